@@ -1,0 +1,48 @@
+"""What a kernel promises its caller. The manifest, the header and the comments all print this."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["in", "out", "inout"]
+ArgumentType = Literal["element", "bytes", "uint32"]
+
+
+@dataclass(frozen=True)
+class Argument:
+    """An array passed by pointer, or a `uint32` passed by value."""
+
+    name: str
+    role: Role
+    type: ArgumentType
+    word: int
+    words: int
+    weights: tuple[int, ...]
+    minimum: tuple[int, ...]
+    maximum: tuple[int, ...]
+    below: int | None = None
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Word multiplications, single-word additions and double-word additions."""
+
+    multiplications: int = 0
+    additions: int = 0
+    wide_additions: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.multiplications}M + {self.additions}A + {self.wide_additions}Ad"
+
+
+@dataclass(frozen=True)
+class Contract:
+    op: str  # `mul`, `formula:NAME`, ...
+    arguments: tuple[Argument, ...]
+    returns_int: bool = False
+    decomposition: str | None = None
+    cost: Cost = Cost()
+    constant_time: bool = True
+    lanes: int = 1
+    scale: int = 1

@@ -1,0 +1,103 @@
+"""A checked description: what the user asked for, with every open choice left as None."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+FieldKind = Literal["prime", "binary", "integer"]
+RuleKind = Literal["product", "square", "toeplitz"]
+
+
+@dataclass(frozen=True)
+class Name:
+    name: str
+
+
+@dataclass(frozen=True)
+class Number:
+    value: int
+
+
+@dataclass(frozen=True)
+class Sum:
+    """Terms with a sign of +1 or -1 each. A lone negative term is a negation."""
+
+    terms: tuple[tuple[int, Expression], ...]
+
+
+@dataclass(frozen=True)
+class Product:
+    left: Expression
+    right: Expression
+
+
+@dataclass(frozen=True)
+class Square:
+    base: Expression
+
+
+@dataclass(frozen=True)
+class Quotient:
+    dividend: Expression
+    divisor: int
+
+
+Expression = Name | Number | Sum | Product | Square | Quotient
+
+
+@dataclass(frozen=True)
+class Step:
+    """`target = value`. A later step may assign the same name again."""
+
+    target: str
+    value: Expression
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A bilinear algorithm that is known to compute its product."""
+
+    name: str
+    kind: RuleKind
+    ways: int
+    steps: tuple[Step, ...]
+    products: int
+
+
+@dataclass(frozen=True)
+class Formula:
+    name: str
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    """A rule or built-in method, with no child, a lone child or one child per product."""
+
+    name: str
+    children: tuple[Decomposition, ...] = ()
+
+    def __str__(self) -> str:
+        if not self.children:
+            return self.name
+        return f"{self.name}({', '.join(map(str, self.children))})"
+
+
+@dataclass(frozen=True)
+class Description:
+    name: str
+    kind: FieldKind
+    modulus: int  # in a binary field, the polynomial's bits; 0 for plain integers
+    bits: int  # of one element
+    rules: Mapping[str, Rule]  # the bundled ones and the user's
+    source: str = ""  # names the description in messages
+    ops: tuple[str, ...] | None = None
+    limbs: tuple[int, ...] | None = None  # widths, least significant first
+    word: int | None = None  # set whenever `limbs` is
+    mul: Decomposition | None = None
+    sqr: Decomposition | None = None
+    formulas: Mapping[str, Formula] = field(default_factory=dict)

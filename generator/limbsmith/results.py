@@ -1,0 +1,90 @@
+"""What the generator hands to the file writers and to `explain`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from .contract import Argument, Contract, Cost
+
+Syntax = Literal["gnu", "nasm", "c"]
+
+
+@dataclass(frozen=True)
+class Backend:
+    """One way to run a field on a target. Its name ends each of its symbols."""
+
+    name: str
+    target: str  # x86_64, aarch64, armv7 or c
+    summary: str
+    kinds: tuple[str, ...]  # the kinds of field that it serves
+    word: int
+    features: tuple[str, ...] = ()  # as /proc/cpuinfo spells them
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A straight-line function.
+
+    `body` holds its indented lines. In assembly they run from the first instruction after the
+    label to the return, with the unwind directives between `.cfi_startproc` and `.cfi_endproc`.
+    In C they are the statements between the braces, and name the contract's arguments.
+    """
+
+    contract: Contract
+    body: Mapping[Syntax, tuple[str, ...]]
+    instructions: int = 0
+    stack_bytes: int = 0
+
+
+@dataclass(frozen=True)
+class Build:
+    """The straight-line kernels of one back end, which share one representation."""
+
+    backend: Backend
+    limbs: tuple[int, ...]
+    accepted: Argument  # any input element
+    produced: Argument  # any output element; always within `accepted`
+    kernels: tuple[Kernel, ...]
+    scale: int = 1
+
+
+@dataclass(frozen=True)
+class Tree:
+    """How one product was split."""
+
+    method: str
+    label: str  # the parent's step, such as `P3 = t2 * (v0 - v2)`; empty at the root
+    size: int  # limbs of each operand
+    block: int  # limbs of each block; 0 at a leaf
+    multiplications: int
+    children: tuple[Tree, ...] = ()
+    note: str = ""  # padding, a peeled border, two triangles, ...
+
+
+@dataclass(frozen=True)
+class Column:
+    bits: float  # log2 of the largest sum
+    capacity: int
+
+    @property
+    def headroom(self) -> float:
+        return self.capacity - self.bits
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What `explain` says of one back end's `mul` or `sqr`."""
+
+    op: str
+    backend: Backend
+    limbs: tuple[int, ...]
+    decomposition: str
+    reduction: str  # one sentence
+    tree: Tree
+    cost: Cost
+    schoolbook: Cost
+    columns: tuple[Column, ...]
+    matrix: tuple[tuple[str, ...], ...]  # entries such as `2*a8`; empty where there is none
+    critical_path: Mapping[int, Cost]  # by the number of parallel multipliers
