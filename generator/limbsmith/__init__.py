@@ -1,0 +1,1 @@
+"""Limbsmith generates constant-time field arithmetic."""

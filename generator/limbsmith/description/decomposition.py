@@ -1,0 +1,59 @@
+"""Parsing and checking a decomposition such as `tmvp3(schoolbook)`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ..errors import InputError
+from .methods import METHODS, find_method
+from .model import Decomposition, Rule
+from .names import unknown
+from .tokens import END, Tokens, plain
+
+_HINT = "Write rule, rule(child) or rule(child, child, ...) with one child per product."
+
+
+def parse_decomposition(text: str) -> Decomposition:
+    """The tree, with names in lower case. They are not looked up yet."""
+    tokens = Tokens(plain(text).lower())
+    tree = _parse(tokens)
+    tokens.expect(END, _HINT)
+    return tree
+
+
+def _parse(tokens: Tokens) -> Decomposition:
+    if not tokens.peek().isidentifier():
+        raise tokens.unexpected("a rule's name", _HINT)
+    name = tokens.take()
+    while tokens.accept("-"):  # granger-scott
+        name += f"_{tokens.take()}"
+    children = []
+    if tokens.accept("("):
+        with tokens.nested():
+            while tokens.peek() != ")":
+                children.append(_parse(tokens))
+                if not tokens.accept(","):
+                    break
+        tokens.expect(")", _HINT)
+    return Decomposition(name, tuple(children))
+
+
+def check_decomposition(tree: Decomposition, rules: Mapping[str, Rule], *, squaring: bool) -> None:
+    if rule := rules.get(tree.name):
+        counts = tuple(sorted({0, 1, rule.products}))
+        if rule.kind == "square" and not squaring:
+            cause = f"{tree.name} is a squaring rule, and cannot multiply two operands"
+            raise InputError(cause, hint="Use it under [sqr].")
+    elif method := find_method(tree.name):
+        counts = method.children
+    else:
+        methods = [name + "1" * method.numbered for name, method in METHODS.items()]
+        raise unknown("rule", tree.name, [*methods, *rules])
+    if len(tree.children) not in counts:
+        *others, last = map(str, counts)
+        allowed = f"{', '.join(others)} or {last}" if others else last
+        noun = "child" if last == "1" else "children"
+        cause = f"{tree.name} takes {allowed} {noun}, not {len(tree.children)}"
+        raise InputError(cause, hint=_HINT)
+    for child in tree.children:
+        check_decomposition(child, rules, squaring=squaring)

@@ -1,0 +1,16 @@
+"""Sizes past which a description is refused, before any long work starts."""
+
+FILE_BYTES = 64 * 1024
+NAME_LENGTH = 64
+
+MIN_BITS = 16
+MODULUS_BITS = 8192
+POLYNOMIAL_DEGREE = 2048
+INTERMEDIATE_BITS = 2 * MODULUS_BITS  # of any value inside an expression
+EXPRESSION_TOKENS = 8192  # of one number, decomposition, rule or formula
+NESTING = 32  # of brackets, of operations and of rules
+
+LIMBS = 512
+RULE_WAYS = 16
+RULE_COEFFICIENT_BITS = 128
+FORMULA_ARGUMENTS = 16

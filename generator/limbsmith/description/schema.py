@@ -1,0 +1,110 @@
+"""From the tables of a description to a checked `Description`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cache
+from types import MappingProxyType
+
+from .. import resources
+from ..errors import InputError
+from . import limits
+from .decoding import decode_toml
+from .decomposition import check_decomposition, parse_decomposition
+from .formulas import make_formula
+from .layout import read_layout
+from .methods import find_method
+from .model import Decomposition, Description, Rule
+from .modulus import read_field
+from .names import check_identifier, check_spelling, unknown
+from .ops import check_ops
+from .rules import OPERANDS, make_rule
+from .tables import Table, blame
+
+_KEYS = ("name", "modulus", "polynomial", "ops", "layout", "mul", "sqr", "rules", "formulas")
+_NOT_SUPPORTED = {
+    "bits": "plain integers",
+    "carryless": "unreduced carry-less products",
+    "t": "moduli in polynomial form",
+    "reduce": "choices of coefficient reduction",
+    "curve": "curves",
+}
+
+
+def from_mapping(table: Mapping[str, object], source: str = "") -> Description:
+    """Check the tables that a description file would hold. `source` names them in messages."""
+    with blame(source=source):
+        return _description(Table(table), source)
+
+
+@cache
+def bundled_rules() -> Mapping[str, Rule]:
+    rules: dict[str, Rule] = {}
+    for path in resources.bundled("rules").values():
+        with blame(source=path.name):
+            rules |= _rules(Table(decode_toml(path.read_bytes())).table("rules"), rules)
+    return MappingProxyType(rules)
+
+
+def _description(table: Table, source: str) -> Description:
+    for key, feature in _NOT_SUPPORTED.items():
+        if key in table:
+            hint = "This version generates fields from a `modulus` or a `polynomial` alone."
+            raise InputError(f"{feature} are not supported by this version", key=key, hint=hint)
+    table.allow(*_KEYS)
+    kind, modulus, bits = read_field(table)
+    default_name = f"gf2_{bits}" if kind == "binary" else f"p{bits}"
+    name = check_identifier(table.text("name"), "name") if "name" in table else default_name
+    limbs, word = read_layout(table.table("layout"), bits)
+    rules = {**bundled_rules(), **_rules(table.table("rules"), bundled_rules())}
+    listed = table.table("formulas")
+    formulas = {key: make_formula(key, listed.table(key), kind, modulus) for key in listed.entries}
+    return Description(
+        name=name,
+        kind=kind,
+        modulus=modulus,
+        bits=bits,
+        rules=rules,
+        source=source,
+        ops=check_ops(table.names("ops"), formulas, "ops") if "ops" in table else None,
+        limbs=limbs,
+        word=word,
+        mul=_decomposition(table.table("mul"), rules, squaring=False),
+        sqr=_decomposition(table.table("sqr"), rules, squaring=True),
+        formulas=formulas,
+    )
+
+
+def _rules(tables: Table, taken: Mapping[str, Rule]) -> dict[str, Rule]:
+    rules: dict[str, Rule] = {}
+    for key in tables.entries:
+        name = check_spelling(key, tables.key()).lower()
+        if name in taken or name in rules or find_method(name):
+            hint = "Choose another name. Case does not tell rules apart."
+            raise InputError(f"there is already a rule {name}", key=tables.key(key), hint=hint)
+        rules[name] = _rule(name, tables.table(key))
+    return rules
+
+
+def _rule(name: str, table: Table) -> Rule:
+    table.allow("kind", "ways", "steps")
+    kind = next((kind for kind in OPERANDS if kind == table.text("kind").lower()), None)
+    if kind is None:
+        raise unknown("kind", table.text("kind"), OPERANDS, table.key("kind"))
+    ways = table.integer("ways")
+    if not 2 <= ways <= limits.RULE_WAYS:
+        raise table.wrong_type("ways", f"a number from 2 to the limit of {limits.RULE_WAYS}")
+    with blame(table.key("steps")):
+        return make_rule(name, kind, ways, table.lines("steps"))
+
+
+def _decomposition(
+    table: Table, rules: Mapping[str, Rule], *, squaring: bool
+) -> Decomposition | None:
+    table.allow("decomposition")
+    if "decomposition" not in table:
+        return None
+    with blame(table.key("decomposition")):
+        tree = parse_decomposition(table.text("decomposition"))
+        check_decomposition(tree, rules, squaring=squaring)
+    return tree

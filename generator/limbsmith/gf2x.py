@@ -1,0 +1,73 @@
+"""Polynomials over GF(2), held as integers: bit i is the coefficient of x^i."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+X = 0b10
+
+
+def degree(polynomial: int) -> int:
+    return polynomial.bit_length() - 1
+
+
+def exponents(polynomial: int) -> list[int]:
+    """The exponents of the terms, highest first."""
+    return [power for power in range(degree(polynomial), -1, -1) if polynomial >> power & 1]
+
+
+def show(polynomial: int) -> str:
+    low_terms = {0: "1", 1: "x"}
+    return " + ".join(low_terms.get(power, f"x^{power}") for power in exponents(polynomial)) or "0"
+
+
+def multiply(left: int, right: int) -> int:
+    product = 0
+    while right:
+        shift = degree(right)
+        product ^= left << shift
+        right ^= 1 << shift
+    return product
+
+
+def square(polynomial: int) -> int:
+    # Reading the binary digits in base four puts a zero between each pair.
+    return int(format(polynomial, "b"), 4)
+
+
+def remainder(polynomial: int, modulus: int) -> int:
+    length = modulus.bit_length()
+    while (shift := polynomial.bit_length() - length) >= 0:
+        polynomial ^= modulus << shift
+    return polynomial
+
+
+def gcd(left: int, right: int) -> int:
+    while right:
+        left, right = right, remainder(left, right)
+    return left
+
+
+def least_factors(polynomial: int) -> tuple[int, int] | None:
+    """The least degree of a proper factor and the product of all such; None if irreducible."""
+    size = degree(polynomial)
+    powers = list(_frobenius_powers(polynomial))
+    # Rabin's test needs few gcds, so the search below runs only when it will find something.
+    if powers[-1] == remainder(X, polynomial) and all(
+        gcd(polynomial, powers[part - 1] ^ X) == 1 for part in range(1, size) if size % part == 0
+    ):
+        return None
+    candidates = ((part, gcd(polynomial, power ^ X)) for part, power in enumerate(powers, 1))
+    return next((part, common) for part, common in candidates if common != 1)
+
+
+def _frobenius_powers(modulus: int) -> Iterator[int]:
+    """x^2, x^4, ... x^(2^degree), each reduced a byte at a time."""
+    size = degree(modulus)
+    multiples = {product >> size: product for product in (multiply(modulus, k) for k in range(256))}
+    power = X
+    for _ in range(size):
+        power = square(power)
+        for shift in range((size + 7) // 8 * 8, -1, -8):
+            power ^= multiples[power >> (size + shift)] << shift
+        yield power
