@@ -22,7 +22,7 @@ def load(source: str | Path) -> Description:
 
 def read_table(source: str | Path) -> dict[str, object]:
     """A description's unchecked tables. One with no `name` is named after its file."""
-    path = _locate(source)
+    path = locate(source)
     with blame(source=str(source)):
         try:
             with path.open("rb") as file:
@@ -34,7 +34,7 @@ def read_table(source: str | Path) -> dict[str, object]:
         return {"name": path.stem.replace("-", "_")} | decode_toml(data)
 
 
-def _locate(source: str | Path) -> Path:
+def locate(source: str | Path) -> Path:
     """A bare name means the bundled file, so that it is the same in every directory."""
     if isinstance(source, Path) or os.path.basename(source) != source or "." in source:
         return Path(source)

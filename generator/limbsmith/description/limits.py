@@ -14,3 +14,4 @@ LIMBS = 512
 RULE_WAYS = 16
 RULE_COEFFICIENT_BITS = 128
 FORMULA_ARGUMENTS = 16
+LIMB_OPERATIONS = 50_000  # in one back end's kernels, counted as schoolbook would

@@ -100,7 +100,7 @@ class _Expansion:
         for weight, form in terms:
             if form.side != first.side:
                 hint = "A sum holds blocks of one operand, or else products."
-                raise self._refuse(f"adds {_plural(form)} to {_plural(first)}", hint)
+                raise self._refuse(f"adds {form.side} to {first.side}", hint)
             self._check_size([weight])
             total = [old + weight * new for old, new in zip(total, form.coefficients, strict=True)]
         return _Form(first.side, self._check_size(total))
@@ -110,7 +110,7 @@ class _Expansion:
             left, right = right, left
         if (left.side, right.side) != (self._left, self._right):
             hint = f"Each product is a sum of {self._left}'s times a sum of {self._right}'s."
-            raise self._refuse(f"multiplies {_plural(right)} by {_plural(left)}", hint)
+            raise self._refuse(f"multiplies {right.side} by {left.side}", hint)
         self.products += 1
         return self._products([x * y for x in left.coefficients for y in right.coefficients])
 
@@ -144,7 +144,3 @@ class _Expansion:
     def _refuse(self, cause: str, hint: str) -> InputError:
         step = show(self._step)[:120] if self._step else ""
         return InputError(f"the step `{step}` {cause}", hint=hint)
-
-
-def _plural(form: _Form) -> str:
-    return form.side if form.side == _PRODUCTS else f"blocks of {form.side}"

@@ -22,6 +22,7 @@ from .rules import OPERANDS, make_rule
 from .tables import Table, blame
 
 _KEYS = ("name", "modulus", "polynomial", "ops", "layout", "mul", "sqr", "rules", "formulas")
+_HOMES = {"limbs": "layout", "word": "layout", "decomposition": "mul"}
 _NOT_SUPPORTED = {
     "bits": "plain integers",
     "carryless": "unreduced carry-less products",
@@ -51,6 +52,11 @@ def _description(table: Table, source: str) -> Description:
         if key in table:
             hint = "This version generates fields from a `modulus` or a `polynomial` alone."
             raise InputError(f"{feature} are not supported by this version", key=key, hint=hint)
+    for key, home in _HOMES.items():
+        if key in table:
+            raise InputError(
+                f"belongs in [{home}]", key=key, hint=f"Put [{home}] on the line above."
+            )
     table.allow(*_KEYS)
     kind, modulus, bits = read_field(table)
     default_name = f"gf2_{bits}" if kind == "binary" else f"p{bits}"

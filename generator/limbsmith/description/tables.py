@@ -43,8 +43,8 @@ class Table:
         for name in self.entries:
             if name not in known:
                 error = unknown("key", str(name), known, self.key())
-                if self._path:
-                    error.hint += " A top-level key must come before the first [table]."
+                if self._path and name in ("name", "modulus", "polynomial", "ops"):
+                    error.hint = "Move it up, before the first [table]."
                 raise error
 
     def value(self, key: str) -> object:
