@@ -1,0 +1,65 @@
+"""Signatures and calls in C."""
+
+from __future__ import annotations
+
+import re
+
+from ..contract import Argument, Contract
+from .library import Function, Implementation, Library
+
+
+def signature(function: Function) -> str:
+    return _signature(function.symbol, function.contract, None)
+
+
+def api_signature(library: Library, op: str) -> str:
+    contract = library.implementations[0].functions[op].contract
+    return _signature(library.api[op], contract, f"{library.name}_elem")
+
+
+def forwarding_call(function: Function) -> str:
+    """The call that a dispatching function makes, on the union member of this back end's word."""
+    arguments = [
+        f"{argument.name}->w{argument.word}" if argument.type == "element" else argument.name
+        for argument in function.contract.arguments
+    ]
+    return f"{function.symbol}({', '.join(arguments)})"
+
+
+def unused_arguments(function: Function) -> list[str]:
+    """A formula may ignore an input, which compilers warn of."""
+    body = "\n".join(function.kernel.body["c"]) if function.kernel else ""
+    words = set(re.findall(r"\w+", re.sub(r"//.*|/\*[\s\S]*?\*/", "", body)))
+    return [argument.name for argument in function.contract.arguments if argument.name not in words]
+
+
+def _signature(symbol: str, contract: Contract, element: str | None) -> str:
+    parameters = ", ".join(_parameter(argument, element) for argument in contract.arguments)
+    return f"{'int' if contract.returns_int else 'void'} {symbol}({parameters})"
+
+
+def _parameter(argument: Argument, element: str | None) -> str:
+    if argument.type == "uint32":
+        return f"uint32_t {argument.name}"
+    const = "const " if argument.role == "in" else ""
+    if argument.type == "element" and element:
+        return f"{const}{element} *{argument.name}"
+    return f"{const}uint{argument.word}_t {argument.name}[{argument.words}]"
+
+
+def union_members(library: Library) -> dict[int, int]:
+    """The length of each word's array. All fill the union, so `= {0}` clears the whole of it."""
+    elements = [each.build.accepted for each in library.implementations]
+    words = sorted({element.word for element in elements}, reverse=True)
+    widest = max(-(-element.word * element.words // words[0]) for element in elements)
+    return {word: widest * words[0] // word for word in words}
+
+
+def symbols(implementation: Implementation) -> dict[str, str]:
+    return {op: function.symbol for op, function in implementation.functions.items()}
+
+
+def fallbacks(library: Library) -> list[Implementation]:
+    """The best portable back end for each size of word, widest first."""
+    best = {each.build.backend.word: each for each in reversed(library.portable())}
+    return [best[word] for word in sorted(best, reverse=True)]

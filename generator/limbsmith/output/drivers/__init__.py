@@ -1,0 +1,17 @@
+"""The ops that loop. Each is a C function over one back end's kernels."""
+
+from __future__ import annotations
+
+from ...description.model import FieldKind
+from .driver import Driver
+from .inverse import Inverse
+from .square_root import SquareRoot
+from .squarings import Squarings
+
+# Each comes after those that it calls.
+DRIVERS: dict[FieldKind, tuple[Driver, ...]] = {
+    "prime": (Squarings(), Inverse(), SquareRoot()),
+    "binary": (Squarings(),),
+}
+
+__all__ = ["DRIVERS", "Driver"]

@@ -1,0 +1,117 @@
+"""Everything that one `generate` writes, with each function's symbol and file decided."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ..contract import Contract
+from ..description import Description
+from ..description.ops import FORMULA
+from ..errors import InputError
+from ..results import Build, Kernel
+from .drivers import Driver
+from .ops import Ops
+from .platforms import PLATFORMS
+
+
+@dataclass(frozen=True)
+class Function:
+    symbol: str
+    contract: Contract
+    file: str
+    kernel: Kernel | None  # None for a driver, whose body is a template
+
+    @property
+    def language(self) -> str:
+        return "c" if self.file.endswith(".c") else "asm"
+
+
+@dataclass(frozen=True)
+class Implementation:
+    """One back end's functions, by op."""
+
+    build: Build
+    file: str  # of the kernels
+    functions: Mapping[str, Function]
+
+    @property
+    def kernels(self) -> list[Function]:
+        return [function for function in self.functions.values() if function.kernel]
+
+
+@dataclass(frozen=True)
+class Library:
+    name: str
+    description: Description
+    command: str
+    api: Mapping[str, str]  # the dispatching symbol of each op
+    drivers: tuple[Driver, ...]
+    implementations: tuple[Implementation, ...]  # best first within each target
+
+    @property
+    def bytes(self) -> int:
+        return -(-self.description.bits // 8)
+
+    def by_platform(self) -> dict[str, list[Implementation]]:
+        """The assembly back ends of each target that has any."""
+        groups = {target: self._of(target) for target in PLATFORMS}
+        return {target: group for target, group in groups.items() if group}
+
+    def portable(self) -> list[Implementation]:
+        return [each for each in self.implementations if each.build.backend.target not in PLATFORMS]
+
+    def _of(self, target: str) -> list[Implementation]:
+        return [each for each in self.implementations if each.build.backend.target == target]
+
+
+def make_library(
+    name: str, description: Description, command: str, ops: Ops, builds: Sequence[Build]
+) -> Library:
+    api = {op: f"{name}_{op.removeprefix(FORMULA)}" for op in ops.all}
+    implementations = tuple(_implement(name, description, api, ops, build) for build in builds)
+    library = Library(name, description, command, api, ops.drivers, implementations)
+    _check_names(library)
+    return library
+
+
+def _implement(
+    name: str, description: Description, api: Mapping[str, str], ops: Ops, build: Build
+) -> Implementation:
+    backend = build.backend
+    in_assembly = backend.target in PLATFORMS
+    file = f"{name}_{backend.target}.S" if in_assembly else f"{name}_{backend.name}.c"
+    kernels = {kernel.contract.op: kernel for kernel in build.kernels}
+    contracts = {op: kernel.contract for op, kernel in kernels.items()}
+    contracts |= {driver.op: driver.contract(description, build) for driver in ops.drivers}
+    functions = {
+        op: Function(
+            symbol=f"{symbol}_{backend.name}",
+            contract=contracts[op],
+            file=file if op in kernels else f"{name}.c",
+            kernel=kernels.get(op),
+        )
+        for op, symbol in api.items()
+    }
+    return Implementation(build, file, functions)
+
+
+def _check_names(library: Library) -> None:
+    """A formula called `mul_adx`, say, would take another function's symbol."""
+    symbols = Counter([*library.api.values(), f"{library.name}_elem"])
+    for implementation in library.implementations:
+        symbols.update(function.symbol for function in implementation.functions.values())
+    macros = re.compile(rf"{library.name.upper()}_(BYTES|HAS_\w+)|limbsmith_\w*")
+    for formula in library.description.formulas.values():
+        symbol = f"{library.name}_{formula.name}"
+        clashes = [symbol] if symbols[symbol] > 1 or macros.fullmatch(symbol) else []
+        clashes += [
+            name
+            for name in formula.outputs + formula.inputs
+            if name in symbols or macros.fullmatch(name)
+        ]
+        if clashes:
+            cause = f"the generated code already uses the name {clashes[0]}"
+            raise InputError(cause, key=f"formulas.{formula.name}", hint="Choose another name.")

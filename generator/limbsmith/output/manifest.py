@@ -1,0 +1,112 @@
+"""`NAME.json`: each function's contract, for programs to read."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+
+from ..contract import Argument, Cost
+from ..description.ops import FORMULA
+from ..description.steps import show
+from ..results import Backend
+from .comments import LICENCE
+from .library import Function, Library
+
+FORMAT = 1
+
+
+def manifest(library: Library, files: Iterable[str]) -> str:
+    """JSON with a line for each argument, so that a change shows as a short diff."""
+    description = library.description
+    top = {
+        "format": FORMAT,
+        "command": library.command,
+        "licence": LICENCE,
+        "name": library.name,
+        "kind": description.kind,
+        **({"modulus": hex(description.modulus)} if description.modulus else {}),
+        "bits": description.bits,
+        "bytes": library.bytes,
+        "header": f"{library.name}.h",
+        "files": list(files),
+        "formulas": {
+            name: {
+                "inputs": formula.inputs,
+                "outputs": formula.outputs,
+                "steps": "\n".join(map(show, formula.steps)),
+            }
+            for name, formula in description.formulas.items()
+            if FORMULA + name in library.api
+        },
+    }
+    lists = {
+        "api": [json.dumps({"symbol": symbol, "op": op}) for op, symbol in library.api.items()],
+        "backends": [
+            json.dumps(backend_data(each.build.backend, each.build.limbs))
+            for each in library.implementations
+        ],
+        "kernels": [
+            _kernel(function, each.build.backend)
+            for each in library.implementations
+            for function in each.functions.values()
+        ],
+    }
+    members = [f'"{key}": {json.dumps(value)}' for key, value in top.items()]
+    members += [f'"{key}": {_rows(rows, "  ")}' for key, rows in lists.items()]
+    return "{" + ",\n ".join(members) + "}\n"
+
+
+def cost_data(cost: Cost) -> dict[str, int]:
+    return {"M": cost.multiplications, "A": cost.additions, "Ad": cost.wide_additions}
+
+
+def backend_data(backend: Backend, limbs: tuple[int, ...]) -> dict[str, object]:
+    return {
+        "name": backend.name,
+        "target": backend.target,
+        "features": list(backend.features),
+        "word": backend.word,
+        "limbs": list(limbs),
+    }
+
+
+def _rows(rows: Iterable[str], indent: str) -> str:
+    return "[" + ",".join(f"\n{indent}{row}" for row in rows) + "]"
+
+
+def _kernel(function: Function, backend: Backend) -> str:
+    contract, kernel = function.contract, function.kernel
+    head = {
+        "symbol": function.symbol,
+        "op": contract.op,
+        "target": backend.target,
+        "backend": backend.name,
+        "features": backend.features,
+        "file": function.file,
+        "language": function.language,
+        "decomposition": contract.decomposition,
+        "cost": cost_data(contract.cost),
+        "constant_time": contract.constant_time,
+        "lanes": contract.lanes,
+        "scale": hex(contract.scale),
+        "returns": "int" if contract.returns_int else None,
+        "instructions": kernel.instructions if kernel else 0,
+        "stack_bytes": kernel.stack_bytes if kernel else 0,
+    }
+    arguments = _rows(map(_argument, contract.arguments), "    ")
+    return f'{json.dumps(head).removesuffix("}")}, "args": {arguments}}}'
+
+
+def _argument(argument: Argument) -> str:
+    entry = {
+        "name": argument.name,
+        "role": argument.role,
+        "type": argument.type,
+        "word": argument.word,
+        "words": argument.words,
+        "weights": list(map(hex, argument.weights)),
+        "min": list(map(hex, argument.minimum)),
+        "max": list(map(hex, argument.maximum)),
+        "below": None if argument.below is None else hex(argument.below),
+    }
+    return json.dumps(entry, separators=(",", ":"))

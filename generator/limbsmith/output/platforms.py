@@ -1,0 +1,56 @@
+"""Where each target's assembly can run, and how C asks the CPU for a feature there."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Platform:
+    conditions: tuple[str, ...]  # for the preprocessor; all hold where the kernels' ABI does
+    probes: Mapping[str, tuple[int | str, ...]]  # the arguments of the target's probe, by feature
+
+
+_ELF_OR_MACH_O = "(defined(__ELF__) || defined(__APPLE__))"
+
+# The register state that the operating system must save, as bits of XCR0.
+_YMM = "0x06"
+_ZMM = "0xe6"
+_EBX, _ECX = 1, 2
+
+PLATFORMS = {
+    "x86_64": Platform(
+        ("defined(__x86_64__)", "!defined(__ILP32__)", _ELF_OR_MACH_O),
+        {  # CPUID leaf, register, bit, XCR0
+            "pclmulqdq": (1, _ECX, 1, 0),
+            "ssse3": (1, _ECX, 9, 0),
+            "fma": (1, _ECX, 12, _YMM),
+            "sse4_1": (1, _ECX, 19, 0),
+            "avx": (1, _ECX, 28, _YMM),
+            "bmi1": (7, _EBX, 3, 0),
+            "avx2": (7, _EBX, 5, _YMM),
+            "bmi2": (7, _EBX, 8, 0),
+            "avx512f": (7, _EBX, 16, _ZMM),
+            "avx512dq": (7, _EBX, 17, _ZMM),
+            "adx": (7, _EBX, 19, 0),
+            "avx512ifma": (7, _EBX, 21, _ZMM),
+            "avx512bw": (7, _EBX, 30, _ZMM),
+            "avx512vl": (7, _EBX, 31, _ZMM),
+            "vpclmulqdq": (7, _ECX, 10, _YMM),
+        },
+    ),
+    "aarch64": Platform(
+        ("defined(__aarch64__)", "!defined(__ILP32__)", "!defined(__AARCH64EB__)", _ELF_OR_MACH_O),
+        {"asimd": (1,), "pmull": (4,)},  # the bit of AT_HWCAP
+    ),
+    "armv7": Platform(
+        (
+            "defined(__ARMEL__)",
+            "defined(__ARM_ARCH_ISA_ARM)",
+            "__ARM_ARCH >= 6",
+            "defined(__ELF__)",
+        ),
+        {"neon": (12,)},
+    ),
+}

@@ -1,0 +1,70 @@
+"""Filling in the templates."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cache
+
+import jinja2
+
+from .. import resources
+from . import c_text, comments
+from .library import Implementation, Library
+from .manifest import manifest
+from .platforms import PLATFORMS
+
+
+def render(library: Library) -> dict[str, str]:
+    """The text of every file, by name."""
+    name = library.name
+    files = {f"{name}.h": _fill("c/header.h.j2", library)}
+    constants = {driver.op: driver.constants(library.description) for driver in library.drivers}
+    files[f"{name}.c"] = _fill("c/api.c.j2", library, constants=constants)
+    for each in library.portable():
+        word, kind = each.build.backend.word, library.description.kind
+        files[each.file] = _fill("c/kernels.c.j2", library, each=each, word=word, kind=kind)
+    for target, group in library.by_platform().items():
+        files[group[0].file] = _fill(f"asm/{target}.S.j2", library, target=target, group=group)
+        if all(each.build.kernels[0].body.get("nasm") for each in group):
+            files[f"{name}_{target}.asm"] = _fill(f"asm/{target}.asm.j2", library, group=group)
+    files[f"{name}.json"] = manifest(library, files)
+    return files
+
+
+def _fill(template: str, library: Library, **context: object) -> str:
+    return (
+        environment()
+        .get_template(template)
+        .render(library=library, name=library.name, NAME=library.name.upper(), **context)
+    )
+
+
+@cache
+def environment() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(resources.TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.globals.update(
+        c=c_text, comments=comments, platforms=PLATFORMS, features=_features, hex=hex
+    )
+    templates.filters.update(comment=_comment, rows=_rows)
+    return templates
+
+
+def _features(group: Iterable[Implementation]) -> list[str]:
+    return sorted({feature for each in group for feature in each.build.backend.features})
+
+
+def _comment(lines: Iterable[str], mark: str = "//") -> str:
+    return "\n".join(f"{mark} {line}".rstrip() for line in lines)
+
+
+def _rows(values: Iterable[int], digits: int) -> str:
+    """The lines of an array's initialiser."""
+    items = [f"0x{value:0{digits}x}," for value in values]
+    count = 96 // (digits + 4)
+    return "\n".join("    " + " ".join(items[i : i + count]) for i in range(0, len(items), count))
