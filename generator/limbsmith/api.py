@@ -1,0 +1,118 @@
+"""What the commands do, as functions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import build, resources
+from .description import Description
+from .description.methods import METHODS
+from .description.names import check_identifier
+from .description.tables import blame
+from .explanation import Explanation
+from .output import directory
+from .output.library import make_library
+from .output.ops import check_code_size, resolve_ops
+from .output.render import render
+from .request import Source, make_request
+from .results import Analysis, Backend
+from .selection import select, serve_all, serve_best
+from .targets import BACKENDS
+
+
+@dataclass(frozen=True)
+class Generated:
+    """One field's files, in memory."""
+
+    name: str  # with the prefix
+    files: Mapping[str, str]  # the text of each, by file name
+    notes: tuple[str, ...]  # on the back ends that were left out
+
+    def write(self, out: str | Path) -> None:
+        """Write every file into a directory, or else raise `InputError` and change none."""
+        directory.write(Path(out), self.files)
+
+    def stale(self, out: str | Path) -> list[str]:
+        """The names of the files that `write` would create, change or remove."""
+        return directory.stale(Path(out), self.files)
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """A one-line summary of everything that can be asked for by name."""
+
+    descriptions: Mapping[str, str]
+    rules: Mapping[str, str]
+    backends: tuple[Backend, ...]
+
+
+def generate(
+    source: Source,
+    *,
+    targets: str | Iterable[str] = (),
+    backends: str | Iterable[str] = (),
+    prefix: str = "",
+    ops: str | Sequence[str] | None = None,
+    name: str | None = None,
+    limbs: int | str | Sequence[int] | None = None,
+    word: int | None = None,
+    mul: str | None = None,
+    sqr: str | None = None,
+) -> Generated:
+    """Generate a field from a file, a bundled name or a mapping shaped like the TOML.
+
+    The keywords are the options of `limbsmith generate`. Bad input raises `InputError`.
+    """
+    selection = select(targets, backends)
+    request = make_request(source, ops=ops, name=name, limbs=limbs, word=word, mul=mul, sqr=sqr)
+    description = request.description
+    with blame(source=description.source):
+        full_name = check_identifier(prefix + description.name, "--prefix")
+        chosen = resolve_ops(description, build.offered_ops(description))
+        check_code_size(description, chosen.kernels)
+        builds, notes = serve_all(
+            description,
+            selection,
+            lambda backend: build.build_backend(description, backend, chosen.kernels),
+        )
+        command = request.command(selection.arguments() + ["--prefix", prefix] * bool(prefix))
+        library = make_library(full_name, description, command, chosen, builds)
+    return Generated(full_name, render(library), tuple(notes))
+
+
+def explain(
+    source: Source,
+    *,
+    target: str | None = None,
+    backend: str | None = None,
+    name: str | None = None,
+    limbs: int | str | Sequence[int] | None = None,
+    word: int | None = None,
+    mul: str | None = None,
+    sqr: str | None = None,
+) -> Explanation:
+    """Explain the products of the best back end that serves a description."""
+    selection = select(target or "", backend or "")
+    request = make_request(source, name=name, limbs=limbs, word=word, mul=mul, sqr=sqr)
+    description = request.description
+    with blame(source=description.source):
+        analyses = serve_best(description, selection, lambda best: _analyse(description, best))
+    return Explanation(description, analyses)
+
+
+def catalogue() -> Catalogue:
+    """The bundled descriptions, the rules and the back ends."""
+
+    def summaries(folder: str) -> dict[str, str]:
+        return {name: resources.summary(path) for name, path in resources.bundled(folder).items()}
+
+    methods = {name + "N" * method.numbered: method.summary for name, method in METHODS.items()}
+    return Catalogue(summaries("fields"), methods | summaries("rules"), BACKENDS)
+
+
+def _analyse(description: Description, backend: Backend) -> tuple[Analysis, ...]:
+    products = [op for op in build.offered_ops(description) if op in ("mul", "sqr")]
+    check_code_size(description, products)
+    return tuple(build.analyse(description, backend, op) for op in products)

@@ -1,0 +1,143 @@
+"""The command line."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from . import api
+from .errors import InputError
+from .output import directory
+from .request import Source
+
+_STALE = 1
+_BAD_INPUT = 2
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            click.echo(f"limbsmith: error: {error}", err=True)
+            ctx.exit(_BAD_INPUT)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="limbsmith", prog_name="limbsmith")
+def main() -> None:
+    """Generate constant-time field arithmetic in assembly and C."""
+
+
+def _description_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.option("--modulus", metavar="EXPR", help="An odd modulus, in place of SOURCE."),
+        click.option("--polynomial", metavar="EXPR", help="A binary field's, in place of SOURCE."),
+        click.option("--bits", metavar="N", hidden=True),
+        click.option("--name", metavar="NAME", help="The start of every symbol and file name."),
+        click.option("--limbs", metavar="N|LIST", help="A count, or widths such as 26,25,26."),
+        click.option("--word", metavar="32|64", type=int, help="The word that holds a limb."),
+        click.option("--mul", metavar="DECOMP", help="A decomposition, such as 'tmvp3(tmvp3)'."),
+        click.option("--sqr", metavar="DECOMP", help="The same for squaring."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def _sources(names: Sequence[str], options: dict[str, Any]) -> Sequence[Source]:
+    """The named sources, or else the one that the options describe. Takes those options out."""
+    given = {key: options.pop(key) for key in ("modulus", "polynomial", "bits")}
+    field = {key: value for key, value in given.items() if value is not None}
+    if names and field:
+        cause = f"SOURCE {names[0]!r} and --{next(iter(field))} are both given"
+        raise InputError(cause, hint="Give one, and put an expression with spaces in quotes.")
+    if not names and not field:
+        hint = "Give a file, a name that `limbsmith list` shows, or --modulus '2^255 - 19'."
+        raise InputError("no description is given", hint=hint)
+    return names or [field]
+
+
+@main.command()
+@click.argument("names", metavar="[SOURCE]...", nargs=-1)
+@_description_options
+@click.option("--target", "targets", metavar="LIST", multiple=True, help="Default: all that can.")
+@click.option("--backend", "backends", metavar="LIST", multiple=True, help="Default: all that can.")
+@click.option("--ops", metavar="LIST", multiple=True, help="Default: the whole API.")
+@click.option("--prefix", metavar="TEXT", default="", help="Goes before the name.")
+@click.option("--out", metavar="DIR", default=".", help="Default: the current directory.")
+@click.option("--check", is_flag=True, help="Write nothing; exit with 1 if DIR is stale.")
+def generate(
+    names: Sequence[str], ops: Sequence[str], out: str, check: bool, **options: Any
+) -> None:
+    """Write a field's header, manifest, C and assembly.
+
+    SOURCE is a description file or the name of a bundled one.
+    """
+    files: dict[str, str] = {}
+    notes: list[str] = []
+    for source in _sources(names, options):
+        generated = api.generate(source, ops=",".join(ops) if ops else None, **options)
+        _check_distinct(generated.files, files, str(source))
+        files |= generated.files
+        notes += [f"limbsmith: note: {generated.name}: {note}" for note in generated.notes]
+    for note in notes:
+        click.echo(note, err=True)
+    if not check:
+        directory.write(Path(out), files)
+    elif stale := directory.stale(Path(out), files):
+        for name in stale:
+            click.echo(f"limbsmith: stale: {Path(out, name)}", err=True)
+        raise SystemExit(_STALE)
+
+
+def _check_distinct(new: Mapping[str, str], earlier: Mapping[str, str], source: str) -> None:
+    # Some file systems ignore case.
+    texts = {name.lower(): text for name, text in earlier.items()}
+    for name, text in new.items():
+        if texts.get(name.lower(), text) != text:
+            cause = f"an earlier SOURCE also writes {name}"
+            hint = "Give each description its own name."
+            raise InputError(cause, source=source, key="name", hint=hint)
+
+
+@main.command()
+@click.argument("source", required=False)
+@_description_options
+@click.option("--target", metavar="T", help="Default: the first that can serve it.")
+@click.option("--backend", metavar="NAME", help="Default: the target's best.")
+@click.option("--svg", metavar="FILE", help="Also draw the matrix and its blocks.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def explain(source: str | None, svg: str | None, as_json: bool, **options: Any) -> None:
+    """Show a product's decomposition, cost and headroom."""
+    (chosen,) = _sources([] if source is None else [source], options)
+    explanation = api.explain(chosen, **options)
+    if svg is not None:
+        directory.write(Path(svg).parent, {Path(svg).name: explanation.svg()})
+    click.echo(json.dumps(explanation.data(), indent=2) if as_json else explanation.text())
+
+
+@main.command(name="list")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def list_catalogue(as_json: bool) -> None:
+    """List the bundled descriptions, rules and back ends."""
+    catalogue = api.catalogue()
+    if as_json:
+        click.echo(json.dumps(asdict(catalogue), indent=2))
+        return
+    sections = {
+        "Descriptions": catalogue.descriptions,
+        "Rules": catalogue.rules,
+        "Back ends": {each.name: f"{each.target}: {each.summary}" for each in catalogue.backends},
+    }
+    width = max(len(name) for entries in sections.values() for name in entries)
+    blocks = [
+        "\n".join([title, *(f"  {name:{width}}  {summary}" for name, summary in entries.items())])
+        for title, entries in sections.items()
+    ]
+    click.echo("\n\n".join(blocks))

@@ -1,0 +1,5 @@
+"""What `explain` shows."""
+
+from .report import Explanation
+
+__all__ = ["Explanation"]

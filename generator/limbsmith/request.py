@@ -1,0 +1,97 @@
+"""A description together with the options beside it, and the command that repeats them."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import gf2x, numbers, resources
+from .description import Description, from_mapping, read_table
+from .description.files import locate
+
+Source = str | Path | Mapping[str, object]
+
+# Where each option goes in a description. An empty table name means the top level.
+_PLACES = {
+    "name": ("", "name"),
+    "ops": ("", "ops"),
+    "limbs": ("layout", "limbs"),
+    "word": ("layout", "word"),
+    "mul": ("mul", "decomposition"),
+    "sqr": ("sqr", "decomposition"),
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    description: Description
+    arguments: tuple[str, ...] | None  # None if only a file could say the same
+
+    def command(self, more: Sequence[str]) -> str:
+        """One line of plain ASCII that cannot end or continue a comment."""
+        if self.arguments is None:
+            return "limbsmith.generate(), from Python"
+        return shlex.join(["limbsmith", "generate", *self.arguments, *more])
+
+
+def make_request(source: Source, **options: object) -> Request:
+    """Read a description. Each option that is not None replaces the key of that meaning."""
+    given = {option: value for option, value in options.items() if value is not None}
+    if isinstance(source, Mapping):
+        description = from_mapping(_overridden(source, given))
+        if "rules" in source or "formulas" in source:
+            return Request(description, None)
+        return Request(description, (*_field_option(description), *_options(description, _PLACES)))
+    description = from_mapping(_overridden(read_table(source), given), str(source))
+    return Request(description, (_short_name(source), *_options(description, given)))
+
+
+def _overridden(table: Mapping[str, object], options: Mapping[str, object]) -> dict[str, object]:
+    result = dict(table)
+    for option, value in options.items():
+        section, key = _PLACES[option]
+        if not section:
+            result[key] = value
+        elif isinstance(entries := result.get(section, {}), Mapping):
+            result[section] = {**entries, key: value}
+    return result
+
+
+def _short_name(source: str | Path) -> str:
+    path = locate(source)
+    if (
+        isinstance(source, str)
+        and Path(source) != path
+        and path.is_relative_to(resources.DESCRIPTIONS)
+    ):
+        return path.stem
+    return re.sub(r"[^A-Za-z0-9_.+ -]", "_", path.name)
+
+
+def _field_option(description: Description) -> tuple[str, str]:
+    if description.kind == "binary":
+        return "--polynomial", gf2x.show(description.modulus)
+    return "--modulus", numbers.show(description.modulus)
+
+
+def _options(description: Description, wanted: Mapping[str, object]) -> list[str]:
+    """Spelled from the checked values, so that every way to type them gives the same bytes."""
+    values = {
+        "name": description.name,
+        "ops": ",".join(description.ops or ()),
+        "limbs": _spell_limbs(description.limbs or (), description.bits),
+        "word": description.word,
+        "mul": description.mul,
+        "sqr": description.sqr,
+    }
+    pairs = [(option, value) for option, value in values.items() if value and option in wanted]
+    return [word for option, value in pairs for word in (f"--{option}", str(value))]
+
+
+def _spell_limbs(widths: tuple[int, ...], bits: int) -> str:
+    if sum(widths) == bits and set(widths[:-1]) <= {-(-bits // len(widths))}:
+        return str(len(widths))
+    return ",".join(map(str, widths)) + "," * (len(widths) == 1)
