@@ -1,0 +1,22 @@
+// The campaigns that a kernel must survive. Each throws Failure at the first broken promise.
+// `effort` multiplies the number of random cases.
+#pragma once
+
+#include "support/checked_call.h"
+#include "support/sampler.h"
+
+namespace limbsmith {
+
+// Edge inputs in every pair, random and extreme inputs, and inputs aimed at edge results.
+void CheckValues(const Kernel& kernel, size_t effort);
+
+// Every way for the pointers to coincide; for more than six, every pair and random groups.
+void CheckAliasing(const Kernel& kernel, size_t effort);
+
+// One back end's kernels in a long random program, each fed what the others produced.
+void CheckChain(const std::vector<Kernel>& kernels, size_t effort);
+
+// By the stated bounds alone, every element that one kernel may produce is accepted by all.
+void CheckBoundsCompose(const std::vector<Kernel>& kernels);
+
+}  // namespace limbsmith

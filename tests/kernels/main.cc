@@ -1,0 +1,135 @@
+// Registers the checks for every kernel in the linked tables, as FIELD/BACKEND[/BUILD].OP/CHECK.
+#include <gtest/gtest.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <functional>
+#include <map>
+
+#include "checks.h"
+#include "support/cpu_features.h"
+
+namespace limbsmith {
+namespace {
+
+using Kernels = std::vector<Kernel>;
+using Source = std::function<Kernels()>;
+using Check = std::function<void(const Kernels&)>;
+
+size_t Effort() {
+  const char* setting = std::getenv("LIMBSMITH_LONG");
+  return setting && std::strcmp(setting, "1") == 0 ? 10 : 1;
+}
+
+// Parses its kernels only when it runs, so that a contract it cannot read fails this test alone.
+class KernelTest : public testing::Test {
+ public:
+  KernelTest(Source source, Check check) : source_(std::move(source)), check_(std::move(check)) {}
+
+  void TestBody() override {
+    try {
+      const Kernels kernels = source_();
+      for (const Kernel& kernel : kernels) {
+        if (const auto feature = MissingFeature(kernel.features)) {
+          GTEST_SKIP() << kernel.symbol << " needs " << *feature << ", which this CPU lacks";
+        }
+      }
+      check_(kernels);
+    } catch (const Failure& failure) {
+      FAIL() << failure.what();
+    }
+  }
+
+ private:
+  Source source_;
+  Check check_;
+};
+
+void Register(const std::string& suite, const std::string& name, Source source, Check check) {
+  testing::RegisterTest(suite.c_str(), name.c_str(), nullptr, nullptr, __FILE__, __LINE__,
+                        [=]() -> KernelTest* { return new KernelTest(source, check); });
+}
+
+using Parsers = std::vector<std::pair<std::string, std::function<Kernel()>>>;
+
+void RegisterBackend(const kernel_table& table, const std::string& backend, const Parsers& ops) {
+  const std::string build = *table.build ? std::string("/") + table.build : "";
+  const std::string suite = table.name + ("/" + backend) + build;
+  for (const auto& op : ops) {
+    std::string name = op.first;
+    std::replace(name.begin(), name.end(), ':', '_');  // a colon separates GoogleTest's filters
+    const Source one = [parse = op.second] { return Kernels{parse()}; };
+    Register(suite, name + "/values", one, [](auto& k) { CheckValues(k[0], Effort()); });
+    Register(suite, name + "/aliasing", one, [](auto& k) { CheckAliasing(k[0], Effort()); });
+  }
+  const Source all = [ops] {
+    Kernels kernels;
+    for (const auto& op : ops) kernels.push_back(op.second());
+    return kernels;
+  };
+  Register(suite, "bounds_compose", all, CheckBoundsCompose);
+  Register(suite, "chain", all, [](auto& kernels) { CheckChain(kernels, Effort()); });
+}
+
+// A dispatching function owes the contract of the back end that the field says it chose.
+Kernel ParseDispatcher(const kernel_table& table, const table_dispatcher& dispatcher) {
+  const std::string backend = table.chosen_backend();
+  for (size_t i = 0; i < table.kernel_count; ++i) {
+    const table_kernel& row = table.kernels[i];
+    if (row.backend != backend || std::strcmp(row.op, dispatcher.op) != 0) continue;
+    Kernel kernel = ParseKernel(table, row);
+    if (const auto feature = MissingFeature(kernel.features)) {
+      throw Failure("chose back end " + backend + " on a CPU without " + *feature);
+    }
+    kernel.symbol = dispatcher.symbol;
+    kernel.function = dispatcher.function;
+    for (Argument& argument : kernel.arguments) {
+      if (argument.type != Type::kElement) continue;
+      if (argument.bytes() > table.element_size) throw Failure("the element type is too small");
+      argument.alignment = table.element_alignment;
+    }
+    return kernel;
+  }
+  throw Failure("the chosen back end " + backend + " has no " + dispatcher.op);
+}
+
+void RegisterTable(const kernel_table& table) {
+  std::map<std::string, Parsers> backends;
+  for (size_t i = 0; i < table.kernel_count; ++i) {
+    const table_kernel& row = table.kernels[i];
+    backends[row.backend].emplace_back(row.op, [&] { return ParseKernel(table, row); });
+  }
+  for (size_t i = 0; i < table.dispatcher_count; ++i) {
+    const table_dispatcher& row = table.dispatchers[i];
+    backends["api"].emplace_back(row.op, [&] { return ParseDispatcher(table, row); });
+  }
+  for (const auto& [backend, ops] : backends) RegisterBackend(table, backend, ops);
+}
+
+// A kernel that strays onto a guard page ends the program, and brief output names no test.
+void NameCrashedTest(int signal_number) {
+  if (const testing::TestInfo* test = testing::UnitTest::GetInstance()->current_test_info()) {
+    for (const char* text : {"crashed in ", test->test_suite_name(), ".", test->name(), "\n"}) {
+      if (write(STDERR_FILENO, text, std::strlen(text)) < 0) break;
+    }
+  }
+  signal(signal_number, SIG_DFL);
+  raise(signal_number);
+}
+
+TEST(Registration, FoundKernels) {
+  EXPECT_FALSE(RegisteredTables().empty()) << "no field was linked in";
+}
+
+}  // namespace
+}  // namespace limbsmith
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  for (int signal_number : {SIGSEGV, SIGBUS, SIGILL}) {
+    signal(signal_number, limbsmith::NameCrashedTest);
+  }
+  for (const kernel_table* table : limbsmith::RegisteredTables()) limbsmith::RegisterTable(*table);
+  return RUN_ALL_TESTS();
+}

@@ -1,0 +1,192 @@
+#include "checked_call.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "call.h"
+#include "oracle.h"
+
+namespace limbsmith {
+namespace {
+
+constexpr size_t kMargin = 96;  // bytes watched on each side of a buffer
+
+size_t PageSize() {
+  static const size_t size = sysconf(_SC_PAGESIZE);
+  return size;
+}
+
+// A page with an inaccessible one on each side.
+unsigned char* GuardedPage(size_t index) {
+  static unsigned char* const base = [] {
+    void* mapping = mmap(nullptr, (2 * kMaxArguments + 1) * PageSize(), PROT_NONE,
+                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED) throw Failure("cannot map the guarded buffers");
+    auto* pages = static_cast<unsigned char*>(mapping);
+    for (size_t i = 0; i < kMaxArguments; ++i) {
+      mprotect(pages + (2 * i + 1) * PageSize(), PageSize(), PROT_READ | PROT_WRITE);
+    }
+    return pages;
+  }();
+  return base + (2 * index + 1) * PageSize();
+}
+
+struct Buffer {
+  std::string name;
+  size_t size = 0, written = 0, alignment = 1;
+  unsigned char *data = nullptr, *watched = nullptr;
+  std::vector<unsigned char> before;
+
+  // Against the upper guard, against the lower one, or between them at the least alignment.
+  void Place(unsigned char* page, size_t turn) {
+    if (size + 4 * kMargin > PageSize()) throw Failure(name + " is too large for these checks");
+    const size_t offsets[] = {(PageSize() - size) / alignment * alignment, 0, 128 + alignment};
+    const size_t offset = offsets[turn % 3];
+    const size_t first = offset - std::min(offset, kMargin);
+    data = page + offset;
+    watched = page + first;
+    before.resize(std::min(PageSize(), offset + size + kMargin) - first);
+    for (size_t i = 0; i < before.size(); ++i) watched[i] = 0x80 | (turn * 29 + i * 7);
+  }
+
+  void Remember() { std::memcpy(before.data(), watched, before.size()); }
+
+  void CheckUntouched() const {
+    for (size_t i = 0; i < before.size(); ++i) {
+      if (watched[i] == before[i]) continue;
+      const ptrdiff_t offset = watched + i - data;
+      const bool inside = offset >= 0 && static_cast<size_t>(offset) < size;
+      if (inside && static_cast<size_t>(offset) < written) continue;
+      throw Failure((inside ? "changed its input " : "wrote outside ") + name + " at byte " +
+                    std::to_string(offset));
+    }
+  }
+};
+
+std::vector<Buffer> PlaceBuffers(const Kernel& kernel, const Aliasing& aliasing) {
+  static size_t turn = 0;
+  std::vector<Buffer> buffers(kernel.arguments.size());
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    const Argument& argument = kernel.arguments[i];
+    if (!argument.is_pointer()) continue;
+    Buffer& buffer = buffers.at(aliasing[i]);
+    buffer.name = argument.name;
+    buffer.size = std::max(buffer.size, argument.bytes());
+    buffer.alignment = std::max(buffer.alignment, argument.alignment);
+    if (argument.is_written()) buffer.written = std::max(buffer.written, argument.bytes());
+  }
+  ++turn;
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    if (buffers[i].size > 0) buffers[i].Place(GuardedPage(i), turn + i);
+  }
+  return buffers;
+}
+
+// The 64-bit ABIs leave the upper half of a uint32's register undefined.
+uintptr_t WithDirtyUpperHalf(const Number& value) {
+  return static_cast<uintptr_t>(0xdeadbeef00000000ull | value.get_ui());
+}
+
+void CheckResults(const Kernel& kernel, const Expected& expected, const Operands& results,
+                  int returned) {
+  if (kernel.returns_int != expected.returned.has_value()) {
+    throw Failure("the manifest is wrong about whether " + kernel.op + " returns an int");
+  }
+  if (expected.returned && returned != *expected.returned) {
+    throw Failure("returned " + std::to_string(returned) + " instead of " +
+                  std::to_string(*expected.returned));
+  }
+  size_t output = 0;
+  for (size_t i = 0; i < kernel.arguments.size(); ++i) {
+    const Argument& argument = kernel.arguments[i];
+    if (!argument.is_written()) continue;
+    if (const auto violation = argument.Violation(*kernel.field, results[i])) {
+      throw Failure("output " + *violation);
+    }
+    if (expected.outputs.empty()) continue;
+    Number actual = kernel.Meaning(argument, results[i]);
+    if (expected.up_to_squaring) actual = kernel.field->Multiply(actual, actual);
+    const Number& wanted = expected.outputs.at(output++);
+    if (actual != wanted) {
+      throw Failure("wrong value: " + argument.name + (expected.up_to_squaring ? "^2" : "") +
+                    " is " + Hex(actual) + " instead of " + Hex(wanted));
+    }
+  }
+  if (output != expected.outputs.size()) throw Failure("the manifest lists too few outputs");
+}
+
+Operands Run(const Kernel& kernel, const Operands& operands, const Aliasing& aliasing) {
+  const size_t count = kernel.arguments.size();
+  if (count > kMaxArguments) throw Failure("too many arguments for these checks");
+  const Expected expected = Evaluate(kernel, InputMeanings(kernel, operands));
+  std::vector<Buffer> buffers = PlaceBuffers(kernel, aliasing);
+  CallArguments words{};
+  for (size_t i = 0; i < count; ++i) {
+    const Argument& argument = kernel.arguments[i];
+    unsigned char* data = buffers[aliasing[i]].data;
+    if (argument.is_read()) {
+      const auto violation = argument.Violation(*kernel.field, operands[i]);
+      if (violation) throw Failure("does not accept its input: " + *violation);
+      if (argument.is_pointer()) argument.Store(operands[i], data);
+    }
+    words[i] = argument.is_pointer() ? reinterpret_cast<uintptr_t>(data)
+                                     : WithDirtyUpperHalf(operands[i][0]);
+  }
+  for (Buffer& buffer : buffers) {
+    if (buffer.size > 0) buffer.Remember();
+  }
+  const int returned = Call(kernel.function, words, count);
+  for (const Buffer& buffer : buffers) buffer.CheckUntouched();
+  Operands results(count);
+  for (size_t i = 0; i < count; ++i) {
+    const Argument& argument = kernel.arguments[i];
+    if (argument.is_written()) results[i] = argument.Load(buffers[aliasing[i]].data);
+  }
+  CheckResults(kernel, expected, results, returned);
+  return results;
+}
+
+std::string DescribeCall(const Kernel& kernel, const Operands& operands, const Aliasing& aliasing) {
+  std::string text;
+  for (size_t i = 0; i < kernel.arguments.size(); ++i) {
+    const Argument& argument = kernel.arguments[i];
+    const size_t first =
+        std::find(aliasing.begin(), aliasing.end(), aliasing[i]) - aliasing.begin();
+    if (first != i) text += "\n  " + argument.name + " aliases " + kernel.arguments[first].name;
+    if (!argument.is_read()) continue;
+    text += "\n  " + argument.name + " =";
+    for (const Number& limb : operands[i]) text += " " + Hex(limb);
+  }
+  return text;
+}
+
+}  // namespace
+
+Aliasing SeparateBuffers(const Kernel& kernel) {
+  Aliasing aliasing(kernel.arguments.size());
+  std::iota(aliasing.begin(), aliasing.end(), 0);
+  return aliasing;
+}
+
+std::vector<Number> InputMeanings(const Kernel& kernel, const Operands& operands) {
+  std::vector<Number> meanings;
+  for (size_t i = 0; i < kernel.arguments.size(); ++i) {
+    const Argument& argument = kernel.arguments[i];
+    if (argument.is_read()) meanings.push_back(kernel.Meaning(argument, operands[i]));
+  }
+  return meanings;
+}
+
+Operands CheckedCall(const Kernel& kernel, const Operands& operands, const Aliasing& aliasing) {
+  try {
+    return Run(kernel, operands, aliasing);
+  } catch (const Failure& failure) {
+    throw Failure(kernel.symbol + ": " + failure.what() + DescribeCall(kernel, operands, aliasing));
+  }
+}
+
+}  // namespace limbsmith
