@@ -1,0 +1,42 @@
+// Takes Google Benchmark's flags. The build scripts also use:
+//   --is-emulated      print 1 or 0
+//   --trace OP...      see emulated.h
+//   --figures=FILE     see emulated.h
+#include <benchmark/benchmark.h>
+
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "contender.h"
+#include "emulated.h"
+#include "machine.h"
+#include "timed.h"
+
+int main(int argc, char** argv) {
+  using namespace limbsmith;
+  const std::string first = argc > 1 ? argv[1] : "", figures_flag = "--figures=";
+  if (first == "--is-emulated") return std::printf("%d\n", IsEmulated()) < 0;
+  if (first == "--trace") {
+    TraceOps({argv + 2, argv + argc});
+    return 0;
+  }
+  const bool has_figures = first.rfind(figures_flag, 0) == 0;
+
+  // A later filter overrides this one.
+  char default_filter[] = "--benchmark_filter=/(mul|sqr)/";
+  std::vector<char*> flags = {argv[0], default_filter};
+  flags.insert(flags.end(), argv + 1 + has_figures, argv + argc);
+  int count = static_cast<int>(flags.size());
+  benchmark::Initialize(&count, flags.data());
+  if (benchmark::ReportUnrecognizedArguments(count, flags.data())) return 2;
+
+  const int selected = has_figures || IsEmulated()
+                           ? RunEmulated(has_figures ? first.substr(figures_flag.size()) : "")
+                           : RunTimed();
+  if (selected == 0) {
+    std::fprintf(stderr, "Benchmarks are named FIELD/OP/BACKEND. Try a filter such as /inv/.\n");
+    return 2;
+  }
+  return AnyWrongResult() ? 1 : 0;
+}

@@ -1,0 +1,15 @@
+// Timing that survives a noisy machine: short batches of two contenders take turns.
+#pragma once
+
+#include "cycle_clock.h"
+#include "ranking.h"
+#include "workload.h"
+
+namespace limbsmith {
+
+constexpr int kPairs = 201;
+
+// Cycles a call, and the median ratio of each rival team's time to the contender's.
+Score Race(const Contender& contender, Mode mode, const CycleClock& clock);
+
+}  // namespace limbsmith

@@ -1,0 +1,163 @@
+#include "ranking.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <set>
+
+#include "support/kernel.h"
+
+namespace limbsmith {
+namespace {
+
+using Row = std::vector<std::string>;
+using Group = std::vector<const Contender*>;
+
+std::string Format(const char* format, double value) {
+  char text[32];
+  std::snprintf(text, sizeof text, format, value);
+  return text;
+}
+
+std::string Label(const Contender& contender) {
+  const std::string build = contender.table->build;
+  return contender.table->name + std::string(" ") + contender.row->backend +
+         (build.empty() ? "" : " (" + build + ")");
+}
+
+// Contenders differ in how far they reduce, which is part of what is timed.
+std::string ResultContract(const Contender& contender) {
+  const Kernel kernel = ParseKernel(*contender.table, *contender.row);
+  const Argument& result = kernel.arguments[0];
+  if (!result.is_written()) return "";
+  Number most = result.Value(*kernel.field, result.maximum);
+  if (result.below) most = std::min(most, Number(*result.below - 1));
+  return kernel.field->Reduce(most) == most ? "reduced" : "partly reduced";
+}
+
+// The first cell and the last two are text, and the others are numbers.
+void PrintAligned(const std::vector<Row>& rows) {
+  std::vector<int> widths(rows[0].size());
+  for (const Row& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max<int>(widths[i], row[i].size());
+  }
+  for (const Row& row : rows) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) {
+      const std::string padding(widths[i] - row[i].size(), ' ');
+      line += "  " + (i == 0 || i + 2 >= row.size() ? row[i] + padding : padding + row[i]);
+    }
+    std::printf("%s\n", line.substr(0, line.find_last_not_of(' ') + 1).c_str());
+  }
+}
+
+class Table {
+ public:
+  Table(const Scores& scores, const std::vector<Measure>& measures, Group group)
+      : scores_(scores), measures_(measures), group_(std::move(group)) {
+    std::stable_sort(group_.begin(), group_.end(), [&](auto a, auto b) { return Key(a) < Key(b); });
+  }
+
+  void Print() const {
+    const Contender& any = *group_[0];
+    const auto field = Field::Make(any.table->kind, Number(any.table->modulus, 0));
+    std::printf("\n%s modulo %s\n", any.row->op, field->Title().c_str());
+    std::vector<Row> rows = {{"kernel"}};
+    const Group shown = WithoutSlowerFallbacks();
+    for (const Contender* contender : shown) rows.push_back({Label(*contender)});
+    for (const Measure& measure : measures_) AddColumns(measure, shown, rows);
+    rows[0].insert(rows[0].end(), {"result", "decomposition"});
+    for (size_t i = 0; i < shown.size(); ++i) {
+      rows[i + 1].push_back(ResultContract(*shown[i]));
+      rows[i + 1].push_back(shown[i]->row->decomposition);
+    }
+    PrintAligned(rows);
+    for (const Contender& other : Contenders()) {
+      if (!other.DoesTheSameAs(any) || !WhySkipped(other)) continue;
+      std::printf("  %s: skipped, %s\n", Label(other).c_str(), WhySkipped(other)->c_str());
+    }
+  }
+
+ private:
+  const Score* Find(const Contender* contender, const Measure& measure) const {
+    const auto& known = scores_.at(contender);
+    const auto found = known.find(measure.name);
+    return found == known.end() ? nullptr : &found->second;
+  }
+
+  std::pair<size_t, double> Key(const Contender* contender) const {
+    for (size_t i = 0; i < measures_.size(); ++i) {
+      if (const Score* score = Find(contender, measures_[i])) return {i, score->cost};
+    }
+    return {measures_.size(), 0};
+  }
+
+  // A field's C fallback has several builds. The JSON keeps them all.
+  Group WithoutSlowerFallbacks() const {
+    Group shown;
+    std::set<std::string> fields;
+    for (const Contender* contender : group_) {
+      if (contender->is_fallback() && !fields.insert(contender->table->name).second) continue;
+      shown.push_back(contender);
+    }
+    return shown;
+  }
+
+  void AddColumns(const Measure& measure, const Group& shown, std::vector<Row>& rows) const {
+    std::set<std::string, std::greater<>> teams;
+    bool measured = false;
+    for (const Contender* contender : shown) {
+      const Score* score = Find(contender, measure);
+      measured |= score != nullptr;
+      if (!score || !measure.show_ratios) continue;
+      for (const auto& ratio : score->ratios) teams.insert(ratio.first);
+    }
+    if (!measured) return;
+    std::vector<std::string> order(teams.begin(), teams.end());
+    std::stable_partition(order.begin(), order.end(), [](auto& team) { return team != kOwnC; });
+    rows[0].push_back(measure.name);
+    for (const std::string& team : order) rows[0].push_back("vs " + team.substr(0, team.find('-')));
+    for (size_t i = 0; i < shown.size(); ++i) {
+      const Score* score = Find(shown[i], measure);
+      const bool whole = score && (score->cost >= 1000 || measure.name == "instructions");
+      rows[i + 1].push_back(score ? Format(whole ? "%.0f" : "%.1f", score->cost) : "-");
+      for (const std::string& team : order) {
+        const bool raced = score && score->ratios.count(team);
+        rows[i + 1].push_back(raced ? Format("%.2fx", score->ratios.at(team)) : "-");
+      }
+    }
+  }
+
+  const Scores& scores_;
+  const std::vector<Measure>& measures_;
+  Group group_;
+};
+
+}  // namespace
+
+void Score::Compare(const std::string& team, double ratio) {
+  double& best = ratios.emplace(team, ratio).first->second;
+  best = std::min(best, ratio);
+}
+
+void PrintRanking(const Scores& scores, const std::vector<Measure>& measures) {
+  std::vector<Group> groups;
+  for (const auto& scored : scores) {
+    const Contender* contender = scored.first;
+    auto group = std::find_if(groups.begin(), groups.end(),
+                              [&](const Group& g) { return g[0]->DoesTheSameAs(*contender); });
+    if (group == groups.end()) group = groups.emplace(groups.end());
+    group->push_back(contender);
+  }
+  // Each modulus's ops stay together, and the largest prime comes last, where the eye lands.
+  const auto order = [](const Group& group) {
+    const kernel_table& table = *group[0]->table;
+    return std::tuple(std::string(table.kind), std::strlen(table.modulus),
+                      std::string(table.modulus));
+  };
+  std::stable_sort(groups.begin(), groups.end(),
+                   [&](auto& a, auto& b) { return order(a) < order(b); });
+  for (const Group& group : groups) Table(scores, measures, group).Print();
+}
+
+}  // namespace limbsmith

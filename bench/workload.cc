@@ -1,0 +1,70 @@
+#include "workload.h"
+
+#include <alloca.h>
+
+#include <cstring>
+
+#include "support/call.h"
+#include "support/sampler.h"
+
+namespace limbsmith {
+namespace {
+
+constexpr size_t kCacheLine = 64;
+constexpr unsigned kSquarings = 10;  // the count that sqr_n is timed with
+
+bool Has(const table_kernel& row, const char* role) {
+  for (auto argument = row.arguments; *argument; ++argument) {
+    const bool is_element = std::strcmp((*argument)->type, "element") == 0;
+    if (is_element && std::strcmp((*argument)->role, role) == 0) return true;
+  }
+  return false;
+}
+
+bool IsElement(const Argument& argument, Role role) {
+  return argument.type == Type::kElement && argument.role == role;
+}
+
+}  // namespace
+
+bool Supports(const table_kernel& row, Mode mode) {
+  if (Has(row, "inout")) return mode == Mode::kLatency;
+  return mode == Mode::kThroughput || (Has(row, "out") && Has(row, "in"));
+}
+
+Workload::Workload(const Contender& contender, Mode mode) : function_(contender.row->function) {
+  const Kernel kernel = ParseKernel(*contender.table, *contender.row);
+  Random random(kernel.symbol);
+  size_t unfed = 0;  // the first output that no input reads yet; outputs come first
+  for (const Argument& argument : kernel.arguments) {
+    if (!argument.is_pointer()) {
+      const Number value = kernel.op == "sqr_n" ? Number(kSquarings) : argument.maximum[0];
+      slots_.push_back({false, value.get_ui()});
+      continue;
+    }
+    if (mode == Mode::kLatency && IsElement(argument, Role::kIn) &&
+        IsElement(kernel.arguments[unfed], Role::kOut)) {
+      slots_.push_back(slots_[unfed++]);
+    } else {
+      slots_.push_back({true, memory_.size()});
+      memory_.resize(memory_.size() +
+                     (argument.bytes() + kCacheLine - 1) / kCacheLine * kCacheLine);
+    }
+    argument.Store(Sampler(kernel, argument, random).Uniform(), &memory_[slots_.back().value]);
+  }
+}
+
+void Workload::Run(size_t calls) const {
+  // Just above the kernel's frame, the operands cannot collide with its spills modulo 4096, which
+  // would stall loads for one contender and not for another.
+  const uintptr_t space = reinterpret_cast<uintptr_t>(alloca(memory_.size() + kCacheLine));
+  const uintptr_t base = (space + kCacheLine - 1) / kCacheLine * kCacheLine;
+  std::memcpy(reinterpret_cast<void*>(base), memory_.data(), memory_.size());
+  CallArguments arguments;
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    arguments.at(i) = slots_[i].value + (slots_[i].is_pointer ? base : 0);
+  }
+  Call(function_, arguments, slots_.size(), calls);
+}
+
+}  // namespace limbsmith
