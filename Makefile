@@ -1,0 +1,126 @@
+# docs/testing.md describes the targets and settings; `make help` lists them.
+
+# The descriptions whose kernels are checked in, under asm/ and c_fallback/.
+CHECKED_IN := p521* p25519* p266* gf2_233* gf2_409*
+
+include make/settings.mk
+
+# The goals run one after another, so that nothing is timed during a build. Each builds in parallel.
+.NOTPARALLEL:
+.PHONY: all help generate check-generated lint test test-all test-python test-kernels bench bundle \
+	clean
+
+VENV := build/venv
+INSTALL = $(TOOLS) sh scripts/install_packages.sh
+BUILD = $(MAKE) -f make/build.mk $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+GENERATOR_FLAGS = --generator $(VENV)/bin/limbsmith --jobs $(JOBS)
+PLAN = $(PYTHON) -m scripts.plan $(OBJ) --arch $(ARCH) $(GENERATOR_FLAGS)
+CHECKED_IN_FILES = $(PYTHON) -m scripts.checked_in $(GENERATOR_FLAGS)
+CXX_SOURCES = $(shell find bench tests -name '*.c' -o -name '*.cc' -o -name '*.h')
+
+# What each goal needs of the system, as scripts/install_packages.sh names it.
+NEEDS_venv := python venv certificates
+NEEDS_build := python compiler$(if $(CROSS),:$(TRIPLET)) $(if $(DESC),$(NEEDS_venv))
+NEEDS_run := $(if $(HOST),ssh,$(if $(EMULATED),qemu))
+NEEDS_test_program := $(NEEDS_build) $(if $(CROSS),xz,gmp) $(if $(STATIC),gtest-source,gtest) \
+	$(if $(filter x86_64,$(ARCH)),nasm)
+NEEDS_bench_program := $(NEEDS_build) $(if $(CROSS),xz,gmp) $(if $(STATIC),,benchmark) \
+	optional:cargo optional:certificates $(if $(CLANG),optional:clang)
+NEEDS_lint := $(NEEDS_venv) clang-format
+NEEDS_python := $(NEEDS_venv) compiler gmp gtest benchmark clang git nasm valgrind \
+	$(if $(filter x86_64,$(MACHINE_ARCH)),qemu cross:aarch64-linux-gnu cross:arm-linux-gnueabihf)
+
+# Only a plain native `make test` covers the generator too.
+WHOLE_PROJECT := $(if $(DESC)$(CROSS)$(HOST),,yes)
+GENERATOR_IF_NEEDED := $(if $(DESC),$(VENV)/bin/limbsmith)
+
+all: needs-build $(GENERATOR_IF_NEEDED)
+	$(PLAN)
+	$(BUILD) library
+
+help:
+	echo 'make              the kernels as build/ARCH/liblimbsmith.a'
+	echo 'make generate     rewrite asm/ and c_fallback/'
+	echo 'make test         lint, check-generated, test-python and test-kernels'
+	echo 'make test-all     the same for longer, on the whole catalogue and every architecture'
+	echo 'make bench        cycles, and ratios to other libraries'
+	echo 'make bundle       static test and benchmark programs, to copy to another machine'
+	echo 'make clean        remove build/'
+	echo 'Settings: ARCH=x86_64|aarch64|armv7  DESC=all|NAME|FILE  FILTER=REGEX  HOST=USER@NAME'
+	echo '          NO_INSTALL=1  JOBS=N'
+
+generate: $(VENV)/bin/limbsmith
+	$(CHECKED_IN_FILES) update $(CHECKED_IN:%='%')
+
+check-generated: $(VENV)/bin/limbsmith
+	$(CHECKED_IN_FILES) check $(CHECKED_IN:%='%')
+
+lint: needs-lint $(VENV)/dev-tools
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy generator/limbsmith scripts
+	clang-format --dry-run --Werror $(CXX_SOURCES)
+
+# Everything is asked for at the start, so that nobody has to wait for a second question.
+NEEDS_test := $(NEEDS_test_program) $(NEEDS_run) $(if $(WHOLE_PROJECT),$(NEEDS_lint) $(NEEDS_python))
+test: needs-test $(if $(WHOLE_PROJECT),lint check-generated test-python) test-kernels
+
+test-all: export LIMBSMITH_LONG := 1
+test-all: needs-test lint check-generated test-python
+	for arch in $(ARCHES); do $(MAKE) test-kernels ARCH=$$arch DESC=all || exit; done
+
+test-python: needs-python $(VENV)/dev-tools
+	$(VENV)/bin/python -m pytest -q tests
+
+NEEDS_test_kernels := $(NEEDS_test_program) $(NEEDS_run)
+test-kernels: needs-test_kernels $(GENERATOR_IF_NEEDED) $(LIBRARIES_test)
+	$(PLAN)
+	$(BUILD) test-program same-instructions
+	$(PYTHON) -m scripts.run_tests $(OBJ)/kernel_tests --arch $(ARCH) --jobs $(JOBS)
+
+NEEDS_bench := $(NEEDS_bench_program) $(NEEDS_run) \
+	$(if $(HOST),,$(if $(EMULATED),$(if $(filter aarch64,$(ARCH)),optional:llvm-mca)))
+PLAN_WITH_PEERS = $(PLAN) --peers $(CARGO) $(if $(CLANG),$$(command -v $(CLANG) >/dev/null && echo --clang))
+bench: needs-bench $(GENERATOR_IF_NEEDED) $(LIBRARIES_bench)
+	$(PLAN_WITH_PEERS)
+	$(BUILD) bench-program
+	$(PYTHON) -m scripts.run_bench $(OBJ)/bench --arch $(ARCH) --jobs $(JOBS) \
+		--json build/$(ARCH)/bench.json --objdump $(OBJDUMP)
+
+ifdef STATIC
+NEEDS_bundle := $(NEEDS_test_program) $(NEEDS_bench_program)
+bundle: needs-bundle $(GENERATOR_IF_NEEDED) $(LIBRARIES_bench)
+	$(PLAN_WITH_PEERS)
+	$(BUILD) bundle
+else
+bundle:
+	$(MAKE) bundle STATIC=1
+endif
+
+clean:
+	rm -rf build
+
+needs-%: FORCE
+	$(INSTALL) $(NEEDS_$*)
+FORCE:
+
+# An editable install, so that it follows the checkout.
+$(VENV)/bin/limbsmith: pyproject.toml
+	$(INSTALL) $(NEEDS_venv)
+	echo '  VENV     $(VENV)'
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+$(VENV)/dev-tools: $(VENV)/bin/limbsmith
+	echo '  VENV     $(VENV), with the development tools'
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@
+
+build/libraries/benchmark:
+	echo '  FETCH    Google Benchmark'
+	sh scripts/fetch_library.sh benchmark $@
+
+build/libraries/gmp-$(ARCH):
+	echo '  FETCH    GMP for $(ARCH)'
+	$(TOOLS) JOBS=$(JOBS) sh scripts/fetch_library.sh gmp $@ $(DEBIAN_ARCH_$(ARCH)) $(TRIPLET)

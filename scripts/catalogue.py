@@ -1,0 +1,113 @@
+"""Turns DESC into fields to build, generating those that are not checked in."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from .common import BUILD, HarnessError, Manifest, read_manifest, write_if_changed
+
+CATALOGUE = Path("descriptions/fields")
+ASM = Path("asm")
+C_FALLBACK = Path("c_fallback")
+GENERATOR_INPUTS = (Path("generator"), Path("templates"), Path("descriptions"))
+FINGERPRINT = ".fingerprint"
+
+
+@dataclass(frozen=True)
+class Field:
+    """A field's generated files."""
+
+    manifest: Manifest
+    folder: Path  # holds the header, the manifest and the C
+    is_checked_in: bool = False
+
+    @property
+    def name(self) -> str:
+        return str(self.manifest["name"])
+
+    def assembly(self, target: str, suffix: str) -> Path:
+        folder = ASM / target if self.is_checked_in else self.folder
+        return folder / f"{self.name}_{target}{suffix}"
+
+    def c_sources(self) -> list[Path]:
+        names = {kernel["file"] for kernel in self.manifest["kernels"]} | {f"{self.name}.c"}
+        return [self.folder / name for name in sorted(names) if name.endswith(".c")]
+
+
+def catalogue_names() -> list[str]:
+    return sorted(path.stem for path in CATALOGUE.glob("*.toml"))
+
+
+def checked_in_fields() -> list[Field]:
+    manifests = sorted(C_FALLBACK.glob("*.json"))
+    if not manifests:
+        raise HarnessError(f"{C_FALLBACK}/ holds no kernels. Run `make generate`.")
+    return [Field(read_manifest(path), C_FALLBACK, is_checked_in=True) for path in manifests]
+
+
+def sources_in(desc: str) -> list[str]:
+    """DESC is `all`, one file, or names and files separated by spaces."""
+    words = [desc] if os.path.isfile(desc) else desc.split()
+    sources = [name for word in words for name in (catalogue_names() if word == "all" else [word])]
+    return list(dict.fromkeys(sources))
+
+
+def generate(sources: Sequence[str], generator: str, jobs: int) -> list[Field]:
+    """Each source's files in build/generated/, made anew only when their inputs changed."""
+    shared = _generator_fingerprint()
+    with ThreadPoolExecutor(jobs) as pool:
+        fields = list(pool.map(lambda source: _generate(source, generator, shared), sources))
+    names = [field.name for field in fields]
+    for name in names:
+        if names.count(name) > 1:
+            raise HarnessError(f"two descriptions are named {name}. Rename one.")
+    return fields
+
+
+def _generator_fingerprint() -> bytes:
+    digest = hashlib.sha256()
+    for path in sorted(path for folder in GENERATOR_INPUTS for path in folder.rglob("*")):
+        if path.is_file() and "__pycache__" not in path.parts:
+            digest.update(f"{path}\0{path.stat().st_size}\0".encode() + path.read_bytes())
+    return digest.digest()
+
+
+def _generate(source: str, generator: str, shared: bytes) -> Field:
+    if source in catalogue_names():
+        folder, own = BUILD / "generated" / source, b""
+    else:
+        # A user's path may hold anything, so it never becomes part of a name that make reads.
+        key = hashlib.sha256(os.fsencode(os.path.abspath(source))).hexdigest()[:12]
+        folder = BUILD / "generated" / f"user-{key}"
+        own = Path(source).read_bytes() if os.path.isfile(source) else b"missing"
+    fingerprint = hashlib.sha256(shared + own).hexdigest()
+    stamp = folder / FINGERPRINT
+    if not stamp.is_file() or stamp.read_text() != fingerprint:
+        print(f"  GENERATE {source}", flush=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            command = [generator, "generate", "--out", scratch, "--", source]
+            if subprocess.run(command, check=False).returncode != 0:
+                raise HarnessError(f"could not generate {source}")
+            _mirror(Path(scratch), folder)
+        stamp.write_text(fingerprint)
+    (manifest,) = folder.glob("*.json")
+    return Field(read_manifest(manifest), folder)
+
+
+def _mirror(source: Path, destination: Path) -> None:
+    names = {path.name for path in source.iterdir()}
+    if (
+        destination.is_dir()
+        and {path.name for path in destination.iterdir()} - {FINGERPRINT} != names
+    ):
+        shutil.rmtree(destination)
+    for name in names:
+        write_if_changed(destination / name, (source / name).read_bytes())

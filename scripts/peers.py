@@ -1,0 +1,135 @@
+"""The libraries that the benchmark races, described as manifests like the generator's own."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .common import BUILD, Manifest, write_if_changed
+
+CRATES = Path("bench/peers/Cargo.toml")
+FOLDER = BUILD / "peers"
+AWS_LC = FOLDER / "vendor/aws-lc-sys/aws-lc"
+S2N = AWS_LC / "third_party/s2n-bignum/s2n-bignum-imported"
+INCLUDES = (S2N / "include", AWS_LC / "include", AWS_LC / "third_party/fiat")
+
+
+@dataclass(frozen=True)
+class Prime:
+    name: str
+    value: int
+    s2n_folder: str
+    fiat_limbs: dict[int, int]  # by the size of a word
+
+
+PRIMES = (
+    Prime("p521", 2**521 - 1, "p521", {64: 9, 32: 19}),
+    Prime("p25519", 2**255 - 19, "curve25519", {64: 5, 32: 10}),
+)
+_S2N_FOLDERS = {"x86_64": "x86_att", "aarch64": "arm"}
+_INPUTS = {"mul": "ab", "sqr": "a", "add": "ab", "sub": "ab", "neg": "a", "inv": "a"}
+_HAS_ALT = ("mul", "sqr")
+
+
+@dataclass(frozen=True)
+class Peer:
+    manifest: Manifest
+    sources: tuple[Path, ...]
+
+
+def peers_for(moduli: set[int], arch: str) -> Iterator[Peer]:
+    for prime in PRIMES:
+        if prime.value in moduli:
+            if arch in _S2N_FOLDERS:
+                yield _s2n_bignum(prime, arch)
+            yield _fiat_crypto(prime, 32 if arch == "armv7" else 64)
+
+
+def fetch(cargo: str) -> str:
+    """Fetches the sources once. Returns why they are missing, or nothing."""
+    done = FOLDER / "fetched.toml"
+    if done.is_file() and done.read_bytes() == CRATES.read_bytes():
+        return ""
+    if not shutil.which(cargo):
+        return "install cargo to fetch it"
+    print("  FETCH    s2n-bignum and fiat-crypto", flush=True)
+    write_if_changed(FOLDER / "Cargo.toml", CRATES.read_bytes())
+    write_if_changed(FOLDER / "unused.rs", "")
+    command = [cargo, "vendor", "--quiet"]
+    result = subprocess.run(command, cwd=FOLDER, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        print(result.stderr.strip(), file=sys.stderr)
+        return "`cargo vendor` could not fetch it"
+    shutil.copyfile(CRATES, done)
+    return ""
+
+
+def _s2n_bignum(prime: Prime, arch: str) -> Peer:
+    """Saturated words, below p in and out."""
+    starts = range(0, prime.value.bit_length(), 64)
+    element = _element(64, starts, [2**64 - 1] * len(starts), below=prime.value)
+    kernels = []
+    for op in _INPUTS:
+        for suffix in ("", "_alt") if op in _HAS_ALT else ("",):
+            backend = prime.name + suffix
+            needs_adx = arch == "x86_64" and op in _HAS_ALT and not suffix
+            features = ["bmi2", "adx"] if needs_adx else []
+            kernel = _kernel(f"bignum_{op}_{backend}", op, backend, element, element)
+            kernels.append(kernel | {"target": arch, "features": features})
+    folder = S2N / _S2N_FOLDERS[arch] / prime.s2n_folder
+    sources = tuple(folder / f"{kernel['symbol']}.S" for kernel in kernels)
+    return Peer(_manifest("s2n-bignum", prime, kernels), sources)
+
+
+def _fiat_crypto(prime: Prime, word: int) -> Peer:
+    """Limb i starts at bit ceil(i * bits / n). Outputs reach 2^width, and inputs thrice that."""
+    count, bits = prime.fiat_limbs[word], prime.value.bit_length()
+    edges = [-(-i * bits // count) for i in range(count + 1)]
+    tight = [2 ** (edges[i + 1] - edges[i]) for i in range(count)]
+    produced = _element(word, edges[:-1], tight)
+    accepted = _element(word, edges[:-1], [3 * limit for limit in tight])
+    kernels = [
+        _kernel(f"fiat_{op}_{prime.name}", op, prime.name, produced, accepted)
+        for op in ("mul", "sqr")
+    ]
+    return Peer(_manifest("fiat-crypto", prime, kernels), (Path("bench/peers/fiat.c"),))
+
+
+def _element(
+    word: int, starts: Sequence[int], maximum: Sequence[int], below: int | None = None
+) -> dict[str, Any]:
+    return {
+        "type": "element",
+        "word": word,
+        "words": len(starts),
+        "weights": [hex(2**start) for start in starts],
+        "min": ["0x0"] * len(starts),
+        "max": [hex(limit) for limit in maximum],
+        "below": None if below is None else hex(below),
+    }
+
+
+def _kernel(
+    symbol: str, op: str, backend: str, produced: dict[str, Any], accepted: dict[str, Any]
+) -> dict[str, Any]:
+    inputs = [accepted | {"name": name, "role": "in"} for name in _INPUTS[op]]
+    return {
+        "symbol": symbol,
+        "op": op,
+        "backend": backend,
+        "target": "c",
+        "features": [],
+        "scale": "0x1",
+        "lanes": 1,
+        "returns": None,
+        "args": [produced | {"name": "r", "role": "out"}, *inputs],
+    }
+
+
+def _manifest(name: str, prime: Prime, kernels: list[dict[str, Any]]) -> Manifest:
+    return {"name": name, "kind": "prime", "modulus": hex(prime.value), "kernels": kernels}

@@ -1,0 +1,132 @@
+"""Writes the kernel tables, and the makefile that tells make/build.mk which objects they need.
+
+A field is built several ways that all define the same symbols. Each way becomes a unit: one
+object, whose symbols are all local, holding the code and the table that registers it.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import catalogue, peers
+from .catalogue import Field
+from .common import run_main, write_if_changed
+from .kernel_table import kernel_table
+
+TEST, BENCH = "TEST_UNITS", "BENCH_UNITS"
+
+# How to compile each source: a folder of objects that make/build.mk has a rule for.
+Objects = dict[Path, str]
+
+
+@dataclass(frozen=True)
+class Unit:
+    name: str
+    programs: tuple[str, ...]
+    table: str
+    objects: Objects
+    header: Path | None = None
+
+
+def plain_objects(field: Field, arch: str) -> Objects:
+    assembly = field.assembly(arch, ".S")
+    return dict.fromkeys(field.c_sources() + [assembly] * assembly.is_file(), "cc")
+
+
+def field_units(field: Field, arch: str, with_clang: bool) -> Iterator[Unit]:
+    manifest, plain = field.manifest, plain_objects(field, arch)
+    native = [kernel for kernel in manifest["kernels"] if kernel["target"] == arch]
+    portable = [kernel for kernel in manifest["kernels"] if kernel["target"] == "c"]
+    header = field.folder / f"{field.name}.h"
+
+    table = kernel_table(manifest, native + portable, with_api=True)
+    yield Unit(field.name, (TEST, BENCH), table, plain, header)
+
+    if arch == "x86_64" and native:
+        objects = {path: how for path, how in plain.items() if path.suffix != ".S"}
+        objects[field.assembly(arch, ".asm")] = "nasm"
+        table = kernel_table(manifest, native, build="nasm")
+        yield Unit(f"{field.name}.nasm", (TEST,), table, objects, header)
+
+    # A 32-bit compiler has no __int128, so there the plain build already takes the other path.
+    wide = [kernel for kernel in portable if any(arg["word"] == 64 for arg in kernel["args"])]
+    rebuilds = [("no_int128", TEST, wide if arch != "armv7" else [])]
+    rebuilds += [("clang", BENCH, portable if with_clang else [])]
+    for build, program, kernels in rebuilds:
+        if kernels:
+            objects = plain | {field.folder / kernel["file"]: build for kernel in kernels}
+            table = kernel_table(manifest, kernels, build=build)
+            yield Unit(f"{field.name}.{build}", (program,), table, objects, header)
+
+
+def peer_units(fields: Sequence[Field], arch: str, with_clang: bool, cargo: str) -> Iterator[Unit]:
+    moduli = {int(f.manifest["modulus"], 0) for f in fields if f.manifest["kind"] == "prime"}
+    matching = list(peers.peers_for(moduli, arch))
+    missing = peers.fetch(cargo) if matching else ""
+    for peer in matching:
+        manifest, kernels = peer.manifest, peer.manifest["kernels"]
+        name = f"{manifest['name']}.{kernels[0]['backend']}"
+        twice = with_clang and not missing and peer.sources[0].suffix == ".c"
+        for build in ("", "clang") if twice else ("",):
+            table = kernel_table(manifest, kernels, build=build, is_peer=True, unavailable=missing)
+            objects = dict.fromkeys(() if missing else peer.sources, f"peer_{build or 'cc'}")
+            yield Unit(f"{name}.{build or 'cc'}", (BENCH,), table, objects)
+
+
+def _paths(objects: Objects) -> str:
+    return " ".join(f"$(OBJ)/{how}/{path}.o" for path, how in objects.items())
+
+
+def unit_rules(unit: Unit, folder: Path) -> Iterable[str]:
+    table = folder / "tables" / f"{unit.name}.c"
+    # A field moves between c_fallback/ and build/ with DESC, and then must be linked anew.
+    write_if_changed(table, f"// for {' '.join(map(str, unit.objects))}\n{unit.table}")
+    table_object, target = f"$(OBJ)/tables/{unit.name}.o", f"$(OBJ)/units/{unit.name}.o"
+    if unit.header:
+        yield f"{table_object}: INCLUDES := -I{unit.header.parent}"
+        yield f"{table_object} {_paths(unit.objects)}: {unit.header}"
+    yield f"{target}: {table_object} {_paths(unit.objects)}"
+    yield from (f"{program} += {target}" for program in unit.programs)
+
+
+def field_rules(field: Field, arch: str) -> Iterable[str]:
+    yield f"LIBRARY_OBJECTS += {_paths(plain_objects(field, arch))}"
+    gnu, nasm = field.assembly(arch, ".S"), field.assembly(arch, ".asm")
+    if not gnu.is_file():
+        yield f"ONLY_C += {field.name}"
+    elif arch == "x86_64":
+        yield f"TWINS += {field.folder / field.name}.json {_paths({gnu: 'cc', nasm: 'nasm'})}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--arch", required=True)
+    parser.add_argument("--generator", required=True)
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--clang", action="store_true", help="also build the C with clang")
+    parser.add_argument("--peers", metavar="CARGO", help="also build the peers")
+    options = parser.parse_args()
+
+    # DESC comes through the environment, where a path needs no quoting.
+    if sources := catalogue.sources_in(os.environ.get("DESC", "")):
+        fields = catalogue.generate(sources, options.generator, options.jobs)
+    else:
+        fields = catalogue.checked_in_fields()
+    units = [unit for field in fields for unit in field_units(field, options.arch, options.clang)]
+    if options.peers:
+        units += peer_units(fields, options.arch, options.clang, options.peers)
+
+    lines = [f"PEER_INCLUDES := {' '.join(f'-I{path}' for path in peers.INCLUDES)}"]
+    lines += [line for field in fields for line in field_rules(field, options.arch)]
+    lines += [line for unit in units for line in unit_rules(unit, options.folder)]
+    write_if_changed(options.folder / "plan.mk", "\n".join(lines) + "\n")
+    return 0
+
+
+if __name__ == "__main__":
+    run_main(main)

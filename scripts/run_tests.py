@@ -1,0 +1,81 @@
+"""Runs the GoogleTest program in shards, here or on HOST, and totals the results."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from .common import run_main
+from .remote import REPORT, run_remotely
+from .runner import launcher
+
+_SETTINGS = ("LIMBSMITH_LONG", "LIMBSMITH_SEED", "GTEST_FILTER")
+
+Outcome = tuple[int, bytes]  # the exit status and the JSON report
+
+
+def run_shards(command: Sequence[str], shards: int) -> list[Outcome]:
+    def run_shard(index: int) -> Outcome:
+        sharding = {"GTEST_TOTAL_SHARDS": str(shards), "GTEST_SHARD_INDEX": str(index)}
+        with tempfile.TemporaryDirectory() as scratch:
+            report = Path(scratch, REPORT)
+            flags = ["--gtest_brief=1", f"--gtest_output=json:{report}"]
+            result = subprocess.run([*command, *flags], env=os.environ | sharding, check=False)
+            return result.returncode, report.read_bytes() if report.is_file() else b""
+
+    with ThreadPoolExecutor(shards) as pool:
+        return list(pool.map(run_shard, range(shards)))
+
+
+def tally(outcomes: Sequence[Outcome]) -> Counter[str]:
+    """A shard that crashed, or failed outside any test, counts as one failure."""
+    counts: Counter[str] = Counter()
+    for status, report in outcomes:
+        suites = json.loads(report)["testsuites"] if report else []
+        verdicts = [
+            "failed"
+            if "failures" in test
+            else "skipped"
+            if test["result"] == "SKIPPED"
+            else "passed"
+            for suite in suites
+            for test in suite["testsuite"]
+        ]
+        counts.update(verdicts)
+        if (status != 0 or not report) and "failed" not in verdicts:
+            counts["failed"] += 1
+    return counts
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", type=Path)
+    parser.add_argument("--arch", required=True)
+    parser.add_argument("--jobs", type=int, default=1)
+    options = parser.parse_args()
+    if host := os.environ.get("HOST"):
+        settings = {name: os.environ[name] for name in _SETTINGS if name in os.environ}
+        flags = ["--gtest_brief=1", f"--gtest_output=json:{REPORT}"]
+        outcomes = [run_remotely(host, options.program, flags, settings)]
+    else:
+        prefix = launcher(options.arch, options.program)
+        where = f", emulated by {' '.join(prefix)}" if prefix else ""
+        print(f"  RUN      {options.program}{where}", flush=True)
+        outcomes = run_shards([*prefix, str(options.program)], options.jobs)
+    counts = tally(outcomes)
+    totals = ", ".join(
+        f"{counts[verdict]} {verdict}" for verdict in ("passed", "failed", "skipped")
+    )
+    print(f"{options.arch}: {totals}")
+    return 1 if counts["failed"] or not counts["passed"] else 0
+
+
+if __name__ == "__main__":
+    run_main(main)
