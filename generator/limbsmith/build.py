@@ -1,0 +1,103 @@
+"""The pipeline for one back end: description, plan, limb DAG, machine code, text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import groupby
+
+from .dag.node import reachable
+from .description.model import Description
+from .description.ops import FORMULA
+from .errors import LayoutOverflowError, UnsupportedError
+from .fields import field_for
+from .fields.operations import OPERATIONS, trace
+from .methods.context import SCHOOLBOOK
+from .plan import Layout, Plan
+from .planning.search import Search
+from .results import Analysis, Backend, Build, Column
+from .targets import COMPILERS
+
+_MULTIPLIERS = (1, 2, 4, 8)
+
+
+def offered_ops(description: Description) -> tuple[str, ...]:
+    """The straight-line operations of the description's field."""
+    return (*OPERATIONS, *(FORMULA + name for name in description.formulas))
+
+
+def build_backend(description: Description, backend: Backend, ops: Iterable[str]) -> Build:
+    search = _search(description, backend)
+    plan, compiler = _plan(search), search.compiler
+    kernels = []
+    for op in ops:
+        if op in ("mul", "sqr"):
+            trial = search.trial(plan, op)
+            program, function = trial.program, trial.function
+        else:
+            program = trace(field_for(description, plan), op)
+            function = compiler.compile(program)
+        kernels.append(compiler.print(program, function))
+    field = field_for(description, plan)
+    accepted = field.argument("a", "in", field.accepted)
+    produced = field.argument("r", "out", field.produced)
+    return Build(backend, plan.layout.widths, accepted, produced, tuple(kernels), field.scale)
+
+
+def analyse(description: Description, backend: Backend, op: str) -> Analysis:
+    plan = _plan(_search(description, backend))
+    field = field_for(description, plan)
+    program = trace(field, op)
+    (record,) = field.records
+    plain = Search(replace(description, mul=SCHOOLBOOK, sqr=SCHOOLBOOK), COMPILERS[backend])
+    schoolbook = trace(field_for(description, plain.fit(plan.layout)), op)
+    return Analysis(
+        op,
+        backend,
+        plan.layout.widths,
+        program.contract.decomposition or "",
+        record.reduction,
+        record.context.tree(set(reachable(program.roots))),
+        program.contract.cost,
+        schoolbook.contract.cost,
+        tuple(Column(bits, 2 * backend.word) for bits in record.columns),
+        field.matrix(),
+        {count: field.critical_path(program.roots, count) for count in _MULTIPLIERS},
+    )
+
+
+def _search(description: Description, backend: Backend) -> Search:
+    if description.word not in (None, backend.word):
+        raise UnsupportedError(
+            f"the layout has {description.word}-bit words, but {backend.summary} needs "
+            f"{backend.word}-bit ones",
+            key="layout",
+            hint=f"Set word = {backend.word}, or leave the layout out.",
+        )
+    return Search(description, COMPILERS[backend])
+
+
+def _plan(search: Search) -> Plan:
+    try:
+        return search.plan()
+    except LayoutOverflowError as error:
+        raise LayoutOverflowError(error.cause, key="layout", hint=_way_out(search)) from None
+    except UnsupportedError as error:
+        key = error.key or ("mul" if search.description.mul else "sqr") + ".decomposition"
+        raise UnsupportedError(error.cause, key=key, hint=error.hint) from None
+
+
+def _way_out(search: Search) -> str:
+    try:
+        plans = search.fitting_layouts(search.compiler.backend.word)
+    except UnsupportedError:
+        return "No nearby layout works either. Use a shallower decomposition, or leave it out."
+    layouts = " or ".join(_spelled(plan.layout, search.description.bits) for plan in plans)
+    return f"These layouts would work: {layouts}."
+
+
+def _spelled(layout: Layout, bits: int) -> str:
+    if layout != Layout.of_width(bits, -(-bits // len(layout)), layout.word):
+        return f"limbs = {list(layout.widths)}"
+    runs = (f"{len(list(run))}x{width}" for width, run in groupby(layout.widths))
+    return f"limbs = {len(layout)} ({' + '.join(runs)} bits)"

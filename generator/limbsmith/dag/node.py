@@ -1,0 +1,104 @@
+"""Nodes of the limb DAG, and the program that stores some of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from ..contract import Contract
+from .polynomial import Polynomial
+
+
+class Op(Enum):
+    """What a node computes. `data` is the node's tuple of constants."""
+
+    LOAD = auto()  # data: argument, byte offset, bytes
+    PARAMETER = auto()  # data: argument; a uint32 passed by value
+    CONSTANT = auto()  # data: value
+    SUM = auto()  # data: the sign of each operand
+    MULTIPLY = auto()
+    DIVIDE = auto()  # data: an odd divisor, known to divide the operand
+    SHIFT = auto()  # data: bits to drop, rounding down
+    LOW = auto()  # data: bits to keep
+    JOIN = auto()  # data: the bit offset of each operand; they do not overlap
+    NONZERO = auto()
+    SELECT = auto()  # operands: bit, value if 0, value if 1
+
+
+class Node:
+    """An integer of any width, known exactly as `polynomial` and to lie in [low, high]."""
+
+    __slots__ = (
+        "data",
+        "fingerprint",
+        "high",
+        "in_product",
+        "index",
+        "label",
+        "low",
+        "op",
+        "operands",
+        "polynomial",
+    )
+
+    def __init__(
+        self, index: int, op: Op, operands: tuple[Node, ...], data: tuple[int, ...]
+    ) -> None:
+        self.index = index
+        self.op = op
+        self.operands = operands
+        self.data = data
+        self.polynomial: Polynomial = {}
+        self.fingerprint = 0
+        self.low = self.high = 0
+        self.label = ""
+        # The nodes inside a product are counted in its cost, and computed only when first needed.
+        self.in_product = False
+
+    def __hash__(self) -> int:
+        return self.index
+
+    @property
+    def signed(self) -> bool:
+        return self.low < 0
+
+    @property
+    def bits(self) -> int:
+        """The width that holds every value, with a sign bit if it needs one."""
+        if self.low >= 0:
+            return max(self.high.bit_length(), 1)
+        return max((-self.low - 1).bit_length(), max(self.high, 0).bit_length()) + 1
+
+
+@dataclass(frozen=True)
+class Store:
+    """Writes the low `size` bytes of `value` at a byte offset into an argument."""
+
+    argument: int
+    offset: int
+    size: int
+    value: Node
+
+
+@dataclass(frozen=True)
+class Program:
+    contract: Contract
+    stores: tuple[Store, ...]
+    result: Node | None = None
+
+    @property
+    def roots(self) -> list[Node]:
+        return [store.value for store in self.stores] + ([self.result] if self.result else [])
+
+
+def reachable(roots: Iterable[Node]) -> list[Node]:
+    """The nodes that `roots` depend on, operands first."""
+    seen = set(roots)
+    pending = list(seen)
+    while pending:
+        for operand in pending.pop().operands:
+            if operand not in seen:
+                seen.add(operand)
+                pending.append(operand)
+    return sorted(seen, key=lambda node: node.index)

@@ -1,0 +1,14 @@
+"""Field arithmetic in each representation, traced into the limb DAG."""
+
+from __future__ import annotations
+
+from ..description.model import Description
+from ..plan import Plan
+from .field import Field
+from .reduced import ReducedField
+from .saturated import SaturatedField
+
+
+def field_for(description: Description, plan: Plan) -> Field:
+    """A field with an empty DAG, ready to trace one kernel."""
+    return (SaturatedField if plan.layout.saturated else ReducedField)(description, plan)

@@ -1,0 +1,107 @@
+"""Carry chains that bring reduced limbs back within their bounds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+
+from ..dag.integers import IntegerRing
+from ..dag.node import Node
+from ..dag.ring import Linear
+from ..errors import LayoutOverflowError
+from ..plan import CarryOrder
+from .prime import MOST_FOLDS
+from .radix import Radix
+
+
+def upper_bound(value: Linear) -> int:
+    return sum(factor * (node.high if factor > 0 else node.low) for node, factor in value.items())
+
+
+def lower_bound(value: Linear) -> int:
+    return sum(factor * (node.low if factor > 0 else node.high) for node, factor in value.items())
+
+
+class Carrier:
+    """Carries one element whose limbs are not negative."""
+
+    def __init__(
+        self, ring: IntegerRing, radix: Radix, limbs: Sequence[Linear], bounds: Sequence[int]
+    ) -> None:
+        self._ring = ring
+        self._widths = radix.layout.widths
+        self._wrapped = radix.spread(sum(self._widths))
+        self._bounds = bounds
+        self.limbs = list(limbs)
+
+    def run(self, order: CarryOrder) -> list[Linear]:
+        size = len(self.limbs)
+        if order == "parallel":
+            self._two_rounds()
+        elif order == "top_first":
+            self._carry_if_needed(size - 1)
+        elif order == "halves":
+            half = size // 2
+            for index in range(size - half):
+                self._carry_if_needed(half + index)
+                self._carry_if_needed(index)
+        for _ in range(MOST_FOLDS):
+            if not any([self._carry_if_needed(index) for index in range(size)]):
+                return self.limbs
+        raise LayoutOverflowError("the carries do not settle, because the wrap factor is too large")
+
+    def without_wrapping(self) -> list[Node]:
+        """Limbs of exactly their widths, apart from the top one."""
+        for index in range(len(self.limbs) - 1):
+            self._carry(index)
+        return [self._ring.node(limb) for limb in self.limbs]
+
+    def _carry_if_needed(self, index: int) -> bool:
+        needed = upper_bound(self.limbs[index]) > self._bounds[index]
+        if needed:
+            self._carry(index)
+        return needed
+
+    def _carry(self, index: int) -> None:
+        self.limbs[index], carry = self._split(index, self.limbs[index])
+        for target, factor in self._destinations(index):
+            self.limbs[target] = self._ring.combine([(1, self.limbs[target]), (factor, carry)])
+
+    def _split(self, index: int, value: Linear) -> tuple[Linear, Linear]:
+        graph = self._ring.graph
+        with graph.step(f"carry out of limb {index}"):
+            low, high = graph.split(self._ring.node(value), self._widths[index])
+        return {low: 1}, {high: 1}
+
+    def _destinations(self, index: int) -> list[tuple[int, int]]:
+        return self._wrapped if index == len(self.limbs) - 1 else [(index + 1, 1)]
+
+    def _two_rounds(self) -> None:
+        """Every limb passes its carry on at once, twice. No carry waits for more than one other.
+
+        The rounds overlap, so that few values are live at a time.
+        """
+        start, size = self.limbs, len(self.limbs)
+
+        @cache
+        def parts(depth: int, index: int) -> tuple[Linear, Linear]:
+            value = limb(depth, index)
+            too_large = upper_bound(value) > self._bounds[index]
+            return self._split(index, value) if too_large else (value, {})
+
+        def limb(depth: int, index: int) -> Linear:
+            if depth == 0:
+                return start[index]
+            carries = [
+                (factor, parts(depth - 1, source)[1])
+                for source in dict.fromkeys([(index - 1) % size, size - 1])
+                for target, factor in self._destinations(source)
+                if target == index
+            ]
+            return self._ring.combine([*carries, (1, parts(depth - 1, index)[0])])
+
+        done = {}
+        for index in [*range(1, size), 0]:
+            with self._ring.step(f"limb {index}"):
+                done[index] = self._ring.share_sum(limb(2, index))
+        self.limbs = [done[index] for index in range(size)]

@@ -1,0 +1,101 @@
+"""Elements as one multiword number, in full words."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import log2
+
+from ..dag.node import Node
+from ..description.model import Description
+from ..errors import UnsupportedError
+from ..methods.context import Context
+from ..plan import Plan
+from .field import Element, ProductRecord
+from .prime import PrimeField
+
+
+class SaturatedField(PrimeField):
+    def __init__(self, description: Description, plan: Plan) -> None:
+        super().__init__(description, plan)
+        self._capacity = self.word * len(self.layout)
+        full = (1 << self._capacity) - 1
+        self.accepted = self._bounds(min(full, (4 << self.bits) - 1))
+        self.produced = self._bounds(min(full, (1 << self.bits) + (1 << self.bits >> 4)))
+        self.carried = self._bounds(full)
+        self._wrap = plan.mul.wrap
+
+    def from_limbs(self, limbs: Sequence[Node]) -> Element:
+        return [{self.graph.join(list(zip(self.layout.offsets, limbs, strict=True))): 1}]
+
+    def limbs(self, element: Element) -> list[Node]:
+        graph, value = self.graph, self.ring.node(element[0])
+        *lower, top = (graph.shift(value, offset) for offset in self.layout.offsets)
+        return [graph.split(part, self.word)[0] for part in lower] + [top]
+
+    def from_integer(self, value: Node) -> Element:
+        return [{value: 1}]
+
+    def integer(self, element: Element) -> Node:
+        value = self.ring.node(element[0])
+        if not value.signed:
+            return value
+        bias = self.graph.constant(-(value.low // self.modulus) * self.modulus)
+        return self.ring.node(self.ring.add([{bias: 1}, element[0]]))
+
+    def add_scaled(self, terms: Sequence[tuple[int, Element]]) -> Element:
+        def narrow(weight: int, element: Element) -> Element:
+            wide = any(node.bits > self._capacity + self.word for node in element[0])
+            return self.reduce(element) if wide and abs(weight) > 1 else element
+
+        return [self.ring.combine((weight, narrow(weight, x)[0]) for weight, x in terms)]
+
+    def multiply(self, left: Element, right: Element) -> Element:
+        x, y = self._operand(left), self._operand(right)
+        method = self.plan.sqr if x is y else self.plan.mul
+        self._wrap = method.wrap
+        context = Context(self.ring, self.description.rules, method.decomposition)
+        if context.name != "schoolbook":
+            raise UnsupportedError(
+                f"{context.name} adds limbs, and a sum of full {self.word}-bit words "
+                f"needs {self.word + 1} bits",
+                hint="Use schoolbook, or limbs narrower than the word.",
+            )
+        with self.graph.product(), self.graph.step("the product, by rows"):
+            product = context.multiply({x: 1}, {y: 1})
+        size = context.size = len(self.layout)
+        # Carries pass between the rows, so a column holds one product and two words.
+        bits = [log2(max(1, a * b + 2 * ((1 << self.word) - 1))) for a, b in self._column_limbs()]
+        boundary = self._capacity if self._folds_at_words() else self.bits
+        reduction = f"the bits from 2^{boundary} up are multiplied by a constant and added in"
+        self.records.append(ProductRecord(context, reduction, tuple(bits[: 2 * size - 1])))
+        return [product]
+
+    def reduce(self, element: Element) -> Element:
+        graph, value = self.graph, self.integer(element)
+        if self._folds_at_words() and value.bits > self._capacity + self.word:
+            with graph.step("fold the upper words"):
+                folded = graph.fold(value, self._capacity, self.c << (self._capacity - self.bits))
+            graph.prove_congruent(folded.polynomial, value.polynomial, self.modulus)
+            value = folded
+        return [{self.fold_to(value, self._limit(self.produced)): 1}]
+
+    def _folds_at_words(self) -> bool:
+        return self._wrap == "words"
+
+    def _column_limbs(self) -> list[tuple[int, int]]:
+        """The largest pair of limbs that meets in each column."""
+        first, top = self.accepted[0], self.accepted[-1]
+        size = len(self.layout)
+        return [(first, first)] * (2 * size - 3) + [(first, top)] * (size > 1) + [(top, top)]
+
+    def _operand(self, element: Element) -> Node:
+        value = self.integer(element)
+        return value if value.bits <= self._capacity else self.integer(self.reduce(element))
+
+    def _bounds(self, limit: int) -> tuple[int, ...]:
+        return ((1 << self.word) - 1,) * (len(self.layout) - 1) + (
+            limit >> self.layout.offsets[-1],
+        )
+
+    def _limit(self, bounds: tuple[int, ...]) -> int:
+        return ((bounds[-1] + 1) << self.layout.offsets[-1]) - 1

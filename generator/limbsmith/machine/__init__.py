@@ -1,0 +1,1 @@
+"""Machine code for any target: lowering, ordering, scheduling and register allocation."""

@@ -1,0 +1,123 @@
+"""Instructions, before and after they are given registers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+GENERAL = "general"
+VECTOR = "vector"
+
+# The areas of memory that are not arguments. An argument's area is its index.
+FRAME = -1
+CALLER_FRAME = -2
+
+
+@dataclass(frozen=True)
+class Operand:
+    """What an instruction allows in one position."""
+
+    bank: str = GENERAL
+    registers: tuple[str, ...] | None = None  # None allows the whole bank
+    memory: bool = False
+    tied: int | None = None  # an output that overwrites this input
+    early: bool = False  # an output that is written before the inputs are read
+
+
+@dataclass(frozen=True, eq=False)
+class Opcode:
+    """One row of an instruction table. `syntax` names outputs {o0}.. and inputs {i0}.."""
+
+    syntax: str
+    outputs: tuple[Operand, ...]
+    inputs: tuple[Operand, ...]
+    unit: str = "alu"  # the row of the timing tables
+    reads: str = ""  # flags, a letter each
+    writes: str = ""
+    commutes: tuple[int, int] | None = None
+    untied: Opcode | None = None  # does the same into a third register
+    feature: str = ""
+
+    @property
+    def is_store(self) -> bool:
+        return self.unit.endswith("store")
+
+
+class Value:
+    """A virtual register. One with a `home` or a `constant` needs no instruction to define it."""
+
+    __slots__ = ("bank", "constant", "home", "index")
+
+    def __init__(
+        self, index: int, bank: str, home: Address | None = None, constant: int | None = None
+    ) -> None:
+        self.index = index
+        self.bank = bank
+        self.home = home
+        self.constant = constant
+
+    def __hash__(self) -> int:
+        return self.index
+
+
+class Address(NamedTuple):
+    base: Value | None  # None is the stack pointer
+    area: int
+    offset: int
+    size: int
+
+
+class Memory(NamedTuple):
+    base: str | None
+    area: int
+    offset: int
+    size: int
+
+    def overlaps(self, other: Memory | Address) -> bool:
+        """Arguments may be the same buffer, but they do not overlap otherwise."""
+        return (
+            (self.area == other.area or min(self.area, other.area) >= 0)
+            and self.offset < other.offset + other.size
+            and other.offset < self.offset + self.size
+        )
+
+
+class Instruction(NamedTuple):
+    opcode: Opcode
+    outputs: tuple[Value, ...]
+    inputs: tuple[Value | Address | int, ...]
+    comment: str = ""
+
+
+class Placed(NamedTuple):
+    """An instruction with its registers."""
+
+    opcode: Opcode
+    outputs: tuple[str, ...]
+    inputs: tuple[str | Memory | int, ...]
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class Function:
+    """The body of a kernel, without its prologue and epilogue."""
+
+    code: list[Placed]
+    frame_bytes: int = 0
+
+    @property
+    def written(self) -> set[str]:
+        return {register for instruction in self.code for register in instruction.outputs}
+
+
+def values_read(instruction: Instruction) -> list[Value]:
+    """The inputs, and the pointers that may be needed to fetch them."""
+    values = []
+    for operand in instruction.inputs:
+        address = operand
+        if isinstance(operand, Value):
+            values.append(operand)
+            address = operand.home or 0
+        if isinstance(address, Address) and address.base is not None:
+            values.append(address.base)
+    return values

@@ -1,0 +1,215 @@
+"""Turns the integer DAG into word operations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import reduce
+
+from ..dag.node import Node, Op, Program
+from . import multiword
+from .code import Value
+from .multiword import bitwise, resized, word_shifted
+from .selector import Selector, Word, Words
+from .widths import Widths
+
+
+def lower(program: Program, selector: Selector) -> None:
+    _Lowering(program, selector).run()
+
+
+def _is_power_of_two(node: Node) -> bool:
+    return node.op is Op.CONSTANT and node.low > 0 and node.low.bit_count() == 1
+
+
+class _Lowering:
+    def __init__(self, program: Program, selector: Selector) -> None:
+        self._program = program
+        self._selector = selector
+        self._word = selector.word
+        self._widths = Widths(program, selector.word)
+        self._done: dict[Node, Words] = {}
+        self._signs: dict[Node, Word] = {}
+
+    def run(self) -> None:
+        """Carries come in the order they were traced, and pull in the products that they need."""
+        selector = self._selector
+        for node in self._widths.nodes:
+            if node.op in (Op.SHIFT, Op.LOW, Op.SUM, Op.SELECT) and not node.in_product:
+                self._compute(node)
+        for store in self._program.stores:
+            (word,) = self._words(store.value, 1)
+            selector.comment = ""
+            selector.store(selector.address(store.argument, store.offset, store.size), word)
+        if self._program.result:
+            selector.give(self._words(self._program.result, 1)[0])
+
+    def _words(self, node: Node, count: int) -> Words:
+        """The node modulo 2^(count * word)."""
+        words = self._compute(node)
+        if count <= len(words) or not node.signed:
+            return resized(words, count)
+        if node not in self._signs:
+            self._signs[node] = word_shifted(self._selector, words[-1], 1 - self._word, signed=True)
+        return words + [self._signs[node]] * (count - len(words))
+
+    def _compute(self, node: Node) -> Words:
+        if node not in self._done:
+            outer = self._selector.comment
+            self._selector.comment = node.label or outer
+            self._done[node] = self._by_op(node, self._widths.words(node))
+            self._selector.comment = outer
+        return self._done[node]
+
+    def _by_op(self, node: Node, count: int) -> Words:
+        selector = self._selector
+        match node.op:
+            case Op.LOAD:
+                return [selector.load(*node.data)]
+            case Op.PARAMETER:
+                return [selector.parameter(*node.data)]
+            case Op.CONSTANT:
+                return self._constant(node.low, count)
+            case Op.SUM:
+                return self._sum(node, count)
+            case Op.MULTIPLY:
+                return self._product(node, count)
+            case Op.DIVIDE:
+                inverse = self._constant(pow(node.data[0], -1, 1 << count * self._word), count)
+                words = self._words(node.operands[0], count)
+                return multiword.product(selector, words, inverse, count)
+            case Op.SHIFT:
+                words = self._shift(node, count)
+                return [selector.hide(x) for x in words] if node.high - node.low == 1 else words
+            case Op.LOW:
+                mask = self._constant((1 << node.data[0]) - 1, count)
+                if self._widths.bits(node) <= node.data[0]:
+                    mask = [selector.ones] * count
+                words = self._words(node.operands[0], count)
+                return [bitwise(selector, "and", x, y) for x, y in zip(words, mask, strict=True)]
+            case Op.JOIN:
+                return self._join(node, count)
+            case Op.NONZERO:
+                word = reduce(
+                    lambda x, y: bitwise(selector, "or", x, y), self._compute(node.operands[0])
+                )
+                either = bitwise(selector, "or", word, selector.subtract([0], [word])[0])
+                return [word_shifted(selector, either, 1 - self._word)]
+            case Op.SELECT:
+                flag = selector.value(self._compute(node.operands[0])[0])
+                choices = (self._words(operand, count) for operand in node.operands[1:])
+                return [selector.select(flag, x, y) for x, y in zip(*choices, strict=True)]
+            case _:
+                raise ValueError(f"{node.op} is no integer operation")
+
+    def _constant(self, value: int, count: int) -> Words:
+        return [value >> (at * self._word) & self._selector.ones for at in range(count)]
+
+    def _shift(self, node: Node, count: int) -> Words:
+        selector, (source,) = self._selector, node.operands
+        whole, bits = divmod(node.data[0], self._word)
+        available = len(self._compute(source))
+        result = []
+        for at in range(whole, whole + count):
+            needed = self._widths.bits(node) - (at - whole) * self._word
+            word = self._words(source, at + 1)[at]
+            if at + 1 >= available or bits + needed <= self._word:
+                result.append(word_shifted(selector, word, -bits, signed=source.signed))
+            else:
+                result.append(multiword.funnel(selector, word, self._done[source][at + 1], bits))
+        return result
+
+    def _join(self, node: Node, count: int) -> Words:
+        selector = self._selector
+        result: Words = [0] * count
+        for offset, piece in zip(node.data, node.operands, strict=True):
+            for index, word in enumerate(self._compute(piece)):
+                at, bits = divmod(offset + index * self._word, self._word)
+                if at < count:
+                    below = result[at]
+                    if bits and isinstance(below, Value) and isinstance(word, Value):
+                        result[at] = selector.or_shifted(below, word, bits)
+                    else:
+                        result[at] = bitwise(
+                            selector, "or", below, word_shifted(selector, word, bits)
+                        )
+                if bits and at + 1 < count and offset + piece.bits > (at + 1) * self._word:
+                    result[at + 1] = word_shifted(selector, word, bits - self._word)
+        return result
+
+    def _is_private(self, node: Node) -> bool:
+        return self._widths.uses[node] == 1 and node not in self._done
+
+    def _terms(self, node: Node, count: int, outer: int = 1) -> Iterator[tuple[int, Node]]:
+        """Sums that nothing else reads go straight into the same accumulator."""
+        for sign, term in zip(node.data, node.operands, strict=True):
+            if term.op is Op.SUM and self._is_private(term) and self._widths.words(term) == count:
+                yield from self._terms(term, count, outer * sign)
+            else:
+                yield outer * sign, term
+
+    def _sum(self, node: Node, count: int) -> Words:
+        selector = self._selector
+        terms = list(self._terms(node, count))
+        if any(term.in_product for _, term in terms):
+            # A column's own products start its accumulator, and the carry, which is late, ends it.
+            terms.sort(key=lambda term: not (term[1].in_product and self._is_private(term[1])))
+        else:
+            terms.sort(key=lambda term: term[1].op is Op.MULTIPLY)
+        first = next((at for at, (sign, _) in enumerate(terms) if sign > 0), None)
+        total = resized([], count) if first is None else self._words(terms.pop(first)[1], count)
+        for sign, term in terms:
+            if term.op is Op.MULTIPLY and self._is_private(term):
+                selector.comment = term.label or selector.comment
+                fused = self._accumulate(total, sign, term)
+                if fused is not None:
+                    total = fused
+                    continue
+            words = self._words(term, count)
+            total = selector.add(total, words) if sign > 0 else selector.subtract(total, words)
+        return total
+
+    def _word_product(self, node: Node, count: int) -> tuple[Value, Word, bool] | None:
+        """The operands and signedness, if one multiplication gives the product."""
+        left, right = node.operands
+        signed = count > 1 and (left.signed or right.signed)
+        if count > 1 and any(
+            x.bits + (signed and not x.signed) > self._word for x in (left, right)
+        ):
+            return None
+        (x,), (y,) = self._words(left, 1), self._words(right, 1)
+        return self._selector.value(x), y, signed
+
+    def _accumulate(self, total: Words, sign: int, term: Node) -> Words | None:
+        left, right = term.operands
+        count = len(total)
+        if _is_power_of_two(right) and not (count > 2 and self._selector.shifts_by_rows):
+            return None
+        if count <= 2 and self._widths.words(term) == count:
+            operands = self._word_product(term, count)
+            if operands:
+                x, y, signed = operands
+                return self._selector.multiply_accumulate(total, x, y, signed=signed, sign=sign)
+        is_row = right.bits <= self._word < left.bits and not (left.signed or right.signed)
+        if sign > 0 and is_row:
+            words, (factor,) = self._compute(left), self._words(right, 1)
+            return multiword.add_row(self._selector, total, words, factor)
+        return None
+
+    def _product(self, node: Node, count: int) -> Words:
+        selector, (left, right) = self._selector, node.operands
+        if _is_power_of_two(right):
+            words = self._words(left, count)
+            return multiword.shifted_left(selector, words, right.bits - 1, count)
+        if count <= 2 and (operands := self._word_product(node, count)):
+            x, y, signed = operands
+            if count == 1:
+                return [selector.multiply_low(x, y)]
+            return selector.multiply_wide(x, y, signed=signed)
+        # A two's complement operand is right modulo the result's width once it is that wide.
+        xs, ys = (
+            self._words(side, count) if side.signed else self._compute(side)[:count]
+            for side in (left, right)
+        )
+        if left is right and not left.signed and count >= 2 * len(xs) - 1:
+            return multiword.square(selector, xs, count)
+        return multiword.product(selector, xs, ys, count)

@@ -1,0 +1,128 @@
+"""Shifts and products of numbers that span several words."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .code import Value
+from .selector import Selector, Word, Words
+
+
+def resized(words: Sequence[Word], count: int) -> Words:
+    return [*words, *[0] * count][:count]
+
+
+def word_shifted(selector: Selector, word: Word, bits: int, *, signed: bool = False) -> Word:
+    """Shifts left, or right if `bits` is negative."""
+    if isinstance(word, int):
+        if signed and word >> (selector.word - 1):
+            word -= 1 << selector.word
+        return (word << bits if bits >= 0 else word >> -bits) & selector.ones
+    if bits > 0:
+        return selector.shift_left(word, bits)
+    return selector.shift_right(word, -bits, signed=signed) if bits else word
+
+
+def bitwise(selector: Selector, operation: str, left: Word, right: Word) -> Word:
+    if isinstance(left, int):
+        left, right = right, left
+    if isinstance(left, int):
+        assert isinstance(right, int)
+        return {"and": left & right, "or": left | right, "xor": left ^ right}[operation]
+    if right == 0:
+        return 0 if operation == "and" else left
+    if operation == "and" and right == selector.ones:
+        return left
+    return selector.bitwise(operation, left, right)
+
+
+def funnel(selector: Selector, low: Word, high: Word, bits: int) -> Word:
+    if bits == 0:
+        return low
+    if isinstance(low, Value) and isinstance(high, Value):
+        return selector.funnel(low, high, bits)
+    parts = word_shifted(selector, low, -bits), word_shifted(selector, high, selector.word - bits)
+    return bitwise(selector, "or", *parts)
+
+
+def shifted_left(selector: Selector, words: Sequence[Word], bits: int, count: int) -> Words:
+    whole, bits = divmod(bits, selector.word)
+    words = resized([0] * whole + list(words), count)
+    if bits == 0:
+        return words
+    if bits == 1 and count > 1 and words[-1] != 0:
+        return selector.add(words, words)
+    below = [0, *words]
+    return [funnel(selector, below[at], words[at], selector.word - bits) for at in range(count)]
+
+
+def product(selector: Selector, left: Sequence[Word], right: Sequence[Word], count: int) -> Words:
+    """The low `count` words of an unsigned product, a strip of `left` at a time."""
+    if len(left) < len(right):
+        left, right = right, left
+    done: Words = [0] * count
+    for start, end in _strips(selector, min(len(left), count)):
+        window: Words = [0] * (end - start)
+        for position, factor in enumerate(right[: count - start], start):
+            # What the earlier strips left at this position enters as the row's first carry.
+            window = row(
+                selector, window, left[start:end], factor, done[position], count - position
+            )
+            done[position] = window.pop(0)
+        done[start + len(right) :] = resized(window, max(0, count - start - len(right)))
+    return done
+
+
+def square(selector: Selector, words: Sequence[Word], count: int) -> Words:
+    """Sums the products of different words, doubles that, and adds the squares."""
+    size = len(words)
+    done: Words = [0] * (2 * size)
+    if size <= selector.strip + 1:
+        for at in range(size - 1):
+            span = slice(2 * at + 1, at + size)
+            done[span.start : span.stop + 1] = selector.row(
+                done[span], words[at + 1 :], words[at], 0
+            )
+    else:
+        for start, end in _strips(selector, size - 1):
+            window: Words = []
+            for at in range(start + 1, size):
+                strip = words[start : min(at, end)]
+                window = selector.row(
+                    resized(window, len(strip)), strip, words[at], done[start + at]
+                )
+                done[start + at] = window.pop(0)
+            done[start + size : start + size + len(window)] = window
+    return resized(selector.double_and_add_squares(done, words), count)
+
+
+def add_row(selector: Selector, total: Words, words: Sequence[Word], factor: Word) -> Words:
+    """total + words * factor, in as many words as `total` has."""
+    done: Words = []
+    carry: Word = 0
+    for start, end in _strips(selector, min(len(words), len(total))):
+        part = row(selector, total[start:end], words[start:end], factor, carry, len(total) - start)
+        done += part[: end - start]
+        carry = resized(part, end - start + 1)[-1]
+    rest = total[len(done) :]
+    return done + (selector.add(rest, resized([carry], len(rest))) if rest else [])
+
+
+def row(
+    selector: Selector, total: Words, words: Sequence[Word], factor: Word, carry: Word, room: int
+) -> Words:
+    """`Selector.row`, keeping at most `room` words."""
+    if room > len(words):
+        return selector.row(total, words, factor, carry)
+    last = room - 1
+    *lower, top = selector.row(total[:last], words[:last], factor, carry) if last else [carry]
+    (top,) = selector.add([top], [total[last]])
+    x, y = (words[last], factor) if isinstance(words[last], Value) else (factor, words[last])
+    if isinstance(x, Value) and y not in (0, 1):
+        return lower + selector.multiply_accumulate([top], x, y, signed=False, sign=1)
+    return lower + selector.add([top], selector.product(x, y)[:1])
+
+
+def _strips(selector: Selector, size: int) -> list[tuple[int, int]]:
+    count = -(-size // selector.strip)
+    return [(at * size // count, (at + 1) * size // count) for at in range(count)]

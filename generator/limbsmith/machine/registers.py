@@ -1,0 +1,200 @@
+"""The register file and stack frame, as the allocator changes them."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+
+from .code import FRAME, Address, Instruction, Memory, Placed, Value, values_read
+
+NEVER = 1 << 30
+
+
+class Registers(ABC):
+    """What the allocator needs to know of an instruction set. No move may change the flags."""
+
+    banks: Mapping[str, tuple[str, ...]]  # in order of preference
+    slot_bytes: Mapping[str, int]
+    callee_saved: frozenset[str]
+    argument_registers: tuple[str, ...]
+    # How much sooner to evict a value that can be fetched again without being stored first.
+    clean_preference = 2
+
+    @abstractmethod
+    def move(self, bank: str, target: str, source: str) -> Placed: ...
+
+    @abstractmethod
+    def load(self, bank: str, target: str, source: Memory) -> Placed: ...
+
+    @abstractmethod
+    def spill(self, bank: str, target: Memory, source: str) -> Placed: ...
+
+    @abstractmethod
+    def constant(self, target: str, value: int) -> list[Placed]: ...
+
+
+class RegisterFile:
+    def __init__(self, isa: Registers, code: Sequence[Instruction]) -> None:
+        self.isa = isa
+        self.code: list[Placed] = []
+        self.position = 0
+        self.locked: set[str] = set()
+        self.holder: dict[str, Value] = {}
+        self.copies: dict[Value, list[str]] = {}
+        self.frame_bytes = 0
+        self._slots: dict[Value, Memory] = {}
+        self._free_slots: dict[int, list[Memory]] = {}
+        # A register not used yet is worse than any other if it would have to be saved.
+        self._freed_at = {
+            register: NEVER if register in isa.callee_saved else -1
+            for bank in isa.banks.values()
+            for register in bank
+        }
+        self._uses: dict[Value, list[int]] = {}
+        self._demands: dict[str, list[int]] = {}
+        for position, instruction in enumerate(code):
+            for value in values_read(instruction):
+                self._uses.setdefault(value, []).append(position)
+            for operand in (*instruction.opcode.inputs, *instruction.opcode.outputs):
+                if operand.registers and len(operand.registers) == 1:
+                    self._demands.setdefault(operand.registers[0], []).append(position)
+
+    def next_use(self, value: Value) -> int:
+        """After the current instruction."""
+        uses = self._uses.get(value, ())
+        at = bisect_right(uses, self.position)
+        return uses[at] if at < len(uses) else NEVER
+
+    def last_use(self, value: Value) -> int:
+        return self._uses.get(value, (-1,))[-1]
+
+    def next_demand(self, register: str) -> int:
+        """When an instruction next insists on this register."""
+        demands = self._demands.get(register)
+        if not demands:
+            return NEVER
+        at = bisect_right(demands, self.position)
+        return demands[at] if at < len(demands) else NEVER
+
+    def in_memory(self, value: Value) -> bool:
+        return value.home is not None or value in self._slots
+
+    def is_clean(self, value: Value) -> bool:
+        return value.home is not None or value.constant is not None or value in self._slots
+
+    def assign(self, register: str, value: Value) -> None:
+        self.holder[register] = value
+        self.copies.setdefault(value, []).append(register)
+        self.locked.add(register)
+
+    def release(self, register: str) -> None:
+        self.copies[self.holder.pop(register)].remove(register)
+        self._freed_at[register] = self.position
+
+    def retire(self, value: Value) -> None:
+        for register in list(self.copies.get(value, ())):
+            self.release(register)
+        if value in self._slots:
+            slot = self._slots.pop(value)
+            self._free_slots.setdefault(slot.size, []).append(slot)
+
+    def memory(self, source: Value | Address) -> Memory:
+        """Where a value or an address lies. Fetches the pointer to it if need be."""
+        if isinstance(source, Value):
+            if source in self._slots:
+                return self._slots[source]
+            assert source.home is not None
+            source = source.home
+        base = None if source.base is None else self.fetch(source.base)
+        return Memory(base, source.area, source.offset, source.size)
+
+    def fetch(
+        self, value: Value, allowed: Sequence[str] | None = None, until: int | None = None
+    ) -> str:
+        """A locked register that holds the value."""
+        for register in self.copies.get(value, ()):
+            if allowed is None or register in allowed:
+                self.locked.add(register)
+                return register
+        return self.copy(value, allowed, until)
+
+    def copy(
+        self, value: Value, allowed: Sequence[str] | None = None, until: int | None = None
+    ) -> str:
+        """One more register that holds the value."""
+        register = self.claim(value.bank, allowed, until or self.last_use(value))
+        if self.copies.get(value):
+            self.code.append(self.isa.move(value.bank, register, self.copies[value][0]))
+        elif value.constant is not None:
+            self.code += self.isa.constant(register, value.constant)
+        else:
+            self.code.append(self.isa.load(value.bank, register, self.memory(value)))
+        self.assign(register, value)
+        return register
+
+    def claim(self, bank: str, allowed: Sequence[str] | None, until: int) -> str:
+        """An empty, locked register for a value that lives to `until`."""
+        if allowed is not None and len(allowed) == 1:
+            register = allowed[0]
+            self.locked.add(register)
+            self.vacate(register)
+        else:
+            candidates = allowed or self.isa.banks[bank]
+            register = self.free(candidates, until) or self.victim(candidates, until)
+            self.locked.add(register)
+            self.evict(register)
+        return register
+
+    def free(self, candidates: Sequence[str], until: int) -> str | None:
+        """The register that has been empty longest, which leaves a scheduler the most freedom."""
+        empty = [
+            register
+            for register in candidates
+            if register not in self.holder
+            and register not in self.locked
+            and (register not in self._demands or self.next_demand(register) >= until)
+        ]
+        return min(empty, key=self._freed_at.__getitem__, default=None)
+
+    def victim(self, candidates: Sequence[str], until: int) -> str:
+        unlocked = [register for register in candidates if register not in self.locked]
+        lasting = [r for r in unlocked if r not in self._demands or self.next_demand(r) >= until]
+        return max(lasting or unlocked, key=self.dispensability)
+
+    def dispensability(self, register: str) -> int:
+        value = self.holder.get(register)
+        if value is None or len(self.copies[value]) > 1:
+            return 4 * NEVER
+        distance = self.next_use(value) - self.position
+        return distance * self.isa.clean_preference if self.is_clean(value) else distance
+
+    def evict(self, register: str) -> None:
+        value = self.holder.get(register)
+        if value is None:
+            return
+        needed = self.last_use(value) >= self.position
+        if needed and len(self.copies[value]) == 1 and not self.is_clean(value):
+            self._slots[value] = self._new_slot(self.isa.slot_bytes[value.bank])
+            self.code.append(self.isa.spill(value.bank, self._slots[value], register))
+        self.release(register)
+
+    def vacate(self, register: str) -> None:
+        """Empties a locked register, moving its value if that is worth another's place."""
+        value = self.holder.get(register)
+        if value is not None and len(self.copies[value]) == 1 and not self.is_clean(value):
+            bank, until = self.isa.banks[value.bank], self.last_use(value)
+            target = self.free(bank, until) or self.victim(bank, until)
+            needed_now = until == self.position
+            if needed_now or self.dispensability(target) > self.dispensability(register):
+                self.evict(target)
+                self.code.append(self.isa.move(value.bank, target, register))
+                self.assign(target, value)
+        self.evict(register)
+
+    def _new_slot(self, size: int) -> Memory:
+        if self._free_slots.get(size):
+            return self._free_slots[size].pop(0)
+        offset = -(-self.frame_bytes // size) * size
+        self.frame_bytes = offset + size
+        return Memory(None, FRAME, offset, size)

@@ -1,0 +1,95 @@
+"""A model of a core, good enough to rank candidate kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from .code import Memory, Placed
+
+
+class Timing(NamedTuple):
+    latency: int
+    ports: tuple[tuple[str, float], ...] = ()  # each with the cycles that it is kept busy
+    slots: int = 1  # of the core's width
+    accumulator_latency: int | None = None  # from the input that a multiply-add adds to
+
+
+@dataclass(frozen=True)
+class Core:
+    name: str
+    width: int
+    window: int  # instructions in flight; 1 is an in-order core
+    ports: Mapping[str, float]
+    units: Mapping[str, Timing]
+
+
+def cycles(code: Sequence[Placed], core: Core) -> float:
+    """The latency of one call in a chain where each result is the next call's first input."""
+    simulation = _Simulation(core)
+    ends = [simulation.run(code) for _ in range(2)]
+    # Among equals, the shorter kernel leaves more of the core to its caller.
+    return ends[1] - ends[0] + len(code) / (8 * core.width)
+
+
+class _Simulation:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._busy: dict[str, dict[int, float]] = {port: {} for port in core.ports}
+        self._memory: dict[tuple[int, int], int] = {}
+        self._retired: list[int] = [0] * core.window
+        self._dispatch = 0.0
+
+    def run(self, code: Sequence[Placed]) -> int:
+        core, memory, retired = self._core, self._memory, self._retired
+        ready: dict[str, int] = {}
+        results: dict[tuple[int, int], int] = {}
+        load = core.units["load"]
+        end = 0
+        for opcode, outputs, inputs, _ in code:
+            timing = core.units[opcode.unit]
+            self._dispatch = max(self._dispatch, retired[-core.window]) + timing.slots / core.width
+            start = issue = int(self._dispatch)
+            target = None
+            for index, source in enumerate(inputs):
+                if isinstance(source, str):
+                    early = timing.accumulator_latency if index >= 2 else None
+                    start = max(
+                        start, ready.get(source, 0) - (timing.latency - early if early else 0)
+                    )
+                elif isinstance(source, Memory) and opcode.is_store:
+                    target = source
+                elif isinstance(source, Memory):
+                    fetched = max(issue, memory.get(source[1:3], 0))
+                    if not opcode.unit.endswith("load"):
+                        fetched = self._book(load, fetched) + load.latency
+                    start = max(start, fetched)
+            for flag in opcode.reads:
+                start = max(start, ready.get(flag, 0))
+            start = self._book(timing, start)
+            finish = start + timing.latency
+            for name in (*outputs, *opcode.writes):
+                ready[name] = finish
+            if target is not None and target.area < 0:
+                memory[target[1:3]] = finish
+            elif target is not None:
+                results[1, target.offset] = finish
+            end = max(end, finish)
+            retired.append(start if core.window == 1 else max(retired[-1], finish))
+        memory.update(results)
+        return end
+
+    def _book(self, timing: Timing, start: int) -> int:
+        """Takes the ports at the first cycle from `start` in which they have room."""
+        for port, needed in timing.ports:
+            busy, capacity = self._busy[port], self._core.ports[port]
+            while busy.get(start, 0) >= capacity:
+                start += 1
+            cycle = start
+            while needed > 0:
+                taken = min(needed, 1, capacity - busy.get(cycle, 0))
+                busy[cycle] = busy.get(cycle, 0) + taken
+                needed -= taken
+                cycle += 1
+        return start

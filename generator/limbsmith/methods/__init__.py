@@ -1,0 +1,1 @@
+"""Multiplication methods: run a decomposition tree on the limbs of any ring."""

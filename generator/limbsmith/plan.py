@@ -1,0 +1,67 @@
+"""A plan: every choice that the generator makes for one back end, as a small value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import Literal
+
+from .description.model import Decomposition
+
+# How far limbs may exceed their widths:
+#   sums     outputs by a little, and inputs take the sum of two outputs
+#   outputs  outputs by a little, and inputs no further
+#   first    only the first limb, by a little
+Headroom = Literal["sums", "outputs", "first"]
+
+# Where the factor c of 2^k - c is applied. In reduced limbs: to the `operands`, to the upper
+# columns' `sums`, or to those sums once `carried`. In saturated words the upper half is cut off
+# at a boundary of `words`, or at the modulus's own `bits`.
+Wrap = Literal["operands", "sums", "carried", "words", "bits"]
+
+CarryOrder = Literal["serial", "top_first", "halves", "parallel"]
+
+
+@dataclass(frozen=True)
+class Layout:
+    widths: tuple[int, ...]
+    word: int
+
+    @cached_property
+    def offsets(self) -> tuple[int, ...]:
+        return (0, *accumulate(self.widths[:-1]))
+
+    @property
+    def saturated(self) -> bool:
+        return all(width == self.word for width in self.widths[:-1])
+
+    def __len__(self) -> int:
+        return len(self.widths)
+
+    @staticmethod
+    def of_width(bits: int, width: int, word: int) -> Layout:
+        """Equal limbs, with the top one shorter."""
+        count = -(-bits // width)
+        return Layout((width,) * (count - 1) + (bits - width * (count - 1),), word)
+
+    @staticmethod
+    def mixed(bits: int, count: int, word: int) -> Layout:
+        """Limb i starts at bit ceil(i * bits / count)."""
+        starts = [-(-index * bits // count) for index in range(count + 1)]
+        return Layout(tuple(starts[at + 1] - starts[at] for at in range(count)), word)
+
+
+@dataclass(frozen=True)
+class Method:
+    decomposition: Decomposition
+    wrap: Wrap
+    carry: CarryOrder = "serial"
+
+
+@dataclass(frozen=True)
+class Plan:
+    layout: Layout
+    headroom: Headroom
+    mul: Method
+    sqr: Method

@@ -1,0 +1,1 @@
+"""Makes the choices that a description leaves open."""

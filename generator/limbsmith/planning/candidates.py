@@ -1,0 +1,46 @@
+"""The layouts and methods worth trying for a prime field."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..description import parse_decomposition
+from ..description.model import Decomposition
+from ..plan import CarryOrder, Layout, Wrap
+
+# Each with the fewest limbs at which it has a chance.
+_PRODUCTS = (
+    ("tmvp2(schoolbook)", 4),
+    ("tmvp3(schoolbook)", 6),
+    ("granger_scott", 4),
+    ("tmvp2(tmvp2)", 8),
+    ("tmvp3(tmvp3)", 9),
+    ("tmvp3(tmvp2)", 12),
+    ("karatsuba(schoolbook)", 8),
+)
+# Beyond this many limbs a squaring gains from a rule despite its symmetry.
+_SQUARES = (("karatsuba(schoolbook)", 16),)
+
+
+def reduced_layouts(bits: int, word: int) -> Iterator[list[Layout]]:
+    """For each number of limbs, from the fewest that could work: equal limbs, then mixed radix."""
+    for count in range(max(2, -(-bits // (word - 2))), max(3, bits // 4)):
+        equal = Layout.of_width(bits, -(-bits // count), word)
+        layouts = [equal, Layout.mixed(bits, count, word)]
+        yield [layout for layout in dict.fromkeys(layouts) if len(layout) == count]
+
+
+def decompositions(layout: Layout, op: str) -> list[Decomposition]:
+    """The alternatives to schoolbook."""
+    if layout.saturated:
+        return []
+    choices = _SQUARES if op == "sqr" else _PRODUCTS
+    return [parse_decomposition(text) for text, least in choices if len(layout) >= least]
+
+
+def wraps(layout: Layout) -> tuple[Wrap, ...]:
+    return ("words", "bits") if layout.saturated else ("operands", "sums", "carried")
+
+
+def carry_orders(layout: Layout) -> tuple[CarryOrder, ...]:
+    return () if layout.saturated else ("top_first", "halves", "parallel")

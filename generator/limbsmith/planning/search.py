@@ -1,0 +1,171 @@
+"""Races candidates through the back end's cost model, one kind of choice at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from ..dag.node import Program
+from ..description.model import Decomposition, Description
+from ..errors import LayoutOverflowError, UnsupportedError
+from ..fields import field_for
+from ..fields.operations import trace
+from ..machine.code import Function
+from ..methods.context import SCHOOLBOOK
+from ..plan import Headroom, Layout, Method, Plan
+from ..targets.target import Compiler
+from . import candidates
+
+_HEADROOMS: tuple[Headroom, ...] = ("sums", "outputs", "first")
+_LIMB_COUNTS_TRIED = 8
+# Room for unreduced sums saves carries elsewhere, so it is worth a slightly slower product.
+_TIGHT_PENALTY = 1.05
+
+
+@dataclass(frozen=True)
+class Trial:
+    plan: Plan
+    program: Program
+    function: Function
+    cost: float
+
+
+class Search:
+    def __init__(self, description: Description, compiler: Compiler) -> None:
+        self.description = description
+        self.compiler = compiler
+        self._programs: dict[tuple[object, ...], Program | UnsupportedError] = {}
+        self._trials: dict[tuple[object, ...], Trial] = {}
+
+    def plan(self) -> Plan:
+        """Raises `UnsupportedError` if nothing that the description allows will fit."""
+        starts = self._starts()
+        if self.description.mul is None:
+            # Rules change the ranking of reduced and saturated limbs, but hardly of two layouts.
+            best = {plan.layout.saturated: plan for plan in self._ranked(starts, "mul")[::-1]}
+            starts = [self._best_decomposition(plan, "mul") for plan in best.values()]
+        plans = [self._best_carry(plan, "mul") for plan in starts]
+        plans = [self._best_carry(self._best_decomposition(plan, "sqr"), "sqr") for plan in plans]
+        return min(plans, key=lambda plan: self.cost(plan, "mul") + self.cost(plan, "sqr"))
+
+    def trial(self, plan: Plan, op: str) -> Trial:
+        key = _key(plan, op)
+        if key not in self._trials:
+            program = self._program(plan, op)
+            function = self.compiler.compile(program)
+            self._trials[key] = Trial(plan, program, function, self.compiler.cost(function))
+        return self._trials[key]
+
+    def cost(self, plan: Plan, op: str) -> float:
+        return self.trial(plan, op).cost * (1 if plan.headroom == "sums" else _TIGHT_PENALTY)
+
+    def fit(self, layout: Layout, mul: Decomposition | None = None) -> Plan:
+        """The first plan that does not overflow: the fewest products, then the most headroom."""
+        mul = mul or self.description.mul or SCHOOLBOOK
+        errors = []
+        for wrap in candidates.wraps(layout):
+            fitting = []
+            for headroom in _HEADROOMS[: 1 if layout.saturated else None]:
+                method = Method(mul, wrap)
+                plan = Plan(layout, headroom, method, method)
+                try:
+                    self._program(plan, "mul")
+                    fitting.append(self._fit_square(plan, self.description.sqr or SCHOOLBOOK))
+                except UnsupportedError as error:
+                    errors.append(error)
+                if fitting and not _splits_operands(mul):
+                    break
+            if fitting:
+                return min(fitting, key=self._multiplications)
+        overflows = [error for error in errors if isinstance(error, LayoutOverflowError)]
+        raise (overflows or errors)[-1]
+
+    def fitting_layouts(self, word: int) -> list[Plan]:
+        """Saturated words, and reduced limbs up to a count that has room for the wrap factor."""
+        bits, plans, errors = self.description.bits, [], []
+        groups = islice(candidates.reduced_layouts(bits, word), _LIMB_COUNTS_TRIED)
+        for group in ([Layout.of_width(bits, word, word)], *groups):
+            for layout in group:
+                try:
+                    plans.append(self.fit(layout))
+                except UnsupportedError as error:
+                    errors.append(error)
+            reduced = [plan for plan in plans if not plan.layout.saturated]
+            counts = {len(plan.layout) for plan in reduced}
+            if len(counts) > 1 or any(plan.mul.wrap == "operands" for plan in reduced):
+                break
+        if not plans:
+            raise errors[-1]
+        return plans
+
+    def _multiplications(self, plan: Plan) -> int:
+        return self._program(plan, "mul").contract.cost.multiplications
+
+    def _starts(self) -> list[Plan]:
+        word, widths = self.compiler.backend.word, self.description.limbs
+        return [self.fit(Layout(widths, word))] if widths else self.fitting_layouts(word)
+
+    def _fit_square(self, plan: Plan, sqr: Decomposition) -> Plan:
+        *preferred, last = (
+            replace(plan, sqr=Method(sqr, wrap)) for wrap in candidates.wraps(plan.layout)
+        )
+        for candidate in preferred:
+            if self._fits(candidate, "sqr"):
+                return candidate
+        self._program(last, "sqr")
+        return last
+
+    def _best_decomposition(self, plan: Plan, op: str) -> Plan:
+        plans = [plan]
+        if getattr(self.description, op) is None:
+            for decomposition in candidates.decompositions(plan.layout, op):
+                try:
+                    if op == "sqr":
+                        plans.append(self._fit_square(plan, decomposition))
+                    else:
+                        plans.append(self.fit(plan.layout, decomposition))
+                except UnsupportedError:
+                    continue
+        return self._ranked(plans, op)[0]
+
+    def _best_carry(self, plan: Plan, op: str) -> Plan:
+        method: Method = getattr(plan, op)
+        methods = [replace(method, carry=order) for order in candidates.carry_orders(plan.layout)]
+        if plan.layout.saturated:
+            methods = [replace(method, wrap=wrap) for wrap in candidates.wraps(plan.layout)]
+        plans = [replace(plan, sqr=x) if op == "sqr" else replace(plan, mul=x) for x in methods]
+        return self._ranked([plan, *plans], op)[0]
+
+    def _ranked(self, plans: Iterable[Plan], op: str) -> list[Plan]:
+        fitting = (plan for plan in plans if self._fits(plan, op))
+        return sorted(fitting, key=lambda plan: self.cost(plan, op))
+
+    def _fits(self, plan: Plan, op: str) -> bool:
+        try:
+            self._program(plan, op)
+        except UnsupportedError:
+            return False
+        return True
+
+    def _program(self, plan: Plan, op: str) -> Program:
+        key = _key(plan, op)
+        if key not in self._programs:
+            try:
+                self._programs[key] = trace(field_for(self.description, plan), op)
+            except UnsupportedError as error:
+                self._programs[key] = error.with_traceback(None)
+        program = self._programs[key]
+        if isinstance(program, UnsupportedError):
+            raise program
+        return program
+
+
+def _key(plan: Plan, op: str) -> tuple[object, ...]:
+    return op, plan.layout, plan.headroom, plan.sqr if op == "sqr" else plan.mul
+
+
+def _splits_operands(decomposition: Decomposition) -> bool:
+    """Such a product never overflows, but needs more multiplications the looser its limbs are."""
+    splits = decomposition.name in ("split", "tmvp2_wrap")
+    return splits or any(map(_splits_operands, decomposition.children))

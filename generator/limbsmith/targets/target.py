@@ -1,0 +1,44 @@
+"""What a back end provides."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+
+from ..contract import Contract
+from ..dag.node import Program
+from ..machine.code import Function, Instruction
+from ..machine.lowering import lower
+from ..machine.ordering import with_early_stores, without_dead_code
+from ..machine.selector import Selector
+from ..machine.timing import Core, cycles
+from ..results import Backend, Kernel
+
+
+class Compiler(ABC):
+    """Takes a program of the limb DAG to the text of a kernel."""
+
+    def __init__(self, backend: Backend, cores: tuple[Core, ...]) -> None:
+        self.backend = backend
+        self.cores = cores
+
+    @abstractmethod
+    def selector(self, contract: Contract) -> Selector: ...
+
+    @abstractmethod
+    def place(self, code: list[Instruction], selector: Selector) -> Function:
+        """Schedules the code and gives it registers."""
+
+    @abstractmethod
+    def print(self, program: Program, function: Function) -> Kernel: ...
+
+    def compile(self, program: Program) -> Function:
+        selector = self.selector(program.contract)
+        lower(program, selector)
+        return self.place(with_early_stores(without_dead_code(selector.code)), selector)
+
+    def cost(self, function: Function) -> float:
+        """Modelled latency: the geometric mean over the cores that the back end serves."""
+        product = 1.0
+        for core in self.cores:
+            product *= cycles(function.code, core)
+        return float(product ** (1 / len(self.cores)))

@@ -1,0 +1,38 @@
+"""The x86-64 back ends."""
+
+from __future__ import annotations
+
+from ...contract import Contract
+from ...dag.node import Program
+from ...machine.allocation import allocate
+from ...machine.code import Function, Instruction
+from ...machine.selector import Selector
+from ...results import Backend, Kernel
+from ..target import Compiler
+from .cores import ZEN4
+from .printing import print_function
+from .registers import X86Registers
+from .selection import AdxSelector, X86Selector
+
+
+class X86Compiler(Compiler):
+    def selector(self, contract: Contract) -> Selector:
+        return (AdxSelector if "adx" in self.backend.features else X86Selector)(
+            len(contract.arguments)
+        )
+
+    def place(self, code: list[Instruction], selector: Selector) -> Function:
+        # These cores reorder for themselves, and the order that lowering gives spills least.
+        return allocate(code, selector.arguments, X86Registers())
+
+    def print(self, program: Program, function: Function) -> Kernel:
+        return print_function(program.contract, function)
+
+
+COMPILERS = (
+    X86Compiler(
+        Backend("adx", "x86_64", "x86-64 with BMI2 and ADX", ("prime",), 64, ("bmi2", "adx")),
+        (ZEN4,),
+    ),
+    X86Compiler(Backend("x64", "x86_64", "baseline x86-64", ("prime",), 64), (ZEN4,)),
+)

@@ -1,0 +1,150 @@
+"""Chooses x86-64 instructions for the word operations."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...machine.code import Address, Opcode, Value
+from ...machine.selector import Selector, Word, Words, skip_zeros
+from . import opcodes as op
+from .registers import as_signed, is_immediate
+
+
+class X86Selector(Selector):
+    word = 64
+
+    def __init__(self, arguments: int) -> None:
+        super().__init__(arguments)
+        self._tested: tuple[Value, int] | None = None
+
+    def operand(self, word: Word) -> Word:
+        return as_signed(word) if isinstance(word, int) and is_immediate(word) else self.value(word)
+
+    def binary(self, opcode: Opcode, left: Word, right: Word) -> Value:
+        if opcode.commutes and isinstance(left, int):
+            left, right = right, left
+        return self.one(opcode, self.value(left), self.operand(right))
+
+    def load_part(self, address: Address) -> Value:
+        return self.one(op.LOAD[address.size], address)
+
+    def store(self, address: Address, word: Word) -> None:
+        self.emit(op.STORE[address.size], address, self.value(word))
+
+    def parameter(self, argument: int) -> Value:
+        return self.one(op.MOVE_32, self.arguments[argument])
+
+    def give(self, word: Word) -> None:
+        self.emit(op.RESULT, self.value(word))
+
+    def add(self, left: Sequence[Word], right: Sequence[Word]) -> Words:
+        total = skip_zeros(left, right, commutes=True)
+        opcode = op.ADD_FLAGLESS if len(total) == len(left) - 1 else op.ADD
+        for x, y in list(zip(left, right, strict=True))[len(total) :]:
+            total.append(self.binary(opcode, x, y))
+            opcode = op.ADC
+        return total
+
+    def subtract(self, left: Sequence[Word], right: Sequence[Word]) -> Words:
+        total = skip_zeros(left, right, commutes=False)
+        opcode = op.SUB
+        for x, y in list(zip(left, right, strict=True))[len(total) :]:
+            negates = opcode is op.SUB and x == 0
+            total.append(self.one(op.NEG, self.value(y)) if negates else self.binary(opcode, x, y))
+            opcode = op.SBB
+        return total
+
+    def multiply_low(self, left: Value, right: Word) -> Value:
+        if right in (3, 5, 9) and isinstance(right, int):
+            return self.one(op.LEA_SCALED, left, left, right - 1)
+        if isinstance(right, int) and is_immediate(right):
+            return self.one(op.IMUL_CONSTANT, left, as_signed(right))
+        return self.one(op.IMUL, left, self.value(right))
+
+    def multiply_wide(self, left: Value, right: Word, *, signed: bool = False) -> Words:
+        return list(self.emit(op.IMUL_WIDE if signed else op.MUL_WIDE, left, self.value(right)))
+
+    def shift_left(self, word: Value, bits: int) -> Value:
+        return self.one(op.ADD_FLAGLESS, word, word) if bits == 1 else self.one(op.SHL, word, bits)
+
+    def shift_right(self, word: Value, bits: int, *, signed: bool = False) -> Value:
+        return self.one(op.SAR if signed else op.SHR, word, bits)
+
+    def or_shifted(self, word: Value, other: Value, bits: int) -> Value:
+        # `shrd` would do a whole funnel shift, but AMD's cores issue one only every two cycles.
+        if bits <= 3:
+            return self.one(op.LEA_SCALED, word, other, 1 << bits)
+        return super().or_shifted(word, other, bits)
+
+    def bitwise(self, operation: str, left: Value, right: Word) -> Value:
+        return self.binary(op.BITWISE[operation], left, right)
+
+    def select(self, flag: Value, if_zero: Word, otherwise: Word) -> Value:
+        if self._tested != (flag, len(self.code)):
+            self.emit(op.TEST, flag)
+        chosen = self.one(op.CMOVNZ, self.value(if_zero), self.value(otherwise))
+        self._tested = flag, len(self.code)
+        return chosen
+
+    def double_and_add_squares(self, total: Sequence[Word], words: Sequence[Word]) -> Words:
+        """`mul` clobbers the flags, so each square takes the carry as a word."""
+        doubled = self.add(total, total)
+        result: Words = []
+        carry: Word = 0
+        for index, word in enumerate(words):
+            low, high = self.multiply_add_twice(word, word, carry, 0)
+            *pair, carry = self.add([*doubled[2 * index : 2 * index + 2], 0], [low, high, 0])
+            result += pair
+        return result
+
+
+class AdxSelector(X86Selector):
+    """`mulx` leaves the flags alone, and `adcx` and `adox` run two carry chains at once."""
+
+    strip = 9
+    shifts_by_rows = True
+
+    def multiply_wide(self, left: Value, right: Word, *, signed: bool = False) -> Words:
+        if signed:
+            return super().multiply_wide(left, right, signed=True)
+        return list(self.emit(op.MULX, left, self.value(right)))
+
+    def row(self, total: Sequence[Word], words: Sequence[Word], factor: Word, carry: Word) -> Words:
+        if factor == 0 or len(words) == 1:
+            return super().row(total, words, factor, carry)
+        if all(word == 0 for word in total):
+            return self._first_row(words, factor, carry)
+        result: Words = [*total, 0]
+        self.emit(op.CLEAR_FLAGS)
+        if carry != 0:
+            result[0] = self._chained(op.ADOX, result[0], carry)
+        for index, word in enumerate(words):
+            low, high = self.product(factor, word)
+            result[index] = self._chained(op.ADCX, result[index], low)
+            result[index + 1] = self._chained(op.ADOX, high, result[index + 1])
+        result[-1] = self.binary(op.ADC, result[-1], 0)
+        return result
+
+    def double_and_add_squares(self, total: Sequence[Word], words: Sequence[Word]) -> Words:
+        result: Words = []
+        self.emit(op.CLEAR_FLAGS)
+        for index, word in enumerate(words):
+            for half, cross in zip(self.product(word, word), total[2 * index :], strict=False):
+                if result or cross != 0:
+                    half = self._chained(op.ADOX, self._chained(op.ADCX, cross, cross), half)
+                result.append(half)
+        return result
+
+    def _first_row(self, words: Sequence[Word], factor: Word, carry: Word) -> Words:
+        result: Words = []
+        opcode = op.ADD
+        for word in words:
+            low, high = self.product(factor, word)
+            if opcode is op.ADC or carry != 0:
+                low, opcode = self.binary(opcode, low, carry), op.ADC
+            result.append(low)
+            carry = high
+        return [*result, self.binary(op.ADC, carry, 0) if opcode is op.ADC else carry]
+
+    def _chained(self, opcode: Opcode, left: Word, right: Word) -> Value:
+        return self.one(opcode, self.value(left), self.value(right))
