@@ -71,7 +71,6 @@ def generate(
     with blame(source=description.source):
         full_name = check_identifier(prefix + description.name, "--prefix")
         chosen = resolve_ops(description, build.offered_ops(description))
-        check_code_size(description, chosen.kernels)
         builds, notes = serve_all(
             description,
             selection,

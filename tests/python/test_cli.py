@@ -107,6 +107,7 @@ def test_ops_bring_those_that_they_call():
         (["good.toml", "--backend", "pclmul"], "does not serve prime fields"),
         (["good.toml", "--backend", "adx", "--target", "c"], "which --target leaves out"),
         (["good.toml", "--backend", "c32", "--limbs", "3"], "good.toml: "),
+        (["good.toml", "--name", "ls"], "keeps names that start with ls_"),
         (["good.toml", "--prefix", "1"], "not a C identifier"),
         (["good.toml", "--ops", "sqrn"], "Did you mean 'sqr_n'"),
         (["clash.toml"], "already uses the name f_mul_c64"),

@@ -30,7 +30,7 @@ def decode_toml(data: bytes) -> dict[str, object]:
         cause = f"the file is larger than the limit of {limits.FILE_BYTES} bytes"
         raise InputError(cause, hint="Check that it is a description.")
     text = _WIDE_SPACES.sub(" ", _decode(data)).replace("\ufeff", "").rstrip("\x1a")
-    text = re.sub("\r+\n|\r", "\n", text) if "\r\n" in text else text.replace("\r", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     too_deep = InputError("the TOML is nested too deeply", hint="Check that it is a description.")
     # The TOML parser's memory grows with the square of a dotted key's length.
     if any(len(_KEY_DOT.findall(line)) > limits.NESTING for line in text.split("\n")):

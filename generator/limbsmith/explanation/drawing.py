@@ -15,6 +15,7 @@ _TOP = 84
 _ROW = 26
 _CHARACTER = 7.3  # the width of one character of 12-pixel monospace
 _PANEL = 96
+_LEAST_WIDTH = 620
 _HUES = (210, 30, 140, 340, 265, 55, 180, 0, 95, 300)
 
 
@@ -40,13 +41,16 @@ def draw(description: Description, analysis: Analysis) -> str:
     matrix, tree = analysis.matrix, analysis.tree
     cell = 14 + _CHARACTER * max((len(entry) for row in matrix for entry in row), default=0)
     boxes = _matrix(matrix, tree, cell)
+    rule = description.rules.get(tree.method)
+    if boxes and tree.block and rule and rule.kind == "toeplitz":
+        boxes += _key(rule.ways, _TOP + len(matrix) * _ROW + 12)
     right = max((box.x + box.width for box in boxes), default=0)
     bottom = max((box.y + box.height for box in boxes), default=_TOP)
     titles = [
         f"{description.name}: {field_name(description)}"[:100],
-        f"{analysis.decomposition[:100]}: {analysis.cost}, against {analysis.schoolbook}",
+        f"{analysis.decomposition[:100]}: {analysis.cost} (schoolbook: {analysis.schoolbook})",
     ]
-    width = max(right, _MARGIN + _CHARACTER * 1.1 * max(map(len, titles)))
+    width = max(right, _LEAST_WIDTH, _MARGIN + _CHARACTER * 1.1 * max(map(len, titles)))
     panels, captions = _products(tree, bottom + 36, width)
     boxes += panels
     return (
@@ -74,7 +78,7 @@ def _matrix(matrix: tuple[tuple[str, ...], ...], tree: Tree, cell: float) -> lis
     if not matrix:
         return []
     rows, columns = len(matrix), len(matrix[0])
-    block = tree.block or 1
+    block = _block(tree, rows)
     boxes = [
         Box(
             _MARGIN + j * cell,
@@ -91,21 +95,38 @@ def _matrix(matrix: tuple[tuple[str, ...], ...], tree: Tree, cell: float) -> lis
     boxes += _grid(tree, Box(_MARGIN, _TOP, columns * cell, rows * _ROW), rows, columns, 2.4)
     left = _MARGIN + columns * cell + 16
     boxes += [Box(left, _TOP + j * _ROW, 40, _ROW, "#eeeeee", 0.2, f"b{j}") for j in range(columns)]
-    for j in range(0, columns, tree.block or columns):
-        height = min(tree.block or columns, columns - j) * _ROW
+    step = block if block > 1 else columns
+    for j in range(0, columns, step):
+        height = min(step, columns - j) * _ROW
         boxes.append(Box(left, _TOP + j * _ROW, 40, height, stroke=2.4))
     return boxes
+
+
+def _key(ways: int, top: float) -> list[Box]:
+    """Which colour is which of a Toeplitz rule's blocks."""
+    return [
+        Box(_MARGIN + 44 * index, top, 38, 22, _colour(index - ways + 1), 0.6, f"t{index}")
+        for index in range(2 * ways - 1)
+    ]
+
+
+def _block(tree: Tree, size: int) -> int:
+    """The first division of the whole matrix, below any node that only wraps its products."""
+    while not tree.block and tree.children and tree.children[0].size == size:
+        tree = tree.children[0]
+    return tree.block or 1
 
 
 def _grid(tree: Tree, area: Box, rows: int, columns: int, stroke: float) -> list[Box]:
     """Outline an area and its blocks, and theirs too where every product splits alike."""
     boxes = [Box(area.x, area.y, area.width, area.height, stroke=stroke)]
-    if not tree.block:
-        return boxes
-    if tree.block >= max(rows, columns):  # the node only wraps its products
-        return boxes + [b for c in tree.children[:1] for b in _grid(c, area, rows, columns, stroke)]
-    alike = len({child.block for child in tree.children}) == 1
     cell, row = area.width / columns, area.height / rows
+    if not tree.block:  # a leaf, two triangles or a border, whose corner the tree does not give
+        for child in tree.children[:1]:
+            high, wide = min(child.size, rows), min(child.size, columns)
+            boxes += _grid(child, Box(area.x, area.y, wide * cell, high * row), high, wide, stroke)
+        return boxes
+    alike = len({(child.method, child.block) for child in tree.children}) == 1
     for i in range(0, rows, tree.block):
         for j in range(0, columns, tree.block):
             high, wide = min(tree.block, rows - i), min(tree.block, columns - j)

@@ -84,6 +84,8 @@ def _tree(tree: Tree, branch: str, indent: str) -> Iterator[str]:
     limbs = f"{tree.size} limb{'s' * (tree.size != 1)}"
     note = f" ({tree.note})" if tree.note else ""
     yield f"{branch}{label}{tree.method}, {limbs}{blocks}, {tree.multiplications}M{note}"
+    if tree.block == 1:  # its products are single multiplications, which say nothing new
+        return
     for index, child in enumerate(tree.children, 1):
         last = index == len(tree.children)
         yield from _tree(

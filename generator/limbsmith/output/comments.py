@@ -32,7 +32,7 @@ _MEANINGS = {
     "inv": "r = 1 / a, or 0 if a has no inverse",
     "sqrt": "r = a square root of a, and returns 0. If there is none, r = 0 and returns -1.",
     "select": "r = bit ? b : a",
-    "cswap": "Swaps a and b if bit is 1",
+    "cswap": "Swaps a and b unless bit is 0",
     "is_zero": "Returns 1 if a is 0 in the field, else 0",
     "from_bytes": "r = a, little-endian. Returns -1 if a had to be reduced, else 0.",
     "to_bytes": "r = a, little-endian and fully reduced",
@@ -62,7 +62,7 @@ def api_contract(library: Library, op: str) -> list[str]:
     limits = [
         f"{same[0].name} is at most {numbers.show(min(each.maximum[0] for each in same))}."
         for same in zip(*(contract.arguments for contract in contracts), strict=True)
-        if same[0].type == "uint32"
+        if same[0].type == "uint32" and any(each.maximum[0] < 2**32 - 1 for each in same)
     ]
     return meaning(library, op) + limits
 

@@ -103,14 +103,19 @@ def _check_names(library: Library) -> None:
     symbols = Counter([*library.api.values(), f"{library.name}_elem"])
     for implementation in library.implementations:
         symbols.update(function.symbol for function in implementation.functions.values())
-    macros = re.compile(rf"{library.name.upper()}_(BYTES|HAS_\w+)|limbsmith_\w*")
+    internal = re.compile(
+        rf"{library.name.upper()}_(BYTES|HAS_\w+)|(ls|LS)_\w*|limbsmith_{library.name}_\w*"
+    )
+    if internal.fullmatch(f"{library.name}_elem"):
+        cause = f"the generated code keeps names that start with {library.name}_ for itself"
+        raise InputError(cause, key="name", hint="Choose another name.")
     for formula in library.description.formulas.values():
         symbol = f"{library.name}_{formula.name}"
-        clashes = [symbol] if symbols[symbol] > 1 or macros.fullmatch(symbol) else []
+        clashes = [symbol] if symbols[symbol] > 1 or internal.fullmatch(symbol) else []
         clashes += [
             name
             for name in formula.outputs + formula.inputs
-            if name in symbols or macros.fullmatch(name)
+            if name in symbols or internal.fullmatch(name)
         ]
         if clashes:
             cause = f"the generated code already uses the name {clashes[0]}"

@@ -29,6 +29,8 @@ class Ops:
 def resolve_ops(description: Description, offered: Sequence[str]) -> Ops:
     known = (*OPS, *(FORMULA + name for name in description.formulas))
     drivers = {driver.op: driver for driver in DRIVERS.get(description.kind, ())}
+    wanted = {each for op in description.ops or known for each in _with_callees(op, drivers)}
+    check_code_size(description, wanted & set(offered))
     chosen: set[str] = set()
     for op in description.ops or known:
         if reason := _absence(description, op, offered, drivers):
