@@ -30,6 +30,8 @@ ifdef STATIC
 	-DBENCHMARK_STATIC_DEFINE
   # The Pi 5's kernel has 16 KB pages, and refuses a program that is laid out for 4 KB.
   LINK_FLAGS := -static -Wl,-z,max-page-size=65536
+  # Only --gtest_stream_result_to needs this, and linking it statically draws a warning.
+  GTEST_LIBRARY := -Wl,--defsym=getaddrinfo=abort
 else
   GTEST_LIBRARY := -lgtest
   BENCHMARK_LIBRARY := -lbenchmark

@@ -6,6 +6,7 @@ import hashlib
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -94,7 +95,11 @@ def _generate(source: str, generator: str, shared: bytes) -> Field:
         print(f"  GENERATE {source}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
             command = [generator, "generate", "--out", scratch, "--", source]
-            if subprocess.run(command, check=False).returncode != 0:
+            result = subprocess.run(command, stderr=subprocess.PIPE, text=True, check=False)
+            # The catalogue's variants leave back ends out on purpose, so their notes are noise.
+            if own or result.returncode != 0:
+                print(result.stderr, end="", file=sys.stderr)
+            if result.returncode != 0:
                 raise HarnessError(f"could not generate {source}")
             _mirror(Path(scratch), folder)
         stamp.write_text(fingerprint)

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from .common import run_main
 from .remote import REPORT, run_remotely
@@ -21,37 +22,56 @@ _SETTINGS = ("LIMBSMITH_LONG", "LIMBSMITH_SEED", "GTEST_FILTER")
 Outcome = tuple[int, bytes]  # the exit status and the JSON report
 
 
-def run_shards(command: Sequence[str], shards: int) -> list[Outcome]:
+def run_shards(command: Sequence[str], jobs: int) -> list[Outcome]:
+    # Slow and quick tests alternate, so an even number of shards would be unevenly loaded.
+    shards = 4 * jobs + 1
+
     def run_shard(index: int) -> Outcome:
         sharding = {"GTEST_TOTAL_SHARDS": str(shards), "GTEST_SHARD_INDEX": str(index)}
         with tempfile.TemporaryDirectory() as scratch:
             report = Path(scratch, REPORT)
-            flags = ["--gtest_brief=1", f"--gtest_output=json:{report}"]
-            result = subprocess.run([*command, *flags], env=os.environ | sharding, check=False)
+            result = subprocess.run(
+                [*command, "--gtest_brief=1", f"--gtest_output=json:{report}"],
+                env=os.environ | sharding,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+                errors="replace",
+                check=False,
+            )
+            if result.returncode != 0:
+                print(result.stdout, flush=True)
             return result.returncode, report.read_bytes() if report.is_file() else b""
 
-    with ThreadPoolExecutor(shards) as pool:
+    with ThreadPoolExecutor(jobs) as pool:
         return list(pool.map(run_shard, range(shards)))
+
+
+def _tests(report: bytes) -> list[dict[str, Any]]:
+    suites = json.loads(report)["testsuites"] if report else []
+    return [test for suite in suites for test in suite["testsuite"]]
+
+
+def _verdict(test: dict[str, Any]) -> str:
+    if "failures" in test:
+        return "failed"
+    return "skipped" if test["result"] == "SKIPPED" else "passed"
 
 
 def tally(outcomes: Sequence[Outcome]) -> Counter[str]:
     """A shard that crashed, or failed outside any test, counts as one failure."""
     counts: Counter[str] = Counter()
     for status, report in outcomes:
-        suites = json.loads(report)["testsuites"] if report else []
-        verdicts = [
-            "failed"
-            if "failures" in test
-            else "skipped"
-            if test["result"] == "SKIPPED"
-            else "passed"
-            for suite in suites
-            for test in suite["testsuite"]
-        ]
+        verdicts = [_verdict(test) for test in _tests(report)]
         counts.update(verdicts)
         if (status != 0 or not report) and "failed" not in verdicts:
             counts["failed"] += 1
     return counts
+
+
+def skipped_suites(outcomes: Sequence[Outcome]) -> list[str]:
+    tests = [test for _, report in outcomes for test in _tests(report)]
+    return sorted({test["classname"] for test in tests if _verdict(test) == "skipped"})
 
 
 def main() -> int:
@@ -69,6 +89,10 @@ def main() -> int:
         where = f", emulated by {' '.join(prefix)}" if prefix else ""
         print(f"  RUN      {options.program}{where}", flush=True)
         outcomes = run_shards([*prefix, str(options.program)], options.jobs)
+    if skipped := skipped_suites(outcomes):
+        print(f"Skipped, for want of a CPU feature: {', '.join(skipped)}")
+        if not host:
+            print("QEMU_CPU=max runs them under QEMU, if it has the feature.")
     counts = tally(outcomes)
     totals = ", ".join(
         f"{counts[verdict]} {verdict}" for verdict in ("passed", "failed", "skipped")

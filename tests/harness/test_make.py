@@ -1,0 +1,123 @@
+"""The make targets, end to end, on a user's own description."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from .checkout import ON_X86_64, Checkout
+
+DESCRIPTION = """
+name = "mine"
+modulus = "2^255 - 19"
+ops = ["mul", "sqr", "is_zero", "formula:mean"]
+
+[formulas.mean]
+inputs = ["a", "b"]
+outputs = ["r"]
+steps = "r = (a^2 + 7 * b) / 2"
+"""
+DESC = "DESC=it's my $field.toml"
+
+on_x86_64 = pytest.mark.skipif(not ON_X86_64, reason="emulates an old x86-64 CPU")
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory: pytest.TempPathFactory) -> Checkout:
+    checkout = Checkout(tmp_path_factory.mktemp("checkout"))
+    (checkout.folder / DESC.removeprefix("DESC=")).write_text(DESCRIPTION)
+    return checkout
+
+
+def benchmarks(checkout: Checkout) -> dict[str, Any]:
+    (path,) = checkout.folder.glob("build/*/bench.json")
+    rows = json.loads(path.read_text())["benchmarks"]
+    return {re.sub("/(min_time|iterations):.*", "", row["name"]): row for row in rows}
+
+
+def generated(checkout: Checkout, name: str) -> Path:
+    (path,) = checkout.folder.glob(f"build/generated/*/{name}")
+    return path
+
+
+def test_a_new_description_is_tested_and_benchmarked(checkout: Checkout) -> None:
+    result = checkout.make("test", "bench", DESC, "FILTER=/(mul|formula:mean)/")
+    assert result.returncode == 0, result.stdout
+    assert re.search(r": \d+ passed, 0 failed", result.stdout)
+    assert "mul modulo 2^255 - 19" in result.stdout
+    assert "fiat-crypto p25519: skipped, install cargo" in result.stdout
+    rows = benchmarks(checkout)
+    assert {name.split("/")[1] for name in rows} == {"mul", "formula:mean"}
+    assert "cycles" in rows["mine/mul/c32/latency"]
+    assert "cycles" in rows["mine/formula:mean/c32/throughput"]
+
+
+def test_a_filter_that_matches_nothing_is_an_error(checkout: Checkout) -> None:
+    result = checkout.make("bench", DESC, "FILTER=cube$")
+    assert result.returncode != 0
+    assert "cube$" in result.stdout
+    assert "FIELD/OP/BACKEND" in result.stdout
+
+
+@on_x86_64
+def test_a_back_end_that_the_cpu_lacks_is_skipped(checkout: Checkout) -> None:
+    result = checkout.make("test", DESC, "QEMU_CPU=core2duo", "GTEST_FILTER=mine/*.mul/aliasing")
+    assert result.returncode == 0, result.stdout
+    assert re.search(r"x86_64: [1-9]\d* passed, 0 failed, [1-9]\d* skipped", result.stdout)
+
+
+@on_x86_64
+def test_an_emulated_run_counts_instructions_and_shows_no_time(checkout: Checkout) -> None:
+    result = checkout.make("bench", DESC, "QEMU_CPU=max", "FILTER=mine/mul/")
+    assert result.returncode == 0, result.stdout
+    assert "EMULATED" in result.stdout
+    rows = benchmarks(checkout)
+    assert not any("cycles" in row or row["real_time"] or row["cpu_time"] for row in rows.values())
+    kernels = json.loads(generated(checkout, "mine.json").read_text())["kernels"]
+    assembled = [k for k in kernels if k["op"] == "mul" and k["target"] == "x86_64"]
+    assert assembled
+    for kernel in assembled:
+        row = rows[f"mine/mul/{kernel['backend']}/emulated"]
+        # The manifest may leave out the landing pad and the return.
+        assert 0 <= row["instructions"] - kernel["instructions"] <= 2
+        assert "instructions_vs_own_c" in row
+
+
+@pytest.fixture
+def wrong_product(checkout: Checkout) -> Iterator[None]:
+    assert checkout.make(DESC).returncode == 0
+    source = generated(checkout, "mine_c32.c")
+    right = source.read_text()
+    (signature,) = re.findall(r"^void mine_mul_c32\([^)]*\)", right, re.MULTILINE)
+    renamed = right.replace(signature, "static " + signature.replace("mine_mul_c32", "product"))
+    source.write_text(f"{renamed}\n{signature} {{ product(r, a, b); r[1] ^= 1; }}\n")
+    yield
+    source.write_text(right)
+
+
+@pytest.mark.usefixtures("wrong_product")
+@pytest.mark.parametrize("goal", ["test", "bench"])
+def test_a_wrong_kernel_fails_the_goal(checkout: Checkout, goal: str) -> None:
+    result = checkout.make(goal, DESC, "FILTER=/mul/c32/")
+    assert result.returncode != 0
+    assert "mine_mul_c32: wrong value" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        (["ARCH=riscv"], "Choose one of: x86_64 aarch64 armv7"),
+        (["CC=no-such-cc"], "CC=no-such-cc does not run"),
+        (["CXX=no-such-c++", DESC], "sudo apt-get install g++"),
+        (["DESC=absent.toml"], "could not generate absent.toml"),
+        ([], "Run `make generate`"),
+    ],
+)
+def test_a_mistake_gets_advice(checkout: Checkout, arguments: list[str], advice: str) -> None:
+    result = checkout.make("bench", *arguments)
+    assert result.returncode != 0
+    assert advice in result.stdout
+    assert "Traceback" not in result.stdout

@@ -1,0 +1,80 @@
+"""HOST=, against an sshd of the test's own on loopback."""
+
+import getpass
+import os
+import shlex
+import shutil
+import socket
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+from scripts.common import HarnessError
+from scripts.remote import REPORT, run_remotely
+
+SSHD = shutil.which("sshd", path=os.environ["PATH"] + ":/usr/sbin")
+HOST = f"{getpass.getuser()}@127.0.0.1"
+
+pytestmark = pytest.mark.skipif(not SSHD, reason="needs sshd, from openssh-server")
+
+
+@pytest.fixture(scope="module")
+def ssh(tmp_path_factory: pytest.TempPathFactory) -> Iterator[str]:
+    folder = tmp_path_factory.mktemp("sshd")
+    for key in ("host", "user"):
+        subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", folder / key], check=True)
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    (folder / "known").write_text(f"[127.0.0.1]:{port} {(folder / 'host.pub').read_text()}")
+    (folder / "config").write_text(
+        f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nPidFile none\nStrictModes no\n"
+        f"AuthorizedKeysFile {folder}/user.pub\nAuthenticationMethods publickey\nUsePAM yes\n"
+    )
+    if os.geteuid() == 0:
+        os.makedirs("/run/sshd", exist_ok=True)  # root's sshd insists on it
+    command = [str(SSHD), "-D", "-e", "-f", str(folder / "config")]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stderr is not None
+            assert any("listening" in line for line in server.stderr)
+            options = ["-F", "none", "-p", str(port), "-i", str(folder / "user")]
+            settings = [f"UserKnownHostsFile={folder}/known", "IdentitiesOnly=yes", "BatchMode=yes"]
+            yield shlex.join(["ssh", *options, *(f"-o{setting}" for setting in settings)])
+        finally:
+            server.terminate()
+
+
+@pytest.fixture
+def program(ssh: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
+    monkeypatch.setenv("SSH", ssh)
+    return tmp_path / "program"
+
+
+def test_output_report_and_status_come_back_and_nothing_is_left(
+    program: Path, capfd: pytest.CaptureFixture[str]
+) -> None:
+    program.write_text(f'#!/bin/sh\necho "a table"\nprintf %s "$PWD" > {REPORT}\nexit 3\n')
+    status, report = run_remotely(HOST, program, [], {})
+    assert status == 3
+    assert "a table" in capfd.readouterr().out
+    assert report.startswith(b"/") and not os.path.exists(report)
+
+
+def test_arguments_and_settings_stay_text(program: Path) -> None:
+    program.write_text(f'#!/bin/sh\nprintf "%s\\n" "$1" "$SEED" > {REPORT}\n')
+    text = "/(mul|sqr)/ 'a' \"b\" $HOME `id` {x};"
+    assert run_remotely(HOST, program, [text], {"SEED": text}) == (0, f"{text}\n{text}\n".encode())
+
+
+def test_a_program_for_another_machine_is_explained(program: Path) -> None:
+    program.write_bytes(b"\x7fELF\x02\x01\x01" + bytes(120))
+    with pytest.raises(HarnessError, match="Check ARCH"):
+        run_remotely(HOST, program, [], {})
+
+
+def test_a_refused_login_is_explained(program: Path) -> None:
+    program.write_text("")
+    with pytest.raises(HarnessError, match="ssh could not reach"):
+        run_remotely("no-such-user@127.0.0.1", program, [], {})
