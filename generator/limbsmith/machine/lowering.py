@@ -55,8 +55,11 @@ class _Lowering:
     def _compute(self, node: Node) -> Words:
         if node not in self._done:
             outer = self._selector.comment
-            self._selector.comment = node.label or outer
-            self._done[node] = self._by_op(node, self._widths.words(node))
+            count = self._widths.words(node)
+            # An operand is shared between steps, and goes under the one that needs it first.
+            if node.label and not (node.in_product and count == 1):
+                self._selector.comment = node.label
+            self._done[node] = self._by_op(node, count)
             self._selector.comment = outer
         return self._done[node]
 

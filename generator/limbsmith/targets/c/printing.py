@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -26,7 +27,7 @@ def name_values(code: Sequence[Instruction], arguments: Sequence[Value], word: i
             return f"UINT{word}_C({number(operand.constant)})"
         if operand in arguments:
             return f"${arguments.index(operand)}"
-        return f"{'w' if operand.bank == selection.WIDE else 't'}{operand.index}"
+        return f"{'d' if operand.bank == selection.WIDE else 's'}{operand.index}"
 
     return Function(
         [
@@ -42,7 +43,7 @@ def print_function(contract: Contract, function: Function) -> Kernel:
     text: dict[str, str] = {f"${at}": argument.name for at, argument in enumerate(arguments)}
     # The user names the arguments of a formula, so the variables keep out of their way.
     prefix = ""
-    while any(a.name.startswith((f"{prefix}t", f"{prefix}w")) for a in arguments):
+    while any(re.fullmatch(prefix + r"[sd]\d+", argument.name) for argument in arguments):
         prefix += "v"
     lines, comment, declared = [], "", 0
     for instruction in function.code:
@@ -60,7 +61,7 @@ def print_function(contract: Contract, function: Function) -> Kernel:
             else:
                 declared += 1
                 text[output] = f"{prefix}{output[0]}{declared}"
-                kind = "ls_wide" if output[0] == "w" else "ls_word"
+                kind = "ls_wide" if output[0] == "d" else "ls_word"
                 statement = f"{kind} {text[output]} = {statement}"
         if statement and instruction.comment not in ("", comment):
             comment = instruction.comment

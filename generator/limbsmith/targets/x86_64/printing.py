@@ -13,7 +13,7 @@ from .registers import CALLEE_SAVED
 
 _SIZE_NAMES = {1: "byte", 2: "word", 4: "dword", 8: "qword", 16: "oword"}
 _SIZE_SUFFIXES = {1: "b", 2: "w", 4: "l", 8: "q"}
-_FIELD = re.compile(r"\{([oi])(\d)(?::(\w))?\}")
+_FIELD = re.compile(r"\{([oi])(\d)(?::(\w?))?\}")
 
 
 def narrow(register: str, width: str | None) -> str:

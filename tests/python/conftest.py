@@ -1,0 +1,16 @@
+"""Property tests are seeded, and run longer under `make test-all`."""
+
+import os
+
+from hypothesis import HealthCheck, Phase, settings
+
+_COMMON = {
+    "derandomize": True,
+    "deadline": None,
+    "suppress_health_check": list(HealthCheck),
+    # Most examples build a program, which makes shrinking take many minutes.
+    "phases": [Phase.explicit, Phase.generate],
+}
+settings.register_profile("quick", max_examples=30, database=None, **_COMMON)
+settings.register_profile("long", max_examples=300, database=None, **_COMMON)
+settings.load_profile("long" if os.environ.get("LIMBSMITH_LONG") else "quick")
