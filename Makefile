@@ -25,7 +25,7 @@ NEEDS_run := $(if $(HOST),ssh,$(if $(EMULATED),qemu))
 NEEDS_test_program := $(NEEDS_build) $(if $(CROSS),xz,gmp) $(if $(STATIC),gtest-source,gtest) \
 	$(if $(filter x86_64,$(ARCH)),nasm)
 NEEDS_bench_program := $(NEEDS_build) $(if $(CROSS),xz,gmp) $(if $(STATIC),,benchmark) \
-	optional:cargo optional:certificates $(if $(CLANG),optional:clang)
+	$(if $(CARGO),optional:cargo optional:certificates) $(if $(CLANG),optional:clang)
 NEEDS_lint := $(NEEDS_venv) clang-format
 NEEDS_python := $(NEEDS_venv) compiler gmp gtest benchmark clang git nasm valgrind \
 	$(if $(filter x86_64,$(MACHINE_ARCH)),qemu cross:aarch64-linux-gnu cross:arm-linux-gnueabihf)
@@ -80,7 +80,8 @@ test-kernels: needs-test_kernels $(GENERATOR_IF_NEEDED) $(LIBRARIES_test)
 
 NEEDS_bench := $(NEEDS_bench_program) $(NEEDS_run) \
 	$(if $(HOST),,$(if $(EMULATED),$(if $(filter aarch64,$(ARCH)),optional:llvm-mca)))
-PLAN_WITH_PEERS = $(PLAN) --peers $(CARGO) $(if $(CLANG),$$(command -v $(CLANG) >/dev/null && echo --clang))
+PLAN_WITH_PEERS = $(PLAN) $(if $(CARGO),--peers $(CARGO)) \
+	$(if $(CLANG),$$(command -v $(CLANG) >/dev/null && echo --clang))
 bench: needs-bench $(GENERATOR_IF_NEEDED) $(LIBRARIES_bench)
 	$(PLAN_WITH_PEERS)
 	$(BUILD) bench-program
