@@ -35,55 +35,69 @@ class Batch {
   size_t calls_ = 4;
 };
 
-double MedianRatio(const Batch& ours, const Batch& theirs) {
-  std::vector<double> ratios;
-  for (int pair = 0; pair < kPairs; ++pair) {
-    // Each side goes first in turn, so that drift favours neither.
-    const double first = (pair % 2 ? ours : theirs).TicksPerCall();
-    const double second = (pair % 2 ? theirs : ours).TicksPerCall();
-    ratios.push_back(pair % 2 ? second / first : first / second);
-  }
-  return Quantile(ratios, 0.5);
-}
+using Batches = std::map<const Contender*, Batch>;
 
-// All who do the same work take turns, so that one table's rows meet the same disturbances. Those
-// only add cycles, so the lower quartile is nearer the truth than the median. The minimum would
-// instead pick out the batch whose calibration was disturbed.
-std::map<const Contender*, double> CyclesOfAllLike(const Contender& contender, Mode mode,
-                                                   const CycleClock& clock) {
-  std::map<const Contender*, Batch> batches;
+// One contender's samples.
+class Record {
+ public:
+  explicit Record(const Contender& contender) : contender_(contender), rivals_(Rivals(contender)) {}
+
+  void AddRound(const Batches& batches, bool goes_first, const CycleClock& clock) {
+    const Batch& ours = batches.at(&contender_);
+    cycles_.push_back(ours.TicksPerCall() * clock.CyclesPerTick());
+    for (const auto& team : rivals_) {
+      for (const Contender* rival : team.second) {
+        const Batch& theirs = batches.at(rival);
+        const double first = (goes_first ? ours : theirs).TicksPerCall();
+        const double second = (goes_first ? theirs : ours).TicksPerCall();
+        ratios_[rival].push_back(goes_first ? second / first : first / second);
+      }
+    }
+  }
+
+  // A disturbance only adds cycles, so their lower quartile is nearer the truth than their median.
+  // The minimum would instead pick out the batch whose calibration was disturbed.
+  Score Summary() const {
+    Score score{Quantile(cycles_, 0.25), {}};
+    for (const auto& [team, members] : rivals_) {
+      for (const Contender* rival : members) score.Compare(team, Quantile(ratios_.at(rival), 0.5));
+    }
+    return score;
+  }
+
+ private:
+  const Contender& contender_;
+  std::map<std::string, std::vector<const Contender*>> rivals_;
+  std::vector<double> cycles_;
+  std::map<const Contender*, std::vector<double>> ratios_;
+};
+
+// All who do the same work share each round. So one table's rows meet the same disturbances, and
+// a row's pairs are spread over more time than most disturbances last.
+std::map<const Contender*, Score> RaceAllLike(const Contender& contender, Mode mode,
+                                              const CycleClock& clock) {
+  Batches batches;
+  std::map<const Contender*, Record> records;
   for (const Contender& other : Contenders()) {
     if (!other.DoesTheSameAs(contender) || WhySkipped(other)) continue;
     batches.try_emplace(&other, other, mode, clock);
+    records.try_emplace(&other, other);
   }
-  std::map<const Contender*, std::vector<double>> samples;
   for (int round = 0; round < kPairs; ++round) {
-    for (const auto& [other, batch] : batches) {
-      samples[other].push_back(batch.TicksPerCall() * clock.CyclesPerTick());
-    }
+    // Each side of a pair goes first in turn, so that drift favours neither.
+    for (auto& record : records) record.second.AddRound(batches, round % 2, clock);
   }
-  std::map<const Contender*, double> cycles;
-  for (const auto& [other, all] : samples) cycles[other] = Quantile(all, 0.25);
-  return cycles;
-}
-
-double Cycles(const Contender& contender, Mode mode, const CycleClock& clock) {
-  static std::map<Mode, std::map<const Contender*, double>> known;
-  if (!known[mode].count(&contender)) known[mode].merge(CyclesOfAllLike(contender, mode, clock));
-  return known[mode].at(&contender);
+  std::map<const Contender*, Score> scores;
+  for (const auto& [other, record] : records) scores.emplace(other, record.Summary());
+  return scores;
 }
 
 }  // namespace
 
-Score Race(const Contender& contender, Mode mode, const CycleClock& clock) {
-  const Batch ours(contender, mode, clock);
-  Score score{Cycles(contender, mode, clock), {}};
-  for (const auto& [team, members] : Rivals(contender)) {
-    for (const Contender* rival : members) {
-      score.Compare(team, MedianRatio(ours, Batch(*rival, mode, clock)));
-    }
-  }
-  return score;
+const Score& Race(const Contender& contender, Mode mode, const CycleClock& clock) {
+  static std::map<Mode, std::map<const Contender*, Score>> known;
+  if (!known[mode].count(&contender)) known[mode].merge(RaceAllLike(contender, mode, clock));
+  return known[mode].at(&contender);
 }
 
 }  // namespace limbsmith

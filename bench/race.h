@@ -9,7 +9,8 @@ namespace limbsmith {
 
 constexpr int kPairs = 201;
 
-// Cycles a call, and the median ratio of each rival team's time to the contender's.
-Score Race(const Contender& contender, Mode mode, const CycleClock& clock);
+// Cycles a call, and the median ratio of each rival team's time to the contender's. It is measured
+// on the first request, and remembered.
+const Score& Race(const Contender& contender, Mode mode, const CycleClock& clock);
 
 }  // namespace limbsmith

@@ -25,10 +25,8 @@ void Time(benchmark::State& state, const Contender& contender, Mode mode, const 
   }
   const Workload workload(contender, mode);
   while (state.KeepRunningBatch(kCallsPerBatch)) workload.Run(kCallsPerBatch);
-  // Google Benchmark calls again with more iterations until the loop is long enough.
-  auto& known = scores[&contender];
-  if (!known.count(Name(mode))) known[Name(mode)] = Race(contender, mode, clock);
-  SetCounters(state, "cycles", "", known[Name(mode)]);
+  const Score& score = scores[&contender][Name(mode)] = Race(contender, mode, clock);
+  SetCounters(state, "cycles", "", score);
 }
 
 }  // namespace
