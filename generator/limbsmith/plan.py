@@ -57,6 +57,7 @@ class Method:
     decomposition: Decomposition
     wrap: Wrap
     carry: CarryOrder = "serial"
+    shared_first: bool = False  # see `Program`
 
 
 @dataclass(frozen=True)

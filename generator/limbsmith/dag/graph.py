@@ -114,10 +114,12 @@ class Graph:
 
     def split(self, node: Node, bits: int) -> tuple[Node, Node]:
         """The remainder and the quotient of a division by 2^bits."""
-        quotient = self.shift(node, bits)
-        if quotient.op is Op.CONSTANT:
+        if node.low >> bits == node.high >> bits:
+            quotient = self.shift(node, bits)
             return self.add(node, self.constant(-quotient.low << bits)), quotient
+        # The remainder comes first, so that the shift may destroy the value.
         remainder = self._atom(Op.LOW, (node,), (bits,), (0, (1 << bits) - 1))
+        quotient = self.shift(node, bits)
         (atom,) = remainder.polynomial
         if atom not in self._remainders:
             self._remainders[atom] = combine(

@@ -86,6 +86,8 @@ class Program:
     contract: Contract
     stores: tuple[Store, ...]
     result: Node | None = None
+    # Whether sums of products that several columns share are computed before any column.
+    shared_first: bool = False
 
     @property
     def roots(self) -> list[Node]:

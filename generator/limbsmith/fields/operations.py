@@ -169,4 +169,4 @@ def trace(field: Field, op: str) -> Program:
         cost=field.cost(roots),
         scale=field.scale,
     )
-    return Program(contract, tuple(kernel.stores), kernel.result)
+    return Program(contract, tuple(kernel.stores), kernel.result, method.shared_first)

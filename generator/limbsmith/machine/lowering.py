@@ -34,7 +34,11 @@ class _Lowering:
         """Carries come in the order they were traced, and pull in the products that they need."""
         selector = self._selector
         for node in self._widths.nodes:
-            if node.op in (Op.SHIFT, Op.LOW, Op.SUM, Op.SELECT) and not node.in_product:
+            if node.in_product:
+                shared = self._widths.uses[node] > 1 and self._widths.words(node) > 1
+                if shared and node.op is Op.SUM and self._program.shared_first:
+                    self._compute(node)
+            elif node.op in (Op.SHIFT, Op.LOW, Op.SUM, Op.SELECT):
                 self._compute(node)
         for store in self._program.stores:
             (word,) = self._words(store.value, 1)

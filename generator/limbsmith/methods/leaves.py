@@ -18,7 +18,8 @@ def matrix_schoolbook(context: Context, matrix: Matrix, vector: Sequence[Linear]
     for index, row in enumerate(matrix):
         with context.column(index):
             products = [context.multiply(x, y) for x, y in zip(row, vector, strict=True) if x]
-            rows.append(ring.share_sum(ring.add(products)))
+            # Each row starts with the operand that the last one ended on, and so has at hand.
+            rows.append(ring.share_sum(ring.add(products[:: -1 if index % 2 else 1])))
     return rows
 
 

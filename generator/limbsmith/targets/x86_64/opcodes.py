@@ -66,6 +66,7 @@ MUL_WIDE, IMUL_WIDE = (
 MULX = Opcode(
     "mulx {o1}, {o0}, {i1}", (R, R), (RDX, RM), "wide multiply", commutes=(0, 1), feature="bmi2"
 )
+BZHI = Opcode("bzhi {o0}, {i0}, {i1}", (R,), (RM, R), "shift", writes=FLAGS, feature="bmi2")
 CLEAR_FLAGS = Opcode("xor {o0:d}, {o0:d}", (R,), (), "move", writes=FLAGS)
 ADCX = _binary("adcx", unit="carry", reads="C", writes="C", feature="adx")
 ADOX = _binary("adox", unit="carry", reads="O", writes="O", feature="adx")

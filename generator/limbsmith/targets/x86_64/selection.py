@@ -109,6 +109,12 @@ class AdxSelector(X86Selector):
             return super().multiply_wide(left, right, signed=True)
         return list(self.emit(op.MULX, left, self.value(right)))
 
+    def bitwise(self, operation: str, left: Value, right: Word) -> Value:
+        is_mask = operation == "and" and isinstance(right, int) and right & (right + 1) == 0
+        if is_mask and isinstance(right, int) and not is_immediate(right):
+            return self.one(op.BZHI, left, self.value(right.bit_length()))
+        return super().bitwise(operation, left, right)
+
     def row(self, total: Sequence[Word], words: Sequence[Word], factor: Word, carry: Word) -> Words:
         if factor == 0 or len(words) == 1:
             return super().row(total, words, factor, carry)
