@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Literal
@@ -17,8 +17,8 @@ Headroom = Literal["sums", "outputs", "first"]
 
 # Where the factor c of 2^k - c is applied. In reduced limbs: to the `operands`, to the upper
 # columns' `sums`, or to those sums once `carried`. In saturated words the upper half is cut off
-# at a boundary of `words`, or at the modulus's own `bits`.
-Wrap = Literal["operands", "sums", "carried", "words", "bits"]
+# at a boundary of `words`, perhaps with its `top_word` folded first, or at the modulus's `bits`.
+Wrap = Literal["operands", "sums", "carried", "words", "top_word", "bits"]
 
 CarryOrder = Literal["serial", "top_first", "halves", "parallel"]
 
@@ -66,3 +66,9 @@ class Plan:
     headroom: Headroom
     mul: Method
     sqr: Method
+
+    def method(self, op: str) -> Method:
+        return self.sqr if op == "sqr" else self.mul
+
+    def with_method(self, op: str, method: Method) -> Plan:
+        return replace(self, sqr=method) if op == "sqr" else replace(self, mul=method)

@@ -46,7 +46,7 @@ class Carrier:
                 self._carry_if_needed(half + index)
                 self._carry_if_needed(index)
         for _ in range(MOST_FOLDS):
-            if not any([self._carry_if_needed(index) for index in range(size)]):
+            if not sum(self._carry_if_needed(index) for index in range(size)):
                 return self.limbs
         raise LayoutOverflowError("the carries do not settle, because the wrap factor is too large")
 

@@ -74,13 +74,26 @@ class SaturatedField(PrimeField):
         graph, value = self.graph, self.integer(element)
         if self._folds_at_words() and value.bits > self._capacity + self.word:
             with graph.step("fold the upper words"):
-                folded = graph.fold(value, self._capacity, self.c << (self._capacity - self.bits))
+                folded = self._fold_upper_words(value)
             graph.prove_congruent(folded.polynomial, value.polynomial, self.modulus)
             value = folded
         return [{self.fold_to(value, self._limit(self.produced)): 1}]
 
     def _folds_at_words(self) -> bool:
-        return self._wrap == "words"
+        return self._wrap in ("words", "top_word")
+
+    def _fold_upper_words(self, value: Node) -> Node:
+        graph, top = self.graph, self.layout.offsets[-1]
+        factor = self.c << (self._capacity - self.bits)
+        if self._wrap == "words" or not top:
+            return graph.fold(value, self._capacity, factor)
+        # With the top words folded first, the rest is one row that leaves nothing to fold again.
+        halves = graph.split(value, self._capacity)
+        (lower, lower_top), (upper, upper_top) = (graph.split(half, top) for half in halves)
+        total = graph.add(lower_top, graph.scale(upper_top, factor))
+        kept, excess = graph.split(total, self.bits - top)
+        rest = graph.join([(0, lower), (top, kept)])
+        return graph.add(rest, graph.scale(upper, factor), graph.scale(excess, self.c))
 
     def _column_limbs(self) -> list[tuple[int, int]]:
         """The largest pair of limbs that meets in each column."""

@@ -83,7 +83,8 @@ def carry_upper_half(ring: IntegerRing, radix: Radix, product: Series) -> Series
     if not upper:
         return product
     ends = [term.offset for term in upper[1:]] + [upper[-1].offset + radix.layout.widths[0]]
-    carried, carry = product[:size], {}
+    carried = product[:size]
+    carry: Linear = {}
     for position, ((value, offset), end) in enumerate(zip(upper, ends, strict=True), size):
         with graph.step(f"carry out of column {position}"):
             low, high = graph.split(ring.node(ring.add([value, carry])), end - offset)

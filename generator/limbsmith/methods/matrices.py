@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ..dag.ring import Linear, Ring
 from .leaves import Matrix
@@ -65,7 +66,7 @@ def irregularity(ring: Ring, matrix: Matrix) -> int:
     """How many entries differ from the one above and to the left."""
     return sum(
         ring.key(x) != ring.key(y)
-        for above, row in zip(matrix, matrix[1:], strict=False)
+        for above, row in pairwise(matrix)
         for x, y in zip(above, row[1:], strict=False)
     )
 

@@ -110,7 +110,7 @@ def _with_rest(
     context: Context, window: Window, inner: Vector, rest: Matrix, vector: Vector
 ) -> Vector:
     ring = context.ring
-    placed = ([{}] * window.top + inner + [{}] * len(vector))[: len(vector)]
+    placed: Vector = ([{}] * window.top + inner + [{}] * len(vector))[: len(vector)]
     if not entries(rest):
         return placed
     border = matrix_schoolbook(context, rest, vector)

@@ -39,7 +39,7 @@ def decompositions(layout: Layout, op: str) -> list[Decomposition]:
 
 
 def wraps(layout: Layout) -> tuple[Wrap, ...]:
-    return ("words", "bits") if layout.saturated else ("operands", "sums", "carried")
+    return ("words", "top_word", "bits") if layout.saturated else ("operands", "sums", "carried")
 
 
 def carry_orders(layout: Layout) -> tuple[CarryOrder, ...]:

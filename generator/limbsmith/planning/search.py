@@ -130,12 +130,15 @@ class Search:
         return self._ranked(plans, op)[0]
 
     def _best_carry(self, plan: Plan, op: str) -> Plan:
-        method: Method = getattr(plan, op)
+        method = plan.method(op)
         methods = [replace(method, carry=order) for order in candidates.carry_orders(plan.layout)]
         if plan.layout.saturated:
             methods = [replace(method, wrap=wrap) for wrap in candidates.wraps(plan.layout)]
-        plans = [replace(plan, sqr=x) if op == "sqr" else replace(plan, mul=x) for x in methods]
-        return self._ranked([plan, *plans], op)[0]
+        plan = self._ranked([plan, *(plan.with_method(op, x) for x in methods)], op)[0]
+        if plan.layout.saturated or method.decomposition == SCHOOLBOOK:
+            return plan
+        eager = plan.with_method(op, replace(plan.method(op), shared_first=True))
+        return self._ranked([plan, eager], op)[0]
 
     def _ranked(self, plans: Iterable[Plan], op: str) -> list[Plan]:
         fitting = (plan for plan in plans if self._fits(plan, op))
@@ -162,7 +165,7 @@ class Search:
 
 
 def _key(plan: Plan, op: str) -> tuple[object, ...]:
-    return op, plan.layout, plan.headroom, plan.sqr if op == "sqr" else plan.mul
+    return op, plan.layout, plan.headroom, plan.method(op)
 
 
 def _splits_operands(decomposition: Decomposition) -> bool:

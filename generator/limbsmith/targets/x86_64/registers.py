@@ -20,11 +20,14 @@ def as_signed(value: int) -> int:
 
 
 class X86Registers(Registers):
-    banks = {GENERAL: _SCRATCH + CALLEE_SAVED, VECTOR: tuple(f"xmm{at}" for at in range(16))}
-    slot_bytes = {GENERAL: 8, VECTOR: 16}
     callee_saved = frozenset(CALLEE_SAVED)
     argument_registers = ("rdi", "rsi", "rdx", "rcx", "r8", "r9")
     clean_preference = 6  # most instructions read memory for nothing
+
+    def __init__(self) -> None:
+        vectors = tuple(f"xmm{at}" for at in range(16))
+        self.banks = {GENERAL: _SCRATCH + CALLEE_SAVED, VECTOR: vectors}
+        self.slot_bytes = {GENERAL: 8, VECTOR: 16}
 
     def move(self, bank: str, target: str, source: str) -> Placed:
         return Placed(opcodes.MOVE, (target,), (source,))
