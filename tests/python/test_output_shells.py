@@ -8,15 +8,17 @@ from toolchain import STRICT, run, sources
 
 from limbsmith.contract import Argument, Contract
 from limbsmith.description import from_mapping
+from limbsmith.machine.code import Function
 from limbsmith.output import directory
 from limbsmith.output.library import make_library
 from limbsmith.output.ops import Ops
 from limbsmith.output.render import render
 from limbsmith.results import Backend, Build, Kernel
+from limbsmith.targets.x86_64.printing import print_function
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs the cross tools")
 
-X86 = {"gnu": ("    endbr64", "    ret"), "nasm": ("    endbr64", "    ret")}
+X86 = print_function(Contract("sqr", ()), Function([])).body
 BODIES = {
     ("wide", "x86_64", 64, ("avx2",)): X86,
     ("chains", "x86_64", 64, ("bmi2", "adx")): X86,
@@ -107,7 +109,7 @@ def test_even_an_empty_object_keeps_the_programs_protections(out, compiler, mark
         ("x86_64-apple-macos", ["_f_sqr_chains", "_f_sqr_plain", "_f_sqr_wide"]),
         ("arm64-apple-macos", ["_f_sqr_poly"]),
         ("armv7-linux-androideabi", ["f_sqr_lanes", "f_sqr_scalar"]),
-        ("x86_64-windows-gnu", []),
+        ("x86_64-windows-gnu", ["f_sqr_chains", "f_sqr_plain", "f_sqr_wide"]),
         ("x86_64-linux-gnux32", []),
         ("thumbv7m-none-eabi", []),
     ],
@@ -132,7 +134,8 @@ def test_the_arm_object_asks_for_no_more_than_armv6(out, compiler):
 
 
 @pytest.mark.parametrize(
-    ("form", "prefix", "count"), [("elf64", "", 3), ("macho64", "_", 3), ("win64", "", 0)]
+    ("form", "prefix", "count"),
+    [("elf64", "", 3), ("macho64", "_", 3), ("win64", "", 3), ("elf32", "", 0)],
 )
 def test_the_nasm_twin_defines_the_same_symbols(out, form, prefix, count):
     run("nasm", "-Werror", "-f", form, out / "f_x86_64.asm", "-o", out / "x.o")

@@ -13,6 +13,7 @@ class Platform:
 
 
 _ELF_OR_MACH_O = "(defined(__ELF__) || defined(__APPLE__))"
+_ANY_FORMAT = "(defined(__ELF__) || defined(__APPLE__) || defined(_WIN64) || defined(__CYGWIN__))"
 
 # The register state that the operating system must save, as bits of XCR0.
 _YMM = "0x06"
@@ -21,7 +22,7 @@ _EBX, _ECX = 1, 2
 
 PLATFORMS = {
     "x86_64": Platform(
-        ("defined(__x86_64__)", "!defined(__ILP32__)", _ELF_OR_MACH_O),
+        ("defined(__x86_64__)", "!defined(__ILP32__)", "!defined(__arm64ec__)", _ANY_FORMAT),
         {  # CPUID leaf, register, bit, XCR0
             "pclmulqdq": (1, _ECX, 1, 0),
             "ssse3": (1, _ECX, 9, 0),

@@ -1,4 +1,4 @@
-"""Prints one function in GNU's AT&T syntax and in NASM's, with its prologue and unwind data."""
+"""Prints one function in GNU's AT&T syntax and in NASM's."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from ...contract import Contract
 from ...machine.code import CALLER_FRAME, Function, Memory, Placed
-from ...results import Kernel
-from ..listing import INDENT, aligned, listing, number
-from .registers import CALLEE_SAVED
+from ...results import Kernel, Syntax
+from ..listing import aligned, listing, number
+from .frame import WIN64, WIN64_DISPLACEMENT, Frame
 
 _SIZE_NAMES = {1: "byte", 2: "word", 4: "dword", 8: "qword", 16: "oword"}
 _SIZE_SUFFIXES = {1: "b", 2: "w", 4: "l", 8: "q"}
@@ -27,7 +27,7 @@ def narrow(register: str, width: str | None) -> str:
 @dataclass(frozen=True)
 class _Printer:
     gnu: bool
-    caller_frame: int  # from the stack pointer to the first argument passed on the stack
+    frame: Frame
 
     def line(self, instruction: Placed) -> str:
         mnemonic, _, text = instruction.opcode.syntax.partition(" ")
@@ -53,10 +53,12 @@ class _Printer:
             return "%" * self.gnu + narrow(operand, width)
         if isinstance(operand, int):
             return "$" * self.gnu + number(operand)
-        offset = operand.offset + self.caller_frame * (operand.area == CALLER_FRAME)
-        base = operand.base or "rsp"
+        base, offset = operand.base or "rsp", str(operand.offset or "")
+        if operand.area == CALLER_FRAME:
+            base = self.frame.base
+            offset = f"{self.frame.caller_frame + operand.offset}+{WIN64_DISPLACEMENT}*{WIN64}"
         if self.gnu:
-            return f"{offset or ''}(%{base})"
+            return f"{offset}(%{base})"
         return f"{_SIZE_NAMES[operand.size]} [{base}{f'+{offset}' if offset else ''}]"
 
     def _effective_address(self, base: object, index: object, scale: object = 1) -> str:
@@ -68,30 +70,11 @@ class _Printer:
 
 
 def print_function(contract: Contract, function: Function) -> Kernel:
-    saved = [register for register in CALLEE_SAVED if register in function.written]
-    frame = function.frame_bytes
-    # Keeps the frame aligned for 16-byte slots.
-    frame += -(frame + 8 * len(saved) + 8) % 16 if frame else 0
-    depth = frame + 8 * len(saved)
+    frame = Frame.of(function, len(contract.arguments))
 
     def text(*, gnu: bool) -> tuple[str, ...]:
-        def unwind(*directives: str) -> list[str]:
-            return [f".cfi_{directive}" for directive in directives] * gnu
+        body = listing(function.code, _Printer(gnu, frame).line, "/* {} */" if gnu else "; {}")
+        return frame.around(body, gnu=gnu)
 
-        def adjust(mnemonic: str, change: int) -> list[str]:
-            line = aligned(mnemonic, f"${frame}, %rsp" if gnu else f"rsp, {frame}")
-            return [line, *unwind(f"adjust_cfa_offset {change}")] * bool(frame)
-
-        entry, leaving = ["endbr64"], adjust("add", -frame)
-        for register in saved:
-            entry.append(aligned("push", "%" * gnu + register))
-            entry += unwind("adjust_cfa_offset 8", f"rel_offset %{register}, 0")
-        entry += adjust("sub", frame)
-        for register in reversed(saved):
-            leaving.append(aligned("pop", "%" * gnu + register))
-            leaving += unwind("adjust_cfa_offset -8", f"restore %{register}")
-        body = listing(function.code, _Printer(gnu, depth + 8).line, "/* {} */" if gnu else "; {}")
-        return (*(INDENT + x for x in entry), *body, *(INDENT + x for x in [*leaving, "ret"]))
-
-    instructions = len(function.code) + 2 * (len(saved) + bool(frame) + 1)
-    return Kernel(contract, {"gnu": text(gnu=True), "nasm": text(gnu=False)}, instructions, depth)
+    bodies: dict[Syntax, tuple[str, ...]] = {"gnu": text(gnu=True), "nasm": text(gnu=False)}
+    return Kernel(contract, bodies, len(function.code) + frame.instructions, frame.stack_bytes)
