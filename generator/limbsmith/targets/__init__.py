@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from ..results import Backend
-from . import c, x86_64
+from . import aarch64, armv7, c, x86_64
 from .target import Compiler
 
 COMPILERS: dict[Backend, Compiler] = {
-    compiler.backend: compiler for target in (x86_64, c) for compiler in target.COMPILERS
+    compiler.backend: compiler
+    for target in (x86_64, aarch64, armv7, c)
+    for compiler in target.COMPILERS
 }
 
 # Best first within each target.

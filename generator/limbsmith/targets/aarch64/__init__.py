@@ -1,0 +1,41 @@
+"""The AArch64 back ends."""
+
+from __future__ import annotations
+
+from ...contract import Contract
+from ...dag.node import Program
+from ...machine.code import Function, Instruction, Placed
+from ...machine.pairing import paired
+from ...machine.registers import Registers
+from ...machine.selector import Selector
+from ...results import Backend, Kernel
+from ..arm.compiler import ArmCompiler
+from ..arm.cores import NEOVERSE_N1, NEOVERSE_V2
+from . import addressing, printing
+from .registers import AArch64Registers
+from .selection import AArch64Selector
+
+
+class AArch64Compiler(ArmCompiler):
+    stack_depth = staticmethod(printing.stack_depth)
+    reaches = staticmethod(addressing.reaches)
+    through_pointer = staticmethod(addressing.through_pointer)
+
+    def selector(self, contract: Contract) -> Selector:
+        return AArch64Selector(len(contract.arguments))
+
+    def register_files(self, code: list[Instruction], *, far: bool) -> list[Registers]:
+        return [AArch64Registers(far=far)]
+
+    def merged(self, code: list[Placed]) -> list[Placed]:
+        return paired(code, addressing.merge)
+
+    def print(self, program: Program, function: Function) -> Kernel:
+        return printing.print_function(program.contract, function)
+
+
+COMPILERS = (
+    AArch64Compiler(
+        Backend("a64", "aarch64", "baseline AArch64", ("prime",), 64), (NEOVERSE_N1, NEOVERSE_V2)
+    ),
+)

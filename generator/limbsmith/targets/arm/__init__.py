@@ -1,0 +1,1 @@
+"""What the AArch64 and ARMv7 back ends share."""

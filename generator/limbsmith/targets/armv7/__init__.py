@@ -1,0 +1,43 @@
+"""The 32-bit Arm back ends."""
+
+from __future__ import annotations
+
+from ...contract import Contract
+from ...dag.node import Program
+from ...machine.code import VECTOR, Function, Instruction
+from ...machine.registers import Registers
+from ...machine.selector import Selector
+from ...results import Backend, Kernel
+from ..arm.compiler import ArmCompiler
+from ..arm.cores import CORTEX_A7, CORTEX_A72
+from . import addressing, printing
+from .registers import HALF_VECTOR, Armv7Registers
+from .selection import Armv7Selector
+
+# The numbers of whole Q registers to try, in code that also has values in D registers.
+_QUADS = (4, 7, 10)
+
+
+class Armv7Compiler(ArmCompiler):
+    stack_depth = staticmethod(printing.stack_depth)
+    reaches = staticmethod(addressing.reaches)
+    through_pointer = staticmethod(addressing.through_pointer)
+
+    def selector(self, contract: Contract) -> Selector:
+        return Armv7Selector(len(contract.arguments))
+
+    def register_files(self, code: list[Instruction], *, far: bool) -> list[Registers]:
+        banks = {x.bank for each in code for x in (*each.opcode.inputs, *each.opcode.outputs)}
+        quads = (16,) if HALF_VECTOR not in banks else _QUADS if VECTOR in banks else (0,)
+        return [Armv7Registers(far=far, quads=count) for count in quads]
+
+    def print(self, program: Program, function: Function) -> Kernel:
+        return printing.print_function(program.contract, function)
+
+
+COMPILERS = (
+    Armv7Compiler(
+        Backend("armv6", "armv7", "32-bit Arm without NEON, from ARMv6 on", ("prime",), 32),
+        (CORTEX_A7, CORTEX_A72),
+    ),
+)

@@ -1,0 +1,87 @@
+"""The 32-bit Arm registers, and constants without a literal pool."""
+
+from __future__ import annotations
+
+from ...machine.code import GENERAL, VECTOR, Memory, Opcode, Operand, Placed
+from ...machine.registers import Registers
+from . import opcodes
+
+# Two D registers make one Q register, so each function divides them between these two banks.
+HALF_VECTOR = "half vector"
+CALLEE_SAVED = (*(f"r{at}" for at in range(4, 12)), "lr")
+# Left out of the bank when some address is too far for an offset.
+FAR_POINTER = "r12"
+# The D registers that the caller keeps, under each name.
+SAVED_VECTORS = {
+    **{f"q{at}": (2 * at, 2 * at + 1) for at in range(4, 8)},
+    **{f"d{at}": (at,) for at in range(8, 16)},
+}
+ONES = (1 << 32) - 1
+
+_Q, _D, _MEMORY = Operand(VECTOR), Operand(HALF_VECTOR), opcodes.MEMORY
+VECTOR_MOVE = {
+    bank: Opcode("vmov {o0}, {i0}", (Operand(bank),), (Operand(bank),), f"{bank} alu")
+    for bank in (VECTOR, HALF_VECTOR)
+}
+# `:low` and `:high` are the halves of a Q register, or of 16 bytes of memory.
+VECTOR_LOAD = {
+    8: Opcode("vldr {o0}, {i0}", (_D,), (_MEMORY,), "half vector load"),
+    16: Opcode("vldr {o0:low}, {i0}\nvldr {o0:high}, {i0:high}", (_Q,), (_MEMORY,), "vector load"),
+}
+VECTOR_STORE = {
+    8: Opcode("vstr {i1}, {i0}", (), (_MEMORY, _D), "half vector store"),
+    16: Opcode("vstr {i1:low}, {i0}\nvstr {i1:high}, {i0:high}", (), (_MEMORY, _Q), "vector store"),
+}
+
+
+def immediates(value: int) -> list[int]:
+    """The fewest operands, each eight bits at an even rotation, whose union is the value."""
+
+    def starting_at(start: int) -> list[int]:
+        parts, rest = [], value
+        for rotation in range(start, start + 32, 2):
+            window = 0xFF << rotation % 32
+            if rest >> rotation % 32 & 3:
+                parts.append(rest & (window | window >> 32))
+                rest ^= parts[-1]
+        return parts
+
+    return min(map(starting_at, range(0, 32, 2)), key=len) or [0]
+
+
+def is_immediate(value: int) -> bool:
+    return value < 256 or len(immediates(value)) == 1
+
+
+class Armv7Registers(Registers):
+    callee_saved = frozenset((*CALLEE_SAVED, *SAVED_VECTORS))
+    argument_registers = ("r0", "r1", "r2", "r3")
+
+    def __init__(self, *, far: bool = False, quads: int = 16) -> None:
+        """`quads` of the 16 Q registers stay whole."""
+        general = (*self.argument_registers, *([] if far else [FAR_POINTER]), *CALLEE_SAVED)
+        halves = tuple(f"d{at}" for at in range(32 - 2 * quads))
+        whole = tuple(f"q{at}" for at in range(16 - quads, 16))
+        self.banks = {GENERAL: general, HALF_VECTOR: halves, VECTOR: whole}
+        self.slot_bytes = {GENERAL: 4, HALF_VECTOR: 8, VECTOR: 16}
+
+    def move(self, bank: str, target: str, source: str) -> Placed:
+        return Placed(opcodes.MOVE if bank == GENERAL else VECTOR_MOVE[bank], (target,), (source,))
+
+    def load(self, bank: str, target: str, source: Memory) -> Placed:
+        table = opcodes.LOAD if bank == GENERAL else VECTOR_LOAD
+        return Placed(table[source.size], (target,), (source,))
+
+    def spill(self, bank: str, target: Memory, source: str) -> Placed:
+        table = opcodes.STORE if bank == GENERAL else VECTOR_STORE
+        return Placed(table[target.size], (), (target, source))
+
+    def constant(self, target: str, value: int) -> list[Placed]:
+        ones, zeros = immediates(value), immediates(value ^ ONES)
+        start, more, (first, *rest) = (
+            (opcodes.MOVE, opcodes.BITWISE["or"], ones)
+            if len(ones) <= len(zeros)
+            else (opcodes.MOVE_NOT, opcodes.CLEAR_BITS, zeros)
+        )
+        parts = (Placed(more, (target,), (target, part)) for part in rest)
+        return [Placed(start, (target,), (first,)), *parts]
