@@ -38,7 +38,7 @@ def _description_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.option("--modulus", metavar="EXPR", help="An odd modulus, in place of SOURCE."),
         click.option("--polynomial", metavar="EXPR", help="A binary field's, in place of SOURCE."),
-        click.option("--bits", metavar="N", hidden=True),
+        click.option("--bits", metavar="N", help="The size of plain integers, in place of SOURCE."),
         click.option("--name", metavar="NAME", help="The start of every symbol and file name."),
         click.option("--limbs", metavar="N|LIST", help="A count, or widths such as 26,25,26."),
         click.option("--word", metavar="32|64", type=int, help="The word that holds a limb."),

@@ -46,3 +46,4 @@ class Contract:
     constant_time: bool = True
     lanes: int = 1
     scale: int = 1
+    in_place: bool = True  # whether an output may be the same buffer as an input

@@ -42,7 +42,7 @@ def make_request(source: Source, **options: object) -> Request:
     given = {option: value for option, value in options.items() if value is not None}
     if isinstance(source, Mapping):
         description = from_mapping(_overridden(source, given))
-        if "rules" in source or "formulas" in source:
+        if source.keys() & {"rules", "formulas", "t", "reduce"}:
             return Request(description, None)
         return Request(description, (*_field_option(description), *_options(description, _PLACES)))
     description = from_mapping(_overridden(read_table(source), given), str(source))
@@ -74,6 +74,8 @@ def _short_name(source: str | Path) -> str:
 def _field_option(description: Description) -> tuple[str, str]:
     if description.kind == "binary":
         return "--polynomial", gf2x.show(description.modulus)
+    if description.kind == "integer":
+        return "--bits", str(description.bits)
     return "--modulus", numbers.show(description.modulus)
 
 

@@ -111,7 +111,7 @@ def test_ops_bring_those_that_they_call():
         (["good.toml", "--prefix", "1"], "not a C identifier"),
         (["good.toml", "--ops", "sqrn"], "Did you mean 'sqr_n'"),
         (["clash.toml"], "already uses the name f_mul_c64"),
-        (["--bits", "2048"], "not supported"),
+        (["--bits", "63"], "from 64 to 16384 bits"),
         (["--modulus", "2^8191 - 1", "--limbs", "512"], "limb operations"),
     ],
 )

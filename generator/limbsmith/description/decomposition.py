@@ -9,6 +9,7 @@ from .methods import METHODS, find_method
 from .model import Decomposition, Rule
 from .names import unknown
 from .tokens import END, Tokens, plain
+from .toom import TOOM, read_point, starts_point, toom_name, toom_rule
 
 _HINT = "Write rule, rule(child) or rule(child, child, ...) with one child per product."
 
@@ -28,7 +29,10 @@ def _parse(tokens: Tokens) -> Decomposition:
     while tokens.accept("-"):  # granger-scott
         name += f"_{tokens.take()}"
     children = []
-    if tokens.accept("("):
+    is_open = bool(tokens.accept("("))
+    if name == TOOM:
+        name, is_open = _parse_points(tokens)
+    if is_open:
         with tokens.nested():
             while tokens.peek() != ")":
                 children.append(_parse(tokens))
@@ -36,6 +40,23 @@ def _parse(tokens: Tokens) -> Decomposition:
                     break
         tokens.expect(")", _HINT)
     return Decomposition(name, tuple(children))
+
+
+def _parse_points(tokens: Tokens) -> tuple[str, bool]:
+    """The rule's name, and whether children follow, in the same brackets or in their own."""
+    points = []
+    while starts_point(tokens.peek()):
+        points.append(read_point(tokens))
+        if not tokens.accept(","):
+            break
+    return toom_name(points), not tokens.accept(")") or bool(tokens.accept("("))
+
+
+def derived_rules(tree: Decomposition) -> dict[str, Rule]:
+    rules = {tree.name: toom_rule(tree.name)} if tree.name.startswith(TOOM + "(") else {}
+    for child in tree.children:
+        rules |= derived_rules(child)
+    return rules
 
 
 def check_decomposition(tree: Decomposition, rules: Mapping[str, Rule], *, squaring: bool) -> None:

@@ -5,6 +5,9 @@ NAME_LENGTH = 64
 
 MIN_BITS = 16
 MODULUS_BITS = 8192
+INTEGER_BITS = range(64, 16384 + 1)
+FORM_DEGREE = 16  # of a modulus as a polynomial in t
+FORM_COEFFICIENT_BITS = 16
 POLYNOMIAL_DEGREE = 2048
 INTERMEDIATE_BITS = 2 * MODULUS_BITS  # of any value inside an expression
 EXPRESSION_TOKENS = 8192  # of one number, decomposition, rule or formula
@@ -13,5 +16,6 @@ NESTING = 32  # of brackets, of operations and of rules
 LIMBS = 512
 RULE_WAYS = 16
 RULE_COEFFICIENT_BITS = 128
+POINT_BITS = 32  # of the numerator or denominator of an evaluation point
 FORMULA_ARGUMENTS = 16
 LIMB_OPERATIONS = 50_000  # in one back end's kernels, counted as schoolbook would

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 FieldKind = Literal["prime", "binary", "integer"]
+Reduction = Literal["barrett", "crandall", "montgomery", "solinas"]
 RuleKind = Literal["product", "square", "toeplitz"]
 
 
@@ -88,6 +89,14 @@ class Decomposition:
 
 
 @dataclass(frozen=True)
+class PolynomialForm:
+    """A modulus as f(t), for a monic f with small coefficients."""
+
+    t: int
+    coefficients: tuple[int, ...]  # of t^0, t^1, ..., without the leading 1
+
+
+@dataclass(frozen=True)
 class Description:
     name: str
     kind: FieldKind
@@ -100,4 +109,6 @@ class Description:
     word: int | None = None  # set whenever `limbs` is
     mul: Decomposition | None = None
     sqr: Decomposition | None = None
+    form: PolynomialForm | None = None
+    reduction: Reduction | None = None
     formulas: Mapping[str, Formula] = field(default_factory=dict)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from .. import gf2x
@@ -9,24 +10,56 @@ from ..errors import InputError
 from . import limits
 from .expressions import parse_number, parse_polynomial
 from .model import FieldKind
+from .names import quoted
 from .tables import Table, blame
+from .tokens import plain
+
+_FIELD_KEYS = ("modulus", "polynomial", "bits")
 
 
 def read_field(table: Table) -> tuple[FieldKind, int, int]:
     """The field's kind, its modulus and the bits of one element."""
-    if ("modulus" in table) == ("polynomial" in table):
-        cause = "`modulus` and `polynomial` are both " + (
-            "given" if "modulus" in table else "missing"
-        )
+    given = [f"`{key}`" for key in _FIELD_KEYS if key in table]
+    if len(given) != 1:
+        cause = "`modulus`, `polynomial` and `bits` are all missing"
+        if given:
+            cause = f"{given[0]} and {given[1]} are both given"
         hint = 'Give one, such as modulus = "2^255 - 19", before the first [table].'
         raise InputError(cause, hint=hint)
+    t = read_t(table)
+    if "bits" in table:
+        with blame("bits"):
+            return "integer", 0, _check_bits(_read(table, "bits", parse_number))
     if "modulus" in table:
         with blame("modulus"):
-            modulus = _check_modulus(_read(table, "modulus", parse_number))
+            modulus = _check_modulus(_read(table, "modulus", lambda text: _parse_at(text, t)))
         return "prime", modulus, modulus.bit_length()
     with blame("polynomial"):
         polynomial = _check_polynomial(_read(table, "polynomial", parse_polynomial))
     return "binary", polynomial, gf2x.degree(polynomial)
+
+
+def read_t(table: Table) -> int | None:
+    if "t" not in table:
+        return None
+    with blame("t"):
+        if "modulus" not in table:
+            raise InputError("needs a `modulus`", hint='Give one, such as "t^3 + t - 1".')
+        return _read(table, "t", parse_number)
+
+
+def _parse_at(text: str, t: int | None) -> int:
+    pieces = re.split(r"\b[tT]\b", plain(text))
+    if len(pieces) > 1 and t is None:
+        raise InputError("uses t, which is not given", hint='Add a line such as t = "2^512 - 240".')
+    return parse_number(f"({t or 0:#x})".join(pieces))
+
+
+def _check_bits(bits: int) -> int:
+    if bits not in limits.INTEGER_BITS:
+        hint = f"The limit is from {limits.INTEGER_BITS[0]} to {limits.INTEGER_BITS[-1]} bits."
+        raise InputError(f"is {quoted(bits)}", hint=hint)
+    return bits
 
 
 def _read(table: Table, key: str, parse: Callable[[str], int]) -> int:

@@ -10,24 +10,25 @@ from .. import resources
 from ..errors import InputError
 from . import limits
 from .decoding import decode_toml
-from .decomposition import check_decomposition, parse_decomposition
+from .decomposition import check_decomposition, derived_rules, parse_decomposition
 from .formulas import make_formula
 from .layout import read_layout
 from .methods import find_method
 from .model import Decomposition, Description, Rule
-from .modulus import read_field
+from .modulus import read_field, read_t
 from .names import check_identifier, check_spelling, unknown
 from .ops import check_ops
+from .reduction import polynomial_form, read_reduction
 from .rules import OPERANDS, make_rule
 from .tables import Table, blame
 
-_KEYS = ("name", "modulus", "polynomial", "ops", "layout", "mul", "sqr", "rules", "formulas")
-_HOMES = {"limbs": "layout", "word": "layout", "decomposition": "mul"}
+_KEYS = (
+    *("name", "modulus", "t", "polynomial", "bits", "ops"),
+    *("layout", "mul", "sqr", "reduce", "rules", "formulas"),
+)
+_HOMES = {"limbs": "layout", "word": "layout", "decomposition": "mul", "method": "reduce"}
 _NOT_SUPPORTED = {
-    "bits": "plain integers",
     "carryless": "unreduced carry-less products",
-    "t": "moduli in polynomial form",
-    "reduce": "choices of coefficient reduction",
     "curve": "curves",
 }
 
@@ -50,7 +51,7 @@ def bundled_rules() -> Mapping[str, Rule]:
 def _description(table: Table, source: str) -> Description:
     for key, feature in _NOT_SUPPORTED.items():
         if key in table:
-            hint = "This version generates fields from a `modulus` or a `polynomial` alone."
+            hint = "This version generates fields from a `modulus`, a `polynomial` or `bits`."
             raise InputError(f"{feature} are not supported by this version", key=key, hint=hint)
     for key, home in _HOMES.items():
         if key in table:
@@ -59,12 +60,15 @@ def _description(table: Table, source: str) -> Description:
             )
     table.allow(*_KEYS)
     kind, modulus, bits = read_field(table)
-    default_name = f"gf2_{bits}" if kind == "binary" else f"p{bits}"
+    default_name = {"binary": "gf2_", "integer": "int"}.get(kind, "p") + str(bits)
     name = check_identifier(table.text("name"), "name") if "name" in table else default_name
     limbs, word = read_layout(table.table("layout"), bits)
     rules = {**bundled_rules(), **_rules(table.table("rules"), bundled_rules())}
     listed = table.table("formulas")
     formulas = {key: make_formula(key, listed.table(key), kind, modulus) for key in listed.entries}
+    if formulas and kind == "integer":
+        raise InputError("plain integers have none", key="formulas", hint="Give a `modulus`.")
+    reduction, t = read_reduction(table.table("reduce"), kind), read_t(table)
     return Description(
         name=name,
         kind=kind,
@@ -77,6 +81,8 @@ def _description(table: Table, source: str) -> Description:
         word=word,
         mul=_decomposition(table.table("mul"), rules, squaring=False),
         sqr=_decomposition(table.table("sqr"), rules, squaring=True),
+        form=polynomial_form(modulus, t, required=reduction is not None) if t else None,
+        reduction=reduction,
         formulas=formulas,
     )
 
@@ -104,13 +110,13 @@ def _rule(name: str, table: Table) -> Rule:
         return make_rule(name, kind, ways, table.lines("steps"))
 
 
-def _decomposition(
-    table: Table, rules: Mapping[str, Rule], *, squaring: bool
-) -> Decomposition | None:
+def _decomposition(table: Table, rules: dict[str, Rule], *, squaring: bool) -> Decomposition | None:
+    """Adds the rules that the tree derives to `rules`."""
     table.allow("decomposition")
     if "decomposition" not in table:
         return None
     with blame(table.key("decomposition")):
         tree = parse_decomposition(table.text("decomposition"))
+        rules |= derived_rules(tree)
         check_decomposition(tree, rules, squaring=squaring)
     return tree

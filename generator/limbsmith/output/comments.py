@@ -42,6 +42,8 @@ _MEANINGS = {
 def field_name(description: Description) -> str:
     if description.kind == "binary":
         return f"GF(2)[x] modulo {gf2x.show(description.modulus)}"
+    if description.kind == "integer":
+        return f"products of {description.bits}-bit integers"
     return f"integers modulo {numbers.show(description.modulus)}"
 
 

@@ -48,7 +48,8 @@ class CCompiler(Compiler):
 
 COMPILERS = tuple(
     CCompiler(
-        Backend(f"c{word}", "c", f"portable C on {word}-bit words", ("prime",), word), (COMPILED,)
+        Backend(f"c{word}", "c", f"portable C on {word}-bit words", ("prime", "integer"), word),
+        (COMPILED,),
     )
     for word in (64, 32)
 )

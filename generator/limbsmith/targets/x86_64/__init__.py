@@ -31,8 +31,10 @@ class X86Compiler(Compiler):
 
 COMPILERS = (
     X86Compiler(
-        Backend("adx", "x86_64", "x86-64 with BMI2 and ADX", ("prime",), 64, ("bmi2", "adx")),
+        Backend(
+            "adx", "x86_64", "x86-64 with BMI2 and ADX", ("prime", "integer"), 64, ("bmi2", "adx")
+        ),
         (ZEN4,),
     ),
-    X86Compiler(Backend("x64", "x86_64", "baseline x86-64", ("prime",), 64), (ZEN4,)),
+    X86Compiler(Backend("x64", "x86_64", "baseline x86-64", ("prime", "integer"), 64), (ZEN4,)),
 )
