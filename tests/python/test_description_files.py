@@ -57,7 +57,7 @@ def test_encodings_give_the_same_description(tmp_path, encoding, newline):
         (b"modulus = 2^255 - 19", "text in quotes"),
         ("modulus = \u201c2^255 - 19\u201d".encode(), "curly quotes"),
         (b'modulus = "2\\cdot 3"', "single quotes"),
-        (b"", "both missing"),
+        (b"", "all missing"),
         (b"\xff\xfe\x00", "not text"),
         (b"\x7fELF\x02\x01\x00\xff", "not valid TOML"),
         (b"#" * 70_000, "limit of 65536 bytes"),
