@@ -6,13 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import build, resources
+from . import build, hosting, resources
 from .description import Description
 from .description.methods import METHODS
 from .description.names import check_identifier
 from .description.tables import blame
 from .explanation import Explanation
 from .output import directory
+from .output.hosts import host_library
 from .output.library import make_library
 from .output.ops import check_code_size, resolve_ops
 from .output.render import render
@@ -70,14 +71,20 @@ def generate(
     description = request.description
     with blame(source=description.source):
         full_name = check_identifier(prefix + description.name, "--prefix")
-        chosen = resolve_ops(description, build.offered_ops(description))
-        builds, notes = serve_all(
-            description,
-            selection,
-            lambda backend: build.build_backend(description, backend, chosen.kernels),
-        )
         command = request.command(selection.arguments() + ["--prefix", prefix] * bool(prefix))
-        library = make_library(full_name, description, command, chosen, builds)
+        if host := description.host:
+            functions = hosting.wanted_functions(description, host)
+            check_code_size(description, [function.op for function in functions])
+            builds, notes = hosting.build_functions(description, host, functions, selection)
+            library = host_library(prefix, description, host, command, builds)
+        else:
+            chosen = resolve_ops(description, build.offered_ops(description))
+            builds, notes = serve_all(
+                description,
+                selection,
+                lambda backend: build.build_backend(description, backend, chosen.kernels),
+            )
+            library = make_library(full_name, description, command, chosen, builds)
     return Generated(full_name, render(library), tuple(notes))
 
 
@@ -108,7 +115,9 @@ def catalogue() -> Catalogue:
         return {name: resources.summary(path) for name, path in resources.bundled(folder).items()}
 
     methods = {name + "N" * method.numbered: method.summary for name, method in METHODS.items()}
-    return Catalogue(summaries("fields"), methods | summaries("rules"), BACKENDS)
+    return Catalogue(
+        summaries("fields") | summaries("hosts"), methods | summaries("rules"), BACKENDS
+    )
 
 
 def _analyse(description: Description, backend: Backend) -> tuple[Analysis, ...]:

@@ -26,9 +26,14 @@ def offered_ops(description: Description) -> tuple[str, ...]:
     return (*OPERATIONS, *(FORMULA + name for name in description.formulas))
 
 
-def build_backend(description: Description, backend: Backend, ops: Iterable[str]) -> Build:
+def planned(description: Description, backend: Backend) -> tuple[Search, Plan]:
     search = _search(description, backend)
-    plan, compiler = _plan(search), search.compiler
+    return search, _plan(search)
+
+
+def build_backend(description: Description, backend: Backend, ops: Iterable[str]) -> Build:
+    search, plan = planned(description, backend)
+    compiler = search.compiler
     kernels = []
     for op in ops:
         if op in ("mul", "sqr"):
@@ -45,7 +50,7 @@ def build_backend(description: Description, backend: Backend, ops: Iterable[str]
 
 
 def analyse(description: Description, backend: Backend, op: str) -> Analysis:
-    plan = _plan(_search(description, backend))
+    _, plan = planned(description, backend)
     field = field_for(description, plan)
     program = trace(field, op)
     (record,) = field.records

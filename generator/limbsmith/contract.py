@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 Role = Literal["in", "out", "inout"]
-ArgumentType = Literal["element", "bytes", "uint32"]
+ArgumentType = Literal["element", "bytes", "uint32", "word"]
 
 
 @dataclass(frozen=True)
 class Argument:
-    """An array passed by pointer, or a `uint32` passed by value."""
+    """An array passed by pointer, or a `uint32` or one `word` of an element passed by value."""
 
     name: str
     role: Role
@@ -22,6 +22,7 @@ class Argument:
     minimum: tuple[int, ...]
     maximum: tuple[int, ...]
     below: int | None = None
+    operand: int | None = None  # in a host's function, the place that it has in the C API
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ class Kernel:
     body: Mapping[Syntax, tuple[str, ...]]
     instructions: int = 0
     stack_bytes: int = 0
+    host_symbol: str = ""  # the host's function that it implements, if any
 
 
 @dataclass(frozen=True)

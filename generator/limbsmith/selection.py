@@ -46,12 +46,16 @@ class Selection:
         return [word for flag, names in lists.items() if names for word in (flag, ",".join(names))]
 
 
+def target_named(text: str, key: str) -> str:
+    name = text.lower().replace("-", "_")
+    if _ALIASES.get(name, name) not in TARGETS:
+        raise unknown("target", name, TARGETS, key)
+    return _ALIASES.get(name, name)
+
+
 def select(targets: str | Iterable[str], backends: str | Iterable[str]) -> Selection:
-    target_names = [_ALIASES.get(name, name) for name in _names(targets)]
+    target_names = [target_named(name, "--target") for name in _names(targets)]
     backend_names = _names(backends)
-    for name in target_names:
-        if name not in TARGETS:
-            raise unknown("target", name, TARGETS, "--target")
     known = [backend.name for backend in BACKENDS]
     for name in backend_names:
         if name not in known:

@@ -49,8 +49,9 @@ class Graph:
     def find(self, fingerprint: int) -> Node | None:
         return self._by_fingerprint.get(fingerprint % FINGERPRINT_MODULUS)
 
-    def load(self, argument: int, offset: int, size: int, high: int) -> Node:
-        return self._atom(Op.LOAD, (), (argument, offset, size), (0, high))
+    def load(self, argument: int, offset: int, size: int, high: int, low: int = 0) -> Node:
+        """A signed limb must fill a word."""
+        return self._atom(Op.LOAD, (), (argument, offset, size), (low, high))
 
     def parameter(self, argument: int) -> Node:
         return self._atom(Op.PARAMETER, (), (argument,), (0, 2**32 - 1))

@@ -15,6 +15,7 @@ class Op(Enum):
 
     LOAD = auto()  # data: argument, byte offset, bytes
     PARAMETER = auto()  # data: argument; a uint32 passed by value
+    WORD = auto()  # data: argument; a whole word passed by value
     CONSTANT = auto()  # data: value
     SUM = auto()  # data: the sign of each operand
     MULTIPLY = auto()

@@ -97,6 +97,54 @@ class PolynomialForm:
 
 
 @dataclass(frozen=True)
+class Bounds:
+    """The range of each limb of a host's element, and perhaps an exclusive limit on its value."""
+
+    minimum: tuple[int, ...]
+    maximum: tuple[int, ...]
+    below: int | None = None
+
+    @property
+    def signed(self) -> bool:
+        return min(self.minimum) < 0
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """Elements as a host passes them. Only a modulus has bounds; other kinds fill their words."""
+
+    limbs: tuple[int, ...]
+    word: int
+    inputs: Bounds | None
+    outputs: Bounds | None
+    scale: int = 1
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One of the op's arguments, by its place in the C API; or one word of it, by value."""
+
+    operand: int
+    word: int | None = None
+
+
+@dataclass(frozen=True)
+class HostFunction:
+    symbol: str
+    op: str
+    parameters: tuple[Parameter, ...]
+    boundary: Boundary
+    features: tuple[str, ...] = ()  # what the host has checked the CPU for
+    targets: tuple[str, ...] = ()  # those that get assembly; all, if empty
+
+
+@dataclass(frozen=True)
+class Host:
+    functions: tuple[HostFunction, ...]
+    dispatch: bool = False
+
+
+@dataclass(frozen=True)
 class Description:
     name: str
     kind: FieldKind
@@ -112,3 +160,5 @@ class Description:
     form: PolynomialForm | None = None
     reduction: Reduction | None = None
     formulas: Mapping[str, Formula] = field(default_factory=dict)
+    host: Host | None = None
+    boundary: Boundary | None = None  # of the host's function that is being generated

@@ -12,6 +12,7 @@ from . import limits
 from .decoding import decode_toml
 from .decomposition import check_decomposition, derived_rules, parse_decomposition
 from .formulas import make_formula
+from .host import read_host
 from .layout import read_layout
 from .methods import find_method
 from .model import Decomposition, Description, Rule
@@ -24,7 +25,7 @@ from .tables import Table, blame
 
 _KEYS = (
     *("name", "modulus", "t", "polynomial", "bits", "ops"),
-    *("layout", "mul", "sqr", "reduce", "rules", "formulas"),
+    *("layout", "mul", "sqr", "reduce", "rules", "formulas", "host"),
 )
 _HOMES = {"limbs": "layout", "word": "layout", "decomposition": "mul", "method": "reduce"}
 _NOT_SUPPORTED = {
@@ -84,6 +85,9 @@ def _description(table: Table, source: str) -> Description:
         form=polynomial_form(modulus, t, required=reduction is not None) if t else None,
         reduction=reduction,
         formulas=formulas,
+        host=read_host(table.table("host"), kind, modulus, bits, formulas)
+        if "host" in table
+        else None,
     )
 
 

@@ -23,15 +23,21 @@ def lower_bound(value: Linear) -> int:
 
 
 class Carrier:
-    """Carries one element whose limbs are not negative."""
+    """Carries one element whose limbs are not negative, unless `least` says how far they may be."""
 
     def __init__(
-        self, ring: IntegerRing, radix: Radix, limbs: Sequence[Linear], bounds: Sequence[int]
+        self,
+        ring: IntegerRing,
+        radix: Radix,
+        limbs: Sequence[Linear],
+        bounds: Sequence[int],
+        least: Sequence[int] | None = None,
     ) -> None:
         self._ring = ring
         self._widths = radix.layout.widths
         self._wrapped = radix.spread(sum(self._widths))
         self._bounds = bounds
+        self._least = least
         self.limbs = list(limbs)
 
     def run(self, order: CarryOrder) -> list[Linear]:
@@ -56,8 +62,12 @@ class Carrier:
             self._carry(index)
         return [self._ring.node(limb) for limb in self.limbs]
 
+    def _exceeds(self, index: int, value: Linear) -> bool:
+        too_small = self._least is not None and lower_bound(value) < self._least[index]
+        return too_small or upper_bound(value) > self._bounds[index]
+
     def _carry_if_needed(self, index: int) -> bool:
-        needed = upper_bound(self.limbs[index]) > self._bounds[index]
+        needed = self._exceeds(index, self.limbs[index])
         if needed:
             self._carry(index)
         return needed
@@ -86,8 +96,7 @@ class Carrier:
         @cache
         def parts(depth: int, index: int) -> tuple[Linear, Linear]:
             value = limb(depth, index)
-            too_large = upper_bound(value) > self._bounds[index]
-            return self._split(index, value) if too_large else (value, {})
+            return self._split(index, value) if self._exceeds(index, value) else (value, {})
 
         def limb(depth: int, index: int) -> Linear:
             if depth == 0:

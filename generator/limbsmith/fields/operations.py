@@ -8,6 +8,7 @@ from ..contract import Argument, Contract, Role
 from ..dag.node import Node, Program, Store
 from ..description.model import Formula
 from ..description.ops import FORMULA
+from .boundary import boundary_of
 from .field import Element, Field
 from .formulas import trace_formula
 
@@ -17,20 +18,21 @@ class _Kernel:
 
     def __init__(self, field: Field) -> None:
         self.field = field
+        self.boundary = boundary_of(field)
         self.arguments: list[Argument] = []
         self.stores: list[Store] = []
         self.result: Node | None = None
         self.length = -(-field.bits // 8)
 
     def element(self, name: str, role: Role, maximum: tuple[int, ...]) -> int:
-        return self._add(self.field.argument(name, role, maximum))
+        return self._add(self.boundary.argument(name, role, maximum))
 
     def output(self, name: str) -> int:
         return self.element(name, "out", self.field.produced)
 
     def inputs(self, *names: str) -> list[Element]:
         bounds = self.field.accepted
-        return [self.field.load(self.element(name, "in", bounds), bounds) for name in names]
+        return [self.boundary.load(self.element(name, "in", bounds), bounds) for name in names]
 
     def parameter(self, name: str) -> int:
         return self._add(Argument(name, "in", "uint32", 32, 1, (1,), (0,), (2**32 - 1,)))
@@ -42,10 +44,10 @@ class _Kernel:
         return self._add(Argument(name, role, "bytes", 8, length, weights, *bounds, below))
 
     def store(self, argument: int, element: Element) -> None:
-        self.stores += self.field.store(argument, element, self.arguments[argument].maximum)
+        self.stores += self.boundary.store(argument, element, self.arguments[argument].maximum)
 
     def store_reduced(self, argument: int, element: Element) -> None:
-        self.store(argument, self.field.reduce(element))
+        self.store(argument, self.boundary.reduce(element))
 
     def _add(self, argument: Argument) -> int:
         self.arguments.append(argument)
@@ -71,7 +73,7 @@ def _linear(**weights: int) -> Callable[[_Kernel, Field], None]:
 
 def _carry(kernel: _Kernel, field: Field) -> None:
     r, a = kernel.output("r"), kernel.element("a", "in", field.carried)
-    kernel.store_reduced(r, field.load(a, field.carried))
+    kernel.store_reduced(r, kernel.boundary.load(a, field.carried))
 
 
 def _mul2(kernel: _Kernel, field: Field) -> None:
@@ -167,6 +169,6 @@ def trace(field: Field, op: str) -> Program:
         returns_int=kernel.result is not None,
         decomposition=str(method.decomposition) if field.records else None,
         cost=field.cost(roots),
-        scale=field.scale,
+        scale=kernel.boundary.scale,
     )
     return Program(contract, tuple(kernel.stores), kernel.result, method.shared_first)

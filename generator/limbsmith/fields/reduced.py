@@ -37,6 +37,11 @@ def output_bounds(layout: Layout, headroom: Headroom) -> tuple[int, ...]:
 
 
 class ReducedField(PrimeField):
+    # For a host with signed limbs: how far below zero `reduce` may leave each, and whether a
+    # product takes them as they are.
+    least: tuple[int, ...] | None = None
+    signed_operands = False
+
     def __init__(self, description: Description, plan: Plan) -> None:
         super().__init__(description, plan)
         self.radix = Radix(plan.layout, self.modulus)
@@ -98,7 +103,10 @@ class ReducedField(PrimeField):
         order: CarryOrder = self._product_carry
         if _bits(element) <= self.word:
             order = "serial" if self.plan.headroom == "first" else "parallel"
-        limbs = self._carrier(element).run(order)
+        if self.least:
+            limbs = Carrier(self.ring, self.radix, element, self.produced, self.least).run(order)
+        else:
+            limbs = self._carrier(element).run(order)
         self.graph.prove_congruent(self._value(limbs), self._value(element), self.modulus)
         return limbs
 
@@ -116,11 +124,11 @@ class ReducedField(PrimeField):
         return [self.ring.add(pair) for pair in zip(bias, element, strict=True)]
 
     def _operand(self, element: Element) -> Element:
-        """Limbs that are single nodes, not negative and a word at most."""
-        unsigned = self._not_negative(element)
-        if _bits(unsigned) > self.word:
-            unsigned = self.reduce(element)
-        return self.from_limbs(self.limbs(unsigned))
+        """Limbs that are single nodes, a word at most, and as a rule not negative."""
+        operand = element if self.signed_operands else self._not_negative(element)
+        if _bits(operand) > self.word:
+            operand = self.reduce(element)
+        return self.from_limbs(self.limbs(operand))
 
     def _product(self, method: Method, left: Element, right: Element) -> Element:
         graph, ring, radix = self.graph, self.ring, self.radix

@@ -74,6 +74,8 @@ class _Lowering:
                 return [selector.load(*node.data)]
             case Op.PARAMETER:
                 return [selector.parameter(*node.data)]
+            case Op.WORD:
+                return [selector.arguments[node.data[0]]]
             case Op.CONSTANT:
                 return self._constant(node.low, count)
             case Op.SUM:

@@ -8,19 +8,21 @@ from ..contract import Argument, Contract
 from .library import Function, Implementation, Library
 
 
-def signature(function: Function) -> str:
-    return _signature(function.symbol, function.contract, None)
+def signature(function: Function, symbol: str = "") -> str:
+    return _signature(symbol or function.symbol, function.contract, None)
 
 
 def api_signature(library: Library, op: str) -> str:
-    contract = library.implementations[0].functions[op].contract
-    return _signature(library.api[op], contract, f"{library.name}_elem")
+    contract = library.implementations[-1].functions[op].contract
+    element = None if library.description.host else f"{library.name}_elem"
+    return _signature(library.api[op], contract, element)
 
 
 def forwarding_call(function: Function) -> str:
     """The call that a dispatching function makes, on the union member of this back end's word."""
+    in_union = not (function.kernel and function.kernel.host_symbol)
     arguments = [
-        f"{argument.name}->w{argument.word}" if argument.type == "element" else argument.name
+        argument.name + f"->w{argument.word}" * (in_union and argument.type == "element")
         for argument in function.contract.arguments
     ]
     return f"{function.symbol}({', '.join(arguments)})"
@@ -41,10 +43,13 @@ def _signature(symbol: str, contract: Contract, element: str | None) -> str:
 def _parameter(argument: Argument, element: str | None) -> str:
     if argument.type == "uint32":
         return f"uint32_t {argument.name}"
+    limb = f"{'' if min(argument.minimum) < 0 else 'u'}int{argument.word}_t"
+    if argument.type == "word":
+        return f"{limb} {argument.name}"
     const = "const " if argument.role == "in" else ""
     if argument.type == "element" and element:
         return f"{const}{element} *{argument.name}"
-    return f"{const}uint{argument.word}_t {argument.name}[{argument.words}]"
+    return f"{const}{limb} {argument.name}[{argument.words}]"
 
 
 def union_members(library: Library) -> dict[int, int]:

@@ -69,10 +69,13 @@ def api_contract(library: Library, op: str) -> list[str]:
     return meaning(library, op) + limits
 
 
+def host_contract(library: Library, function: Function) -> list[str]:
+    return [*meaning(library, function.contract.op), "", *_wrap(_terms(function.contract))]
+
+
 def contract(library: Library, function: Function) -> list[str]:
     terms = function.contract
-    elements = [argument for argument in terms.arguments if argument.type == "element"]
-    facts = [*_representation(elements[0], terms.scale), *_bounds(terms)]
+    facts = _terms(terms)
     if terms.decomposition:
         facts.append(f"Decomposition: {terms.decomposition}")
     if terms.cost != Cost():
@@ -107,6 +110,18 @@ def exponent(value: int) -> str:
     return f" // exponent {text}" if len(text) <= 40 else ""
 
 
+def _terms(terms: Contract) -> list[str]:
+    elements = [argument for argument in terms.arguments if argument.type == "element"]
+    words = [
+        f"{argument.name} has the weight {numbers.show(argument.weights[0])}"
+        for argument in terms.arguments
+        if argument.type == "word"
+    ]
+    passed = [f"By value: {', '.join(words)}"] * bool(words)
+    layout = _representation(elements[0], terms.scale) if elements else []
+    return [*layout, *passed, *_bounds(terms)]
+
+
 def _representation(element: Argument, scale: int) -> list[str]:
     weights = [
         f"2^{weight.bit_length() - 1}" if weight.bit_count() == 1 else hex(weight)
@@ -132,7 +147,7 @@ def _ranges(argument: Argument) -> str:
         f"[{numbers.show(low)}, {numbers.show(high)}]"
         for low, high in zip(argument.minimum, argument.maximum, strict=True)
     ]
-    if argument.type == "uint32":
+    if argument.type in ("uint32", "word"):
         return f"in {ranges[0]}"
     if len(ranges) > 3 and ranges[0] != ranges[1] and ranges[2:] == ranges[:-2]:
         parts = [f"even limbs in {ranges[0]}", f"odd limbs in {ranges[1]}"]

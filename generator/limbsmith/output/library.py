@@ -11,7 +11,7 @@ from ..contract import Contract
 from ..description import Description
 from ..description.ops import FORMULA
 from ..errors import InputError
-from ..results import Build, Kernel
+from ..results import Backend, Build, Kernel
 from .drivers import Driver
 from .ops import Ops
 from .platforms import PLATFORMS
@@ -31,7 +31,7 @@ class Function:
 
 @dataclass(frozen=True)
 class Implementation:
-    """One back end's functions, by op."""
+    """One back end's functions, by op, or for a host by its symbols."""
 
     build: Build
     file: str  # of the kernels
@@ -63,6 +63,10 @@ class Library:
     def portable(self) -> list[Implementation]:
         return [each for each in self.implementations if each.build.backend.target not in PLATFORMS]
 
+    def targets_defining(self, symbol: str) -> list[str]:
+        groups = self.by_platform().items()
+        return [target for target, group in groups if any(symbol in x.functions for x in group)]
+
     def _of(self, target: str) -> list[Implementation]:
         return [each for each in self.implementations if each.build.backend.target == target]
 
@@ -77,12 +81,16 @@ def make_library(
     return library
 
 
+def kernels_file(name: str, backend: Backend) -> str:
+    in_assembly = backend.target in PLATFORMS
+    return f"{name}_{backend.target}.S" if in_assembly else f"{name}_{backend.name}.c"
+
+
 def _implement(
     name: str, description: Description, api: Mapping[str, str], ops: Ops, build: Build
 ) -> Implementation:
     backend = build.backend
-    in_assembly = backend.target in PLATFORMS
-    file = f"{name}_{backend.target}.S" if in_assembly else f"{name}_{backend.name}.c"
+    file = kernels_file(name, backend)
     kernels = {kernel.contract.op: kernel for kernel in build.kernels}
     contracts = {op: kernel.contract for op, kernel in kernels.items()}
     contracts |= {driver.op: driver.contract(description, build) for driver in ops.drivers}

@@ -18,6 +18,10 @@ FORMAT = 1
 def manifest(library: Library, files: Iterable[str]) -> str:
     """JSON with a line for each argument, so that a change shows as a short diff."""
     description = library.description
+    fallback = library.implementations[-1].functions
+    ops = [function.contract.op for function in fallback.values()]
+    listed = library.api.values() if library.api else fallback
+    symbols = [json.dumps({"symbol": x, "op": op}) for x, op in zip(listed, ops, strict=True)]
     top = {
         "format": FORMAT,
         "command": library.command,
@@ -36,11 +40,11 @@ def manifest(library: Library, files: Iterable[str]) -> str:
                 "steps": "\n".join(map(show, formula.steps)),
             }
             for name, formula in description.formulas.items()
-            if FORMULA + name in library.api
+            if FORMULA + name in ops
         },
     }
     lists = {
-        "api": [json.dumps({"symbol": symbol, "op": op}) for op, symbol in library.api.items()],
+        **({"api": [], "host": symbols} if description.host else {"api": symbols}),
         "backends": [
             json.dumps(backend_data(each.build.backend, each.build.limbs))
             for each in library.implementations
@@ -108,5 +112,6 @@ def _argument(argument: Argument) -> str:
         "min": list(map(hex, argument.minimum)),
         "max": list(map(hex, argument.maximum)),
         "below": None if argument.below is None else hex(argument.below),
+        **({} if argument.operand is None else {"operand": argument.operand}),
     }
     return json.dumps(entry, separators=(",", ":"))

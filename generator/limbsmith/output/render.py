@@ -17,9 +17,11 @@ from .platforms import PLATFORMS
 def render(library: Library) -> dict[str, str]:
     """The text of every file, by name."""
     name = library.name
-    files = {f"{name}.h": _fill("c/header.h.j2", library)}
+    is_host = library.description.host is not None
+    header, source = ("c/host.h.j2", "c/host.c.j2") if is_host else ("c/header.h.j2", "c/api.c.j2")
+    files = {f"{name}.h": _fill(header, library)}
     constants = {driver.op: driver.constants(library.description) for driver in library.drivers}
-    files[f"{name}.c"] = _fill("c/api.c.j2", library, constants=constants)
+    files[f"{name}.c"] = _fill(source, library, constants=constants)
     for each in library.portable():
         word, kind = each.build.backend.word, library.description.kind
         files[each.file] = _fill("c/kernels.c.j2", library, each=each, word=word, kind=kind)

@@ -1,0 +1,46 @@
+"""The symbols and files of a host's functions."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from ..description.model import Description, Host
+from ..description.names import check_identifier
+from ..errors import InputError
+from ..results import Build
+from .library import Function, Implementation, Library, kernels_file
+from .platforms import PLATFORMS
+
+
+def host_library(
+    prefix: str, description: Description, host: Host, command: str, builds: Sequence[Build]
+) -> Library:
+    """Without dispatch the assembly takes the host's symbols, so that one file is enough."""
+    name, implementations = prefix + description.name, []
+    for build in builds:
+        backend, file = build.backend, kernels_file(name, build.backend)
+        suffix = "" if backend.target in PLATFORMS and not host.dispatch else f"_{backend.name}"
+        functions = {}
+        for kernel in build.kernels:
+            symbol = check_identifier(prefix + kernel.host_symbol, "--prefix")
+            functions[symbol] = Function(symbol + suffix, kernel.contract, file, kernel)
+        implementations.append(Implementation(build, file, functions))
+    symbols = {symbol: symbol for each in implementations for symbol in each.functions}
+    api = symbols if host.dispatch else {}
+    library = Library(name, description, command, api, (), tuple(implementations))
+    _check_names(library, list(symbols))
+    return library
+
+
+def _check_names(library: Library, symbols: list[str]) -> None:
+    functions = [pair for each in library.implementations for pair in each.functions.items()]
+    suffixed = {function.symbol for symbol, function in functions if function.symbol != symbol}
+    uses = Counter([*symbols, *suffixed, f"{library.name}_backend"])
+    arguments = {x.name for _, function in functions for x in function.contract.arguments}
+    internal = re.compile(rf"{library.name.upper()}_HAS_\w+|(ls|LS|limbsmith)_\w*")
+    for name in sorted({*symbols, *arguments}):
+        if uses[name] + (name in arguments) > 1 or internal.fullmatch(name):
+            cause = f"the generated code already uses the name {name}"
+            raise InputError(cause, key="host.functions", hint="Choose another name.")
