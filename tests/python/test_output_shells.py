@@ -23,7 +23,15 @@ BODIES = {
     ("wide", "x86_64", 64, ("avx2",)): X86,
     ("chains", "x86_64", 64, ("bmi2", "adx")): X86,
     ("plain", "x86_64", 64, ()): X86,
-    ("poly", "aarch64", 64, ("pmull",)): {"gnu": ("hint 34", "pmull v0.1q, v0.1d, v0.1d", "ret")},
+    ("poly", "aarch64", 64, ("pmull",)): {
+        "gnu": (
+            "hint 34",
+            "limbsmith_unchanged",
+            "limbsmith_entered",
+            "pmull v0.1q, v0.1d, v0.1d",
+            "ret",
+        )
+    },
     ("lanes", "armv7", 32, ("neon",)): {"gnu": ("vmull.u32 q0, d2, d3", "bx lr")},
     ("scalar", "armv7", 32, ()): {"gnu": ("umaal r0, r1, r2, r3", "bx lr")},
     ("long", "c", 64, ()): {"c": ("    r[0] = 1;",)},
@@ -110,6 +118,9 @@ def test_even_an_empty_object_keeps_the_programs_protections(out, compiler, mark
         ("arm64-apple-macos", ["_f_sqr_poly"]),
         ("armv7-linux-androideabi", ["f_sqr_lanes", "f_sqr_scalar"]),
         ("x86_64-windows-gnu", ["f_sqr_chains", "f_sqr_plain", "f_sqr_wide"]),
+        ("aarch64-windows-gnu", ["f_sqr_poly"]),
+        ("armv7-apple-ios", ["_f_sqr_lanes", "_f_sqr_scalar"]),
+        ("armv7-windows-gnu", []),
         ("x86_64-linux-gnux32", []),
         ("thumbv7m-none-eabi", []),
     ],

@@ -12,7 +12,6 @@ class Platform:
     probes: Mapping[str, tuple[int | str, ...]]  # the arguments of the target's probe, by feature
 
 
-_ELF_OR_MACH_O = "(defined(__ELF__) || defined(__APPLE__))"
 _ANY_FORMAT = "(defined(__ELF__) || defined(__APPLE__) || defined(_WIN64) || defined(__CYGWIN__))"
 
 # The register state that the operating system must save, as bits of XCR0.
@@ -42,7 +41,7 @@ PLATFORMS = {
         },
     ),
     "aarch64": Platform(
-        ("defined(__aarch64__)", "!defined(__ILP32__)", "!defined(__AARCH64EB__)", _ELF_OR_MACH_O),
+        ("defined(__aarch64__)", "!defined(__ILP32__)", "!defined(__AARCH64EB__)", _ANY_FORMAT),
         {"asimd": (1,), "pmull": (4,)},  # the bit of AT_HWCAP
     ),
     "armv7": Platform(
@@ -50,7 +49,8 @@ PLATFORMS = {
             "defined(__ARMEL__)",
             "defined(__ARM_ARCH_ISA_ARM)",
             "__ARM_ARCH >= 6",
-            "defined(__ELF__)",
+            # Windows runs Thumb alone, and Mach-O has no directive that turns NEON on.
+            "(defined(__ELF__) || (defined(__APPLE__) && defined(__ARM_NEON)))",
         ),
         {"neon": (12,)},
     ),

@@ -9,13 +9,22 @@ from ..arm.printing import instruction_count, line
 from ..listing import INDENT, aligned, listing, number
 from .registers import CALLEE_SAVED
 
+_PAGE = 4096
+
 
 def saved_pairs(function: Function) -> list[list[str]]:
-    """The registers to keep, in groups that each take 16 bytes of the stack."""
-    written, pairs = function.written, []
-    for bank, form in (("x", "x"), ("v", "d")):
-        names = [form + name[1:] for name in CALLEE_SAVED if name[0] == bank and name in written]
-        pairs += [names[at : at + 2] for at in range(0, len(names), 2)]
+    """The registers to keep, in groups that each take 16 bytes of the stack.
+
+    Windows can describe a pair only if its registers are neighbours.
+    """
+    written = function.written
+    pairs: list[list[str]] = []
+    for name in CALLEE_SAVED:
+        if name in written:
+            form, index = name[0].replace("v", "d"), int(name[1:])
+            if not pairs or pairs[-1] != [f"{form}{index - 1}"]:
+                pairs.append([])
+            pairs[-1].append(f"{form}{index}")
     return pairs
 
 
@@ -28,17 +37,23 @@ def stack_depth(function: Function) -> int:
 
 
 def print_function(contract: Contract, function: Function) -> Kernel:
-    entry, leaving = [aligned("hint", "#34 /* bti c */")], [aligned("ret")]
+    """The `limbsmith_` macros come from the file's shell, and describe the frame to an unwinder."""
+    entry = [aligned("hint", "#34 /* bti c */"), "limbsmith_unchanged"]
+    leaving: list[str] = []
     for pair in saved_pairs(function):
         names, suffix = ", ".join(pair), "p" if len(pair) == 2 else "r"
-        entry += [aligned(f"st{suffix}", f"{names}, [sp, #-16]!"), ".cfi_adjust_cfa_offset 16"]
-        entry += [f".cfi_rel_offset {name}, {8 * at}" for at, name in enumerate(pair)]
-        restore = [aligned(f"ld{suffix}", f"{names}, [sp], #16"), ".cfi_adjust_cfa_offset -16"]
-        leaving = [*restore, *(f".cfi_restore {name}" for name in pair), *leaving]
-    pages, rest = divmod(frame_bytes(function), 4096)
-    for step in filter(None, (4096 * pages, rest)):
-        entry += [aligned("sub", f"sp, sp, #{step}"), f".cfi_adjust_cfa_offset {step}"]
-        leaving = [aligned("add", f"sp, sp, #{step}"), f".cfi_adjust_cfa_offset -{step}", *leaving]
+        event = f"{pair[0][0]}{len(pair)} {names}"
+        entry += [aligned(f"st{suffix}", f"{names}, [sp, #-16]!"), f"limbsmith_pushed_{event}"]
+        leaving[:0] = [aligned(f"ld{suffix}", f"{names}, [sp], #16"), f"limbsmith_popped_{event}"]
+    pages, rest = divmod(frame_bytes(function), _PAGE)
+    for step in filter(None, (*[_PAGE] * pages, rest)):
+        entry += [aligned("sub", f"sp, sp, #{step}"), f"limbsmith_allocated {step}"]
+        # Windows grows a stack only when its pages are touched in order.
+        entry += [aligned("str", "xzr, [sp]"), "limbsmith_unchanged"] * (step == _PAGE)
+    for step in filter(None, (rest, _PAGE * pages)):
+        leaving[:0] = [aligned("add", f"sp, sp, #{step}"), f"limbsmith_released {step}"]
+    entry.append("limbsmith_entered")
+    leaving = ["limbsmith_leaving", *leaving, "limbsmith_left"] * bool(leaving) + [aligned("ret")]
     body = listing(function.code, lambda instruction: line(instruction, _spell), "/* {} */")
     lines = (*(INDENT + x for x in entry), *body, *(INDENT + x for x in leaving))
     return Kernel(contract, {"gnu": lines}, instruction_count(lines), stack_depth(function))

@@ -27,4 +27,4 @@ def line(instruction: Placed, spell: Spelling) -> str:
 
 def instruction_count(lines: tuple[str, ...]) -> int:
     texts = (part.strip() for text in lines for part in text.split("\n"))
-    return sum(not text.startswith((".", "/")) for text in texts)
+    return sum(not text.startswith((".", "/", "limbsmith_")) for text in texts)
