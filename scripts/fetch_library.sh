@@ -1,5 +1,6 @@
 #!/bin/sh
 # Usage: fetch_library.sh benchmark DESTINATION
+#        fetch_library.sh source DESTINATION PACKAGE
 #        fetch_library.sh gmp DESTINATION DEBIAN_ARCH TRIPLET
 # Gets what a static or cross build needs from the system's own apt repositories. It works in a
 # private apt state, so it needs no root and adds no architecture to the system.
@@ -35,7 +36,10 @@ fetch_source() {
   shift
   # Repositories of other vendors may have no sources.
   private_apt "$@" update 2>"$work/log" || true
-  private_apt "$@" source --download-only "$name" >>"$work/log" 2>&1 || {
+  download() { rm -f "$work/$name"_* && private_apt "$@" --download-only >>"$work/log" 2>&1; }
+  # A mirror may list a security update before it has the files.
+  download "$@" source "$name" ||
+    download "$@" source "$name/$(. /etc/os-release && echo "$VERSION_CODENAME")" || {
     cat "$work/log" >&2
     echo "apt could not fetch the source of $name. Check the network, and try again." >&2
     exit 1
@@ -68,6 +72,11 @@ case $library in
   benchmark)
     fetch_source benchmark
     mv "$work/source/include" "$work/source/src" "$work/result"
+    ;;
+  source)
+    fetch_source "$3"
+    rmdir "$work/result"
+    mv "$work/source" "$work/result"
     ;;
   gmp)
     fetch_gmp_package "$3" || build_gmp "$4"

@@ -36,7 +36,15 @@ is_met() {
     sshd) packages=openssh-server; has sshd || has /usr/sbin/sshd ;;
     certificates) packages=ca-certificates; [ -d /etc/ssl/certs ] || ! has apt-get ;;
     xz) packages=xz-utils; has xz ;;
-    clang-format | git | make | nasm | valgrind) packages=$1; has "$1" ;;
+    libtool) packages=libtool; has libtoolize ;;
+    lld) packages=lld; has ld.lld ;;
+    mingw) packages=gcc-mingw-w64-x86-64-win32; has x86_64-w64-mingw32-gcc ;;
+    powerpc) packages=gcc-powerpc-linux-gnu; has powerpc-linux-gnu-gcc ;;
+    powerpc-libc) packages=libc6-dev-powerpc-cross; [ -d /usr/powerpc-linux-gnu/include/sys ] ;;
+    llvm) packages=llvm; has llvm-readobj ;;
+    ninja) packages=ninja-build; has ninja ;;
+    automake | clang-format | cmake | gdb-multiarch | git | make | meson | nasm | perl | pkg-config | \
+      valgrind | wine) packages=$1; has "$1" ;;
     *) echo "install_packages.sh: unknown need $1" >&2; exit 2 ;;
   esac
 }

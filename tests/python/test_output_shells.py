@@ -119,7 +119,7 @@ def test_even_an_empty_object_keeps_the_programs_protections(out, compiler, mark
         ("armv7-linux-androideabi", ["f_sqr_lanes", "f_sqr_scalar"]),
         ("x86_64-windows-gnu", ["f_sqr_chains", "f_sqr_plain", "f_sqr_wide"]),
         ("aarch64-windows-gnu", ["f_sqr_poly"]),
-        ("armv7-apple-ios", ["_f_sqr_lanes", "_f_sqr_scalar"]),
+        ("armv7-apple-ios -mfpu=neon", ["_f_sqr_lanes", "_f_sqr_scalar"]),
         ("armv7-windows-gnu", []),
         ("x86_64-linux-gnux32", []),
         ("thumbv7m-none-eabi", []),
@@ -127,7 +127,7 @@ def test_even_an_empty_object_keeps_the_programs_protections(out, compiler, mark
 )
 def test_concatenated_files_define_only_what_the_abi_can_call(out, triple, symbols):
     (out / "all.S").write_text("".join(path.read_text() for path in out.glob("*.S")))
-    run("clang", f"--target={triple}", "-Werror", "-c", out / "all.S", "-o", out / "x.o")
+    run("clang", *f"--target={triple}".split(), "-Werror", "-c", out / "all.S", "-o", out / "x.o")
     assert re.findall(r" T (\w+)", run("llvm-nm", out / "x.o")) == symbols
 
 

@@ -50,9 +50,9 @@ def manifest(library: Library, files: Iterable[str]) -> str:
             for each in library.implementations
         ],
         "kernels": [
-            _kernel(function, each.build.backend)
+            _kernel(key, function, each.build.backend)
             for each in library.implementations
-            for function in each.functions.values()
+            for key, function in each.functions.items()
         ],
     }
     members = [f'"{key}": {json.dumps(value)}' for key, value in top.items()]
@@ -78,10 +78,11 @@ def _rows(rows: Iterable[str], indent: str) -> str:
     return "[" + ",".join(f"\n{indent}{row}" for row in rows) + "]"
 
 
-def _kernel(function: Function, backend: Backend) -> str:
+def _kernel(key: str, function: Function, backend: Backend) -> str:
     contract, kernel = function.contract, function.kernel
     head = {
         "symbol": function.symbol,
+        **({"implements": key} if kernel and kernel.host_symbol else {}),
         "op": contract.op,
         "target": backend.target,
         "backend": backend.name,
