@@ -8,7 +8,7 @@ include make/settings.mk
 # The goals run one after another, so that nothing is timed during a build. Each builds in parallel.
 .NOTPARALLEL:
 .PHONY: all help generate check-generated lint test test-all test-python test-kernels bench bundle \
-	clean
+	integration clean
 
 VENV := build/venv
 INSTALL = $(TOOLS) sh scripts/install_packages.sh
@@ -45,6 +45,7 @@ help:
 	echo 'make test-all     the same for longer, on the whole catalogue and every architecture'
 	echo 'make bench        cycles, and ratios to other libraries'
 	echo 'make bundle       static test and benchmark programs, to copy to another machine'
+	echo 'make integration  the kernels inside libsodium, AWS-LC and OpenSSL; HOSTS= picks among them'
 	echo 'make clean        remove build/'
 	echo 'Settings: ARCH=x86_64|aarch64|armv7  DESC=all|NAME|FILE  FILTER=REGEX  HOST=USER@NAME'
 	echo '          NO_INSTALL=1  JOBS=N'
@@ -97,6 +98,11 @@ else
 bundle:
 	$(MAKE) bundle STATIC=1
 endif
+
+NEEDS_integration := $(NEEDS_build) $(NEEDS_run) $(NEEDS_venv) xz
+integration: needs-integration $(VENV)/bin/limbsmith
+	$(TOOLS) $(PYTHON) -m scripts.integration $(HOSTS) --arch $(ARCH) --compiler '$(CC)' \
+		$(if $(CROSS),--cross $(TRIPLET)) $(if $(UNTIMED),--untimed) $(GENERATOR_FLAGS)
 
 clean:
 	rm -rf build

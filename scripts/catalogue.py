@@ -15,7 +15,7 @@ from pathlib import Path
 
 from .common import BUILD, HarnessError, Manifest, read_manifest, write_if_changed
 
-CATALOGUE = Path("descriptions/fields")
+CATALOGUE = (Path("descriptions/fields"), Path("descriptions/hosts"))
 ASM = Path("asm")
 C_FALLBACK = Path("c_fallback")
 GENERATOR_INPUTS = (Path("generator"), Path("templates"), Path("descriptions"))
@@ -44,7 +44,7 @@ class Field:
 
 
 def catalogue_names() -> list[str]:
-    return sorted(path.stem for path in CATALOGUE.glob("*.toml"))
+    return sorted(path.stem for folder in CATALOGUE for path in folder.glob("*.toml"))
 
 
 def checked_in_fields() -> list[Field]:

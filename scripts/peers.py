@@ -31,7 +31,7 @@ PRIMES = (
     Prime("p521", 2**521 - 1, "p521", {64: 9, 32: 19}),
     Prime("p25519", 2**255 - 19, "curve25519", {64: 5, 32: 10}),
 )
-_S2N_FOLDERS = {"x86_64": "x86_att", "aarch64": "arm"}
+S2N_FOLDERS = {"x86_64": "x86_att", "aarch64": "arm"}
 _INPUTS = {"mul": "ab", "sqr": "a", "add": "ab", "sub": "ab", "neg": "a", "inv": "a"}
 _HAS_ALT = ("mul", "sqr")
 
@@ -45,7 +45,7 @@ class Peer:
 def peers_for(moduli: set[int], arch: str) -> Iterator[Peer]:
     for prime in PRIMES:
         if prime.value in moduli:
-            if arch in _S2N_FOLDERS:
+            if arch in S2N_FOLDERS:
                 yield _s2n_bignum(prime, arch)
             yield _fiat_crypto(prime, 32 if arch == "armv7" else 64)
 
@@ -81,7 +81,7 @@ def _s2n_bignum(prime: Prime, arch: str) -> Peer:
             features = ["bmi2", "adx"] if needs_adx else []
             kernel = _kernel(f"bignum_{op}_{backend}", op, backend, element, element)
             kernels.append(kernel | {"target": arch, "features": features})
-    folder = S2N / _S2N_FOLDERS[arch] / prime.s2n_folder
+    folder = S2N / S2N_FOLDERS[arch] / prime.s2n_folder
     sources = tuple(folder / f"{kernel['symbol']}.S" for kernel in kernels)
     return Peer(_manifest("s2n-bignum", prime, kernels), sources)
 

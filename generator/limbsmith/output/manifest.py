@@ -33,6 +33,7 @@ def manifest(library: Library, files: Iterable[str]) -> str:
         "bytes": library.bytes,
         "header": f"{library.name}.h",
         "files": list(files),
+        **({"dispatch": description.host.dispatch} if description.host else {}),
         "formulas": {
             name: {
                 "inputs": formula.inputs,

@@ -1,0 +1,10 @@
+"""The libraries that the bundled host profiles drop into, and how each is built and tested."""
+
+from __future__ import annotations
+
+from .aws_lc import AwsLc
+from .host import Host
+from .libsodium import Libsodium
+from .openssl import OpenSsl
+
+HOSTS: tuple[type[Host], ...] = (Libsodium, AwsLc, OpenSsl)  # quickest first
