@@ -22,5 +22,9 @@ class UnsupportedError(InputError):
     """One back end cannot honour a description that another might."""
 
 
+class NotNeededError(UnsupportedError):
+    """Another back end of the target does the same, so this one goes without a note."""
+
+
 class LayoutOverflowError(UnsupportedError):
     """A value would not fit the words that hold it."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from functools import lru_cache
 
 X = 0b10
 
@@ -42,6 +42,14 @@ def remainder(polynomial: int, modulus: int) -> int:
     return polynomial
 
 
+def quotient(polynomial: int, modulus: int) -> int:
+    length, result = modulus.bit_length(), 0
+    while (shift := polynomial.bit_length() - length) >= 0:
+        polynomial ^= modulus << shift
+        result |= 1 << shift
+    return result
+
+
 def gcd(left: int, right: int) -> int:
     while right:
         left, right = right, remainder(left, right)
@@ -51,7 +59,7 @@ def gcd(left: int, right: int) -> int:
 def least_factors(polynomial: int) -> tuple[int, int] | None:
     """The least degree of a proper factor and the product of all such; None if irreducible."""
     size = degree(polynomial)
-    powers = list(_frobenius_powers(polynomial))
+    powers = frobenius_powers(polynomial)
     # Rabin's test needs few gcds, so the search below runs only when it will find something.
     if powers[-1] == remainder(X, polynomial) and all(
         gcd(polynomial, powers[part - 1] ^ X) == 1 for part in range(1, size) if size % part == 0
@@ -61,13 +69,15 @@ def least_factors(polynomial: int) -> tuple[int, int] | None:
     return next((part, common) for part, common in candidates if common != 1)
 
 
-def _frobenius_powers(modulus: int) -> Iterator[int]:
+@lru_cache(maxsize=4)
+def frobenius_powers(modulus: int) -> list[int]:
     """x^2, x^4, ... x^(2^degree), each reduced a byte at a time."""
     size = degree(modulus)
     multiples = {product >> size: product for product in (multiply(modulus, k) for k in range(256))}
-    power = X
+    power, powers = X, []
     for _ in range(size):
         power = square(power)
         for shift in range((size + 7) // 8 * 8, -1, -8):
             power ^= multiples[power >> (size + shift)] << shift
-        yield power
+        powers.append(power)
+    return powers

@@ -9,7 +9,7 @@ from typing import TypeVar
 from .description import Description
 from .description.names import unknown
 from .description.tables import split_names
-from .errors import InputError, LayoutOverflowError, UnsupportedError
+from .errors import InputError, LayoutOverflowError, NotNeededError, UnsupportedError
 from .results import Backend
 from .targets import BACKENDS
 
@@ -90,7 +90,11 @@ def serve_all(
         if not served and target in required:
             raise _refusal(description, refusals, target)
         results += served
-        notes += [f"left out {each.name}: {error.cause}" for each, error in refusals.items()]
+        notes += [
+            f"left out {each.name}: {error.cause}"
+            for each, error in refusals.items()
+            if not isinstance(error, NotNeededError)
+        ]
     return results, notes
 
 

@@ -19,4 +19,5 @@ RULE_COEFFICIENT_BITS = 128
 POINT_BITS = 32  # of the numerator or denominator of an evaluation point
 FORMULA_ARGUMENTS = 16
 HOST_FUNCTIONS = 32
+BINARY_INSTRUCTIONS = 60_000  # in one assembly kernel of a binary field
 LIMB_OPERATIONS = 50_000  # in one back end's kernels, counted as schoolbook would

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 FieldKind = Literal["prime", "binary", "integer"]
-Reduction = Literal["barrett", "crandall", "montgomery", "solinas"]
+Reduction = Literal["barrett", "crandall", "montgomery", "solinas", "lazy"]
 RuleKind = Literal["product", "square", "toeplitz"]
 
 

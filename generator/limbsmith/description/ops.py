@@ -23,6 +23,8 @@ OPS = (
     "sqr_n",
     "inv",
     "sqrt",
+    "trace",
+    "half_trace",
     "select",
     "cswap",
     "is_zero",

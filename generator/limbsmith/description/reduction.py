@@ -15,9 +15,11 @@ def read_reduction(table: Table, kind: FieldKind) -> Reduction | None:
     table.allow("method")
     if "method" not in table:
         return None
-    if kind != "prime":
-        raise InputError("needs a `modulus`", key=table.key("method"), hint="Leave it out.")
-    methods: tuple[Reduction, ...] = get_args(Reduction)
+    if kind == "integer":
+        hint = "Leave it out."
+        raise InputError("needs a `modulus` or a `polynomial`", key=table.key("method"), hint=hint)
+    known: tuple[Reduction, ...] = get_args(Reduction)
+    methods = [name for name in known if (name == "lazy") == (kind == "binary")]
     method = next((name for name in methods if name == table.text("method").lower()), None)
     if method is None:
         raise unknown("method", table.text("method"), methods, table.key("method"))

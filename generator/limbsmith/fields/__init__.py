@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..description.model import Description
 from ..plan import Plan
+from .binary import BinaryField, BinaryPlan
 from .field import Field
 from .reduced import ReducedField
 from .saturated import SaturatedField
@@ -11,4 +12,6 @@ from .saturated import SaturatedField
 
 def field_for(description: Description, plan: Plan) -> Field:
     """A field with an empty DAG, ready to trace one kernel."""
+    if isinstance(plan, BinaryPlan):
+        return BinaryField(description, plan)
     return (SaturatedField if plan.layout.saturated else ReducedField)(description, plan)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..contract import Argument, Cost, Role
-from ..dag.node import Node, Store
+from ..dag.node import Node, Program, Store, reachable
 from ..dag.ring import Linear
 from ..description.model import Description
 from ..methods.context import Context
@@ -51,6 +51,14 @@ class Field(ABC):
     def matrix(self) -> tuple[tuple[str, ...], ...]:
         """The entries of the product's matrix, as text, where the representation has one."""
         return ()
+
+    def finished(self, program: Program) -> Program:
+        """The traced kernel, with whatever only the representation knows of it."""
+        return program
+
+    def live(self, roots: Sequence[Node]) -> set[Node]:
+        """The nodes in use, among them the products that `records` name."""
+        return set(reachable(roots))
 
     @abstractmethod
     def load(self, argument: int, maximum: tuple[int, ...]) -> Element: ...

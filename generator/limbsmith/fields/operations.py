@@ -171,4 +171,6 @@ def trace(field: Field, op: str) -> Program:
         cost=field.cost(roots),
         scale=kernel.boundary.scale,
     )
-    return Program(contract, tuple(kernel.stores), kernel.result, method.shared_first)
+    return field.finished(
+        Program(contract, tuple(kernel.stores), kernel.result, method.shared_first)
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ VECTOR = "vector"
 # The areas of memory that are not arguments. An argument's area is its index.
 FRAME = -1
 CALLER_FRAME = -2
+# The start of the frame, where an address's base, if it has one, chooses a row at run time.
+TABLE = -3
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,7 @@ class Memory(NamedTuple):
 
     def overlaps(self, other: Memory | Address) -> bool:
         """Arguments may be the same buffer, but they do not overlap otherwise."""
-        return (
+        return self.area == other.area == TABLE or (
             (self.area == other.area or min(self.area, other.area) >= 0)
             and self.offset < other.offset + other.size
             and other.offset < self.offset + self.size
@@ -108,6 +111,12 @@ class Function:
     @property
     def written(self) -> set[str]:
         return {register for instruction in self.code for register in instruction.outputs}
+
+
+def table_bytes(code: Iterable[Instruction]) -> int:
+    stores = (instruction.inputs for instruction in code if instruction.opcode.is_store)
+    rows = (x for inputs in stores for x in inputs if isinstance(x, Address) and x.area == TABLE)
+    return max((row.offset + row.size for row in rows), default=0)
 
 
 def values_read(instruction: Instruction) -> list[Value]:

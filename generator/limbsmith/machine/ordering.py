@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .code import Address, Instruction, Value, values_read
+from .code import TABLE, Address, Instruction, Value, values_read
 
 
 def without_dead_code(code: list[Instruction]) -> list[Instruction]:
@@ -36,13 +36,17 @@ def stored_address(instruction: Instruction) -> Address:
     return next(x for x in instruction.inputs if isinstance(x, Address))
 
 
+def _stores_output(instruction: Instruction) -> bool:
+    return instruction.opcode.is_store and stored_address(instruction).area != TABLE
+
+
 def with_early_stores(code: list[Instruction]) -> list[Instruction]:
     """Moves each store up to where its value is ready and the bytes it overwrites are dead.
 
     An output may be the same buffer as any input, so byte i of an output is written only after the
     last use of byte i of every input.
     """
-    body = [instruction for instruction in code if not instruction.opcode.is_store]
+    body = [instruction for instruction in code if not _stores_output(instruction)]
     defined = {value: at for at, instruction in enumerate(body) for value in instruction.outputs}
     last_read: dict[Address, int] = {}
     for at, instruction in enumerate(body):
@@ -54,7 +58,7 @@ def with_early_stores(code: list[Instruction]) -> list[Instruction]:
             last_use[byte] = max(at, last_use.get(byte, -1))
     following: dict[int, list[Instruction]] = {}
     for store in code:
-        if store.opcode.is_store:
+        if _stores_output(store):
             address = stored_address(store)
             waits = [last_use.get(address.offset + byte, -1) for byte in range(address.size)]
             waits += [defined.get(value, -1) for value in values_read(store)]

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 
-from .code import FRAME, Address, Instruction, Memory, Placed, Value, values_read
+from .code import FRAME, Address, Instruction, Memory, Placed, Value, table_bytes, values_read
 
 NEVER = 1 << 30
 
@@ -42,7 +42,7 @@ class RegisterFile:
         self.locked: set[str] = set()
         self.holder: dict[str, Value] = {}
         self.copies: dict[Value, list[str]] = {}
-        self.frame_bytes = 0
+        self.frame_bytes = table_bytes(code)
         self._slots: dict[Value, Memory] = {}
         self._free_slots: dict[int, list[Memory]] = {}
         # A register not used yet is worse than any other if it would have to be saved.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .code import Memory, Placed
+from .code import TABLE, Memory, Placed
 from .timing import Core, Timing
 
 # How far ahead of the oldest waiting instruction to look, which bounds the time taken.
@@ -96,5 +96,7 @@ def _dependencies(code: Sequence[Placed], timings: Sequence[Timing]) -> Predeces
 
 def _cells(memory: Memory) -> list[tuple[int, int]]:
     """Four bytes each. Arguments may be the same buffer, so they share their cells."""
+    if memory.area == TABLE:
+        return [(TABLE, 0)]
     last = (memory.offset + memory.size - 1) // 4
     return [(min(memory.area, 0), cell) for cell in range(memory.offset // 4, last + 1)]

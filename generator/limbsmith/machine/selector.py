@@ -104,6 +104,10 @@ class Selector(ABC):
         """Marks a word that has only two values, which a compiler might otherwise branch on."""
         return word
 
+    def table_base(self, offset: Value) -> Value:
+        """The base of an address that lies so far into the frame's table."""
+        return offset
+
     def funnel(self, low: Value, high: Value, bits: int) -> Value:
         """The word that starts `bits` into a double word."""
         return self.or_shifted(self.shift_right(low, bits), high, self.word - bits)

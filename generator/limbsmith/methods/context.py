@@ -12,7 +12,8 @@ from ..description.model import Decomposition, Rule
 from ..results import Tree
 
 SCHOOLBOOK = Decomposition("schoolbook")
-LEAVES = ("schoolbook", "clmul")
+COMBS = ("comb", "comb_masked")
+LEAVES = ("schoolbook", "clmul", *COMBS)
 
 
 @dataclass

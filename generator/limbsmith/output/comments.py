@@ -31,6 +31,8 @@ _MEANINGS = {
     "sqr_n": "r = a squared k times. The time depends on k, so k must be public.",
     "inv": "r = 1 / a, or 0 if a has no inverse",
     "sqrt": "r = a square root of a, and returns 0. If there is none, r = 0 and returns -1.",
+    "trace": "Returns a + a^2 + a^4 + ..., the sum of a's conjugates, which is 0 or 1",
+    "half_trace": "r = a + a^4 + a^16 + ..., so that r^2 + r = a + trace(a)",
     "select": "r = bit ? b : a",
     "cswap": "Swaps a and b unless bit is 0",
     "is_zero": "Returns 1 if a is 0 in the field, else 0",
@@ -66,7 +68,8 @@ def api_contract(library: Library, op: str) -> list[str]:
         for same in zip(*(contract.arguments for contract in contracts), strict=True)
         if same[0].type == "uint32" and any(each.maximum[0] < 2**32 - 1 for each in same)
     ]
-    return meaning(library, op) + limits
+    leaks = ["Not constant time."] * any(not contract.constant_time for contract in contracts)
+    return meaning(library, op) + limits + leaks
 
 
 def host_contract(library: Library, function: Function) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..contract import Contract
 from ..description import Description
@@ -55,6 +55,11 @@ class Library:
     def bytes(self) -> int:
         return -(-self.description.bits // 8)
 
+    @property
+    def constant_time(self) -> bool:
+        functions = (x for each in self.implementations for x in each.functions.values())
+        return all(function.contract.constant_time for function in functions)
+
     def by_platform(self) -> dict[str, list[Implementation]]:
         """The assembly back ends of each target that has any."""
         groups = {target: self._of(target) for target in PLATFORMS}
@@ -93,7 +98,9 @@ def _implement(
     file = kernels_file(name, backend)
     kernels = {kernel.contract.op: kernel for kernel in build.kernels}
     contracts = {op: kernel.contract for op, kernel in kernels.items()}
-    contracts |= {driver.op: driver.contract(description, build) for driver in ops.drivers}
+    for driver in ops.drivers:
+        steady = all(contracts[callee].constant_time for callee in driver.calls)
+        contracts[driver.op] = replace(driver.contract(description, build), constant_time=steady)
     functions = {
         op: Function(
             symbol=f"{symbol}_{backend.name}",

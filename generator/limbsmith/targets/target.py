@@ -5,19 +5,27 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 
 from ..contract import Contract
+from ..dag.carryless import CarrylessProgram
 from ..dag.node import Program
 from ..machine.code import Function, Instruction
 from ..machine.lowering import lower
 from ..machine.ordering import with_early_stores, without_dead_code
+from ..machine.polynomials import Carryless, lower_polynomials
 from ..machine.selector import Selector
 from ..machine.timing import Core, cycles
+from ..machine.word_polynomials import WordUnit
 from ..results import Backend, Kernel
 
 
 class Compiler(ABC):
     """Takes a program of the limb DAG to the text of a kernel."""
 
-    def __init__(self, backend: Backend, cores: tuple[Core, ...]) -> None:
+    word_unit = WordUnit
+
+    def __init__(
+        self, backend: Backend, cores: tuple[Core, ...], carryless: Carryless | None = None
+    ) -> None:
+        self.carryless = carryless or Carryless()
         self.backend = backend
         self.cores = cores
 
@@ -33,7 +41,12 @@ class Compiler(ABC):
 
     def compile(self, program: Program) -> Function:
         selector = self.selector(program.contract)
-        lower(program, selector)
+        if not isinstance(program, CarrylessProgram):
+            lower(program, selector)
+        elif self.carryless.vector and program.register_bits > selector.word:
+            lower_polynomials(program, self.carryless.vector(selector))
+        else:
+            lower_polynomials(program, self.word_unit(selector))
         return self.place(with_early_stores(without_dead_code(selector.code)), selector)
 
     def cost(self, function: Function) -> float:

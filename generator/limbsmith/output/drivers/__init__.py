@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...description.model import FieldKind
+from .binary import BinarySquareRoot, HalfTrace, ItohTsujii, Trace
 from .driver import Driver
 from .inverse import Inverse
 from .square_root import SquareRoot
@@ -11,7 +12,7 @@ from .squarings import Squarings
 # Each comes after those that it calls.
 DRIVERS: dict[FieldKind, tuple[Driver, ...]] = {
     "prime": (Squarings(), Inverse(), SquareRoot()),
-    "binary": (Squarings(),),
+    "binary": (Squarings(), ItohTsujii(), BinarySquareRoot(), Trace(), HalfTrace()),
 }
 
 __all__ = ["DRIVERS", "Driver"]

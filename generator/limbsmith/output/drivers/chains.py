@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import count, pairwise
 
 _WIDEST_WINDOW = 5
 
@@ -41,6 +42,31 @@ def addition_chain(exponent: int) -> Chain:
     """The cheapest of the chains that each width of window gives, for a positive exponent."""
     chains = [_chain(exponent, window) for window in range(1, _WIDEST_WINDOW + 1)]
     return min(chains, key=lambda chain: 4 * len(chain.links) + 3 * chain.squarings)
+
+
+def chain_of_ones(length: int) -> Chain:
+    """Reaches 2^length - 1 by the fewest links, each of which lengthens the last run of ones."""
+    runs = next(filter(None, (_extended([1], length, links) for links in count(1))))
+    recipes = {
+        (1 << run) - 1: ((1 << last) - 1, run - last, (1 << run - last) - 1)
+        for last, run in pairwise(runs)
+    }
+    return _assign_slots(recipes, (1 << length) - 1, 0)
+
+
+def _extended(runs: list[int], goal: int, links: int) -> list[int] | None:
+    """A search in depth, which gives up where doubling from there on would fall short."""
+    last = runs[-1]
+    if links == 1:
+        return [*runs, goal] if goal - last in runs else None
+    for added in reversed(runs):
+        run = last + added
+        if run << links - 1 < goal:
+            break
+        reaches = run << links - 1 == goal or run + last << links - 2 >= goal
+        if reaches and run < goal and (found := _extended([*runs, run], goal, links - 1)):
+            return found
+    return None
 
 
 def _chain(exponent: int, window: int) -> Chain:

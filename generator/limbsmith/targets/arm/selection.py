@@ -41,6 +41,7 @@ def chain(plain: str, with_carry: str) -> Chain:
 
 ADD = chain("add", "adc")
 SUBTRACT = chain("sub", "sbc")
+_INTO_FRAME = Opcode("add {o0}, sp, {i0}", (R,), (R,))
 
 
 class ArmSelector(Selector):
@@ -57,6 +58,9 @@ class ArmSelector(Selector):
 
     def subtract(self, left: Sequence[Word], right: Sequence[Word]) -> Words:
         return self._chain(SUBTRACT, left, right)
+
+    def table_base(self, offset: Value) -> Value:
+        return self.one(_INTO_FRAME, offset)
 
     def choose(self, test: Opcode, move: Opcode, flag: Value, *choices: Word) -> Value:
         """A run of choices by one flag tests it once."""

@@ -4,10 +4,19 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ...contract import Argument, Contract
-from ...machine.code import Address, Function, Instruction, Memory, Placed, Value
+from ...machine.code import (
+    TABLE,
+    Address,
+    Function,
+    Instruction,
+    Memory,
+    Placed,
+    Value,
+    table_bytes,
+)
 from ...results import Kernel
 from ..listing import INDENT, number
 from . import selection
@@ -16,11 +25,15 @@ _LONGEST_FOLDED = 40
 
 
 def name_values(code: Sequence[Instruction], arguments: Sequence[Value], word: int) -> Function:
-    """C has a variable for every value, so this stands in for register allocation."""
+    """C has a variable for every value, so this stands in for register allocation.
+
+    The frame is the comb's table, and is counted in words.
+    """
 
     def name(operand: Value | Address | int) -> str | Memory | int:
         if isinstance(operand, Address):
-            return Memory(None, operand.area, operand.offset, operand.size)
+            row = str(name(operand.base)) if operand.area == TABLE and operand.base else None
+            return Memory(row, operand.area, operand.offset, operand.size)
         if isinstance(operand, int):
             return operand
         if operand.constant is not None:
@@ -33,7 +46,8 @@ def name_values(code: Sequence[Instruction], arguments: Sequence[Value], word: i
         [
             Placed(opcode, tuple(str(name(x)) for x in outputs), tuple(map(name, inputs)), comment)
             for opcode, outputs, inputs, comment in code
-        ]
+        ],
+        table_bytes(code) * 8 // word,
     )
 
 
@@ -43,13 +57,15 @@ def print_function(contract: Contract, function: Function) -> Kernel:
     text: dict[str, str] = {f"${at}": argument.name for at, argument in enumerate(arguments)}
     # The user names the arguments of a formula, so the variables keep out of their way.
     prefix = ""
-    while any(re.fullmatch(prefix + r"[sd]\d+", argument.name) for argument in arguments):
+    while any(re.fullmatch(prefix + r"([sd]\d+|table)", argument.name) for argument in arguments):
         prefix += "v"
-    lines, comment, declared = [], "", 0
+    text["table"] = prefix + "table"
+    lines = [f"{INDENT}ls_word {prefix}table[{function.frame_bytes}];"] * bool(function.frame_bytes)
+    comment, declared = "", 0
     for instruction in function.code:
         opcode = instruction.opcode
         operands = {
-            f"i{at}": _memory(x, arguments) if isinstance(x, Memory) else text.get(str(x), x)
+            f"i{at}": _memory(x, arguments, text) if isinstance(x, Memory) else text.get(str(x), x)
             for at, x in enumerate(instruction.inputs)
         }
         statement = opcode.syntax.format(**operands)
@@ -71,7 +87,10 @@ def print_function(contract: Contract, function: Function) -> Kernel:
     return Kernel(contract, {"c": tuple(lines)})
 
 
-def _memory(memory: Memory, arguments: Sequence[Argument]) -> str:
+def _memory(memory: Memory, arguments: Sequence[Argument], text: Mapping[str, str]) -> str:
+    if memory.area == TABLE:
+        row = f" + {text[memory.base]}" if memory.base else ""
+        return f"{text['table']}[{memory.offset // memory.size}{row}]"
     argument = arguments[memory.area]
     if argument.type == "bytes":
         return f"{argument.name} + {memory.offset}"

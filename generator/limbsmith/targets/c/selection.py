@@ -39,6 +39,7 @@ WIDE_ADD = _wide("ls_add({i0}, {i1})", "wide add")
 WIDE_SUBTRACT = _wide("ls_subtract({i0}, {i1})", "wide add")
 WIDE_MULTIPLY = _wide("ls_multiply({i0}, {i1})", "wide multiply")
 SIGNED_MULTIPLY = _wide("ls_multiply_signed({i0}, {i1})", "wide multiply")
+CARRYLESS = _wide("ls_carryless({i0}, {i1})", "wide multiply")
 FUNNEL = _word("ls_shift({i0}, {i1})", "wide add")
 
 

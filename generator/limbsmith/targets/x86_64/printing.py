@@ -6,12 +6,12 @@ import re
 from dataclasses import dataclass
 
 from ...contract import Contract
-from ...machine.code import CALLER_FRAME, Function, Memory, Placed
+from ...machine.code import CALLER_FRAME, TABLE, Function, Memory, Placed
 from ...results import Kernel, Syntax
 from ..listing import aligned, listing, number
 from .frame import WIN64, WIN64_DISPLACEMENT, Frame
 
-_SIZE_NAMES = {1: "byte", 2: "word", 4: "dword", 8: "qword", 16: "oword"}
+_SIZE_NAMES = {1: "byte", 2: "word", 4: "dword", 8: "qword"}
 _SIZE_SUFFIXES = {1: "b", 2: "w", 4: "l", 8: "q"}
 _FIELD = re.compile(r"\{([oi])(\d)(?::(\w?))?\}")
 
@@ -19,6 +19,8 @@ _FIELD = re.compile(r"\{([oi])(\d)(?::(\w?))?\}")
 def narrow(register: str, width: str | None) -> str:
     if not width:
         return register
+    if width in "xyz":
+        return width + register[1:]
     if register[1].isdigit():
         return register + width
     return {"d": "e" + register[1:], "w": register[1:], "b": register[1:].rstrip("x") + "l"}[width]
@@ -57,9 +59,12 @@ class _Printer:
         if operand.area == CALLER_FRAME:
             base = self.frame.base
             offset = f"{self.frame.caller_frame + operand.offset}+{WIN64_DISPLACEMENT}*{WIN64}"
+        registers = ["rsp", base] if operand.area == TABLE and operand.base else [base]
         if self.gnu:
-            return f"{offset}(%{base})"
-        return f"{_SIZE_NAMES[operand.size]} [{base}{f'+{offset}' if offset else ''}]"
+            return f"{offset}(%{',%'.join(registers)})"
+        # A vector register says how much memory goes with it.
+        size = _SIZE_NAMES.get(operand.size, "")
+        return f"{size} [{'+'.join(filter(None, [*registers, offset]))}]".lstrip()
 
     def _effective_address(self, base: object, index: object, scale: object = 1) -> str:
         if isinstance(index, int):

@@ -1,0 +1,113 @@
+"""The ops of a binary field that loop: the inverse, the square root and the traces."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from ... import gf2x
+from ...contract import Contract
+from ...description import Description
+from ...results import Build
+from .chains import Chain, chain_of_ones
+from .driver import Driver, result_and_operand, total_cost
+
+_TABLE_BYTES = 48 * 1024
+
+
+@dataclass(frozen=True)
+class InversePlan:
+    chain: Chain  # to 2^(m - 1) - 1
+    leap: int  # the squarings that one pass over the table does; 0 if there is no table
+    table: tuple[tuple[int, ...], ...]  # x^i squared that often, in 64-bit words
+
+
+@lru_cache(maxsize=8)
+def plan_inverse(modulus: int, *, with_table: bool) -> InversePlan:
+    degree = gf2x.degree(modulus)
+    chain, words = chain_of_ones(degree - 1), -(-degree // 64)
+    # Rough cycles, of a squaring with a carry-less multiplier and of a pass in 128-bit registers.
+    squaring, one_pass = 14 + 2 * words, 100 + degree * (words + 3) // 4
+
+    def cycles(leap: int) -> int:
+        counts = [divmod(x.squarings, leap) if leap else (0, x.squarings) for x in chain.links]
+        return sum(passes * one_pass + rest * squaring for passes, rest in counts)
+
+    fits = with_table and 8 * words * degree <= _TABLE_BYTES
+    leap = min([0, *(link.squarings for link in chain.links if fits)], key=cycles)
+    if not leap:
+        return InversePlan(chain, 0, ())
+    image, rows = gf2x.frobenius_powers(modulus)[leap - 1], [1]
+    while len(rows) < degree:
+        rows.append(gf2x.remainder(gf2x.multiply(rows[-1], image), modulus))
+    table = tuple(tuple(row >> 64 * at & 2**64 - 1 for at in range(words)) for row in rows)
+    return InversePlan(chain, leap, table)
+
+
+class ItohTsujii(Driver):
+    op = "inv"
+    calls = ("mul", "sqr", "sqr_n", "carry", "from_bytes", "to_bytes")
+    template = "c/drivers/binary_inverse.c.j2"
+
+    def constants(self, description: Description) -> InversePlan:
+        return plan_inverse(description.modulus, with_table=description.word != 32)
+
+    def contract(self, description: Description, build: Build) -> Contract:
+        plan = self.constants(description)
+        counts = [link.squarings for link in plan.chain.links]
+        if plan.leap and build.accepted.word == 64:
+            counts = [count % plan.leap for count in counts]
+        cost = total_cost(build, mul=len(counts), sqr=sum(counts) + 1)
+        return Contract(self.op, result_and_operand(build), cost=cost)
+
+
+class BinarySquareRoot(Driver):
+    op = "sqrt"
+    calls = ("mul", "add", "from_bytes", "to_bytes")
+    template = "c/drivers/binary_root.c.j2"
+
+    def constants(self, description: Description) -> bytes:
+        """The square root of x."""
+        return _bytes(gf2x.frobenius_powers(description.modulus)[-2], description)
+
+    def contract(self, description: Description, build: Build) -> Contract:
+        cost = total_cost(build, mul=1)
+        return Contract(self.op, result_and_operand(build), returns_int=True, cost=cost)
+
+
+class Trace(Driver):
+    op = "trace"
+    calls = ("to_bytes",)
+    template = "c/drivers/trace.c.j2"
+
+    def constants(self, description: Description) -> bytes:
+        """Bit i is the trace of x^i, a power sum of the roots, which Newton's identities give."""
+        degree, *tail = gf2x.exponents(description.modulus)
+        gaps, sums = [degree - exponent for exponent in tail], [degree % 2]
+        for power in range(1, degree):
+            terms = (sums[power - gap] if gap < power else power for gap in gaps if gap <= power)
+            sums.append(sum(terms) % 2)
+        return _bytes(sum(bit << power for power, bit in enumerate(sums)), description)
+
+    def contract(self, description: Description, build: Build) -> Contract:
+        return Contract(self.op, (replace(build.accepted, name="a"),), returns_int=True)
+
+
+class HalfTrace(Driver):
+    op = "half_trace"
+    calls = ("sqr", "add", "carry")
+    template = "c/drivers/half_trace.c.j2"
+
+    def absence(self, description: Description) -> str | None:
+        return None if description.bits % 2 else "for an even degree"
+
+    def constants(self, description: Description) -> int:
+        return description.bits // 2
+
+    def contract(self, description: Description, build: Build) -> Contract:
+        cost = total_cost(build, sqr=description.bits - 1)
+        return Contract(self.op, result_and_operand(build), cost=cost)
+
+
+def _bytes(polynomial: int, description: Description) -> bytes:
+    return polynomial.to_bytes(-(-description.bits // 8), "little")

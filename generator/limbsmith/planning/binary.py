@@ -1,0 +1,150 @@
+"""Chooses how each kernel of a binary field multiplies and reduces."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from ..dag import counting
+from ..dag.node import Op, Program, reachable
+from ..description import limits
+from ..description.model import Decomposition, Description
+from ..description.ops import FORMULA
+from ..errors import NotNeededError, UnsupportedError
+from ..fields.binary import BinaryField, BinaryPlan
+from ..fields.binary.recipes import first_comb, make_recipe
+from ..fields.binary.reduction import reductions
+from ..fields.operations import trace
+from ..plan import Layout, Method, Plan
+from ..targets.target import Compiler
+from .search import Search, Trial
+
+CLMUL = Decomposition("clmul")
+# These look at single bytes or give an int, which general registers do best.
+_IN_GENERAL_REGISTERS = ("is_zero", "from_bytes", "to_bytes")
+_PRODUCTS = ("mul", "mul2", "muladd")
+_SLOW = 10  # a product that costs more additions than this is not worth using to reduce
+_LONGEST_LEAF = 4
+_RACED = 3  # decompositions that go through the cost model
+_RACED_WORDS = 16  # past this many, only the first does
+
+
+class BinarySearch(Search):
+    """All kernels share a layout, and nothing else, so each has a plan of its own."""
+
+    def __init__(self, description: Description, compiler: Compiler) -> None:
+        super().__init__(description, compiler)
+        self._races: dict[tuple[BinaryPlan, str], Trial] = {}
+        self._chosen: dict[str, BinaryPlan] = {}
+        word, unit = compiler.backend.word, compiler.carryless
+        layout = Layout.of_width(description.bits, word, word)
+        layout = Layout(description.limbs, word) if description.limbs else layout
+        self._word = 64 if unit.vector else word
+        self._words = -(-description.bits // self._word)
+        combs = first_comb(description.mul or CLMUL)
+        if not unit.multiplier and not combs:
+            raise NotNeededError("it serves only the combs", hint="Name comb or comb_masked.")
+        if unit.paired and combs:
+            raise NotNeededError("it has no comb", hint="Use pclmul_avx or sse2.")
+        self._reductions = (
+            reductions(description.modulus, self._word) if description.modulus else []
+        )
+        if unit.product_cost > _SLOW:
+            by_shifts = [each for each in self._reductions if each.endswith("shifts")]
+            self._reductions = by_shifts or self._reductions
+        self._start = BinaryPlan(
+            layout,
+            "outputs",
+            Method(description.mul or self._decompositions()[0], "words"),
+            Method(description.sqr or CLMUL, "words"),
+            reduction=(*self._reductions, "fold by shifts")[0],
+            vector=unit.vector is not None,
+            multiplier=unit.multiplier,
+            padding=len(layout) % 2 if unit.vector and word == 32 else 0,
+        )
+
+    def plan(self) -> Plan:
+        """Raises `UnsupportedError` if a decomposition that was named cannot be used."""
+        for op in ("mul", "sqr"):
+            if getattr(self.description, op):
+                trace(BinaryField(self.description, self._start), op)
+        return self._start
+
+    def trial(self, plan: Plan, op: str) -> Trial:
+        return self._race(self._plan_of(op), op)
+
+    def _plan_of(self, op: str) -> BinaryPlan:
+        if op in _IN_GENERAL_REGISTERS:
+            reduction = next((x for x in self._reductions if x.endswith("shifts")), None)
+            start = replace(self._start, vector=False, multiplier=True)
+            return replace(start, reduction=reduction or start.reduction)
+        if op not in self._chosen:
+            self._chosen[op] = self._choose(op)
+        return self._chosen[op]
+
+    def _race(self, plan: BinaryPlan, op: str) -> Trial:
+        if (plan, op) not in self._races:
+            program = trace(BinaryField(self.description, plan), op)
+            self._check_size(program)
+            function = self.compiler.compile(program)
+            self._races[plan, op] = Trial(plan, program, function, self.compiler.cost(function))
+        return self._races[plan, op]
+
+    def _choose(self, op: str) -> BinaryPlan:
+        unit, start = self.compiler.carryless, self._start
+        if op == "sqr":
+            return self._best((replace(start, reduction=x) for x in self._reductions), op)
+        if op not in _PRODUCTS and not op.startswith(FORMULA):
+            return self._plan_of("sqr")
+        plan = self._plan_of("sqr" if op == "mul" else "mul")
+        if op == "mul" and unit.product_cost <= _SLOW and self._words <= _RACED_WORDS:
+            if self.description.mul is None:
+                methods = (Method(x, "words") for x in self._decompositions()[:_RACED])
+                plans = [replace(plan, mul=x, paired=unit.paired) for x in methods]
+                plan = self._best([plan, *plans], op)
+            plan = self._best((replace(plan, reduction=x) for x in self._reductions), op)
+        if unit.paired and self._words > _RACED_WORDS:
+            return replace(plan, paired=True)
+        return self._best((replace(plan, paired=x) for x in {False, unit.paired}), op, plan)
+
+    def _best(
+        self, plans: Iterable[BinaryPlan], op: str, default: BinaryPlan | None = None
+    ) -> BinaryPlan:
+        distinct = list(dict.fromkeys(plans)) or [default or self._start]
+        if len(distinct) == 1:
+            return distinct[0]
+        return min(distinct, key=lambda plan: self._race(plan, op).cost)
+
+    def _decompositions(self) -> list[Decomposition]:
+        """Karatsuba trees, by a rough count of their work."""
+
+        def work(tree: Decomposition) -> float:
+            recipe = make_recipe(self.description.rules, tree, self._words, "product")
+            cost = counting.count(recipe.columns.values(), self._word)
+            additions = cost.additions / 2 + cost.wide_additions
+            return cost.multiplications * self.compiler.carryless.product_cost + additions
+
+        return sorted(dict.fromkeys(_trees(self._words)), key=work)
+
+    def _check_size(self, program: Program) -> None:
+        cost = self.compiler.carryless.product_instructions
+        nodes = reachable(program.roots)
+        size = len(nodes) + cost * sum(x.op is Op.CARRYLESS and not x.data[2] for x in nodes)
+        if size > limits.BINARY_INSTRUCTIONS and self.compiler.backend.target != "c":
+            cause = (
+                f"{program.contract.op} would take about {size} instructions, "
+                f"more than the limit of {limits.BINARY_INSTRUCTIONS}"
+            )
+            raise UnsupportedError(cause, hint="The other back ends serve this field.")
+
+
+def _trees(words: int, *, halves: bool = True) -> Iterator[Decomposition]:
+    """Two-way splits come before three-way ones, and only short leaves are left to schoolbook."""
+    if words <= _LONGEST_LEAF:
+        yield CLMUL
+    if words >= 2 and halves:
+        for child in _trees(-(-words // 2)):
+            yield Decomposition("karatsuba", (child,))
+    if words >= 3 and words != 4:
+        for child in _trees(-(-words // 3), halves=words <= _RACED_WORDS):
+            yield Decomposition("karatsuba3", (child,))
