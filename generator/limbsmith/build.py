@@ -15,6 +15,7 @@ from .fields.operations import OPERATIONS, trace
 from .methods.context import SCHOOLBOOK
 from .plan import Layout, Plan
 from .planning.search import Search
+from .planning.vectors import VectorSearch
 from .results import Analysis, Backend, Build, Column
 from .targets import COMPILERS
 
@@ -40,7 +41,7 @@ def build_backend(description: Description, backend: Backend, ops: Iterable[str]
             trial = search.trial(plan, op)
             program, function = trial.program, trial.function
         else:
-            program = trace(field_for(description, plan), op)
+            program = trace(field_for(description, plan, op), op)
             function = compiler.compile(program)
         kernels.append(compiler.print(program, function))
     field = field_for(description, plan)
@@ -54,7 +55,7 @@ def analyse(description: Description, backend: Backend, op: str) -> Analysis:
     field = field_for(description, plan)
     program = trace(field, op)
     (record,) = field.records
-    plain = Search(replace(description, mul=SCHOOLBOOK, sqr=SCHOOLBOOK), COMPILERS[backend])
+    plain = _search(replace(description, mul=SCHOOLBOOK, sqr=SCHOOLBOOK), backend)
     schoolbook = trace(field_for(description, plain.fit(plan.layout)), op)
     return Analysis(
         op,
@@ -79,7 +80,7 @@ def _search(description: Description, backend: Backend) -> Search:
             key="layout",
             hint=f"Set word = {backend.word}, or leave the layout out.",
         )
-    return Search(description, COMPILERS[backend])
+    return (VectorSearch if backend.unit else Search)(description, COMPILERS[backend])
 
 
 def _plan(search: Search) -> Plan:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Literal
@@ -53,6 +53,29 @@ class Layout:
 
 
 @dataclass(frozen=True)
+class VectorUnit:
+    """A vector multiplier, and how a back end fills it."""
+
+    multiplier: int  # the bits of an operand
+    lanes: int
+    batch: bool = False  # one element in each lane, rather than one over all of them
+
+    @property
+    def rows(self) -> int:
+        """The limbs of one element that a register holds."""
+        return 1 if self.batch else 2
+
+    @property
+    def elements(self) -> int:
+        return self.lanes if self.batch else 1
+
+    @property
+    def splits_products(self) -> bool:
+        """Whether a product is too wide for a lane, and comes in halves."""
+        return self.multiplier > 32
+
+
+@dataclass(frozen=True)
 class Method:
     decomposition: Decomposition
     wrap: Wrap
@@ -66,6 +89,7 @@ class Plan:
     headroom: Headroom
     mul: Method
     sqr: Method
+    unit: VectorUnit | None = field(default=None, kw_only=True)
 
     def method(self, op: str) -> Method:
         return self.sqr if op == "sqr" else self.mul

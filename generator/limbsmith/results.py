@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from .contract import Argument, Contract, Cost
+from .plan import VectorUnit
 
 Syntax = Literal["gnu", "nasm", "c"]
 
@@ -21,6 +22,7 @@ class Backend:
     kinds: tuple[str, ...]  # the kinds of field that it serves
     word: int
     features: tuple[str, ...] = ()  # as /proc/cpuinfo spells them
+    unit: VectorUnit | None = None
 
 
 @dataclass(frozen=True)

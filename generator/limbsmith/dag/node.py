@@ -25,6 +25,7 @@ class Op(Enum):
     JOIN = auto()  # data: the bit offset of each operand; they do not overlap
     NONZERO = auto()
     SELECT = auto()  # operands: bit, value if 0, value if 1
+    GATHER = auto()  # see `Vector`
 
 
 class Node:

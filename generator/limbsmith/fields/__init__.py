@@ -8,10 +8,13 @@ from .binary import BinaryField, BinaryPlan
 from .field import Field
 from .reduced import ReducedField
 from .saturated import SaturatedField
+from .vector.field import SCALAR_OPS, LaneOrderField, VectorField
 
 
-def field_for(description: Description, plan: Plan) -> Field:
+def field_for(description: Description, plan: Plan, op: str = "mul") -> Field:
     """A field with an empty DAG, ready to trace one kernel."""
     if isinstance(plan, BinaryPlan):
         return BinaryField(description, plan)
+    if plan.unit:
+        return (LaneOrderField if op in SCALAR_OPS else VectorField)(description, plan)
     return (SaturatedField if plan.layout.saturated else ReducedField)(description, plan)

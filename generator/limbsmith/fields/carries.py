@@ -74,8 +74,8 @@ class Carrier:
 
     def _carry(self, index: int) -> None:
         self.limbs[index], carry = self._split(index, self.limbs[index])
-        for target, factor in self._destinations(index):
-            self.limbs[target] = self._ring.combine([(1, self.limbs[target]), (factor, carry)])
+        for target, share in self._passed(index, carry):
+            self.limbs[target] = self._ring.add([self.limbs[target], share])
 
     def _split(self, index: int, value: Linear) -> tuple[Linear, Linear]:
         graph = self._ring.graph
@@ -83,8 +83,13 @@ class Carrier:
             low, high = graph.split(self._ring.node(value), self._widths[index])
         return {low: 1}, {high: 1}
 
-    def _destinations(self, index: int) -> list[tuple[int, int]]:
-        return self._wrapped if index == len(self.limbs) - 1 else [(index + 1, 1)]
+    def _passed(self, index: int, carry: Linear) -> list[tuple[int, Linear]]:
+        """What each limb gains from the carry out of one."""
+        targets = self._wrapped if index == len(self.limbs) - 1 else [(index + 1, 1)]
+        return [(target, self._ring.scale(carry, factor)) for target, factor in targets]
+
+    def _computed(self, value: Linear) -> Linear:
+        return self._ring.share_sum(value)
 
     def _two_rounds(self) -> None:
         """Every limb passes its carry on at once, twice. No carry waits for more than one other.
@@ -92,6 +97,7 @@ class Carrier:
         The rounds overlap, so that few values are live at a time.
         """
         start, size = self.limbs, len(self.limbs)
+        wrapping = {target % size for target, _ in self._wrapped}
 
         @cache
         def parts(depth: int, index: int) -> tuple[Linear, Linear]:
@@ -101,16 +107,17 @@ class Carrier:
         def limb(depth: int, index: int) -> Linear:
             if depth == 0:
                 return start[index]
+            sources = [(index - 1) % size] + [size - 1] * (index in wrapping and index > 0)
             carries = [
-                (factor, parts(depth - 1, source)[1])
-                for source in dict.fromkeys([(index - 1) % size, size - 1])
-                for target, factor in self._destinations(source)
+                share
+                for source in sources
+                for target, share in self._passed(source, parts(depth - 1, source)[1])
                 if target == index
             ]
-            return self._ring.combine([*carries, (1, parts(depth - 1, index)[0])])
+            return self._ring.add([*carries, parts(depth - 1, index)[0]])
 
         done = {}
         for index in [*range(1, size), 0]:
             with self._ring.step(f"limb {index}"):
-                done[index] = self._ring.share_sum(limb(2, index))
+                done[index] = self._computed(limb(2, index))
         self.limbs = [done[index] for index in range(size)]

@@ -42,10 +42,13 @@ class ReducedField(PrimeField):
     least: tuple[int, ...] | None = None
     signed_operands = False
 
-    def __init__(self, description: Description, plan: Plan) -> None:
+    def __init__(self, description: Description, plan: Plan, multiplier: int = 0) -> None:
+        """`multiplier` is the bits of its operands, if fewer than a word's."""
         super().__init__(description, plan)
+        self._operand_bits = self.ring.operand_bits = multiplier or self.word
+        self._accumulator_bits = 2 * self.word
         self.radix = Radix(plan.layout, self.modulus)
-        full = (1 << self.word) - 1
+        full = (1 << self._operand_bits) - 1
         self.produced = output_bounds(plan.layout, plan.headroom)
         growth = 2 if plan.headroom == "sums" else 1
         self.accepted = tuple(min(full, growth * bound) for bound in self.produced)
@@ -73,14 +76,15 @@ class ReducedField(PrimeField):
 
     def add_scaled(self, terms: Sequence[tuple[int, Element]]) -> Element:
         def total() -> Element:
+            weights, elements = zip(*terms, strict=True)
             return [
-                self.ring.combine((weight, element[index]) for weight, element in terms)
-                for index in range(len(self.layout))
+                self.ring.combine(zip(weights, limbs, strict=True))
+                for limbs in zip(*elements, strict=True)
             ]
 
         terms = list(terms)
-        for index in sorted(range(len(terms)), key=lambda at: -_bits(terms[at][1])):
-            if _bits(total()) < 2 * self.word:
+        for index in sorted(range(len(terms)), key=lambda at: -self._bits(terms[at][1])):
+            if self._bits(total()) < self._accumulator_bits:
                 break
             terms[index] = terms[index][0], self.reduce(terms[index][1])
         return total()
@@ -93,15 +97,15 @@ class ReducedField(PrimeField):
             try:
                 return self._product(method, operands[0], operands[-1])
             except LayoutOverflowError:
-                loose = [at for at, x in enumerate(operands) if not _within(x, self.accepted)]
+                loose = [at for at, x in enumerate(operands) if not self._is_accepted(x)]
                 if not loose:
                     raise
-                largest = max(loose, key=lambda at: _bits(operands[at]))
+                largest = max(loose, key=lambda at: self._bits(operands[at]))
                 operands[largest] = self._operand(self.reduce(operands[largest]))
 
     def reduce(self, element: Element) -> Element:
         order: CarryOrder = self._product_carry
-        if _bits(element) <= self.word:
+        if self._bits(element) <= self._operand_bits:
             order = "serial" if self.plan.headroom == "first" else "parallel"
         if self.least:
             limbs = Carrier(self.ring, self.radix, element, self.produced, self.least).run(order)
@@ -117,42 +121,50 @@ class ReducedField(PrimeField):
         return Carrier(self.ring, self.radix, self._not_negative(element), self.produced)
 
     def _not_negative(self, element: Element) -> Element:
-        least = [max(0, -lower_bound(limb)) for limb in element]
+        least = [max(0, -lower_bound(limb)) for limb in self._scalar_limbs(element)]
         if not any(least):
             return element
-        bias = [{self.graph.constant(limb): 1} for limb in self.radix.bias(least)]
-        return [self.ring.add(pair) for pair in zip(bias, element, strict=True)]
+        return [self.ring.add(pair) for pair in zip(self._bias(least), element, strict=True)]
+
+    def _bias(self, least: list[int]) -> Element:
+        return [{self.graph.constant(limb): 1} for limb in self.radix.bias(least)]
+
+    def _scalar_limbs(self, element: Element) -> Element:
+        return element
 
     def _operand(self, element: Element) -> Element:
         """Limbs that are single nodes, a word at most, and as a rule not negative."""
         operand = element if self.signed_operands else self._not_negative(element)
-        if _bits(operand) > self.word:
+        if self._bits(operand) > self._operand_bits:
             operand = self.reduce(element)
         return self.from_limbs(self.limbs(operand))
 
     def _product(self, method: Method, left: Element, right: Element) -> Element:
-        graph, ring, radix = self.graph, self.ring, self.radix
-        context = Context(ring, self.description.rules, method.decomposition)
-        if method.wrap == "operands":
-            with graph.product():
-                columns = wrapping.scale_operands(context, radix, left, right)
-        else:
-            with graph.product():
-                product = wrapping.plain_product(context, radix, left, right)
-            self._check_columns([term.value for term in product])
-            if method.wrap == "carried":
-                product = wrapping.carry_upper_half(ring, radix, product)
-            columns = wrapping.scale_sums(ring, radix, product)
-        bits = self._check_columns(columns)
-        wanted = graph.atoms.multiply(self._value(left), self._value(right))
-        graph.prove_congruent(self._value(columns), wanted, self.modulus)
+        columns, context = self._product_columns(method, left, right)
+        bits = self._check_columns(self._scalar_limbs(columns))
+        wanted = self.graph.atoms.multiply(self._value(left), self._value(right))
+        self.graph.prove_congruent(self._value(columns), wanted, self.modulus)
         self._product_carry = method.carry
         self.records.append(ProductRecord(context, _REDUCTIONS[method.wrap], bits))
         return columns
 
+    def _product_columns(
+        self, method: Method, left: Element, right: Element
+    ) -> tuple[Element, Context]:
+        ring, radix = self.ring, self.radix
+        context = Context(ring, self.description.rules, method.decomposition)
+        with self.graph.product():
+            if method.wrap == "operands":
+                return wrapping.scale_operands(context, radix, left, right), context
+            product = wrapping.plain_product(context, radix, left, right)
+        self._check_columns([term.value for term in product])
+        if method.wrap == "carried":
+            product = wrapping.carry_upper_half(ring, radix, product)
+        return wrapping.scale_sums(ring, radix, product), context
+
     def _check_columns(self, columns: Sequence[Linear]) -> tuple[float, ...]:
         """Each column, with the carry from the one below, has to fit a double word."""
-        widths, capacity = self.layout.widths, 2 * self.word
+        widths, capacity = self.layout.widths, self._accumulator_bits
         totals, carry = [], 0
         for index, column in enumerate(columns):
             totals.append(upper_bound(column) + carry)
@@ -168,14 +180,14 @@ class ReducedField(PrimeField):
     def _value(self, element: Element) -> Polynomial:
         return combine(
             (factor << offset, node.polynomial)
-            for limb, offset in zip(element, self.layout.offsets, strict=True)
+            for limb, offset in zip(self._scalar_limbs(element), self.layout.offsets, strict=True)
             for node, factor in limb.items()
         )
 
+    def _bits(self, element: Element) -> int:
+        limbs = self._scalar_limbs(element)
+        return max((upper_bound(x) - min(lower_bound(x), 0)).bit_length() for x in limbs)
 
-def _bits(element: Element) -> int:
-    return max((upper_bound(limb) - min(lower_bound(limb), 0)).bit_length() for limb in element)
-
-
-def _within(element: Element, bounds: Sequence[int]) -> bool:
-    return all(upper_bound(limb) <= bound for limb, bound in zip(element, bounds, strict=True))
+    def _is_accepted(self, element: Element) -> bool:
+        pairs = zip(self._scalar_limbs(element), self.accepted, strict=True)
+        return all(upper_bound(limb) <= bound for limb, bound in pairs)

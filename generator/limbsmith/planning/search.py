@@ -35,6 +35,7 @@ class Search:
     def __init__(self, description: Description, compiler: Compiler) -> None:
         self.description = description
         self.compiler = compiler
+        self.unit = compiler.backend.unit
         self._programs: dict[tuple[object, ...], Program | UnsupportedError] = {}
         self._trials: dict[tuple[object, ...], Trial] = {}
 
@@ -68,7 +69,7 @@ class Search:
             fitting = []
             for headroom in _HEADROOMS[: 1 if layout.saturated else None]:
                 method = Method(mul, wrap)
-                plan = Plan(layout, headroom, method, method)
+                plan = Plan(layout, headroom, method, method, unit=self.unit)
                 try:
                     self._program(plan, "mul")
                     fitting.append(self._fit_square(plan, self.description.sqr or SCHOOLBOOK))

@@ -22,6 +22,8 @@ class Compiler(ABC):
 
     word_unit = WordUnit
 
+    lanes: type[LaneSelector]  # for a back end with a vector unit
+
     def __init__(
         self, backend: Backend, cores: tuple[Core, ...], carryless: Carryless | None = None
     ) -> None:

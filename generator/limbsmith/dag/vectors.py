@@ -1,0 +1,107 @@
+"""Nodes that stand for a vector register.
+
+Each lane is shadowed by the scalar node that it holds, so bounds, counts and the proof of
+congruence are those of the scalar graph.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from .graph import Graph
+from .node import Node, Op
+
+ZERO_LANE = -1
+
+
+class Vector(Node):
+    """For a constant, a shift or a mask, `data` has an entry for each lane. For a gather it has
+    each lane's index among the lanes of all the operands, or `ZERO_LANE`."""
+
+    __slots__ = ("lanes",)
+    lanes: tuple[Node, ...]
+
+    @property
+    def is_zero(self) -> bool:
+        return not any(lane.polynomial for lane in self.lanes)
+
+
+Pick = tuple[Vector, int] | None
+
+
+def vector(node: Node) -> Vector:
+    assert isinstance(node, Vector)
+    return node
+
+
+def scalars(nodes: Iterable[Node]) -> list[Node]:
+    return [x for node in nodes for x in (node.lanes if isinstance(node, Vector) else (node,))]
+
+
+class VectorGraph:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self._known: dict[tuple[Node, ...], Vector] = {}
+
+    def load(self, argument: int, offset: int, size: int, highs: Sequence[int]) -> Vector:
+        """Neighbouring words of `size` bytes."""
+        load = self.graph.load
+        lanes = [load(argument, offset + at * size, size, high) for at, high in enumerate(highs)]
+        return self._new(Op.LOAD, (), (argument, offset, size), lanes)
+
+    def parameter(self, argument: int, lanes: int) -> Vector:
+        return self._new(Op.PARAMETER, (), (argument,), [self.graph.parameter(argument)] * lanes)
+
+    def constant(self, values: Sequence[int]) -> Vector:
+        return self._new(Op.CONSTANT, (), values, map(self.graph.constant, values))
+
+    def gather(self, picks: Sequence[Pick]) -> Vector:
+        sources = list(dict.fromkeys(pick[0] for pick in picks if pick))
+        held = scalars(sources)
+        zero = self.graph.constant(0)
+        lanes = [pick[0].lanes[pick[1]] if pick else zero for pick in picks]
+        indices = [held.index(lane) if lane.polynomial else ZERO_LANE for lane in lanes]
+        return self._new(Op.GATHER, sources, indices, lanes)
+
+    def sum(self, terms: Iterable[tuple[int, Vector]]) -> Vector:
+        """Adds one or more terms whose signs are +1 or -1."""
+        signs, operands = zip(*terms, strict=True)
+        columns = zip(*(operand.lanes for operand in operands), strict=True)
+        lanes = [self.graph.sum(zip(signs, column, strict=True)) for column in columns]
+        return self._new(Op.SUM, operands, signs, lanes)
+
+    def multiply(self, left: Vector, right: Vector) -> Vector:
+        """A constant factor ends up as the second operand."""
+        if left.op is Op.CONSTANT:
+            left, right = right, left
+        lanes = map(self.graph.multiply, left.lanes, right.lanes)
+        return self._new(Op.MULTIPLY, (left, right), (), lanes)
+
+    def scale(self, value: Vector, factors: Sequence[int]) -> Vector:
+        """Lanes that are zero take another's factor, since equal ones are cheaper."""
+        used = [x for x, lane in zip(factors, value.lanes, strict=True) if lane.polynomial] or [1]
+        pairs = zip(factors, value.lanes, strict=True)
+        factors = [factor if lane.polynomial else used[0] for factor, lane in pairs]
+        return self.multiply(value, self.constant(factors))
+
+    def split(self, value: Vector, bits: Sequence[int]) -> tuple[Vector, Vector]:
+        assert not value.signed
+        lows, highs = zip(*map(self.graph.split, value.lanes, bits), strict=True)
+        return self._new(Op.LOW, (value,), bits, lows), self._new(Op.SHIFT, (value,), bits, highs)
+
+    def select(self, flag: Vector, if_clear: Vector, if_set: Vector) -> Vector:
+        lanes = map(self.graph.select, flag.lanes, if_clear.lanes, if_set.lanes)
+        return self._new(Op.SELECT, (flag, if_clear, if_set), (), lanes)
+
+    def _new(
+        self, op: Op, operands: Sequence[Vector], data: Sequence[int], lanes: Iterable[Node]
+    ) -> Vector:
+        key = tuple(lanes)
+        if key not in self._known:
+            if all(lane.op is Op.CONSTANT for lane in key):
+                op, operands, data = Op.CONSTANT, (), [lane.low for lane in key]
+            node = self._known[key] = Vector(len(self._known), op, tuple(operands), tuple(data))
+            node.lanes = key
+            node.low, node.high = min(x.low for x in key), max(x.high for x in key)
+            node.label, node.in_product = self.graph.label, self.graph.in_product
+        return self._known[key]

@@ -1,0 +1,45 @@
+"""The carry chains of reduced limbs, a pack at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...dag.ring import Linear
+from ...errors import LayoutOverflowError
+from ..carries import Carrier, upper_bound
+from .packs import Packs, single
+
+LANE_BITS = 64
+
+
+class PackCarrier(Carrier):
+    def __init__(self, packs: Packs, element: Sequence[Linear], bounds: Sequence[int]) -> None:
+        super().__init__(packs.ring, packs.radix, element, bounds)
+        self._packs = packs
+
+    def _exceeds(self, index: int, value: Linear) -> bool:
+        bounds = enumerate(self._packs.of(self._bounds, index))
+        return any(upper_bound(self._packs.lane(value, row)) > bound for row, bound in bounds)
+
+    def _split(self, index: int, value: Linear) -> tuple[Linear, Linear]:
+        packs = self._packs
+        with self._ring.step(f"carry out of pack {index}"):
+            total = packs.node(value)
+            if total.bits > LANE_BITS:
+                raise LayoutOverflowError(
+                    f"column {index} needs {total.bits} bits with its carry, "
+                    f"but a lane holds {LANE_BITS}"
+                )
+            low, high = packs.vectors.split(total, packs.of(self._widths, index))
+        return single(low), single(high)
+
+    def _passed(self, index: int, carry: Linear) -> list[tuple[int, Linear]]:
+        packs = self._packs
+        if index < packs.count - 1 or not carry:
+            return super()._passed(index, carry) if carry else []
+        offsets, widths = packs.of(packs.radix.layout.offsets, index), packs.of(self._widths, index)
+        ends = [offset + width for offset, width in zip(offsets, widths, strict=True)]
+        return packs.placed(packs.node(carry), ends)
+
+    def _computed(self, value: Linear) -> Linear:
+        return single(self._packs.node(value))
