@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 GENERAL = "general"
 VECTOR = "vector"
+HALF_VECTOR = "half vector"  # 64 bits of a NEON register
 
 # The areas of memory that are not arguments. An argument's area is its index.
 FRAME = -1

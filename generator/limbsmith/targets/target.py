@@ -7,7 +7,10 @@ from abc import ABC, abstractmethod
 from ..contract import Contract
 from ..dag.carryless import CarrylessProgram
 from ..dag.node import Program
+from ..dag.vectors import Vector
 from ..machine.code import Function, Instruction
+from ..machine.lane_lowering import lower_lanes
+from ..machine.lanes import LaneSelector
 from ..machine.lowering import lower
 from ..machine.ordering import with_early_stores, without_dead_code
 from ..machine.polynomials import Carryless, lower_polynomials
@@ -43,7 +46,9 @@ class Compiler(ABC):
 
     def compile(self, program: Program) -> Function:
         selector = self.selector(program.contract)
-        if not isinstance(program, CarrylessProgram):
+        if self.backend.unit and isinstance(program.roots[0], Vector):
+            lower_lanes(program, self.lanes(selector, self.backend.unit))
+        elif not isinstance(program, CarrylessProgram):
             lower(program, selector)
         elif self.carryless.vector and program.register_bits > selector.word:
             lower_polynomials(program, self.carryless.vector(selector))

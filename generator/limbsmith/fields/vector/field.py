@@ -9,7 +9,7 @@ from ...contract import Argument, Cost, Role
 from ...dag.graph import ProofError
 from ...dag.node import Node, Store
 from ...dag.ring import Linear
-from ...dag.vectors import scalars, vector
+from ...dag.vectors import Pick, scalars, vector
 from ...description.model import Description
 from ...errors import LayoutOverflowError
 from ...methods.context import Context
@@ -59,7 +59,7 @@ class LaneOrderField(ReducedField):
 class VectorField(LaneOrderField):
     def load(self, argument: int, maximum: tuple[int, ...]) -> Element:
         packs, size, rows = self.packs, self.word // 8, self.packs.rows
-        places = {}
+        places: dict[int, Pick] = {}
         for start in range(0, len(self.order), rows):
             limbs = self.order[start : start + rows]
             words = packs.vectors.load(argument, start * size, size, [maximum[x] for x in limbs])
@@ -130,6 +130,7 @@ class VectorField(LaneOrderField):
         context = Context(product.ring, self.description.rules, method.decomposition)
         if self.packs.rows > 1:
             context.notes.append("each limb below is a tile of 2x2")
+        halves: list[tuple[Sequence[int], Sequence[Parts]]]
         if method.wrap == "operands":
             halves = [
                 (self.layout.offsets, product.run(context, wrapping.wrapped_columns(self.radix)))

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from ...machine.code import GENERAL, VECTOR, Memory, Opcode, Operand, Placed
+from ...machine.code import GENERAL, HALF_VECTOR, VECTOR, Memory, Opcode, Operand, Placed
 from ...machine.registers import Registers
 from . import opcodes
 
-HALF_VECTOR = "half vector"  # the low 64 bits of the same registers
 CALLEE_SAVED = (*(f"x{at}" for at in range(19, 29)), *(f"v{at}" for at in range(8, 16)))
 # Left out of the bank when some address is too far for an offset.
 FAR_POINTER = "x17"

@@ -9,12 +9,11 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ...machine.code import VECTOR, Address, Opcode, Operand, Value
+from ...machine.code import HALF_VECTOR, VECTOR, Address, Opcode, Operand, Value
 from ...machine.lanes import Form, LaneSelector
 from ...machine.selector import Selector
 from ...plan import VectorUnit
 
-HALF_VECTOR = "half vector"
 D, Q = Operand(HALF_VECTOR), Operand(VECTOR)
 NARROW, WIDE = Form(2, False), Form(2, True)
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ...machine.code import Opcode, Operand, Value
+from ...machine.code import HALF_VECTOR, Opcode, Operand, Value
 from ...machine.lanes import Form
-from ..arm.neon import HALF_VECTOR, NARROW, D, LaneOpcodes, NeonOpcodes, NeonSelector, Q, row, tied
+from ..arm.neon import NARROW, D, LaneOpcodes, NeonOpcodes, NeonSelector, Q, row, tied
 from .opcodes import R
 from .registers import ONES, VECTOR_STORE
 

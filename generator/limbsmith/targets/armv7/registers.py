@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from ...machine.code import GENERAL, VECTOR, Memory, Opcode, Operand, Placed
+from ...machine.code import GENERAL, HALF_VECTOR, VECTOR, Memory, Opcode, Operand, Placed
 from ...machine.registers import Registers
 from . import opcodes
 
-# Two D registers make one Q register, so each function divides them between these two banks.
-HALF_VECTOR = "half vector"
 CALLEE_SAVED = (*(f"r{at}" for at in range(4, 12)), "lr")
 # Left out of the bank when some address is too far for an offset.
 FAR_POINTER = "r12"
@@ -58,7 +56,7 @@ class Armv7Registers(Registers):
     argument_registers = ("r0", "r1", "r2", "r3")
 
     def __init__(self, *, far: bool = False, quads: int = 16) -> None:
-        """`quads` of the 16 Q registers stay whole."""
+        """Two D registers make one Q register, so only `quads` of the 16 stay whole."""
         general = (*self.argument_registers, *([] if far else [FAR_POINTER]), *CALLEE_SAVED)
         halves = tuple(f"d{at}" for at in range(32 - 2 * quads))
         whole = tuple(f"q{at}" for at in range(16 - quads, 16))
