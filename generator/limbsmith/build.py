@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import groupby
 
-from .dag.node import reachable
 from .description.model import Description
 from .description.ops import FORMULA
 from .errors import LayoutOverflowError, UnsupportedError
@@ -14,6 +13,7 @@ from .fields import field_for
 from .fields.operations import OPERATIONS, trace
 from .methods.context import SCHOOLBOOK
 from .plan import Layout, Plan
+from .planning.binary import BinarySearch
 from .planning.search import Search
 from .planning.vectors import VectorSearch
 from .results import Analysis, Backend, Build, Column
@@ -37,7 +37,7 @@ def build_backend(description: Description, backend: Backend, ops: Iterable[str]
     compiler = search.compiler
     kernels = []
     for op in ops:
-        if op in ("mul", "sqr"):
+        if op in ("mul", "sqr") or description.kind == "binary":
             trial = search.trial(plan, op)
             program, function = trial.program, trial.function
         else:
@@ -51,7 +51,8 @@ def build_backend(description: Description, backend: Backend, ops: Iterable[str]
 
 
 def analyse(description: Description, backend: Backend, op: str) -> Analysis:
-    _, plan = planned(description, backend)
+    search, plan = planned(description, backend)
+    plan = search.trial(plan, op).plan if description.kind == "binary" else plan
     field = field_for(description, plan)
     program = trace(field, op)
     (record,) = field.records
@@ -63,7 +64,7 @@ def analyse(description: Description, backend: Backend, op: str) -> Analysis:
         plan.layout.widths,
         program.contract.decomposition or "",
         record.reduction,
-        record.context.tree(set(reachable(program.roots))),
+        record.context.tree(field.live(program.roots)),
         program.contract.cost,
         schoolbook.contract.cost,
         tuple(Column(bits, 2 * backend.word) for bits in record.columns),
@@ -80,6 +81,8 @@ def _search(description: Description, backend: Backend) -> Search:
             key="layout",
             hint=f"Set word = {backend.word}, or leave the layout out.",
         )
+    if description.kind == "binary":
+        return BinarySearch(description, COMPILERS[backend])
     return (VectorSearch if backend.unit else Search)(description, COMPILERS[backend])
 
 

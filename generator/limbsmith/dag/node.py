@@ -27,6 +27,19 @@ class Op(Enum):
     SELECT = auto()  # operands: bit, value if 0, value if 1
     GATHER = auto()  # see `Vector`
 
+    # On polynomials over GF(2), which also use LOAD, PARAMETER, WORD, CONSTANT and NONZERO.
+    XOR = auto()
+    AND = auto()
+    OR = auto()
+    SHIFT_WORDS = auto()  # data: bits, upwards if positive
+    PAIR = auto()  # data: the lane of each operand
+    CARRYLESS = auto()  # data: the lane of each operand, and which register of the product
+    WIDEN = auto()  # two vectors side by side
+    SIDE = auto()  # data: which of those
+    SPREAD = auto()  # data: the bit to copy everywhere
+    ENTRY = auto()  # data: where in the table the operand is written
+    LOOKUP = auto()  # operands: the index, then the entries; data: the index's lowest bit
+
 
 class Node:
     """An integer of any width, known exactly as `polynomial` and to lie in [low, high]."""

@@ -73,6 +73,7 @@ class Carryless:
     vector: Callable[[Selector], PolynomialUnit] | None = None  # the unit for 128-bit registers
     multiplier: bool = True  # whether the unit has `multiply`
     paired: bool = False  # two products at once, in 256-bit registers
+    combs: bool = True  # false where a back end with fewer features has the same ones
     product_cost: int = 50  # in additions of one register
     product_instructions: int = 100
 

@@ -44,8 +44,9 @@ class BinarySearch(Search):
         combs = first_comb(description.mul or CLMUL)
         if not unit.multiplier and not combs:
             raise NotNeededError("it serves only the combs", hint="Name comb or comb_masked.")
-        if unit.paired and combs:
-            raise NotNeededError("it has no comb", hint="Use pclmul_avx or sse2.")
+        if combs and not unit.combs:
+            hint = "Use a back end that needs no 64-bit carry-less multiply."
+            raise NotNeededError("it has no comb", hint=hint)
         self._reductions = (
             reductions(description.modulus, self._word) if description.modulus else []
         )
@@ -72,6 +73,9 @@ class BinarySearch(Search):
 
     def trial(self, plan: Plan, op: str) -> Trial:
         return self._race(self._plan_of(op), op)
+
+    def fit(self, layout: Layout, mul: Decomposition | None = None) -> Plan:
+        return self._start  # nothing overflows
 
     def _plan_of(self, op: str) -> BinaryPlan:
         if op in _IN_GENERAL_REGISTERS:

@@ -6,12 +6,14 @@ from ...contract import Contract
 from ...dag.node import Program
 from ...machine.code import Function, Instruction, Placed
 from ...machine.pairing import paired
+from ...machine.polynomials import Carryless
 from ...machine.registers import Registers
 from ...machine.selector import Selector
 from ...results import Backend, Kernel
 from ..arm.compiler import ArmCompiler
-from ..arm.cores import NEOVERSE_N1, NEOVERSE_V2
+from ..arm.cores import CORTEX_A53, CORTEX_A72, NEOVERSE_N1, NEOVERSE_V2
 from . import addressing, printing
+from .carryless import ByteUnit, PmullUnit
 from .registers import AArch64Registers
 from .selection import AArch64Selector
 
@@ -36,6 +38,17 @@ class AArch64Compiler(ArmCompiler):
 
 COMPILERS = (
     AArch64Compiler(
-        Backend("a64", "aarch64", "baseline AArch64", ("prime",), 64), (NEOVERSE_N1, NEOVERSE_V2)
+        Backend("pmull", "aarch64", "AArch64 with PMULL", ("binary",), 64, ("asimd", "pmull")),
+        (NEOVERSE_N1, NEOVERSE_V2),
+        Carryless(PmullUnit, combs=False, product_cost=2, product_instructions=1),
+    ),
+    AArch64Compiler(
+        Backend("pmull8", "aarch64", "AArch64 with 8-bit PMULL", ("binary",), 64, ("asimd",)),
+        (CORTEX_A53, CORTEX_A72),
+        Carryless(ByteUnit, product_cost=36, product_instructions=36),
+    ),
+    AArch64Compiler(
+        Backend("a64", "aarch64", "baseline AArch64", ("prime", "binary"), 64),
+        (NEOVERSE_N1, NEOVERSE_V2),
     ),
 )

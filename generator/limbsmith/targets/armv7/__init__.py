@@ -5,12 +5,14 @@ from __future__ import annotations
 from ...contract import Contract
 from ...dag.node import Program
 from ...machine.code import VECTOR, Function, Instruction
+from ...machine.polynomials import Carryless
 from ...machine.registers import Registers
 from ...machine.selector import Selector
 from ...results import Backend, Kernel
 from ..arm.compiler import ArmCompiler
 from ..arm.cores import CORTEX_A7, CORTEX_A72
 from . import addressing, printing
+from .carryless import VmullUnit
 from .registers import HALF_VECTOR, Armv7Registers
 from .selection import Armv7Selector
 
@@ -37,7 +39,14 @@ class Armv7Compiler(ArmCompiler):
 
 COMPILERS = (
     Armv7Compiler(
-        Backend("armv6", "armv7", "32-bit Arm without NEON, from ARMv6 on", ("prime",), 32),
+        Backend("vmull", "armv7", "ARMv7 with NEON's VMULL.P8", ("binary",), 32, ("neon",)),
+        (CORTEX_A7, CORTEX_A72),
+        Carryless(VmullUnit, product_cost=36, product_instructions=37),
+    ),
+    Armv7Compiler(
+        Backend(
+            "armv6", "armv7", "32-bit Arm without NEON, from ARMv6 on", ("prime", "binary"), 32
+        ),
         (CORTEX_A7, CORTEX_A72),
     ),
 )

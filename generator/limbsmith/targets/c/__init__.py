@@ -9,6 +9,7 @@ from ...machine.selector import Selector
 from ...machine.timing import Core, Timing
 from ...results import Backend, Kernel
 from ..target import Compiler
+from .carryless import CUnit
 from .printing import name_values, print_function
 from .selection import CSelector
 
@@ -34,6 +35,8 @@ COMPILED = Core(
 
 
 class CCompiler(Compiler):
+    word_unit = CUnit
+
     def selector(self, contract: Contract) -> Selector:
         arguments = contract.arguments
         strings = frozenset(at for at, x in enumerate(arguments) if x.type == "bytes")
@@ -48,7 +51,9 @@ class CCompiler(Compiler):
 
 COMPILERS = tuple(
     CCompiler(
-        Backend(f"c{word}", "c", f"portable C on {word}-bit words", ("prime", "integer"), word),
+        Backend(
+            f"c{word}", "c", f"portable C on {word}-bit words", ("prime", "integer", "binary"), word
+        ),
         (COMPILED,),
     )
     for word in (64, 32)

@@ -9,6 +9,7 @@ from ...machine.code import Function, Instruction
 from ...machine.selector import Selector
 from ...results import Backend, Kernel
 from ..target import Compiler
+from . import binary
 from .cores import ZEN4
 from .printing import print_function
 from .registers import X86Registers
@@ -30,11 +31,14 @@ class X86Compiler(Compiler):
 
 
 COMPILERS = (
+    *binary.COMPILERS,
     X86Compiler(
         Backend(
             "adx", "x86_64", "x86-64 with BMI2 and ADX", ("prime", "integer"), 64, ("bmi2", "adx")
         ),
         (ZEN4,),
     ),
-    X86Compiler(Backend("x64", "x86_64", "baseline x86-64", ("prime", "integer"), 64), (ZEN4,)),
+    X86Compiler(
+        Backend("x64", "x86_64", "baseline x86-64", ("prime", "integer", "binary"), 64), (ZEN4,)
+    ),
 )

@@ -43,6 +43,7 @@ class SseCompiler(Compiler):
             partial(SseUnit, avx=self._avx),
             multiplier="pclmulqdq" in features,
             paired="vpclmulqdq" in features,
+            combs=not features,
             product_cost=6 if features else 200,
             product_instructions=1,
         )
