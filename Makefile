@@ -1,7 +1,7 @@
 # docs/testing.md describes the targets and settings; `make help` lists them.
 
 # The descriptions whose kernels are checked in, under asm/ and c_fallback/.
-CHECKED_IN := p521* p25519* p266* gf2_233* gf2_409*
+CHECKED_IN := p521* p25519* p266* gf2_233* gf2_409 gf2_409_karatrec
 
 include make/settings.mk
 
@@ -22,9 +22,10 @@ CXX_SOURCES = $(shell find bench tests -name '*.c' -o -name '*.cc' -o -name '*.h
 NEEDS_venv := python venv certificates
 NEEDS_build := python compiler$(if $(CROSS),:$(TRIPLET)) $(if $(DESC),$(NEEDS_venv))
 NEEDS_run := $(if $(HOST),ssh,$(if $(EMULATED),qemu))
-NEEDS_test_program := $(NEEDS_build) $(if $(CROSS),xz,gmp) $(if $(STATIC),gtest-source,gtest) \
-	$(if $(filter x86_64,$(ARCH)),nasm)
-NEEDS_bench_program := $(NEEDS_build) $(if $(CROSS),xz,gmp) $(if $(STATIC),,benchmark) \
+NEEDS_test_program := $(NEEDS_build) $(if $(CROSS),xz,gmp) \
+	$(if $(STATIC),gtest-source,gtest optional:openssl) $(if $(filter x86_64,$(ARCH)),nasm)
+NEEDS_bench_program := $(NEEDS_build) $(if $(CROSS),xz,gmp) \
+	$(if $(STATIC),,benchmark optional:openssl) \
 	$(if $(CARGO),optional:cargo optional:certificates) $(if $(CLANG),optional:clang)
 NEEDS_lint := $(NEEDS_venv) clang-format
 NEEDS_python := $(NEEDS_venv) compiler gmp gtest benchmark clang git nasm valgrind \

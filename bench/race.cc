@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "baselines.h"
+
 namespace limbsmith {
 namespace {
 
@@ -16,7 +18,10 @@ double Quantile(std::vector<double> samples, double fraction) {
 class Batch {
  public:
   Batch(const Contender& contender, Mode mode, const CycleClock& clock)
-      : workload_(contender, mode), clock_(clock) {
+      : Batch([workload = Workload(contender, mode)](size_t calls) { workload.Run(calls); },
+              clock) {}
+
+  Batch(Loop loop, const CycleClock& clock) : loop_(std::move(loop)), clock_(clock) {
     const double rate = clock.CyclesPerTick();
     for (int refinement = 0; refinement < 3; ++refinement) {
       const double cycles = std::min({TicksPerCall(), TicksPerCall(), TicksPerCall()}) * rate;
@@ -25,12 +30,12 @@ class Batch {
   }
 
   double TicksPerCall() const {
-    workload_.Run(1);  // the contender before may have had the instruction cache
-    return clock_.Ticks([&] { workload_.Run(calls_); }) / calls_;
+    loop_(1);  // the contender before may have had the instruction cache
+    return clock_.Ticks([&] { loop_(calls_); }) / calls_;
   }
 
  private:
-  Workload workload_;
+  Loop loop_;
   const CycleClock& clock_;
   size_t calls_ = 4;
 };
@@ -40,19 +45,25 @@ using Batches = std::map<const Contender*, Batch>;
 // One contender's samples.
 class Record {
  public:
-  explicit Record(const Contender& contender) : contender_(contender), rivals_(Rivals(contender)) {}
+  Record(const Contender& contender, Mode mode, const CycleClock& clock)
+      : contender_(contender), rivals_(Rivals(contender)) {
+    for (const auto& [team, loop] : Baselines(contender, mode))
+      baselines_.try_emplace(team, loop, clock);
+  }
 
   void AddRound(const Batches& batches, bool goes_first, const CycleClock& clock) {
     const Batch& ours = batches.at(&contender_);
     cycles_.push_back(ours.TicksPerCall() * clock.CyclesPerTick());
+    const auto compare = [&](const Batch& theirs) {
+      const double first = (goes_first ? ours : theirs).TicksPerCall();
+      const double second = (goes_first ? theirs : ours).TicksPerCall();
+      return goes_first ? second / first : first / second;
+    };
     for (const auto& team : rivals_) {
-      for (const Contender* rival : team.second) {
-        const Batch& theirs = batches.at(rival);
-        const double first = (goes_first ? ours : theirs).TicksPerCall();
-        const double second = (goes_first ? theirs : ours).TicksPerCall();
-        ratios_[rival].push_back(goes_first ? second / first : first / second);
-      }
+      for (const Contender* rival : team.second)
+        ratios_[rival].push_back(compare(batches.at(rival)));
     }
+    for (const auto& [team, batch] : baselines_) baseline_ratios_[team].push_back(compare(batch));
   }
 
   // A disturbance only adds cycles, so their lower quartile is nearer the truth than their median.
@@ -62,6 +73,7 @@ class Record {
     for (const auto& [team, members] : rivals_) {
       for (const Contender* rival : members) score.Compare(team, Quantile(ratios_.at(rival), 0.5));
     }
+    for (const auto& [team, ratios] : baseline_ratios_) score.Compare(team, Quantile(ratios, 0.5));
     return score;
   }
 
@@ -70,6 +82,8 @@ class Record {
   std::map<std::string, std::vector<const Contender*>> rivals_;
   std::vector<double> cycles_;
   std::map<const Contender*, std::vector<double>> ratios_;
+  std::map<std::string, Batch> baselines_;
+  std::map<std::string, std::vector<double>> baseline_ratios_;
 };
 
 // All who do the same work share each round. So one table's rows meet the same disturbances, and
@@ -81,7 +95,7 @@ std::map<const Contender*, Score> RaceAllLike(const Contender& contender, Mode m
   for (const Contender& other : Contenders()) {
     if (!other.DoesTheSameAs(contender) || WhySkipped(other)) continue;
     batches.try_emplace(&other, other, mode, clock);
-    records.try_emplace(&other, other);
+    records.try_emplace(&other, other, mode, clock);
   }
   for (int round = 0; round < kPairs; ++round) {
     // Each side of a pair goes first in turn, so that drift favours neither.

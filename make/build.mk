@@ -36,13 +36,17 @@ else
   GTEST_LIBRARY := -lgtest
   BENCHMARK_LIBRARY := -lbenchmark
   LINK_FLAGS := -no-pie  # so that a trace's addresses are those of the file
+  ifneq ($(filter /%,$(shell $(CXX) -print-file-name=libcrypto.so)),)
+    LIBRARY_INCLUDES := -DLIMBSMITH_OPENSSL
+    OPENSSL_LIBRARY := -lcrypto
+  endif
 endif
 ifneq ($(GMP_PREFIX),)
   LIBRARY_INCLUDES += -isystem $(GMP_PREFIX)/include
   LINK_FLAGS += -L$(GMP_PREFIX)/lib
 endif
 # ARMv6 has no 64-bit atomic instructions.
-SYSTEM_LIBRARIES := -lgmp -pthread $(if $(filter armv7,$(ARCH)),-latomic)
+SYSTEM_LIBRARIES := $(OPENSSL_LIBRARY) -lgmp -pthread $(if $(filter armv7,$(ARCH)),-latomic)
 
 objects_of = $(patsubst %,$(OBJ)/cxx/%.o,$(wildcard $1))
 SUPPORT := $(call objects_of,tests/kernels/support/*.cc)

@@ -112,4 +112,5 @@ def _kernel(manifest: Manifest, kernel: Entry) -> str:
         _numbers([kernel["scale"]]),
         " ".join(program),
     )
-    return f"{texts}, {int(kernel['returns'] == 'int')}, {kernel['lanes']:d}"
+    counts = kernel["returns"] == "int", kernel["lanes"], kernel.get("carryless_multiplies", 0)
+    return ", ".join([texts, *(f"{count:d}" for count in counts)])

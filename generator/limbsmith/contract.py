@@ -47,4 +47,5 @@ class Contract:
     constant_time: bool = True
     lanes: int = 1
     scale: int = 1
+    carryless_multiplies: int = 0  # instructions that multiply 64-bit polynomials
     in_place: bool = True  # whether an output may be the same buffer as an input

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "support/checked_call.h"
+#include "support/openssl.h"
 #include "support/sampler.h"
 
 namespace limbsmith {
@@ -12,6 +13,9 @@ void CheckValues(const Kernel& kernel, size_t effort);
 
 // Every way for the pointers to coincide; for more than six, every pair and random groups.
 void CheckAliasing(const Kernel& kernel, size_t effort);
+
+// Random and extreme inputs, against a second oracle.
+void CheckAgainstOpenSsl(const Kernel& kernel, OpenSslOp& theirs, size_t effort);
 
 // One back end's kernels in a long random program, each fed what the others produced.
 void CheckChain(const std::vector<Kernel>& kernels, size_t effort);

@@ -62,6 +62,11 @@ void RegisterBackend(const kernel_table& table, const std::string& backend, cons
     const Source one = [parse = op.second] { return Kernels{parse()}; };
     Register(suite, name + "/values", one, [](auto& k) { CheckValues(k[0], Effort()); });
     Register(suite, name + "/aliasing", one, [](auto& k) { CheckAliasing(k[0], Effort()); });
+    if (const std::shared_ptr theirs =
+            OpenSslOp::Make(table.kind, Number(table.modulus, 0), op.first)) {
+      Register(suite, name + "/openssl", one,
+               [theirs](auto& k) { CheckAgainstOpenSsl(k[0], *theirs, Effort()); });
+    }
   }
   const Source all = [ops] {
     Kernels kernels;

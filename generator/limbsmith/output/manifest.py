@@ -10,7 +10,7 @@ from ..description.ops import FORMULA
 from ..description.steps import show
 from ..results import Backend
 from .comments import LICENCE
-from .library import Function, Library
+from .library import Function, Implementation, Library
 
 FORMAT = 1
 
@@ -47,7 +47,7 @@ def manifest(library: Library, files: Iterable[str]) -> str:
     lists = {
         **({"api": [], "host": symbols} if description.host else {"api": symbols}),
         "backends": [
-            json.dumps(backend_data(each.build.backend, each.build.limbs))
+            json.dumps(backend_data(each.build.backend, each.build.limbs) | _degree(library, each))
             for each in library.implementations
         ],
         "kernels": [
@@ -75,6 +75,13 @@ def backend_data(backend: Backend, limbs: tuple[int, ...]) -> dict[str, object]:
     }
 
 
+def _degree(library: Library, implementation: Implementation) -> dict[str, int]:
+    """The highest degree of an element, which a lazy reduction leaves above the field's."""
+    below = implementation.build.produced.below
+    is_field = library.description.kind == "binary" and library.description.modulus
+    return {"max_degree": below.bit_length() - 2} if is_field and below else {}
+
+
 def _rows(rows: Iterable[str], indent: str) -> str:
     return "[" + ",".join(f"\n{indent}{row}" for row in rows) + "]"
 
@@ -92,6 +99,7 @@ def _kernel(key: str, function: Function, backend: Backend) -> str:
         "language": function.language,
         "decomposition": contract.decomposition,
         "cost": cost_data(contract.cost),
+        **({"carryless_multiplies": count} if (count := contract.carryless_multiplies) else {}),
         "constant_time": contract.constant_time,
         "lanes": contract.lanes,
         "scale": hex(contract.scale),

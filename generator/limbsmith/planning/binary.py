@@ -88,8 +88,7 @@ class BinarySearch(Search):
 
     def _race(self, plan: BinaryPlan, op: str) -> Trial:
         if (plan, op) not in self._races:
-            program = trace(BinaryField(self.description, plan), op)
-            self._check_size(program)
+            program = self._counted(trace(BinaryField(self.description, plan), op), plan)
             function = self.compiler.compile(program)
             self._races[plan, op] = Trial(plan, program, function, self.compiler.cost(function))
         return self._races[plan, op]
@@ -130,16 +129,22 @@ class BinarySearch(Search):
 
         return sorted(dict.fromkeys(_trees(self._words)), key=work)
 
-    def _check_size(self, program: Program) -> None:
+    def _counted(self, program: Program, plan: BinaryPlan) -> Program:
+        """Refuses a kernel that is too long, and notes its hardware products in its contract."""
         cost = self.compiler.carryless.product_instructions
         nodes = reachable(program.roots)
-        size = len(nodes) + cost * sum(x.op is Op.CARRYLESS and not x.data[2] for x in nodes)
+        products = sum(node.op is Op.CARRYLESS and not node.data[2] for node in nodes)
+        size = len(nodes) + cost * products
         if size > limits.BINARY_INSTRUCTIONS and self.compiler.backend.target != "c":
             cause = (
                 f"{program.contract.op} would take about {size} instructions, "
                 f"more than the limit of {limits.BINARY_INSTRUCTIONS}"
             )
             raise UnsupportedError(cause, hint="The other back ends serve this field.")
+        in_hardware = products if plan.vector and cost == 1 else 0
+        return replace(
+            program, contract=replace(program.contract, carryless_multiplies=in_hardware)
+        )
 
 
 def _trees(words: int, *, halves: bool = True) -> Iterator[Decomposition]:

@@ -35,6 +35,7 @@ struct table_kernel {
   const char* formula;  // a postfix program from scripts/formula.py, or empty
   int returns_int;
   unsigned lanes;
+  unsigned carryless_multiplies;
   const struct table_argument* const* arguments;  // ends with NULL
   kernel_function function;                       // NULL in an unavailable table
 };

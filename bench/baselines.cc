@@ -1,0 +1,107 @@
+#include "baselines.h"
+
+#include <alloca.h>
+
+#include <cstring>
+
+#include "support/openssl.h"
+#include "support/sampler.h"
+
+namespace limbsmith {
+namespace {
+
+constexpr size_t kCacheLine = 64;
+
+Loop OpenSsl(const Contender& contender, const Kernel& kernel, Mode mode) {
+  const std::shared_ptr<OpenSslOp> op =
+      OpenSslOp::Make(contender.table->kind, kernel.field->modulus(), kernel.op);
+  if (!op) return nullptr;
+  Random random(kernel.op);
+  const Number top = (Number(1) << (BitLength(kernel.field->modulus()) - 1)) - 1;
+  op->SetInputs({random.Between(2, top), random.Between(2, top)});
+  return [op, mode](size_t calls) { op->Run(calls, mode == Mode::kLatency); };
+}
+
+using Binary = void (*)(void*, const void*, const void*);
+
+Binary Sibling(const Contender& contender, const char* op) {
+  for (size_t i = 0; i < contender.table->kernel_count; ++i) {
+    const table_kernel& row = contender.table->kernels[i];
+    if (std::strcmp(row.op, op) == 0 && std::strcmp(row.backend, contender.row->backend) == 0) {
+      return reinterpret_cast<Binary>(row.function);
+    }
+  }
+  return nullptr;
+}
+
+// The results feed the same inputs as they do in the fused kernel's workload.
+Loop Apart(const Contender& contender, const Kernel& kernel, Mode mode) {
+  const Binary mul = Sibling(contender, "mul"), add = Sibling(contender, "add");
+  const bool sums = kernel.op == "muladd";
+  if (!mul || !(sums ? add != nullptr : kernel.op == "mul2")) return nullptr;
+  const Argument& element = kernel.arguments.back();
+  const size_t size = (element.bytes() + kCacheLine - 1) / kCacheLine * kCacheLine;
+  std::vector<unsigned char> memory(7 * size);
+  Random random(kernel.symbol);
+  for (size_t at = 0; at < memory.size(); at += size) {
+    element.Store(Sampler(kernel, element, random).Uniform(), &memory[at]);
+  }
+  return [=](size_t calls) {
+    const uintptr_t space = reinterpret_cast<uintptr_t>(alloca(memory.size() + kCacheLine));
+    auto* a = reinterpret_cast<unsigned char*>((space + kCacheLine - 1) / kCacheLine * kCacheLine);
+    std::memcpy(a, memory.data(), memory.size());
+    unsigned char *b = a + size, *c = b + size, *d = c + size, *t = d + size, *u = t + size;
+    const bool chained = mode == Mode::kLatency;
+    unsigned char* r = chained ? a : u + size;
+    const Binary multiply = mul, sum = add;
+    if (sums) {
+      for (; calls > 0; --calls) multiply(u, c, d), multiply(t, a, b), sum(r, t, u);
+    } else {
+      for (; calls > 0; --calls) {
+        multiply(u, a, c), multiply(r, a, b);
+        if (chained) std::swap(u, b);
+      }
+    }
+  };
+}
+
+// Each instruction overwrites a register of its own, so that only the multiplier's rate counts.
+void SixteenProducts() {
+#if defined(__x86_64__)
+  asm volatile(
+      ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n"
+      "pclmulqdq $0, %%xmm\\n, %%xmm\\n\n"
+      ".endr" ::
+          : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10",
+            "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
+#elif defined(__aarch64__)
+  asm volatile(
+      ".arch_extension aes\n"
+      ".rept 16\n"
+      "pmull v0.1q, v1.1d, v1.1d\n"
+      ".endr" ::
+          : "v0");
+#endif
+}
+
+Loop Limit(const Contender& contender) {
+  const size_t products = contender.row->carryless_multiplies;
+  if (products == 0) return nullptr;
+  return [products](size_t calls) {
+    for (size_t left = (calls * products + 8) / 16; left > 0; --left) SixteenProducts();
+  };
+}
+
+}  // namespace
+
+std::map<std::string, Loop> Baselines(const Contender& contender, Mode mode) {
+  if (contender.table->is_peer) return {};
+  const Kernel kernel = ParseKernel(*contender.table, *contender.row);
+  std::map<std::string, Loop> teams;
+  if (Loop loop = OpenSsl(contender, kernel, mode)) teams["openssl"] = loop;
+  if (Loop loop = Apart(contender, kernel, mode)) teams["apart"] = loop;
+  if (Loop loop = Limit(contender)) teams["limit"] = loop;
+  return teams;
+}
+
+}  // namespace limbsmith
