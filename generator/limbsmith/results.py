@@ -23,6 +23,7 @@ class Backend:
     word: int
     features: tuple[str, ...] = ()  # as /proc/cpuinfo spells them
     unit: VectorUnit | None = None
+    unless: tuple[str, ...] = ()  # features of the cores on which dispatch passes it over
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ PLATFORMS = {
     ),
     "aarch64": Platform(
         ("defined(__aarch64__)", "!defined(__ILP32__)", "!defined(__AARCH64EB__)", _ANY_FORMAT),
-        {"asimd": (1,), "pmull": (4,)},  # the bit of AT_HWCAP
+        {"asimd": (1,), "pmull": (4,), "flagm": (27,)},  # the bit of AT_HWCAP
     ),
     "armv7": Platform(
         (

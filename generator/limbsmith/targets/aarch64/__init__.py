@@ -9,16 +9,19 @@ from ...machine.pairing import paired
 from ...machine.polynomials import Carryless
 from ...machine.registers import Registers
 from ...machine.selector import Selector
+from ...plan import VectorUnit
 from ...results import Backend, Kernel
 from ..arm.compiler import ArmCompiler
 from ..arm.cores import CORTEX_A53, CORTEX_A72, NEOVERSE_N1, NEOVERSE_V2
 from . import addressing, printing
 from .carryless import ByteUnit, PmullUnit
+from .neon import AArch64Neon
 from .registers import AArch64Registers
 from .selection import AArch64Selector
 
 
 class AArch64Compiler(ArmCompiler):
+    lanes = AArch64Neon
     stack_depth = staticmethod(printing.stack_depth)
     reaches = staticmethod(addressing.reaches)
     through_pointer = staticmethod(addressing.through_pointer)
@@ -46,6 +49,20 @@ COMPILERS = (
         Backend("pmull8", "aarch64", "AArch64 with 8-bit PMULL", ("binary",), 64, ("asimd",)),
         (CORTEX_A53, CORTEX_A72),
         Carryless(ByteUnit, product_cost=36, product_instructions=36),
+    ),
+    # Cores from Armv8.4 on, which brought `flagm`, multiply faster in general registers.
+    AArch64Compiler(
+        Backend(
+            "a64_neon",
+            "aarch64",
+            "AArch64 with NEON",
+            ("prime",),
+            32,
+            ("asimd",),
+            VectorUnit(32, 2),
+            unless=("flagm",),
+        ),
+        (NEOVERSE_N1,),
     ),
     AArch64Compiler(
         Backend("a64", "aarch64", "baseline AArch64", ("prime", "binary"), 64),

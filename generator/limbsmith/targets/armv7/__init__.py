@@ -4,23 +4,27 @@ from __future__ import annotations
 
 from ...contract import Contract
 from ...dag.node import Program
-from ...machine.code import VECTOR, Function, Instruction
+from ...machine.code import HALF_VECTOR, VECTOR, Function, Instruction
 from ...machine.polynomials import Carryless
 from ...machine.registers import Registers
 from ...machine.selector import Selector
+from ...plan import VectorUnit
 from ...results import Backend, Kernel
 from ..arm.compiler import ArmCompiler
-from ..arm.cores import CORTEX_A7, CORTEX_A72
+from ..arm.cores import CORTEX_A7, CORTEX_A53, CORTEX_A72
 from . import addressing, printing
 from .carryless import VmullUnit
-from .registers import HALF_VECTOR, Armv7Registers
+from .neon import Armv7Neon
+from .registers import Armv7Registers
 from .selection import Armv7Selector
 
-# The numbers of whole Q registers to try, in code that also has values in D registers.
-_QUADS = (4, 7, 10)
+# The numbers of whole Q registers to try, in code that also has values in D registers. Each
+# leaves d0 to d15, which alone can give one lane to a multiply.
+_QUADS = (4, 8)
 
 
 class Armv7Compiler(ArmCompiler):
+    lanes = Armv7Neon
     stack_depth = staticmethod(printing.stack_depth)
     reaches = staticmethod(addressing.reaches)
     through_pointer = staticmethod(addressing.through_pointer)
@@ -42,6 +46,10 @@ COMPILERS = (
         Backend("vmull", "armv7", "ARMv7 with NEON's VMULL.P8", ("binary",), 32, ("neon",)),
         (CORTEX_A7, CORTEX_A72),
         Carryless(VmullUnit, product_cost=36, product_instructions=37),
+    ),
+    Armv7Compiler(
+        Backend("neon", "armv7", "ARMv7 with NEON", ("prime",), 32, ("neon",), VectorUnit(32, 2)),
+        (CORTEX_A53, CORTEX_A72),
     ),
     Armv7Compiler(
         Backend(

@@ -7,12 +7,14 @@ from ...dag.node import Program
 from ...machine.allocation import allocate
 from ...machine.code import Function, Instruction
 from ...machine.selector import Selector
+from ...plan import VectorUnit
 from ...results import Backend, Kernel
 from ..target import Compiler
 from . import binary
+from .avx import AvxSelector
 from .cores import ZEN4
 from .printing import print_function
-from .registers import X86Registers
+from .registers import VectorRegisters, X86Registers
 from .selection import AdxSelector, X86Selector
 
 
@@ -30,8 +32,22 @@ class X86Compiler(Compiler):
         return print_function(program.contract, function)
 
 
+class AvxCompiler(X86Compiler):
+    lanes = AvxSelector
+
+    def place(self, code: list[Instruction], selector: Selector) -> Function:
+        unit = self.backend.unit
+        assert unit is not None
+        registers = VectorRegisters(8 * unit.lanes, "evex" if unit.splits_products else "vex")
+        return allocate(code, selector.arguments, registers)
+
+
 COMPILERS = (
     *binary.COMPILERS,
+    AvxCompiler(
+        Backend("avx2", "x86_64", "x86-64 with AVX2", ("prime",), 32, ("avx2",), VectorUnit(32, 4)),
+        (ZEN4,),
+    ),
     X86Compiler(
         Backend(
             "adx", "x86_64", "x86-64 with BMI2 and ADX", ("prime", "integer"), 64, ("bmi2", "adx")

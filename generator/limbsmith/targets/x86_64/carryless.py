@@ -7,11 +7,10 @@ from functools import cache
 
 from ...dag.carryless import VECTOR_BITS, ones
 from ...dag.node import Node, Op
-from ...machine.code import GENERAL, VECTOR, Address, Memory, Opcode, Operand, Placed, Value
+from ...machine.code import VECTOR, Address, Opcode, Operand, Value
 from ...machine.polynomials import PolynomialUnit
 from ...machine.selector import Selector
 from .opcodes import RM, R
-from .registers import X86Registers
 
 V = Operand(VECTOR)
 VM = Operand(VECTOR, memory=True)
@@ -42,35 +41,6 @@ def _binary(mnemonic: str, unit: str, *, avx: bool, immediate: bool, wide: bool 
         return Opcode(syntax, (V,), (V, VM, R)[: 2 + immediate], unit, commutes=commutes)
     syntax = f"{mnemonic} {{o0}}, {{i1}}{last}"
     return Opcode(syntax, (_TIED,), (V, V, R)[: 2 + immediate], unit, commutes=commutes)
-
-
-class VectorRegisters(X86Registers):
-    def __init__(self, *, avx: bool, wide: bool) -> None:
-        super().__init__()
-        self._prefix = "v" * avx
-        self.slot_bytes = {GENERAL: 8, VECTOR: 32 if wide else 16}
-        self._width = ":y" * wide
-        if wide:  # rbp points to the frame, which is realigned
-            general = tuple(name for name in self.banks[GENERAL] if name != "rbp")
-            self.banks = {GENERAL: general, VECTOR: tuple(f"ymm{at}" for at in range(16))}
-
-    def move(self, bank: str, target: str, source: str) -> Placed:
-        if bank == GENERAL:
-            return super().move(bank, target, source)
-        syntax = f"{self._prefix}movdqa {{o0{self._width}}}, {{i0{self._width}}}"
-        return Placed(_opcode(syntax, (V,), (V,), "move"), (target,), (source,))
-
-    def load(self, bank: str, target: str, source: Memory) -> Placed:
-        if bank == GENERAL:
-            return super().load(bank, target, source)
-        syntax = f"{self._prefix}movdqu {{o0{':y' * (source.size > 16)}}}, {{i0}}"
-        return Placed(_opcode(syntax, (V,), (VM,), "vector load"), (target,), (source,))
-
-    def spill(self, bank: str, target: Memory, source: str) -> Placed:
-        if bank == GENERAL:
-            return super().spill(bank, target, source)
-        syntax = f"{self._prefix}movdqu {{i0}}, {{i1{self._width}}}"
-        return Placed(_opcode(syntax, (), (VM, V), "vector store"), (), (target, source))
 
 
 class SseUnit(PolynomialUnit):

@@ -1,0 +1,107 @@
+"""The papers' methods reach their operation counts, and what cannot work is refused."""
+
+import json
+import re
+
+import oracle
+import pytest
+from running import Program
+
+import limbsmith
+
+# The most that each may take: M, A and Ad.
+PUBLISHED = {
+    "p521_hybrid": (54, 25, 54),
+    "p521_mixed": (45, 48, 54),
+    "p521_recursive": (36, 73, 54),
+    "p521_granger_scott": (45, 72, 52),
+    "p521_technique1": (189, 85, 198),
+    "p521_technique2": (168, 122, 186),
+    "p521_technique3": (180, 106, 192),
+}
+TEN_LIMBS = ["2^255 - 19", "2^266 - 3", "2^452 - 3", "2^545 - 3", "2^550 - 5", "2^607 - 1"]
+
+
+def product_costs(source, **options):
+    generated = limbsmith.generate(source, ops="mul", targets="c", **options)
+    kernels = json.loads(generated.files[f"{generated.name}.json"])["kernels"]
+    assert kernels
+    return [tuple(kernel["cost"][key] for key in ("M", "A", "Ad")) for kernel in kernels]
+
+
+@pytest.mark.parametrize("name", PUBLISHED)
+def test_p521_reaches_the_published_counts(name):
+    for cost in product_costs(name):
+        assert all(ours <= theirs for ours, theirs in zip(cost, PUBLISHED[name], strict=True)), cost
+
+
+@pytest.mark.parametrize(
+    ("mul", "products"),
+    [("schoolbook", 81), ("karatsuba3", 54), ("karatsuba3(karatsuba3)", 36), ("toom3", 45)],
+)
+def test_product_rules_on_nine_limbs(mul, products):
+    assert [cost[0] for cost in product_costs("p521", limbs=9, mul=mul)] == [products]
+
+
+@pytest.mark.parametrize("modulus", TEN_LIMBS)
+@pytest.mark.parametrize(("mul", "most"), [("tmvp10(tmvp2)", 76), ("tmvp10(schoolbook)", 94)])
+def test_tmvp10_serves_every_ten_limb_modulus(modulus, mul, most):
+    assert all(cost[0] <= most for cost in product_costs({"modulus": modulus}, limbs=10, mul=mul))
+
+
+@pytest.mark.parametrize("limbs", [2, 3, 5, 7, 12])
+def test_granger_scott_takes_a_triangle_of_products(limbs):
+    source = {"modulus": f"2^{55 * limbs} - 3"}
+    costs = product_costs(source, limbs=limbs, mul="granger_scott")
+    assert [cost[0] for cost in costs] == [limbs * (limbs + 1) // 2]
+
+
+def test_more_multipliers_shorten_the_critical_path():
+    explanation = limbsmith.explain("p266_tmvp10")
+    paths = explanation.analyses[0].critical_path
+    lengths = [paths[count].multiplications for count in sorted(paths)]
+    assert lengths[0] == explanation.analyses[0].cost.multiplications
+    assert lengths == sorted(set(lengths), reverse=True)
+
+
+def test_an_overflow_names_the_column_its_bits_and_layouts_that_work():
+    source = {"modulus": "2^630 - 1"}
+    with pytest.raises(limbsmith.InputError) as refusal:
+        limbsmith.generate(source, limbs=10, ops="mul", targets="c")
+    needed = re.search(r"column \d+ needs ([\d.]+) bits", refusal.value.cause)
+    assert needed and float(needed[1]) > 128
+    offers = re.findall(r"limbs = (\[[\d, ]+\]|\d+)", refusal.value.hint)
+    assert offers
+    for limbs in offers:
+        assert product_costs(source, limbs=limbs)
+
+
+def test_a_rule_of_ones_own_is_run(tmp_path):
+    steps = "lo = a0 * b0\nhi = a1 * b1\nc0 = lo\nc1 = lo + hi - (a0 - a1) * (b0 - b1)\nc2 = hi"
+    source = {
+        "modulus": "2^221 - 3",
+        "rules": {"knuth": {"kind": "product", "ways": 2, "steps": steps}},
+    }
+    options = {"limbs": 4, "mul": "knuth(knuth)"}
+    assert [cost[0] for cost in product_costs(source, **options)] == [9]
+    limbsmith.generate(source, ops="mul", targets="x86_64", **options).write(tmp_path)
+    assert oracle.check_program(Program(tmp_path, "x86_64", nasm=True), rounds=30)
+
+
+@pytest.mark.parametrize("target", ["aarch64", "armv7"])
+def test_frames_and_arguments_beyond_the_reach_of_an_offset(tmp_path, target):
+    names = [f"x{index}" for index in range(14)]
+    squares = "\n".join(f"s{name} = {name} + {name}" for name in names)
+    total = " + ".join(f"s{name}" for name in names)
+    formula = {
+        "inputs": names,
+        "outputs": ["y", "z"],
+        "steps": f"{squares}\ny = {total}\nz = y + x0",
+    }
+    source = {"modulus": "2^2203 - 1", "formulas": {"g": formula}}
+    limbs = {"aarch64": 40, "armv7": 90}[target]
+    ops = "g,to_bytes,from_bytes"
+    limbsmith.generate(source, limbs=limbs, mul="schoolbook", ops=ops, targets=target).write(
+        tmp_path
+    )
+    assert oracle.check_program(Program(tmp_path, target), rounds=4)
