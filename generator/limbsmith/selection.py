@@ -102,6 +102,8 @@ def serve_best(description: Description, selection: Selection, work: Callable[[B
     """Run `work` on the first back end that is wanted and able."""
     targets = selection.named_targets() or sorted(TARGETS, key=lambda target: target == FALLBACK)
     wanted = selection.backends or [b for target in targets for b in selection.candidates(target)]
+    # A scalar back end shows a decomposition on limbs, as the papers do, rather than on tiles.
+    wanted = sorted(wanted, key=lambda backend: backend.unit is not None)
     refusals: dict[Backend, UnsupportedError] = {}
     for backend in _of_kind(description, selection, wanted):
         try:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import islice
 
 from ..description.model import Decomposition
 from ..errors import UnsupportedError
+from ..fields import field_for
+from ..fields.operations import trace
 from ..plan import Layout, Plan
 from . import candidates
 from .search import Search
@@ -14,6 +17,25 @@ _LIMB_COUNTS_TRIED = 10
 
 
 class VectorSearch(Search):
+    def plan(self) -> Plan:
+        plan = super().plan()
+        if self.description.mul and self.description.limbs:
+            self._check_count(plan)
+        return plan
+
+    def _check_count(self, plan: Plan) -> None:
+        """A decomposition that was written for limbs may lose its point on tiles of them."""
+        try:
+            on_limbs = trace(field_for(self.description, replace(plan, unit=None)), "mul")
+        except UnsupportedError:
+            return
+        ours, theirs = self._multiplications(plan), on_limbs.contract.cost.multiplications
+        if ours > theirs:
+            raise UnsupportedError(
+                f"in lanes it takes {ours} multiplications, not {theirs}",
+                hint="Leave the decomposition out, or fit it to half as many limbs.",
+            )
+
     def fit(self, layout: Layout, mul: Decomposition | None = None) -> Plan:
         assert self.unit is not None
         if self.description.boundary:
