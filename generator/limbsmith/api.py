@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import build, hosting, resources
@@ -71,6 +71,7 @@ def generate(
     description = request.description
     with blame(source=description.source):
         full_name = check_identifier(prefix + description.name, "--prefix")
+        description = replace(description, name=full_name)
         command = request.command(selection.arguments() + ["--prefix", prefix] * bool(prefix))
         if host := description.host:
             functions = hosting.wanted_functions(description, host)

@@ -14,6 +14,7 @@ from .fields.operations import OPERATIONS, trace
 from .methods.context import SCHOOLBOOK
 from .plan import Layout, Plan
 from .planning.binary import BinarySearch
+from .planning.multiword import MultiwordSearch, is_pseudo_mersenne
 from .planning.search import Search
 from .planning.vectors import VectorSearch
 from .results import Analysis, Backend, Build, Column
@@ -24,6 +25,8 @@ _MULTIPLIERS = (1, 2, 4, 8)
 
 def offered_ops(description: Description) -> tuple[str, ...]:
     """The straight-line operations of the description's field."""
+    if not description.modulus:
+        return ("mul", "sqr")
     return (*OPERATIONS, *(FORMULA + name for name in description.formulas))
 
 
@@ -43,7 +46,7 @@ def build_backend(description: Description, backend: Backend, ops: Iterable[str]
         else:
             program = trace(field_for(description, plan, op), op)
             function = compiler.compile(program)
-        kernels.append(compiler.print(program, function))
+        kernels.append(compiler.kernel(program, function))
     field = field_for(description, plan)
     accepted = field.argument("a", "in", field.accepted)
     produced = field.argument("r", "out", field.produced)
@@ -57,7 +60,7 @@ def analyse(description: Description, backend: Backend, op: str) -> Analysis:
     program = trace(field, op)
     (record,) = field.records
     plain = _search(replace(description, mul=SCHOOLBOOK, sqr=SCHOOLBOOK), backend)
-    schoolbook = trace(field_for(description, plain.fit(plan.layout)), op)
+    schoolbook = trace(field_for(description, plain.refit(plan)), op)
     return Analysis(
         op,
         backend,
@@ -83,6 +86,8 @@ def _search(description: Description, backend: Backend) -> Search:
         )
     if description.kind == "binary":
         return BinarySearch(description, COMPILERS[backend])
+    if not backend.unit and not is_pseudo_mersenne(description):
+        return MultiwordSearch(description, COMPILERS[backend])
     return (VectorSearch if backend.unit else Search)(description, COMPILERS[backend])
 
 

@@ -77,7 +77,7 @@ def _build(description: Description, backend: Backend, functions: Sequence[HostF
         search, best = min(trials, key=lambda pair: pair[1].cost)
         _check_layout(best.program, function)
         program = passed_as(best.program, function.parameters)
-        kernel = search.compiler.print(program, search.compiler.compile(program))
+        kernel = search.compiler.kernel(program, search.compiler.compile(program))
         kernels.append(replace(kernel, host_symbol=function.symbol))
     element = next(x for x in best.program.contract.arguments if x.type == "element")
     return Build(backend, terms.limbs, element, element, tuple(kernels), terms.scale)

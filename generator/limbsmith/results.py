@@ -38,8 +38,18 @@ class Kernel:
     contract: Contract
     body: Mapping[Syntax, tuple[str, ...]]
     instructions: int = 0
-    stack_bytes: int = 0
+    stack_bytes: int = 0  # with the deepest of its calls
+    routines: tuple[Subroutine, ...] = ()  # all that it reaches, each after those that it calls
     host_symbol: str = ""  # the host's function that it implements, if any
+
+
+@dataclass(frozen=True)
+class Subroutine:
+    """A function that is local to its file, and has a convention of its own in assembly."""
+
+    symbol: str
+    summary: str
+    kernel: Kernel
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,10 @@ class Build:
     produced: Argument  # any output element; always within `accepted`
     kernels: tuple[Kernel, ...]
     scale: int = 1
+
+    @property
+    def routines(self) -> list[Subroutine]:
+        return [*{each.symbol: each for k in self.kernels for each in k.routines}.values()]
 
 
 @dataclass(frozen=True)

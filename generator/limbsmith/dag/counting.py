@@ -12,20 +12,31 @@ def is_product(node: Node) -> bool:
     return node.op is Op.MULTIPLY and node.operands[1].op is not Op.CONSTANT
 
 
+def word_products(product: Node, word: int) -> int:
+    """A factor that is one bit is a mask."""
+    left, right = product.operands
+    rows, columns = (-(-side.bits // word) * (side.bits > 1) for side in (left, right))
+    return rows * (rows + 1) // 2 if left is right else rows * columns
+
+
 def _own_cost(node: Node, word: int, after_product: bool, multiword: bool) -> Cost:
     def words(value: Node) -> int:
         return -(-value.bits // word)
 
-    if is_product(node):
-        left, right = node.operands
-        rows, columns = words(left), words(right)
-        products = rows * (rows + 1) // 2 if left is right else rows * columns
-        return Cost(products, 0, products - (rows + columns - 1))
+    if node.routine:
+        return node.routine.program.contract.cost
+    if is_product(node) or (node.op is Op.MONTGOMERY and len(node.operands) == 2):
+        products = word_products(node, word) if multiword else 1
+        return Cost(products, 0, max(0, products - (sum(map(words, node.operands)) - 1)))
     if node.op is not Op.SUM:
         return Cost()
     additions = len(node.operands) - 1
     if multiword:
-        return Cost(0, additions * words(node), 0)
+        # A term that is moved up by whole words is no longer for that.
+        terms = (
+            x.operands[0] if x.op is Op.MULTIPLY and not is_product(x) else x for x in node.operands
+        )
+        return Cost(0, sum(sorted(map(words, terms))[:-1]), 0)
     return Cost(0, 0, additions) if after_product else Cost(0, additions, 0)
 
 

@@ -25,6 +25,10 @@ class Op(Enum):
     JOIN = auto()  # data: the bit offset of each operand; they do not overlap
     NONZERO = auto()
     SELECT = auto()  # operands: bit, value if 0, value if 1
+    NEGATE = auto()  # operands: a value, and signs of 0 or -1; each -1 negates it
+    UPPER = auto()  # data: the columns of words that a product leaves out, and is divided by
+    MONTGOMERY = auto()  # data: modulus, words, steps; reduces one operand or a product of two
+    CALL = auto()  # the result of the node's `routine`
     GATHER = auto()  # see `Vector`
 
     # On polynomials over GF(2), which also use LOAD, PARAMETER, WORD, CONSTANT and NONZERO.
@@ -55,6 +59,7 @@ class Node:
         "op",
         "operands",
         "polynomial",
+        "routine",
     )
 
     def __init__(
@@ -70,6 +75,7 @@ class Node:
         self.label = ""
         # The nodes inside a product are counted in its cost, and computed only when first needed.
         self.in_product = False
+        self.routine: Routine | None = None
 
     def __hash__(self) -> int:
         return self.index
@@ -107,6 +113,15 @@ class Program:
     @property
     def roots(self) -> list[Node]:
         return [store.value for store in self.stores] + ([self.result] if self.result else [])
+
+
+@dataclass(frozen=True, eq=False)
+class Routine:
+    """A program that kernels share by calling it. Its one output overlaps none of its inputs."""
+
+    name: str
+    summary: str
+    program: Program
 
 
 def reachable(roots: Iterable[Node]) -> list[Node]:

@@ -28,6 +28,10 @@ class Ring(ABC):
     def add(self, values: Iterable[Linear]) -> Linear:
         return self.combine((1, value) for value in values)
 
+    def multiplications(self, product: Node) -> int:
+        """Of words, in one product of limbs."""
+        return 1
+
     @abstractmethod
     def step(self, label: str) -> AbstractContextManager[None]:
         """Names what is computed inside."""

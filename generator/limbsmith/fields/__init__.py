@@ -6,6 +6,7 @@ from ..description.model import Description
 from ..plan import Plan
 from .binary import BinaryField, BinaryPlan
 from .field import Field
+from .multiword import MultiwordPlan, multiword_field
 from .reduced import ReducedField
 from .saturated import SaturatedField
 from .vector.field import SCALAR_OPS, LaneOrderField, VectorField
@@ -13,6 +14,8 @@ from .vector.field import SCALAR_OPS, LaneOrderField, VectorField
 
 def field_for(description: Description, plan: Plan, op: str = "mul") -> Field:
     """A field with an empty DAG, ready to trace one kernel."""
+    if isinstance(plan, MultiwordPlan):
+        return multiword_field(description, plan)
     if isinstance(plan, BinaryPlan):
         return BinaryField(description, plan)
     if plan.unit:

@@ -7,14 +7,17 @@ from math import log2
 
 from ..dag.node import Node
 from ..description.model import Description
-from ..errors import UnsupportedError
+from ..methods.blocks import piece_count
 from ..methods.context import Context
-from ..plan import Plan
+from ..methods.products import is_toeplitz
+from ..plan import Layout, Plan
+from . import wrapping
 from .field import Element, ProductRecord
-from .prime import PrimeField
+from .multiword.base import MultiwordField
+from .radix import Radix
 
 
-class SaturatedField(PrimeField):
+class SaturatedField(MultiwordField):
     def __init__(self, description: Description, plan: Plan) -> None:
         super().__init__(description, plan)
         self._capacity = self.word * len(self.layout)
@@ -53,22 +56,16 @@ class SaturatedField(PrimeField):
         x, y = self._operand(left), self._operand(right)
         method = self.plan.sqr if x is y else self.plan.mul
         self._wrap = method.wrap
-        context = Context(self.ring, self.description.rules, method.decomposition)
-        if context.name != "schoolbook":
-            raise UnsupportedError(
-                f"{context.name} adds limbs, and a sum of full {self.word}-bit words "
-                f"needs {self.word + 1} bits",
-                hint="Use schoolbook, or limbs narrower than the word.",
-            )
-        with self.graph.product(), self.graph.step("the product, by rows"):
-            product = context.multiply({x: 1}, {y: 1})
-        size = context.size = len(self.layout)
+        context = self.context(square=x is y)
+        with self.graph.product(), self.graph.step("the product"):
+            product = self._wrapped_product(context, x, y) or self.ring.product(context, x, y)
+        size = len(self.layout)
         # Carries pass between the rows, so a column holds one product and two words.
         bits = [log2(max(1, a * b + 2 * ((1 << self.word) - 1))) for a, b in self._column_limbs()]
         boundary = self._capacity if self._folds_at_words() else self.bits
         reduction = f"the bits from 2^{boundary} up are multiplied by a constant and added in"
         self.records.append(ProductRecord(context, reduction, tuple(bits[: 2 * size - 1])))
-        return [product]
+        return [{product: 1}]
 
     def reduce(self, element: Element) -> Element:
         graph, value = self.graph, self.integer(element)
@@ -78,6 +75,32 @@ class SaturatedField(PrimeField):
             graph.prove_congruent(folded.polynomial, value.polynomial, self.modulus)
             value = folded
         return [{self.fold_to(value, self._limit(self.produced)): 1}]
+
+    def _wrapped_product(self, context: Context, x: Node, y: Node) -> Node | None:
+        """A method that takes the wrap factor in its matrix gets equal blocks of the bits."""
+        graph, ring = self.graph, self.ring
+        if not is_toeplitz(context) and context.name != "granger_scott":
+            return None
+        count = piece_count(context.decomposition, ring.rules)
+        count = count if context.name == "tmvp10" else min(count, max(2, len(self.layout)))
+        width = -(-self.bits // count)
+        # Whole words need no shifts, where they still leave a top block and a small factor.
+        whole = width + -width % self.word
+        is_aligned = (self.c << count * whole - self.bits).bit_length() <= self.word // 4
+        blocks = Layout.of_width(self.bits, whole if is_aligned else width, self.word)
+        if len(blocks) < 2 or self.c.bit_length() > self.word:
+            return None
+        left, right = (
+            [{block: 1} for block in graph.cut(side, blocks.widths[0], len(blocks))]
+            for side in (x, y)
+        )
+        columns = wrapping.scale_operands(context, Radix(blocks, self.modulus), left, right)
+        product = graph.add(*map(graph.placed, map(ring.node, columns), blocks.offsets))
+        weights = [1 << offset for offset in blocks.offsets]
+        values = (ring.combine(zip(weights, side, strict=True)) for side in (left, right))
+        wanted = graph.atoms.multiply(*map(ring.polynomial, values))
+        graph.prove_congruent(product.polynomial, wanted, self.modulus)
+        return product
 
     def _folds_at_words(self) -> bool:
         return self._wrap in ("words", "top_word")

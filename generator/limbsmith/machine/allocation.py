@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from .calls import place_call, with_pointers
 from .code import (
     CALLER_FRAME,
     GENERAL,
@@ -32,10 +33,13 @@ def allocate(code: Sequence[Instruction], arguments: Sequence[Value], isa: Regis
             file.assign(isa.argument_registers[index], argument)
     for file.position, instruction in enumerate(code):
         first = len(file.code)
-        _place(file, instruction, code)
+        if instruction.opcode.callee:
+            place_call(file, instruction)
+        else:
+            _place(file, instruction, code)
         if first < len(file.code):
             file.code[first] = file.code[first]._replace(comment=instruction.comment)
-    return Function(file.code, file.frame_bytes)
+    return with_pointers(Function(file.code, file.frame_bytes), isa)
 
 
 def _place(file: RegisterFile, instruction: Instruction, code: Sequence[Instruction]) -> None:

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..dag.node import Routine
+
 GENERAL = "general"
 VECTOR = "vector"
 HALF_VECTOR = "half vector"  # 64 bits of a NEON register
@@ -15,6 +17,8 @@ FRAME = -1
 CALLER_FRAME = -2
 # The start of the frame, where an address's base, if it has one, chooses a row at run time.
 TABLE = -3
+# This and each below it is a buffer in the frame, until the frame is laid out.
+FIRST_BUFFER = -4
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class Opcode:
     commutes: tuple[int, int] | None = None
     untied: Opcode | None = None  # does the same into a third register
     feature: str = ""
+    callee: Callee | None = None
 
     @property
     def is_store(self) -> bool:
@@ -108,10 +113,25 @@ class Function:
 
     code: list[Placed]
     frame_bytes: int = 0
+    local: bool = False  # a routine, which keeps no register for its caller
 
     @property
     def written(self) -> set[str]:
         return {register for instruction in self.code for register in instruction.outputs}
+
+    @property
+    def calls(self) -> list[Callee]:
+        return [each.opcode.callee for each in self.code if each.opcode.callee]
+
+
+@dataclass(frozen=True, eq=False)
+class Callee:
+    """A routine, compiled for one back end."""
+
+    symbol: str
+    routine: Routine
+    function: Function
+    cost: float
 
 
 def table_bytes(code: Iterable[Instruction]) -> int:

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import reduce
 
-from ..dag.node import Node, Op, Program
-from . import multiword
-from .code import Value
+from ..dag.node import Node, Op, Program, Routine
+from . import montgomery, multiword, summation
+from .buffers import Buffers
+from .code import Callee, Value
+from .division import divide_exactly
 from .multiword import bitwise, resized, word_shifted
 from .selector import Selector, Word, Words
+from .terms import Gatherer
 from .widths import Widths
 
 
-def lower(program: Program, selector: Selector) -> None:
-    _Lowering(program, selector).run()
+def lower(program: Program, selector: Selector, callee: Callable[[Routine], Callee]) -> None:
+    _Lowering(program, selector, callee).run()
 
 
 def _is_power_of_two(node: Node) -> bool:
@@ -22,13 +25,18 @@ def _is_power_of_two(node: Node) -> bool:
 
 
 class _Lowering:
-    def __init__(self, program: Program, selector: Selector) -> None:
+    def __init__(
+        self, program: Program, selector: Selector, callee: Callable[[Routine], Callee]
+    ) -> None:
         self._program = program
         self._selector = selector
         self._word = selector.word
         self._widths = Widths(program, selector.word)
         self._done: dict[Node, Words] = {}
         self._signs: dict[Node, Word] = {}
+        self._callee = callee
+        self._buffers = Buffers(selector)
+        self._gatherer = Gatherer(selector, self._widths, self._words, self._is_private)
 
     def run(self) -> None:
         """Carries come in the order they were traced, and pull in the products that they need."""
@@ -41,9 +49,12 @@ class _Lowering:
             elif node.op in (Op.SHIFT, Op.LOW, Op.SUM, Op.SELECT):
                 self._compute(node)
         for store in self._program.stores:
-            (word,) = self._words(store.value, 1)
+            size = min(store.size, self._word // 8)
+            words = self._words(store.value, store.size // size)
             selector.comment = ""
-            selector.store(selector.address(store.argument, store.offset, store.size), word)
+            for at, word in enumerate(words):
+                address = selector.address(store.argument, store.offset + at * size, size)
+                selector.store(address, word)
         if self._program.result:
             selector.give(self._words(self._program.result, 1)[0])
 
@@ -65,11 +76,13 @@ class _Lowering:
                 self._selector.comment = node.label
             self._done[node] = self._by_op(node, count)
             self._selector.comment = outer
-        return self._done[node]
+        return self._buffers.current(self._done[node])
 
     def _by_op(self, node: Node, count: int) -> Words:
         selector = self._selector
         match node.op:
+            case Op.LOAD if 8 * node.data[2] > self._word:
+                return self._buffers.load(node.data[0], node.data[1], count)
             case Op.LOAD:
                 return [selector.load(*node.data)]
             case Op.PARAMETER:
@@ -78,14 +91,25 @@ class _Lowering:
                 return [selector.arguments[node.data[0]]]
             case Op.CONSTANT:
                 return self._constant(node.low, count)
+            case Op.SUM | Op.NEGATE if node.op is Op.NEGATE or self._gatherer.suits(node, count):
+                return summation.total(selector, [*self._gatherer.terms(node, count)], count)
             case Op.SUM:
                 return self._sum(node, count)
             case Op.MULTIPLY:
                 return self._product(node, count)
             case Op.DIVIDE:
-                inverse = self._constant(pow(node.data[0], -1, 1 << count * self._word), count)
-                words = self._words(node.operands[0], count)
-                return multiword.product(selector, words, inverse, count)
+                return divide_exactly(selector, self._words(node.operands[0], count), *node.data)
+            case Op.UPPER:
+                left, right = map(self._compute, node.operands)
+                return resized(multiword.upper_product(selector, left, right, *node.data), count)
+            case Op.MONTGOMERY:
+                return resized(self._montgomery(node), count)
+            case Op.CALL:
+                assert node.routine
+                _, *parameters = node.routine.program.contract.arguments
+                pairs = zip(node.operands, parameters, strict=True)
+                operands = [self._words(operand, parameter.words) for operand, parameter in pairs]
+                return self._buffers.call(self._callee(node.routine), operands)[:count]
             case Op.SHIFT:
                 words = self._shift(node, count)
                 return [selector.hide(x) for x in words] if node.high - node.low == 1 else words
@@ -104,27 +128,42 @@ class _Lowering:
                 either = bitwise(selector, "or", word, selector.subtract([0], [word])[0])
                 return [word_shifted(selector, either, 1 - self._word)]
             case Op.SELECT:
-                flag = selector.value(self._compute(node.operands[0])[0])
-                choices = (self._words(operand, count) for operand in node.operands[1:])
-                return [selector.select(flag, x, y) for x, y in zip(*choices, strict=True)]
+                return self._select(node, count)
             case _:
                 raise ValueError(f"{node.op} is no integer operation")
 
     def _constant(self, value: int, count: int) -> Words:
-        return [value >> (at * self._word) & self._selector.ones for at in range(count)]
+        return multiword.constant(self._selector, value, count)
+
+    def _select(self, node: Node, count: int) -> Words:
+        selector, (bit, if_clear, if_set) = self._selector, node.operands
+        flag = selector.value(self._compute(bit)[0])
+        if (bit.low, bit.high) == (-1, 0) and not if_clear.polynomial:
+            return [bitwise(selector, "and", flag, word) for word in self._words(if_set, count)]
+        choices = (self._words(operand, count) for operand in (if_clear, if_set))
+        return [selector.select(flag, x, y) for x, y in zip(*choices, strict=True)]
+
+    def _montgomery(self, node: Node) -> Words:
+        modulus, size, steps = node.data
+        left, *right = (self._words(operand, size) for operand in node.operands)
+        if not right:
+            return montgomery.reduce(self._selector, left, modulus, steps)
+        spare = not (node.operands[0].high + modulus) >> size * self._word
+        return montgomery.multiply(self._selector, left, right[0], modulus, spare=spare)
 
     def _shift(self, node: Node, count: int) -> Words:
         selector, (source,) = self._selector, node.operands
         whole, bits = divmod(node.data[0], self._word)
-        available = len(self._compute(source))
+        words = self._words(source, max(len(self._compute(source)), whole + count))
+        available = len(self._done[source])
         result = []
         for at in range(whole, whole + count):
             needed = self._widths.bits(node) - (at - whole) * self._word
-            word = self._words(source, at + 1)[at]
+            word = words[at]
             if at + 1 >= available or bits + needed <= self._word:
                 result.append(word_shifted(selector, word, -bits, signed=source.signed))
             else:
-                result.append(multiword.funnel(selector, word, self._done[source][at + 1], bits))
+                result.append(multiword.funnel(selector, word, words[at + 1], bits))
         return result
 
     def _join(self, node: Node, count: int) -> Words:

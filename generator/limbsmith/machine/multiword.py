@@ -12,6 +12,10 @@ def resized(words: Sequence[Word], count: int) -> Words:
     return [*words, *[0] * count][:count]
 
 
+def constant(selector: Selector, value: int, count: int) -> Words:
+    return [value >> (at * selector.word) & selector.ones for at in range(count)]
+
+
 def word_shifted(selector: Selector, word: Word, bits: int, *, signed: bool = False) -> Word:
     """Shifts left, or right if `bits` is negative."""
     if isinstance(word, int):
@@ -58,10 +62,11 @@ def shifted_left(selector: Selector, words: Sequence[Word], bits: int, count: in
 
 def product(selector: Selector, left: Sequence[Word], right: Sequence[Word], count: int) -> Words:
     """The low `count` words of an unsigned product, a strip of `left` at a time."""
-    if len(left) < len(right):
+    # A constant is best as the rows' factors, where each of its words is made once a strip.
+    if len(left) < len(right) and (len(left) == 1 or any(isinstance(x, Value) for x in right)):
         left, right = right, left
     done: Words = [0] * count
-    for start, end in _strips(selector, min(len(left), count)):
+    for start, end in strips(selector, min(len(left), count)):
         window: Words = [0] * (end - start)
         for position, factor in enumerate(right[: count - start], start):
             # What the earlier strips left at this position enters as the row's first carry.
@@ -71,6 +76,23 @@ def product(selector: Selector, left: Sequence[Word], right: Sequence[Word], cou
             done[position] = window.pop(0)
         done[start + len(right) :] = resized(window, max(0, count - start - len(right)))
     return done
+
+
+def upper_product(selector: Selector, left: Words, right: Words, skipped: int) -> Words:
+    """Leaves out the products of the lowest columns, and those columns."""
+    done: Words = [0] * (len(left) + len(right))
+    for start, end in strips(selector, len(left)):
+        window: Words = []
+        for index, factor in enumerate(right):
+            first = max(start, skipped - index)
+            if first < end:
+                carry = done[start + index] if first == start else 0
+                total = resized(window, end - first)
+                window = row(selector, total, left[first:end], factor, carry, len(done))
+                if first == start:
+                    done[start + index] = window.pop(0)
+        done[end + len(right) - len(window) : end + len(right)] = window
+    return done[skipped:]
 
 
 def square(selector: Selector, words: Sequence[Word], count: int) -> Words:
@@ -84,7 +106,7 @@ def square(selector: Selector, words: Sequence[Word], count: int) -> Words:
                 done[span], words[at + 1 :], words[at], 0
             )
     else:
-        for start, end in _strips(selector, size - 1):
+        for start, end in strips(selector, size - 1):
             window: Words = []
             for at in range(start + 1, size):
                 strip = words[start : min(at, end)]
@@ -100,7 +122,7 @@ def add_row(selector: Selector, total: Words, words: Sequence[Word], factor: Wor
     """total + words * factor, in as many words as `total` has."""
     done: Words = []
     carry: Word = 0
-    for start, end in _strips(selector, min(len(words), len(total))):
+    for start, end in strips(selector, min(len(words), len(total))):
         part = row(selector, total[start:end], words[start:end], factor, carry, len(total) - start)
         done += part[: end - start]
         carry = resized(part, end - start + 1)[-1]
@@ -112,6 +134,11 @@ def row(
     selector: Selector, total: Words, words: Sequence[Word], factor: Word, carry: Word, room: int
 ) -> Words:
     """`Selector.row`, keeping at most `room` words."""
+    if room > len(words) and factor in (0, 1, selector.ones):
+        result = selector.add([*total, 0], resized([carry], len(total) + 1))
+        if factor == selector.ones:
+            return selector.subtract(selector.add(result, [0, *words]), [*words, 0])
+        return selector.add(result, [*words, 0]) if factor else result
     if room > len(words):
         return selector.row(total, words, factor, carry)
     last = room - 1
@@ -123,6 +150,6 @@ def row(
     return lower + selector.add([top], selector.product(x, y)[:1])
 
 
-def _strips(selector: Selector, size: int) -> list[tuple[int, int]]:
-    count = -(-size // selector.strip)
+def strips(selector: Selector, size: int, most: int = 0) -> list[tuple[int, int]]:
+    count = -(-size // (most or selector.strip))
     return [(at * size // count, (at + 1) * size // count) for at in range(count)]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from .code import TABLE, Address, Instruction, Value, values_read
+from collections.abc import Callable
+
+from .code import FIRST_BUFFER, Address, Instruction, Value, values_read
 
 
 def without_dead_code(code: list[Instruction]) -> list[Instruction]:
@@ -36,33 +38,48 @@ def stored_address(instruction: Instruction) -> Address:
     return next(x for x in instruction.inputs if isinstance(x, Address))
 
 
-def _stores_output(instruction: Instruction) -> bool:
-    return instruction.opcode.is_store and stored_address(instruction).area != TABLE
-
-
-def with_early_stores(code: list[Instruction]) -> list[Instruction]:
+def with_early_stores(code: list[Instruction], *, in_place: bool = True) -> list[Instruction]:
     """Moves each store up to where its value is ready and the bytes it overwrites are dead.
 
-    An output may be the same buffer as any input, so byte i of an output is written only after the
-    last use of byte i of every input.
+    In place, an output may be the same buffer as any input, so byte i of an output is written only
+    after the last use of byte i of every input.
     """
-    body = [instruction for instruction in code if not _stores_output(instruction)]
+    computed = {value for instruction in code for value in instruction.outputs}
+
+    def fills_buffer(store: Instruction) -> bool:
+        is_computed = computed.issuperset(values_read(store))
+        return stored_address(store).area <= FIRST_BUFFER and is_computed
+
+    code = _hoisted(code, fills_buffer, in_place=False)
+    return _hoisted(code, lambda store: stored_address(store).area >= 0, in_place=in_place)
+
+
+def _hoisted(
+    code: list[Instruction], moves: Callable[[Instruction], bool], *, in_place: bool
+) -> list[Instruction]:
+    body: list[Instruction] = []
+    stores: list[Instruction] = []
+    for instruction in code:
+        (stores if instruction.opcode.is_store and moves(instruction) else body).append(instruction)
     defined = {value: at for at, instruction in enumerate(body) for value in instruction.outputs}
+    filled: dict[int, int] = {}
     last_read: dict[Address, int] = {}
     for at, instruction in enumerate(body):
-        for address in addresses_read(instruction):
+        if instruction.opcode.is_store or instruction.opcode.callee:
+            filled[stored_address(instruction).area] = at
+        for address in addresses_read(instruction) if in_place else ():
             last_read[address] = at
     last_use: dict[int, int] = {}
     for address, at in last_read.items():
         for byte in range(address.offset, address.offset + address.size):
             last_use[byte] = max(at, last_use.get(byte, -1))
     following: dict[int, list[Instruction]] = {}
-    for store in code:
-        if _stores_output(store):
-            address = stored_address(store)
-            waits = [last_use.get(address.offset + byte, -1) for byte in range(address.size)]
-            waits += [defined.get(value, -1) for value in values_read(store)]
-            following.setdefault(max(waits), []).append(store)
+    for store in stores:
+        address, values = stored_address(store), values_read(store)
+        waits = [last_use.get(address.offset + byte, -1) for byte in range(address.size)]
+        waits += [defined.get(value, -1) for value in values]
+        waits += [filled.get(value.home.area, -1) for value in values if value.home]
+        following.setdefault(max(waits), []).append(store)
     ordered = following.get(-1, [])
     for at, instruction in enumerate(body):
         ordered += [instruction, *following.get(at, ())]

@@ -18,6 +18,7 @@ class Registers(ABC):
     slot_bytes: Mapping[str, int]
     callee_saved: frozenset[str]
     argument_registers: tuple[str, ...]
+    link: tuple[str, ...] = ()  # the register that a call leaves its return address in, if any
     # How much sooner to evict a value that can be fetched again without being stored first.
     clean_preference = 2
 
@@ -32,6 +33,10 @@ class Registers(ABC):
 
     @abstractmethod
     def constant(self, target: str, value: int) -> list[Placed]: ...
+
+    @abstractmethod
+    def pointer(self, target: str, base: str | None, offset: int) -> list[Placed]:
+        """Adds an offset to a register, or to the stack pointer."""
 
 
 class RegisterFile:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from .code import GENERAL, Address, Instruction, Opcode, Value
+from .code import GENERAL, Address, Callee, Instruction, Opcode, Value
 
 # A register's worth of a number: a value, or a constant below 2^word.
 Word = Value | int
@@ -20,6 +20,8 @@ class Selector(ABC):
     strip = 8
     # Whether adding a shifted multiword number is cheaper as a row of products.
     shifts_by_rows = False
+    # The words of a long sum that are in registers at once, and the same beside a masked term.
+    chunk = masked_chunk = 8
 
     def __init__(self, arguments: int) -> None:
         self.code: list[Instruction] = []
@@ -51,7 +53,15 @@ class Selector(ABC):
         return self.emit(opcode, *inputs)[0]
 
     def address(self, argument: int, offset: int, size: int) -> Address:
-        return Address(self.arguments[argument], argument, offset, size)
+        """A negative `argument` is a buffer."""
+        return Address(self.arguments[argument] if argument >= 0 else None, argument, offset, size)
+
+    def call(self, callee: Callee, *addresses: Address) -> None:
+        syntax = self.call_syntax(callee.symbol, len(addresses))
+        self.emit(Opcode(syntax, (), (), "move", callee=callee), *addresses)
+
+    @abstractmethod
+    def call_syntax(self, symbol: str, arguments: int) -> str: ...
 
     def load(self, argument: int, offset: int, size: int) -> Value:
         address = self.address(argument, offset, size)
@@ -115,6 +125,11 @@ class Selector(ABC):
     def or_shifted(self, word: Value, other: Value, bits: int) -> Value:
         """Fills bits of `word` that are zero."""
         return self.bitwise("or", word, self.shift_left(other, bits))
+
+    def subtract_twice(self, total: Word, first: Word, second: Word) -> Words:
+        """total - first, and then that less `second` and the borrow."""
+        low, high = self.subtract([total, 0], [first, second])
+        return [low, *self.add([high], [low])]
 
     def multiply_accumulate(
         self, total: Words, left: Value, right: Word, *, signed: bool, sign: int

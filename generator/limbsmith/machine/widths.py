@@ -49,6 +49,6 @@ class Widths:
             return bits + node.data[0]
         if node.op is Op.LOW:
             return min(bits, node.data[0])
-        if node.op in (Op.JOIN, Op.NONZERO, Op.SELECT):
+        if node.op in (Op.JOIN, Op.NONZERO, Op.SELECT, Op.UPPER, Op.MONTGOMERY, Op.CALL):
             return _WHOLE
         return bits

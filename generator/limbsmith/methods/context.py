@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Container, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..dag.node import Node
 from ..dag.ring import Linear, Ring
@@ -14,6 +15,14 @@ from ..results import Tree
 SCHOOLBOOK = Decomposition("schoolbook")
 COMBS = ("comb", "comb_masked")
 LEAVES = ("schoolbook", "clmul", *COMBS)
+
+
+class NestingRing(Ring):
+    """A ring whose limbs are long enough for the rest of a tree to apply inside them."""
+
+    @abstractmethod
+    def multiply_within(self, context: Context, left: Linear, right: Linear) -> Linear:
+        """One product of limbs, which it records in the context."""
 
 
 @dataclass
@@ -31,6 +40,7 @@ class Context:
     notes: list[str] = field(default_factory=list)
     children: list[Context] = field(default_factory=list)
     products: set[Node] = field(default_factory=set)
+    called: Tree | None = None  # how a routine does it, if one does
 
     def __post_init__(self) -> None:
         while self.decomposition.name == "split":
@@ -56,6 +66,8 @@ class Context:
         return children[index] if len(children) > 1 else (*children, SCHOOLBOOK)[0]
 
     def multiply(self, left: Linear, right: Linear) -> Linear:
+        if isinstance(self.ring, NestingRing):
+            return self.ring.multiply_within(self, left, right)
         product = self.ring.multiply(left, right, split=self.split)
         self.products.update(product)
         return product
@@ -65,8 +77,10 @@ class Context:
         return self.ring.step(f"{self.path}; limb {index}" if self.path else f"column {index}")
 
     def tree(self, live: Container[Node]) -> Tree:
+        if self.called:
+            return replace(self.called, label=self.label)
         children = tuple(child.tree(live) for child in self.children)
-        count = sum(product in live for product in self._all_products())
+        count = sum(self.ring.multiplications(x) for x in self._all_products() if x in live)
         note = "; ".join(dict.fromkeys(self.notes))
         return Tree(self.name, self.label, self.size, self.block, count, children, note)
 

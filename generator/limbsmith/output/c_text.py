@@ -5,11 +5,18 @@ from __future__ import annotations
 import re
 
 from ..contract import Argument, Contract
+from ..results import Subroutine
 from .library import Function, Implementation, Library
 
 
 def signature(function: Function, symbol: str = "") -> str:
     return _signature(symbol or function.symbol, function.contract, None)
+
+
+def routine_signature(routine: Subroutine) -> str:
+    result, *operands = routine.kernel.contract.arguments
+    parameters = "".join(f", const ls_word *{operand.name}" for operand in operands)
+    return f"static void {routine.symbol}(ls_word *restrict {result.name}{parameters})"
 
 
 def api_signature(library: Library, op: str) -> str:

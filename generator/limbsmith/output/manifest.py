@@ -106,7 +106,10 @@ def _kernel(key: str, function: Function, backend: Backend) -> str:
         "returns": "int" if contract.returns_int else None,
         "instructions": kernel.instructions if kernel else 0,
         "stack_bytes": kernel.stack_bytes if kernel else 0,
+        "in_place": contract.in_place,
     }
+    if kernel and kernel.routines:
+        head["routines"] = {each.symbol: each.kernel.instructions for each in kernel.routines}
     arguments = _rows(map(_argument, contract.arguments), "    ")
     return f'{json.dumps(head).removesuffix("}")}, "args": {arguments}}}'
 

@@ -10,6 +10,7 @@ from ..description.model import Expression, Number, Product, Square
 from ..description.ops import FORMULA, OPS
 from ..description.steps import operands
 from ..errors import InputError
+from ..methods.blocks import LEAF_WORDS
 from .drivers import DRIVERS, Driver
 
 _PRODUCTS = {"mul": 1, "sqr": 1, "mul2": 2, "muladd": 2}
@@ -63,13 +64,18 @@ def _with_callees(op: str, drivers: dict[str, Driver]) -> set[str]:
 def check_code_size(description: Description, kernels: Iterable[str]) -> None:
     """Kernels are unrolled, so refuse what would take minutes before starting on it."""
     limbs = len(description.limbs or ()) or -(-description.bits // 64)
+    is_packed = not description.limbs or description.limbs[0] == description.word
+    # A long product of full words is a call, which shares its code with all the others.
+    product = limbs * (
+        min(limbs, LEAF_WORDS) if is_packed and description.kind != "binary" else limbs
+    )
     size = 0
     for op in kernels:
         formula = description.formulas.get(op.removeprefix(FORMULA))
         if formula and op.startswith(FORMULA):
-            size += sum(_size(step.value, limbs) for step in formula.steps)
+            size += sum(_size(step.value, limbs, product) for step in formula.steps)
         else:
-            size += _PRODUCTS.get(op, 0) * limbs**2
+            size += _PRODUCTS.get(op, 0) * product
     if size > limits.LIMB_OPERATIONS:
         cause = (
             f"the kernels need about {size} limb operations, "
@@ -78,9 +84,9 @@ def check_code_size(description: Description, kernels: Iterable[str]) -> None:
         raise InputError(cause, hint="Ask for fewer ops, fewer limbs or shorter formulas.")
 
 
-def _size(expression: Expression, limbs: int) -> int:
+def _size(expression: Expression, limbs: int, product: int) -> int:
     parts = operands(expression)
     narrow = any(isinstance(part, Number) and part.value.bit_length() < 32 for part in parts)
     is_product = isinstance(expression, Product | Square) and not narrow
-    own = limbs**2 if is_product else limbs * max(len(parts) - 1, 0)
-    return own + sum(_size(part, limbs) for part in parts)
+    own = product if is_product else limbs * max(len(parts) - 1, 0)
+    return own + sum(_size(part, limbs, product) for part in parts)

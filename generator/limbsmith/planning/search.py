@@ -51,12 +51,16 @@ class Search:
         return min(plans, key=lambda plan: self.cost(plan, "mul") + self.cost(plan, "sqr"))
 
     def trial(self, plan: Plan, op: str) -> Trial:
-        key = _key(plan, op)
+        key = self.key(plan, op)
         if key not in self._trials:
             program = self._program(plan, op)
             function = self.compiler.compile(program)
             self._trials[key] = Trial(plan, program, function, self.compiler.cost(function))
         return self._trials[key]
+
+    def key(self, plan: Plan, op: str) -> tuple[object, ...]:
+        """The parts of a plan that one op depends on."""
+        return op, plan.layout, plan.headroom, plan.method(op)
 
     def cost(self, plan: Plan, op: str) -> float:
         return self.trial(plan, op).cost * (1 if plan.headroom == "sums" else _TIGHT_PENALTY)
@@ -81,6 +85,10 @@ class Search:
                 return min(fitting, key=self._multiplications)
         overflows = [error for error in errors if isinstance(error, LayoutOverflowError)]
         raise (overflows or errors)[-1]
+
+    def refit(self, plan: Plan) -> Plan:
+        """The representation of another search's plan, under this one's description."""
+        return self.fit(plan.layout)
 
     def fitting_layouts(self, word: int) -> list[Plan]:
         """Saturated words, and reduced limbs up to a count that has room for the wrap factor."""
@@ -153,7 +161,7 @@ class Search:
         return True
 
     def _program(self, plan: Plan, op: str) -> Program:
-        key = _key(plan, op)
+        key = self.key(plan, op)
         if key not in self._programs:
             try:
                 self._programs[key] = trace(field_for(self.description, plan), op)
@@ -163,10 +171,6 @@ class Search:
         if isinstance(program, UnsupportedError):
             raise program
         return program
-
-
-def _key(plan: Plan, op: str) -> tuple[object, ...]:
-    return op, plan.layout, plan.headroom, plan.method(op)
 
 
 def _splits_operands(decomposition: Decomposition) -> bool:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
+from functools import lru_cache
 
 from ..contract import Contract
 from ..dag.carryless import CarrylessProgram
-from ..dag.node import Program
+from ..dag.node import Program, Routine
 from ..dag.vectors import Vector
-from ..machine.code import Function, Instruction
+from ..machine.code import Callee, Function, Instruction
 from ..machine.lane_lowering import lower_lanes
 from ..machine.lanes import LaneSelector
 from ..machine.lowering import lower
@@ -17,13 +19,14 @@ from ..machine.polynomials import Carryless, lower_polynomials
 from ..machine.selector import Selector
 from ..machine.timing import Core, cycles
 from ..machine.word_polynomials import WordUnit
-from ..results import Backend, Kernel
+from ..results import Backend, Kernel, Subroutine
 
 
 class Compiler(ABC):
     """Takes a program of the limb DAG to the text of a kernel."""
 
     word_unit = WordUnit
+    return_address = 0  # the bytes of stack that a call takes by itself
 
     lanes: type[LaneSelector]  # for a back end with a vector unit
 
@@ -33,6 +36,8 @@ class Compiler(ABC):
         self.carryless = carryless or Carryless()
         self.backend = backend
         self.cores = cores
+        self._callee = lru_cache(maxsize=256)(self._compile_routine)
+        self._subroutine = lru_cache(maxsize=256)(self._print_routine)
 
     @abstractmethod
     def selector(self, contract: Contract) -> Selector: ...
@@ -49,16 +54,35 @@ class Compiler(ABC):
         if self.backend.unit and isinstance(program.roots[0], Vector):
             lower_lanes(program, self.lanes(selector, self.backend.unit))
         elif not isinstance(program, CarrylessProgram):
-            lower(program, selector)
+            lower(program, selector, self._callee)
         elif self.carryless.vector and program.register_bits > selector.word:
             lower_polynomials(program, self.carryless.vector(selector))
         else:
             lower_polynomials(program, self.word_unit(selector))
-        return self.place(with_early_stores(without_dead_code(selector.code)), selector)
+        code = without_dead_code(selector.code)
+        return self.place(with_early_stores(code, in_place=program.contract.in_place), selector)
+
+    def kernel(self, program: Program, function: Function) -> Kernel:
+        """The printed function, with the routines that it needs."""
+        kernel = self.print(program, function)
+        direct = [self._subroutine(callee) for callee in dict.fromkeys(function.calls)]
+        reached = {x.symbol: x for each in direct for x in (*each.kernel.routines, each)}
+        below = max((self.return_address + x.kernel.stack_bytes for x in direct), default=0)
+        stack_bytes = kernel.stack_bytes + below
+        return replace(kernel, stack_bytes=stack_bytes, routines=tuple(reached.values()))
 
     def cost(self, function: Function) -> float:
         """Modelled latency: the geometric mean over the cores that the back end serves."""
         product = 1.0
         for core in self.cores:
             product *= cycles(function.code, core)
-        return float(product ** (1 / len(self.cores)))
+        called = sum(callee.cost for callee in function.calls)
+        return float(product ** (1 / len(self.cores))) + called
+
+    def _compile_routine(self, routine: Routine) -> Callee:
+        function = replace(self.compile(routine.program), local=True)
+        return Callee(f"{routine.name}_{self.backend.name}", routine, function, self.cost(function))
+
+    def _print_routine(self, callee: Callee) -> Subroutine:
+        kernel = self.kernel(callee.routine.program, callee.function)
+        return Subroutine(callee.symbol, callee.routine.summary, kernel)

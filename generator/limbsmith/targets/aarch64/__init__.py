@@ -56,7 +56,7 @@ COMPILERS = (
             "a64_neon",
             "aarch64",
             "AArch64 with NEON",
-            ("prime",),
+            ("prime", "integer"),
             32,
             ("asimd",),
             VectorUnit(32, 2),

@@ -35,6 +35,7 @@ STORE = {
 RESULT = Opcode("", (), (Operand(registers=("x0",)),))
 
 ADD_SHIFTED = Opcode("add {o0}, {i0}, {i1}, lsl #{i2:n}", (R,), (R, R, R))
+ADD_OFFSET = Opcode("add {o0}, {i0}, #{i1:n}", (R,), (R, R))
 ADD_PAGES = Opcode("add {o0}, {i0}, #{i1:n}, lsl #12", (R,), (R, R))
 BITWISE = {"and": _binary("and"), "or": _binary("orr"), "xor": _binary("eor")}
 OR_SHIFTED = Opcode("orr {o0}, {i0}, {i1}, lsl #{i2:n}", (R,), (R, R, R))

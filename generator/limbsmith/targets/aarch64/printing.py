@@ -18,8 +18,8 @@ def saved_pairs(function: Function) -> list[list[str]]:
     Windows can describe a pair only if its registers are neighbours.
     """
     written = function.written
-    pairs: list[list[str]] = []
-    for name in CALLEE_SAVED:
+    pairs: list[list[str]] = [["x30"]] * ("x30" in written)
+    for name in () if function.local else CALLEE_SAVED:
         if name in written:
             form, index = name[0].replace("v", "d"), int(name[1:])
             if not pairs or pairs[-1] != [f"{form}{index - 1}"]:
@@ -38,7 +38,7 @@ def stack_depth(function: Function) -> int:
 
 def print_function(contract: Contract, function: Function) -> Kernel:
     """The `limbsmith_` macros come from the file's shell, and describe the frame to an unwinder."""
-    entry = [aligned("hint", "#34 /* bti c */"), "limbsmith_unchanged"]
+    entry = [aligned("hint", "#34 /* bti c */"), "limbsmith_unchanged"] * (not function.local)
     leaving: list[str] = []
     for pair in saved_pairs(function):
         names, suffix = ", ".join(pair), "p" if len(pair) == 2 else "r"

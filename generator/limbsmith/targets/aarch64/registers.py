@@ -39,6 +39,7 @@ def is_bitmask(value: int) -> bool:
 class AArch64Registers(Registers):
     callee_saved = frozenset(CALLEE_SAVED)
     argument_registers = tuple(f"x{at}" for at in range(8))
+    link = ("x30",)
 
     def __init__(self, *, far: bool = False) -> None:
         general = tuple(name for name in _GENERAL if not (far and name == FAR_POINTER))
@@ -55,6 +56,14 @@ class AArch64Registers(Registers):
     def spill(self, bank: str, target: Memory, source: str) -> Placed:
         table = opcodes.STORE if bank == GENERAL else VECTOR_STORE
         return Placed(table[target.size], (), (target, source))
+
+    def pointer(self, target: str, base: str | None, offset: int) -> list[Placed]:
+        pages, rest = divmod(offset, 4096)
+        code = [Placed(opcodes.ADD_PAGES, (target,), (base or "sp", pages))] * bool(pages)
+        source = target if pages else base or "sp"
+        return code + [Placed(opcodes.ADD_OFFSET, (target,), (source, rest))] * bool(
+            rest or not pages
+        )
 
     def constant(self, target: str, value: int) -> list[Placed]:
         if value == 0 or is_bitmask(value):

@@ -6,6 +6,7 @@ from abc import abstractmethod
 from dataclasses import replace
 
 from ...machine.allocation import allocate
+from ...machine.calls import between_calls
 from ...machine.code import CALLER_FRAME, Function, Instruction, Memory, Placed
 from ...machine.registers import Registers
 from ...machine.scheduling import memory_of, scheduled
@@ -39,7 +40,8 @@ class ArmCompiler(Compiler):
             functions = (allocate(code, selector.arguments, file) for file in files)
             function = min(functions, key=lambda each: len(each.code))
             # An order that suits the in-order cores costs the others nothing.
-            function = replace(function, code=scheduled(self.merged(function.code), CORTEX_A53))
+            ordered = between_calls(function.code, lambda x: scheduled(self.merged(x), CORTEX_A53))
+            function = replace(function, code=ordered)
             addressed = self._addressed(function, far=far)
             if addressed is not None:
                 break

@@ -53,6 +53,9 @@ class ArmSelector(Selector):
     def link(self, opcode: Opcode, left: Word, right: Word) -> Value:
         """One instruction of a chain."""
 
+    def call_syntax(self, symbol: str, arguments: int) -> str:
+        return f"bl {symbol}"
+
     def add(self, left: Sequence[Word], right: Sequence[Word]) -> Words:
         return self._chain(ADD, left, right)
 

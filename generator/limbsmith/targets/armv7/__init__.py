@@ -48,7 +48,15 @@ COMPILERS = (
         Carryless(VmullUnit, product_cost=36, product_instructions=37),
     ),
     Armv7Compiler(
-        Backend("neon", "armv7", "ARMv7 with NEON", ("prime",), 32, ("neon",), VectorUnit(32, 2)),
+        Backend(
+            "neon",
+            "armv7",
+            "ARMv7 with NEON",
+            ("prime", "integer"),
+            32,
+            ("neon",),
+            VectorUnit(32, 2),
+        ),
         (CORTEX_A53, CORTEX_A72),
     ),
     Armv7Compiler(

@@ -12,7 +12,7 @@ from .registers import CALLEE_SAVED, SAVED_VECTORS, immediates
 
 class _Frame:
     def __init__(self, function: Function) -> None:
-        written = function.written
+        written = function.written & {"lr"} if function.local else function.written
         self.words = [name for name in CALLEE_SAVED if name in written]
         halves = [at for name in written for at in SAVED_VECTORS.get(name, ())]
         self.vectors = [f"d{at}" for at in range(8, max(halves, default=0) + 1)]

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import chain, repeat
+
 from ...machine.code import GENERAL, HALF_VECTOR, VECTOR, Memory, Opcode, Operand, Placed
 from ...machine.registers import Registers
+from ..arm.selection import ADD
 from . import opcodes
 
 CALLEE_SAVED = (*(f"r{at}" for at in range(4, 12)), "lr")
@@ -54,6 +57,7 @@ def is_immediate(value: int) -> bool:
 class Armv7Registers(Registers):
     callee_saved = frozenset((*CALLEE_SAVED, *SAVED_VECTORS))
     argument_registers = ("r0", "r1", "r2", "r3")
+    link = ("lr",)
 
     def __init__(self, *, far: bool = False, quads: int = 16) -> None:
         """Two D registers make one Q register, so only `quads` of the 16 stay whole."""
@@ -73,6 +77,12 @@ class Armv7Registers(Registers):
     def spill(self, bank: str, target: Memory, source: str) -> Placed:
         table = opcodes.STORE if bank == GENERAL else VECTOR_STORE
         return Placed(table[target.size], (), (target, source))
+
+    def pointer(self, target: str, base: str | None, offset: int) -> list[Placed]:
+        sources = chain([base or "sp"], repeat(target))
+        return [
+            Placed(ADD.only, (target,), x) for x in zip(sources, immediates(offset), strict=False)
+        ]
 
     def constant(self, target: str, value: int) -> list[Placed]:
         ones, zeros = immediates(value), immediates(value ^ ONES)

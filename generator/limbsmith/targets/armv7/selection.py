@@ -12,6 +12,7 @@ from .registers import is_immediate
 class Armv7Selector(ArmSelector):
     word = 32
     strip = 4
+    chunk, masked_chunk = 6, 4
 
     def __init__(self, arguments: int) -> None:
         super().__init__(arguments)

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ...contract import Argument, Contract
+from ...machine.buffers import with_buffers_placed
 from ...machine.code import (
     TABLE,
     Address,
@@ -27,7 +28,7 @@ _LONGEST_FOLDED = 40
 def name_values(code: Sequence[Instruction], arguments: Sequence[Value], word: int) -> Function:
     """C has a variable for every value, so this stands in for register allocation.
 
-    The frame is the comb's table, and is counted in words.
+    The frame holds the comb's table or the buffers of calls, and is counted in words.
     """
 
     def name(operand: Value | Address | int) -> str | Memory | int:
@@ -42,13 +43,12 @@ def name_values(code: Sequence[Instruction], arguments: Sequence[Value], word: i
             return f"${arguments.index(operand)}"
         return f"{'d' if operand.bank == selection.WIDE else 's'}{operand.index}"
 
-    return Function(
-        [
-            Placed(opcode, tuple(str(name(x)) for x in outputs), tuple(map(name, inputs)), comment)
-            for opcode, outputs, inputs, comment in code
-        ],
-        table_bytes(code) * 8 // word,
-    )
+    placed = [
+        Placed(opcode, tuple(str(name(x)) for x in outputs), tuple(map(name, inputs)), comment)
+        for opcode, outputs, inputs, comment in code
+    ]
+    function = with_buffers_placed(Function(placed, table_bytes(code)))
+    return Function(function.code, function.frame_bytes * 8 // word)
 
 
 def print_function(contract: Contract, function: Function) -> Kernel:
@@ -57,10 +57,10 @@ def print_function(contract: Contract, function: Function) -> Kernel:
     text: dict[str, str] = {f"${at}": argument.name for at, argument in enumerate(arguments)}
     # The user names the arguments of a formula, so the variables keep out of their way.
     prefix = ""
-    while any(re.fullmatch(prefix + r"([sd]\d+|table)", argument.name) for argument in arguments):
+    while any(re.fullmatch(prefix + r"([sd]\d+|frame)", argument.name) for argument in arguments):
         prefix += "v"
-    text["table"] = prefix + "table"
-    lines = [f"{INDENT}ls_word {prefix}table[{function.frame_bytes}];"] * bool(function.frame_bytes)
+    text["frame"] = prefix + "frame"
+    lines = [f"{INDENT}ls_word {prefix}frame[{function.frame_bytes}];"] * bool(function.frame_bytes)
     comment, declared = "", 0
     for instruction in function.code:
         opcode = instruction.opcode
@@ -88,10 +88,12 @@ def print_function(contract: Contract, function: Function) -> Kernel:
 
 
 def _memory(memory: Memory, arguments: Sequence[Argument], text: Mapping[str, str]) -> str:
-    if memory.area == TABLE:
+    # A call's address spans a whole number.
+    size = min(memory.size, max(argument.word for argument in arguments) // 8)
+    if memory.area < 0:
         row = f" + {text[memory.base]}" if memory.base else ""
-        return f"{text['table']}[{memory.offset // memory.size}{row}]"
+        return f"{text['frame']}[{memory.offset // size}{row}]"
     argument = arguments[memory.area]
     if argument.type == "bytes":
         return f"{argument.name} + {memory.offset}"
-    return f"{argument.name}[{memory.offset // memory.size}]"
+    return f"{argument.name}[{memory.offset // size}]"

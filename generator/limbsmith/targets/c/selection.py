@@ -54,9 +54,23 @@ class CSelector(Selector):
         self._byte_arguments = byte_arguments
         self._whole: dict[tuple[Word, Word], Value] = {}
         self._masks: dict[Value, Value] = {}
+        self._unread: dict[Value, Address] = {}
 
     def load(self, argument: int, offset: int, size: int) -> Value:
-        return self.load_part(self.address(argument, offset, size))
+        """A word is read where it is first used, so that a long number needs no variables."""
+        value = self.new_value()
+        self._unread[value] = self.address(argument, offset, size)
+        return value
+
+    def emit(self, opcode: Opcode, *inputs: Value | Address | int) -> tuple[Value, ...]:
+        for value in inputs:
+            if isinstance(value, Value) and value in self._unread:
+                self.load_part(self._unread.pop(value))
+                self.code[-1] = self.code[-1]._replace(outputs=(value,))
+        return super().emit(opcode, *inputs)
+
+    def call_syntax(self, symbol: str, arguments: int) -> str:
+        return f"{symbol}({', '.join(f'&{{i{at}}}' for at in range(arguments))})"
 
     def load_part(self, address: Address) -> Value:
         if address.area in self._byte_arguments:

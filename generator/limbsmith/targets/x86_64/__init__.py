@@ -19,6 +19,8 @@ from .selection import AdxSelector, X86Selector
 
 
 class X86Compiler(Compiler):
+    return_address = 8
+
     def selector(self, contract: Contract) -> Selector:
         return (AdxSelector if "adx" in self.backend.features else X86Selector)(
             len(contract.arguments)

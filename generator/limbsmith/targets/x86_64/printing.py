@@ -33,6 +33,8 @@ class _Printer:
 
     def line(self, instruction: Placed) -> str:
         mnemonic, _, text = instruction.opcode.syntax.partition(" ")
+        if instruction.opcode.callee:
+            return aligned(mnemonic, text)
         operands = [self._operand(instruction, part) for part in text.split(", ") if part]
         if not self.gnu:
             return aligned("mov" if mnemonic == "movabs" else mnemonic, ", ".join(operands))

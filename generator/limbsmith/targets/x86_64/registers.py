@@ -42,6 +42,11 @@ class X86Registers(Registers):
     def spill(self, bank: str, target: Memory, source: str) -> Placed:
         return Placed(opcodes.STORE[8], (), (target, source))
 
+    def pointer(self, target: str, base: str | None, offset: int) -> list[Placed]:
+        if offset:
+            return [Placed(opcodes.LEA, (target,), (base or "rsp", offset))]
+        return [Placed(opcodes.MOVE, (target,), (base or "rsp",))]
+
     def constant(self, target: str, value: int) -> list[Placed]:
         if value < 1 << 32:
             return [Placed(opcodes.MOVE_32, (target,), (value,))]

@@ -12,6 +12,7 @@ from .registers import as_signed, is_immediate
 
 class X86Selector(Selector):
     word = 64
+    masked_chunk = 4
 
     def __init__(self, arguments: int) -> None:
         super().__init__(arguments)
@@ -24,6 +25,9 @@ class X86Selector(Selector):
         if opcode.commutes and isinstance(left, int):
             left, right = right, left
         return self.one(opcode, self.value(left), self.operand(right))
+
+    def call_syntax(self, symbol: str, arguments: int) -> str:
+        return f"call {symbol}"
 
     def load_part(self, address: Address) -> Value:
         return self.one(op.LOAD[address.size], address)
@@ -54,6 +58,10 @@ class X86Selector(Selector):
             opcode = op.SBB
         return total
 
+    def subtract_twice(self, total: Word, first: Word, second: Word) -> Words:
+        low = self.binary(op.SUB, total, first)
+        return [low, self.binary(op.SBB, low, second)]
+
     def multiply_low(self, left: Value, right: Word) -> Value:
         if right in (3, 5, 9) and isinstance(right, int):
             return self.one(op.LEA_SCALED, left, left, right - 1)
@@ -80,7 +88,9 @@ class X86Selector(Selector):
         return self.binary(op.BITWISE[operation], left, right)
 
     def select(self, flag: Value, if_zero: Word, otherwise: Word) -> Value:
-        if self._tested != (flag, len(self.code)):
+        last = self.code[-1:]
+        is_fresh = any(x.outputs == (flag,) and x.opcode in (op.ADC, op.SBB, op.SAR) for x in last)
+        if self._tested != (flag, len(self.code)) and not is_fresh:
             self.emit(op.TEST, flag)
         chosen = self.one(op.CMOVNZ, self.value(if_zero), self.value(otherwise))
         self._tested = flag, len(self.code)

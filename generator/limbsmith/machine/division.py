@@ -1,0 +1,44 @@
+"""Exact division of a multiword number by an odd constant, with multiplications alone."""
+
+from __future__ import annotations
+
+from math import gcd
+
+from . import multiword
+from .selector import Selector, Word, Words
+
+
+def divide_exactly(selector: Selector, words: Words, divisor: int) -> Words:
+    """The quotient, modulo the width of `words`."""
+    count = len(words)
+    while count > 2 and (part := gcd(divisor, selector.ones)) > 1:
+        words, divisor = _by_factor_of_all_ones(selector, words, part), divisor // part
+    if divisor == 1:
+        return words
+    if count > 2 and divisor <= selector.ones:
+        return _word_by_word(selector, words, divisor)
+    inverse = pow(divisor, -1, 1 << count * selector.word)
+    return multiword.product(selector, words, multiword.constant(selector, inverse, count), count)
+
+
+def _by_factor_of_all_ones(selector: Selector, words: Words, divisor: int) -> Words:
+    """With d m = B - 1, the quotient q is q B - x m, so no multiply waits for a word of it."""
+    factor = selector.ones // divisor
+    running: Word = 0
+    quotient: Words = []
+    for word in words:
+        digit, running = selector.subtract_twice(running, *selector.product(word, factor))
+        quotient.append(digit)
+    return quotient
+
+
+def _word_by_word(selector: Selector, words: Words, divisor: int) -> Words:
+    """Hensel's division, from the lowest word up."""
+    inverse = pow(divisor, -1, 1 << selector.word)
+    owed: Word = 0
+    quotient: Words = []
+    for word in words:
+        low, borrow = selector.subtract([word, 0], [owed, 0])
+        quotient.append(selector.multiply_low(selector.value(low), inverse))
+        (owed,) = selector.subtract(selector.product(quotient[-1], divisor)[1:], [borrow])
+    return quotient

@@ -1,0 +1,31 @@
+"""The sizes at which each rule takes over a multiword product. docs/integers.md has the races."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ..description.model import Decomposition, Rule
+from ..methods.context import SCHOOLBOOK
+from ..results import Backend
+
+# Rules, each with the words from which it is used.
+Crossovers = tuple[tuple[int, str], ...]
+
+# For products and for squares: by back end, and else by target.
+CROSSOVERS: dict[str, tuple[Crossovers, Crossovers]] = {
+    "x86_64": (((20, "karatsuba"),), ((25, "karatsuba_diff"),)),
+    "aarch64": (((12, "karatsuba_diff"),), ((16, "karatsuba_diff"),)),
+    "armv7": (((25, "karatsuba"),), ((25, "karatsuba_diff"),)),
+    "c": (((16, "karatsuba"),), ((25, "karatsuba_diff"),)),
+}
+
+
+def default_tree(
+    backend: Backend, rules: Mapping[str, Rule], words: int, *, square: bool
+) -> Decomposition:
+    crossovers = CROSSOVERS.get(backend.name, CROSSOVERS[backend.target])[square]
+    name = next((name for least, name in reversed(crossovers) if words >= least), None)
+    if name is None:
+        return SCHOOLBOOK
+    child = default_tree(backend, rules, -(-words // rules[name].ways), square=square)
+    return Decomposition(name, (child,))
