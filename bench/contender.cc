@@ -51,7 +51,9 @@ bool Contender::is_fallback() const { return !table->is_peer && Same(row->target
 
 bool Contender::DoesTheSameAs(const Contender& other) const {
   return Same(row->op, other.row->op) && Same(table->modulus, other.table->modulus) &&
-         Same(table->kind, other.table->kind) && Same(row->formula, other.row->formula);
+         Same(table->kind, other.table->kind) && Same(row->formula, other.row->formula) &&
+         Same(row->implements, other.row->implements) &&
+         (!*row->implements || row->arguments[0]->word == other.row->arguments[0]->word);
 }
 
 const std::vector<Contender>& Contenders() {

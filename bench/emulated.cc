@@ -37,6 +37,7 @@ void CallOnZeros(const table_kernel& row) {
     arguments.at(count) =
         by_value ? 1 : reinterpret_cast<uintptr_t>(buffers.emplace_back(argument.words).data());
   }
+  count = Passing(row).Apply(arguments, count);
   limbsmith_traced_call(row.function, arguments, count);
 }
 

@@ -28,11 +28,14 @@ bool IsElement(const Argument& argument, Role role) {
 }  // namespace
 
 bool Supports(const table_kernel& row, Mode mode) {
+  // The timed loop passes the same words each time, so no call can wait for the last.
+  if (Passing(row).has_words_by_value()) return mode == Mode::kThroughput;
   if (Has(row, "inout")) return mode == Mode::kLatency;
   return mode == Mode::kThroughput || (Has(row, "out") && Has(row, "in"));
 }
 
-Workload::Workload(const Contender& contender, Mode mode) : function_(contender.row->function) {
+Workload::Workload(const Contender& contender, Mode mode)
+    : function_(contender.row->function), passing_(*contender.row) {
   const Kernel kernel = ParseKernel(*contender.table, *contender.row);
   Random random(kernel.symbol);
   size_t unfed = 0;  // the first output that no input reads yet; outputs come first
@@ -64,7 +67,8 @@ void Workload::Run(size_t calls) const {
   for (size_t i = 0; i < slots_.size(); ++i) {
     arguments.at(i) = slots_[i].value + (slots_[i].is_pointer ? base : 0);
   }
-  Call(function_, arguments, slots_.size(), calls);
+  const size_t count = passing_.Apply(arguments, slots_.size());
+  Call(function_, arguments, count, calls);
 }
 
 }  // namespace limbsmith

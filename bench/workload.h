@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "contender.h"
+#include "support/call.h"
 
 namespace limbsmith {
 
@@ -28,6 +29,7 @@ class Workload {
   };
 
   kernel_function function_;
+  Passing passing_;
   std::vector<Slot> slots_;
   std::vector<unsigned char> memory_;
 };

@@ -50,7 +50,9 @@ SYSTEM_LIBRARIES := $(OPENSSL_LIBRARY) -lgmp -pthread $(if $(filter armv7,$(ARCH
 
 objects_of = $(patsubst %,$(OBJ)/cxx/%.o,$(wildcard $1))
 SUPPORT := $(call objects_of,tests/kernels/support/*.cc)
-TEST_OBJECTS := $(call objects_of,tests/kernels/*.cc bench/machine.cc) $(SUPPORT) $(GTEST) $(TEST_UNITS)
+ABI_CHECK := $(call objects_of,tests/kernels/abi/*.cc) \
+	$(patsubst %,$(OBJ)/cc/%.o,$(wildcard tests/kernels/abi/*.S))
+TEST_OBJECTS := $(ABI_CHECK) $(call objects_of,tests/kernels/*.cc bench/machine.cc) $(SUPPORT) $(GTEST) $(TEST_UNITS)
 BENCH_OBJECTS := $(call objects_of,bench/*.cc) $(SUPPORT) $(BENCHMARK) $(BENCH_UNITS)
 
 library: build/$(ARCH)/liblimbsmith.a
@@ -121,6 +123,13 @@ $(OBJ)/clang/%.o: % $(OBJ)/clang.record
 $(OBJ)/nasm/%.o: %
 	$(call step,NASM,$<)
 	$(NASM) -f elf64 -Werror $< -o $@
+
+# The Win64 convention in an ELF object, as `ms_abi` gives it to C: the file's macros for unwind
+# data have been chosen by the line where the kernels start.
+$(OBJ)/win64/%.o: %
+	$(call step,CC,'$< for Win64')
+	sed 's/^    \.text$$/&\n#undef LIMBSMITH_WIN64\n#define LIMBSMITH_WIN64 1/' $< | \
+		$(CC) -x assembler-with-cpp -c - -o $@
 
 $(OBJ)/peer_cc/%.o: % $(OBJ)/tools.record
 	$(call step,CC,$(<F))

@@ -8,6 +8,7 @@ from typing import Any
 
 from .common import HarnessError, Manifest
 from .formula import postfix
+from .host_kernels import in_api_order
 
 Entry = Mapping[str, Any]
 
@@ -32,7 +33,8 @@ def kernel_table(
     rows = []
     for index, kernel in enumerate(kernels):
         names = [
-            shared.setdefault(_argument(arg), f"table_{len(shared)}") for arg in kernel["args"]
+            shared.setdefault(_argument(arg), f"table_{len(shared)}")
+            for arg in in_api_order(kernel)[0]
         ]
         pointers = "".join(f"&{name}, " for name in names)
         arguments = f"(const struct table_argument* const[]){{{pointers}NULL}}"
@@ -101,16 +103,22 @@ def _argument(argument: Entry) -> str:
 
 
 def _kernel(manifest: Manifest, kernel: Entry) -> str:
-    program = []
+    program, implements = [], kernel.get("implements", "")
     if kernel["op"].startswith("formula:"):
         formula = manifest["formulas"][kernel["op"].removeprefix("formula:")]
         program = postfix(formula["inputs"], formula["outputs"], formula["steps"])
     texts = _strings(
-        *(kernel[key] for key in ("symbol", "op", "backend", "target")),
+        kernel["symbol"],
+        kernel["op"],
+        "-".join(filter(None, (kernel["backend"], implements))),
+        kernel["target"],
         " ".join(kernel["features"]),
         kernel.get("decomposition") or "",
         _numbers([kernel["scale"]]),
         " ".join(program),
+        implements,
+        " ".join(f"{argument} {word}" for argument, word in in_api_order(kernel)[1] if implements),
     )
-    counts = kernel["returns"] == "int", kernel["lanes"], kernel.get("carryless_multiplies", 0)
+    flags = kernel.get("language") == "asm", kernel["returns"] == "int"
+    counts = *flags, kernel["lanes"], kernel.get("carryless_multiplies", 0)
     return ", ".join([texts, *(f"{count:d}" for count in counts)])

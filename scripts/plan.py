@@ -12,9 +12,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import catalogue, peers
+from . import catalogue, host_peers, peers
 from .catalogue import Field
 from .common import run_main, write_if_changed
+from .host_kernels import forwarders
 from .kernel_table import kernel_table
 
 TEST, BENCH = "TEST_UNITS", "BENCH_UNITS"
@@ -43,7 +44,7 @@ def field_units(field: Field, arch: str, with_clang: bool) -> Iterator[Unit]:
     portable = [kernel for kernel in manifest["kernels"] if kernel["target"] == "c"]
     header = field.folder / f"{field.name}.h"
 
-    table = kernel_table(manifest, native + portable, with_api=True)
+    table = kernel_table(manifest, native + portable + forwarders(manifest, arch), with_api=True)
     yield Unit(field.name, (TEST, BENCH), table, plain, header)
 
     if arch == "x86_64" and native:
@@ -51,6 +52,11 @@ def field_units(field: Field, arch: str, with_clang: bool) -> Iterator[Unit]:
         objects[field.assembly(arch, ".asm")] = "nasm"
         table = kernel_table(manifest, native, build="nasm")
         yield Unit(f"{field.name}.nasm", (TEST,), table, objects, header)
+
+        in_assembly = [kernel for kernel in native if kernel["language"] == "asm"]
+        table = kernel_table(manifest, in_assembly, build="win64")
+        objects = {field.assembly(arch, ".S"): "win64"}
+        yield Unit(f"{field.name}.win64", (TEST,), table, objects, header)
 
     # A 32-bit compiler has no __int128, so there the plain build already takes the other path.
     wide = [kernel for kernel in portable if any(arg["word"] == 64 for arg in kernel["args"])]
@@ -64,12 +70,16 @@ def field_units(field: Field, arch: str, with_clang: bool) -> Iterator[Unit]:
 
 
 def peer_units(fields: Sequence[Field], arch: str, with_clang: bool, cargo: str) -> Iterator[Unit]:
-    moduli = {int(f.manifest["modulus"], 0) for f in fields if f.manifest["kind"] == "prime"}
+    hosts = [field.manifest for field in fields if "host" in field.manifest]
+    others = [field.manifest for field in fields if "host" not in field.manifest]
+    moduli = {int(each["modulus"], 0) for each in others if each["kind"] == "prime"}
     matching = list(peers.peers_for(moduli, arch))
     missing = peers.fetch(cargo) if matching else ""
-    for peer in matching:
+    raced = [(peer, missing) for peer in matching]
+    raced += [pair for each in hosts for pair in host_peers.replaced_by(each, arch, cargo)]
+    for peer, missing in raced:
         manifest, kernels = peer.manifest, peer.manifest["kernels"]
-        name = f"{manifest['name']}.{kernels[0]['backend']}"
+        name = f"{manifest['name']}.{kernels[0].get('implements') or kernels[0]['backend']}"
         twice = with_clang and not missing and peer.sources[0].suffix == ".c"
         for build in ("", "clang") if twice else ("",):
             table = kernel_table(manifest, kernels, build=build, is_peer=True, unavailable=missing)
@@ -121,7 +131,9 @@ def main() -> int:
     if options.peers:
         units += peer_units(fields, options.arch, options.clang, options.peers)
 
-    lines = [f"PEER_INCLUDES := {' '.join(f'-I{path}' for path in peers.INCLUDES)}"]
+    lines = [
+        f"PEER_INCLUDES := {' '.join(f'-I{path}' for path in peers.INCLUDES + host_peers.INCLUDES)}"
+    ]
     lines += [line for field in fields for line in field_rules(field, options.arch)]
     lines += [line for unit in units for line in unit_rules(unit, options.folder)]
     write_if_changed(options.folder / "plan.mk", "\n".join(lines) + "\n")

@@ -28,9 +28,9 @@ def checkout(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     Path("generator").mkdir()
     Path("generator/run").write_text(GENERATOR)
     Path("generator/run").chmod(0o755)
-    catalogue.CATALOGUE.mkdir(parents=True)
+    catalogue.CATALOGUE[0].mkdir(parents=True)
     for name in ("p7", "p11"):
-        (catalogue.CATALOGUE / f"{name}.toml").write_text(name)
+        (catalogue.CATALOGUE[0] / f"{name}.toml").write_text(name)
 
 
 def generate(desc: str) -> list[catalogue.Field]:

@@ -2,6 +2,7 @@
 // `effort` multiplies the number of random cases.
 #pragma once
 
+#include "abi/machine.h"
 #include "support/checked_call.h"
 #include "support/openssl.h"
 #include "support/sampler.h"
@@ -16,6 +17,9 @@ void CheckAliasing(const Kernel& kernel, size_t effort);
 
 // Random and extreme inputs, against a second oracle.
 void CheckAgainstOpenSsl(const Kernel& kernel, OpenSslOp& theirs, size_t effort);
+
+// Right results through a trampoline that watches the calling convention at every instruction.
+void CheckAbi(const Kernel& kernel, const Convention& convention);
 
 // One back end's kernels in a long random program, each fed what the others produced.
 void CheckChain(const std::vector<Kernel>& kernels, size_t effort);

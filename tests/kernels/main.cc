@@ -51,14 +51,34 @@ void Register(const std::string& suite, const std::string& name, Source source, 
                         [=]() -> KernelTest* { return new KernelTest(source, check); });
 }
 
+std::string SuiteName(const kernel_table& table, const std::string& backend) {
+  return table.name + ("/" + backend) + (*table.build ? std::string("/") + table.build : "");
+}
+
+std::string TestName(std::string op) {
+  std::replace(op.begin(), op.end(), ':', '_');  // a colon separates GoogleTest's filters
+  return op;
+}
+
+bool IsWin64(const kernel_table& table) { return std::strcmp(table.build, "win64") == 0; }
+
+void RegisterAbi(const kernel_table& table, const table_kernel& row) {
+  const Convention* convention = &NativeConvention();
+#ifdef __x86_64__
+  if (IsWin64(table)) convention = &Win64Convention();
+#endif
+  Register(
+      SuiteName(table, row.backend), TestName(row.op) + "/abi",
+      [&] { return Kernels{ParseKernel(table, row)}; },
+      [convention](auto& k) { CheckAbi(k[0], *convention); });
+}
+
 using Parsers = std::vector<std::pair<std::string, std::function<Kernel()>>>;
 
 void RegisterBackend(const kernel_table& table, const std::string& backend, const Parsers& ops) {
-  const std::string build = *table.build ? std::string("/") + table.build : "";
-  const std::string suite = table.name + ("/" + backend) + build;
+  const std::string suite = SuiteName(table, backend);
   for (const auto& op : ops) {
-    std::string name = op.first;
-    std::replace(name.begin(), name.end(), ':', '_');  // a colon separates GoogleTest's filters
+    const std::string name = TestName(op.first);
     const Source one = [parse = op.second] { return Kernels{parse()}; };
     Register(suite, name + "/values", one, [](auto& k) { CheckValues(k[0], Effort()); });
     Register(suite, name + "/aliasing", one, [](auto& k) { CheckAliasing(k[0], Effort()); });
@@ -68,6 +88,8 @@ void RegisterBackend(const kernel_table& table, const std::string& backend, cons
                [theirs](auto& k) { CheckAgainstOpenSsl(k[0], *theirs, Effort()); });
     }
   }
+  // A host's outputs need not be valid inputs.
+  if (*table.kernels[0].implements) return;
   const Source all = [ops] {
     Kernels kernels;
     for (const auto& op : ops) kernels.push_back(op.second());
@@ -103,6 +125,8 @@ void RegisterTable(const kernel_table& table) {
   std::map<std::string, Parsers> backends;
   for (size_t i = 0; i < table.kernel_count; ++i) {
     const table_kernel& row = table.kernels[i];
+    if (row.is_assembly) RegisterAbi(table, row);
+    if (IsWin64(table)) continue;  // only the trampoline can call it
     backends[row.backend].emplace_back(row.op, [&] { return ParseKernel(table, row); });
   }
   for (size_t i = 0; i < table.dispatcher_count; ++i) {

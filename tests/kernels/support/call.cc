@@ -1,5 +1,9 @@
 #include "call.h"
 
+#include <algorithm>
+#include <cstring>
+#include <sstream>
+
 namespace limbsmith {
 namespace {
 
@@ -32,6 +36,31 @@ constexpr auto Callers(std::index_sequence<I...>) {
 int Call(kernel_function function, const CallArguments& arguments, size_t count, size_t times) {
   static constexpr auto kCallers = Callers(std::make_index_sequence<kMaxArguments>());
   return kCallers.at(count - 1)(function, arguments.data(), times);
+}
+
+Passing::Passing(const table_kernel& row) {
+  std::istringstream text(row.parameters);
+  for (Parameter next; text >> next.argument >> next.word;) {
+    next.word_bytes = row.arguments[next.argument]->word / 8;
+    parameters_.push_back(next);
+  }
+}
+
+size_t Passing::Apply(CallArguments& arguments, size_t count) const {
+  if (parameters_.empty()) return count;
+  const CallArguments given = arguments;
+  for (size_t i = 0; i < parameters_.size(); ++i) {
+    const auto [argument, word, bytes] = parameters_[i];
+    arguments.at(i) = word < 0 ? given[argument] : 0;
+    if (word < 0) continue;
+    std::memcpy(&arguments[i], reinterpret_cast<const char*>(given[argument]) + word * bytes,
+                bytes);
+  }
+  return parameters_.size();
+}
+
+bool Passing::has_words_by_value() const {
+  return std::any_of(parameters_.begin(), parameters_.end(), [](auto& x) { return x.word >= 0; });
 }
 
 }  // namespace limbsmith

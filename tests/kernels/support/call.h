@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 #include "kernel_table.h"
 
@@ -15,5 +16,24 @@ using CallArguments = std::array<uintptr_t, kMaxArguments>;
 
 // Makes the same call `times` times, and returns the last result: noise, for a void function.
 int Call(kernel_function function, const CallArguments& arguments, size_t count, size_t times = 1);
+
+// Where a host's function takes the op's arguments. The default is one by one, as they are.
+class Passing {
+ public:
+  Passing() = default;
+  explicit Passing(const table_kernel& row);
+
+  // Rearranges the arguments in place, and returns how many there are now.
+  size_t Apply(CallArguments& arguments, size_t count) const;
+  bool has_words_by_value() const;
+
+ private:
+  struct Parameter {
+    size_t argument;
+    int word;
+    size_t word_bytes;
+  };
+  std::vector<Parameter> parameters_;
+};
 
 }  // namespace limbsmith

@@ -119,7 +119,8 @@ void CheckResults(const Kernel& kernel, const Expected& expected, const Operands
   if (output != expected.outputs.size()) throw Failure("the manifest lists too few outputs");
 }
 
-Operands Run(const Kernel& kernel, const Operands& operands, const Aliasing& aliasing) {
+Operands Run(const Kernel& kernel, const Operands& operands, const Aliasing& aliasing,
+             const Caller& caller) {
   const size_t count = kernel.arguments.size();
   if (count > kMaxArguments) throw Failure("too many arguments for these checks");
   const Expected expected = Evaluate(kernel, InputMeanings(kernel, operands));
@@ -139,7 +140,9 @@ Operands Run(const Kernel& kernel, const Operands& operands, const Aliasing& ali
   for (Buffer& buffer : buffers) {
     if (buffer.size > 0) buffer.Remember();
   }
-  const int returned = Call(kernel.function, words, count);
+  const size_t passed = kernel.passing.Apply(words, count);
+  const int returned =
+      caller ? caller(kernel.function, words, passed) : Call(kernel.function, words, passed);
   for (const Buffer& buffer : buffers) buffer.CheckUntouched();
   Operands results(count);
   for (size_t i = 0; i < count; ++i) {
@@ -181,9 +184,10 @@ std::vector<Number> InputMeanings(const Kernel& kernel, const Operands& operands
   return meanings;
 }
 
-Operands CheckedCall(const Kernel& kernel, const Operands& operands, const Aliasing& aliasing) {
+Operands CheckedCall(const Kernel& kernel, const Operands& operands, const Aliasing& aliasing,
+                     const Caller& caller) {
   try {
-    return Run(kernel, operands, aliasing);
+    return Run(kernel, operands, aliasing, caller);
   } catch (const Failure& failure) {
     throw Failure(kernel.symbol + ": " + failure.what() + DescribeCall(kernel, operands, aliasing));
   }

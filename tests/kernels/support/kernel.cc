@@ -114,6 +114,7 @@ Kernel ParseKernel(const kernel_table& table, const table_kernel& row) {
   kernel.scale = Number(row.scale, 0);
   kernel.returns_int = row.returns_int;
   kernel.function = row.function;
+  kernel.passing = Passing(row);
   return kernel;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "call.h"
 #include "field.h"
 #include "kernel_table.h"
 
@@ -47,6 +48,7 @@ struct Kernel {
   Number scale = 1;
   bool returns_int = false;
   kernel_function function = nullptr;
+  Passing passing;
 
   // What the oracle takes `limbs` for: a reduced field element, or the plain number that bytes
   // or a uint32 spell.

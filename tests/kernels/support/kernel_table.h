@@ -32,7 +32,10 @@ struct table_kernel {
   const char* features;
   const char* decomposition;
   const char* scale;
-  const char* formula;  // a postfix program from scripts/formula.py, or empty
+  const char* formula;     // a postfix program from scripts/formula.py, or empty
+  const char* implements;  // the host's function, or empty
+  const char* parameters;  // pairs: an argument, and the word of it that goes by value or -1
+  int is_assembly;
   int returns_int;
   unsigned lanes;
   unsigned carryless_multiplies;
@@ -48,7 +51,7 @@ struct table_dispatcher {
 
 struct kernel_table {
   const char* name;
-  const char* build;  // how it was compiled: empty, nasm, no_int128 or clang
+  const char* build;  // how it was compiled: empty, nasm, win64, no_int128 or clang
   const char* kind;
   const char* modulus;
   int is_peer;

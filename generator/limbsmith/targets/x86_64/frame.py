@@ -198,9 +198,8 @@ class Frame:
             lines.append(syntax.line("lea", "rsp", _Slot("rbp", self._fixed_bytes)))
         elif self._fixed_bytes:
             lines.append(syntax.line("add", "rsp", self._fixed_bytes))
-        # Only DWARF needs to be told of an epilogue, and NASM writes none.
-        if syntax.gnu and (self._realigned or self._fixed_bytes):
+        if self._realigned or self._fixed_bytes:
             lines.append(_unwind("released", 8 * len(self.pushed) + 8))
         for register in reversed(self.pushed):
-            lines += [syntax.line("pop", register), *[_unwind("popped", register)] * syntax.gnu]
+            lines += [syntax.line("pop", register), _unwind("popped", register)]
         return [*lines, syntax.line("ret")]
