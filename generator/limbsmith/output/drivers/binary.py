@@ -19,15 +19,15 @@ _TABLE_BYTES = 48 * 1024
 class InversePlan:
     chain: Chain  # to 2^(m - 1) - 1
     leap: int  # the squarings that one pass over the table does; 0 if there is no table
-    table: tuple[tuple[int, ...], ...]  # x^i squared that often, in 64-bit words
+    table: tuple[tuple[int, ...], ...]  # x^i squared that often, in pairs of 64-bit words
 
 
 @lru_cache(maxsize=8)
 def plan_inverse(modulus: int, *, with_table: bool) -> InversePlan:
     degree = gf2x.degree(modulus)
-    chain, words = chain_of_ones(degree - 1), -(-degree // 64)
+    chain, words = chain_of_ones(degree - 1), -(-degree // 128) * 2
     # Rough cycles, of a squaring with a carry-less multiplier and of a pass in 128-bit registers.
-    squaring, one_pass = 14 + 2 * words, 100 + degree * (words + 3) // 4
+    squaring, one_pass = 20 + 2 * words, 100 + degree * (words + 3) // 4
 
     def cycles(leap: int) -> int:
         counts = [divmod(x.squarings, leap) if leap else (0, x.squarings) for x in chain.links]
