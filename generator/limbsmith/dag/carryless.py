@@ -86,6 +86,9 @@ class CarrylessGraph:
             return self.zero if left is right else left if left.high else right
         if left.op is right.op is Op.CONSTANT:
             return self.constant(left.high ^ right.high)
+        for low, high in ((left, right), (right, left)):
+            if high.op is Op.PAIR and high.operands[0] is self.zero and low.bits <= self.word:
+                return self.pair(low, 0, high.operands[1], high.data[1])
         operands = (left, right) if left.index < right.index else (right, left)
         return self._node(Op.XOR, operands, (), left.high | right.high)
 
@@ -102,6 +105,10 @@ class CarrylessGraph:
 
     def pair(self, low: Node, low_lane: int, high: Node, high_lane: int) -> Node:
         """A vector of one word from each operand."""
+        (low, low_lane), (high, high_lane) = (
+            self.word_of(low, low_lane),
+            self.word_of(high, high_lane),
+        )
         if not self.word_mask(low, low_lane):
             low, low_lane = self.zero, 0
         if not self.word_mask(high, high_lane):
@@ -112,6 +119,12 @@ class CarrylessGraph:
             if low is self.zero and not self.word_mask(high, 0):
                 return high
         return self._moved(Op.PAIR, (low, high), (low_lane, high_lane))
+
+    def word_of(self, node: Node, lane: int) -> tuple[Node, int]:
+        """The load that a word came from, if it has only been moved since."""
+        if node.op is Op.PAIR and node.operands[lane].op is Op.LOAD:
+            return node.operands[lane], node.data[lane]
+        return node, lane
 
     def word_mask(self, node: Node, lane: int) -> int:
         return node.high >> self.word * lane & ones(self.word)

@@ -15,7 +15,7 @@ from .formulas import make_formula
 from .host import read_host
 from .layout import read_layout
 from .methods import find_method
-from .model import Decomposition, Description, Rule
+from .model import Decomposition, Description, FieldKind, Rule
 from .modulus import read_field, read_t
 from .names import check_identifier, check_spelling, unknown
 from .ops import check_ops
@@ -24,12 +24,11 @@ from .rules import OPERANDS, make_rule
 from .tables import Table, blame
 
 _KEYS = (
-    *("name", "modulus", "t", "polynomial", "bits", "ops"),
+    *("name", "modulus", "t", "polynomial", "bits", "carryless", "ops"),
     *("layout", "mul", "sqr", "reduce", "rules", "formulas", "host"),
 )
 _HOMES = {"limbs": "layout", "word": "layout", "decomposition": "mul", "method": "reduce"}
 _NOT_SUPPORTED = {
-    "carryless": "unreduced carry-less products",
     "curve": "curves",
 }
 
@@ -62,14 +61,17 @@ def _description(table: Table, source: str) -> Description:
     table.allow(*_KEYS)
     kind, modulus, bits = read_field(table)
     default_name = {"binary": "gf2_", "integer": "int"}.get(kind, "p") + str(bits)
+    reduction, t = read_reduction(table.table("reduce"), kind), read_t(table)
+    if _is_carryless(table, bits):
+        kind, default_name = "binary", f"gf2x_{bits}"
     name = check_identifier(table.text("name"), "name") if "name" in table else default_name
     limbs, word = read_layout(table.table("layout"), bits)
     rules = {**bundled_rules(), **_rules(table.table("rules"), bundled_rules())}
     listed = table.table("formulas")
     formulas = {key: make_formula(key, listed.table(key), kind, modulus) for key in listed.entries}
-    if formulas and kind == "integer":
-        raise InputError("plain integers have none", key="formulas", hint="Give a `modulus`.")
-    reduction, t = read_reduction(table.table("reduce"), kind), read_t(table)
+    if formulas and not modulus:
+        cause = "plain integers have none" if kind == "integer" else "unreduced products have none"
+        raise InputError(cause, key="formulas", hint="Give a `modulus` or a `polynomial`.")
     return Description(
         name=name,
         kind=kind,
@@ -80,8 +82,8 @@ def _description(table: Table, source: str) -> Description:
         ops=check_ops(table.names("ops"), formulas, "ops") if "ops" in table else None,
         limbs=limbs,
         word=word,
-        mul=_decomposition(table.table("mul"), rules, squaring=False),
-        sqr=_decomposition(table.table("sqr"), rules, squaring=True),
+        mul=_decomposition(table.table("mul"), rules, kind, squaring=False),
+        sqr=_decomposition(table.table("sqr"), rules, kind, squaring=True),
         form=polynomial_form(modulus, t, required=reduction is not None) if t else None,
         reduction=reduction,
         formulas=formulas,
@@ -89,6 +91,19 @@ def _description(table: Table, source: str) -> Description:
         if "host" in table
         else None,
     )
+
+
+def _is_carryless(table: Table, bits: int) -> bool:
+    if "carryless" not in table:
+        return False
+    if type(table.value("carryless")) is not bool:
+        raise table.wrong_type("carryless", "true or false")
+    if "bits" not in table:
+        raise InputError("needs `bits`", key="carryless", hint="Leave it out of a field.")
+    if table.value("carryless") and bits > limits.CARRYLESS_BITS:
+        hint = f"The limit for a carry-less product is {limits.CARRYLESS_BITS} bits."
+        raise InputError(f"is {bits}", key="bits", hint=hint)
+    return bool(table.value("carryless"))
 
 
 def _rules(tables: Table, taken: Mapping[str, Rule]) -> dict[str, Rule]:
@@ -114,7 +129,9 @@ def _rule(name: str, table: Table) -> Rule:
         return make_rule(name, kind, ways, table.lines("steps"))
 
 
-def _decomposition(table: Table, rules: dict[str, Rule], *, squaring: bool) -> Decomposition | None:
+def _decomposition(
+    table: Table, rules: dict[str, Rule], kind: FieldKind, *, squaring: bool
+) -> Decomposition | None:
     """Adds the rules that the tree derives to `rules`."""
     table.allow("decomposition")
     if "decomposition" not in table:
@@ -123,4 +140,13 @@ def _decomposition(table: Table, rules: dict[str, Rule], *, squaring: bool) -> D
         tree = parse_decomposition(table.text("decomposition"))
         rules |= derived_rules(tree)
         check_decomposition(tree, rules, squaring=squaring)
+        if kind != "binary":
+            _refuse_carryless_methods(tree)
     return tree
+
+
+def _refuse_carryless_methods(tree: Decomposition) -> None:
+    if tree.name in ("clmul", "comb", "comb_masked"):
+        raise InputError(f"{tree.name} multiplies polynomials", hint="Use schoolbook for integers.")
+    for child in tree.children:
+        _refuse_carryless_methods(child)

@@ -103,7 +103,11 @@ class _Lowering:
         selector.comment = ""
         for store in program.stores:
             address = selector.address(store.argument, store.offset, store.size)
-            self._unit.store(address, self._value(store.value))
+            value = self._value(store.value)
+            if store.size < min(8, self._bytes):
+                selector.store(address, self._unit.word_with(value, 0)[0])
+            else:
+                self._unit.store(address, value)
         if program.result:
             selector.give(self._value(program.result))
 

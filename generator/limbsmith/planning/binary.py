@@ -25,6 +25,8 @@ _IN_GENERAL_REGISTERS = ("is_zero", "from_bytes", "to_bytes")
 _PRODUCTS = ("mul", "mul2", "muladd")
 _SLOW = 10  # a product that costs more additions than this is not worth using to reduce
 _LONGEST_LEAF = 4
+# Measured: crossing between the halves of a wide register costs more than the model knows.
+_PAIRING_PENALTY = 1.17
 _RACED = 3  # decompositions that go through the cost model
 _RACED_WORDS = 16  # past this many, only the first does
 
@@ -61,7 +63,6 @@ class BinarySearch(Search):
             reduction=(*self._reductions, "fold by shifts")[0],
             vector=unit.vector is not None,
             multiplier=unit.multiplier,
-            padding=len(layout) % 2 if unit.vector and word == 32 else 0,
         )
 
     def plan(self) -> Plan:
@@ -94,29 +95,34 @@ class BinarySearch(Search):
         return self._races[plan, op]
 
     def _choose(self, op: str) -> BinaryPlan:
-        unit, start = self.compiler.carryless, self._start
+        unit = self.compiler.carryless
         if op == "sqr":
-            return self._best((replace(start, reduction=x) for x in self._reductions), op)
+            return self._best(self._with_reductions(self._start), op)
         if op not in _PRODUCTS and not op.startswith(FORMULA):
             return self._plan_of("sqr")
-        plan = self._plan_of("sqr" if op == "mul" else "mul")
-        if op == "mul" and unit.product_cost <= _SLOW and self._words <= _RACED_WORDS:
-            if self.description.mul is None:
-                methods = (Method(x, "words") for x in self._decompositions()[:_RACED])
-                plans = [replace(plan, mul=x, paired=unit.paired) for x in methods]
-                plan = self._best([plan, *plans], op)
-            plan = self._best((replace(plan, reduction=x) for x in self._reductions), op)
-        if unit.paired and self._words > _RACED_WORDS:
-            return replace(plan, paired=True)
-        return self._best((replace(plan, paired=x) for x in {False, unit.paired}), op, plan)
+        if unit.product_cost > _SLOW or self._words > _RACED_WORDS:
+            return replace(self._plan_of("sqr"), paired=unit.paired)
+        pairings = (False, True)[: 1 + unit.paired]
+        if op == "mul":
+            return self._best(map(self._best_product, pairings), op)
+        return self._best((replace(self._plan_of("mul"), paired=x) for x in pairings), op)
 
-    def _best(
-        self, plans: Iterable[BinaryPlan], op: str, default: BinaryPlan | None = None
-    ) -> BinaryPlan:
-        distinct = list(dict.fromkeys(plans)) or [default or self._start]
-        if len(distinct) == 1:
-            return distinct[0]
-        return min(distinct, key=lambda plan: self._race(plan, op).cost)
+    def _best_product(self, paired: bool) -> BinaryPlan:
+        plan = replace(self._plan_of("sqr"), paired=paired)
+        if self.description.mul is None:
+            methods = (Method(tree, "words") for tree in self._decompositions()[:_RACED])
+            plan = self._best((replace(plan, mul=method) for method in methods), "mul")
+        return self._best(self._with_reductions(plan), "mul")
+
+    def _with_reductions(self, plan: BinaryPlan) -> list[BinaryPlan]:
+        return [replace(plan, reduction=each) for each in self._reductions] or [plan]
+
+    def _best(self, plans: Iterable[BinaryPlan], op: str) -> BinaryPlan:
+        def cost(plan: BinaryPlan) -> float:
+            return self._race(plan, op).cost * (_PAIRING_PENALTY if plan.paired else 1)
+
+        first, *others = dict.fromkeys(plans)
+        return min(first, *others, key=cost) if others else first
 
     def _decompositions(self) -> list[Decomposition]:
         """Karatsuba trees, by a rough count of their work."""

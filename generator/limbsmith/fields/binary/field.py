@@ -12,6 +12,7 @@ from ...dag.carryless import CarrylessProgram, ones
 from ...dag.graph import ProofError
 from ...dag.node import Node, Op, Program, Store, reachable
 from ...description.model import Description
+from ...plan import Layout
 from ..field import Element, Field, ProductRecord, byte_pieces
 from .arithmetic import Arithmetic
 from .plan import BinaryPlan
@@ -25,30 +26,42 @@ class BinaryField(Field):
     def __init__(self, description: Description, plan: BinaryPlan) -> None:
         super().__init__(description, plan)
         self._plan = plan
-        *lower, _ = self.layout.widths
+        *lower, top = self.layout.widths
         start = self.layout.offsets[-1]
         self._limit = start + self.word if description.reduction == "lazy" else self.bits
         self.accepted = self.produced = tuple(map(ones, (*lower, self._limit - start)))
         self.carried = tuple(map(ones, (*lower, self.word)))
+        self._result = self.layout
+        if not self.modulus:
+            self._result = Layout(
+                (*lower, max(top, *lower[-1:]) if lower else self.word) * 2, self.word
+            )
+            spans = zip(self._result.widths, self._result.offsets, strict=True)
+            self.produced = tuple(ones(min(width, 2 * self.bits - 1 - at)) for width, at in spans)
         self._arithmetic = Arithmetic(description, plan, self._limit)
         self._graph, self._polys = self._arithmetic.graph, self._arithmetic.polys
         self._terms: dict[tuple[Op, tuple[Node, ...]], Node] = {}
 
     def argument(self, name: str, role: Role, maximum: tuple[int, ...]) -> Argument:
-        argument = super().argument(name, role, maximum)
-        below = 1 << self.layout.offsets[-1] + maximum[-1].bit_length()
-        return replace(argument, words=argument.words + self._plan.padding, below=below)
+        offsets = (self._result if role == "out" else self.layout).offsets
+        weights, zeros = tuple(1 << offset for offset in offsets), (0,) * len(offsets)
+        below = 1 << _spanned(maximum, offsets).bit_length() if self.modulus else None
+        return Argument(
+            name, role, "element", self.word, len(zeros), weights, zeros, maximum, below
+        )
 
     def finished(self, program: Program) -> Program:
         looks_up = any(node.op is Op.LOOKUP for node in reachable(program.roots))
-        contract = replace(program.contract, constant_time=not looks_up)
+        contract = replace(
+            program.contract, constant_time=not looks_up, in_place=bool(self.modulus)
+        )
         bits = self._graph.bits
         return CarrylessProgram(contract, program.stores, program.result, register_bits=bits)
 
     def load(self, argument: int, maximum: tuple[int, ...]) -> Element:
         polys = self._polys
-        mask = sum(limb << at * self.word for at, limb in enumerate(maximum))
-        pieces = self._pieces(len(maximum) + self._plan.padding)
+        mask = _spanned(maximum, range(0, len(maximum) * self.word, self.word))
+        pieces = self._pieces(len(maximum))
         if self.description.boundary:  # a host may pass each word by value
             pieces = byte_pieces(len(maximum) * self.word // 8, self.word // 8)
         stored = self._gathered(argument, pieces, mask)
@@ -62,15 +75,15 @@ class BinaryField(Field):
         )
 
     def store(self, argument: int, element: Element, maximum: tuple[int, ...]) -> list[Store]:
-        polys, poly, offsets = self._polys, self._value(element), self.layout.offsets
-        if polys.length(poly) > offsets[-1] + maximum[-1].bit_length():
+        polys, poly, offsets = self._polys, self._value(element), self._result.offsets
+        if polys.mask(poly) & ~_spanned(maximum, offsets):
             raise ProofError("a result's degree is out of bounds")
         if not self.layout.saturated:
             poly = polys.add(
                 polys.shifted(polys.keep(poly, limb << offset), at * self.word - offset)
                 for at, (limb, offset) in enumerate(zip(maximum, offsets, strict=True))
             )
-        return self._stores(argument, poly, self._pieces(len(maximum) + self._plan.padding))
+        return self._stores(argument, poly, self._pieces(len(maximum)))
 
     def constant(self, value: int) -> Element:
         return self._element(self._polys.constant(value % 2))
@@ -90,7 +103,8 @@ class BinaryField(Field):
         return element  # the description allows only odd divisors
 
     def reduce(self, element: Element) -> Element:
-        return self._element(self._arithmetic.reduce(self._value(element), self._limit))
+        poly = self._value(element)
+        return self._element(self._arithmetic.reduce(poly, self._limit) if self.modulus else poly)
 
     def times_parameter(self, element: Element, argument: int) -> Element:
         pair = self._value(element), (self._graph.parameter(argument),)
@@ -177,6 +191,11 @@ class BinaryField(Field):
         graph, stores = self._graph, []
         for offset, size in pieces:
             index, bits = divmod(8 * offset, graph.bits)
-            register = poly[index] if index < len(poly) else graph.zero
-            stores.append(Store(argument, offset, size, graph.shift(register, -bits)))
+            moved = self._polys.shifted(poly[index : index + 1], -bits)
+            stores.append(Store(argument, offset, size, (*moved, graph.zero)[0]))
         return stores
+
+
+def _spanned(maximum: Sequence[int], offsets: Sequence[int]) -> int:
+    """The bits that limbs can set."""
+    return sum(limb << offset for limb, offset in zip(maximum, offsets, strict=True))

@@ -25,4 +25,3 @@ class BinaryPlan(Plan):
     vector: bool  # in 128-bit registers, or else in general ones
     multiplier: bool  # whether the registers have a carry-less product, however slow
     paired: bool = False  # two products at a time, in 256-bit registers
-    padding: int = 0  # words past the limbs

@@ -26,7 +26,8 @@ class Polynomials:
 
     def words(self, poly: Poly) -> list[Word]:
         count = -(-self.length(poly) // self.graph.word)
-        return [(poly[at // self.graph.lanes], at % self.graph.lanes) for at in range(count)]
+        places = (divmod(at, self.graph.lanes) for at in range(count))
+        return [(poly[index], lane) for index, lane in places]
 
     def constant(self, value: int) -> Poly:
         bits = self.graph.bits

@@ -32,7 +32,7 @@ class Multiplier:
         for left, right in pairs:
             for j, y in enumerate(polys.words(right)):
                 for i, x in enumerate(polys.words(left)):
-                    product = tuple(graph.multiply(*x, *y))
+                    product = tuple(graph.multiply(*graph.word_of(*x), *graph.word_of(*y)))
                     columns[i + j] = polys.add([columns.get(i + j, ()), product])
         return self._placed(columns, graph.word)
 
@@ -131,14 +131,14 @@ class _Operands:
                 self._words[node] = register, lane
             else:
                 lane = self._limb_of(node)[1] % self._graph.lanes
-                self._words[node] = self._register(node, 0), lane
+                self._words[node] = self._graph.word_of(self._register(node, 0), lane)
         return self._words[node]
 
     def _in_lane(self, node: Node, lane: int) -> Node:
         register, found = self._word(node)
         if found == lane:
             return register
-        if node.op is Op.SUM:
+        if node.op is Op.SUM or register is not self._register(node, 0):
             return self._graph.pair(register, 1, register, 0)
         return self._graph.pair(self._register(node, -lane), 1, self._register(node, 1 - lane), 0)
 

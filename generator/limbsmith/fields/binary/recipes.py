@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from ...dag.bilinear import BinaryRing
@@ -68,19 +69,27 @@ class Recipe:
 
 
 def first_comb(decomposition: Decomposition) -> str | None:
-    if decomposition.name in COMBS:
-        return decomposition.name
-    return next(filter(None, map(first_comb, decomposition.children)), None)
+    return next((each.name for each in _subtrees(decomposition) if each.name in COMBS), None)
 
 
 def make_recipe(
     rules: Mapping[str, Rule], decomposition: Decomposition, size: int, shape: Shape
 ) -> Recipe:
+    named = {each.name for each in _subtrees(decomposition)} | {"tmvp2_diff"}  # tmvp10 uses it
+    return _recipe(
+        tuple(rules[x] for x in sorted(named & rules.keys())), decomposition, size, shape
+    )
+
+
+@lru_cache(maxsize=32)
+def _recipe(
+    rules: tuple[Rule, ...], decomposition: Decomposition, size: int, shape: Shape
+) -> Recipe:
     count = 2 * size if shape == "middle" else size
     ring = BinaryRing(size if shape == "square" else count + size)
     symbols: list[Linear] = [{node: 1} for node in ring.symbols]
     left, right = symbols[:count], symbols[-size:]
-    context = Context(ring, rules, decomposition)
+    context = Context(ring, {rule.name: rule for rule in rules}, decomposition)
     if shape == "middle":
         first = size - 1
         border, *matrix = ([left[row - j] for j in range(size)] for row in range(first, count))
@@ -99,6 +108,12 @@ def make_recipe(
         if wanted != (columns[position].fingerprint if position in columns else 0):
             raise ProofError(f"column {position} is not that of the product")
     return Recipe(ring, context, count, columns, reachable(columns.values()))
+
+
+def _subtrees(decomposition: Decomposition) -> Iterator[Decomposition]:
+    yield decomposition
+    for child in decomposition.children:
+        yield from _subtrees(child)
 
 
 def _contexts(context: Context) -> Iterator[Context]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import combinations
 
 from ... import gf2x
 from ...contract import Contract
@@ -12,36 +14,49 @@ from ...results import Build
 from .chains import Chain, chain_of_ones
 from .driver import Driver, result_and_operand, total_cost
 
-_TABLE_BYTES = 48 * 1024
+_TABLES = 2
+_TABLE_BYTES = 48 * 1024  # of each
+_TABLE_GAIN = 1.1  # what a table must gain to earn its space
 
 
 @dataclass(frozen=True)
 class InversePlan:
     chain: Chain  # to 2^(m - 1) - 1
-    leap: int  # the squarings that one pass over the table does; 0 if there is no table
-    table: tuple[tuple[int, ...], ...]  # x^i squared that often, in pairs of 64-bit words
+    # By a count of squarings, the most first: each x^i squared so often, in pairs of 64-bit words.
+    tables: Mapping[int, list[list[int]]]
 
 
 @lru_cache(maxsize=8)
-def plan_inverse(modulus: int, *, with_table: bool) -> InversePlan:
+def plan_inverse(modulus: int, *, with_tables: bool) -> InversePlan:
     degree = gf2x.degree(modulus)
     chain, words = chain_of_ones(degree - 1), -(-degree // 128) * 2
     # Rough cycles, of a squaring with a carry-less multiplier and of a pass in 128-bit registers.
     squaring, one_pass = 20 + 2 * words, 100 + degree * (words + 3) // 4
 
-    def cycles(leap: int) -> int:
-        counts = [divmod(x.squarings, leap) if leap else (0, x.squarings) for x in chain.links]
-        return sum(passes * one_pass + rest * squaring for passes, rest in counts)
+    def cycles(leaps: Sequence[int]) -> float:
+        steps = [_in_leaps(link.squarings, leaps) for link in chain.links]
+        total = sum(passes * one_pass + rest * squaring for passes, rest in steps)
+        return total * _TABLE_GAIN ** len(leaps)
 
-    fits = with_table and 8 * words * degree <= _TABLE_BYTES
-    leap = min([0, *(link.squarings for link in chain.links if fits)], key=cycles)
-    if not leap:
-        return InversePlan(chain, 0, ())
+    counts = sorted({link.squarings for link in chain.links}, reverse=True)
+    most = _TABLES if with_tables and 8 * words * degree <= _TABLE_BYTES else 0
+    leaps = min((x for size in range(most + 1) for x in combinations(counts, size)), key=cycles)
+    return InversePlan(chain, {leap: _table(modulus, leap, words) for leap in leaps})
+
+
+def _in_leaps(squarings: int, leaps: Iterable[int]) -> tuple[int, int]:
+    """The passes over tables, and the squarings that they leave."""
+    passes = 0
+    for leap in leaps:
+        passes, squarings = passes + squarings // leap, squarings % leap
+    return passes, squarings
+
+
+def _table(modulus: int, leap: int, words: int) -> list[list[int]]:
     image, rows = gf2x.frobenius_powers(modulus)[leap - 1], [1]
-    while len(rows) < degree:
+    while len(rows) < gf2x.degree(modulus):
         rows.append(gf2x.remainder(gf2x.multiply(rows[-1], image), modulus))
-    table = tuple(tuple(row >> 64 * at & 2**64 - 1 for at in range(words)) for row in rows)
-    return InversePlan(chain, leap, table)
+    return [[row >> 64 * at & 2**64 - 1 for at in range(words)] for row in rows]
 
 
 class ItohTsujii(Driver):
@@ -50,13 +65,13 @@ class ItohTsujii(Driver):
     template = "c/drivers/binary_inverse.c.j2"
 
     def constants(self, description: Description) -> InversePlan:
-        return plan_inverse(description.modulus, with_table=description.word != 32)
+        return plan_inverse(description.modulus, with_tables=description.word != 32)
 
     def contract(self, description: Description, build: Build) -> Contract:
         plan = self.constants(description)
         counts = [link.squarings for link in plan.chain.links]
-        if plan.leap and build.accepted.word == 64:
-            counts = [count % plan.leap for count in counts]
+        if build.accepted.word == 64:
+            counts = [_in_leaps(count, plan.tables)[1] for count in counts]
         cost = total_cost(build, mul=len(counts), sqr=sum(counts) + 1)
         return Contract(self.op, result_and_operand(build), cost=cost)
 
