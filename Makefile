@@ -22,6 +22,7 @@ CXX_SOURCES = $(shell find bench tests -name '*.c' -o -name '*.cc' -o -name '*.h
 NEEDS_venv := python venv certificates
 NEEDS_build := python compiler$(if $(CROSS),:$(TRIPLET)) $(if $(DESC),$(NEEDS_venv))
 NEEDS_run := $(if $(HOST),ssh,$(if $(EMULATED),qemu))
+NEEDS_bochs := $(if $(HOST),,$(if $(filter x86_64,$(ARCH)),bochs bochs-term))
 NEEDS_test_program := $(NEEDS_build) $(if $(CROSS),xz,gmp) \
 	$(if $(STATIC),gtest-source,gtest optional:openssl) $(if $(filter x86_64,$(ARCH)),nasm)
 NEEDS_bench_program := $(NEEDS_build) $(if $(CROSS),xz,gmp) \
@@ -29,7 +30,7 @@ NEEDS_bench_program := $(NEEDS_build) $(if $(CROSS),xz,gmp) \
 	$(if $(CARGO),optional:cargo optional:certificates) $(if $(CLANG),optional:clang)
 NEEDS_lint := $(NEEDS_venv) clang-format
 NEEDS_python := $(NEEDS_venv) compiler gmp gtest benchmark clang git nasm valgrind \
-	$(if $(filter x86_64,$(MACHINE_ARCH)),qemu cross:aarch64-linux-gnu cross:arm-linux-gnueabihf)
+	$(if $(filter x86_64,$(MACHINE_ARCH)),$(NEEDS_bochs) qemu cross:aarch64-linux-gnu cross:arm-linux-gnueabihf)
 
 # Only a plain native `make test` covers the generator too.
 WHOLE_PROJECT := $(if $(DESC)$(CROSS)$(HOST),,yes)
@@ -64,7 +65,8 @@ lint: needs-lint $(VENV)/dev-tools
 	clang-format --dry-run --Werror $(CXX_SOURCES)
 
 # Everything is asked for at the start, so that nobody has to wait for a second question.
-NEEDS_test := $(NEEDS_test_program) $(NEEDS_run) $(if $(WHOLE_PROJECT),$(NEEDS_lint) $(NEEDS_python))
+NEEDS_test := $(NEEDS_test_program) $(NEEDS_run) $(NEEDS_bochs) \
+	$(if $(WHOLE_PROJECT),$(NEEDS_lint) $(NEEDS_python))
 test: needs-test $(if $(WHOLE_PROJECT),lint check-generated test-python) test-kernels
 
 test-all: export LIMBSMITH_LONG := 1
@@ -74,7 +76,7 @@ test-all: needs-test lint check-generated test-python
 test-python: needs-python $(VENV)/dev-tools
 	$(VENV)/bin/python -m pytest -q tests
 
-NEEDS_test_kernels := $(NEEDS_test_program) $(NEEDS_run)
+NEEDS_test_kernels := $(NEEDS_test_program) $(NEEDS_run) $(NEEDS_bochs)
 test-kernels: needs-test_kernels $(GENERATOR_IF_NEEDED) $(LIBRARIES_test)
 	$(PLAN)
 	$(BUILD) test-program same-instructions

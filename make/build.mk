@@ -49,7 +49,9 @@ endif
 SYSTEM_LIBRARIES := $(OPENSSL_LIBRARY) -lgmp -pthread $(if $(filter armv7,$(ARCH)),-latomic)
 
 objects_of = $(patsubst %,$(OBJ)/cxx/%.o,$(wildcard $1))
-SUPPORT := $(call objects_of,tests/kernels/support/*.cc)
+BOCHS := $(if $(filter x86_64,$(ARCH)),$(patsubst %,$(OBJ)/cc/%.o,$(wildcard tests/bochs/*.[cS])))
+$(BOCHS): $(wildcard tests/bochs/*.h)
+SUPPORT := $(call objects_of,tests/kernels/support/*.cc) $(BOCHS)
 ABI_CHECK := $(call objects_of,tests/kernels/abi/*.cc) \
 	$(patsubst %,$(OBJ)/cc/%.o,$(wildcard tests/kernels/abi/*.S))
 TEST_OBJECTS := $(ABI_CHECK) $(call objects_of,tests/kernels/*.cc bench/machine.cc) $(SUPPORT) $(GTEST) $(TEST_UNITS)

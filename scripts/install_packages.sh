@@ -32,6 +32,9 @@ is_met() {
     # Debian 12's own cargo is too old to fetch a crate without cloning the whole index.
     cargo) packages='cargo-web cargo'; has "$CARGO" ;;
     qemu) packages=qemu-user; has qemu-arm && has qemu-aarch64 && has qemu-x86_64 ;;
+    bochs) packages=bochs; has bochs-bin ;;
+    # The one display of Debian's Bochs that needs no desktop.
+    bochs-term) packages=bochs-term; ! has dpkg || dpkg -s bochs-term >/dev/null 2>&1 ;;
     llvm-mca) packages=llvm-19; has llvm-mca-19 ;;
     ssh) packages=openssh-client; has ssh ;;
     sshd) packages=openssh-server; has sshd || has /usr/sbin/sshd ;;

@@ -69,6 +69,10 @@ def tally(outcomes: Sequence[Outcome]) -> Counter[str]:
     return counts
 
 
+def emulated_count(outcomes: Sequence[Outcome]) -> int:
+    return sum("emulator" in test for _, report in outcomes for test in _tests(report))
+
+
 def skipped_suites(outcomes: Sequence[Outcome]) -> list[str]:
     tests = [test for _, report in outcomes for test in _tests(report)]
     return sorted({test["classname"] for test in tests if _verdict(test) == "skipped"})
@@ -93,6 +97,8 @@ def main() -> int:
         print(f"Skipped, for want of a CPU feature: {', '.join(skipped)}")
         if not host:
             print("QEMU_CPU=max runs them under QEMU, if it has the feature.")
+    if emulated := emulated_count(outcomes):
+        print(f"{emulated} tests ran their kernels under Bochs, for want of a CPU feature.")
     counts = tally(outcomes)
     totals = ", ".join(
         f"{counts[verdict]} {verdict}" for verdict in ("passed", "failed", "skipped")

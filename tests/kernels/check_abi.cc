@@ -1,5 +1,6 @@
 #include "abi/watched_call.h"
 #include "checks.h"
+#include "support/emulation.h"
 
 namespace limbsmith {
 namespace {
@@ -17,7 +18,8 @@ void CheckAbi(const Kernel& kernel, const Convention& convention) {
     for (Sampler& sampler : samplers) operands.push_back(sampler.Uniform());
     CheckedCall(kernel, operands, SeparateBuffers(kernel),
                 [&](kernel_function function, const CallArguments& arguments, size_t count) {
-                  return WatchedCall(convention, function, arguments, count, call == 0);
+                  const bool step = call == 0 && !IsEmulating();
+                  return WatchedCall(convention, function, arguments, count, step);
                 });
   }
 }

@@ -9,6 +9,7 @@
 
 #include "checks.h"
 #include "support/cpu_features.h"
+#include "support/emulation.h"
 
 namespace limbsmith {
 namespace {
@@ -19,7 +20,7 @@ using Check = std::function<void(const Kernels&)>;
 
 size_t Effort() {
   const char* setting = std::getenv("LIMBSMITH_LONG");
-  return setting && std::strcmp(setting, "1") == 0 ? 10 : 1;
+  return setting && std::strcmp(setting, "1") == 0 && !IsEmulating() ? 10 : 1;
 }
 
 // Parses its kernels only when it runs, so that a contract it cannot read fails this test alone.
@@ -32,7 +33,10 @@ class KernelTest : public testing::Test {
       const Kernels kernels = source_();
       for (const Kernel& kernel : kernels) {
         if (const auto feature = MissingFeature(kernel.features)) {
-          GTEST_SKIP() << kernel.symbol << " needs " << *feature << ", which this CPU lacks";
+          if (!CanEmulate())
+            GTEST_SKIP() << kernel.symbol << " needs " << *feature << ", which this CPU lacks";
+          SetEmulating(true);
+          RecordProperty("emulator", "Bochs");
         }
       }
       check_(kernels);
@@ -40,6 +44,8 @@ class KernelTest : public testing::Test {
       FAIL() << failure.what();
     }
   }
+
+  void TearDown() override { SetEmulating(false); }
 
  private:
   Source source_;

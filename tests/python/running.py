@@ -13,6 +13,7 @@ CROSS = {
     "aarch64": ("aarch64-linux-gnu-gcc", "qemu-aarch64"),
     "armv7": ("arm-linux-gnueabihf-gcc", "qemu-arm"),
 }
+BOCHS = sorted(Path(__file__).parents[1].glob("bochs/*.[cS]"))
 GUARD = bytes(range(0xA0, 0xA8))
 
 
@@ -34,10 +35,12 @@ class Program:
         self.manifest = json.loads(path.read_text())
         self.kernels = [k for k in self.manifest["kernels"] if k["target"] == target]
         self.command = [*wrapper, str(directory / f"runner-{target}")]
-        features = {feature for kernel in self.kernels for feature in kernel["features"]}
+        native = target == native_target()
+        lacking = [not (native and _has_features(kernel["features"])) for kernel in self.kernels]
         if target not in ("c", native_target()):
             compiler, flags = CROSS[target][0], (*flags, "-static")
-        if target != "c" and not (target == native_target() and _has_features(features)):
+        # QEMU has every feature of the Arm targets, but no AVX-512.
+        if target != "c" and (not native or (any(lacking) and target != "x86_64")):
             run(CROSS[target][1], "-version")
             self.command = [CROSS[target][1], "-cpu", "max", *self.command]
         files = sources(directory)
@@ -46,7 +49,11 @@ class Program:
             run("nasm", "-f", "elf64", "-Werror", str(twin), "-o", str(directory / "twin.o"))
             files = [*directory.glob("*.c"), directory / "twin.o"]
         calls = directory / "calls.inc"
-        calls.write_text(self._calls())
+        text = self._calls()
+        if target == "x86_64" and any(lacking):
+            files, flags = [*files, *BOCHS], (*flags, "-DEMULATED=emulated")
+            text += f"const char emulated[] = {{{', '.join(f'{x:d}' for x in lacking)}}};\n"
+        calls.write_text(text)
         runner = Path(__file__).with_name("runner.c")
         link = [*map(str, files), str(runner), "-x", "c", str(calls), "-o", self.command[-1]]
         run(compiler, "-std=c99", *STRICT, *flags, *link)

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "stepping.h"
+#include "support/emulation.h"
 #include "support/field.h"
 
 namespace limbsmith {
@@ -54,7 +55,12 @@ class Watch {
         if (!fault_.empty()) fault_ += ", at byte " + std::to_string(offset);
       });
     } else {
-      abi_trampoline(&after, function, 0);
+      uintptr_t* const frame = AsWords(last_sp_);
+      const SharedMemory registers(&after, sizeof after),
+          stack(frame, (top_ - frame) * sizeof *frame);
+      CallOrEmulate(reinterpret_cast<kernel_function>(abi_trampoline),
+                    {reinterpret_cast<uintptr_t>(&after), reinterpret_cast<uintptr_t>(function), 0},
+                    3);
     }
     CheckReturn(after);
     if (step && fault_.empty() && !IsPoison(bottom_, AsWords(last_sp_))) fault_ = kBelow;

@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <list>
 #include <numeric>
 
 #include "call.h"
+#include "emulation.h"
 #include "oracle.h"
 
 namespace limbsmith {
@@ -137,12 +139,14 @@ Operands Run(const Kernel& kernel, const Operands& operands, const Aliasing& ali
     words[i] = argument.is_pointer() ? reinterpret_cast<uintptr_t>(data)
                                      : WithDirtyUpperHalf(operands[i][0]);
   }
+  std::list<SharedMemory> shared;
   for (Buffer& buffer : buffers) {
-    if (buffer.size > 0) buffer.Remember();
+    if (buffer.size == 0) continue;
+    buffer.Remember();
+    shared.emplace_back(buffer.watched, buffer.before.size());
   }
   const size_t passed = kernel.passing.Apply(words, count);
-  const int returned =
-      caller ? caller(kernel.function, words, passed) : Call(kernel.function, words, passed);
+  const int returned = (caller ? caller : CallOrEmulate)(kernel.function, words, passed);
   for (const Buffer& buffer : buffers) buffer.CheckUntouched();
   Operands results(count);
   for (size_t i = 0; i < count; ++i) {

@@ -1,0 +1,41 @@
+#include "emulation.h"
+
+#include "../../bochs/bochs.h"
+#include "field.h"
+
+namespace limbsmith {
+namespace {
+
+bool is_emulating = false;
+std::vector<bochs_region> shared;
+
+}  // namespace
+
+bool CanEmulate() {
+#ifdef __x86_64__
+  return bochs_is_installed();
+#else
+  return false;
+#endif
+}
+
+void SetEmulating(bool emulating) { is_emulating = emulating; }
+bool IsEmulating() { return is_emulating; }
+
+SharedMemory::SharedMemory(void* start, size_t size) { shared.push_back({start, size}); }
+SharedMemory::~SharedMemory() { shared.pop_back(); }
+
+int CallOrEmulate(kernel_function function, const CallArguments& arguments, size_t count) {
+#ifdef __x86_64__
+  if (is_emulating) {
+    int result;
+    const char* failure =
+        bochs_call(function, arguments.data(), count, shared.data(), shared.size(), &result);
+    if (failure) throw Failure(failure);
+    return result;
+  }
+#endif
+  return Call(function, arguments, count);
+}
+
+}  // namespace limbsmith

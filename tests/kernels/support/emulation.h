@@ -1,0 +1,26 @@
+// Runs x86-64 kernels under Bochs when this CPU lacks their features. The checks stay native.
+#pragma once
+
+#include "call.h"
+
+namespace limbsmith {
+
+// Whether there is a Bochs to run this program's kernels.
+bool CanEmulate();
+
+// Chooses where CallOrEmulate runs functions from now on.
+void SetEmulating(bool emulating);
+bool IsEmulating();
+
+// While one lives, an emulated call sees this memory as it is now, and its changes come back.
+class SharedMemory {
+ public:
+  SharedMemory(void* start, size_t size);
+  SharedMemory(const SharedMemory&) = delete;
+  ~SharedMemory();
+};
+
+// Throws Failure if an emulated function faults.
+int CallOrEmulate(kernel_function function, const CallArguments& arguments, size_t count);
+
+}  // namespace limbsmith
