@@ -99,7 +99,9 @@ def square(selector: Selector, words: Sequence[Word], count: int) -> Words:
     """Sums the products of different words, doubles that, and adds the squares."""
     size = len(words)
     done: Words = [0] * (2 * size)
-    if size <= selector.strip + 1:
+    if crossed := selector.cross_products(words):
+        done = crossed
+    elif size <= selector.strip + 1:
         for at in range(size - 1):
             span = slice(2 * at + 1, at + size)
             done[span.start : span.stop + 1] = selector.row(
@@ -151,5 +153,5 @@ def row(
 
 
 def strips(selector: Selector, size: int, most: int = 0) -> list[tuple[int, int]]:
-    count = -(-size // (most or selector.strip))
+    count = -(-size // (most or selector.long_strip or selector.strip))
     return [(at * size // count, (at + 1) * size // count) for at in range(count)]

@@ -18,6 +18,8 @@ class Selector(ABC):
     word: int
     # The most words of one operand that a row of a multiword product keeps in registers.
     strip = 8
+    # The same, where a row's total may as well pass through memory.
+    long_strip = 0
     # Whether adding a shifted multiword number is cheaper as a row of products.
     shifts_by_rows = False
     # The words of a long sum that are in registers at once, and the same beside a masked term.
@@ -167,6 +169,10 @@ class Selector(ABC):
         if right in (0, 1):
             return [left if right else 0, 0]
         return self.multiply_wide(left, right)
+
+    def cross_products(self, words: Sequence[Word]) -> Words | None:
+        """The sum of the products of different words, if there is a better way than by rows."""
+        return None
 
     def double_and_add_squares(self, total: Sequence[Word], words: Sequence[Word]) -> Words:
         """The last step of a multiword squaring."""

@@ -75,9 +75,12 @@ class Frame:
     spill_bytes: int
     alignment: int  # above 16, rbp is the frame pointer and the body must leave it alone
     wide: bool  # whether the upper halves of the vector registers get dirty
+    local: bool = False  # a routine is reached by direct calls alone, the same way on any system
 
     @staticmethod
     def of(function: Function, arguments: int) -> Frame:
+        if function.local:
+            return Frame(0, (), (), (), -(-function.frame_bytes // 16) * 16, 16, False, local=True)
         written = function.written
         slots = [x for each in function.code for x in each.inputs if isinstance(x, Memory)]
         alignment = max([16, *(slot.size for slot in slots if slot.area == FRAME)])
@@ -116,7 +119,7 @@ class Frame:
     @property
     def instructions(self) -> int:
         """Under System V."""
-        around = 2 * (len(self.pushed) + 1) + self.wide
+        around = 2 * (len(self.pushed) + 1) + self.wide - self.local
         if self._realigned:
             return around + 4 + bool(self._fixed_bytes)
         return around + 2 * bool(self._fixed_bytes)
@@ -152,7 +155,9 @@ class Frame:
         ]
 
     def _prologue(self, syntax: _Syntax) -> list[str]:
-        lines = [syntax.line("endbr64"), *syntax.only_win64(self._probes(syntax))]
+        lines = [syntax.line("endbr64")] * (not self.local) + syntax.only_win64(
+            self._probes(syntax)
+        )
         for register in self.pushed:
             lines += [syntax.line("push", register), _unwind("pushed", register)]
         if size := self._fixed_bytes:

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...machine.code import Address, Opcode, Value
+from ...machine.multiword import resized
 from ...machine.selector import Selector, Word, Words, skip_zeros
 from . import opcodes as op
 from .registers import as_signed, is_immediate
+
+_LONGEST_PATHS = 24
 
 
 class X86Selector(Selector):
@@ -112,6 +115,7 @@ class AdxSelector(X86Selector):
     """`mulx` leaves the flags alone, and `adcx` and `adox` run two carry chains at once."""
 
     strip = 9
+    long_strip = 16  # memory is nearly free, and each row's end costs two additions
     shifts_by_rows = True
 
     def multiply_wide(self, left: Value, right: Word, *, signed: bool = False) -> Words:
@@ -128,18 +132,19 @@ class AdxSelector(X86Selector):
     def row(self, total: Sequence[Word], words: Sequence[Word], factor: Word, carry: Word) -> Words:
         if factor == 0 or len(words) == 1:
             return super().row(total, words, factor, carry)
-        if all(word == 0 for word in total):
-            return self._first_row(words, factor, carry)
-        result: Words = [*total, 0]
-        self.emit(op.CLEAR_FLAGS)
-        if carry != 0:
-            result[0] = self._chained(op.ADOX, result[0], carry)
-        for index, word in enumerate(words):
-            low, high = self.product(factor, word)
-            result[index] = self._chained(op.ADCX, result[index], low)
-            result[index + 1] = self._chained(op.ADOX, high, result[index + 1])
-        result[-1] = self.binary(op.ADC, result[-1], 0)
-        return result
+        return self._path(total, [(factor, word) for word in words], carry)
+
+    def cross_products(self, words: Sequence[Word]) -> Words | None:
+        """From the middle outwards, each pair of chains runs along a row and on down a column."""
+        if not self.strip - 2 < len(words) <= _LONGEST_PATHS:
+            return None
+        total: Words = []
+        for first in reversed(range(len(words) // 2)):
+            last = len(words) - 1 - first
+            pairs = [(words[first], word) for word in words[first + 1 : last + 1]]
+            pairs += [(words[last], word) for word in words[first + 1 : last]]
+            total = self._path(resized([0, 0, *total] if total else [], len(pairs)), pairs, 0)
+        return [0, *total, 0]
 
     def double_and_add_squares(self, total: Sequence[Word], words: Sequence[Word]) -> Words:
         result: Words = []
@@ -151,11 +156,32 @@ class AdxSelector(X86Selector):
                 result.append(half)
         return result
 
-    def _first_row(self, words: Sequence[Word], factor: Word, carry: Word) -> Words:
+    def _path(self, total: Sequence[Word], pairs: list[tuple[Word, Word]], carry: Word) -> Words:
+        """total + carry + the products, each a word further up than the one before."""
+        result: Words = [*total, 0]
+        if all(word == 0 for word in total):
+            return self._first_path(pairs, carry)
+        self.emit(op.CLEAR_FLAGS)
+        # A chain costs nothing while it has no carry and only zeros to add.
+        lows_carry, highs_carry = False, carry != 0 and result[0] != 0
+        if carry != 0:
+            result[0] = self._chained(op.ADOX, result[0], carry) if highs_carry else carry
+        for index, pair in enumerate(pairs):
+            low, high = self.product(*pair)
+            if lows_carry or result[index] != 0:
+                low, lows_carry = self._chained(op.ADCX, result[index], low), True
+            above = result[index + 1]
+            if highs_carry or above != 0:
+                high, highs_carry = self._chained(op.ADOX, high, above), above != 0
+            result[index : index + 2] = low, high
+        # `adc` would wait for the other chain's flag too.
+        return [*result[:-1], self._chained(op.ADCX, result[-1], 0) if lows_carry else result[-1]]
+
+    def _first_path(self, pairs: list[tuple[Word, Word]], carry: Word) -> Words:
         result: Words = []
         opcode = op.ADD
-        for word in words:
-            low, high = self.product(factor, word)
+        for pair in pairs:
+            low, high = self.product(*pair)
             if opcode is op.ADC or carry != 0:
                 low, opcode = self.binary(opcode, low, carry), op.ADC
             result.append(low)
