@@ -10,14 +10,17 @@ from . import montgomery, multiword, summation
 from .buffers import Buffers
 from .code import Callee, Value
 from .division import divide_exactly
+from .moves import Schedule
 from .multiword import bitwise, resized, word_shifted
 from .selector import Selector, Word, Words
 from .terms import Gatherer
 from .widths import Widths
 
 
-def lower(program: Program, selector: Selector, callee: Callable[[Routine], Callee]) -> None:
-    _Lowering(program, selector, callee).run()
+def lower(
+    program: Program, selector: Selector, callee: Callable[[Routine], Callee], schedule: Schedule
+) -> None:
+    _Lowering(program, selector, callee, schedule).run()
 
 
 def _is_power_of_two(node: Node) -> bool:
@@ -26,7 +29,11 @@ def _is_power_of_two(node: Node) -> bool:
 
 class _Lowering:
     def __init__(
-        self, program: Program, selector: Selector, callee: Callable[[Routine], Callee]
+        self,
+        program: Program,
+        selector: Selector,
+        callee: Callable[[Routine], Callee],
+        schedule: Schedule,
     ) -> None:
         self._program = program
         self._selector = selector
@@ -35,19 +42,15 @@ class _Lowering:
         self._done: dict[Node, Words] = {}
         self._signs: dict[Node, Word] = {}
         self._callee = callee
+        self._schedule = schedule
         self._buffers = Buffers(selector)
         self._gatherer = Gatherer(selector, self._widths, self._words, self._is_private)
 
     def run(self) -> None:
         """Carries come in the order they were traced, and pull in the products that they need."""
-        selector = self._selector
-        for node in self._widths.nodes:
-            if node.in_product:
-                shared = self._widths.uses[node] > 1 and self._widths.words(node) > 1
-                if shared and node.op is Op.SUM and self._program.shared_first:
-                    self._compute(node)
-            elif node.op in (Op.SHIFT, Op.LOW, Op.SUM, Op.SELECT):
-                self._compute(node)
+        selector, nodes = self._selector, self._widths.nodes
+        for node in self._schedule.in_turn(nodes, [*filter(self._is_eager, nodes)]):
+            self._compute(node)
         for store in self._program.stores:
             size = min(store.size, self._word // 8)
             words = self._words(store.value, store.size // size)
@@ -57,6 +60,12 @@ class _Lowering:
                 selector.store(address, word)
         if self._program.result:
             selector.give(self._words(self._program.result, 1)[0])
+
+    def _is_eager(self, node: Node) -> bool:
+        if not node.in_product:
+            return node.op in (Op.SHIFT, Op.LOW, Op.SUM, Op.SELECT)
+        shared = self._widths.uses[node] > 1 and self._widths.words(node) > 1
+        return shared and node.op is Op.SUM and self._program.shared_first
 
     def _words(self, node: Node, count: int) -> Words:
         """The node modulo 2^(count * word)."""
@@ -203,6 +212,7 @@ class _Lowering:
             terms.sort(key=lambda term: not (term[1].in_product and self._is_private(term[1])))
         else:
             terms.sort(key=lambda term: term[1].op is Op.MULTIPLY)
+        self._schedule.reorder_terms(node, terms)
         first = next((at for at, (sign, _) in enumerate(terms) if sign > 0), None)
         total = resized([], count) if first is None else self._words(terms.pop(first)[1], count)
         for sign, term in terms:

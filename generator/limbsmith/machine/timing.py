@@ -25,10 +25,10 @@ class Core:
     units: Mapping[str, Timing]
 
 
-def cycles(code: Sequence[Placed], core: Core) -> float:
-    """The latency of one call in a chain where each result is the next call's first input."""
+def cycles(code: Sequence[Placed], core: Core, *, chained: bool = True) -> float:
+    """The time of one call among many. If `chained`, each result is the next one's first input."""
     simulation = _Simulation(core)
-    ends = [simulation.run(code) for _ in range(2)]
+    ends = [simulation.run(code, chained=chained) for _ in range(2)]
     # Among equals, the shorter kernel leaves more of the core to its caller.
     return ends[1] - ends[0] + len(code) / (8 * core.width)
 
@@ -41,7 +41,7 @@ class _Simulation:
         self._retired: list[int] = [0] * core.window
         self._dispatch = 0.0
 
-    def run(self, code: Sequence[Placed]) -> int:
+    def run(self, code: Sequence[Placed], *, chained: bool) -> int:
         core, memory, retired = self._core, self._memory, self._retired
         ready: dict[str, int] = {}
         results: dict[tuple[int, int], int] = {}
@@ -77,7 +77,7 @@ class _Simulation:
                 results[1, target.offset] = finish
             end = max(end, finish)
             retired.append(start if core.window == 1 else max(retired[-1], finish))
-        memory.update(results)
+        memory.update(results if chained else {})
         return end
 
     def _book(self, timing: Timing, start: int) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ..dag import counting
@@ -17,7 +17,7 @@ from ..fields.binary.reduction import reductions
 from ..fields.operations import trace
 from ..plan import Layout, Method, Plan
 from ..targets.target import Compiler
-from .search import Search, Trial
+from .search import Choice, Search, Trial
 
 CLMUL = Decomposition("clmul")
 # These look at single bytes or give an int, which general registers do best.
@@ -77,6 +77,32 @@ class BinarySearch(Search):
 
     def fit(self, layout: Layout, mul: Decomposition | None = None) -> Plan:
         return self._start  # nothing overflows
+
+    def penalty(self, plan: Plan) -> float:
+        return 1
+
+    def representations(self) -> Iterator[Plan]:
+        yield self._start
+
+    def options(self, plan: Plan, op: str) -> Mapping[str, Sequence[Choice]]:
+        pairs = op == "mul" and self.compiler.carryless.paired
+        return {
+            "reduction": self._reductions or [self._start.reduction],
+            "paired": (False, True) if pairs else (False,),
+        }
+
+    def decompositions(self, plan: Plan, op: str) -> Sequence[Decomposition]:
+        return self._decompositions()[: 2 * _RACED] if op == "mul" else []
+
+    def rules(self, plan: Plan, op: str) -> Sequence[str]:
+        return ["clmul", "karatsuba", "karatsuba3"] if op == "mul" else ["clmul"]
+
+    def adopt(self, trials: Mapping[str, Trial]) -> Plan:
+        for op, trial in trials.items():
+            assert isinstance(trial.plan, BinaryPlan)
+            self._check_size(trial.program)
+            self._chosen[op], self._races[trial.plan, op] = trial.plan, trial
+        return self._start
 
     def _plan_of(self, op: str) -> BinaryPlan:
         if op in _IN_GENERAL_REGISTERS:

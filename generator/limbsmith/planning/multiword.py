@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ..description.model import Decomposition, Description, PolynomialForm, Reduction
@@ -10,9 +10,10 @@ from ..errors import UnsupportedError
 from ..fields.multiword import MultiwordPlan
 from ..fields.multiword.coefficients import coefficient_layout, crandall_gap
 from ..fields.multiword.solinas import special_form
+from ..methods.context import SCHOOLBOOK
 from ..plan import Layout, Method, Plan
 from .crossovers import default_tree
-from .search import Search
+from .search import Choice, Search
 
 # Beyond this, reduced limbs have too many products to unroll.
 _REDUCED_BITS = 1152
@@ -82,6 +83,29 @@ class MultiwordSearch(Search):
         if not isinstance(plan, MultiwordPlan):
             return super().key(plan, op)
         return *super().key(plan, op), plan.reduction, plan.form, plan.interleaved and op != "sqr"
+
+    def representations(self) -> Iterator[Plan]:
+        for group in self._groups():
+            yield from group
+        if _folds(self.description):
+            yield from super().representations()
+
+    def options(self, plan: Plan, op: str) -> Mapping[str, Sequence[Choice]]:
+        return {} if isinstance(plan, MultiwordPlan) else super().options(plan, op)
+
+    def decompositions(self, plan: Plan, op: str) -> Sequence[Decomposition]:
+        if not isinstance(plan, MultiwordPlan):
+            return super().decompositions(plan, op)
+        tree = plan.method(op).decomposition
+        deeper = [Decomposition(name, (tree,)) for name in self.rules(plan, op)[1:]]
+        return [*(tree.children or [SCHOOLBOOK]), *deeper]
+
+    def rules(self, plan: Plan, op: str) -> Sequence[str]:
+        if not isinstance(plan, MultiwordPlan):
+            return super().rules(plan, op)
+        if plan.interleaved and op == "mul":
+            return ["schoolbook"]
+        return ["schoolbook", *self._rules_of("product", *["square"] * (op == "sqr"))]
 
     def _groups(self) -> Iterator[list[MultiwordPlan]]:
         """Each group is tried only if none of those before it fits."""

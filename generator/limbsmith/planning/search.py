@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -19,8 +19,11 @@ from . import candidates
 
 _HEADROOMS: tuple[Headroom, ...] = ("sums", "outputs", "first")
 _LIMB_COUNTS_TRIED = 8
+_LIMB_COUNTS_OFFERED = 12
 # Room for unreduced sums saves carries elsewhere, so it is worth a slightly slower product.
 _TIGHT_PENALTY = 1.05
+
+Choice = str | int
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,46 @@ class Search:
         return op, plan.layout, plan.headroom, plan.method(op)
 
     def cost(self, plan: Plan, op: str) -> float:
-        return self.trial(plan, op).cost * (1 if plan.headroom == "sums" else _TIGHT_PENALTY)
+        return self.trial(plan, op).cost * self.penalty(plan)
+
+    def penalty(self, plan: Plan) -> float:
+        return 1 if plan.headroom == "sums" else _TIGHT_PENALTY
+
+    # The next five methods are all that the tuner and saved plans know of a kind of plan.
+
+    def representations(self) -> Iterator[Plan]:
+        """Every choice of what the kernels share, fewest limbs first. Some may not fit."""
+        description = self.description
+        for layout in self._layouts():
+            wrap = candidates.wraps(layout)[0]
+            mul, sqr = (Method(x or SCHOOLBOOK, wrap) for x in (description.mul, description.sqr))
+            for headroom in _HEADROOMS[: 1 if layout.saturated else None]:
+                yield Plan(layout, headroom, mul, sqr, unit=self.unit)
+
+    def options(self, plan: Plan, op: str) -> Mapping[str, Sequence[Choice]]:
+        """The values of each field, of the method or else of the plan, that is one op's own."""
+        return {
+            "wrap": candidates.wraps(plan.layout),
+            "carry": ("serial", *candidates.carry_orders(plan.layout)),
+            "shared_first": (False, True),
+        }
+
+    def decompositions(self, plan: Plan, op: str) -> Sequence[Decomposition]:
+        """The trees to start from."""
+        return [SCHOOLBOOK, *candidates.decompositions(plan.layout, op)]
+
+    def rules(self, plan: Plan, op: str) -> Sequence[str]:
+        """The names that a tree may hold, with the plain leaf first."""
+        if plan.layout.saturated:
+            return ["schoolbook"]
+        kinds = ("product", "square" if op == "sqr" else "toeplitz")
+        return ["schoolbook", "granger_scott", *self._rules_of(*kinds)]
+
+    def adopt(self, trials: Mapping[str, Trial]) -> Plan:
+        """Takes these kernels for `mul` and `sqr`, in place of a search."""
+        plan = trials["mul"].plan.with_method("sqr", trials["sqr"].plan.sqr)
+        self._trials.update((self.key(plan, op), trial) for op, trial in trials.items())
+        return plan
 
     def fit(self, layout: Layout, mul: Decomposition | None = None) -> Plan:
         """The first plan that does not overflow: the fewest products, then the most headroom."""
@@ -107,6 +149,21 @@ class Search:
         if not plans:
             raise errors[-1]
         return plans
+
+    def _layouts(self) -> Iterator[Layout]:
+        description, word, unit = self.description, self.compiler.backend.word, self.unit
+        if description.limbs:
+            yield Layout(description.limbs, word)
+            return
+        if not unit:
+            yield Layout.of_width(description.bits, word, word)
+        groups = candidates.reduced_layouts(description.bits, unit.multiplier if unit else word)
+        whole = (x for x in groups if x and len(x[0]) % (unit.rows if unit else 1) == 0)
+        for group in islice(whole, _LIMB_COUNTS_OFFERED):
+            yield from (Layout(layout.widths, word) for layout in group)
+
+    def _rules_of(self, *kinds: str) -> list[str]:
+        return [name for name, rule in self.description.rules.items() if rule.kind in kinds]
 
     def _multiplications(self, plan: Plan) -> int:
         return self._program(plan, "mul").contract.cost.multiplications

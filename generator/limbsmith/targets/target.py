@@ -14,6 +14,7 @@ from ..machine.code import Callee, Function, Instruction
 from ..machine.lane_lowering import lower_lanes
 from ..machine.lanes import LaneSelector
 from ..machine.lowering import lower
+from ..machine.moves import Schedule
 from ..machine.ordering import with_early_stores, without_dead_code
 from ..machine.polynomials import Carryless, lower_polynomials
 from ..machine.selector import Selector
@@ -49,17 +50,17 @@ class Compiler(ABC):
     @abstractmethod
     def print(self, program: Program, function: Function) -> Kernel: ...
 
-    def compile(self, program: Program) -> Function:
-        selector = self.selector(program.contract)
+    def compile(self, program: Program, schedule: Schedule | None = None) -> Function:
+        selector, schedule = self.selector(program.contract), schedule or Schedule()
         if self.backend.unit and isinstance(program.roots[0], Vector):
             lower_lanes(program, self.lanes(selector, self.backend.unit))
         elif not isinstance(program, CarrylessProgram):
-            lower(program, selector, self._callee)
+            lower(program, selector, self._callee, schedule)
         elif self.carryless.vector and program.register_bits > selector.word:
             lower_polynomials(program, self.carryless.vector(selector))
         else:
             lower_polynomials(program, self.word_unit(selector))
-        code = without_dead_code(selector.code)
+        code = schedule.reordered(without_dead_code(selector.code))
         return self.place(with_early_stores(code, in_place=program.contract.in_place), selector)
 
     def kernel(self, program: Program, function: Function) -> Kernel:
@@ -71,13 +72,15 @@ class Compiler(ABC):
         stack_bytes = kernel.stack_bytes + below
         return replace(kernel, stack_bytes=stack_bytes, routines=tuple(reached.values()))
 
-    def cost(self, function: Function) -> float:
-        """Modelled latency: the geometric mean over the cores that the back end serves."""
-        product = 1.0
-        for core in self.cores:
-            product *= cycles(function.code, core)
+    def cost(
+        self, function: Function, cores: tuple[Core, ...] = (), *, chained: bool = True
+    ) -> float:
+        """Modelled cycles: the geometric mean over the cores, by default the back end's own."""
+        cores, product = cores or self.cores, 1.0
+        for core in cores:
+            product *= cycles(function.code, core, chained=chained)
         called = sum(callee.cost for callee in function.calls)
-        return float(product ** (1 / len(self.cores))) + called
+        return float(product ** (1 / len(cores))) + called
 
     def _compile_routine(self, routine: Routine) -> Callee:
         function = replace(self.compile(routine.program), local=True)

@@ -1,0 +1,116 @@
+"""Recipes: one product's choices as plain data, which a search checks against what it offers.
+
+A recipe may come from a file of any age. It never builds a plan itself: it picks among the
+search's representations and options, so it can reach no kernel that the search could not.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+from ..description.decomposition import check_decomposition
+from ..description.model import Decomposition
+from ..errors import UnsupportedError
+from ..fields import field_for
+from ..fields.operations import trace
+from ..machine.moves import Move, Schedule
+from ..plan import Method, Plan
+from .search import Choice, Search, Trial
+
+PRODUCTS = ("mul", "sqr")
+
+Choices = tuple[tuple[str, Choice], ...]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    op: str
+    representation: Choices  # what all of a back end's kernels share
+    decomposition: Decomposition
+    options: Choices
+    moves: tuple[Move, ...] = ()
+
+    @property
+    def unscheduled(self) -> Recipe:
+        return replace(self, moves=())
+
+    def with_option(self, name: str, value: Choice) -> Recipe:
+        return replace(self, options=tuple((dict(self.options) | {name: value}).items()))
+
+
+class Space:
+    """Translates between one search's plans and recipes."""
+
+    def __init__(self, search: Search) -> None:
+        self.search = search
+
+    @cached_property
+    def representations(self) -> dict[Choices, Plan]:
+        return {self._representation(plan): plan for plan in self.search.representations()}
+
+    def recipe(self, plan: Plan, op: str, moves: tuple[Move, ...] = ()) -> Recipe:
+        method = plan.method(op)
+        options = tuple(
+            (name, getattr(method if hasattr(method, name) else plan, name))
+            for name in self.search.options(plan, op)
+        )
+        return Recipe(op, self._representation(plan), method.decomposition, options, moves)
+
+    def plan(self, recipe: Recipe) -> Plan:
+        """Raises `InputError` if the search does not offer it. What it omits keeps its default."""
+        wanted = set(recipe.representation)
+        plan = next((x for key, x in self.representations.items() if wanted <= set(key)), None)
+        if plan is None:
+            raise UnsupportedError("its layout is not one of this back end's")
+        self._check_decomposition(plan, recipe)
+        method = replace(plan.method(recipe.op), decomposition=recipe.decomposition)
+        offered = self.search.options(plan, recipe.op)
+        for name, value in recipe.options:
+            if value not in offered.get(name, ()):
+                raise UnsupportedError(f"{name!r} cannot be {value!r}")
+            change: dict[str, Any] = {name: value}
+            if name in _names(Method):
+                method = replace(method, **change)
+            else:
+                plan = replace(plan, **change)
+        return plan.with_method(recipe.op, method)
+
+    def adopt(self, recipes: Mapping[str, Recipe]) -> Plan:
+        """Has the search use these products. Raises `InputError` if they do not fit."""
+        compiler, trials = self.search.compiler, {}
+        for op, recipe in recipes.items():
+            plan = self.plan(recipe)
+            program = trace(field_for(self.search.description, plan, op), op)
+            function = compiler.compile(program, Schedule(recipe.moves))
+            trials[op] = Trial(plan, program, function, compiler.cost(function))
+        return self.search.adopt(trials)
+
+    def _check_decomposition(self, plan: Plan, recipe: Recipe) -> None:
+        description, op, tree = self.search.description, recipe.op, recipe.decomposition
+        if tree == plan.method(op).decomposition:
+            return
+        if getattr(description, op) or not set(_rules_in(tree)) <= {*self.search.rules(plan, op)}:
+            raise UnsupportedError(f"{op} cannot be {tree}")
+        check_decomposition(tree, description.rules, squaring=op == "sqr")
+
+    def _representation(self, plan: Plan) -> Choices:
+        runs = ((len(list(run)), width) for width, run in groupby(plan.layout.widths))
+        limbs = " ".join(f"{count}x{width}" if count > 1 else str(width) for count, width in runs)
+        own = {"layout", "unit", *PRODUCTS}.union(*(self.search.options(plan, x) for x in PRODUCTS))
+        shared = [(name, getattr(plan, name)) for name in _names(type(plan)) if name not in own]
+        plain = ((name, x if isinstance(x, str | int) else bool(x)) for name, x in shared)
+        return ("limbs", limbs), *plain
+
+
+def _names(kind: type[Plan] | type[Method]) -> list[str]:
+    return [field.name for field in fields(kind)]
+
+
+def _rules_in(tree: Decomposition) -> Iterator[str]:
+    yield tree.name
+    for child in tree.children:
+        yield from _rules_in(child)
