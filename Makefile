@@ -8,7 +8,7 @@ include make/settings.mk
 # The goals run one after another, so that nothing is timed during a build. Each builds in parallel.
 .NOTPARALLEL:
 .PHONY: all help generate check-generated lint test test-all test-python test-kernels bench bundle \
-	integration clean
+	crossovers integration clean
 
 VENV := build/venv
 INSTALL = $(TOOLS) sh scripts/install_packages.sh
@@ -27,7 +27,7 @@ NEEDS_test_program := $(NEEDS_build) $(if $(CROSS),xz,gmp) \
 	$(if $(STATIC),gtest-source,gtest optional:openssl) $(if $(filter x86_64,$(ARCH)),nasm)
 NEEDS_bench_program := $(NEEDS_build) $(if $(CROSS),xz,gmp) \
 	$(if $(STATIC),,benchmark optional:openssl) \
-	$(if $(CARGO),optional:cargo optional:certificates) $(if $(CLANG),optional:clang)
+	$(if $(CARGO),optional:cargo optional:certificates $(if $(DESC),optional:m4)) $(if $(CLANG),optional:clang)
 NEEDS_lint := $(NEEDS_venv) clang-format
 NEEDS_python := $(NEEDS_venv) compiler gmp gtest benchmark clang git nasm valgrind \
 	$(if $(filter x86_64,$(MACHINE_ARCH)),$(NEEDS_bochs) qemu cross:aarch64-linux-gnu cross:arm-linux-gnueabihf)
@@ -46,6 +46,7 @@ help:
 	echo 'make test         lint, check-generated, test-python and test-kernels'
 	echo 'make test-all     the same for longer, on the whole catalogue and every architecture'
 	echo 'make bench        cycles, and ratios to other libraries'
+	echo 'make crossovers   which rule multiplies integers fastest at each size; BITS= picks sizes'
 	echo 'make bundle       static test and benchmark programs, to copy to another machine'
 	echo 'make integration  the kernels inside libsodium, AWS-LC and OpenSSL; HOSTS= picks among them'
 	echo 'make clean        remove build/'
@@ -84,13 +85,18 @@ test-kernels: needs-test_kernels $(GENERATOR_IF_NEEDED) $(LIBRARIES_test)
 
 NEEDS_bench := $(NEEDS_bench_program) $(NEEDS_run) \
 	$(if $(HOST),,$(if $(EMULATED),$(if $(filter aarch64,$(ARCH)),optional:llvm-mca)))
-PLAN_WITH_PEERS = $(PLAN) $(if $(CARGO),--peers $(CARGO)) \
+PLAN_WITH_PEERS = $(PLAN) $(if $(CARGO),--peers $(CARGO)) $(if $(ASSEMBLY_ONLY),--assembly-only) \
 	$(if $(CLANG),$$(command -v $(CLANG) >/dev/null && echo --clang))
 bench: needs-bench $(GENERATOR_IF_NEEDED) $(LIBRARIES_bench)
 	$(PLAN_WITH_PEERS)
 	$(BUILD) bench-program
 	$(PYTHON) -m scripts.run_bench $(OBJ)/bench --arch $(ARCH) --jobs $(JOBS) \
 		--json build/$(ARCH)/bench.json --objdump $(OBJDUMP)
+
+CROSSOVERS = $(VENV)/bin/python -m scripts.crossovers --arch $(ARCH)
+crossovers: $(VENV)/bin/limbsmith
+	$(MAKE) bench ASSEMBLY_ONLY=1 CARGO= DESC="$$($(CROSSOVERS) $(BITS))"
+	$(CROSSOVERS) --show build/$(ARCH)/bench.json
 
 ifdef STATIC
 NEEDS_bundle := $(NEEDS_test_program) $(NEEDS_bench_program)

@@ -23,6 +23,7 @@ void CheckAgainstGmp(const Kernel& kernel) {
   }
   Aliasing aliasing = SeparateBuffers(kernel);
   CheckedCall(kernel, operands, aliasing);
+  if (!kernel.field->reduces()) return;
   for (size_t i = 1; i < aliasing.size(); ++i) {
     if (kernel.arguments[0].role != Role::kOut || kernel.arguments[i].role != Role::kIn) continue;
     aliasing[i] = 0;

@@ -133,6 +133,11 @@ $(OBJ)/win64/%.o: %
 	sed 's/^    \.text$$/&\n#undef LIMBSMITH_WIN64\n#define LIMBSMITH_WIN64 1/' $< | \
 		$(CC) -x assembler-with-cpp -c - -o $@
 
+# The linker knows an archive by its contents, and takes from it what a unit needs.
+$(OBJ)/archive/%.o: %
+	mkdir -p $(@D)
+	cp $< $@
+
 $(OBJ)/peer_cc/%.o: % $(OBJ)/tools.record
 	$(call step,CC,$(<F))
 	$(CC) $(CFLAGS) $(FRUGAL) -w -Wa,--noexecstack $(PEER_INCLUDES) -c $< -o $@

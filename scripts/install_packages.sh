@@ -24,6 +24,7 @@ is_met() {
     python) packages=python3; has "$PYTHON" ;;
     venv) packages=python3-venv; $PYTHON -c 'import ensurepip' 2>/dev/null ;;
     gmp) packages=libgmp-dev; has_library gmpxx.h gmp ;;
+    m4) packages=m4; has m4 ;;
     openssl) packages=libssl-dev; has_library openssl/bn.h crypto ;;
     gtest) packages=libgtest-dev; has_library gtest/gtest.h gtest ;;
     gtest-source) packages=googletest; [ -d "$GOOGLETEST_SOURCE/googletest" ] ;;

@@ -53,12 +53,14 @@ def kernel_table(
         sizes = f"sizeof({name}_elem), __alignof__({name}_elem)"
         dispatch = f"table_dispatchers, {len(api)}, {name}_backend, {sizes}"
 
-    modulus = hex(int(manifest.get("modulus") or "0", 0))
+    kind, modulus = manifest["kind"], hex(int(manifest.get("modulus") or "0", 0))
+    if not int(modulus, 0):
+        kind, modulus = "carryless" if kind == "binary" else kind, hex(1 << manifest["bits"])
     return "\n".join(
         [
             *lines,
             "static const struct kernel_table table_itself = {",
-            f"  {_strings(manifest['name'], build, manifest['kind'], modulus)},",
+            f"  {_strings(manifest['name'], build, kind, modulus)},",
             f"  {int(is_peer)}, {c_string(unavailable)}, table_kernels, {len(kernels)},",
             f"  {dispatch}}};",
             "__attribute__((constructor)) static void table_register(void) {",

@@ -25,11 +25,14 @@ class Prime:
     value: int
     s2n_folder: str
     fiat_limbs: dict[int, int]  # by the size of a word
+    montgomery: bool = False
 
 
 PRIMES = (
     Prime("p521", 2**521 - 1, "p521", {64: 9, 32: 19}),
     Prime("p25519", 2**255 - 19, "curve25519", {64: 5, 32: 10}),
+    Prime("p256", 2**256 - 2**224 + 2**192 + 2**96 - 1, "p256", {}, montgomery=True),
+    Prime("p384", 2**384 - 2**128 - 2**96 + 2**32 - 1, "p384", {}, montgomery=True),
 )
 S2N_FOLDERS = {"x86_64": "x86_att", "aarch64": "arm"}
 _INPUTS = {"mul": "ab", "sqr": "a", "add": "ab", "sub": "ab", "neg": "a", "inv": "a"}
@@ -47,42 +50,50 @@ def peers_for(moduli: set[int], arch: str) -> Iterator[Peer]:
         if prime.value in moduli:
             if arch in S2N_FOLDERS:
                 yield _s2n_bignum(prime, arch)
-            yield _fiat_crypto(prime, 32 if arch == "armv7" else 64)
+            if prime.fiat_limbs:
+                yield _fiat_crypto(prime, 32 if arch == "armv7" else 64)
 
 
-def fetch(cargo: str) -> str:
+def fetch(
+    cargo: str,
+    crates: Path = CRATES,
+    folder: Path = FOLDER,
+    what: str = "s2n-bignum and fiat-crypto",
+) -> str:
     """Fetches the sources once. Returns why they are missing, or nothing."""
-    done = FOLDER / "fetched.toml"
-    if done.is_file() and done.read_bytes() == CRATES.read_bytes():
+    done = folder / "fetched.toml"
+    if done.is_file() and done.read_bytes() == crates.read_bytes():
         return ""
     if not shutil.which(cargo):
         return "install cargo to fetch it"
-    print("  FETCH    s2n-bignum and fiat-crypto", flush=True)
-    write_if_changed(FOLDER / "Cargo.toml", CRATES.read_bytes())
-    write_if_changed(FOLDER / "unused.rs", "")
+    print(f"  FETCH    {what}", flush=True)
+    write_if_changed(folder / "Cargo.toml", crates.read_bytes())
+    write_if_changed(folder / "unused.rs", "")
     command = [cargo, "vendor", "--quiet"]
-    result = subprocess.run(command, cwd=FOLDER, capture_output=True, text=True, check=False)
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stderr.strip(), file=sys.stderr)
         return "`cargo vendor` could not fetch it"
-    shutil.copyfile(CRATES, done)
+    shutil.copyfile(crates, done)
     return ""
 
 
 def _s2n_bignum(prime: Prime, arch: str) -> Peer:
     """Saturated words, below p in and out."""
     starts = range(0, prime.value.bit_length(), 64)
-    element = _element(64, starts, [2**64 - 1] * len(starts), below=prime.value)
+    words = element(64, starts, [2**64 - 1] * len(starts), below=prime.value)
     kernels = []
     for op in _INPUTS:
         for suffix in ("", "_alt") if op in _HAS_ALT else ("",):
             backend = prime.name + suffix
             needs_adx = arch == "x86_64" and op in _HAS_ALT and not suffix
             features = ["bmi2", "adx"] if needs_adx else []
-            kernel = _kernel(f"bignum_{op}_{backend}", op, backend, element, element)
-            kernels.append(kernel | {"target": arch, "features": features})
+            name = "mont" + op if prime.montgomery and op in _HAS_ALT else op
+            row = kernel(f"bignum_{name}_{backend}", op, backend, words, words)
+            scale = pow(2, -64 * len(starts), prime.value) if name != op else 1
+            kernels.append(row | {"target": arch, "features": features, "scale": hex(scale)})
     folder = S2N / S2N_FOLDERS[arch] / prime.s2n_folder
-    sources = tuple(folder / f"{kernel['symbol']}.S" for kernel in kernels)
+    sources = tuple(folder / f"{row['symbol']}.S" for row in kernels)
     return Peer(_manifest("s2n-bignum", prime, kernels), sources)
 
 
@@ -91,16 +102,16 @@ def _fiat_crypto(prime: Prime, word: int) -> Peer:
     count, bits = prime.fiat_limbs[word], prime.value.bit_length()
     edges = [-(-i * bits // count) for i in range(count + 1)]
     tight = [2 ** (edges[i + 1] - edges[i]) for i in range(count)]
-    produced = _element(word, edges[:-1], tight)
-    accepted = _element(word, edges[:-1], [3 * limit for limit in tight])
+    produced = element(word, edges[:-1], tight)
+    accepted = element(word, edges[:-1], [3 * limit for limit in tight])
     kernels = [
-        _kernel(f"fiat_{op}_{prime.name}", op, prime.name, produced, accepted)
+        kernel(f"fiat_{op}_{prime.name}", op, prime.name, produced, accepted)
         for op in ("mul", "sqr")
     ]
     return Peer(_manifest("fiat-crypto", prime, kernels), (Path("bench/peers/fiat.c"),))
 
 
-def _element(
+def element(
     word: int, starts: Sequence[int], maximum: Sequence[int], below: int | None = None
 ) -> dict[str, Any]:
     return {
@@ -114,7 +125,7 @@ def _element(
     }
 
 
-def _kernel(
+def kernel(
     symbol: str, op: str, backend: str, produced: dict[str, Any], accepted: dict[str, Any]
 ) -> dict[str, Any]:
     inputs = [accepted | {"name": name, "role": "in"} for name in _INPUTS[op]]

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import catalogue, host_peers, peers
+from . import catalogue, host_peers, integer_peers, peers
 from .catalogue import Field
 from .common import run_main, write_if_changed
 from .host_kernels import forwarders
@@ -69,7 +69,15 @@ def field_units(field: Field, arch: str, with_clang: bool) -> Iterator[Unit]:
             yield Unit(f"{field.name}.{build}", (program,), table, objects, header)
 
 
-def peer_units(fields: Sequence[Field], arch: str, with_clang: bool, cargo: str) -> Iterator[Unit]:
+def assembly_unit(field: Field, arch: str) -> Unit:
+    """For races of many large kernels, whose C would take most of the time to build."""
+    native = [kernel for kernel in field.manifest["kernels"] if kernel["target"] == arch]
+    table, objects = kernel_table(field.manifest, native), {field.assembly(arch, ".S"): "cc"}
+    return Unit(field.name, (BENCH,), table, objects, field.folder / f"{field.name}.h")
+
+
+def peer_units(fields: Sequence[Field], options: argparse.Namespace) -> Iterator[Unit]:
+    arch, cargo = options.arch, options.peers
     hosts = [field.manifest for field in fields if "host" in field.manifest]
     others = [field.manifest for field in fields if "host" not in field.manifest]
     moduli = {int(each["modulus"], 0) for each in others if each["kind"] == "prime"}
@@ -77,13 +85,19 @@ def peer_units(fields: Sequence[Field], arch: str, with_clang: bool, cargo: str)
     missing = peers.fetch(cargo) if matching else ""
     raced = [(peer, missing) for peer in matching]
     raced += [pair for each in hosts for pair in host_peers.replaced_by(each, arch, cargo)]
+    native = options.folder.name == "native"
+    raced += integer_peers.rivals_of(others, arch, cargo, native=native, jobs=options.jobs)
     for peer, missing in raced:
         manifest, kernels = peer.manifest, peer.manifest["kernels"]
         name = f"{manifest['name']}.{kernels[0].get('implements') or kernels[0]['backend']}"
-        twice = with_clang and not missing and peer.sources[0].suffix == ".c"
+        twice = options.clang and not missing and all(x.suffix != ".a" for x in peer.sources)
+        twice = twice and peer.sources[0].suffix == ".c"
         for build in ("", "clang") if twice else ("",):
             table = kernel_table(manifest, kernels, build=build, is_peer=True, unavailable=missing)
-            objects = dict.fromkeys(() if missing else peer.sources, f"peer_{build or 'cc'}")
+            objects = {
+                path: "archive" if path.suffix == ".a" else f"peer_{build or 'cc'}"
+                for path in (() if missing else peer.sources)
+            }
             yield Unit(f"{name}.{build or 'cc'}", (BENCH,), table, objects)
 
 
@@ -120,6 +134,7 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--clang", action="store_true", help="also build the C with clang")
     parser.add_argument("--peers", metavar="CARGO", help="also build the peers")
+    parser.add_argument("--assembly-only", action="store_true", help="leave out the C fallbacks")
     options = parser.parse_args()
 
     # DESC comes through the environment, where a path needs no quoting.
@@ -128,8 +143,10 @@ def main() -> int:
     else:
         fields = catalogue.checked_in_fields()
     units = [unit for field in fields for unit in field_units(field, options.arch, options.clang)]
+    if options.assembly_only:
+        units = [assembly_unit(field, options.arch) for field in fields]
     if options.peers:
-        units += peer_units(fields, options.arch, options.clang, options.peers)
+        units += peer_units(fields, options)
 
     lines = [
         f"PEER_INCLUDES := {' '.join(f'-I{path}' for path in peers.INCLUDES + host_peers.INCLUDES)}"

@@ -13,7 +13,8 @@ bool MayShare(const Argument& a, const Argument& b) {
   if (!a.is_pointer() || !b.is_pointer()) return false;
   if (a.is_written() && b.is_written()) return a.is_read() && b.is_read();
   if (a.is_read() && b.is_read()) return a.word == b.word && a.weights == b.weights;
-  return true;
+  // A product that is not reduced must not overlap its operands.
+  return a.type != Type::kElement || b.type != Type::kElement || a.words == b.words;
 }
 
 bool MayJoin(const Kernel& kernel, const Aliasing& earlier, size_t buffer) {

@@ -94,8 +94,9 @@ void RegisterBackend(const kernel_table& table, const std::string& backend, cons
                [theirs](auto& k) { CheckAgainstOpenSsl(k[0], *theirs, Effort()); });
     }
   }
-  // A host's outputs need not be valid inputs.
+  // A host's outputs need not be valid inputs, and an unreduced product never is one.
   if (*table.kernels[0].implements) return;
+  if (!Field::Make(table.kind, Number(table.modulus, 0))->reduces()) return;
   const Source all = [ops] {
     Kernels kernels;
     for (const auto& op : ops) kernels.push_back(op.second());

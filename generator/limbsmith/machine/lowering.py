@@ -157,8 +157,7 @@ class _Lowering:
         left, *right = (self._words(operand, size) for operand in node.operands)
         if not right:
             return montgomery.reduce(self._selector, left, modulus, steps)
-        spare = not (node.operands[0].high + modulus) >> size * self._word
-        return montgomery.multiply(self._selector, left, right[0], modulus, spare=spare)
+        return montgomery.multiply(self._selector, left, right[0], modulus, node.operands[0].high)
 
     def _shift(self, node: Node, count: int) -> Words:
         selector, (source,) = self._selector, node.operands

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import lru_cache
 
 from . import multiword
-from .multiword import resized, word_shifted
+from .multiples import Multiples
+from .multiword import resized
 from .selector import Selector, Word, Words
 
 
@@ -33,70 +33,32 @@ def reduce(selector: Selector, words: Words, modulus: int, steps: int) -> Words:
     return words
 
 
-def multiply(selector: Selector, left: Words, right: Words, modulus: int, *, spare: bool) -> Words:
-    """A step of reduction follows each row. With `spare`, left + modulus fits their words."""
-    size = len(left)
-    window: Words = [0] * (size + (not spare))
+def multiply(selector: Selector, left: Words, right: Words, modulus: int, high: int) -> Words:
+    """A step of reduction follows each row. `left` is at most `high`."""
+    size, word = len(left), selector.word
+    window: Words = [0] * max(size, -(-(high + modulus).bit_length() // word))
+    above = max(1, -(-((high << word) + modulus).bit_length() // word) - size)
     for factor in right:
         *low, top = selector.row(window[:size], left, factor, 0)
-        upper = [top] if spare else selector.add([top, 0], [window[size], 0])
+        upper = selector.add(resized([top], above), resized(window[size:], above))
         *low, top = _step(selector, low, modulus)[1]
-        window = low + selector.add(resized([top], len(upper)), upper)
+        count = len(window) - len(low)
+        window = low + selector.add(resized([top], count), resized(upper, count))
     return window
 
 
 def _step(selector: Selector, words: Words, modulus: int) -> tuple[Word, Words]:
     """One word q of the quotient, and (words + q * modulus) / 2^word, which fits as many words."""
     size = len(words)
-    quotient = _times(selector, words[0], -pow(modulus, -1, 1 << selector.word) & selector.ones)
+    quotient = Multiples(selector, words[0], -pow(modulus, -1, 1 << selector.word) & selector.ones)
     *digits, top = signed_digits(modulus, size, selector.word)
-    total = [*words, quotient if top else 0]
-    if any(digit > 0 for digit in digits):
-        total = _add_multiple(selector, total, quotient, [max(digit, 0) for digit in digits])
+    total = quotient.added_to([*words, quotient.word if top else 0], [max(x, 0) for x in digits])
     negative = [max(-digit, 0) for digit in digits]
     if not any(negative[1:]) and negative[0] <= 1:
-        return quotient, total[1:]
-    multiple = _add_multiple(selector, [0] * (size + 1), quotient, negative)
+        return quotient.word, total[1:]
+    multiple = quotient.added_to([0] * (size + 1), negative)
     # The low words are equal, or both zero, so they leave no borrow.
-    return quotient, selector.subtract(total[1:], multiple[1:])
-
-
-def _times(selector: Selector, word: Word, factor: int) -> Word:
-    """The low word of a product. It holds up every later step, so a shift may stand in."""
-    if isinstance(word, int):
-        return word * factor & selector.ones
-    for sign, rest in ((1, factor), (-1, selector.ones + 1 - factor)):
-        for inner in (0, 1, -1):
-            if rest == 1 or (inner and (rest - inner).bit_count() == 1):
-                shift = (rest - inner).bit_length() - 1
-                if rest == 1:
-                    return word if sign > 0 else selector.subtract([0], [word])[0]
-                if shift < selector.word and (sign > 0 or inner < 0):
-                    shifted = word_shifted(selector, word, shift)
-                    pair = ([shifted], [word]) if sign > 0 else ([word], [shifted])
-                    return (selector.add if inner > 0 else selector.subtract)(*pair)[0]
-    return selector.multiply_low(word, factor)
-
-
-def _add_multiple(selector: Selector, total: Words, factor: Word, digits: Sequence[int]) -> Words:
-    """total + digits * factor, modulo the width of `total`, which has one word more."""
-    used = [at for at, digit in enumerate(digits) if digit]
-    if all(digits[at] == 1 or at + 1 not in used for at in used):
-        # No two products overlap, so one chain adds them all.
-        addend: Words = [0] * len(total)
-        for at in used:
-            addend[at : at + 2] = _product(selector, factor, digits[at])
-        return selector.add(total, addend)
-    start, end = used[0], used[-1] + 1
-    *low, carry = selector.row(total[start:end], digits[start:end], factor, 0)
-    return total[:start] + low + selector.add(total[end:], resized([carry], len(total) - end))
-
-
-def _product(selector: Selector, word: Word, digit: int) -> Words:
-    bits = digit.bit_length() - 1
-    if digit.bit_count() > 1 or not bits:
-        return selector.product(word, digit)
-    return [word_shifted(selector, word, shift) for shift in (bits, bits - selector.word)]
+    return quotient.word, selector.subtract(total[1:], multiple[1:])
 
 
 @lru_cache(maxsize=256)

@@ -129,6 +129,25 @@ class BinaryField : public Field {
   const size_t degree_;
 };
 
+// Products that are not reduced. The table's modulus is only a bound on the operands.
+template <class Reduced>
+class Unreduced : public Reduced {
+ public:
+  Unreduced(const Number& bound, const char* what) : Reduced(bound), what_(what) {}
+
+  std::string Title() const override {
+    return std::to_string(BitLength(this->modulus_) - 1) + "-bit " + what_;
+  }
+
+  bool reduces() const override { return false; }
+  Number Reduce(const Number& a) const override { return a; }
+  Number Invert(const Number& a) const override { return a == 1 ? 1 : 0; }
+  std::optional<Number> FindRoot(const Number&) const override { return std::nullopt; }
+
+ private:
+  const char* const what_;
+};
+
 }  // namespace
 
 std::string Hex(const Number& number) {
@@ -142,6 +161,8 @@ size_t BitLength(const Number& number) {
 std::shared_ptr<const Field> Field::Make(const std::string& kind, const Number& modulus) {
   if (kind == "prime") return std::make_shared<PrimeField>(modulus);
   if (kind == "binary") return std::make_shared<BinaryField>(modulus);
+  if (kind == "integer") return std::make_shared<Unreduced<PrimeField>>(modulus, "integers");
+  if (kind == "carryless") return std::make_shared<Unreduced<BinaryField>>(modulus, "polynomials");
   throw Failure("no oracle for fields of kind " + kind);
 }
 

@@ -27,6 +27,8 @@ class Field {
   virtual ~Field() = default;
 
   const Number& modulus() const { return modulus_; }
+  // If not, a product is longer than its operands, and must not overlap them.
+  virtual bool reduces() const { return true; }
   // 2^255 - 19, or x^233 + x^74 + 1.
   virtual std::string Title() const = 0;
 

@@ -74,6 +74,7 @@ Expected Evaluate(const Kernel& kernel, const std::vector<Number>& inputs) {
   if (op == "mul2") return {{f.Multiply(in(0), in(1)), f.Multiply(in(0), in(2))}};
   if (op == "muladd") return {{f.Add(f.Multiply(in(0), in(1)), f.Multiply(in(2), in(3)))}};
   if (op == "sqr_n") return {{SquareRepeatedly(f, in(0), in(1).get_ui())}};
+  if (op == "pow") return {{Power(f, in(0), in(1))}};
   if (op == "sqrt") return f.IsSquare(in(0)) ? Expected{{in(0)}, 0, true} : Expected{{}, -1};
   if (op == "select") return {{in(2) != 0 ? in(1) : in(0)}};
   if (op == "cswap") return in(2) != 0 ? Expected{{in(1), in(0)}} : Expected{{in(0), in(1)}};
@@ -86,7 +87,8 @@ Expected Evaluate(const Kernel& kernel, const std::vector<Number>& inputs) {
 }
 
 bool IsSlow(const std::string& op) {
-  return op == "inv" || op == "sqrt" || op == "sqr_n" || op == "trace" || op == "half_trace";
+  return op == "inv" || op == "pow" || op == "sqrt" || op == "sqr_n" || op == "trace" ||
+         op == "half_trace";
 }
 
 }  // namespace limbsmith

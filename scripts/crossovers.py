@@ -1,0 +1,77 @@
+"""Describes a race of every rule at many sizes, and shows which one wins where."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import re
+from pathlib import Path
+
+import limbsmith
+
+from .common import BUILD, run_main, write_if_changed
+
+_FOLDER = BUILD / "crossovers"
+_SIZES = (768, 1024, 1280, 1536, 2048, 3072, 4096, 8192, 16384)
+# Each with its ways, and the squaring rule that shares its description.
+_RULES = {
+    "schoolbook": (1, "schoolbook"),
+    "karatsuba": (2, "karatsuba"),
+    "karatsuba_diff": (2, "karatsuba_diff"),
+    "karatsuba3": (3, "sqr2"),
+    "toom3": (3, "sqr3"),
+    "toom4": (4, "sqr4way"),
+}
+_LONGEST_SCHOOLBOOK = 3072
+
+
+def describe(arch: str, sizes: list[int]) -> None:
+    """Prints the files' paths. Below its top rule, each tree is the default."""
+    for bits in sizes:
+        for rule, (ways, square) in _RULES.items():
+            if ways == 1 and bits > _LONGEST_SCHOOLBOOK:
+                continue
+            lines = [f"bits = {bits}"]
+            block = {"bits": max(64, -(-bits // 64 // ways) * 64)}
+            below = json.loads(json.dumps(limbsmith.explain(block, target=arch).data()))
+            for op, name in (("mul", rule), ("sqr", square)):
+                tree = f"{name}({below[op]['decomposition']})" if ways > 1 else name
+                lines += [f"[{op}]", f'decomposition = "{tree}"']
+            path = _FOLDER / f"int{bits}_{rule}.toml"
+            write_if_changed(path, "\n".join(lines) + "\n")
+            print(path, end=" ")
+
+
+def show(report: Path) -> None:
+    tables: dict[tuple[str, str], dict[int, dict[str, float]]] = {}
+    for row in json.loads(report.read_text())["benchmarks"]:
+        found = re.match(r"int(\d+)_(\w+)/(mul|sqr)/(\w+)/", row["name"])
+        if found and "cycles" in row:
+            bits, rule, op, backend = found.groups()
+            name = _RULES[rule][1] if op == "sqr" else rule
+            tables.setdefault((op, backend), {}).setdefault(int(bits), {})[name] = row["cycles"]
+    for (op, backend), table in sorted(tables.items()):
+        names = [square if op == "sqr" else rule for rule, (_, square) in _RULES.items()]
+        print(f"\n{op} on {backend}, in cycles; * marks the best")
+        print(f"{'bits':>6}" + "".join(f"{name:>16}" for name in names))
+        for bits, cycles in sorted(table.items()):
+            best = min(cycles.values())
+            cells = {name: f"{'*' * (x == best)}{x:.0f}" for name, x in cycles.items()}
+            print(f"{bits:6}" + "".join(f"{cells.get(name, ''):>16}" for name in names))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--arch", required=True)
+    parser.add_argument("--show", type=Path, metavar="JSON", help="the benchmark's figures")
+    parser.add_argument("sizes", type=int, nargs="*", default=_SIZES)
+    options = parser.parse_args()
+    if options.show:
+        show(options.show)
+    else:
+        describe(options.arch, options.sizes)
+    return 0
+
+
+if __name__ == "__main__":
+    run_main(main)
