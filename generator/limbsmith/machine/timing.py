@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .code import Memory, Placed
@@ -14,6 +14,7 @@ class Timing(NamedTuple):
     ports: tuple[tuple[str, float], ...] = ()  # each with the cycles that it is kept busy
     slots: int = 1  # of the core's width
     accumulator_latency: int | None = None  # from the input that a multiply-add adds to
+    charge: float | None = None  # cycles on top of the simulation; by default, very few
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Core:
     window: int  # instructions in flight; 1 is an in-order core
     ports: Mapping[str, float]
     units: Mapping[str, Timing]
+    simulated: float = 1.0  # the weight of the simulation, beside the instructions' charges
+    saves: Mapping[str, float] = field(default_factory=dict)  # the charge for using a register
+    doubled: tuple[str, ...] = ()  # how the registers start whose work takes a port twice
 
 
 def cycles(code: Sequence[Placed], core: Core, *, chained: bool = True) -> float:
@@ -30,7 +34,11 @@ def cycles(code: Sequence[Placed], core: Core, *, chained: bool = True) -> float
     simulation = _Simulation(core)
     ends = [simulation.run(code, chained=chained) for _ in range(2)]
     # Among equals, the shorter kernel leaves more of the core to its caller.
-    return ends[1] - ends[0] + len(code) / (8 * core.width)
+    least = 1 / (8 * core.width)
+    charges = sum(core.units[each.opcode.unit].charge or least for each in code)
+    written = {register for each in code for register in each.outputs}
+    saves = sum(charge for register, charge in core.saves.items() if register in written)
+    return core.simulated * (ends[1] - ends[0]) + charges + saves
 
 
 class _Simulation:
@@ -67,7 +75,8 @@ class _Simulation:
                     start = max(start, fetched)
             for flag in opcode.reads:
                 start = max(start, ready.get(flag, 0))
-            start = self._book(timing, start)
+            is_doubled = core.doubled and outputs and outputs[0].startswith(core.doubled)
+            start = self._book(timing, start, 2 if is_doubled else 1)
             finish = start + timing.latency
             for name in (*outputs, *opcode.writes):
                 ready[name] = finish
@@ -80,13 +89,13 @@ class _Simulation:
         memory.update(results if chained else {})
         return end
 
-    def _book(self, timing: Timing, start: int) -> int:
+    def _book(self, timing: Timing, start: int, passes: int = 1) -> int:
         """Takes the ports at the first cycle from `start` in which they have room."""
         for port, needed in timing.ports:
             busy, capacity = self._busy[port], self._core.ports[port]
             while busy.get(start, 0) >= capacity:
                 start += 1
-            cycle = start
+            cycle, needed = start, needed * passes
             while needed > 0:
                 taken = min(needed, 1, capacity - busy.get(cycle, 0))
                 busy[cycle] = busy.get(cycle, 0) + taken

@@ -1,36 +1,75 @@
-"""Timing tables for x86-64 cores."""
+"""Timing tables for x86-64 cores.
+
+Latencies and ports follow the vendors' optimisation guides. The weights of the simulation and of
+each slot were fitted to races on a Zen 3 whose sibling thread was often busy, and the other cores
+borrow them: docs/tuning.md has the fit.
+"""
 
 from __future__ import annotations
 
 from ...machine.timing import Core, Timing
+from .registers import CALLEE_SAVED
 
-_ALU = ("alu", 1.0)
-_VECTOR = ("vector", 1.0)
+_SIMULATED = 0.55
+# Cycles for each slot on a core that is six wide. Vectors have schedulers of their own.
+_GENERAL_SLOT, _VECTOR_SLOT = 0.18, 0.12
 
-ZEN4 = Core(
-    "zen4",
-    width=6,
-    window=160,
-    ports={"alu": 4, "shift": 2, "multiply": 1, "load": 3, "store": 2}
-    | {"vector": 4, "shuffle": 2, "vector multiply": 2, "carryless": 1, "vector store": 1},
-    units={
-        "move": Timing(0),
-        "alu": Timing(1, (_ALU,)),
-        "carry": Timing(1, (_ALU,)),
-        "lea": Timing(2, (_ALU,), slots=2),
-        "shift": Timing(1, (("shift", 1), _ALU)),
-        "multiply": Timing(3, (("multiply", 1), _ALU)),
-        "wide multiply": Timing(4, (("multiply", 1), _ALU), slots=2),
-        "load": Timing(4, (("load", 1),)),
-        "store": Timing(1, (("store", 1),)),
-        "vector": Timing(1, (_VECTOR,)),
-        "shuffle": Timing(1, (("shuffle", 1), _VECTOR)),
-        "cross shuffle": Timing(3, (("shuffle", 2), _VECTOR)),
-        "transfer": Timing(3, (("shuffle", 1), _VECTOR)),
-        "vector multiply": Timing(3, (("vector multiply", 1), _VECTOR)),
-        "fused multiply": Timing(4, (("vector multiply", 1), _VECTOR)),
-        "carryless": Timing(4, (("carryless", 2), ("vector", 2)), slots=4),
-        "vector load": Timing(7, (("load", 1),)),
-        "vector store": Timing(1, (("vector store", 1),)),
-    },
+
+def _core(
+    name: str, width: int, window: int, ports: dict[str, float], *, amd: bool, doubled: bool = False
+) -> Core:
+    """`doubled` says that a 512-bit operation keeps its ports busy for twice as long."""
+    general_slot, vector_slot = (x * 6 / width for x in (_GENERAL_SLOT, _VECTOR_SLOT))
+
+    def general(latency: int, slots: int = 1, **busy: float) -> Timing:
+        return Timing(latency, tuple(busy.items()), slots, charge=slots * general_slot)
+
+    def vector(latency: int, slots: int = 1, **busy: float) -> Timing:
+        return Timing(latency, tuple(busy.items()), slots, charge=slots * vector_slot)
+
+    units = {
+        "move": general(0),
+        "alu": general(1, alu=1),
+        "carry": general(1, alu=1) if amd else general(1, shift=1, alu=1),
+        "lea": general(2, 2, alu=1) if amd else general(1, alu=1),
+        "shift": general(1, shift=1, alu=1),
+        "multiply": general(3, multiply=1, alu=1),
+        "wide multiply": general(4, 2, multiply=1, alu=2),
+        "load": general(4 if amd else 5, load=1),
+        "store": general(1, store=1),
+        "vector": vector(1, vector=1),
+        "shuffle": vector(1, shuffle=1, vector=1),
+        "cross shuffle": vector(3, shuffle=2, vector=1),
+        "transfer": vector(3, shuffle=1, vector=1),
+        "vector multiply": vector(3 if amd else 5, vector_multiply=1, vector=1),
+        "fused multiply": vector(4, vector_multiply=1, vector=1),
+        "carryless": vector(4, 4, carryless=2, vector=2) if amd else vector(6, shuffle=2, vector=1),
+        "vector load": vector(7, load=1),
+        "vector store": vector(3, vector_store=1),
+    }
+    ports = {"shift": 2, "shuffle": 2, "vector_multiply": 2, "vector_store": 1} | ports
+    return Core(
+        name,
+        width,
+        window,
+        {"multiply": 1, "carryless": 1} | ports,
+        units,
+        simulated=_SIMULATED,
+        saves=dict.fromkeys(CALLEE_SAVED, 2 * general_slot),
+        doubled=("zmm",) if doubled else (),
+    )
+
+
+_ZEN = {"alu": 4.0, "load": 3, "store": 2, "vector": 4}
+_COVE = {"alu": 4.0, "load": 2, "store": 2, "vector": 3}
+
+# A window here is what the schedulers hold, which is less than the reorder buffer does.
+ZEN2 = _core("zen2", 5, 64, _ZEN | {"load": 2, "store": 1, "vector_multiply": 1}, amd=True)
+ZEN3 = _core("zen3", 6, 72, _ZEN, amd=True)
+ZEN4 = _core("zen4", 6, 88, _ZEN, amd=True, doubled=True)
+ZEN5 = _core("zen5", 8, 128, _ZEN | {"alu": 6, "shift": 3, "multiply": 3, "load": 4}, amd=True)
+SKYLAKE = _core("skylake", 4, 72, _COVE | {"store": 1}, amd=False)
+ICE_LAKE = _core("icelake", 5, 96, _COVE, amd=False, doubled=True)
+SAPPHIRE_RAPIDS = _core(
+    "sapphirerapids", 6, 112, _COVE | {"alu": 5, "load": 3}, amd=False, doubled=True
 )
