@@ -20,5 +20,6 @@ RULE_COEFFICIENT_BITS = 128
 POINT_BITS = 32  # of the numerator or denominator of an evaluation point
 FORMULA_ARGUMENTS = 16
 HOST_FUNCTIONS = 32
-BINARY_INSTRUCTIONS = 60_000  # in one assembly kernel of a binary field
+BINARY_INSTRUCTIONS = 80_000  # in one kernel of a binary field
+EMULATED_INSTRUCTIONS = 15_000  # in an assembly `mul` that has only integer multiplies
 LIMB_OPERATIONS = 50_000  # in one back end's kernels, counted as schoolbook would

@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from ..dag import counting
 from ..dag.node import Op, Program, reachable
 from ..description import limits
 from ..description.model import Decomposition, Description
 from ..description.ops import FORMULA
 from ..errors import NotNeededError, UnsupportedError
 from ..fields.binary import BinaryField, BinaryPlan
-from ..fields.binary.recipes import first_comb, make_recipe
+from ..fields.binary.recipes import first_comb
 from ..fields.binary.reduction import reductions
 from ..fields.operations import trace
 from ..plan import Layout, Method, Plan
 from ..targets.target import Compiler
+from .karatsuba import CLMUL, ranked_trees, work
 from .search import Choice, Search, Trial
 
-CLMUL = Decomposition("clmul")
 # These look at single bytes or give an int, which general registers do best.
 _IN_GENERAL_REGISTERS = ("is_zero", "from_bytes", "to_bytes")
 _PRODUCTS = ("mul", "mul2", "muladd")
 _SLOW = 10  # a product that costs more additions than this is not worth using to reduce
-_LONGEST_LEAF = 4
 # Measured: crossing between the halves of a wide register costs more than the model knows.
 _PAIRING_PENALTY = 1.17
 _RACED = 3  # decompositions that go through the cost model
@@ -49,6 +47,9 @@ class BinarySearch(Search):
         if combs and not unit.combs:
             hint = "Use a back end that needs no 64-bit carry-less multiply."
             raise NotNeededError("it has no comb", hint=hint)
+        self._trees = ranked_trees(self._words, unit.product_cost)
+        if not combs and not unit.vector:
+            self._refuse_long_emulation()
         self._reductions = (
             reductions(description.modulus, self._word) if description.modulus else []
         )
@@ -58,7 +59,7 @@ class BinarySearch(Search):
         self._start = BinaryPlan(
             layout,
             "outputs",
-            Method(description.mul or self._decompositions()[0], "words"),
+            Method(description.mul or self._trees[0], "words"),
             Method(description.sqr or CLMUL, "words"),
             reduction=(*self._reductions, "fold by shifts")[0],
             vector=unit.vector is not None,
@@ -92,7 +93,7 @@ class BinarySearch(Search):
         }
 
     def decompositions(self, plan: Plan, op: str) -> Sequence[Decomposition]:
-        return self._decompositions()[: 2 * _RACED] if op == "mul" else []
+        return self._trees[: 2 * _RACED] if op == "mul" else []
 
     def rules(self, plan: Plan, op: str) -> Sequence[str]:
         return ["clmul", "karatsuba", "karatsuba3"] if op == "mul" else ["clmul"]
@@ -136,7 +137,7 @@ class BinarySearch(Search):
     def _best_product(self, paired: bool) -> BinaryPlan:
         plan = replace(self._plan_of("sqr"), paired=paired)
         if self.description.mul is None:
-            methods = (Method(tree, "words") for tree in self._decompositions()[:_RACED])
+            methods = (Method(tree, "words") for tree in self._trees[:_RACED])
             plan = self._best((replace(plan, mul=method) for method in methods), "mul")
         return self._best(self._with_reductions(plan), "mul")
 
@@ -150,16 +151,12 @@ class BinarySearch(Search):
         first, *others = dict.fromkeys(plans)
         return min(first, *others, key=cost) if others else first
 
-    def _decompositions(self) -> list[Decomposition]:
-        """Karatsuba trees, by a rough count of their work."""
-
-        def work(tree: Decomposition) -> float:
-            recipe = make_recipe(self.description.rules, tree, self._words, "product")
-            cost = counting.count(recipe.columns.values(), self._word)
-            additions = cost.additions / 2 + cost.wide_additions
-            return cost.multiplications * self.compiler.carryless.product_cost + additions
-
-        return sorted(dict.fromkeys(_trees(self._words)), key=work)
+    def _refuse_long_emulation(self) -> None:
+        """Unrolled integer products outgrow the cache, and lose to the C that calls them."""
+        products, _ = work(self._trees[0], self._words)
+        size = products * self.compiler.carryless.product_instructions
+        if size > limits.EMULATED_INSTRUCTIONS:
+            raise _too_long("mul", size, limits.EMULATED_INSTRUCTIONS)
 
     def _counted(self, program: Program, plan: BinaryPlan) -> Program:
         """Refuses a kernel that is too long, and notes its hardware products in its contract."""
@@ -167,25 +164,14 @@ class BinarySearch(Search):
         nodes = reachable(program.roots)
         products = sum(node.op is Op.CARRYLESS and not node.data[2] for node in nodes)
         size = len(nodes) + cost * products
-        if size > limits.BINARY_INSTRUCTIONS and self.compiler.backend.target != "c":
-            cause = (
-                f"{program.contract.op} would take about {size} instructions, "
-                f"more than the limit of {limits.BINARY_INSTRUCTIONS}"
-            )
-            raise UnsupportedError(cause, hint="The other back ends serve this field.")
+        if size > limits.BINARY_INSTRUCTIONS:
+            raise _too_long(program.contract.op, size, limits.BINARY_INSTRUCTIONS)
         in_hardware = products if plan.vector and cost == 1 else 0
         return replace(
             program, contract=replace(program.contract, carryless_multiplies=in_hardware)
         )
 
 
-def _trees(words: int, *, halves: bool = True) -> Iterator[Decomposition]:
-    """Two-way splits come before three-way ones, and only short leaves are left to schoolbook."""
-    if words <= _LONGEST_LEAF:
-        yield CLMUL
-    if words >= 2 and halves:
-        for child in _trees(-(-words // 2)):
-            yield Decomposition("karatsuba", (child,))
-    if words >= 3 and words != 4:
-        for child in _trees(-(-words // 3), halves=words <= _RACED_WORDS):
-            yield Decomposition("karatsuba3", (child,))
+def _too_long(op: str, size: int, limit: int) -> UnsupportedError:
+    cause = f"{op} would take about {size} instructions, more than the limit of {limit}"
+    return UnsupportedError(cause, key="mul", hint="Leave the decomposition and the back end open.")

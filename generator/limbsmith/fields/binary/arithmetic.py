@@ -7,6 +7,7 @@ from functools import lru_cache
 from math import lcm
 
 from ... import gf2x
+from ...dag.bilinear import BinaryRing
 from ...dag.carryless import CarrylessGraph
 from ...description.model import Decomposition, Description, Rule
 from ...description.schema import bundled_rules
@@ -45,8 +46,7 @@ class Arithmetic:
         return _reducer(self.multiplier, modulus, plan.reduction).reduce(poly, limit)
 
     def folds_matrix(self, decomposition: Decomposition) -> bool:
-        recipe = make_recipe(self._description.rules, Decomposition("clmul"), 1, "product")
-        context = Context(recipe.ring, self._description.rules, decomposition)
+        context = Context(BinaryRing(0), self._description.rules, decomposition)
         return self._description.modulus.bit_count() == 3 and is_toeplitz(context)
 
     def sum_of_products(self, pairs: Pairs, decomposition: Decomposition, shape: Shape) -> Poly:
@@ -97,12 +97,12 @@ class Arithmetic:
         return -(-bits // limb), limb
 
 
-def karatsuba_tree(words: int, leaf: str = "clmul") -> Decomposition:
+def _karatsuba_tree(words: int) -> Decomposition:
     """Splits down to single words."""
     if words == 1:
-        return Decomposition(leaf)
+        return Decomposition("clmul")
     ways = 3 if words % 3 == 0 else 2
-    child = karatsuba_tree(-(-words // ways), leaf)
+    child = _karatsuba_tree(-(-words // ways))
     return Decomposition("karatsuba3" if ways == 3 else "karatsuba", (child,))
 
 
@@ -121,7 +121,7 @@ def _reducer(multiplier: Multiplier, modulus: int, how: Reduction) -> Reducer:
         shorter, longer = sorted(len(polys.words(operand)) for operand in pair)
         if shorter < _KARATSUBA_CONSTANT:
             return multiplier.leaf([pair])
-        recipe = make_recipe(bundled_rules(), karatsuba_tree(longer), longer, "product")
+        recipe = make_recipe(bundled_rules(), _karatsuba_tree(longer), longer, "product")
         product = multiplier.follow(recipe, [pair], polys.graph.word)
         return polys.known_below(product, polys.length(poly) + value.bit_length() - 1)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...contract import Contract
 from ...dag.node import Program
 from ...machine.code import Function, Instruction
+from ...machine.polynomials import Carryless
 from ...machine.selector import Selector
 from ...machine.timing import Core, Timing
 from ...results import Backend, Kernel
@@ -55,6 +56,7 @@ COMPILERS = tuple(
             f"c{word}", "c", f"portable C on {word}-bit words", ("prime", "integer", "binary"), word
         ),
         (COMPILED,),
+        Carryless(product_instructions=1),  # a call
     )
     for word in (64, 32)
 )
