@@ -44,7 +44,7 @@ Loop Apart(const Contender& contender, const Kernel& kernel, Mode mode) {
   std::vector<unsigned char> memory(7 * size);
   Random random(kernel.symbol);
   for (size_t at = 0; at < memory.size(); at += size) {
-    element.Store(Sampler(kernel, element, random).Uniform(), &memory[at]);
+    element.Store(Sampler(kernel, element, random).Uniform(), &memory[at], 0);
   }
   return [=](size_t calls) {
     const uintptr_t space = reinterpret_cast<uintptr_t>(alloca(memory.size() + kCacheLine));

@@ -47,7 +47,10 @@ Figures ReadFigures(const std::string& path, std::vector<Measure>& measures) {
   std::string kernel, measure, figure;
   while (std::getline(file, kernel, '\t') && std::getline(file, measure, '\t') &&
          std::getline(file, figure)) {
-    figures[kernel][measure] = std::stod(figure);
+    const auto& all = Contenders();
+    const auto named =
+        std::find_if(all.begin(), all.end(), [&](auto& c) { return c.name == kernel; });
+    figures[kernel][measure] = std::stod(figure) / (named == all.end() ? 1 : named->row->lanes);
     if (std::none_of(measures.begin(), measures.end(),
                      [&](auto& m) { return m.name == measure; })) {
       measures.push_back({measure, true});
@@ -116,7 +119,7 @@ int RunEmulated(const std::string& figures_path) {
   std::printf("\nEMULATED: nothing was timed. Each kernel above was checked against GMP.\n%s\n",
               measures.empty()
                   ? "Run this program on real hardware for cycles, or `make bench` for counts."
-                  : "Instructions are those executed in one call, and modelled cycles are\n"
+                  : "Instructions are those executed for one element, and modelled cycles are\n"
                     "llvm-mca's for a Neoverse core.\nA ratio is the rival's figure over this "
                     "row's: above 1 is better.");
   return count;

@@ -19,7 +19,9 @@ class Batch {
  public:
   Batch(const Contender& contender, Mode mode, const CycleClock& clock)
       : Batch([workload = Workload(contender, mode)](size_t calls) { workload.Run(calls); },
-              clock) {}
+              clock) {
+    elements_ = contender.row->lanes;
+  }
 
   Batch(Loop loop, const CycleClock& clock) : loop_(std::move(loop)), clock_(clock) {
     const double rate = clock.CyclesPerTick();
@@ -31,13 +33,14 @@ class Batch {
 
   double TicksPerCall() const {
     loop_(1);  // the contender before may have had the instruction cache
-    return clock_.Ticks([&] { loop_(calls_); }) / calls_;
+    return clock_.Ticks([&] { loop_(calls_); }) / (calls_ * elements_);
   }
 
  private:
   Loop loop_;
   const CycleClock& clock_;
   size_t calls_ = 4;
+  size_t elements_ = 1;  // a kernel with lanes is charged by the element
 };
 
 using Batches = std::map<const Contender*, Batch>;

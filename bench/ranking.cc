@@ -22,7 +22,7 @@ std::string Format(const char* format, double value) {
 std::string Label(const Contender& contender) {
   const std::string build = contender.table->build;
   return contender.table->name + std::string(" ") + contender.row->backend +
-         (build.empty() ? "" : " (" + build + ")");
+         (build.empty() ? "" : " (" + build + ")") + (contender.row->lanes > 1 ? ", each" : "");
 }
 
 // Contenders differ in how far they reduce, which is part of what is timed.

@@ -56,7 +56,8 @@ int RunTimed() {
   if (scores.empty()) return count;
 
   std::printf(
-      "\nCore cycles a call. A ratio is the rival's latency over this row's, as the median of %d\n"
+      "\nCore cycles an element. A ratio is the rival's latency over this row's, as the median of "
+      "%d\n"
       "interleaved pairs: above 1 is faster. Rows that reduce their result fully do more work.\n",
       kPairs);
   PrintRanking(scores, {{"latency", true}, {"throughput", false}});

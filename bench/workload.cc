@@ -53,7 +53,10 @@ Workload::Workload(const Contender& contender, Mode mode)
       memory_.resize(memory_.size() +
                      (argument.bytes() + kCacheLine - 1) / kCacheLine * kCacheLine);
     }
-    argument.Store(Sampler(kernel, argument, random).Uniform(), &memory_[slots_.back().value]);
+    Sampler sampler(kernel, argument, random);
+    for (size_t lane = 0; lane < argument.lanes; ++lane) {
+      argument.Store(sampler.Uniform(), &memory_[slots_.back().value], lane);
+    }
   }
 }
 

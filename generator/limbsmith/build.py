@@ -11,12 +11,13 @@ from .description.ops import FORMULA
 from .errors import LayoutOverflowError, UnsupportedError
 from .fields import field_for
 from .fields.operations import OPERATIONS, trace
+from .fields.vector.field import SCALAR_OPS
 from .methods.context import SCHOOLBOOK
 from .plan import Layout, Plan
 from .planning.binary import BinarySearch
 from .planning.multiword import MultiwordSearch, is_pseudo_mersenne
 from .planning.search import Search
-from .planning.vectors import VectorSearch
+from .planning.vectors import vector_search
 from .results import Analysis, Backend, Build, Column
 from .targets import COMPILERS
 
@@ -39,6 +40,10 @@ def build_backend(description: Description, backend: Backend, ops: Iterable[str]
     search, plan = planned(description, backend)
     compiler = search.compiler
     kernels = []
+    if backend.lanes > 1:
+        ops = [op for op in ops if op not in SCALAR_OPS]
+        if not ops:
+            raise UnsupportedError("none of these ops runs in lanes", key="ops", hint="Add mul.")
     for op in ops:
         if op in ("mul", "sqr") or description.kind == "binary":
             trial = search.trial(plan, op)
@@ -50,7 +55,8 @@ def build_backend(description: Description, backend: Backend, ops: Iterable[str]
     field = field_for(description, plan)
     accepted = field.argument("a", "in", field.accepted)
     produced = field.argument("r", "out", field.produced)
-    return Build(backend, plan.layout.widths, accepted, produced, tuple(kernels), field.scale)
+    cost = search.trial(plan, "mul").cost
+    return Build(backend, plan.layout.widths, accepted, produced, tuple(kernels), field.scale, cost)
 
 
 def analyse(description: Description, backend: Backend, op: str) -> Analysis:
@@ -86,9 +92,11 @@ def _search(description: Description, backend: Backend) -> Search:
         )
     if description.kind == "binary":
         return BinarySearch(description, COMPILERS[backend])
-    if not backend.unit and not is_pseudo_mersenne(description):
+    if backend.unit:
+        return vector_search(description, COMPILERS[backend], backend.unit)
+    if not is_pseudo_mersenne(description):
         return MultiwordSearch(description, COMPILERS[backend])
-    return (VectorSearch if backend.unit else Search)(description, COMPILERS[backend])
+    return Search(description, COMPILERS[backend])
 
 
 def _plan(search: Search) -> Plan:

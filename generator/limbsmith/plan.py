@@ -18,7 +18,8 @@ Headroom = Literal["sums", "outputs", "first"]
 # Where the factor c of 2^k - c is applied. In reduced limbs: to the `operands`, to the upper
 # columns' `sums`, or to those sums once `carried`. In saturated words the upper half is cut off
 # at a boundary of `words`, perhaps with its `top_word` folded first, or at the modulus's `bits`.
-Wrap = Literal["operands", "sums", "carried", "words", "top_word", "bits"]
+# In lanes, any other modulus is reduced from below, after `montgomery`.
+Wrap = Literal["operands", "sums", "carried", "words", "top_word", "bits", "montgomery"]
 
 CarryOrder = Literal["serial", "top_first", "halves", "parallel"]
 

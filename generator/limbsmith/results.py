@@ -25,6 +25,11 @@ class Backend:
     unit: VectorUnit | None = None
     unless: tuple[str, ...] = ()  # features of the cores on which dispatch passes it over
 
+    @property
+    def lanes(self) -> int:
+        """The elements that one call works on."""
+        return self.unit.elements if self.unit else 1
+
 
 @dataclass(frozen=True)
 class Kernel:
@@ -62,6 +67,7 @@ class Build:
     produced: Argument  # any output element; always within `accepted`
     kernels: tuple[Kernel, ...]
     scale: int = 1
+    cost: float = 0  # the modelled cycles of `mul`
 
     @property
     def routines(self) -> list[Subroutine]:

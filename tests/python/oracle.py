@@ -231,19 +231,42 @@ def check_reply(manifest, kernel, values, result, outputs):
     assert result == status, context
 
 
+def _draw_call(ring, kernel, aliases, chance):
+    """The values of one call's arguments, for each of its lanes."""
+    lanes = []
+    for _ in range(kernel["lanes"]):
+        values, shared = [draw(ring, argument, chance) for argument in kernel["args"]], {}
+        if kernel["op"] == "sqr_n":
+            values[-1] %= 5
+        for index, argument in enumerate(kernel["args"]):
+            if argument["type"] == "uint32" and lanes:
+                values[index] = lanes[0][index]
+            elif argument["role"] != "out":
+                values[index] = shared.setdefault(aliases.get(index, index), values[index])
+        lanes.append(values)
+    return lanes
+
+
+def _interleaved(lanes):
+    return [
+        [word for row in zip(*each, strict=True) for word in row]
+        if isinstance(each[0], list)
+        else each[0]
+        for each in zip(*lanes, strict=True)
+    ]
+
+
 def check_program(program, rounds, seed=0):
     """Runs every kernel on `rounds` inputs and in every aliasing. Gives the number of calls."""
-    chance, ring, requests = random.Random(seed), ring_of(program.manifest), []
-    for kernel in program.kernels:
-        for aliases in [*aliasings(kernel), *[{}] * rounds]:
-            values = [draw(ring, argument, chance) for argument in kernel["args"]]
-            if kernel["op"] == "sqr_n":
-                values[-1] %= 5
-            shared = {}
-            for index, argument in enumerate(kernel["args"]):
-                if argument["role"] != "out":
-                    values[index] = shared.setdefault(aliases.get(index, index), values[index])
-            requests.append((kernel, values, aliases))
-    for (kernel, values, _), reply in zip(requests, program.call(requests), strict=True):
-        check_reply(program.manifest, kernel, values, *reply)
-    return len(requests)
+    chance, ring = random.Random(seed), ring_of(program.manifest)
+    calls = [
+        (kernel, _draw_call(ring, kernel, aliases, chance), aliases)
+        for kernel in program.kernels
+        for aliases in [*aliasings(kernel), *[{}] * rounds]
+    ]
+    replies = program.call([(kernel, _interleaved(x), aliases) for kernel, x, aliases in calls])
+    for (kernel, lanes, _), (result, outputs) in zip(calls, replies, strict=True):
+        for lane, values in enumerate(lanes):
+            words = {index: output[lane :: len(lanes)] for index, output in outputs.items()}
+            check_reply(program.manifest, kernel, values, result, words)
+    return len(calls)

@@ -106,7 +106,7 @@ class ReducedField(PrimeField):
     def reduce(self, element: Element) -> Element:
         order: CarryOrder = self._product_carry
         if self._bits(element) <= self._operand_bits:
-            order = "serial" if self.plan.headroom == "first" else "parallel"
+            order = self._short_carry()
         if self.least:
             limbs = Carrier(self.ring, self.radix, element, self.produced, self.least).run(order)
         else:
@@ -116,6 +116,10 @@ class ReducedField(PrimeField):
 
     def matrix(self) -> tuple[tuple[str, ...], ...]:
         return wrapping.describe_matrix(self.radix)
+
+    def _short_carry(self) -> CarryOrder:
+        """The order for limbs that fit a word."""
+        return "serial" if self.plan.headroom == "first" else "parallel"
 
     def _carrier(self, element: Element) -> Carrier:
         return Carrier(self.ring, self.radix, self._not_negative(element), self.produced)

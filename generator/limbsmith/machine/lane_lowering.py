@@ -38,6 +38,7 @@ class _LaneLowering:
 
     def run(self) -> None:
         """Carries come in the order they were traced, and pull in the products that they need."""
+        stored = {store.value: store.size == 8 for store in self._program.stores}
         for node in self._nodes:
             if node.in_product:
                 shared = self._uses[node] > 1 and node.bits > self._selector.unit.multiplier
@@ -46,6 +47,8 @@ class _LaneLowering:
                 eager = node.op in (Op.SHIFT, Op.LOW, Op.SUM, Op.SELECT)
             if eager:
                 self._value(node, self._wide[node])
+            if eager and node in stored:  # so that its store can move up to here
+                self._value(node, stored[node])
         for store in self._program.stores:
             node = vector(store.value)
             form = Form(len(node.lanes), store.size == 8)
@@ -109,6 +112,11 @@ class _LaneLowering:
             return False
         return set(node.data) == {unit.multiplier} and self._is_product(vector(node.operands[0]))
 
+    def _is_low_half(self, node: Vector) -> bool:
+        """Whether it is a product so small that it has no high half."""
+        unit = self._selector.unit
+        return unit.splits_products and node.bits <= unit.multiplier and self._is_product(node)
+
     def _is_product(self, node: Vector) -> bool:
         """Whether the unit's multiplier can take it."""
         bits = self._selector.unit.multiplier
@@ -162,6 +170,8 @@ class _LaneLowering:
         ones = max(factor.bit_count() for factor in right.data) if by_constant else None
         signed = left.signed or right.signed
         fits = all(x.bits + (signed and not x.signed) <= 32 for x in (left, right))
+        if ones != 1 and form.wide and self._is_low_half(node):
+            is_half, by_constant, ones = True, False, None
         if ones == 1 or (ones and not fits and (ones <= _MOST_SHIFTS or right.bits > 32)):
             return self._added(total, sign, self._by_shifts(left, right.data, form), form)
         if by_constant and not fits:

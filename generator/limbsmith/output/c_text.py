@@ -25,6 +25,19 @@ def api_signature(library: Library, op: str) -> str:
     return _signature(library.api[op], contract, element)
 
 
+def conversion_signatures(library: Library, batch: Implementation) -> tuple[str, str]:
+    """Into the lanes of a back end, and out of them."""
+    name, backend, element = library.name, batch.build.backend, batch.build.accepted
+    words, elements = (
+        f"uint{element.word}_t {{}}[{element.words}]",
+        f"{name}_elem {{}}[{backend.lanes}]",
+    )
+    return (
+        f"void {name}_to_{backend.name}({words.format('r')}, const {elements.format('a')})",
+        f"void {name}_from_{backend.name}({elements.format('r')}, const {words.format('a')})",
+    )
+
+
 def forwarding_call(function: Function) -> str:
     """The call that a dispatching function makes, on the union member of this back end's word."""
     in_union = not (function.kernel and function.kernel.host_symbol)
@@ -61,7 +74,7 @@ def _parameter(argument: Argument, element: str | None) -> str:
 
 def union_members(library: Library) -> dict[int, int]:
     """The length of each word's array. All fill the union, so `= {0}` clears the whole of it."""
-    elements = [each.build.accepted for each in library.implementations]
+    elements = [each.build.accepted for each in library.single_element()]
     words = sorted({element.word for element in elements}, reverse=True)
     widest = max(-(-element.word * element.words // words[0]) for element in elements)
     return {word: widest * words[0] // word for word in words}

@@ -64,7 +64,7 @@ def meaning(library: Library, op: str) -> list[str]:
 
 def api_contract(library: Library, op: str) -> list[str]:
     """The meaning, and the limit on each scalar that holds for every back end."""
-    contracts = [each.functions[op].contract for each in library.implementations]
+    contracts = [each.functions[op].contract for each in library.single_element()]
     limits = [
         f"{same[0].name} is at most {numbers.show(min(each.maximum[0] for each in same))}."
         for same in zip(*(contract.arguments for contract in contracts), strict=True)
@@ -113,7 +113,7 @@ def backend_contract(implementation: Implementation) -> list[str]:
         [
             f"{build.backend.name}: {build.backend.summary.rstrip('.')}.{needs}",
             "",
-            *_representation(build.accepted, build.scale),
+            *_representation(build.accepted, build.scale, build.backend.lanes),
             f"Inputs: {_ranges(build.accepted)}",
             f"Outputs: {_ranges(build.produced)}",
         ]
@@ -134,11 +134,11 @@ def _terms(terms: Contract) -> list[str]:
         if argument.type == "word"
     ]
     passed = [f"By value: {', '.join(words)}"] * bool(words)
-    layout = _representation(elements[0], terms.scale) if elements else []
+    layout = _representation(elements[0], terms.scale, terms.lanes) if elements else []
     return [*layout, *passed, *_bounds(terms)]
 
 
-def _representation(element: Argument, scale: int) -> list[str]:
+def _representation(element: Argument, scale: int, lanes: int) -> list[str]:
     weights = [
         f"2^{weight.bit_length() - 1}" if weight.bit_count() == 1 else hex(weight)
         for weight in element.weights
@@ -146,6 +146,8 @@ def _representation(element: Argument, scale: int) -> list[str]:
     if len(weights) > _LISTED_WEIGHTS:
         weights = _abridged(element.weights, weights)
     lines = [f"Limb weights: {', '.join(weights)}"]
+    if lanes > 1:
+        lines.append(f"{lanes} elements: limb i of element k is at index {lanes} * i + k.")
     if scale != 1:
         lines.append(f"A product's limbs add up to a * b * {numbers.show(scale)}.")
     return lines

@@ -62,8 +62,10 @@ class Library:
 
     def by_platform(self) -> dict[str, list[Implementation]]:
         """The assembly back ends of each target that has any."""
-        groups = {target: self._of(target) for target in PLATFORMS}
-        return {target: group for target, group in groups.items() if group}
+        return by_target(self.implementations)
+
+    def single_element(self) -> list[Implementation]:
+        return [each for each in self.implementations if each.build.backend.lanes == 1]
 
     def portable(self) -> list[Implementation]:
         return [each for each in self.implementations if each.build.backend.target not in PLATFORMS]
@@ -72,8 +74,10 @@ class Library:
         groups = self.by_platform().items()
         return [target for target, group in groups if any(symbol in x.functions for x in group)]
 
-    def _of(self, target: str) -> list[Implementation]:
-        return [each for each in self.implementations if each.build.backend.target == target]
+
+def by_target(implementations: Sequence[Implementation]) -> dict[str, list[Implementation]]:
+    groups = {t: [x for x in implementations if x.build.backend.target == t] for t in PLATFORMS}
+    return {target: group for target, group in groups.items() if group}
 
 
 def make_library(
@@ -99,8 +103,10 @@ def _implement(
     kernels = {kernel.contract.op: kernel for kernel in build.kernels}
     contracts = {op: kernel.contract for op, kernel in kernels.items()}
     for driver in ops.drivers:
-        steady = all(contracts[callee].constant_time for callee in driver.calls)
-        contracts[driver.op] = replace(driver.contract(description, build), constant_time=steady)
+        if all(callee in contracts for callee in driver.calls):
+            steady = all(contracts[callee].constant_time for callee in driver.calls)
+            contract = driver.contract(description, build)
+            contracts[driver.op] = replace(contract, constant_time=steady, lanes=backend.lanes)
     functions = {
         op: Function(
             symbol=f"{symbol}_{backend.name}",
@@ -109,6 +115,7 @@ def _implement(
             kernel=kernels.get(op),
         )
         for op, symbol in api.items()
+        if op in contracts
     }
     return Implementation(build, file, functions)
 
@@ -116,8 +123,12 @@ def _implement(
 def _check_names(library: Library) -> None:
     """A formula called `mul_adx`, say, would take another function's symbol."""
     symbols = Counter([*library.api.values(), f"{library.name}_elem"])
+    symbols.update(f"{x}_{form}" for x in library.api.values() for form in ("batch", "x8"))
+    symbols.update(f"{library.name}_{x}" for x in ("x8", "x8_backend", "to_x8", "from_x8"))
     for implementation in library.implementations:
         symbols.update(function.symbol for function in implementation.functions.values())
+        backend = implementation.build.backend.name
+        symbols.update(f"{library.name}_{way}_{backend}" for way in ("to", "from"))
     internal = re.compile(
         rf"{library.name.upper()}_(BYTES|HAS_\w+)|(ls|LS)_\w*|limbsmith_{library.name}_\w*"
     )
@@ -126,7 +137,8 @@ def _check_names(library: Library) -> None:
         raise InputError(cause, key="name", hint="Choose another name.")
     for formula in library.description.formulas.values():
         symbol = f"{library.name}_{formula.name}"
-        clashes = [symbol] if symbols[symbol] > 1 or internal.fullmatch(symbol) else []
+        forms = (symbol, f"{symbol}_batch", f"{symbol}_x8")
+        clashes = [form for form in forms if symbols[form] > 1 or internal.fullmatch(form)]
         clashes += [
             name
             for name in formula.outputs + formula.inputs

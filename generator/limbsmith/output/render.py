@@ -8,8 +8,8 @@ from functools import cache
 import jinja2
 
 from .. import resources
-from . import c_text, comments
-from .library import Implementation, Library
+from . import batches, c_text, comments
+from .library import Implementation, Library, by_target
 from .manifest import manifest
 from .platforms import PLATFORMS
 
@@ -51,7 +51,13 @@ def environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     templates.globals.update(
-        c=c_text, comments=comments, platforms=PLATFORMS, features=_features, hex=hex
+        batches=batches,
+        by_target=by_target,
+        c=c_text,
+        comments=comments,
+        platforms=PLATFORMS,
+        features=_features,
+        hex=hex,
     )
     templates.filters.update(comment=_comment, rows=_rows)
     return templates

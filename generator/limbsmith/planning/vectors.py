@@ -1,50 +1,60 @@
-"""The search for a vector back end, whose multiplier sets the width of the limbs."""
+"""The searches for a vector back end, whose multiplier sets the width of the limbs."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import count, islice
 
-from ..description.model import Decomposition
+from ..description.model import Decomposition, Description
 from ..errors import UnsupportedError
 from ..fields import field_for
 from ..fields.operations import trace
-from ..plan import Layout, Plan
+from ..fields.vector.montgomery import montgomery_layout
+from ..methods.context import SCHOOLBOOK
+from ..plan import Layout, Method, Plan, VectorUnit
+from ..targets.target import Compiler
 from . import candidates
 from .search import Search
 
 _LIMB_COUNTS_TRIED = 10
+_MOST_PACKS = 24
+# Where there is a choice, Montgomery's reduction beats folding by a longer constant.
+_SHORT_C_BITS = 16
 
 
-class VectorSearch(Search):
+def vector_search(description: Description, compiler: Compiler, unit: VectorUnit) -> Search:
+    gap = ((1 << description.bits) - description.modulus).bit_length()
+    folds = not description.reduction and 4 * gap <= 3 * description.bits
+    most = _MOST_PACKS * unit.rows * (unit.multiplier - 4)
+    if description.boundary:
+        cause = "a host's functions have scalar kernels only"
+    elif description.bits > most:
+        cause = f"its kernels are unrolled, and serve at most {most} bits"
+    elif folds and (not unit.batch or description.limbs or gap <= _SHORT_C_BITS):
+        return FoldingSearch(description, compiler)
+    elif not unit.batch:
+        cause = "it serves only a modulus 2^k - c, reduced by folding"
+    elif description.limbs or description.reduction not in (None, "montgomery"):
+        cause = "it has a layout and a reduction of its own for this modulus"
+    else:
+        return MontgomerySearch(description, compiler)
+    raise UnsupportedError(cause, key="modulus", hint="Name a scalar back end.")
+
+
+class FoldingSearch(Search):
+    unit: VectorUnit
+
     def plan(self) -> Plan:
         plan = super().plan()
         if self.description.mul and self.description.limbs:
             self._check_count(plan)
         return plan
 
-    def _check_count(self, plan: Plan) -> None:
-        """A decomposition that was written for limbs may lose its point on tiles of them."""
-        try:
-            on_limbs = trace(field_for(self.description, replace(plan, unit=None)), "mul")
-        except UnsupportedError:
-            return
-        ours, theirs = self._multiplications(plan), on_limbs.contract.cost.multiplications
-        if ours > theirs:
-            raise UnsupportedError(
-                f"in lanes it takes {ours} multiplications, not {theirs}",
-                hint="Leave the decomposition out, or fit it to half as many limbs.",
-            )
-
     def fit(self, layout: Layout, mul: Decomposition | None = None) -> Plan:
-        assert self.unit is not None
-        if self.description.boundary:
+        if len(layout) % self.unit.rows or max(layout.widths) >= self.unit.multiplier:
             raise UnsupportedError(
-                "a host's functions have scalar kernels only", key="host", hint="Leave it out."
-            )
-        if len(layout) % self.unit.rows or layout.saturated:
-            raise UnsupportedError(
-                f"{self.compiler.backend.summary} needs reduced limbs"
+                f"it needs limbs of fewer than {self.unit.multiplier} bits"
                 + ", and an even number of them" * (self.unit.rows > 1),
                 key="layout",
                 hint="Leave the layout out.",
@@ -53,11 +63,10 @@ class VectorSearch(Search):
 
     def fitting_layouts(self, word: int) -> list[Plan]:
         """The first count of limbs that works, and the first with room for the wrap factor."""
-        assert self.unit is not None
         groups = candidates.reduced_layouts(self.description.bits, self.unit.multiplier)
         even = (x for x in groups if x and len(x[0]) % self.unit.rows == 0)
         plans: list[Plan] = []
-        error = UnsupportedError("the modulus is too small for vectors", key="modulus")
+        error = UnsupportedError("it is too small for vectors", key="modulus")
         for group in islice(even, _LIMB_COUNTS_TRIED):
             fitting = []
             for layout in group:
@@ -72,3 +81,46 @@ class VectorSearch(Search):
         if not plans:
             raise error
         return plans
+
+    def _check_count(self, plan: Plan) -> None:
+        """A decomposition that was written for limbs may lose its point on tiles of them."""
+        try:
+            on_limbs = trace(field_for(self.description, replace(plan, unit=None)), "mul")
+        except UnsupportedError:
+            return
+        ours, theirs = self._multiplications(plan), on_limbs.contract.cost.multiplications
+        if ours > theirs:
+            raise UnsupportedError(
+                f"in lanes it takes {ours} multiplications, not {theirs}",
+                hint="Leave the decomposition out, or fit it to half as many limbs.",
+            )
+
+
+class MontgomerySearch(Search):
+    unit: VectorUnit
+
+    def representations(self) -> Iterator[Plan]:
+        bits, word = self.description.bits, self.compiler.backend.word
+        layouts = (montgomery_layout(bits, size, word) for size in count(2))
+        narrow = (layout for layout in layouts if layout.widths[0] <= self.unit.multiplier - 2)
+        for layout in islice(narrow, _LIMB_COUNTS_TRIED):
+            yield self._planned(layout, None)
+
+    def fit(self, layout: Layout, mul: Decomposition | None = None) -> Plan:
+        plan = self._planned(layout, mul)
+        for op in ("mul", "sqr"):
+            self._program(plan, op)
+        return plan
+
+    def fitting_layouts(self, word: int) -> list[Plan]:
+        *plans, last = self.representations()
+        fitting = (plan for plan in plans if self._fits(plan, "mul") and self._fits(plan, "sqr"))
+        return [next(fitting, None) or self.fit(last.layout)]
+
+    def _fit_square(self, plan: Plan, sqr: Decomposition) -> Plan:
+        return replace(plan, sqr=Method(sqr, "montgomery"))
+
+    def _planned(self, layout: Layout, mul: Decomposition | None) -> Plan:
+        trees = (mul or self.description.mul, self.description.sqr)
+        methods = [Method(tree or SCHOOLBOOK, "montgomery") for tree in trees]
+        return Plan(layout, "outputs", methods[0], methods[1], unit=self.unit)

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 #include <list>
+#include <map>
 #include <numeric>
 
 #include "call.h"
@@ -121,11 +122,34 @@ void CheckResults(const Kernel& kernel, const Expected& expected, const Operands
   if (output != expected.outputs.size()) throw Failure("the manifest lists too few outputs");
 }
 
+// The lanes beside the one under test hold the operands of earlier calls, so all differ. Each
+// call tests the next lane.
+std::pair<std::vector<Operands>, size_t> FillLanes(const Kernel& kernel, const Operands& operands,
+                                                   const Aliasing& aliasing) {
+  if (kernel.lanes == 1) return {{operands}, 0};
+  static std::map<std::string, std::pair<std::vector<Operands>, size_t>> earlier;
+  auto& [remembered, turn] = earlier[kernel.symbol];
+  remembered.resize(kernel.lanes, operands);
+  turn = (turn + 1) % kernel.lanes;
+  remembered[turn] = operands;
+  std::vector<Operands> lanes = remembered;
+  for (Operands& lane : lanes) {
+    std::map<size_t, Limbs> buffers;
+    for (size_t i = 0; i < lane.size(); ++i) {
+      if (!kernel.arguments[i].is_read()) continue;
+      lane[i] = kernel.arguments[i].is_pointer()
+                    ? buffers.emplace(aliasing[i], lane[i]).first->second
+                    : operands[i];
+    }
+  }
+  return {lanes, turn};
+}
+
 Operands Run(const Kernel& kernel, const Operands& operands, const Aliasing& aliasing,
              const Caller& caller) {
   const size_t count = kernel.arguments.size();
   if (count > kMaxArguments) throw Failure("too many arguments for these checks");
-  const Expected expected = Evaluate(kernel, InputMeanings(kernel, operands));
+  const auto [lanes, tested] = FillLanes(kernel, operands, aliasing);
   std::vector<Buffer> buffers = PlaceBuffers(kernel, aliasing);
   CallArguments words{};
   for (size_t i = 0; i < count; ++i) {
@@ -134,7 +158,9 @@ Operands Run(const Kernel& kernel, const Operands& operands, const Aliasing& ali
     if (argument.is_read()) {
       const auto violation = argument.Violation(*kernel.field, operands[i]);
       if (violation) throw Failure("does not accept its input: " + *violation);
-      if (argument.is_pointer()) argument.Store(operands[i], data);
+      for (size_t lane = 0; argument.is_pointer() && lane < lanes.size(); ++lane) {
+        argument.Store(lanes[lane][i], data, lane);
+      }
     }
     words[i] = argument.is_pointer() ? reinterpret_cast<uintptr_t>(data)
                                      : WithDirtyUpperHalf(operands[i][0]);
@@ -148,13 +174,16 @@ Operands Run(const Kernel& kernel, const Operands& operands, const Aliasing& ali
   const size_t passed = kernel.passing.Apply(words, count);
   const int returned = (caller ? caller : CallOrEmulate)(kernel.function, words, passed);
   for (const Buffer& buffer : buffers) buffer.CheckUntouched();
-  Operands results(count);
-  for (size_t i = 0; i < count; ++i) {
-    const Argument& argument = kernel.arguments[i];
-    if (argument.is_written()) results[i] = argument.Load(buffers[aliasing[i]].data);
+  std::vector<Operands> results(lanes.size(), Operands(count));
+  for (size_t lane = 0; lane < lanes.size(); ++lane) {
+    for (size_t i = 0; i < count; ++i) {
+      const Argument& argument = kernel.arguments[i];
+      if (argument.is_written()) results[lane][i] = argument.Load(buffers[aliasing[i]].data, lane);
+    }
+    const Expected expected = Evaluate(kernel, InputMeanings(kernel, lanes[lane]));
+    CheckResults(kernel, expected, results[lane], returned);
   }
-  CheckResults(kernel, expected, results, returned);
-  return results;
+  return results[tested];
 }
 
 std::string DescribeCall(const Kernel& kernel, const Operands& operands, const Aliasing& aliasing) {

@@ -31,20 +31,21 @@ Type ParseType(const std::string& type) {
   throw Failure("unknown argument type " + type);
 }
 
-Argument ParseArgument(const table_argument& row) {
+Argument ParseArgument(const table_argument& row, unsigned lanes) {
   Argument argument;
   argument.name = row.name;
   argument.role = ParseRole(row.role);
   argument.type = ParseType(row.type);
   argument.word = row.word;
-  argument.words = row.words;
+  argument.lanes = argument.type == Type::kElement ? lanes : 1;
+  argument.words = row.words / argument.lanes;
   argument.weights = ParseNumbers(row.weights);
   argument.minimum = ParseNumbers(row.minimum);
   argument.maximum = ParseNumbers(row.maximum);
   if (*row.below) argument.below = Number(row.below, 0);
   argument.alignment = row.word / 8;
   const size_t limbs = argument.weights.size();
-  if (limbs == 0 || limbs > row.words || argument.minimum.size() != limbs ||
+  if (limbs == 0 || limbs > argument.words || argument.minimum.size() != limbs ||
       argument.maximum.size() != limbs) {
     throw Failure("argument " + argument.name + " needs one weight, min and max for each limb");
   }
@@ -72,19 +73,21 @@ std::optional<std::string> Argument::Violation(const Field& field, const Limbs& 
   return std::nullopt;
 }
 
-void Argument::Store(const Limbs& limbs, unsigned char* memory) const {
-  std::memset(memory, 0, bytes());
+void Argument::Store(const Limbs& limbs, unsigned char* memory, size_t lane) const {
   Number bits;
-  for (size_t i = 0; i < weights.size(); ++i) {
+  for (size_t i = 0; i < words; ++i) {
+    unsigned char* place = memory + (i * lanes + lane) * word / 8;
+    std::memset(place, 0, word / 8);
+    if (i >= weights.size()) continue;
     mpz_fdiv_r_2exp(bits.get_mpz_t(), limbs[i].get_mpz_t(), word);
-    mpz_export(memory + i * word / 8, nullptr, -1, word / 8, 0, 0, bits.get_mpz_t());
+    mpz_export(place, nullptr, -1, word / 8, 0, 0, bits.get_mpz_t());
   }
 }
 
-Limbs Argument::Load(const unsigned char* memory) const {
+Limbs Argument::Load(const unsigned char* memory, size_t lane) const {
   Limbs limbs(words);
   for (size_t i = 0; i < words; ++i) {
-    mpz_import(limbs[i].get_mpz_t(), 1, -1, word / 8, 0, 0, memory + i * word / 8);
+    mpz_import(limbs[i].get_mpz_t(), 1, -1, word / 8, 0, 0, memory + (i * lanes + lane) * word / 8);
     const bool is_signed = i < minimum.size() && minimum[i] < 0;
     if (is_signed && BitLength(limbs[i]) == word) limbs[i] -= Number(1) << word;
   }
@@ -100,7 +103,6 @@ Number Kernel::Meaning(const Argument& argument, const Limbs& limbs) const {
 const std::vector<const kernel_table*>& RegisteredTables() { return Tables(); }
 
 Kernel ParseKernel(const kernel_table& table, const table_kernel& row) {
-  if (row.lanes != 1) throw Failure("no oracle for kernels with several lanes");
   Kernel kernel;
   kernel.field = Field::Make(table.kind, Number(table.modulus, 0));
   kernel.symbol = row.symbol;
@@ -109,9 +111,10 @@ Kernel ParseKernel(const kernel_table& table, const table_kernel& row) {
   kernel.features = SplitWords(row.features);
   kernel.formula = SplitWords(row.formula);
   for (auto argument = row.arguments; *argument; ++argument) {
-    kernel.arguments.push_back(ParseArgument(**argument));
+    kernel.arguments.push_back(ParseArgument(**argument, row.lanes));
   }
   kernel.scale = Number(row.scale, 0);
+  kernel.lanes = row.lanes;
   kernel.returns_int = row.returns_int;
   kernel.function = row.function;
   kernel.passing = Passing(row);

@@ -20,7 +20,8 @@ struct Argument {
   Role role;
   Type type;
   unsigned word;   // bits
-  unsigned words;  // the limbs, then padding
+  unsigned words;  // of one element: the limbs, then padding
+  unsigned lanes;  // the elements that are interleaved in it
   Limbs weights, minimum, maximum;
   std::optional<Number> below;
   size_t alignment;  // the least that a caller must give it
@@ -28,16 +29,16 @@ struct Argument {
   bool is_read() const { return role != Role::kOut; }
   bool is_written() const { return role != Role::kIn; }
   bool is_pointer() const { return type != Type::kUint32; }
-  size_t bytes() const { return size_t{words} * word / 8; }
+  size_t bytes() const { return size_t{words} * lanes * word / 8; }
 
   // The unreduced sum of limb * weight.
   Number Value(const Field& field, const Limbs& limbs) const;
   // The bound that `limbs` breaks, or nothing.
   std::optional<std::string> Violation(const Field& field, const Limbs& limbs) const;
   // Writes all the words, the padding as zero.
-  void Store(const Limbs& limbs, unsigned char* memory) const;
+  void Store(const Limbs& limbs, unsigned char* memory, size_t lane) const;
   // Reads all the words, the padding too.
-  Limbs Load(const unsigned char* memory) const;
+  Limbs Load(const unsigned char* memory, size_t lane) const;
 };
 
 struct Kernel {
@@ -46,6 +47,7 @@ struct Kernel {
   std::vector<std::string> features, formula;
   std::vector<Argument> arguments;
   Number scale = 1;
+  unsigned lanes = 1;
   bool returns_int = false;
   kernel_function function = nullptr;
   Passing passing;

@@ -5,11 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...dag.ring import Linear
-from ...errors import LayoutOverflowError
 from ..carries import Carrier, upper_bound
 from .packs import Packs, single
-
-LANE_BITS = 64
 
 
 class PackCarrier(Carrier):
@@ -24,13 +21,7 @@ class PackCarrier(Carrier):
     def _split(self, index: int, value: Linear) -> tuple[Linear, Linear]:
         packs = self._packs
         with self._ring.step(f"carry out of pack {index}"):
-            total = packs.node(value)
-            if total.bits > LANE_BITS:
-                raise LayoutOverflowError(
-                    f"column {index} needs {total.bits} bits with its carry, "
-                    f"but a lane holds {LANE_BITS}"
-                )
-            low, high = packs.vectors.split(total, packs.of(self._widths, index))
+            low, high = packs.split(value, packs.of(self._widths, index))
         return single(low), single(high)
 
     def _passed(self, index: int, carry: Linear) -> list[tuple[int, Linear]]:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ...contract import Argument, Cost, Role
 from ...dag.graph import ProofError
-from ...dag.node import Node, Store
+from ...dag.node import Node, Program, Store
 from ...dag.ring import Linear
 from ...dag.vectors import Pick, scalars, vector
 from ...description.model import Description
-from ...errors import LayoutOverflowError
 from ...methods.context import Context
 from ...methods.leaves import Column, series_columns
 from ...methods.series import Term
@@ -20,12 +19,15 @@ from .. import wrapping
 from ..carries import Carrier
 from ..field import Element
 from ..reduced import ReducedField
-from .carries import LANE_BITS, PackCarrier
-from .packs import Packs, single
-from .tiles import Parts, TileProduct
+from .carries import PackCarrier
+from .packs import LANE_BITS, Packs, single
+from .tiles import TileProduct
 
 # These work on the element as one number, which general registers do better.
 SCALAR_OPS = ("is_zero", "from_bytes", "to_bytes")
+
+# Sums of vectors, by the power of two that each of their rows is worth.
+Worth = dict[tuple[int, ...], Linear]
 
 
 class LaneOrderField(ReducedField):
@@ -36,7 +38,7 @@ class LaneOrderField(ReducedField):
         self.unit = plan.unit
         super().__init__(description, plan, self.unit.multiplier)
         self._accumulator_bits = LANE_BITS
-        self.packs = Packs(self.ring, self.radix, self.unit.rows)
+        self.packs = Packs(self.ring, self.radix, self.unit)
         # A layout that the description gives keeps its order.
         limbs = list(range(len(self.layout)))
         by_packs = [x for at in range(self.packs.count) for x in self.packs.of(limbs, at)]
@@ -45,7 +47,8 @@ class LaneOrderField(ReducedField):
     def argument(self, name: str, role: Role, maximum: tuple[int, ...]) -> Argument:
         argument = super().argument(name, role, maximum)
         weights, maximum = (tuple(x[at] for at in self.order) for x in (argument.weights, maximum))
-        return replace(argument, weights=weights, maximum=maximum)
+        words = len(weights) * self.unit.elements
+        return replace(argument, words=words, weights=weights, maximum=maximum)
 
     def load(self, argument: int, maximum: tuple[int, ...]) -> Element:
         words = super().load(argument, tuple(maximum[limb] for limb in self.order))
@@ -91,18 +94,20 @@ class VectorField(LaneOrderField):
         return [self.packs.node(value) for value in element]
 
     def times_parameter(self, element: Element, argument: int) -> Element:
-        vectors, nodes = self.packs.vectors, list(map(self.packs.node, element))
-        factor = vectors.parameter(argument, self.packs.rows)
-        halves = TileProduct(self.packs, self.unit, nodes, nodes).halves
+        packs, nodes = self.packs, list(map(self.packs.node, element))
+        factor = packs.vectors.parameter(argument, packs.rows)
         with self.graph.product():
-            parts = [list(map(single, halves(vectors.multiply(x, factor)))) for x in nodes]
-        return self._columns([(self.layout.offsets, parts)], carried=False)
+            products = [packs.halves(packs.vectors.multiply(x, factor)) for x in nodes]
+        return self._columns(self._worth(self.layout.offsets, [map(single, x) for x in products]))
 
     def select(self, argument: int, if_clear: Element, if_set: Element) -> Element:
         packs = self.packs
         flag = packs.vectors.parameter(argument, packs.rows)
         pairs = zip(map(packs.node, if_clear), map(packs.node, if_set), strict=True)
         return [single(packs.vectors.select(flag, x, y)) for x, y in pairs]
+
+    def finished(self, program: Program) -> Program:
+        return replace(program, contract=replace(program.contract, lanes=self.unit.elements))
 
     def live(self, roots: Sequence[Node]) -> set[Node]:
         return super().live(scalars(roots))
@@ -125,24 +130,29 @@ class VectorField(LaneOrderField):
     def _product_columns(
         self, method: Method, left: Element, right: Element
     ) -> tuple[Element, Context]:
+        sums, context = self._sums_of_products(method, left, right)
+        return self._columns(self._cut(sums) if method.wrap == "carried" else sums), context
+
+    def _sums_of_products(
+        self, method: Method, left: Element, right: Element
+    ) -> tuple[Worth, Context]:
         x, y = (list(map(self.packs.node, side)) for side in (left, right))
-        product = TileProduct(self.packs, self.unit, x, y)
+        product = TileProduct(self.packs, x, y)
         context = Context(product.ring, self.description.rules, method.decomposition)
         if self.packs.rows > 1:
             context.notes.append("each limb below is a tile of 2x2")
-        halves: list[tuple[Sequence[int], Sequence[Parts]]]
         if method.wrap == "operands":
-            halves = [
-                (self.layout.offsets, product.run(context, wrapping.wrapped_columns(self.radix)))
-            ]
+            columns = wrapping.wrapped_columns(self.radix)
+            sums = self._worth(self.layout.offsets, product.run(context, columns))
         else:
-            context.size, halves = self.packs.count, []
+            context.size, sums = self.packs.count, {}
             for label, offsets, columns in self._triangles():
                 child = context.subproduct(context.decomposition, label)
-                halves.append((offsets, product.run(child, columns)))
+                for exponents, value in self._worth(offsets, product.run(child, columns)).items():
+                    sums[exponents] = self.ring.add([sums.get(exponents, {}), value])
         with self.graph.product():
             product.restate(context)
-        return self._columns(halves, carried=method.wrap == "carried"), context
+        return sums, context
 
     def _triangles(self) -> list[tuple[str, Sequence[int], list[Column]]]:
         size = len(self.layout)
@@ -154,19 +164,17 @@ class VectorField(LaneOrderField):
             ("upper triangle", offsets[size:], columns[size:]),
         ]
 
-    def _columns(
-        self, halves: Sequence[tuple[Sequence[int], Sequence[Parts]]], *, carried: bool
-    ) -> Element:
-        """Brings sums of products, at any powers of two, to the limbs that those stand for."""
+    def _worth(self, offsets: Sequence[int], sums: Sequence[Iterable[Linear]]) -> Worth:
+        worth: Worth = {}
+        for index, parts in enumerate(sums):
+            for part, value in enumerate(parts):
+                key = tuple(x + part * self.unit.multiplier for x in self.packs.of(offsets, index))
+                worth[key] = self.ring.add([worth.get(key, {}), value])
+        return worth
+
+    def _columns(self, worth: Worth) -> Element:
+        """Brings sums at any powers of two to the limbs that those stand for."""
         packs = self.packs
-        worth: dict[tuple[int, ...], Linear] = {}
-        for offsets, sums in halves:
-            for index, parts in enumerate(sums):
-                for part, value in enumerate(parts):
-                    key = tuple(x + part * self.unit.multiplier for x in packs.of(offsets, index))
-                    worth[key] = value
-        if carried:
-            worth = self._cut(worth)
         columns: list[Linear] = [{} for _ in range(packs.count)]
         with self.graph.product():
             for exponents, value in worth.items():
@@ -174,20 +182,17 @@ class VectorField(LaneOrderField):
                     columns[index] = self.ring.add([columns[index], share])
         return columns
 
-    def _cut(self, worth: dict[tuple[int, ...], Linear]) -> dict[tuple[int, ...], Linear]:
+    def _cut(self, worth: Worth) -> Worth:
         """Cuts what lies beyond the modulus into limbs, which leaves room to scale them."""
         packs, width = self.packs, self.layout.widths[0]
-        pieces: dict[tuple[int, ...], Linear] = {}
+        pieces: Worth = {}
         for exponents, value in worth.items():
-            while max(exponents) >= self.bits and (total := packs.node(value)).bits > width + 2:
-                if total.bits > LANE_BITS or total.signed:
-                    raise LayoutOverflowError(
-                        f"an upper column needs {total.bits} bits, but a lane holds {LANE_BITS}"
-                    )
-                low, high = packs.vectors.split(total, [width] * packs.rows)
-                pieces[exponents] = self.ring.add([pieces.get(exponents, {}), single(low)])
-                exponents, value = tuple(x + width for x in exponents), single(high)
             if max(exponents) >= self.bits:
-                value = single(packs.node(value))
+                with self.graph.step("carry the upper columns"):
+                    while packs.node(value).bits > width + 2:
+                        low, high = packs.split(value, [width] * packs.rows)
+                        pieces[exponents] = self.ring.add([pieces.get(exponents, {}), single(low)])
+                        exponents, value = tuple(x + width for x in exponents), single(high)
+                    value = single(packs.node(value))
             pieces[exponents] = self.ring.add([pieces.get(exponents, {}), value])
         return pieces

@@ -12,16 +12,21 @@ from collections.abc import Sequence
 from ...dag.integers import IntegerRing
 from ...dag.ring import Linear
 from ...dag.vectors import Pick, Vector, VectorGraph, vector
+from ...errors import LayoutOverflowError
+from ...plan import VectorUnit
 from ..radix import Radix
+
+LANE_BITS = 64
 
 
 class Packs:
-    def __init__(self, ring: IntegerRing, radix: Radix, rows: int) -> None:
+    def __init__(self, ring: IntegerRing, radix: Radix, unit: VectorUnit) -> None:
         self.ring = ring
         self.vectors = VectorGraph(ring.graph)
         self.radix = radix
-        self.rows = rows
-        self.count = len(radix.layout) // rows
+        self.unit = unit
+        self.rows = unit.rows
+        self.count = len(radix.layout) // unit.rows
 
     def of(self, limbs: Sequence[int], index: int) -> tuple[int, ...]:
         """The entries, of a list with one for each limb, that belong to a pack."""
@@ -66,6 +71,26 @@ class Packs:
             inner = self.vectors.sum((sign * outer, node) for sign, node in group)
             terms.append((outer, self.vectors.scale(inner, [factor] * len(inner.lanes))))
         return self.vectors.sum(terms)
+
+    def split(self, value: Linear, bits: Sequence[int]) -> tuple[Vector, Vector]:
+        total = self.node(value)
+        if total.signed or total.bits > LANE_BITS:
+            problem = "may be negative" if total.signed else f"needs {total.bits} bits"
+            raise LayoutOverflowError(
+                f"the column in `{self.vectors.graph.label}` {problem}, "
+                f"but a lane holds {LANE_BITS} unsigned bits"
+            )
+        return self.vectors.split(total, bits)
+
+    def halves(self, product: Vector) -> list[Vector]:
+        """The parts in which the multiplier gives a product."""
+        if not self.unit.splits_products:
+            return [product]
+        if product.signed or any(operand.signed for operand in product.operands):
+            raise LayoutOverflowError(
+                f"an operand in `{product.label}` may be negative, but the multiplier is unsigned"
+            )
+        return list(self.vectors.split(product, [self.unit.multiplier] * len(product.lanes)))
 
     def placed(self, value: Vector, exponents: Sequence[int]) -> list[tuple[int, Linear]]:
         """What each pack gains from a vector whose rows are worth these powers of two."""

@@ -15,11 +15,10 @@ from ...dag.integers import IntegerRing
 from ...dag.node import Node, Op
 from ...dag.ring import Linear
 from ...dag.vectors import Vector
-from ...errors import LayoutOverflowError, UnsupportedError
+from ...errors import UnsupportedError
 from ...methods.context import Context
 from ...methods.leaves import Column, Matrix
 from ...methods.toeplitz import multiply_matrix
-from ...plan import VectorUnit
 from .packs import Packs, single
 
 Entry = tuple[int, int] | None  # a factor, and a limb of the left operand
@@ -31,17 +30,14 @@ _TILES, _PACKS = 0, 1
 
 
 class TileProduct:
-    def __init__(
-        self, packs: Packs, unit: VectorUnit, left: Sequence[Vector], right: Sequence[Vector]
-    ) -> None:
+    def __init__(self, packs: Packs, left: Sequence[Vector], right: Sequence[Vector]) -> None:
         self._packs = packs
         self._vectors = packs.vectors
-        self._unit = unit
         self._left, self._right = left, right
         self._sketch = Graph()
-        self.ring = IntegerRing(self._sketch, unit.multiplier)
+        self.ring = IntegerRing(self._sketch, packs.unit.multiplier)
         self._tiles: dict[Tile, int] = {}
-        self._lanes = min(packs.rows**2, unit.lanes)
+        self._lanes = min(packs.rows**2, packs.unit.lanes)
         self._replayed = cache(self._replay)
 
     def run(self, context: Context, columns: Sequence[Column]) -> list[Parts]:
@@ -139,7 +135,7 @@ class TileProduct:
             left, right = node.operands
             if right.op is Op.CONSTANT:
                 return [vectors.scale(x, [right.low] * len(x.lanes)) for x in self._replayed(left)]
-            halves = zip(*map(self.halves, self._products(node)), strict=True)
+            halves = zip(*map(self._packs.halves, self._products(node)), strict=True)
             return [vectors.sum((1, half) for half in part) for part in halves]
 
     def _operand(self, side: int, index: int) -> list[Vector]:
@@ -165,13 +161,3 @@ class TileProduct:
             return [vectors.multiply(tiles[0], pack)]
         spread = (vectors.gather([(pack, at)] * self._lanes) for at in range(len(tiles)))
         return list(map(vectors.multiply, tiles, spread))
-
-    def halves(self, product: Vector) -> Sequence[Vector]:
-        """The parts in which the multiplier gives a product."""
-        if not self._unit.splits_products:
-            return [product]
-        if any(operand.signed for operand in product.operands):
-            raise LayoutOverflowError(
-                f"an operand in `{product.label}` may be negative, but the multiplier is unsigned"
-            )
-        return self._vectors.split(product, [self._unit.multiplier] * len(product.lanes))

@@ -68,4 +68,17 @@ COMPILERS = (
         Backend("a64", "aarch64", "baseline AArch64", ("prime", "binary"), 64),
         (NEOVERSE_N1, NEOVERSE_V2),
     ),
+    AArch64Compiler(
+        Backend(
+            "a64_neonx2",
+            "aarch64",
+            "two elements at once with NEON",
+            ("prime",),
+            32,
+            ("asimd",),
+            VectorUnit(32, 2, batch=True),
+            unless=("flagm",),
+        ),
+        (NEOVERSE_N1,),
+    ),
 )

@@ -65,4 +65,16 @@ COMPILERS = (
         ),
         (CORTEX_A7, CORTEX_A72),
     ),
+    Armv7Compiler(
+        Backend(
+            "neonx2",
+            "armv7",
+            "two elements at once with NEON",
+            ("prime",),
+            32,
+            ("neon",),
+            VectorUnit(32, 2, batch=True),
+        ),
+        (CORTEX_A53, CORTEX_A72),
+    ),
 )

@@ -59,4 +59,16 @@ COMPILERS = (
     X86Compiler(
         Backend("x64", "x86_64", "baseline x86-64", ("prime", "integer", "binary"), 64), (ZEN4,)
     ),
+    AvxCompiler(
+        Backend(
+            "avx2x4",
+            "x86_64",
+            "four elements at once with AVX2",
+            ("prime",),
+            64,
+            ("avx2",),
+            VectorUnit(32, 4, batch=True),
+        ),
+        (ZEN4,),
+    ),
 )

@@ -64,6 +64,7 @@ class AvxSelector(LaneSelector):
         super().__init__(scalar, unit)
         self._evex = unit.splits_products
         self._halves: dict[Value, tuple[Value, int]] = {}
+        self._addresses: dict[Value, Address] = {}
         self._masks: dict[Value, Value] = {}
 
     def build_constant(self, values: tuple[int, ...], form: Form) -> Value:
@@ -88,7 +89,9 @@ class AvxSelector(LaneSelector):
         if self.unit.batch:
             return self.scalar.new_value(VECTOR, address)
         if not form.wide:
-            return self.one(_LOAD_NARROW_PAIR, address)
+            pair = self.one(_LOAD_NARROW_PAIR, address)
+            self._addresses[pair] = address
+            return pair
         mnemonic = "vbroadcasti32x4" if self._evex else "vbroadcasti128"
         return self.one(_row(mnemonic, "vector load", RM), address)
 
@@ -174,6 +177,8 @@ class AvxSelector(LaneSelector):
         return self.one(_BROADCAST, self.one(_FROM_WORD, word))
 
     def _narrow_lanes(self, pair: Value, lanes: Sequence[int | None], form: Form) -> Value:
+        if pair in self._addresses:  # loading it again is cheaper than keeping it
+            pair = self.one(_LOAD_NARROW_PAIR, self._addresses[pair])
         if not _is_packed(form):
             counts = [CLEARING_SHIFT if lane is None else 32 * lane for lane in lanes]
             return self.shift_right(pair, counts, _QUAD) if any(counts) else pair

@@ -1,0 +1,99 @@
+"""The calls that work on many elements: over arrays, and over groups of eight held in lanes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..contract import Argument, Contract
+from ..results import Backend
+from .library import Implementation, Library
+
+GROUP = 8
+# What the conversions to and from lanes call.
+_CONVERTING_OPS = ("from_bytes", "to_bytes", "mul", "add")
+
+
+@dataclass(frozen=True)
+class Call:
+    """One op's array call, or its call on groups."""
+
+    op: str
+    signature: str
+    contract: Contract
+    count: str = ""  # the name of an array call's last parameter
+
+
+def array_calls(library: Library) -> list[Call]:
+    calls = []
+    for op, contract in _contracts(library).items():
+        count = "ls_count" if any(x.name == "count" for x in contract.arguments) else "count"
+        parameters = [*_parameters(contract, f"{library.name}_elem"), f"size_t {count}"]
+        signature = f"void {library.api[op]}_batch({', '.join(parameters)})"
+        calls.append(Call(op, signature, contract, count))
+    return calls
+
+
+def group_calls(library: Library) -> list[Call]:
+    return [
+        Call(op, f"void {library.api[op]}_x8({', '.join(parameters)})", contract)
+        for op, contract in _contracts(library).items()
+        for parameters in [_parameters(contract, f"{library.name}_x8")]
+    ]
+
+
+def convertible(library: Library) -> list[Implementation]:
+    """The back ends with an element in each lane, if the ops allow conversions to them."""
+    able = all(op in library.api for op in _CONVERTING_OPS)
+    return [each for each in library.implementations if able and each.build.backend.lanes > 1]
+
+
+def worthwhile(library: Library) -> list[Implementation]:
+    """Those that the model finds faster than one element at a time, on the same processors."""
+
+    def best_single(backend: Backend) -> float:
+        assert backend.unit is not None
+        costs = [
+            each.build.cost
+            for each in library.single_element()
+            for other in [each.build.backend]
+            if (other.target, other.unless) == (backend.target, backend.unless)
+            and (other.unit is None or other.unit.multiplier <= backend.unit.multiplier)
+        ]
+        return min(costs, default=float("inf"))
+
+    return [
+        each
+        for each in convertible(library)
+        if each.build.cost / each.build.backend.lanes < best_single(each.build.backend)
+    ]
+
+
+def group_members(library: Library) -> dict[int, int]:
+    """The length of each word's array in a group."""
+    members: dict[int, int] = {}
+    for each in worthwhile(library):
+        element = each.build.accepted
+        members[element.word] = max(members.get(element.word, 0), GROUP * len(element.weights))
+    return members
+
+
+def offsets(element: Argument) -> list[int]:
+    return [weight.bit_length() - 1 for weight in element.weights]
+
+
+def as_bytes(library: Library, value: int, power: int = 1) -> bytes:
+    return pow(value, power, library.description.modulus).to_bytes(library.bytes, "little")
+
+
+def _contracts(library: Library) -> dict[str, Contract]:
+    """A product of plain integers or polynomials is no element, and has no such calls."""
+    functions = library.implementations[-1].functions
+    return {op: functions[op].contract for op in library.api if library.description.modulus}
+
+
+def _parameters(contract: Contract, element: str) -> list[str]:
+    types = {"element": f"{element} *", "bytes": "uint8_t *", "uint32": "uint32_t "}
+    return ["int *results"] * contract.returns_int + [
+        "const " * (x.role == "in" and x.type != "uint32") + types[x.type] + x.name
+        for x in contract.arguments
+    ]
