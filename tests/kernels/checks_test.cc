@@ -28,7 +28,7 @@ void Mul(int32_t* r, const int32_t* a, const int32_t* b) { Write(r, Read(a) * Re
 Argument Element(const char* name, Role role) {
   const bool tight = role == Role::kOut;
   const Limbs minimum(2, tight ? 0 : -kLoose), maximum(2, tight ? 0xffff : kLoose);
-  return {name, role, Type::kElement, 32, 3, {1, 0x10000}, minimum, maximum, std::nullopt, 4};
+  return {name, role, Type::kElement, 32, 3, 1, {1, 0x10000}, minimum, maximum, std::nullopt, 4};
 }
 
 using Binary = void (*)(int32_t*, const int32_t*, const int32_t*);

@@ -73,7 +73,8 @@ def test_a_subset_defines_all_that_its_manifest_lists(tmp_path, options):
     manifest = json.loads(generated.files["f.json"])
     targets = ("c", run("cc", "-dumpmachine").split("-")[0])
     listed = [k for k in manifest["kernels"] if k["target"] in targets] + manifest["api"]
-    assert set(re.findall(r" T (f_\w+)", symbols)) == {"f_backend", *(e["symbol"] for e in listed)}
+    expected = {"f_backend", *manifest["batch_api"], *(entry["symbol"] for entry in listed)}
+    assert set(re.findall(r" T (f_\w+)", symbols)) == expected
     assert " U f_" not in symbols
 
 

@@ -41,6 +41,14 @@ def group_calls(library: Library) -> list[Call]:
     ]
 
 
+def symbols(library: Library) -> list[str]:
+    """Every function that this module's templates define."""
+    name, ops = library.name, _contracts(library)
+    ends = [f"{way}_{x.build.backend.name}" for x in convertible(library) for way in ("to", "from")]
+    calls = [f"{library.api[op]}_{form}" for op in ops for form in ("batch", "x8")]
+    return calls + [f"{name}_{end}" for end in ("x8_backend", "to_x8", "from_x8", *ends) if calls]
+
+
 def convertible(library: Library) -> list[Implementation]:
     """The back ends with an element in each lane, if the ops allow conversions to them."""
     able = all(op in library.api for op in _CONVERTING_OPS)
@@ -87,8 +95,9 @@ def as_bytes(library: Library, value: int, power: int = 1) -> bytes:
 
 def _contracts(library: Library) -> dict[str, Contract]:
     """A product of plain integers or polynomials is no element, and has no such calls."""
+    has_batches = library.description.modulus and not library.description.host
     functions = library.implementations[-1].functions
-    return {op: functions[op].contract for op in library.api if library.description.modulus}
+    return {op: functions[op].contract for op in library.api if has_batches}
 
 
 def _parameters(contract: Contract, element: str) -> list[str]:

@@ -9,6 +9,7 @@ from ..contract import Argument, Cost
 from ..description.ops import FORMULA
 from ..description.steps import show
 from ..results import Backend
+from . import batches
 from .comments import LICENCE
 from .library import Function, Implementation, Library
 
@@ -33,6 +34,7 @@ def manifest(library: Library, files: Iterable[str]) -> str:
         "bytes": library.bytes,
         "header": f"{library.name}.h",
         "files": list(files),
+        "batch_api": batches.symbols(library),
         **({"dispatch": description.host.dispatch} if description.host else {}),
         "formulas": {
             name: {
