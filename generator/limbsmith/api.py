@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from . import build, hosting, resources
@@ -13,10 +13,12 @@ from .description.names import check_identifier
 from .description.tables import blame
 from .explanation import Explanation
 from .output import directory
+from .output.build_systems import build_files, systems_named
 from .output.hosts import host_library
-from .output.library import make_library
+from .output.library import Library, make_library
 from .output.ops import check_code_size, resolve_ops
 from .output.render import render
+from .output.selftest import known_answers
 from .request import Source, make_request
 from .results import Analysis, Backend
 from .selection import select, serve_all, serve_best
@@ -30,6 +32,7 @@ class Generated:
     name: str  # with the prefix
     files: Mapping[str, str]  # the text of each, by file name
     notes: tuple[str, ...]  # on the back ends that were left out
+    _library: Library = field(repr=False, compare=False)
 
     def write(self, out: str | Path) -> None:
         """Write every file into a directory, or else raise `InputError` and change none."""
@@ -55,6 +58,8 @@ def generate(
     targets: str | Iterable[str] = (),
     backends: str | Iterable[str] = (),
     prefix: str = "",
+    emit: str | Iterable[str] = (),
+    selftest: bool = False,
     ops: str | Sequence[str] | None = None,
     name: str | None = None,
     limbs: int | str | Sequence[int] | None = None,
@@ -66,7 +71,7 @@ def generate(
 
     The keywords are the options of `limbsmith generate`. Bad input raises `InputError`.
     """
-    selection = select(targets, backends)
+    selection, systems = select(targets, backends), systems_named(emit)
     request = make_request(source, ops=ops, name=name, limbs=limbs, word=word, mul=mul, sqr=sqr)
     description = request.description
     with blame(source=description.source):
@@ -86,7 +91,14 @@ def generate(
                 lambda backend: build.build_backend(description, backend, chosen.kernels),
             )
             library = make_library(full_name, description, command, chosen, builds)
-    return Generated(full_name, render(library), tuple(notes))
+    files = render(library) | (known_answers(library) if selftest else {})
+    files |= build_files(systems, [(library, files)])
+    return Generated(full_name, files, tuple(notes), library)
+
+
+def shared_build_files(systems: Sequence[str], fields: Sequence[Generated]) -> dict[str, str]:
+    """What `emit` adds, for several fields in one directory."""
+    return build_files(systems, [(each._library, each.files) for each in fields])
 
 
 def explain(

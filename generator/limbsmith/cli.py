@@ -13,6 +13,7 @@ import click
 from . import api
 from .errors import InputError
 from .output import directory
+from .output.build_systems import systems_named
 from .request import Source
 
 _STALE = 1
@@ -71,23 +72,32 @@ def _sources(names: Sequence[str], options: dict[str, Any]) -> Sequence[Source]:
 @click.option("--ops", metavar="LIST", multiple=True, help="Default: the whole API.")
 @click.option("--prefix", metavar="TEXT", default="", help="Goes before the name.")
 @click.option("--out", metavar="DIR", default=".", help="Default: the current directory.")
+@click.option("--emit", metavar="LIST", multiple=True, help="Add files for cmake, meson or cargo.")
+@click.option("--selftest", is_flag=True, help="Add a C file of known answers.")
 @click.option("--check", is_flag=True, help="Write nothing; exit with 1 if DIR is stale.")
 def generate(
-    names: Sequence[str], ops: Sequence[str], out: str, check: bool, **options: Any
+    names: Sequence[str],
+    ops: Sequence[str],
+    emit: Sequence[str],
+    out: str,
+    check: bool,
+    **options: Any,
 ) -> None:
     """Write a field's header, manifest, C and assembly.
 
     SOURCE is a description file or the name of a bundled one.
     """
     files: dict[str, str] = {}
-    notes: list[str] = []
+    systems, fields = systems_named(emit), []
     for source in _sources(names, options):
         generated = api.generate(source, ops=",".join(ops) if ops else None, **options)
         _check_distinct(generated.files, files, str(source))
         files |= generated.files
-        notes += [f"limbsmith: note: {generated.name}: {note}" for note in generated.notes]
-    for note in notes:
-        click.echo(note, err=True)
+        fields.append(generated)
+    files |= api.shared_build_files(systems, fields)
+    for generated in fields:
+        for note in generated.notes:
+            click.echo(f"limbsmith: note: {generated.name}: {note}", err=True)
     if not check:
         directory.write(Path(out), files)
     elif stale := directory.stale(Path(out), files):

@@ -11,11 +11,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..errors import InputError
+from .build_systems import SYSTEMS
 from .comments import MADE_BY
 
 
 def write(directory: Path, files: Mapping[str, str]) -> None:
     """Stage every file beside its place, and rename them only once all are complete."""
+    _check_build_files(directory, files)
     created: list[Path] = []
     staged: dict[Path, Path] = {}
     path = directory
@@ -47,6 +49,16 @@ def stale(directory: Path, files: Mapping[str, str]) -> list[str]:
     """The files that differ from what `write` would leave. A checkout may have changed newlines."""
     changed = [name for name, text in files.items() if _read(directory / name) != text]
     return changed + _leftovers(directory, files)
+
+
+def _check_build_files(directory: Path, files: Mapping[str, str]) -> None:
+    """The user's own project may well have files of these names."""
+    for name in (name for names in SYSTEMS.values() for name in names if name in files):
+        if (text := _read(directory / name)) and MADE_BY not in text[:20]:
+            hint = "Give the output a directory of its own, with --out."
+            raise InputError(
+                "is not Limbsmith's to replace", source=str(directory / name), hint=hint
+            )
 
 
 def _read(path: Path) -> str:

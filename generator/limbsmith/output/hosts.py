@@ -18,7 +18,7 @@ def host_library(
     prefix: str, description: Description, host: Host, command: str, builds: Sequence[Build]
 ) -> Library:
     """Without dispatch the assembly takes the host's symbols, so that one file is enough."""
-    name, implementations = prefix + description.name, []
+    name, implementations = description.name, []
     for build in builds:
         backend, file = build.backend, kernels_file(name, build.backend)
         suffix = "" if backend.target in PLATFORMS and not host.dispatch else f"_{backend.name}"

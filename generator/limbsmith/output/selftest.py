@@ -1,0 +1,155 @@
+"""`NAME_selftest.c`: calls of every function, with the answers that they must give."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from random import Random
+
+from ..contract import Argument, Contract
+from .answers import Arithmetic
+from .library import Function, Library
+from .render import environment
+
+_SQUARINGS = 3
+
+
+@dataclass(frozen=True)
+class _Output:
+    name: str
+    declaration: str
+    start: str  # the array that it is first filled from, if it is also an input
+    layout: int
+    answer: str
+
+
+@dataclass(frozen=True)
+class _Call:
+    symbol: str
+    arguments: tuple[str, ...]
+    outputs: tuple[_Output, ...]
+    status: int | None
+
+
+@dataclass
+class _Suite:
+    """Inputs and layouts are numbered as they first appear, and shared between the calls."""
+
+    library: Library
+    ring: Arithmetic
+    digits: int
+    arrays: dict[tuple[str, tuple[int, ...]], str] = field(default_factory=dict)
+    layouts: dict[tuple[object, ...], int] = field(default_factory=dict)
+
+    def calls(self, function: Function, symbol: str = "") -> list[_Call]:
+        """One on the largest limbs, and one on random limbs."""
+        made = [self._call(symbol or function.symbol, function.contract, x) for x in (False, True)]
+        return [call for call in made if call]
+
+    def hex(self, value: int) -> str:
+        return f"{value:0{self.digits}x}"
+
+    def _call(self, symbol: str, contract: Contract, random: bool) -> _Call | None:
+        operands: dict[int, int] = {}
+        texts = []
+        for place, argument in enumerate(contract.arguments):
+            if argument.role == "out":
+                texts.append("")
+                continue
+            limbs = _limbs(argument, Random(place) if random else None)
+            if contract.op == "sqr_n" and argument.type == "uint32":
+                limbs = (_SQUARINGS,)
+            texts.append(self._input(argument, limbs, contract.lanes))
+            operand = place if argument.operand is None else argument.operand
+            operands[operand] = self._meaning(argument, limbs, contract, operands.get(operand, 0))
+        answer = self.ring.answer(contract.op, [operands[key] for key in sorted(operands)])
+        if answer is None:
+            return None
+        written = [(at, x) for at, x in enumerate(contract.arguments) if x.role != "in"]
+        written.sort(key=lambda pair: pair[0] if pair[1].operand is None else pair[1].operand)
+        outputs: list[_Output] = []
+        for (place, argument), value in zip(written, answer[0], strict=True):
+            name = f"out{len(outputs)}"
+            raw = self.ring.divide(value, contract.scale) if argument.type == "element" else value
+            layout = self._layout(argument, contract.lanes)
+            declaration = f"{_type(argument)} {name}[{argument.words}]"
+            outputs.append(_Output(name, declaration, texts[place], layout, self.hex(raw)))
+            texts[place] = name
+        status = answer[1] if contract.returns_int else None
+        return _Call(symbol, tuple(texts), tuple(outputs), status)
+
+    def _meaning(
+        self, argument: Argument, limbs: tuple[int, ...], contract: Contract, earlier: int
+    ) -> int:
+        """`earlier` is the sum of the same element's other words, where those go by value."""
+        if argument.type in ("uint32", "bytes"):
+            return sum(x * weight for x, weight in zip(limbs, argument.weights, strict=True))
+        value = self.ring.multiply(self.ring.value(limbs, argument.weights), contract.scale)
+        return self.ring.combine([(1, earlier), (1, value)])
+
+    def _input(self, argument: Argument, limbs: tuple[int, ...], lanes: int) -> str:
+        if argument.type in ("uint32", "word"):
+            return f"{hex(limbs[0])}{'u' * (min(argument.minimum) >= 0)}"
+        words = tuple(limb for limb in limbs for _ in range(lanes))
+        key = _type(argument), words + (0,) * (argument.words - len(words))
+        return self.arrays.setdefault(key, f"input{len(self.arrays)}")
+
+    def _layout(self, argument: Argument, lanes: int) -> int:
+        """A result that must be fully reduced is compared as it stands."""
+        modulus = self.library.description.modulus
+        exact = not modulus or (argument.below is not None and argument.below <= modulus)
+        terms = tuple(
+            (*_odd_and_twos(weight), low < 0)
+            for weight, low in zip(argument.weights, argument.minimum, strict=True)
+        )
+        return self.layouts.setdefault((argument.word, lanes, exact, terms), len(self.layouts))
+
+
+def known_answers(library: Library) -> dict[str, str]:
+    description = library.description
+    bits = description.bits * (1 if description.modulus else 2)
+    suite = _Suite(library, Arithmetic(description), 2 * (bits // 8 + 2))
+    calls = {
+        each.build.backend: [call for x in each.functions.values() for call in suite.calls(x)]
+        for each in library.implementations
+    }
+    fallback = library.implementations[-1].functions
+    dispatched = [
+        call
+        for symbol in (library.api if description.host else ())
+        for call in suite.calls(fallback[symbol], symbol)
+    ]
+    text = (
+        environment()
+        .get_template("c/selftest.c.j2")
+        .render(
+            library=replace(library, command=library.command + " --selftest"),
+            name=library.name,
+            NAME=library.name.upper(),
+            suite=suite,
+            calls=calls,
+            dispatched=dispatched,
+        )
+    )
+    return {f"{library.name}_selftest.c": text}
+
+
+def _type(argument: Argument) -> str:
+    return f"{'' if min(argument.minimum) < 0 else 'u'}int{argument.word}_t"
+
+
+def _odd_and_twos(weight: int) -> tuple[int, int]:
+    twos = (weight & -weight).bit_length() - 1
+    return (weight >> twos, twos) if weight else (0, 0)
+
+
+def _limbs(argument: Argument, chance: Random | None) -> tuple[int, ...]:
+    ranges = list(zip(argument.minimum, argument.maximum, strict=True))
+    limbs = [chance.randint(low, high) if chance else high for low, high in ranges]
+    weights = argument.weights
+    if argument.below and argument.type != "word":
+        # The heaviest limbs give way until the value is in range.
+        for at in sorted(range(len(limbs)), key=weights.__getitem__, reverse=True):
+            excess = sum(map(int.__mul__, limbs, weights)) - argument.below + 1
+            if excess > 0:
+                limbs[at] = max(ranges[at][0], limbs[at] + -excess // weights[at])
+    return tuple(limbs)
