@@ -3,16 +3,21 @@
 The names below are its API. Every module in the package is private.
 """
 
-from .api import Catalogue, Generated, catalogue, explain, generate
+from .api import Catalogue, Generated, catalogue, explain, generate, verify, verify_object
 from .errors import InputError
 from .explanation import Explanation
+from .verification.report import Report, Verdict
 
 __all__ = [
     "Catalogue",
     "Explanation",
     "Generated",
     "InputError",
+    "Report",
+    "Verdict",
     "catalogue",
     "explain",
     "generate",
+    "verify",
+    "verify_object",
 ]

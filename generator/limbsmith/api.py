@@ -23,6 +23,7 @@ from .request import Source, make_request
 from .results import Analysis, Backend
 from .selection import select, serve_all, serve_best
 from .targets import BACKENDS
+from .verification.report import Progress, Report
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,36 @@ def explain(
     with blame(source=description.source):
         analyses = serve_best(description, selection, lambda best: _analyse(description, best))
     return Explanation(description, analyses)
+
+
+def verify(
+    *directories: str | Path,
+    targets: str | Iterable[str] = (),
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Prove the assembly kernels of every manifest in these directories, as they now stand.
+
+    `progress` is told how many kernels are done, and of how many. Bad input raises `InputError`.
+    """
+    # Imported here, so that the other commands start without the ELF reader.
+    from .verification.runner import verify_directories
+
+    chosen = select(targets, ()).targets
+    return verify_directories([*map(Path, directories or ["."])], chosen, jobs, progress)
+
+
+def verify_object(
+    path: str | Path,
+    manifest: str | Path,
+    *,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Prove those kernels of a manifest that an ELF object defines, whoever wrote it."""
+    from .verification.runner import verify_file
+
+    return verify_file(Path(path), Path(manifest), jobs, progress)
 
 
 def catalogue() -> Catalogue:

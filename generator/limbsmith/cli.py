@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -16,7 +18,7 @@ from .output import directory
 from .output.build_systems import systems_named
 from .request import Source
 
-_STALE = 1
+_CHECK_FAILED = 1
 _BAD_INPUT = 2
 
 
@@ -103,7 +105,7 @@ def generate(
     elif stale := directory.stale(Path(out), files):
         for name in stale:
             click.echo(f"limbsmith: stale: {Path(out, name)}", err=True)
-        raise SystemExit(_STALE)
+        raise SystemExit(_CHECK_FAILED)
 
 
 def _check_distinct(new: Mapping[str, str], earlier: Mapping[str, str], source: str) -> None:
@@ -130,6 +132,54 @@ def explain(source: str | None, svg: str | None, as_json: bool, **options: Any) 
     if svg is not None:
         directory.write(Path(svg).parent, {Path(svg).name: explanation.svg()})
     click.echo(json.dumps(explanation.data(), indent=2) if as_json else explanation.text())
+
+
+@main.command()
+@click.argument("directories", metavar="[DIR]...", nargs=-1)
+@click.option("--target", "targets", metavar="LIST", multiple=True, help="Default: all.")
+@click.option("--object", "path", metavar="FILE", help="An ELF object to check, in place of DIR.")
+@click.option("--manifest", metavar="FILE", help="The contracts of that object's functions.")
+@click.option("--jobs", metavar="N", type=click.IntRange(1), help="Default: one for each core.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def verify(
+    directories: Sequence[str],
+    targets: Sequence[str],
+    path: str | None,
+    manifest: str | None,
+    jobs: int | None,
+    as_json: bool,
+) -> None:
+    """Prove assembled kernels correct and constant time.
+
+    DIR holds what `generate` wrote. The exit status is 1 unless every assembly kernel is proved.
+    """
+    hint = "Give DIR, or else both --object FILE and --manifest FILE."
+    with _progress_bar() as progress:
+        if directories and path is None and manifest is None:
+            report = api.verify(*directories, targets=targets, jobs=jobs, progress=progress)
+        elif directories or targets or path is None or manifest is None:
+            raise InputError("it is not clear what to verify", hint=hint)
+        else:
+            report = api.verify_object(path, manifest, jobs=jobs, progress=progress)
+    click.echo(json.dumps(report.data(), indent=2) if as_json else report.text())
+    if not report.ok:
+        raise SystemExit(_CHECK_FAILED)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """On standard error, if that is a terminal. It starts once the total is known."""
+    with ExitStack() as stack:
+        bars: list[Any] = []
+
+        def progress(done: int, total: int) -> None:
+            if not bars and sys.stderr.isatty():
+                bar = click.progressbar(length=total, show_pos=True, file=sys.stderr)
+                bars.append(stack.enter_context(bar))
+            for bar in bars:
+                bar.update(done - bar.pos)
+
+        yield progress
 
 
 @main.command(name="list")

@@ -1,0 +1,1 @@
+"""Proofs about polynomials over GF(2): every bit is a quadratic form in other bits."""

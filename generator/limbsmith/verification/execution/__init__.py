@@ -1,0 +1,1 @@
+"""Runs a kernel on symbols instead of numbers, and checks everything but its arithmetic."""

@@ -1,0 +1,180 @@
+"""Calls a kernel as its contract allows, and collects what it leaves."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import permutations
+
+from ..contracts import Argument, Contract
+from ..findings import Fault, Finding, Unproved
+from ..image import Image
+from ..words.demand import demands
+from ..words.graph import Graph
+from ..words.node import Node, Op, Word, ones
+from .machine import CALLER, STACK, STACK_GRAIN, Machine
+from .memory import Overwritten, Region
+
+Arrays = Mapping[str, tuple[Word, ...]]
+RESULT_BITS = 32
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Every word as raw bits, by the name of its argument."""
+
+    inputs: Arrays
+    outputs: Arrays
+    result: Word | None
+
+
+@dataclass(frozen=True)
+class Call:
+    outcome: Outcome
+    machine: Machine
+
+
+def call(
+    processor: type[Machine], graph: Graph, image: Image, contract: Contract, *, returns: bool
+) -> Call:
+    entry = image.symbols.get(contract.symbol)
+    if entry is None:
+        raise Unproved("readable", "the object has no global symbol of this name")
+
+    def once(stack: int) -> Call:
+        machine = processor(graph, image, contract.features, constant_time=contract.constant_time)
+        return Call(_Caller(machine, contract, stack).run(entry, returns), machine)
+
+    first, step = once(0), processor.convention.stack_alignment
+    # Code that aligns its frame beyond the convention behaves differently for each stack address.
+    for stack in range(step, first.machine.alignment_used, step):
+        if once(stack).outcome != first.outcome:
+            raise Unproved("memory", "the result depends on how the stack is aligned")
+    return first
+
+
+class _Caller:
+    def __init__(self, machine: Machine, contract: Contract, stack: int) -> None:
+        self._machine = machine
+        self._arguments = contract.arguments
+        self._in_place = contract.in_place
+        self._stack = stack
+        self._inputs: dict[str, tuple[Word, ...]] = {}
+
+    def run(self, entry: int, returns: bool) -> Outcome:
+        machine, convention = self._machine, self._machine.convention
+        self._make_buffers()
+        self._pass_arguments()
+        machine.run(entry)
+        try:
+            self._check_registers()
+            outputs = {each.name: self._read(each) for each in self._arguments if each.is_output}
+        except Finding as finding:
+            finding.site = str(machine.instruction)
+            raise
+        result = machine.graph.slice(machine.get(convention.result), 0, RESULT_BITS)
+        outcome = Outcome(self._inputs, outputs, result if returns else None)
+        _check_defined(outcome)
+        return outcome
+
+    def _input(self, argument: Argument) -> tuple[Word, ...]:
+        def word(index: int) -> Word:
+            low, high = argument.limits(index)
+            mask = ones(argument.word if low < 0 else high.bit_length())
+            return self._machine.graph.node(Op.INPUT, (), (argument.name, index), mask)
+
+        self._inputs[argument.name] = tuple(map(word, range(argument.words)))
+        return self._inputs[argument.name]
+
+    def _make_buffers(self) -> None:
+        machine = self._machine
+        arrays = [each for each in self._arguments if not each.by_value]
+        for argument in arrays:
+            name, size, span = argument.name, argument.word // 8, range(argument.size)
+            region = machine.regions[name] = Region(
+                machine.graph, name, machine.word // 8, span, size, writable=argument.is_output
+            )
+            for index, word in enumerate(self._input(argument) if argument.is_input else ()):
+                region.store(index * size, size, word)
+        for first, second in permutations(arrays, 2) if self._in_place else ():
+            if (first.is_output and second.is_input) or (first.is_input and second.is_output):
+                machine.regions[first.name].aliases.append(machine.regions[second.name])
+
+    def _slots(self) -> list[Word]:
+        """What goes into each argument register, and then onto the stack."""
+        machine, graph, width = self._machine, self._machine.graph, self._machine.word
+        slots: list[Word] = []
+        for argument in self._arguments:
+            if not argument.by_value:
+                slots.append(machine.address(argument.name, 0))
+                continue
+            spare = graph.undefined(f"the bits above {argument.name}", width)
+            for word in self._input(argument):
+                if argument.word > width:
+                    slots += [spare] * (len(slots) % 2)
+                    slots += [graph.slice(word, 0, width), graph.slice(word, width, width)]
+                else:
+                    upper = graph.slice(spare, 0, width - argument.word)
+                    slots.append(graph.join([(0, word), (argument.word, upper)]))
+        return slots
+
+    def _pass_arguments(self) -> None:
+        machine, convention = self._machine, self._machine.convention
+        slots, size = self._slots(), machine.word // 8
+        machine.registers.update(zip(convention.arguments, slots, strict=False))
+        stacked, top, back = (
+            slots[len(convention.arguments) :],
+            self._stack,
+            machine.address(CALLER, 0),
+        )
+        if convention.link_register:
+            machine.registers[convention.link_register] = back
+        else:
+            stacked, top = [back, *stacked], top - size
+        span = range(top, top + size * len(stacked))
+        stack = Region(machine.graph, STACK, size, span, STACK_GRAIN, writable=True)
+        for offset, word in zip(span[::size], stacked, strict=True):
+            stack.store(offset, size, word)
+        machine.regions[STACK] = stack
+        machine.set(convention.stack_pointer, machine.address(STACK, top))
+
+    def _check_registers(self) -> None:
+        machine, convention = self._machine, self._machine.convention
+        if machine.get(convention.stack_pointer) is not machine.address(STACK, self._stack):
+            raise Fault("calling convention", "the stack pointer is not restored")
+        for name in convention.preserved:
+            now, before = (
+                machine.graph.slice(word, 0, 64)
+                for word in (machine.get(name), machine.on_entry(name))
+            )
+            if now is not before:
+                raise Fault("calling convention", f"{name} is not preserved")
+
+    def _read(self, argument: Argument) -> tuple[Word, ...]:
+        region, size = self._machine.regions[argument.name], argument.word // 8
+        try:
+            return tuple(region.contents(at, size) for at in range(0, argument.size, size))
+        except Fault:
+            raise Fault("initialised", f"part of {argument.name} is never written") from None
+
+
+def _check_defined(outcome: Outcome) -> None:
+    words = [word for array in outcome.outputs.values() for word in array]
+    live = demands((word, 64) for word in (*words, outcome.result or 0))
+    for node in live:
+        for operand in node.operands:
+            if isinstance(operand, Node) and operand in live:
+                _check_source(operand, node)
+    for word in (*words, outcome.result):
+        if isinstance(word, Node):
+            _check_source(word, word)
+
+
+def _check_source(node: Node, user: Node) -> None:
+    site = str(user.site or "")
+    if node.op is Op.ADDRESS:
+        raise Fault("result", f"the result depends on the address of {node.data[0]}", site)
+    if node.op is Op.UNDEFINED and isinstance(node.data, Overwritten):
+        raise Fault("aliasing", f"the result depends on {node.data}", str(node.site))
+    if node.op is Op.UNDEFINED:
+        raise Fault("initialised", f"the result depends on {node.data}", site)

@@ -1,0 +1,251 @@
+"""What the three processors have in common: addresses, flags and the flow of control."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import ClassVar, TypeAlias
+
+from ..findings import Fault, Finding, Unproved
+from ..image import Image, Instruction
+from ..words.graph import Graph
+from ..words.node import Node, Op, Word, cone, ones, signed
+from .memory import Region
+
+# Most flags are never read, so each is worked out only when it is.
+Flag: TypeAlias = Word | Callable[[], Word]
+
+IMAGE, CALLER, STACK = "the program", "the caller", "the stack"
+STACK_GRAIN = 64  # offsets into the stack are from an address that is a multiple of this
+_LARGEST_FRAME = 1 << 20
+_MOST_STEPS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Convention:
+    word: int
+    arguments: tuple[str, ...]
+    result: str
+    preserved: tuple[str, ...]
+    stack_pointer: str
+    link_register: str | None  # None if a call pushes its return address
+    stack_alignment: int
+    red_zone: int = 0
+
+
+class Machine(ABC):
+    convention: ClassVar[Convention]
+    widths: ClassVar[Mapping[str, int]]  # of every register
+    implied: ClassVar[Mapping[str, tuple[str, ...]]]  # features that come with another
+
+    def __init__(
+        self, graph: Graph, image: Image, features: Iterable[str], *, constant_time: bool = True
+    ) -> None:
+        self.graph = graph
+        self.image = image
+        self.word = self.convention.word
+        self.constant_time = constant_time
+        self.features = set(features)
+        for feature, others in self.implied.items():
+            if feature in self.features:
+                self.features.update(others)
+        self.registers: dict[str, Word] = {}
+        self.flags: dict[str, Flag] = {}
+        self.regions: dict[str, Region] = {}
+        self.trace: list[Instruction] = []
+        self.alignment_used = 1  # the most that the code has asked of the stack's address
+        self.uses_own_address = False
+        self.instruction = Instruction(0, "", 0, "", 0)
+        self._next: int | None = None
+
+    @abstractmethod
+    def execute(self, text: str) -> None: ...
+
+    def run(self, address: int) -> None:
+        """Until control is back with the caller."""
+        self._next = address
+        try:
+            while self._next is not None:
+                instruction = self.image.instructions.get(self._next)
+                if instruction is None:
+                    raise Unproved("readable", "control leaves the instructions of this object")
+                if len(self.trace) == _MOST_STEPS:
+                    raise Unproved("readable", f"it runs for over {_MOST_STEPS} instructions")
+                self.trace.append(instruction)
+                self.graph.site = self.instruction = instruction
+                self._next = instruction.following
+                self.execute(instruction.text)
+        except Finding as finding:
+            finding.site = str(self.instruction) if self.trace else ""
+            raise
+
+    def get(self, name: str) -> Word:
+        word = self.registers.get(name)
+        return self.on_entry(name) if word is None else word
+
+    def on_entry(self, name: str) -> Word:
+        return self.graph.undefined(f"the caller's {name}", self.widths[name])
+
+    def set(self, name: str, word: Word) -> None:
+        self.registers[name] = word
+        if name == self.convention.stack_pointer and STACK in self.regions:
+            if not _is_address(word, STACK) or abs(offset := _offset(word)) > _LARGEST_FRAME:
+                raise Fault("calling convention", "the stack pointer leaves the stack")
+            self.regions[STACK].resize(offset - self.convention.red_zone)
+
+    def flag(self, name: str) -> Word:
+        flag = self.flags.get(name)
+        if flag is None:
+            return self.graph.undefined(f"the flag {name}", 1)
+        return flag() if callable(flag) else flag
+
+    def need(self, feature: str) -> None:
+        if feature not in self.features:
+            raise Fault("features", f"it needs {feature}, which the manifest does not list")
+
+    def address(self, region: str, offset: int, index: Word = 0) -> Word:
+        self.uses_own_address |= region == IMAGE
+        data = region, signed(offset, self.word)
+        return self.graph.node(Op.ADDRESS, () if index == 0 else (index,), data, ones(self.word))
+
+    def add(self, width: int, terms: Sequence[tuple[int, Word]], constant: int = 0) -> Word:
+        """A sum in `width` bits. An address plus an offset is an address."""
+        graph = self.graph
+        if width == self.word and any(_is_address(word) for _, word in terms):
+            regions: dict[str, int] = {}
+            rest: list[tuple[int, Word]] = []
+            for sign, word in terms:
+                if isinstance(word, Node) and word.op is Op.ADDRESS:
+                    regions[word.data[0]] = regions.get(word.data[0], 0) + sign
+                    rest += [(sign, x) for x in (word.data[1], *word.operands)]
+                else:
+                    rest.append((sign, word))
+            left = [(region, count) for region, count in regions.items() if count]
+            if not left:
+                return graph.slice(graph.sum(rest, constant), 0, width)
+            if len(left) == 1 and left[0][1] == 1:
+                constant += sum(sign * x for sign, x in rest if isinstance(x, int))
+                index = graph.sum((sign, x) for sign, x in rest if isinstance(x, Node))
+                return self.address(left[0][0], constant, index)
+        return graph.slice(graph.sum(terms, constant), 0, width)
+
+    def and_(self, left: Word, right: Word) -> Word:
+        """Also rounds an address in the stack down."""
+        if isinstance(right, int) and _is_address(left, STACK):
+            grain = (1 << self.word) - right
+            if grain <= STACK_GRAIN and grain.bit_count() == 1:
+                self.alignment_used = max(self.alignment_used, grain)
+                return self.address(STACK, _offset(left) & -grain)
+        return self.graph.and_(left, right)
+
+    def overflow(self, width: int, x: Word, sign: int, y: Word, result: Word) -> Word:
+        """Whether x + y, or x - y, does not fit as a signed number."""
+        graph = self.graph
+        top_x, top_y, top = (graph.slice(word, width - 1, 1) for word in (x, y, result))
+        return graph.and_(graph.xor(graph.xor(top_x, top_y), int(sign > 0)), graph.xor(top_x, top))
+
+    def insert(self, word: Word, field: Word, start: int, bits: int, width: int) -> Word:
+        graph, end = self.graph, start + bits
+        kept = [(0, graph.slice(word, 0, start)), (end, graph.slice(word, end, width - end))]
+        return graph.join([*kept, (start, graph.slice(field, 0, bits))])
+
+    def known(self, word: Word, what: str) -> int:
+        """A value that steers the machine, and so must not come from the operands."""
+        if isinstance(word, int):
+            return word
+        self._blame(word, what)
+        raise Unproved("readable", f"{what} is not a constant")
+
+    def _blame(self, word: Word, what: str) -> None:
+        nodes = cone([word])
+        if self.constant_time and any(node.op is Op.INPUT for node in nodes):
+            raise Fault("constant time", f"{what} depends on the operands")
+        for node in nodes:
+            if node.op is Op.UNDEFINED:
+                raise Fault("initialised", f"{what} depends on {node.data}")
+
+    def count(self, word: Word) -> int:
+        if isinstance(word, Node):
+            raise Unproved("readable", "a shift or shuffle is steered by a variable")
+        return word
+
+    def variable_time(self, *operands: Word) -> None:
+        for operand in operands:
+            self._blame(operand, "the time that a division takes")
+        raise Unproved("readable", "division is not modelled")
+
+    def branch(self, condition: Word, address: int) -> None:
+        self.uses_own_address = True
+        if self.known(condition, "a branch"):
+            self._next = address
+
+    def jump(self, target: Word) -> None:
+        if target is self.address(CALLER, 0):
+            self._next = None
+        elif isinstance(target, Node) and _is_address(target, IMAGE) and not target.operands:
+            self._next = _offset(target)
+        else:
+            self._blame(target, "the target of a jump")
+            raise Fault("calling convention", "it does not return to its caller")
+
+    def load(self, address: Word, size: int, alignment: int = 1) -> Word:
+        if not isinstance(address, Node) or address.op is not Op.ADDRESS:
+            raise self._wild(address)
+        name, offset = address.data
+        if not address.operands:
+            return self._load(name, offset, size, alignment)
+        (index,) = address.operands
+        self._blame(index, "an address")
+        graph, whole = self.graph, cache(lambda at: self._load(name, offset + at, size, alignment))
+
+        def column(start: int) -> Word:
+            return graph.lookup(index, lambda at: graph.slice(whole(at), start, self.word))
+
+        return graph.join((start, column(start)) for start in range(0, 8 * size, self.word))
+
+    def _load(self, name: str, offset: int, size: int, alignment: int) -> Word:
+        if name != IMAGE:
+            return self._region(name, offset, size, alignment, writes=False).load(offset, size)
+        section = self.image.section(offset, size)
+        if section is None:
+            raise Fault("memory", "it reads something that is neither an argument nor a constant")
+        if offset % alignment or section.alignment % alignment:
+            raise Fault("memory", f"the constant may not be aligned to {alignment} bytes")
+        return self.image.read(offset, size) or 0
+
+    def store(self, address: Word, size: int, word: Word, alignment: int = 1) -> None:
+        if not isinstance(address, Node) or address.op is not Op.ADDRESS or address.operands:
+            raise self._wild(address)
+        name, offset = address.data
+        self._region(name, offset, size, alignment, writes=True).store(offset, size, word)
+
+    def _wild(self, address: Word) -> Finding:
+        self._blame(address, "an address")
+        return Unproved("memory", "an address is not a fixed offset into an argument or the frame")
+
+    def _region(self, name: str, offset: int, size: int, alignment: int, *, writes: bool) -> Region:
+        region, verb = self.regions.get(name), "writes" if writes else "reads"
+        if region is None or (writes and not region.writable):
+            raise Fault("memory", f"it {verb} {name}, which is not its own")
+        if offset < region.span.start or offset + size > region.span.stop:
+            place = "outside its frame" if name == STACK else f"outside {name}, at offset {offset}"
+            raise Fault("memory", f"it {verb} {place}")
+        if offset % alignment or region.alignment % alignment:
+            raise Fault("memory", f"it needs {name} to be aligned to {alignment} bytes")
+        if name == STACK:
+            self.alignment_used = max(self.alignment_used, alignment)
+        return region
+
+
+def _is_address(word: Word, region: str | None = None) -> bool:
+    if not isinstance(word, Node) or word.op is not Op.ADDRESS:
+        return False
+    return region is None or (word.data[0] == region and not word.operands)
+
+
+def _offset(address: Word) -> int:
+    assert isinstance(address, Node)
+    offset: int = address.data[1]
+    return offset

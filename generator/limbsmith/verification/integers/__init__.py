@@ -1,0 +1,1 @@
+"""Proofs about integers: every word becomes an exact polynomial in bounded variables."""

@@ -1,0 +1,114 @@
+"""Replaces variables by their rules, the newest first, so that what can cancel does so early."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from heapq import heappop, heappush
+from math import gcd
+
+from .polynomial import Form, Monomial, Rule, Variable, times
+
+# Scaling up touches every term, so it is done in large steps.
+_SPARE_SCALE = 1 << 512
+
+
+class Expansion(ABC):
+    """terms / scale is always the value that it started with, modulo `modulus` if that is not 0."""
+
+    def __init__(self, form: Form, modulus: int = 0) -> None:
+        self.terms: Form = {}
+        self.scale = 1
+        self.work = 0
+        self._modulus = modulus
+        self._changed: list[Monomial] = []
+        self._queue: list[tuple[int, Variable]] = []
+        self._waiting: dict[Variable, list[Monomial]] = {}
+        self._add(form, (), 1)
+
+    @abstractmethod
+    def _leader(self, monomial: Monomial) -> tuple[int, Variable] | None:
+        """The monomial's next variable to replace, after its rank. Higher ranks go first."""
+
+    @abstractmethod
+    def _rule(self, variable: Variable) -> Rule: ...
+
+    def _add(self, form: Form, cofactor: Monomial, factor: int) -> None:
+        terms, modulus, waiting = self.terms, self._modulus, self._waiting
+        self.work += len(form)
+        for monomial, coefficient in form.items():
+            if cofactor:
+                monomial = times(cofactor, monomial)
+            self._changed.append(monomial)
+            old = terms.get(monomial, 0)
+            new = old + factor * coefficient
+            if modulus:
+                new %= modulus
+            if not new:
+                terms.pop(monomial, None)
+                continue
+            terms[monomial] = new
+            if not old and (leader := self._leader(monomial)):
+                rank, variable = leader
+                if variable in waiting:
+                    waiting[variable].append(monomial)
+                else:
+                    waiting[variable] = [monomial]
+                    heappush(self._queue, (-rank, variable))
+
+    def step(self) -> bool:
+        """Whether there was a variable left to replace."""
+        if not self._queue:
+            return False
+        _, variable = heappop(self._queue)
+        form, divisor = self._rule(variable)
+        for monomial in self._waiting.pop(variable):
+            if monomial not in self.terms:
+                continue
+            if self._modulus:
+                factor = self.terms[monomial] * self._inverse(divisor)
+            else:
+                if self.terms[monomial] % divisor:
+                    missing = divisor // gcd(divisor, self.terms[monomial])
+                    self._scale_up(missing * (1 if missing % 2 else _SPARE_SCALE))
+                factor = self.terms[monomial] // divisor
+            del self.terms[monomial]
+            self._changed.append(monomial)
+            at = monomial.index(variable)
+            self._add(form, monomial[:at] + monomial[at + 1 :], factor)
+        return True
+
+    def _inverse(self, divisor: int) -> int:
+        return 1 if divisor == 1 else pow(divisor, -1, self._modulus)
+
+    def _scale_up(self, factor: int) -> None:
+        self.scale *= factor
+        self.work += len(self.terms) // 4
+        for monomial in self.terms:
+            self.terms[monomial] *= factor
+        self._changed += self.terms
+
+
+class Meanings(Expansion):
+    """Goes down to inputs and quotients. Products of earlier products are left as they are."""
+
+    def _leader(self, monomial: Monomial) -> tuple[int, Variable] | None:
+        if len(monomial) > 1:
+            wide = [variable for variable in monomial if not variable.is_bit]
+            if len(wide) > 1 and any(variable.is_nonlinear for variable in wide):
+                return None
+        for variable in reversed(monomial):
+            rule = variable.meaning
+            if rule is None or (variable.is_mask and len(monomial) > 1):
+                continue
+            if rule.divisor == 1 or not self._modulus or gcd(rule.divisor, self._modulus) == 1:
+                return variable, variable
+        return None
+
+    def _rule(self, variable: Variable) -> Rule:
+        assert variable.meaning
+        return variable.meaning
+
+    def finish(self, budget: int) -> Form:
+        while self.work < budget and self.step():
+            self._changed.clear()
+        return self.terms

@@ -1,0 +1,150 @@
+"""Polynomials with integer coefficients, in variables that are bounded integers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple, TypeAlias
+
+Monomial: TypeAlias = tuple["Variable", ...]
+Form: TypeAlias = dict[Monomial, int]
+Range: TypeAlias = tuple[int, int]
+
+
+class Rule(NamedTuple):
+    """The variable that has this rule equals form / divisor."""
+
+    form: Form
+    divisor: int = 1
+
+
+class Split(NamedTuple):
+    """source = quotient * 2^bits + remainder, and the remainder is in [0, 2^bits)."""
+
+    source: Variable
+    bits: int
+    quotient: Form
+    remainder: Form
+
+
+class Variable(int):
+    """Its value as an `int` is its age, by which monomials are sorted.
+
+    A split gives one equation for two variables, and is solved for either. Identities cancel best
+    with the remainder gone, which is what `meaning` does. Bounds are sharpest with the quotient
+    gone, which is what `rewrite` does: the top word of a number becomes the whole number, less
+    its lower words.
+    """
+
+    low: int
+    high: int
+    sample: int  # the value for one fixed input. It guides the search and proves nothing.
+    site: object = None
+    meaning: Rule | None = None
+    rewrite: Rule | None = None
+    split: Split | None = None  # the one that made it
+    cut: Split | None = None  # the first one made of it
+    is_landmark = False  # its range may say more than its rewrite, so is looked at first
+    is_mask = False  # a bit that multiplies other values
+    is_decision = False  # worth a case for each of its values
+    is_plain_sum = False  # of other factors, as in Karatsuba's rule
+    is_nonlinear = False  # it depends on a product of two variables that are not bits
+    is_factor = False  # as a factor of a product, it is not rewritten
+    exclusive: frozenset[frozenset[tuple[Monomial, int]]] | None = None  # it is their XOR
+
+    @property
+    def is_bit(self) -> bool:
+        return self.low >= 0 and self.high <= 1
+
+
+def constant(value: int) -> Form:
+    return {(): value} if value else {}
+
+
+def of(variable: Variable) -> Form:
+    return {(variable,): 1}
+
+
+def as_variable(form: Form) -> Variable | None:
+    if len(form) == 1:
+        ((monomial, coefficient),) = form.items()
+        if coefficient == 1 and len(monomial) == 1:
+            return monomial[0]
+    return None
+
+
+def is_constant(form: Form) -> bool:
+    return not any(form)
+
+
+def combine(terms: Iterable[tuple[int, Form]], offset: int = 0) -> Form:
+    total = constant(offset)
+    for factor, form in terms:
+        for monomial, coefficient in form.items():
+            if value := total.get(monomial, 0) + factor * coefficient:
+                total[monomial] = value
+            else:
+                total.pop(monomial, None)
+    return total
+
+
+def subtract(left: Form, right: Form, factor: int = 1) -> Form:
+    return combine([(1, left), (-factor, right)])
+
+
+def times(left: Monomial, right: Monomial) -> Monomial:
+    if not left or not right:
+        return left or right
+    return tuple(sorted([*left, *[x for x in right if x not in left or not x.is_bit]]))
+
+
+def multiply(left: Form, right: Form) -> Form:
+    return combine(
+        (factor, {times(first, second): coefficient})
+        for first, factor in left.items()
+        for second, coefficient in right.items()
+    )
+
+
+def monomial_range(monomial: Monomial) -> Range:
+    low = high = 1
+    for variable in monomial:
+        if low >= 0 and variable.low >= 0:
+            low, high = low * variable.low, high * variable.high
+        else:
+            corners = [x * y for x in (low, high) for y in (variable.low, variable.high)]
+            low, high = min(corners), max(corners)
+    if low < 0 and len(monomial) == 2 and monomial[0] == monomial[1]:
+        low = 0
+    return low, high
+
+
+def plain_range(form: Form) -> Range:
+    """From the range of each variable alone."""
+    low = high = 0
+    for monomial, coefficient in form.items():
+        if len(monomial) == 1:
+            least, most = monomial[0].low, monomial[0].high
+        else:
+            least, most = monomial_range(monomial)
+        if coefficient < 0:
+            least, most = most, least
+        low += coefficient * least
+        high += coefficient * most
+    return low, high
+
+
+def sample(form: Form) -> int:
+    total = 0
+    for monomial, coefficient in form.items():
+        for variable in monomial:
+            coefficient *= variable.sample
+        total += coefficient
+    return total
+
+
+def wide_factors(monomial: Monomial) -> int:
+    return sum(not variable.is_bit for variable in monomial)
+
+
+def centred(value: int, modulus: int) -> int:
+    return (value + modulus // 2) % modulus - modulus // 2

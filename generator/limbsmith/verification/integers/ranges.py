@@ -1,0 +1,126 @@
+"""Finds ranges, by cases where one sweep is not enough."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import product
+
+from .polynomial import Form, Range, Variable, combine, monomial_range, of, plain_range, subtract
+from .sweep import Case, Goal, Sweep, meet
+from .variables import Variables, narrow
+
+_MOST_DECISIONS = 3
+_MOST_VALUES = 4
+_MOST_MULTIPLIERS = 2
+
+
+def never(low: int, high: int) -> bool:
+    return False
+
+
+def two_values(low: int, high: int) -> bool:
+    return high - low <= 1
+
+
+class Ranges:
+    def __init__(self, variables: Variables) -> None:
+        self._variables = variables
+
+    @property
+    def budget(self) -> int:
+        """Enough to sweep back to the inputs, and too little for a search that is hopeless."""
+        return 50_000 + 40 * self._variables.count
+
+    def refine(self, variable: Variable, goal: Goal, period: int = 0) -> Sweep | None:
+        """Narrows the variable's range, unless it meets the goal already."""
+        if goal(variable.low, variable.high):
+            return None
+        sweep = Sweep(of(variable), {}, period=period)
+        narrow(variable, sweep.run((variable.low, variable.high), goal, self.budget))
+        return sweep
+
+    def bound(self, form: Form, goal: Goal) -> Range:
+        """A range that meets the goal, if one can be found. The goal must hold of any hull."""
+        known = plain_range(form)
+        if goal(*known):
+            return known
+        variable = self._variables.name(form)
+        sweep = self.refine(variable, goal)
+        for decisions in self.choices(sweep) if sweep else ():
+            if goal(variable.low, variable.high):
+                break
+            narrow(variable, self.hull(variable, decisions, goal))
+        return variable.low, variable.high
+
+    def hull(self, variable: Variable, decisions: Sequence[Variable], goal: Goal) -> Range:
+        found = [self.in_case(variable, case, goal) for case in cases(decisions)]
+        possible = [(low, high) for low, high in found if low <= high] or found
+        return min(low for low, _ in possible), max(high for _, high in possible)
+
+    def choices(self, sweep: Sweep) -> Iterator[list[Variable]]:
+        """The decisions that a failed sweep met, to be tried one or two at a time."""
+        few = [each for each in sweep.decisions if 0 < each.high - each.low < _MOST_VALUES]
+        newest = sorted(few, reverse=True)[:_MOST_DECISIONS]
+        yield from ([each] for each in newest)
+        if len(newest) > 1:
+            yield newest[:2]
+
+    def in_case(self, variable: Variable, case: Case, goal: Goal) -> Range:
+        """An empty range means that the case cannot arise."""
+
+        def done(low: int, high: int) -> bool:
+            return low > high or goal(low, high)
+
+        form, known = of(variable), (variable.low, variable.high)
+        known = Sweep(form, case).run(known, done, self.budget)
+        attempts = [(form, 1)]
+        # Each decision's equation is zero in this case, so any multiple of it can be taken away.
+        for decision in sorted(case, reverse=True):
+            equation = _equation(decision)
+            for scaled, divisor in list(attempts):
+                for ratio in () if done(*known) else _multipliers(scaled, equation, case):
+                    rest = combine([(ratio.denominator, scaled), (-ratio.numerator, equation)])
+                    attempts.append((rest, divisor * ratio.denominator))
+                    sweep = Sweep(rest, case, divisor=attempts[-1][1])
+                    known = meet(known, sweep.run(known, done, self.budget))
+                    if done(*known):
+                        return known
+        return known
+
+
+def cases(decisions: Sequence[Variable]) -> list[dict[Variable, int]]:
+    values = product(*(range(each.low, each.high + 1) for each in decisions))
+    return [dict(zip(decisions, each, strict=True)) for each in values]
+
+
+def _equation(decision: Variable) -> Form:
+    if split := decision.split:
+        return combine(
+            [(1, of(split.source)), (-(1 << split.bits), split.quotient), (-1, split.remainder)]
+        )
+    if decision.meaning:
+        return subtract(decision.meaning.form, of(decision), decision.meaning.divisor)
+    return {}
+
+
+def _multipliers(form: Form, equation: Form, case: Case) -> list[Fraction]:
+    """Those that cancel the largest terms which the two have in common."""
+    first, second = Sweep(form, case), Sweep(equation, case)
+    first.advance()
+    second.advance()
+    while not (shared := [each for each in first.terms if each and each in second.terms]):
+        if not (first.step() | second.step()):
+            return []
+        first.advance()
+        second.advance()
+
+    def size(monomial: tuple[Variable, ...]) -> int:
+        low, high = monomial_range(monomial)
+        return abs(first.terms[monomial]) * (high - low)
+
+    ratios = (
+        Fraction(first.terms[each] * second.scale, second.terms[each] * first.scale)
+        for each in sorted(shared, key=size, reverse=True)[:16]
+    )
+    return list(dict.fromkeys(ratios))[:_MOST_MULTIPLIERS]

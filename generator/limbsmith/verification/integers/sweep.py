@@ -1,0 +1,116 @@
+"""Bounds a polynomial by rewriting it backwards, and keeping the best of the ranges on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TypeAlias
+
+from .expansion import Expansion
+from .polynomial import Form, Monomial, Range, Rule, Variable, constant, monomial_range
+
+Goal: TypeAlias = Callable[[int, int], bool]
+Case: TypeAlias = Mapping[Variable, int]
+
+_AT_ONCE = 1 << 40  # added to the rank of a variable whose range says nothing new
+_EARLY = 1 << 39  # products cancel before the carries that came into their sum are opened
+
+
+def meet(first: Range, second: Range) -> Range:
+    return max(first[0], second[0]), min(first[1], second[1])
+
+
+class Sweep(Expansion):
+    """Bounds the integer form / divisor, given that the variables of `case` have those values.
+
+    With a `period`, it also bounds the value without the terms that are multiples of it.
+    """
+
+    def __init__(self, form: Form, case: Case, *, divisor: int = 1, period: int = 0) -> None:
+        self._case = case
+        self._held = {x for each in case if each.split for (x,) in _linear(each.split.remainder)}
+        self.decisions: dict[Variable, None] = {}
+        super().__init__(form)
+        self.scale = divisor
+        self.multiples: Form = {}  # of the period, in units of it
+        self.periodic: Range | None = None
+        self._period = period
+        self._parts: dict[Monomial, Range] = {}
+        self._low = self._high = 0
+
+    def _leader(self, monomial: Monomial) -> tuple[int, Variable] | None:
+        is_product = len(monomial) > 1 and sum(not x.is_bit for x in monomial) > 1
+        best = None
+        for variable in monomial:
+            if variable in self._case:
+                return 2 * _AT_ONCE, variable
+            if variable.is_decision:
+                self.decisions[variable] = None
+            if variable.rewrite is None or variable in self._held:
+                continue
+            if (is_product and variable.is_factor) or (variable.is_mask and len(monomial) > 1):
+                continue
+            rank = variable if variable.is_landmark else variable + _AT_ONCE
+            if is_product and variable.is_plain_sum and variable.is_landmark:
+                rank += _EARLY
+            if best is None or rank > best[0]:
+                best = rank, variable
+        return best
+
+    def _rule(self, variable: Variable) -> Rule:
+        if variable in self._case:
+            return Rule(constant(self._case[variable]))
+        assert variable.rewrite
+        return variable.rewrite
+
+    def advance(self) -> None:
+        """To the next landmark."""
+        while self._queue and -self._queue[0][0] > _AT_ONCE:
+            self.step()
+
+    def run(self, known: Range, goal: Goal, budget: int) -> Range:
+        """Stops once the goal is met, by the value itself or by `periodic`."""
+        known = meet(known, self._look())
+        while not goal(*known) and not (self.periodic and goal(*self.periodic)):
+            if self.work > budget or not self.step():
+                break
+            self.advance()
+            known = meet(known, self._look())
+        return known
+
+    def _look(self) -> Range:
+        terms, parts, low, high = self.terms, self._parts, self._low, self._high
+        changed = set(self._changed)
+        self._changed.clear()
+        for monomial in changed:
+            if monomial in parts:
+                least, most = parts.pop(monomial)
+                low, high = low - least, high - most
+            if coefficient := terms.get(monomial):
+                least, most = monomial_range(monomial)[:: 1 if coefficient > 0 else -1]
+                parts[monomial] = least, most = coefficient * least, coefficient * most
+                low, high = low + least, high + most
+        self._low, self._high = low, high
+        if self._period:
+            self._look_without_multiples(changed)
+        return -(-low // self.scale), high // self.scale
+
+    def _look_without_multiples(self, changed: set[Monomial]) -> None:
+        unit, before = self._period * self.scale, dict(self.multiples)
+        for monomial in changed:
+            self.multiples.pop(monomial, None)
+            coefficient = self.terms.get(monomial, 0)
+            if monomial and abs(coefficient) >= unit and coefficient % unit == 0:
+                self.multiples[monomial] = coefficient // unit
+        if not self.multiples:
+            self.periodic = None
+            return
+        low = self._low - sum(self._parts[monomial][0] for monomial in self.multiples)
+        high = self._high - sum(self._parts[monomial][1] for monomial in self.multiples)
+        now = -(-low // self.scale), high // self.scale
+        self.periodic = (
+            meet(now, self.periodic) if self.periodic and before == self.multiples else now
+        )
+
+
+def _linear(form: Form) -> list[Monomial]:
+    return [monomial for monomial in form if len(monomial) == 1] if len(form) == 1 else []

@@ -1,0 +1,66 @@
+"""Verifies one kernel, in each of the files that hold it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from time import process_time
+
+from .aarch64 import AArch64
+from .armv7 import Arm
+from .contracts import Contract
+from .execution.calling import Call, call
+from .execution.machine import Machine
+from .findings import Fault, Finding, Unproved
+from .image import Image
+from .proof import prove
+from .report import Status, Verdict
+from .specification import RETURNING, claims
+from .words.graph import Graph
+from .x86_64 import X86
+
+PROCESSORS: Mapping[str, type[Machine]] = {"x86_64": X86, "aarch64": AArch64, "armv7": Arm}
+
+
+class Checker:
+    """Twins share one graph. So a twin that computes the same words needs no second proof."""
+
+    def __init__(self, contract: Contract) -> None:
+        self._contract = contract
+        self._graph = Graph()
+        self._proved: list[Call] = []
+
+    def check(self, file: str, image: Image | Finding) -> Verdict:
+        contract, start = self._contract, process_time()
+        finding = image if isinstance(image, Finding) else self._finding(image)
+        head = contract.symbol, file, contract.target
+        seconds = round(process_time() - start, 4)
+        if finding is None:
+            return Verdict(*head, "proved", contract.constant_time, seconds=seconds)
+        example = {x: [hex(word) for word in y] for x, y in finding.example.items()} or None
+        status: Status = "failed" if isinstance(finding, Fault) else "unproved"
+        details = finding.subject, finding.cause, finding.site, example
+        return Verdict(*head, status, contract.constant_time, *details, seconds)
+
+    def _finding(self, image: Image) -> Finding | None:
+        contract = self._contract
+        if any(self._repeats(earlier.machine, image) for earlier in self._proved):
+            return None
+        try:
+            processor, returns = PROCESSORS[contract.target], contract.op in RETURNING
+            done = call(processor, self._graph, image, contract, returns=returns)
+            if all(done.outcome != earlier.outcome for earlier in self._proved):
+                prove(claims(contract, done.outcome))
+        except Finding as finding:
+            return finding
+        except (RecursionError, MemoryError):
+            return Unproved("result", "the proof is too large")
+        self._proved.append(done)
+        return None
+
+    def _repeats(self, earlier: Machine, image: Image) -> bool:
+        """Whether the kernel is the same bytes as one that runs straight through and was proved."""
+        entry, trace = image.symbols.get(self._contract.symbol), earlier.trace
+        if entry is None or earlier.uses_own_address or trace[-1].text != "ret":
+            return False
+        size = trace[-1].address + 1 - trace[0].address
+        return image.read(entry, size) == earlier.image.read(trace[0].address, size)

@@ -1,0 +1,1 @@
+"""The dataflow graph that executing a kernel leaves behind. It is the same for every target."""
