@@ -109,6 +109,8 @@ class Program:
     result: Node | None = None
     # Whether sums of products that several columns share are computed before any column.
     shared_first: bool = False
+    # Whether each sum of vectors starts from its first term, which is a running total.
+    running_totals: bool = False
 
     @property
     def roots(self) -> list[Node]:

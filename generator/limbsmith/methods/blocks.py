@@ -14,7 +14,9 @@ from ..dag.multiword import MultiwordGraph
 from ..dag.node import Node, Program, Routine, Store, reachable
 from ..dag.ring import Linear
 from ..description.model import Decomposition, Rule
+from ..plan import VectorUnit
 from ..results import Tree
+from . import digits
 from .context import LEAVES, SCHOOLBOOK, Context, NestingRing
 from .products import multiply_series
 from .running import RuleRunner, rule_inputs
@@ -36,6 +38,7 @@ class Workshop:
     prefix: str
     word: int
     rules: tuple[Rule, ...]
+    unit: VectorUnit | None = None  # for the long products
 
     def __hash__(self) -> int:
         return hash((self.prefix, self.word))
@@ -111,6 +114,8 @@ class BlockRing(IntegerRing, NestingRing):
                 magnitudes = graph.magnitude(x), graph.magnitude(y)
             product = self.block_product(context, *magnitudes)
             return graph.as_product(product if x is y else graph.with_signs_of(product, x, y), x, y)
+        if self._suits_lanes(context, x, y):
+            return self.product(context, x, y)
         whole, over = divmod(max(x.bits, y.bits), graph.word)
         is_split = context.name not in LEAVES or self._is_called(whole)
         if not (whole and (over == 1 or (is_split and 0 < over <= graph.word // 4))):
@@ -130,6 +135,12 @@ class BlockRing(IntegerRing, NestingRing):
         graph = self.graph
         if graph.words(x) < graph.words(y):
             x, y = y, x
+        if self._suits_lanes(context, x, y):
+            total, multiplications = self.in_lanes(x, y)
+            context.size = graph.words(x)
+            context.notes.append("in vector lanes, on digits that fit their multiplier")
+            self._note(context, total, multiplications)
+            return graph.as_product(total, x, y)
         if not self._is_called(graph.words(y)):
             return self.unrolled(context, x, y)
         sizes = (graph.words(x),) if x is y else (graph.words(x), graph.words(y))
@@ -137,6 +148,18 @@ class BlockRing(IntegerRing, NestingRing):
         result = graph.call(routine, *(x, y)[: len(sizes)])
         self._note(context, result, context.called.multiplications)
         return graph.as_product(result, x, y)
+
+    def in_lanes(self, x: Node, y: Node, words: int = 0) -> tuple[Node, int]:
+        """The product, or a value congruent to it modulo so many words. Also its multiplications."""
+        graph, operands = self.graph, (x,) if x is y else (x, y)
+        assert self.workshop.unit
+        bits = tuple(digits.rounded(self.workshop.unit, side.bits) for side in operands)
+        routine = _lanes_routine(self.workshop, bits, words)
+        contract = routine.program.contract
+        halves = graph.split(
+            graph.call(routine, *operands), contract.arguments[0].words // 2 * graph.word
+        )
+        return graph.add(*halves), contract.cost.multiplications
 
     def unrolled(self, context: Context, x: Node, y: Node) -> Node:
         """The top level of the product is in line. Those below it may be calls."""
@@ -200,6 +223,10 @@ class BlockRing(IntegerRing, NestingRing):
         low, cross = tile(0, 0), tile(0, 1)
         return [low, self.graph.add(cross, cross if left == right else tile(1, 0)), tile(1, 1)]
 
+    def _suits_lanes(self, context: Context, x: Node, y: Node) -> bool:
+        unit = self.workshop.unit
+        return unit is not None and context.name in LEAVES and digits.suits(unit, x.bits, y.bits)
+
     def _is_called(self, words: int) -> bool:
         return self.calls and words >= _CALLED_WORDS
 
@@ -255,6 +282,24 @@ def _product_routine(
     summary = f"r = {'a^2' if len(sizes) == 1 else 'a * b'}, by {decomposition}"
     highs = [(1 << size * workshop.word) - 1 for size in sizes]
     return workshop.routine(name, summary, highs, compute), trees[0]
+
+
+@lru_cache(maxsize=64)
+def _lanes_routine(workshop: Workshop, bits: tuple[int, ...], low_words: int) -> Routine:
+    """One length asks for a square."""
+    assert workshop.unit
+    words = low_words or -(-(bits[0] + bits[-1]) // workshop.word)
+    name = ("sqr" if len(bits) == 1 else "mul") + "x".join(map(str, bits))
+    name += f"_low{words}" if low_words else "_bits"
+    summary = f"r = two numbers whose sum is {'a^2' if len(bits) == 1 else 'a * b'}"
+    summary += f" modulo 2^{words * workshop.word}" * bool(low_words)
+    result = workshop.argument("r", "out", (1 << 2 * words * workshop.word) - 1)
+    operands = (workshop.argument(x, "in", (1 << n) - 1) for x, n in zip("ab", bits, strict=False))
+    cost = digits.cost(workshop.unit, bits)
+    contract = Contract(name, (result, *operands), cost=cost, in_place=False)
+    stores = digits.product_stores(workshop.unit, bits, words)
+    program = Program(contract, tuple(stores), running_totals=True)
+    return Routine(f"limbsmith_{workshop.prefix}_{name}", summary, program)
 
 
 def _joined(outer: str, inner: str) -> str:

@@ -20,6 +20,7 @@ from ..machine.polynomials import Carryless, lower_polynomials
 from ..machine.selector import Selector
 from ..machine.timing import Core, cycles
 from ..machine.word_polynomials import WordUnit
+from ..plan import VectorUnit
 from ..results import Backend, Kernel, Subroutine
 
 
@@ -30,6 +31,7 @@ class Compiler(ABC):
     return_address = 0  # the bytes of stack that a call takes by itself
 
     lanes: type[LaneSelector]  # for a back end with a vector unit
+    digits: VectorUnit | None = None  # a unit that serves only its long products
 
     def __init__(
         self, backend: Backend, cores: tuple[Core, ...], carryless: Carryless | None = None
@@ -52,8 +54,8 @@ class Compiler(ABC):
 
     def compile(self, program: Program, schedule: Schedule | None = None) -> Function:
         selector, schedule = self.selector(program.contract), schedule or Schedule()
-        if self.backend.unit and isinstance(program.roots[0], Vector):
-            lower_lanes(program, self.lanes(selector, self.backend.unit))
+        if (unit := self.backend.unit or self.digits) and isinstance(program.roots[0], Vector):
+            lower_lanes(program, self.lanes(selector, unit))
         elif not isinstance(program, CarrylessProgram):
             lower(program, selector, self._callee, schedule)
         elif self.carryless.vector and program.register_bits > selector.word:

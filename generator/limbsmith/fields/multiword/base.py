@@ -22,7 +22,8 @@ class MultiwordField(PrimeField):
 
     def __init__(self, description: Description, plan: Plan) -> None:
         super().__init__(description, plan)
-        self.ring = BlockRing(Workshop(description.name, self.word, (*description.rules.values(),)))
+        rules = (*description.rules.values(),)
+        self.ring = BlockRing(Workshop(description.name, self.word, rules, plan.unit))
         self.graph = self.ring.graph
         self.size = -(-self.bits // self.word)
         self.ring.calls = self.size > SHARED_WORDS

@@ -10,6 +10,7 @@ from ...dag.polynomial import combine
 from ...description.model import Description
 from ...methods.blocks import BlockRing, Workshop
 from ..field import Element
+from . import block_montgomery
 from .packed import PackedField
 from .plan import MultiwordPlan
 
@@ -57,6 +58,8 @@ class MontgomeryField(PackedField):
 
     def _reduced_half(self, low: Node) -> Node:
         graph, modulus, size = self.graph, self.modulus, self.size
+        if self.plan.unit:
+            return block_montgomery.reduce(self.ring, low, modulus, size)
         if not self.ring.calls:
             return graph.montgomery((low,), modulus, size, size)
         most = _ROUTINE_STEPS if size * _ROUTINE_STEPS <= _ROUTINE_PRODUCTS else _ROUTINE_STEPS // 2
