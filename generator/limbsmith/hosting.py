@@ -8,12 +8,14 @@ from dataclasses import replace
 from . import build
 from .dag.node import Program
 from .dag.passing import passed_as
-from .description.model import Boundary, Description, Host, HostFunction
+from .description.model import Boundary, Description, Host, HostFunction, Reduction
 from .description.names import unknown
 from .errors import InputError, UnsupportedError
+from .fields.multiword import MultiwordPlan
 from .output.platforms import PLATFORMS
 from .plan import Layout, Plan
 from .planning import candidates
+from .planning.multiword import is_pseudo_mersenne
 from .planning.search import Search, Trial
 from .results import Backend, Build
 from .selection import FALLBACK, Selection, serve_all, target_named
@@ -45,6 +47,8 @@ def build_functions(
     served: set[tuple[str, str]] = set()
 
     def is_wanted(function: HostFunction, backend: Backend) -> bool:
+        if backend.unit:  # it loads whole vectors, in a layout of its own
+            return False
         if backend.target != FALLBACK and backend.target not in (function.targets or PLATFORMS):
             return False
         allowed = set(backend.features) <= set(function.features)
@@ -53,7 +57,7 @@ def build_functions(
     def work(backend: Backend) -> Build | None:
         wanted = [function for function in functions if is_wanted(function, backend)]
         if not wanted and backend in selection.backends:
-            cause = "no function's `features` and `targets` allow this back end"
+            cause = "this back end has vector limbs, or no function's `features` allow it"
             raise UnsupportedError(cause, key="host", hint="List its features, or set dispatch.")
         result = _build(description, backend, wanted) if wanted else None
         served.update((backend.target, function.symbol) for function in wanted)
@@ -91,6 +95,14 @@ def _starts(
     choices = [given] if given.limbs else [replace(given, limbs=terms.limbs, word=terms.word)]
     if not given.limbs and terms.inputs:
         choices.append(given)
+    # A reduction whose scale is not the host's costs a product for each argument.
+    wanted: Reduction = "barrett" if terms.scale == 1 else "montgomery"
+    if (
+        terms.inputs
+        and not given.reduction
+        and not (terms.scale == 1 and is_pseudo_mersenne(given))
+    ):
+        choices.append(replace(given, reduction=wanted))
     starts, errors = [], []
     for choice in choices:
         try:
@@ -107,7 +119,7 @@ def _race(search: Search, plan: Plan, function: HostFunction) -> Iterator[Trial]
     op = function.op
     method = plan.method(op)
     yield search.trial(plan, op)
-    if function.boundary.inputs:
+    if function.boundary.inputs and not isinstance(plan, MultiwordPlan):
         for wrap in candidates.wraps(plan.layout):
             for carry in ("serial", *candidates.carry_orders(plan.layout)):
                 try:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from ..contract import Argument
 from ..description.model import Parameter
+from ..errors import UnsupportedError
 from .node import Node, Op, Program, reachable
 
 
@@ -24,6 +25,9 @@ def passed_as(program: Program, parameters: Sequence[Parameter]) -> Program:
                 twin.data = (places[Parameter(operand)], *rest)
             else:
                 offset, size = rest
+                if 8 * size != operands[operand].word:
+                    cause = f"{operands[operand].name} is read as a whole, not word by word"
+                    raise UnsupportedError(cause, key="host", hint="Pass it by pointer.")
                 twin.op, twin.data = Op.WORD, (places[Parameter(operand, offset // size)],)
     stores = tuple(
         replace(store, argument=places[Parameter(store.argument)], value=copies[store.value])

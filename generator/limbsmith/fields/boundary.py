@@ -12,6 +12,7 @@ from ..description.model import Boundary, Bounds
 from ..errors import LayoutOverflowError, UnsupportedError
 from ..plan import Layout
 from .field import Element, Field
+from .multiword.packed import PackedField
 from .prime import PrimeField
 from .radix import Radix
 from .reduced import ReducedField
@@ -70,7 +71,7 @@ class HostBoundary:
             element = field.combine([(pow(self._rescale, -1, field.modulus), element)])
         if any(origin):
             shift = sum(-low << at for low, at in zip(origin, self._layout.offsets, strict=True))
-            element = field.combine([(1, element), (1, field.constant(shift))])
+            element = field.combine([(1, element), (1, field.constant(shift * field.scale))])
         digits = self._carried(element) or self._cut(self._value(element), self._layout)
         limbs = [
             graph.add(digit, graph.constant(low)) if low else digit
@@ -161,5 +162,5 @@ class HostBoundary:
             if limbs[-1].bits > field.word:
                 raise LayoutOverflowError("the top limb of an input does not fit a word")
             return field.from_limbs(limbs)
-        whole = isinstance(field, SaturatedField) or not value.high >> field.bits
+        whole = isinstance(field, SaturatedField | PackedField) or value.high < field.modulus
         return field.from_integer(value if whole else field.canonical(value))
