@@ -61,7 +61,8 @@ class Table {
   void Print() const {
     const Contender& any = *group_[0];
     const auto field = Field::Make(any.table->kind, Number(any.table->modulus, 0));
-    std::printf("\n%s modulo %s\n", any.row->op, field->Title().c_str());
+    std::printf("\n%s %s %s\n", any.row->op, field->reduces() ? "modulo" : "of",
+                field->Title().c_str());
     std::vector<Row> rows = {{"kernel"}};
     const Group shown = WithoutSlowerFallbacks();
     for (const Contender* contender : shown) rows.push_back({Label(*contender)});

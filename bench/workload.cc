@@ -31,7 +31,11 @@ bool Supports(const table_kernel& row, Mode mode) {
   // The timed loop passes the same words each time, so no call can wait for the last.
   if (Passing(row).has_words_by_value()) return mode == Mode::kThroughput;
   if (Has(row, "inout")) return mode == Mode::kLatency;
-  return mode == Mode::kThroughput || (Has(row, "out") && Has(row, "in"));
+  if (mode == Mode::kThroughput) return true;
+  if (!Has(row, "out") || !Has(row, "in")) return false;
+  // A product that is not reduced is too long to be an operand.
+  const table_argument &first = *row.arguments[0], &second = *row.arguments[1];
+  return std::strcmp(first.type, second.type) != 0 || first.words == second.words;
 }
 
 Workload::Workload(const Contender& contender, Mode mode)

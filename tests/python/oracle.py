@@ -162,7 +162,9 @@ def aliasings(kernel):
             dict.fromkeys(inputs, outputs[0]),
             dict(zip(outputs, inputs[::-1], strict=False)),
         ]
-    return patterns
+    # Inputs that share a buffer share their words too, which an element and bytes cannot.
+    mixed = len({kernel["args"][index]["type"] for index in inputs}) > 1
+    return [pattern for pattern in patterns if not mixed or not pattern.keys() & set(inputs)]
 
 
 def run_formula(ring, formula, inputs):
@@ -222,6 +224,8 @@ def check_reply(manifest, kernel, values, result, outputs):
     if op == "sqrt":
         status = 0 if ring.is_square(x[0].value) else -1
         assert status or got[0] * got[0] == x[0], context
+    elif op == "pow":
+        assert got[0].value == pow(x[0].value, value_of(ring, *given[1]), ring.modulus), context
     else:
         assert got == expected(manifest, ring, op, x, k), context
     if op == "is_zero":

@@ -21,6 +21,7 @@ OPS = (
     "muladd",
     "mul_small",
     "sqr_n",
+    "pow",
     "inv",
     "sqrt",
     "trace",

@@ -63,6 +63,7 @@ class Arithmetic:
             "mul2": lambda a, b, c: [times(a, b), times(a, c)],
             "muladd": lambda a, b, c, d: [self.combine([(1, times(a, b)), (1, times(c, d))])],
             "sqr_n": lambda a, k: [self._power(a, 1 << k)],
+            "pow": lambda a, e: [self._power(a, e)],
             "inv": lambda a: [self._inverse(a)],
             "select": lambda a, b, bit: [b if bit else a],
             "cswap": lambda a, b, bit: [b, a] if bit else [a, b],

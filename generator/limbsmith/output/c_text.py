@@ -74,7 +74,8 @@ def _parameter(argument: Argument, element: str | None) -> str:
 
 def union_members(library: Library) -> dict[int, int]:
     """The length of each word's array. All fill the union, so `= {0}` clears the whole of it."""
-    elements = [each.build.accepted for each in library.single_element()]
+    builds = [each.build for each in library.single_element()]
+    elements = [element for build in builds for element in (build.accepted, build.produced)]
     words = sorted({element.word for element in elements}, reverse=True)
     widest = max(-(-element.word * element.words // words[0]) for element in elements)
     return {word: widest * words[0] // word for word in words}

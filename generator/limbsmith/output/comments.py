@@ -31,6 +31,7 @@ _MEANINGS = {
     "muladd": "r = a * b + c * d",
     "mul_small": "r = a * k",
     "sqr_n": "r = a squared k times. The time depends on k, so k must be public.",
+    "pow": "r = a^e, with 0^0 = 1. e is little-endian, and may be secret.",
     "inv": "r = 1 / a, or 0 if a has no inverse",
     "sqrt": "r = a square root of a, and returns 0. If there is none, r = 0 and returns -1.",
     "trace": "Returns a + a^2 + a^4 + ..., the sum of a's conjugates, which is 0 or 1",

@@ -19,7 +19,7 @@ namespace {
 constexpr size_t kMargin = 96;  // bytes watched on each side of a buffer
 
 size_t PageSize() {
-  static const size_t size = sysconf(_SC_PAGESIZE);
+  static const size_t size = std::max<size_t>(sysconf(_SC_PAGESIZE), 8192);  // holds any product
   return size;
 }
 

@@ -6,12 +6,13 @@ from ...description.model import FieldKind
 from .binary import BinarySquareRoot, HalfTrace, ItohTsujii, Trace
 from .driver import Driver
 from .inverse import Inverse
+from .power import Power
 from .square_root import SquareRoot
 from .squarings import Squarings
 
 # Each comes after those that it calls.
 DRIVERS: dict[FieldKind, tuple[Driver, ...]] = {
-    "prime": (Squarings(), Inverse(), SquareRoot()),
+    "prime": (Squarings(), Power(), Inverse(), SquareRoot()),
     "binary": (Squarings(), ItohTsujii(), BinarySquareRoot(), Trace(), HalfTrace()),
 }
 

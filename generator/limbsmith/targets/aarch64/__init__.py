@@ -56,7 +56,7 @@ COMPILERS = (
             "a64_neon",
             "aarch64",
             "AArch64 with NEON",
-            ("prime", "integer"),
+            ("prime",),
             32,
             ("asimd",),
             VectorUnit(32, 2),
@@ -65,7 +65,7 @@ COMPILERS = (
         (NEOVERSE_N1,),
     ),
     AArch64Compiler(
-        Backend("a64", "aarch64", "baseline AArch64", ("prime", "binary"), 64),
+        Backend("a64", "aarch64", "baseline AArch64", ("prime", "integer", "binary"), 64),
         (NEOVERSE_N1, NEOVERSE_V2),
     ),
     AArch64Compiler(

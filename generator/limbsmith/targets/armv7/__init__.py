@@ -52,7 +52,7 @@ COMPILERS = (
             "neon",
             "armv7",
             "ARMv7 with NEON",
-            ("prime", "integer"),
+            ("prime",),
             32,
             ("neon",),
             VectorUnit(32, 2),
@@ -61,7 +61,11 @@ COMPILERS = (
     ),
     Armv7Compiler(
         Backend(
-            "armv6", "armv7", "32-bit Arm without NEON, from ARMv6 on", ("prime", "binary"), 32
+            "armv6",
+            "armv7",
+            "32-bit Arm without NEON, from ARMv6 on",
+            ("prime", "integer", "binary"),
+            32,
         ),
         (CORTEX_A7, CORTEX_A72),
     ),

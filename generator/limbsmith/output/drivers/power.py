@@ -1,0 +1,28 @@
+"""`pow`, by a fixed window, for a secret exponent."""
+
+from __future__ import annotations
+
+from ...contract import Argument, Contract
+from ...description import Description
+from ...results import Build
+from .driver import Driver, result_and_operand, total_cost
+
+_WINDOW = 4
+
+
+class Power(Driver):
+    op = "pow"
+    calls = ("mul", "sqr", "carry", "from_bytes")
+    template = "c/drivers/power.c.j2"
+
+    def constants(self, description: Description) -> int:
+        return _WINDOW
+
+    def contract(self, description: Description, build: Build) -> Contract:
+        length = -(-description.bits // 8)
+        weights = tuple(256**index for index in range(length))
+        exponent = Argument("e", "in", "bytes", 8, length, weights, (0,) * length, (255,) * length)
+        windows = 8 * length // _WINDOW - 1
+        cost = total_cost(build, mul=windows + (1 << _WINDOW) - 2, sqr=windows * _WINDOW)
+        arguments = (*result_and_operand(build), exponent)
+        return Contract(self.op, arguments, cost=cost, scale=build.scale)
