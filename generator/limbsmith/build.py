@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import groupby
+from typing import TypeVar
 
+from .dag.graph import ProofError
 from .description.model import Description
 from .description.ops import FORMULA
-from .errors import LayoutOverflowError, UnsupportedError
+from .errors import InputError, LayoutOverflowError, UnsupportedError
 from .fields import field_for
 from .fields.operations import OPERATIONS, trace
 from .fields.vector.field import SCALAR_OPS
 from .methods.context import SCHOOLBOOK
 from .plan import Layout, Plan
+from .planning import saved
 from .planning.binary import BinarySearch
 from .planning.multiword import MultiwordSearch, is_pseudo_mersenne
+from .planning.recipes import PRODUCTS, Space
+from .planning.saved import Saved
 from .planning.search import Search
 from .planning.vectors import vector_search
-from .results import Analysis, Backend, Build, Column
+from .results import Analysis, Backend, Build, Column, Measurement
 from .targets import COMPILERS
+
+T = TypeVar("T")
 
 _MULTIPLIERS = (1, 2, 4, 8)
 
@@ -32,13 +39,52 @@ def offered_ops(description: Description) -> tuple[str, ...]:
 
 
 def planned(description: Description, backend: Backend) -> tuple[Search, Plan]:
-    search = _search(description, backend)
+    search = search_for(description, backend)
     return search, _plan(search)
 
 
-def build_backend(description: Description, backend: Backend, ops: Iterable[str]) -> Build:
-    search, plan = planned(description, backend)
-    compiler = search.compiler
+def with_plan(
+    description: Description,
+    backend: Backend,
+    own: Saved | None,
+    work: Callable[[Search, Plan, Saved | None], T],
+) -> tuple[T, list[str]]:
+    """Works with the first plan that fits: the user's, a bundled one, or the model's choice.
+
+    Also returns a note if the user's does not fit.
+    """
+    notes = []
+    for source in [*filter(None, [own]), *saved.bundled(description)]:
+        if tuned := source.backends.get(backend.name):
+            search = search_for(description, backend)
+            try:
+                return work(search, Space(search).adopt(tuned.recipes), source), notes
+            except (InputError, ProofError) as error:
+                cause = error.cause if isinstance(error, InputError) else error
+                note = f"ignored the plan for {backend.name} in {source.path}: {cause}"
+                notes += [note] if source.path else []
+    return work(*planned(description, backend), None), notes
+
+
+def build_backend(
+    description: Description, backend: Backend, ops: Iterable[str], own: Saved | None = None
+) -> Build:
+    wanted = tuple(ops)
+
+    def work(search: Search, plan: Plan, source: Saved | None) -> Build:
+        build, tuned = build_planned(search, plan, wanted), source and source.backends[backend.name]
+        if source and tuned and tuned.conditions.method == "measured":
+            race = source.path, source.subject, tuned.conditions
+            return replace(build, measured=Measurement(race, sum(tuned.cycles.values())))
+        return build
+
+    build, notes = with_plan(description, backend, own, work)
+    return replace(build, notes=tuple(notes))
+
+
+def build_planned(search: Search, plan: Plan, ops: Iterable[str]) -> Build:
+    description, compiler = search.description, search.compiler
+    backend = compiler.backend
     kernels = []
     if backend.lanes > 1:
         ops = [op for op in ops if op not in SCALAR_OPS]
@@ -56,16 +102,25 @@ def build_backend(description: Description, backend: Backend, ops: Iterable[str]
     accepted = field.argument("a", "in", field.accepted)
     produced = field.argument("r", "out", field.produced)
     cost = search.trial(plan, "mul").cost
-    return Build(backend, plan.layout.widths, accepted, produced, tuple(kernels), field.scale, cost)
+    build = Build(
+        backend, plan.layout.widths, accepted, produced, tuple(kernels), field.scale, cost
+    )
+    return replace(build, products=tuple(search.trial(plan, op).function for op in PRODUCTS))
 
 
-def analyse(description: Description, backend: Backend, op: str) -> Analysis:
-    search, plan = planned(description, backend)
+def analyse(
+    description: Description, backend: Backend, op: str, own: Saved | None = None
+) -> Analysis:
+    return with_plan(description, backend, own, lambda x, plan, _: _analysis(x, plan, op))[0]
+
+
+def _analysis(search: Search, plan: Plan, op: str) -> Analysis:
+    description, backend = search.description, search.compiler.backend
     plan = search.trial(plan, op).plan if description.kind == "binary" else plan
     field = field_for(description, plan)
     program = trace(field, op)
     (record,) = field.records
-    plain = _search(replace(description, mul=SCHOOLBOOK, sqr=SCHOOLBOOK), backend)
+    plain = search_for(replace(description, mul=SCHOOLBOOK, sqr=SCHOOLBOOK), backend)
     schoolbook = trace(field_for(description, plain.refit(plan)), op)
     return Analysis(
         op,
@@ -82,7 +137,7 @@ def analyse(description: Description, backend: Backend, op: str) -> Analysis:
     )
 
 
-def _search(description: Description, backend: Backend) -> Search:
+def search_for(description: Description, backend: Backend) -> Search:
     if description.word not in (None, backend.word):
         raise UnsupportedError(
             f"the layout has {description.word}-bit words, but {backend.summary} needs "

@@ -11,6 +11,9 @@ from pathlib import Path
 from . import gf2x, numbers, resources
 from .description import Description, from_mapping, read_table
 from .description.files import locate
+from .errors import InputError
+from .planning import saved
+from .planning.saved import Saved, Subject
 
 Source = str | Path | Mapping[str, object]
 
@@ -49,6 +52,33 @@ def make_request(source: Source, **options: object) -> Request:
     return Request(description, (_short_name(source), *_options(description, given)))
 
 
+def plan_beside(source: Source) -> Path | None:
+    """Where a user's description file has its plans, if it has any."""
+    if isinstance(source, Mapping) or _is_bundled(source):
+        return None
+    return locate(source).with_name(locate(source).stem + saved.SUFFIX)
+
+
+def own_plans(
+    description: Description, source: Source, named: str | Path | None
+) -> tuple[Saved | None, list[str]]:
+    """The plans in the named file, or else those beside the description. Also returns notes."""
+    path = plan_beside(source) if named is None else Path(named)
+    if path is None or (named is None and not path.exists()):
+        return None, []
+    plans = saved.read(path)
+    if plans.subject.is_field_of(Subject.of(description)) and not description.host:
+        return plans, []
+    cause = "a host's functions take no plan" if description.host else "it is for another field"
+    if named is None:
+        return None, [f"ignored {path}: {cause}"]
+    raise InputError(cause, source=str(path), key="--plan", hint="Run `limbsmith tune` again.")
+
+
+def plan_arguments(named: str | Path | None) -> list[str]:
+    return [] if named is None else ["--plan", _short_name(Path(named))]
+
+
 def _overridden(table: Mapping[str, object], options: Mapping[str, object]) -> dict[str, object]:
     result = dict(table)
     for option, value in options.items():
@@ -62,13 +92,13 @@ def _overridden(table: Mapping[str, object], options: Mapping[str, object]) -> d
 
 def _short_name(source: str | Path) -> str:
     path = locate(source)
-    if (
-        isinstance(source, str)
-        and Path(source) != path
-        and path.is_relative_to(resources.DESCRIPTIONS)
-    ):
-        return path.stem
-    return re.sub(r"[^A-Za-z0-9_.+ -]", "_", path.name)
+    return path.stem if _is_bundled(source) else re.sub(r"[^A-Za-z0-9_.+ -]", "_", path.name)
+
+
+def _is_bundled(source: str | Path) -> bool:
+    path = locate(source)
+    is_name = isinstance(source, str) and Path(source) != path
+    return is_name and path.is_relative_to(resources.DESCRIPTIONS)
 
 
 def _field_option(description: Description) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from .contract import Argument, Contract, Cost
+from .machine.code import Function
 from .plan import VectorUnit
 
 Syntax = Literal["gnu", "nasm", "c"]
@@ -58,6 +59,12 @@ class Subroutine:
 
 
 @dataclass(frozen=True)
+class Measurement:
+    race: object  # equal for figures that can be compared
+    cycles: float  # of `mul` and `sqr` together
+
+
+@dataclass(frozen=True)
 class Build:
     """The straight-line kernels of one back end, which share one representation."""
 
@@ -68,6 +75,9 @@ class Build:
     kernels: tuple[Kernel, ...]
     scale: int = 1
     cost: float = 0  # the modelled cycles of `mul`
+    products: tuple[Function, ...] = ()  # `mul` and `sqr`, by which back ends are ranked
+    measured: Measurement | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def routines(self) -> list[Subroutine]:

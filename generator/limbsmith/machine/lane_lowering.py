@@ -9,13 +9,14 @@ from ..dag.node import Op, Program, reachable
 from ..dag.vectors import ZERO_LANE, Vector, vector
 from .code import Address, Value
 from .lanes import CLEARING_SHIFT, Form, LaneSelector
+from .moves import Schedule
 
 # A constant factor with more ones than this is cheaper by the multiplier.
 _MOST_SHIFTS = 3
 
 
-def lower_lanes(program: Program, selector: LaneSelector) -> None:
-    _LaneLowering(program, selector).run()
+def lower_lanes(program: Program, selector: LaneSelector, schedule: Schedule) -> None:
+    _LaneLowering(program, selector, schedule).run()
 
 
 def _operands(node: Vector) -> list[Vector]:
@@ -23,8 +24,9 @@ def _operands(node: Vector) -> list[Vector]:
 
 
 class _LaneLowering:
-    def __init__(self, program: Program, selector: LaneSelector) -> None:
+    def __init__(self, program: Program, selector: LaneSelector, schedule: Schedule) -> None:
         self._program = program
+        self._schedule = schedule
         self._selector = selector
         self._nodes = list(map(vector, reachable(program.roots)))
         self._uses = Counter([*program.roots, *(x for node in self._nodes for x in node.operands)])
@@ -39,15 +41,9 @@ class _LaneLowering:
     def run(self) -> None:
         """Carries come in the order they were traced, and pull in the products that they need."""
         stored = {store.value: store.size == 8 for store in self._program.stores}
-        for node in self._nodes:
-            if node.in_product:
-                shared = self._uses[node] > 1 and node.bits > self._selector.unit.multiplier
-                eager = shared and node.op is Op.SUM and self._program.shared_first
-            else:
-                eager = node.op in (Op.SHIFT, Op.LOW, Op.SUM, Op.SELECT)
-            if eager:
-                self._value(node, self._wide[node])
-            if eager and node in stored:  # so that its store can move up to here
+        for node in self._schedule.in_turn(self._nodes, [*filter(self._is_eager, self._nodes)]):
+            self._value(node, self._wide[node])
+            if node in stored:  # so that its store can move up to here
                 self._value(node, stored[node])
         for store in self._program.stores:
             node = vector(store.value)
@@ -56,6 +52,12 @@ class _LaneLowering:
             self._selector.scalar.comment = ""
             address = self._address(store.argument, store.offset, store.size * form.lanes)
             self._selector.store(address, value, form)
+
+    def _is_eager(self, node: Vector) -> bool:
+        if not node.in_product:
+            return node.op in (Op.SHIFT, Op.LOW, Op.SUM, Op.SELECT)
+        shared = self._uses[node] > 1 and node.bits > self._selector.unit.multiplier
+        return shared and node.op is Op.SUM and self._program.shared_first
 
     def _address(self, argument: int, offset: int, size: int) -> Address:
         elements = self._selector.unit.elements
@@ -144,6 +146,7 @@ class _LaneLowering:
         selector, terms = self._selector, list(self._terms(node, form))
         # A column's own products start its accumulator, and the carry, which is late, ends it.
         terms.sort(key=lambda term: not (term[1].in_product and self._is_private(term[1], form)))
+        self._schedule.reorder_terms(node, terms)
         first = next((at for at, (sign, _) in enumerate(terms) if sign > 0), None)
         if first is None:
             total = selector.constant([0] * form.lanes, form)

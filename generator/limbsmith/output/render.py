@@ -26,11 +26,15 @@ def render(library: Library) -> dict[str, str]:
         word, kind = each.build.backend.word, library.description.kind
         files[each.file] = _fill("c/kernels.c.j2", library, each=each, word=word, kind=kind)
     for target, group in library.by_platform().items():
-        files[group[0].file] = _fill(f"asm/{target}.S.j2", library, target=target, group=group)
+        files[group[0].file] = assembly(library, target, group)
         if all(each.build.kernels[0].body.get("nasm") for each in group):
             files[f"{name}_{target}.asm"] = _fill(f"asm/{target}.asm.j2", library, group=group)
     files[f"{name}.json"] = manifest(library, files)
     return files
+
+
+def assembly(library: Library, target: str, group: list[Implementation]) -> str:
+    return _fill(f"asm/{target}.S.j2", library, target=target, group=group)
 
 
 def _fill(template: str, library: Library, **context: object) -> str:

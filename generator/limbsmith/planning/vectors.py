@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count, islice
 
@@ -15,7 +15,7 @@ from ..methods.context import SCHOOLBOOK
 from ..plan import Layout, Method, Plan, VectorUnit
 from ..targets.target import Compiler
 from . import candidates
-from .search import Search
+from .search import Choice, Search, Trial
 
 _LIMB_COUNTS_TRIED = 10
 _MOST_PACKS = 24
@@ -46,12 +46,26 @@ class FoldingSearch(Search):
     unit: VectorUnit
 
     def plan(self) -> Plan:
-        plan = super().plan()
+        return self._checked(super().plan())
+
+    def adopt(self, trials: Mapping[str, Trial]) -> Plan:
+        return self._checked(super().adopt(trials))
+
+    def representations(self) -> Iterator[Plan]:
+        for plan in super().representations():
+            self._check_layout(plan.layout)
+            yield plan
+
+    def fit(self, layout: Layout, mul: Decomposition | None = None) -> Plan:
+        self._check_layout(layout)
+        return super().fit(layout, mul)
+
+    def _checked(self, plan: Plan) -> Plan:
         if self.description.mul and self.description.limbs:
             self._check_count(plan)
         return plan
 
-    def fit(self, layout: Layout, mul: Decomposition | None = None) -> Plan:
+    def _check_layout(self, layout: Layout) -> None:
         if len(layout) % self.unit.rows or max(layout.widths) >= self.unit.multiplier:
             raise UnsupportedError(
                 f"it needs limbs of fewer than {self.unit.multiplier} bits"
@@ -59,7 +73,6 @@ class FoldingSearch(Search):
                 key="layout",
                 hint="Leave the layout out.",
             )
-        return super().fit(layout, mul)
 
     def fitting_layouts(self, word: int) -> list[Plan]:
         """The first count of limbs that works, and the first with room for the wrap factor."""
@@ -105,6 +118,9 @@ class MontgomerySearch(Search):
         narrow = (layout for layout in layouts if layout.widths[0] <= self.unit.multiplier - 2)
         for layout in islice(narrow, _LIMB_COUNTS_TRIED):
             yield self._planned(layout, None)
+
+    def options(self, plan: Plan, op: str) -> Mapping[str, Sequence[Choice]]:
+        return {**super().options(plan, op), "wrap": ("montgomery",)}
 
     def fit(self, layout: Layout, mul: Decomposition | None = None) -> Plan:
         plan = self._planned(layout, mul)

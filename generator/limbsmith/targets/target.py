@@ -55,7 +55,7 @@ class Compiler(ABC):
     def compile(self, program: Program, schedule: Schedule | None = None) -> Function:
         selector, schedule = self.selector(program.contract), schedule or Schedule()
         if (unit := self.backend.unit or self.digits) and isinstance(program.roots[0], Vector):
-            lower_lanes(program, self.lanes(selector, unit))
+            lower_lanes(program, self.lanes(selector, unit), schedule)
         elif not isinstance(program, CarrylessProgram):
             lower(program, selector, self._callee, schedule)
         elif self.carryless.vector and program.register_bits > selector.word:
