@@ -19,7 +19,9 @@ from .output.library import Library, make_library
 from .output.ops import check_code_size, resolve_ops
 from .output.render import render
 from .output.selftest import known_answers
-from .request import Source, make_request
+from .planning.dispatch import in_dispatch_order
+from .planning.saved import Saved
+from .request import Source, make_request, own_plans, plan_arguments
 from .results import Analysis, Backend
 from .selection import select, serve_all, serve_best
 from .targets import BACKENDS
@@ -32,7 +34,7 @@ class Generated:
 
     name: str  # with the prefix
     files: Mapping[str, str]  # the text of each, by file name
-    notes: tuple[str, ...]  # on the back ends that were left out
+    notes: tuple[str, ...]  # on the back ends that were left out, and on plans that were ignored
     _library: Library = field(repr=False, compare=False)
 
     def write(self, out: str | Path) -> None:
@@ -61,6 +63,7 @@ def generate(
     prefix: str = "",
     emit: str | Iterable[str] = (),
     selftest: bool = False,
+    plan: str | Path | None = None,
     ops: str | Sequence[str] | None = None,
     name: str | None = None,
     limbs: int | str | Sequence[int] | None = None,
@@ -78,7 +81,9 @@ def generate(
     with blame(source=description.source):
         full_name = check_identifier(prefix + description.name, "--prefix")
         description = replace(description, name=full_name)
-        command = request.command(selection.arguments() + ["--prefix", prefix] * bool(prefix))
+        arguments = selection.arguments() + ["--prefix", prefix] * bool(prefix)
+        command = request.command(arguments + plan_arguments(plan))
+        own, ignored = own_plans(description, source, plan)
         if host := description.host:
             functions = hosting.wanted_functions(description, host)
             check_code_size(description, [function.op for function in functions])
@@ -89,12 +94,15 @@ def generate(
             builds, notes = serve_all(
                 description,
                 selection,
-                lambda backend: build.build_backend(description, backend, chosen.kernels),
+                lambda backend: build.build_backend(description, backend, chosen.kernels, own),
             )
-            library = make_library(full_name, description, command, chosen, builds)
+            ignored += [note for each in builds for note in each.notes]
+            library = make_library(
+                full_name, description, command, chosen, in_dispatch_order(builds)
+            )
     files = render(library) | (known_answers(library) if selftest else {})
     files |= build_files(systems, [(library, files)])
-    return Generated(full_name, files, tuple(notes), library)
+    return Generated(full_name, files, (*notes, *ignored), library)
 
 
 def shared_build_files(systems: Sequence[str], fields: Sequence[Generated]) -> dict[str, str]:
@@ -107,6 +115,7 @@ def explain(
     *,
     target: str | None = None,
     backend: str | None = None,
+    plan: str | Path | None = None,
     name: str | None = None,
     limbs: int | str | Sequence[int] | None = None,
     word: int | None = None,
@@ -118,7 +127,8 @@ def explain(
     request = make_request(source, name=name, limbs=limbs, word=word, mul=mul, sqr=sqr)
     description = request.description
     with blame(source=description.source):
-        analyses = serve_best(description, selection, lambda best: _analyse(description, best))
+        own, _ = own_plans(description, source, plan)
+        analyses = serve_best(description, selection, lambda x: _analyse(description, x, own))
     return Explanation(description, analyses)
 
 
@@ -164,7 +174,7 @@ def catalogue() -> Catalogue:
     )
 
 
-def _analyse(description: Description, backend: Backend) -> tuple[Analysis, ...]:
+def _analyse(description: Description, backend: Backend, own: Saved | None) -> tuple[Analysis, ...]:
     products = [op for op in build.offered_ops(description) if op in ("mul", "sqr")]
     check_code_size(description, products)
-    return tuple(build.analyse(description, backend, op) for op in products)
+    return tuple(build.analyse(description, backend, op, own) for op in products)

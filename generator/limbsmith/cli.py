@@ -17,6 +17,7 @@ from .errors import InputError
 from .output import directory
 from .output.build_systems import systems_named
 from .request import Source
+from .tuning import command as tuning
 
 _CHECK_FAILED = 1
 _BAD_INPUT = 2
@@ -53,6 +54,11 @@ def _description_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+_plan_option = click.option(
+    "--plan", metavar="FILE", help="A tuned plan. Default: one beside SOURCE, or a bundled one."
+)
+
+
 def _sources(names: Sequence[str], options: dict[str, Any]) -> Sequence[Source]:
     """The named sources, or else the one that the options describe. Takes those options out."""
     given = {key: options.pop(key) for key in ("modulus", "polynomial", "bits")}
@@ -76,6 +82,7 @@ def _sources(names: Sequence[str], options: dict[str, Any]) -> Sequence[Source]:
 @click.option("--out", metavar="DIR", default=".", help="Default: the current directory.")
 @click.option("--emit", metavar="LIST", multiple=True, help="Add files for cmake, meson or cargo.")
 @click.option("--selftest", is_flag=True, help="Add a C file of known answers.")
+@_plan_option
 @click.option("--check", is_flag=True, help="Write nothing; exit with 1 if DIR is stale.")
 def generate(
     names: Sequence[str],
@@ -123,6 +130,7 @@ def _check_distinct(new: Mapping[str, str], earlier: Mapping[str, str], source: 
 @_description_options
 @click.option("--target", metavar="T", help="Default: the first that can serve it.")
 @click.option("--backend", metavar="NAME", help="Default: the target's best.")
+@_plan_option
 @click.option("--svg", metavar="FILE", help="Also draw the matrix and its blocks.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def explain(source: str | None, svg: str | None, as_json: bool, **options: Any) -> None:
@@ -180,6 +188,27 @@ def _progress_bar() -> Iterator[Callable[[int, int], None]]:
                 bar.update(done - bar.pos)
 
         yield progress
+
+
+@main.command()
+@click.argument("names", metavar="[SOURCE]...", nargs=-1)
+@_description_options
+@click.option("--target", "targets", metavar="LIST", multiple=True, help="Default: the CPU's own.")
+@click.option("--backend", "backends", metavar="LIST", multiple=True, help="Default: all it runs.")
+@click.option("--cpu", metavar="NAME", help="Use this CPU's model, and measure nothing.")
+@click.option("--host", metavar="USER@NAME", help="Measure there, over ssh.")
+@click.option("--launcher", metavar="CMD", help="Goes before each race, as 'taskset -c 3' might.")
+@click.option("--goal", metavar="GOAL", default="latency", help="latency (default) or throughput.")
+@click.option("--budget", metavar="SECONDS", default=60.0, help="For each SOURCE. Default: 60.")
+@click.option("--out", metavar="DIR", help="Default: beside SOURCE, or the current directory.")
+@click.option("--seed", metavar="N", default=0, help="For the search's random choices.")
+@click.option("--fresh", is_flag=True, help="Start from no checkpoint and no earlier plan.")
+def tune(names: Sequence[str], **options: Any) -> None:
+    """Search for a field's fastest kernels, and save the plan.
+
+    Ctrl-C keeps the best so far, and the same command then resumes.
+    """
+    raise SystemExit(tuning.run(_sources(names, options), options))
 
 
 @main.command(name="list")

@@ -1,0 +1,131 @@
+"""`tune` as a function: which back ends, measured where, and saved under what name."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from ..description import Description
+from ..description.names import unknown
+from ..description.tables import blame
+from ..errors import InputError
+from ..output.ops import check_code_size
+from ..planning.recipes import PRODUCTS
+from ..planning.saved import SUFFIX
+from ..request import Source, make_request, plan_beside
+from ..results import Backend
+from ..selection import FALLBACK, Selection, select
+from ..targets.cpus import Cpu, cpu_named
+from ..verification.findings import Unproved
+from ..verification.toolchain import tool
+from .clock import interruptible
+from .machine import Machine
+from .report import Progress, Tuning
+from .session import Session, Settings
+from .shell import Shell
+
+_GOALS = ("latency", "throughput")
+_LONGEST = 7 * 24 * 3600
+
+
+def tune(
+    source: Source,
+    *,
+    targets: str | Iterable[str] = (),
+    backends: str | Iterable[str] = (),
+    cpu: str | None = None,
+    host: str | None = None,
+    launcher: str | None = None,
+    goal: str = "latency",
+    budget: float = 60,
+    out: str | Path | None = None,
+    seed: int = 0,
+    fresh: bool = False,
+    progress: Callable[[Progress], None] | None = None,
+    name: str | None = None,
+    limbs: int | str | Sequence[int] | None = None,
+    word: int | None = None,
+    mul: str | None = None,
+    sqr: str | None = None,
+) -> Tuning:
+    """Search for a field's fastest kernels, and save the plans that `generate` then follows.
+
+    The keywords are the options of `limbsmith tune`. Bad input raises `InputError`.
+    """
+    if goal not in _GOALS:
+        raise unknown("goal", goal, _GOALS, "--goal")
+    if not 0 < budget <= _LONGEST:
+        cause = f"{budget:g} is not between 0 and {_LONGEST} seconds"
+        raise InputError(cause, key="--budget", hint="Try 60.")
+    if cpu is not None and (host is not None or launcher is not None):
+        cause = "a model runs nothing, so it takes no --host or --launcher"
+        raise InputError(cause, key="--cpu", hint="Leave --cpu out, to measure.")
+    if host is not None and (not host or host.startswith("-") or not host.isprintable()):
+        raise InputError(f"{host!r} names no machine", key="--host", hint="Give USER@NAME.")
+    selection, model = select(targets, backends), None if cpu is None else cpu_named(cpu)
+    request = make_request(source, name=name, limbs=limbs, word=word, mul=mul, sqr=sqr)
+    description = request.description
+    with blame(source=description.source), interruptible(budget) as clock, ExitStack() as stack:
+        if description.host:
+            cause = "a host's functions each have a contract of their own, and are not tuned"
+            raise InputError(cause, key="host", hint="Tune a description without [host].")
+        check_code_size(description, PRODUCTS)
+        machine = None
+        if not model and (host or shutil.which("sh")):
+            machine = Machine(stack.enter_context(closing(Shell(host))), launcher)
+        wanted = _wanted(description, selection, machine, model)
+        if host and machine and not all(map(machine.runs, wanted)):
+            wanted = _measurable(wanted, selection, machine, host)
+        _check_tools(wanted)
+        path = plan_beside(source) or Path(description.name + SUFFIX)
+        core = model.core if model else None
+        settings = Settings(machine, core, goal, seed, fresh, progress or (lambda _: None))
+        session = Session(description, path if out is None else Path(out, path.name), settings)
+        return session.run(wanted, bool(selection.backends), clock)
+
+
+def _wanted(
+    description: Description, selection: Selection, machine: Machine | None, model: Cpu | None
+) -> list[Backend]:
+    """Unless some are named, those that the machine or the model can run."""
+    runner, named = model or machine, selection.named_targets()
+    own = model.targets[:1] if model else [machine.target] if machine else []
+    offered = [x for target in named or own for x in selection.candidates(target)]
+    offered = [x for x in offered if description.kind in x.kinds or x in selection.backends]
+    for backend in selection.backends:
+        if description.kind not in backend.kinds:
+            cause = f"{backend.name} does not serve {description.kind} fields"
+            raise InputError(cause, key="--backend", hint="`limbsmith list` shows the others.")
+        if model and not model.runs(backend):
+            cause = f"{model.core.name} cannot run {backend.name}"
+            raise InputError(cause, key="--cpu", hint="Name another CPU, or none.")
+    if runner and (model or not named):
+        offered = [*filter(runner.runs, offered)]
+    for target in named or [None]:
+        if not any(target in (None, backend.target) for backend in offered):
+            where = model.core.name if model else "this machine"
+            cause = f"no back end {f'of {target} ' if target else ''}serves it on {where}"
+            raise InputError(cause, key="--target", hint="Name another --target or --cpu.")
+    return offered
+
+
+def _measurable(
+    wanted: Sequence[Backend], selection: Selection, machine: Machine, host: str
+) -> list[Backend]:
+    """Whoever names a host wants its figures, and not a model's."""
+    for backend in wanted:
+        is_named = backend in selection.backends or backend.target != machine.target
+        if is_named and not machine.runs(backend):
+            cause = f"{host} builds for {machine.target}, and cannot run {backend.name}"
+            raise InputError(cause, key="--host", hint="Leave --target and --backend out.")
+    return [*filter(machine.runs, wanted)]
+
+
+def _check_tools(backends: Sequence[Backend]) -> None:
+    try:
+        for target in {backend.target for backend in backends} - {FALLBACK}:
+            tool("objdump", target)
+    except Unproved as error:
+        raise InputError("the winner could not be verified", hint=error.cause) from None

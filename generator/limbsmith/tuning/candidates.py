@@ -1,0 +1,89 @@
+"""Compiles recipes, and has them judged by a machine or by the cost model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from ..dag.graph import ProofError
+from ..dag.node import Program
+from ..errors import InputError, UnsupportedError
+from ..fields import field_for
+from ..fields.operations import trace
+from ..machine.code import Function
+from ..machine.moves import Schedule
+from ..machine.timing import Core
+from ..planning.recipes import Recipe, Space
+from ..planning.saved import Conditions
+from ..results import Backend, Kernel
+from .machine import Machine
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    recipe: Recipe
+    program: Program
+    function: Function
+    schedule: Schedule
+    cost: float  # modelled cycles
+
+    def is_same_code(self, other: Candidate) -> bool:
+        ours, theirs = self.function.code, other.function.code
+        return len(ours) == len(theirs) and all(
+            x[:3] == y[:3] or (x.opcode.syntax, *x[1:3]) == (y.opcode.syntax, *y[1:3])
+            for x, y in zip(ours, theirs, strict=True)
+        )
+
+
+class Workshop:
+    """For one back end. Without a machine, the model has the last word."""
+
+    def __init__(self, space: Space, goal: str, machine: Machine | None, core: Core | None) -> None:
+        self.space = space
+        self.compiler = space.search.compiler
+        self.machine = machine
+        self.tried = 0
+        self._cores = (core,) if core else self.compiler.cores
+        self._program = lru_cache(maxsize=32)(self._trace)
+        cpu = machine.cpu if machine else " and ".join(x.name for x in self._cores)
+        self.conditions = Conditions("measured" if machine else "modelled", cpu, goal)
+
+    def build(self, recipe: Recipe) -> Candidate | None:
+        """None if the recipe overflows, or is not on offer."""
+        self.tried += 1
+        program = self._program(recipe.unscheduled)
+        if program is None:
+            return None
+        schedule = Schedule(recipe.moves)
+        function = self.compiler.compile(program, schedule)
+        chained = self.conditions.goal == "latency"
+        cost = self.compiler.cost(function, self._cores, chained=chained)
+        return Candidate(recipe, program, function, schedule, cost)
+
+    def rebuild(self, recipe: Recipe) -> Candidate:
+        """For a recipe that is expected to fit."""
+        candidate = self.build(recipe)
+        if candidate is None:
+            raise UnsupportedError("its plan is not among those that can be tuned")
+        return candidate
+
+    def race(self, candidates: Sequence[Candidate], pairs: int) -> list[float]:
+        """Each one's cycles. Their ratios to the first are far steadier than the figures."""
+        if not self.machine:
+            return [candidate.cost for candidate in candidates]
+        description, kernels = self.space.search.description, [*map(self.printed, candidates)]
+        return self.machine.race(description, kernels, self.conditions.goal, pairs)
+
+    def printed(self, candidate: Candidate) -> tuple[Backend, Kernel]:
+        return self.compiler.backend, self.compiler.kernel(candidate.program, candidate.function)
+
+    def penalty(self, recipe: Recipe) -> float:
+        return self.space.search.penalty(self.space.representations[recipe.representation])
+
+    def _trace(self, recipe: Recipe) -> Program | None:
+        description = self.space.search.description
+        try:
+            return trace(field_for(description, self.space.plan(recipe), recipe.op), recipe.op)
+        except (InputError, ProofError):
+            return None

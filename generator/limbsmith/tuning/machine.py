@@ -1,0 +1,103 @@
+"""The machine that measures: it assembles candidates with its own compiler, and races them."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+
+from .. import resources
+from ..description import Description
+from ..errors import InputError
+from ..output.render import environment
+from ..results import Backend, Kernel
+from .listing import assembly_file
+from .shell import Shell
+
+# The `CPU part` of /proc/cpuinfo, which on Arm gives no useful name.
+_ARM_PARTS = {
+    "0xb76": "ARM1176",
+    "0xc07": "Cortex-A7",
+    "0xd03": "Cortex-A53",
+    "0xd08": "Cortex-A72",
+    "0xd0b": "Cortex-A76",
+    "0xd0c": "Neoverse N1",
+    "0xd4f": "Neoverse V2",
+}
+_IDENTIFY = "head -n 40 /proc/cpuinfo || sysctl -n machdep.cpu.brand_string hw.model"
+
+
+class Machine:
+    def __init__(self, shell: Shell, launcher: str | None) -> None:
+        self._shell = shell
+        self._cc = "cc" if shell.host else os.environ.get("CC") or "cc"
+        self._launcher = shlex.join(_words(launcher or ""))
+        files = {
+            "probe.c": environment().get_template("tuning/probe.c.j2").render(),
+            "timer.c": (resources.TEMPLATES / "tuning/timer.c").read_text(encoding="utf-8"),
+        }
+        command = f"{self._cc} -O2 -c timer.c && {self._cc} -o probe probe.c && ./probe >found"
+        self._run(command, files, "a C compiler is needed to measure")
+        self.target, *self.features = self._run("cat found", {}, "it has no cat").split()
+        self.cpu = _cpu_name(shell.run(f"({_IDENTIFY}) 2>/dev/null")[1]) or self.target
+
+    def runs(self, backend: Backend) -> bool:
+        return backend.target == self.target and set(backend.features) <= set(self.features)
+
+    def race(
+        self,
+        description: Description,
+        kernels: Sequence[tuple[Backend, Kernel]],
+        goal: str,
+        pairs: int,
+    ) -> list[float]:
+        """Cycles a call, each through its ratio to the first kernel."""
+        contracts = [kernel.contract for _, kernel in kernels]
+        size = max(x.words * x.word // 8 * each.lanes for each in contracts for x in each.arguments)
+        mode = "alternating" if goal == "latency" and not contracts[0].in_place else goal
+        named = {f"limbsmith_candidate_{at}": kernel for at, kernel in enumerate(kernels)}
+        files = {"kernels.S": assembly_file(description, named), "table.c": _table([*named])}
+        self._run(f"{self._cc} -o timer timer.o table.c kernels.S", files, "cannot build kernels")
+        command = f"{self._launcher} ./timer {mode} {size} {pairs} >times"
+        self._run(command, {}, "cannot run kernels")
+        cycles = self._run("cat times", {}, "it has no cat").split()
+        if len(cycles) != len(kernels) or not all(re.fullmatch(r"[0-9.]+", x) for x in cycles):
+            hint = "Give a command that runs its arguments, and prints nothing itself."
+            raise InputError("the timer's figures did not come back", key="--launcher", hint=hint)
+        return [float(x) for x in cycles]
+
+    def _run(self, command: str, files: Mapping[str, str], cause: str) -> str:
+        status, output = self._shell.run(command, files)
+        if status:
+            detail = " ".join(output.splitlines()[:3]) or f"exit status {status}"
+            hint = "Install GCC or clang there, or name a --cpu to tune by its model."
+            raise InputError(
+                f"{cause} on {self._shell.host or 'this machine'}: {detail}", hint=hint
+            )
+        return output
+
+
+def _words(command: str) -> list[str]:
+    try:
+        return shlex.split(command)
+    except ValueError as error:
+        raise InputError(str(error).lower(), key="--launcher", hint="Check its quotes.") from None
+
+
+def _cpu_name(report: str) -> str:
+    if part := re.search(r"^CPU part\s*: (\w+)", report, re.MULTILINE):
+        return _ARM_PARTS.get(part[1], f"Arm part {part[1]}")
+    found = dict(re.findall(r"^(model name|cpu family|model)\s*: (.*)", report, re.MULTILINE))
+    if len(found) < 3:
+        return report.partition("\n")[0][:60]
+    return "{model name} (family {cpu family}, model {model})".format_map(found)
+
+
+def _table(symbols: Sequence[str]) -> str:
+    return (
+        "typedef void kernel(void *, const void *, const void *);\n"
+        f"kernel {', '.join(symbols)};\n"
+        f"kernel *const limbsmith_kernels[] = {{{', '.join(symbols)}}};\n"
+        f"const int limbsmith_kernel_count = {len(symbols)};"
+    )

@@ -1,0 +1,203 @@
+"""One run of the tuner: each back end in turn, within one budget."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .. import build
+from ..description import Description
+from ..errors import InputError, NotNeededError, UnsupportedError
+from ..machine.timing import Core
+from ..output import directory
+from ..plan import Plan
+from ..planning import saved
+from ..planning.recipes import PRODUCTS, Recipe, Space
+from ..planning.saved import Conditions, Saved, Subject
+from ..planning.search import Search
+from ..results import Backend
+from ..targets import BACKENDS
+from . import checkpoint
+from .candidates import Candidate, Workshop
+from .clock import Clock
+from .explorer import Explorer
+from .machine import Machine
+from .pool import Pool
+from .report import Outcome, Progress, Tuning
+from .winner import CONFIRMING_PAIRS, conclude
+
+# Of a back end's time, this much is kept to confirm and verify, or what the last one took.
+_CONCLUDING = 0.08
+
+
+@dataclass(frozen=True)
+class Settings:
+    machine: Machine | None
+    core: Core | None  # the model, where it is not the back end's own
+    goal: str
+    seed: int
+    fresh: bool
+    progress: Callable[[Progress], None]
+
+
+class Session:
+    def __init__(self, description: Description, path: Path, settings: Settings) -> None:
+        self._description = description
+        self._path = path
+        self._settings = settings
+        self._notes: list[str] = []
+        self._concluding = 1.0
+        subject = Subject.of(description)
+        self._saved = Saved(subject, self._earlier_plans(subject), path)
+        name = path.name.removesuffix(saved.SUFFIX) + checkpoint.SUFFIX
+        self._checkpoint = checkpoint.Checkpoint(path.with_name(name), subject)
+        try:
+            if not settings.fresh:
+                self._checkpoint.read()
+        except InputError as error:
+            self._notes.append(f"did not resume from {name}: {error.cause}")
+
+    def run(self, backends: Sequence[Backend], required: bool, clock: Clock) -> Tuning:
+        """Raises `InputError` if no back end serves the description, or a required one does not."""
+        workshops, refusals = [], []
+        for backend in backends:
+            try:
+                workshops.append(self._workshop(backend))
+            except UnsupportedError as error:
+                refusals.append(self._left_out(backend, error, required))
+        waiting = [workshop for workshop in workshops if not self._is_finished(workshop)]
+        outcomes: list[Outcome] = []
+        while waiting and not (clock.is_past() and (outcomes or clock.interrupted)):
+            share, workshop = clock.left / len(waiting), waiting.pop(0)
+            try:
+                outcomes.append(self._tune(workshop, clock.part(share), clock))
+            except UnsupportedError as error:
+                refusals.append(self._left_out(workshop.compiler.backend, error, required))
+        if len(refusals) == len(backends):
+            raise refusals[-1]
+        if any(outcome.is_saved for outcome in outcomes):
+            self._race_backends()
+        if waiting or clock.interrupted:
+            names = ", ".join(workshop.compiler.backend.name for workshop in waiting)
+            reason = "interrupted" if clock.interrupted else f"the budget ran out before {names}"
+            self._notes.append(f"{reason}; the same command resumes")
+        else:
+            self._checkpoint.remove()
+        return Tuning(self._path, tuple(outcomes), tuple(self._notes), clock.interrupted)
+
+    def _earlier_plans(self, subject: Subject) -> Mapping[str, saved.Tuned]:
+        if not self._path.exists():
+            return {}
+        try:
+            earlier = saved.read(self._path)
+            if not earlier.subject.is_field_of(subject):
+                hint = "Add --fresh to replace it, or choose another --out or --name."
+                raise InputError("holds another field's plans", source=str(self._path), hint=hint)
+        except InputError:
+            if self._settings.fresh:
+                return {}
+            raise
+        return earlier.backends
+
+    def _workshop(self, backend: Backend) -> Workshop:
+        settings = self._settings
+        machine = settings.machine if settings.machine and settings.machine.runs(backend) else None
+        space = Space(build.search_for(self._description, backend))
+        return Workshop(space, settings.goal, machine, settings.core)
+
+    def _left_out(self, backend: Backend, error: InputError, required: bool) -> InputError:
+        if required:
+            error.cause += f" (back end {backend.name})"
+            raise error
+        if not isinstance(error, NotNeededError):
+            self._notes.append(f"left out {backend.name}: {error.cause}")
+        return error
+
+    def _is_finished(self, workshop: Workshop) -> bool:
+        name = workshop.compiler.backend.name
+        is_finished = self._checkpoint.finished.get(name) == workshop.conditions
+        if is_finished:
+            self._notes.append(f"resumed: {name} was finished earlier")
+        return is_finished
+
+    def _tune(self, workshop: Workshop, share: Clock, clock: Clock) -> Outcome:
+        name, pool = workshop.compiler.backend.name, Pool(workshop.penalty)
+        gains: dict[str, float] = {}
+
+        def report(phase: str) -> None:
+            for op, entry in pool.leaders()[0].items() if pool.entries else ():
+                gains[op] = explorer.scale[op] / entry.cycles
+            times = clock.elapsed, clock.seconds
+            title = self._description.name
+            self._settings.progress(Progress(title, name, phase, *times, workshop.tried, gains))
+            self._checkpoint.note(name, pool)
+
+        report("starting")
+        baseline = self._baseline(workshop)
+        self._checkpoint.note(name, pool, now=True)  # finds out early if it cannot be written
+        explorer = Explorer(workshop, pool, baseline, self._settings.seed)
+        if earlier := self._checkpoint.entries.get(name):
+            self._notes.append(f"resumed: {name} carried on from {len(earlier)} candidates")
+            explorer.resume(earlier)
+        reserve = max(_CONCLUDING * share.seconds, self._concluding)
+        explorer.run(share.part(share.left - reserve), report)
+        searched = share.elapsed
+        self._checkpoint.note(name, pool, now=True)
+        report("confirming and verifying")
+        explorer.rank_again()
+        outcome = conclude(workshop, pool, baseline)
+        if outcome.is_saved:
+            self._save({name: outcome.tuned})
+        if outcome.is_saved and not clock.interrupted:
+            self._checkpoint.finish(name, workshop.conditions)
+        self._concluding = share.elapsed - searched
+        return outcome
+
+    def _baseline(self, workshop: Workshop) -> dict[str, Candidate]:
+        """What `generate` would use now, or with `fresh` what it would choose by itself."""
+
+        def recipes(search: Search, plan: Plan, source: Saved | None) -> list[Recipe]:
+            given = source.backends[backend.name].recipes if source else {}
+            return [
+                workshop.space.recipe(search.trial(plan, op).plan, op, moves)
+                for op in PRODUCTS
+                for moves in [given[op].moves if given else ()]
+            ]
+
+        backend = workshop.compiler.backend
+        if self._settings.fresh:
+            start = recipes(*build.planned(self._description, backend), None)
+        else:
+            start, notes = build.with_plan(self._description, backend, self._saved, recipes)
+            self._notes += notes
+        return {recipe.op: workshop.rebuild(recipe) for recipe in start}
+
+    def _race_backends(self) -> None:
+        """Figures from different minutes cannot decide dispatch, so all meet in one last race."""
+        machine, goal = self._settings.machine, self._settings.goal
+        if not machine:
+            return
+        runners = {}
+        for backend in BACKENDS:
+            tuned = self._saved.backends.get(backend.name)
+            if tuned and tuned.conditions == Conditions("measured", machine.cpu, goal):
+                try:
+                    workshop = self._workshop(backend)
+                    kernels = {x: workshop.rebuild(tuned.recipes[x]) for x in PRODUCTS}
+                except UnsupportedError:
+                    continue  # `generate` will not use that plan either
+                if workshop.machine:
+                    runners[backend.name] = {x: workshop.printed(y) for x, y in kernels.items()}
+        if len(runners) > 1:
+            cycles: dict[str, dict[str, float]] = {name: {} for name in runners}
+            for op in PRODUCTS:
+                field = [products[op] for products in runners.values()]
+                figures = machine.race(self._description, field, goal, CONFIRMING_PAIRS)
+                for name, figure in zip(runners, figures, strict=True):
+                    cycles[name][op] = figure
+            self._save({x: replace(self._saved.backends[x], cycles=cycles[x]) for x in runners})
+
+    def _save(self, backends: Mapping[str, saved.Tuned]) -> None:
+        self._saved = replace(self._saved, backends={**self._saved.backends, **backends})
+        directory.write(self._path.parent, {self._path.name: self._saved.text()})

@@ -1,0 +1,76 @@
+"""From the best of a search to a plan that may be saved: confirmed afresh, and then proved."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from .. import build
+from ..api import verify
+from ..errors import InputError
+from ..output import directory
+from ..output.ops import resolve_ops
+from ..planning.recipes import PRODUCTS, Recipe, Space
+from ..planning.saved import Tuned
+from .candidates import Candidate, Workshop
+from .listing import files_to_verify
+from .pool import Pool
+from .report import Outcome
+
+CONFIRMING_PAIRS = 600
+_ROWS = 5
+
+Products = Mapping[str, Candidate]
+
+
+def conclude(workshop: Workshop, pool: Pool, baseline: Products) -> Outcome:
+    """The starting plan stays, unless another beats it in a new race and serves the whole API."""
+    best = {op: workshop.rebuild(entry.recipe) for op, entry in pool.leaders()[0].items()}
+    races = {op: workshop.race([baseline[op], best[op]], CONFIRMING_PAIRS) for op in PRODUCTS}
+    before, after = ({op: race[side] for op, race in races.items()} for side in (0, 1))
+    recipes = {op: candidate.recipe for op, candidate in best.items()}
+    if recipes["mul"].representation == baseline["mul"].recipe.representation:
+        wins = {
+            op: after[op] < before[op] and recipes[op] != baseline[op].recipe for op in PRODUCTS
+        }
+    else:
+        old = sum(before.values()) * workshop.penalty(baseline["mul"].recipe)
+        is_faster = sum(after.values()) * workshop.penalty(recipes["mul"]) < old
+        wins = dict.fromkeys(PRODUCTS, is_faster and _serves_every_op(workshop, recipes))
+    chosen = {op: best[op] if wins[op] else baseline[op] for op in PRODUCTS}
+    tuned = Tuned(
+        {op: candidate.recipe for op, candidate in chosen.items()},
+        {op: (after if wins[op] else before)[op] for op in PRODUCTS},
+        workshop.conditions,
+    )
+    ranking = [entry for op in PRODUCTS for entry in pool.ranked(op, 2)[:_ROWS]]
+    backend = workshop.compiler.backend
+    if backend.target == "c":
+        is_proved, verdict = True, "C, which verify does not read"
+    else:
+        is_proved, verdict = _verify(workshop, chosen)
+    return Outcome(backend.name, tuned, before, ranking, workshop.tried, verdict, is_proved)
+
+
+def _serves_every_op(workshop: Workshop, recipes: Mapping[str, Recipe]) -> bool:
+    description = workshop.space.search.description
+    search = build.search_for(description, workshop.compiler.backend)
+    ops = resolve_ops(description, build.offered_ops(description)).kernels
+    try:
+        build.build_planned(search, Space(search).adopt(recipes), ops)
+    except InputError:
+        return False
+    return True
+
+
+def _verify(workshop: Workshop, products: Products) -> tuple[bool, str]:
+    description = workshop.space.search.description
+    kernels = {
+        f"{description.name}_{op}_{workshop.compiler.backend.name}": workshop.printed(candidate)
+        for op, candidate in products.items()
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        directory.write(Path(folder), files_to_verify(description, kernels))
+        report = verify(folder, jobs=1)
+    return report.ok, "\n".join(problem.text() for problem in report.problems) or "proved"
