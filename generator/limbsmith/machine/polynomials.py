@@ -92,13 +92,14 @@ class _Lowering:
         self._rows: dict[tuple[Node, int], Value] = {}
 
     def run(self) -> None:
+        """Sums and products keep their order. The rest wait until they are needed."""
         selector, program = self._selector, self._program
         for node in reachable(program.roots):
             selector.comment = node.label
             if node.op is Op.ENTRY:
                 address = Address(None, TABLE, node.data[0], self._bytes)
                 self._unit.store(address, self._value(node.operands[0]))
-            elif node.op not in (Op.CONSTANT, Op.LOAD, Op.WORD, Op.LOOKUP):
+            elif node.op in (Op.XOR, Op.OR, Op.CARRYLESS):
                 self._value(node)
         selector.comment = ""
         for store in program.stores:

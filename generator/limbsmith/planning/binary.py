@@ -24,7 +24,7 @@ _IN_GENERAL_REGISTERS = ("is_zero", "from_bytes", "to_bytes")
 _PRODUCTS = ("mul", "mul2", "muladd")
 _SLOW = 10  # a product that costs more additions than this is not worth using to reduce
 # Measured: crossing between the halves of a wide register costs more than the model knows.
-_PAIRING_PENALTY = 1.17
+_PAIRING_CYCLES = 10
 _RACED = 3  # decompositions that go through the cost model
 _RACED_WORDS = 16  # past this many, only the first does
 
@@ -146,7 +146,7 @@ class BinarySearch(Search):
 
     def _best(self, plans: Iterable[BinaryPlan], op: str) -> BinaryPlan:
         def cost(plan: BinaryPlan) -> float:
-            return self._race(plan, op).cost * (_PAIRING_PENALTY if plan.paired else 1)
+            return self._race(plan, op).cost + _PAIRING_CYCLES * plan.paired
 
         first, *others = dict.fromkeys(plans)
         return min(first, *others, key=cost) if others else first

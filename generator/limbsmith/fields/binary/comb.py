@@ -23,8 +23,13 @@ class Comb:
         total: Poly = ()
         for bit in reversed(range(0, graph.word, WINDOW)):
             with graph.step(f"{outer}the windows at bit {bit} of each word"):
-                # Words that fall between two vectors have a sum of their own.
-                sums = [polys.shifted(total, WINDOW), *[()] * (graph.lanes - 1)]
+                # General registers are too few to keep the rows apart from the total. Vectors
+                # have a sum for each lane, and the total joins them last.
+                both = Sum(polys)
+                both.add(total, WINDOW)
+                sums: list[Poly] = [(), ()]
+                if graph.lanes == 1:
+                    sums, both = [both.value()], Sum(polys)
                 for left, right in pairs:
                     if all(node.op is Op.CONSTANT for node in left):
                         left, right = right, left
@@ -33,7 +38,6 @@ class Comb:
                         skipped = (graph.zero,) * (index // graph.lanes)
                         for row in self._rows(left, node, start, masked):
                             sums[lane] = polys.add([sums[lane], skipped + row])
-                both = Sum(polys)
                 for lane, part in enumerate(sums):
                     both.add(part, lane * graph.word)
                 total = both.value()
