@@ -53,7 +53,7 @@ def with_plan(
 
     Also returns a note if the user's does not fit.
     """
-    notes = []
+    notes: list[str] = []
     for source in [*filter(None, [own]), *saved.bundled(description)]:
         if tuned := source.backends.get(backend.name):
             search = search_for(description, backend)

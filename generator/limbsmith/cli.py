@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -36,6 +37,8 @@ class _Commands(click.Group):
 @click.version_option(package_name="limbsmith", prog_name="limbsmith")
 def main() -> None:
     """Generate constant-time field arithmetic in assembly and C."""
+    # Tracing makes millions of objects and few cycles, so looking for those often is wasted time.
+    gc.set_threshold(200_000)
 
 
 def _description_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ..dag.node import Op, Program, reachable
@@ -101,7 +101,6 @@ class BinarySearch(Search):
     def adopt(self, trials: Mapping[str, Trial]) -> Plan:
         for op, trial in trials.items():
             assert isinstance(trial.plan, BinaryPlan)
-            self._check_size(trial.program)
             self._chosen[op], self._races[trial.plan, op] = trial.plan, trial
         return self._start
 
@@ -116,7 +115,7 @@ class BinarySearch(Search):
 
     def _race(self, plan: BinaryPlan, op: str) -> Trial:
         if (plan, op) not in self._races:
-            program = self._counted(trace(BinaryField(self.description, plan), op), plan)
+            program = self.traced(plan, op)
             function = self.compiler.compile(program)
             self._races[plan, op] = Trial(plan, program, function, self.compiler.cost(function))
         return self._races[plan, op]
@@ -158,8 +157,10 @@ class BinarySearch(Search):
         if size > limits.EMULATED_INSTRUCTIONS:
             raise _too_long("mul", size, limits.EMULATED_INSTRUCTIONS)
 
-    def _counted(self, program: Program, plan: BinaryPlan) -> Program:
+    def traced(self, plan: Plan, op: str) -> Program:
         """Refuses a kernel that is too long, and notes its hardware products in its contract."""
+        assert isinstance(plan, BinaryPlan)
+        program = trace(BinaryField(self.description, plan), op)
         cost = self.compiler.carryless.product_instructions
         nodes = reachable(program.roots)
         products = sum(node.op is Op.CARRYLESS and not node.data[2] for node in nodes)

@@ -15,8 +15,6 @@ from typing import Any
 from ..description.decomposition import check_decomposition
 from ..description.model import Decomposition
 from ..errors import UnsupportedError
-from ..fields import field_for
-from ..fields.operations import trace
 from ..machine.moves import Move, Schedule
 from ..plan import Method, Plan
 from .search import Choice, Search, Trial
@@ -84,7 +82,7 @@ class Space:
         compiler, trials = self.search.compiler, {}
         for op, recipe in recipes.items():
             plan = self.plan(recipe)
-            program = trace(field_for(self.search.description, plan, op), op)
+            program = self.search.traced(plan, op)
             function = compiler.compile(program, Schedule(recipe.moves))
             trials[op] = Trial(plan, program, function, compiler.cost(function))
         return self.search.adopt(trials)

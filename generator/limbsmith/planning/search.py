@@ -61,6 +61,10 @@ class Search:
             self._trials[key] = Trial(plan, program, function, self.compiler.cost(function))
         return self._trials[key]
 
+    def traced(self, plan: Plan, op: str) -> Program:
+        """Raises `UnsupportedError` if the plan does not fit. Unlike `trial`, it keeps nothing."""
+        return trace(field_for(self.description, plan), op)
+
     def key(self, plan: Plan, op: str) -> tuple[object, ...]:
         """The parts of a plan that one op depends on."""
         return op, plan.layout, plan.headroom, plan.method(op)
@@ -221,7 +225,7 @@ class Search:
         key = self.key(plan, op)
         if key not in self._programs:
             try:
-                self._programs[key] = trace(field_for(self.description, plan), op)
+                self._programs[key] = self.traced(plan, op)
             except UnsupportedError as error:
                 self._programs[key] = error.with_traceback(None)
         program = self._programs[key]

@@ -103,8 +103,8 @@ def _wanted(
             raise InputError(cause, key="--cpu", hint="Name another CPU, or none.")
     if runner and (model or not named):
         offered = [*filter(runner.runs, offered)]
-    for target in named or [None]:
-        if not any(target in (None, backend.target) for backend in offered):
+    for target in named or [""]:
+        if not any(target in ("", backend.target) for backend in offered):
             where = model.core.name if model else "this machine"
             cause = f"no back end {f'of {target} ' if target else ''}serves it on {where}"
             raise InputError(cause, key="--target", hint="Name another --target or --cpu.")

@@ -9,8 +9,6 @@ from functools import lru_cache
 from ..dag.graph import ProofError
 from ..dag.node import Program
 from ..errors import InputError, UnsupportedError
-from ..fields import field_for
-from ..fields.operations import trace
 from ..machine.code import Function
 from ..machine.moves import Schedule
 from ..machine.timing import Core
@@ -82,8 +80,7 @@ class Workshop:
         return self.space.search.penalty(self.space.representations[recipe.representation])
 
     def _trace(self, recipe: Recipe) -> Program | None:
-        description = self.space.search.description
         try:
-            return trace(field_for(description, self.space.plan(recipe), recipe.op), recipe.op)
+            return self.space.search.traced(self.space.plan(recipe), recipe.op)
         except (InputError, ProofError):
             return None

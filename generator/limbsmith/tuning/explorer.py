@@ -121,7 +121,8 @@ class Explorer:
         return next((entry for entry in (*promising, *near) if not entry.explored), None)
 
     def _explore(self, entry: Entry, clock: Clock) -> None:
-        parent, found = self._rebuilt(entry), []
+        parent = self._rebuilt(entry)
+        found: list[Candidate] = []
         for recipes in neighbours(self._space, entry.recipe.unscheduled, self._random):
             if clock.is_past():
                 break
