@@ -41,7 +41,7 @@ class Residues:
 
 class Polynomials(Residues):
     def reduce(self, value):
-        while value.bit_length() >= self.modulus.bit_length():
+        while self.modulus and value.bit_length() >= self.modulus.bit_length():
             value ^= self.modulus << (value.bit_length() - self.modulus.bit_length())
         return value
 
@@ -177,6 +177,15 @@ def run_formula(ring, formula, inputs):
     return [names[name] for name in formula["outputs"]]
 
 
+def _conjugates(element, stride):
+    """The sum of element^(2^i) over the multiples i of `stride` below the degree."""
+    total = element
+    for index in range(1, element.ring.modulus.bit_length() - 1):
+        element *= element
+        total = total + element if index % stride == 0 else total
+    return total
+
+
 def expected(manifest, ring, op, x, k):
     """The outputs of an op on elements `x` and a small number `k`."""
     if op.startswith("formula:"):
@@ -194,7 +203,8 @@ def expected(manifest, ring, op, x, k):
         "inv": lambda a: [Element(ring, 1) / a],
         "select": lambda a, b: [b if k else a],
         "cswap": lambda a, b: [b, a] if k else [a, b],
-        "is_zero": lambda a: [],
+        "half_trace": lambda a: [_conjugates(a, 2)],
+        **dict.fromkeys(["is_zero", "trace"], lambda a: []),
         **dict.fromkeys(["carry", "from_bytes", "to_bytes"], lambda a: [a]),
     }
     return meanings[op](*x)
@@ -230,6 +240,8 @@ def check_reply(manifest, kernel, values, result, outputs):
         assert got == expected(manifest, ring, op, x, k), context
     if op == "is_zero":
         status = int(x[0].value == 0)
+    if op == "trace":
+        status = _conjugates(x[0], 1).value
     if op == "from_bytes":
         status = -(value_of(ring, *given[0]) != x[0].value)
     assert result == status, context

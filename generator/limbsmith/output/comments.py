@@ -45,6 +45,8 @@ _MEANINGS = {
 
 
 def field_name(description: Description) -> str:
+    if description.kind == "binary" and not description.modulus:
+        return f"products of {description.bits}-bit polynomials in GF(2)[x]"
     if description.kind == "binary":
         return f"GF(2)[x] modulo {gf2x.show(description.modulus)}"
     if description.kind == "integer":

@@ -52,7 +52,7 @@ def _absence(
     description: Description, op: str, offered: Sequence[str], drivers: dict[str, Driver]
 ) -> str | None:
     if any(each not in offered and each not in drivers for each in _with_callees(op, drivers)):
-        return f"for {description.kind} fields in this version"
+        return f"for {description.kind} fields" if description.modulus else "without a modulus"
     return drivers[op].absence(description) if op in drivers else None
 
 
