@@ -87,7 +87,7 @@ def generate(
         if host := description.host:
             functions = hosting.wanted_functions(description, host)
             check_code_size(description, [function.op for function in functions])
-            builds, notes = hosting.build_functions(description, host, functions, selection)
+            builds, notes = hosting.build_functions(description, host, functions, selection, own)
             library = host_library(prefix, description, host, command, builds)
         else:
             chosen = resolve_ops(description, build.offered_ops(description))

@@ -3,22 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 from . import build
+from .dag.graph import ProofError
 from .dag.node import Program
 from .dag.passing import passed_as
 from .description.model import Boundary, Description, Host, HostFunction, Reduction
 from .description.names import unknown
 from .errors import InputError, UnsupportedError
+from .fields import field_for
 from .fields.multiword import MultiwordPlan
+from .fields.multiword.solinas import special_form
+from .fields.operations import trace
+from .machine.moves import Schedule
 from .output.platforms import PLATFORMS
 from .plan import Layout, Plan
 from .planning import candidates
 from .planning.multiword import is_pseudo_mersenne
+from .planning.recipes import Space
+from .planning.saved import Saved, Subject, bundled
 from .planning.search import Search, Trial
 from .results import Backend, Build
 from .selection import FALLBACK, Selection, serve_all, target_named
+from .targets import COMPILERS
 
 
 def wanted_functions(description: Description, host: Host) -> list[HostFunction]:
@@ -32,34 +42,36 @@ def wanted_functions(description: Description, host: Host) -> list[HostFunction]
         if function.op not in build.offered_ops(description):
             cause = f"there is no {function.op} for {description.kind} fields"
             raise InputError(cause, key=f"{key}.op", hint="Choose another op.")
-        targets = tuple(target_named(name, f"{key}.targets") for name in function.targets)
+        for name in function.targets:
+            target_named(name, f"{key}.targets")
         if description.ops is None or function.op in description.ops:
-            functions.append(replace(function, targets=targets))
+            functions.append(function)
     if not functions:
         raise InputError("names none of the host's functions", key="ops", hint="Leave it out.")
     return functions
 
 
 def build_functions(
-    description: Description, host: Host, functions: Sequence[HostFunction], selection: Selection
+    description: Description,
+    host: Host,
+    functions: Sequence[HostFunction],
+    selection: Selection,
+    own: Saved | None,
 ) -> tuple[list[Build], list[str]]:
     """Without dispatch, a function gets each target's best back end that its features allow."""
     served: set[tuple[str, str]] = set()
 
-    def is_wanted(function: HostFunction, backend: Backend) -> bool:
-        if backend.unit:  # it loads whole vectors, in a layout of its own
-            return False
-        if backend.target != FALLBACK and backend.target not in (function.targets or PLATFORMS):
-            return False
-        allowed = set(backend.features) <= set(function.features)
-        return host.dispatch or (allowed and (backend.target, function.symbol) not in served)
-
     def work(backend: Backend) -> Build | None:
-        wanted = [function for function in functions if is_wanted(function, backend)]
+        wanted = [
+            function
+            for function in functions
+            if _allows(host, function, backend)
+            and (host.dispatch or (backend.target, function.symbol) not in served)
+        ]
         if not wanted and backend in selection.backends:
             cause = "this back end has vector limbs, or no function's `features` allow it"
             raise UnsupportedError(cause, key="host", hint="List its features, or set dispatch.")
-        result = _build(description, backend, wanted) if wanted else None
+        result = _build(description, backend, wanted, own) if wanted else None
         served.update((backend.target, function.symbol) for function in wanted)
         return result
 
@@ -67,44 +79,97 @@ def build_functions(
     return [each for each in builds if each], notes
 
 
-def _build(description: Description, backend: Backend, functions: Sequence[HostFunction]) -> Build:
+def tunable(description: Description, host: Host) -> Description:
+    """The products under the contract of the host's first function, as a field to tune."""
+    terms = host.functions[0].boundary
+    if not terms.inputs:
+        hint = "Tune a description without [host]."
+        raise InputError("only a modulus is tuned under a contract", key="host", hint=hint)
+    ops = tuple(dict.fromkeys(x.op for x in host.functions if x.boundary == terms))
+    return replace(_choices(description, terms)[-1], host=None, ops=ops)
+
+
+def tunable_backends(host: Host, backends: Sequence[Backend]) -> list[Backend]:
+    first = host.functions[0].boundary
+    functions = [function for function in host.functions if function.boundary == first]
+    used = [x for x in backends if any(_allows(host, function, x) for function in functions)]
+    used = [backend for backend in used if backend.word == first.word]
+    if not used:
+        hint = "Name another --target or --backend."
+        raise InputError("no function of the host's is on these back ends", key="host", hint=hint)
+    return used
+
+
+def _allows(host: Host, function: HostFunction, backend: Backend) -> bool:
+    if backend.unit:  # it loads whole vectors, in a layout of its own
+        return False
+    targets = [target_named(name, "host") for name in function.targets]
+    if targets and backend.target not in (*targets, FALLBACK):
+        return False
+    return host.dispatch or set(backend.features) <= set(function.features)
+
+
+def _build(
+    description: Description, backend: Backend, functions: Sequence[HostFunction], own: Saved | None
+) -> Build:
     terms = functions[0].boundary
     if terms.word != backend.word:
         cause = f"the host has {terms.word}-bit words, but {backend.summary} has {backend.word}"
         raise UnsupportedError(cause, key="host.word", hint="Name a target with such words.")
-    starts: dict[Boundary, list[tuple[Search, Plan]]] = {}
+    starts = cache(lambda boundary: _starts(description, backend, boundary))
     kernels = []
     for function in functions:
-        if function.boundary not in starts:
-            starts[function.boundary] = _starts(description, backend, function.boundary)
-        trials = [(s, t) for s, plan in starts[function.boundary] for t in _race(s, plan, function)]
-        search, best = min(trials, key=lambda pair: pair[1].cost)
-        _check_layout(best.program, function)
-        program = passed_as(best.program, function.parameters)
-        kernel = search.compiler.kernel(program, search.compiler.compile(program))
+        tuned = _tuned(description, backend, function, own)
+        if tuned is None:
+            races = (x for start in starts(function.boundary) for x in _race(*start, function))
+            tuned = min(races, key=lambda trial: trial.cost).program, Schedule()
+        (traced, schedule), compiler = tuned, COMPILERS[backend]
+        _check_layout(traced, function)
+        program = passed_as(traced, function.parameters)
+        kernel = compiler.kernel(program, compiler.compile(program, schedule))
         kernels.append(replace(kernel, host_symbol=function.symbol))
-    element = next(x for x in best.program.contract.arguments if x.type == "element")
+    element = next(x for x in traced.contract.arguments if x.type == "element")
     return Build(backend, terms.limbs, element, element, tuple(kernels), terms.scale)
 
 
-def _starts(
-    description: Description, backend: Backend, terms: Boundary
-) -> list[tuple[Search, Plan]]:
-    """The best plan in the host's own layout, and the best of the generator's layouts."""
+def _tuned(
+    description: Description, backend: Backend, function: HostFunction, own: Saved | None
+) -> tuple[Program, Schedule] | None:
+    """The product that a plan gives, if one was tuned under this very contract and still fits."""
+    given = _choices(description, function.boundary)[-1]
+    for source in [*filter(None, [own]), *bundled(given)]:
+        plans = source.backends.get(backend.name)
+        if plans and function.op in plans.recipes and source.subject.host == Subject.of(given).host:
+            recipe = plans.recipes[function.op]
+            with suppress(InputError, ProofError):
+                plan = Space(build.search_for(given, backend)).plan(recipe)
+                return trace(field_for(given, plan, recipe.op), recipe.op), Schedule(recipe.moves)
+    return None
+
+
+def _choices(description: Description, terms: Boundary) -> list[Description]:
+    """What to plan: the host's own layout, and then the generator's layouts."""
     given = replace(description, boundary=terms)
     choices = [given] if given.limbs else [replace(given, limbs=terms.limbs, word=terms.word)]
-    if not given.limbs and terms.inputs:
+    if terms.inputs and not given.limbs:
         choices.append(given)
     # A reduction whose scale is not the host's costs a product for each argument.
-    wanted: Reduction = "barrett" if terms.scale == 1 else "montgomery"
     if (
         terms.inputs
         and not given.reduction
         and not (terms.scale == 1 and is_pseudo_mersenne(given))
     ):
-        choices.append(replace(given, reduction=wanted))
+        wanted: Reduction = "barrett" if terms.scale == 1 else "montgomery"
+        has_own = terms.scale == 1 and special_form(given.modulus)
+        choices.insert(0 if has_own else len(choices), replace(given, reduction=wanted))
+    return choices
+
+
+def _starts(
+    description: Description, backend: Backend, terms: Boundary
+) -> list[tuple[Search, Plan]]:
     starts, errors = [], []
-    for choice in choices:
+    for choice in _choices(description, terms):
         try:
             starts.append(build.planned(choice, backend))
         except UnsupportedError as error:

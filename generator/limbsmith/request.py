@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import gf2x, numbers, resources
@@ -67,9 +67,12 @@ def own_plans(
     if path is None or (named is None and not path.exists()):
         return None, []
     plans = saved.read(path)
-    if plans.subject.is_field_of(Subject.of(description)) and not description.host:
-        return plans, []
-    cause = "a host's functions take no plan" if description.host else "it is for another field"
+    host = description.host
+    subjects = [replace(description, boundary=x.boundary) for x in host.functions] if host else []
+    for subject in map(Subject.of, subjects or [description]):
+        if plans.subject.is_field_of(subject) and plans.subject.host == subject.host:
+            return plans, []
+    cause = "it is for another field" + ", or another contract" * bool(host or plans.subject.host)
     if named is None:
         return None, [f"ignored {path}: {cause}"]
     raise InputError(cause, source=str(path), key="--plan", hint="Run `limbsmith tune` again.")

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import cast
 
 from .. import resources
 from ..description import Description, limits, parse_decomposition
+from ..description.model import Boundary
 from ..description.tables import Table, blame
 from ..errors import InputError
 from ..machine.moves import Kind, Move
 from .recipes import PRODUCTS, Choices, Recipe
+from .search import Choice
 
 FORMAT = 1
 SUFFIX = ".plan.json"
@@ -60,12 +63,18 @@ class Subject:
             "sqr": description.sqr,
             "t": description.form and hex(description.form.t),
             "reduce": description.reduction,
+            "host": description.boundary and _digest(description.boundary),
         }
         choices = tuple((name, str(value)) for name, value in given.items() if value)
         return Subject(description.kind, hex(description.modulus), description.bits, choices)
 
     def is_field_of(self, other: Subject) -> bool:
         return (self.kind, self.modulus, self.bits) == (other.kind, other.modulus, other.bits)
+
+    @property
+    def host(self) -> Choice | None:
+        """Tells apart the contracts that hosts give their elements."""
+        return dict(self.given).get("host")
 
     def data(self) -> dict[str, object]:
         return {"format": FORMAT, **vars(self), "given": dict(self.given)}
@@ -90,7 +99,9 @@ def bundled(description: Description) -> list[Saved]:
     found = [
         saved
         for saved in map(_parse, _bundled().get((subject.modulus, subject.bits), ()))
-        if saved.subject.is_field_of(subject) and set(saved.subject.given) <= set(subject.given)
+        if saved.subject.is_field_of(subject)
+        and saved.subject.host == subject.host
+        and set(saved.subject.given) <= set(subject.given)
     ]
     return sorted(found, key=lambda saved: -len(saved.subject.given))
 
@@ -156,6 +167,10 @@ def recipe_data(recipe: Recipe, cycles: float) -> dict[str, object]:
         **dict(recipe.options),
         **({"moves": " ".join(moves)} if recipe.moves else {}),
     }
+
+
+def _digest(boundary: Boundary) -> str:
+    return hashlib.sha256(json.dumps(astuple(boundary)).encode()).hexdigest()[:16]
 
 
 def _tuned_data(tuned: Tuned) -> dict[str, object]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from .. import hosting
 from ..description import Description
 from ..description.names import unknown
 from ..description.tables import blame
@@ -68,14 +69,16 @@ def tune(
     request = make_request(source, name=name, limbs=limbs, word=word, mul=mul, sqr=sqr)
     description = request.description
     with blame(source=description.source), interruptible(budget) as clock, ExitStack() as stack:
-        if description.host:
-            cause = "a host's functions each have a contract of their own, and are not tuned"
-            raise InputError(cause, key="host", hint="Tune a description without [host].")
+        profile = description.host
+        if profile:
+            description = hosting.tunable(description, profile)
         check_code_size(description, PRODUCTS)
         machine = None
         if not model and (host or shutil.which("sh")):
             machine = Machine(stack.enter_context(closing(Shell(host))), launcher)
         wanted = _wanted(description, selection, machine, model)
+        if profile:
+            wanted = hosting.tunable_backends(profile, wanted)
         if host and machine and not all(map(machine.runs, wanted)):
             wanted = _measurable(wanted, selection, machine, host)
         _check_tools(wanted)
