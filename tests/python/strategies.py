@@ -33,17 +33,19 @@ def pseudo_mersennes(draw, most=400):
 
 
 @st.composite
-def layouts(draw, bits):
-    word = draw(st.sampled_from([32, 64]))
-    width = word - draw(st.integers(0, word // 4))
-    count = -(-bits // width)
+def layouts(draw, bits, word, widest, multiple=1):
+    """Mostly with a number of limbs that is a multiple of `multiple`."""
+    width = widest - draw(st.integers(0, word // 4))
+    count = -(-bits // (width * multiple)) * multiple
+    if multiple > 1:
+        width = -(-bits // count)
     style = draw(st.sampled_from(["equal", "mixed", "ragged", "full"]))
     if style == "mixed":
         limbs = [-(-(i + 1) * bits // count) + (-i * bits // count) for i in range(count)]
     elif style == "ragged":
         limbs = []
         while sum(limbs) < bits:
-            limbs.append(width - draw(st.integers(0, 3)))
+            limbs.append(max(1, width - draw(st.integers(0, 3))))
     else:
         limbs = [width] * count
         limbs[-1] -= (sum(limbs) - bits) * (style == "equal")

@@ -57,10 +57,9 @@ def test_granger_scott_takes_a_triangle_of_products(limbs):
 
 
 def test_more_multipliers_shorten_the_critical_path():
-    explanation = limbsmith.explain("p266_tmvp10")
-    paths = explanation.analyses[0].critical_path
-    lengths = [paths[count].multiplications for count in sorted(paths)]
-    assert lengths[0] == explanation.analyses[0].cost.multiplications
+    product = limbsmith.explain("p266_tmvp10").data()["mul"]
+    lengths = [path["M"] for path in product["critical_path"].values()]
+    assert lengths[0] == product["cost"]["M"]
     assert lengths == sorted(set(lengths), reverse=True)
 
 

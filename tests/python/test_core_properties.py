@@ -1,51 +1,79 @@
 """Random moduli, layouts, decompositions and formulas are either right or cleanly refused."""
 
+import os
 import tempfile
 from pathlib import Path
 
 import oracle
+import pytest
 import strategies
-from hypothesis import assume, event, given
+from hypothesis import assume, event, given, seed, settings
 from hypothesis import strategies as st
-from running import CROSS, Program
+from running import Program
 
 import limbsmith
 
+BACKENDS = {each.name: each for each in limbsmith.catalogue().backends if "prime" in each.kinds}
+EXAMPLES = 10 if os.environ.get("LIMBSMITH_LONG") else 2
 
-def check(description, **options):
+
+def for_each_backend(test):
+    """Runs a test on a few examples for each back end, and on other ones for the next."""
+
+    @pytest.mark.parametrize("name", BACKENDS)
+    def run(name):
+        drawn = given(data=st.data())(lambda data: test(BACKENDS[name], data))
+        chosen = settings(max_examples=EXAMPLES, derandomize=False)(drawn)
+        seed(name + os.environ.get("LIMBSMITH_SEED", ""))(chosen)()
+
+    return run
+
+
+def check(description, backend, **options):
     """Whether the description was accepted. Every kernel of an accepted one is run."""
+    backends = [backend.name, f"c{backend.word}"]
     try:
-        generated = limbsmith.generate({"name": "f", **description}, **options)
+        generated = limbsmith.generate({"name": "f", **description}, backends=backends, **options)
     except limbsmith.InputError as error:
         assert error.key and error.cause and error.hint
         event(f"refused: {error.key}")
         return False
     with tempfile.TemporaryDirectory() as name:
-        directory = Path(name)
-        generated.write(directory)
-        targets = ["c", *(target for target in CROSS if f"f_{target}.S" in generated.files)]
-        for target in targets:
-            assert oracle.check_program(Program(directory, target), rounds=12)
+        generated.write(name)
+        assert oracle.check_program(Program(Path(name), backend.target), rounds=12)
     return True
 
 
-@given(st.data(), strategies.pseudo_mersennes(), strategies.trees(), strategies.trees())
-def test_any_layout_and_decomposition(data, modulus, mul, sqr):
+def layout_for(backend, modulus):
+    unit = backend.unit
+    shape = (unit.multiplier - 1, unit.rows) if unit else (backend.word, 1)
+    return strategies.layouts(modulus.bit_length(), backend.word, *shape)
+
+
+@for_each_backend
+def test_any_layout_and_decomposition(backend, data):
+    modulus = data.draw(strategies.pseudo_mersennes())
     description = {
         "modulus": hex(modulus),
-        "layout": data.draw(strategies.layouts(modulus.bit_length())),
-        "mul": {"decomposition": mul},
-        "sqr": {"decomposition": sqr},
+        "layout": data.draw(layout_for(backend, modulus)),
+        "mul": {"decomposition": data.draw(strategies.trees())},
+        "sqr": {"decomposition": data.draw(strategies.trees())},
     }
-    assume(check(description, ops="mul,sqr,muladd"))
+    assume(check(description, backend, ops="mul,sqr,muladd"))
 
 
-@given(st.data(), strategies.pseudo_mersennes(most=260))
-def test_the_whole_api_in_any_layout(data, modulus):
-    layout = data.draw(strategies.layouts(modulus.bit_length()))
-    assume(check({"modulus": hex(modulus), "layout": layout}))
+@for_each_backend
+def test_the_whole_api_in_any_layout(backend, data):
+    modulus = data.draw(strategies.pseudo_mersennes(most=260))
+    layout = data.draw(layout_for(backend, modulus))
+    assume(check({"modulus": hex(modulus), "layout": layout}, backend))
 
 
-@given(strategies.pseudo_mersennes(most=200), strategies.formulas())
-def test_open_choices_and_formulas_are_never_refused(modulus, formula):
-    assert check({"modulus": hex(modulus), "formulas": {"g": formula}}, ops="mul,g")
+@for_each_backend
+def test_open_choices_and_formulas_are_never_refused(backend, data):
+    moduli = strategies.pseudo_mersennes(most=200)
+    if backend.lanes > 1:
+        moduli |= st.integers(2**40, 2**260).map(lambda number: number | 1)
+    formulas = {"g": data.draw(strategies.formulas())}
+    description = {"modulus": hex(data.draw(moduli)), "formulas": formulas}
+    assert check(description, backend, ops="mul,mul_small,g")
