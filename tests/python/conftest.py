@@ -1,8 +1,11 @@
 """Property tests are seeded, and run longer under `make test-all`."""
 
+import gc
 import os
 
 from hypothesis import HealthCheck, Phase, settings
+
+gc.set_threshold(200_000)  # as the command line does, which saves a quarter of the time
 
 _COMMON = {
     "derandomize": True,

@@ -95,7 +95,9 @@ def test_cargo(project):
 
 def test_a_users_own_build_file_is_never_replaced(tmp_path):
     (tmp_path / "Cargo.toml").write_text("[package]")
-    result = generate("p1305", "--ops", "add", "--target", "c", "--emit", "cargo", "--out", tmp_path)
+    result = generate(
+        "p1305", "--ops", "add", "--target", "c", "--emit", "cargo", "--out", tmp_path
+    )
     assert result.exit_code == 2 and "is not Limbsmith's to replace" in result.output
     assert [path.read_text() for path in tmp_path.iterdir()] == ["[package]"]
     assert "Did you mean 'cmake'" in generate("p1305", "--emit", "cmak").output
@@ -111,7 +113,7 @@ def test_a_users_own_build_file_is_never_replaced(tmp_path):
         {
             "modulus": "2^61 - 1",
             "host": {
-                **{"limbs": [21, 20, 20], "signed": True, "inputs": "2^w", "outputs": "2^w"},
+                "limbs": [21, 20, 20], "signed": True, "inputs": "2^w", "outputs": "2^w",
                 "dispatch": True,
                 "functions": {"f_mul": {"op": "mul", "arguments": "b, a[2], r, a[0], a[1]"}},
             },

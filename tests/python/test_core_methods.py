@@ -87,20 +87,24 @@ def test_a_rule_of_ones_own_is_run(tmp_path):
     assert oracle.check_program(Program(tmp_path, "x86_64", nasm=True), rounds=30)
 
 
-@pytest.mark.parametrize("target", ["aarch64", "armv7"])
-def test_frames_and_arguments_beyond_the_reach_of_an_offset(tmp_path, target):
-    names = [f"x{index}" for index in range(14)]
-    squares = "\n".join(f"s{name} = {name} + {name}" for name in names)
-    total = " + ".join(f"s{name}" for name in names)
-    formula = {
-        "inputs": names,
-        "outputs": ["y", "z"],
-        "steps": f"{squares}\ny = {total}\nz = y + x0",
-    }
-    source = {"modulus": "2^2203 - 1", "formulas": {"g": formula}}
-    limbs = {"aarch64": 40, "armv7": 90}[target]
-    ops = "g,to_bytes,from_bytes"
-    limbsmith.generate(source, limbs=limbs, mul="schoolbook", ops=ops, targets=target).write(
-        tmp_path
-    )
+@pytest.mark.parametrize(("backend", "target"), [("a64", "aarch64"), ("neon", "armv7")])
+def test_frames_beyond_the_reach_of_an_offset(tmp_path, monkeypatch, backend, target):
+    """Real frames that large take long to generate, so this one starts far from the pointer."""
+    monkeypatch.setattr("limbsmith.machine.registers.table_bytes", lambda code: 40_000)
+    names = [f"x{index}" for index in range(10)]
+    steps = "y = x0 * x1 + x2 * x3 + x4 + x5\nz = (y + x6) * (x7 - x8) + y * x9"
+    formula = {"inputs": names, "outputs": ["y", "z"], "steps": steps}
+    source = {"modulus": "2^452 - 3", "formulas": {"g": formula}}
+    generated = limbsmith.generate(source, ops="g", backends=[backend, "c64"], mul="schoolbook")
+    assert re.search(r"add +(x17|r12), sp", generated.files[f"p452_{target}.S"])
+    generated.write(tmp_path)
     assert oracle.check_program(Program(tmp_path, target), rounds=4)
+
+
+@pytest.mark.parametrize("backend", ["adx", "avx2", "avx2x4"])
+def test_formulas_whose_values_vanish_or_are_constant(tmp_path, backend):
+    steps = "o = x - x\nu = 2 - o * y\nv = o * o\nw = u * u + y * u"
+    formula = {"inputs": ["x", "y"], "outputs": ["o", "u", "v", "w"], "steps": steps}
+    source = {"modulus": "2^127 - 1", "formulas": {"g": formula}}
+    limbsmith.generate(source, ops="g", backends=[backend, "c64"]).write(tmp_path)
+    assert oracle.check_program(Program(tmp_path, "x86_64"), rounds=4)

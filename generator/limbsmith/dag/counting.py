@@ -14,6 +14,8 @@ def is_product(node: Node) -> bool:
 
 def word_products(product: Node, word: int) -> int:
     """A factor that is one bit is a mask."""
+    if product.op is not Op.MULTIPLY:  # a factor was 0 or 1, or both were constant
+        return 0
     left, right = product.operands
     rows, columns = (-(-side.bits // word) * (side.bits > 1) for side in (left, right))
     return rows * (rows + 1) // 2 if left is right else rows * columns

@@ -75,6 +75,9 @@ class ReducedField(PrimeField):
             return self.graph.join(list(zip(self.layout.offsets, limbs, strict=True)))
 
     def add_scaled(self, terms: Sequence[tuple[int, Element]]) -> Element:
+        if not terms:
+            return self.constant(0)
+
         def total() -> Element:
             weights, elements = zip(*terms, strict=True)
             return [

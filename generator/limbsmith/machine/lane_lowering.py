@@ -36,7 +36,9 @@ class _LaneLowering:
         for node in self._nodes:
             loads_wide = node.op is Op.LOAD and node.data[2] == 8
             inherits = any(self._wide[x] for x in _operands(node))
-            self._wide[node] = node.bits > 32 or loads_wide or inherits
+            # Lanes of a product are moved only in wide form, however small they are.
+            unfolded = node.op is Op.GATHER and len(_operands(node)[0].lanes) > 2
+            self._wide[node] = node.bits > 32 or loads_wide or inherits or unfolded
 
     def run(self) -> None:
         """Carries come in the order they were traced, and pull in the products that they need."""

@@ -64,7 +64,8 @@ class LaneSelector(ABC):
     def gather(
         self, picks: Sequence[tuple[Value, int] | None], source_lanes: int, form: Form
     ) -> Value:
-        """A lane of some value, or zero, for each lane. The values are as wide as the result."""
+        """A lane of some value, or zero, for each lane. The values are as wide as the result,
+        and narrow ones are pairs."""
 
     @abstractmethod
     def add(self, left: Value, right: Value, form: Form) -> Value: ...

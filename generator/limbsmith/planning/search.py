@@ -189,14 +189,12 @@ class Search:
     def _best_decomposition(self, plan: Plan, op: str) -> Plan:
         plans = [plan]
         if getattr(self.description, op) is None:
-            for decomposition in candidates.decompositions(plan.layout, op):
-                try:
-                    if op == "sqr":
-                        plans.append(self._fit_square(plan, decomposition))
-                    else:
-                        plans.append(self.fit(plan.layout, decomposition))
-                except UnsupportedError:
-                    continue
+            # A rule fits nowhere that schoolbook does not, so only tighter limbs are tried for it.
+            tighter = _HEADROOMS[_HEADROOMS.index(plan.headroom) :][: 1 if op == "sqr" else 2]
+            for tree in candidates.likely_decompositions(plan, op):
+                ruled = plan.with_method(op, replace(plan.method(op), decomposition=tree))
+                variants = (replace(ruled, headroom=headroom) for headroom in tighter)
+                plans += islice((each for each in variants if self._fits(each, op)), 1)
         return self._ranked(plans, op)[0]
 
     def _best_carry(self, plan: Plan, op: str) -> Plan:
