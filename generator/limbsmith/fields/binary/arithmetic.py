@@ -7,8 +7,11 @@ from functools import lru_cache
 from math import lcm
 
 from ... import gf2x
+from ...contract import Cost
+from ...dag import counting
 from ...dag.bilinear import BinaryRing
 from ...dag.carryless import CarrylessGraph
+from ...dag.node import Node, Op
 from ...description.model import Decomposition, Description, Rule
 from ...description.schema import bundled_rules
 from ...methods.context import LEAVES, Context
@@ -34,8 +37,8 @@ class Arithmetic:
         self.graph = CarrylessGraph(*((64, 2) if plan.vector else (plan.layout.word, 1)))
         self.polys = Polynomials(self.graph)
         self.multiplier = Multiplier(self.polys, has_products=plan.multiplier)
-        # Each recipe that was followed, with the words of a limb and the number of operand pairs.
-        self.recipes: list[tuple[Recipe, int, int]] = []
+        # Each recipe that was followed, with the words of a limb and the operands.
+        self.recipes: list[tuple[Recipe, int, Pairs]] = []
 
     def reduce(self, poly: Poly, limit: int) -> Poly:
         modulus, plan, length = self._description.modulus, self._plan, self.polys.length(poly)
@@ -56,13 +59,29 @@ class Arithmetic:
             return self._by_matrix(pairs, make_recipe(rules, decomposition, size, "middle"), limb)
         recipe = make_recipe(rules, decomposition, size, shape)
         if shape == "square" and decomposition.name in LEAVES:
-            self.recipes.append((recipe, -(-limb // self.graph.word), len(pairs)))
+            self.recipes.append((recipe, -(-limb // self.graph.word), pairs))
             return polys.add(self._square(poly) for poly, _ in pairs)
         length = max(polys.length(left) + polys.length(right) - 1 for left, right in pairs)
         return polys.known_below(self._follow(recipe, pairs, limb), length)
 
+    def cost(self) -> Cost:
+        """Products share an operand's sums, and the products of one sum their reconstruction."""
+        products = wide_additions = 0
+        sums: dict[tuple[Node, Poly], int] = {}
+        for recipe, words, pairs in self.recipes:
+            cost = counting.count(recipe.columns.values(), self.graph.word)
+            products += cost.multiplications * words * words * len(pairs)
+            wide_additions += (
+                cost.wide_additions + cost.multiplications * (len(pairs) - 1)
+            ) * words
+            for node in recipe.nodes:
+                if node.op is Op.SUM and recipe.is_operand(node):
+                    side = node.fingerprint >> recipe.left != 0
+                    sums |= {(node, x[side]): (len(node.operands) - 1) * words for x in pairs}
+        return Cost(products, sum(sums.values()), wide_additions)
+
     def _follow(self, recipe: Recipe, pairs: Pairs, limb: int) -> Poly:
-        self.recipes.append((recipe, -(-limb // self.graph.word), len(pairs)))
+        self.recipes.append((recipe, -(-limb // self.graph.word), pairs))
         return self.multiplier.follow(recipe, pairs, limb, paired=self._plan.paired)
 
     def _square(self, poly: Poly) -> Poly:

@@ -134,13 +134,7 @@ class BinaryField(Field):
         self._graph.label = label
 
     def cost(self, roots: Sequence[Node]) -> Cost:
-        counts = [0, 0, 0]
-        for recipe, words, pairs in self._arithmetic.recipes:
-            cost = counting.count(recipe.columns.values(), self.word)
-            counts[0] += cost.multiplications * words * words * pairs
-            counts[1] += cost.additions * words * pairs
-            counts[2] += (cost.wide_additions + cost.multiplications * (pairs - 1)) * words
-        return Cost(*counts)
+        return self._arithmetic.cost()
 
     def critical_path(self, roots: Sequence[Node], multipliers: int) -> Cost:
         recipe = self._arithmetic.recipes[0][0]

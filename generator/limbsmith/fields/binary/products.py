@@ -53,7 +53,7 @@ class Multiplier:
             return (graph.side(wide[firsts.get(node, node)], int(node in firsts)),)
 
         for node in recipe.nodes:
-            if node.op is not Op.MULTIPLY and node.fingerprint < 1 << len(recipe.ring.symbols):
+            if recipe.is_operand(node):
                 continue
             first = firsts.get(node, node)
             with graph.step(node.label):

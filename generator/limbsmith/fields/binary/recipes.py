@@ -32,6 +32,10 @@ class Recipe:
     columns: dict[int, Node]
     nodes: list[Node]  # those that the columns need, operands first
 
+    def is_operand(self, node: Node) -> bool:
+        """Whether it is a limb or a sum of limbs, and not of products."""
+        return not node.fingerprint >> len(self.ring.symbols)
+
     def leaves(self) -> dict[Node, str]:
         """The comb that computes each product, or else `clmul`."""
         return {
