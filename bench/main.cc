@@ -1,6 +1,7 @@
 // Takes Google Benchmark's flags. The build scripts also use:
 //   --is-emulated      print 1 or 0
 //   --trace OP...      see emulated.h
+//   --steps FILTER     see steps.h; an empty filter is the default one
 //   --figures=FILE     see emulated.h
 #include <benchmark/benchmark.h>
 
@@ -11,6 +12,7 @@
 #include "contender.h"
 #include "emulated.h"
 #include "machine.h"
+#include "steps.h"
 #include "timed.h"
 
 int main(int argc, char** argv) {
@@ -21,11 +23,16 @@ int main(int argc, char** argv) {
     TraceOps({argv + 2, argv + argc});
     return 0;
   }
+  const std::string usual_ops = "/(mul|sqr)/";
+  if (first == "--steps" && argc == 3) {
+    PrintSteps(*argv[2] ? argv[2] : usual_ops);
+    return 0;
+  }
   const bool has_figures = first.rfind(figures_flag, 0) == 0;
 
   // A later filter overrides this one.
-  char default_filter[] = "--benchmark_filter=/(mul|sqr)/";
-  std::vector<char*> flags = {argv[0], default_filter};
+  std::string default_filter = "--benchmark_filter=" + usual_ops;
+  std::vector<char*> flags = {argv[0], default_filter.data()};
   flags.insert(flags.end(), argv + 1 + has_figures, argv + argc);
   int count = static_cast<int>(flags.size());
   benchmark::Initialize(&count, flags.data());

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,8 +19,10 @@ class Instruction:
     text: str
 
 
-def disassemble(objdump: str, path: Path) -> Iterator[Instruction]:
-    command = [objdump, "--disassemble", "--no-show-raw-insn", str(path)]
+def disassemble(
+    objdump: str, path: Path, flags: Sequence[str] = ("--disassemble",)
+) -> Iterator[Instruction]:
+    command = [objdump, *flags, "--no-show-raw-insn", str(path)]
     listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     label = ""
     for line in listing.splitlines():

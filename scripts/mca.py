@@ -30,14 +30,17 @@ def find() -> str | None:
 def cycles(tool: str, arch: str, model: str, instructions: Iterable[str]) -> float | None:
     """Cycles a call when independent calls follow one another, as in the throughput benchmark."""
     lines = (_ADDRESS.sub(".", text) for text in instructions if not _BRANCH.fullmatch(text))
-    views = ["-all-views=false", "-summary-view"]
-    command = [tool, f"-mtriple={arch}", f"-mcpu={model}", f"-iterations={_ITERATIONS}", *views]
-    command += ["-mattr=+aes"]  # PMULL is optional on these cores
-    source = "".join(f"{line}\n" for line in lines)
+    flags = [f"-mtriple={arch}", f"-mcpu={model}", "-mattr=+aes"]  # PMULL is optional on these
+    total = total_cycles(tool, flags, "".join(f"{line}\n" for line in lines), _ITERATIONS)
+    return None if total is None else total / _ITERATIONS
+
+
+def total_cycles(tool: str, flags: Iterable[str], source: str, iterations: int = 1) -> int | None:
+    command = [tool, *flags, f"-iterations={iterations}", "-all-views=false", "-summary-view"]
     result = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
     total = re.search(r"Total Cycles: +(\d+)", result.stdout)
     # It goes on after an instruction that it cannot read, and would undercount.
     if not total or "error:" in result.stderr:
         print(f"{TOOL} could not model a kernel:\n{result.stderr[:500]}", file=sys.stderr)
         return None
-    return int(total[1]) / _ITERATIONS
+    return int(total[1])

@@ -7,7 +7,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from . import emulated
+from . import emulated, modelled
 from .common import run_main
 from .remote import REPORT, run_remotely
 from .runner import launcher, qemu
@@ -42,6 +42,8 @@ def main() -> int:
     else:
         command = [str(program), *flags, f"--benchmark_out={report}"]
         status = subprocess.run(command, check=False).returncode
+        if status == 0 and options.arch == "x86_64":
+            modelled.report(program, pattern or "", options.objdump, report, options.jobs)
     if status == 0:
         print(f"\nThe figures are in {report}")
     return status

@@ -36,7 +36,7 @@ class DigitGraph(VectorGraph):
     def first(self, value: Vector, count: int) -> Vector:
         """Clears all lanes but so many."""
         kept = [at < count for at in range(self.lanes)]
-        lanes = [x if keep else self.graph.constant(0) for x, keep in zip(value.lanes, kept)]
+        lanes = [x if kept[at] else self.graph.constant(0) for at, x in enumerate(value.lanes)]
         return self._new(Op.LOW, (value,), [WORD * keep for keep in kept], lanes)
 
     def load_digits(self, argument: int, bits: int) -> list[Vector]:

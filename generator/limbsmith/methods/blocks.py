@@ -150,7 +150,7 @@ class BlockRing(IntegerRing, NestingRing):
         return graph.as_product(result, x, y)
 
     def in_lanes(self, x: Node, y: Node, words: int = 0) -> tuple[Node, int]:
-        """The product, or a value congruent to it modulo so many words. Also its multiplications."""
+        """The product, right modulo `words` words if that is given. Also its multiplications."""
         graph, operands = self.graph, (x,) if x is y else (x, y)
         assert self.workshop.unit
         bits = tuple(digits.rounded(self.workshop.unit, side.bits) for side in operands)

@@ -17,6 +17,8 @@ from .printing import print_function
 from .registers import VectorRegisters, X86Registers
 from .selection import AdxSelector, X86Selector
 
+_IFMA = ("avx512f", "avx512vl", "avx512ifma")
+
 
 class X86Compiler(Compiler):
     return_address = 8
@@ -46,6 +48,12 @@ class AvxCompiler(X86Compiler):
 
 COMPILERS = (
     *binary.COMPILERS,
+    AvxCompiler(
+        Backend(
+            "ifma", "x86_64", "x86-64 with AVX-512 IFMA", ("prime",), 64, _IFMA, VectorUnit(52, 4)
+        ),
+        (ZEN4,),
+    ),
     AvxCompiler(
         Backend("avx2", "x86_64", "x86-64 with AVX2", ("prime",), 32, ("avx2",), VectorUnit(32, 4)),
         (ZEN4,),
