@@ -26,10 +26,11 @@ def trees(draw, depth=2, rules=PRODUCTS, leaves=("schoolbook", "granger_scott"))
 
 
 @st.composite
-def pseudo_mersennes(draw, most=400):
+def pseudo_mersennes(draw, most=400, share=2):
+    """2^k - c, where c has at most one in `share` of the bits."""
     bits = draw(st.integers(40, most) | st.sampled_from([64, 96, 127, 128, 192, 255, 256]))
-    size = draw(st.sampled_from([1, 4, 4, 10, 10, 33, bits // 2]))
-    return 2**bits - (draw(st.integers(0, 2 ** min(size, bits // 2))) | 1)
+    size = draw(st.sampled_from([1, 4, 4, 10, 10, 33, bits // share]))
+    return 2**bits - (draw(st.integers(0, 2 ** min(size, bits // share))) | 1)
 
 
 @st.composite

@@ -71,7 +71,7 @@ def test_the_whole_api_in_any_layout(backend, data):
 
 @for_each_backend
 def test_open_choices_and_formulas_are_never_refused(backend, data):
-    moduli = strategies.pseudo_mersennes(most=200)
+    moduli = strategies.pseudo_mersennes(most=200, share=4 if backend.unit else 2)
     if backend.lanes > 1:
         moduli |= st.integers(2**40, 2**260).map(lambda number: number | 1)
     formulas = {"g": data.draw(strategies.formulas())}

@@ -30,6 +30,8 @@ class _LaneLowering:
         self._selector = selector
         self._nodes = list(map(vector, reachable(program.roots)))
         self._uses = Counter([*program.roots, *(x for node in self._nodes for x in node.operands)])
+        gathers = (node for node in self._nodes if node.op is Op.GATHER)
+        self._folded = {source for node in gathers for source in node.operands}
         self._done: dict[tuple[Vector, bool], Value] = {}
         # A node is narrow if it fits and all that it comes from is narrow.
         self._wide: dict[Vector, bool] = {}
@@ -47,18 +49,24 @@ class _LaneLowering:
             self._value(node, self._wide[node])
             if node in stored:  # so that its store can move up to here
                 self._value(node, stored[node])
+        stores = []
         for store in self._program.stores:
             node = vector(store.value)
             form = Form(len(node.lanes), store.size == 8)
             value = self._value(node, form.wide)
             self._selector.scalar.comment = ""
             address = self._address(store.argument, store.offset, store.size * form.lanes)
-            self._selector.store(address, value, form)
+            stores.append((address, value))
+        self._selector.store_all(stores, form)
 
     def _is_eager(self, node: Vector) -> bool:
         if not node.in_product:
             return node.op in (Op.SHIFT, Op.LOW, Op.SUM, Op.SELECT)
-        shared = self._uses[node] > 1 and node.bits > self._selector.unit.multiplier
+        shared = (
+            self._uses[node] > 1
+            and node not in self._folded
+            and node.bits > self._selector.unit.multiplier
+        )
         return shared and node.op is Op.SUM and self._program.shared_first
 
     def _address(self, argument: int, offset: int, size: int) -> Address:
@@ -177,6 +185,8 @@ class _LaneLowering:
         fits = all(x.bits + (signed and not x.signed) <= 32 for x in (left, right))
         if ones != 1 and form.wide and self._is_low_half(node):
             is_half, by_constant, ones = True, False, None
+        if ones == 1 and not form.wide and (raised := self._raised(left, right.data, form)):
+            return raised
         if ones == 1 or (ones and not fits and (ones <= _MOST_SHIFTS or right.bits > 32)):
             return self._added(total, sign, self._by_shifts(left, right.data, form), form)
         if by_constant and not fits:
@@ -192,6 +202,18 @@ class _LaneLowering:
         if form.wide:
             return selector.multiply(total, x, y, form.lanes, signed=signed, sign=sign)
         return selector.multiply_narrow(x, y, form.lanes)
+
+    def _raised(self, node: Vector, factors: tuple[int, ...], form: Form) -> Value | None:
+        """Multiplies the upper lane of a pair while gathering it, if the lower one leaves room."""
+        if node.op is not Op.GATHER or len(node.operands) > 1 or not all(factors):
+            return None
+        (pair,), bits = _operands(node), [factor.bit_length() - 1 for factor in factors]
+        only_upper = all(lane == 1 for lane, count in zip(node.data, bits, strict=True) if count)
+        if pair.signed or ZERO_LANE in node.data or len(pair.lanes) != 2 or not only_upper:
+            return None
+        if pair.lanes[0].bits + max(bits) > 32:
+            return None
+        return self._selector.gather_raised(self._value(pair, False), node.data, bits, form)
 
     def _by_shifts(self, node: Vector, factors: tuple[int, ...], form: Form) -> Value:
         value, total = self._value(node, form.wide), None

@@ -49,6 +49,10 @@ class LaneSelector(ABC):
     @abstractmethod
     def store(self, address: Address, value: Value, form: Form) -> None: ...
 
+    def store_all(self, stores: Sequence[tuple[Address, Value]], form: Form) -> None:
+        for address, value in stores:
+            self.store(address, value, form)
+
     @abstractmethod
     def broadcast(self, word: Value, lanes: int) -> Value:
         """A uint32 in every narrow lane."""
@@ -66,6 +70,13 @@ class LaneSelector(ABC):
     ) -> Value:
         """A lane of some value, or zero, for each lane. The values are as wide as the result,
         and narrow ones are pairs."""
+
+    def gather_raised(
+        self, pair: Value, lanes: Sequence[int], bits: Sequence[int], form: Form
+    ) -> Value | None:
+        """A gather from a narrow pair and a left shift, if one instruction does both. Only lane 1
+        is shifted, and by no more bits than lane 0 has to spare."""
+        return None
 
     @abstractmethod
     def add(self, left: Value, right: Value, form: Form) -> Value: ...

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache
+from math import gcd
 
 from ...dag.graph import Graph
 from ...dag.integers import IntegerRing
@@ -37,17 +38,23 @@ class TileProduct:
         self._sketch = Graph()
         self.ring = IntegerRing(self._sketch, packs.unit.multiplier)
         self._tiles: dict[Tile, int] = {}
+        self._factors: dict[tuple[int, ...], int] = {}
         self._lanes = min(packs.rows**2, packs.unit.lanes)
         self._replayed = cache(self._replay)
 
     def run(self, context: Context, columns: Sequence[Column]) -> list[Parts]:
         """`columns` has one for each limb of the result. `context` is over `self.ring`."""
         tiles = self._tile_rows(columns)
-        right = [{self._sketch.load(_PACKS, at, 0, x.high): 1} for at, x in enumerate(self._right)]
+        shared = self._shared_factors(tiles)
+        factors = self._factors.setdefault(shared, len(self._factors))
+        right = [
+            {self._sketch.load(_PACKS, at, factors, max(shared) * x.high): 1}
+            for at, x in enumerate(self._right)
+        ]
         if self._left == self._right and context.name == "schoolbook":
-            sums = self._symmetric(context, tiles, right)
+            sums = self._symmetric(context, tiles, right, shared)
         else:
-            matrix: Matrix = [[self._sketched(tile) for tile in row] for row in tiles]
+            matrix: Matrix = [[self._sketched(tile, shared) for tile in row] for row in tiles]
             sums = multiply_matrix(context, matrix, right)
         with self._vectors.graph.product():
             return [self._parts(self.ring.node(value)) for value in sums]
@@ -85,16 +92,28 @@ class TileProduct:
             for at in range(count)
         ]
 
-    def _sketched(self, tile: Tile) -> Linear:
+    def _shared_factors(self, tiles: list[list[Tile]]) -> tuple[int, ...]:
+        """A lane that is doubled in every tile is doubled in the pack instead, as it is spread."""
+        lanes = zip(*(tile for row in tiles for tile in row), strict=True)
+        shared = tuple(gcd(*(entry[0] for entry in lane if entry)) for lane in lanes)
+        free = self._lanes == len(shared) > 1 and not self._packs.unit.splits_products
+        return tuple(2 if free and factor == 2 else 1 for factor in shared)
+
+    def _sketched(self, tile: Tile, shared: Sequence[int]) -> Linear:
         if not any(tile):
             return {}
+        tile = tuple(x and (x[0] // factor, x[1]) for x, factor in zip(tile, shared, strict=True))
         count = self._packs.count
         high = max(f * self._left[i % count].lanes[i // count].high for f, i in filter(None, tile))
         index = self._tiles.setdefault(tile, len(self._tiles))
         return {self._sketch.load(_TILES, index, 0, high): 1}
 
     def _symmetric(
-        self, context: Context, tiles: list[list[Tile]], right: Sequence[Linear]
+        self,
+        context: Context,
+        tiles: list[list[Tile]],
+        right: Sequence[Linear],
+        shared: Sequence[int],
     ) -> list[Linear]:
         """In a square, most products of a tile and a pack come twice."""
         count, rows, sums = self._packs.count, self._packs.rows, []
@@ -110,7 +129,10 @@ class TileProduct:
                 twins.setdefault(frozenset(terms), []).append(at)
             with context.column(index):
                 pairs = (
-                    (self._sketched(row[same[0]]), self.ring.scale(right[same[0]], len(same)))
+                    (
+                        self._sketched(row[same[0]], shared),
+                        self.ring.scale(right[same[0]], len(same)),
+                    )
                     for same in twins.values()
                 )
                 sums.append(self.ring.add(context.multiply(*pair) for pair in pairs))
@@ -124,7 +146,7 @@ class TileProduct:
         vectors = self._vectors
         with vectors.graph.step(node.label):
             if node.op is Op.LOAD:
-                return self._operand(*node.data[:2])
+                return self._operand(*node.data)
             if node.op is Op.SUM:
                 columns = zip(*map(self._replayed, node.operands), strict=True)
                 return [vectors.sum(zip(node.data, column, strict=True)) for column in columns]
@@ -138,12 +160,14 @@ class TileProduct:
             halves = zip(*map(self._packs.halves, self._products(node)), strict=True)
             return [vectors.sum((1, half) for half in part) for part in halves]
 
-    def _operand(self, side: int, index: int) -> list[Vector]:
+    def _operand(self, side: int, index: int, scaling: int) -> list[Vector]:
         vectors, rows, count = self._vectors, self._packs.rows, self._packs.count
         if side == _PACKS:
             pack = self._right[index]
             spread = [(pack, lane // rows) for lane in range(self._lanes)]
-            return [vectors.gather(spread) if self._lanes > rows else pack]
+            if self._lanes == rows:
+                return [pack]
+            return [vectors.scale(vectors.gather(spread), list(self._factors)[scaling])]
         tile, operands = list(self._tiles)[index], []
         for start in range(0, len(tile), self._lanes):
             entries = tile[start : start + self._lanes]

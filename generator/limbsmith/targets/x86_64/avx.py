@@ -63,8 +63,11 @@ class AvxSelector(LaneSelector):
     def __init__(self, scalar: Selector, unit: VectorUnit) -> None:
         super().__init__(scalar, unit)
         self._evex = unit.splits_products
+        # Where some values came from. A reader may then do both steps in fewer instructions.
         self._halves: dict[Value, tuple[Value, int]] = {}
         self._addresses: dict[Value, Address] = {}
+        self._wide: dict[Value, Value] = {}
+        self._unmasked: dict[Value, tuple[Value, int]] = {}
         self._masks: dict[Value, Value] = {}
 
     def build_constant(self, values: tuple[int, ...], form: Form) -> Value:
@@ -100,11 +103,31 @@ class AvxSelector(LaneSelector):
         opcode = _literal(syntax, "vector store", (), RM, V) if form.wide else _STORE_NARROW_PAIR
         self.scalar.emit(opcode, address, value)
 
+    def store_all(self, stores: Sequence[tuple[Address, Value]], form: Form) -> None:
+        """Two neighbouring pairs are narrowed, masked and stored together."""
+        waiting = list(stores)
+        while waiting:
+            (address, value), *waiting = waiting
+            following = address._replace(offset=address.offset + address.size)
+            if (
+                waiting
+                and waiting[0][0] == following
+                and {value, waiting[0][1]} <= self._wide.keys()
+            ):
+                both = self._narrowed_together(self._wide[value], self._wide[waiting.pop(0)[1]])
+                self.store(address._replace(size=16), both, Form(2, True))
+            else:
+                self.store(address, value, form)
+
     def broadcast(self, word: Value, lanes: int) -> Value:
         return self.narrowed(self._everywhere(word), lanes)
 
     def narrowed(self, value: Value, lanes: int) -> Value:
-        return self._dwords(value, (0, 2, 0, 2)) if lanes == 2 else value
+        if lanes != 2:
+            return value
+        pair = self._dwords(value, (0, 2, 0, 2))
+        self._wide[pair] = value
+        return pair
 
     def widened(self, value: Value, lanes: int) -> Value:
         if lanes == 2:
@@ -121,6 +144,14 @@ class AvxSelector(LaneSelector):
             else:
                 parts.append(self._narrow_lanes(source, lanes, form))
         return reduce(lambda x, y: self._bitwise("or", x, y), parts)
+
+    def gather_raised(
+        self, pair: Value, lanes: Sequence[int], bits: Sequence[int], form: Form
+    ) -> Value | None:
+        if _is_packed(form):
+            return None
+        counts = [32 * lane - count for lane, count in zip(lanes, bits, strict=True)]
+        return self.shift_right(self._afresh(pair), counts, _QUAD)
 
     def add(self, left: Value, right: Value, form: Form) -> Value:
         (x, first), (y, second) = (self._halves.get(side, (side, 0)) for side in (left, right))
@@ -141,7 +172,10 @@ class AvxSelector(LaneSelector):
         return self._shift("vpsrl", value, bits, form)
 
     def mask(self, value: Value, masks: Sequence[int], form: Form) -> Value:
-        return self._bitwise("and", value, self.constant(masks, form))
+        result = self._bitwise("and", value, self.constant(masks, form))
+        if len(set(masks)) == 1:
+            self._unmasked[result] = value, masks[0]
+        return result
 
     def select(self, flag: Value, if_zero: Value, otherwise: Value, form: Form) -> Value:
         if flag not in self._masks:
@@ -176,9 +210,20 @@ class AvxSelector(LaneSelector):
             return self.one(_BROADCAST_WORD, word)
         return self.one(_BROADCAST, self.one(_FROM_WORD, word))
 
+    def _afresh(self, pair: Value) -> Value:
+        """Loading an input again is cheaper than keeping it."""
+        address = self._addresses.get(pair)
+        return self.one(_LOAD_NARROW_PAIR, address) if address else pair
+
+    def _narrowed_together(self, first: Value, second: Value) -> Value:
+        (x, mask), (y, other) = (self._unmasked.get(side, (side, 0)) for side in (first, second))
+        shuffle = _row("vshufps", "shuffle", V, VM, R)
+        if not mask or mask != other or mask >> 32:
+            return self.one(shuffle, first, second, 0x88)
+        return self.mask(self.one(shuffle, x, y, 0x88), [mask, mask], Form(2, False))
+
     def _narrow_lanes(self, pair: Value, lanes: Sequence[int | None], form: Form) -> Value:
-        if pair in self._addresses:  # loading it again is cheaper than keeping it
-            pair = self.one(_LOAD_NARROW_PAIR, self._addresses[pair])
+        pair = self._afresh(pair)
         if not _is_packed(form):
             counts = [CLEARING_SHIFT if lane is None else 32 * lane for lane in lanes]
             return self.shift_right(pair, counts, _QUAD) if any(counts) else pair
