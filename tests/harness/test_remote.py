@@ -1,4 +1,4 @@
-"""HOST=, against an sshd of the test's own on loopback."""
+"""HOST= and `tune --host`, against an sshd of the test's own on loopback."""
 
 import getpass
 import os
@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 from scripts.common import HarnessError
 from scripts.remote import REPORT, run_remotely
+
+import limbsmith
 
 SSHD = shutil.which("sshd", path=os.environ["PATH"] + ":/usr/sbin")
 HOST = f"{getpass.getuser()}@127.0.0.1"
@@ -78,3 +80,19 @@ def test_a_refused_login_is_explained(program: Path) -> None:
     program.write_text("")
     with pytest.raises(HarnessError, match="ssh could not reach"):
         run_remotely("no-such-user@127.0.0.1", program, [], {})
+
+
+def test_tune_measures_on_the_host_and_leaves_nothing_there(program: Path, tmp_path: Path) -> None:
+    log = tmp_path / "races"
+    launcher = shlex.join(["sh", "-c", 'echo "$PWD $SSH_CONNECTION" >>"$0"; exec "$@"', str(log)])
+    field = {"name": "f", "modulus": "2^127 - 1"}
+    tuning = limbsmith.tune(field, host=HOST, launcher=launcher, budget=2, out=tmp_path)
+    assert tuning.ok and tuning.outcomes[0].tuned.conditions.method == "measured"
+    (place,) = set(log.read_text().splitlines())  # one folder, and one connection
+    assert "127.0.0.1" in place and not os.path.exists(place.split()[0])
+
+
+def test_tune_explains_a_refused_login(program: Path, tmp_path: Path) -> None:
+    with pytest.raises(limbsmith.InputError, match="ssh could not reach"):
+        limbsmith.tune("p1305", host="no-such-user@127.0.0.1", out=tmp_path)
+    assert not os.listdir(tmp_path)

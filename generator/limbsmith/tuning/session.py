@@ -146,7 +146,7 @@ class Session:
         self._checkpoint.note(name, pool, now=True)
         report("confirming and verifying")
         explorer.rank_again()
-        outcome = conclude(workshop, pool, baseline)
+        outcome = conclude(workshop, pool, baseline, explorer.scale)
         if outcome.is_saved:
             self._save({name: outcome.tuned})
         if outcome.is_saved and not clock.interrupted:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from .. import build
@@ -24,7 +25,9 @@ _ROWS = 5
 Products = Mapping[str, Candidate]
 
 
-def conclude(workshop: Workshop, pool: Pool, baseline: Products) -> Outcome:
+def conclude(
+    workshop: Workshop, pool: Pool, baseline: Products, scale: Mapping[str, float]
+) -> Outcome:
     """The starting plan stays, unless another beats it in a new race and serves the whole API."""
     best = {op: workshop.rebuild(entry.recipe) for op, entry in pool.leaders()[0].items()}
     races = {op: workshop.race([baseline[op], best[op]], CONFIRMING_PAIRS) for op in PRODUCTS}
@@ -44,7 +47,11 @@ def conclude(workshop: Workshop, pool: Pool, baseline: Products) -> Outcome:
         {op: (after if wins[op] else before)[op] for op in PRODUCTS},
         workshop.conditions,
     )
-    ranking = [entry for op in PRODUCTS for entry in pool.ranked(op, 2)[:_ROWS]]
+    ranking = [
+        replace(entry, cycles=entry.cycles * before[op] / scale[op])
+        for op in PRODUCTS
+        for entry in pool.ranked(op, 2)[:_ROWS]
+    ]
     backend = workshop.compiler.backend
     if backend.target == "c":
         is_proved, verdict = True, "C, which verify does not read"

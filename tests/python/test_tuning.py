@@ -1,0 +1,205 @@
+"""`limbsmith tune`. No test here asserts a measured time."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+from running import native_target
+
+import limbsmith
+from limbsmith import build
+from limbsmith.cli import main
+from limbsmith.description import from_mapping
+from limbsmith.targets import BACKENDS, COMPILERS
+from limbsmith.targets.cpus import CPUS
+from limbsmith.tuning import winner
+from limbsmith.tuning.candidates import Workshop
+
+FIELD = {"name": "f", "modulus": "2^174 - 3"}
+OPTIONS = ["--modulus", FIELD["modulus"], "--name", "f"]
+MODELLED = {"cpu": "zen3", "backends": "adx"}
+BASELINE = {"x86_64": "x64", "aarch64": "a64", "armv7": "armv6"}
+
+
+@pytest.fixture(autouse=True)
+def scratch_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def invoke(*arguments, status=0):
+    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+def saved_plans():
+    with open("f.plan.json") as file:
+        return json.load(file)["backends"]
+
+
+def interrupt_when(condition):
+    """A `progress` that presses Ctrl-C once. Tests count candidates, and so wait for no clock."""
+    pressed = []
+
+    def progress(report):
+        if not pressed and condition(report):
+            pressed.append(report)
+            signal.raise_signal(signal.SIGINT)
+
+    return progress
+
+
+def tune_briefly(tried=250, **options):
+    progress = interrupt_when(lambda report: report.tried > tried)
+    return limbsmith.tune(FIELD, budget=600, progress=progress, **MODELLED | options)
+
+
+def test_generate_gives_the_very_kernels_that_were_proved(monkeypatch):
+    proved = []
+
+    def verify(folder, **options):
+        with open(f"{folder}/f_x86_64.S") as file:
+            proved.append(file.read())
+        return limbsmith.verify(folder, **options)
+
+    def bodies(text):
+        return text[text.index("// void f_mul_adx") :]
+
+    monkeypatch.setattr(winner, "verify", verify)
+    (outcome,) = tune_briefly(tried=900).outcomes
+    assert sum(outcome.tuned.cycles.values()) < sum(outcome.before.values())
+    options = {"backends": "adx", "ops": "mul,sqr"}
+    tuned, plain = (limbsmith.generate(FIELD, plan=x, **options) for x in ("f.plan.json", None))
+    assert bodies(tuned.files["f_x86_64.S"]) == bodies(proved[0])
+    assert bodies(plain.files["f_x86_64.S"]) != bodies(proved[0])
+    assert os.path.getsize("f.plan.json") < 2000
+    command = [sys.executable, "-m", "limbsmith", "generate", *OPTIONS, "--plan", "f.plan.json"]
+    command += ["--backend", "adx", "--ops", "mul,sqr", "--out", "again"]
+    subprocess.run(command, check=True, env=os.environ | {"PYTHONHASHSEED": "7"})
+    assert not tuned.stale("again")
+
+
+def test_it_measures_here_and_ranks_what_it_found(tmp_path):
+    (tmp_path / "f.toml").write_text('modulus = "2^174 - 3"\n')
+    backend = BASELINE[native_target()]
+    launcher = f'sh -c \'echo >> "$0"; exec "$@"\' {tmp_path}/races'
+    output = invoke("tune", "f.toml", "--backend", backend, "--budget", "3", "--launcher", launcher)
+    assert f"{backend}: latency in cycles, measured on" in output and "proved" in output
+    assert "s of 3]" in output and "\n  mul " in output and "\n  sqr " in output
+    assert saved_plans()[backend]["conditions"]["method"] == "measured"
+    assert len((tmp_path / "races").read_text()) >= 4
+    assert sorted(os.listdir()) == ["f.plan.json", "f.toml", "races"]
+
+
+def test_an_interrupt_saves_the_best_so_far_and_the_next_run_resumes():
+    first = tune_briefly(backends="adx,x64")
+    assert first.interrupted and [*saved_plans()] == ["adx"]
+    assert os.path.exists("f.checkpoint.json")
+    second = limbsmith.tune(FIELD, budget=3, cpu="zen3", backends="adx,x64")
+    assert any("adx carried on" in note for note in second.notes)
+    assert second.outcomes[0].before == pytest.approx(first.outcomes[0].tuned.cycles)
+
+
+def test_a_killed_run_resumes_after_the_back_ends_that_it_finished():
+    def kill(report):
+        if report.backend == "x64":
+            raise KeyboardInterrupt
+
+    options = {"cpu": "zen3", "backends": "adx,x64"}
+    with pytest.raises(KeyboardInterrupt):
+        limbsmith.tune({"name": "f", "modulus": "2^61 - 1"}, budget=6, progress=kill, **options)
+    resumed = limbsmith.tune({"name": "f", "modulus": "2^61 - 1"}, budget=0.5, **options)
+    assert [outcome.backend for outcome in resumed.outcomes] == ["x64"]
+    assert [*saved_plans()] == ["adx", "x64"] and os.listdir() == ["f.plan.json"]
+
+
+@pytest.mark.parametrize("text", ["{", '{"format": 9}', '{"format": 1, "given": 3}'])
+def test_a_checkpoint_that_is_of_no_use_is_passed_over(tmp_path, text):
+    (tmp_path / "f.checkpoint.json").write_text(text)
+    assert "did not resume" in limbsmith.tune(FIELD, budget=0.1, **MODELLED).notes[0]
+
+
+def test_a_spent_budget_starts_no_further_back_end():
+    tuning = limbsmith.tune(FIELD, budget=0.01, cpu="zen3", backends="adx,x64")
+    assert [outcome.backend for outcome in tuning.outcomes] == ["adx"]
+    assert tuning.outcomes[0].tried < 10
+    assert "the budget ran out before x64" in tuning.notes[0]
+
+
+def test_a_winner_that_is_wrong_is_not_saved(monkeypatch):
+    printed = Workshop.printed
+
+    def dropping_a_carry(self, candidate):
+        backend, kernel = printed(self, candidate)
+        body = tuple(line.replace("adc ", "add ") for line in kernel.body["gnu"])
+        return backend, replace(kernel, body={"gnu": body})
+
+    monkeypatch.setattr(Workshop, "printed", dropping_a_carry)
+    output = invoke("tune", *OPTIONS, "--cpu=zen3", "--backend=adx", "--budget=0.1", status=1)
+    assert "NOT saved" in output and not os.path.exists("f.plan.json")
+
+
+def test_a_winner_that_a_fresh_race_does_not_confirm_is_dropped(monkeypatch):
+    race = Workshop.race
+
+    def reversing_the_last_race(self, candidates, pairs):
+        figures = race(self, candidates, pairs)
+        return [figures[0], 2 * figures[0]] if pairs == winner.CONFIRMING_PAIRS else figures
+
+    monkeypatch.setattr(Workshop, "race", reversing_the_last_race)
+    (outcome,) = tune_briefly(tried=900).outcomes
+    assert outcome.ranking[0].recipe != outcome.tuned.recipes["mul"]
+    assert outcome.tuned.cycles == outcome.before
+
+
+def test_what_the_description_gives_is_never_changed():
+    (outcome,) = tune_briefly(limbs=4, mul="karatsuba(schoolbook)").outcomes
+    assert {dict(x.recipe.representation)["limbs"] for x in outcome.ranking} == {"3x44 42"}
+    assert str(outcome.tuned.recipes["mul"].decomposition) == "karatsuba(schoolbook)"
+
+
+def test_each_cpu_has_timings_for_every_back_end_that_it_can_run():
+    fields = {"prime": FIELD, "binary": {"name": "f", "polynomial": "x^127 + x + 1"}}
+    for backend in BACKENDS:
+        for kind in fields.keys() & backend.kinds:
+            try:
+                built = build.build_backend(from_mapping(fields[kind]), backend, ["mul"])
+            except limbsmith.InputError:
+                continue
+            for cpu in (cpu for cpu in CPUS if cpu.runs(backend)):
+                assert all(COMPILERS[backend].cost(x, (cpu.core,)) > 0 for x in built.products)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--cpu", "cortex-a73"], "cortex-a72"),
+        (["--cpu", "zen3", "--target", "armv7"], "no back end of armv7"),
+        (["--cpu", "cortex-a7", "--backend", "adx"], "cannot run adx"),
+        (["--cpu", "zen3", "--host", "pi"], "takes no --host"),
+        (["--host=-oProxyCommand=x"], "names no machine"),
+        (["--backend", "pclmul"], "does not serve prime"),
+        (["--backend", "x64", "--limbs", "7", "--word", "32"], "32-bit words"),
+        (["--budget", "0"], "--budget"),
+        (["--budget", "nan"], "--budget"),
+        (["--goal", "latancy"], "latency"),
+        (["--launcher", "'"], "--launcher"),
+    ],
+)
+def test_bad_input_is_refused_and_changes_no_file(options, message):
+    assert message in invoke("tune", *OPTIONS, *options, status=2)
+    assert not os.listdir()
+
+
+def test_another_fields_plans_are_not_overwritten():
+    limbsmith.tune(FIELD, budget=0.1, **MODELLED)
+    other = ["tune", "--modulus=2^61-1", "--name=f", "--cpu=zen3", "--backend=x64", "--budget=0.1"]
+    assert "--fresh" in invoke(*other, status=2)
+    assert [*saved_plans()] == ["adx"]
+    invoke(*other, "--fresh")
+    assert [*saved_plans()] == ["x64"]
