@@ -75,7 +75,7 @@ test-all: needs-test lint check-generated test-python
 	for arch in $(ARCHES); do $(MAKE) test-kernels ARCH=$$arch DESC=all || exit; done
 
 test-python: needs-python $(VENV)/dev-tools
-	$(VENV)/bin/python -m pytest -q tests
+	$(VENV)/bin/python -m pytest -q -n $(JOBS) --dist worksteal tests
 
 NEEDS_test_kernels := $(NEEDS_test_program) $(NEEDS_run) $(NEEDS_bochs)
 test-kernels: needs-test_kernels $(GENERATOR_IF_NEEDED) $(LIBRARIES_test)
