@@ -16,16 +16,19 @@ from .common import HarnessError
 from .disassembly import disassemble
 from .forwarding import Step, chained
 
-# LLVM 19 charges Zen 4 two cycles of issue for any IFMA instruction. The core runs it like a
-# floating-point multiply-add, so the starred model puts one of those in its place.
-MODELS = ("znver4", "znver4*", "icelake-server")
+MODELS = ("znver4", "icelake-server")
+# LLVM 19's Zen 4 takes two cycles to issue IFMA at any width, and gives `adc` all four ALUs. So
+# this column times IFMA as a floating-point multiply-add, and takes the rivals' measured cycles.
+ADJUSTED = "adjusted"
+_COLUMNS = (*MODELS, ADJUSTED)
 
 _SLOT = 32  # bytes for each instruction: padding lets the disassembler find the next
-_LEAST_INSTRUCTIONS = 2000  # in the calls that are counted, and in those before them
+_LEAST_INSTRUCTIONS = 1000  # in the calls that are counted, and in those before them
 _LEGEND = """
 MODELLED, not measured: this CPU lacks AVX-512. Cycles for one element, as llvm-mca 19 gives them.
-A ratio is the best rival's figure over this row's: above 1 is faster. znver4* times IFMA like a
-floating-point multiply-add. docs/avx-512.md says what the models cannot see."""
+A ratio is the best rival's figure over this row's: above 1 is faster. The adjusted column has
+znver4 with IFMA timed as a floating-point multiply-add, against the rivals as measured above.
+docs/avx-512.md says what the models get wrong, and what they cannot see."""
 
 
 @dataclass(frozen=True)
@@ -65,10 +68,14 @@ def cycles_per_call(tool: str, model: str, steps: Sequence[Step]) -> float | Non
     calls, totals = max(1, _LEAST_INSTRUCTIONS // len(steps)), []
     for count in (calls, 2 * calls):
         source = "\n".join([".intel_syntax noprefix", *chained([*steps] * count), ""])
-        if model.endswith("*"):
+        if model == ADJUSTED:
             source = re.sub("vpmadd52[lh]uq", "vfmadd231pd", source)
         totals.append(
-            mca.total_cycles(tool, ["-mtriple=x86_64", f"-mcpu={model.rstrip('*')}"], source)
+            mca.total_cycles(
+                tool,
+                ["-mtriple=x86_64", f"-mcpu={model if model in MODELS else MODELS[0]}"],
+                source,
+            )
         )
     first, second = totals
     return None if first is None or second is None else (second - first) / calls
@@ -80,6 +87,7 @@ def report(program: Path, pattern: str, objdump: str, destination: Path, jobs: i
     if not found or not (tool := mca.find()):
         return
     work = [(trace, model) for trace in found for model in MODELS]
+    work += [(trace, ADJUSTED) for trace in found if trace.role == "lacking"]
     with ThreadPoolExecutor(jobs) as pool:
         results = pool.map(lambda job: cycles_per_call(tool, job[1], job[0].steps), work)
         for (trace, model), cycles in zip(work, results, strict=True):
@@ -87,9 +95,13 @@ def report(program: Path, pattern: str, objdump: str, destination: Path, jobs: i
                 trace.cycles[model] = cycles / trace.lanes
     print(_LEGEND)
     document = json.loads(destination.read_text())
+    measured = {row["name"]: row["cycles"] for row in document["benchmarks"] if "cycles" in row}
+    for trace in found:
+        if (name := f"{trace.name}/{trace.mode}") in measured:
+            trace.cycles[ADJUSTED] = measured[name]
     for group, mode in sorted({(trace.group, trace.mode) for trace in found}):
         members = [x for x in found if (x.group, x.mode) == (group, mode)]
-        members.sort(key=lambda trace: trace.cycles.get(MODELS[1], 0))
+        members.sort(key=lambda trace: trace.cycles.get(MODELS[-1], 0))
         print(f"\n{group}, modelled {mode}", *_table(members), sep="\n")
         document["benchmarks"] += [_entry(trace, members) for trace in members]
     destination.write_text(json.dumps(document, indent=2) + "\n")
@@ -120,11 +132,11 @@ def _ratios(trace: Trace, members: Sequence[Trace], model: str) -> dict[str, flo
 def _table(members: Sequence[Trace]) -> Iterator[str]:
     teams = sorted({trace.team for trace in members if trace.role != "lacking"})
     rows = [["kernel"]]
-    for model in MODELS:
+    for model in _COLUMNS:
         rows[0] += [model, *(f"vs {team.split('-')[0]}" for team in teams)]
     for trace in members:
         rows.append([" ".join(trace.name.split("/")[::2])])
-        for model in MODELS:
+        for model in _COLUMNS:
             ratios = _ratios(trace, members, model)
             rows[-1].append(f"{trace.cycles[model]:.1f}" if model in trace.cycles else "-")
             rows[-1] += [f"{ratios[team]:.2f}x" if team in ratios else "-" for team in teams]
@@ -138,7 +150,7 @@ def _entry(trace: Trace, members: Sequence[Trace]) -> dict[str, object]:
     entry: dict[str, object] = {"name": name, "run_name": name, "run_type": "iteration"}
     entry |= {"iterations": 1, "real_time": 0, "cpu_time": 0, "time_unit": "ns"}
     for model, cycles in trace.cycles.items():
-        key = "modelled_" + model.replace("*", "_as_fma").replace("-", "_")
+        key = "modelled_" + model.replace("-", "_")
         entry[key] = cycles
         for team, ratio in _ratios(trace, members, model).items():
             entry[f"{key}_vs_{team.replace('-', '_')}"] = ratio

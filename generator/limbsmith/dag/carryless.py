@@ -1,7 +1,7 @@
 """Builds nodes that hold polynomials over GF(2), each in one register.
 
-A register is one word, or two 64-bit words in a vector, or two such vectors side by side. A
-node's `high` has a one wherever the node can have one, which bounds its degree.
+A register is one word, or two 64-bit words in a vector, or several such vectors side by side.
+A node's `high` has a one wherever the node can have one, which bounds its degree.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from heapq import heapify, heappop, heappush
 from .node import Node, Op, Program
 
 VECTOR_BITS = 128
+QUAD_VECTORS = 4
 _PRODUCT_DEPTH = 4
 
 
@@ -148,6 +149,15 @@ class CarrylessGraph:
 
     def side_by_side(self, low: Node, high: Node) -> Node:
         return self._node(Op.WIDEN, (low, high), (), low.high | high.high << VECTOR_BITS)
+
+    def quad(self, vectors: Sequence[Node]) -> Node:
+        mask = sum(node.high << VECTOR_BITS * at for at, node in enumerate(vectors))
+        return self._node(Op.WIDEN, tuple(vectors), (), mask)
+
+    def window(self, low: Node, high: Node, start: int) -> Node:
+        bits = QUAD_VECTORS * VECTOR_BITS
+        mask = (low.high | high.high << bits) >> start * self.word & ones(bits)
+        return self._node(Op.WINDOW, (low, high), (start,), mask)
 
     def side(self, node: Node, index: int) -> Node:
         mask = node.high >> VECTOR_BITS * index & ones(VECTOR_BITS)

@@ -38,8 +38,9 @@ class Op(Enum):
     SHIFT_WORDS = auto()  # data: bits, upwards if positive
     PAIR = auto()  # data: the lane of each operand
     CARRYLESS = auto()  # data: the lane of each operand, and which register of the product
-    WIDEN = auto()  # two vectors side by side
+    WIDEN = auto()  # up to four vectors side by side
     SIDE = auto()  # data: which of those
+    WINDOW = auto()  # data: the word, of two registers of four vectors, at which another starts
     SPREAD = auto()  # data: the bit to copy everywhere
     ENTRY = auto()  # data: where in the table the operand is written
     LOOKUP = auto()  # operands: the index, then the entries; data: the index's lowest bit

@@ -62,7 +62,7 @@ class PolynomialUnit(ABC):
         return self.selector.table_base(self.selector.bitwise("and", moved, (rows - 1) * size))
 
     def rearrange(self, node: Node, operands: list[Value]) -> Value:
-        """The nodes that only vectors have: PAIR, WIDEN, SIDE, and XOR on both sides."""
+        """The nodes that only vectors have: PAIR, WIDEN, SIDE, WINDOW and a wide XOR."""
         raise ValueError(f"{node.op} needs vector registers")
 
 
@@ -73,6 +73,7 @@ class Carryless:
     vector: Callable[[Selector], PolynomialUnit] | None = None  # the unit for 128-bit registers
     multiplier: bool = True  # whether the unit has `multiply`
     paired: bool = False  # two products at once, in 256-bit registers
+    quads: bool = False  # four, in 512-bit registers
     combs: bool = True  # false where a back end with fewer features has the same ones
     product_cost: int = 50  # in additions of one register
     product_instructions: int = 100

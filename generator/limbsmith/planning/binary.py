@@ -25,6 +25,8 @@ _PRODUCTS = ("mul", "mul2", "muladd")
 _SLOW = 10  # a product that costs more additions than this is not worth using to reduce
 # Measured: crossing between the halves of a wide register costs more than the model knows.
 _PAIRING_CYCLES = 10
+# Modelled: outside these, four products at once do not repay the moves between their lanes.
+_QUAD_WORDS = range(2, 33)
 _RACED = 3  # decompositions that go through the cost model
 _RACED_WORDS = 16  # past this many, only the first does
 
@@ -47,7 +49,10 @@ class BinarySearch(Search):
         if combs and not unit.combs:
             hint = "Use a back end that needs no 64-bit carry-less multiply."
             raise NotNeededError("it has no comb", hint=hint)
-        self._trees = ranked_trees(self._words, unit.product_cost)
+        self._trees = [CLMUL] if unit.quads else ranked_trees(self._words, unit.product_cost)
+        if unit.quads and (self._words not in _QUAD_WORDS or description.mul not in (None, CLMUL)):
+            cause = f"it serves only `clmul` on {_QUAD_WORDS[0]} to {_QUAD_WORDS[-1]} words"
+            raise NotNeededError(cause, key="--backend", hint="Name another back end, or none.")
         if not combs and not unit.vector:
             self._refuse_long_emulation()
         self._reductions = (
@@ -64,6 +69,7 @@ class BinarySearch(Search):
             reduction=(*self._reductions, "fold by shifts")[0],
             vector=unit.vector is not None,
             multiplier=unit.multiplier,
+            quads=unit.quads,
         )
 
     def plan(self) -> Plan:

@@ -16,7 +16,7 @@ from ...description.model import Decomposition, Description, Rule
 from ...description.schema import bundled_rules
 from ...methods.context import LEAVES, Context
 from ...methods.products import is_toeplitz
-from . import trinomials
+from . import quads, trinomials
 from .comb import WINDOW
 from .plan import BinaryPlan, Reduction
 from .polynomials import Poly, Polynomials, Sum
@@ -82,6 +82,8 @@ class Arithmetic:
 
     def _follow(self, recipe: Recipe, pairs: Pairs, limb: int) -> Poly:
         self.recipes.append((recipe, -(-limb // self.graph.word), pairs))
+        if self._plan.quads and recipe.context.name == "clmul":
+            return quads.sum_of_products(self.polys, pairs)
         return self.multiplier.follow(recipe, pairs, limb, paired=self._plan.paired)
 
     def _square(self, poly: Poly) -> Poly:

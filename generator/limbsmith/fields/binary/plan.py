@@ -25,3 +25,4 @@ class BinaryPlan(Plan):
     vector: bool  # in 128-bit registers, or else in general ones
     multiplier: bool  # whether the registers have a carry-less product, however slow
     paired: bool = False  # two products at a time, in 256-bit registers
+    quads: bool = False  # `clmul` does four at a time, in 512-bit registers

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 from ...contract import Contract
@@ -13,6 +14,7 @@ from ...machine.selector import Selector
 from ...results import Backend, Kernel
 from ..target import Compiler
 from .carryless import SseUnit
+from .carryless512 import WIDENING, QuadRegisters, QuadUnit
 from .cores import ZEN4
 from .printing import print_function
 from .registers import VectorRegisters
@@ -44,7 +46,27 @@ class SseCompiler(Compiler):
         return print_function(program.contract, function)
 
 
+class QuadCompiler(SseCompiler):
+    def __init__(self, name: str, summary: str, *features: str) -> None:
+        super().__init__(name, summary, *features)
+        self.carryless = replace(self.carryless, vector=QuadUnit, paired=False, quads=True)
+
+    def place(self, code: list[Instruction], selector: Selector) -> Function:
+        if any(instruction.opcode in WIDENING for instruction in code):
+            return allocate(code, selector.arguments, QuadRegisters())
+        return super().place(code, selector)
+
+
 COMPILERS = (
+    QuadCompiler(
+        "vpclmul512",
+        "x86-64 with 512-bit VPCLMULQDQ",
+        "pclmulqdq",
+        "avx",
+        "vpclmulqdq",
+        "avx512f",
+        "avx512vl",
+    ),
     SseCompiler(
         "vpclmul", "x86-64 with 256-bit VPCLMULQDQ", "pclmulqdq", "avx", "avx2", "vpclmulqdq"
     ),
