@@ -25,8 +25,9 @@ _PRODUCTS = ("mul", "mul2", "muladd")
 _SLOW = 10  # a product that costs more additions than this is not worth using to reduce
 # Measured: crossing between the halves of a wide register costs more than the model knows.
 _PAIRING_CYCLES = 10
-# Modelled: outside these, four products at once do not repay the moves between their lanes.
-_QUAD_WORDS = range(2, 33)
+# Modelled: below these, four products at once do not repay the moves between their lanes. Above
+# them the unrolled schoolbook grows too long.
+_QUAD_WORDS = range(7, 25)
 _RACED = 3  # decompositions that go through the cost model
 _RACED_WORDS = 16  # past this many, only the first does
 
