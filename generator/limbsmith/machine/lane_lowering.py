@@ -152,10 +152,18 @@ class _LaneLowering:
         """Products that a fold has already summed stay together, ahead of any carry."""
         return all(x.op is not Op.GATHER for x in node.operands)
 
+    def _lateness(self, term: Vector, form: Form) -> int:
+        """A column's own products start its accumulator, and the carry, which is late, ends it."""
+        if not (term.in_product and self._is_private(term, form)):
+            return 2
+        # With one element, a chain of low halves must not wait for the chain of high ones.
+        unit = self._selector.unit
+        return unit.splits_products and not unit.batch and not self._is_half(term)
+
     def _sum(self, node: Vector, form: Form) -> Value:
         selector, terms = self._selector, list(self._terms(node, form))
-        # A column's own products start its accumulator, and the carry, which is late, ends it.
-        terms.sort(key=lambda term: not (term[1].in_product and self._is_private(term[1], form)))
+        if not self._program.running_totals:
+            terms.sort(key=lambda term: self._lateness(term[1], form))
         self._schedule.reorder_terms(node, terms)
         first = next((at for at, (sign, _) in enumerate(terms) if sign > 0), None)
         if first is None:
