@@ -61,11 +61,14 @@ def sources_in(desc: str) -> list[str]:
     return list(dict.fromkeys(sources))
 
 
-def generate(sources: Sequence[str], generator: str, jobs: int) -> list[Field]:
+def generate(
+    sources: Sequence[str], generator: str, jobs: int, flags: Sequence[str] = ()
+) -> list[Field]:
     """Each source's files in build/generated/, made anew only when their inputs changed."""
-    shared = _generator_fingerprint()
+    shared = _generator_fingerprint() + " ".join(flags).encode()
+    command = [generator, "generate", *flags]
     with ThreadPoolExecutor(jobs) as pool:
-        fields = list(pool.map(lambda source: _generate(source, generator, shared), sources))
+        fields = list(pool.map(lambda source: _generate(source, command, shared), sources))
     names = [field.name for field in fields]
     for name in names:
         if names.count(name) > 1:
@@ -81,7 +84,7 @@ def _generator_fingerprint() -> bytes:
     return digest.digest()
 
 
-def _generate(source: str, generator: str, shared: bytes) -> Field:
+def _generate(source: str, start: Sequence[str], shared: bytes) -> Field:
     if source in catalogue_names():
         folder, own = BUILD / "generated" / source, b""
     else:
@@ -94,7 +97,7 @@ def _generate(source: str, generator: str, shared: bytes) -> Field:
     if not stamp.is_file() or stamp.read_text() != fingerprint:
         print(f"  GENERATE {source}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
-            command = [generator, "generate", "--out", scratch, "--", source]
+            command = [*start, "--out", scratch, "--", source]
             result = subprocess.run(command, stderr=subprocess.PIPE, text=True, check=False)
             # The catalogue's variants leave back ends out on purpose, so their notes are noise.
             if own or result.returncode != 0:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import re
+from functools import cache
 from pathlib import Path
 
 import limbsmith
@@ -12,7 +13,7 @@ import limbsmith
 from .common import BUILD, run_main, write_if_changed
 
 _FOLDER = BUILD / "crossovers"
-_SIZES = (768, 1024, 1280, 1536, 2048, 3072, 4096, 8192, 16384)
+_SIZES = (1024, 1280, 1536, 2048, 4096, 8192, 16384)
 # Each with its ways, and the squaring rule that shares its description.
 _RULES = {
     "schoolbook": (1, "schoolbook"),
@@ -22,7 +23,7 @@ _RULES = {
     "toom3": (3, "sqr3"),
     "toom4": (4, "sqr4way"),
 }
-_LONGEST_SCHOOLBOOK = 3072
+_LONGEST_SCHOOLBOOK = 2048
 
 
 def describe(arch: str, sizes: list[int]) -> None:
@@ -32,14 +33,19 @@ def describe(arch: str, sizes: list[int]) -> None:
             if ways == 1 and bits > _LONGEST_SCHOOLBOOK:
                 continue
             lines = [f"bits = {bits}"]
-            block = {"bits": max(64, -(-bits // 64 // ways) * 64)}
-            below = json.loads(json.dumps(limbsmith.explain(block, target=arch).data()))
+            block = max(64, -(-bits // 64 // ways) * 64)
             for op, name in (("mul", rule), ("sqr", square)):
-                tree = f"{name}({below[op]['decomposition']})" if ways > 1 else name
+                tree = f"{name}({_default_trees(block, arch)[op]})" if ways > 1 else name
                 lines += [f"[{op}]", f'decomposition = "{tree}"']
             path = _FOLDER / f"int{bits}_{rule}.toml"
             write_if_changed(path, "\n".join(lines) + "\n")
             print(path, end=" ")
+
+
+@cache
+def _default_trees(bits: int, arch: str) -> dict[str, str]:
+    data = json.loads(json.dumps(limbsmith.explain({"bits": bits}, target=arch).data()))
+    return {op: data[op]["decomposition"] for op in ("mul", "sqr")}
 
 
 def show(report: Path) -> None:

@@ -139,7 +139,14 @@ def main() -> int:
 
     # DESC comes through the environment, where a path needs no quoting.
     if sources := catalogue.sources_in(os.environ.get("DESC", "")):
-        fields = catalogue.generate(sources, options.generator, options.jobs)
+        one_target = [
+            "--target",
+            options.arch,
+            "--backend",
+            "c32" if options.arch == "armv7" else "c64",
+        ]
+        flags = one_target if options.assembly_only else []
+        fields = catalogue.generate(sources, options.generator, options.jobs, flags)
     else:
         fields = catalogue.checked_in_fields()
     units = [unit for field in fields for unit in field_units(field, options.arch, options.clang)]

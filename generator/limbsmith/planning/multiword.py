@@ -11,6 +11,7 @@ from ..fields.multiword import MultiwordPlan
 from ..fields.multiword.coefficients import coefficient_layout, crandall_gap
 from ..fields.multiword.solinas import special_form
 from ..methods.context import SCHOOLBOOK
+from ..methods.context import SCHOOLBOOK
 from ..plan import Layout, Method, Plan
 from .crossovers import default_tree
 from .search import Choice, Search
@@ -25,10 +26,11 @@ _SHORT_C_BITS = 64
 def is_pseudo_mersenne(description: Description) -> bool:
     """Whether plain folding is the only reduction worth trying."""
     gap = (1 << description.bits) - description.modulus
-    return _folds(description) and gap.bit_length() <= _SHORT_C_BITS
+    return folds(description) and gap.bit_length() <= _SHORT_C_BITS
 
 
-def _folds(description: Description) -> bool:
+def folds(description: Description) -> bool:
+    """Whether limbs that wrap around at 2^k are worth trying."""
     if description.kind != "prime" or description.reduction in ("montgomery", "barrett"):
         return False
     if description.form and description.reduction != "solinas":
@@ -62,7 +64,7 @@ class MultiwordSearch(Search):
                     errors.append(error)
             if plans:
                 break
-        if _folds(self.description):
+        if folds(self.description):
             try:
                 plans.append(super().plan())
             except UnsupportedError as error:
@@ -87,7 +89,7 @@ class MultiwordSearch(Search):
     def representations(self) -> Iterator[Plan]:
         for group in self._groups():
             yield from group
-        if _folds(self.description):
+        if folds(self.description):
             yield from super().representations()
 
     def options(self, plan: Plan, op: str) -> Mapping[str, Sequence[Choice]]:
@@ -135,8 +137,8 @@ class MultiwordSearch(Search):
     def _montgomery(self) -> list[MultiwordPlan]:
         plan = self._packed("montgomery")
         is_short = self.description.bits <= _INTERLEAVED_WORDS * plan.layout.word
-        if is_short and plan.mul.decomposition.name == "schoolbook":
-            return [plan, replace(plan, interleaved=True)]
+        if is_short and self.description.mul in (None, SCHOOLBOOK):
+            return [plan, replace(plan, mul=Method(SCHOOLBOOK, "words"), interleaved=True)]
         return [plan]
 
     def _packed(self, reduction: Reduction | None) -> MultiwordPlan:

@@ -15,6 +15,7 @@ from ..methods.context import SCHOOLBOOK
 from ..plan import Layout, Method, Plan, VectorUnit
 from ..targets.target import Compiler
 from . import candidates
+from .multiword import folds
 from .search import Choice, Search, Trial
 
 _LIMB_COUNTS_TRIED = 10
@@ -25,17 +26,17 @@ _SHORT_C_BITS = 16
 
 def vector_search(description: Description, compiler: Compiler, unit: VectorUnit) -> Search:
     gap = ((1 << description.bits) - description.modulus).bit_length()
-    folds = not description.reduction and 4 * gap <= 3 * description.bits
+    wraps = not description.reduction and folds(description)
     most = _MOST_PACKS * unit.rows * (unit.multiplier - 4)
     if description.boundary:
         cause = "a host's functions have scalar kernels only"
     elif description.bits > most:
         cause = f"its kernels are unrolled, and serve at most {most} bits"
-    elif folds and (not unit.batch or description.limbs or gap <= _SHORT_C_BITS):
+    elif wraps and (not unit.batch or description.limbs or gap <= _SHORT_C_BITS):
         return FoldingSearch(description, compiler)
     elif not unit.batch:
         cause = "it serves only a modulus 2^k - c, reduced by folding"
-    elif description.limbs or description.reduction not in (None, "montgomery"):
+    elif description.limbs or description.form or description.reduction not in (None, "montgomery"):
         cause = "it has a layout and a reduction of its own for this modulus"
     else:
         return MontgomerySearch(description, compiler)

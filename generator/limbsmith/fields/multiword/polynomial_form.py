@@ -10,6 +10,7 @@ from ...dag.node import Node, Store
 from ...dag.polynomial import Polynomial, combine
 from ...dag.ring import Linear
 from ...description.model import Description
+from ...methods.blocks import SHARED_WORDS
 from ...methods.context import SCHOOLBOOK
 from ...methods.products import multiply_series
 from ...methods.series import Term
@@ -33,6 +34,7 @@ class PolynomialFormField(MultiwordField):
         self.accepted = self.produced = self.carried = (
             limb_bounds(self._part, self._high) * self._degree
         )
+        self.ring.calls |= len(self.layout) > SHARED_WORDS * 3 // 4
         crandall = plan.reduction == "crandall"
         self._reducer = CoefficientReducer(self.ring, plan.form, self._high, crandall=crandall)
         self._montgomery = None
