@@ -34,3 +34,12 @@ jobs:
         with:
           persist-credentials: false
       - run: make integration HOSTS=libsodium UNTIMED=1
+
+  actionlint:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.7

@@ -1,0 +1,78 @@
+"""A small sample of generated files, and ways to break and to inspect them."""
+
+import platform
+import re
+import shutil
+from contextlib import contextmanager
+from functools import cache
+
+import pytest
+from toolchain import run
+
+import limbsmith
+
+needs_cross_tools = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs cross tools")
+
+GCC = {"x86_64": "gcc", "aarch64": "aarch64-linux-gnu-gcc", "armv7": "arm-linux-gnueabihf-gcc"}
+_MANY = {"inputs": "a, b, c, d, e, g, h", "outputs": "r, s", "steps": "r = a*b; s = c+d+e+g+h"}
+# Between them: arguments on the stack, vectors, carry-less multiplies, and calls of routines.
+SAMPLES = {
+    "f": {"modulus": "2^130 - 5", "ops": "sqr, select, from_bytes, many", "formulas": {"many": _MANY}},
+    "g": {"polynomial": "x^163 + x^7 + x^6 + x^3 + 1", "ops": "mul"},
+    "n": {"bits": 1152, "ops": "mul", "mul": {"decomposition": "karatsuba"}},
+}
+
+
+@cache
+def generated(name, prefix=""):
+    return limbsmith.generate({"name": name, **SAMPLES[name]}, prefix=prefix, selftest=True)
+
+
+def write(folder, names=SAMPLES):
+    for name in names:
+        generated(name).write(folder)
+    return folder
+
+
+def assembly(folder, target):
+    """Every sample's kernels for a target, concatenated into one file."""
+    suffix = ".asm" if target == "nasm" else ".S"
+    files = [f"{name}_{target.replace('nasm', 'x86_64')}{suffix}" for name in SAMPLES]
+    path = folder / f"all_{target}{suffix}"
+    path.write_text("".join(generated(file[0]).files[file] for file in files))
+    return path
+
+
+@contextmanager
+def rejects(path, pattern, replacement, *, reason, count=0):
+    """The check inside must fail, for that reason, once the file is broken in this way."""
+    kept = shutil.copy(path, path.with_name("kept"))
+    text, edits = re.subn(pattern, replacement, path.read_text(), count=count, flags=re.M)
+    assert edits, f"{path.name} has no {pattern}"
+    path.write_text(text)
+    with pytest.raises(AssertionError, match=reason):
+        yield
+    shutil.move(kept, path)
+
+
+def assemble(compiler, source):
+    output = source.with_suffix(".o")
+    if compiler.startswith("nasm"):
+        run(*compiler.split(), "-Werror", source, "-o", output)
+    else:
+        run(*compiler.split(), "-Werror", "-Wa,--fatal-warnings", "-c", source, "-o", output)
+    return output
+
+
+def functions(path, *options):
+    """Each function's instructions, without addresses, comments or the padding after it."""
+    listing = run("llvm-objdump", "-d", "--no-show-raw-insn", "--no-leading-addr", *options, path)
+    bodies = {}
+    for name, text in re.findall(r"^(?:\w+ )?<_?([\w.$]+)>:\n((?:.+\n)*)", listing, re.M):
+        lines = [" ".join(re.split(r" (?:<|##? |// |; |@ )", x)[0].split()) for x in text.splitlines()]
+        lines = [re.sub(r"^(call\w*|bl|jne) .*", r"\1", line) for line in lines]
+        if "." in name or "$" in name:  # NASM's local labels, and Arm's mapping symbols
+            name = next(reversed(bodies), name)
+        bodies.setdefault(name, []).extend(x for x in lines if not re.match("int3|nop|mov r0, r0$", x))
+    assert any(bodies.values()), "no code"
+    return {name: body for name, body in bodies.items() if body}

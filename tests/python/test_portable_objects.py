@@ -1,0 +1,166 @@
+"""What linkers and loaders ask of the assembly. Each check also rejects a file broken that way."""
+
+import re
+
+import pytest
+from portable import GCC, assemble, assembly, functions, generated, needs_cross_tools, rejects
+from toolchain import run
+
+pytestmark = needs_cross_tools
+
+TRIPLES = {
+    "x86_64": ["x86_64-linux-android", "x86_64-apple-macos", "x86_64-windows-gnu"],
+    "aarch64": ["aarch64-linux-android", "arm64-apple-macos", "aarch64-windows-msvc"],
+    "armv7": ["armv7-linux-androideabi", "armv6-linux-gnueabihf", "armv7-apple-ios -mfpu=neon"],
+}
+PROTECTED = {"x86_64": "-z,cet-report=error", "aarch64": "-z,force-bti", "armv7": "-z,now"}
+PROTECTING = {"x86_64": "-fcf-protection", "aarch64": "-mbranch-protection=bti", "armv7": ""}
+FIRST_KERNEL = r"^limbsmith_begin LIMBSMITH_SYMBOL.*\n"
+
+
+def shared_library(target, *objects):
+    path = objects[0].with_suffix(".so")
+    options = f"-Wl,-z,text,{PROTECTED[target]},--fatal-warnings"
+    run(GCC[target], "-shared", "-nostdlib", options, *objects, "-o", path)
+    return path
+
+
+def check_protections(target, source):
+    compiler = "nasm -f elf64" if source.suffix == ".asm" else GCC[target]
+    host = source.with_name("host.c")
+    host.write_text("void host(void) {}")
+    protected = assemble(f"{GCC[target]} {PROTECTING[target]}", host)
+    library = shared_library(target, protected, assemble(compiler, source))
+    assert re.search(r"GNU_STACK.* RW ", run("readelf", "-lW", library)), "executable stack"
+
+
+@pytest.mark.parametrize("target", GCC)
+def test_every_file_keeps_the_programs_protections_even_if_it_is_empty(tmp_path, target):
+    for source in [assembly(tmp_path, each) for each in (*GCC, *["nasm"] * (target == "x86_64"))]:
+        check_protections(target, source)
+    empty = assembly(tmp_path, "aarch64" if target == "x86_64" else "x86_64")
+    with rejects(empty, r".*GNU-stack.*", "", reason="executable stack"):
+        check_protections(target, empty)
+    if target != "armv7":
+        with rejects(empty, r"\.note\.gnu\.property", ".other", reason="IBT|BTI"):
+            check_protections(target, empty)
+
+
+@pytest.mark.parametrize(("target", "pad"), [("x86_64", "endbr64"), ("aarch64", "bti c|hint #34")])
+def test_every_entry_is_a_landing_pad(tmp_path, target, pad):
+    def check():
+        path = assemble(GCC[target], source)
+        bodies = functions(path)
+        for symbol in re.findall(r" T (\w+)", run("llvm-nm", path)):
+            assert re.fullmatch(pad, bodies[symbol][0]), "no landing pad"
+
+    source = assembly(tmp_path, target)
+    check()
+    with rejects(source, r"^ +(endbr64|hint).*\n", "", count=1, reason="no landing pad"):
+        check()
+
+
+@pytest.mark.parametrize(
+    ("target", "address"),
+    [("x86_64", "movabs $here, %rax"), ("aarch64", "ldr x0, =here"), ("armv7", "ldr r0, =here\n.ltorg")],
+)
+def test_code_is_position_independent_and_holds_no_constants(tmp_path, target, address):
+    def check():
+        path = assemble(GCC[target], source)
+        shared_library(target, path)
+        symbols = run("llvm-objdump", "--syms", path)
+        assert not re.search(r"\.text\s+\w+ \$d", symbols), "data in .text"
+        listing = run("llvm-objdump", "-dr", path)
+        assert not re.search(r"\(%rip\).*\n(?!.*R_X86_64)", listing), "data in .text"
+
+    source = assembly(tmp_path, target)
+    check()
+    absolute = rf"\g<0>here: {address}\n"
+    with rejects(source, FIRST_KERNEL, absolute, count=1, reason="relocation"):
+        check()
+    pool = address.replace("here", "0x12345678")
+    pool = "mov 1f(%rip), %rax\n1: .quad 0" if target == "x86_64" else pool
+    with rejects(source, FIRST_KERNEL, rf"\g<0>{pool}\n", count=1, reason="data in .text"):
+        check()
+
+
+@pytest.mark.parametrize("target", GCC)
+def test_symbols_are_hidden_and_two_prefixes_share_a_file(tmp_path, target):
+    def check():
+        library = shared_library(target, assemble(GCC[target], source))
+        assert not re.findall(" T .*", run("llvm-nm", "-D", library)), "exported"
+
+    source = tmp_path / "both.S"
+    files = [generated("n", prefix).files[f"{prefix}n_{target}.S"] for prefix in ("", "my_")]
+    source.write_text("".join(files))
+    check()
+    with rejects(source, r".*\.hidden.*", "", reason="exported"):
+        check()
+    with rejects(source, "my_n_", "n_", reason="already defined"):
+        check()
+
+
+@pytest.mark.parametrize("target", GCC)
+def test_every_assembler_gives_the_same_instructions_with_no_march(tmp_path, target):
+    def code(compiler):
+        features = {"aarch64": ["--mattr=+aes"], "armv7": ["--triple=armv7-none-eabi", "--mattr=+neon"]}
+        bodies = functions(assemble(compiler, source), *features.get(target, []))
+        # Apple's listing moves a vector's arrangement to the mnemonic.
+        return [[re.sub(r"\.\d*[bhsdq]\b", "", x) for x in body] for body in bodies.values()]
+
+    def check():
+        expected = code(GCC[target])
+        for triple in TRIPLES[target]:
+            found = code(f"clang --target={triple}")
+            # test_portable_windows.py has what Win64 adds.
+            assert found == expected or triple == "x86_64-windows-gnu", "other instructions"
+
+    source = assembly(tmp_path, target)
+    check()
+    if target == "aarch64":
+        # To Apple's assembler, what follows a semicolon is a comment.
+        with rejects(source, r"^( +mul .*)\n( +\w+  )", r"\1;\2", reason="other instructions"):
+            check()
+    if target != "x86_64":
+        with rejects(source, r".*\.(arch_extension|fpu).*", "", reason="does not support"):
+            check()
+    with rejects(source, "#ifdef __ELF__\n +.size", "#if 1\n.size", reason="unknown directive"):
+        check()
+
+
+def test_mach_o_symbols_have_an_underscore_and_stay_private(tmp_path):
+    def check():
+        path = assemble(compiler, source)
+        symbols = re.findall(r"(\w+ )external (\w+)", run("llvm-nm", "-m", path))
+        assert symbols and all(x == ("private ", "_" + x[1].lstrip("_")) for x in symbols), "symbol"
+
+    for compiler, source in [
+        ("nasm -f macho64", assembly(tmp_path, "nasm")),
+        *((f"clang --target={TRIPLES[x][1]}", assembly(tmp_path, x)) for x in ("x86_64", "aarch64")),
+    ]:
+        check()
+    with rejects(source, "_##name", "name", reason="symbol"):
+        check()
+
+
+def test_wide_vector_code_ends_with_vzeroupper(tmp_path):
+    def check():
+        bodies = functions(assemble("gcc", source)).values()
+        wide = [body for body in bodies if re.search("%[yz]mm", "".join(body))]
+        assert wide
+        for body in wide:
+            last = max(at for at, line in enumerate(body) if re.search("%[yz]mm", line))
+            assert "vzeroupper" in body[last:], "dirty upper halves"
+
+    source = assembly(tmp_path, "x86_64")
+    check()
+    with rejects(source, r".*vzeroupper\n", "", count=1, reason="dirty upper halves"):
+        check()
+
+
+def test_scalar_arm_code_is_held_to_armv6(tmp_path):
+    source = assembly(tmp_path, "armv7")
+    kernel = r"^limbsmith_begin LIMBSMITH_SYMBOL\(\w+_armv6\)\n"
+    assemble(GCC["armv7"], source)
+    with rejects(source, kernel, r"\g<0>movw r0, #1\n", reason="does not support"):
+        assemble(GCC["armv7"], source)
