@@ -8,7 +8,7 @@ include make/settings.mk
 # The goals run one after another, so that nothing is timed during a build. Each builds in parallel.
 .NOTPARALLEL:
 .PHONY: all help generate check-generated lint test test-all test-python test-kernels bench bundle \
-	crossovers integration clean
+	crossovers integration install fuzz clean
 
 VENV := build/venv
 INSTALL = $(TOOLS) sh scripts/install_packages.sh
@@ -32,6 +32,11 @@ NEEDS_lint := $(NEEDS_venv) clang-format
 NEEDS_python := $(NEEDS_venv) compiler gmp gtest benchmark clang git nasm valgrind \
 	$(if $(filter x86_64,$(MACHINE_ARCH)),$(NEEDS_bochs) qemu cross:aarch64-linux-gnu cross:arm-linux-gnueabihf)
 
+# The tests of portability and of --emit.
+NEEDS_python += cargo cmake llvm meson ninja pkg-config \
+	$(if $(filter x86_64,$(MACHINE_ARCH)),gdb-multiarch powerpc powerpc-libc)
+NEEDS_long := $(if $(filter x86_64,$(MACHINE_ARCH)),mingw wine)
+
 # Only a plain native `make test` covers the generator too.
 WHOLE_PROJECT := $(if $(DESC)$(CROSS)$(HOST),,yes)
 GENERATOR_IF_NEEDED := $(if $(DESC),$(VENV)/bin/limbsmith)
@@ -49,6 +54,8 @@ help:
 	echo 'make crossovers   which rule multiplies integers fastest at each size; BITS= picks sizes'
 	echo 'make bundle       static test and benchmark programs, to copy to another machine'
 	echo 'make integration  the kernels inside libsodium, AWS-LC and OpenSSL; HOSTS= picks among them'
+	echo 'make install      the catalogue as a library, under PREFIX, with a pkg-config file'
+	echo 'make fuzz         the parsers under atheris, for FUZZ_SECONDS each'
 	echo 'make clean        remove build/'
 	echo 'Settings: ARCH=x86_64|aarch64|armv7  DESC=all|NAME|FILE  FILTER=REGEX  HOST=USER@NAME'
 	echo '          NO_INSTALL=1  JOBS=N'
@@ -71,7 +78,7 @@ NEEDS_test := $(NEEDS_test_program) $(NEEDS_run) $(NEEDS_bochs) \
 test: needs-test $(if $(WHOLE_PROJECT),lint check-generated test-python) test-kernels
 
 test-all: export LIMBSMITH_LONG := 1
-test-all: needs-test lint check-generated test-python
+test-all: needs-test needs-long lint check-generated test-python
 	for arch in $(ARCHES); do $(MAKE) test-kernels ARCH=$$arch DESC=all || exit; done
 
 test-python: needs-python $(VENV)/dev-tools
@@ -112,6 +119,27 @@ NEEDS_integration := $(NEEDS_build) $(NEEDS_run) $(NEEDS_venv) xz
 integration: needs-integration $(VENV)/bin/limbsmith
 	$(TOOLS) $(PYTHON) -m scripts.integration $(HOSTS) --arch $(ARCH) --compiler '$(CC)' \
 		$(if $(CROSS),--cross $(TRIPLET)) $(if $(UNTIMED),--untimed) $(GENERATOR_FLAGS)
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+ifeq ($(DESC),)
+install:
+	$(MAKE) install DESC=fields
+else
+install: all
+	$(BUILD) install LIBDIR='$(LIBDIR)' INCLUDEDIR='$(INCLUDEDIR)'
+endif
+
+FUZZ_SECONDS ?= 60
+fuzz: $(VENV)/bin/limbsmith
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --editable '.[fuzz]'
+	for parser in description expression rule; do \
+		echo "  FUZZ     $$parser"; \
+		$(VENV)/bin/python tests/fuzz/fuzz_parsers.py $$parser build/fuzz/$$parser -verbosity=0 \
+			-max_total_time=$(FUZZ_SECONDS) -timeout=10 -rss_limit_mb=500 -print_final_stats=1 \
+			-artifact_prefix=build/fuzz/$$parser- || exit; \
+	done
 
 clean:
 	rm -rf build

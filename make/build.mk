@@ -3,7 +3,7 @@
 include make/settings.mk
 include $(OBJ)/plan.mk
 
-.PHONY: library test-program bench-program same-instructions bundle FORCE
+.PHONY: library install test-program bench-program same-instructions bundle FORCE
 .DELETE_ON_ERROR:
 
 # Arm code, as Raspberry Pi OS compiles it. The C++ stays Thumb where that is the default, so that
@@ -61,6 +61,14 @@ library: build/$(ARCH)/liblimbsmith.a
 test-program: $(OBJ)/kernel_tests
 bench-program: $(OBJ)/bench
 	$(if $(ONLY_C),echo 'Only in C for $(ARCH): $(ONLY_C)',:)
+
+VERSION = $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
+install: library
+	install -d '$(DESTDIR)$(LIBDIR)/pkgconfig' '$(DESTDIR)$(INCLUDEDIR)/limbsmith'
+	install -m 644 build/$(ARCH)/liblimbsmith.a '$(DESTDIR)$(LIBDIR)'
+	install -m 644 $(HEADERS) '$(DESTDIR)$(INCLUDEDIR)/limbsmith'
+	sed -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' -e 's|@VERSION@|$(VERSION)|' \
+		make/limbsmith.pc.in >'$(DESTDIR)$(LIBDIR)/pkgconfig/limbsmith.pc'
 
 same-instructions: $(filter %.o,$(TWINS))
 	$(if $(TWINS),$(PYTHON) -m scripts.same_instructions --objdump $(OBJDUMP) $(TWINS),:)

@@ -43,8 +43,8 @@ class Field:
         return [self.folder / name for name in sorted(names) if name.endswith(".c")]
 
 
-def catalogue_names() -> list[str]:
-    return sorted(path.stem for folder in CATALOGUE for path in folder.glob("*.toml"))
+def catalogue_names(folders: Sequence[Path] = CATALOGUE) -> list[str]:
+    return sorted(path.stem for folder in folders for path in folder.glob("*.toml"))
 
 
 def checked_in_fields() -> list[Field]:
@@ -55,9 +55,10 @@ def checked_in_fields() -> list[Field]:
 
 
 def sources_in(desc: str) -> list[str]:
-    """DESC is `all`, one file, or names and files separated by spaces."""
+    """DESC is one file, or names and files separated by spaces. `fields` is `all` but the hosts."""
     words = [desc] if os.path.isfile(desc) else desc.split()
-    sources = [name for word in words for name in (catalogue_names() if word == "all" else [word])]
+    groups = {"all": catalogue_names(), "fields": catalogue_names(CATALOGUE[:1])}
+    sources = [name for word in words for name in groups.get(word, [word])]
     return list(dict.fromkeys(sources))
 
 

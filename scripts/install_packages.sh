@@ -42,7 +42,6 @@ is_met() {
     certificates) packages=ca-certificates; [ -d /etc/ssl/certs ] || ! has apt-get ;;
     xz) packages=xz-utils; has xz ;;
     libtool) packages=libtool; has libtoolize ;;
-    lld) packages=lld; has ld.lld ;;
     mingw) packages=gcc-mingw-w64-x86-64-win32; has x86_64-w64-mingw32-gcc ;;
     powerpc) packages=gcc-powerpc-linux-gnu; has powerpc-linux-gnu-gcc ;;
     powerpc-libc) packages=libc6-dev-powerpc-cross; [ -d /usr/powerpc-linux-gnu/include/sys ] ;;

@@ -119,6 +119,7 @@ def unit_rules(unit: Unit, folder: Path) -> Iterable[str]:
 
 def field_rules(field: Field, arch: str) -> Iterable[str]:
     yield f"LIBRARY_OBJECTS += {_paths(plain_objects(field, arch))}"
+    yield f"HEADERS += {field.folder / field.name}.h"
     gnu, nasm = field.assembly(arch, ".S"), field.assembly(arch, ".asm")
     if not gnu.is_file():
         yield f"ONLY_C += {field.name}"

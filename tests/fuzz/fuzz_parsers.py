@@ -50,7 +50,11 @@ def seeds(target):
     for path in sorted(resources.DESCRIPTIONS.rglob("*.toml")):
         table = decode_toml(path.read_bytes())
         if target is description:
-            yield path.read_bytes() if path.parent.name != "rules" else b"bits = 64\n" + path.read_bytes()
+            yield (
+                path.read_bytes()
+                if path.parent.name != "rules"
+                else b"bits = 64\n" + path.read_bytes()
+            )
         elif target is expression:
             values = [table.get("modulus"), table.get("polynomial")]
             values.append(table.get("mul", {}).get("decomposition"))

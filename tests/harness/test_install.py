@@ -27,7 +27,10 @@ def test_an_installed_library_is_found_through_pkg_config(tmp_path: Path) -> Non
     result = checkout.make("install", "DESC=one.toml two.toml", f"DESTDIR={stage}", "PREFIX=/opt/x")
     assert result.returncode == 0, result.stdout
     (tmp_path / "user.c").write_text(USER)
-    search = {"PKG_CONFIG_PATH": f"{stage}/opt/x/lib/pkgconfig", "PKG_CONFIG_SYSROOT_DIR": f"{stage}"}
+    search = {
+        "PKG_CONFIG_PATH": f"{stage}/opt/x/lib/pkgconfig",
+        "PKG_CONFIG_SYSROOT_DIR": f"{stage}",
+    }
     script = "cc user.c $(pkg-config --cflags --libs 'limbsmith >= 0.1') -o user && ./user"
     output = subprocess.check_output(script, shell=True, cwd=tmp_path, env=os.environ | search)
     assert output == b"1 12"

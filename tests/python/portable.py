@@ -17,7 +17,11 @@ GCC = {"x86_64": "gcc", "aarch64": "aarch64-linux-gnu-gcc", "armv7": "arm-linux-
 _MANY = {"inputs": "a, b, c, d, e, g, h", "outputs": "r, s", "steps": "r = a*b; s = c+d+e+g+h"}
 # Between them: arguments on the stack, vectors, carry-less multiplies, and calls of routines.
 SAMPLES = {
-    "f": {"modulus": "2^130 - 5", "ops": "sqr, select, from_bytes, many", "formulas": {"many": _MANY}},
+    "f": {
+        "modulus": "2^130 - 5",
+        "ops": "sqr, select, from_bytes, many",
+        "formulas": {"many": _MANY},
+    },
     "g": {"polynomial": "x^163 + x^7 + x^6 + x^3 + 1", "ops": "mul"},
     "n": {"bits": 1152, "ops": "mul", "mul": {"decomposition": "karatsuba"}},
 }
@@ -69,10 +73,14 @@ def functions(path, *options):
     listing = run("llvm-objdump", "-d", "--no-show-raw-insn", "--no-leading-addr", *options, path)
     bodies = {}
     for name, text in re.findall(r"^(?:\w+ )?<_?([\w.$]+)>:\n((?:.+\n)*)", listing, re.M):
-        lines = [" ".join(re.split(r" (?:<|##? |// |; |@ )", x)[0].split()) for x in text.splitlines()]
+        lines = [
+            " ".join(re.split(r" (?:<|##? |// |; |@ )", x)[0].split()) for x in text.splitlines()
+        ]
         lines = [re.sub(r"^(call\w*|bl|jne) .*", r"\1", line) for line in lines]
         if "." in name or "$" in name:  # NASM's local labels, and Arm's mapping symbols
             name = next(reversed(bodies), name)
-        bodies.setdefault(name, []).extend(x for x in lines if not re.match("int3|nop|mov r0, r0$", x))
+        bodies.setdefault(name, []).extend(
+            x for x in lines if not re.match("int3|nop|mov r0, r0$", x)
+        )
     assert any(bodies.values()), "no code"
     return {name: body for name, body in bodies.items() if body}

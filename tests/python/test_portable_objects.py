@@ -30,7 +30,10 @@ def check_protections(target, source):
     host = source.with_name("host.c")
     host.write_text("void host(void) {}")
     protected = assemble(f"{GCC[target]} {PROTECTING[target]}", host)
-    library = shared_library(target, protected, assemble(compiler, source))
+    ours = assemble(compiler, source)
+    library = shared_library(target, protected, ours)
+    # Linkers differ on what a missing note means.
+    assert ".note.GNU-stack" in run("readelf", "-SW", ours), "executable stack"
     assert re.search(r"GNU_STACK.* RW ", run("readelf", "-lW", library)), "executable stack"
 
 
@@ -42,7 +45,7 @@ def test_every_file_keeps_the_programs_protections_even_if_it_is_empty(tmp_path,
     with rejects(empty, r".*GNU-stack.*", "", reason="executable stack"):
         check_protections(target, empty)
     if target != "armv7":
-        with rejects(empty, r"\.note\.gnu\.property", ".other", reason="IBT|BTI"):
+        with rejects(empty, r"(0xc000000., 4), .", r"\1, 0", reason="IBT|BTI"):
             check_protections(target, empty)
 
 
@@ -62,7 +65,11 @@ def test_every_entry_is_a_landing_pad(tmp_path, target, pad):
 
 @pytest.mark.parametrize(
     ("target", "address"),
-    [("x86_64", "movabs $here, %rax"), ("aarch64", "ldr x0, =here"), ("armv7", "ldr r0, =here\n.ltorg")],
+    [
+        ("x86_64", "movabs $here, %rax"),
+        ("aarch64", "ldr x0, =here"),
+        ("armv7", "ldr r0, =here\n.ltorg"),
+    ],
 )
 def test_code_is_position_independent_and_holds_no_constants(tmp_path, target, address):
     def check():
@@ -103,7 +110,10 @@ def test_symbols_are_hidden_and_two_prefixes_share_a_file(tmp_path, target):
 @pytest.mark.parametrize("target", GCC)
 def test_every_assembler_gives_the_same_instructions_with_no_march(tmp_path, target):
     def code(compiler):
-        features = {"aarch64": ["--mattr=+aes"], "armv7": ["--triple=armv7-none-eabi", "--mattr=+neon"]}
+        features = {
+            "aarch64": ["--mattr=+aes"],
+            "armv7": ["--triple=armv7-none-eabi", "--mattr=+neon"],
+        }
         bodies = functions(assemble(compiler, source), *features.get(target, []))
         # Apple's listing moves a vector's arrangement to the mnemonic.
         return [[re.sub(r"\.\d*[bhsdq]\b", "", x) for x in body] for body in bodies.values()]
@@ -129,18 +139,17 @@ def test_every_assembler_gives_the_same_instructions_with_no_march(tmp_path, tar
 
 
 def test_mach_o_symbols_have_an_underscore_and_stay_private(tmp_path):
-    def check():
-        path = assemble(compiler, source)
-        symbols = re.findall(r"(\w+ )external (\w+)", run("llvm-nm", "-m", path))
-        assert symbols and all(x == ("private ", "_" + x[1].lstrip("_")) for x in symbols), "symbol"
+    def check(compiler, source):
+        listing = run("llvm-nm", "-m", assemble(compiler, source))
+        symbols = re.findall(r"(private )?external (\w)", listing)
+        assert set(symbols) == {("private ", "_")}, "wrong symbols"
 
-    for compiler, source in [
-        ("nasm -f macho64", assembly(tmp_path, "nasm")),
-        *((f"clang --target={TRIPLES[x][1]}", assembly(tmp_path, x)) for x in ("x86_64", "aarch64")),
-    ]:
-        check()
-    with rejects(source, "_##name", "name", reason="symbol"):
-        check()
+    check("nasm -f macho64", assembly(tmp_path, "nasm"))
+    for target in ("x86_64", "aarch64"):
+        compiler, source = f"clang --target={TRIPLES[target][1]}", assembly(tmp_path, target)
+        check(compiler, source)
+        with rejects(source, "_##name", "name", reason="wrong symbols"):
+            check(compiler, source)
 
 
 def test_wide_vector_code_ends_with_vzeroupper(tmp_path):

@@ -149,7 +149,12 @@ def test_the_fallback_has_no_undefined_behaviour(tmp_path):
 
 
 BRANCH = re.compile(r"j(?!mp|alr?\b|r\b|\b)\w+ |[ct]bn?z |b\.?(eq|ne|[gl][etso]|hi|hs|mi|pl|[tf] )")
-COMPILERS = [*GCC.values(), "clang", "clang --target=i686-linux-gnu", "clang --target=armv6-none-eabi"]
+COMPILERS = [
+    *GCC.values(),
+    "clang",
+    "clang --target=i686-linux-gnu",
+    "clang --target=armv6-none-eabi",
+]
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
@@ -159,7 +164,9 @@ def test_the_fallback_has_no_branch_and_calls_no_helper(tmp_path, compiler):
             path = tmp_path / "x.o"
             flags = f"-O{level}", "-ffreestanding", "-fno-stack-protector", "-fno-pic", "-c"
             run(*compiler.split(), *flags, source, "-o", path)
-            helpers = [x for x in run("llvm-nm", "-uj", path).split() if not re.search("mem|unwind", x)]
+            helpers = [
+                x for x in run("llvm-nm", "-uj", path).split() if not re.search("mem|unwind", x)
+            ]
             assert not helpers, "calls a helper"
             for name, body in functions(path).items():
                 assert not any(map(BRANCH.match, body)), f"{name} branches at -O{level}"
@@ -169,10 +176,14 @@ def test_the_fallback_has_no_branch_and_calls_no_helper(tmp_path, compiler):
     for word in (32, 64):
         check(tmp_path / f"f_c{word}.c", "0123s" if LONG else "02")
     source = tmp_path / "f_c32.c"
-    with rejects(source, r"return ls_hide\(0 - .*", "if (x) return ~0u; return 0;", reason="branches"):
+    with rejects(
+        source, r"return ls_hide\(0 - .*", "if (x) return ~0u; return 0;", reason="branches"
+    ):
         check(source, "0")
     if "arm" in compiler:
-        with rejects(source, r"\(ls_wide\)x \* y", "((ls_wide)x << 32) / y", reason="calls a helper"):
+        with rejects(
+            source, r"\(ls_wide\)x \* y", "((ls_wide)x << 32) / y", reason="calls a helper"
+        ):
             check(source, "2")
 
 

@@ -7,7 +7,16 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from portable import SAMPLES, assemble, assembly, functions, generated, needs_cross_tools, rejects, write
+from portable import (
+    SAMPLES,
+    assemble,
+    assembly,
+    functions,
+    generated,
+    needs_cross_tools,
+    rejects,
+    write,
+)
 from toolchain import run
 
 from limbsmith.contract import Contract
@@ -35,7 +44,9 @@ def codes_of_prologue(body):
             codes.append(f"PUSH_NONVOL reg={match[1].upper()}")
         elif match := re.fullmatch(r"subq \$(\d+), %rsp", line):
             if not any("FPREG" in code for code in codes):
-                codes.append(f"ALLOC_{'SMALL' if int(match[1]) <= 128 else 'LARGE'} size={match[1]}")
+                codes.append(
+                    f"ALLOC_{'SMALL' if int(match[1]) <= 128 else 'LARGE'} size={match[1]}"
+                )
         elif line == "movq %rsp, %rbp":
             codes.append("SET_FPREG reg=RBP, offset=0x0")
         elif match := re.fullmatch(r"mov(q|aps) %(r[sd]i|xmm\d+), (\d*)\(%r[sb]p\)", line):
@@ -56,7 +67,9 @@ def test_unwind_data_describes_each_prologue(tmp_path, compiler, syntax):
     source = assembly(tmp_path, syntax)
     check()
     for event in ("pushed", "allocated", "saved", "saved_vector"):
-        with rejects(source, rf"^ +limbsmith_{event} \w+(, \d+)?\n", "", count=1, reason="unwind data"):
+        with rejects(
+            source, rf"^ +limbsmith_{event} \w+(, \d+)?\n", "", count=1, reason="unwind data"
+        ):
             check()
 
 
@@ -73,8 +86,13 @@ def test_aarch64_unwind_codes_match_the_instructions_one_for_one(tmp_path):
             prologue, *epilogues = (re.findall("; (.*)", x)[:-1] for x in entry.split("Opcodes ["))
             body = [re.sub(r"^(bti c|hint #34|str xzr.*)", "nop", x) for x in body]
             body = [x.replace("sp, sp,", "sp,").replace("x30", "lr") for x in body]
-            for codes, lines in [(prologue[::-1], body), *((x[::-1], body[-2::-1]) for x in epilogues)]:
+            for codes, lines in [
+                (prologue[::-1], body),
+                *((x[::-1], body[-2::-1]) for x in epilogues),
+            ]:
                 assert [x.replace("x30", "lr") for x in codes] == lines[: len(codes)], "unwind data"
+            earlier = body[-2 - len(epilogues[0])] if epilogues else body[-2]
+            assert not re.search(r"^add sp|\[sp\], #", earlier), "unwind data"
             assert not re.search(r"^(nop|sub sp|st.*\]!)", body[len(prologue)]), "unwind data"
 
     source = assembly(tmp_path, "aarch64")
@@ -94,7 +112,9 @@ def test_a_frame_of_more_than_a_page_is_probed(tmp_path, size):
     body = print_function(Contract("sqr", ()), Function([lowest], size)).body["gnu"]
     lines = [line for line in body if "limbsmith_" not in line]
     source = tmp_path / "kernel.S"
-    source.write_text("\n".join(["#define LIMBSMITH_WIN64 1", ".globl kernel", "kernel:", *lines, ""]))
+    source.write_text(
+        "\n".join(["#define LIMBSMITH_WIN64 1", ".globl kernel", "kernel:", *lines, ""])
+    )
     check()
     if size > 8192:
         with rejects(source, r".*test .*", "", reason="skipped a page"):
