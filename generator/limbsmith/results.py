@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from .contract import Argument, Contract, Cost
@@ -76,6 +76,7 @@ class Build:
     scale: int = 1
     cost: float = 0  # the modelled cycles of `mul`
     products: tuple[Function, ...] = ()  # `mul` and `sqr`, by which back ends are ranked
+    modelled: dict[tuple[str, ...], float] = field(default_factory=dict)  # their cycles, by cores
     measured: Measurement | None = None
     notes: tuple[str, ...] = ()
 

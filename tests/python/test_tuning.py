@@ -71,7 +71,7 @@ def test_generate_gives_the_very_kernels_that_were_proved(monkeypatch):
         return text[text.index("// void f_mul_adx") :]
 
     monkeypatch.setattr(winner, "verify", verify)
-    (outcome,) = tune_briefly(tried=900).outcomes
+    (outcome,) = tune_briefly(tried=500).outcomes
     assert sum(outcome.tuned.cycles.values()) < sum(outcome.before.values())
     options = {"backends": "adx", "ops": "mul,sqr"}
     tuned, plain = (limbsmith.generate(FIELD, plan=x, **options) for x in ("f.plan.json", None))
@@ -152,7 +152,7 @@ def test_a_winner_that_a_fresh_race_does_not_confirm_is_dropped(monkeypatch):
         return [figures[0], 2 * figures[0]] if pairs == winner.CONFIRMING_PAIRS else figures
 
     monkeypatch.setattr(Workshop, "race", reversing_the_last_race)
-    (outcome,) = tune_briefly(tried=900).outcomes
+    (outcome,) = tune_briefly(tried=500).outcomes
     assert outcome.ranking[0].recipe != outcome.tuned.recipes["mul"]
     assert outcome.tuned.cycles == outcome.before
 
@@ -203,3 +203,12 @@ def test_another_fields_plans_are_not_overwritten():
     assert [*saved_plans()] == ["adx"]
     invoke(*other, "--fresh")
     assert [*saved_plans()] == ["x64"]
+
+
+def test_a_winner_that_is_not_proved_gives_way_to_the_starting_plan(monkeypatch):
+    verdicts = [(False, "UNPROVED f_mul_adx"), (True, "proved")]
+    monkeypatch.setattr(winner, "_verify", lambda *_: verdicts.pop(0))
+    tuning = tune_briefly(tried=500)
+    (outcome,) = tuning.outcomes
+    assert not tuning.ok and "The fastest was not proved" in tuning.text()
+    assert outcome.tuned.cycles == outcome.before and "moves" not in saved_plans()["adx"]["mul"]

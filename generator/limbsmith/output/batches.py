@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..contract import Argument, Contract
-from ..results import Backend
+from ..planning.dispatch import is_slower
+from ..results import Backend, Build
 from .library import Implementation, Library
 
 GROUP = 8
@@ -56,23 +57,22 @@ def convertible(library: Library) -> list[Implementation]:
 
 
 def worthwhile(library: Library) -> list[Implementation]:
-    """Those that the model finds faster than one element at a time, on the same processors."""
+    """Those that are faster than one element at a time, on the same processors."""
 
-    def best_single(backend: Backend) -> float:
+    def singles(backend: Backend) -> list[Build]:
         assert backend.unit is not None
-        costs = [
-            each.build.cost
+        return [
+            each.build
             for each in library.single_element()
             for other in [each.build.backend]
             if (other.target, other.unless) == (backend.target, backend.unless)
             and (other.unit is None or other.unit.multiplier <= backend.unit.multiplier)
         ]
-        return min(costs, default=float("inf"))
 
     return [
         each
         for each in convertible(library)
-        if each.build.cost / each.build.backend.lanes < best_single(each.build.backend)
+        if not any(is_slower(each.build, single) for single in singles(each.build.backend))
     ]
 
 

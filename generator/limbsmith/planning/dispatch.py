@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..results import Build
+from ..machine.timing import Core
+from ..results import Backend, Build
 from ..targets import COMPILERS
 
 # Within this, the model cannot tell two back ends apart, and the wider one keeps its place.
@@ -15,21 +16,33 @@ def in_dispatch_order(builds: Sequence[Build]) -> list[Build]:
     """The builds come widest first. Each goes behind any narrower one that is faster."""
     ordered: list[Build] = []
     for build in reversed(builds):
-        faster = [at for at, narrower in enumerate(ordered) if _is_slower(build, narrower)]
+        faster = [
+            at
+            for at, narrower in enumerate(ordered)
+            if _are_rivals(build.backend, narrower.backend) and is_slower(build, narrower)
+        ]
         ordered.insert(max(faster, default=-1) + 1, build)
     return ordered
 
 
-def _is_slower(wider: Build, narrower: Build) -> bool:
-    first, second = wider.backend, narrower.backend
-    if (first.target, first.lanes) != (second.target, second.lanes) or first.target == "c":
-        return False
+def is_slower(wider: Build, narrower: Build) -> bool:
+    """For each element: by measurement if the two met in one race, and else by the model."""
+    ours, theirs = wider.backend.lanes, narrower.backend.lanes
     if wider.measured and narrower.measured and wider.measured.race == narrower.measured.race:
-        return wider.measured.cycles > narrower.measured.cycles
+        return wider.measured.cycles / ours > narrower.measured.cycles / theirs
     # Only the cores that can run the wider one have the choice.
-    cores = COMPILERS[first].cores
-    costs = [
-        sum(COMPILERS[build.backend].cost(function, cores) for function in build.products)
-        for build in (wider, narrower)
-    ]
-    return costs[0] > _MODEL_ERROR * costs[1]
+    cores = COMPILERS[wider.backend].cores
+    return _modelled(wider, cores) / ours > _MODEL_ERROR * _modelled(narrower, cores) / theirs
+
+
+def _modelled(build: Build, cores: tuple[Core, ...]) -> float:
+    names = tuple(core.name for core in cores)
+    if names not in build.modelled:
+        costs = (COMPILERS[build.backend].cost(function, cores) for function in build.products)
+        build.modelled[names] = sum(costs)
+    return build.modelled[names]
+
+
+def _are_rivals(first: Backend, second: Backend) -> bool:
+    """Batches have a dispatch of their own, and C is chosen by the machine's word."""
+    return first.target == second.target != "c" and (first.lanes > 1) == (second.lanes > 1)

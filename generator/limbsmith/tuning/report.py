@@ -40,6 +40,7 @@ class Outcome:
     tried: int
     verdict: str
     is_saved: bool
+    rejected: str  # why a faster plan was passed over
 
     def text(self) -> str:
         conditions = self.tuned.conditions
@@ -55,6 +56,7 @@ class Outcome:
             for after in [self.tuned.cycles[op]]
         )
         summary = f"{'Saved' if self.is_saved else 'NOT saved'}: {changes}; {self.verdict}"
+        lines += [f"The fastest was not proved: {self.rejected}"] * bool(self.rejected)
         return "\n  ".join([f"{title}; {self.tried} candidates", *lines, summary])
 
 
@@ -70,7 +72,7 @@ class Tuning:
     @property
     def ok(self) -> bool:
         """Whether every winner was verified."""
-        return all(outcome.is_saved for outcome in self.outcomes)
+        return all(outcome.is_saved and not outcome.rejected for outcome in self.outcomes)
 
     def text(self) -> str:
         return "\n\n".join(outcome.text() for outcome in self.outcomes)

@@ -28,7 +28,7 @@ Products = Mapping[str, Candidate]
 def conclude(
     workshop: Workshop, pool: Pool, baseline: Products, scale: Mapping[str, float]
 ) -> Outcome:
-    """The starting plan stays, unless another beats it in a new race and serves the whole API."""
+    """The starting plan stays unless one beats it in a new race, serves every op, and is proved."""
     best = {op: workshop.rebuild(entry.recipe) for op, entry in pool.leaders()[0].items()}
     races = {op: workshop.race([baseline[op], best[op]], CONFIRMING_PAIRS) for op in PRODUCTS}
     before, after = ({op: race[side] for op, race in races.items()} for side in (0, 1))
@@ -42,6 +42,11 @@ def conclude(
         is_faster = sum(after.values()) * workshop.penalty(recipes["mul"]) < old
         wins = dict.fromkeys(PRODUCTS, is_faster and _serves_every_op(workshop, recipes))
     chosen = {op: best[op] if wins[op] else baseline[op] for op in PRODUCTS}
+    rejected = ""
+    is_proved, verdict = _verify(workshop, chosen)
+    if not is_proved and any(wins.values()) and _verify(workshop, baseline)[0]:
+        wins, chosen = dict.fromkeys(PRODUCTS, False), dict(baseline)
+        rejected, is_proved, verdict = verdict, True, "proved"
     tuned = Tuned(
         {op: candidate.recipe for op, candidate in chosen.items()},
         {op: (after if wins[op] else before)[op] for op in PRODUCTS},
@@ -52,12 +57,8 @@ def conclude(
         for op in PRODUCTS
         for entry in pool.ranked(op, 2)[:_ROWS]
     ]
-    backend = workshop.compiler.backend
-    if backend.target == "c":
-        is_proved, verdict = True, "C, which verify does not read"
-    else:
-        is_proved, verdict = _verify(workshop, chosen)
-    return Outcome(backend.name, tuned, before, ranking, workshop.tried, verdict, is_proved)
+    name = workshop.compiler.backend.name
+    return Outcome(name, tuned, before, ranking, workshop.tried, verdict, is_proved, rejected)
 
 
 def _serves_every_op(workshop: Workshop, recipes: Mapping[str, Recipe]) -> bool:
@@ -72,6 +73,8 @@ def _serves_every_op(workshop: Workshop, recipes: Mapping[str, Recipe]) -> bool:
 
 
 def _verify(workshop: Workshop, products: Products) -> tuple[bool, str]:
+    if workshop.compiler.backend.target == "c":
+        return True, "C, which verify does not read"
     description = workshop.space.search.description
     kernels = {
         f"{description.name}_{op}_{workshop.compiler.backend.name}": workshop.printed(candidate)
