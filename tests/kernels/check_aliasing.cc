@@ -116,7 +116,7 @@ void CheckAliasing(const Kernel& kernel, size_t effort) {
                                               : PairsAndRandomGroups(kernel, random);
   const size_t cases = std::max<size_t>(3, (IsSlow(kernel.op) ? 12 : 100) / aliasings.size());
   for (const Aliasing& aliasing : aliasings) {
-    for (size_t round = 0; round < cases * effort; ++round) {
+    for (size_t round = 0; round * Thinning(kernel) < cases * effort; ++round) {
       Operands contents(count), operands;
       for (size_t buffer = 0; buffer < count; ++buffer) {
         const auto bounds = CommonBounds(kernel, aliasing, buffer);

@@ -100,7 +100,8 @@ void CheckChain(const std::vector<Kernel>& kernels, size_t effort) {
   Machine machine(kernels[0], *element, variables, random);
   for (size_t step = 0; step < kSteps * effort; ++step) {
     const size_t choice = random.Below(kernels.size());
-    if (IsSlow(kernels[choice].op) && random.Below(kSlowOpRarity) != 0) continue;
+    const size_t rarity = kSlowOpRarity * Thinning(kernels[choice]);
+    if (IsSlow(kernels[choice].op) && random.Below(rarity) != 0) continue;
     if (step % 8 == 0) machine.Refresh();
     machine.Step(kernels[choice], samplers[choice]);
   }

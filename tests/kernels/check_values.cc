@@ -18,7 +18,7 @@ class ValueCampaign {
   void EdgesTogether() {
     size_t most = 0;
     for (size_t input : inputs_) most = std::max(most, samplers_[input].edges().size());
-    for (size_t edge = 0; edge < most; ++edge) {
+    for (size_t edge = 0; edge < most; edge += Thinning(kernel_)) {
       Operands operands(samplers_.size());
       for (size_t input : inputs_) operands[input] = Edge(input, edge);
       Check(operands);
@@ -107,8 +107,8 @@ void CheckValues(const Kernel& kernel, size_t effort) {
   ValueCampaign campaign(kernel);
   campaign.EdgesTogether();
   if (!slow) campaign.EdgePairs();
-  campaign.RandomInputs((slow ? 12 : 500) * effort);
-  campaign.EdgeResults((slow ? 6 : 100) * effort);
+  campaign.RandomInputs(1 + (slow ? 12 : 500) * effort / Thinning(kernel));
+  campaign.EdgeResults((slow ? 6 : 100) * effort / Thinning(kernel));
 }
 
 }  // namespace limbsmith

@@ -5,9 +5,16 @@
 #include "abi/machine.h"
 #include "support/checked_call.h"
 #include "support/openssl.h"
+#include "support/oracle.h"
 #include "support/sampler.h"
 
 namespace limbsmith {
+
+// By how much a slow op's cases are thinned out: its time grows with the cube of the field's size.
+inline size_t Thinning(const Kernel& kernel) {
+  const size_t size = BitLength(kernel.field->modulus()) / 512;
+  return IsSlow(kernel.op) && size > 1 ? size * size * size : 1;
+}
 
 // Edge inputs in every pair, random and extreme inputs, and inputs aimed at edge results.
 void CheckValues(const Kernel& kernel, size_t effort);

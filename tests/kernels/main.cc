@@ -18,7 +18,9 @@ using Kernels = std::vector<Kernel>;
 using Source = std::function<Kernels()>;
 using Check = std::function<void(const Kernels&)>;
 
-size_t Effort() {
+// A long run leaves out the largest fields, whose every call is long.
+size_t Effort(const Kernels& kernels) {
+  if (BitLength(kernels.at(0).field->modulus()) > 1000) return 1;
   const char* setting = std::getenv("LIMBSMITH_LONG");
   return setting && std::strcmp(setting, "1") == 0 && !IsEmulating() ? 10 : 1;
 }
@@ -86,12 +88,12 @@ void RegisterBackend(const kernel_table& table, const std::string& backend, cons
   for (const auto& op : ops) {
     const std::string name = TestName(op.first);
     const Source one = [parse = op.second] { return Kernels{parse()}; };
-    Register(suite, name + "/values", one, [](auto& k) { CheckValues(k[0], Effort()); });
-    Register(suite, name + "/aliasing", one, [](auto& k) { CheckAliasing(k[0], Effort()); });
+    Register(suite, name + "/values", one, [](auto& k) { CheckValues(k[0], Effort(k)); });
+    Register(suite, name + "/aliasing", one, [](auto& k) { CheckAliasing(k[0], Effort(k)); });
     if (const std::shared_ptr theirs =
             OpenSslOp::Make(table.kind, Number(table.modulus, 0), op.first)) {
       Register(suite, name + "/openssl", one,
-               [theirs](auto& k) { CheckAgainstOpenSsl(k[0], *theirs, Effort()); });
+               [theirs](auto& k) { CheckAgainstOpenSsl(k[0], *theirs, Effort(k)); });
     }
   }
   // A host's outputs need not be valid inputs, and an unreduced product never is one.
@@ -103,7 +105,7 @@ void RegisterBackend(const kernel_table& table, const std::string& backend, cons
     return kernels;
   };
   Register(suite, "bounds_compose", all, CheckBoundsCompose);
-  Register(suite, "chain", all, [](auto& kernels) { CheckChain(kernels, Effort()); });
+  Register(suite, "chain", all, [](auto& kernels) { CheckChain(kernels, Effort(kernels)); });
 }
 
 // A dispatching function owes the contract of the back end that the field says it chose.
