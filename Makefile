@@ -1,7 +1,9 @@
 # docs/testing.md describes the targets and settings; `make help` lists them.
 
-# The descriptions whose kernels are checked in, under asm/ and c_fallback/.
-CHECKED_IN := p521* p25519* p266* gf2_233* gf2_409 gf2_409_karatrec
+# The descriptions whose kernels are checked in, under asm/ and c_fallback/. Naming some ops after a
+# colon keeps those folders under 15 MB; `DESC=NAME` gives all of them.
+CHECKED_IN := p521* p25519* gf2_233 int2048 \
+	p266:mul,sqr p266_*:mul gf2_233_*:mul gf2_409:mul,sqr gf2_409_karatrec:mul
 
 include make/settings.mk
 

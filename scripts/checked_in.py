@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import fnmatch
 from collections.abc import Iterable, Mapping
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from . import catalogue
@@ -57,16 +57,17 @@ def check(wanted: Mapping[Path, bytes]) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=("update", "check"))
-    parser.add_argument("patterns", nargs="+", help="which of the catalogue is checked in")
+    parser.add_argument("patterns", nargs="+", help="what is checked in: NAME or NAME:OP,OP")
     parser.add_argument("--generator", required=True)
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
-    names = [
-        name
-        for name in catalogue.catalogue_names()
-        if any(fnmatchcase(name, pattern) for pattern in options.patterns)
-    ]
-    wanted = wanted_files(catalogue.generate(names, options.generator, options.jobs))
+    by_ops: dict[str, list[str]] = {}
+    for pattern, _, ops in (text.partition(":") for text in options.patterns):
+        by_ops.setdefault(ops, []).extend(fnmatch.filter(catalogue.catalogue_names(), pattern))
+    wanted: dict[Path, bytes] = {}
+    for ops, names in by_ops.items():
+        flags = ["--ops", ops] if ops else []
+        wanted |= wanted_files(catalogue.generate(names, options.generator, options.jobs, flags))
     return update(wanted) if options.action == "update" else check(wanted)
 
 
