@@ -71,7 +71,8 @@ def field_units(field: Field, arch: str, with_clang: bool) -> Iterator[Unit]:
 
 def assembly_unit(field: Field, arch: str) -> Unit:
     """For races of many large kernels, whose C would take most of the time to build."""
-    native = [kernel for kernel in field.manifest["kernels"] if kernel["target"] == arch]
+    kernels = field.manifest["kernels"]
+    native = [row for row in kernels if (row["target"], row["language"]) == (arch, "asm")]
     table, objects = kernel_table(field.manifest, native), {field.assembly(arch, ".S"): "cc"}
     return Unit(field.name, (BENCH,), table, objects, field.folder / f"{field.name}.h")
 
