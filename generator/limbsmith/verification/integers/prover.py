@@ -26,6 +26,7 @@ from .polynomial import (
 from .ranges import Ranges
 from .splitting import Splitter
 from .translation import Translation
+from .vanishing import settle
 from .variables import Variables, narrow
 
 
@@ -119,6 +120,8 @@ class IntegerProver:
         self.show_bounded(number)
 
     def show_congruent(self, number: Number, expected: Expression, modulus: int) -> None:
+        if modulus:
+            settle(self._words.unread, modulus, 20 * self._ranges.budget)
         identities = Identities(self._variables, self._ranges, modulus)
         wholes = [identities.whole(value) for value in self._inputs]
         forms: dict[Expression, Form] = {}

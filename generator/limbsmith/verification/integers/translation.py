@@ -9,9 +9,10 @@ from ..findings import Unproved
 from ..words.demand import EXACT, demands
 from ..words.node import Node, Op, Word, ones
 from .bits import Bits
-from .polynomial import Form, Variable, combine, constant, is_constant, multiply, of
+from .polynomial import Form, Variable, combine, constant, is_constant, multiply, of, sample
 from .ranges import Ranges
 from .splitting import Parts, Splitter
+from .vanishing import Unread
 from .variables import Variables
 
 
@@ -33,6 +34,7 @@ class Translation:
         self._modular: dict[Word, Form] = {}  # right in every bit of the node's mask
         self._slices: defaultdict[Node, list[Node]] = defaultdict(list)
         self._cuts: dict[Node, dict[int, Parts]] = {}
+        self.unread: list[Unread] = []
         for node in self._demands:
             if node.op is Op.SLICE and node not in given:
                 self._slices[node.operands[0]].append(node)
@@ -136,6 +138,9 @@ class Translation:
         rest, cuts = self.form(source, self._demands[source]), {}
         for at in sorted(points | starts, reverse=True)[:-1]:
             cuts[at] = self._splitter.split(rest, at, dropped=not self._is_read(source, at))
+            is_unread = at == 64 and _is_carry(source, at) and starts == {at}
+            if is_unread and not sample(cuts[at][1]):
+                self.unread.append(Unread(rest, *cuts[at]))
             rest = cuts[at][1]
             if at in starts and not _is_carry(source, at):
                 self._bits.note_shift(cuts[at][0], is_comparison=at == min(starts))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from ..execution.decoding import Table, not_modelled
 from ..execution.lanes import bitwise, equal, lanewise, pack, rotate_right, shift_right, unpack
 from ..words.graph import Graph
-from ..words.node import Word, ones
+from ..words.node import Word, mask_of, ones
 from .operands import Decoded
 from .processor import Handler, Processor
 
@@ -31,7 +31,14 @@ def _each_lane(
 def _add(cpu: Processor, it: Decoded) -> None:
     lane, sign = LANES[it.mnemonic[-1]], 1 if it.mnemonic[1] == "a" else -1
     bias = 0 if sign > 0 else 1 << lane
-    _each_lane(cpu, it, lane, 2, lambda x, y: cpu.graph.sum([(1, x), (sign, y)], bias))
+
+    def add(x: Word, y: Word) -> Word:
+        # Fields that are only put side by side stay apart, for whatever cuts them again.
+        if sign > 0 and not mask_of(x) & mask_of(y):
+            return cpu.graph.or_(x, y)
+        return cpu.graph.sum([(1, x), (sign, y)], bias)
+
+    _each_lane(cpu, it, lane, 2, add)
 
 
 @_on("pmuludq pmuldq")
