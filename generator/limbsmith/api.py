@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from . import build, hosting, resources
+from .curves import kernels as curve_kernels
+from .curves.plan import plan_curve
 from .description import Description
 from .description.methods import METHODS
 from .description.names import check_identifier
@@ -90,15 +93,17 @@ def generate(
             builds, notes = hosting.build_functions(description, host, functions, selection, own)
             library = host_library(prefix, description, host, command, builds)
         else:
+            description, curve = plan_curve(description)
             chosen = resolve_ops(description, build.offered_ops(description))
+            builder = partial(curve_kernels.build_backend, curve) if curve else build.build_backend
             builds, notes = serve_all(
                 description,
                 selection,
-                lambda backend: build.build_backend(description, backend, chosen.kernels, own),
+                lambda backend: builder(description, backend, chosen.kernels, own),
             )
             ignored += [note for each in builds for note in each.notes]
             library = make_library(
-                full_name, description, command, chosen, in_dispatch_order(builds)
+                full_name, description, command, chosen, in_dispatch_order(builds), curve
             )
     files = render(library) | (known_answers(library) if selftest else {})
     files |= build_files(systems, [(library, files)])
@@ -170,7 +175,7 @@ def catalogue() -> Catalogue:
 
     methods = {name + "N" * method.numbered: method.summary for name, method in METHODS.items()}
     return Catalogue(
-        summaries("fields") | summaries("hosts"), methods | summaries("rules"), BACKENDS
+        summaries("fields") | summaries("curves") | summaries("hosts"), methods | summaries("rules"), BACKENDS
     )
 
 

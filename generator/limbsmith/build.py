@@ -67,12 +67,18 @@ def with_plan(
 
 
 def build_backend(
-    description: Description, backend: Backend, ops: Iterable[str], own: Saved | None = None
+    description: Description,
+    backend: Backend,
+    ops: Iterable[str],
+    own: Saved | None = None,
+    extend: Callable[[Search, Plan, Build], Build] | None = None,
 ) -> Build:
+    """`extend` may add kernels that depend on how the plan turned out."""
     wanted = tuple(ops)
 
     def work(search: Search, plan: Plan, source: Saved | None) -> Build:
         build, tuned = build_planned(search, plan, wanted), source and source.backends[backend.name]
+        build = extend(search, plan, build) if extend else build
         if source and tuned and tuned.conditions.method == "measured":
             race = source.path, source.subject, tuned.conditions
             return replace(build, measured=Measurement(race, sum(tuned.cycles.values())))

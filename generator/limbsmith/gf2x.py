@@ -56,6 +56,16 @@ def gcd(left: int, right: int) -> int:
     return left
 
 
+def inverse(polynomial: int, modulus: int) -> int:
+    """Modulo an irreducible polynomial. 0 has the inverse 0."""
+    low, high, factor, other = polynomial, modulus, 1, 0
+    while low > 1:
+        if (shift := low.bit_length() - high.bit_length()) < 0:
+            low, high, factor, other, shift = high, low, other, factor, -shift
+        low, factor = low ^ high << shift, factor ^ other << shift
+    return remainder(factor, modulus) * low
+
+
 def least_factors(polynomial: int) -> tuple[int, int] | None:
     """The least degree of a proper factor and the product of all such; None if irreducible."""
     size = degree(polynomial)

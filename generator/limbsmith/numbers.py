@@ -32,6 +32,20 @@ def least_non_residue(prime: int) -> int:
     return next(number for number in range(2, prime) if jacobi(number, prime) == -1)
 
 
+def square_root(number: int, prime: int) -> int | None:
+    """The lesser root, by Tonelli and Shanks, or None if there is none."""
+    if jacobi(number, prime) != 1:
+        return None if number % prime else 0
+    twos, odd = split_twos(prime - 1)
+    unity = pow(least_non_residue(prime), odd, prime)
+    root, error = pow(number, (odd + 1) // 2, prime), pow(number, odd, prime)
+    for left in range(twos - 1, 0, -1):
+        if pow(error, 1 << left - 1, prime) != 1:
+            root, error = root * unity % prime, error * unity * unity % prime
+        unity = unity * unity % prime
+    return min(root, prime - root)
+
+
 @lru_cache(maxsize=64)
 def is_prime(number: int) -> bool:
     """The Baillie-PSW test. Unlike fixed Miller-Rabin bases, it has no known false positive."""

@@ -134,7 +134,7 @@ def test_names_of_rules_and_ops_are_read_in_any_case():
         ({"ops": ["mull"]}, "Did you mean 'mul'"),
         ({"ops": []}, "no op is named"),
         ({"polynomial": "x^127 + x + 1"}, "both given"),
-        ({"curve": 1}, "not supported"),
+        ({"curve": 1}, "expected a table"),
         ({"carryless": True}, "needs `bits`"),
         ({"layout": {"limbs": 0}}, "from 1 to 512"),
         ({"layout": {"limbs": 3}}, "does not fit a 64-bit word\n.*at least 4"),

@@ -8,6 +8,7 @@ from typing import Literal
 
 FieldKind = Literal["prime", "binary", "integer"]
 Reduction = Literal["barrett", "crandall", "montgomery", "solinas", "lazy"]
+CurveForm = Literal["weierstrass", "edwards", "montgomery", "binary"]
 RuleKind = Literal["product", "square", "toeplitz"]
 
 
@@ -145,6 +146,20 @@ class Host:
 
 
 @dataclass(frozen=True)
+class Curve:
+    form: CurveForm
+    a: int
+    b: int  # an Edwards curve's d; 0 for a Montgomery curve
+    base: tuple[int, int]  # with a Montgomery curve's v
+    order: int  # of the base point, and an odd prime
+    cofactor: int
+    window: int | None = None
+    teeth: int | None = None
+    table_bytes: int = 64_000
+    shared_products: bool = True  # whether formulas may call `mul2` and `muladd`
+
+
+@dataclass(frozen=True)
 class Description:
     name: str
     kind: FieldKind
@@ -160,5 +175,6 @@ class Description:
     form: PolynomialForm | None = None
     reduction: Reduction | None = None
     formulas: Mapping[str, Formula] = field(default_factory=dict)
+    curve: Curve | None = None
     host: Host | None = None
     boundary: Boundary | None = None  # of the host's function that is being generated

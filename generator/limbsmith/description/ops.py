@@ -8,6 +8,8 @@ from ..errors import InputError
 from .names import unknown
 
 FORMULA = "formula:"
+CURVE_FORMULA = "curve_"  # starts the name of each point formula
+CURVE_OPS = ("scalarmult", "scalarmult_base", "scalarmult_vartime")
 
 # In the order of the header.
 OPS = (
@@ -34,9 +36,15 @@ OPS = (
 )
 
 
-def check_ops(names: Iterable[str], formulas: Collection[str], key: str) -> tuple[str, ...]:
+def curve_ops(form: str) -> tuple[str, ...]:
+    return CURVE_OPS if form == "binary" else CURVE_OPS[:2]
+
+
+def check_ops(
+    names: Iterable[str], formulas: Collection[str], key: str, others: Iterable[str] = ()
+) -> tuple[str, ...]:
     """The named ops in the header's order. A formula may be named without `formula:`."""
-    known = (*OPS, *(FORMULA + name for name in formulas))
+    known = (*OPS, *(FORMULA + name for name in formulas), *others)
     chosen = set()
     for name in names:
         matches = [op for op in (name, FORMULA + name, name.lower()) if op in known]

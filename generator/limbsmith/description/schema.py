@@ -9,28 +9,26 @@ from types import MappingProxyType
 from .. import resources
 from ..errors import InputError
 from . import limits
+from .curve import read_curve
 from .decoding import decode_toml
 from .decomposition import check_decomposition, derived_rules, parse_decomposition
 from .formulas import make_formula
 from .host import read_host
 from .layout import read_layout
 from .methods import find_method
-from .model import Decomposition, Description, FieldKind, Rule
+from .model import Curve, Decomposition, Description, FieldKind, Rule
 from .modulus import read_field, read_t
 from .names import check_identifier, check_spelling, unknown
-from .ops import check_ops
+from .ops import CURVE_FORMULA, check_ops, curve_ops
 from .reduction import polynomial_form, read_reduction
 from .rules import OPERANDS, make_rule
 from .tables import Table, blame
 
 _KEYS = (
     *("name", "modulus", "t", "polynomial", "bits", "carryless", "ops"),
-    *("layout", "mul", "sqr", "reduce", "rules", "formulas", "host"),
+    *("layout", "mul", "sqr", "reduce", "rules", "formulas", "curve", "host"),
 )
 _HOMES = {"limbs": "layout", "word": "layout", "decomposition": "mul", "method": "reduce"}
-_NOT_SUPPORTED = {
-    "curve": "curves",
-}
 
 
 def from_mapping(table: Mapping[str, object], source: str = "") -> Description:
@@ -49,10 +47,6 @@ def bundled_rules() -> Mapping[str, Rule]:
 
 
 def _description(table: Table, source: str) -> Description:
-    for key, feature in _NOT_SUPPORTED.items():
-        if key in table:
-            hint = "This version generates fields from a `modulus`, a `polynomial` or `bits`."
-            raise InputError(f"{feature} are not supported by this version", key=key, hint=hint)
     for key, home in _HOMES.items():
         if key in table:
             raise InputError(
@@ -72,6 +66,8 @@ def _description(table: Table, source: str) -> Description:
     if formulas and not modulus:
         cause = "plain integers have none" if kind == "integer" else "unreduced products have none"
         raise InputError(cause, key="formulas", hint="Give a `modulus` or a `polynomial`.")
+    curve = _curve(table, kind, modulus, bits)
+    offered = curve_ops(curve.form) if curve else ()
     return Description(
         name=name,
         kind=kind,
@@ -79,7 +75,7 @@ def _description(table: Table, source: str) -> Description:
         bits=bits,
         rules=rules,
         source=source,
-        ops=check_ops(table.names("ops"), formulas, "ops") if "ops" in table else None,
+        ops=check_ops(table.names("ops"), formulas, "ops", offered) if "ops" in table else None,
         limbs=limbs,
         word=word,
         mul=_decomposition(table.table("mul"), rules, kind, squaring=False),
@@ -87,10 +83,25 @@ def _description(table: Table, source: str) -> Description:
         form=polynomial_form(modulus, t, required=reduction is not None) if t else None,
         reduction=reduction,
         formulas=formulas,
+        curve=curve,
         host=read_host(table.table("host"), kind, modulus, bits, formulas)
         if "host" in table
         else None,
     )
+
+
+def _curve(table: Table, kind: FieldKind, modulus: int, bits: int) -> Curve | None:
+    if "curve" not in table:
+        return None
+    if "host" in table:
+        hint = "Give the curve a description of its own."
+        raise InputError("cannot be combined with [host]", key="curve", hint=hint)
+    formulas = table.table("formulas")
+    for name in formulas.entries:
+        if name.startswith((CURVE_FORMULA, "scalarmult")):
+            cause = f"a curve keeps names that start with {CURVE_FORMULA} or scalarmult"
+            raise InputError(cause, key=formulas.key(name), hint="Choose another name.")
+    return read_curve(table.table("curve"), kind, modulus, bits)
 
 
 def _is_carryless(table: Table, bits: int) -> bool:

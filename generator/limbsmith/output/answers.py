@@ -89,11 +89,4 @@ class Arithmetic:
                 return pow(value, -1, self._modulus)
             except ValueError:
                 return 0
-        (high, x), (low, y) = (self._modulus, 0), (value, 1)
-        while low > 1:
-            quotient = gf2x.quotient(high, low)
-            (high, x), (low, y) = (
-                (low, y),
-                (gf2x.remainder(high, low), x ^ self.multiply(quotient, y)),
-            )
-        return y if low else 0
+        return gf2x.inverse(value, self._modulus)

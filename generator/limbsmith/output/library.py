@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..contract import Contract
+from ..curves.plan import CurvePlan
 from ..description import Description
 from ..description.ops import FORMULA
 from ..errors import InputError
@@ -50,6 +51,7 @@ class Library:
     api: Mapping[str, str]  # the dispatching symbol of each op
     drivers: tuple[Driver, ...]
     implementations: tuple[Implementation, ...]  # best first within each target
+    curve: CurvePlan | None = None
 
     @property
     def bytes(self) -> int:
@@ -81,11 +83,16 @@ def by_target(implementations: Sequence[Implementation]) -> dict[str, list[Imple
 
 
 def make_library(
-    name: str, description: Description, command: str, ops: Ops, builds: Sequence[Build]
+    name: str,
+    description: Description,
+    command: str,
+    ops: Ops,
+    builds: Sequence[Build],
+    curve: CurvePlan | None = None,
 ) -> Library:
     api = {op: f"{name}_{op.removeprefix(FORMULA)}" for op in ops.all}
     implementations = tuple(_implement(name, description, api, ops, build) for build in builds)
-    library = Library(name, description, command, api, ops.drivers, implementations)
+    library = Library(name, description, command, api, ops.drivers, implementations, curve)
     _check_names(library)
     return library
 
@@ -107,6 +114,8 @@ def _implement(
             steady = all(contracts[callee].constant_time for callee in driver.calls)
             contract = driver.contract(description, build)
             contracts[driver.op] = replace(contract, constant_time=steady, lanes=backend.lanes)
+    # A curve's fused formulas are not in the API, because only some back ends have them.
+    private = {op: f"{name}_{op.removeprefix(FORMULA)}" for op in kernels if op not in api}
     functions = {
         op: Function(
             symbol=f"{symbol}_{backend.name}",
@@ -114,7 +123,7 @@ def _implement(
             file=file if op in kernels else f"{name}.c",
             kernel=kernels.get(op),
         )
-        for op, symbol in api.items()
+        for op, symbol in {**api, **private}.items()
         if op in contracts
     }
     return Implementation(build, file, functions)
@@ -130,7 +139,7 @@ def _check_names(library: Library) -> None:
         backend = implementation.build.backend.name
         symbols.update(f"{library.name}_{way}_{backend}" for way in ("to", "from"))
     internal = re.compile(
-        rf"{library.name.upper()}_(BYTES|HAS_\w+)|(ls|LS)_\w*|limbsmith_{library.name}_\w*"
+        rf"{library.name.upper()}_((SCALAR_|POINT_)?BYTES|HAS_\w+)|(ls|LS)_\w*|limbsmith_{library.name}_\w*"
     )
     if internal.fullmatch(f"{library.name}_elem"):
         cause = f"the generated code keeps names that start with {library.name}_ for itself"

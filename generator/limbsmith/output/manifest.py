@@ -9,7 +9,7 @@ from ..contract import Argument, Cost
 from ..description.ops import FORMULA
 from ..description.steps import show
 from ..results import Backend
-from . import batches
+from . import batches, curves
 from .comments import LICENCE
 from .library import Function, Implementation, Library
 
@@ -20,8 +20,9 @@ def manifest(library: Library, files: Iterable[str]) -> str:
     """JSON with a line for each argument, so that a change shows as a short diff."""
     description = library.description
     fallback = library.implementations[-1].functions
-    ops = [function.contract.op for function in fallback.values()]
+    ops = list(library.api) or [function.contract.op for function in fallback.values()]
     listed = library.api.values() if library.api else fallback
+    made = {x.contract.op for each in library.implementations for x in each.functions.values()}
     symbols = [json.dumps({"symbol": x, "op": op}) for x, op in zip(listed, ops, strict=True)]
     top = {
         "format": FORMAT,
@@ -43,8 +44,9 @@ def manifest(library: Library, files: Iterable[str]) -> str:
                 "steps": "\n".join(map(show, formula.steps)),
             }
             for name, formula in description.formulas.items()
-            if FORMULA + name in ops
+            if FORMULA + name in made
         },
+        **({"curve": curves.loops(library).manifest()} if library.curve else {}),
     }
     lists = {
         **({"api": [], "host": symbols} if description.host else {"api": symbols}),

@@ -8,7 +8,7 @@ from functools import cache
 import jinja2
 
 from .. import resources
-from . import batches, c_text, comments
+from . import batches, c_text, comments, curves
 from .library import Implementation, Library, by_target
 from .manifest import manifest
 from .platforms import PLATFORMS
@@ -59,6 +59,7 @@ def environment() -> jinja2.Environment:
         by_target=by_target,
         c=c_text,
         comments=comments,
+        curves=curves,
         platforms=PLATFORMS,
         features=_features,
         hex=hex,

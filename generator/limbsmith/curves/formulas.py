@@ -1,0 +1,105 @@
+"""The bundled point formulas, fitted to one curve."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+
+from .. import gf2x, numbers, resources
+from ..description.decoding import decode_toml
+from ..description.formulas import make_formula
+from ..description.model import Curve, Description, Formula, Number
+from ..description.ops import CURVE_FORMULA
+from ..description.tables import Table
+
+# A coefficient below this is written into the steps. A longer one stays an input.
+_SHORT = 1 << 24
+
+
+@dataclass(frozen=True)
+class PointFormula:
+    formula: Formula
+    constants: Mapping[str, int]  # the last inputs, which the loops load once
+    is_hot: bool  # whether it is worth a kernel of its own
+
+
+def point_formulas(description: Description) -> dict[str, PointFormula]:
+    """By the name that the loops know each by, the most often run first."""
+    curve = description.curve
+    assert curve is not None
+    hot, cold = _wanted(curve, description.modulus)
+    constants = _constants(curve, description.modulus)
+    fitted = {}
+    for role, source in (hot | cold).items():
+        form, name = source.split(".")
+        table = _bundled(form).table(name)
+        fitted[role] = _fitted(description, role, table, constants, is_hot=role in hot)
+    return fitted
+
+
+def is_complete(curve: Curve, modulus: int) -> bool:
+    """Whether one addition law serves every pair of an Edwards curve's points."""
+    return (numbers.jacobi(curve.a, modulus), numbers.jacobi(curve.b, modulus)) == (1, -1)
+
+
+def _wanted(curve: Curve, modulus: int) -> tuple[dict[str, str], dict[str, str]]:
+    """Where the hot formulas and the others are, as FORM.NAME."""
+
+    def own(*names: str) -> dict[str, str]:
+        return {name: f"{curve.form}.{name}" for name in names}
+
+    on_edwards = {"comb_add": "edwards.comb_add", "comb_double": "edwards.double_extended"}
+    if curve.form == "weierstrass":
+        double = "weierstrass.double" + "_minus3" * (curve.a == modulus - 3)
+        hot = {"double": double} | own("add_affine", "comb_add")
+        return hot, own("residual", "affine", "comb_double")
+    if curve.form == "edwards":
+        dual = ["add_dual"] * (not is_complete(curve, modulus))
+        return own("double", "double_extended", "add", "comb_add"), own("residual", *dual)
+    if curve.form == "montgomery":
+        return own("ladder") | {"comb_add": on_edwards["comb_add"]}, on_edwards
+    return own("ladder"), own("residual", "recover", "double", "add_affine", "affine")
+
+
+def _constants(curve: Curve, modulus: int) -> dict[str, int]:
+    a, b = curve.a, curve.b
+    if curve.form == "binary":
+        root = b
+        for _ in range(gf2x.degree(modulus) - 1):
+            root = gf2x.remainder(gf2x.square(root), modulus)
+        return {"a": a, "b": b, "root_b": root, "one": 1}
+    values = {
+        "weierstrass": {"a": a, "b": b, "b3": 3 * b},
+        "edwards": {"a": a, "d": b},
+        # The comb runs on the Edwards curve with these a and d.
+        "montgomery": {"a24": (a - 2) * pow(4, -1, modulus), "a": a + 2, "d": a - 2},
+    }[curve.form]
+    return {name: value % modulus for name, value in values.items()} | {"one": 1}
+
+
+@cache
+def _bundled(form: str) -> Table:
+    return Table(decode_toml(resources.bundled("points")[form].read_bytes())).table("formulas")
+
+
+def _fitted(
+    description: Description, role: str, table: Table, constants: Mapping[str, int], *, is_hot: bool
+) -> PointFormula:
+    modulus, inputs = description.modulus, table.names("inputs")
+    used = {name: constants[name] for name in inputs if name in constants}
+    if description.kind == "binary":
+        short = {name: value for name, value in used.items() if value < 2}
+    else:
+        signed = {name: min(value, value - modulus, key=abs) for name, value in used.items()}
+        short = {name: value for name, value in signed.items() if abs(value) < _SHORT}
+    short.pop("one", None)
+    entries = {
+        "inputs": [name for name in inputs if name not in short],
+        "outputs": table.names("outputs"),
+        "steps": [*(f"{name} = {value}" for name, value in short.items()), table.lines("steps")],
+    }
+    formula = make_formula(CURVE_FORMULA + role, Table(entries), description.kind, modulus)
+    steps = tuple(step for step in formula.steps if not isinstance(step.value, Number))
+    long = {name: value for name, value in used.items() if name not in short}
+    return PointFormula(replace(formula, steps=steps), long, is_hot)
