@@ -11,7 +11,6 @@ from ..fields.multiword import MultiwordPlan
 from ..fields.multiword.coefficients import coefficient_layout, crandall_gap
 from ..fields.multiword.solinas import special_form
 from ..methods.context import SCHOOLBOOK
-from ..methods.context import SCHOOLBOOK
 from ..plan import Layout, Method, Plan
 from .crossovers import default_tree
 from .search import Choice, Search

@@ -50,6 +50,13 @@ class Space:
     def representations(self) -> dict[Choices, Plan]:
         return {self._representation(plan): plan for plan in self.search.representations()}
 
+    def tighter(self, representation: Choices) -> list[Choices]:
+        """Those that differ only in having less headroom."""
+        others = [*self.representations]
+        rest = dict(representation) | {"headroom": ""}
+        later = others[others.index(representation) + 1 :]
+        return [each for each in later if dict(each) | {"headroom": ""} == rest]
+
     def recipe(self, plan: Plan, op: str, moves: tuple[Move, ...] = ()) -> Recipe:
         method = plan.method(op)
         options = tuple(

@@ -95,8 +95,9 @@ class Search:
         }
 
     def decompositions(self, plan: Plan, op: str) -> Sequence[Decomposition]:
-        """The trees to start from."""
-        return [SCHOOLBOOK, *candidates.decompositions(plan.layout, op)]
+        """The trees to start from, the likeliest first."""
+        likely = candidates.likely_decompositions(plan, op)
+        return [*dict.fromkeys([*likely, SCHOOLBOOK, *candidates.decompositions(plan.layout, op)])]
 
     def rules(self, plan: Plan, op: str) -> Sequence[str]:
         """The names that a tree may hold, with the plain leaf first."""

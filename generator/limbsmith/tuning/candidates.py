@@ -17,6 +17,9 @@ from ..planning.saved import Conditions
 from ..results import Backend, Kernel
 from .machine import Machine
 
+FIELD = 14  # the most candidates in a race
+HEAT, FINAL = 40, 150  # its pairs
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
@@ -72,6 +75,10 @@ class Workshop:
             return [candidate.cost for candidate in candidates]
         description, kernels = self.space.search.description, [*map(self.printed, candidates)]
         return self.machine.race(description, kernels, self.conditions.goal, pairs)
+
+    def ratios(self, first: Candidate, others: Sequence[Candidate], pairs: int) -> list[float]:
+        reference, *figures = self.race([first, *others], pairs)
+        return [cycles / reference for cycles in figures]
 
     def printed(self, candidate: Candidate) -> tuple[Backend, Kernel]:
         return self.compiler.backend, self.compiler.kernel(candidate.program, candidate.function)

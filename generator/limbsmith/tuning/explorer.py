@@ -7,22 +7,21 @@ from dataclasses import replace
 from itertools import groupby
 from random import Random
 
-from ..planning.recipes import PRODUCTS, Recipe
-from .candidates import Candidate, Workshop
+from ..plan import Plan
+from ..planning.recipes import PRODUCTS, Choices, Recipe
+from .candidates import FIELD, FINAL, HEAT, Candidate, Workshop
+from .climbing import Climber
 from .clock import Clock
-from .mutations import neighbours, rescheduled
+from .mutations import neighbours
 from .pool import Entry, Pool
 
 # Each phase ends by this part of the time.
-_SURVEYING = 0.15
-_EXPLORING = 0.45
+_SURVEYING = 0.25
+_EXPLORING = 0.65
 
 # What is modelled as this much slower than its rival is never measured.
 _HOPELESS = 1.25
-_TRIES = 40  # schedules in a round
-_FIELD = 14  # candidates in a race
-_HEAT, _FINAL = 40, 150  # pairs
-_NOISE = 0.002
+_NEAR = 1.06
 _ROUNDS_BETWEEN_RANKINGS = 5
 _SECONDS_PER_CONTENDER = 20
 _PATIENCE = 60  # rounds without a gain, after which the rest of the time is given back
@@ -37,9 +36,11 @@ class Explorer:
         self._pool = pool
         self._baseline = baseline
         self._random = Random(seed)
-        self._seen: set[Recipe] = set()
+        self._climber = Climber(workshop, self._random)
+        self._fitting: dict[Recipe, bool] = {}
+        self._glanced: set[tuple[str, Choices]] = set()
         # Every figure in the pool is a ratio to the baseline, times these.
-        self.scale = {op: workshop.race([x], _FINAL)[0] for op, x in baseline.items()}
+        self.scale = {op: workshop.race([x], FINAL)[0] for op, x in baseline.items()}
         for op, candidate in baseline.items():
             pool.add(candidate.recipe, self.scale[op])
 
@@ -72,7 +73,7 @@ class Explorer:
                 report("methods" if entry else "schedules")
                 if entry:
                     self._explore(entry, clock)
-                if entry or (schedules and self._climb(self._contender(op, clock), clock)):
+                if entry or (schedules and self._climber.climb(self._contender(op, clock), clock)):
                     idle = 0
             if rounds % _ROUNDS_BETWEEN_RANKINGS == 0:
                 self.rank_again()
@@ -81,29 +82,28 @@ class Explorer:
         """Races the best against the baseline, since a figure that won once was partly luck."""
         for op in PRODUCTS if self._workshop.machine else ():
             entries = self._pool.ranked(op, 1.1)[:5]
-            figures = self._against_baseline([self._rebuilt(x) for x in entries], _FINAL)
+            figures = self._against_baseline([self._rebuilt(x) for x in entries], FINAL)
             for entry, cycles in zip(entries, figures, strict=True):
                 entry.cycles = cycles
 
     def _survey(self, clock: Clock) -> None:
         """Tries more and more limbs, until two counts in a row have brought nothing."""
         found: list[dict[str, Candidate]] = []
+        needless: set[Choices] = set()
         least, misses = float("inf"), 0
-        plans = self._space.representations.values()
-        for (_, is_full), group in groupby(plans, lambda x: (len(x.layout), x.layout.saturated)):
+        offered = self._space.representations.items()
+        for (_, is_full), group in groupby(
+            offered, lambda x: (len(x[1].layout), x[1].layout.saturated)
+        ):
             costs = []
-            for plan in group:
-                products = {}
-                for op in PRODUCTS:
-                    recipe = self._space.recipe(plan, op)
-                    wraps = self._space.search.options(plan, op).get("wrap", ())
-                    recipes = [recipe, *(recipe.with_option("wrap", x) for x in wraps)]
-                    if clock.is_past(_SURVEYING) or not (built := self._first_fitting(recipes)):
-                        break
-                    products[op] = built
-                else:
+            for representation, plan in group:
+                if representation in needless or clock.is_past(_SURVEYING):
+                    continue
+                if products := self._first_products(plan):
                     found.append(products)
                     costs.append(_cost(products))
+                    if products["mul"].recipe == self._space.recipe(plan, "mul"):
+                        needless.update(self._space.tighter(representation))
             if costs and not is_full:
                 misses = misses + 1 if min(costs) > least else 0
                 least = min(least, *costs)
@@ -113,17 +113,33 @@ class Explorer:
         for op in PRODUCTS:
             self._enter([x[op] for x in sorted(found, key=_cost) if _cost(x) < limit])
 
+    def _first_products(self, plan: Plan) -> dict[str, Candidate] | None:
+        products = {}
+        for op in PRODUCTS:
+            recipe = self._space.recipe(plan, op)
+            wraps = self._space.search.options(plan, op).get("wrap", ())
+            recipes = dict.fromkeys([recipe, *(recipe.with_option("wrap", x) for x in wraps)])
+            if not (built := next(filter(None, map(self._workshop.build, recipes)), None)):
+                return None
+            products[op] = built
+        return products
+
     def _unexplored(self, op: str) -> Entry | None:
-        """A representation's best is worth a look from further behind than the rest are."""
+        """Each representation that is not far behind gets a glance, and then the best a look."""
         leaders = [products[op] for products in self._pool.leaders()]
-        near = self._pool.ranked(op, 1.03)[:6]
-        promising = [x for x in self._pool.ranked(op, _HOPELESS) if x in leaders]
-        return next((entry for entry in (*promising, *near) if not entry.explored), None)
+        for entry in self._pool.ranked(op, _HOPELESS):
+            if entry in leaders and (op, entry.recipe.representation) not in self._glanced:
+                return entry
+        near = self._pool.ranked(op, _NEAR)
+        wanted = [*(entry for entry in near if entry in leaders), *near[:4]]
+        return next((entry for entry in wanted if not entry.explored), None)
 
     def _explore(self, entry: Entry, clock: Clock) -> None:
-        parent = self._rebuilt(entry)
+        parent, recipe = self._rebuilt(entry), entry.recipe.unscheduled
+        is_glance = (recipe.op, recipe.representation) not in self._glanced
+        self._glanced.add((recipe.op, recipe.representation))
         found: list[Candidate] = []
-        for recipes in neighbours(self._space, entry.recipe.unscheduled, self._random):
+        for recipes in neighbours(self._space, recipe, None if is_glance else self._random):
             if clock.is_past():
                 break
             built = self._first_fitting(recipes)
@@ -131,84 +147,49 @@ class Explorer:
             if built and is_new and built.cost < _HOPELESS * parent.cost:
                 found.append(built)
         else:
-            entry.explored = True
+            entry.explored |= not is_glance
         self._enter(sorted(found, key=lambda candidate: candidate.cost))
+        for representation in dict.fromkeys(x.recipe.representation for x in found):
+            if representation != recipe.representation:
+                self._enter_partner(recipe, representation)
+
+    def _enter_partner(self, recipe: Recipe, tighter: Choices) -> None:
+        """A product that has moved to less headroom needs the other one there too."""
+        for products in self._pool.leaders():
+            for op, entry in products.items():
+                if op != recipe.op and entry.recipe.representation == recipe.representation:
+                    partner = replace(entry.recipe, representation=tighter)
+                    self._enter([*filter(None, [self._first_fitting([partner])])])
 
     def _first_fitting(self, recipes: Iterable[Recipe]) -> Candidate | None:
-        for recipe in dict.fromkeys(recipes):
-            if recipe in self._pool.entries:
+        """None if the first that fits has been seen before."""
+        for recipe in recipes:
+            if self._fitting.get(recipe) or recipe.unscheduled in self._pool.entries:
                 return None
-            if recipe not in self._seen:
-                self._seen.add(recipe)
-                if built := self._workshop.build(recipe):
+            if recipe not in self._fitting:
+                built = self._workshop.build(recipe)
+                self._fitting[recipe] = built is not None
+                if built:
                     return built
         return None
 
     def _enter(self, candidates: Sequence[Candidate]) -> None:
-        field = candidates[:_FIELD]
-        for candidate, cycles in zip(field, self._against_baseline(field, _HEAT), strict=True):
+        field = candidates[:FIELD]
+        for candidate, cycles in zip(field, self._against_baseline(field, HEAT), strict=True):
             self._pool.add(candidate.recipe, cycles)
 
     def _against_baseline(self, candidates: Sequence[Candidate], pairs: int) -> list[float]:
         if not candidates:
             return []
         op = candidates[0].recipe.op
-        return [self.scale[op] * x for x in self._ratios(self._baseline[op], candidates, pairs)]
-
-    def _ratios(self, first: Candidate, others: Sequence[Candidate], pairs: int) -> list[float]:
-        reference, *figures = self._workshop.race([first, *others], pairs)
-        return [cycles / reference for cycles in figures]
+        return [
+            self.scale[op] * x for x in self._workshop.ratios(self._baseline[op], candidates, pairs)
+        ]
 
     def _contender(self, op: str, clock: Clock) -> Entry:
         """The field narrows as time runs out."""
         count = min(4, 1 + int(clock.left / _SECONDS_PER_CONTENDER))
-        return min(self._pool.ranked(op, 1.06)[:count], key=lambda entry: entry.climbs)
-
-    def _climb(self, entry: Entry, clock: Clock) -> bool:
-        """One round on an entry's schedule. Says whether it found a faster one."""
-        entry.climbs += 1
-        parent = self._rebuilt(entry)
-        # The model finds most of the gain quickly; the rest needs steps that it does not favour.
-        follows_model = not self._workshop.machine or entry.climbs % 2 == 1
-        field = self._walk(parent, clock, follows_model=follows_model)[:_FIELD]
-        if self._workshop.machine and field:
-            field = self._finalists(parent, field)
-        if not field:
-            return False
-        ratios = self._ratios(parent, field, _FINAL)
-        ratio = min(ratios)
-        if ratio >= 1 - (_NOISE if self._workshop.machine else 0):
-            return False
-        entry.recipe, entry.cycles = field[ratios.index(ratio)].recipe, entry.cycles * ratio
-        return True
-
-    def _walk(self, start: Candidate, clock: Clock, *, follows_model: bool) -> list[Candidate]:
-        current, found = start, []
-        for _ in range(_TRIES):
-            if clock.is_past():
-                break
-            recipe = rescheduled(current.recipe, current.schedule, self._random)
-            step = self._workshop.rebuild(recipe)
-            if not step.is_same_code(current):
-                found.append(step)
-                current = step if follows_model and step.cost < current.cost else current
-            elif len(step.recipe.moves) < len(current.recipe.moves):
-                current = step
-        return sorted(found, key=lambda candidate: candidate.cost)
-
-    def _finalists(self, parent: Candidate, field: Sequence[Candidate]) -> list[Candidate]:
-        """The best of a short heat, and their moves together."""
-        ratios = dict(zip(field, self._ratios(parent, field, _HEAT), strict=True))
-        best = sorted((x for x in field if ratios[x] < 1), key=ratios.__getitem__)[:5]
-        finalists, moves = best[:3], list(best[0].recipe.moves if best else ())
-        for candidate in best[1:]:
-            if more := [
-                x for x in candidate.recipe.moves if x not in (*moves, *parent.recipe.moves)
-            ]:
-                moves += more
-                joined = self._workshop.build(replace(parent.recipe, moves=tuple(moves)))
-                finalists += [joined] if joined else []
-        return finalists
+        return min(self._pool.ranked(op, _NEAR)[:count], key=lambda entry: entry.climbs)
 
     def _rebuilt(self, entry: Entry) -> Candidate:
         return self._workshop.rebuild(entry.recipe)

@@ -10,29 +10,37 @@ from ..description.model import Decomposition, Rule
 from ..machine.moves import Move, Schedule
 from ..planning.recipes import Recipe, Space
 
-_TREES = 8  # random ones, among a recipe's neighbours
+_LIKELY_TREES = 4
+_RANDOM_TREES = 6
+_FINE_OPTIONS = ("carry", "shared_first")  # these seldom change which layout is best
 _FORGETTING = 0.06  # the chance to drop a move, which keeps plans short
 
 
-def neighbours(space: Space, recipe: Recipe, random: Random) -> Iterator[list[Recipe]]:
-    """Those that differ in one choice, the likeliest first.
+def neighbours(space: Space, recipe: Recipe, random: Random | None) -> Iterator[list[Recipe]]:
+    """Those that differ in one choice, the likeliest first. Without `random`, only those.
 
-    Each comes with stand-ins that differ in the wrap too, in case it overflows.
+    A tree comes with stand-ins, in case it overflows: with less headroom, or another wrap.
     """
     search, op, plan = space.search, recipe.op, space.plan(recipe)
-    options = search.options(plan, op)
+    options, tighter = search.options(plan, op), space.tighter(recipe.representation)[:1]
 
     def with_tree(tree: Decomposition) -> list[Recipe]:
         changed = replace(recipe, decomposition=tree)
-        others = [changed.with_option("wrap", wrap) for wrap in options.get("wrap", ())]
-        return list(dict.fromkeys([changed, *others]))
+        wraps = options.get("wrap", ()) if random else ()
+        others = [replace(changed, representation=each) for each in tighter]
+        return [changed, *others, *(changed.with_option("wrap", wrap) for wrap in wraps)]
 
     is_open = getattr(search.description, op) is None
-    yield from map(with_tree, search.decompositions(plan, op) if is_open else ())
-    yield from ([recipe.with_option(name, x)] for name, values in options.items() for x in values)
-    for _ in range(_TREES if is_open else 0):
-        names = search.rules(plan, op)
-        yield with_tree(_grafted(recipe.decomposition, names, search.description.rules, random))
+    trees = search.decompositions(plan, op)[: None if random else _LIKELY_TREES]
+    yield from map(with_tree, trees if is_open else ())
+    for name, values in options.items():
+        if random or name not in _FINE_OPTIONS:
+            yield from ([recipe.with_option(name, value)] for value in values)
+    if random:
+        yield from ([replace(recipe, representation=each)] for each in tighter)
+        for _ in range(_RANDOM_TREES if is_open else 0):
+            names, rules = search.rules(plan, op), search.description.rules
+            yield with_tree(_grafted(recipe.decomposition, names, rules, random))
 
 
 def _grafted(

@@ -28,6 +28,7 @@ from .report import Outcome, Progress, Tuning
 from .winner import CONFIRMING_PAIRS, conclude
 
 # Of a back end's time, this much is kept to confirm and verify, or what the last one took.
+# The first goes by how long it took to start.
 _CONCLUDING = 0.08
 
 
@@ -47,7 +48,7 @@ class Session:
         self._path = path
         self._settings = settings
         self._notes: list[str] = []
-        self._concluding = 1.0
+        self._concluding = 0.0
         subject = Subject.of(description)
         self._saved = Saved(subject, self._earlier_plans(subject), path)
         name = path.name.removesuffix(saved.SUFFIX) + checkpoint.SUFFIX
@@ -140,7 +141,7 @@ class Session:
         if earlier := self._checkpoint.entries.get(name):
             self._notes.append(f"resumed: {name} carried on from {len(earlier)} candidates")
             explorer.resume(earlier)
-        reserve = max(_CONCLUDING * share.seconds, self._concluding)
+        reserve = max(_CONCLUDING * share.seconds, self._concluding or 2 * share.elapsed)
         explorer.run(share.part(share.left - reserve), report)
         searched = share.elapsed
         self._checkpoint.note(name, pool, now=True)
