@@ -10,7 +10,7 @@ include make/settings.mk
 # The goals run one after another, so that nothing is timed during a build. Each builds in parallel.
 .NOTPARALLEL:
 .PHONY: all help generate check-generated lint test test-all test-python test-kernels bench bundle \
-	crossovers integration install fuzz clean
+	tune crossovers integration install fuzz clean
 
 VENV := build/venv
 INSTALL = $(TOOLS) sh scripts/install_packages.sh
@@ -50,6 +50,7 @@ all: needs-build $(GENERATOR_IF_NEEDED)
 help:
 	echo 'make              the kernels as build/ARCH/liblimbsmith.a'
 	echo 'make generate     rewrite asm/ and c_fallback/'
+	echo 'make tune         improve the bundled plans; BUDGET= is the seconds for each field'
 	echo 'make test         lint, check-generated, test-python and test-kernels'
 	echo 'make test-all     the same for longer, on the whole catalogue and every architecture'
 	echo 'make bench        cycles, and ratios to other libraries'
@@ -64,6 +65,12 @@ help:
 
 generate: $(VENV)/bin/limbsmith
 	$(CHECKED_IN_FILES) update $(CHECKED_IN:%='%')
+
+BUDGET ?= 600
+ALL_FIELDS = $(basename $(notdir $(wildcard descriptions/fields/*.toml)))
+tune: needs-python $(VENV)/bin/limbsmith
+	$(VENV)/bin/limbsmith tune $(if $(filter-out all,$(DESC)),$$DESC,$(ALL_FIELDS)) \
+		--out descriptions/plans --budget $(BUDGET) $(if $(HOST),--host "$$HOST",--target $(ARCH))
 
 check-generated: $(VENV)/bin/limbsmith
 	$(CHECKED_IN_FILES) check $(CHECKED_IN:%='%')

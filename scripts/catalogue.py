@@ -93,6 +93,8 @@ def _generate(source: str, start: Sequence[str], shared: bytes) -> Field:
         key = hashlib.sha256(os.fsencode(os.path.abspath(source))).hexdigest()[:12]
         folder = BUILD / "generated" / f"user-{key}"
         own = Path(source).read_bytes() if os.path.isfile(source) else b"missing"
+        plan = Path(source).parent / f"{Path(source).stem}.plan.json"
+        own += plan.read_bytes() if plan.is_file() else b""
     fingerprint = hashlib.sha256(shared + own).hexdigest()
     stamp = folder / FINGERPRINT
     if not stamp.is_file() or stamp.read_text() != fingerprint:

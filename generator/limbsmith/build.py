@@ -107,10 +107,7 @@ def build_planned(search: Search, plan: Plan, ops: Iterable[str]) -> Build:
     field = field_for(description, plan)
     accepted = field.argument("a", "in", field.accepted)
     produced = field.argument("r", "out", field.produced)
-    cost = search.trial(plan, "mul").cost
-    build = Build(
-        backend, plan.layout.widths, accepted, produced, tuple(kernels), field.scale, cost
-    )
+    build = Build(backend, plan.layout.widths, accepted, produced, tuple(kernels), field.scale)
     return replace(build, products=tuple(search.trial(plan, op).function for op in PRODUCTS))
 
 

@@ -74,7 +74,6 @@ class Build:
     produced: Argument  # any output element; always within `accepted`
     kernels: tuple[Kernel, ...]
     scale: int = 1
-    cost: float = 0  # the modelled cycles of `mul`
     products: tuple[Function, ...] = ()  # `mul` and `sqr`, by which back ends are ranked
     modelled: dict[tuple[str, ...], float] = field(default_factory=dict)  # their cycles, by cores
     measured: Measurement | None = None

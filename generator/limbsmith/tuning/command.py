@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from ..errors import UnsupportedError
 from ..request import Source, plan_beside
 from .api import tune
 from .report import Progress
@@ -44,6 +45,12 @@ def run(sources: Sequence[Source], options: dict[str, Any]) -> int:
         display = _Display()
         try:
             tuning = tune(source, progress=display.show, **options)
+        except UnsupportedError as error:
+            if len(sources) == 1:
+                raise
+            display.replace_line("")
+            click.echo(f"limbsmith: note: left out {source}: {error.cause}", err=True)
+            continue
         except KeyboardInterrupt:
             click.echo("\nlimbsmith: stopped; the same command resumes", err=True)
             return _INTERRUPTED
