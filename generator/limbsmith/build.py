@@ -18,6 +18,7 @@ from .methods.context import SCHOOLBOOK
 from .plan import Layout, Plan
 from .planning import saved
 from .planning.binary import BinarySearch
+from .planning.digits import digit_search
 from .planning.multiword import MultiwordSearch, is_pseudo_mersenne
 from .planning.recipes import PRODUCTS, Space
 from .planning.saved import Saved
@@ -150,6 +151,8 @@ def search_for(description: Description, backend: Backend) -> Search:
         )
     if description.kind == "binary":
         return BinarySearch(description, COMPILERS[backend])
+    if COMPILERS[backend].digits:
+        return digit_search(description, COMPILERS[backend])
     if backend.unit:
         return vector_search(description, COMPILERS[backend], backend.unit)
     if not is_pseudo_mersenne(description):

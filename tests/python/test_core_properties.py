@@ -14,6 +14,7 @@ from running import Program
 import limbsmith
 
 BACKENDS = {each.name: each for each in limbsmith.catalogue().backends if "prime" in each.kinds}
+del BACKENDS["ifma512"]  # it serves only long numbers, which test_avx512.py draws
 EXAMPLES = 10 if os.environ.get("LIMBSMITH_LONG") else 2
 
 

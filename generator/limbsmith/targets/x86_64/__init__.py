@@ -5,13 +5,14 @@ from __future__ import annotations
 from ...contract import Contract
 from ...dag.node import Program
 from ...machine.allocation import allocate
-from ...machine.code import Function, Instruction
+from ...machine.code import VECTOR, Function, Instruction
 from ...machine.selector import Selector
 from ...plan import VectorUnit
 from ...results import Backend, Kernel
 from ..target import Compiler
 from . import binary
 from .avx import AvxSelector
+from .avx512 import DigitSelector
 from .cores import ZEN4
 from .printing import print_function
 from .registers import VectorRegisters, X86Registers
@@ -46,8 +47,31 @@ class AvxCompiler(X86Compiler):
         return allocate(code, selector.arguments, registers)
 
 
+class DigitCompiler(X86Compiler):
+    """Scalar code, which calls routines in 512-bit registers for its long products."""
+
+    lanes = DigitSelector
+    digits = VectorUnit(52, 8)
+
+    def place(self, code: list[Instruction], selector: Selector) -> Function:
+        if any(value.bank == VECTOR for each in code for value in each.outputs):
+            return allocate(code, selector.arguments, VectorRegisters(64, "evex"))
+        return super().place(code, selector)
+
+
 COMPILERS = (
     *binary.COMPILERS,
+    DigitCompiler(
+        Backend(
+            "ifma512",
+            "x86_64",
+            "x86-64 with AVX-512 IFMA, for long numbers",
+            ("prime", "integer"),
+            64,
+            ("bmi2", "adx", *_IFMA),
+        ),
+        (ZEN4,),
+    ),
     AvxCompiler(
         Backend(
             "ifma", "x86_64", "x86-64 with AVX-512 IFMA", ("prime",), 64, _IFMA, VectorUnit(52, 4)
