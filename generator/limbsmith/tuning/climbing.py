@@ -1,0 +1,63 @@
+"""Hill-climbing on one kernel's schedule."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from random import Random
+
+from .candidates import FIELD, FINAL, HEAT, Candidate, Workshop
+from .clock import Clock
+from .mutations import rescheduled
+from .pool import Entry
+
+_TRIES = 40  # schedules in a round
+_NOISE = 0.002  # a measured gain below this is not worth a move
+
+
+@dataclass(frozen=True)
+class Climber:
+    workshop: Workshop
+    random: Random
+
+    def climb(self, entry: Entry, clock: Clock) -> bool:
+        """One round on an entry's schedule. Says whether it found a faster one."""
+        entry.climbs += 1
+        parent, measures = self.workshop.rebuild(entry.recipe), bool(self.workshop.machine)
+        # The model finds most of the gain quickly; the rest needs steps that it does not favour.
+        field = self._walk(parent, clock, follows_model=not measures or entry.climbs % 2 == 1)
+        if measures and field:
+            field = self._finalists(parent, field[:FIELD])
+        if not field:
+            return False
+        ratios = self.workshop.ratios(parent, field, FINAL)
+        ratio = min(ratios)
+        if ratio >= 1 - _NOISE * measures:
+            return False
+        entry.recipe, entry.cycles = field[ratios.index(ratio)].recipe, entry.cycles * ratio
+        return True
+
+    def _walk(self, start: Candidate, clock: Clock, *, follows_model: bool) -> list[Candidate]:
+        current, found = start, []
+        for _ in range(_TRIES):
+            if clock.is_past():
+                break
+            step = self.workshop.rebuild(rescheduled(current.recipe, current.schedule, self.random))
+            if not step.is_same_code(current):
+                found.append(step)
+                current = step if follows_model and step.cost < current.cost else current
+            elif len(step.recipe.moves) < len(current.recipe.moves):
+                current = step
+        return sorted(found, key=lambda candidate: candidate.cost)
+
+    def _finalists(self, parent: Candidate, field: Sequence[Candidate]) -> list[Candidate]:
+        """The best of a short heat, and their moves together."""
+        ratios = dict(zip(field, self.workshop.ratios(parent, field, HEAT), strict=True))
+        best = sorted((x for x in field if ratios[x] < 1), key=ratios.__getitem__)[:5]
+        finalists, moves = best[:3], best[0].recipe.moves if best else ()
+        for candidate in best[1:]:
+            known = {*moves, *parent.recipe.moves}
+            if more := tuple(move for move in candidate.recipe.moves if move not in known):
+                moves += more
+                finalists.append(self.workshop.rebuild(replace(parent.recipe, moves=moves)))
+        return finalists
