@@ -30,6 +30,7 @@ std::string ResultContract(const Contender& contender) {
   const Kernel kernel = ParseKernel(*contender.table, *contender.row);
   const Argument& result = kernel.arguments[0];
   if (!result.is_written()) return "";
+  if (!kernel.field->reduces()) return "exact";
   Number most = result.Value(*kernel.field, result.maximum);
   if (result.below) most = std::min(most, Number(*result.below - 1));
   return kernel.field->Reduce(most) == most ? "reduced" : "partly reduced";
@@ -110,7 +111,8 @@ class Table {
     for (const Contender* contender : shown) {
       const Score* score = Find(contender, measure);
       measured |= score != nullptr;
-      if (!score || !measure.show_ratios) continue;
+      // An unreduced product has no latency, so its throughput is what is compared.
+      if (!score || !(measure.show_ratios || rows[0].size() == 1)) continue;
       for (const auto& ratio : score->ratios) teams.insert(ratio.first);
     }
     if (!measured) return;

@@ -13,7 +13,7 @@ import limbsmith
 from .common import BUILD, run_main, write_if_changed
 
 _FOLDER = BUILD / "crossovers"
-_SIZES = (1024, 1280, 1536, 2048, 4096, 8192, 16384)
+_SIZES = (768, 1024, 1536, 2048, 4096, 8192, 16384)
 # Each with its ways, and the squaring rule that shares its description.
 _RULES = {
     "schoolbook": (1, "schoolbook"),

@@ -13,7 +13,7 @@ Crossovers = tuple[tuple[int, str], ...]
 
 # For products and for squares: by back end, and else by target.
 CROSSOVERS: dict[str, tuple[Crossovers, Crossovers]] = {
-    "x86_64": (((18, "karatsuba_diff"),), ((25, "karatsuba_diff"),)),
+    "x86_64": (((16, "karatsuba_diff"),), ((25, "karatsuba_diff"),)),
     "ifma512": (((33, "karatsuba"),), ((33, "karatsuba_diff"),)),
     "aarch64": (((8, "karatsuba_diff"),), ((10, "karatsuba_diff"),)),
     "armv7": (((25, "karatsuba_diff"),), ((25, "karatsuba_diff"),)),
