@@ -89,7 +89,6 @@ def generate(
         own, ignored = own_plans(description, source, plan)
         if host := description.host:
             functions = hosting.wanted_functions(description, host)
-            check_code_size(description, [function.op for function in functions])
             builds, notes = hosting.build_functions(description, host, functions, selection, own)
             library = host_library(prefix, description, host, command, builds)
         else:

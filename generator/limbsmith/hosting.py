@@ -19,6 +19,7 @@ from .fields.multiword import MultiwordPlan
 from .fields.multiword.solinas import special_form
 from .fields.operations import trace
 from .machine.moves import Schedule
+from .output.ops import check_code_size
 from .output.platforms import PLATFORMS
 from .plan import Layout, Plan
 from .planning import candidates
@@ -29,6 +30,9 @@ from .planning.search import Search, Trial
 from .results import Backend, Build
 from .selection import FALLBACK, Selection, serve_all, target_named
 from .targets import COMPILERS
+
+# With more limbs than this, a modulus's kernels are not tried in the host's own layout.
+_MOST_OWN_LIMBS = 32
 
 
 def wanted_functions(description: Description, host: Host) -> list[HostFunction]:
@@ -48,6 +52,8 @@ def wanted_functions(description: Description, host: Host) -> list[HostFunction]
             functions.append(function)
     if not functions:
         raise InputError("names none of the host's functions", key="ops", hint="Leave it out.")
+    limbs = max(description.limbs or (), functions[0].boundary.limbs, key=len)
+    check_code_size(replace(description, limbs=limbs), [function.op for function in functions])
     return functions
 
 
@@ -150,9 +156,9 @@ def _tuned(
 def _choices(description: Description, terms: Boundary) -> list[Description]:
     """What to plan: the host's own layout, and then the generator's layouts."""
     given = replace(description, boundary=terms)
-    choices = [given] if given.limbs else [replace(given, limbs=terms.limbs, word=terms.word)]
-    if terms.inputs and not given.limbs:
-        choices.append(given)
+    choices = [given] if given.limbs or terms.inputs else []
+    if not given.limbs and (len(terms.limbs) <= _MOST_OWN_LIMBS or not terms.inputs):
+        choices.insert(0, replace(given, limbs=terms.limbs, word=terms.word))
     # A reduction whose scale is not the host's costs a product for each argument.
     if (
         terms.inputs

@@ -25,6 +25,7 @@ TOO_MUCH = {
 def test_a_refusal_is_quick_and_small(tmp_path, name):
     (tmp_path / "big.toml").write_text(TOO_MUCH[name])
     command = [sys.executable, "-m", "limbsmith", "generate", tmp_path / "big.toml"]
+    command = ["sh", "-c", 'ulimit -t 10; exec "$@"', "sh", *command]
     with subprocess.Popen([*command, "--out", tmp_path / "out"], stderr=subprocess.PIPE) as process:
         message = process.stderr.read().decode()
         _, status, usage = os.wait4(process.pid, 0)
