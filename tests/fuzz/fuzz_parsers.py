@@ -4,11 +4,16 @@ Usage: fuzz_parsers.py description|expression|rule CORPUS [libFuzzer's options]
 """
 
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["limbsmith.description", "tomllib", "tomli"]):
+# The package imports its later stages too, which would take minutes to instrument.
+PACKAGE = Path(find_spec("limbsmith").origin).parent
+OTHERS = [f"limbsmith.{path.stem}" for path in PACKAGE.iterdir() if path.stem != "description"]
+
+with atheris.instrument_imports(include=["limbsmith", "tomllib", "tomli"], exclude=OTHERS):
     from limbsmith import resources
     from limbsmith.description import from_mapping, parse_decomposition
     from limbsmith.description.decoding import decode_toml
