@@ -58,9 +58,9 @@ def _arithmetic(claim: Claim) -> None:
     if isinstance(claim.ring, BinaryRing):
         BinaryProver(claim).prove()
         return
-    prover = IntegerProver(claim.inputs, claim.outputs, nested=claim.op.startswith("formula:"))
+    prover = IntegerProver(claim.inputs, claim.outputs, claim.ring.modulus)
     for number, expression in zip(claim.outputs, claim.expected, strict=True):
-        prover.show_congruent(number, expression, claim.ring.modulus)
+        prover.show_congruent(number, expression)
     for number in claim.outputs:
         prover.show_bounded(number)
 

@@ -75,8 +75,8 @@ def counterexample(claim: Claim, others: Sequence[Number]) -> Fault | None:
     """`others` are the inputs of the other lanes, which a faulty kernel may read."""
     nodes, chance = cone(roots(claim)), Random(0)
     numbers = [*others, *claim.inputs]
-    for _ in range(min(_MOST_TRIALS, _EFFORT // (len(nodes) + 1) + 3)):
-        limbs = [*(draw(each, chance) for each in others), *_trial(claim, chance)]
+    for trial in range(min(_MOST_TRIALS, _EFFORT // (len(nodes) + 1) + 3)):
+        limbs = [*(draw(each, chance) for each in others), *_trial(claim, chance, trial)]
         given = assignment(numbers, limbs)
         if fault := judge(claim, evaluation.evaluate(nodes, given)):
             fault.example = _example(given)
@@ -84,9 +84,11 @@ def counterexample(claim: Claim, others: Sequence[Number]) -> Fault | None:
     return None
 
 
-def _trial(claim: Claim, chance: Random) -> list[list[int]]:
+def _trial(claim: Claim, chance: Random, trial: int) -> list[list[int]]:
     """Carries go astray on extreme words, near the modulus, and where the result is extreme."""
     ring, extremes = claim.ring, chance.choice([0.0, 0.5, 0.9, 1.0, 1.0])
+    if trial % 2 == 0 and trial // 2 < 1 << len(claim.inputs):
+        return [_corner(x, trial // 2 >> at & 1) for at, x in enumerate(claim.inputs)]
     limbs = [draw(number, chance, extremes) for number in claim.inputs]
     at = chance.randrange(len(limbs))
     number, style = claim.inputs[at], chance.randrange(4)
@@ -97,6 +99,11 @@ def _trial(claim: Claim, chance: Random) -> list[list[int]]:
         if _allows(number, spelt := _spell(number, target)):
             limbs[at] = spelt
     return limbs
+
+
+def _corner(number: Number, lowest: int) -> list[int]:
+    values = [limb.low if lowest else limb.high for limb in number.limbs]
+    return values if _allows(number, values) else _spell(number, (number.below or 1) - 1)
 
 
 def _solved(claim: Claim, limbs: list[list[int]], at: int, chance: Random) -> Iterator[int]:

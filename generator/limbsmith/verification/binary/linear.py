@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from ..findings import Unproved
@@ -50,7 +51,7 @@ def _whole(word: Word, shift: int = 0, mask: int = -1) -> Moved:
 
 
 def moves(node: Node) -> list[Moved] | None:
-    """The terms of a node that is linear."""
+    """The terms of a node that is linear, apart from its `carried_bits`."""
     op, operands, data = node.op, node.operands, node.data
     if op is Op.SLICE and operands[0].op is Op.SIGNED:
         source, top = operands[0].operands[0], operands[0].data - 1
@@ -65,7 +66,7 @@ def moves(node: Node) -> list[Moved] | None:
     if op is Op.JOIN:
         return [_whole(data[0]), *map(_whole, operands, data[1:])]
     if op is Op.SUM:
-        return _without_carries(node)
+        return _sum(node)
     if op in (Op.AND, Op.OR, Op.CARRYLESS) and isinstance(value := operands[1], int):
         if op is Op.CARRYLESS:
             return [_whole(operands[0], bit) for bit in bits_of(value)]
@@ -79,18 +80,30 @@ def moves(node: Node) -> list[Moved] | None:
     return None
 
 
-def _without_carries(node: Node) -> list[Moved] | None:
-    """A sum of multiples whose bits never meet."""
+def _sum(node: Node) -> list[Moved] | None:
     if min(node.data) < 0:
         return None
     pairs = zip(node.operands, node.data[1:], strict=True)
-    terms = [_whole(node.data[0]), *(_whole(x, bit) for x, k in pairs for bit in bits_of(k))]
-    seen = 0
-    for term in terms:
-        if seen & term.mask:
-            return None
-        seen |= term.mask
-    return terms
+    return [_whole(node.data[0]), *(_whole(x, bit) for x, k in pairs for bit in bits_of(k))]
+
+
+def carried_bits(node: Node) -> int:
+    """The bits that a carry can reach. In the others, integer arithmetic is carry-less."""
+    if node.op is Op.PRODUCT and node.mask > 0:
+        left, right = (operand.mask for operand in node.operands)
+        return _reached(tuple(left << bit for bit in bits_of(right))) & node.mask
+    if node.op is Op.SUM and node.mask > 0 and (terms := _sum(node)):
+        return _reached(tuple(term.mask for term in terms)) & node.mask
+    return 0
+
+
+@lru_cache(maxsize=1024)
+def _reached(masks: tuple[int, ...]) -> int:
+    reached = carry = 0
+    for bit in range(sum(masks).bit_length()):
+        reached |= (carry > 0) << bit
+        carry = carry + sum(mask >> bit & 1 for mask in masks) >> 1
+    return reached
 
 
 def _constant_table(node: Node) -> list[Moved] | None:
@@ -125,15 +138,16 @@ class Forms:
             elif missing := [term.word for term in terms if term.word not in forms]:
                 pending += missing
             else:
-                forms[node] = {}
+                unknown = carried_bits(node)
+                forms[node] = {(node, 0): unknown} if unknown else {}
                 for term in terms:
-                    add_into(forms[node], forms[term.word], term.shift, term.mask)
+                    add_into(forms[node], forms[term.word], term.shift, term.mask & ~unknown)
         return forms[word]
 
     def products(self, node: Node) -> tuple[list[Moved], list[Multiplied]]:
         """The terms of a node that is not linear."""
         op, operands = node.op, node.operands
-        if op is Op.CARRYLESS:
+        if op is Op.CARRYLESS or (op is Op.PRODUCT and node.mask > 0):
             return [], [Multiplied(*map(self.of, operands))]
         if op is Op.SELECT:
             change = add_into(dict(self.of(operands[1])), self.of(operands[2]))

@@ -11,7 +11,7 @@ from functools import cache
 from heapq import heappop, heappush
 
 from ..words.node import Node, Op, Word, ones
-from .linear import Forms, Linear, Moved, bits_of, moves, shifted
+from .linear import Forms, Linear, Moved, bits_of, carried_bits, moves, not_linear, shifted
 
 
 class Weights:
@@ -78,11 +78,15 @@ class Weights:
     def is_zero(self) -> bool:
         while self._queue:
             _, node = heappop(self._queue)
+            if node.mask < 0:
+                raise not_linear(node)
             weights = self._pending.pop(node) & self._spread(node.mask)
             if not weights:
                 continue
             if node.op is Op.INPUT:
                 return False
+            if weights & self._spread(carried_bits(node)):
+                raise not_linear(node)
             terms, products = moves(node), None
             if terms is None:
                 terms, products = self._forms.products(node)

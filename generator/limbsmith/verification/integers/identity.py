@@ -12,6 +12,7 @@ from math import gcd
 
 from ..findings import Unproved
 from .expansion import Meanings
+from .overflow import Overflows
 from .polynomial import (
     Form,
     Monomial,
@@ -30,10 +31,14 @@ from .variables import Variables
 
 _LARGEST_PRODUCT = 2_000_000  # pairs of terms
 _HIGHEST_RANK = 64
+_MOST_IMPLIED = 16
 
 
 class Identities:
-    def __init__(self, variables: Variables, ranges: Ranges, modulus: int) -> None:
+    def __init__(
+        self, variables: Variables, ranges: Ranges, overflows: Overflows, modulus: int
+    ) -> None:
+        self._overflows = overflows
         self._variables = variables
         self._ranges = ranges
         self._modulus = modulus
@@ -60,7 +65,8 @@ class Identities:
     def residue(self, value: Form, expected: Form) -> Form:
         """Empty if the two are congruent."""
         if not self._modulus:
-            return self._expand(subtract(value, expected))
+            rest = self._expand(subtract(value, expected))
+            return self._without_fixed(self._without_implied(rest))
         return self._modulo(subtract(self._reduce(self._expand(value)), expected))
 
     def _modulo(self, form: Form) -> Form:
@@ -72,6 +78,7 @@ class Identities:
 
     def _reduce(self, form: Form) -> Form:
         """An expanded form, without its products of products."""
+        form = self._without_fixed(self._without_implied(form))
         nested: Form = {x: k for x, k in form.items() if len(x) == wide_factors(x) == 2}
         nested = {x: k for x, k in nested.items() if x[0].is_nonlinear or x[1].is_nonlinear}
         if not nested:
@@ -81,6 +88,39 @@ class Identities:
             rest = {x: k for x, k in form.items() if x not in nested}
             self._reduced[key] = self._modulo(combine([(1, rest), (1, self._quadratic(nested))]))
         return self._reduced[key]
+
+    def _without_implied(self, form: Form) -> Form:
+        """A bit times a carry is linear, if one state of the bit fixes the carry."""
+        terms = []
+        for monomial in [x for x in form if len(x) == 2 and not wide_factors(x)][:_MOST_IMPLIED]:
+            for bit, carry in (monomial[::-1], monomial):
+                if bit.is_decision and (linear := self._implied(bit, carry)) is not None:
+                    terms += [(form[monomial], linear), (-form[monomial], {monomial: 1})]
+                    break
+        return self._expand(combine([(1, form), *terms])) if terms else form
+
+    def _without_fixed(self, form: Form) -> Form:
+        """A sign or a carry that is left over may follow from an earlier decision."""
+        tried: set[Variable] = set()
+        while len(tried) < _MOST_IMPLIED:
+            left = {x for monomial in form for x in monomial if x.split and x.high - x.low < 4}
+            if not left - tried or len(left) > _MOST_IMPLIED:
+                break
+            tried.add(variable := max(left - tried))
+            if (
+                variable.meaning is None
+                and (value := self._overflows.determine(variable)) is not None
+            ):
+                variable.meaning, variable.is_mask = Rule(value), False
+                form = self._expand(form)
+        return form
+
+    def _implied(self, bit: Variable, carry: Variable) -> Form | None:
+        for state in (0, 1):
+            low, high = self._ranges.in_case(carry, {bit: state}, lambda low, high: low == high)
+            if low >= high:
+                return combine([(1 - state, of(carry)), (low, of(bit))], low * (state - 1))
+        return None
 
     def _quadratic(self, form: Form) -> Form:
         modulus = self._modulus

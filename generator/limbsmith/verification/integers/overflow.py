@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from math import gcd
+from collections.abc import Callable, Sequence
 
-from .polynomial import Form, Rule, Variable, combine, constant, multiply, of, plain_range, subtract
-from .ranges import Ranges, cases, never
-from .sweep import Case, Sweep
+from .numbers import Numbers
+from .polynomial import Form, Variable, combine, constant, multiply, of, subtract
+from .ranges import Ranges, cases
+from .sweep import Case, Goal
 from .variables import Variables, narrow
+from .wrapping import unwrap, wraps_often
 
-# A sample that wraps more often than this is taken for arithmetic that is meant to wrap.
-_MOST_WRAPS = 1 << 12
+Splitting = Callable[[Form, int, int], tuple[Form, Form]]
 
 
 class Overflows:
-    def __init__(self, variables: Variables, ranges: Ranges, *, keep_numbers: bool) -> None:
+    def __init__(
+        self, variables: Variables, ranges: Ranges, numbers: Numbers, split: Splitting
+    ) -> None:
+        self._split = split
         self._variables = variables
         self._ranges = ranges
-        self._keep_numbers = keep_numbers
+        self._numbers = numbers
 
     def settle(self, variable: Variable, bits: int, start: int) -> tuple[Form, Form] | None:
         """A quotient, and the remainder that it leaves in the 2^bits values from `start` up."""
@@ -27,8 +30,13 @@ class Overflows:
         def fits(low: int, high: int) -> bool:
             return low - start >> bits == high - start >> bits
 
-        if abs(variable.sample >> bits) > _MOST_WRAPS:
-            return None
+        if wraps_often(variable.sample, period):
+            unwrapped = unwrap(self._variables, variable, period, self._ranges.budget)
+            if unwrapped is None:
+                return None
+            multiples, small = unwrapped
+            quotient, rest_of_small = self._split(of(small), bits, start)
+            return combine([(1, multiples), (1, quotient)]), rest_of_small
         sweep = self._ranges.refine(variable, fits, period)
         if sweep is None or fits(variable.low, variable.high):
             quotient = constant(variable.low - start >> bits)
@@ -40,17 +48,41 @@ class Overflows:
             low, high = sweep.periodic
             return quotient, of(narrow(rest, (low - wraps * period, high - wraps * period)))
         for decisions in self._ranges.choices(sweep):
-            found = []
-            for case in cases(decisions):
-                low, high = self._ranges.in_case(variable, case, fits)
-                if low <= high and not fits(low, high):
-                    break
-                if low <= high:
-                    found.append((case, low - start >> bits, low, high))
-            else:
-                if parts := self._from_cases(variable, period, decisions, found):
-                    return parts
+            ranges = self._in_cases(variable, decisions, fits)
+            found = [(case, low - start >> bits, low, high) for case, low, high in ranges]
+            if parts := self._from_cases(variable, period, decisions, found):
+                return parts
         return None
+
+    def determine(self, variable: Variable) -> Form | None:
+        """Its value in terms of earlier decisions, if they fix it."""
+
+        def is_single(low: int, high: int) -> bool:
+            return low == high
+
+        sweep = self._ranges.refine(variable, is_single)
+        if sweep is None or variable.low == variable.high:
+            return constant(variable.low)
+        sweep.decisions.pop(variable, None)
+        for decisions in self._ranges.choices(sweep):
+            if found := self._in_cases(variable, decisions, is_single):
+                value = _interpolate(decisions, [(case, low) for case, low, _ in found])
+                if value is not None:
+                    return value
+        return None
+
+    def _in_cases(
+        self, variable: Variable, decisions: Sequence[Variable], goal: Goal
+    ) -> list[tuple[Case, int, int]]:
+        """The range in each case that can arise. Nothing, unless all of them meet the goal."""
+        found: list[tuple[Case, int, int]] = []
+        for case in cases(decisions):
+            low, high = self._ranges.in_case(variable, case, goal)
+            if low <= high and not goal(low, high):
+                return []
+            if low <= high:
+                found.append((case, low, high))
+        return found
 
     def _from_cases(
         self,
@@ -65,31 +97,8 @@ class Overflows:
         low = min(low - wraps * period for _, wraps, low, _ in found)
         high = max(high - wraps * period for _, wraps, _, high in found)
         rest = narrow(self._variables.name(subtract(of(variable), quotient, period)), (low, high))
-        if self._keep_numbers and rest.meaning:
-            self._keep_number(rest, decisions)
+        self._numbers.keep_corrected(rest, decisions)
         return quotient, of(rest)
-
-    def _keep_number(self, top: Variable, decisions: Sequence[Variable]) -> None:
-        """Bounds the whole number that `top` ends, so that later steps need no cases."""
-        assert top.meaning
-        sweep = Sweep(top.meaning.form, {})
-        sweep.advance()
-        lower: Form = {
-            monomial: -coefficient
-            for monomial, coefficient in sweep.terms.items()
-            if len(monomial) == 1 and monomial[0] > max(decisions) and monomial[0].rewrite is None
-            if coefficient < 0
-        }
-        unit = gcd(sweep.scale, *lower.values())
-        lower = {monomial: coefficient // unit for monomial, coefficient in lower.items()}
-        if not lower:
-            return
-        weight = sweep.scale // unit
-        number = self._variables.name(combine([(weight, top.meaning.form), (1, lower)]))
-        narrow(number, plain_range(combine([(weight, of(top)), (1, lower)])))
-        narrow(number, self._ranges.hull(number, decisions, never))
-        number.is_factor = number.is_landmark = True
-        top.rewrite, top.is_factor = Rule(subtract(of(number), lower), weight), False
 
 
 def _interpolate(decisions: Sequence[Variable], points: Sequence[tuple[Case, int]]) -> Form | None:

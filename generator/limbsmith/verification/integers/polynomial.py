@@ -25,6 +25,12 @@ class Split(NamedTuple):
     quotient: Form
     remainder: Form
 
+    @property
+    def is_signed(self) -> bool:
+        """Whether the source fits as two's complement."""
+        half = 1 << self.bits - 1
+        return -half <= self.source.low < 0 <= self.source.high < half
+
 
 class Variable(int):
     """Its value as an `int` is its age, by which monomials are sorted.

@@ -12,6 +12,7 @@ from ..specification import Limb, Number
 from ..words.demand import EXACT
 from ..words.node import Node, Word
 from .identity import Identities
+from .numbers import Numbers
 from .polynomial import (
     Form,
     Rule,
@@ -32,12 +33,13 @@ from .variables import Variables, narrow
 
 class IntegerProver:
     def __init__(
-        self, inputs: Sequence[Number], outputs: Sequence[Number], *, nested: bool = False
+        self, inputs: Sequence[Number], outputs: Sequence[Number], modulus: int = 0
     ) -> None:
-        """`nested` says that results of some steps are operands of others."""
+        self._modulus = modulus
         self._variables = Variables()
         self._ranges = Ranges(self._variables)
-        self._splitter = Splitter(self._variables, self._ranges, keep_numbers=nested)
+        numbers = Numbers(self._variables, self._ranges, modulus)
+        self._splitter = Splitter(self._variables, self._ranges, numbers)
         self._given: dict[Node, Form] = {}
         chance = Random(1)
         self._inputs = [self._input(number, chance) for number in inputs]
@@ -46,7 +48,9 @@ class IntegerProver:
             for number in outputs
             for limb in number.limbs
         ]
-        self._words = Translation(self._variables, self._ranges, self._splitter, self._given, roots)
+        self._words = Translation(
+            self._variables, self._ranges, self._splitter, numbers, self._given, roots
+        )
         self._limbs = {limb: self._output(limb) for number in outputs for limb in number.limbs}
 
     def _input(self, number: Number, chance: Random) -> Form:
@@ -60,10 +64,6 @@ class IntegerProver:
         total = combine((weight, of(variable)) for weight, variable in terms)
         if total and (number.least is not None or number.below is not None):
             self._limit(number, total, *max(terms))
-        for limb in number.limbs:
-            if isinstance(limb.word, Node):
-                form = self._given[limb.word]
-                self._given[limb.word] = variables.within(form, plain_range(form))
         return total
 
     def _limit(self, number: Number, total: Form, weight: int, top: Variable) -> None:
@@ -119,10 +119,12 @@ class IntegerProver:
                 raise Unproved("result", cause, testing.site_of(limb.word))
         self.show_bounded(number)
 
-    def show_congruent(self, number: Number, expected: Expression, modulus: int) -> None:
-        if modulus:
-            settle(self._words.unread, modulus, 20 * self._ranges.budget)
-        identities = Identities(self._variables, self._ranges, modulus)
+    def show_congruent(self, number: Number, expected: Expression) -> None:
+        if self._modulus:
+            settle(self._words.unread, self._modulus, 20 * self._ranges.budget)
+        identities = Identities(
+            self._variables, self._ranges, self._splitter.overflows, self._modulus
+        )
         wholes = [identities.whole(value) for value in self._inputs]
         forms: dict[Expression, Form] = {}
         for part in in_order([expected]):

@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import product
 
 from .polynomial import Form, Range, Variable, combine, monomial_range, of, plain_range, subtract
-from .sweep import Case, Goal, Sweep, meet
+from .sweep import Case, Goal, Order, Sweep, meet
 from .variables import Variables, narrow
 
 _MOST_DECISIONS = 3
@@ -38,6 +38,11 @@ class Ranges:
             return None
         sweep = Sweep(of(variable), {}, period=period)
         narrow(variable, sweep.run((variable.low, variable.high), goal, self.budget))
+        for order in (Order.WORDS, Order.SIZE):
+            if goal(variable.low, variable.high) or (sweep.periodic and goal(*sweep.periodic)):
+                break
+            other = Sweep(of(variable), {}, order=order)
+            narrow(variable, other.run((variable.low, variable.high), goal, self.budget // 8))
         return sweep
 
     def bound(self, form: Form, goal: Goal) -> Range:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..words.node import ones, trailing_zeros
 from .expansion import Meanings
+from .numbers import Numbers
 from .overflow import Overflows
 from .polynomial import (
     Form,
@@ -28,10 +29,11 @@ _FEW = 8
 
 
 class Splitter:
-    def __init__(self, variables: Variables, ranges: Ranges, *, keep_numbers: bool) -> None:
+    def __init__(self, variables: Variables, ranges: Ranges, numbers: Numbers) -> None:
         self._variables = variables
         self._ranges = ranges
-        self._overflows = Overflows(variables, ranges, keep_numbers=keep_numbers)
+        self._has_modulus = numbers.modulus != 0
+        self.overflows = Overflows(variables, ranges, numbers, self.split_from)
         self.suspects: list[Variable] = []  # quotients that are thrown away, and may not be zero
 
     def split(self, form: Form, bits: int, *, dropped: bool) -> Parts:
@@ -39,20 +41,39 @@ class Splitter:
         low, high = plain_range(form)
         if low >> bits == high >> bits:
             return _given(form, bits, constant(low >> bits))
-        whole, rest = _take_multiples(form, bits, dropped)
+        whole, rest = take_multiples(form, bits, dropped=dropped)
         quotient, remainder = self._split_rest(rest, bits, dropped)
         if whole:
             quotient = combine([(1, whole), (1, quotient)])
         return self._variables.within(quotient, (low >> bits, high >> bits)), remainder
 
+    def split_from(self, form: Form, bits: int, start: int) -> Parts:
+        """A split whose quotient is dropped, and whose remainder is at least `start`."""
+        if start == 0:
+            return self.split(form, bits, dropped=True)
+        whole, rest = take_multiples(form, bits, dropped=True)
+        parts = self.overflows.settle(self._variables.name(rest), bits, start)
+        if parts is None:
+            quotient, remainder = self.split(combine([(1, rest)], -start), bits, dropped=False)
+            parts = quotient, combine([(1, remainder)], start)
+        return combine([(1, whole), (1, parts[0])]), parts[1]
+
     def signed(self, form: Form, bits: int) -> Form:
         """The value that is congruent modulo 2^bits, and lies around zero."""
-        half = 1 << bits - 1
-        rest = _take_multiples(form, bits, True)[1]
-        if found := self._overflows.settle(self._variables.name(rest), bits, -half):
-            return found[1]
-        remainder = self.split(combine([(1, rest)], half), bits, dropped=False)[1]
-        return combine([(1, remainder)], -half)
+        return self.split_from(form, bits, -(1 << bits - 1))[1]
+
+    def split_signed(self, form: Form, bits: int) -> Parts:
+        """For a word whose sign the code extends, and which is not expected to fit unsigned."""
+        whole, value = self.split_from(form, bits, -(1 << bits - 1))
+        variable = self._variables.name(value)
+        self._look_for_two_values(variable)
+        parts = self._from_known(variable, bits) or self._fresh(variable, bits, True)
+        return combine([(1, whole), (1, parts[0])]), parts[1]
+
+    def _look_for_two_values(self, variable: Variable) -> None:
+        """The top word of a number less the modulus is 0 or -1."""
+        if self._has_modulus and variable.high - variable.low < _FEW:
+            self._ranges.refine(variable, two_values)
 
     def _split_rest(self, form: Form, bits: int, dropped: bool) -> Parts:
         low, high = plain_range(form)
@@ -65,11 +86,10 @@ class Splitter:
         if as_variable(form) is None and (parts := self._split_upper_part(form, bits, dropped)):
             return parts
         variable = self._variables.name(form)
-        if variable.high - variable.low < _FEW:
-            self._ranges.refine(variable, two_values)
+        self._look_for_two_values(variable)
         parts = self._from_known(variable, bits) or self._by_congruence(variable, bits)
         if parts is None and dropped:
-            parts = self._overflows.settle(variable, bits, 0) or self._from_known(variable, bits)
+            parts = self.overflows.settle(variable, bits, 0) or self._from_known(variable, bits)
         return parts or self._fresh(variable, bits, dropped)
 
     def _split_upper_part(self, form: Form, bits: int, dropped: bool) -> Parts | None:
@@ -151,7 +171,7 @@ class Splitter:
         remainder.meaning = Rule(subtract(of(source), quotient, 1 << bits))
         remainder.split = source.cut
         (variable,) = (x for monomial in quotient for x in monomial)
-        if dropped and variable.high - variable.low < _FEW:
+        if dropped and variable.split and variable.split.is_signed:
             keep_quotient(variable)
         if dropped:
             self.suspects.append(variable)
@@ -199,10 +219,12 @@ def _between(clear: int, set_: int, bit: Form, bits: int) -> Parts:
     """The parts of a value that one bit decides."""
     pairs = zip(divmod(clear, 1 << bits), divmod(set_, 1 << bits), strict=True)
     quotient, remainder = (combine([(y - x, bit)], x) for x, y in pairs)
+    for (variable,) in (x for x, step in remainder.items() if x and abs(step) > 1):
+        variable.is_decision = True
     return quotient, remainder
 
 
-def _take_multiples(form: Form, bits: int, dropped: bool) -> Parts:
+def take_multiples(form: Form, bits: int, *, dropped: bool) -> Parts:
     """form = whole * 2^bits + rest. A large coefficient of a real product stays as it is."""
     whole, rest = {}, {}
     for monomial, coefficient in form.items():

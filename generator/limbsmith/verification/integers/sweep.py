@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from enum import Enum, auto
 from typing import TypeAlias
 
 from .expansion import Expansion
@@ -13,6 +14,15 @@ Case: TypeAlias = Mapping[Variable, int]
 
 _AT_ONCE = 1 << 40  # added to the rank of a variable whose range says nothing new
 _EARLY = 1 << 39  # products cancel before the carries that came into their sum are opened
+_AGES = 1 << 22
+
+
+class Order(Enum):
+    """Where a sweep stops to look, and what it opens next."""
+
+    LANDMARKS = auto()  # at each landmark, newest first
+    WORDS = auto()  # at everything but carries, newest first
+    SIZE = auto()  # at everything, widest term first
 
 
 def meet(first: Range, second: Range) -> Range:
@@ -25,7 +35,16 @@ class Sweep(Expansion):
     With a `period`, it also bounds the value without the terms that are multiples of it.
     """
 
-    def __init__(self, form: Form, case: Case, *, divisor: int = 1, period: int = 0) -> None:
+    def __init__(
+        self,
+        form: Form,
+        case: Case,
+        *,
+        divisor: int = 1,
+        period: int = 0,
+        order: Order = Order.LANDMARKS,
+    ) -> None:
+        self._order = order
         self._case = case
         self._held = {x for each in case if each.split for (x,) in _linear(each.split.remainder)}
         self.decisions: dict[Variable, None] = {}
@@ -49,8 +68,14 @@ class Sweep(Expansion):
                 continue
             if (is_product and variable.is_factor) or (variable.is_mask and len(monomial) > 1):
                 continue
-            rank = variable if variable.is_landmark else variable + _AT_ONCE
-            if is_product and variable.is_plain_sum and variable.is_landmark:
+            waits = variable.is_landmark or self._order is Order.SIZE
+            waits |= self._order is Order.WORDS and not variable.is_bit
+            rank = variable if waits else variable + _AT_ONCE
+            if self._order is Order.SIZE:
+                low, high = monomial_range(monomial)
+                size = (self.terms[monomial] * (high - low)).bit_length() - self.scale.bit_length()
+                rank = _EARLY + size * _AGES + variable
+            elif is_product and variable.is_plain_sum and variable.is_landmark:
                 rank += _EARLY
             if best is None or rank > best[0]:
                 best = rank, variable

@@ -2,18 +2,33 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from ..findings import Unproved
 from ..words.demand import EXACT, demands
 from ..words.node import Node, Op, Word, ones
 from .bits import Bits
-from .polynomial import Form, Variable, combine, constant, is_constant, multiply, of, sample
+from .numbers import Numbers
+from .polynomial import (
+    Form,
+    Variable,
+    as_variable,
+    combine,
+    constant,
+    is_constant,
+    multiply,
+    of,
+    plain_range,
+    sample,
+)
 from .ranges import Ranges
-from .splitting import Parts, Splitter
+from .splitting import Parts, Splitter, take_multiples
 from .vanishing import Unread
 from .variables import Variables
+
+_WORD = 64
+_SMALL_FACTOR = 1 << 16
 
 
 class Translation:
@@ -22,6 +37,7 @@ class Translation:
         variables: Variables,
         ranges: Ranges,
         splitter: Splitter,
+        numbers: Numbers,
         given: Mapping[Node, Form],
         roots: Iterable[tuple[Word, int]],
     ) -> None:
@@ -29,21 +45,61 @@ class Translation:
         self._variables = variables
         self._splitter = splitter
         self._bits = Bits(variables, ranges, splitter)
-        self._demands = demands(roots, given)
+        roots = list(roots)
+        compared = _compared_words(demands(roots, given))
+        self._demands = demands([*roots, *((node, EXACT) for node in compared)], given)
         self._exact: dict[Word, Form] = {}
         self._modular: dict[Word, Form] = {}  # right in every bit of the node's mask
         self._slices: defaultdict[Node, list[Node]] = defaultdict(list)
         self._cuts: dict[Node, dict[int, Parts]] = {}
         self.unread: list[Unread] = []
+        choices: defaultdict[Node, list[Node]] = defaultdict(list)
+        uses = Counter(operand for node in self._demands for operand in node.operands)
+        scaled = {x for node in self._demands if node.op is Op.SUM for x in _scaled(node)}
+        self._sign_extended: set[Node] = set()
         for node in self._demands:
             if node.op is Op.SLICE and node not in given:
                 self._slices[node.operands[0]].append(node)
+            elif node.op is Op.SELECT and all(isinstance(x, Node) for x in node.operands):
+                choices[node.operands[0]].append(node)
+            elif node.op is Op.SELECT and node.operands[0].op is Op.SLICE:
+                self._sign_extended.add(node.operands[0].operands[0])
         for node, demand in self._demands.items():
             variables.site = node.site
             if node in given:
                 self._input(node, given[node], demand)
             else:
                 self._translate(node, demand)
+            if 0 < node.mask <= 3 and node in self._exact and (uses[node] > 1 or node in scaled):
+                self._note_correction(node)
+            if node in compared and node not in given:
+                self._mark(node)
+            if node.op is Op.SELECT and choices[node.operands[0]][-1:] == [node]:
+                self._note_choice(numbers, choices[node.operands[0]])
+
+    def _note_correction(self, node: Node) -> None:
+        """A few carries that are used more than once, or scaled, say how much to correct by."""
+        low, high = plain_range(form := self._exact[node])
+        if 0 <= low < high <= node.mask:
+            variable = self._variables.name(form)
+            variable.is_decision = True
+            self._exact[node] = of(variable)
+
+    def _mark(self, node: Node) -> None:
+        """Makes a landmark of a word, unless it is kept signed."""
+        exact = self._exact[node]
+        if not is_constant(exact) and self._modular.get(node, exact) == exact:
+            variable = self._variables.name(exact)
+            variable.is_landmark = True
+            self._exact[node] = self._modular[node] = of(variable)
+
+    def _note_choice(self, numbers: Numbers, nodes: list[Node]) -> None:
+        """Words that one bit chooses are likely one number, in the order of a carry chain."""
+        found = self._bits.two_valued(self.form(nodes[0].operands[0]), search=False)
+        nodes = sorted(nodes, key=lambda node: max(map(_origin, node.operands[1:])))
+        words = [variable for node in nodes if (variable := as_variable(self._exact[node]))]
+        if found and len(words) == len(nodes) > 1:
+            numbers.keep_choice(words, nodes[0].mask.bit_length(), found[0])
 
     def form(self, word: Word, bits: int = EXACT) -> Form:
         """Right modulo 2^bits, if that many were demanded."""
@@ -66,14 +122,22 @@ class Translation:
             self._slice(node, demand)
         elif op is Op.SUM:
             pairs = zip(data[1:], operands, strict=True)
-            self._exact[node] = combine([(k, self.form(x, demand)) for k, x in pairs], data[0])
+            terms = [(factor, self.form(x, demand)) for factor, x in pairs]
+            for factor, form in terms:
+                if abs(factor) > _SMALL_FACTOR and (variable := as_variable(form)):
+                    variable.is_landmark = True
+            self._exact[node] = combine(terms, data[0])
         elif op is Op.JOIN:
             width = node.mask.bit_length()
             self._modular[node] = self._join(node, min(demand, width))
             if demand > width:
                 self._exact[node] = self._join(node, EXACT)
         elif op is Op.PRODUCT:
-            self._exact[node] = self._product(*(self.form(x, demand) for x in operands))
+            factors = [self.form(x, demand) for x in operands]
+            if demand <= _WORD:
+                # So that a low half meets the high half of the same, signed, product.
+                factors = [take_multiples(x, demand, dropped=True)[1] for x in factors]
+            self._exact[node] = self._product(*factors)
         elif op is Op.SIGNED and demand <= data:
             self._exact[node] = self.form(operands[0], demand)
         elif op is Op.SIGNED:
@@ -110,12 +174,17 @@ class Translation:
         pieces = [(1, cuts[0][0])] if offset == 0 else []
         pieces += [(1 << at - offset, cuts[at][0]) for at in cuts if offset <= at and at]
         if end in cuts:
-            above = [piece for piece in pieces if piece[0] >> width]
             exact = combine(piece for piece in pieces if not piece[0] >> width)
             if offset == 0:
                 exact = cuts[end][1]
-            self._exact[node] = exact = self._variables.within(exact, (0, ones(width)))
-            if self._is_read(source, end) or not above:
+            exact = self._variables.within(exact, (0, ones(width)))
+            if _is_shifted(width) and not is_constant(exact) and is_constant(cuts[end][0]):
+                # A high word that is shifted up whole is part of a carry into the next column.
+                variable = self._variables.name(exact)
+                variable.is_landmark, exact = True, of(variable)
+            self._exact[node] = exact
+            # A signed top word stays signed for whoever does not need it unsigned.
+            if self._is_read(source, end) or not _is_wrapped_sign(exact):
                 self._modular[node] = exact
                 return
         whole = self.form(source, self._demands[source])
@@ -133,11 +202,15 @@ class Translation:
         for node in self._slices[source]:
             offset, width = node.data
             starts.add(offset)
-            if self._demands[node] > width:
+            if self._demands[node] > width - _is_shifted(width):
                 points.add(offset + width)
         rest, cuts = self.form(source, self._demands[source]), {}
         for at in sorted(points | starts, reverse=True)[:-1]:
-            cuts[at] = self._splitter.split(rest, at, dropped=not self._is_read(source, at))
+            dropped = not self._is_read(source, at)
+            if dropped and at % 32 == 0 and at - 1 in starts and source in self._sign_extended:
+                cuts[at] = self._splitter.split_signed(rest, at)
+            else:
+                cuts[at] = self._splitter.split(rest, at, dropped=dropped)
             is_unread = at == 64 and _is_carry(source, at) and starts == {at}
             if is_unread and not sample(cuts[at][1]):
                 self.unread.append(Unread(rest, *cuts[at]))
@@ -147,11 +220,41 @@ class Translation:
         return cuts | {0: (rest, {})}
 
 
+def _compared_words(nodes: Iterable[Node]) -> set[Node]:
+    """The top words of the comparisons that choose between numbers."""
+    compared: set[Node] = set()
+    bits = {x.operands[0] for x in nodes if x.op is Op.SELECT and isinstance(x.operands[1], Node)}
+    for node in bits:
+        while len(node.operands) == 1 or (node.op is Op.SELECT and node.operands[1] == 0):
+            node = node.operands[0]
+        if node.op is Op.SUM:
+            compared.update(x for x in node.operands if x.op in (Op.SLICE, Op.SUM) and x.mask > 0)
+    return compared
+
+
+def _scaled(total: Node) -> list[Node]:
+    return [x for x, factor in zip(total.operands, total.data[1:], strict=True) if abs(factor) > 1]
+
+
+def _origin(node: Node) -> int:
+    return node.operands[0].index if node.op is Op.SLICE else node.index
+
+
+def _is_wrapped_sign(form: Form) -> bool:
+    variable = as_variable(form)
+    return bool(variable and variable.split and variable.split.is_signed)
+
+
 def _is_plain_sum(variable: Variable) -> bool:
     if variable.split or not variable.meaning:
         return False
     terms = variable.meaning.form
     return all(len(x) == 1 and not (x[0].split and x[0].meaning is None) for x in terms)
+
+
+def _is_shifted(width: int) -> bool:
+    """Whether a slice is neither whole words nor a carry."""
+    return width % 32 > 2
 
 
 def _is_carry(source: Node, bit: int) -> bool:

@@ -1,0 +1,144 @@
+"""Recovers a word's value from arithmetic that is meant to wrap many times.
+
+Barrett's remainder leaves out the upper half of a product, and an exact division multiplies by an
+inverse. Either way the polynomial is far from the value, but congruent to one that is not.
+"""
+
+from __future__ import annotations
+
+from math import gcd
+
+from .expansion import Expansion, Meanings
+from .polynomial import (
+    Form,
+    Monomial,
+    Rule,
+    Variable,
+    centred,
+    combine,
+    monomial_range,
+    of,
+    plain_range,
+    sample,
+    subtract,
+    wide_factors,
+)
+from .sweep import Sweep
+from .variables import Variables
+
+_FEW_WRAPS = 1 << 12
+_LARGEST_DIVISOR = 1 << 20
+
+
+def wraps_often(value: int, period: int) -> bool:
+    return abs(value) > _FEW_WRAPS * period
+
+
+def unwrap(
+    variables: Variables, variable: Variable, period: int, budget: int
+) -> tuple[Form, Variable] | None:
+    """Gives m and v with variable = m * period + v, where v seems to be small."""
+    rule = variable.meaning
+    if variable.split or rule is None or rule.divisor != 1:
+        return None
+    if not any(len(x) == 1 and x[0].split and x[0].meaning is None for x in rule.form):
+        return None  # no carry comes in, so it is no number's top word
+    return _exact_quotient(variables, rule.form, period, budget) or _Centring(
+        rule.form, period
+    ).finish(variables, variable, budget)
+
+
+def _exact_quotient(
+    variables: Variables, form: Form, period: int, budget: int
+) -> tuple[Form, Variable] | None:
+    """The form is factor * rest, where rest is a multiple of a divisor that undoes the factor."""
+    options = [(1, 1 - period)]
+    for start in (coefficient for monomial, coefficient in form.items() if monomial):
+        divisor = centred(pow(start, -1, period), period) if start % 2 else 1
+        if 1 < abs(divisor) < _LARGEST_DIVISOR:
+            options.append((start, divisor))
+            break
+    for factor, divisor in options:
+        rest = {x: centred(k * pow(factor, -1, period), period) for x, k in form.items()}
+        value, left = divmod(sample(rest), divisor)
+        if left or wraps_often(value, period) or Meanings(rest, abs(divisor)).finish(budget):
+            continue
+        rest = combine([(1 if divisor > 0 else -1, rest)])
+        low, high = plain_range(rest)
+        size = abs(divisor)
+        quotient = variables.new(-(-low // size), high // size, value, after=rest)
+        quotient.meaning = quotient.rewrite = Rule(rest, size)
+        # form = factor * divisor * quotient + a multiple of the period, term by term.
+        extra = subtract(form, rest, factor if divisor > 0 else -factor)
+        extra[quotient,] = factor * divisor - 1
+        return {x: k // period for x, k in extra.items()}, quotient
+    return None
+
+
+class _Centring(Expansion):
+    """Takes multiples of the period out of each coefficient, and opens the terms that stay large.
+
+    The words of a number that is cut short then meet their own carries, which vanish.
+    """
+
+    def __init__(self, form: Form, period: int) -> None:
+        sweep = Sweep(form, {})
+        sweep.advance()
+        self._period = period
+        self._reopened: set[Variable] = set()  # remainders that a quotient's rewrite brought in
+        super().__init__(sweep.terms)
+        self.scale = sweep.scale
+        self._multiples: Form = {}
+
+    def _leader(self, monomial: Monomial) -> tuple[int, Variable] | None:
+        is_product = wide_factors(monomial) > 1
+        for variable in reversed(monomial):
+            closed = (is_product and variable.is_nonlinear) or (variable.is_mask and monomial[1:])
+            if closed or variable in self._reopened:
+                continue
+            if variable.meaning:
+                return 2 * variable, variable
+            if variable.split and variable.rewrite:
+                return 2 * variable - 3, variable  # a quotient, after its remainder
+        return None
+
+    def _rule(self, variable: Variable) -> Rule:
+        if variable.meaning:
+            return variable.meaning
+        assert variable.split and variable.rewrite
+        self._reopened.update(x for monomial in variable.split.remainder for x in monomial)
+        return variable.rewrite
+
+    def _centre(self, monomial: Monomial) -> bool:
+        """Whether the term is still large."""
+        coefficient, unit = self.terms.get(monomial, 0), self._period * self.scale
+        small = centred(coefficient, unit)
+        if small != coefficient:
+            taken = self._multiples.get(monomial, 0)
+            self._multiples[monomial] = taken + (coefficient - small) // unit
+            self.terms[monomial] = small
+        if not small:
+            self.terms.pop(monomial, None)
+        return 4 * abs(small) * max(map(abs, monomial_range(monomial))) > unit
+
+    def finish(
+        self, variables: Variables, variable: Variable, budget: int
+    ) -> tuple[Form, Variable] | None:
+        while self._queue and self.work < budget:
+            waiting = self._waiting[self._queue[0][1]]
+            waiting[:] = [monomial for monomial in waiting if self._centre(monomial)]
+            self.step()
+            self._changed.clear()
+        for monomial in list(self.terms):
+            self._centre(monomial)
+        if wraps_often(sample(self.terms) // self.scale, self._period):
+            return None
+        multiples = {x: k for x, k in self._multiples.items() if k}
+        common = gcd(self.scale, *self.terms.values())
+        form = {x: k // common for x, k in self.terms.items()}
+        divisor, (low, high) = self.scale // common, plain_range(form)
+        value = sample(form) // divisor
+        small = variables.new(-(-low // divisor), high // divisor, value, after=of(variable))
+        small.meaning = Rule(subtract(of(variable), multiples, self._period))
+        small.rewrite = Rule(form, divisor)
+        return multiples, small
