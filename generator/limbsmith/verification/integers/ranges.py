@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import product
+from itertools import combinations, product
 
 from .polynomial import Form, Range, Variable, combine, monomial_range, of, plain_range, subtract
 from .sweep import Case, Goal, Order, Sweep, meet
@@ -68,8 +68,7 @@ class Ranges:
         few = [each for each in sweep.decisions if 0 < each.high - each.low < _MOST_VALUES]
         newest = sorted(few, reverse=True)[:_MOST_DECISIONS]
         yield from ([each] for each in newest)
-        if len(newest) > 1:
-            yield newest[:2]
+        yield from map(list, combinations(newest, 2))
 
     def in_case(self, variable: Variable, case: Case, goal: Goal) -> Range:
         """An empty range means that the case cannot arise."""

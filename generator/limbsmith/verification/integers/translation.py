@@ -81,9 +81,12 @@ class Translation:
         """A few carries that are used more than once, or scaled, say how much to correct by."""
         low, high = plain_range(form := self._exact[node])
         if 0 <= low < high <= node.mask:
-            variable = self._variables.name(form)
-            variable.is_decision = True
-            self._exact[node] = of(variable)
+            parts = [variable for monomial in form for variable in monomial]
+            if len(parts) > 1:
+                parts.append(self._variables.name(form))
+                self._exact[node] = of(parts[-1])
+            for variable in parts:
+                variable.is_decision = True
 
     def _mark(self, node: Node) -> None:
         """Makes a landmark of a word, unless it is kept signed."""
@@ -183,8 +186,7 @@ class Translation:
                 variable = self._variables.name(exact)
                 variable.is_landmark, exact = True, of(variable)
             self._exact[node] = exact
-            # A signed top word stays signed for whoever does not need it unsigned.
-            if self._is_read(source, end) or not _is_wrapped_sign(exact):
+            if self._is_read(source, end) or not _stays_whole(exact, demand > width):
                 self._modular[node] = exact
                 return
         whole = self.form(source, self._demands[source])
@@ -194,6 +196,7 @@ class Translation:
         return any(
             node.data[0] <= bit < node.data[0] + min(node.data[1], self._demands[node])
             for node in self._slices[source]
+            if node.data[0] or self._demands[node] > node.data[1]
         )
 
     def _cut(self, source: Node) -> dict[int, Parts]:
@@ -233,6 +236,8 @@ def _compared_words(nodes: Iterable[Node]) -> set[Node]:
 
 
 def _scaled(total: Node) -> list[Node]:
+    if total.data[1:] == (-1,) and total.mask != 1:
+        return list(total.operands)
     return [x for x, factor in zip(total.operands, total.data[1:], strict=True) if abs(factor) > 1]
 
 
@@ -240,9 +245,11 @@ def _origin(node: Node) -> int:
     return node.operands[0].index if node.op is Op.SLICE else node.index
 
 
-def _is_wrapped_sign(form: Form) -> bool:
-    variable = as_variable(form)
-    return bool(variable and variable.split and variable.split.is_signed)
+def _stays_whole(exact: Form, is_needed: bool) -> bool:
+    """Whether readers of the low bits are better off with the value from before it wrapped."""
+    variable = as_variable(exact)
+    split = variable.split if variable else None
+    return bool(split and split.remainder == exact and (split.is_signed or not is_needed))
 
 
 def _is_plain_sum(variable: Variable) -> bool:
