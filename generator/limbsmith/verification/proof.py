@@ -10,43 +10,47 @@ from . import testing
 from .binary.prover import BinaryProver
 from .findings import Unproved
 from .formulas import Input
-from .integers.prover import IntegerProver
+from .integers.prover import FULL_EFFORT, IntegerProver
 from .rings import BinaryRing
 from .specification import CHOOSING, Claim, Limb, Number
 from .words.evaluation import evaluate
 from .words.node import Node, Op, Word, cone, ones, trailing_zeros
 
-_SAMPLES = 6
+_SAMPLES = 24
+_BRIEF_EFFORT = 30
 
 
 def prove(claims: Sequence[Claim]) -> None:
     """Raises `Fault` only with an input that fails."""
     for claim in claims:
         others = [number for each in claims if each is not claim for number in each.inputs]
+        # With a failing input in hand, the proof serves only to find the instruction at fault.
+        fault = testing.counterexample(claim, others, trials=1)
         try:
-            _prove(claim)
+            _prove(claim, _BRIEF_EFFORT if fault else FULL_EFFORT)
         except Unproved as doubt:
-            doubt.site = doubt.site or testing.site_of(
-                max(cone(testing.roots(claim)), key=_age, default=0)
-            )
-            fault = testing.counterexample(claim, others)
+            last = max(cone(testing.roots(claim)), key=_age, default=0)
+            doubt.site = doubt.site or testing.site_of(last)
+            fault = fault or testing.counterexample(claim, others)
             if fault is None:
                 raise
             fault.site = fault.site or doubt.site
             raise fault from None
+        if fault:
+            raise AssertionError(f"a kernel was proved although {fault.cause}")
 
 
 def _age(node: Word) -> int:
     return node.index if isinstance(node, Node) else 0
 
 
-def _prove(claim: Claim) -> None:
+def _prove(claim: Claim, effort: int) -> None:
     if claim.op in CHOOSING:
         _choice(claim)
     elif claim.op == "is_zero":
         _is_zero(claim)
     else:
-        _arithmetic(claim)
+        _arithmetic(claim, effort)
     if claim.op == "from_bytes":
         assert claim.result is not None
         size = claim.ring.size
@@ -54,11 +58,11 @@ def _prove(claim: Claim) -> None:
         _returns(claim.restricted(0, least=size, below=None), claim.result, -1)
 
 
-def _arithmetic(claim: Claim) -> None:
+def _arithmetic(claim: Claim, effort: int = FULL_EFFORT) -> None:
     if isinstance(claim.ring, BinaryRing):
         BinaryProver(claim).prove()
         return
-    prover = IntegerProver(claim.inputs, claim.outputs, claim.ring.modulus)
+    prover = IntegerProver(claim.inputs, claim.outputs, claim.ring.modulus, effort)
     for number, expression in zip(claim.outputs, claim.expected, strict=True):
         prover.show_congruent(number, expression)
     for number in claim.outputs:
@@ -147,7 +151,7 @@ def _as_number(claim: Claim, words: list[Node]) -> Number:
     if not ring.modulus:
         raise Unproved("readable", "is_zero needs a modulus")
     samples = []
-    for _ in range(_SAMPLES * 4):
+    for _ in range(_SAMPLES):
         limbs = [testing.draw(number, chance) for number in claim.inputs]
         values = evaluate(nodes, testing.assignment(claim.inputs, limbs))
         samples.append((values, ring.reduce(claim.inputs[0].value(ring, values))))

@@ -11,7 +11,7 @@ from .specification import CHOOSING, Claim, Limb, Number
 from .words import evaluation
 from .words.node import Node, Word, cone, ones, signed
 
-_EFFORT = 1_500_000  # nodes to evaluate, in all
+_EFFORT = 600_000  # nodes to evaluate, in all
 _MOST_TRIALS = 3000
 
 
@@ -71,11 +71,11 @@ def roots(claim: Claim) -> list[Word]:
     return [*words, claim.result or 0]
 
 
-def counterexample(claim: Claim, others: Sequence[Number]) -> Fault | None:
+def counterexample(claim: Claim, others: Sequence[Number], trials: int = _MOST_TRIALS) -> Fault | None:
     """`others` are the inputs of the other lanes, which a faulty kernel may read."""
     nodes, chance = cone(roots(claim)), Random(0)
     numbers = [*others, *claim.inputs]
-    for trial in range(min(_MOST_TRIALS, _EFFORT // (len(nodes) + 1) + 3)):
+    for trial in range(min(trials, _EFFORT // (len(nodes) + 1) + 3)):
         limbs = [*(draw(each, chance) for each in others), *_trial(claim, chance, trial)]
         given = assignment(numbers, limbs)
         if fault := judge(claim, evaluation.evaluate(nodes, given)):
@@ -87,12 +87,13 @@ def counterexample(claim: Claim, others: Sequence[Number]) -> Fault | None:
 def _trial(claim: Claim, chance: Random, trial: int) -> list[list[int]]:
     """Carries go astray on extreme words, near the modulus, and where the result is extreme."""
     ring, extremes = claim.ring, chance.choice([0.0, 0.5, 0.9, 1.0, 1.0])
-    if trial % 2 == 0 and trial // 2 < 1 << len(claim.inputs):
+    extremes = extremes if trial else 0.0
+    if trial % 2 and trial // 2 < 1 << len(claim.inputs):
         return [_corner(x, trial // 2 >> at & 1) for at, x in enumerate(claim.inputs)]
     limbs = [draw(number, chance, extremes) for number in claim.inputs]
     at = chance.randrange(len(limbs))
     number, style = claim.inputs[at], chance.randrange(4)
-    if ring.modulus and style < 2:
+    if ring.modulus and trial and style < 2:
         target = chance.choice([0, 1, 1, 2]) * ring.modulus + chance.randint(-40, 40) * style
         if style and claim.outputs and chance.randrange(4):
             target = next(_solved(claim, limbs, at, chance), target)

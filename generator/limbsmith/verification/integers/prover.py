@@ -30,14 +30,16 @@ from .translation import Translation
 from .vanishing import settle
 from .variables import Variables, narrow
 
+FULL_EFFORT = 3000
+
 
 class IntegerProver:
     def __init__(
-        self, inputs: Sequence[Number], outputs: Sequence[Number], modulus: int = 0
+        self, inputs: Sequence[Number], outputs: Sequence[Number], modulus: int = 0, effort: int = FULL_EFFORT
     ) -> None:
         self._modulus = modulus
         self._variables = Variables()
-        self._ranges = Ranges(self._variables)
+        self._ranges = Ranges(self._variables, effort)
         numbers = Numbers(self._variables, self._ranges, modulus)
         self._splitter = Splitter(self._variables, self._ranges, numbers)
         self._given: dict[Node, Form] = {}

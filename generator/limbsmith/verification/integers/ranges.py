@@ -7,12 +7,13 @@ from fractions import Fraction
 from itertools import combinations, product
 
 from .polynomial import Form, Range, Variable, combine, monomial_range, of, plain_range, subtract
-from .sweep import Case, Goal, Order, Sweep, meet
+from .sweep import Case, Goal, Order, Sweep
 from .variables import Variables, narrow
 
 _MOST_DECISIONS = 3
 _MOST_VALUES = 4
 _MOST_MULTIPLIERS = 2
+_SEARCH = 50_000
 
 
 def never(low: int, high: int) -> bool:
@@ -24,25 +25,34 @@ def two_values(low: int, high: int) -> bool:
 
 
 class Ranges:
-    def __init__(self, variables: Variables) -> None:
+    def __init__(self, variables: Variables, effort: int) -> None:
+        """`effort` limits all the sweeps together, in terms for each variable."""
         self._variables = variables
+        self._effort = effort
+        self._spent = 0
 
     @property
     def budget(self) -> int:
         """Enough to sweep back to the inputs, and too little for a search that is hopeless."""
         return 50_000 + 40 * self._variables.count
 
+    def _run(self, sweep: Sweep, known: Range, goal: Goal, share: int = 1) -> Range:
+        left = self._effort * (1000 + self._variables.count) - self._spent
+        known = sweep.run(known, goal, min(self.budget // share, left))
+        self._spent += sweep.work
+        return known
+
     def refine(self, variable: Variable, goal: Goal, period: int = 0) -> Sweep | None:
         """Narrows the variable's range, unless it meets the goal already."""
         if goal(variable.low, variable.high):
             return None
         sweep = Sweep(of(variable), {}, period=period)
-        narrow(variable, sweep.run((variable.low, variable.high), goal, self.budget))
+        narrow(variable, self._run(sweep, (variable.low, variable.high), goal))
         for order in (Order.WORDS, Order.SIZE):
             if goal(variable.low, variable.high) or (sweep.periodic and goal(*sweep.periodic)):
                 break
             other = Sweep(of(variable), {}, order=order)
-            narrow(variable, other.run((variable.low, variable.high), goal, self.budget // 8))
+            narrow(variable, self._run(other, (variable.low, variable.high), goal, share=8))
         return sweep
 
     def bound(self, form: Form, goal: Goal) -> Range:
@@ -77,7 +87,7 @@ class Ranges:
             return low > high or goal(low, high)
 
         form, known = of(variable), (variable.low, variable.high)
-        known = Sweep(form, case).run(known, done, self.budget)
+        known = self._run(Sweep(form, case), known, done)
         attempts = [(form, 1)]
         # Each decision's equation is zero in this case, so any multiple of it can be taken away.
         for decision in sorted(case, reverse=True):
@@ -87,7 +97,7 @@ class Ranges:
                     rest = combine([(ratio.denominator, scaled), (-ratio.numerator, equation)])
                     attempts.append((rest, divisor * ratio.denominator))
                     sweep = Sweep(rest, case, divisor=attempts[-1][1])
-                    known = meet(known, sweep.run(known, done, self.budget))
+                    known = self._run(sweep, known, done)
                     if done(*known):
                         return known
         return known
@@ -114,7 +124,7 @@ def _multipliers(form: Form, equation: Form, case: Case) -> list[Fraction]:
     first.advance()
     second.advance()
     while not (shared := [each for each in first.terms if each and each in second.terms]):
-        if not (first.step() | second.step()):
+        if not (first.step() | second.step()) or first.work + second.work > _SEARCH:
             return []
         first.advance()
         second.advance()
