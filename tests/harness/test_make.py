@@ -63,10 +63,11 @@ def test_a_filter_that_matches_nothing_is_an_error(checkout: Checkout) -> None:
 
 
 @on_x86_64
-def test_a_back_end_that_the_cpu_lacks_runs_under_bochs(checkout: Checkout) -> None:
+def test_a_back_end_that_the_cpu_lacks_runs_under_bochs_or_is_skipped(checkout: Checkout) -> None:
     result = checkout.make("test", DESC, "QEMU_CPU=core2duo", "GTEST_FILTER=mine/*.mul/aliasing")
     assert result.returncode == 0, result.stdout
-    assert re.search(r"x86_64: [1-9]\d* passed, 0 failed, 0 skipped", result.stdout)
+    assert re.search(r"x86_64: [1-9]\d* passed, 0 failed, [1-9]\d* skipped", result.stdout)
+    assert "CPU feature: mine/adx, mine/adx/nasm\n" in result.stdout
     assert re.search(r"[1-9]\d* tests ran their kernels under Bochs", result.stdout)
 
 

@@ -35,7 +35,7 @@ class KernelTest : public testing::Test {
       const Kernels kernels = source_();
       for (const Kernel& kernel : kernels) {
         if (const auto feature = MissingFeature(kernel.features)) {
-          if (!CanEmulate())
+          if (!CanEmulate(kernel.features))
             GTEST_SKIP() << kernel.symbol << " needs " << *feature << ", which this CPU lacks";
           SetEmulating(true);
           RecordProperty("emulator", "Bochs");

@@ -36,11 +36,16 @@ class Program:
         self.kernels = [k for k in self.manifest["kernels"] if k["target"] == target]
         self.command = [*wrapper, str(directory / f"runner-{target}")]
         native = target == native_target()
-        lacking = [not (native and _has_features(kernel["features"])) for kernel in self.kernels]
+        features = [kernel["features"] for kernel in self.kernels]
+        lacking = [not (native and _has_features(each)) for each in features]
+        # QEMU has no AVX-512, and Bochs gets ADX wrong.
+        in_bochs = [
+            lacks and target == "x86_64" and "adx" not in each
+            for lacks, each in zip(lacking, features, strict=True)
+        ]
         if target not in ("c", native_target()):
             compiler, flags = CROSS[target][0], (*flags, "-static")
-        # QEMU has every feature of the Arm targets, but no AVX-512.
-        if target != "c" and (not native or (any(lacking) and target != "x86_64")):
+        if target != "c" and (not native or lacking != in_bochs):
             run(CROSS[target][1], "-version")
             self.command = [CROSS[target][1], "-cpu", "max", *self.command]
         files = sources(directory)
@@ -50,9 +55,9 @@ class Program:
             files = [*directory.glob("*.c"), directory / "twin.o"]
         calls = directory / "calls.inc"
         text = self._calls()
-        if target == "x86_64" and any(lacking):
+        if any(in_bochs):
             files, flags = [*files, *BOCHS], (*flags, "-DEMULATED=emulated")
-            text += f"const char emulated[] = {{{', '.join(f'{x:d}' for x in lacking)}}};\n"
+            text += f"const char emulated[] = {{{', '.join(f'{x:d}' for x in in_bochs)}}};\n"
         calls.write_text(text)
         runner = Path(__file__).with_name("runner.c")
         link = [*map(str, files), str(runner), "-x", "c", str(calls), "-o", self.command[-1]]

@@ -1,5 +1,7 @@
 #include "emulation.h"
 
+#include <algorithm>
+
 #include "../../bochs/bochs.h"
 #include "field.h"
 
@@ -11,9 +13,10 @@ std::vector<bochs_region> shared;
 
 }  // namespace
 
-bool CanEmulate() {
+bool CanEmulate([[maybe_unused]] const std::vector<std::string>& features) {
 #ifdef __x86_64__
-  return bochs_is_installed();
+  // Bochs 2.7's adox sets its flag on a signed overflow, where it should on a carry.
+  return !std::count(features.begin(), features.end(), "adx") && bochs_is_installed();
 #else
   return false;
 #endif

@@ -1,12 +1,14 @@
 // Runs x86-64 kernels under Bochs when this CPU lacks their features. The checks stay native.
 #pragma once
 
+#include <string>
+
 #include "call.h"
 
 namespace limbsmith {
 
-// Whether there is a Bochs to run this program's kernels.
-bool CanEmulate();
+// Whether there is a Bochs, and it gets these features right.
+bool CanEmulate(const std::vector<std::string>& features);
 
 // Chooses where CallOrEmulate runs functions from now on.
 void SetEmulating(bool emulating);
