@@ -178,7 +178,7 @@ class BlockRing(IntegerRing, NestingRing):
         elif rule and rule.kind != "toeplitz":
             product = self._in_blocks(context, x, y, rule.ways, self._by_rule)
         else:
-            pieces = min(size, max(2, piece_count(context.decomposition, self.rules)))
+            pieces = min(size, SHARED_WORDS, max(2, piece_count(context.decomposition, self.rules)))
             product = self._in_blocks(context, x, y, pieces, self._by_series)
         self.calls = outer
         return product

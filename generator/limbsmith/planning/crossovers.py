@@ -13,11 +13,12 @@ Crossovers = tuple[tuple[int, str], ...]
 
 # For products and for squares: by back end, and else by target.
 CROSSOVERS: dict[str, tuple[Crossovers, Crossovers]] = {
+    "x64": (((12, "karatsuba_diff"),), ((12, "karatsuba_diff"),)),
     "x86_64": (((16, "karatsuba_diff"),), ((25, "karatsuba_diff"),)),
     "ifma512": (((33, "karatsuba"),), ((33, "karatsuba_diff"),)),
     "aarch64": (((8, "karatsuba_diff"),), ((10, "karatsuba_diff"),)),
     "armv7": (((25, "karatsuba_diff"),), ((25, "karatsuba_diff"),)),
-    "c": (((16, "karatsuba"),), ((25, "karatsuba_diff"),)),
+    "c": (((19, "karatsuba_diff"),), ((25, "karatsuba_diff"),)),
 }
 
 
