@@ -19,6 +19,9 @@ _SOURCES = (
 _OWN = Path("tests/integration").resolve()
 _TESTS = ("tests", "--gtest_filter=ECCurveTest*:*/ECCurveTest.*:ECDSATest.BuiltinCurves")
 _CMAKE = ("BUILD_TESTING=OFF", "BUILD_TOOL=OFF", "BUILD_LIBSSL=OFF", "DISABLE_GO=ON")
+CMAKE_OPTIONS = tuple(
+    f"-D{x}" for x in (*_CMAKE, "DISABLE_PERL=ON", "CMAKE_C_FLAGS=-O2", "CMAKE_BUILD_TYPE=None")
+)
 _WITHOUT_ADX = {"OPENSSL_ia32cap": ":~0x80000"}
 
 
@@ -49,8 +52,7 @@ class AwsLc(Host):
         shutil.copytree(peers.AWS_LC, self.root)
 
     def configure(self) -> None:
-        options = [f"-D{option}" for option in (*_CMAKE, "DISABLE_PERL=ON", "CMAKE_C_FLAGS=-O2")]
-        self.call("cmake", "-S.", "-Bout", "-GUnix Makefiles", "-DCMAKE_BUILD_TYPE=None", *options)
+        self.call("cmake", "-S.", "-Bout", "-GUnix Makefiles", *CMAKE_OPTIONS)
         sources = [*(f"crypto/{name}" for name in _SOURCES), str(_OWN / "aws_lc_data.cc")]
         for source in sources:
             self._compile("-c", source, "-o", f"out/{Path(source).stem}.o")
