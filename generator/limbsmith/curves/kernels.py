@@ -7,13 +7,17 @@ from contextlib import suppress
 from dataclasses import replace
 
 from .. import build
-from ..description.model import Description
+from ..description.model import Description, Formula
 from ..errors import NotNeededError, UnsupportedError
+from ..fields.vector.field import VectorField
+from ..fields.vector.packing import trace_packed
 from ..plan import Plan
 from ..planning.saved import Saved
 from ..planning.search import Search
-from ..results import Backend, Build
+from ..results import Backend, Build, Kernel
 from .plan import CurvePlan
+
+_PACKED_LANES = (2, 4)  # the ladder has four products at a time
 
 
 def build_backend(
@@ -23,12 +27,14 @@ def build_backend(
     ops: Sequence[str],
     own: Saved | None,
 ) -> Build:
-    if backend.lanes > 1 and not curve.wants_batches:
+    packs = curve.packs_ladder and backend.lanes in _PACKED_LANES
+    if backend.lanes > 1 and not (packs or curve.wants_batches):
         raise NotNeededError("the curve has no use for it", key="ops", hint="Name a field's op.")
 
     def with_formulas(search: Search, plan: Plan, base: Build) -> Build:
         if backend.lanes > 1:
-            return base
+            ladder = _packed(search, plan, curve.formulas["ladder"].formula) if packs else ()
+            return replace(base, kernels=(*base.kernels, *ladder))
         language = "c" if backend.target == "c" else "asm"
         kernels = list(base.kernels)
         sizes = {
@@ -44,3 +50,14 @@ def build_backend(
         return replace(base, kernels=tuple(kernels))
 
     return build.build_backend(description, backend, ops, own, with_formulas)
+
+
+def _packed(search: Search, plan: Plan, formula: Formula) -> tuple[Kernel, ...]:
+    """Nothing, unless the limbs are reduced by folding and the formula's sums fit them."""
+    if plan.mul.wrap == "montgomery":
+        return ()
+    try:
+        program = trace_packed(VectorField(search.description, plan), formula)
+    except UnsupportedError:
+        return ()
+    return (search.compiler.kernel(program, search.compiler.compile(program)),)

@@ -52,6 +52,10 @@ class CurvePlan:
         used = (each.constants.items() for each in self.formulas.values())
         return {"one": 1} | {name: value for items in used for name, value in items}
 
+    @property
+    def packs_ladder(self) -> bool:
+        return self.curve.form == "montgomery" and "scalarmult" in self.ops
+
     def fused(self, language: str, mul: int, sqr: int) -> Iterator[str]:
         """The ops worth fusing, on a back end whose products have so many instructions."""
         room = _FUSED_INSTRUCTIONS[language]

@@ -30,6 +30,7 @@ class Op(Enum):
     MONTGOMERY = auto()  # data: modulus, words, steps; reduces one operand or a product of two
     CALL = auto()  # the result of the node's `routine`
     GATHER = auto()  # see `Vector`
+    PERMUTE = auto()  # see `VectorGraph.permute`
 
     # On polynomials over GF(2), which also use LOAD, PARAMETER, WORD, CONSTANT and NONZERO.
     XOR = auto()

@@ -12,6 +12,8 @@ from .graph import Graph
 from .node import Node, Op
 
 ZERO_LANE = -1
+ANY_LANE = -2
+_NO_ARGUMENT = -1
 
 
 class Vector(Node):
@@ -42,6 +44,7 @@ class VectorGraph:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self._known: dict[tuple[Node, ...], Vector] = {}
+        self._permutations: dict[tuple[Pick, ...], int] = {}
 
     def load(self, argument: int, offset: int, size: int, highs: Sequence[int]) -> Vector:
         """Neighbouring words of `size` bytes."""
@@ -62,6 +65,21 @@ class VectorGraph:
         lanes = [pick[0].lanes[pick[1]] if pick else zero for pick in picks]
         indices = [held.index(lane) if lane.polynomial else ZERO_LANE for lane in lanes]
         return self._new(Op.GATHER, sources, indices, lanes)
+
+    def permute(self, picks: Sequence[Pick]) -> Vector:
+        """Mixes the elements of batches. A pick names an element, and None leaves it open.
+
+        One lane stands for all the elements, so the result is an unknown within their bounds.
+        `data` is as for a gather, over elements.
+        """
+        sources = list(dict.fromkeys(pick[0] for pick in picks if pick))
+        if all(pick in (None, (sources[0], at)) for at, pick in enumerate(picks)):
+            return sources[0]
+        number = self._permutations.setdefault(tuple(picks), len(self._permutations))
+        high, low = max(x.high for x in sources), min(x.low for x in sources)
+        unknown = self.graph.load(_NO_ARGUMENT, number, 0, high, min(low, 0))
+        data = [sources.index(x[0]) * len(picks) + x[1] if x else ANY_LANE for x in picks]
+        return self._new(Op.PERMUTE, sources, data, [unknown])
 
     def sum(self, terms: Iterable[tuple[int, Vector]]) -> Vector:
         """Adds one or more terms whose signs are +1 or -1."""

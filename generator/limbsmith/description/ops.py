@@ -8,6 +8,7 @@ from ..errors import InputError
 from .names import unknown
 
 FORMULA = "formula:"
+PACKED = "packed:"  # a formula whose values share the lanes of a batch
 CURVE_FORMULA = "curve_"  # starts the name of each point formula
 CURVE_OPS = ("scalarmult", "scalarmult_base", "scalarmult_vartime")
 

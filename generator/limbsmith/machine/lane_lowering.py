@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ..dag.node import Op, Program, reachable
-from ..dag.vectors import ZERO_LANE, Vector, vector
+from ..dag.vectors import ANY_LANE, ZERO_LANE, Vector, vector
 from .code import Address, Value
 from .lanes import CLEARING_SHIFT, Form, LaneSelector
 from .moves import Schedule
@@ -38,6 +38,8 @@ class _LaneLowering:
         for node in self._nodes:
             loads_wide = node.op is Op.LOAD and node.data[2] == 8
             inherits = any(self._wide[x] for x in _operands(node))
+            if node.op is Op.PERMUTE:  # in the form that memory has, if it fits
+                inherits = program.stores[0].size == 8
             # Lanes of a product are moved only in wide form, however small they are.
             unfolded = node.op is Op.GATHER and len(_operands(node)[0].lanes) > 2
             self._wide[node] = node.bits > 32 or loads_wide or inherits or unfolded
@@ -107,6 +109,10 @@ class _LaneLowering:
                 places = [None if at == ZERO_LANE else divmod(at, size) for at in node.data]
                 picks = [x and (self._value(operands[x[0]], form.wide), x[1]) for x in places]
                 return selector.gather(picks, size, form)
+            case Op.PERMUTE:
+                places = [None if x == ANY_LANE else divmod(x, len(node.data)) for x in node.data]
+                picks = [x and (self._value(operands[x[0]], form.wide), x[1]) for x in places]
+                return selector.permute(picks, form.wide)
             case Op.SHIFT:
                 return selector.shift_right(self._value(operands[0], form.wide), node.data, form)
             case Op.LOW:

@@ -78,6 +78,12 @@ class LaneSelector(ABC):
         is shifted, and by no more bits than lane 0 has to spare."""
         return None
 
+    def permute(self, picks: Sequence[tuple[Value, int] | None], wide: bool) -> Value:
+        """In a batch, an element of some value for each element. None takes any of theirs."""
+        source = next(pick[0] for pick in picks if pick)
+        whole = [pick or (source, at) for at, pick in enumerate(picks)]
+        return self.gather(whole, len(picks), Form(len(picks), wide))
+
     @abstractmethod
     def add(self, left: Value, right: Value, form: Form) -> Value: ...
 

@@ -9,7 +9,7 @@ from itertools import groupby, pairwise
 from .. import gf2x, numbers
 from ..contract import Argument, Contract, Cost
 from ..description import Description
-from ..description.ops import FORMULA
+from ..description.ops import FORMULA, PACKED
 from ..description.steps import show
 from ..results import Subroutine
 from .c_text import signature
@@ -60,6 +60,11 @@ def banner(library: Library) -> list[str]:
 
 
 def meaning(library: Library, op: str) -> list[str]:
+    if op.startswith(PACKED):
+        formula = library.description.formulas[op.removeprefix(PACKED)]
+        outputs, inputs = ", ".join(formula.outputs), ", ".join(formula.inputs)
+        order = f"The lanes of r0 and on hold {outputs}; those of a0 and on hold {inputs}."
+        return _wrap([order, *map(show, formula.steps)])
     if op.startswith(FORMULA):
         return _wrap(map(show, library.description.formulas[op.removeprefix(FORMULA)].steps))
     return [_MEANINGS[op]]

@@ -11,12 +11,18 @@ from ..contract import Argument
 from ..curves.calls import Calls
 from ..curves.comb import entry_bytes
 from ..curves.plan import CurvePlan
-from ..description.ops import FORMULA
+from ..description.ops import CURVE_FORMULA, FORMULA, PACKED
+from ..planning.dispatch import modelled
 from ..results import Backend, Build
+from ..targets import COMPILERS
+from . import batches
 from .c_text import symbols
 from .library import Implementation, Library
 from .platforms import PLATFORMS
 
+_PACKED_LADDER = f"{PACKED}{CURVE_FORMULA}ladder"
+# A ladder step in multiplications of its back end: with one element, and by the number of lanes.
+_LADDER_PRODUCTS = {1: 9.0, 2: 5.8, 4: 3.4}
 _MEANINGS = {
     "scalarmult": "out = scalar * point",
     "scalarmult_base": "out = scalar * the base point",
@@ -66,6 +72,10 @@ class Unit:
         return symbols(self.implementation)
 
     @property
+    def ops(self) -> tuple[str, ...]:
+        return ("scalarmult",) if self.backend.lanes > 1 else self.loops.plan.ops
+
+    @property
     def unfused(self) -> dict[str, Calls]:
         plan = self.loops.plan
         ops = {role: FORMULA + each.formula.name for role, each in plan.formulas.items()}
@@ -85,7 +95,12 @@ class Unit:
 
     def stack_bytes(self, op: str) -> list[int]:
         """Upper estimates for an optimised build and for a plain one."""
-        plan, kernels = self.loops.plan, self.implementation.build.kernels
+        plan, kernels = self.loops.plan, self.build.kernels
+        if self.backend.lanes > 1:  # it calls the API, which may choose any back end of the target
+            peers = self.loops.serving("scalarmult_base", self.backend.target) or self.loops.portable
+            own = max(kernel.stack_bytes for kernel in kernels) + 4 * 8 * self.element.words
+            sizes = zip(*(peer.stack_bytes(op) for peer in peers), strict=True)
+            return [max(each) + -(-own // 16) * 16 for each in sizes]
         entries = (1 << plan.window - 1) + 1 if plan.window and op == "scalarmult" else 0
         element = self.element.words * self.element.word // 8
         data = entries * (5 * element + 24) + _SPARE_ELEMENTS * element
@@ -106,8 +121,9 @@ class Loops:
         form, size = plan.curve.form, library.bytes
         self.units = [Unit(self, each) for each in library.single_element()]
         self.portable = [unit for unit in self.units if unit.backend.target not in PLATFORMS]
-        groups = {t: [unit for unit in self.units if unit.backend.target == t] for t in PLATFORMS}
-        self.by_platform = {target: group for target, group in groups.items() if group}
+        for each in batches.worthwhile(library):
+            if _PACKED_LADDER in each.functions:
+                self._rank(Unit(self, each))
         self.coordinates = "xyzt" if form in ("edwards", "montgomery") else "xyz"
         self.conventions = _MONTGOMERY_ENCODINGS if form == "montgomery" else _ENCODINGS
         self.point_bytes = size if form == "montgomery" else 2 * size
@@ -116,10 +132,19 @@ class Loops:
         self.constants = {name: x.to_bytes(size, "little") for name, x in plan.constants.items()}
         self.constant_time = library.constant_time
 
+    def serving(self, op: str, target: str) -> list[Unit]:
+        """Best first. Only `scalarmult` has loops in lanes."""
+        units = (unit for unit in self.units if unit.backend.target == target)
+        return [unit for unit in units if op == "scalarmult" or unit.backend.lanes == 1]
+
+    def by_platform(self, op: str) -> dict[str, list[Unit]]:
+        return {target: units for target in PLATFORMS if (units := self.serving(op, target))}
+
     @property
     def largest_point(self) -> int:
         """In bytes, and whole chunks."""
-        element = max(unit.element.words * unit.element.word // 8 for unit in self.units)
+        single = (unit for unit in self.units if unit.backend.lanes == 1)
+        element = max(unit.element.words * unit.element.word // 8 for unit in single)
         return -(-4 * max(element, self.library.bytes) // 16) * 16
 
     @property
@@ -173,9 +198,22 @@ class Loops:
                     "constant_time": self.constant_time and op != "scalarmult_vartime",
                 }
                 for unit in self.units
-                for op in plan.ops
+                for op in unit.ops
             ],
         }
+
+    def _rank(self, packed: Unit) -> None:
+        """Puts it ahead of the first back end that it beats, among those for the same cores."""
+
+        cores = COMPILERS[packed.backend].cores
+
+        def cost(unit: Unit) -> float:
+            return _LADDER_PRODUCTS[unit.backend.lanes] * modelled(unit.build, cores)
+
+        rivals = self.serving("scalarmult", packed.backend.target)
+        alike = (unit for unit in rivals if unit.backend.unless in ((), packed.backend.unless))
+        slower = (self.units.index(unit) for unit in alike if cost(unit) > cost(packed))
+        self.units.insert(next(slower, len(self.units)), packed)
 
     def _symbol(self, op: str, unit: Unit | None) -> str:
         return f"{self.library.name}_{op}" + (f"_{unit.backend.name}" if unit else "")

@@ -115,7 +115,7 @@ def _implement(
             contract = driver.contract(description, build)
             contracts[driver.op] = replace(contract, constant_time=steady, lanes=backend.lanes)
     # A curve's fused formulas are not in the API, because only some back ends have them.
-    private = {op: f"{name}_{op.removeprefix(FORMULA)}" for op in kernels if op not in api}
+    private = {op: f"{name}_{op.split(':')[-1]}" for op in kernels if op not in api}
     functions = {
         op: Function(
             symbol=f"{symbol}_{backend.name}",

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable
 
 from ..contract import Argument, Cost
-from ..description.ops import FORMULA
+from ..description.ops import FORMULA, PACKED
 from ..description.steps import show
 from ..results import Backend
 from . import batches, curves
@@ -44,7 +44,7 @@ def manifest(library: Library, files: Iterable[str]) -> str:
                 "steps": "\n".join(map(show, formula.steps)),
             }
             for name, formula in description.formulas.items()
-            if FORMULA + name in made
+            if {FORMULA + name, PACKED + name} & made
         },
         **({"curve": curves.loops(library).manifest()} if library.curve else {}),
     }

@@ -32,10 +32,11 @@ def is_slower(wider: Build, narrower: Build) -> bool:
         return wider.measured.cycles / ours > narrower.measured.cycles / theirs
     # Only the cores that can run the wider one have the choice.
     cores = COMPILERS[wider.backend].cores
-    return _modelled(wider, cores) / ours > _MODEL_ERROR * _modelled(narrower, cores) / theirs
+    return modelled(wider, cores) / ours > _MODEL_ERROR * modelled(narrower, cores) / theirs
 
 
-def _modelled(build: Build, cores: tuple[Core, ...]) -> float:
+def modelled(build: Build, cores: tuple[Core, ...]) -> float:
+    """The cycles of a product and a square together."""
     names = tuple(core.name for core in cores)
     if names not in build.modelled:
         costs = (COMPILERS[build.backend].cost(function, cores) for function in build.products)

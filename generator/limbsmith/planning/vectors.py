@@ -27,12 +27,13 @@ _SHORT_C_BITS = 16
 def vector_search(description: Description, compiler: Compiler, unit: VectorUnit) -> Search:
     gap = ((1 << description.bits) - description.modulus).bit_length()
     wraps = not description.reduction and folds(description)
+    is_short = gap <= _SHORT_C_BITS
     most = _MOST_PACKS * unit.rows * (unit.multiplier - 4)
     if description.boundary:
         cause = "a host's functions have scalar kernels only"
     elif description.bits > most:
         cause = f"its kernels are unrolled, and serve at most {most} bits"
-    elif wraps and (not unit.batch or description.limbs or gap <= _SHORT_C_BITS):
+    elif wraps and (not unit.batch or description.limbs or description.curve or is_short):
         return FoldingSearch(description, compiler)
     elif not unit.batch:
         cause = "it serves only a modulus 2^k - c, reduced by folding"

@@ -133,8 +133,8 @@ def _contract(top: Mapping[str, Any], kernel: Mapping[str, Any]) -> Contract:
     lanes = _number(kernel.get("lanes", 1))
     _require(lanes >= 1, "lanes must be at least 1")
     formula = None
-    if op.startswith("formula:"):
-        entry = top["formulas"][op.removeprefix("formula:")]
+    if op.startswith(("formula:", "packed:")):
+        entry = top["formulas"][op.partition(":")[2]]
         formula = Formula(tuple(entry["inputs"]), tuple(entry["outputs"]), str(entry["steps"]))
     arguments = tuple(_argument(each, at, lanes) for at, each in enumerate(kernel["args"]))
     _require(len({each.name for each in arguments}) == len(arguments), "two arguments share a name")

@@ -88,6 +88,8 @@ def claims(contract: Contract, outcome: Outcome) -> list[Claim]:
         raise Unproved("readable", f"the op {contract.op} has no specification")
     inputs = _operands(each for each in contract.arguments if each.is_input)
     outputs = _operands(each for each in contract.arguments if each.is_output)
+    if contract.op.startswith("packed:"):
+        return [_packed_claim(contract, formula, ring, outcome)]
     if (len(inputs), len(outputs)) != (len(formula.inputs), len(formula.outputs)):
         raise Unproved("readable", f"the arguments are not those of {contract.op}")
     is_element = [group[0].type in ("element", "word") for group in inputs + outputs]
@@ -105,6 +107,24 @@ def claims(contract: Contract, outcome: Outcome) -> list[Claim]:
         )
         for lane in range(contract.lanes)
     ]
+
+
+def _packed_claim(contract: Contract, formula: Formula, ring: Ring, outcome: Outcome) -> Claim:
+    """The formula's values fill the arguments' lanes in order. Spare lanes of inputs stay free."""
+    inputs, outputs = (
+        [
+            _number([argument], arrays, lane)
+            for argument in contract.arguments
+            if argument.role == role
+            for lane in range(contract.lanes)
+        ]
+        for role, arrays in (("in", outcome.inputs), ("out", outcome.outputs))
+    )
+    if len(inputs) < len(formula.inputs) or len(outputs) < len(formula.outputs):
+        raise Unproved("readable", f"the arguments are not those of {contract.op}")
+    expected = parse(formula, ring, [contract.scale] * len(formula.inputs + formula.outputs))
+    op = contract.op.replace("packed:", "formula:")
+    return Claim(op, ring, tuple(inputs), tuple(outputs[: len(expected)]), expected, None)
 
 
 def _operands(arguments: Iterable[Argument]) -> list[list[Argument]]:

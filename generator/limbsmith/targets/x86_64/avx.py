@@ -41,6 +41,8 @@ _FUSED = {
     )
     for high in (False, True)
 }
+_CHOOSE = Opcode("vpternlogq {o0}, {i1}, {i2}, {i3}", (_TIED,), (V, V, VM, R), "vector")
+_SECOND_WHERE_THIRD = 0xD8
 
 
 @cache
@@ -144,6 +146,24 @@ class AvxSelector(LaneSelector):
             else:
                 parts.append(self._narrow_lanes(source, lanes, form))
         return reduce(lambda x, y: self._bitwise("or", x, y), parts)
+
+    def permute(self, picks: Sequence[Pick], wide: bool) -> Value:
+        total = None
+        for source in dict.fromkeys(pick[0] for pick in picks if pick):
+            lanes = [pick[1] if pick and pick[0] is source else None for pick in picks]
+            places = [at if lane is None else lane for at, lane in enumerate(lanes)]
+            moved = self._wide_lanes(source, places, len(picks))
+            taken = [lane is not None for lane in lanes]
+            if total is None:
+                total = moved
+            elif self._evex:
+                mask = self.constant([_ONES * x for x in taken], _QUAD)
+                total = self.one(_CHOOSE, total, moved, mask, _SECOND_WHERE_THIRD)
+            else:
+                control = sum(3 * x << 2 * at for at, x in enumerate(taken))
+                total = self.one(_row("vpblendd", "vector", V, VM, R), total, moved, control)
+        assert total is not None
+        return total
 
     def gather_raised(
         self, pair: Value, lanes: Sequence[int], bits: Sequence[int], form: Form

@@ -1,0 +1,99 @@
+#include "peer.h"
+
+#include <dlfcn.h>
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+
+namespace limbsmith {
+namespace {
+
+using Handle = void*;
+constexpr Handle kNone = nullptr;
+
+template <class Result, class... Arguments>
+auto Find(Handle library, const char* name) {
+  Handle function = dlsym(library, name);
+  if (!function) throw std::runtime_error(std::string("the peer has no ") + name);
+  return reinterpret_cast<Result (*)(Arguments...)>(function);
+}
+
+template <class Result = Handle, class... Arguments>
+Result Call(Handle library, const char* name, Arguments... arguments) {
+  return Find<Result, Arguments...>(library, name)(arguments...);
+}
+
+// AWS-LC's X25519 is s2n-bignum's.
+PeerWork PlainX25519(Handle library, bool fixed, const Bytes& scalar, const Bytes& point) {
+  const auto out = std::make_shared<Bytes>(point.size());
+  const auto base = Find<void, uint8_t*, const uint8_t*>(library, "X25519_public_from_private");
+  const auto any = Find<int, uint8_t*, const uint8_t*, const uint8_t*>(library, "X25519");
+  const auto run = [=] {
+    fixed ? base(out->data(), scalar.data()) : void(any(out->data(), scalar.data(), point.data()));
+  };
+  run();
+  return {run, *out};
+}
+
+PeerWork Montgomery(Handle library, int id, bool fixed, const Bytes& scalar, const Bytes& point) {
+  const auto out = std::make_shared<Bytes>(point.size());
+  const auto key = [=](const char* maker, const Bytes& bytes) {
+    return Call(library, maker, id, kNone, bytes.data(), bytes.size());
+  };
+  Handle context =
+      Call(library, "EVP_PKEY_CTX_new", key("EVP_PKEY_new_raw_private_key", scalar), kNone);
+  Call<int>(library, "EVP_PKEY_derive_init", context);
+  Call<int>(library, "EVP_PKEY_derive_set_peer", context, key("EVP_PKEY_new_raw_public_key", point));
+  const auto derive = Find<int, Handle, uint8_t*, size_t*>(library, "EVP_PKEY_derive");
+  const auto run = [=] {
+    size_t size = out->size();
+    if (!fixed) return void(derive(context, out->data(), &size));
+    Handle pair = key("EVP_PKEY_new_raw_private_key", scalar);
+    Call<int>(library, "EVP_PKEY_get_raw_public_key", pair, out->data(), &size);
+    Call<void>(library, "EVP_PKEY_free", pair);
+  };
+  run();
+  return {run, *out};
+}
+
+PeerWork Cubic(Handle library, int id, const curve_row& row, const Bytes& scalar, Bytes point) {
+  Handle group = Call(library, "EC_GROUP_new_by_curve_name", id);
+  if (!group) return {};
+  Handle context = Call(library, "BN_CTX_new");
+  Handle k = Call(library, "BN_bin2bn", scalar.data(), scalar.size(), kNone);
+  Handle from = Call(library, "EC_POINT_new", group), to = Call(library, "EC_POINT_new", group);
+  const auto multiply =
+      Find<int, Handle, Handle, Handle, Handle, Handle, Handle>(library, "EC_POINT_mul");
+  const auto encode =
+      Find<size_t, Handle, Handle, int, uint8_t*, size_t, Handle>(library, "EC_POINT_point2oct");
+  constexpr int kUncompressed = 4;
+  point.insert(point.begin(), kUncompressed);
+  if (row.is_same_curve) {
+    Call<int>(library, "EC_POINT_oct2point", group, from, point.data(), point.size(), context);
+  } else {
+    multiply(group, from, k, kNone, kNone, context);
+  }
+  const auto out = std::make_shared<Bytes>(point.size());
+  const auto run = [=, fixed = row.fixed != nullptr] {
+    multiply(group, to, fixed ? k : kNone, fixed ? kNone : from, fixed ? kNone : k, context);
+    encode(group, to, kUncompressed, out->data(), out->size(), context);
+  };
+  run();
+  return {run, Bytes(out->begin() + 1, out->end())};
+}
+
+}  // namespace
+
+PeerWork PrepareWork(const curve_row& row, const Bytes& scalar, const Bytes& point) {
+  Handle library = *row.library ? dlopen(row.library, RTLD_NOW | RTLD_LOCAL) : nullptr;
+  if (!library) return {};
+  const std::string curve = row.peer_curve;
+  if (curve == "X25519" && dlsym(library, "X25519_public_from_private"))
+    return PlainX25519(library, row.fixed, scalar, point);
+  const int id = Call<int>(library, "OBJ_sn2nid", row.peer_curve);
+  return curve[0] == 'X' ? Montgomery(library, id, row.fixed, scalar, point)
+                         : Cubic(library, id, row, scalar, point);
+}
+
+}  // namespace limbsmith

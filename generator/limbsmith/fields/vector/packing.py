@@ -1,0 +1,122 @@
+"""One formula on a back end that has an element in each lane.
+
+The lanes hold different values of the formula. Arithmetic is traced once for them all, and a shuffle
+gives a new unknown that is bounded by what it picks from. Inputs and outputs fill the lanes of the
+arguments in their order.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+
+from ...contract import Contract
+from ...dag.node import Node, Program
+from ...dag.vectors import Vector
+from ...description.model import Formula
+from ...description.ops import PACKED
+from ..field import Element
+from .field import VectorField
+from .packs import single
+from .rounds import in_rounds
+from .routing import Layer, Mix, Round, route
+
+
+class _Tracer:
+    def __init__(self, field: VectorField, inputs: Sequence[Element]) -> None:
+        self.groups = list(inputs)
+        self.roots: list[Node] = []
+        self._field = field
+        self._packs = field.packs
+        self._vectors = field.packs.vectors
+        self._bias = cache(self._bias_for)
+
+    def run(self, step: Round) -> None:
+        field, jobs = self._field, step.jobs
+        field.step("shuffle the operands")
+        self.groups.append(left := self.mix(step.left))
+        self.groups.append(right := self.mix(step.right) if step.right else left)
+        field.step(f"{sum(map(bool, jobs))} products, one in each lane")
+        parts = {
+            factor: field.combine([(factor, left)]) if factor else self._product(left, right)
+            for factor in dict.fromkeys(job.factor for job in jobs if job)
+        }
+        columns, *others = parts.values()
+        if others:
+            with field.graph.product():
+                limbs = {factor: field.limbs(part) for factor, part in parts.items()}
+            columns = [
+                self._blend([job and limbs[job.factor][at] for job in jobs])
+                for at in range(len(columns))
+            ]
+        self.groups.append(field.reduce(columns))
+        self.roots += field.limbs(self.groups[-1])
+
+    def mix(self, mix: Mix) -> Element:
+        """A limb at a time, so that few registers are in use."""
+        limbs = []
+        for at in range(self._packs.count):
+            picks = self._layer(mix.copied, at)
+            if mix.layers:
+                zeros = [self._vectors.constant([0]) if x else None for x in mix.summed]
+                layers = (zip(self._layer(x, at), zeros, strict=True) for x in mix.layers)
+                parts = [self._blend([pick or zero for pick, zero in layer]) for layer in layers]
+                total = self._packs.node(self._field.ring.add(parts))
+                picks = [total if x else pick for x, pick in zip(mix.summed, picks, strict=True)]
+            limbs.append(self._blend(picks))
+        return limbs
+
+    def _product(self, left: Element, right: Element) -> Element:
+        """Only one operand is scaled by the wrap factor, and the tighter has more room for it."""
+        field = self._field
+        tighter, looser = sorted((left, right), key=lambda x: field.limbs(x)[0].high)
+        return field.multiply(tighter, looser)
+
+    def _layer(self, layer: Layer, limb: int) -> list[Node | None]:
+        """For each lane, a vector that has its term in that lane."""
+        vectors, picks = self._vectors, list[Node | None]()
+        for term in layer:
+            if term is None:
+                picks.append(None)
+                continue
+            source = self._packs.node(self.groups[term.group][limb])
+            same = [x if x and x.group == term.group else None for x in layer]
+            moved = vectors.permute([x and (source, x.lane) for x in same])
+            value = {moved: term.weight}
+            if term.weight < 0:
+                bias = self._bias(term.group, -term.weight)[limb]
+                value = self._field.ring.add([bias, value])
+            picks.append(self._packs.node(value))
+        return picks
+
+    def _bias_for(self, group: int, weight: int) -> Element:
+        highs = [weight * limb.high for limb in self._field.limbs(self.groups[group])]
+        return self._packs.constant(self._field.radix.bias(highs))
+
+    def _blend(self, picks: Sequence[Node | None]) -> dict[Node, int]:
+        lanes = [(x, at) if isinstance(x, Vector) else None for at, x in enumerate(picks)]
+        return single(self._vectors.permute(lanes))
+
+
+def trace_packed(field: VectorField, formula: Formula) -> Program:
+    lanes = field.unit.lanes
+    rounds, outputs = in_rounds(formula, lanes)
+    routed, mixes = route(rounds, len(formula.inputs), outputs, lanes)
+    # The loops feed outputs back as they are, so an input needs no room for sums.
+    bounds, inputs = field.produced, range(-(-len(formula.inputs) // lanes))
+    arguments = [field.argument(f"r{at}", "out", bounds) for at in range(len(mixes))]
+    arguments += [field.argument(f"a{at}", "in", bounds) for at in inputs]
+    tracer = _Tracer(field, [field.load(len(mixes) + at, bounds) for at in inputs])
+    for step in routed:
+        tracer.run(step)
+    field.step("shuffle the outputs")
+    results = [field.reduce(tracer.mix(mix)) for mix in mixes]
+    stores = [x for at, result in enumerate(results) for x in field.store(at, result, bounds)]
+    contract = Contract(
+        PACKED + formula.name,
+        tuple(arguments),
+        decomposition=str(field.plan.mul.decomposition),
+        cost=field.cost(tracer.roots),
+        scale=field.scale,
+    )
+    return field.finished(Program(contract, tuple(stores), None, field.plan.mul.shared_first))

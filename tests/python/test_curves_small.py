@@ -1,0 +1,172 @@
+"""Curves small enough to count, where the exceptional cases of every formula are easy to reach."""
+
+import os
+from functools import cache
+from itertools import count
+from random import Random
+
+import pytest
+from curve_programs import CurveProgram
+from curve_reference import Reference
+from running import CROSS
+
+import limbsmith
+
+LONG = bool(os.environ.get("LIMBSMITH_LONG"))
+P, Q, LONG_P, GF = 2**17 - 1, 65537, 2**26 - 5, 2**17 + 2**3 + 1
+
+# The form, the modulus, a, the least b or d, what the cofactor must be a multiple of, and choices.
+SHAPES = {
+    "prime_order": ("weierstrass", P, P - 3, 2, 1, {}),
+    "a_is_zero": ("weierstrass", P, 0, 2, 12, {"window": 2, "teeth": 1}),
+    "long_coefficients": ("weierstrass", LONG_P, 2**25 - 9, 2**24 + 5, 1, {"window": 6}),
+    "tiny_order": ("weierstrass", Q, 5, 2, 20, {"window": 4}),
+    "complete": ("edwards", P, 1, 3, 4, {}),
+    "square_d": ("edwards", Q, Q - 1, 4, 8, {"window": 3}),
+    "non_square_a": ("edwards", LONG_P, LONG_P - 1, 2**25 + 7, 4, {}),
+    "montgomery": ("montgomery", P, 6, 0, 8, {}),
+    "odd_a": ("montgomery", LONG_P, 7, 0, 4, {"table_bytes": 1024}),
+    "a_is_one": ("binary", GF, 1, 2, 2, {}),
+    "koblitz": ("binary", GF, 0, 1, 4, {"shared_products": False}),
+    "long_a": ("binary", GF, 0x1ABCD, 0x12345, 6, {"teeth": 2}),
+}
+
+
+def _factors(number):
+    least = next((x for x in range(2, int(number**0.5) + 1) if number % x == 0), number)
+    return [least, *_factors(number // least)] if number > 1 else []
+
+
+def _some_points(reference, chance):
+    """Each starts from a random x, and solves for y."""
+    f, cubic, points = reference.field, reference.cubic, []
+    while len(points) < 6:
+        x = chance.randrange(1, f.size)
+        if reference.form == "binary":
+            term, root = f.div(cubic.right(x), f.mul(x, x)), 0
+            for at in range(reference.bits):
+                term, root = f.mul(term, term), root ^ term * (1 - at % 2)
+            roots = [f.mul(root, x)]
+        else:
+            square = f.div(cubic.right(x), cubic.twist)
+            roots = [pow(square, (f.size + 1) // 4, f.size)] if f.size % 4 == 3 else range(300)
+        points += [(x, y) for y in roots if cubic.left(x, y) == cubic.right(x)][:1]
+    return points
+
+
+@cache
+def small_curve(shape):
+    """Its description, and points of every order that was found."""
+    form, modulus, a, b, multiple, choices = SHAPES[shape]
+    for step in count():
+        coefficients = {"a": a + 4 * step} if form == "montgomery" else {"a": a}
+        if form != "montgomery":
+            coefficients["d" if form == "edwards" else "b"] = b * (step + 1) ** 2 % modulus
+        if form in ("weierstrass", "binary"):
+            coefficients["b"] = b + step
+        reference = Reference(form, modulus, *coefficients.values())
+        points = _some_points(reference, Random(step))
+        size = reference.cubic.count_points(points) or 1
+        order = 5 if shape == "tiny_order" else max(_factors(size), default=2)
+        fits = size == order if multiple == 1 else size // order % multiple == 0
+        base = reference.cubic.multiple(size // order, points[0])
+        if order > 2 and size % order == 0 and fits and base:
+            break
+    divisors = [x for x in range(1, 200) if size % x == 0]
+    points += [reference.cubic.multiple(size // x, point) for x in divisors for point in points]
+    affine = dict.fromkeys(filter(None, map(reference.from_cubic, points)))
+    curve = {
+        "form": form,
+        **coefficients,
+        "base": list(reference.from_cubic(base))[: 1 if form == "montgomery" else 2],
+        "order": order,
+        "cofactor": size // order,
+        **choices,
+    }
+    field = {"polynomial": hex(modulus)} if form == "binary" else {"modulus": modulus}
+    return {"name": "toy", **field, "curve": curve}, list(affine)[:24]
+
+
+def _cases(program, points, chance):
+    reference, order, top = program.reference, program.order, 256 ** program.curve["scalar_bytes"]
+    multiples = {k * order for k in (0, 1, 2, 3, program.cofactor, top // order)}
+    near = [x + step for x in multiples for step in range(-66, 67)]
+    spread = [chance.randrange(top) for _ in range(30)]
+    # Each of these has a neighbour of the order as its top bits.
+    spread += [(order + x << shift) + x for shift in range(1, 8) for x in range(-12, 13)]
+    pairs = [(k, program.base) for k in near + spread]
+    for x, y in points:
+        scalars = [*range(-2, 10), *chance.sample(near, 8), *chance.sample(spread, 8)]
+        pairs += [(k, reference.encode(x, y)) for k in scalars]
+    (x, y), size, full = points[0], reference.field.size, 256**reference.length - 1
+    strange = [(x, y ^ 1), (x ^ 1, y), (x + size, y), (x, y + size), (0, 0), (full, full), (1, 0)]
+    strange += [(size - 1, 0), (size, 1), *((chance.randrange(size), 1) for _ in range(20))]
+    return pairs + [(chance.randrange(top), reference.encode(*point)) for point in strange]
+
+
+def _targets():
+    """Every shape in C, and each in assembly on one target, or on all in a long run."""
+    for at, shape in enumerate(SHAPES):
+        yield shape, "c"
+        yield from ((shape, x) for k, x in enumerate(CROSS) if LONG or k == at % 4)
+
+
+@pytest.mark.parametrize(("shape", "target"), list(_targets()))
+def test_every_kind_of_scalar_and_point(shape, target, tmp_path):
+    description, points = small_curve(shape)
+    program = CurveProgram(limbsmith.generate(description, targets=target), tmp_path, target)
+    program.check_against_reference(_cases(program, points, Random(shape)))
+
+
+@pytest.mark.parametrize(
+    ("shape", "change", "message"),
+    [
+        ("prime_order", {"a": -3, "b": 2}, "curve: is singular"),
+        ("complete", {"d": 1}, "curve: is singular"),
+        ("montgomery", {"a": -2}, "curve: is singular"),
+        ("a_is_one", {"b": 0}, "curve: is singular"),
+        ("prime_order", {"base": [1, 1]}, "curve.base: is not on the curve"),
+        ("complete", {"base": [2, 3]}, "curve.base: is not on the curve"),
+        ("complete", {"base": [0, 1]}, "curve.base: is the neutral point"),
+        ("montgomery", {"base": [-1], "a": 1}, "curve.base: is not on the curve, but on its twist"),
+        ("a_is_one", {"base": ["x^3 + 1", 1]}, "curve.base: is not on the curve"),
+        ("a_is_one", {"base": [2**17, 1]}, "curve.base: 131072 is out of the field's range"),
+        ("montgomery", {"base": [1, 2]}, "curve.base: expected"),
+        *((shape, {"order": 101}, "curve.order: is not the order") for shape in SHAPES),
+        ("tiny_order", {"order": 15}, "curve.order: is not an odd prime"),
+        ("prime_order", {"order": 0}, "curve.order: is not positive"),
+        ("prime_order", {"cofactor": 2}, "curve.cofactor: is wrong"),
+        ("prime_order", {"form": "hessian"}, "curve.form: unknown form"),
+        ("prime_order", {"form": "binary"}, "curve.form: binary needs a binary field"),
+        ("prime_order", {"d": 1}, "unknown key"),
+        ("prime_order", {"a": 1.5}, "curve.a: expected a number"),
+        ("prime_order", {"window": 9}, "curve.window: expected a number from 2 to 6"),
+        ("prime_order", {"teeth": 8, "table_bytes": 1024}, "no comb with that many teeth fits"),
+    ],
+)
+def test_a_wrong_curve_is_refused(shape, change, message):
+    description, _ = small_curve(shape)
+    with pytest.raises(limbsmith.InputError, match=message):
+        limbsmith.generate(description | {"curve": description["curve"] | change}, targets="c")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"modulus": 3 * P}, "modulus: is not prime"),
+        ({"ops": ["scalarmult_vartime"]}, "unknown op"),
+        ({"formulas": {"curve_add": {"inputs": "x", "outputs": "y", "steps": "y = x"}}}, "keeps"),
+    ],
+)
+def test_a_curve_needs_a_fitting_description(change, message):
+    with pytest.raises(limbsmith.InputError, match=message):
+        limbsmith.generate(small_curve("prime_order")[0] | change, targets="c")
+
+
+@pytest.mark.parametrize("shape", ["prime_order", "square_d", "montgomery", "a_is_one"])
+@pytest.mark.parametrize("op", ["scalarmult", "scalarmult_base"])
+def test_one_op_alone_compiles_cleanly_with_clang(shape, op, tmp_path):
+    generated = limbsmith.generate(small_curve(shape)[0], targets="c", ops=op)
+    program = CurveProgram(generated, tmp_path, "c", compiler="clang")
+    assert {function["op"] for function in program.curve["functions"]} == {op}
+    program.check_against_reference([(12345, program.base)])
