@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from .. import build
 from ..description.model import Description, Formula
@@ -14,10 +15,11 @@ from ..fields.vector.packing import trace_packed
 from ..plan import Plan
 from ..planning.saved import Saved
 from ..planning.search import Search
-from ..results import Backend, Build, Kernel
+from ..results import Backend, Build
 from .plan import CurvePlan
 
 _PACKED_LANES = (2, 4)  # the ladder has four products at a time
+_LAYOUTS_TRIED = 4
 
 
 def build_backend(
@@ -32,32 +34,49 @@ def build_backend(
         raise NotNeededError("the curve has no use for it", key="ops", hint="Name a field's op.")
 
     def with_formulas(search: Search, plan: Plan, base: Build) -> Build:
-        if backend.lanes > 1:
-            ladder = _packed(search, plan, curve.formulas["ladder"].formula) if packs else ()
-            return replace(base, kernels=(*base.kernels, *ladder))
-        language = "c" if backend.target == "c" else "asm"
-        kernels = list(base.kernels)
-        sizes = {
-            kernel.contract.op: sum(
-                each.instructions or len(each.body["c"])
-                for each in (kernel, *(routine.kernel for routine in kernel.routines))
-            )
-            for kernel in kernels
-        }
-        for op in curve.fused(language, sizes["mul"], sizes["sqr"]):
-            with suppress(UnsupportedError):  # calls of the field's kernels do as well
-                kernels += build.build_planned(search, plan, [op]).kernels
-        return replace(base, kernels=tuple(kernels))
+        if packs:
+            return _with_packed(search, plan, base, curve.formulas["ladder"].formula)
+        return _with_fused(search, plan, base, curve) if backend.lanes == 1 else base
 
     return build.build_backend(description, backend, ops, own, with_formulas)
 
 
-def _packed(search: Search, plan: Plan, formula: Formula) -> tuple[Kernel, ...]:
-    """Nothing, unless the limbs are reduced by folding and the formula's sums fit them."""
-    if plan.mul.wrap == "montgomery":
-        return ()
-    try:
-        program = trace_packed(VectorField(search.description, plan), formula)
-    except UnsupportedError:
-        return ()
-    return (search.compiler.kernel(program, search.compiler.compile(program)),)
+def _with_fused(search: Search, plan: Plan, base: Build, curve: CurvePlan) -> Build:
+    kernels = list(base.kernels)
+    sizes = {
+        kernel.contract.op: sum(
+            each.instructions or len(each.body["c"])
+            for each in (kernel, *(routine.kernel for routine in kernel.routines))
+        )
+        for kernel in kernels
+    }
+    language = "c" if base.backend.target == "c" else "asm"
+    for op in curve.fused(language, sizes["mul"], sizes["sqr"]):
+        with suppress(UnsupportedError):  # calls of the field's kernels do as well
+            kernels += build.build_planned(search, plan, [op]).kernels
+    return replace(base, kernels=tuple(kernels))
+
+
+def _with_packed(search: Search, plan: Plan, base: Build, formula: Formula) -> Build:
+    """The formula chooses the layout, because its sums may want more room than a product does."""
+    compiler, trials = search.compiler, []
+    for each in _plans_for_packing(search, plan) if plan.mul.wrap != "montgomery" else ():
+        with suppress(UnsupportedError):
+            program = trace_packed(VectorField(search.description, each), formula)
+            function = compiler.compile(program)
+            trials.append((compiler.cost(function), each, program, function))
+    for _, each, program, function in sorted(trials, key=lambda trial: trial[0]):
+        with suppress(UnsupportedError):
+            ops = [kernel.contract.op for kernel in base.kernels]
+            chosen = base if each == plan else build.build_planned(search, each, ops)
+            return replace(chosen, kernels=(*chosen.kernels, compiler.kernel(program, function)))
+    return base
+
+
+def _plans_for_packing(search: Search, plan: Plan) -> Iterator[Plan]:
+    """The product's own plan, and then roomier layouts with the wrap factor in the matrix."""
+    yield plan
+    if plan.mul.wrap == "operands":
+        return
+    others = (x for x in search.representations() if x.headroom == "outputs")
+    yield from islice((x for x in others if len(x.layout) >= len(plan.layout)), _LAYOUTS_TRIED)

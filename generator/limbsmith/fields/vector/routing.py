@@ -10,6 +10,7 @@ from typing import NamedTuple
 from .rounds import Form, Job
 
 Lanes = tuple[Form | None, ...]  # what each lane must hold, or None if it does not matter
+_CROSSING_COST = 1  # more, for a shuffle between the halves of a register
 
 
 class Term(NamedTuple):
@@ -43,8 +44,10 @@ class Mix:
 def _cost(layer: Layer) -> int:
     terms = [(at, term) for at, term in enumerate(layer) if term]
     moved = {term.group for at, term in terms if term.lane != at}
+    crossing = {term.group for at, term in terms if term.lane // 2 != at // 2}
     parts = {(term.group, term.weight) for _, term in terms}
-    return len(moved) + sum(weight != 1 for _, weight in parts) + len(parts) - 1
+    shuffles = len(moved) + _CROSSING_COST * len(crossing)
+    return shuffles + sum(weight != 1 for _, weight in parts) + len(parts) - 1
 
 
 @dataclass(frozen=True)

@@ -151,9 +151,7 @@ class AvxSelector(LaneSelector):
         total = None
         for source in dict.fromkeys(pick[0] for pick in picks if pick):
             lanes = [pick[1] if pick and pick[0] is source else None for pick in picks]
-            places = [at if lane is None else lane for at, lane in enumerate(lanes)]
-            moved = self._wide_lanes(source, places, len(picks))
-            taken = [lane is not None for lane in lanes]
+            moved, taken = self._shuffled(source, lanes), [lane is not None for lane in lanes]
             if total is None:
                 total = moved
             elif self._evex:
@@ -249,6 +247,24 @@ class AvxSelector(LaneSelector):
             return self.shift_right(pair, counts, _QUAD) if any(counts) else pair
         moved = self._dwords(pair, [lane or 0 for lane in lanes] * 2)
         return self._only(moved, lanes, form)
+
+    def _shuffled(self, source: Value, lanes: Sequence[int | None]) -> Value:
+        """The cheapest shuffle that agrees with the lanes that are not None."""
+
+        def agrees(*places: int) -> bool:
+            return all(lane in (None, place) for lane, place in zip(lanes, places, strict=True))
+
+        if agrees(0, 1, 2, 3):
+            return source
+        for x, y in ((0, 0), (1, 0), (1, 1)):
+            if agrees(x, y, 2 + x, 2 + y):
+                return self._dwords(source, (2 * x, 2 * x + 1, 2 * y, 2 * y + 1))
+        for x, y in ((0, 0), (1, 0), (1, 1)):
+            if agrees(2 * x, 2 * x + 1, 2 * y, 2 * y + 1) and not self._evex:
+                halves = _row("vperm2i128", "cross shuffle", V, V, R)
+                return self.one(halves, source, source, x | y << 4)
+        places = [at if lane is None else lane for at, lane in enumerate(lanes)]
+        return self._wide_lanes(source, places, len(lanes))
 
     def _wide_lanes(self, source: Value, lanes: Sequence[int | None], source_lanes: int) -> Value:
         places = [at if lane is None else lane for at, lane in enumerate(lanes)]
