@@ -48,7 +48,10 @@ class AvxCompiler(X86Compiler):
 
 
 class DigitCompiler(X86Compiler):
-    """Scalar code, which calls routines in 512-bit registers for its long products."""
+    """Scalar code, which calls routines in 512-bit registers for its long products.
+
+    It leaves ADX alone: hardly any scalar product is left, and Bochs could not test it.
+    """
 
     lanes = DigitSelector
     digits = VectorUnit(52, 8)
@@ -68,7 +71,7 @@ COMPILERS = (
             "x86-64 with AVX-512 IFMA, for long numbers",
             ("prime", "integer"),
             64,
-            ("bmi2", "adx", *_IFMA),
+            _IFMA,
         ),
         (ZEN4,),
     ),
