@@ -81,10 +81,12 @@ class Explorer:
     def rank_again(self) -> None:
         """Races the best against the baseline, since a figure that won once was partly luck."""
         for op in PRODUCTS if self._workshop.machine else ():
-            entries = self._pool.ranked(op, 1.1)[:5]
+            near, leaders = self._pool.ranked(op, 1.1), [x[op] for x in self._pool.leaders()[:3]]
+            entries = [entry for at, entry in enumerate(near) if at < 4 or entry in leaders]
             figures = self._against_baseline([self._rebuilt(x) for x in entries], FINAL)
             for entry, cycles in zip(entries, figures, strict=True):
-                entry.cycles = cycles
+                # Rankings change with a sibling thread's load, so earlier figures still count.
+                entry.cycles = (entry.cycles + cycles) / 2
 
     def _survey(self, clock: Clock) -> None:
         """Tries more and more limbs, until two counts in a row have brought nothing."""

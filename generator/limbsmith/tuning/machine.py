@@ -6,6 +6,8 @@ import os
 import re
 import shlex
 from collections.abc import Mapping, Sequence
+from operator import truediv
+from statistics import median
 
 from .. import resources
 from ..description import Description
@@ -25,6 +27,8 @@ _ARM_PARTS = {
     "0xd0c": "Neoverse N1",
     "0xd4f": "Neoverse V2",
 }
+# A ratio can differ by several percent from one process to the next, so a race has several.
+_RUNS = 3
 _IDENTIFY = "head -n 40 /proc/cpuinfo || sysctl -n machdep.cpu.brand_string hw.model"
 
 
@@ -59,13 +63,14 @@ class Machine:
         named = {f"limbsmith_candidate_{at}": kernel for at, kernel in enumerate(kernels)}
         files = {"kernels.S": assembly_file(description, named), "table.c": _table([*named])}
         self._run(f"{self._cc} -o timer timer.o table.c kernels.S", files, "cannot build kernels")
-        command = f"{self._launcher} ./timer {mode} {size} {pairs} >times"
-        self._run(command, {}, "cannot run kernels")
-        cycles = self._run("cat times", {}, "it has no cat").split()
-        if len(cycles) != len(kernels) or not all(re.fullmatch(r"[0-9.]+", x) for x in cycles):
+        runs = " && ".join([f"./timer {mode} {size} {-(-pairs // _RUNS)}"] * _RUNS)
+        self._run(f"{self._launcher} sh -c '{runs}' >times", {}, "cannot run kernels")
+        words, count = self._run("cat times", {}, "it has no cat").split(), len(kernels)
+        if len(words) != _RUNS * count or not all(re.fullmatch(r"\d+\.\d+", x) for x in words):
             hint = "Give a command that runs its arguments, and prints nothing itself."
             raise InputError("the timer's figures did not come back", key="--launcher", hint=hint)
-        return [float(x) for x in cycles]
+        columns = [[*map(float, words[at::count])] for at in range(count)]
+        return [min(columns[0]) * median(map(truediv, column, columns[0])) for column in columns]
 
     def _run(self, command: str, files: Mapping[str, str], cause: str) -> str:
         status, output = self._shell.run(command, files)
