@@ -18,7 +18,7 @@ from .printing import print_function
 from .registers import VectorRegisters, X86Registers
 from .selection import AdxSelector, X86Selector
 
-_IFMA = ("avx512f", "avx512vl", "avx512ifma")
+_IFMA = ("avx512f", "avx512vl", "avx512bw", "avx512ifma")
 
 
 class X86Compiler(Compiler):
