@@ -3,7 +3,6 @@
 import shutil
 
 import pytest
-
 from scripts import mca
 from scripts.forwarding import REGISTERS, Step, chained
 from scripts.modelled import cycles_per_call
