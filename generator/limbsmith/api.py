@@ -97,7 +97,7 @@ def generate(
             builder = partial(curve_kernels.build_backend, curve) if curve else build.build_backend
             builds, notes = serve_all(
                 description,
-                selection,
+                replace(selection, with_optional=bool(curve and curve.packs_ladder)),
                 lambda backend: builder(description, backend, chosen.kernels, own),
             )
             ignored += [note for each in builds for note in each.notes]

@@ -25,6 +25,7 @@ class Backend:
     features: tuple[str, ...] = ()  # as /proc/cpuinfo spells them
     unit: VectorUnit | None = None
     unless: tuple[str, ...] = ()  # features of the cores on which dispatch passes it over
+    is_optional: bool = False  # left out, unless it is named or a curve has a use for it
 
     @property
     def lanes(self) -> int:

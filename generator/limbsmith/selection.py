@@ -31,11 +31,13 @@ class Selection:
 
     targets: tuple[str, ...]
     backends: tuple[Backend, ...]
+    with_optional: bool = False
 
     def candidates(self, target: str) -> list[Backend]:
         """A target's named back ends, or all of them if none is named."""
         named = [backend for backend in self.backends if backend.target == target]
-        return named or [backend for backend in BACKENDS if backend.target == target]
+        usual = (backend for backend in BACKENDS if self.with_optional or not backend.is_optional)
+        return named or [backend for backend in usual if backend.target == target]
 
     def named_targets(self) -> list[str]:
         named = {*self.targets, *(backend.target for backend in self.backends)}

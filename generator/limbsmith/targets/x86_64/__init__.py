@@ -96,6 +96,19 @@ COMPILERS = (
     ),
     AvxCompiler(
         Backend(
+            "ifmax4",
+            "x86_64",
+            "four elements at once with AVX-512 IFMA",
+            ("prime",),
+            64,
+            _IFMA,
+            VectorUnit(52, 4, batch=True),
+            is_optional=True,
+        ),
+        (ZEN4,),
+    ),
+    AvxCompiler(
+        Backend(
             "avx2x4",
             "x86_64",
             "four elements at once with AVX2",
