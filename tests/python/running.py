@@ -22,7 +22,7 @@ def native_target():
     return "armv7" if machine.startswith("arm") else machine
 
 
-def _has_features(features):
+def has_features(features):
     flags = set(Path("/proc/cpuinfo").read_text().split()) if platform.system() == "Linux" else ()
     return all(feature in flags for feature in features)
 
@@ -37,7 +37,7 @@ class Program:
         self.command = [*wrapper, str(directory / f"runner-{target}")]
         native = target == native_target()
         features = [kernel["features"] for kernel in self.kernels]
-        lacking = [not (native and _has_features(each)) for each in features]
+        lacking = [not (native and has_features(each)) for each in features]
         # QEMU has no AVX-512, and Bochs gets ADX wrong.
         in_bochs = [
             lacks and target == "x86_64" and "adx" not in each

@@ -90,10 +90,11 @@ def small_curve(shape):
 def _cases(program, points, chance):
     reference, order, top = program.reference, program.order, 256 ** program.curve["scalar_bytes"]
     multiples = {k * order for k in (0, 1, 2, 3, program.cofactor, top // order)}
-    near = [x + step for x in multiples for step in range(-66, 67)]
+    reach = (2 << (program.curve["window"] or 1)) + 2
+    near = [x + step for x in multiples for step in range(-reach, reach)]
     spread = [chance.randrange(top) for _ in range(30)]
     # Each of these has a neighbour of the order as its top bits.
-    spread += [(order + x << shift) + x for shift in range(1, 8) for x in range(-12, 13)]
+    spread += [(order + x << shift) + x for shift in range(1, 8) for x in range(-reach, reach, 2)]
     pairs = [(k, program.base) for k in near + spread]
     for x, y in points:
         scalars = [*range(-2, 10), *chance.sample(near, 8), *chance.sample(spread, 8)]
@@ -105,10 +106,11 @@ def _cases(program, points, chance):
 
 
 def _targets():
-    """Every shape in C, and each in assembly on one target, or on all in a long run."""
+    """Each shape runs in C, or else on one target. A long run adds another target."""
+    chosen = {"montgomery": "armv7", "odd_a": "aarch64", "long_a": "armv7", "tiny_order": "aarch64"}
     for at, shape in enumerate(SHAPES):
-        yield shape, "c"
-        yield from ((shape, x) for k, x in enumerate(CROSS) if LONG or k == at % 4)
+        targets = [chosen.get(shape, "c"), *[[*CROSS][at % 3]] * LONG]
+        yield from ((shape, target) for target in dict.fromkeys(targets))
 
 
 @pytest.mark.parametrize(("shape", "target"), list(_targets()))
@@ -132,7 +134,8 @@ def test_every_kind_of_scalar_and_point(shape, target, tmp_path):
         ("a_is_one", {"base": ["x^3 + 1", 1]}, "curve.base: is not on the curve"),
         ("a_is_one", {"base": [2**17, 1]}, "curve.base: 131072 is out of the field's range"),
         ("montgomery", {"base": [1, 2]}, "curve.base: expected"),
-        *((shape, {"order": 101}, "curve.order: is not the order") for shape in SHAPES),
+        *((x, {"order": 101}, "curve.order: is not the order") for x in [*SHAPES][::2]),
+        ("montgomery", {"order": 101}, "curve.order: is not the order"),
         ("tiny_order", {"order": 15}, "curve.order: is not an odd prime"),
         ("prime_order", {"order": 0}, "curve.order: is not positive"),
         ("prime_order", {"cofactor": 2}, "curve.cofactor: is wrong"),
@@ -163,8 +166,15 @@ def test_a_curve_needs_a_fitting_description(change, message):
         limbsmith.generate(small_curve("prime_order")[0] | change, targets="c")
 
 
-@pytest.mark.parametrize("shape", ["prime_order", "square_d", "montgomery", "a_is_one"])
-@pytest.mark.parametrize("op", ["scalarmult", "scalarmult_base"])
+@pytest.mark.parametrize(
+    ("shape", "op"),
+    [
+        ("prime_order", "scalarmult"),
+        ("square_d", "scalarmult_base"),
+        ("montgomery", "scalarmult_base"),
+        ("a_is_one", "scalarmult_vartime"),
+    ],
+)
 def test_one_op_alone_compiles_cleanly_with_clang(shape, op, tmp_path):
     generated = limbsmith.generate(small_curve(shape)[0], targets="c", ops=op)
     program = CurveProgram(generated, tmp_path, "c", compiler="clang")

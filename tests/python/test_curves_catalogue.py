@@ -1,0 +1,138 @@
+"""The bundled curves, against published vectors, OpenSSL and the reference."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+from random import Random
+
+import curve_openssl
+import pytest
+from curve_programs import CurveProgram
+from running import CROSS, native_target
+from toolchain import run
+
+import limbsmith
+from limbsmith import resources
+
+LONG = bool(os.environ.get("LIMBSMITH_LONG"))
+ROOT = Path(__file__).parents[2]
+VECTORS = ROOT / os.environ.get("VECTORS", "../shared/vectors")
+WYCHEPROOF = {
+    "x25519": "x25519_test.json",
+    "x448": "x448_test.json",
+    "secp521r1": "ecdh_secp521r1_ecpoint_test.json",
+    "b409": "ecdh_sect409r1_test.json",
+}
+SECT409R1_KEY = "307e301006072a8648ce3d020106052b81040025036a00"
+# RFC 7748, section 5.2: after one iteration, and after a thousand.
+ITERATED = {
+    "x25519": (
+        "422c8e7a6227d7bca1350b3e2bb7279f7897b87bb6854b783c60e80311ae3079",
+        "684cf59ba83309552800ef566f2f4d3c1c3887c49360e3875f2eb94d99532c51",
+    ),
+    "x448": (
+        "3f482c8a9f19b01e6c46ee9711d9dc14fd4bf67af30765c2ae2b846a"
+        "4d23a8cd0db897086239492caf350b51f833868b9bc2b3bca9cf4113",
+        "aa3b4749d55b9daf1e5b00288826c467274ce3ebbdd5c17b975e09d4"
+        "af6c67cf10d087202db88286e2b79fceea3ec353ef54faa26e219f38",
+    ),
+}
+
+
+def _builds():
+    """A long run has each curve on this machine and on one other, and X25519 on them all."""
+    native = native_target()
+    others = [target for target in CROSS if target != native]
+    yield from (("x25519", native), ("b233", native), ("secp256r1", native))
+    for at, name in enumerate(resources.bundled("curves") if LONG else ()):
+        yield from ((name, x) for x in (others if name == "x25519" else [native, others[at % 2]]))
+
+
+@pytest.fixture(scope="module", params=[*dict.fromkeys(_builds())], ids="-".join)
+def program(request, tmp_path_factory):
+    name, target = request.param
+    generated = limbsmith.generate(name, targets=target)
+    return CurveProgram(generated, tmp_path_factory.mktemp(name), target, flags=("-O1",))
+
+
+def test_edge_scalars_and_random_points(program):
+    reference, order, chance = program.reference, program.order, Random(1)
+
+    def case(value, point):
+        scalar = program.scalar(value)
+        if program.name in curve_openssl.NAMES:
+            return scalar, point, curve_openssl.scalarmult(program.name, scalar, point)
+        return scalar, point, reference.scalarmult(scalar, point, program.cofactor)
+
+    edges = [0, 1, -1, order - 1, order, order + 1, order - 18, order + 30, 2 * order + 1]
+    cases = [case(value, program.base) for value in edges]
+    for _ in range(3):
+        cases.append(case(chance.getrandbits(1024), cases[-1][2][1]))
+    cases.append(case(chance.getrandbits(1024), program.base))
+    cases += [case(chance.getrandbits(1024), cases[-1][2][1]), case(5, b"\xff" * len(program.base))]
+    program.check(cases)
+
+
+def test_wycheproof(program):
+    if program.name not in WYCHEPROOF:
+        pytest.skip("Project Wycheproof has no vectors for it")
+    if not (path := VECTORS / WYCHEPROOF[program.name]).is_file():
+        pytest.skip(f"{path} is missing")
+    cases, size = [], len(program.base)
+    for test in (x for group in json.loads(path.read_text())["testGroups"] for x in group["tests"]):
+        secret, shared = bytes.fromhex(test["private"]), bytes.fromhex(test["shared"])
+        point = bytes.fromhex(test["public"].removeprefix(SECT409R1_KEY))
+        if program.curve["form"] != "montgomery":
+            secret = program.scalar(int.from_bytes(secret, "big"))
+            point = point[1:] if point[:1] == b"\4" else b""
+        if len(point) == size:
+            cases.append((secret, point, (0, shared) if any(shared) else (-1, bytes(size))))
+    assert len(cases) > 10
+    program.check(cases, emulated=24)
+
+
+def test_rfc_7748_iterated(program):
+    if program.name not in ITERATED:
+        pytest.skip("RFC 7748 does not cover it")
+    count = 1000 if program.target == native_target() else 1
+    assert program.iterated(count) == ITERATED[program.name][count > 1]
+
+
+def test_no_branch_or_address_depends_on_the_scalar(program):
+    if program.target != native_target():
+        pytest.skip("Valgrind runs only native code")
+    errors = program.watch(under_valgrind=True)
+    assert {name for name, (count,) in errors.items() if count} == {
+        name for name in errors if "vartime" in name
+    }
+
+
+def test_the_stack_is_short_and_keeps_no_secret(program):
+    for name, (depth, different) in program.watch(under_valgrind=False).items():
+        assert 500 < depth < 32_000, name
+        assert bool(different) == ("vartime" in name), name
+    assert program.curve["table_bytes"] <= 64_000
+
+
+def test_the_formulas_are_proved(program):
+    if program.name != "x25519":
+        pytest.skip("one curve has both kinds of kernel")
+    report = limbsmith.verify(program.formulas_alone(), jobs=1)
+    assert report.ok, report
+
+
+def test_the_example_agrees_with_openssl(program, tmp_path):
+    if (program.name, program.target) != ("x25519", native_target()):
+        pytest.skip("the example is for X25519")
+    example = program.link(ROOT / "examples/key_exchange.c")
+
+    def output(*command):
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
+
+    for side in "ab":
+        run("openssl", *f"genpkey -algorithm X25519 -outform DER -out {side}".split(), cwd=tmp_path)
+    (tmp_path / "a.pub").write_bytes(output(*example, "public", "a"))
+    output("openssl", *"pkey -in b -inform DER -pubout -outform DER -out b.pub".split())
+    theirs = "pkeyutl -derive -inkey b -keyform DER -peerkey a.pub -peerform DER".split()
+    assert output(*example, "derive", "a", "b.pub") == output("openssl", *theirs) != b""
