@@ -10,7 +10,7 @@ include make/settings.mk
 # The goals run one after another, so that nothing is timed during a build. Each builds in parallel.
 .NOTPARALLEL:
 .PHONY: all help generate check-generated lint test test-all test-python test-kernels bench bundle \
-	tune crossovers integration install fuzz clean
+	bench-curves tune crossovers integration install fuzz clean
 
 VENV := build/venv
 INSTALL = $(TOOLS) sh scripts/install_packages.sh
@@ -18,7 +18,7 @@ BUILD = $(MAKE) -f make/build.mk $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 GENERATOR_FLAGS = --generator $(VENV)/bin/limbsmith --jobs $(JOBS)
 PLAN = $(PYTHON) -m scripts.plan $(OBJ) --arch $(ARCH) $(GENERATOR_FLAGS)
 CHECKED_IN_FILES = $(PYTHON) -m scripts.checked_in $(GENERATOR_FLAGS)
-CXX_SOURCES = $(shell find bench tests -name '*.c' -o -name '*.cc' -o -name '*.h')
+CXX_SOURCES = $(shell find bench examples tests -name '*.c' -o -name '*.cc' -o -name '*.h')
 
 # What each goal needs of the system, as scripts/install_packages.sh names it.
 NEEDS_venv := python venv certificates
@@ -54,6 +54,7 @@ help:
 	echo 'make test         lint, check-generated, test-python and test-kernels'
 	echo 'make test-all     the same for longer, on the whole catalogue and every architecture'
 	echo 'make bench        cycles, and ratios to other libraries'
+	echo 'make bench-curves the same for scalar multiplications'
 	echo 'make crossovers   which rule multiplies integers fastest at each size; BITS= picks sizes'
 	echo 'make bundle       static test and benchmark programs, to copy to another machine'
 	echo 'make integration  the kernels inside libsodium, AWS-LC and OpenSSL; HOSTS= picks among them'
@@ -108,6 +109,12 @@ bench: needs-bench $(GENERATOR_IF_NEEDED) $(LIBRARIES_bench)
 	$(BUILD) bench-program
 	$(PYTHON) -m scripts.run_bench $(OBJ)/bench --arch $(ARCH) --jobs $(JOBS) \
 		--json build/$(ARCH)/bench.json --objdump $(OBJDUMP)
+
+NEEDS_bench_curves := $(NEEDS_venv) compiler benchmark optional:openssl optional:cargo optional:cmake
+bench-curves: needs-bench_curves $(VENV)/bin/limbsmith
+	$(if $(CROSS)$(HOST),echo 'make bench-curves runs only on the machine that builds it.' >&2; exit 2)
+	$(TOOLS) $(VENV)/bin/python -m scripts.curves --arch $(ARCH) --jobs $(JOBS) $$DESC
+	build/$(ARCH)/curves/bench --benchmark_filter="$${FILTER:-.}" --benchmark_out=build/$(ARCH)/curves.json
 
 CROSSOVERS = $(VENV)/bin/python -m scripts.crossovers --arch $(ARCH)
 crossovers: $(VENV)/bin/limbsmith
