@@ -18,17 +18,16 @@ from .forwarding import Step, chained
 
 MODELS = ("znver4", "icelake-server")
 # LLVM 19's Zen 4 takes two cycles to issue IFMA at any width, and gives `adc` all four ALUs. So
-# this column times IFMA as a floating-point multiply-add, and takes the rivals' measured cycles.
+# this column times IFMA as a floating-point multiply-add, and has no rivals to give a ratio.
 ADJUSTED = "adjusted"
-_COLUMNS = (*MODELS, ADJUSTED)
 
 _SLOT = 32  # bytes for each instruction: padding lets the disassembler find the next
 _LEAST_INSTRUCTIONS = 1000  # in the calls that are counted, and in those before them
 _LEGEND = """
 MODELLED, not measured: this CPU lacks AVX-512. Cycles for one element, as llvm-mca 19 gives them.
-A ratio is the best rival's figure over this row's: above 1 is faster. The adjusted column has
-znver4 with IFMA timed as a floating-point multiply-add, against the rivals as measured above.
-docs/avx-512.md says what the models get wrong, and what they cannot see."""
+A ratio is the best rival's figure over this row's: above 1 is faster. The adjusted column is
+znver4 with IFMA timed as a floating-point multiply-add. docs/avx-512.md says what the models get
+wrong, and what they cannot see."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +45,9 @@ class Trace:
     @property
     def team(self) -> str:
         return self.name.split("/")[0] if self.role == "peer" else "own"
+
+    def figure(self, model: str) -> str:
+        return f"{self.cycles[model]:.1f}" if model in self.cycles else "-"
 
 
 def traces(program: Path, pattern: str, objdump: str) -> list[Trace]:
@@ -95,10 +97,6 @@ def report(program: Path, pattern: str, objdump: str, destination: Path, jobs: i
                 trace.cycles[model] = cycles / trace.lanes
     print(_LEGEND)
     document = json.loads(destination.read_text())
-    measured = {row["name"]: row["cycles"] for row in document["benchmarks"] if "cycles" in row}
-    for trace in found:
-        if (name := f"{trace.name}/{trace.mode}") in measured:
-            trace.cycles[ADJUSTED] = measured[name]
     for group, mode in sorted({(trace.group, trace.mode) for trace in found}):
         members = [x for x in found if (x.group, x.mode) == (group, mode)]
         members.sort(key=lambda trace: trace.cycles.get(MODELS[-1], 0))
@@ -132,14 +130,16 @@ def _ratios(trace: Trace, members: Sequence[Trace], model: str) -> dict[str, flo
 def _table(members: Sequence[Trace]) -> Iterator[str]:
     teams = sorted({trace.team for trace in members if trace.role != "lacking"})
     rows = [["kernel"]]
-    for model in _COLUMNS:
+    for model in MODELS:
         rows[0] += [model, *(f"vs {team.split('-')[0]}" for team in teams)]
+    rows[0].append(ADJUSTED)
     for trace in members:
         rows.append([" ".join(trace.name.split("/")[::2])])
-        for model in _COLUMNS:
+        for model in MODELS:
             ratios = _ratios(trace, members, model)
-            rows[-1].append(f"{trace.cycles[model]:.1f}" if model in trace.cycles else "-")
+            rows[-1].append(trace.figure(model))
             rows[-1] += [f"{ratios[team]:.2f}x" if team in ratios else "-" for team in teams]
+        rows[-1].append(trace.figure(ADJUSTED))
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     for label, *cells in rows:
         yield "  ".join(["", label.ljust(first), *map(str.rjust, cells, widths)])
