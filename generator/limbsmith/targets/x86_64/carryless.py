@@ -32,15 +32,19 @@ def _opcode(
 
 
 @cache
-def _binary(mnemonic: str, unit: str, *, avx: bool, immediate: bool, wide: bool = False) -> Opcode:
-    """SSE overwrites its first input, and would need aligned memory for its second."""
+def _binary(
+    mnemonic: str, unit: str, *, avx: bool, immediate: bool, wide: bool, aligned: bool
+) -> Opcode:
+    """SSE overwrites its first input, and its second can be memory only if that is aligned."""
     width, last = ":y" if wide else ":x", ", {i2}" * immediate
     commutes = None if immediate or unit != "vector" else (0, 1)
     if avx:
         syntax = f"v{mnemonic} {{o0{width}}}, {{i0{width}}}, {{i1{width}}}{last}"
         return Opcode(syntax, (V,), (V, VM, R)[: 2 + immediate], unit, commutes=commutes)
     syntax = f"{mnemonic} {{o0}}, {{i1}}{last}"
-    return Opcode(syntax, (_TIED,), (V, V, R)[: 2 + immediate], unit, commutes=commutes)
+    return Opcode(
+        syntax, (_TIED,), (V, VM if aligned else V, R)[: 2 + immediate], unit, commutes=commutes
+    )
 
 
 class SseUnit(PolynomialUnit):
@@ -141,7 +145,11 @@ class SseUnit(PolynomialUnit):
     def _binary(
         self, mnemonic: str, *inputs: Value | int, unit: str = "shuffle", wide: bool = False
     ) -> Value:
-        opcode = _binary(mnemonic, unit, avx=self._avx, immediate=len(inputs) > 2, wide=wide)
+        # The frame is aligned, and the arguments need not be.
+        aligned = not any(isinstance(x, Value) and x.home and x.home.area >= 0 for x in inputs)
+        opcode = _binary(
+            mnemonic, unit, avx=self._avx, immediate=len(inputs) > 2, wide=wide, aligned=aligned
+        )
         return self.selector.one(opcode, *inputs)
 
     def _shift(self, mnemonic: str, value: Value, count: int) -> Value:
