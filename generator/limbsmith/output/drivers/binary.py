@@ -15,23 +15,35 @@ from .chains import Chain, chain_of_ones
 from .driver import Driver, result_and_operand, total_cost
 
 _TABLES = 2
-_TABLE_BYTES = 48 * 1024  # of each
+_TABLE_BYTES = 16 * 1024  # of each, so that both stay in the first cache
 _TABLE_GAIN = 1.1  # what a table must gain to earn its space
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: list[list[int]]  # each x^i of a block, squared repeatedly, in pairs of 64-bit words
+    stride: bytes  # the same for the first power of the next block
 
 
 @dataclass(frozen=True)
 class InversePlan:
     chain: Chain  # to 2^(m - 1) - 1
-    # By a count of squarings, the most first: each x^i squared so often, in pairs of 64-bit words.
-    tables: Mapping[int, list[list[int]]]
+    # A pass over a table squares one block of an element's bytes, and products join the blocks.
+    blocks: int
+    block_bytes: int
+    tables: Mapping[int, Table]  # by their count of squarings, the most first
 
 
 @lru_cache(maxsize=8)
 def plan_inverse(modulus: int, *, with_tables: bool) -> InversePlan:
     degree = gf2x.degree(modulus)
     chain, words = chain_of_ones(degree - 1), -(-degree // 128) * 2
+    length = -(-degree // 8)
+    blocks = -(-length // (_TABLE_BYTES // (64 * words)))
+    block_bytes = -(-length // blocks)
     # Rough cycles, of a squaring with a carry-less multiplier and of a pass in 128-bit registers.
-    squaring, one_pass = 20 + 2 * words, 100 + degree * (words + 3) // 4
+    squaring = 20 + 2 * words
+    one_pass = 100 + degree * (words + 3) // 4 + (blocks - 1) * (60 + words**2)
 
     def cycles(leaps: Sequence[int]) -> float:
         steps = [_in_leaps(link.squarings, leaps) for link in chain.links]
@@ -39,9 +51,10 @@ def plan_inverse(modulus: int, *, with_tables: bool) -> InversePlan:
         return total * _TABLE_GAIN ** len(leaps)
 
     counts = sorted({link.squarings for link in chain.links}, reverse=True)
-    most = _TABLES if with_tables and 8 * words * degree <= _TABLE_BYTES else 0
+    most = _TABLES if with_tables else 0
     leaps = min((x for size in range(most + 1) for x in combinations(counts, size)), key=cycles)
-    return InversePlan(chain, {leap: _table(modulus, leap, words) for leap in leaps})
+    tables = {leap: _table(modulus, leap, 8 * block_bytes, words) for leap in leaps}
+    return InversePlan(chain, blocks, block_bytes, tables)
 
 
 def _in_leaps(squarings: int, leaps: Iterable[int]) -> tuple[int, int]:
@@ -52,16 +65,17 @@ def _in_leaps(squarings: int, leaps: Iterable[int]) -> tuple[int, int]:
     return passes, squarings
 
 
-def _table(modulus: int, leap: int, words: int) -> list[list[int]]:
+def _table(modulus: int, leap: int, count: int, words: int) -> Table:
     image, rows = gf2x.frobenius_powers(modulus)[leap - 1], [1]
-    while len(rows) < gf2x.degree(modulus):
+    while len(rows) <= count:
         rows.append(gf2x.remainder(gf2x.multiply(rows[-1], image), modulus))
-    return [[row >> 64 * at & 2**64 - 1 for at in range(words)] for row in rows]
+    stride = rows.pop().to_bytes(-(-gf2x.degree(modulus) // 8), "little")
+    return Table([[row >> 64 * at & 2**64 - 1 for at in range(words)] for row in rows], stride)
 
 
 class ItohTsujii(Driver):
     op = "inv"
-    calls = ("mul", "sqr", "sqr_n", "carry", "from_bytes", "to_bytes")
+    calls = ("mul", "sqr", "sqr_n", "add", "carry", "from_bytes", "to_bytes")
     template = "c/drivers/binary_inverse.c.j2"
 
     def constants(self, description: Description) -> InversePlan:
@@ -70,9 +84,10 @@ class ItohTsujii(Driver):
     def contract(self, description: Description, build: Build) -> Contract:
         plan = self.constants(description)
         counts = [link.squarings for link in plan.chain.links]
-        if build.accepted.word == 64:
-            counts = [_in_leaps(count, plan.tables)[1] for count in counts]
-        cost = total_cost(build, mul=len(counts), sqr=sum(counts) + 1)
+        leaps = plan.tables if build.accepted.word == 64 else {}
+        passes, rests = zip(*(_in_leaps(count, leaps) for count in counts), strict=True)
+        products = len(counts) + sum(passes) * (plan.blocks - 1)
+        cost = total_cost(build, mul=products, sqr=sum(rests) + 1)
         return Contract(self.op, result_and_operand(build), cost=cost)
 
 
