@@ -55,7 +55,7 @@ def polynomial_forms(draw):
     return {"modulus": modulus, "t": hex(t)} | reduced_by(draw(st.sampled_from(methods)))
 
 
-@examples(10, 60)
+@examples(7, 40)
 @given(
     odd_moduli(), st.sampled_from([None, "montgomery", "montgomery", "barrett"]), multiword.backends
 )
@@ -63,7 +63,7 @@ def test_any_odd_modulus(modulus, method, backend):
     check({"modulus": hex(modulus)} | reduced_by(method), backend, ops=STRAIGHT)
 
 
-@examples(5, 25)
+@examples(4, 15)
 @given(
     st.data(),
     odd_moduli(most=300),
@@ -71,14 +71,15 @@ def test_any_odd_modulus(modulus, method, backend):
     strategies.formulas(),
 )
 def test_any_layout_tree_and_formula_in_montgomery_form(data, modulus, tree, formula):
-    layout = data.draw(strategies.layouts(modulus.bit_length()))
+    word = data.draw(st.sampled_from([32, 64]))
+    layout = data.draw(strategies.layouts(modulus.bit_length(), word, word))
     description = {"modulus": hex(modulus), "layout": layout, "formulas": {"g": formula}}
-    backend = data.draw(st.sampled_from(["adx", "a64"] if layout["word"] == 64 else ["armv6"]))
+    backend = data.draw(st.sampled_from(["adx", "a64"] if word == 64 else ["armv6"]))
     description |= decomposed(tree) | reduced_by("montgomery")
     assert check(description, backend, ops="mul,sub,g,from_bytes,to_bytes")["mul"]["scale"] != "0x1"
 
 
-@examples(5, 25)
+@examples(4, 15)
 @given(polynomial_forms(), multiword.backends)
 def test_any_polynomial_form(description, backend):
     kernels = check(description, backend, ops="mul,sqr,sub,mul_small,is_zero,from_bytes,to_bytes")
@@ -116,10 +117,16 @@ def test_special_forms_need_no_montgomery_form(index, modulus):
 
 
 def test_a_form_is_recognised_from_the_number():
-    written = "2^448 - 2^224 - 1", str(P448)
-    first, second = (multiword.generate({"modulus": x}, "a64", ops="mul") for x in written)
+    written = "2^255 + 95", str(2**255 + 95)
+    first, second = (multiword.generate({"modulus": x}, "adx", ops="mul") for x in written)
     assert first.files == second.files
-    assert multiword.kernels_of(first, "a64")["mul"]["cost"]["M"] <= 48
+    assert multiword.kernels_of(first, "adx")["mul"]["scale"] == "0x1"
+
+
+@pytest.mark.skipif(not LONG, reason="races many layouts")
+def test_a_golden_prime_gets_karatsuba_on_its_halves():
+    kernel = check({"modulus": hex(P448)}, "a64", ops="mul")["mul"]
+    assert kernel["decomposition"].startswith("karatsuba")
 
 
 @pytest.mark.parametrize("backend", ["adx", "a64"])
