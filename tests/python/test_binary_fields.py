@@ -1,8 +1,10 @@
-"""Binary fields: every method, reduction and back end is right, or cleanly refused."""
+"""Binary fields: every method, reduction and back end against the oracle."""
 
 import json
 import os
+import tempfile
 from itertools import count
+from pathlib import Path
 from random import Random
 
 import oracle
@@ -10,8 +12,7 @@ import pytest
 import strategies
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from running import Program
-from test_core_properties import check
+from running import CROSS, Program
 
 import limbsmith
 from limbsmith import gf2x
@@ -29,6 +30,15 @@ KNUTH = {
     "ways": 2,
     "steps": "c0 = a0 * b0\nc2 = a1 * b1\nc1 = (3 * (c0 + c2) - 3 * (a0 - a1) * (b0 - b1)) / 3",
 }
+
+
+def check(description, **options):
+    """Runs every kernel of every back end."""
+    generated = limbsmith.generate({"name": "f", **description}, **options)
+    with tempfile.TemporaryDirectory() as name:
+        generated.write(name)
+        for target in ["c", *(each for each in CROSS if f"f_{each}.S" in generated.files)]:
+            assert oracle.check_program(Program(Path(name), target), rounds=8)
 
 
 def manifest(source, **options):
@@ -55,7 +65,7 @@ def polynomials(draw, most):
 
 
 def test_the_whole_api():
-    assert check({"polynomial": SMALL})
+    check({"polynomial": SMALL})
 
 
 @pytest.mark.parametrize(
@@ -71,7 +81,7 @@ def test_the_whole_api():
     ids=["karatcomb", "masked", "toeplitz", "own rule", "high terms", "dense"],
 )
 def test_methods_and_reductions(description):
-    assert check(description, ops="muladd,sqr,to_bytes")
+    check(description, ops="muladd,sqr,to_bytes")
 
 
 @settings(max_examples=40 if LONG else 3)
@@ -92,11 +102,11 @@ def test_any_polynomial_layout_and_decomposition(data, polynomial, tree, formula
         "formulas": {"g": formula},
     }
     ops = data.draw(st.sampled_from(["mul2,sqr", "g,carry,from_bytes", "mul,mul_small,is_zero"]))
-    assert check(description, ops=ops)
+    check(description, ops=ops)
 
 
 def test_unreduced_products():
-    assert check({"bits": 96, "carryless": True})
+    check({"bits": 96, "carryless": True})
     r, a, _ = manifest({"bits": 96, "carryless": True}, backends="c32")["kernels"][0]["args"]
     assert (r["words"], a["words"]) == (6, 3)
 
