@@ -27,6 +27,7 @@ class Core:
     simulated: float = 1.0  # the weight of the simulation, beside the instructions' charges
     saves: Mapping[str, float] = field(default_factory=dict)  # the charge for using a register
     doubled: tuple[str, ...] = ()  # how the registers start whose work takes a port twice
+    undoubled: tuple[str, ...] = ()  # the units that issue at one rate, whatever the width
 
 
 def cycles(code: Sequence[Placed], core: Core, *, chained: bool = True) -> float:
@@ -76,7 +77,8 @@ class _Simulation:
             for flag in opcode.reads:
                 start = max(start, ready.get(flag, 0))
             is_doubled = core.doubled and outputs and outputs[0].startswith(core.doubled)
-            start = self._book(timing, start, 2 if is_doubled else 1)
+            is_exempt = opcode.unit in core.undoubled or "{o0:" in opcode.syntax  # narrowed
+            start = self._book(timing, start, 2 if is_doubled and not is_exempt else 1)
             finish = start + timing.latency
             for name in (*outputs, *opcode.writes):
                 ready[name] = finish

@@ -57,6 +57,7 @@ def _core(
         simulated=_SIMULATED,
         saves=dict.fromkeys(CALLEE_SAVED, 2 * general_slot),
         doubled=("zmm",) if doubled else (),
+        undoubled=("carryless",) * amd,
     )
 
 
