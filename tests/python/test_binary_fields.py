@@ -84,7 +84,7 @@ def test_methods_and_reductions(description):
     check(description, ops="muladd,sqr,to_bytes")
 
 
-@settings(max_examples=40 if LONG else 3)
+@settings(max_examples=20 if LONG else 3)
 @given(
     st.data(),
     polynomials(260 if LONG else 130),
@@ -93,9 +93,10 @@ def test_methods_and_reductions(description):
 )
 def test_any_polynomial_layout_and_decomposition(data, polynomial, tree, formula):
     bits = int(polynomial, 0).bit_length() - 1
+    word = data.draw(st.sampled_from([32, 64]))
     description = {
         "polynomial": polynomial,
-        "layout": data.draw(st.just({}) | strategies.layouts(bits)),
+        "layout": data.draw(st.just({}) | strategies.layouts(bits, word, word)),
         "reduce": data.draw(st.sampled_from([{}, {"method": "lazy"}])),
         "mul": {"decomposition": tree},
         "sqr": data.draw(st.sampled_from([{}, {"decomposition": tree}])),
