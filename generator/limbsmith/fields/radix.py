@@ -9,11 +9,12 @@ from ..plan import Layout
 
 
 class Radix:
-    def __init__(self, layout: Layout, modulus: int) -> None:
+    def __init__(self, layout: Layout, modulus: int, bits: int = 0) -> None:
+        """Powers wrap round from 2^bits, or else from the modulus's own size."""
         self.layout = layout
         self.modulus = modulus
-        self.bits = modulus.bit_length()
-        self.c = (1 << self.bits) - modulus
+        self.bits = bits or modulus.bit_length()
+        self.c = (1 << self.bits) % modulus
         self.place = cache(self._place)
 
     def digits(self, value: int) -> list[int]:

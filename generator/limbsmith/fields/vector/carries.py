@@ -13,6 +13,8 @@ class PackCarrier(Carrier):
     def __init__(self, packs: Packs, element: Sequence[Linear], bounds: Sequence[int]) -> None:
         super().__init__(packs.ring, packs.radix, element, bounds)
         self._packs = packs
+        if packs.unit.splits_products:  # high halves take the top carry to further packs
+            self._wrapped = [(index, 1) for index in range(packs.count)]
 
     def _exceeds(self, index: int, value: Linear) -> bool:
         bounds = enumerate(self._packs.of(self._bounds, index))

@@ -12,6 +12,7 @@ from ...dag.vectors import Vector
 from ...description.model import Description
 from ...plan import CarryOrder, Layout, Method, Plan
 from ..field import Element, ProductRecord
+from ..radix import Radix
 from .field import VectorField
 from .packs import single
 
@@ -27,6 +28,7 @@ def montgomery_layout(bits: int, count: int, word: int) -> Layout:
 class MontgomeryLanes(VectorField):
     def __init__(self, description: Description, plan: Plan) -> None:
         super().__init__(description, plan)
+        self.radix = self.packs.radix = Radix(self.layout, self.modulus, sum(self.layout.widths))
         self._width = self.layout.widths[0]
         self._radix = 1 << self._width * len(self.layout)
         self.scale = pow(self._radix, -1, self.modulus)

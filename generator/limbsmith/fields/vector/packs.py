@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...dag.integers import IntegerRing
+from ...dag.node import Op
 from ...dag.ring import Linear
 from ...dag.vectors import Pick, Vector, VectorGraph, vector
 from ...errors import LayoutOverflowError
@@ -102,7 +103,24 @@ class Packs:
                 if move is None:
                     moves.append((pack, move := {}))
                 move[row] = source, factor
-        return [(pack, single(self._moved(value, move))) for pack, move in moves]
+        shares = []
+        for pack, move in moves:
+            moved = self._moved(value, move)
+            if self._has_high_half(moved):
+                moved, high = self.halves(moved)
+                offsets = self.of(self.radix.layout.offsets, pack)
+                shares += self.placed(high, [x + self.unit.multiplier for x in offsets])
+            shares.append((pack, single(moved)))
+        return shares
+
+    def _has_high_half(self, scaled: Vector) -> bool:
+        """A multiple that is too wide for a lane may still suit the multiplier."""
+        too_wide = self.unit.splits_products and scaled.bits >= LANE_BITS and not scaled.signed
+        return (
+            too_wide
+            and scaled.op is Op.MULTIPLY
+            and all(x.bits <= self.unit.multiplier for x in scaled.operands)
+        )
 
     def _moved(self, value: Vector, move: dict[int, tuple[int, int]]) -> Vector:
         picks: list[Pick] = []

@@ -97,7 +97,9 @@ def _arrangements(
     entries: list[Job | Form | None] = [*jobs, *(spare if squares else ()), *[None] * lanes]
     for placed in dict.fromkeys(permutations(entries[:lanes])):
         choices = [
-            dict.fromkeys([(x.left, x.right), (x.right, x.left)]) if isinstance(x, Job) else [(x, x)]
+            dict.fromkeys([(x.left, x.right), (x.right, x.left)])
+            if isinstance(x, Job)
+            else [(x, x)]
             for x in placed
         ]
         for pairs in product(*choices):

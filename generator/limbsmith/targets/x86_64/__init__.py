@@ -96,6 +96,18 @@ COMPILERS = (
     ),
     AvxCompiler(
         Backend(
+            "ifmax8",
+            "x86_64",
+            "eight elements at once with AVX-512 IFMA",
+            ("prime",),
+            64,
+            _IFMA,
+            VectorUnit(52, 8, batch=True),
+        ),
+        (ZEN4,),
+    ),
+    AvxCompiler(
+        Backend(
             "ifmax4",
             "x86_64",
             "four elements at once with AVX-512 IFMA",
