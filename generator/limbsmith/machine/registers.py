@@ -21,6 +21,8 @@ class Registers(ABC):
     link: tuple[str, ...] = ()  # the register that a call leaves its return address in, if any
     # How much sooner to evict a value that can be fetched again without being stored first.
     clean_preference = 2
+    # Once free, these are taken only in place of a register that would have to be saved.
+    last_resort: tuple[str, ...] = ()
 
     @abstractmethod
     def move(self, bank: str, target: str, source: str) -> Placed: ...
@@ -95,7 +97,7 @@ class RegisterFile:
 
     def release(self, register: str) -> None:
         self.copies[self.holder.pop(register)].remove(register)
-        self._freed_at[register] = self.position
+        self._freed_at[register] = NEVER - 1 if register in self.isa.last_resort else self.position
 
     def retire(self, value: Value) -> None:
         for register in list(self.copies.get(value, ())):

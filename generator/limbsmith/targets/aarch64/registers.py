@@ -38,6 +38,8 @@ def is_bitmask(value: int) -> bool:
 
 class AArch64Registers(Registers):
     callee_saved = frozenset(CALLEE_SAVED)
+    # A model that repeats a kernel sees a false chain from a late write of these to the next loads.
+    last_resort = ("x1", "x2")
     argument_registers = tuple(f"x{at}" for at in range(8))
     link = ("x30",)
 
