@@ -168,8 +168,8 @@ def aliasings(kernel):
 
 
 def run_formula(ring, formula, inputs):
-    def constant(value):
-        return Element(ring, value)
+    def constant(value):  # 1 + 1 + ..., which in a binary field is only the parity
+        return Element(ring, value % 2 if isinstance(ring, Polynomials) else value)
 
     text = re.sub(r"\b(0x[0-9a-f]+|\d+)\b", r"constant(\1)", formula["steps"]).replace("^", "**")
     names = {"constant": constant, **dict(zip(formula["inputs"], inputs, strict=True))}
