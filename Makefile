@@ -110,11 +110,16 @@ bench: needs-bench $(GENERATOR_IF_NEEDED) $(LIBRARIES_bench)
 	$(PYTHON) -m scripts.run_bench $(OBJ)/bench --arch $(ARCH) --jobs $(JOBS) \
 		--json build/$(ARCH)/bench.json --objdump $(OBJDUMP)
 
-NEEDS_bench_curves := $(NEEDS_venv) compiler benchmark optional:openssl optional:cargo optional:cmake
+NEEDS_bench_curves := $(NEEDS_venv) $(NEEDS_build) \
+	$(if $(CROSS),qemu xz,benchmark optional:openssl optional:cargo optional:cmake)
 bench-curves: needs-bench_curves $(VENV)/bin/limbsmith
-	$(if $(CROSS)$(HOST),echo 'make bench-curves runs only on the machine that builds it.' >&2; exit 2)
+	$(if $(HOST),$(error make bench-curves takes no HOST. Run it on that machine))
+ifneq ($(CROSS),)
+	$(TOOLS) $(VENV)/bin/python -m scripts.curves_counted --arch $(ARCH)
+else
 	$(TOOLS) $(VENV)/bin/python -m scripts.curves --arch $(ARCH) --jobs $(JOBS) $$DESC
 	build/$(ARCH)/curves/bench --benchmark_filter="$${FILTER:-.}" --benchmark_out=build/$(ARCH)/curves.json
+endif
 
 CROSSOVERS = $(VENV)/bin/python -m scripts.crossovers --arch $(ARCH)
 crossovers: $(VENV)/bin/limbsmith

@@ -22,7 +22,7 @@ _LONGEST_CALL_INSTRUCTION = 8  # bytes
 # The second number in the brackets is the guest's program counter.
 _TRACE_LINE = re.compile(rb"Trace \d+: \S+ \[[0-9a-f]+/([0-9a-f]+)/")
 # One instruction to a logged block. QEMU 8.1 renamed the setting, and each ignores the other name.
-_SINGLE_STEP = {"QEMU_SINGLESTEP": "1", "QEMU_ONE_INSN_PER_TB": "1"}
+SINGLE_STEP = {"QEMU_SINGLESTEP": "1", "QEMU_ONE_INSN_PER_TB": "1"}
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Tracer:
         command = [*self.qemu, "-d", "exec,nochain", str(self.program), "--trace", *ops]
         with tempfile.TemporaryFile("w+") as listing:
             with subprocess.Popen(
-                command, stdout=listing, stderr=subprocess.PIPE, env=os.environ | _SINGLE_STEP
+                command, stdout=listing, stderr=subprocess.PIPE, env=os.environ | SINGLE_STEP
             ) as process:
                 assert process.stderr is not None
                 calls = list(split_at_mark(program_counters(process.stderr), mark))

@@ -41,6 +41,8 @@ def plain_objects(field: Field, arch: str) -> Objects:
 def field_units(field: Field, arch: str, with_clang: bool) -> Iterator[Unit]:
     manifest, plain = field.manifest, plain_objects(field, arch)
     native = [kernel for kernel in manifest["kernels"] if kernel["target"] == arch]
+    # The lanes of a packed kernel are not independent. The tests of curves cover it.
+    native = [kernel for kernel in native if not kernel["op"].startswith("packed:")]
     portable = [kernel for kernel in manifest["kernels"] if kernel["target"] == "c"]
     header = field.folder / f"{field.name}.h"
 

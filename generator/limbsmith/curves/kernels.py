@@ -79,4 +79,9 @@ def _plans_for_packing(search: Search, plan: Plan) -> Iterator[Plan]:
     if plan.mul.wrap == "operands":
         return
     others = (x for x in search.representations() if x.headroom == "outputs")
-    yield from islice((x for x in others if len(x.layout) >= len(plan.layout)), _LAYOUTS_TRIED)
+    roomier = [*islice((x for x in others if len(x.layout) >= len(plan.layout)), _LAYOUTS_TRIED)]
+    yield from roomier
+    # Limbs that divide the modulus's bits evenly also fold well after the product.
+    for each in roomier:
+        if len(set(each.layout.widths)) == 1 and each.layout != plan.layout:
+            yield replace(each, mul=replace(each.mul, wrap="sums"), sqr=replace(each.sqr, wrap="sums"))

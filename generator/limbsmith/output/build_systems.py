@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ..contract import Argument
 from ..description.names import unknown
 from ..description.tables import split_names
-from . import c_text, comments
+from . import c_text, comments, curves
 from .library import Function, Library
 from .render import environment
 
@@ -79,8 +79,11 @@ class _Rust:
         functions = library.implementations[-1].functions
         if library.description.host:
             return [(symbol, symbol, function) for symbol, function in functions.items()]
-        api = library.api.items()
-        return [(x.removeprefix(library.name + "_"), x, functions[op]) for op, x in api]
+        api = {symbol: functions[op] for op, symbol in library.api.items()}
+        for op in library.curve.ops if library.curve else ():
+            function = curves.loops(library).function(op)
+            api[function.symbol] = function
+        return [(x.removeprefix(library.name + "_"), x, function) for x, function in api.items()]
 
     @staticmethod
     def element_words(library: Library) -> int:

@@ -41,6 +41,9 @@ _MEANINGS = {
     "is_zero": "Returns 1 if a is 0 in the field, else 0",
     "from_bytes": "r = a, little-endian. Returns -1 if a had to be reduced, else 0.",
     "to_bytes": "r = a, little-endian and fully reduced",
+    "scalarmult": "out = scalar * point",
+    "scalarmult_base": "out = scalar * the base point",
+    "scalarmult_vartime": "out = scalar * point. Not constant time, so the scalar must be public.",
 }
 
 

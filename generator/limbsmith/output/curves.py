@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .. import numbers
-from ..contract import Argument
+from ..contract import Argument, Contract, Role
 from ..curves.calls import Calls
 from ..curves.comb import entry_bytes
 from ..curves.plan import CurvePlan
@@ -15,19 +15,14 @@ from ..description.ops import CURVE_FORMULA, FORMULA, PACKED
 from ..planning.dispatch import modelled
 from ..results import Backend, Build
 from ..targets import COMPILERS
-from . import batches
+from . import batches, comments
 from .c_text import symbols
-from .library import Implementation, Library
+from .library import Function, Implementation, Library
 from .platforms import PLATFORMS
 
 _PACKED_LADDER = f"{PACKED}{CURVE_FORMULA}ladder"
 # A ladder step in multiplications of its back end: with one element, and by the number of lanes.
 _LADDER_PRODUCTS = {1: 9.0, 2: 5.8, 4: 3.4}
-_MEANINGS = {
-    "scalarmult": "out = scalar * point",
-    "scalarmult_base": "out = scalar * the base point",
-    "scalarmult_vartime": "out = scalar * point. Not constant time, so the scalar must be public.",
-}
 _ENCODINGS = [
     "A point is big-endian x and then y. A scalar is big-endian, and every value gives the true",
     "multiple. These return 0, or -1 with `out` zeroed if the point is not on the curve or the",
@@ -161,7 +156,7 @@ class Loops:
 
     def meaning(self, op: str) -> list[str]:
         leaks = not self.constant_time and op != "scalarmult_vartime"
-        return [_MEANINGS[op], *["Not constant time."] * leaks]
+        return [*comments.meaning(self.library, op), *["Not constant time."] * leaks]
 
     def arguments(self, op: str) -> str:
         return "out, scalar" + ", point" * (op != "scalarmult_base")
@@ -171,6 +166,17 @@ class Loops:
 
     def signature(self, op: str, unit: Unit | None = None) -> str:
         return f"int {self._symbol(op, unit)}({self.parameters(op)})"
+
+    def function(self, op: str) -> Function:
+        """The dispatching function, for bindings in other languages."""
+
+        def array(name: str) -> Argument:
+            size = self.plan.scalar_bytes if name == "scalar" else self.point_bytes
+            role: Role = "out" if name == "out" else "in"
+            return Argument(name, role, "bytes", 8, size, (), (0,) * size, (255,) * size)
+
+        contract = Contract(op, tuple(map(array, self.arguments(op).split(", "))), returns_int=True)
+        return Function(self._symbol(op, None), contract, f"{self.library.name}.c", None)
 
     def manifest(self) -> dict[str, object]:
         plan, curve, comb = self.plan, self.plan.curve, self.plan.comb
