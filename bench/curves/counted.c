@@ -1,4 +1,5 @@
-// One X25519, for scripts/curves_counted.py to trace. The argument is `libsodium`, `ours` or `none`.
+// One X25519, for scripts/curves_counted.py to trace. The argument is `libsodium`, `ours` or
+// `none`.
 #include <stdio.h>
 #include <string.h>
 

@@ -44,7 +44,8 @@ PeerWork Montgomery(Handle library, int id, bool fixed, const Bytes& scalar, con
   Handle context =
       Call(library, "EVP_PKEY_CTX_new", key("EVP_PKEY_new_raw_private_key", scalar), kNone);
   Call<int>(library, "EVP_PKEY_derive_init", context);
-  Call<int>(library, "EVP_PKEY_derive_set_peer", context, key("EVP_PKEY_new_raw_public_key", point));
+  Call<int>(library, "EVP_PKEY_derive_set_peer", context,
+            key("EVP_PKEY_new_raw_public_key", point));
   const auto derive = Find<int, Handle, uint8_t*, size_t*>(library, "EVP_PKEY_derive");
   const auto run = [=] {
     size_t size = out->size();

@@ -174,7 +174,9 @@ def catalogue() -> Catalogue:
 
     methods = {name + "N" * method.numbered: method.summary for name, method in METHODS.items()}
     return Catalogue(
-        summaries("fields") | summaries("curves") | summaries("hosts"), methods | summaries("rules"), BACKENDS
+        summaries("fields") | summaries("curves") | summaries("hosts"),
+        methods | summaries("rules"),
+        BACKENDS,
     )
 
 

@@ -29,7 +29,10 @@ class CurveProgram:
 
     def __init__(self, generated, directory, target, *, flags=("-O0",), compiler="cc"):
         self.name, self.target, self._generated = generated.name, target, generated
-        self._directory, self._manifest = directory, json.loads(generated.files[f"{self.name}.json"])
+        self._directory, self._manifest = (
+            directory,
+            json.loads(generated.files[f"{self.name}.json"]),
+        )
         self.curve = curve = self._manifest["curve"]
         self.order, self.cofactor = int(curve["order"], 0), int(curve["cofactor"], 0)
         coefficients = [int(curve[key], 0) for key in "abd" if key in curve]
@@ -105,7 +108,10 @@ class CurveProgram:
             if not self._is_native or has_features(kernel["features"])
             if beyond_valgrind.isdisjoint(kernel["features"])
         ]
-        lines = [f'#include "{self.name}.h"', f"const uint8_t point[] = {{{str([*self.base])[1:-1]}}};"]
+        lines = [
+            f'#include "{self.name}.h"',
+            f"const uint8_t point[] = {{{str([*self.base])[1:-1]}}};",
+        ]
         for kernel in kernels:
             arguments = ", ".join(["out", "scalar", "point"][: len(kernel["args"])])
             call = f"return {kernel['symbol']}({arguments});"

@@ -133,6 +133,20 @@ def test_the_example_agrees_with_openssl(program, tmp_path):
     for side in "ab":
         run("openssl", *f"genpkey -algorithm X25519 -outform DER -out {side}".split(), cwd=tmp_path)
     (tmp_path / "a.pub").write_bytes(output(*example, "public", "a"))
-    output("openssl", *"pkey -in b -inform DER -pubout -outform DER -out b.pub".split())
-    theirs = "pkeyutl -derive -inkey b -keyform DER -peerkey a.pub -peerform DER".split()
+    output(
+        "openssl",
+        *["pkey", "-in", "b", "-inform", "DER", "-pubout", "-outform", "DER", "-out", "b.pub"],
+    )
+    theirs = [
+        "pkeyutl",
+        "-derive",
+        "-inkey",
+        "b",
+        "-keyform",
+        "DER",
+        "-peerkey",
+        "a.pub",
+        "-peerform",
+        "DER",
+    ]
     assert output(*example, "derive", "a", "b.pub") == output("openssl", *theirs) != b""

@@ -114,7 +114,10 @@ class _Writer:
         self._emit("mul", *value.operands, into=value)
 
     def _sum(self, value: _Value) -> None:
-        pair, weights = self._summed_products(value), zip(value.weights, value.operands, strict=True)
+        pair, weights = (
+            self._summed_products(value),
+            zip(value.weights, value.operands, strict=True),
+        )
         terms, factors = [], list[_Value]()
         for weight, x in weights:
             if x in pair:

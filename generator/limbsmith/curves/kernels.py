@@ -84,4 +84,6 @@ def _plans_for_packing(search: Search, plan: Plan) -> Iterator[Plan]:
     # Limbs that divide the modulus's bits evenly also fold well after the product.
     for each in roomier:
         if len(set(each.layout.widths)) == 1 and each.layout != plan.layout:
-            yield replace(each, mul=replace(each.mul, wrap="sums"), sqr=replace(each.sqr, wrap="sums"))
+            yield replace(
+                each, mul=replace(each.mul, wrap="sums"), sqr=replace(each.sqr, wrap="sums")
+            )

@@ -29,8 +29,8 @@ _ENCODINGS = [
     "result is infinite. `out` may be the same buffer as an input.",
 ]
 _MONTGOMERY_ENCODINGS = [
-    "As in RFC 7748, a point is little-endian u, any u is accepted, and the little-endian scalar is",
-    "clamped. These return 0, or -1 if `out` is all zero. It may be the same buffer as an input.",
+    "As in RFC 7748, a point is little-endian u, any u is accepted, and the little-endian scalar",
+    "is clamped. These return 0, or -1 if `out` is all zero. It may be an input's buffer.",
 ]
 # Allowances for the stack that is wiped: elements outside the window's table, bytes of the loops'
 # and the inversion's frames, and bytes for each line of a C kernel, with and without optimisation.
@@ -92,7 +92,9 @@ class Unit:
         """Upper estimates for an optimised build and for a plain one."""
         plan, kernels = self.loops.plan, self.build.kernels
         if self.backend.lanes > 1:  # it calls the API, which may choose any back end of the target
-            peers = self.loops.serving("scalarmult_base", self.backend.target) or self.loops.portable
+            peers = (
+                self.loops.serving("scalarmult_base", self.backend.target) or self.loops.portable
+            )
             own = max(kernel.stack_bytes for kernel in kernels) + 4 * 8 * self.element.words
             sizes = zip(*(peer.stack_bytes(op) for peer in peers), strict=True)
             return [max(each) + -(-own // 16) * 16 for each in sizes]

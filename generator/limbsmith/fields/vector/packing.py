@@ -1,8 +1,8 @@
 """One formula on a back end that has an element in each lane.
 
-The lanes hold different values of the formula. Arithmetic is traced once for them all, and a shuffle
-gives a new unknown that is bounded by what it picks from. Inputs and outputs fill the lanes of the
-arguments in their order.
+The lanes hold different values of the formula. Arithmetic is traced once for them all, and a
+shuffle gives a new unknown that is bounded by what it picks from. Inputs and outputs fill the lanes
+of the arguments in their order.
 """
 
 from __future__ import annotations
