@@ -127,26 +127,14 @@ def test_the_example_agrees_with_openssl(program, tmp_path):
         pytest.skip("the example is for X25519")
     example = program.link(ROOT / "examples/key_exchange.c")
 
-    def output(*command):
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
+    def output(line, command=("openssl",)):
+        words = [*command, *line.split()]
+        return subprocess.run(words, cwd=tmp_path, capture_output=True, check=True).stdout
 
+    run("openssl", "version")
     for side in "ab":
-        run("openssl", *f"genpkey -algorithm X25519 -outform DER -out {side}".split(), cwd=tmp_path)
-    (tmp_path / "a.pub").write_bytes(output(*example, "public", "a"))
-    output(
-        "openssl",
-        *["pkey", "-in", "b", "-inform", "DER", "-pubout", "-outform", "DER", "-out", "b.pub"],
-    )
-    theirs = [
-        "pkeyutl",
-        "-derive",
-        "-inkey",
-        "b",
-        "-keyform",
-        "DER",
-        "-peerkey",
-        "a.pub",
-        "-peerform",
-        "DER",
-    ]
-    assert output(*example, "derive", "a", "b.pub") == output("openssl", *theirs) != b""
+        output(f"genpkey -algorithm X25519 -outform DER -out {side}")
+    (tmp_path / "a.pub").write_bytes(output("public a", example))
+    output("pkey -in b -inform DER -pubout -outform DER -out b.pub")
+    theirs = output("pkeyutl -derive -inkey b -keyform DER -peerkey a.pub -peerform DER")
+    assert output("derive a b.pub", example) == theirs != b""
