@@ -30,6 +30,7 @@ SHAPES = {
     "koblitz": ("binary", GF, 0, 1, 4, {"shared_products": False}),
     "long_a": ("binary", GF, 0x1ABCD, 0x12345, 6, {"teeth": 2}),
 }
+_ROOTS = {y * y % Q: y for y in range(Q)}  # the other primes are 3 modulo 4
 
 
 def _factors(number):
@@ -49,7 +50,9 @@ def _some_points(reference, chance):
             roots = [f.mul(root, x)]
         else:
             square = f.div(cubic.right(x), cubic.twist)
-            roots = [pow(square, (f.size + 1) // 4, f.size)] if f.size % 4 == 3 else range(300)
+            roots = [
+                _ROOTS.get(square, 0) if f.size == Q else pow(square, (f.size + 1) // 4, f.size)
+            ]
         points += [(x, y) for y in roots if cubic.left(x, y) == cubic.right(x)][:1]
     return points
 
