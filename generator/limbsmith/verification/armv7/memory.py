@@ -84,7 +84,7 @@ def _stack(cpu: Processor, it: Decoded) -> None:
     _multiple(cpu, it._replace(name=_STACK[it.name], operands=["r13!", *it.operands]))
 
 
-@_on(" ".join(x + mode for x in ("ldm", "stm", "vldm", "vstm") for mode in _MODES) + " ldmfd stmfd")
+@_on("ldm ldmib ldmda ldmdb ldmfd stm stmia stmib stmda stmdb stmfd vldmia vldmdb vstmia vstmdb")
 def _multiple(cpu: Processor, it: Decoded) -> None:
     base, names, stores = it.operands[0].rstrip("!"), register_list(it.operands[1]), "st" in it.name
     mode = _MODES.get(it.name.removeprefix("v")[3:], "db" if stores else "ia")

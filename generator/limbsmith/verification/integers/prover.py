@@ -124,6 +124,7 @@ class IntegerProver:
     def show_congruent(self, number: Number, expected: Expression) -> None:
         if self._modulus:
             settle(self._words.unread, self._modulus, 20 * self._ranges.budget)
+        self._variables.site = None
         identities = Identities(
             self._variables, self._ranges, self._splitter.overflows, self._modulus
         )

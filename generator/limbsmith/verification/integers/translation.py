@@ -129,6 +129,9 @@ class Translation:
             for factor, form in terms:
                 if abs(factor) > _SMALL_FACTOR and (variable := as_variable(form)):
                     variable.is_landmark = True
+                elif abs(factor) > _SMALL_FACTOR:
+                    for variable in (x for monomial in form for x in monomial if x.is_bit):
+                        variable.is_decision = True
             self._exact[node] = combine(terms, data[0])
         elif op is Op.JOIN:
             width = node.mask.bit_length()
