@@ -21,7 +21,9 @@ from limbsmith.verification.words.graph import Graph
 from limbsmith.verification.words.node import cone
 
 STATES = 12
-TABLE = ".p2align 6; table: .byte " + ", ".join(str(x * 37 % 67 | x % 5 // 4 << 7) for x in range(64))
+TABLE = ".p2align 6; table: .byte " + ", ".join(
+    str(x * 37 % 67 | x % 5 // 4 << 7) for x in range(64)
+)
 EDGES = [0, 0, 1, 2**31, 2**32 - 1, 2**63, 2**63 - 1, 2**64 - 1, 2**64 - 1]
 # They have no meaning to compare: any use of them is reported.
 DIVISIONS = {"div", "idiv", "udiv", "sdiv"}
@@ -56,12 +58,19 @@ def aarch64(features, case):
     moves = ["p x2, x3, [x@]", "p x4, x5, [x@, #16]"]
     moves += ["p q0, q1, [x@, #48]", "p q2, q3, [x@, #80]"] * bool(features)
     steps = [f"ld{move.replace('@', '1')}" for move in moves]
-    steps += ["stp xzr, xzr, [x0, #32]; ldr x6, [x1, #32]; cmp x5, x6", case.replace("FLAGS", flags)]
-    return "; ".join([*steps, *(f"st{x.replace('@', '0')}" for x in moves), "ret"]), 14 if features else 6
+    steps += [
+        "stp xzr, xzr, [x0, #32]; ldr x6, [x1, #32]; cmp x5, x6",
+        case.replace("FLAGS", flags),
+    ]
+    return "; ".join(
+        [*steps, *(f"st{x.replace('@', '0')}" for x in moves), "ret"]
+    ), 14 if features else 6
 
 
 def armv7(features, case):
-    flags = "; ".join(f"mov r6, #0; mov{x} r6, #1; strb r6, [r0, #{16 + at}]" for at, x in enumerate(ARM_FLAGS))
+    flags = "; ".join(
+        f"mov r6, #0; mov{x} r6, #1; strb r6, [r0, #{16 + at}]" for at, x in enumerate(ARM_FLAGS)
+    )
     vectors = ["add r6, r@, #24; v%mia r6, {d0-d7}"] * bool(features)
     steps = ["push {r4-r7}; mov r6, #0; mov r7, #0; strd r6, r7, [r0, #16]; ldm r1, {r2-r5, r7}"]
     steps += [x.replace("@", "1").replace("%", "ld") for x in vectors]
@@ -78,7 +87,10 @@ def state(chance, words):
     """Some registers are equal, so that comparisons come out both ways."""
     pool = [chance.choice([*EDGES, chance.getrandbits(64)]) for _ in range(2)]
     share = chance.choice([0, 0.5, 1])
-    return [chance.choice(pool) if chance.random() < share else chance.getrandbits(64) for _ in range(words)]
+    return [
+        chance.choice(pool) if chance.random() < share else chance.getrandbits(64)
+        for _ in range(words)
+    ]
 
 
 class Recording(dict):
@@ -104,7 +116,9 @@ def test_every_instruction_on_random_states(target, tmp_path, monkeypatch):
         texts[row["symbol"]] = case
     handwritten.write(tmp_path, target, functions, data=TABLE)
     program, chance = Program(tmp_path, target), random.Random(target)
-    requests = [(row, [None, state(chance, 40)], {}) for row in program.kernels for _ in range(STATES)]
+    requests = [
+        (row, [None, state(chance, 40)], {}) for row in program.kernels for _ in range(STATES)
+    ]
     replies = iter(zip(requests, program.call(requests), strict=True))
 
     names = [name for name in ("handlers", "vector_handlers") if hasattr(processor, name)]

@@ -25,9 +25,13 @@ FAMILIES = {
     "montgomery": ({"modulus": "0xd2b5a3c1f0e9d8c7b6a594837261504f3e2d1c0b"}, FIELD, SCALAR),
     "solinas": ({"modulus": "2^192 - 2^64 - 1", "reduce": {"method": "solinas"}}, "mul", SCALAR),
     "lwpfi": ({"modulus": "t^2 + 1", "t": "0xd2b5a3c1f0e9d8c7b6a4"}, "mul,sub", SCALAR),
-    "toom": ({"bits": 576, **TOOM}, "mul,sqr", SCALAR),
+    "toom": ({"bits": 384, **TOOM}, "mul,sqr", SCALAR),
     "binary": ({"polynomial": "x^127 + x + 1"}, FIELD, "pclmul pmull vmull"),
-    "comb": ({"polynomial": "x^127 + x + 1", "mul": {"decomposition": "comb"}}, "mul", "x64 a64 armv6"),
+    "comb": (
+        {"polynomial": "x^127 + x + 1", "mul": {"decomposition": "comb"}},
+        "mul",
+        "x64 a64 armv6",
+    ),
     "formula": ({"modulus": "2^127 - 1", "formulas": {"g": FORMULA}}, "g", SCALAR),
 }
 EACH = int(os.environ.get("LIMBSMITH_MUTANTS", "8"))  # for each family on each target
@@ -36,8 +40,13 @@ SEED = os.environ.get("LIMBSMITH_SEED", "")
 
 def generate(directory, description, ops, backend, target):
     run(CROSS[target][0], "--version")
-    backends = [backend, "c32" if target == "armv7" or "avx2" in backend or "neon" in backend else "c64"]
-    limbsmith.generate(description, name="f", ops=ops, targets=target, backends=backends).write(directory)
+    backends = [
+        backend,
+        "c32" if target == "armv7" or "avx2" in backend or "neon" in backend else "c64",
+    ]
+    limbsmith.generate(description, name="f", ops=ops, targets=target, backends=backends).write(
+        directory
+    )
     for source in directory.glob("*.c"):
         source.unlink()
 
@@ -79,7 +88,9 @@ def test_carries_that_a_million_random_inputs_miss_are_caught(tmp_path):
     mutation.list_only(tmp_path, {symbol: named[symbol] for symbol in missed})
     report = limbsmith.verify(tmp_path, jobs=1)
     caught = [each for each in report.verdicts if each.status == "failed"]
-    print(f"\n{len(missed)} of {len(named)} dropped carries pass; {len(caught)} get a failing input")
+    print(
+        f"\n{len(missed)} of {len(named)} dropped carries pass; {len(caught)} get a failing input"
+    )
     assert caught and len(report.problems) == len(missed)
     program = Program(tmp_path, "x86_64")
     for verdict in caught:

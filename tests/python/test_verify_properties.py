@@ -10,7 +10,10 @@ import limbsmith
 ARGUMENTS = {
     word: [
         handwritten.array("r", "out", 1, word=word, maximum=2 ** (word - 2) - 2),
-        *(handwritten.array(name, "in", 1, word=word, maximum=2 ** (word - 3) - 1) for name in "ab"),
+        *(
+            handwritten.array(name, "in", 1, word=word, maximum=2 ** (word - 3) - 1)
+            for name in "ab"
+        ),
     ]
     for word in (32, 64)
 }

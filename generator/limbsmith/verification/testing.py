@@ -71,7 +71,9 @@ def roots(claim: Claim) -> list[Word]:
     return [*words, claim.result or 0]
 
 
-def counterexample(claim: Claim, others: Sequence[Number], trials: int = _MOST_TRIALS) -> Fault | None:
+def counterexample(
+    claim: Claim, others: Sequence[Number], trials: int = _MOST_TRIALS
+) -> Fault | None:
     """`others` are the inputs of the other lanes, which a faulty kernel may read."""
     nodes, chance = cone(roots(claim)), Random(0)
     numbers = [*others, *claim.inputs]

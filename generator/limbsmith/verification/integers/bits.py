@@ -25,6 +25,8 @@ from .ranges import Ranges, two_values
 from .splitting import Splitter, keep_quotient
 from .variables import Variables, narrow
 
+Choice = tuple[Variable, int, int]
+
 _FEW = 4
 
 
@@ -82,7 +84,9 @@ class Bits:
         (low, high), (least, most) = plain_range(clear), plain_range(set_)
         change = subtract(set_, clear)
         if not is_constant(change):
-            bit.is_mask = not bit.meaning or all(len(each) < 2 for each in bit.meaning.form)
+            # A named bit that only keeps or clears a word is a top word, and is opened like one.
+            is_linear = bit.meaning and all(len(each) < 2 for each in bit.meaning.form)
+            bit.is_mask |= not bit.meaning or bool(is_linear and clear and set_)
             bit.is_landmark = True
             keep_quotient(bit)
         result = combine([(1, clear), (1, multiply(of(bit), change))])
@@ -93,7 +97,7 @@ class Bits:
         narrow(variable, (min(low, least), max(high, most))).is_landmark = was_landmark
         return of(variable)
 
-    def two_valued(self, form: Form, *, search: bool) -> tuple[Variable, int, int] | None:
+    def two_valued(self, form: Form, *, search: bool) -> Choice | None:
         """A bit, and the form's value when that is clear and when it is set."""
         monomials = [monomial for monomial in form if monomial]
         if len(monomials) != 1 or len(monomials[0]) != 1:
@@ -117,7 +121,7 @@ class Bits:
         if split and split.remainder == of(variable):
             source = split.source
             if search and -2 <= source.sample <= 1:
-                self._ranges.refine(source, two_values)
+                self._ranges.bound(of(source), two_values)
             if source.high - source.low == 1:
                 return self._splitter.split(of(source), split.bits, dropped=True)[1]
         elif variable.meaning and variable.meaning.divisor == 1 and len(variable.meaning.form) <= 2:
@@ -141,6 +145,9 @@ class Bits:
         for x, y in ((left, right), (right, left)):
             if is_constant(x) and (found := self._with_constant(op, sample(x), y)) is not None:
                 return found
+        first, second = (self.two_valued(each, search=False) for each in (left, right))
+        if first and second and (found := self._of_two_bits(op, first, second)) is not None:
+            return found
         if op is not Op.AND and (self._is_below(left, right) or self._is_below(right, left)):
             return combine([(1, left), (1, right)])
         for x, y in ((left, right), (right, left)):
@@ -151,6 +158,23 @@ class Bits:
         if op is Op.XOR:
             return self._cancelled(left, right)
         return left if left == right else None
+
+    def _of_two_bits(self, op: Op, first: Choice, second: Choice) -> Form | None:
+        """Two masks give a third, with a bit of its own."""
+        table = {
+            (x, y): apply(op, None, [first[1 + x], second[1 + y]]) for x in (0, 1) for y in (0, 1)
+        }
+        clear, others = table[0, 0], set(table.values()) - {table[0, 0]}
+        if len(others) != 1:
+            return None
+        terms = []
+        for states in (states for states, value in table.items() if value != clear):
+            pairs = zip(states, (first[0], second[0]), strict=True)
+            terms.append(
+                (1, multiply(*(combine([(2 * x - 1, of(bit))], 1 - x) for x, bit in pairs)))
+            )
+        bit = narrow(self._variables.name(combine(terms)), (0, 1))
+        return self.choose(bit, constant(clear), constant(others.pop()))
 
     def _cancelled(self, left: Form, right: Form) -> Form | None:
         """x ^ (x ^ y), and x ^ ((x ^ y) & mask)."""

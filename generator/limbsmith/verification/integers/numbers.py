@@ -63,6 +63,9 @@ class Numbers:
         narrow(number, plain_range(combine([(weight, of(top)), (1, lower)])))
         narrow(number, self._ranges.hull(number, decisions, is_reduced))
         number.is_factor = number.is_landmark = True
+        # A product of such words is opened number by number, as a product of products is.
+        for word in (top, *(variable for monomial in lower for variable in monomial)):
+            word.is_nonlinear = True
         rest = subtract(of(number), lower)
         low, high = plain_range(rest)
         narrow(top, (-(-low // weight), high // weight))

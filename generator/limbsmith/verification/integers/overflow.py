@@ -9,7 +9,7 @@ from .polynomial import Form, Variable, combine, constant, multiply, of, subtrac
 from .ranges import Ranges, cases
 from .sweep import Case, Goal
 from .variables import Variables, narrow
-from .wrapping import unwrap, wraps_often
+from .wrapping import as_multiple, unwrap, wraps_often
 
 Splitting = Callable[[Form, int, int], tuple[Form, Form]]
 
@@ -37,6 +37,10 @@ class Overflows:
             multiples, small = unwrapped
             quotient, rest_of_small = self._split(of(small), bits, start)
             return combine([(1, multiples), (1, quotient)]), rest_of_small
+        if multiple := as_multiple(self._variables, variable, period, self._ranges.budget):
+            factor, count = multiple
+            self._ranges.refine(count, lambda low, high: fits(factor * low, factor * high))
+            narrow(variable, (factor * count.low, factor * count.high))
         sweep = self._ranges.refine(variable, fits, period)
         if sweep is None or fits(variable.low, variable.high):
             quotient = constant(variable.low - start >> bits)

@@ -100,7 +100,12 @@ def subtract(left: Form, right: Form, factor: int = 1) -> Form:
 def times(left: Monomial, right: Monomial) -> Monomial:
     if not left or not right:
         return left or right
-    return tuple(sorted([*left, *[x for x in right if x not in left or not x.is_bit]]))
+    return tuple(sorted([*left, *[x for x in right if x not in left or not _absorbs(x)]]))
+
+
+def _absorbs(variable: Variable) -> bool:
+    """A bit's square is itself. But one that is yet to be opened has to be opened twice."""
+    return variable.is_bit and (variable.is_mask or variable.meaning is None)
 
 
 def multiply(left: Form, right: Form) -> Form:

@@ -35,7 +35,11 @@ FULL_EFFORT = 3000
 
 class IntegerProver:
     def __init__(
-        self, inputs: Sequence[Number], outputs: Sequence[Number], modulus: int = 0, effort: int = FULL_EFFORT
+        self,
+        inputs: Sequence[Number],
+        outputs: Sequence[Number],
+        modulus: int = 0,
+        effort: int = FULL_EFFORT,
     ) -> None:
         self._modulus = modulus
         self._variables = Variables()

@@ -48,6 +48,28 @@ def unwrap(
     ).finish(variables, variable, budget)
 
 
+def as_multiple(
+    variables: Variables, variable: Variable, period: int, budget: int
+) -> tuple[int, Variable] | None:
+    """Dividing by d with m = (period - 1) / d passes multiples of m from word to word."""
+    form = variable.meaning.form if variable.meaning and variable.meaning.divisor == 1 else {}
+    sources = (x.split.source.meaning for monomial in form for x in monomial if x.split)
+    for factor in {abs(k) for rule in sources if rule for k in rule.form.values()}:
+        divides = factor * factor > period and (period - 1) % factor == variable.sample % factor == 0
+        if divides and not Meanings(form, factor).finish(budget):
+            return factor, _quotient(variables, form, factor)
+    return None
+
+
+def _quotient(variables: Variables, form: Form, divisor: int) -> Variable:
+    """Of a division that is known to be exact."""
+    low, high = plain_range(form)
+    value = sample(form) // divisor
+    quotient = variables.new(-(-low // divisor), high // divisor, value, after=form)
+    quotient.meaning = quotient.rewrite = Rule(form, divisor)
+    return quotient
+
+
 def _exact_quotient(
     variables: Variables, form: Form, period: int, budget: int
 ) -> tuple[Form, Variable] | None:
@@ -64,10 +86,7 @@ def _exact_quotient(
         if left or wraps_often(value, period) or Meanings(rest, abs(divisor)).finish(budget):
             continue
         rest = combine([(1 if divisor > 0 else -1, rest)])
-        low, high = plain_range(rest)
-        size = abs(divisor)
-        quotient = variables.new(-(-low // size), high // size, value, after=rest)
-        quotient.meaning = quotient.rewrite = Rule(rest, size)
+        quotient = _quotient(variables, rest, abs(divisor))
         # form = factor * divisor * quotient + a multiple of the period, term by term.
         extra = subtract(form, rest, factor if divisor > 0 else -factor)
         extra[quotient,] = factor * divisor - 1
