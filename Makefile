@@ -10,7 +10,7 @@ include make/settings.mk
 # The goals run one after another, so that nothing is timed during a build. Each builds in parallel.
 .NOTPARALLEL:
 .PHONY: all help generate check-generated lint test test-all test-python test-kernels bench bundle \
-	bench-curves tune crossovers integration install fuzz clean
+	verify mutants bench-curves tune crossovers integration install fuzz clean
 
 VENV := build/venv
 INSTALL = $(TOOLS) sh scripts/install_packages.sh
@@ -60,6 +60,8 @@ help:
 	echo 'make integration  the kernels inside libsodium, AWS-LC and OpenSSL; HOSTS= picks among them'
 	echo 'make install      the catalogue as a library, under PREFIX, with a pkg-config file'
 	echo 'make fuzz         the parsers under atheris, for FUZZ_SECONDS each'
+	echo 'make verify       prove the checked-in kernels, or those of DESC, for ARCH'
+	echo 'make mutants      show on some 2,400 mutants that no wrong kernel is proved'
 	echo 'make clean        remove build/'
 	echo 'Settings: ARCH=x86_64|aarch64|armv7  DESC=all|NAME|FILE  FILTER=REGEX  HOST=USER@NAME'
 	echo '          NO_INSTALL=1  JOBS=N'
@@ -85,11 +87,20 @@ lint: needs-lint $(VENV)/dev-tools
 # Everything is asked for at the start, so that nobody has to wait for a second question.
 NEEDS_test := $(NEEDS_test_program) $(NEEDS_run) $(NEEDS_bochs) \
 	$(if $(WHOLE_PROJECT),$(NEEDS_lint) $(NEEDS_python))
-test: needs-test $(if $(WHOLE_PROJECT),lint check-generated test-python) test-kernels
+test: needs-test $(if $(WHOLE_PROJECT),lint check-generated test-python) test-kernels \
+	$(if $(DESC)$(HOST),,verify)
 
 test-all: export LIMBSMITH_LONG := 1
 test-all: needs-test needs-long lint check-generated test-python
 	for arch in $(ARCHES); do $(MAKE) test-kernels ARCH=$$arch DESC=all || exit; done
+	for arch in $(ARCHES); do $(MAKE) verify ARCH=$$arch DESC=all || exit; done
+
+NEEDS_verify := $(NEEDS_build) $(NEEDS_venv) $(if $(filter x86_64,$(ARCH)),nasm)
+verify: needs-verify $(VENV)/bin/limbsmith
+	$(PYTHON) -m scripts.verify --target $(ARCH) $(GENERATOR_FLAGS)
+
+mutants: needs-python $(VENV)/dev-tools
+	LIMBSMITH_MUTANTS=85 $(VENV)/bin/python -m pytest -q -rP -n $(JOBS) tests/python/test_verify_mutants.py
 
 test-python: needs-python $(VENV)/dev-tools
 	$(VENV)/bin/python -m pytest -q -n $(JOBS) --dist worksteal tests

@@ -55,7 +55,9 @@ def as_multiple(
     form = variable.meaning.form if variable.meaning and variable.meaning.divisor == 1 else {}
     sources = (x.split.source.meaning for monomial in form for x in monomial if x.split)
     for factor in {abs(k) for rule in sources if rule for k in rule.form.values()}:
-        divides = factor * factor > period and (period - 1) % factor == variable.sample % factor == 0
+        divides = (
+            factor * factor > period and (period - 1) % factor == variable.sample % factor == 0
+        )
         if divides and not Meanings(form, factor).finish(budget):
             return factor, _quotient(variables, form, factor)
     return None
