@@ -106,6 +106,11 @@ def test_any_polynomial_layout_and_decomposition(data, polynomial, tree, formula
     check(description, ops=ops)
 
 
+def test_outputs_that_copy_inputs_work_in_place():
+    formula = {"inputs": ["a", "b"], "outputs": ["r", "s", "t"], "steps": "r = a + b\ns = a\nt = b"}
+    check({"polynomial": "x^127 + x + 1", "formulas": {"g": formula}}, ops="g")
+
+
 def test_unreduced_products():
     check({"bits": 96, "carryless": True})
     r, a, _ = manifest({"bits": 96, "carryless": True}, backends="c32")["kernels"][0]["args"]
