@@ -141,7 +141,7 @@ def test_every_assembler_gives_the_same_instructions_with_no_march(tmp_path, tar
 def test_mach_o_symbols_have_an_underscore_and_stay_private(tmp_path):
     def check(compiler, source):
         listing = run("llvm-nm", "-m", assemble(compiler, source))
-        symbols = re.findall(r"(private )?external (\w)", listing)
+        symbols = re.findall(r" (private )?external (\w)", listing)
         assert set(symbols) == {("private ", "_")}, "wrong symbols"
 
     check("nasm -f macho64", assembly(tmp_path, "nasm"))
