@@ -113,7 +113,10 @@ def test_a_users_own_build_file_is_never_replaced(tmp_path):
         {
             "modulus": "2^61 - 1",
             "host": {
-                "limbs": [21, 20, 20], "signed": True, "inputs": "2^w", "outputs": "2^w",
+                "limbs": [21, 20, 20],
+                "signed": True,
+                "inputs": "2^w",
+                "outputs": "2^w",
                 "dispatch": True,
                 "functions": {"f_mul": {"op": "mul", "arguments": "b, a[2], r, a[0], a[1]"}},
             },
