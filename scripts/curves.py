@@ -32,6 +32,7 @@ _PEERS = {
     "b233": ("openssl", "sect233r1"),
     "b409": ("openssl", "sect409r1"),
 }
+_NO_PEER = ("", "")
 _ON_ANOTHER_CURVE = ("e521",)
 _HARNESS = (
     *map(Path, ("bench/curves/main.cc", "bench/curves/peer.cc", "bench/cycle_clock.cc")),
@@ -82,7 +83,8 @@ def _rows(fields: list[limbsmith.Generated], libraries: dict[str, str]) -> str:
         lines.append(f"static const uint8_t {name}_base[] = {{{', '.join(map(str, base))}}};")
     lines.append("const struct curve_row curve_rows[] = {")
     for name, function in functions:
-        symbol, curve, (peer, peer_curve) = function["symbol"], curves[name], _PEERS.get(name, "  ")
+        symbol, curve = function["symbol"], curves[name]
+        peer, peer_curve = _PEERS.get(name, _NO_PEER)
         texts = [name, function["op"], function["backend"], " ".join(function["features"])]
         values = [
             *map(json.dumps, texts),
@@ -120,7 +122,7 @@ def main() -> None:
     except limbsmith.InputError as error:
         sys.exit(str(error))
     libraries = {"openssl": "libcrypto.so.3"}
-    if any(_PEERS.get(x.name, "  ")[0] == "aws-lc" for x in fields):
+    if any(_PEERS.get(x.name, _NO_PEER)[0] == "aws-lc" for x in fields):
         libraries["aws-lc"] = _aws_lc(options.arch, options.jobs)
     files = {name: text for x in fields for name, text in x.files.items()}
     for name, text in (files | {"rows.c": _rows(fields, libraries)}).items():

@@ -12,6 +12,7 @@ from functools import cache
 
 from ...contract import Contract
 from ...dag.node import Node, Program
+from ...dag.ring import Linear
 from ...dag.vectors import Vector
 from ...description.model import Formula
 from ...description.ops import PACKED
@@ -46,7 +47,7 @@ class _Tracer:
             with field.graph.product():
                 limbs = {factor: field.limbs(part) for factor, part in parts.items()}
             columns = [
-                self._blend([job and limbs[job.factor][at] for job in jobs])
+                self._blend([limbs[job.factor][at] if job else None for job in jobs])
                 for at in range(len(columns))
             ]
         self.groups.append(field.reduce(columns))
@@ -82,7 +83,7 @@ class _Tracer:
             source = self._packs.node(self.groups[term.group][limb])
             same = [x if x and x.group == term.group else None for x in layer]
             moved = vectors.permute([x and (source, x.lane) for x in same])
-            value = {moved: term.weight}
+            value: Linear = {moved: term.weight}
             if term.weight < 0:
                 bias = self._bias(term.group, -term.weight)[limb]
                 value = self._field.ring.add([bias, value])
@@ -93,7 +94,7 @@ class _Tracer:
         highs = [weight * limb.high for limb in self._field.limbs(self.groups[group])]
         return self._packs.constant(self._field.radix.bias(highs))
 
-    def _blend(self, picks: Sequence[Node | None]) -> dict[Node, int]:
+    def _blend(self, picks: Sequence[Node | None]) -> Linear:
         lanes = [(x, at) if isinstance(x, Vector) else None for at, x in enumerate(picks)]
         return single(self._vectors.permute(lanes))
 

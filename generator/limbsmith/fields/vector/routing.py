@@ -121,7 +121,8 @@ def route(
         for placed, left, right in _arrangements(jobs, spare, lanes):
             first = _mix(groups, left)
             second = None if left == right else _mix([*groups, left], right)
-            after = [*groups, left, right, tuple(job and ((job.value, 1),) for job in placed)]
+            results: Lanes = tuple(((job.value, 1),) if job else None for job in placed)
+            after = [*groups, left, right, results]
             last = in_groups(outputs, lanes) if index == len(rounds) - 1 else ()
             mixes = [first, second, *(_mix(after, group) for group in last)]
             options.append((sum(x.cost for x in mixes if x), Round(placed, first, second), after))
