@@ -111,6 +111,7 @@ def _cases(program, points, chance):
 def _targets():
     """Each shape runs in C, or else on one target. A long run adds another target."""
     chosen = {"montgomery": "armv7", "odd_a": "aarch64", "long_a": "armv7", "tiny_order": "aarch64"}
+    yield "odd_a", "x86_64"
     for at, shape in enumerate(SHAPES):
         targets = [chosen.get(shape, "c"), *[[*CROSS][at % 3]] * LONG]
         yield from ((shape, target) for target in dict.fromkeys(targets))

@@ -41,6 +41,17 @@ def build_backend(
     return build.build_backend(description, backend, ops, own, with_formulas)
 
 
+def _room(backend: Backend) -> int:
+    """The instructions of all fused formulas together.
+
+    A loop that outgrows the cache of decoded instructions is slower than calls, which AVX's long
+    encodings make worse. Compilers are slow on long functions.
+    """
+    if backend.target == "x86_64":
+        return 1800 if backend.unit else 3000
+    return 1500 if backend.target == "c" else 4500
+
+
 def _with_fused(search: Search, plan: Plan, base: Build, curve: CurvePlan) -> Build:
     kernels = list(base.kernels)
     sizes = {
@@ -50,8 +61,7 @@ def _with_fused(search: Search, plan: Plan, base: Build, curve: CurvePlan) -> Bu
         )
         for kernel in kernels
     }
-    language = "c" if base.backend.target == "c" else "asm"
-    for op in curve.fused(language, sizes["mul"], sizes["sqr"]):
+    for op in curve.fused(_room(base.backend), sizes["mul"], sizes["sqr"]):
         with suppress(UnsupportedError):  # calls of the field's kernels do as well
             kernels += build.build_planned(search, plan, [op]).kernels
     return replace(base, kernels=tuple(kernels))
@@ -64,7 +74,8 @@ def _with_packed(search: Search, plan: Plan, base: Build, formula: Formula) -> B
         with suppress(UnsupportedError):
             program = trace_packed(VectorField(search.description, each), formula)
             function = compiler.compile(program)
-            trials.append((compiler.cost(function), each, program, function))
+            if len(function.code) <= _room(base.backend):
+                trials.append((compiler.cost(function), each, program, function))
     for _, each, program, function in sorted(trials, key=lambda trial: trial[0]):
         with suppress(UnsupportedError):
             ops = [kernel.contract.op for kernel in base.kernels]

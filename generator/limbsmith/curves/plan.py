@@ -13,9 +13,6 @@ from .formulas import PointFormula, point_formulas
 
 _FIELD_OPS = ("mul", "sqr", "add", "sub", "neg", "inv", "select", "cswap", "is_zero")
 _WINDOW_TABLE_BYTES = 8 * 1024
-# The instructions of all fused formulas together. A loop much longer than the cache of decoded
-# instructions runs slower than calls would, and compilers are slow on long functions.
-_FUSED_INSTRUCTIONS = {"asm": 4500, "c": 1500}
 
 
 @dataclass(frozen=True)
@@ -56,9 +53,8 @@ class CurvePlan:
     def packs_ladder(self) -> bool:
         return self.curve.form == "montgomery" and "scalarmult" in self.ops
 
-    def fused(self, language: str, mul: int, sqr: int) -> Iterator[str]:
-        """The ops worth fusing, on a back end whose products have so many instructions."""
-        room = _FUSED_INSTRUCTIONS[language]
+    def fused(self, room: int, mul: int, sqr: int) -> Iterator[str]:
+        """The ops that fit so many instructions in all, given those of a product and a square."""
         for role, each in self.formulas.items():
             calls = self.calls[role]
             products = calls.count("mul") + 2 * (calls.count("mul2") + calls.count("muladd"))
