@@ -68,6 +68,10 @@ class FoldingSearch(Search):
         return plan
 
     def _check_layout(self, layout: Layout) -> None:
+        if len(layout) < 2:
+            raise UnsupportedError(
+                "it needs two limbs or more", key="layout", hint="Leave the layout out."
+            )
         if len(layout) % self.unit.rows or max(layout.widths) >= self.unit.multiplier:
             raise UnsupportedError(
                 f"it needs limbs of fewer than {self.unit.multiplier} bits"
