@@ -101,6 +101,15 @@ def test_frames_beyond_the_reach_of_an_offset(tmp_path, monkeypatch, backend, ta
     assert oracle.check_program(Program(tmp_path, target), rounds=4)
 
 
+@pytest.mark.parametrize(("backend", "target"), [("x64", "x86_64"), ("armv6", "armv7")])
+def test_outputs_that_only_copy_inputs_are_right_in_place(tmp_path, backend, target):
+    formula = {"inputs": ["x", "y"], "outputs": ["u", "v"], "steps": "u = x\nv = y"}
+    source = {"modulus": "2^128 - 159", "formulas": {"g": formula}}
+    limbs = 2 if backend == "x64" else 4
+    limbsmith.generate(source, ops="g", backends=backend, limbs=limbs).write(tmp_path)
+    assert oracle.check_program(Program(tmp_path, target), rounds=2)
+
+
 @pytest.mark.parametrize("backend", ["adx", "avx2", "avx2x4"])
 def test_formulas_whose_values_vanish_or_are_constant(tmp_path, backend):
     steps = "o = x - x\nu = 2 - o * y\nv = o * o\nw = u * u + y * u"

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import count
 
-from .code import FIRST_BUFFER, Address, Instruction, Value, values_read
+from .code import FIRST_BUFFER, Address, Instruction, Opcode, Operand, Value, values_read
 
 
 def without_dead_code(code: list[Instruction]) -> list[Instruction]:
@@ -51,7 +52,24 @@ def with_early_stores(code: list[Instruction], *, in_place: bool = True) -> list
         return stored_address(store).area <= FIRST_BUFFER and is_computed
 
     code = _hoisted(code, fills_buffer, in_place=False)
+    code = _with_copies_fetched(code) if in_place else code
     return _hoisted(code, lambda store: stored_address(store).area >= 0, in_place=in_place)
+
+
+def _with_copies_fetched(code: list[Instruction]) -> list[Instruction]:
+    """A store of an input's word also reads that word, so the read becomes a step of its own."""
+    outputs = (value.index for instruction in code for value in instruction.outputs)
+    indices, result = count(max(outputs, default=0) + 1), []
+    for instruction in code:
+        inputs = list(instruction.inputs)
+        if instruction.opcode.is_store and stored_address(instruction).area >= 0:
+            for at, source in enumerate(inputs):
+                if isinstance(source, Value) and source.home and source.home.area >= 0:
+                    inputs[at] = fetched = Value(next(indices), source.bank)
+                    fetch = Opcode("", (Operand(source.bank, tied=0),), (Operand(source.bank),))
+                    result.append(Instruction(fetch, (fetched,), (source,)))
+        result.append(instruction._replace(inputs=tuple(inputs)))
+    return result
 
 
 def _hoisted(

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..dag.carryless import VECTOR_BITS, CarrylessProgram
-from ..dag.node import Node, Op, Store, reachable
+from ..dag.node import Node, Op, reachable
 from .code import TABLE, Address, Value
 from .multiword import word_shifted
 from .selector import Selector
@@ -103,7 +103,7 @@ class _Lowering:
             elif node.op in (Op.XOR, Op.OR, Op.CARRYLESS):
                 self._value(node)
         selector.comment = ""
-        values = [self._stored(store) for store in program.stores]
+        values = [self._value(store.value) for store in program.stores]
         for store, value in zip(program.stores, values, strict=True):
             address = selector.address(store.argument, store.offset, store.size)
             if store.size < min(8, self._bytes):
@@ -112,14 +112,6 @@ class _Lowering:
                 self._unit.store(address, value)
         if program.result:
             selector.give(self._value(program.result))
-
-    def _stored(self, store: Store) -> Value:
-        """An input that passes straight through is read before any store can overwrite it."""
-        value, stores = self._value(store.value), self._program.stores
-        alone = stores[0].argument == stores[-1].argument
-        if value.home and not (alone and value.home.offset == store.offset):
-            return self._unit.bitwise("or", value, value)
-        return value
 
     def _value(self, node: Node) -> Value:
         if node not in self._values:
