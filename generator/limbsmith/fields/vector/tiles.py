@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from functools import cache
 from math import gcd
 
+from ...dag.counting import is_product
 from ...dag.graph import Graph
 from ...dag.integers import IntegerRing
 from ...dag.node import Node, Op
@@ -63,7 +64,7 @@ class TileProduct:
         """Makes a record of the sketch name the products of limbs."""
         context.products = {
             lane
-            for node in context.products
+            for node in filter(is_product, context.products)
             for product in self._products(node)
             for lane in product.lanes
         }
