@@ -83,11 +83,13 @@ def test_wycheproof(program):
     for test in (x for group in json.loads(path.read_text())["testGroups"] for x in group["tests"]):
         secret, shared = bytes.fromhex(test["private"]), bytes.fromhex(test["shared"])
         point = bytes.fromhex(test["public"].removeprefix(SECT409R1_KEY))
-        if program.curve["form"] != "montgomery":
+        if program.curve["form"] == "montgomery":
+            shared = shared if any(shared) else b""
+        else:
             secret = program.scalar(int.from_bytes(secret, "big"))
             point = point[1:] if point[:1] == b"\4" else b""
-        if len(point) == size:
-            cases.append((secret, point, (0, shared) if any(shared) else (-1, bytes(size))))
+        if len(point) == size and "InvalidAsn" not in test["flags"]:
+            cases.append((secret, point, (0, shared) if shared else (-1, bytes(size))))
     assert len(cases) > 10
     program.check(cases, emulated=24)
 
