@@ -212,3 +212,11 @@ def test_a_winner_that_is_not_proved_gives_way_to_the_starting_plan(monkeypatch)
     (outcome,) = tuning.outcomes
     assert not tuning.ok and "The fastest was not proved" in tuning.text()
     assert outcome.tuned.cycles == outcome.before and "moves" not in saved_plans()["adx"]["mul"]
+
+
+@pytest.mark.parametrize("source", ["p224", "p448"])
+def test_a_modulus_with_several_reductions_in_one_layout_is_tuned(source):
+    tuning = limbsmith.tune(source, budget=0.1, fresh=True, **MODELLED)
+    assert tuning.ok
+    generated = limbsmith.generate(source, backends="adx", ops="mul", plan=tuning.path)
+    assert not any("ignored" in note for note in generated.notes)

@@ -68,9 +68,10 @@ class Space:
     def plan(self, recipe: Recipe) -> Plan:
         """Raises `InputError` if the search does not offer it. What it omits keeps its default."""
         wanted = set(recipe.representation)
-        plan = next((x for key, x in self.representations.items() if wanted <= set(key)), None)
-        if plan is None:
+        matches = [key for key in self.representations if wanted <= set(key)]
+        if not matches:
             raise UnsupportedError("its layout is not one of this back end's")
+        plan = self.representations[min(matches, key=len)]
         self._check_decomposition(plan, recipe)
         method = replace(plan.method(recipe.op), decomposition=recipe.decomposition)
         offered = self.search.options(plan, recipe.op)

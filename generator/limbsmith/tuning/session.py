@@ -160,10 +160,12 @@ class Session:
 
         def recipes(search: Search, plan: Plan, source: Saved | None) -> list[Recipe]:
             given = source.backends[backend.name].recipes if source else {}
+            # A trial may come from another representation that gives the same kernel.
+            shared = workshop.space.recipe(plan, "mul").representation
+            own = [workshop.space.recipe(search.trial(plan, op).plan, op) for op in PRODUCTS]
             return [
-                workshop.space.recipe(search.trial(plan, op).plan, op, moves)
-                for op in PRODUCTS
-                for moves in [given[op].moves if given else ()]
+                replace(each, representation=shared, moves=given[each.op].moves if given else ())
+                for each in own
             ]
 
         backend = workshop.compiler.backend
