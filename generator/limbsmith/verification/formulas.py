@@ -66,7 +66,7 @@ def _expression(node: ast.expr, names: dict[str, Expression], ring: Ring) -> Exp
         case ast.Name(id=name):
             return names[name]
         case ast.Constant(value=int(value)):
-            return Linear((), ring.reduce(value))
+            return Linear((), ring.count(value))
         case ast.UnaryOp(op=ast.USub(), operand=operand):
             return _linear(ring, [(ring.negate(1), _expression(operand, names, ring))])
         case ast.BinOp(op=ast.Pow(), left=left, right=ast.Constant(value=2)):

@@ -22,7 +22,12 @@ _BRIEF_EFFORT = 30
 
 def prove(claims: Sequence[Claim]) -> None:
     """Raises `Fault` only with an input that fails."""
+    shapes = set()
     for claim in claims:
+        if len(claims) > 1:
+            if (shape := _shape(claim)) in shapes:
+                continue
+            shapes.add(shape)
         others = [number for each in claims if each is not claim for number in each.inputs]
         # With a failing input in hand, the proof serves only to find the instruction at fault.
         fault = testing.counterexample(claim, others, trials=1)
@@ -38,6 +43,24 @@ def prove(claims: Sequence[Claim]) -> None:
             raise fault from None
         if fault:
             raise AssertionError(f"a kernel was proved although {fault.cause}")
+
+
+def _shape(claim: Claim) -> tuple[object, ...]:
+    """Equal for two lanes only if they do the same to inputs with the same bounds."""
+    limbs = [limb for number in claim.inputs for limb in number.limbs]
+    names: dict[Word, object] = {
+        limb.word: ("input", at) for at, limb in enumerate(limbs) if isinstance(limb.word, Node)
+    }
+    steps = []
+    for node in cone(testing.roots(claim)):
+        if node not in names:
+            names[node] = "step", len(steps)
+            steps.append((node.op, node.data, *(names.get(x, x) for x in node.operands)))
+    operands = (
+        (number.below, *((names.get(x.word, x.word), *x[1:5]) for x in number.limbs))
+        for number in (*claim.inputs, *claim.outputs)
+    )
+    return *steps, *operands
 
 
 def _age(node: Word) -> int:

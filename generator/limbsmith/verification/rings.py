@@ -18,6 +18,10 @@ class Ring:
     def reduce(self, value: int) -> int:
         return value % self.modulus if self.modulus else value
 
+    def count(self, number: int) -> int:
+        """1 + 1 + ..., which is what a formula's constant means."""
+        return self.reduce(number)
+
     def add(self, left: int, right: int) -> int:
         return self.reduce(left + right)
 
@@ -59,6 +63,9 @@ class BinaryRing(Ring):
         while length and value.bit_length() >= length:
             value ^= self.modulus << value.bit_length() - length
         return value
+
+    def count(self, number: int) -> int:
+        return number % 2
 
     def add(self, left: int, right: int) -> int:
         return left ^ right

@@ -30,10 +30,10 @@ class Overflows:
         def fits(low: int, high: int) -> bool:
             return low - start >> bits == high - start >> bits
 
-        if wraps_often(variable.sample, period):
-            unwrapped = unwrap(self._variables, variable, period, self._ranges.budget)
-            if unwrapped is None:
-                return None
+        unwrapped = unwrap(self._variables, variable, period, self._ranges.budget)
+        if unwrapped is None and wraps_often(variable.sample, period):
+            return None
+        if unwrapped:
             multiples, small = unwrapped
             quotient, rest_of_small = self._split(of(small), bits, start)
             return combine([(1, multiples), (1, quotient)]), rest_of_small

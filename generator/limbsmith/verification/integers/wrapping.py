@@ -43,9 +43,13 @@ def unwrap(
         return None
     if not any(len(x) == 1 and x[0].split and x[0].meaning is None for x in rule.form):
         return None  # no carry comes in, so it is no number's top word
-    return _exact_quotient(variables, rule.form, period, budget) or _Centring(
-        rule.form, period
-    ).finish(variables, variable, budget)
+    often = wraps_often(variable.sample, period)
+    if not often and all(k * k < period for monomial, k in rule.form.items() if monomial):
+        return None
+    found = _exact_quotient(variables, rule.form, period, budget)
+    if found is None and often:
+        return _Centring(rule.form, period).finish(variables, variable, budget)
+    return found
 
 
 def as_multiple(
