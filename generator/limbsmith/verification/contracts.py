@@ -130,6 +130,7 @@ def _contract(top: Mapping[str, Any], kernel: Mapping[str, Any]) -> Contract:
     _require(target in (*TARGETS, "c"), f"the target {target!r} is not known")
     modulus = _number(top.get("modulus") or 0)
     _require(modulus > 1 or (modulus == 0 and top["kind"] != "prime"), "it has no modulus")
+    _require(top["kind"] != "prime" or modulus % 2 == 1, "its modulus is even")
     lanes = _number(kernel.get("lanes", 1))
     _require(lanes >= 1, "lanes must be at least 1")
     formula = None

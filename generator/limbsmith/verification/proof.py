@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 from random import Random
 
 from . import testing
@@ -198,4 +200,8 @@ def _as_number(claim: Claim, words: list[Node]) -> Number:
                 testing.site_of(word),
             )
         limbs_found.append(Limb(word, word.mask.bit_length(), 1 << shift, 0, word.mask, "a word"))
+    places = [limb.high * limb.weight for limb in limbs_found]
+    # Polynomials that overlap could cancel, and spell zero without being zero.
+    if isinstance(ring, BinaryRing) and sum(places) != reduce(or_, places):
+        raise Unproved("result", "the words that are tested may overlap")
     return Number("the value that is tested", tuple(limbs_found), below=ring.size)

@@ -80,6 +80,9 @@ class Machine(ABC):
         except Finding as finding:
             finding.site = str(self.instruction) if self.trace else ""
             raise
+        except (LookupError, ValueError):
+            cause = "this form of the instruction is not modelled"
+            raise Unproved("readable", cause, str(self.instruction)) from None
 
     def get(self, name: str) -> Word:
         word = self.registers.get(name)

@@ -66,6 +66,7 @@ class Bits:
             if is_comparison and abs(variables[0].sample) < _FEW:
                 self._ranges.refine(variables[0], two_values)
             variables[0].is_decision = variables[0].is_landmark = True
+            variables[0].is_limb_carry = is_limb_width(variables[0].split.bits)
 
     def select(self, bit: Form, clear: Form, set_: Form) -> Form:
         if is_constant(bit):
@@ -219,6 +220,11 @@ class Bits:
         if shift <= 0 or sample(lower) >> shift:
             return False
         return self._ranges.bound(lower, lambda _, high: high >> shift <= 0)[1] >> shift <= 0
+
+
+def is_limb_width(bits: int) -> bool:
+    """As opposed to a halving or a doubling."""
+    return 2 < bits % 32 < 31
 
 
 def _exclusive(form: Form) -> frozenset[frozenset[tuple[tuple[Variable, ...], int]]]:

@@ -52,6 +52,7 @@ class Variable(int):
     is_landmark = False  # its range may say more than its rewrite, so is looked at first
     is_mask = False  # a bit that multiplies other values
     is_decision = False  # worth a case for each of its values
+    is_limb_carry = False  # part of what one limb passes on to the next
     is_plain_sum = False  # of other factors, as in Karatsuba's rule
     is_nonlinear = False  # it depends on a product of two variables that are not bits
     is_factor = False  # as a factor of a product, it is not rewritten

@@ -48,7 +48,7 @@ class Ranges:
             return None
         sweep = Sweep(of(variable), {}, period=period)
         narrow(variable, self._run(sweep, (variable.low, variable.high), goal))
-        for order in (Order.WORDS, Order.SIZE):
+        for order in (Order.WORDS, Order.SIZE, Order.COLUMN):
             if goal(variable.low, variable.high) or (sweep.periodic and goal(*sweep.periodic)):
                 break
             other = Sweep(of(variable), {}, order=order)

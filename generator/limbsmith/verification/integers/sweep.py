@@ -23,6 +23,7 @@ class Order(Enum):
     LANDMARKS = auto()  # at each landmark, newest first
     WORDS = auto()  # at everything but carries, newest first
     SIZE = auto()  # at everything, widest term first
+    COLUMN = auto()  # only at the carries between limbs, once all else is open
 
 
 def meet(first: Range, second: Range) -> Range:
@@ -70,6 +71,8 @@ class Sweep(Expansion):
                 continue
             waits = variable.is_landmark or self._order is Order.SIZE
             waits |= self._order is Order.WORDS and not variable.is_bit
+            if self._order is Order.COLUMN:
+                waits = variable.is_limb_carry
             rank = variable if waits else variable + _AT_ONCE
             if self._order is Order.SIZE:
                 low, high = monomial_range(monomial)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from ..findings import Unproved
 from ..words.demand import EXACT, demands
 from ..words.node import Node, Op, Word, ones
-from .bits import Bits
+from .bits import Bits, is_limb_width
 from .numbers import Numbers
 from .polynomial import (
     Form,
@@ -188,6 +188,7 @@ class Translation:
                 # A high word that is shifted up whole is part of a carry into the next column.
                 variable = self._variables.name(exact)
                 variable.is_landmark, exact = True, of(variable)
+                variable.is_limb_carry |= is_limb_width(width)
             self._exact[node] = exact
             if self._is_read(source, end) or not _stays_whole(exact, demand > width):
                 self._modular[node] = exact
