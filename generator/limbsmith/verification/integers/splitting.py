@@ -26,12 +26,14 @@ Parts = tuple[Form, Form]
 
 _MATCH_BUDGET = 5000
 _FEW = 8
+_TELLING_BITS = 16  # fewer bits of a sample match by chance
 
 
 class Splitter:
     def __init__(self, variables: Variables, ranges: Ranges, numbers: Numbers) -> None:
         self._variables = variables
         self._ranges = ranges
+        self._alike: dict[object, Variable] = {}  # by their low bits
         self._has_modulus = numbers.modulus != 0
         self.overflows = Overflows(variables, ranges, numbers, self.split_from)
         self.suspects: list[Variable] = []  # quotients that are thrown away, and may not be zero
@@ -149,7 +151,12 @@ class Splitter:
         """The remainder may be zero, or a word that is already known, or its complement."""
         value, words = variable.sample & ones(bits), self._variables.by_sample
         candidates: list[Form] = [{}] if value == 0 else []
-        if bits >= 16:
+        if bits < _TELLING_BITS:
+            value_form = variable.meaning.form if variable.meaning and not variable.split else {}
+            key = frozenset((x, k & ones(bits)) for x, k in value_form.items() if k & ones(bits))
+            twin = self._alike.setdefault((bits, key), variable).cut
+            candidates += [twin.remainder] if key and twin and twin.bits == bits else []
+        else:
             for sign, offset in ((1, 0), (-1, ones(bits))):
                 other = words.get(sign * (value - offset))
                 if other and other is not variable and other.low >= 0 and other.high >> bits == 0:

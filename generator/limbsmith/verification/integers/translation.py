@@ -56,6 +56,13 @@ class Translation:
         choices: defaultdict[Node, list[Node]] = defaultdict(list)
         uses = Counter(operand for node in self._demands for operand in node.operands)
         scaled = {x for node in self._demands if node.op is Op.SUM for x in _scaled(node)}
+        self._shifted_up = {
+            part
+            for node in self._demands
+            if node.op is Op.JOIN
+            for shift, part in zip(node.data[1:], node.operands, strict=True)
+            if is_limb_width(shift)
+        }
         self._sign_extended: set[Node] = set()
         for node in self._demands:
             if node.op is Op.SLICE and node not in given:
@@ -188,7 +195,7 @@ class Translation:
                 # A high word that is shifted up whole is part of a carry into the next column.
                 variable = self._variables.name(exact)
                 variable.is_landmark, exact = True, of(variable)
-                variable.is_limb_carry |= is_limb_width(width)
+                variable.is_limb_carry |= node in self._shifted_up
             self._exact[node] = exact
             if self._is_read(source, end) or not _stays_whole(exact, demand > width):
                 self._modular[node] = exact
