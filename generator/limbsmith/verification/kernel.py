@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from time import process_time
 
 from .aarch64 import AArch64
@@ -38,8 +39,8 @@ class Checker:
             return Verdict(*head, "proved", contract.constant_time, seconds=seconds)
         example = {x: [hex(word) for word in y] for x, y in finding.example.items()} or None
         status: Status = "failed" if isinstance(finding, Fault) else "unproved"
-        details = finding.subject, finding.cause, finding.site, example
-        return Verdict(*head, status, contract.constant_time, *details, seconds)
+        verdict = Verdict(*head, status, contract.constant_time, finding.subject, finding.cause)
+        return replace(verdict, instruction=finding.site, input=example, seconds=seconds)
 
     def _finding(self, image: Image) -> Finding | None:
         contract = self._contract

@@ -53,7 +53,7 @@ def _shape(claim: Claim) -> tuple[object, ...]:
     names: dict[Word, object] = {
         limb.word: ("input", at) for at, limb in enumerate(limbs) if isinstance(limb.word, Node)
     }
-    steps = []
+    steps: list[object] = []
     for node in cone(testing.roots(claim)):
         if node not in names:
             names[node] = "step", len(steps)

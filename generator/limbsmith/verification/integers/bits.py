@@ -23,6 +23,7 @@ from .polynomial import (
 )
 from .ranges import Ranges, two_values
 from .splitting import Splitter, keep_quotient
+from .survey import is_limb_width
 from .variables import Variables, narrow
 
 Choice = tuple[Variable, int, int]
@@ -220,11 +221,6 @@ class Bits:
         if shift <= 0 or sample(lower) >> shift:
             return False
         return self._ranges.bound(lower, lambda _, high: high >> shift <= 0)[1] >> shift <= 0
-
-
-def is_limb_width(bits: int) -> bool:
-    """As opposed to a halving or a doubling."""
-    return 2 < bits % 32 < 31
 
 
 def _exclusive(form: Form) -> frozenset[frozenset[tuple[tuple[Variable, ...], int]]]:

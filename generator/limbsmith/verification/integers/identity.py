@@ -91,7 +91,7 @@ class Identities:
 
     def _without_implied(self, form: Form) -> Form:
         """A bit times a carry is linear, if one state of the bit fixes the carry."""
-        terms = []
+        terms: list[tuple[int, Form]] = []
         for monomial in [x for x in form if len(x) == 2 and not wide_factors(x)][:_MOST_IMPLIED]:
             for bit, carry in (monomial[::-1], monomial):
                 if bit.is_decision and (linear := self._implied(bit, carry)) is not None:

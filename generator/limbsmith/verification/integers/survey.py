@@ -1,4 +1,4 @@
-"""What the shape of the graph says that each word is for. It guides the search and proves nothing."""
+"""What the graph's shape says that each word is for. It guides the search and proves nothing."""
 
 from __future__ import annotations
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from ..findings import Unproved
 from ..words.demand import EXACT, demands
 from ..words.node import Node, Op, Word, ones
-from .bits import Bits, is_limb_width
+from .bits import Bits
 from .numbers import Numbers
 from .polynomial import (
     Form,
@@ -24,6 +24,7 @@ from .polynomial import (
 )
 from .ranges import Ranges
 from .splitting import Parts, Splitter, take_multiples
+from .survey import Survey, compared_words, is_carry, is_shifted
 from .vanishing import Unread
 from .variables import Variables
 
@@ -46,46 +47,31 @@ class Translation:
         self._splitter = splitter
         self._bits = Bits(variables, ranges, splitter)
         roots = list(roots)
-        compared = _compared_words(demands(roots, given))
+        compared = compared_words(demands(roots, given))
         self._demands = demands([*roots, *((node, EXACT) for node in compared)], given)
         self._exact: dict[Word, Form] = {}
         self._modular: dict[Word, Form] = {}  # right in every bit of the node's mask
         self._slices: defaultdict[Node, list[Node]] = defaultdict(list)
         self._cuts: dict[Node, dict[int, Parts]] = {}
         self.unread: list[Unread] = []
-        choices: defaultdict[Node, list[Node]] = defaultdict(list)
-        uses = Counter(operand for node in self._demands for operand in node.operands)
-        scaled = {x for node in self._demands if node.op is Op.SUM for x in _scaled(node)}
-        self._shifted_up = {
-            part
-            for node in self._demands
-            if node.op is Op.JOIN
-            for shift, part in zip(node.data[1:], node.operands, strict=True)
-            if is_limb_width(shift)
-        }
-        self._sign_extended: set[Node] = set()
+        self._survey = survey = Survey(self._demands)
         for node in self._demands:
             if node.op is Op.SLICE and node not in given:
                 self._slices[node.operands[0]].append(node)
-            elif node.op is Op.SELECT and all(isinstance(x, Node) for x in node.operands):
-                choices[node.operands[0]].append(node)
-            elif node.op is Op.SELECT and node.operands[0].op is Op.SLICE:
-                self._sign_extended.add(node.operands[0].operands[0])
         for node, demand in self._demands.items():
             variables.site = node.site
             if node in given:
                 self._input(node, given[node], demand)
-            else:
-                self._translate(node, demand)
-            if 0 < node.mask <= 3 and node in self._exact and (uses[node] > 1 or node in scaled):
+                continue
+            self._translate(node, demand)
+            if node in survey.corrections and node in self._exact:
                 self._note_correction(node)
-            if node in compared and node not in given:
+            if node in compared:
                 self._mark(node)
-            if node.op is Op.SELECT and choices[node.operands[0]][-1:] == [node]:
-                self._note_choice(numbers, choices[node.operands[0]])
+            if words := survey.chosen_number(node):
+                self._note_choice(numbers, words)
 
     def _note_correction(self, node: Node) -> None:
-        """A few carries that are used more than once, or scaled, say how much to correct by."""
         low, high = plain_range(form := self._exact[node])
         if 0 <= low < high <= node.mask:
             parts = [variable for monomial in form for variable in monomial]
@@ -104,9 +90,7 @@ class Translation:
             self._exact[node] = self._modular[node] = of(variable)
 
     def _note_choice(self, numbers: Numbers, nodes: list[Node]) -> None:
-        """Words that one bit chooses are likely one number, in the order of a carry chain."""
         found = self._bits.two_valued(self.form(nodes[0].operands[0]), search=False)
-        nodes = sorted(nodes, key=lambda node: max(map(_origin, node.operands[1:])))
         words = [variable for node in nodes if (variable := as_variable(self._exact[node]))]
         if found and len(words) == len(nodes) > 1:
             numbers.keep_choice(words, nodes[0].mask.bit_length(), found[0])
@@ -191,11 +175,11 @@ class Translation:
             if offset == 0:
                 exact = cuts[end][1]
             exact = self._variables.within(exact, (0, ones(width)))
-            if _is_shifted(width) and not is_constant(exact) and is_constant(cuts[end][0]):
+            if is_shifted(width) and not is_constant(exact) and is_constant(cuts[end][0]):
                 # A high word that is shifted up whole is part of a carry into the next column.
                 variable = self._variables.name(exact)
                 variable.is_landmark, exact = True, of(variable)
-                variable.is_limb_carry |= node in self._shifted_up
+                variable.is_limb_carry |= node in self._survey.shifted_up
             self._exact[node] = exact
             if self._is_read(source, end) or not _stays_whole(exact, demand > width):
                 self._modular[node] = exact
@@ -216,44 +200,27 @@ class Translation:
         for node in self._slices[source]:
             offset, width = node.data
             starts.add(offset)
-            if self._demands[node] > width - _is_shifted(width):
+            if self._demands[node] > width - is_shifted(width):
                 points.add(offset + width)
         rest, cuts = self.form(source, self._demands[source]), {}
         for at in sorted(points | starts, reverse=True)[:-1]:
             dropped = not self._is_read(source, at)
-            if dropped and at % 32 == 0 and at - 1 in starts and source in self._sign_extended:
+            if (
+                dropped
+                and at % 32 == 0
+                and at - 1 in starts
+                and source in self._survey.sign_extended
+            ):
                 cuts[at] = self._splitter.split_signed(rest, at)
             else:
                 cuts[at] = self._splitter.split(rest, at, dropped=dropped)
-            is_unread = at == 64 and _is_carry(source, at) and starts == {at}
+            is_unread = at == 64 and is_carry(source, at) and starts == {at}
             if is_unread and not sample(cuts[at][1]):
                 self.unread.append(Unread(rest, *cuts[at]))
             rest = cuts[at][1]
-            if at in starts and not _is_carry(source, at):
+            if at in starts and not is_carry(source, at):
                 self._bits.note_shift(cuts[at][0], is_comparison=at == min(starts))
         return cuts | {0: (rest, {})}
-
-
-def _compared_words(nodes: Iterable[Node]) -> set[Node]:
-    """The top words of the comparisons that choose between numbers."""
-    compared: set[Node] = set()
-    bits = {x.operands[0] for x in nodes if x.op is Op.SELECT and isinstance(x.operands[1], Node)}
-    for node in bits:
-        while len(node.operands) == 1 or (node.op is Op.SELECT and node.operands[1] == 0):
-            node = node.operands[0]
-        if node.op is Op.SUM:
-            compared.update(x for x in node.operands if x.op in (Op.SLICE, Op.SUM) and x.mask > 0)
-    return compared
-
-
-def _scaled(total: Node) -> list[Node]:
-    if total.data[1:] == (-1,) and total.mask != 1:
-        return list(total.operands)
-    return [x for x, factor in zip(total.operands, total.data[1:], strict=True) if abs(factor) > 1]
-
-
-def _origin(node: Node) -> int:
-    return node.operands[0].index if node.op is Op.SLICE else node.index
 
 
 def _stays_whole(exact: Form, is_needed: bool) -> bool:
@@ -268,13 +235,3 @@ def _is_plain_sum(variable: Variable) -> bool:
         return False
     terms = variable.meaning.form
     return all(len(x) == 1 and not (x[0].split and x[0].meaning is None) for x in terms)
-
-
-def _is_shifted(width: int) -> bool:
-    """Whether a slice is neither whole words nor a carry."""
-    return width % 32 > 2
-
-
-def _is_carry(source: Node, bit: int) -> bool:
-    """Whether what lies above the bit is a carry, or the high word of a product."""
-    return bit in (32, 64) and source.op in (Op.SUM, Op.PRODUCT)
