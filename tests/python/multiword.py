@@ -7,7 +7,7 @@ from pathlib import Path
 
 import oracle
 from hypothesis import strategies as st
-from proving import assert_proved
+from proving import verify_generated
 from running import Program
 
 import limbsmith
@@ -51,7 +51,7 @@ def check(description, backend, *, rounds=10, nasm=False, **options):
                 source.unlink()
         program = Program(directory, TARGETS.get(backend, "c"), nasm=nasm)
         assert oracle.check_program(program, rounds=rounds)
-        assert_proved(directory, TARGETS.get(backend, "c"))
+        verify_generated(directory, TARGETS.get(backend, "c"))
     return kernels
 
 

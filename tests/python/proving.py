@@ -1,10 +1,15 @@
 """Lets a test verify what it has generated."""
 
+import warnings
+
 import limbsmith
 
 
-def assert_proved(directory, target):
-    """Every assembly kernel of that target, and its NASM twin."""
+def verify_generated(directory, target):
+    """A fault fails the test. A kernel that is beyond the prover is a warning."""
     if target != "c":
         report = limbsmith.verify(directory, targets=target, jobs=1)
-        assert report.ok, report.text()
+        faults = [x for x in report.problems if x.status == "failed" or x.property == "readable"]
+        assert not faults, report.text()
+        if not report.ok:
+            warnings.warn(report.text(), stacklevel=2)

@@ -12,7 +12,7 @@ import pytest
 import strategies
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from proving import assert_proved
+from proving import verify_generated
 from running import CROSS, Program
 
 import limbsmith
@@ -40,7 +40,7 @@ def check(description, **options):
         generated.write(name)
         for target in ["c", *(each for each in CROSS if f"f_{each}.S" in generated.files)]:
             assert oracle.check_program(Program(Path(name), target), rounds=8)
-            assert_proved(name, target)
+            verify_generated(name, target)
 
 
 def manifest(source, **options):

@@ -9,7 +9,7 @@ import pytest
 import strategies
 from hypothesis import assume, event, given, seed, settings
 from hypothesis import strategies as st
-from proving import assert_proved
+from proving import verify_generated
 from running import Program
 
 import limbsmith
@@ -43,7 +43,7 @@ def check(description, backend, **options):
     with tempfile.TemporaryDirectory() as name:
         generated.write(name)
         assert oracle.check_program(Program(Path(name), backend.target), rounds=12)
-        assert_proved(name, backend.target)
+        verify_generated(name, backend.target)
     return True
 
 

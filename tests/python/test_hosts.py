@@ -10,7 +10,7 @@ import pytest
 import strategies
 from hypothesis import assume, event, given, settings
 from hypothesis import strategies as st
-from proving import assert_proved
+from proving import verify_generated
 from running import CROSS, Program
 from toolchain import STRICT, run, sources
 
@@ -33,7 +33,7 @@ def check_every_target(description):
         generated.write(name)
         for target in ["c", *(each for each in CROSS if f"f_{each}.S" in generated.files)]:
             assert oracle.check_program(Program(Path(name), target), rounds=20)
-            assert_proved(name, target)
+            verify_generated(name, target)
     return json.loads(generated.files["f.json"])
 
 
