@@ -19,6 +19,7 @@ CATALOGUE = (Path("descriptions/fields"), Path("descriptions/hosts"))
 ASM = Path("asm")
 C_FALLBACK = Path("c_fallback")
 GENERATOR_INPUTS = (Path("generator"), Path("templates"), Path("descriptions"))
+_NO_PART_IN_OUTPUT = {"__pycache__", "verification"}
 FINGERPRINT = ".fingerprint"
 
 
@@ -80,7 +81,7 @@ def generate(
 def _generator_fingerprint() -> bytes:
     digest = hashlib.sha256()
     for path in sorted(path for folder in GENERATOR_INPUTS for path in folder.rglob("*")):
-        if path.is_file() and "__pycache__" not in path.parts:
+        if path.is_file() and not _NO_PART_IN_OUTPUT.intersection(path.parts):
             digest.update(f"{path}\0{path.stat().st_size}\0".encode() + path.read_bytes())
     return digest.digest()
 
