@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
-from ..words.node import Node, Op
+from ..words.node import Node, Op, ones
 
 
 class Survey:
@@ -47,6 +47,25 @@ def compared_words(nodes: Iterable[Node]) -> set[Node]:
         if node.op is Op.SUM:
             compared.update(x for x in node.operands if x.op in (Op.SLICE, Op.SUM) and x.mask > 0)
     return compared
+
+
+def divided_words(nodes: Iterable[Node]) -> set[Node]:
+    """The words of a quotient by d, which come from multiplying by (2^word - 1) / d."""
+
+    def is_multiple(node: Node, bits: int) -> bool:
+        total = node.operands[0] if node.op is Op.SLICE and node.data[0] == 0 else node
+        return total.op is Op.SUM and len(total.data) == 2 and divides_all_ones(total.data[1], bits)
+
+    return {
+        node
+        for node in nodes
+        if node.op is Op.SLICE and node.data in ((0, 32), (0, 64)) and node.operands[0].op is Op.SUM
+        if any(is_multiple(operand, node.data[1]) for operand in node.operands[0].operands)
+    }
+
+
+def divides_all_ones(factor: int, bits: int) -> bool:
+    return 1 << bits // 2 < factor < ones(bits) and ones(bits) % factor == 0
 
 
 def is_limb_width(bits: int) -> bool:

@@ -24,7 +24,7 @@ from .polynomial import (
 )
 from .ranges import Ranges
 from .splitting import Parts, Splitter, take_multiples
-from .survey import Survey, compared_words, is_carry, is_shifted
+from .survey import Survey, compared_words, divided_words, divides_all_ones, is_carry, is_shifted
 from .vanishing import Unread
 from .variables import Variables
 
@@ -47,7 +47,8 @@ class Translation:
         self._splitter = splitter
         self._bits = Bits(variables, ranges, splitter)
         roots = list(roots)
-        compared = compared_words(demands(roots, given))
+        live = demands(roots, given)
+        compared = compared_words(live) | divided_words(live)
         self._demands = demands([*roots, *((node, EXACT) for node in compared)], given)
         self._exact: dict[Word, Form] = {}
         self._modular: dict[Word, Form] = {}  # right in every bit of the node's mask
@@ -117,6 +118,8 @@ class Translation:
         elif op is Op.SUM:
             pairs = zip(data[1:], operands, strict=True)
             terms = [(factor, self.form(x, demand)) for factor, x in pairs]
+            if demand <= _WORD and len(terms) == 1 and divides_all_ones(terms[0][0], demand):
+                terms = [(terms[0][0], self._dividend(terms[0][1], demand))]
             for factor, form in terms:
                 if abs(factor) > _SMALL_FACTOR and (variable := as_variable(form)):
                     variable.is_landmark = True
@@ -141,6 +144,14 @@ class Translation:
             self._exact[node] = self._splitter.signed(self.form(operands[0], data), data)
         else:
             self._exact[node] = self._bits.translate(node, [self.form(x) for x in operands])
+
+    def _dividend(self, form: Form, bits: int) -> Form:
+        """The top word of an exact division has to be its true value, not just a congruent one."""
+        top = self._variables.name(take_multiples(form, bits, dropped=True)[1])
+        for start in (-(1 << bits - 1), 0):
+            if parts := self._splitter.overflows.settle(top, bits, start):
+                return of(self._variables.name(parts[1]))
+        return of(top)
 
     def _join(self, node: Node, bits: int) -> Form:
         parts = zip(node.data[1:], node.operands, strict=True)
