@@ -18,6 +18,7 @@ from .polynomial import (
     Monomial,
     Rule,
     Variable,
+    centred,
     combine,
     multiply,
     of,
@@ -97,7 +98,26 @@ class Identities:
                 if bit.is_decision and (linear := self._implied(bit, carry)) is not None:
                     terms += [(form[monomial], linear), (-form[monomial], {monomial: 1})]
                     break
-        return self._expand(combine([(1, form), *terms])) if terms else form
+        return self._without_implied_sum(
+            self._expand(combine([(1, form), *terms])) if terms else form
+        )
+
+    def _without_implied_sum(self, form: Form) -> Form:
+        """The same for several carries, of which the bit fixes only the sum."""
+        pairs: Form = {x: k for x, k in form.items() if len(x) == 2 and not wide_factors(x)}
+        if not self._modulus or not 1 < len(pairs) <= _MOST_IMPLIED:
+            return form
+        bit = max(map(max, pairs))
+        pairs = {x: k for x, k in pairs.items() if x[1] == bit}
+        unit = next(iter(pairs.values()))
+        if not bit.is_decision or gcd(unit, self._modulus) != 1:
+            return form
+        inverse = pow(unit, -1, self._modulus)
+        total = {x[:1]: centred(k * inverse, self._modulus) for x, k in pairs.items()}
+        linear = self._implied(bit, self._variables.name(total))
+        if linear is None:
+            return form
+        return self._expand(combine([(1, form), (-1, pairs), (unit, linear)]))
 
     def _without_fixed(self, form: Form) -> Form:
         """A sign or a carry that is left over may follow from an earlier decision."""
