@@ -98,9 +98,8 @@ class Identities:
                 if bit.is_decision and (linear := self._implied(bit, carry)) is not None:
                     terms += [(form[monomial], linear), (-form[monomial], {monomial: 1})]
                     break
-        return self._without_implied_sum(
-            self._expand(combine([(1, form), *terms])) if terms else form
-        )
+        form = self._expand(combine([(1, form), *terms])) if terms else form
+        return self._without_implied_sum(form)
 
     def _without_implied_sum(self, form: Form) -> Form:
         """The same for several carries, of which the bit fixes only the sum."""
