@@ -2,8 +2,7 @@
 
 # The descriptions whose kernels are checked in, under asm/ and c_fallback/. Naming some ops after a
 # colon keeps those folders under 15 MB; `DESC=NAME` gives all of them.
-CHECKED_IN := p521* p25519* gf2_233 int2048 \
-	p266:mul,sqr p266_*:mul gf2_233_*:mul gf2_409:mul,sqr gf2_409_karatrec:mul
+CHECKED_IN := p521* p25519* gf2_233 int2048 p266:mul,sqr p266_*:mul gf2_233_*:mul gf2_409:mul,sqr
 
 include make/settings.mk
 
@@ -103,7 +102,7 @@ mutants: needs-python $(VENV)/dev-tools
 	LIMBSMITH_MUTANTS=85 $(VENV)/bin/python -m pytest -q -rP -n $(JOBS) tests/python/test_verify_mutants.py
 
 test-python: needs-python $(VENV)/dev-tools
-	$(VENV)/bin/python -m pytest -q -n $(JOBS) --dist worksteal tests
+	$(VENV)/bin/python -m pytest -q -n $(JOBS) --dist loadfile tests
 
 NEEDS_test_kernels := $(NEEDS_test_program) $(NEEDS_run) $(NEEDS_bochs)
 test-kernels: needs-test_kernels $(GENERATOR_IF_NEEDED) $(LIBRARIES_test)

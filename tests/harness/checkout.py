@@ -27,7 +27,7 @@ class Checkout:
         # The make that runs pytest exports its own settings.
         kept = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
         return subprocess.run(
-            ["make", "NO_INSTALL=1", "CARGO=no-such-cargo", *arguments],
+            ["make", "NO_INSTALL=1", "CARGO=no-such-cargo", "CXXFLAGS=-O0", *arguments],
             cwd=self.folder,
             env=kept,
             stdin=subprocess.DEVNULL,

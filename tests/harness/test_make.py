@@ -80,11 +80,12 @@ def test_an_emulated_run_counts_instructions_and_shows_no_time(checkout: Checkou
     assert not any("cycles" in row or row["real_time"] or row["cpu_time"] for row in rows.values())
     kernels = json.loads(generated(checkout, "mine.json").read_text())["kernels"]
     assembled = [k for k in kernels if k["op"] == "mul" and k["target"] == "x86_64"]
+    assembled = [k for k in assembled if "avx512f" not in k["features"]]  # QEMU has no AVX-512
     assert assembled
     for kernel in assembled:
         row = rows[f"mine/mul/{kernel['backend']}/emulated"]
         # The manifest may leave out the landing pad and the return.
-        assert 0 <= row["instructions"] - kernel["instructions"] <= 2
+        assert 0 <= row["instructions"] * kernel["lanes"] - kernel["instructions"] <= 2
         assert "instructions_vs_own_c" in row
 
 

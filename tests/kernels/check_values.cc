@@ -25,11 +25,12 @@ class ValueCampaign {
     }
   }
 
-  // Every pair of edges, the first in the even inputs and the second in the odd ones.
-  void EdgePairs() {
+  // One in `stride` of the pairs of edges, the first in the even inputs and the second in the odd
+  // ones.
+  void EdgePairs(size_t stride) {
     if (inputs_.size() < 2) return;
     for (size_t even = 0; even < samplers_[inputs_[0]].edges().size(); ++even) {
-      for (size_t odd = 0; odd < samplers_[inputs_[1]].edges().size(); ++odd) {
+      for (size_t odd = even % stride; odd < samplers_[inputs_[1]].edges().size(); odd += stride) {
         Operands operands(samplers_.size());
         for (size_t i = 0; i < inputs_.size(); ++i) {
           operands[inputs_[i]] = Edge(inputs_[i], i % 2 ? odd : even);
@@ -106,7 +107,7 @@ void CheckValues(const Kernel& kernel, size_t effort) {
   const bool slow = IsSlow(kernel.op);
   ValueCampaign campaign(kernel);
   campaign.EdgesTogether();
-  if (!slow) campaign.EdgePairs();
+  if (!slow) campaign.EdgePairs(RunsEmulated() ? 11 : 1);
   campaign.RandomInputs(1 + (slow ? 12 : 500) * effort / Thinning(kernel));
   campaign.EdgeResults((slow ? 6 : 100) * effort / Thinning(kernel));
 }

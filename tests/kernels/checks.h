@@ -3,12 +3,20 @@
 #pragma once
 
 #include "abi/machine.h"
+#include "machine.h"
 #include "support/checked_call.h"
+#include "support/emulation.h"
 #include "support/openssl.h"
 #include "support/oracle.h"
 #include "support/sampler.h"
 
 namespace limbsmith {
+
+// Under Bochs or QEMU a call costs tens of times as much, so fewer are made.
+inline bool RunsEmulated() {
+  static const bool whole_program = IsEmulated();
+  return whole_program || IsEmulating();
+}
 
 // By how much a slow op's cases are thinned out: its time grows with the cube of the field's size.
 inline size_t Thinning(const Kernel& kernel) {

@@ -22,7 +22,7 @@ using Check = std::function<void(const Kernels&)>;
 size_t Effort(const Kernels& kernels) {
   if (BitLength(kernels.at(0).field->modulus()) > 1000) return 1;
   const char* setting = std::getenv("LIMBSMITH_LONG");
-  return setting && std::strcmp(setting, "1") == 0 && !IsEmulating() ? 10 : 1;
+  return setting && std::strcmp(setting, "1") == 0 && !RunsEmulated() ? 10 : 1;
 }
 
 // Parses its kernels only when it runs, so that a contract it cannot read fails this test alone.

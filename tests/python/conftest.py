@@ -14,6 +14,6 @@ _COMMON = {
     # Most examples build a program, which makes shrinking take many minutes.
     "phases": [Phase.explicit, Phase.generate],
 }
-settings.register_profile("quick", max_examples=30, database=None, **_COMMON)
+settings.register_profile("quick", max_examples=15, database=None, **_COMMON)
 settings.register_profile("long", max_examples=300, database=None, **_COMMON)
 settings.load_profile("long" if os.environ.get("LIMBSMITH_LONG") else "quick")

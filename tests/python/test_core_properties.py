@@ -49,18 +49,21 @@ def check(description, backend, **options):
 
 def layout_for(backend, modulus):
     unit = backend.unit
-    shape = (unit.multiplier - 1, unit.rows) if unit else (backend.word, 1)
+    shape = (unit.multiplier - 3, unit.rows) if unit else (backend.word, 1)
     return strategies.layouts(modulus.bit_length(), backend.word, *shape)
 
 
 @for_each_backend
 def test_any_layout_and_decomposition(backend, data):
-    modulus = data.draw(strategies.pseudo_mersennes())
+    modulus = data.draw(strategies.pseudo_mersennes(most=260 if backend.unit else 400))
+    trees = strategies.trees()
+    if backend.unit and backend.unit.splits_products:  # most rules need a signed multiplier
+        trees = strategies.trees(rules={"karatsuba": 3, "peel1": 1}, leaves=("schoolbook",))
     description = {
         "modulus": hex(modulus),
         "layout": data.draw(layout_for(backend, modulus)),
-        "mul": {"decomposition": data.draw(strategies.trees())},
-        "sqr": {"decomposition": data.draw(strategies.trees())},
+        "mul": {"decomposition": data.draw(trees)},
+        "sqr": {"decomposition": data.draw(trees)},
     }
     assume(check(description, backend, ops="mul,sqr,muladd"))
 

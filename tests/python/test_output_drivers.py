@@ -12,6 +12,8 @@ from toolchain import STRICT, run, sources
 import limbsmith
 from limbsmith.output.drivers.chains import addition_chain
 
+# A driver is the same C over every back end.
+BACKENDS = "adx,x64,a64,armv6,c64,c32"
 PRIMES = {
     "3 mod 4": 2**127 - 1,
     "5 mod 8": 2**255 - 19,
@@ -28,7 +30,9 @@ class Field:
     """The dispatching API of a generated field, on integers. Every op is run in place."""
 
     def __init__(self, directory, modulus, ops, flags):
-        limbsmith.generate({"modulus": modulus, "name": "f"}, ops=ops).write(directory)
+        limbsmith.generate({"modulus": modulus, "name": "f"}, ops=ops, backends=BACKENDS).write(
+            directory
+        )
         options = ["-std=c99", "-O1", *STRICT, "-shared", "-fPIC", "-DLIMBSMITH_EXPORT", *flags]
         run("cc", *options, *sources(directory), "-o", directory / "f.so")
         self.library = ctypes.CDLL(str(directory / "f.so"))

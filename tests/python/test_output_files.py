@@ -83,7 +83,11 @@ def test_the_manifest_states_each_functions_contract(out):
     assert (manifest["format"], manifest["kind"], manifest["bytes"]) == (1, "prime", 17)
     assert int(manifest["modulus"], 0) == 2**130 - 5
     assert manifest["formulas"] == FORMULAS
-    assert len(manifest["kernels"]) == len(manifest["backends"]) * len(manifest["api"])
+    whole = {entry["op"] for entry in manifest["api"]}
+    in_lanes = whole - {"inv", "sqrt", "pow", "is_zero", "from_bytes", "to_bytes"}
+    for backend in manifest["backends"]:
+        own = [kernel for kernel in manifest["kernels"] if kernel["backend"] == backend["name"]]
+        assert sorted(k["op"] for k in own) == sorted(in_lanes if own[0]["lanes"] > 1 else whole)
     header = (out / manifest["header"]).read_text()
     for kernel in manifest["kernels"]:
         declaration = f"{kernel['returns'] or 'void'} {kernel['symbol']}("

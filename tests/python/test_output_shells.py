@@ -159,6 +159,7 @@ def test_the_nasm_twin_defines_the_same_symbols(out, form, prefix, count):
 
 
 def test_a_shared_library_exports_the_api_only_when_asked(out):
-    for flags, exported in (([], []), (["-DLIMBSMITH_EXPORT"], ["f_backend", "f_sqr"])):
+    api = ["backend", "from_x8", "sqr", "sqr_batch", "sqr_x8", "to_x8", "x8_backend"]
+    for flags, exported in (([], []), (["-DLIMBSMITH_EXPORT"], [f"f_{name}" for name in api])):
         run("gcc", "-shared", "-fPIC", "-Wl,-z,text", *flags, *sources(out), "-o", out / "f.so")
         assert re.findall(r" T (\w+)", run("nm", "-D", out / "f.so")) == exported

@@ -52,7 +52,7 @@ def test_an_installed_copy_generates_the_same_bytes(tmp_path, checkout, package,
 
     # -S keeps an editable install off the path; the dependencies are named outright.
     path = os.pathsep.join([str(installed), *site.getsitepackages()])
-    name = next(iter(limbsmith.catalogue().descriptions))
+    name = "p1305"
     command = [installed / "bin/limbsmith", "generate", name, "--ops", "mul", "--out", "out"]
     run(sys.executable, "-S", *command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": path})
     files = {file.name: file.read_text() for file in (tmp_path / "out").iterdir()}
