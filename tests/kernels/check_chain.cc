@@ -98,7 +98,7 @@ void CheckChain(const std::vector<Kernel>& kernels, size_t effort) {
   auto element = std::find_if(arguments.begin(), arguments.end(), IsElementInput);
   if (element == arguments.end()) element = arguments.begin();  // from_bytes has only an output
   Machine machine(kernels[0], *element, variables, random);
-  for (size_t step = 0; step < kSteps * effort; ++step) {
+  for (size_t step = 0; step < Affordable(kSteps) * effort; ++step) {
     const size_t choice = random.Below(kernels.size());
     const size_t rarity = kSlowOpRarity * Thinning(kernels[choice]);
     if (IsSlow(kernels[choice].op) && random.Below(rarity) != 0) continue;

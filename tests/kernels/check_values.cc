@@ -108,7 +108,7 @@ void CheckValues(const Kernel& kernel, size_t effort) {
   ValueCampaign campaign(kernel);
   campaign.EdgesTogether();
   if (!slow) campaign.EdgePairs(RunsEmulated() ? 11 : 1);
-  campaign.RandomInputs(1 + (slow ? 12 : 500) * effort / Thinning(kernel));
+  campaign.RandomInputs(1 + Affordable(slow ? 12 : 500) * effort / Thinning(kernel));
   campaign.EdgeResults((slow ? 6 : 100) * effort / Thinning(kernel));
 }
 

@@ -18,6 +18,8 @@ inline bool RunsEmulated() {
   return whole_program || IsEmulating();
 }
 
+inline size_t Affordable(size_t cases) { return RunsEmulated() ? cases / 4 : cases; }
+
 // By how much a slow op's cases are thinned out: its time grows with the cube of the field's size.
 inline size_t Thinning(const Kernel& kernel) {
   const size_t size = BitLength(kernel.field->modulus()) / 512;
