@@ -87,5 +87,9 @@ LIBRARIES_bench := $(GMP_PREFIX) $(if $(STATIC),$(BENCHMARK_SOURCE))
 # get wrong: FILTER='mul$' keeps its dollar.
 override DESC := $(value DESC)
 override FILTER := $(value FILTER)
-export DESC FILTER HOST NO_INSTALL SSH QEMU_CPU GOOGLETEST_SOURCE
+export DESC FILTER HOST NO_INSTALL SSH GOOGLETEST_SOURCE
+# QEMU reads this variable itself, and refuses an empty one.
+ifdef QEMU_CPU
+  export QEMU_CPU
+endif
 TOOLS = CC='$(CC)' CXX='$(CXX)' PYTHON='$(PYTHON)' CLANG='$(CLANG)' CARGO='$(CARGO)'

@@ -1,7 +1,8 @@
-"""Property tests are seeded, and run longer under `make test-all`."""
+"""Property tests are seeded. `make test-all` runs them for longer, and every slow case."""
 
 import gc
 import os
+from collections import Counter
 
 from hypothesis import HealthCheck, Phase, settings
 
@@ -14,6 +15,42 @@ _COMMON = {
     # Most examples build a program, which makes shrinking take many minutes.
     "phases": [Phase.explicit, Phase.generate],
 }
-settings.register_profile("quick", max_examples=15, database=None, **_COMMON)
+settings.register_profile("quick", max_examples=12, database=None, **_COMMON)
 settings.register_profile("long", max_examples=300, database=None, **_COMMON)
 settings.load_profile("long" if os.environ.get("LIMBSMITH_LONG") else "quick")
+
+# `make test` runs one in so many cases of these. Each starts one case later than the last, so the
+# first three between them reach every back end.
+SAMPLED = {
+    "test_any_layout_and_decomposition": 3,
+    "test_the_whole_api_in_any_layout": 3,
+    "test_open_choices_and_formulas_are_never_refused": 3,
+    "test_no_mutant_that_verifies_is_wrong": 7,
+    "test_drivers_modulo_a_prime": 3,
+    "test_any_moves_leave_every_back_end_right": 5,
+    "test_special_forms_need_no_montgomery_form": 3,
+    "test_every_rule_in_saturated_words": 2,
+    "test_both_sides_of_each_crossover": 4,
+    "test_every_kind_of_scalar_and_point": 2,
+    "test_the_c_fallback": 3,
+    "test_montgomery_products": 2,
+    "test_integers": 2,
+    "test_tmvp10_serves_every_ten_limb_modulus": 5,
+    "test_two_fields_build_cleanly_and_link_together": 2,
+    "test_the_selftest_passes_and_names_a_broken_kernel": 2,
+    "test_the_whole_api": 3,
+}
+
+
+def pytest_collection_modifyitems(config, items):
+    if os.environ.get("LIMBSMITH_LONG"):
+        return
+    seen, left_out = Counter(), set()
+    for item in items:
+        name = item.originalname
+        if name in SAMPLED and hasattr(item, "callspec"):
+            seen[name] += 1
+            if (seen[name] - list(SAMPLED).index(name)) % SAMPLED[name]:
+                left_out.add(item)
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]

@@ -1,11 +1,18 @@
 """Past a limit, the whole command refuses within 2 seconds of CPU and 200 MB."""
 
-import os
 import subprocess
 import sys
 
 import pytest
 
+# A child's peak memory starts from its parent's, so a small process stands between.
+MEASURE = """
+import resource, subprocess, sys
+resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+status = subprocess.call(sys.argv[1:])
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(status, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 FIELD = 'modulus = "2^255 - 19"\n'
 FORMULA = FIELD + '[formulas.f]\ninputs = "a"\noutputs = "r"\nsteps = """\n{}"""'
 RULE = FIELD + '[rules.r]\nkind = "product"\nways = 2\nsteps = """\n{}"""'
@@ -25,11 +32,10 @@ TOO_MUCH = {
 def test_a_refusal_is_quick_and_small(tmp_path, name):
     (tmp_path / "big.toml").write_text(TOO_MUCH[name])
     command = [sys.executable, "-m", "limbsmith", "generate", tmp_path / "big.toml"]
-    command = ["sh", "-c", 'ulimit -t 10; exec "$@"', "sh", *command]
-    with subprocess.Popen([*command, "--out", tmp_path / "out"], stderr=subprocess.PIPE) as process:
-        message = process.stderr.read().decode()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(status) == 2 and "limit" in message
-    assert usage.ru_utime + usage.ru_stime < 2
-    assert usage.ru_maxrss < 200 * 1024
+    command = [sys.executable, "-c", MEASURE, *command, "--out", tmp_path / "out"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    status, seconds, kilobytes = map(float, result.stdout.split())
+    assert status == 2 and "limit" in result.stderr
+    assert seconds < 2
+    assert kilobytes < 200 * 1024
     assert not (tmp_path / "out").exists()
