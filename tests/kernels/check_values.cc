@@ -4,6 +4,9 @@
 namespace limbsmith {
 namespace {
 
+// The first edges are limbs at their bounds. No pair of them is ever left out.
+constexpr size_t kExtremeEdges = 8;
+
 class ValueCampaign {
  public:
   explicit ValueCampaign(const Kernel& kernel) : kernel_(kernel), random_(kernel.symbol) {
@@ -30,7 +33,8 @@ class ValueCampaign {
   void EdgePairs(size_t stride) {
     if (inputs_.size() < 2) return;
     for (size_t even = 0; even < samplers_[inputs_[0]].edges().size(); ++even) {
-      for (size_t odd = even % stride; odd < samplers_[inputs_[1]].edges().size(); odd += stride) {
+      for (size_t odd = 0; odd < samplers_[inputs_[1]].edges().size(); ++odd) {
+        if (std::max(even, odd) >= kExtremeEdges && (even + odd) % stride != 0) continue;
         Operands operands(samplers_.size());
         for (size_t i = 0; i < inputs_.size(); ++i) {
           operands[inputs_[i]] = Edge(inputs_[i], i % 2 ? odd : even);
