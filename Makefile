@@ -118,7 +118,7 @@ bench: needs-bench $(GENERATOR_IF_NEEDED) $(LIBRARIES_bench)
 	$(PLAN_WITH_PEERS)
 	$(BUILD) bench-program
 	$(PYTHON) -m scripts.run_bench $(OBJ)/bench --arch $(ARCH) --jobs $(JOBS) \
-		--json build/$(ARCH)/bench.json --objdump $(OBJDUMP)
+		--json "$${JSON:-build/$(ARCH)/bench.json}" --objdump $(OBJDUMP)
 
 NEEDS_bench_curves := $(NEEDS_venv) $(NEEDS_build) \
 	$(if $(CROSS),qemu xz,benchmark optional:openssl optional:cargo optional:cmake)
@@ -133,8 +133,8 @@ endif
 
 CROSSOVERS = $(VENV)/bin/python -m scripts.crossovers --arch $(ARCH)
 crossovers: $(VENV)/bin/limbsmith
-	$(MAKE) bench ASSEMBLY_ONLY=1 CARGO= DESC="$$($(CROSSOVERS) $(BITS))"
-	$(CROSSOVERS) --show build/$(ARCH)/bench.json
+	$(MAKE) bench ASSEMBLY_ONLY=1 CARGO= DESC="$$($(CROSSOVERS) $(BITS))" JSON=build/$(ARCH)/crossovers.json
+	$(CROSSOVERS) --show build/$(ARCH)/crossovers.json
 
 ifdef STATIC
 NEEDS_bundle := $(NEEDS_test_program) $(NEEDS_bench_program)

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "limit.h"
 #include "support/openssl.h"
 #include "support/sampler.h"
 
@@ -65,33 +66,6 @@ Loop Apart(const Contender& contender, const Kernel& kernel, Mode mode) {
   };
 }
 
-// Each instruction overwrites a register of its own, so that only the multiplier's rate counts.
-void SixteenProducts() {
-#if defined(__x86_64__)
-  asm volatile(
-      ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n"
-      "pclmulqdq $0, %%xmm\\n, %%xmm\\n\n"
-      ".endr" ::
-          : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10",
-            "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
-#elif defined(__aarch64__)
-  asm volatile(
-      ".arch_extension aes\n"
-      ".rept 16\n"
-      "pmull v0.1q, v1.1d, v1.1d\n"
-      ".endr" ::
-          : "v0");
-#endif
-}
-
-Loop Limit(const Contender& contender) {
-  const size_t products = contender.row->carryless_multiplies;
-  if (products == 0) return nullptr;
-  return [products](size_t calls) {
-    for (size_t left = (calls * products + 8) / 16; left > 0; --left) SixteenProducts();
-  };
-}
-
 }  // namespace
 
 std::map<std::string, Loop> Baselines(const Contender& contender, Mode mode) {
@@ -100,7 +74,7 @@ std::map<std::string, Loop> Baselines(const Contender& contender, Mode mode) {
   std::map<std::string, Loop> teams;
   if (Loop loop = OpenSsl(contender, kernel, mode)) teams["openssl"] = loop;
   if (Loop loop = Apart(contender, kernel, mode)) teams["apart"] = loop;
-  if (Loop loop = Limit(contender)) teams["limit"] = loop;
+  if (Loop loop = Limit(*contender.row)) teams["limit"] = loop;
   return teams;
 }
 

@@ -1,7 +1,6 @@
 // Rivals that are not kernels of a table. They show as ratios, and have no rows of their own.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <string>
 
@@ -9,12 +8,10 @@
 
 namespace limbsmith {
 
-using Loop = std::function<void(size_t calls)>;
-
 // By team:
 //   openssl  BN_GF2m_mod_mul_arr and its relatives, on numbers that are converted beforehand
 //   apart    for mul2 and muladd, the same back end's two muls, and its add
-//   limit    as many independent carry-less multiplies as the kernel has, and nothing else
+//   limit    as many independent multiplies as the kernel has, and nothing else
 std::map<std::string, Loop> Baselines(const Contender& contender, Mode mode);
 
 }  // namespace limbsmith

@@ -65,6 +65,7 @@ void Report(benchmark::State& state, const Contender& contender, Figures& figure
     return;
   }
   while (state.KeepRunning()) state.SetIterationTime(0);
+  Describe(state, contender);
   auto& known = scores[&contender];
   for (const auto& [measure, cost] : figures[contender.name]) {
     Score& score = known[measure] = {cost, {}};
@@ -99,7 +100,7 @@ void TraceOps(const std::vector<std::string>& ops) {
 int RunEmulated(const std::string& figures_path) {
   std::vector<Measure> measures;
   Figures figures = ReadFigures(figures_path, measures);
-  benchmark::AddCustomContext("emulated", "true");
+  DescribeRun(true);
   benchmark::AddCustomContext("cycles", "none measured; those named modelled are llvm-mca's");
   Scores scores;
   for (const Contender& contender : Contenders()) {

@@ -73,6 +73,7 @@ class Record {
   // The minimum would instead pick out the batch whose calibration was disturbed.
   Score Summary() const {
     Score score{Quantile(cycles_, 0.25), {}};
+    score.spread = Quantile(cycles_, 0.75) / score.cost - 1;
     for (const auto& [team, members] : rivals_) {
       for (const Contender* rival : members) score.Compare(team, Quantile(ratios_.at(rival), 0.5));
     }

@@ -8,6 +8,7 @@ namespace limbsmith {
 struct Score {
   double cost;                           // cycles or instructions
   std::map<std::string, double> ratios;  // a team's cost over this one's: above 1 is a win
+  double spread = 0;  // of timed samples: their interquartile range, over the cost
 
   // Keeps the ratio to the team's best member.
   void Compare(const std::string& team, double ratio);

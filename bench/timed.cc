@@ -27,6 +27,8 @@ void Time(benchmark::State& state, const Contender& contender, Mode mode, const 
   while (state.KeepRunningBatch(kCallsPerBatch)) workload.Run(kCallsPerBatch);
   const Score& score = scores[&contender][Name(mode)] = Race(contender, mode, clock);
   SetCounters(state, "cycles", "", score);
+  state.counters["spread"] = score.spread;
+  Describe(state, contender);
 }
 
 }  // namespace
@@ -34,7 +36,7 @@ void Time(benchmark::State& state, const Contender& contender, Mode mode, const 
 int RunTimed() {
   const int cpu = PinToCurrentCpu();
   const CycleClock clock;
-  benchmark::AddCustomContext("emulated", "false");
+  DescribeRun(false);
   benchmark::AddCustomContext("core", CoreName(cpu));
   benchmark::AddCustomContext("cycles", clock.method());
   benchmark::AddCustomContext("governor", Governor(cpu));

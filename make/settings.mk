@@ -87,7 +87,10 @@ LIBRARIES_bench := $(GMP_PREFIX) $(if $(STATIC),$(BENCHMARK_SOURCE))
 # get wrong: FILTER='mul$' keeps its dollar.
 override DESC := $(value DESC)
 override FILTER := $(value FILTER)
-export DESC FILTER HOST NO_INSTALL SSH GOOGLETEST_SOURCE
+override JSON := $(value JSON)
+override OLD := $(value OLD)
+override NEW := $(value NEW)
+export DESC FILTER JSON OLD NEW HOST NO_INSTALL SSH GOOGLETEST_SOURCE
 # QEMU reads this variable itself, and refuses an empty one.
 ifdef QEMU_CPU
   export QEMU_CPU

@@ -109,6 +109,7 @@ def _kernel(manifest: Manifest, kernel: Entry) -> str:
     if kernel["op"].startswith("formula:"):
         formula = manifest["formulas"][kernel["op"].removeprefix("formula:")]
         program = postfix(formula["inputs"], formula["outputs"], formula["steps"])
+    multiplier, multiplies = kernel.get("multiplies") or ("", 0)
     texts = _strings(
         kernel["symbol"],
         kernel["op"],
@@ -120,7 +121,8 @@ def _kernel(manifest: Manifest, kernel: Entry) -> str:
         " ".join(program),
         implements,
         " ".join(f"{argument} {word}" for argument, word in in_api_order(kernel)[1] if implements),
+        multiplier,
     )
     flags = kernel.get("language") == "asm", kernel["returns"] == "int"
-    counts = *flags, kernel["lanes"], kernel.get("carryless_multiplies", 0)
+    counts = *flags, kernel["lanes"], multiplies
     return ", ".join([texts, *(f"{count:d}" for count in counts)])

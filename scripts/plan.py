@@ -14,9 +14,10 @@ from pathlib import Path
 
 from . import catalogue, host_peers, integer_peers, peers
 from .catalogue import Field
-from .common import run_main, write_if_changed
+from .common import Manifest, run_main, write_if_changed
 from .host_kernels import forwarders
 from .kernel_table import kernel_table
+from .multiplies import commonest_multiplies
 
 TEST, BENCH = "TEST_UNITS", "BENCH_UNITS"
 
@@ -38,9 +39,16 @@ def plain_objects(field: Field, arch: str) -> Objects:
     return dict.fromkeys(field.c_sources() + [assembly] * assembly.is_file(), "cc")
 
 
+def native_kernels(field: Field, arch: str) -> list[Manifest]:
+    assembly = field.assembly(arch, ".S")
+    counts = commonest_multiplies(assembly.read_text("utf-8"), arch) if assembly.is_file() else {}
+    kernels = [kernel for kernel in field.manifest["kernels"] if kernel["target"] == arch]
+    return [kernel | {"multiplies": counts.get(kernel["symbol"])} for kernel in kernels]
+
+
 def field_units(field: Field, arch: str, with_clang: bool) -> Iterator[Unit]:
     manifest, plain = field.manifest, plain_objects(field, arch)
-    native = [kernel for kernel in manifest["kernels"] if kernel["target"] == arch]
+    native = native_kernels(field, arch)
     # The lanes of a packed kernel are not independent. The tests of curves cover it.
     native = [kernel for kernel in native if not kernel["op"].startswith("packed:")]
     portable = [kernel for kernel in manifest["kernels"] if kernel["target"] == "c"]
@@ -73,8 +81,7 @@ def field_units(field: Field, arch: str, with_clang: bool) -> Iterator[Unit]:
 
 def assembly_unit(field: Field, arch: str) -> Unit:
     """For races of many large kernels, whose C would take most of the time to build."""
-    kernels = field.manifest["kernels"]
-    native = [row for row in kernels if (row["target"], row["language"]) == (arch, "asm")]
+    native = [row for row in native_kernels(field, arch) if row["language"] == "asm"]
     table, objects = kernel_table(field.manifest, native), {field.assembly(arch, ".S"): "cc"}
     return Unit(field.name, (BENCH,), table, objects, field.folder / f"{field.name}.h")
 

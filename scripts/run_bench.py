@@ -31,6 +31,7 @@ def main() -> int:
     program, report = options.program, options.json
     flags = [f"--benchmark_filter={pattern}"] if (pattern := os.environ.get("FILTER")) else []
 
+    report.parent.mkdir(parents=True, exist_ok=True)
     report.unlink(missing_ok=True)  # a failed run must not leave old figures looking new
     if host := os.environ.get("HOST"):
         status, data = run_remotely(host, program, [*flags, f"--benchmark_out={REPORT}"], {})

@@ -35,10 +35,11 @@ struct table_kernel {
   const char* formula;     // a postfix program from scripts/formula.py, or empty
   const char* implements;  // the host's function, or empty
   const char* parameters;  // pairs: an argument, and the word of it that goes by value or -1
+  const char* multiplier;  // its commonest kind of multiply, from scripts/multiplies.py, or empty
   int is_assembly;
   int returns_int;
   unsigned lanes;
-  unsigned carryless_multiplies;
+  unsigned multiplies;                            // how many of that kind a call executes
   const struct table_argument* const* arguments;  // ends with NULL
   kernel_function function;                       // NULL in an unavailable table
 };

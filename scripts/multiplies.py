@@ -1,0 +1,52 @@
+"""Counts the multiply instructions that each kernel executes, for the benchmark's limit."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from functools import cache
+
+# By the names of the loops in bench/limit.cc. A count of high halves stands for whole products.
+_KINDS = {
+    "x86_64": {
+        "mul": r"mulx\s|i?mulq?\s+[^,]*$",
+        "vpmuludq256": r"vpmulu?dq\s.*%ymm",
+        "vpmuludq512": r"vpmulu?dq\s.*%zmm",
+        "ifma256": r"vpmadd52[lh]uq\s.*%ymm",
+        "ifma512": r"vpmadd52[lh]uq\s.*%zmm",
+        "pclmul128": r"v?pclmulqdq\s.*%xmm",
+        "pclmul256": r"vpclmulqdq\s.*%ymm",
+        "pclmul512": r"vpclmulqdq\s.*%zmm",
+    },
+    "aarch64": {
+        "umulh": r"[us]mulh\s",
+        "neon": r"[us](mull|mlal|mlsl)2?\s+v",
+        "pmull8": r"pmull2?\s+v\d+\.8h",
+        "pmull64": r"pmull2?\s+v\d+\.1q",
+    },
+    "armv7": {
+        "umull": r"([us]mull|[us]mlal|umaal)\s",
+        "neon": r"v(mull|mlal|mlsl)\.[us]32\s",
+        "pmull8": r"vmull\.p8\s",
+    },
+}
+_FUNCTION = re.compile(r"^limbsmith_begin (?:LIMBSMITH_SYMBOL\()?(\w+)", re.MULTILINE)
+_COMMENT = re.compile(r"/\*.*?\*/|//.*")
+_CALL = re.compile(r"^\s+(?:call|bl)\s+(?:LIMBSMITH_SYMBOL\()?(\w+)", re.MULTILINE)
+
+
+def commonest_multiplies(assembly: str, arch: str) -> dict[str, tuple[str, int]]:
+    """By symbol: the kind of multiply that a call executes most, and how often, routines and all."""
+    _, *parts = _FUNCTION.split(_COMMENT.sub("", assembly))
+    bodies = dict(zip(parts[::2], parts[1::2], strict=True))
+    kinds = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS[arch].items())
+    multiply = re.compile(rf"\s+(?:{kinds})")
+
+    @cache
+    def count(symbol: str) -> Counter[str]:
+        body = bodies.get(symbol, "")
+        found = filter(None, map(multiply.match, body.splitlines()))
+        own = Counter(str(match.lastgroup) for match in found)
+        return sum(map(count, _CALL.findall(body)), own)
+
+    return {symbol: count(symbol).most_common(1)[0] for symbol in bodies if count(symbol)}
