@@ -36,7 +36,7 @@ _CALL = re.compile(r"^\s+(?:call|bl)\s+(?:LIMBSMITH_SYMBOL\()?(\w+)", re.MULTILI
 
 
 def commonest_multiplies(assembly: str, arch: str) -> dict[str, tuple[str, int]]:
-    """By symbol: the kind of multiply that a call executes most, and how often, routines and all."""
+    """By symbol: the kind of multiply that a call and its routines execute most, and how often."""
     _, *parts = _FUNCTION.split(_COMMENT.sub("", assembly))
     bodies = dict(zip(parts[::2], parts[1::2], strict=True))
     kinds = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS[arch].items())
