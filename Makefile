@@ -9,7 +9,7 @@ include make/settings.mk
 # The goals run one after another, so that nothing is timed during a build. Each builds in parallel.
 .NOTPARALLEL:
 .PHONY: all help generate check-generated lint test test-all test-python test-kernels bench bundle \
-	verify mutants bench-curves tune crossovers integration install fuzz clean
+	verify mutants bench-papers report plot compare bench-curves tune crossovers integration install fuzz clean
 
 VENV := build/venv
 INSTALL = $(TOOLS) sh scripts/install_packages.sh
@@ -29,6 +29,7 @@ NEEDS_test_program := $(NEEDS_build) $(if $(CROSS),xz,gmp) \
 NEEDS_bench_program := $(NEEDS_build) $(if $(CROSS),xz,gmp) \
 	$(if $(STATIC),,benchmark optional:openssl) \
 	$(if $(CARGO),optional:cargo optional:certificates $(if $(DESC),optional:m4)) $(if $(CLANG),optional:clang)
+NEEDS_compare := python
 NEEDS_lint := $(NEEDS_venv) clang-format
 NEEDS_python := $(NEEDS_venv) compiler gmp gtest benchmark clang git nasm valgrind \
 	$(if $(filter x86_64,$(MACHINE_ARCH)),$(NEEDS_bochs) qemu cross:aarch64-linux-gnu cross:arm-linux-gnueabihf)
@@ -54,7 +55,11 @@ help:
 	echo 'make test-all     the same for longer, on the whole catalogue and every architecture'
 	echo 'make bench        cycles, and ratios to other libraries'
 	echo 'make bench-curves the same for scalar multiplications'
+	echo 'make bench-papers the same for the methods that the papers compare'
 	echo 'make crossovers   which rule multiplies integers fastest at each size; BITS= picks sizes'
+	echo 'make report       build/report.html, from the figures under build/ or those in JSON='
+	echo 'make plot         the plot in README.md, from the same'
+	echo 'make compare      what became slower between OLD=a.json and NEW=b.json'
 	echo 'make bundle       static test and benchmark programs, to copy to another machine'
 	echo 'make integration  the kernels inside libsodium, AWS-LC and OpenSSL; HOSTS= picks among them'
 	echo 'make install      the catalogue as a library, under PREFIX, with a pkg-config file'
@@ -136,6 +141,19 @@ crossovers: $(VENV)/bin/limbsmith
 	$(MAKE) bench ASSEMBLY_ONLY=1 CARGO= DESC="$$($(CROSSOVERS) $(BITS))" JSON=build/$(ARCH)/crossovers.json
 	$(CROSSOVERS) --show build/$(ARCH)/crossovers.json
 
+bench-papers: $(VENV)/bin/limbsmith
+	$(MAKE) bench CARGO= DESC="$$($(VENV)/bin/python -m scripts.report.papers)" \
+		FILTER='/(mul|sqr|mul2|muladd)/' JSON=build/$(ARCH)/papers.json
+
+report: $(VENV)/report-tools
+	$(VENV)/bin/python -m scripts.report build/report.html
+
+plot: $(VENV)/report-tools
+	$(VENV)/bin/python -m scripts.report --plot docs/ratios.svg
+
+compare: needs-compare
+	$(PYTHON) -m scripts.compare
+
 ifdef STATIC
 NEEDS_bundle := $(NEEDS_test_program) $(NEEDS_bench_program)
 bundle: needs-bundle $(GENERATOR_IF_NEEDED) $(LIBRARIES_bench)
@@ -190,6 +208,11 @@ $(VENV)/bin/limbsmith: pyproject.toml
 $(VENV)/dev-tools: $(VENV)/bin/limbsmith
 	echo '  VENV     $(VENV), with the development tools'
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@
+
+$(VENV)/report-tools: $(VENV)/bin/limbsmith
+	echo '  VENV     $(VENV), with Matplotlib'
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --editable '.[report]'
 	touch $@
 
 build/libraries/benchmark:

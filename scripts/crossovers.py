@@ -11,6 +11,7 @@ from pathlib import Path
 import limbsmith
 
 from .common import BUILD, run_main, write_if_changed
+from .runs import read_run
 
 _FOLDER = BUILD / "crossovers"
 _SIZES = (768, 1024, 1536, 2048, 4096, 8192, 16384)
@@ -24,6 +25,7 @@ _RULES = {
     "toom4": (4, "sqr4way"),
 }
 _LONGEST_SCHOOLBOOK = 2048
+CROSSOVER_FIELD = re.compile(rf"int([1-9][0-9]{{0,5}})_({'|'.join(_RULES)})")
 
 
 def describe(arch: str, sizes: list[int]) -> None:
@@ -48,14 +50,19 @@ def _default_trees(bits: int, arch: str) -> dict[str, str]:
     return {op: data[op]["decomposition"] for op in ("mul", "sqr")}
 
 
+def rule_in(field: str, op: str) -> tuple[int, str] | None:
+    """The bits and the top rule of a kernel that `describe` asked for."""
+    if not (found := CROSSOVER_FIELD.fullmatch(field)):
+        return None
+    return int(found[1]), _RULES[found[2]][1] if op == "sqr" else found[2]
+
+
 def show(report: Path) -> None:
     tables: dict[tuple[str, str], dict[int, dict[str, float]]] = {}
-    for row in json.loads(report.read_text())["benchmarks"]:
-        found = re.match(r"int(\d+)_(\w+)/(mul|sqr)/(\w+)/", row["name"])
-        if found and "cycles" in row:
-            bits, rule, op, backend = found.groups()
-            name = _RULES[rule][1] if op == "sqr" else rule
-            tables.setdefault((op, backend), {}).setdefault(int(bits), {})[name] = row["cycles"]
+    for row in read_run(report).rows:
+        if row.measure == "cycles" and (found := rule_in(row.field, row.op)):
+            bits, rule = found
+            tables.setdefault((row.op, row.backend), {}).setdefault(bits, {})[rule] = row.cost
     for (op, backend), table in sorted(tables.items()):
         names = [square if op == "sqr" else rule for rule, (_, square) in _RULES.items()]
         print(f"\n{op} on {backend}, in cycles; * marks the best")
