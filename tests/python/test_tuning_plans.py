@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+from dataclasses import replace
 
 import oracle
 import pytest
@@ -13,6 +14,7 @@ from running import CROSS, Program
 import limbsmith
 from limbsmith import build, resources
 from limbsmith.description import from_mapping, load
+from limbsmith.machine.moves import Move
 from limbsmith.planning import saved
 from limbsmith.planning.recipes import PRODUCTS, Space
 from limbsmith.planning.saved import Conditions, Saved, Subject, Tuned
@@ -214,7 +216,8 @@ def test_any_moves_leave_every_back_end_right(tmp_path, field):
         workshop, recipes = Workshop(Space(search), "latency", None, None), {}
         for op in PRODUCTS:
             start = workshop.rebuild(workshop.space.recipe(search.trial(plan, op).plan, op))
-            recipe = start.recipe
+            interleaving = Move("i", chance.randrange(40), chance.randrange(300))
+            recipe = replace(start.recipe, moves=(interleaving,))
             for _ in range(60):
                 recipe = rescheduled(recipe, start.schedule, chance)
             recipes[op] = recipe

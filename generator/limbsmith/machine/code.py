@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -132,6 +132,14 @@ class Callee:
     routine: Routine
     function: Function
     cost: float
+
+
+def first_mentions(comments: Iterable[str]) -> Iterator[str]:
+    """The comments, with every repeat made empty."""
+    seen = set()
+    for comment in comments:
+        yield "" if comment in seen else comment
+        seen.add(comment)
 
 
 def table_bytes(code: Iterable[Instruction]) -> int:

@@ -7,10 +7,15 @@ that were found for another kernel, or by another version, can cost speed but ne
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Literal, NamedTuple, TypeVar
 
 from ..dag.node import Node, Op
 from .code import Instruction, Value, values_read
+from .interleaving import Step, interleaved
+from .timing import Core
+
+_REACH = 256  # at most, which bounds the time that a plan can ask for
 
 T = TypeVar("T")
 N = TypeVar("N", bound=Node)
@@ -19,7 +24,8 @@ N = TypeVar("N", bound=Node)
 # n: node `site` is computed at turn `first`
 # s: step `site` goes `first` steps earlier and `second` later, with what depends on that order
 # c: commutative instruction `site` has its operands exchanged
-Kind = Literal["t", "n", "s", "c"]
+# i: chains are interleaved, with `site` vectors in use and `first` steps of reach; the last counts
+Kind = Literal["t", "n", "s", "c", "i"]
 
 
 class Move(NamedTuple):
@@ -36,6 +42,7 @@ class Schedule:
         self.sums: dict[int, int] = {}  # the number of terms, by site
         self.nodes: list[int] = []  # the turn at which each is computed if no move says otherwise
         self.turns = self.steps = self.commutative = 0
+        self.interleaving: Move | None = None
         self._moves = moves
         self._sites: dict[Node, int] = {}
         self._terms: dict[int, list[Move]] = {}
@@ -64,7 +71,10 @@ class Schedule:
         for move in self._terms.get(site, ()) if terms else ():
             terms.insert(move.second % count, terms.pop(move.first % count))
 
-    def reordered(self, code: list[Instruction]) -> list[Instruction]:
+    def reordered(
+        self, code: list[Instruction], core: Core, default: Move | None
+    ) -> list[Instruction]:
+        """`default` is the interleaving to use if no move names one."""
         sites = [at for at, instruction in enumerate(code) if _commutes(instruction)]
         self.commutative, code = len(sites), list(code)
         for move in self._moves:
@@ -73,6 +83,9 @@ class Schedule:
                 code[at] = _exchanged(code[at])
         steps = _steps(code)
         self.steps = len(steps)
+        self.interleaving = next((x for x in reversed(self._moves) if x.kind == "i"), default)
+        if self.interleaving:
+            steps = _interleaved(steps, core, self.interleaving)
         for move in self._moves:
             if move.kind == "s" and steps:
                 _shift(steps, move.site % len(steps), move.second - move.first)
@@ -91,7 +104,7 @@ def _exchanged(instruction: Instruction) -> Instruction:
     return instruction._replace(inputs=tuple(inputs))
 
 
-def _steps(code: list[Instruction]) -> list[list[Instruction]]:
+def _steps(code: list[Instruction]) -> list[Step]:
     """Cuts the code wherever no flag is live."""
     steps, end = [], len(code)
     live: set[str] = set()
@@ -104,7 +117,16 @@ def _steps(code: list[Instruction]) -> list[list[Instruction]]:
     return steps[::-1]
 
 
-def _shift(steps: list[list[Instruction]], start: int, distance: int) -> None:
+def _interleaved(steps: list[Step], core: Core, move: Move) -> list[Step]:
+    """Nothing passes a store or a call."""
+    ordered: list[Step] = []
+    for is_fixed, group in groupby(steps, _has_effect):
+        run = [*group]
+        ordered += run if is_fixed else interleaved(run, core, move.site, min(move.first, _REACH))
+    return ordered
+
+
+def _shift(steps: list[Step], start: int, distance: int) -> None:
     """Nothing passes a store or a call, since those alone order accesses to memory."""
     if _has_effect(steps[start]):
         return
@@ -122,13 +144,13 @@ def _shift(steps: list[list[Instruction]], start: int, distance: int) -> None:
     steps[min(start, end) : max(start, end) + 1] = (passed + carried)[::direction]
 
 
-def _has_effect(step: list[Instruction]) -> bool:
+def _has_effect(step: Step) -> bool:
     return any(x.opcode.callee or not (x.opcode.outputs or x.opcode.writes) for x in step)
 
 
-def _results(step: list[Instruction]) -> set[Value]:
+def _results(step: Step) -> set[Value]:
     return {value for instruction in step for value in instruction.outputs}
 
 
-def _operands(step: list[Instruction]) -> set[Value]:
+def _operands(step: Step) -> set[Value]:
     return {value for instruction in step for value in values_read(instruction)}

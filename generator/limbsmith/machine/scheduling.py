@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .code import TABLE, Memory, Placed
+from .code import TABLE, Memory, Placed, first_mentions
 from .timing import Core, Timing
 
 # How far ahead of the oldest waiting instruction to look, which bounds the time taken.
@@ -66,8 +66,8 @@ def scheduled(code: Sequence[Placed], core: Core) -> list[Placed]:
 
 def _named_once(code: list[Placed]) -> list[Placed]:
     """Steps now overlap, so each is named only where it starts."""
-    first = {instruction.comment: at for at, instruction in reversed(list(enumerate(code)))}
-    return [x if first[x.comment] == at else x._replace(comment="") for at, x in enumerate(code)]
+    names = first_mentions(each.comment for each in code)
+    return [each._replace(comment=name) for each, name in zip(code, names, strict=True)]
 
 
 def _dependencies(code: Sequence[Placed], timings: Sequence[Timing]) -> Predecessors:

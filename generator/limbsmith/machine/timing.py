@@ -28,6 +28,13 @@ class Core:
     saves: Mapping[str, float] = field(default_factory=dict)  # the charge for using a register
     doubled: tuple[str, ...] = ()  # how the registers start whose work takes a port twice
     undoubled: tuple[str, ...] = ()  # the units that issue at one rate, whatever the width
+    second_pass: float = 0.0  # the charge for each multiply that is doubled
+
+    def is_doubled(self, instruction: Placed) -> bool:
+        opcode, outputs = instruction.opcode, instruction.outputs
+        if not (self.doubled and outputs and outputs[0].startswith(self.doubled)):
+            return False
+        return opcode.unit not in self.undoubled and "{o0:" not in opcode.syntax  # narrowed
 
 
 def cycles(code: Sequence[Placed], core: Core, *, chained: bool = True) -> float:
@@ -37,6 +44,8 @@ def cycles(code: Sequence[Placed], core: Core, *, chained: bool = True) -> float
     # Among equals, the shorter kernel leaves more of the core to its caller.
     least = 1 / (8 * core.width)
     charges = sum(core.units[each.opcode.unit].charge or least for each in code)
+    multiplies = (each for each in code if each.opcode.unit.endswith("multiply"))
+    charges += core.second_pass * sum(map(core.is_doubled, multiplies))
     written = {register for each in code for register in each.outputs}
     saves = sum(charge for register, charge in core.saves.items() if register in written)
     return core.simulated * (ends[1] - ends[0]) + charges + saves
@@ -56,7 +65,8 @@ class _Simulation:
         results: dict[tuple[int, int], int] = {}
         load = core.units["load"]
         end = 0
-        for opcode, outputs, inputs, _ in code:
+        for instruction in code:
+            opcode, outputs, inputs, _ = instruction
             timing = core.units[opcode.unit]
             self._dispatch = max(self._dispatch, retired[-core.window]) + timing.slots / core.width
             start = issue = int(self._dispatch)
@@ -76,9 +86,7 @@ class _Simulation:
                     start = max(start, fetched)
             for flag in opcode.reads:
                 start = max(start, ready.get(flag, 0))
-            is_doubled = core.doubled and outputs and outputs[0].startswith(core.doubled)
-            is_exempt = opcode.unit in core.undoubled or "{o0:" in opcode.syntax  # narrowed
-            start = self._book(timing, start, 2 if is_doubled and not is_exempt else 1)
+            start = self._book(timing, start, 1 + core.is_doubled(instruction))
             finish = start + timing.latency
             for name in (*outputs, *opcode.writes):
                 ready[name] = finish

@@ -23,7 +23,7 @@ from .search import Choice
 FORMAT = 1
 SUFFIX = ".plan.json"
 
-_MOVE = re.compile(r"([tnsc])([0-9]{1,6}(?:\.[0-9]{1,6}){0,2})")
+_MOVE = re.compile(r"([tnsci])([0-9]{1,6}(?:\.[0-9]{1,6}){0,2})")
 _MOST_MOVES = 2000
 _AGAIN = "Delete the file, and run `limbsmith tune` again."
 

@@ -14,7 +14,7 @@ from ..machine.code import Callee, Function, Instruction
 from ..machine.lane_lowering import lower_lanes
 from ..machine.lanes import LaneSelector
 from ..machine.lowering import lower
-from ..machine.moves import Schedule
+from ..machine.moves import Move, Schedule
 from ..machine.ordering import with_early_stores, without_dead_code
 from ..machine.polynomials import Carryless, lower_polynomials
 from ..machine.selector import Selector
@@ -52,6 +52,10 @@ class Compiler(ABC):
     @abstractmethod
     def print(self, program: Program, function: Function) -> Kernel: ...
 
+    def interleaving(self, code: list[Instruction]) -> Move | None:
+        """How far to overlap this code's chains, unless a plan says."""
+        return None
+
     def compile(self, program: Program, schedule: Schedule | None = None) -> Function:
         selector, schedule = self.selector(program.contract), schedule or Schedule()
         if (unit := self.backend.unit or self.digits) and isinstance(program.roots[0], Vector):
@@ -62,7 +66,8 @@ class Compiler(ABC):
             lower_polynomials(program, self.carryless.vector(selector))
         else:
             lower_polynomials(program, self.word_unit(selector))
-        code = schedule.reordered(without_dead_code(selector.code))
+        code = without_dead_code(selector.code)
+        code = schedule.reordered(code, self.cores[0], self.interleaving(code))
         return self.place(with_early_stores(code, in_place=program.contract.in_place), selector)
 
     def kernel(self, program: Program, function: Function) -> Kernel:

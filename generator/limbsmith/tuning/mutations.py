@@ -75,7 +75,9 @@ def rescheduled(recipe: Recipe, schedule: Schedule, random: Random) -> Recipe:
 def _move(schedule: Schedule, random: Random) -> Move:
     sums = {site: terms for site, terms in schedule.sums.items() if terms > 1}
     weights = [4 * bool(sums), 3 * bool(schedule.nodes), 3, bool(schedule.commutative)]
-    (kind,) = random.choices("tnsc", weights)
+    (kind,) = random.choices("tnsci", [*weights, 2 * bool(schedule.interleaving)])
+    if kind == "i":
+        return Move("i", random.randint(16, 40), round(2 ** random.uniform(4, 8)))
     if kind == "t":
         (site,) = random.choices(list(sums), [terms - 1 for terms in sums.values()])
         return Move("t", site, *random.sample(range(sums[site]), 2))

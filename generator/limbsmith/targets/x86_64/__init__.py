@@ -6,6 +6,7 @@ from ...contract import Contract
 from ...dag.node import Program
 from ...machine.allocation import allocate
 from ...machine.code import VECTOR, Function, Instruction
+from ...machine.moves import Move
 from ...machine.selector import Selector
 from ...plan import VectorUnit
 from ...results import Backend, Kernel
@@ -19,6 +20,7 @@ from .registers import VectorRegisters, X86Registers
 from .selection import AdxSelector, X86Selector
 
 _IFMA = ("avx512f", "avx512vl", "avx512bw", "avx512ifma")
+_IFMA_INTERLEAVING = Move("i", 26, 96)
 
 
 class X86Compiler(Compiler):
@@ -32,6 +34,11 @@ class X86Compiler(Compiler):
     def place(self, code: list[Instruction], selector: Selector) -> Function:
         # These cores reorder for themselves, and the order that lowering gives spills least.
         return allocate(code, selector.arguments, X86Registers())
+
+    def interleaving(self, code: list[Instruction]) -> Move | None:
+        # Each IFMA waits four cycles for the last. Other sums are chains of one-cycle additions.
+        is_chained = any(each.opcode.unit == "fused multiply" for each in code)
+        return _IFMA_INTERLEAVING if is_chained else None
 
     def print(self, program: Program, function: Function) -> Kernel:
         return print_function(program.contract, function)

@@ -13,6 +13,7 @@ from .registers import CALLEE_SAVED
 _SIMULATED = 0.55
 # Cycles for each slot on a core that is six wide. Vectors have schedulers of their own.
 _GENERAL_SLOT, _VECTOR_SLOT = 0.18, 0.12
+_SECOND_PASS = 0.36  # fitted to batches of IFMA products on a Zen 4
 
 
 def _core(
@@ -58,6 +59,7 @@ def _core(
         saves=dict.fromkeys(CALLEE_SAVED, 2 * general_slot),
         doubled=("zmm",) if doubled else (),
         undoubled=("carryless",) * amd,
+        second_pass=_SECOND_PASS,
     )
 
 

@@ -1,0 +1,72 @@
+"""Overlaps independent chains of instructions, before they are given registers.
+
+Lowering finishes one sum before it starts the next, which spills least. But a core looks only so
+far ahead, and a long chain of multiply-adds then leaves its multipliers idle.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from .code import VECTOR, Instruction, Value, first_mentions, values_read
+from .timing import Core
+
+Step = list[Instruction]  # these stay together, because a flag is live among them
+
+
+def interleaved(steps: Sequence[Step], core: Core, live: int, reach: int) -> list[Step]:
+    """Takes the step that can start soonest, among the `reach` that follow the oldest waiting.
+
+    With `live` computed vectors in use, only the oldest may add to them. No step may have an effect
+    other than its results.
+    """
+    reads = [{x for each in step for x in values_read(each)} for step in steps]
+    results = [[x for each in step for x in each.outputs] for step in steps]
+    maker = {value: at for at, values in enumerate(results) for value in values}
+    reads = [{x for x in values if maker.get(x, at) != at} for at, values in enumerate(reads)]
+    readers = Counter(value for values in reads for value in values)
+    waiting = [len(values) for values in reads]
+    followers: dict[Value, list[int]] = {}
+    for at, values in enumerate(reads):
+        for value in values:
+            followers.setdefault(value, []).append(at)
+    timings = [core.units[step[-1].opcode.unit] for step in steps]
+    operands_at = [0.0] * len(steps)
+    free_at = dict.fromkeys(core.ports, 0.0)
+    ready = {at for at, count in enumerate(waiting) if not count}
+    order, now, in_use = [], 0.0, 0
+
+    def growth(at: int) -> int:
+        made = sum(x.bank == VECTOR and x in followers for x in results[at])
+        return made - sum(x.bank == VECTOR and readers[x] == 1 for x in reads[at])
+
+    def start(at: int) -> float:
+        return max(now, operands_at[at], *(free_at[port] for port, _ in timings[at].ports))
+
+    while ready:
+        oldest = min(ready)
+        near = (at for at in ready if at <= oldest + reach)
+        allowed = [at for at in near if at == oldest or in_use + growth(at) <= live]
+        chosen = min(allowed, key=lambda at: (start(at), at))
+        issued, timing = start(chosen), timings[chosen]
+        now = max(now + timing.slots / core.width, issued)
+        for port, busy in timing.ports:
+            free_at[port] = max(free_at[port], now) + busy / core.ports[port]
+        in_use += growth(chosen)
+        readers.subtract(reads[chosen])
+        ready.remove(chosen)
+        order.append(steps[chosen])
+        for value in results[chosen]:
+            for later in followers.get(value, ()):
+                operands_at[later] = max(operands_at[later], issued + timing.latency)
+                waiting[later] -= 1
+                if not waiting[later]:
+                    ready.add(later)
+    return _named_once(order)
+
+
+def _named_once(steps: list[Step]) -> list[Step]:
+    """The sums now overlap, so each is named only where it starts."""
+    names = iter(first_mentions(each.comment for step in steps for each in step))
+    return [[each._replace(comment=next(names)) for each in step] for step in steps]
