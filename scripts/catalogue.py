@@ -15,7 +15,7 @@ from pathlib import Path
 
 from .common import BUILD, HarnessError, Manifest, read_manifest, write_if_changed
 
-CATALOGUE = (Path("descriptions/fields"), Path("descriptions/hosts"))
+CATALOGUE = tuple(Path("descriptions", kind) for kind in ("fields", "hosts", "curves"))
 ASM = Path("asm")
 C_FALLBACK = Path("c_fallback")
 GENERATOR_INPUTS = (Path("generator"), Path("templates"), Path("descriptions"))
@@ -56,7 +56,7 @@ def checked_in_fields() -> list[Field]:
 
 
 def sources_in(desc: str) -> list[str]:
-    """DESC is one file, or names and files separated by spaces. `fields` is `all` but the hosts."""
+    """DESC is one file, or names and files separated by spaces. `fields` is a part of `all`."""
     words = [desc] if os.path.isfile(desc) else desc.split()
     groups = {"all": catalogue_names(), "fields": catalogue_names(CATALOGUE[:1])}
     sources = [name for word in words for name in groups.get(word, [word])]
