@@ -137,3 +137,16 @@ def test_the_selftest_passes_and_names_a_broken_kernel(tmp_path, description):
     run("cc", *tmp_path.glob("*.o"), "-o", "selftest", cwd=tmp_path)
     result = subprocess.run([tmp_path / "selftest"], capture_output=True, text=True, check=False)
     assert result.returncode == 1 and "f_mul_c32 gave a wrong answer" in result.stderr
+
+
+def test_the_selftest_covers_a_curve(tmp_path):
+    limbsmith.generate("x25519", backends="c64", selftest=True).write(tmp_path)
+    run("cc", "-std=c99", *STRICT, "-O0", *sources(tmp_path), "-o", "selftest", cwd=tmp_path)
+    assert run(tmp_path / "selftest") == "x25519: passed\n"
+
+    source = tmp_path / "x25519_selftest.c"
+    source.write_text(re.sub(r"(curve_scalar\[\] = \{\s+)", r"\g<1>8 ^ ", source.read_text()))
+    run("cc", *sources(tmp_path), "-o", "selftest", cwd=tmp_path)
+    result = subprocess.run([tmp_path / "selftest"], capture_output=True, text=True, check=False)
+    assert "x25519_scalarmult_c64 gave a wrong answer" in result.stderr
+    assert "x25519_scalarmult_base_c64 gave a wrong answer" in result.stderr

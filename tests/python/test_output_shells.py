@@ -4,6 +4,7 @@ import platform
 import re
 
 import pytest
+from portable import rejects
 from toolchain import STRICT, run, sources
 
 from limbsmith.contract import Argument, Contract
@@ -132,8 +133,13 @@ def test_concatenated_files_define_only_what_the_abi_can_call(out, triple, symbo
 
 
 def test_memory_sanitizer_builds_call_no_assembly(out):
-    run("clang", "-fsanitize=memory", "-c", out / "f.c", "-o", out / "x.o")
-    assert re.findall(r"U (f_\w+)", run("nm", out / "x.o")) == ["f_sqr_long"]
+    def check():
+        run("clang", "-fsanitize=memory", "-c", out / "f.c", "-o", out / "x.o")
+        assert re.findall(r"U (f_\w+)", run("nm", out / "x.o")) == ["f_sqr_long"], "calls more"
+
+    check()
+    with rejects(out / "f.h", "memory_sanitizer", "thread_sanitizer", reason="calls more"):
+        check()
 
 
 @pytest.mark.parametrize("compiler", [ARM32, "clang --target=armv6-linux-gnueabihf"])

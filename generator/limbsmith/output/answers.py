@@ -69,13 +69,29 @@ class Arithmetic:
             "cswap": lambda a, b, bit: [b, a] if bit else [a, b],
             "is_zero": lambda a: [],
         }
+        if self._binary:
+            degree = self._description.bits
+            outputs |= {
+                "sqrt": lambda a: [self._conjugates(a, degree)[-1]],
+                "trace": lambda a: [],
+                "half_trace": lambda a: [reduce(int.__xor__, self._conjugates(a, degree)[::2])],
+            }
         if op not in outputs:
             return None
         status = {
             "is_zero": int(inputs[0] == 0),
             "from_bytes": -(self.constant(inputs[0]) != inputs[0]),
         }
+        if op == "trace":
+            status[op] = reduce(int.__xor__, self._conjugates(inputs[0], self._description.bits))
         return outputs[op](*inputs), status.get(op, 0)
+
+    def _conjugates(self, value: int, count: int) -> list[int]:
+        """The value, its square, the square of that, and so on."""
+        found = [self.constant(value)]
+        while len(found) < count:
+            found.append(self.constant(gf2x.square(found[-1])))
+        return found
 
     def _power(self, base: int, exponent: int) -> int:
         result = 1

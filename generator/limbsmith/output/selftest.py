@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from random import Random
+from typing import cast
 
 from ..contract import Argument, Contract
 from .answers import Arithmetic
+from .curves import loops
 from .library import Function, Library
+from .multiples import known_multiple
 from .render import environment
 
 _SQUARINGS = 3
@@ -118,6 +121,10 @@ def known_answers(library: Library) -> dict[str, str]:
         for symbol in (library.api if description.host else ())
         for call in suite.calls(fallback[symbol], symbol)
     ]
+    multiple, multiplications = None, []
+    if library.curve:
+        multiple = known_multiple(description, library.curve.curve, library.curve.scalar_bytes)
+        multiplications = cast(list[object], loops(library).manifest()["functions"])
     text = (
         environment()
         .get_template("c/selftest.c.j2")
@@ -128,6 +135,8 @@ def known_answers(library: Library) -> dict[str, str]:
             suite=suite,
             calls=calls,
             dispatched=dispatched,
+            multiple=multiple,
+            multiplications=multiplications,
         )
     )
     return {f"{library.name}_selftest.c": text}
