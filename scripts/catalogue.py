@@ -15,7 +15,7 @@ from pathlib import Path
 
 from .common import BUILD, HarnessError, Manifest, read_manifest, write_if_changed
 
-CATALOGUE = tuple(Path("descriptions", kind) for kind in ("fields", "hosts", "curves"))
+CATALOGUE = tuple(Path("descriptions", kind) for kind in ("fields", "hosts", "curves", "xtr"))
 ASM = Path("asm")
 C_FALLBACK = Path("c_fallback")
 GENERATOR_INPUTS = (Path("generator"), Path("templates"), Path("descriptions"))

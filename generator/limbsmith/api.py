@@ -29,6 +29,7 @@ from .results import Analysis, Backend
 from .selection import select, serve_all, serve_best
 from .targets import BACKENDS
 from .verification.report import Progress, Report
+from .xtr.plan import plan_xtr
 
 
 @dataclass(frozen=True)
@@ -92,9 +93,10 @@ def generate(
             builds, notes = hosting.build_functions(description, host, functions, selection, own)
             library = host_library(prefix, description, host, command, builds)
         else:
+            description, builder = plan_xtr(description)
             description, curve = plan_curve(description)
             chosen = resolve_ops(description, build.offered_ops(description))
-            builder = partial(curve_kernels.build_backend, curve) if curve else build.build_backend
+            builder = partial(curve_kernels.build_backend, curve) if curve else builder
             builds, notes = serve_all(
                 description,
                 replace(selection, with_optional=bool(curve and curve.packs_ladder)),
@@ -174,7 +176,7 @@ def catalogue() -> Catalogue:
 
     methods = {name + "N" * method.numbered: method.summary for name, method in METHODS.items()}
     return Catalogue(
-        summaries("fields") | summaries("curves") | summaries("hosts"),
+        summaries("fields") | summaries("curves") | summaries("xtr") | summaries("hosts"),
         methods | summaries("rules"),
         BACKENDS,
     )

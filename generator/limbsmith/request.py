@@ -45,7 +45,7 @@ def make_request(source: Source, **options: object) -> Request:
     given = {option: value for option, value in options.items() if value is not None}
     if isinstance(source, Mapping):
         description = from_mapping(_overridden(source, given))
-        if source.keys() & {"rules", "formulas", "t", "reduce", "carryless", "curve"}:
+        if source.keys() & {"rules", "formulas", "t", "reduce", "carryless", "curve", "xtr"}:
             return Request(description, None)
         return Request(description, (*_field_option(description), *_options(description, _PLACES)))
     description = from_mapping(_overridden(read_table(source), given), str(source))

@@ -9,7 +9,7 @@ from .. import numbers
 from ..errors import InputError
 from ..groups import BinaryCubic, Cubic, Edwards, Group
 from . import limits
-from .expressions import parse_number, parse_polynomial
+from .expressions import parse_polynomial, read_number
 from .model import Curve, CurveForm, FieldKind
 from .names import quoted, unknown
 from .tables import Table, blame
@@ -77,19 +77,10 @@ def _check_field(table: Table, form: CurveForm, kind: FieldKind, modulus: int, b
         raise InputError("is not prime, as a curve needs", key=key, hint=_COPYING_HINT)
 
 
-def _number(value: object) -> int:
-    if isinstance(value, str):
-        return parse_number(value)
-    if type(value) is not int:
-        cause = f"expected a number but found {quoted(value)}"
-        raise InputError(cause, hint="Give a whole number, or an expression in quotes.")
-    return value
-
-
 def _element(value: object, modulus: int, bits: int, *, is_binary: bool) -> int:
     if is_binary and isinstance(value, str) and re.search(r"\b[A-Za-z]\b", value):
         value = parse_polynomial(value)
-    number = _number(value)
+    number = read_number(value)
     if not (0 <= number < 1 << bits if is_binary else abs(number) < modulus):
         raise InputError(f"{quoted(number)} is out of the field's range", hint=_COPYING_HINT)
     return number % modulus
@@ -97,7 +88,7 @@ def _element(value: object, modulus: int, bits: int, *, is_binary: bool) -> int:
 
 def _count(table: Table, key: str) -> int:
     with blame(table.key(key)):
-        count = _number(table.value(key))
+        count = read_number(table.value(key))
         if count < 1:
             raise InputError("is not positive", hint=_COPYING_HINT)
     return count

@@ -23,6 +23,16 @@ def parse_number(text: str) -> int:
     return value
 
 
+def read_number(value: object) -> int:
+    """From a TOML integer or string."""
+    if isinstance(value, str):
+        return parse_number(value)
+    if type(value) is not int:
+        cause = f"expected a number but found {quoted(value)}"
+        raise InputError(cause, hint="Give a whole number, or an expression in quotes.")
+    return value
+
+
 def parse_polynomial(text: str) -> int:
     """The polynomial's bits, from a sum of powers of any one letter or from hexadecimal."""
     tokens = _scan(text)

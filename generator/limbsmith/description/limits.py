@@ -11,6 +11,7 @@ FORM_DEGREE = 16  # of a modulus as a polynomial in t
 FORM_COEFFICIENT_BITS = 16
 POLYNOMIAL_DEGREE = 2048
 CURVE_BITS = 2048
+XTR_BITS = 1024
 INTERMEDIATE_BITS = 2 * MODULUS_BITS  # of any value inside an expression
 EXPRESSION_TOKENS = 8192  # of one number, decomposition, rule or formula
 NESTING = 32  # of brackets, of operations and of rules

@@ -160,6 +160,12 @@ class Curve:
 
 
 @dataclass(frozen=True)
+class Xtr:
+    order: int  # a prime that divides p^2 - p + 1
+    base: tuple[int, int]  # the trace of an element of that order
+
+
+@dataclass(frozen=True)
 class Description:
     name: str
     kind: FieldKind
@@ -176,5 +182,6 @@ class Description:
     reduction: Reduction | None = None
     formulas: Mapping[str, Formula] = field(default_factory=dict)
     curve: Curve | None = None
+    xtr: Xtr | None = None
     host: Host | None = None
     boundary: Boundary | None = None  # of the host's function that is being generated

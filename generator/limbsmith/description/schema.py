@@ -23,10 +23,11 @@ from .ops import CURVE_FORMULA, check_ops, curve_ops
 from .reduction import polynomial_form, read_reduction
 from .rules import OPERANDS, make_rule
 from .tables import Table, blame
+from .xtr import read_xtr
 
 _KEYS = (
     *("name", "modulus", "t", "polynomial", "bits", "carryless", "ops"),
-    *("layout", "mul", "sqr", "reduce", "rules", "formulas", "curve", "host"),
+    *("layout", "mul", "sqr", "reduce", "rules", "formulas", "curve", "xtr", "host"),
 )
 _HOMES = {"limbs": "layout", "word": "layout", "decomposition": "mul", "method": "reduce"}
 
@@ -66,6 +67,7 @@ def _description(table: Table, source: str) -> Description:
     if formulas and not modulus:
         cause = "plain integers have none" if kind == "integer" else "unreduced products have none"
         raise InputError(cause, key="formulas", hint="Give a `modulus` or a `polynomial`.")
+    xtr = read_xtr(table, kind, modulus, bits) if "xtr" in table else None
     curve = _curve(table, kind, modulus, bits)
     offered = curve_ops(curve.form) if curve else ()
     return Description(
@@ -84,6 +86,7 @@ def _description(table: Table, source: str) -> Description:
         reduction=reduction,
         formulas=formulas,
         curve=curve,
+        xtr=xtr,
         host=read_host(table.table("host"), kind, modulus, bits, formulas)
         if "host" in table
         else None,

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ..contract import Argument
 from ..description.names import unknown
 from ..description.tables import split_names
-from . import c_text, comments, curves
+from . import c_text, comments, curves, xtr
 from .library import Function, Library
 from .render import environment
 
@@ -82,6 +82,9 @@ class _Rust:
         api = {symbol: functions[op] for op, symbol in library.api.items()}
         for op in library.curve.ops if library.curve else ():
             function = curves.loops(library).function(op)
+            api[function.symbol] = function
+        for op in xtr.OPS if library.description.xtr else ():
+            function = xtr.Exponentiations(library).function(op)
             api[function.symbol] = function
         return [(x.removeprefix(library.name + "_"), x, function) for x, function in api.items()]
 

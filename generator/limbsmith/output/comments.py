@@ -44,6 +44,14 @@ _MEANINGS = {
     "scalarmult": "out = scalar * point",
     "scalarmult_base": "out = scalar * the base point",
     "scalarmult_vartime": "out = scalar * point. Not constant time, so the scalar must be public.",
+    "exp": "out = Tr(h^exponent), where trace = Tr(h). It refuses what trace_check does.",
+    "exp_base": "out = Tr(g^exponent), for the base g",
+    "trace_check": "Returns 0 if this is the trace of an element of the base's order, else -1.",
+    "exp_vartime": "out = Tr(h^exponent), where trace = Tr(h). It checks only the trace's range.\n"
+    "Not constant time: for public exponents only.",
+    "exp_double_vartime": "out = Tr(h^a k^b), from Tr(h), Tr(k), Tr(h / k) and Tr(h / k^2).\n"
+    "It checks only their range, and not that they belong together.\n"
+    "Not constant time: for public exponents only.",
 }
 
 
@@ -70,7 +78,7 @@ def meaning(library: Library, op: str) -> list[str]:
         return _wrap([order, *map(show, formula.steps)])
     if op.startswith(FORMULA):
         return _wrap(map(show, library.description.formulas[op.removeprefix(FORMULA)].steps))
-    return [_MEANINGS[op]]
+    return _MEANINGS[op].splitlines()
 
 
 def api_contract(library: Library, op: str) -> list[str]:

@@ -139,7 +139,8 @@ def _check_names(library: Library) -> None:
         backend = implementation.build.backend.name
         symbols.update(f"{library.name}_{way}_{backend}" for way in ("to", "from"))
     internal = re.compile(
-        rf"{library.name.upper()}_((SCALAR_|POINT_)?BYTES|HAS_\w+)|(ls|LS)_\w*|limbsmith_{library.name}_\w*"
+        rf"{library.name.upper()}_(((SCALAR|POINT|EXPONENT|TRACE)_)?BYTES|HAS_\w+)"
+        rf"|(ls|LS)_\w*|limbsmith_{library.name}_\w*"
     )
     if internal.fullmatch(f"{library.name}_elem"):
         cause = f"the generated code keeps names that start with {library.name}_ for itself"

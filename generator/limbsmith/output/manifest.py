@@ -9,7 +9,7 @@ from ..contract import Argument, Cost
 from ..description.ops import FORMULA, PACKED
 from ..description.steps import show
 from ..results import Backend
-from . import batches, curves
+from . import batches, curves, xtr
 from .comments import LICENCE
 from .library import Function, Implementation, Library
 
@@ -47,6 +47,7 @@ def manifest(library: Library, files: Iterable[str]) -> str:
             if {FORMULA + name, PACKED + name} & made
         },
         **({"curve": curves.loops(library).manifest()} if library.curve else {}),
+        **({"xtr": xtr.Exponentiations(library).manifest()} if description.xtr else {}),
     }
     lists = {
         **({"api": [], "host": symbols} if description.host else {"api": symbols}),

@@ -11,7 +11,9 @@ from .answers import Arithmetic
 from .curves import loops
 from .library import Function, Library
 from .multiples import known_multiple
+from .powers import known_powers
 from .render import environment
+from .xtr import Exponentiations
 
 _SQUARINGS = 3
 
@@ -136,6 +138,7 @@ def known_answers(library: Library) -> dict[str, str]:
             calls=calls,
             dispatched=dispatched,
             multiple=multiple,
+            powers=known_powers(Exponentiations(library)) if description.xtr else None,
             multiplications=multiplications,
         )
     )
