@@ -9,7 +9,7 @@ include make/settings.mk
 # The goals run one after another, so that nothing is timed during a build. Each builds in parallel.
 .NOTPARALLEL:
 .PHONY: all help generate check-generated lint test test-all test-python test-kernels bench bundle \
-	verify mutants bench-papers report plot compare bench-curves tune crossovers integration install fuzz clean
+	verify mutants bench-papers report plot compare bench-curves xtr-study tune crossovers integration install fuzz clean
 
 VENV := build/venv
 INSTALL = $(TOOLS) sh scripts/install_packages.sh
@@ -56,6 +56,7 @@ help:
 	echo 'make bench        cycles, and ratios to other libraries'
 	echo 'make bench-curves the same for scalar multiplications'
 	echo 'make bench-papers the same for the methods that the papers compare'
+	echo 'make xtr-study    what the calls of each XTR exponentiation give away'
 	echo 'make crossovers   which rule multiplies integers fastest at each size; BITS= picks sizes'
 	echo 'make report       build/report.html, from the figures under build/ or those in JSON='
 	echo 'make plot         the plot in README.md, from the same'
@@ -135,6 +136,10 @@ else
 	$(TOOLS) $(VENV)/bin/python -m scripts.curves --arch $(ARCH) --jobs $(JOBS) $$DESC
 	build/$(ARCH)/curves/bench --benchmark_filter="$${FILTER:-.}" --benchmark_out=build/$(ARCH)/curves.json
 endif
+
+NEEDS_xtr_study := $(NEEDS_venv) compiler
+xtr-study: needs-xtr_study $(VENV)/bin/limbsmith
+	$(VENV)/bin/python -m scripts.xtr_study -- "$${DESC:-xtr170}"
 
 CROSSOVERS = $(VENV)/bin/python -m scripts.crossovers --arch $(ARCH)
 crossovers: $(VENV)/bin/limbsmith
