@@ -37,6 +37,10 @@ NEEDS_python := $(NEEDS_venv) compiler gmp gtest benchmark clang git nasm valgri
 # The tests of portability and of --emit.
 NEEDS_python += cargo cmake llvm meson ninja pkg-config \
 	$(if $(filter x86_64,$(MACHINE_ARCH)),gdb-multiarch powerpc powerpc-libc)
+
+# The tests of the search for curves.
+NEEDS_python += pari pari-seadata
+
 NEEDS_long := $(if $(filter x86_64,$(MACHINE_ARCH)),mingw wine)
 
 # Only a plain native `make test` covers the generator too.

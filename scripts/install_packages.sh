@@ -46,6 +46,9 @@ is_met() {
     powerpc) packages=gcc-powerpc-linux-gnu; has powerpc-linux-gnu-gcc ;;
     powerpc-libc) packages=libc6-dev-powerpc-cross; [ -d /usr/powerpc-linux-gnu/include/sys ] ;;
     llvm) packages=llvm; has llvm-readobj ;;
+    pari) packages=pari-gp; has gp ;;
+    # gp does without these tables, but more slowly.
+    pari-seadata) packages=pari-seadata; ! has dpkg || dpkg -s pari-seadata >/dev/null 2>&1 ;;
     ninja) packages=ninja-build; has ninja ;;
     automake | clang-format | cmake | gdb-multiarch | git | make | meson | nasm | perl | pkg-config | \
       valgrind | wine) packages=$1; has "$1" ;;

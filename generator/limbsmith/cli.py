@@ -18,6 +18,7 @@ from .errors import InputError
 from .output import directory
 from .output.build_systems import systems_named
 from .request import Source
+from .search.cli import search
 from .tuning import command as tuning
 
 _CHECK_FAILED = 1
@@ -212,6 +213,9 @@ def tune(names: Sequence[str], **options: Any) -> None:
     Ctrl-C keeps the best so far, and the same command then resumes.
     """
     raise SystemExit(tuning.run(_sources(names, options), options))
+
+
+main.add_command(search)
 
 
 @main.command(name="list")

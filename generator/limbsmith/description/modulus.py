@@ -32,7 +32,7 @@ def read_field(table: Table) -> tuple[FieldKind, int, int]:
             return "integer", 0, _check_bits(_read(table, "bits", parse_number))
     if "modulus" in table:
         with blame("modulus"):
-            modulus = _check_modulus(_read(table, "modulus", lambda text: _parse_at(text, t)))
+            modulus = _check_modulus(_read(table, "modulus", lambda text: parse_at(text, t)))
         return "prime", modulus, modulus.bit_length()
     with blame("polynomial"):
         polynomial = _check_polynomial(_read(table, "polynomial", parse_polynomial))
@@ -48,7 +48,7 @@ def read_t(table: Table) -> int | None:
         return _read(table, "t", parse_number)
 
 
-def _parse_at(text: str, t: int | None) -> int:
+def parse_at(text: str, t: int | None) -> int:
     pieces = re.split(r"\b[tT]\b", plain(text))
     if len(pieces) > 1 and t is None:
         raise InputError("uses t, which is not given", hint='Add a line such as t = "2^512 - 240".')

@@ -1,0 +1,1 @@
+"""`limbsmith search`: primes that suit the generator, and curves over them."""
