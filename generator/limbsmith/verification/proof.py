@@ -87,7 +87,16 @@ def _arithmetic(claim: Claim, effort: int = FULL_EFFORT) -> None:
     if isinstance(claim.ring, BinaryRing):
         BinaryProver(claim).prove()
         return
-    prover = IntegerProver(claim.inputs, claim.outputs, claim.ring.modulus, effort)
+    try:
+        _on_integers(claim, effort, thorough=False)
+    except Unproved:
+        if effort < FULL_EFFORT:
+            raise
+        _on_integers(claim, effort, thorough=True)
+
+
+def _on_integers(claim: Claim, effort: int, *, thorough: bool) -> None:
+    prover = IntegerProver(claim.inputs, claim.outputs, claim.ring.modulus, effort, thorough)
     for number, expression in zip(claim.outputs, claim.expected, strict=True):
         prover.show_congruent(number, expression)
     for number in claim.outputs:

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
-from random import Random
+from functools import cache, cached_property
 
 from .. import formulas, testing
 from ..findings import Unproved
 from ..formulas import Expression, Input, Product
-from ..specification import Claim, Limb, Number
-from ..words.evaluation import evaluate
-from ..words.node import Node, Op, Word, cone, mask_of, ones
+from ..specification import Claim, Number
+from ..words.node import Node, Op, Word, cone, mask_of
+from .finder import Finder
 from .linear import Forms, bits_of
 from .weights import Weights
 
 # A polynomial in numbers, of degree 2 at most: the coefficient of each tuple of factors.
 Quadratic = dict[tuple[int, ...], int]
-
-_SAMPLES = 4
 
 
 class BinaryProver:
@@ -80,33 +77,15 @@ class BinaryProver:
         return polynomials
 
     def _find(self, part: Expression) -> Number:
-        """Words that spell this value on a few samples. That they always do is proved later."""
-        claim, ring, chance = self._claim, self._ring, Random(0)
-        others = dict.fromkeys((node for node in self._nodes if node.op is Op.INPUT), 0)
-        samples = []
-        for _ in range(_SAMPLES):
-            limbs = [testing.draw(number, chance) for number in claim.inputs]
-            values = evaluate(self._nodes, others | testing.assignment(claim.inputs, limbs))
-            inputs = [number.value(ring, values) for number in claim.inputs]
-            samples.append((values, formulas.evaluate([part], ring, inputs)[part]))
-        found: list[Limb] = []
-        start = 0
-        while start < self._stride:
-            for width in (min(each, self._stride - start) for each in (64, 32)):
-                wanted = [(values, value >> start & ones(width)) for values, value in samples]
-                matches = (
-                    node
-                    for node in self._nodes
-                    if node.mask >> width == 0 and all(x[node] == word for x, word in wanted)
-                )
-                if node := next(matches, None):
-                    break
-            else:
-                raise Unproved("result", "an operand of one of the products is not found, reduced")
-            found.append(Limb(node, width, 1 << start, 0, node.mask, ""))
-            self._sources.update(_underlying(node))
-            start += width
-        return Number("an operand of one of the products", tuple(found))
+        number = self._finder.find(part)
+        for limb in number.limbs:
+            assert isinstance(limb.word, Node)
+            self._sources.update(_underlying(limb.word))
+        return number
+
+    @cached_property
+    def _finder(self) -> Finder:
+        return Finder(self._claim, self._nodes)
 
     def _powers_from(self, start: int, count: int) -> int:
         """start, start * x, start * x^2 and so on, side by side."""

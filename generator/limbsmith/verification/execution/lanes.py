@@ -9,18 +9,18 @@ from ..words.node import Node, Op, Word
 
 
 def unpack(graph: Graph, vector: Word, lane: int, width: int) -> list[Word]:
-    return [graph.slice(vector, start, lane) for start in range(0, width, lane)]
+    return list(graph.lanes(vector, lane, width))
 
 
 def pack(graph: Graph, lanes: Iterable[Word], lane: int) -> Word:
     """Each is cut to `lane` bits."""
-    return graph.join([(at * lane, graph.slice(word, 0, lane)) for at, word in enumerate(lanes)])
+    return graph.vector(lanes, lane)
 
 
 def lanewise(
     graph: Graph, operation: Callable[..., Word], lane: int, width: int, *vectors: Word
 ) -> Word:
-    columns = [unpack(graph, vector, lane, width) for vector in vectors]
+    columns = [graph.lanes(vector, lane, width) for vector in vectors]
     return pack(graph, map(operation, *columns), lane)
 
 

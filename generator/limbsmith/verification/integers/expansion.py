@@ -112,3 +112,14 @@ class Meanings(Expansion):
         while self.work < budget and self.step():
             self._changed.clear()
         return self.terms
+
+
+class MeaningsWithTops(Meanings):
+    """Also leaves a mask times a number's short top word, since the one tells much of the other."""
+
+    def _leader(self, monomial: Monomial) -> tuple[int, Variable] | None:
+        if len(monomial) == 2 and monomial[1].is_mask:
+            top = monomial[0]
+            if top.is_landmark and top.is_short:
+                return None
+        return super()._leader(monomial)

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from math import gcd
 
 from ..findings import Unproved
-from .expansion import Meanings
+from .expansion import Meanings, MeaningsWithTops
 from .overflow import Overflows
 from .polynomial import (
     Form,
@@ -75,11 +75,15 @@ class Identities:
         return {x: k % modulus for x, k in form.items() if k % modulus} if modulus else form
 
     def _expand(self, form: Form) -> Form:
-        return Meanings(form, self._modulus).finish(self._budget)
+        expansion = MeaningsWithTops if self._ranges.thorough else Meanings
+        return expansion(form, self._modulus).finish(self._budget)
 
     def _reduce(self, form: Form) -> Form:
         """An expanded form, without its products of products."""
-        form = self._without_fixed(self._without_implied(form))
+        form = self._without_implied(form)
+        if self._ranges.thorough:
+            form = self._without_implied_sum(Meanings(form, self._modulus).finish(self._budget))
+        form = self._without_fixed(form)
         nested: Form = {x: k for x, k in form.items() if len(x) == wide_factors(x) == 2}
         nested = {x: k for x, k in nested.items() if x[0].is_nonlinear or x[1].is_nonlinear}
         if not nested:
@@ -93,9 +97,12 @@ class Identities:
     def _without_implied(self, form: Form) -> Form:
         """A bit times a carry is linear, if one state of the bit fixes the carry."""
         terms: list[tuple[int, Form]] = []
-        for monomial in [x for x in form if len(x) == 2 and not wide_factors(x)][:_MOST_IMPLIED]:
+        pairs = [x for x in form if len(x) == 2 and x[0].is_short and x[1].is_short]
+        for monomial in pairs[:_MOST_IMPLIED]:
             for bit, carry in (monomial[::-1], monomial):
-                if bit.is_decision and (linear := self._implied(bit, carry)) is not None:
+                if not (bit.is_bit and bit.is_decision):
+                    continue
+                if (linear := self._implied(bit, carry)) is not None:
                     terms += [(form[monomial], linear), (-form[monomial], {monomial: 1})]
                     break
         form = self._expand(combine([(1, form), *terms])) if terms else form
@@ -122,7 +129,7 @@ class Identities:
         """A sign or a carry that is left over may follow from an earlier decision."""
         tried: set[Variable] = set()
         while len(tried) < _MOST_IMPLIED:
-            left = {x for monomial in form for x in monomial if x.split and x.high - x.low < 4}
+            left = {x for monomial in form for x in monomial if x.split and x.is_short}
             if not left - tried or len(left) > _MOST_IMPLIED:
                 break
             tried.add(variable := max(left - tried))

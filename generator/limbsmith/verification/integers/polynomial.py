@@ -62,6 +62,11 @@ class Variable(int):
     def is_bit(self) -> bool:
         return self.low >= 0 and self.high <= 1
 
+    @property
+    def is_short(self) -> bool:
+        """Whether it has few enough values for a case each."""
+        return self.high - self.low < 4
+
 
 def constant(value: int) -> Form:
     return {(): value} if value else {}

@@ -40,10 +40,11 @@ class IntegerProver:
         outputs: Sequence[Number],
         modulus: int = 0,
         effort: int = FULL_EFFORT,
+        thorough: bool = False,
     ) -> None:
         self._modulus = modulus
         self._variables = Variables()
-        self._ranges = Ranges(self._variables, effort)
+        self._ranges = Ranges(self._variables, effort, thorough=thorough)
         numbers = Numbers(self._variables, self._ranges, modulus)
         self._splitter = Splitter(self._variables, self._ranges, numbers)
         self._given: dict[Node, Form] = {}

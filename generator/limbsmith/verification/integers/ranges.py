@@ -7,13 +7,17 @@ from fractions import Fraction
 from itertools import combinations, product
 
 from .polynomial import Form, Range, Variable, combine, monomial_range, of, plain_range, subtract
+from .relaxation import Relaxation
+from .simplex import Simplex
 from .sweep import Case, Goal, Order, Sweep
 from .variables import Variables, narrow
 
 _MOST_DECISIONS = 3
 _MOST_VALUES = 4
 _MOST_MULTIPLIERS = 2
+_GLANCE = 400
 _SEARCH = 50_000
+_SYSTEM_TERMS = 4000
 
 
 def never(low: int, high: int) -> bool:
@@ -25,8 +29,9 @@ def two_values(low: int, high: int) -> bool:
 
 
 class Ranges:
-    def __init__(self, variables: Variables, effort: int) -> None:
-        """`effort` limits all the sweeps together, in terms for each variable."""
+    def __init__(self, variables: Variables, effort: int, *, thorough: bool) -> None:
+        """`effort` limits all the searches together, in terms for each variable."""
+        self.thorough = thorough
         self._variables = variables
         self._effort = effort
         self._spent = 0
@@ -37,10 +42,31 @@ class Ranges:
         return 50_000 + 40 * self._variables.count
 
     def _run(self, sweep: Sweep, known: Range, goal: Goal, share: int = 1) -> Range:
-        left = self._effort * (1000 + self._variables.count) - self._spent
-        known = sweep.run(known, goal, min(self.budget // share, left))
+        known = sweep.run(known, goal, min(self.budget // share, self._left))
         self._spent += sweep.work
         return known
+
+    @property
+    def _left(self) -> int:
+        return self._effort * (1000 + self._variables.count) - self._spent
+
+    def _optimise(self, variable: Variable, case: Case, known: Range, goal: Goal) -> Range:
+        if not self.thorough or goal(*known) or self._left < 0:
+            return known
+        system, (low, high) = Relaxation(variable, case, _SYSTEM_TERMS), known
+        for sign in (1, -1):
+            inside = (variable.sample, high) if sign > 0 else (low, variable.sample)
+            if not case and goal(*inside):
+                continue
+            simplex = Simplex(system, sign)
+            for most in simplex.bounds():
+                if most is None:
+                    return 1, 0
+                low, high = (low, min(high, most)) if sign > 0 else (max(low, -most), high)
+                if low > high or goal(low, high):
+                    return low, high
+            self._spent += simplex.work
+        return low, high
 
     def refine(self, variable: Variable, goal: Goal, period: int = 0) -> Sweep | None:
         """Narrows the variable's range, unless it meets the goal already."""
@@ -53,7 +79,14 @@ class Ranges:
                 break
             other = Sweep(of(variable), {}, order=order)
             narrow(variable, self._run(other, (variable.low, variable.high), goal, share=8))
+        if not (sweep.periodic and goal(*sweep.periodic)):
+            narrow(variable, self._optimise(variable, {}, (variable.low, variable.high), goal))
         return sweep
+
+    def tighten(self, variable: Variable) -> None:
+        """Narrows the range as far as a short sweep does."""
+        sweep = Sweep(of(variable), {})
+        narrow(variable, sweep.run((variable.low, variable.high), never, _GLANCE))
 
     def bound(self, form: Form, goal: Goal) -> Range:
         """A range that meets the goal, if one can be found. The goal must hold of any hull."""
@@ -100,7 +133,7 @@ class Ranges:
                     known = self._run(sweep, known, done)
                     if done(*known):
                         return known
-        return known
+        return self._optimise(variable, case, known, done)
 
 
 def cases(decisions: Sequence[Variable]) -> list[dict[Variable, int]]:

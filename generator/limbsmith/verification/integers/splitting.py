@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import gcd
+
 from ..words.node import ones, trailing_zeros
 from .expansion import Meanings
 from .numbers import Numbers
@@ -20,12 +22,13 @@ from .polynomial import (
     subtract,
 )
 from .ranges import Ranges, two_values
-from .variables import Variables
+from .variables import Variables, narrow
 
 Parts = tuple[Form, Form]
 
 _MATCH_BUDGET = 5000
 _FEW = 8
+_SHORT = 1 << 16
 _TELLING_BITS = 16  # fewer bits of a sample match by chance
 
 
@@ -69,8 +72,18 @@ class Splitter:
         whole, value = self.split_from(form, bits, -(1 << bits - 1))
         variable = self._variables.name(value)
         self._look_for_two_values(variable)
+        if self._ranges.thorough:
+            self._round_before_scaling(variable)
         parts = self._from_known(variable, bits) or self._fresh(variable, bits, True)
         return combine([(1, whole), (1, parts[0])]), parts[1]
+
+    def _round_before_scaling(self, variable: Variable) -> None:
+        """Of c * x, where x is below 1, a linear bound says only that it is below c."""
+        rule = variable.meaning
+        if rule and rule.divisor == 1 and (factor := gcd(*rule.form.values())) > 1:
+            count = self._variables.name({x: k // factor for x, k in rule.form.items()})
+            self._ranges.refine(count, lambda low, high: low >= 0 or high <= 0)
+            narrow(variable, (factor * count.low, factor * count.high))
 
     def _look_for_two_values(self, variable: Variable) -> None:
         """The top word of a number less the modulus is 0 or -1."""
@@ -185,9 +198,9 @@ class Splitter:
         return quotient, of(remainder)
 
     def _quotient(self, source: Variable, bits: int, remainder: Form) -> Form:
-        """One that has two values is a bit plus a constant."""
+        """A short one is counted from its least value, so that its products keep their signs."""
         low, high = source.low >> bits, source.high >> bits
-        offset = low if high - low == 1 else 0
+        offset = low if high - low == 1 or -_SHORT < low < 0 else 0
         value = (source.sample >> bits) - offset
         variable = self._variables.new(low - offset, high - offset, value, after=of(source))
         variable.is_factor = variable.is_nonlinear

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Sequence
 
 from ..words.node import Node, Op, ones
 
 
 class Survey:
-    def __init__(self, nodes: Collection[Node]) -> None:
+    def __init__(self, nodes: Sequence[Node]) -> None:
         self.choices: defaultdict[Node, list[Node]] = defaultdict(list)  # by the bit that chooses
         self.sign_extended: set[Node] = set()
         self.shifted_up: set[Node] = set()  # the upper parts of carries between limbs
@@ -26,6 +26,7 @@ class Survey:
                 self.shifted_up.update(part for shift, part in parts if is_limb_width(shift))
             elif node.op is Op.SUM:
                 scaled.update(_scaled(node))
+        self.operands = _operand_sums(nodes)
         # A few carries that are used more than once, or scaled, say how much to correct by.
         self.corrections = {x for x in nodes if 0 < x.mask <= 3 and (uses[x] > 1 or x in scaled)}
 
@@ -81,6 +82,19 @@ def is_shifted(width: int) -> bool:
 def is_carry(source: Node, bit: int) -> bool:
     """Whether what lies above the bit is a carry, or the high word of a product."""
     return bit in (32, 64) and source.op in (Op.SUM, Op.PRODUCT)
+
+
+def _operand_sums(nodes: Sequence[Node]) -> set[Node]:
+    """Those that reach a product by way of other sums alone."""
+    found: set[Node] = set()
+    for node in reversed(nodes):
+        if node.op is Op.PRODUCT:
+            found.update(node.operands)
+        elif node in found:
+            is_word = node.op is Op.SLICE and node.data[0] == 0 and not is_shifted(node.data[1])
+            if is_word or node.op in (Op.SUM, Op.SIGNED):
+                found.update(node.operands)
+    return found
 
 
 def _scaled(total: Node) -> list[Node]:

@@ -58,7 +58,7 @@ class Sweep(Expansion):
         self._low = self._high = 0
 
     def _leader(self, monomial: Monomial) -> tuple[int, Variable] | None:
-        is_product = len(monomial) > 1 and sum(not x.is_bit for x in monomial) > 1
+        is_product = len(monomial) > 1 and is_product_of_values(monomial)
         best = None
         for variable in monomial:
             if variable in self._case:
@@ -138,6 +138,11 @@ class Sweep(Expansion):
         self.periodic = (
             meet(now, self.periodic) if self.periodic and before == self.multiples else now
         )
+
+
+def is_product_of_values(monomial: Monomial) -> bool:
+    """As opposed to a choice. A carry that is part of a factor counts as a value."""
+    return sum(not x.is_bit or (x.is_factor and not x.is_mask) for x in monomial) > 1
 
 
 def _linear(form: Form) -> list[Monomial]:

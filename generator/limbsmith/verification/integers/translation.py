@@ -29,6 +29,7 @@ from .vanishing import Unread
 from .variables import Variables
 
 _WORD = 64
+_SHORT_CARRY = 1 << 16
 _SMALL_FACTOR = 1 << 16
 
 
@@ -44,6 +45,7 @@ class Translation:
     ) -> None:
         """`given` has the value of each input, which may be negative."""
         self._variables = variables
+        self._ranges = ranges
         self._splitter = splitter
         self._bits = Bits(variables, ranges, splitter)
         roots = list(roots)
@@ -55,7 +57,7 @@ class Translation:
         self._slices: defaultdict[Node, list[Node]] = defaultdict(list)
         self._cuts: dict[Node, dict[int, Parts]] = {}
         self.unread: list[Unread] = []
-        self._survey = survey = Survey(self._demands)
+        self._survey = survey = Survey(list(self._demands))
         for node in self._demands:
             if node.op is Op.SLICE and node not in given:
                 self._slices[node.operands[0]].append(node)
@@ -67,6 +69,8 @@ class Translation:
             self._translate(node, demand)
             if node in survey.corrections and node in self._exact:
                 self._note_correction(node)
+            if node in survey.operands and node.op in (Op.JOIN, Op.SLICE):
+                self._note_last_carry(node)
             if node in compared:
                 self._mark(node)
             if words := survey.chosen_number(node):
@@ -81,6 +85,17 @@ class Translation:
                 self._exact[node] = of(parts[-1])
             for variable in parts:
                 variable.is_decision = True
+
+    def _note_last_carry(self, node: Node) -> None:
+        """A later bias may leave no room for any slack in the bound of a limb that takes it in."""
+        form = self._modular[node]
+        low, high = plain_range(form)
+        if 0 <= low < high - 1 < _SHORT_CARRY and form == self._exact.get(node):
+            variable = self._variables.name(form)
+            if variable.is_nonlinear:
+                variable.is_landmark = variable.is_limb_carry = variable.is_factor = True
+                self._ranges.tighten(variable)
+                self._exact[node] = self._modular[node] = of(variable)
 
     def _mark(self, node: Node) -> None:
         """Makes a landmark of a word, unless it is kept signed."""
@@ -127,6 +142,8 @@ class Translation:
                     for variable in (x for monomial in form for x in monomial if x.is_bit):
                         variable.is_decision = True
             self._exact[node] = combine(terms, data[0])
+            if node in self._survey.operands and demand <= _WORD:
+                self._note_difference(node, demand)
         elif op is Op.JOIN:
             width = node.mask.bit_length()
             self._modular[node] = self._join(node, min(demand, width))
@@ -144,6 +161,14 @@ class Translation:
             self._exact[node] = self._splitter.signed(self.form(operands[0], data), data)
         else:
             self._exact[node] = self._bits.translate(node, [self.form(x) for x in operands])
+
+    def _note_difference(self, node: Node, bits: int) -> None:
+        """A limb that a bias keeps from being negative stays whole in the sums that a rule makes."""
+        form = take_multiples(self._exact[node], bits, dropped=True)[1]
+        if form.get((), 0) > 0 > min(form.values()) and plain_range(form)[0] >= 0:
+            variable = self._variables.name(form)
+            variable.is_landmark = True
+            self._exact[node] = of(variable)
 
     def _dividend(self, form: Form, bits: int) -> Form:
         """The top word of an exact division has to be its true value, not just a congruent one."""

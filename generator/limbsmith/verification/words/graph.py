@@ -14,11 +14,13 @@ from .node import Node, Op, Word, mask_of, ones, signed, trailing_zeros
 Terms = Iterable[tuple[int, Word]]
 
 _MOST_INDEX_BITS = 8
+_MOVING = Op.JOIN, Op.SELECT
 
 
 class Graph:
     def __init__(self) -> None:
         self._nodes: dict[tuple[Op, tuple[Word, ...], Any], Node] = {}
+        self._lanes: dict[tuple[Word, int, int], tuple[Word, ...]] = {}
         self.site: object = None  # the instruction that new nodes are charged to
 
     def node(self, op: Op, operands: tuple[Word, ...], data: Any, mask: int) -> Word:
@@ -163,6 +165,31 @@ class Graph:
             else:
                 result.append((shift, node))
         return result
+
+    def lanes(self, vector: Word, lane: int, width: int) -> tuple[Word, ...]:
+        found = self._lanes.get((vector, lane, width))
+        if found is None:
+            found = tuple([self.slice(vector, start, lane) for start in range(0, width, lane)])
+            self._lanes[vector, lane, width] = found
+        return found
+
+    def vector(self, words: Iterable[Word], lane: int) -> Word:
+        """Each is cut to `lane` bits."""
+        lanes = tuple([self.slice(word, 0, lane) for word in words])
+        shifts, mask, previous = range(0, lane * len(lanes), lane), 0, None
+        for shift, word in zip(shifts, lanes, strict=True):
+            # Most often no lane needs to be opened, or mended with the one before.
+            if isinstance(word, int) or word.op in _MOVING or len(lanes) == 1:
+                vector = self.join(zip(shifts, lanes, strict=True))
+                break
+            if word.op is Op.SLICE and word.data[0] and word.operands == previous:
+                vector = self.join(zip(shifts, lanes, strict=True))
+                break
+            mask, previous = mask | word.mask << shift, word.operands
+        else:
+            vector = self.node(Op.JOIN, lanes, (0, *shifts), mask)
+        self._lanes.setdefault((vector, lane, shifts.stop), lanes)
+        return vector
 
     def shift_left(self, word: Word, bits: int, width: int) -> Word:
         return self.join([(bits, self.slice(word, 0, width - bits))]) if bits < width else 0
