@@ -2,8 +2,12 @@
 
 import ast
 import json
+import os
+import pty
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -99,6 +103,18 @@ def test_a_file_that_cannot_be_assembled_is_unproved(out):
     assert "nonsense" in rows(out)["f_mul_adx", SOURCE]["cause"]
     (out / SOURCE).unlink()
     assert rows(out)["f_mul_adx", SOURCE]["status"] == "unproved"
+
+
+def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(out):
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "limbsmith", "verify", "--json", out]
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=theirs, check=True)
+    os.close(theirs)
+    shown = os.read(ours, 1 << 16).decode()
+    os.close(ours)
+    assert re.search(r"\[#+-+\] +1/4.*\[#+\] +4/4", shown, re.DOTALL)
+    assert json.loads(done.stdout)["ok"]
+    assert verify(out).stderr == ""
 
 
 def test_a_missing_tool_is_named(out, monkeypatch):

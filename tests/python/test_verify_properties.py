@@ -36,6 +36,11 @@ CASES = {
         "call 1f; jmp 2f; 1: ret; 2:": PROVED,
         "mov [rsp-128], rax; mov rax, [rsp-128]": PROVED,
         "mov rcx, rsp; and rsp, -64; push rax; pop rax; mov rsp, rcx": PROVED,
+        # Each of these three is right for some addresses of the stack, but not for all.
+        "mov rcx, rsp; push rax; and rsp, -64; mov qword ptr [rsp], 0; mov rax, [rcx-8];"
+        " mov rsp, rcx": ("unproved", "memory"),
+        "mov rcx, rsp; and rsp, -64; mov [rsp], rax; mov rax, [rcx-56]; mov rsp, rcx": UNSET,
+        "and rsp, -64; add rsp, 56": CONVENTION,
         "add rax, [rip+zero]": PROVED,
         "mov [rdi], rax; mov rcx, [rsi]": PROVED,
         "xor rax, 1": WRONG,
@@ -148,3 +153,23 @@ def test_the_failing_input_fails(tmp_path):
     (verdict,) = verdicts(tmp_path, "x86_64", ["btr rax, 61"])
     a, b = (int(verdict.input[name][0], 0) for name in "ab")
     assert verdict.status == "failed" and (a + b) >> 61 and "btr" in verdict.instruction
+
+
+@pytest.mark.parametrize(("constant", "status"), [(0, "proved"), (1, "failed")])
+def test_a_twin_with_the_same_code_answers_for_its_own_constants(constant, status, tmp_path):
+    run("nasm", "-v")
+    lines = SUM["x86_64"].format("add rax, [rel zero]").split("; ")
+    twin = [
+        "section .text align=1",
+        "global f0",
+        "f0:",
+        *lines,
+        "section .rodata align=1",
+        f"zero: dq {constant}",
+        "",
+    ]
+    (tmp_path / "f.asm").write_text("\n".join(twin))
+    row = handwritten.kernel("f0", "x86_64", ARGUMENTS[64])
+    body = SUM["x86_64"].format("add rax, [rip+zero]")
+    handwritten.write(tmp_path, "x86_64", [(row, body)], data="zero: .quad 0")
+    assert [x.status for x in limbsmith.verify(tmp_path).verdicts] == ["proved", status]

@@ -38,6 +38,7 @@ class Section:
     start: int
     data: bytes
     alignment: int
+    is_code: bool
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ def target_of(path: Path) -> str | None:
         return None
 
 
-def load(path: Path, target: str, *, assembled: bool = False) -> Image:
+def load(path: Path, target: str, *, assembled: bool = False, twin: Image | None = None) -> Image:
+    """`twin` saves disassembling, if it turns out to have the same bytes."""
     if not path.is_file():
         raise Unproved("readable", f"{path} is missing")
     with tempfile.TemporaryDirectory(prefix="limbsmith-") as name:
@@ -81,10 +83,13 @@ def load(path: Path, target: str, *, assembled: bool = False) -> Image:
             toolchain.assemble(path, target, Path(name, "object.o"))
             path = Path(name, "object.o")
         toolchain.link(path, target, program)
-        listing = toolchain.disassemble(program, target)
         with program.open("rb") as stream:
             elf = ELFFile(stream)
-            return Image(_symbols(elf), _sections(elf), _instructions(listing, target))
+            symbols, sections = _symbols(elf), _sections(elf)
+        if twin and twin.sections == sections:
+            return Image(symbols, twin.sections, twin.instructions)
+        listing = toolchain.disassemble(program, target)
+        return Image(symbols, sections, _instructions(listing, target))
 
 
 def _symbols(elf: ELFFile) -> dict[str, int]:
@@ -102,9 +107,15 @@ def _symbols(elf: ELFFile) -> dict[str, int]:
 
 def _sections(elf: ELFFile) -> tuple[Section, ...]:
     return tuple(
-        Section(section["sh_addr"], section.data(), max(1, section["sh_addralign"]))
+        Section(
+            section["sh_addr"],
+            section.data(),
+            max(1, section["sh_addralign"]),
+            bool(section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR),
+        )
         for section in elf.iter_sections("SHT_PROGBITS")
         if section["sh_flags"] & (SH_FLAGS.SHF_ALLOC | SH_FLAGS.SHF_WRITE) == SH_FLAGS.SHF_ALLOC
+        if section.name != ".eh_frame"
     )
 
 

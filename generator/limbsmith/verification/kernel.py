@@ -59,8 +59,10 @@ class Checker:
         return None
 
     def _repeats(self, earlier: Machine, image: Image) -> bool:
-        """Whether the kernel is the same bytes as one that runs straight through and was proved."""
+        """Whether the kernel, and all that it can reach, is the same bytes as a proved one."""
         entry, trace = image.symbols.get(self._contract.symbol), earlier.trace
+        if entry == trace[0].address and image.sections == earlier.image.sections:
+            return True
         if entry is None or earlier.uses_own_address or trace[-1].text != "ret":
             return False
         size = trace[-1].address + 1 - trace[0].address

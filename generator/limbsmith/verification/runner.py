@@ -15,10 +15,11 @@ from ..errors import InputError
 from . import image
 from .contracts import TARGETS, Contract, is_manifest, read_manifest
 from .findings import Finding
+from .image import Image
 from .kernel import Checker
 from .report import Progress, Report, Verdict
 
-_BATCH = 8  # kernels for one process at a time
+_LEAST_BATCH = 8  # kernels for one process at a time
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,9 @@ class _Job:
     contract: Contract
     files: tuple[Path, ...]  # twins
     assembled: bool = False
+
+
+_Mapping = Callable[[Sequence[Sequence[_Job]]], Iterable[list[list[Verdict]]]]
 
 
 def verify_directories(
@@ -58,7 +62,7 @@ def verify_file(path: Path, manifest: Path, jobs: int | None, progress: Progress
         cause = f"not an ELF object for {', '.join(TARGETS)}"
         raise InputError(cause, source=str(path), hint="Give a file that `cc -c` wrote.")
     _load.cache_clear()
-    loaded = _load(path, target, True)
+    (loaded,) = _load((path,), target, True)
     work = [
         _Job(contract.on(target) if contract.target == "c" else contract, (path,), assembled=True)
         for contract in contracts
@@ -94,25 +98,41 @@ def _files(manifest: Path, contract: Contract, directories: Sequence[Path]) -> t
     return (source, twin) if twin.exists() and twin != source else (source,)
 
 
-def _run(work: Sequence[_Job], jobs: int | None, progress: Progress | None) -> Iterator[Verdict]:
-    jobs = min(jobs or os.cpu_count() or 1, -(-len(work) // _BATCH))
+def _run(work: Sequence[_Job], jobs: int | None, progress: Progress | None) -> list[Verdict]:
+    jobs = min(jobs or os.cpu_count() or 1, -(-len(work) // _LEAST_BATCH))
+    batches = _batches(work, 1 if jobs == 1 else max(_LEAST_BATCH, len(work) // (4 * jobs)))
+    found: dict[int, list[Verdict]] = {}
     with _mapping(jobs) as mapping:
-        for done, verdicts in enumerate(mapping(work), 1):
-            yield from verdicts
+        results = mapping([[work[at] for at in batch] for batch in batches])
+        for batch, verdicts in zip(batches, results, strict=True):
+            found.update(zip(batch, verdicts, strict=True))
             if progress:
-                progress(done, len(work))
+                progress(len(found), len(work))
+    return [verdict for at in range(len(work)) for verdict in found[at]]
+
+
+def _batches(work: Sequence[_Job], size: int) -> list[list[int]]:
+    """A file's kernels stay together, so that it is seldom assembled twice."""
+    by_file: dict[tuple[Path, ...], list[int]] = {}
+    for at, job in enumerate(work):
+        by_file.setdefault(job.files, []).append(at)
+    return [each[at : at + size] for each in by_file.values() for at in range(0, len(each), size)]
 
 
 @contextmanager
-def _mapping(jobs: int) -> Iterator[Callable[[Sequence[_Job]], Iterable[list[Verdict]]]]:
+def _mapping(jobs: int) -> Iterator[_Mapping]:
     if jobs <= 1:
-        yield lambda work: map(_check, work)
+        yield lambda batches: map(_check_all, batches)
         return
     pool = ProcessPoolExecutor(jobs)
     try:
-        yield lambda work: pool.map(_check, work, chunksize=_BATCH)
+        yield lambda batches: pool.map(_check_all, batches)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _check_all(batch: Sequence[_Job]) -> list[list[Verdict]]:
+    return list(map(_check, batch))
 
 
 def _check(job: _Job) -> list[Verdict]:
@@ -120,16 +140,25 @@ def _check(job: _Job) -> list[Verdict]:
     was_enabled = gc.isenabled()
     gc.disable()
     try:
-        checker, target = Checker(job.contract), job.contract.target
-        return [checker.check(path.name, _load(path, target, job.assembled)) for path in job.files]
+        checker, images = (
+            Checker(job.contract),
+            _load(job.files, job.contract.target, job.assembled),
+        )
+        return [
+            checker.check(path.name, each) for path, each in zip(job.files, images, strict=True)
+        ]
     finally:
         if was_enabled:
             gc.enable()
 
 
-@lru_cache(maxsize=2)
-def _load(path: Path, target: str, assembled: bool) -> image.Image | Finding:
-    try:
-        return image.load(path, target, assembled=assembled)
-    except Finding as finding:
-        return finding
+@lru_cache(maxsize=1)
+def _load(twins: tuple[Path, ...], target: str, assembled: bool) -> list[Image | Finding]:
+    loaded: list[Image | Finding] = []
+    for path in twins:
+        twin = loaded[0] if loaded and isinstance(loaded[0], Image) else None
+        try:
+            loaded.append(image.load(path, target, assembled=assembled, twin=twin))
+        except Finding as finding:
+            loaded.append(finding)
+    return loaded

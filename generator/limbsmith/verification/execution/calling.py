@@ -46,10 +46,13 @@ def call(
         return Call(_Caller(machine, contract, stack).run(entry, returns), machine)
 
     first, step = once(0), processor.convention.stack_alignment
-    # Code that aligns its frame beyond the convention behaves differently for each stack address.
+    if first.machine.realignment.is_harmless(-first.machine.word // 8):
+        return first
+    # Code that aligns its frame beyond the convention may behave differently for each address.
     for stack in range(step, first.machine.alignment_used, step):
         if once(stack).outcome != first.outcome:
-            raise Unproved("memory", "the result depends on how the stack is aligned")
+            cause = "the result depends on how the stack is aligned"
+            raise Unproved("memory", cause, str(first.machine.instruction))
     return first
 
 
@@ -161,6 +164,8 @@ class _Caller:
 def _check_defined(outcome: Outcome) -> None:
     words = [word for array in outcome.outputs.values() for word in array]
     live = demands((word, 64) for word in (*words, outcome.result or 0))
+    if {node.op for node in live}.isdisjoint((Op.ADDRESS, Op.UNDEFINED)):
+        return
     for node in live:
         for operand in node.operands:
             if isinstance(operand, Node) and operand in live:

@@ -13,11 +13,13 @@ from ..image import Image, Instruction
 from ..words.graph import Graph
 from ..words.node import Node, Op, Word, cone, ones, signed
 from .memory import Region
+from .realigning import Realignment
 
 # Most flags are never read, so each is worked out only when it is.
 Flag: TypeAlias = Word | Callable[[], Word]
 
 IMAGE, CALLER, STACK = "the program", "the caller", "the stack"
+FRAME = "the aligned frame"  # the stack again, by way of an address that was rounded down
 STACK_GRAIN = 64  # offsets into the stack are from an address that is a multiple of this
 _LARGEST_FRAME = 1 << 20
 _MOST_STEPS = 2_000_000
@@ -56,6 +58,7 @@ class Machine(ABC):
         self.regions: dict[str, Region] = {}
         self.trace: list[Instruction] = []
         self.alignment_used = 1  # the most that the code has asked of the stack's address
+        self.realignment = Realignment(self.convention.stack_alignment)
         self.uses_own_address = False
         self.instruction = Instruction(0, "", 0, "", 0)
         self._next: int | None = None
@@ -94,8 +97,9 @@ class Machine(ABC):
     def set(self, name: str, word: Word) -> None:
         self.registers[name] = word
         if name == self.convention.stack_pointer and STACK in self.regions:
-            if not _is_address(word, STACK) or abs(offset := _offset(word)) > _LARGEST_FRAME:
+            if not _is_in_stack(word) or abs(offset := _offset(word)) > _LARGEST_FRAME:
                 raise Fault("calling convention", "the stack pointer leaves the stack")
+            self.realignment.note_pointer(offset, in_frame=_is_address(word, FRAME))
             self.regions[STACK].resize(offset - self.convention.red_zone)
 
     def flag(self, name: str) -> Word:
@@ -125,6 +129,9 @@ class Machine(ABC):
                     rest += [(sign, x) for x in (word.data[1], *word.operands)]
                 else:
                     rest.append((sign, word))
+            if FRAME in regions and STACK in regions:
+                self.realignment.is_regular = False
+                regions[STACK] += regions.pop(FRAME)
             left = [(region, count) for region, count in regions.items() if count]
             if not left:
                 return graph.slice(graph.sum(rest, constant), 0, width)
@@ -136,11 +143,14 @@ class Machine(ABC):
 
     def and_(self, left: Word, right: Word) -> Word:
         """Also rounds an address in the stack down."""
-        if isinstance(right, int) and _is_address(left, STACK):
+        if isinstance(right, int) and _is_in_stack(left):
             grain = (1 << self.word) - right
             if grain <= STACK_GRAIN and grain.bit_count() == 1:
                 self.alignment_used = max(self.alignment_used, grain)
-                return self.address(STACK, _offset(left) & -grain)
+                if grain <= self.convention.stack_alignment and _is_address(left, STACK):
+                    return self.address(STACK, _offset(left) & -grain)
+                self.realignment.note_rounding(_offset(left) % grain, grain)
+                return self.address(FRAME, _offset(left) & -grain)
         return self.graph.and_(left, right)
 
     def overflow(self, width: int, x: Word, sign: int, y: Word, result: Word) -> Word:
@@ -229,7 +239,9 @@ class Machine(ABC):
         return Unproved("memory", "an address is not a fixed offset into an argument or the frame")
 
     def _region(self, name: str, offset: int, size: int, alignment: int, *, writes: bool) -> Region:
-        region, verb = self.regions.get(name), "writes" if writes else "reads"
+        in_frame, verb = name == FRAME, "writes" if writes else "reads"
+        name = STACK if in_frame else name
+        region = self.regions.get(name)
         if region is None or (writes and not region.writable):
             raise Fault("memory", f"it {verb} {name}, which is not its own")
         if offset < region.span.start or offset + size > region.span.stop:
@@ -239,6 +251,7 @@ class Machine(ABC):
             raise Fault("memory", f"it needs {name} to be aligned to {alignment} bytes")
         if name == STACK:
             self.alignment_used = max(self.alignment_used, alignment)
+            self.realignment.note_access(offset, size, alignment, in_frame=in_frame)
         return region
 
 
@@ -246,6 +259,10 @@ def _is_address(word: Word, region: str | None = None) -> bool:
     if not isinstance(word, Node) or word.op is not Op.ADDRESS:
         return False
     return region is None or (word.data[0] == region and not word.operands)
+
+
+def _is_in_stack(word: Word) -> bool:
+    return _is_address(word, STACK) or _is_address(word, FRAME)
 
 
 def _offset(address: Word) -> int:

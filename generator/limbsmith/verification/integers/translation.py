@@ -163,7 +163,7 @@ class Translation:
             self._exact[node] = self._bits.translate(node, [self.form(x) for x in operands])
 
     def _note_difference(self, node: Node, bits: int) -> None:
-        """A limb that a bias keeps from being negative stays whole in the sums that a rule makes."""
+        """A limb that a bias keeps from being negative stays whole in a rule's sums."""
         form = take_multiples(self._exact[node], bits, dropped=True)[1]
         if form.get((), 0) > 0 > min(form.values()) and plain_range(form)[0] >= 0:
             variable = self._variables.name(form)

@@ -86,12 +86,12 @@ class Graph:
 
     def slice(self, word: Word, offset: int, width: int) -> Word:
         if isinstance(word, int):
-            return word >> offset & ones(width)
-        mask = word.mask >> offset & ones(width)
+            return word >> offset & (1 << width) - 1
+        if not offset and not word.mask >> width:
+            return word
+        mask = word.mask >> offset & (1 << width) - 1
         if mask == 0:
             return 0
-        if offset == 0 and mask == word.mask:
-            return word
         width, op, operands = mask.bit_length(), word.op, word.operands
         if op is Op.SLICE:
             return self.slice(operands[0], word.data[0] + offset, width)
@@ -111,14 +111,18 @@ class Graph:
         return self.node(Op.SLICE, (word,), (offset, width), mask)
 
     def _slice_of_join(self, word: Node, offset: int, width: int) -> Word:
-        parts: list[tuple[int, Word]] = [(0, word.data[0] >> offset & ones(width))]
-        for shift, part in zip(word.data[1:], word.operands, strict=True):
+        data = word.data
+        constant = data[0] >> offset & (1 << width) - 1
+        parts: list[tuple[int, Word]] = [(0, constant)] if constant else []
+        for shift, part in zip(data[1:], word.operands, strict=True):
             if shift >= offset + width:
                 break
             if shift >= offset:
                 parts.append((shift - offset, self.slice(part, 0, offset + width - shift)))
             elif part.mask >> offset - shift:
                 parts.append((0, self.slice(part, offset - shift, width)))
+        if len(parts) == 1 and parts[0][0] == 0:
+            return parts[0][1]
         return self.join(parts)
 
     def join(self, parts: Terms) -> Word:
@@ -126,7 +130,7 @@ class Graph:
         constant, mask = 0, 0
         pieces: list[tuple[int, Node]] = []
         for shift, word in parts:
-            bits = mask_of(word) << shift
+            bits = (word if isinstance(word, int) else word.mask) << shift
             assert bits >= 0 and not bits & mask
             mask |= bits
             if isinstance(word, int):
