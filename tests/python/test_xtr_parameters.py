@@ -1,12 +1,15 @@
 """Finding XTR's parameters, refusing wrong ones, and the formulas as polynomials."""
 
+import json
 from itertools import product
 
 import pytest
+from click.testing import CliRunner
 from xtr_reference import ONE, G, Sextic
 
 import limbsmith
 from limbsmith import numbers, resources
+from limbsmith.cli import main
 from limbsmith.description import from_mapping, load, read_table
 from limbsmith.description.decoding import decode_toml
 from limbsmith.xtr.parameters import find
@@ -74,6 +77,32 @@ def test_the_search_gives_the_bundled_descriptions():
         found = find(int(name[3:]), form).description(name)
         assert found == resources.bundled("xtr")[name].read_text()
     assert find(64, "montgomery", seed="a") != find(64, "montgomery", seed="b")
+
+
+def _search(options, out):
+    return CliRunner().invoke(main, ["search", "xtr", *options.split(), "--out", str(out)])
+
+
+def test_the_command_writes_a_description_and_replaces_no_other(tmp_path):
+    data = json.loads(_search("--bits 96 --order-bits 64 --name mine --json", tmp_path).output)
+    description = load(data["file"])
+    assert (description.name, hex(description.xtr.order)) == ("mine", data["order"])
+    assert _search("--bits 96 --name mine", tmp_path).exit_code == 2
+    assert load(data["file"]) == description
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *("--bits 31", "--bits 1025", "--bits 64 --form edwards", "--bits 64 --name a/b"),
+        *("--bits 64 --order-bits 55", "--bits 64 --order-bits 15"),
+        *("--bits 64 --form lwpfi --seed 1", "--bits 64 --form lwpfi --order-bits 32"),
+    ],
+)
+def test_the_command_refuses_bad_options(options, tmp_path):
+    result = _search(options, tmp_path)
+    assert result.exit_code == 2 and options.split()[-2] in result.output
+    assert not [*tmp_path.iterdir()]
 
 
 def test_the_formulas_are_their_definitions():

@@ -10,15 +10,20 @@ from typing import Any
 import click
 from click import IntRange, option
 
+from ..xtr.cli import search_xtr
+
 _INTERRUPTED = 130
 
 
 @click.group()
 def search() -> None:
-    """Find primes that suit the generator, and curves over them.
+    """Find primes that suit the generator, curves over them, and groups for XTR.
 
     However a search is stopped, the same command resumes it.
     """
+
+
+search.add_command(search_xtr)
 
 
 def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
