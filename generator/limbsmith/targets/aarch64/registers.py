@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ...machine.code import GENERAL, HALF_VECTOR, VECTOR, Memory, Opcode, Operand, Placed
-from ...machine.registers import Registers
+from ...machine.code import GENERAL, HALF_VECTOR, VECTOR, Opcode, Operand, Placed
+from ..arm.registers import ArmRegisters
 from . import opcodes
 
 CALLEE_SAVED = (*(f"x{at}" for at in range(19, 29)), *(f"v{at}" for at in range(8, 16)))
@@ -15,6 +15,7 @@ _ONES = (1 << 64) - 1
 
 _V = Operand(VECTOR)
 VECTOR_MOVE = Opcode("mov {o0}.16b, {i0}.16b", (_V,), (_V,), "vector alu")
+_MOVES = {GENERAL: opcodes.MOVE, VECTOR: VECTOR_MOVE, HALF_VECTOR: VECTOR_MOVE}
 _FORMS = ((16, "q", VECTOR), (8, "d", HALF_VECTOR), (4, "s", HALF_VECTOR))
 VECTOR_LOAD = {
     size: Opcode(f"ldr {{o0:{form}}}, {{i0}}", (Operand(bank),), (opcodes.MEMORY,), f"{bank} load")
@@ -36,28 +37,20 @@ def is_bitmask(value: int) -> bool:
     return False
 
 
-class AArch64Registers(Registers):
+class AArch64Registers(ArmRegisters):
     callee_saved = frozenset(CALLEE_SAVED)
     # A model that repeats a kernel sees a false chain from a late write of these to the next loads.
     last_resort = ("x1", "x2")
     argument_registers = tuple(f"x{at}" for at in range(8))
     link = ("x30",)
+    moves = _MOVES
+    loads = opcodes.LOAD, VECTOR_LOAD
+    stores = opcodes.STORE, VECTOR_STORE
 
     def __init__(self, *, far: bool = False) -> None:
         general = tuple(name for name in _GENERAL if not (far and name == FAR_POINTER))
         self.banks = {GENERAL: general, VECTOR: _VECTORS, HALF_VECTOR: _VECTORS}
         self.slot_bytes = {GENERAL: 8, VECTOR: 16, HALF_VECTOR: 8}
-
-    def move(self, bank: str, target: str, source: str) -> Placed:
-        return Placed(opcodes.MOVE if bank == GENERAL else VECTOR_MOVE, (target,), (source,))
-
-    def load(self, bank: str, target: str, source: Memory) -> Placed:
-        table = opcodes.LOAD if bank == GENERAL else VECTOR_LOAD
-        return Placed(table[source.size], (target,), (source,))
-
-    def spill(self, bank: str, target: Memory, source: str) -> Placed:
-        table = opcodes.STORE if bank == GENERAL else VECTOR_STORE
-        return Placed(table[target.size], (), (target, source))
 
     def pointer(self, target: str, base: str | None, offset: int) -> list[Placed]:
         pages, rest = divmod(offset, 4096)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from itertools import chain, repeat
 
-from ...machine.code import GENERAL, HALF_VECTOR, VECTOR, Memory, Opcode, Operand, Placed
-from ...machine.registers import Registers
+from ...machine.code import GENERAL, HALF_VECTOR, VECTOR, Opcode, Operand, Placed
+from ..arm.registers import ArmRegisters
 from ..arm.selection import ADD
 from . import opcodes
 
@@ -24,6 +24,7 @@ VECTOR_MOVE = {
     bank: Opcode("vmov {o0}, {i0}", (Operand(bank),), (Operand(bank),), f"{bank} alu")
     for bank in (VECTOR, HALF_VECTOR)
 }
+_MOVES = {GENERAL: opcodes.MOVE, **VECTOR_MOVE}
 # `:low` and `:high` are the halves of a Q register, or of 16 bytes of memory.
 VECTOR_LOAD = {
     8: Opcode("vldr {o0}, {i0}", (_D,), (_MEMORY,), "half vector load"),
@@ -54,10 +55,13 @@ def is_immediate(value: int) -> bool:
     return value < 256 or len(immediates(value)) == 1
 
 
-class Armv7Registers(Registers):
+class Armv7Registers(ArmRegisters):
     callee_saved = frozenset((*CALLEE_SAVED, *SAVED_VECTORS))
     argument_registers = ("r0", "r1", "r2", "r3")
     link = ("lr",)
+    moves = _MOVES
+    loads = opcodes.LOAD, VECTOR_LOAD
+    stores = opcodes.STORE, VECTOR_STORE
 
     def __init__(self, *, far: bool = False, quads: int = 16) -> None:
         """Two D registers make one Q register, so only `quads` of the 16 stay whole."""
@@ -66,17 +70,6 @@ class Armv7Registers(Registers):
         whole = tuple(f"q{at}" for at in range(16 - quads, 16))
         self.banks = {GENERAL: general, HALF_VECTOR: halves, VECTOR: whole}
         self.slot_bytes = {GENERAL: 4, HALF_VECTOR: 8, VECTOR: 16}
-
-    def move(self, bank: str, target: str, source: str) -> Placed:
-        return Placed(opcodes.MOVE if bank == GENERAL else VECTOR_MOVE[bank], (target,), (source,))
-
-    def load(self, bank: str, target: str, source: Memory) -> Placed:
-        table = opcodes.LOAD if bank == GENERAL else VECTOR_LOAD
-        return Placed(table[source.size], (target,), (source,))
-
-    def spill(self, bank: str, target: Memory, source: str) -> Placed:
-        table = opcodes.STORE if bank == GENERAL else VECTOR_STORE
-        return Placed(table[target.size], (), (target, source))
 
     def pointer(self, target: str, base: str | None, offset: int) -> list[Placed]:
         sources = chain([base or "sp"], repeat(target))
