@@ -26,7 +26,6 @@ inline void SetCounters(benchmark::State& state, const std::string& cost_name,
 // What `make report` and `make compare` need to know of a row, beyond its name.
 inline void Describe(benchmark::State& state, const Contender& contender) {
   if (contender.table->is_peer) state.counters["peer"] = 1;
-  if (contender.row->lanes > 1) state.counters["lanes"] = contender.row->lanes;
 }
 
 inline void DescribeRun(bool is_emulated) {

@@ -31,6 +31,7 @@ _KINDS = {
     },
 }
 _FUNCTION = re.compile(r"^limbsmith_begin (?:LIMBSMITH_SYMBOL\()?(\w+)", re.MULTILINE)
+_WIDTH = re.compile(r"(128|256|512)$")
 _COMMENT = re.compile(r"/\*.*?\*/|//.*")
 _CALL = re.compile(r"^\s+(?:call|bl)\s+(?:LIMBSMITH_SYMBOL\()?(\w+)", re.MULTILINE)
 
@@ -49,4 +50,11 @@ def commonest_multiplies(assembly: str, arch: str) -> dict[str, tuple[str, int]]
         own = Counter(str(match.lastgroup) for match in found)
         return sum(map(count, _CALL.findall(body)), own)
 
-    return {symbol: count(symbol).most_common(1)[0] for symbol in bodies if count(symbol)}
+    return {symbol: _commonest(count(symbol)) for symbol in bodies if count(symbol)}
+
+
+def _commonest(counts: Counter[str]) -> tuple[str, int]:
+    """The widths of one instruction share a multiplier, and none is faster than the narrowest."""
+    name = _WIDTH.sub("", counts.most_common(1)[0][0])
+    kinds = sorted(kind for kind in counts if _WIDTH.sub("", kind) == name)
+    return kinds[0], sum(counts[kind] for kind in kinds)

@@ -36,7 +36,6 @@ class Row:
     cost: float
     ratios: Mapping[str, float]  # each rival's cost over this one's
     spread: float
-    is_batch: bool
     is_peer: bool
 
     @property
@@ -167,7 +166,6 @@ def _rows(at: int, entry: object) -> Iterator[Row]:
             *(name, op, backend, build, mode, printable(measure), number(measure)),
             ratios={_team(key.removeprefix(start)): number(key) for key in rivals},
             spread=number("spread", 0),
-            is_batch=number("lanes", 0) > 1,
             is_peer=number("peer", 0) > 0,
         )
 

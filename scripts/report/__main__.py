@@ -8,17 +8,14 @@ from pathlib import Path
 
 from ..common import BUILD, HarnessError, run_main, write_if_changed
 from ..runs import ARCHES, Machine, machines, read_run
+from . import xtr
 
 
 def _paths() -> list[Path]:
     named = [Path(word).expanduser() for word in os.environ.get("JSON", "").split()]
     places = named or [BUILD / arch for arch in ARCHES if (BUILD / arch).is_dir()]
-    found = [
-        x for path in places for x in (sorted(path.glob("*.json")) if path.is_dir() else [path])
-    ]
-    if not found:
-        raise HarnessError("there are no figures. Run `make bench`, or name files with JSON=")
-    return list(dict.fromkeys(found))
+    listed = (sorted(path.glob("*.json")) if path.is_dir() else [path] for path in places)
+    return list(dict.fromkeys(path for paths in listed for path in paths))
 
 
 def _plot(found: list[Machine]) -> str:
@@ -28,14 +25,17 @@ def _plot(found: list[Machine]) -> str:
     view = views(found)[0]
     if not (rows := [x for x in best_against_peers(view) if x.op in ("mul", "scalarmult")]):
         raise HarnessError(f"no product on {view.title} was raced against a peer")
-    return ratios(view, rows)
+    return ratios(view, rows, titled=True)
 
 
-def _page(found: list[Machine]) -> str:
+def _page(found: list[Machine], studies: list[Path]) -> str:
+    studies = studies or list(BUILD.glob(xtr.FILE_NAME))
+    study = xtr.read_study(studies[0]) if studies else []
+
     from .page import page
     from .papers import papers
 
-    return page(found, papers())
+    return page(found, papers(), study)
 
 
 def main() -> int:
@@ -44,8 +44,12 @@ def main() -> int:
     parser.add_argument("--plot", action="store_true")
     options = parser.parse_args()
     # Bad figures are refused before the plotting library is loaded, which takes a second.
-    found = machines(map(read_run, _paths()))
-    write_if_changed(options.out, _plot(found) if options.plot else _page(found))
+    paths = _paths()
+    studies = [path for path in paths if path.name == xtr.FILE_NAME]
+    found = machines(read_run(path) for path in paths if path not in studies)
+    if not found:
+        raise HarnessError("there are no figures. Run `make bench`, or name files with JSON=")
+    write_if_changed(options.out, _plot(found) if options.plot else _page(found, studies))
     print(f"Wrote {options.out}")
     return 0
 

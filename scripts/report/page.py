@@ -16,12 +16,14 @@ from .counting import counted
 from .papers import Paper
 from .rankings import places, rankings
 from .views import (
+    CATALOGUE,
     View,
     against_limit,
     best_against_peers,
     crossovers,
     fastest,
     figure,
+    is_batch,
     team_name,
     views,
 )
@@ -29,7 +31,9 @@ from .views import (
 _MOST_DIAGRAMS = 4
 
 
-def page(machines: Sequence[Machine], papers: Sequence[Paper]) -> str:
+def page(
+    machines: Sequence[Machine], papers: Sequence[Paper], xtr_study: Sequence[Sequence[str]]
+) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -44,6 +48,7 @@ def page(machines: Sequence[Machine], papers: Sequence[Paper]) -> str:
         views=shown,
         papers=[(x, [(race, [*rankings(race, shown)]) for race in x.races]) for x in papers],
         diagrams=list(_diagrams(shown)),
+        xtr_study=xtr_study,
         plots=plots,
         against_limit=against_limit,
         best_against_peers=best_against_peers,
@@ -60,12 +65,10 @@ def _image(svg: str) -> str:
 
 def _diagrams(shown: Sequence[View]) -> Iterator[tuple[str, str, str]]:
     """The fastest `mul` of some fields. A name from the JSON must never be taken for a path."""
-    catalogue = limbsmith.catalogue()
-    single = {backend.name for backend in catalogue.backends if backend.lanes == 1}
     for view in shown[:1]:
-        rows = [row for row in view.main_rows if row.op == "mul" and row.backend in single]
+        rows = [row for row in view.main_rows if row.op == "mul" and not is_batch(row)]
         rows.sort(key=lambda row: (not row.field.startswith("p"), not row.peers))
-        names = dict.fromkeys(row.field for row in rows if row.field in catalogue.descriptions)
+        names = dict.fromkeys(row.field for row in rows if row.field in CATALOGUE.descriptions)
         for name in list(names)[:_MOST_DIAGRAMS]:
             backend = fastest(row for row in rows if row.field == name).backend
             try:

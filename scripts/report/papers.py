@@ -77,6 +77,7 @@ class Paper:
     counts: list[Counts]
     races: list[Race]
     diagrams: list[str]
+    has_xtr_study: bool
 
 
 def papers() -> list[Paper]:
@@ -87,8 +88,8 @@ def _paper(path: Path) -> Paper:
     data = tomllib.loads(path.read_text(encoding="utf-8"))
     counts = [Counts(**x | {"rows": [Count(**y) for y in x["rows"]]}) for x in data["counts"]]
     races = [Race(**x | {"entrants": [Entrant(**y) for y in x["entrants"]]}) for x in data["races"]]
-    diagrams = data.get("diagrams", [])
-    return Paper(path.stem, data["authors"], data["citation"], counts, races, diagrams)
+    extras = data.get("diagrams", []), data.get("has_xtr_study", False)
+    return Paper(path.stem, data["authors"], data["citation"], counts, races, *extras)
 
 
 def main() -> int:

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from ..runs import Row
-from .views import Crossover, View, figure, team_name
+from .views import Crossover, View, figure, is_batch, team_name
 
 _WIN, _LOSS, _REST, _INK = "#2b6cb0", "#c4501b", "#d5dde6", "#1f2933"
 _LINES = ("#2b6cb0", "#c4501b", "#2f855a", "#805ad5", "#b7791f", "#52606d")
@@ -22,17 +22,18 @@ _LONGEST_LABEL = 44
 _WIDTH, _BAR = 8.2, 0.235  # inches
 
 
-def ratios(view: View, rows: Sequence[Row]) -> str:
+def ratios(view: View, rows: Sequence[Row], *, titled: bool = False) -> str:
     """Each row against its hardest peer, on a scale where twice and half are equally far from 1."""
     hardest = [min(row.peers.items(), key=lambda pair: pair[1]) for row in rows]
     values = [ratio for _, ratio in hardest]
     with _style():
-        axes = _bars(view, rows)
+        axes = _bars(rows)
+        axes.set_title(f"{_short(view.title, 56)} ({view.basis})" * titled, loc="left")
         colours = [_WIN if value >= 1 else _LOSS for value in values]
         axes.barh(range(len(rows)), [x - 1 for x in values], 0.68, left=1, color=colours)
         axes.set_xscale("log", base=2)
         low, high = min(*values, 1) / 1.08, max(*values, 2)
-        axes.set_xlim(low, high * (high / low) ** 0.36)
+        axes.set_xlim(low, high * (high / low) ** 0.3)
         ticks = [2.0**power for power in range(-6, 11) if low <= 2.0**power <= 2 * high]
         axes.set_xticks(ticks, [f"{tick:g}\u00d7" for tick in ticks])
         axes.xaxis.set_minor_locator(NullLocator())
@@ -43,10 +44,10 @@ def ratios(view: View, rows: Sequence[Row]) -> str:
         return _svg(axes)
 
 
-def limits(view: View, rows: Sequence[Row]) -> str:
+def limits(rows: Sequence[Row]) -> str:
     shares = [row.ratios["limit"] for row in rows]
     with _style():
-        axes = _bars(view, rows)
+        axes = _bars(rows)
         axes.barh(range(len(rows)), 1, 0.68, color=_REST)
         axes.barh(range(len(rows)), shares, 0.68, color=_WIN)
         axes.set_xlim(0, 1.32)
@@ -92,14 +93,13 @@ def _style() -> Iterator[None]:
         yield
 
 
-def _bars(view: View, rows: Sequence[Row]) -> Axes:
+def _bars(rows: Sequence[Row]) -> Axes:
     axes = Figure((_WIDTH, 0.95 + _BAR * len(rows)), layout="constrained").subplots()
-    labels = [f"{x.field} {x.op}, {x.backend}{', each' * x.is_batch}" for x in rows]
+    labels = [f"{x.field} {x.op}, {x.backend}{', each' * is_batch(x)}" for x in rows]
     axes.set_yticks(range(len(rows)), [_short(label) for label in labels])
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
-    axes.set_title(f"{_short(view.title, 56)} ({view.basis})", loc="left")
     axes.grid(axis="x")
     return axes
 

@@ -8,7 +8,7 @@ from itertools import product
 
 from ..runs import Row, noise
 from .papers import Race
-from .views import View, fastest
+from .views import View, fastest, is_batch
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def rankings(race: Race, views: Sequence[View]) -> Iterator[Ranking]:
     """Only like is compared with like: one machine, one measure and one back end."""
     needed = {*race.faster, *race.slower}
     for view in views:
-        for backend in sorted({row.backend for row in view.rows if not row.is_batch}):
+        for backend in sorted({row.backend for row in view.rows if not is_batch(row)}):
             for rows in (*view.runs, view.rows):
                 found = _entrants(race, [row for row in rows if row.backend == backend])
                 if needed <= found.keys():

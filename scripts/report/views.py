@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+
+import limbsmith
 
 from ..crossovers import CROSSOVER_FIELD, rule_in
 from ..runs import Machine, Row
 
+CATALOGUE = limbsmith.catalogue()
+
+_BATCHES = {backend.name for backend in CATALOGUE.backends if backend.lanes > 1}
 _TEAMS = {"aws_lc": "AWS-LC", "gmp": "GMP", "openssl": "OpenSSL", "own_c": "own C"}
 
 
@@ -50,11 +55,11 @@ class View:
 
     @cached_property
     def main_rows(self) -> list[Row]:
-        """Without the variants of a field that is there itself, such as p521_hybrid of p521."""
+        """Without variants, such as p521_hybrid of p521, unless there is nothing else."""
         fields = {row.field for row in self.rows}
-        variants = {x for x in fields if x.startswith(tuple(f"{main}_" for main in fields))}
-        rows = (row for row in self.rows if row.field not in variants)
-        return [row for row in rows if not CROSSOVER_FIELD.fullmatch(row.field)]
+        variants = _variants(fields) | _variants(CATALOGUE.descriptions)
+        variants |= set(filter(CROSSOVER_FIELD.fullmatch, fields))
+        return [row for row in self.rows if row.field not in variants] or self.rows
 
 
 def views(machines: Sequence[Machine]) -> list[View]:
@@ -74,9 +79,14 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 1000 or value == int(value) else f"{value:.1f}"
 
 
+def is_batch(row: Row) -> bool:
+    """A curve uses the lanes for the products of one point."""
+    return row.backend in _BATCHES and not row.op.startswith("scalarmult")
+
+
 def fastest(rows: Iterable[Row]) -> Row:
     """A batch is for throughput. One element is judged by its latency, if it has one."""
-    return min(rows, key=lambda row: ((row.mode == "throughput") != row.is_batch, row.cost))
+    return min(rows, key=lambda row: ((row.mode == "throughput") != is_batch(row), row.cost))
 
 
 def best_against_peers(view: View) -> list[Row]:
@@ -84,9 +94,9 @@ def best_against_peers(view: View) -> list[Row]:
     groups: dict[tuple[str, str, bool], list[Row]] = {}
     for row in view.main_rows:
         if row.peers:
-            groups.setdefault((row.field, row.op, row.is_batch), []).append(row)
+            groups.setdefault((row.field, row.op, is_batch(row)), []).append(row)
     best = map(fastest, groups.values())
-    return sorted(best, key=lambda x: ("scalar" in x.op, _natural(x.field), x.op, x.is_batch))
+    return sorted(best, key=lambda x: ("scalar" in x.op, _natural(x.field), x.op, is_batch(x)))
 
 
 def against_limit(view: View) -> list[Row]:
@@ -113,6 +123,11 @@ def crossovers(view: View) -> Iterator[Crossover]:
             bits, rule = found
             tables.setdefault((row.backend, row.op), {}).setdefault(bits, {})[rule] = row.cost
     return (Crossover(op, backend, table) for (backend, op), table in sorted(tables.items()))
+
+
+def _variants(names: Collection[str]) -> set[str]:
+    starts = tuple(f"{name}_" for name in names)
+    return {name for name in names if name.startswith(starts)}
 
 
 def _natural(name: str) -> list[str]:

@@ -24,6 +24,12 @@ limbsmith_begin LIMBSMITH_SYMBOL(f_add)
     assert commonest_multiplies(assembly, "x86_64") == {"leaf": ("mul", 2), "f_mul": ("mul", 4)}
 
 
+def test_the_widths_of_one_instruction_count_together() -> None:
+    lines = [f"    vpclmulqdq $0, %{x}mm0, %{x}mm1, %{x}mm2\n" for x in "yyx"]
+    assembly = "".join(["limbsmith_begin f\n", *lines])
+    assert commonest_multiplies(assembly, "x86_64") == {"f": ("pclmul128", 3)}
+
+
 @pytest.mark.parametrize(("arch", "backend"), [("x86_64", "pclmul"), ("aarch64", "pmull")])
 def test_the_count_is_the_generators(arch: str, backend: str) -> None:
     kernels = json.loads((ROOT / "c_fallback/gf2_233.json").read_text())["kernels"]
