@@ -12,9 +12,14 @@ from ..description.formulas import make_formula
 from ..description.model import Curve, Description, Formula, Number
 from ..description.ops import CURVE_FORMULA
 from ..description.tables import Table
+from ..fields.vector.rounds import LARGEST_WEIGHT
 
 # A coefficient below this is written into the steps. A longer one stays an input.
 _SHORT = 1 << 24
+# Among general products in lanes, a coefficient is cheaper as one more operand.
+_SHORT_IN_LANES = {"lanes_add": LARGEST_WEIGHT + 1}
+# Below this, the bits that Hamburg's ladder leaves over might be all there are.
+_LEAST_LADDER_ORDER = 256
 
 
 @dataclass(frozen=True)
@@ -30,12 +35,31 @@ def point_formulas(description: Description) -> dict[str, PointFormula]:
     assert curve is not None
     hot, cold = _wanted(curve, description.modulus)
     constants = _constants(curve, description.modulus)
-    fitted = {}
-    for role, source in (hot | cold).items():
-        form, name = source.split(".")
-        table = _bundled(form).table(name)
-        fitted[role] = _fitted(description, role, table, constants, is_hot=role in hot)
-    return fitted
+    return {
+        role: _fitted(description, role, source, constants, is_hot=role in hot)
+        for role, source in (hot | cold).items()
+    }
+
+
+def packed_formulas(description: Description) -> dict[str, PointFormula]:
+    """Those of a variable base in lanes, the most often run first. Some curves have none."""
+    curve, modulus = description.curve, description.modulus
+    assert curve is not None
+    wanted = {}
+    if curve.form == "montgomery" or _suits_hamburg(curve):
+        wanted = {"ladder": f"{curve.form}.ladder"}
+    elif curve.form == "edwards" and is_complete(curve, modulus):
+        wanted = {"lanes_double": "edwards.double_by_squares", "lanes_add": "edwards.add"}
+    return {
+        role: _fitted(description, role, source, _constants(curve, modulus), is_hot=True)
+        for role, source in wanted.items()
+    }
+
+
+def _suits_hamburg(curve: Curve) -> bool:
+    """The ladder fails at infinity, which only a known order lets it avoid."""
+    is_prime = curve.form == "weierstrass" and curve.cofactor == 1
+    return is_prime and curve.order > _LEAST_LADDER_ORDER
 
 
 def is_complete(curve: Curve, modulus: int) -> bool:
@@ -49,11 +73,16 @@ def _wanted(curve: Curve, modulus: int) -> tuple[dict[str, str], dict[str, str]]
     def own(*names: str) -> dict[str, str]:
         return {name: f"{curve.form}.{name}" for name in names}
 
-    on_edwards = {"comb_add": "edwards.comb_add", "comb_double": "edwards.double_extended"}
+    on_edwards = {
+        "comb_add": "edwards.comb_add",
+        "comb_double": "edwards.double_extended",
+        "comb_sum": "edwards.add",
+    }
     if curve.form == "weierstrass":
         double = "weierstrass.double" + "_minus3" * (curve.a == modulus - 3)
         hot = {"double": double} | own("add_affine", "comb_add")
-        return hot, own("residual", "affine", "comb_double")
+        ladder = ["ladder_start", "ladder_scale", "ladder_end"] * _suits_hamburg(curve)
+        return hot, own("residual", "affine", "comb_double", "comb_sum", *ladder)
     if curve.form == "edwards":
         dual = ["add_dual"] * (not is_complete(curve, modulus))
         return own("double", "double_extended", "add", "comb_add"), own("residual", *dual)
@@ -84,15 +113,17 @@ def _bundled(form: str) -> Table:
 
 
 def _fitted(
-    description: Description, role: str, table: Table, constants: Mapping[str, int], *, is_hot: bool
+    description: Description, role: str, source: str, constants: Mapping[str, int], *, is_hot: bool
 ) -> PointFormula:
+    form, name = source.split(".")
+    table, limit = _bundled(form).table(name), _SHORT_IN_LANES.get(role, _SHORT)
     modulus, inputs = description.modulus, table.names("inputs")
     used = {name: constants[name] for name in inputs if name in constants}
     if description.kind == "binary":
         short = {name: value for name, value in used.items() if value < 2}
     else:
         signed = {name: min(value, value - modulus, key=abs) for name, value in used.items()}
-        short = {name: value for name, value in signed.items() if abs(value) < _SHORT}
+        short = {name: value for name, value in signed.items() if abs(value) < limit}
     short.pop("one", None)
     entries = {
         "inputs": [name for name in inputs if name not in short],

@@ -5,21 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, starmap
 
 from .. import build
+from ..dag.node import Program
 from ..description.model import Description, Formula
 from ..errors import NotNeededError, UnsupportedError
 from ..fields.vector.field import VectorField
 from ..fields.vector.packing import trace_packed
+from ..machine.code import Function
 from ..plan import Plan
+from ..planning.multiword import folds
 from ..planning.saved import Saved
 from ..planning.search import Search
 from ..results import Backend, Build
 from .plan import CurvePlan
 
-_PACKED_LANES = (2, 4)  # the ladder has four products at a time
 _LAYOUTS_TRIED = 4
+_PACKED_ROOM = 4500  # instructions
 
 
 def build_backend(
@@ -29,13 +32,14 @@ def build_backend(
     ops: Sequence[str],
     own: Saved | None,
 ) -> Build:
-    packs = curve.packs_ladder and backend.lanes in _PACKED_LANES
-    if backend.lanes > 1 and not (packs or curve.wants_batches):
+    packs = curve.packs(backend.lanes)
+    has_use = (packs or curve.combs_in(backend.lanes)) and folds(description)
+    if backend.lanes > 1 and not (has_use or curve.wants_batches):
         raise NotNeededError("the curve has no use for it", key="ops", hint="Name a field's op.")
 
     def with_formulas(search: Search, plan: Plan, base: Build) -> Build:
         if packs:
-            return _with_packed(search, plan, base, curve.formulas["ladder"].formula)
+            return _with_packed(search, plan, base, [x.formula for x in curve.packed.values()])
         return _with_fused(search, plan, base, curve) if backend.lanes == 1 else base
 
     return build.build_backend(description, backend, ops, own, with_formulas)
@@ -67,20 +71,25 @@ def _with_fused(search: Search, plan: Plan, base: Build, curve: CurvePlan) -> Bu
     return replace(base, kernels=tuple(kernels))
 
 
-def _with_packed(search: Search, plan: Plan, base: Build, formula: Formula) -> Build:
-    """The formula chooses the layout, because its sums may want more room than a product does."""
+def _with_packed(search: Search, plan: Plan, base: Build, formulas: Sequence[Formula]) -> Build:
+    """The first formula chooses the layout, because its sums may want more room than a product."""
     compiler, trials = search.compiler, []
+
+    def compiled(each: Plan, formula: Formula) -> tuple[Program, Function]:
+        program = trace_packed(VectorField(search.description, each), formula)
+        return program, compiler.compile(program)
+
     for each in _plans_for_packing(search, plan) if plan.mul.wrap != "montgomery" else ():
         with suppress(UnsupportedError):
-            program = trace_packed(VectorField(search.description, each), formula)
-            function = compiler.compile(program)
-            if len(function.code) <= _room(base.backend):
-                trials.append((compiler.cost(function), each, program, function))
-    for _, each, program, function in sorted(trials, key=lambda trial: trial[0]):
+            program, function = compiled(each, formulas[0])
+            if len(function.code) <= _PACKED_ROOM:
+                trials.append((compiler.cost(function), each, (program, function)))
+    for _, each, first in sorted(trials, key=lambda trial: trial[0]):
         with suppress(UnsupportedError):
+            packed = [first, *(compiled(each, formula) for formula in formulas[1:])]
             ops = [kernel.contract.op for kernel in base.kernels]
             chosen = base if each == plan else build.build_planned(search, each, ops)
-            return replace(chosen, kernels=(*chosen.kernels, compiler.kernel(program, function)))
+            return replace(chosen, kernels=(*chosen.kernels, *starmap(compiler.kernel, packed)))
     return base
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import count
 
 from ..description.model import Curve, Description
 from ..description.ops import CURVE_OPS, FORMULA, check_ops, curve_ops
 from .calls import Calls, as_calls
 from .comb import Comb, make_comb
-from .formulas import PointFormula, point_formulas
+from .formulas import PointFormula, packed_formulas, point_formulas
 
 _FIELD_OPS = ("mul", "sqr", "add", "sub", "neg", "inv", "select", "cswap", "is_zero")
 _WINDOW_TABLE_BYTES = 8 * 1024
@@ -22,6 +23,7 @@ class CurvePlan:
     scalar_bytes: int
     formulas: Mapping[str, PointFormula]
     calls: Mapping[str, Calls]
+    packed: Mapping[str, PointFormula]  # for a variable base in lanes
     comb: Comb | None
     window: int  # the bits of a signed digit; 0 for a ladder
     wants_batches: bool  # whether the description asks for ops of the field too
@@ -46,12 +48,31 @@ class CurvePlan:
 
     @property
     def constants(self) -> dict[str, int]:
-        used = (each.constants.items() for each in self.formulas.values())
+        used = (each.constants.items() for each in (*self.formulas.values(), *self.packed.values()))
         return {"one": 1} | {name: value for items in used for name, value in items}
 
     @property
+    def bits_after_ladder(self) -> int:
+        """The low bits that Hamburg's ladder leaves to the complete law.
+
+        Its scalar is 2^L plus a residue, for an order of L bits. It goes from m and m + 1 times the
+        point, and is safe while their sum is below the order.
+        """
+        order = self.curve.order
+        largest = (1 << order.bit_length()) + order - 1
+        return next(bits for bits in count() if 2 * (largest >> bits) + 1 < order)
+
+    @property
     def packs_ladder(self) -> bool:
-        return self.curve.form == "montgomery" and "scalarmult" in self.ops
+        return self.packs(4) or self.combs_in(4)
+
+    def packs(self, lanes: int) -> bool:
+        """Every formula has four products at a time. Only Montgomery's gains from half of that."""
+        return bool(self.packed) and (lanes == 4 or (lanes, self.curve.form) == (2, "montgomery"))
+
+    def combs_in(self, lanes: int) -> bool:
+        """Whether a fixed base can have a comb in each lane."""
+        return lanes == 4 and self.comb is not None
 
     def fused(self, room: int, mul: int, sqr: int) -> Iterator[str]:
         """The ops that fit so many instructions in all, given those of a product and a square."""
@@ -74,6 +95,7 @@ def plan_curve(description: Description) -> tuple[Description, CurvePlan | None]
     ops = tuple(op for op in offered if op in named) or offered
     shared = {"binary": ("mul2", "muladd"), "weierstrass": ("muladd",)}.get(curve.form, ())
     formulas = point_formulas(description)
+    packed = packed_formulas(description) if "scalarmult" in ops else {}
     calls = {
         role: as_calls(each.formula, shared * curve.shared_products, is_binary=is_binary)
         for role, each in formulas.items()
@@ -87,13 +109,15 @@ def plan_curve(description: Description) -> tuple[Description, CurvePlan | None]
         scalar_bytes,
         formulas,
         calls,
+        packed,
         make_comb(curve, modulus, field_bytes, bits) if "scalarmult_base" in ops else None,
         _window(curve, bits, field_bytes),
         any(op not in CURVE_OPS for op in named),
     )
     called = {op for each in calls.values() for op, _ in each.calls} - {"copy"}
     wanted = {*_FIELD_OPS, "from_bytes", "to_bytes", *called, *named} - {*CURVE_OPS}
-    every = {**description.formulas, **{x.formula.name: x.formula for x in formulas.values()}}
+    own = {each.formula.name: each.formula for each in (*formulas.values(), *packed.values())}
+    every = {**description.formulas, **own}
     return replace(description, formulas=every, ops=check_ops(wanted, every, "ops")), plan
 
 

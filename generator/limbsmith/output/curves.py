@@ -11,7 +11,7 @@ from ..contract import Argument, Contract, Role
 from ..curves.calls import Calls
 from ..curves.comb import entry_bytes
 from ..curves.plan import CurvePlan
-from ..description.ops import CURVE_FORMULA, FORMULA, PACKED
+from ..description.ops import FORMULA, PACKED
 from ..planning.dispatch import modelled
 from ..results import Backend, Build
 from ..targets import COMPILERS
@@ -20,9 +20,12 @@ from .c_text import symbols
 from .library import Function, Implementation, Library
 from .platforms import PLATFORMS
 
-_PACKED_LADDER = f"{PACKED}{CURVE_FORMULA}ladder"
-# A ladder step in multiplications of its back end: with one element, and by the number of lanes.
-_LADDER_PRODUCTS = {1: 9.0, 2: 5.8, 4: 3.4}
+# The work for each bit of a variable base's scalar, in products of its back end, by the lanes.
+_PRODUCTS_A_BIT = {
+    "montgomery": {1: 9.0, 2: 5.8, 4: 3.4},
+    "weierstrass": {1: 11.0, 4: 4.2},
+    "edwards": {1: 9.0, 4: 3.2},
+}
 _ENCODINGS = [
     "A point is big-endian x and then y. A scalar is big-endian, and every value gives the true",
     "multiple. These return 0, or -1 with `out` zeroed if the point is not on the curve or the",
@@ -35,6 +38,7 @@ _MONTGOMERY_ENCODINGS = [
 # Allowances for the stack that is wiped: elements outside the window's table, bytes of the loops'
 # and the inversion's frames, and bytes for each line of a C kernel, with and without optimisation.
 _SPARE_ELEMENTS = 48
+_SPARE_GROUPS = 6
 _FRAME_BYTES = (2048, 6144)
 _LINE_BYTES = (4, 32)
 
@@ -68,7 +72,7 @@ class Unit:
 
     @property
     def ops(self) -> tuple[str, ...]:
-        return ("scalarmult",) if self.backend.lanes > 1 else self.loops.plan.ops
+        return self.loops.plan.ops
 
     @property
     def unfused(self) -> dict[str, Calls]:
@@ -76,8 +80,8 @@ class Unit:
         ops = {role: FORMULA + each.formula.name for role, each in plan.formulas.items()}
         return {role: plan.calls[role] for role, op in ops.items() if op not in self.op}
 
-    def call(self, role: str, arguments: str) -> str:
-        """`p.{x,y}` stands for `p.x, p.y`. The constants come from `c`."""
+    def call(self, role: str, arguments: str, constants: str = "c") -> str:
+        """`p.{x,y}` stands for `p.x, p.y`."""
         each = self.loops.plan.formulas[role]
         name = each.formula.name
         spelled = re.sub(
@@ -85,19 +89,12 @@ class Unit:
             lambda group: ", ".join(group[1] + member for member in group[2].split(",")),
             arguments,
         )
-        constants = "".join(f", c->{constant}" for constant in each.constants)
-        return f"{self.op.get(FORMULA + name, f'{self.own}_{name}')}({spelled}{constants})"
+        spelled += "".join(f", {constants}->{constant}" for constant in each.constants)
+        return f"{self.op.get(FORMULA + name, f'{self.own}_{name}')}({spelled})"
 
     def stack_bytes(self, op: str) -> list[int]:
         """Upper estimates for an optimised build and for a plain one."""
         plan, kernels = self.loops.plan, self.build.kernels
-        if self.backend.lanes > 1:  # it calls the API, which may choose any back end of the target
-            peers = (
-                self.loops.serving("scalarmult_base", self.backend.target) or self.loops.portable
-            )
-            own = max(kernel.stack_bytes for kernel in kernels) + 4 * 8 * self.element.words
-            sizes = zip(*(peer.stack_bytes(op) for peer in peers), strict=True)
-            return [max(each) + -(-own // 16) * 16 for each in sizes]
         entries = (1 << plan.window - 1) + 1 if plan.window and op == "scalarmult" else 0
         element = self.element.words * self.element.word // 8
         data = entries * (5 * element + 24) + _SPARE_ELEMENTS * element
@@ -111,16 +108,84 @@ class Unit:
             for frames, line in zip(_FRAME_BYTES, _LINE_BYTES, strict=True)
         ]
 
+    def products(self, op: str) -> float:
+        """The work of an op in this back end's products, on a scale that all back ends share."""
+        comb, lanes = self.loops.plan.comb, self.backend.lanes
+        if op == "scalarmult" or comb is None:
+            return _PRODUCTS_A_BIT[self.loops.plan.curve.form][lanes]
+        return (-(-comb.combs // lanes) + 1) * comb.spacing - 1 + (lanes > 1)
+
+
+class LaneUnit(Unit):
+    """The loops on a back end with an element in each lane."""
+
+    @cached_property
+    def host(self) -> Unit:
+        """Does what comes before and after the loop. It runs wherever this back end does."""
+        singles = (
+            unit for unit in self.loops.singles if unit.backend.target == self.backend.target
+        )
+        able = (unit for unit in singles if {*unit.backend.features} <= {*self.backend.features})
+        by_word = {unit.backend.word: unit for unit in reversed(self.loops.portable)}
+        return next(able, None) or by_word.get(self.backend.word, self.loops.portable[0])
+
+    @cached_property
+    def packed(self) -> dict[str, str]:
+        """The symbol of each formula's kernel, if they all fit."""
+        ops = {role: PACKED + each.formula.name for role, each in self.loops.plan.packed.items()}
+        return {role: self.op[op] for role, op in ops.items() if op in self.op}
+
+    @property
+    def ops(self) -> tuple[str, ...]:
+        if self.build.scale != 1:  # bytes would need a product on their way into the lanes
+            return ()
+        has_combs = self.loops.plan.combs_in(self.backend.lanes)
+        return ("scalarmult",) * bool(self.packed) + ("scalarmult_base",) * has_combs
+
+    @property
+    def unfused(self) -> dict[str, Calls]:
+        roles = ("comb_add", self.loops.comb_roles["double"]) * ("scalarmult_base" in self.ops)
+        return {role: self.loops.plan.calls[role] for role in roles}
+
+    @property
+    def limbs(self) -> list[tuple[int, int, int]]:
+        """Where a residue's limbs are: the first of eight bytes, a shift, and a width."""
+        library = self.loops.library
+        offsets = [x for x in batches.offsets(self.element) if x < library.description.bits]
+        ends = [*offsets[1:], library.description.bits]
+        starts = [min(offset // 8, max(library.bytes - 8, 0)) for offset in offsets]
+        return [(at, x - 8 * at, end - x) for at, x, end in zip(starts, offsets, ends, strict=True)]
+
+    def stack_bytes(self, op: str) -> list[int]:
+        """It calls the API too, which may choose any back end of the target."""
+        plan = self.loops.plan
+        if op == "scalarmult":
+            groups = _SPARE_GROUPS + (1 << plan.window - 1 if "lanes_add" in self.packed else 0)
+        else:
+            temporaries = max(calls.temporaries for calls in self.unfused.values())
+            groups = _SPARE_GROUPS + len(self.loops.coordinates) * 2 + len(plan.constants)
+            groups += temporaries
+        own = groups * self.element.words * self.element.word // 8
+        own += max(kernel.stack_bytes for kernel in self.build.kernels)
+        peers = [x for x in self.loops.singles if x.backend.target == self.backend.target]
+        sizes = zip(*(x.stack_bytes("scalarmult_base") for x in (self.host, *peers)), strict=True)
+        return [max(each) + -(-own // 16) * 16 for each in sizes]
+
 
 class Loops:
     def __init__(self, library: Library, plan: CurvePlan) -> None:
         self.library, self.plan = library, plan
         form, size = plan.curve.form, library.bytes
-        self.units = [Unit(self, each) for each in library.single_element()]
-        self.portable = [unit for unit in self.units if unit.backend.target not in PLATFORMS]
-        for each in batches.worthwhile(library):
-            if _PACKED_LADDER in each.functions:
-                self._rank(Unit(self, each))
+        self.singles = [Unit(self, each) for each in library.single_element()]
+        self.portable = [unit for unit in self.singles if unit.backend.target not in PLATFORMS]
+        in_lanes = (LaneUnit(self, each) for each in batches.convertible(library))
+        self.in_lanes = [unit for unit in in_lanes if unit.ops]
+        self.units = [*self.singles, *self.in_lanes]
+        self.comb_roles = {
+            "double": "double_extended" if form == "edwards" else "comb_double",
+            "sum": "add" if form == "edwards" else "comb_sum",
+        }
+        self._ranked = {op: self._rank(op) for op in plan.ops}
         self.coordinates = "xyzt" if form in ("edwards", "montgomery") else "xyz"
         self.conventions = _MONTGOMERY_ENCODINGS if form == "montgomery" else _ENCODINGS
         self.point_bytes = size if form == "montgomery" else 2 * size
@@ -130,9 +195,8 @@ class Loops:
         self.constant_time = library.constant_time
 
     def serving(self, op: str, target: str) -> list[Unit]:
-        """Best first. Only `scalarmult` has loops in lanes."""
-        units = (unit for unit in self.units if unit.backend.target == target)
-        return [unit for unit in units if op == "scalarmult" or unit.backend.lanes == 1]
+        """Best first."""
+        return [unit for unit in self._ranked[op] if unit.backend.target == target]
 
     def by_platform(self, op: str) -> dict[str, list[Unit]]:
         return {target: units for target in PLATFORMS if (units := self.serving(op, target))}
@@ -140,8 +204,7 @@ class Loops:
     @property
     def largest_point(self) -> int:
         """In bytes, and whole chunks."""
-        single = (unit for unit in self.units if unit.backend.lanes == 1)
-        element = max(unit.element.words * unit.element.word // 8 for unit in single)
+        element = max(unit.element.words * unit.element.word // 8 for unit in self.singles)
         return -(-4 * max(element, self.library.bytes) // 16) * 16
 
     @property
@@ -149,6 +212,16 @@ class Loops:
         comb = self.plan.comb
         read = comb.teeth * comb.combs * comb.spacing // 8 if comb else 0
         return max(read, self.plan.scalar_bytes) + 4
+
+    @property
+    def reduction(self) -> tuple[list[int], list[int], int]:
+        """For Hamburg's ladder: what to add to a scalar, and the order shifted by the most that
+        the sum allows, both in 32-bit words, and that shift."""
+        order, size = self.plan.curve.order, self.plan.scalar_bytes
+        shift, places = 8 * size + 1 - order.bit_length(), range(0, 8 * size + 1, 32)
+        values = -(1 << order.bit_length()) % order, order << shift
+        addend, divisor = ([value >> at & 0xFFFFFFFF for at in places] for value in values)
+        return addend, divisor, shift
 
     @property
     def table(self) -> bytes:
@@ -205,23 +278,26 @@ class Loops:
                     "features": unit.backend.features,
                     "constant_time": self.constant_time and op != "scalarmult_vartime",
                 }
-                for unit in self.units
-                for op in unit.ops
+                for op, units in self._ranked.items()
+                for unit in units
             ],
         }
 
-    def _rank(self, packed: Unit) -> None:
-        """Puts it ahead of the first back end that it beats, among those for the same cores."""
-
-        cores = COMPILERS[packed.backend].cores
-
-        def cost(unit: Unit) -> float:
-            return _LADDER_PRODUCTS[unit.backend.lanes] * modelled(unit.build, cores)
-
-        rivals = self.serving("scalarmult", packed.backend.target)
-        alike = (unit for unit in rivals if unit.backend.unless in ((), packed.backend.unless))
-        slower = (self.units.index(unit) for unit in alike if cost(unit) > cost(packed))
-        self.units.insert(next(slower, len(self.units)), packed)
+    def _rank(self, op: str) -> list[Unit]:
+        """Lanes go ahead of the first back end that they beat, among those for the same cores."""
+        units = list(self.singles)
+        for new in (unit for unit in self.in_lanes if op in unit.ops):
+            backend, cores = new.backend, COMPILERS[new.backend].cores
+            slower = (
+                at
+                for at, unit in enumerate(units)
+                if unit.backend.target == backend.target
+                and unit.backend.unless in ((), backend.unless)
+                and unit.products(op) * modelled(unit.build, cores)
+                > new.products(op) * modelled(new.build, cores)
+            )
+            units.insert(next(slower, len(units)), new)
+        return units
 
     def _symbol(self, op: str, unit: Unit | None) -> str:
         return f"{self.library.name}_{op}" + (f"_{unit.backend.name}" if unit else "")

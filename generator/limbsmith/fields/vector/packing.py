@@ -18,9 +18,9 @@ from ...description.model import Formula
 from ...description.ops import PACKED
 from ..field import Element
 from .field import VectorField
+from .mixes import Layer, Mix, is_subtracted
 from .packs import single
-from .rounds import in_rounds
-from .routing import Layer, Mix, Round, route
+from .routing import Round, route
 
 
 class _Tracer:
@@ -55,14 +55,13 @@ class _Tracer:
 
     def mix(self, mix: Mix) -> Element:
         """A limb at a time, so that few registers are in use."""
-        limbs = []
+        ring, limbs = self._field.ring, []
+        subtracted = tuple(filter(is_subtracted, mix.layers))
         for at in range(self._packs.count):
-            picks = self._layer(mix.copied, at)
+            picks = self._gathered(mix.copied, at)
             if mix.layers:
-                zeros = [self._vectors.constant([0]) if x else None for x in mix.summed]
-                layers = (zip(self._layer(x, at), zeros, strict=True) for x in mix.layers)
-                parts = [self._blend([pick or zero for pick, zero in layer]) for layer in layers]
-                total = self._packs.node(self._field.ring.add(parts))
+                parts = [self._layer(layer, mix.summed, at) for layer in mix.layers]
+                total = self._packs.node(ring.add([self._bias(subtracted)[at], *parts]))
                 picks = [total if x else pick for x, pick in zip(mix.summed, picks, strict=True)]
             limbs.append(self._blend(picks))
         return limbs
@@ -73,25 +72,32 @@ class _Tracer:
         tighter, looser = sorted((left, right), key=lambda x: field.limbs(x)[0].high)
         return field.multiply(tighter, looser)
 
-    def _layer(self, layer: Layer, limb: int) -> list[Node | None]:
-        """For each lane, a vector that has its term in that lane."""
-        vectors, picks = self._vectors, list[Node | None]()
-        for term in layer:
-            if term is None:
-                picks.append(None)
-                continue
-            source = self._packs.node(self.groups[term.group][limb])
-            same = [x if x and x.group == term.group else None for x in layer]
-            moved = vectors.permute([x and (source, x.lane) for x in same])
-            value: Linear = {moved: term.weight}
-            if term.weight < 0:
-                bias = self._bias(term.group, -term.weight)[limb]
-                value = self._field.ring.add([bias, value])
-            picks.append(self._packs.node(value))
-        return picks
+    def _gathered(self, layer: Layer, limb: int) -> list[Node | None]:
+        """For each lane that has a term, one vector with all the terms' values."""
+        picks = [x and (self._packs.node(self.groups[x.group][limb]), x.lane) for x in layer]
+        return [pick and self._vectors.permute(picks) for pick in picks]
 
-    def _bias_for(self, group: int, weight: int) -> Element:
-        highs = [weight * limb.high for limb in self._field.limbs(self.groups[group])]
+    def _layer(self, layer: Layer, summed: Sequence[bool], limb: int) -> Linear:
+        sign, picks = -1 if is_subtracted(layer) else 1, list[Node | None]()
+        for term, source, is_wanted in zip(layer, self._gathered(layer, limb), summed, strict=True):
+            if term is None or source is None:
+                picks.append(self._vectors.constant([0]) if is_wanted else None)
+                continue
+            value: Linear = {source: sign * term.weight}
+            if sign * term.weight < 0:
+                negated = tuple(x and x._replace(weight=term.weight) for x in layer)
+                value = self._field.ring.add([self._bias((negated,))[limb], value])
+            picks.append(self._packs.node(value))
+        return self._field.ring.scale(self._blend(picks), sign)
+
+    def _bias_for(self, layers: Sequence[Layer]) -> Element:
+        """Stands for zero, and is at least the sum of the layers."""
+        highs = [0] * self._packs.count
+        for terms in ([*filter(None, layer)] for layer in layers):
+            weight = max((abs(term.weight) for term in terms), default=0)
+            sources = [self._field.limbs(self.groups[term.group]) for term in terms]
+            for at, limbs in enumerate(zip(*sources, strict=True)):
+                highs[at] += weight * max(limb.high for limb in limbs)
         return self._packs.constant(self._field.radix.bias(highs))
 
     def _blend(self, picks: Sequence[Node | None]) -> Linear:
@@ -101,8 +107,7 @@ class _Tracer:
 
 def trace_packed(field: VectorField, formula: Formula) -> Program:
     lanes = field.unit.lanes
-    rounds, outputs = in_rounds(formula, lanes)
-    routed, mixes = route(rounds, len(formula.inputs), outputs, lanes)
+    _, routed, mixes, _ = route(formula, lanes)
     # The loops feed outputs back as they are, so an input needs no room for sums.
     bounds, inputs = field.produced, range(-(-len(formula.inputs) // lanes))
     arguments = [field.argument(f"r{at}", "out", bounds) for at in range(len(mixes))]

@@ -14,7 +14,7 @@ from ...errors import UnsupportedError
 Form = tuple[tuple[int, int], ...]
 
 # A larger weight needs a carry afterwards, and so a lane of its own.
-_LARGEST_WEIGHT = 4
+LARGEST_WEIGHT = 4
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class _Recorder:
     def combine(self, terms: Sequence[tuple[int, Form]]) -> Form:
         return _form(
             (weight, form)
-            if abs(weight) <= _LARGEST_WEIGHT
+            if abs(weight) <= LARGEST_WEIGHT
             else (weight // abs(weight), self.multiply(form, form, abs(weight)))
             for weight, form in terms
         )

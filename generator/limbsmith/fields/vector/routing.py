@@ -3,55 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from functools import cache
+from heapq import nsmallest
 from itertools import permutations, product
 from typing import NamedTuple
 
-from .rounds import Form, Job
+from ...description.model import Formula
+from .mixes import Group, Lanes, Mix, best_mix
+from .rounds import Form, Job, in_rounds
 
-Lanes = tuple[Form | None, ...]  # what each lane must hold, or None if it does not matter
-_CROSSING_COST = 1  # more, for a shuffle between the halves of a register
+# The routes that are kept from one round to the next, and the arrangements that get a closer look.
+_KEPT, _REFINED = 3, 16
 
-
-class Term(NamedTuple):
-    group: int  # an earlier group of lanes
-    lane: int
-    weight: int
+Arrangement = tuple[tuple[Job | None, ...], Lanes, Lanes]  # the jobs, and their two operands
 
 
-Layer = tuple[Term | None, ...]
-
-
-@dataclass(frozen=True)
-class Mix:
-    """Some lanes are the sum of the layers, and the rest are copied."""
-
-    layers: tuple[Layer, ...]
-    summed: tuple[bool, ...]
-    copied: Layer
-
-    @property
-    def cost(self) -> int:
-        """Instructions for each limb."""
-        layers = sum(_cost(layer) + 1 for layer in self.layers)
-        gaps = sum(
-            any(wanted and not term for wanted, term in zip(self.summed, layer, strict=True))
-            for layer in self.layers
-        )
-        return layers + gaps + (_cost(self.copied) if any(self.copied) else -1)
-
-
-def _cost(layer: Layer) -> int:
-    terms = [(at, term) for at, term in enumerate(layer) if term]
-    moved = {term.group for at, term in terms if term.lane != at}
-    crossing = {term.group for at, term in terms if term.lane // 2 != at // 2}
-    parts = {(term.group, term.weight) for _, term in terms}
-    shuffles = len(moved) + _CROSSING_COST * len(crossing)
-    return shuffles + sum(weight != 1 for _, weight in parts) + len(parts) - 1
-
-
-@dataclass(frozen=True)
-class Round:
+class Round(NamedTuple):
     """Adds three groups: the left operands, the right ones and the results."""
 
     jobs: tuple[Job | None, ...]
@@ -59,29 +26,13 @@ class Round:
     right: Mix | None  # None if it is the left again
 
 
-def _mix(groups: Sequence[Lanes], wanted: Lanes) -> Mix:
-    def find(form: Form, lane: int, weight: int = 1) -> Term | None:
-        found = [
-            Term(group, at, weight)
-            for group, held in enumerate(groups)
-            for at, each in enumerate(held)
-            if each == form
-        ]
-        # A product's result is tighter than an operand that holds it among sums.
-        is_single = len(form) == 1 and form[0][1] == 1
-        found = [x for x in found if not is_single or x.group == found[0].group]
-        return min(found, key=lambda term: term.lane != lane, default=None)
+class Route(NamedTuple):
+    """Groups are numbered from the inputs on."""
 
-    copied = tuple(find(form, at) if form else None for at, form in enumerate(wanted))
-    summed = tuple(form is not None and not x for form, x in zip(wanted, copied, strict=True))
-    sums = [
-        [find(((x, 1),), at, w) for x, w in sorted(form or (), key=lambda term: term[1] < 0)]
-        * summed[at]
-        for at, form in enumerate(wanted)
-    ]
-    depth = max(any(summed), *map(len, sums))
-    layers = (tuple(terms[k] if k < len(terms) else None for terms in sums) for k in range(depth))
-    return Mix(tuple(layers), summed, copied)
+    groups: tuple[Group, ...]
+    rounds: tuple[Round, ...] = ()
+    outputs: tuple[Mix, ...] = ()
+    cost: float = 0
 
 
 def in_groups(forms: Sequence[Form], lanes: int) -> list[Lanes]:
@@ -89,9 +40,7 @@ def in_groups(forms: Sequence[Form], lanes: int) -> list[Lanes]:
     return [tuple(padded[at : at + lanes]) for at in range(0, len(padded), lanes)]
 
 
-def _arrangements(
-    jobs: Sequence[Job], spare: Sequence[Form], lanes: int
-) -> Iterator[tuple[tuple[Job | None, ...], Lanes, Lanes]]:
+def _arrangements(jobs: Sequence[Job], spare: Sequence[Form], lanes: int) -> Iterator[Arrangement]:
     """A round of squares computes, in its idle lanes, sums that later rounds need."""
     squares = not any(job.is_general for job in jobs)
     entries: list[Job | Form | None] = [*jobs, *(spare if squares else ()), *[None] * lanes]
@@ -107,26 +56,37 @@ def _arrangements(
             yield tuple(x if isinstance(x, Job) else None for x in placed), left, right
 
 
-def route(
-    rounds: Sequence[Sequence[Job]], inputs: int, outputs: Sequence[Form], lanes: int
-) -> tuple[list[Round], list[Mix]]:
-    """Groups are numbered from the inputs on. Each round takes its cheapest arrangement."""
-    groups = in_groups([((at, 1),) for at in range(inputs)], lanes)
-    known, routed = set(range(inputs)), []
+def _extended(
+    route: Route, arrangement: Arrangement, outputs: Sequence[Lanes], *, thorough: bool
+) -> Route:
+    jobs, left, right = arrangement
+    first = best_mix(route.groups, left, thorough=thorough)
+    groups = *route.groups, Group(left, first.growth)
+    second = None if left == right else best_mix(groups, right, thorough=thorough)
+    results = Group(tuple(((job.value, 1),) if job else None for job in jobs))
+    groups += Group(right, (second or first).growth), results
+    last = tuple(best_mix(groups, each, thorough=thorough) for each in outputs)
+    cost = route.cost + sum(mix.cost for mix in (first, second, *last) if mix)
+    return Route(groups, (*route.rounds, Round(jobs, first, second)), last, cost)
+
+
+@cache
+def route(formula: Formula, lanes: int) -> Route:
+    """A beam search, a round at a time."""
+    rounds, outputs = in_rounds(formula, lanes)
+    known = set(range(len(formula.inputs)))
+    routes = [Route(tuple(map(Group, in_groups([((at, 1),) for at in sorted(known)], lanes))))]
     for index, jobs in enumerate(rounds):
         later = (x for each in rounds[index + 1 :] for job in each for x in (job.left, job.right))
-        held = {*(job.left for job in jobs), *(form for group in groups for form in group)}
-        spare = [x for x in dict.fromkeys(later) if {*dict(x)} <= known and x not in held]
+        ready = [x for x in dict.fromkeys(later) if {*dict(x)} <= known]
+        last = in_groups(outputs, lanes) if index == len(rounds) - 1 else ()
         options = []
-        for placed, left, right in _arrangements(jobs, spare, lanes):
-            first = _mix(groups, left)
-            second = None if left == right else _mix([*groups, left], right)
-            results: Lanes = tuple(((job.value, 1),) if job else None for job in placed)
-            after = [*groups, left, right, results]
-            last = in_groups(outputs, lanes) if index == len(rounds) - 1 else ()
-            mixes = [first, second, *(_mix(after, group) for group in last)]
-            options.append((sum(x.cost for x in mixes if x), Round(placed, first, second), after))
-        _, best, groups = min(options, key=lambda option: option[0])
-        routed.append(best)
+        for each in routes:
+            held = {*(job.left for job in jobs), *(x for group in each.groups for x in group.lanes)}
+            spare = [x for x in ready if x not in held]
+            options += [(each, x) for x in _arrangements(jobs, spare, lanes)]
+        likely = nsmallest(_REFINED, options, lambda x: _extended(*x, last, thorough=False).cost)
+        refined = (_extended(*x, last, thorough=True) for x in likely)
+        routes = nsmallest(_KEPT, refined, lambda x: x.cost)
         known |= {job.value for job in jobs}
-    return routed, [_mix(groups, group) for group in in_groups(outputs, lanes)]
+    return routes[0]
