@@ -1,6 +1,7 @@
 """Builds a curve's scalar multiplications for any target, and calls them."""
 
 import json
+import re
 from pathlib import Path
 
 from curve_reference import Reference
@@ -126,12 +127,12 @@ class CurveProgram:
         assert len(found) == len(kernels)
         return found
 
-    def formulas_alone(self):
-        """A folder whose manifest lists only the kernels of the variable base's formula."""
+    def with_only(self, pattern):
+        """A folder whose manifest lists only the kernels of the ops that match."""
         folder = self._directory / "formulas"
         self._generated.write(folder)
-        kernels = [x for x in self._manifest["kernels"] if x["op"].endswith(":curve_ladder")]
-        assert {x["op"].split(":")[0] for x in kernels} == {"formula", "packed"}
+        kernels = [x for x in self._manifest["kernels"] if re.fullmatch(pattern, x["op"])]
+        assert any(x["op"].startswith("packed:") for x in kernels)
         (folder / f"{self.name}.json").write_text(json.dumps(self._manifest | {"kernels": kernels}))
         return folder
 

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from itertools import product
 from pathlib import Path
 from random import Random
 
@@ -41,12 +42,9 @@ ITERATED = {
 
 
 def _builds():
-    """A long run has each curve on this machine and on one other, and X25519 on them all."""
-    native = native_target()
-    others = [target for target in CROSS if target != native]
-    yield from (("x25519", native), ("b233", native), ("secp256r1", native))
-    for at, name in enumerate(resources.bundled("curves") if LONG else ()):
-        yield from ((name, x) for x in (others if name == "x25519" else [native, others[at % 2]]))
+    """A long run has every curve on every target."""
+    yield from product(("x25519", "b233", "secp256r1"), [native_target()])
+    yield from product(resources.bundled("curves") if LONG else (), CROSS)
 
 
 @pytest.fixture(scope="module", params=[*dict.fromkeys(_builds())], ids="-".join)
@@ -118,9 +116,13 @@ def test_the_stack_is_short_and_keeps_no_secret(program):
 
 
 def test_the_formulas_are_proved(program):
-    if program.name != "x25519":
-        pytest.skip("one curve has both kinds of kernel")
-    report = limbsmith.verify(program.formulas_alone(), jobs=1)
+    if program.name == "x25519":
+        kernels = r"(formula|packed):curve_ladder"
+    elif program.name in ("secp521r1", "e521", "x448") and program.target == "x86_64":
+        kernels = r"packed:.*"
+    else:
+        pytest.skip("others have each kind of kernel")
+    report = limbsmith.verify(program.with_only(kernels), jobs=1)
     assert report.ok, report
 
 

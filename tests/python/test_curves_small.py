@@ -2,7 +2,7 @@
 
 import os
 from functools import cache
-from itertools import count
+from itertools import count, product
 from random import Random
 
 import pytest
@@ -22,6 +22,7 @@ SHAPES = {
     "long_coefficients": ("weierstrass", LONG_P, 2**25 - 9, 2**24 + 5, 1, {"window": 6}),
     "tiny_order": ("weierstrass", Q, 5, 2, 20, {"window": 4}),
     "complete": ("edwards", P, 1, 3, 4, {}),
+    "long_complete": ("edwards", LONG_P, 5001**2, LONG_P - 5003**2, 4, {"window": 2}),
     "square_d": ("edwards", Q, Q - 1, 4, 8, {"window": 3}),
     "non_square_a": ("edwards", LONG_P, LONG_P - 1, 2**25 + 7, 4, {}),
     "montgomery": ("montgomery", P, 6, 0, 8, {}),
@@ -30,6 +31,7 @@ SHAPES = {
     "koblitz": ("binary", GF, 0, 1, 4, {"shared_products": False}),
     "long_a": ("binary", GF, 0x1ABCD, 0x12345, 6, {"teeth": 2}),
 }
+IN_LANES = ("prime_order", "long_complete", "odd_a")  # one for each kind of packed loop
 _ROOTS = {y * y % Q: y for y in range(Q)}  # the other primes are 3 modulo 4
 
 
@@ -39,10 +41,11 @@ def _factors(number):
 
 
 def _some_points(reference, chance):
-    """Each starts from a random x, and solves for y."""
+    """Each starts from a random x, and solves for y. Hamburg's ladder treats x = 0 apart."""
     f, cubic, points = reference.field, reference.cubic, []
+    special = [0] * (reference.form == "weierstrass")
     while len(points) < 6:
-        x = chance.randrange(1, f.size)
+        x = special.pop() if points and special else chance.randrange(1, f.size)
         if reference.form == "binary":
             term, root = f.div(cubic.right(x), f.mul(x, x)), 0
             for at in range(reference.bits):
@@ -73,6 +76,8 @@ def small_curve(shape):
         order = 5 if shape == "tiny_order" else max(_factors(size), default=2)
         fits = size == order if multiple == 1 else size // order % multiple == 0
         base = reference.cubic.multiple(size // order, points[0])
+        if shape == "prime_order":
+            fits = fits and any(x == 0 for x, _ in points)
         if order > 2 and size % order == 0 and fits and base:
             break
     divisors = [x for x in range(1, 200) if size % x == 0]
@@ -109,11 +114,12 @@ def _cases(program, points, chance):
 
 
 def _targets():
-    """Each shape runs in C, or else on one target. A long run adds another target."""
-    chosen = {"montgomery": "armv7", "odd_a": "aarch64", "long_a": "armv7", "tiny_order": "aarch64"}
-    yield "odd_a", "x86_64"
-    for at, shape in enumerate(SHAPES):
-        targets = [chosen.get(shape, "c"), *[[*CROSS][at % 3]] * LONG]
+    """Each shape runs in C, or else on one target. A long run has it on all three."""
+    chosen = {"montgomery": "armv7", "long_a": "armv7", "tiny_order": "aarch64"}
+    chosen |= dict.fromkeys(IN_LANES, "x86_64")
+    yield "odd_a", "aarch64"
+    for shape in SHAPES:
+        targets = [chosen.get(shape, "c"), *[*CROSS] * LONG]
         yield from ((shape, target) for target in dict.fromkeys(targets))
 
 
@@ -121,6 +127,9 @@ def _targets():
 def test_every_kind_of_scalar_and_point(shape, target, tmp_path):
     description, points = small_curve(shape)
     program = CurveProgram(limbsmith.generate(description, targets=target), tmp_path, target)
+    if shape in IN_LANES and target == "x86_64":
+        served = {(x["op"], x["backend"]) for x in program.curve["functions"]}
+        assert served >= {*product(("scalarmult", "scalarmult_base"), ("avx2x4", "ifmax4"))}
     program.check_against_reference(_cases(program, points, Random(shape)))
 
 

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice, starmap
+from itertools import islice
+from typing import Any
 
 from .. import build
-from ..dag.node import Program
 from ..description.model import Description, Formula
 from ..errors import NotNeededError, UnsupportedError
 from ..fields.vector.field import VectorField
 from ..fields.vector.packing import trace_packed
-from ..machine.code import Function
+from ..methods.context import SCHOOLBOOK
 from ..plan import Plan
 from ..planning.multiword import folds
 from ..planning.saved import Saved
-from ..planning.search import Search
+from ..planning.search import Search, Trial
 from ..results import Backend, Build
 from .plan import CurvePlan
 
@@ -73,29 +73,39 @@ def _with_fused(search: Search, plan: Plan, base: Build, curve: CurvePlan) -> Bu
 
 def _with_packed(search: Search, plan: Plan, base: Build, formulas: Sequence[Formula]) -> Build:
     """The first formula chooses the layout, because its sums may want more room than a product."""
-    compiler, trials = search.compiler, []
+    compiler = search.compiler
 
-    def compiled(each: Plan, formula: Formula) -> tuple[Program, Function]:
+    def trial(each: Plan, formula: Formula = formulas[0]) -> Trial:
         program = trace_packed(VectorField(search.description, each), formula)
-        return program, compiler.compile(program)
+        function = compiler.compile(program)
+        return Trial(each, program, function, compiler.cost(function))
 
-    for each in _plans_for_packing(search, plan) if plan.mul.wrap != "montgomery" else ():
+    def ranked(plans: Iterable[Plan], *known: Trial) -> list[Trial]:
+        trials = list(known)
+        for each in plans:
+            with suppress(UnsupportedError):
+                trials.append(trial(each))
+        fitting = (x for x in trials if len(x.function.code) <= _PACKED_ROOM)
+        return sorted(fitting, key=lambda x: x.cost)
+
+    for first in ranked(_plans_for_packing(search, plan)) if plan.mul.wrap != "montgomery" else ():
         with suppress(UnsupportedError):
-            program, function = compiled(each, formulas[0])
-            if len(function.code) <= _PACKED_ROOM:
-                trials.append((compiler.cost(function), each, (program, function)))
-    for _, each, first in sorted(trials, key=lambda trial: trial[0]):
-        with suppress(UnsupportedError):
-            packed = [first, *(compiled(each, formula) for formula in formulas[1:])]
-            ops = [kernel.contract.op for kernel in base.kernels]
-            chosen = base if each == plan else build.build_planned(search, each, ops)
-            return replace(chosen, kernels=(*chosen.kernels, *starmap(compiler.kernel, packed)))
+            best = ranked(_with_short_carries(first.plan), first)[0]
+            trials = [best, *(trial(best.plan, formula) for formula in formulas[1:])]
+            packed = [compiler.kernel(x.program, x.function) for x in trials]
+            if (first.plan.layout, first.plan.headroom) != (plan.layout, plan.headroom):
+                base = build.build_planned(
+                    search, first.plan, [x.contract.op for x in base.kernels]
+                )
+            return replace(base, kernels=(*base.kernels, *packed))
     return base
 
 
 def _plans_for_packing(search: Search, plan: Plan) -> Iterator[Plan]:
     """The product's own plan, and then roomier layouts with the wrap factor in the matrix."""
     yield plan
+    if plan.mul.decomposition != SCHOOLBOOK and plan.mul.wrap != "operands":
+        yield plan.with_method("mul", replace(plan.mul, decomposition=SCHOOLBOOK))
     if plan.mul.wrap == "operands":
         return
     others = (x for x in search.representations() if x.headroom == "outputs")
@@ -104,6 +114,14 @@ def _plans_for_packing(search: Search, plan: Plan) -> Iterator[Plan]:
     # Limbs that divide the modulus's bits evenly also fold well after the product.
     for each in roomier:
         if len(set(each.layout.widths)) == 1 and each.layout != plan.layout:
-            yield replace(
-                each, mul=replace(each.mul, wrap="sums"), sqr=replace(each.sqr, wrap="sums")
-            )
+            yield _with_methods(each, wrap="sums")
+
+
+def _with_short_carries(plan: Plan) -> Iterator[Plan]:
+    """Where products come in halves, columns are so small that one round of carries may do."""
+    if plan.unit and plan.unit.splits_products:
+        yield _with_methods(plan, carry="parallel")
+
+
+def _with_methods(plan: Plan, **changes: Any) -> Plan:
+    return replace(plan, mul=replace(plan.mul, **changes), sqr=replace(plan.sqr, **changes))

@@ -113,6 +113,8 @@ class Program:
     shared_first: bool = False
     # Whether each sum of vectors starts from its first term, which is a running total.
     running_totals: bool = False
+    # Whether each of its products waits for the last, so that short chains beat few instructions.
+    is_serial: bool = False
 
     @property
     def roots(self) -> list[Node]:

@@ -162,9 +162,10 @@ class _LaneLowering:
         """A column's own products start its accumulator, and the carry, which is late, ends it."""
         if not (term.in_product and self._is_private(term, form)):
             return 2
-        # With one element, a chain of low halves must not wait for the chain of high ones.
+        # Where latency counts, a chain of low halves must not wait for the chain of high ones.
         unit = self._selector.unit
-        return unit.splits_products and not unit.batch and not self._is_half(term)
+        is_urgent = self._program.is_serial or not unit.batch
+        return unit.splits_products and is_urgent and not self._is_half(term)
 
     def _sum(self, node: Vector, form: Form) -> Value:
         selector, terms = self._selector, list(self._terms(node, form))

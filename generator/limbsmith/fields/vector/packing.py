@@ -17,9 +17,10 @@ from ...dag.vectors import Vector
 from ...description.model import Formula
 from ...description.ops import PACKED
 from ..field import Element
+from ..wrapping import wrapped_columns
 from .field import VectorField
 from .mixes import Layer, Mix, is_subtracted
-from .packs import single
+from .packs import LANE_BITS, single
 from .routing import Round, route
 
 
@@ -35,7 +36,9 @@ class _Tracer:
     def run(self, step: Round) -> None:
         field, jobs = self._field, step.jobs
         field.step("shuffle the operands")
-        self.groups.append(left := self.mix(step.left))
+        left = self.mix(step.left)
+        # One carry then serves the right operand too, where that is made from the left.
+        self.groups.append(left := field.reduce(left) if self._is_too_loose(left) else left)
         self.groups.append(right := self.mix(step.right) if step.right else left)
         field.step(f"{sum(map(bool, jobs))} products, one in each lane")
         parts = {
@@ -65,6 +68,17 @@ class _Tracer:
                 picks = [total if x else pick for x, pick in zip(mix.summed, picks, strict=True)]
             limbs.append(self._blend(picks))
         return limbs
+
+    def _is_too_loose(self, operand: Element) -> bool:
+        """Whether a column would overflow even if the other operand had been carried."""
+        field = self._field
+        if field.plan.mul.wrap != "operands" or field.unit.splits_products:
+            return False
+        highs = [limb.high for limb in field.limbs(operand)]
+        return any(
+            sum(factor * highs[i] * field.produced[j] for factor, i, j in column) >> LANE_BITS
+            for column in wrapped_columns(field.radix)
+        )
 
     def _product(self, left: Element, right: Element) -> Element:
         """Only one operand is scaled by the wrap factor, and the tighter has more room for it."""
@@ -125,4 +139,5 @@ def trace_packed(field: VectorField, formula: Formula) -> Program:
         cost=field.cost(tracer.roots),
         scale=field.scale,
     )
-    return field.finished(Program(contract, tuple(stores), None, field.plan.mul.shared_first))
+    shared_first = field.plan.mul.shared_first
+    return field.finished(Program(contract, tuple(stores), None, shared_first, is_serial=True))

@@ -12,10 +12,11 @@ from .driver import Driver, result_and_operand
 
 @dataclass(frozen=True)
 class Divsteps:
-    """The constants for one size of limb. A batch has as many steps as a limb has bits."""
+    """The constants for one size of limb."""
 
     word: int
     width: int
+    steps: int  # of a batch
     batches: int
     modulus: tuple[int, ...]
     modulus_inverse: int  # modulo 2^width
@@ -31,12 +32,14 @@ def sufficient_divsteps(bits: int) -> int:
 
 def plan_divsteps(modulus: int, word: int) -> Divsteps:
     width = word - 2
+    steps = 3 * (word // 3 - 1)  # each third has three fields in a word, with a sign each
     bits = modulus.bit_length()
     limbs = -(-(bits + 2) // width)  # room for a sign and for twice the modulus
     return Divsteps(
         word=word,
         width=width,
-        batches=-(-sufficient_divsteps(bits) // width),
+        steps=steps,
+        batches=-(-sufficient_divsteps(bits) // steps),
         modulus=tuple((modulus >> width * index) % (1 << width) for index in range(limbs)),
         modulus_inverse=pow(modulus, -1, 1 << width),
     )

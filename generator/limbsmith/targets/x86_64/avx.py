@@ -28,6 +28,7 @@ _FROM_WORD = Opcode("vmovq {o0:x}, {i0}", (V,), (R,), "transfer")
 _BROADCAST = Opcode("vpbroadcastq {o0}, {i0:x}", (V,), (V,), "cross shuffle")
 _BROADCAST_WORD = Opcode("vpbroadcastq {o0}, {i0}", (V,), (R,), "transfer")
 _FROM_BYTES = Opcode("vpmovzxbq {o0}, {i0:x}", (V,), (V,), "cross shuffle")
+_FROM_SIGNED_BYTES = Opcode("vpmovsxbq {o0}, {i0:x}", (V,), (V,), "cross shuffle")
 _FROM_DWORDS = Opcode("vpmovzxdq {o0}, {i0:x}", (V,), (V,), "cross shuffle")
 _LOAD_NARROW_PAIR = Opcode("vpbroadcastq {o0}, {i0}", (V,), (RM,), "vector load")
 _STORE_NARROW_PAIR = Opcode("vmovq {i0}, {i1:x}", (), (RM, V), "vector store")
@@ -83,6 +84,9 @@ class AvxSelector(LaneSelector):
             return self.one(_literal(clear, "move", (V,)))
         if len(set(words)) == 1:
             return self._everywhere(self.scalar.value(words[0]))
+        if set(words) == {0, _ONES}:
+            packed = self.scalar.value(int.from_bytes(bytes(x & 255 for x in words), "little"))
+            return self.one(_FROM_SIGNED_BYTES, self.one(_FROM_WORD, packed))
         if max(words) < 256:
             packed = self.scalar.value(int.from_bytes(bytes(words), "little"))
             return self.one(_FROM_BYTES, self.one(_FROM_WORD, packed))
