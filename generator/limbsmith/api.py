@@ -99,7 +99,7 @@ def generate(
             builder = partial(curve_kernels.build_backend, curve) if curve else builder
             builds, notes = serve_all(
                 description,
-                replace(selection, with_optional=bool(curve and curve.packs_ladder)),
+                replace(selection, with_optional=curve is not None),
                 lambda backend: builder(description, backend, chosen.kernels, own),
             )
             ignored += [note for each in builds for note in each.notes]

@@ -22,7 +22,6 @@ SHAPES = {
     "long_coefficients": ("weierstrass", LONG_P, 2**25 - 9, 2**24 + 5, 1, {"window": 6}),
     "tiny_order": ("weierstrass", Q, 5, 2, 20, {"window": 4}),
     "complete": ("edwards", P, 1, 3, 4, {}),
-    "long_complete": ("edwards", LONG_P, 5001**2, LONG_P - 5003**2, 4, {"window": 2}),
     "square_d": ("edwards", Q, Q - 1, 4, 8, {"window": 3}),
     "non_square_a": ("edwards", LONG_P, LONG_P - 1, 2**25 + 7, 4, {}),
     "montgomery": ("montgomery", P, 6, 0, 8, {}),
@@ -30,6 +29,7 @@ SHAPES = {
     "a_is_one": ("binary", GF, 1, 2, 2, {}),
     "koblitz": ("binary", GF, 0, 1, 4, {"shared_products": False}),
     "long_a": ("binary", GF, 0x1ABCD, 0x12345, 6, {"teeth": 2}),
+    "long_complete": ("edwards", LONG_P, 5001**2, LONG_P - 5003**2, 4, {"window": 2}),
 }
 IN_LANES = ("prime_order", "long_complete", "odd_a")  # one for each kind of packed loop
 _ROOTS = {y * y % Q: y for y in range(Q)}  # the other primes are 3 modulo 4

@@ -62,10 +62,6 @@ class CurvePlan:
         largest = (1 << order.bit_length()) + order - 1
         return next(bits for bits in count() if 2 * (largest >> bits) + 1 < order)
 
-    @property
-    def packs_ladder(self) -> bool:
-        return self.packs(4) or self.combs_in(4)
-
     def packs(self, lanes: int) -> bool:
         """Every formula has four products at a time. Only Montgomery's gains from half of that."""
         return bool(self.packed) and (lanes == 4 or (lanes, self.curve.form) == (2, "montgomery"))

@@ -70,6 +70,15 @@ def _extended(
     return Route(groups, (*route.rounds, Round(jobs, first, second)), last, cost)
 
 
+def _cheapest(options: list[tuple[Route, Arrangement]], outputs: Sequence[Lanes]) -> list[Route]:
+    def roughly(option: tuple[Route, Arrangement]) -> float:
+        return _extended(option[0], option[1], outputs, thorough=False).cost
+
+    likely = nsmallest(_REFINED, options, roughly)
+    refined = (_extended(route, each, outputs, thorough=True) for route, each in likely)
+    return nsmallest(_KEPT, refined, lambda route: route.cost)
+
+
 @cache
 def route(formula: Formula, lanes: int) -> Route:
     """A beam search, a round at a time."""
@@ -85,8 +94,6 @@ def route(formula: Formula, lanes: int) -> Route:
             held = {*(job.left for job in jobs), *(x for group in each.groups for x in group.lanes)}
             spare = [x for x in ready if x not in held]
             options += [(each, x) for x in _arrangements(jobs, spare, lanes)]
-        likely = nsmallest(_REFINED, options, lambda x: _extended(*x, last, thorough=False).cost)
-        refined = (_extended(*x, last, thorough=True) for x in likely)
-        routes = nsmallest(_KEPT, refined, lambda x: x.cost)
+        routes = _cheapest(options, last)
         known |= {job.value for job in jobs}
     return routes[0]
