@@ -31,7 +31,7 @@ SHAPES = {
     "long_a": ("binary", GF, 0x1ABCD, 0x12345, 6, {"teeth": 2}),
     "long_complete": ("edwards", LONG_P, 5001**2, LONG_P - 5003**2, 4, {"window": 2}),
 }
-IN_LANES = ("prime_order", "long_complete", "odd_a")  # one for each kind of packed loop
+IN_LANES = [(shape, "x86_64") for shape in ("prime_order", "long_complete", "odd_a")]
 _ROOTS = {y * y % Q: y for y in range(Q)}  # the other primes are 3 modulo 4
 
 
@@ -115,22 +115,28 @@ def _cases(program, points, chance):
 
 def _targets():
     """Each shape runs in C, or else on one target. A long run has it on all three."""
-    chosen = {"montgomery": "armv7", "long_a": "armv7", "tiny_order": "aarch64"}
-    chosen |= dict.fromkeys(IN_LANES, "x86_64")
-    yield "odd_a", "aarch64"
+    chosen = {"montgomery": "armv7", "odd_a": "aarch64", "long_a": "armv7", "tiny_order": "aarch64"}
     for shape in SHAPES:
         targets = [chosen.get(shape, "c"), *[*CROSS] * LONG]
-        yield from ((shape, target) for target in dict.fromkeys(targets))
+        yield from ((shape, x) for x in dict.fromkeys(targets) if (shape, x) not in IN_LANES)
+
+
+def _checked(shape, target, directory):
+    description, points = small_curve(shape)
+    program = CurveProgram(limbsmith.generate(description, targets=target), directory, target)
+    program.check_against_reference(_cases(program, points, Random(shape)))
+    return program
 
 
 @pytest.mark.parametrize(("shape", "target"), list(_targets()))
 def test_every_kind_of_scalar_and_point(shape, target, tmp_path):
-    description, points = small_curve(shape)
-    program = CurveProgram(limbsmith.generate(description, targets=target), tmp_path, target)
-    if shape in IN_LANES and target == "x86_64":
-        served = {(x["op"], x["backend"]) for x in program.curve["functions"]}
-        assert served >= {*product(("scalarmult", "scalarmult_base"), ("avx2x4", "ifmax4"))}
-    program.check_against_reference(_cases(program, points, Random(shape)))
+    _checked(shape, target, tmp_path)
+
+
+@pytest.mark.parametrize(("shape", "target"), IN_LANES)
+def test_each_form_in_lanes(shape, target, tmp_path):
+    served = {(x["op"], x["backend"]) for x in _checked(shape, target, tmp_path).curve["functions"]}
+    assert served >= {*product(("scalarmult", "scalarmult_base"), ("avx2x4", "ifmax4"))}
 
 
 @pytest.mark.parametrize(
