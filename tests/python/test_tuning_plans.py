@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from running import CROSS, Program
 
 import limbsmith
-from limbsmith import build, resources
+from limbsmith import build, hosting, resources
 from limbsmith.description import from_mapping, load
 from limbsmith.machine.moves import Move
 from limbsmith.planning import saved
@@ -233,8 +233,12 @@ def test_any_moves_leave_every_back_end_right(tmp_path, field):
 def test_every_bundled_plan_is_one_that_its_search_offers():
     files = sorted((resources.DESCRIPTIONS / "plans").iterdir())
     assert files
+    hosts = {name.replace("-", "_"): name for name in resources.bundled("hosts")}
     for path in files:
-        description, plans = load(path.name.removesuffix(saved.SUFFIX)), saved.read(path)
+        name, plans = path.name.removesuffix(saved.SUFFIX), saved.read(path)
+        description = load(hosts.get(name, name))
+        if description.host:
+            description = hosting.tunable(description, description.host)
         assert plans.subject == Subject.of(description)
         for name, tuned in plans.backends.items():
             space = Space(build.search_for(description, BY_NAME[name]))
