@@ -26,6 +26,9 @@ _PRODUCTS_A_BIT = {
     "weierstrass": {1: 11.0, 4: 4.2},
     "edwards": {1: 9.0, 4: 3.2},
 }
+# Moving a comb's points into and out of lanes, in additions times the field's bytes. It grows with
+# the length, and an addition with its square.
+_CONVERSIONS = 500
 _ENCODINGS = [
     "A point is big-endian x and then y. A scalar is big-endian, and every value gives the true",
     "multiple. These return 0, or -1 with `out` zeroed if the point is not on the curve or the",
@@ -108,12 +111,13 @@ class Unit:
             for frames, line in zip(_FRAME_BYTES, _LINE_BYTES, strict=True)
         ]
 
-    def products(self, op: str) -> float:
-        """The work of an op in this back end's products, on a scale that all back ends share."""
+    def work(self, op: str) -> float:
+        """In proportion to the products that the op takes on this back end."""
         comb, lanes = self.loops.plan.comb, self.backend.lanes
         if op == "scalarmult" or comb is None:
             return _PRODUCTS_A_BIT[self.loops.plan.curve.form][lanes]
-        return (-(-comb.combs // lanes) + 1) * comb.spacing - 1 + (lanes > 1)
+        conversions = _CONVERSIONS / self.loops.library.bytes * (lanes > 1)
+        return (-(-comb.combs // lanes) + 1) * comb.spacing - 1 + conversions
 
 
 class LaneUnit(Unit):
@@ -293,8 +297,8 @@ class Loops:
                 for at, unit in enumerate(units)
                 if unit.backend.target == backend.target
                 and unit.backend.unless in ((), backend.unless)
-                and unit.products(op) * modelled(unit.build, cores)
-                > new.products(op) * modelled(new.build, cores)
+                and unit.work(op) * modelled(unit.build, cores)
+                > new.work(op) * modelled(new.build, cores)
             )
             units.insert(next(slower, len(units)), new)
         return units
