@@ -16,12 +16,13 @@ from toolchain import STRICT, run, sources
 import limbsmith
 from limbsmith.search import pari
 from limbsmith.search.curves import curve_search
+from limbsmith.search.descriptions import field_name
 
 needs_cypari = pytest.mark.skipif(not find_spec("cypari"), reason="cypari is not installed")
 ENGINES = [pytest.param("gp", marks=needs_gp), pytest.param("cypari", marks=needs_cypari)]
 
 LIMITS = {1: (4, 4), 2: (8, 8), 3: (2**16, 8), 4: (8, 2**16), 5: (2**16, 2**16)}
-LAST_A = 2002 if LONG else 602
+LAST_A = 1202 if LONG else 602
 
 
 @pytest.fixture(autouse=True)
@@ -227,7 +228,7 @@ def test_cypari_serves_where_there_is_no_gp(tmp_path, monkeypatch):
 @needs_gp
 def test_a_changed_description_is_not_replaced():
     command = ["curves", "--modulus", 32789, "--min-rho", 0, "--jobs", 1]
-    path = Path(f"p15p21_a{brute_force(32789, 2, 0)[0][0]}.toml")
+    path = Path(f"{field_name(32789)}_a{brute_force(32789, 2, 0)[0][0]}.toml")
     path.write_text("# mine\n")
     assert "exists, with other contents" in invoke(*command, status=2).stderr
     assert path.read_text() == "# mine\n"

@@ -9,6 +9,7 @@ import pytest
 from searching import LONG, invoke, long, refusal, search
 
 import limbsmith
+from limbsmith.search.descriptions import fingerprint
 from limbsmith.search.rating import scalar_backend
 from limbsmith.search.toeplitz_primes import ToeplitzPrimeSearch
 
@@ -102,8 +103,8 @@ def test_the_fewest_limbs_are_the_default_and_nothing_is_written_unasked():
     [
         ("t^2 + 1", lambda t: t * t + 1, 1024 if LONG else 256, "crandall"),
         ("-1 + t*(t*t + 1)", lambda t: t**3 + t - 1, 170, "barrett|montgomery"),
-        pytest.param("t^4 - t^2 - 1", lambda t: t**4 - t * t - 1, 512, "crandall", marks=long),
-        pytest.param("t^3 - 7*t + 3", lambda t: t**3 - 7 * t + 3, 521, "barr|mont", marks=long),
+        pytest.param("t^8 + 1", lambda t: t**8 + 1, 512, "crandall", marks=long),
+        pytest.param("t^3 - 7*t + 5", lambda t: t**3 - 7 * t + 5, 521, "barr|mont", marks=long),
     ],
 )
 def test_polynomial_forms(form, f, bits, reduction):
@@ -113,7 +114,7 @@ def test_polynomial_forms(form, f, bits, reduction):
         t += (f(t + 2**bit) < 2**bits) << bit
     primes = [f(t - step) for step in range(report["examined"]) if is_prime(f(t - step))]
     assert len(primes) == 3
-    names = {f"lwpfi{bits}_{p % 2**32:08x}": p for p in primes}
+    names = {f"lwpfi{bits}_{fingerprint(p)}": p for p in primes}
     assert {x["name"] for x in report["results"]} == names.keys()
     result = random.Random(bits).choice(report["results"])
     assert re.match(reduction, result["reduction"])

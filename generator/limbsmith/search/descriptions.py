@@ -16,10 +16,15 @@ from .problem import Facts
 
 
 def field_name(p: int) -> str:
-    """Such as p266m3 for 2^266 - 3. Other forms are told apart by their last digits."""
+    """Such as p266m3 for 2^266 - 3. Other forms are told apart by a fingerprint."""
     if match := re.fullmatch(r"2\^(\d+) ([+-]) (\d+)", numbers.show(p)):
         return f"p{match[1]}{'m' if match[2] == '-' else 'p'}{match[3]}"
-    return f"p{p.bit_length()}_{p % (1 << 32):x}"
+    return f"p{p.bit_length()}_{fingerprint(p)}"
+
+
+def fingerprint(p: int) -> str:
+    """Not the last digits, which primes such as t^16 + 1 share."""
+    return f"{p % (2**32 - 5):08x}"
 
 
 def of_curve(name: str, p: int, a: int, u: int, order: int, cofactor: int) -> str:

@@ -60,7 +60,7 @@ class FormPrimeSearch(Problem):
         p = _value(self.f, t)
         if not is_prime(p):
             return "composite"
-        name = f"lwpfi{self.bits}_{p % (1 << 32):08x}"
+        name = f"lwpfi{self.bits}_{descriptions.fingerprint(p)}"
         table = {"name": name, "modulus": _spelled(self.f), "t": numbers.show(t)}
         try:
             search, plan = build.planned(from_mapping(table), self.backend)
