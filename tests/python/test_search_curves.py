@@ -150,6 +150,7 @@ def test_the_curve_with_complex_multiplication_is_counted_at_once():
     assert ladder(p, 6, 2 * p + 2 - points, u)[1] != 0
 
 
+@long
 @needs_gp
 def test_a_supersingular_curve_is_reported_with_warnings():
     text = invoke(
@@ -225,6 +226,7 @@ def test_cypari_serves_where_there_is_no_gp(tmp_path, monkeypatch):
     assert "gp is not installed" in message
 
 
+@long
 @needs_gp
 def test_a_changed_description_is_not_replaced():
     command = ["curves", "--modulus", 32789, "--min-rho", 0, "--jobs", 1]

@@ -90,6 +90,7 @@ def test_a_range_gives_every_suitable_prime_in_order_of_cost():
     assert len([*Path("new").iterdir()]) == len(results)
 
 
+@long
 def test_the_fewest_limbs_are_the_default_and_nothing_is_written_unasked():
     text = invoke("primes", "--bits", "127..130", "--max-c", 5, "--count", 1, "--jobs", 1).stdout
     assert re.search(r"^2\^(127 - 1 +3 +43 +4|130 - 5 +3 +44 +20) +tmvp", text, re.MULTILINE)
@@ -102,7 +103,7 @@ def test_the_fewest_limbs_are_the_default_and_nothing_is_written_unasked():
     ("form", "f", "bits", "reduction"),
     [
         ("t^2 + 1", lambda t: t * t + 1, 1024 if LONG else 256, "crandall"),
-        ("-1 + t*(t*t + 1)", lambda t: t**3 + t - 1, 170, "barrett|montgomery"),
+        pytest.param("-1 + t*(t*t + 1)", lambda t: t**3 + t - 1, 170, "barr|mont", marks=long),
         pytest.param("t^8 + 1", lambda t: t**8 + 1, 512, "crandall", marks=long),
         pytest.param("t^3 - 7*t + 5", lambda t: t**3 - 7 * t + 5, 521, "barr|mont", marks=long),
     ],

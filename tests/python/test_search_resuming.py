@@ -247,6 +247,7 @@ def test_a_checkpoint_of_no_use_is_refused(tmp_path, change, options, message):
     assert "state.json" in error
 
 
+@long
 def test_a_search_for_primes_resumes(monkeypatch):
     command = ["primes", "--bits", "70..104", "--max-c", 5, "--sign", "minus", "--limbs", 2]
     save = Ledger.save

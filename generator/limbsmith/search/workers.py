@@ -8,6 +8,7 @@ import multiprocessing
 import os
 import re
 import signal
+import sys
 import threading
 from collections.abc import Callable, Collection, Iterator
 from concurrent import futures
@@ -35,7 +36,7 @@ class Workers:
     capacity: Callable[[], int]  # the tasks that can run at once, which a cluster may change
 
     def submit(self, task: Callable[..., T], *arguments: object) -> Future[T]:
-        with _failures_explained():
+        with _failures_explained(), _ctrl_c_deferred():
             return self.executor.submit(task, *arguments)
 
     def result(self, future: Future[T]) -> T:
@@ -73,6 +74,19 @@ def _failures_explained() -> Iterator[None]:
         raise InputError("a worker was killed, perhaps for want of memory", hint=_RESUME) from None
     except futures.CancelledError:
         raise InputError("the cluster dropped a task", key="--scheduler", hint=_RESUME) from None
+
+
+@contextmanager
+def _ctrl_c_deferred() -> Iterator[None]:
+    """A worker that starts meanwhile inherits this, and so prints no traceback of its imports."""
+    if sys.platform == "win32":
+        yield
+        return
+    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
 
 
 @contextmanager
