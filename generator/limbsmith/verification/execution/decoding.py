@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 from ..findings import Unproved
@@ -28,7 +29,12 @@ class Table(dict[str, Handler], Generic[Handler]):
 
 def split_operands(text: str) -> list[str]:
     """At the commas outside brackets."""
-    return [operand.strip() for operand in _OPERAND.findall(text)]
+    return list(_operands(text))
+
+
+@lru_cache(maxsize=1 << 14)
+def _operands(text: str) -> tuple[str, ...]:
+    return tuple(operand.strip() for operand in _OPERAND.findall(text))
 
 
 def not_modelled() -> Unproved:

@@ -48,6 +48,7 @@ class Machine(ABC):
         self.graph = graph
         self.image = image
         self.word = self.convention.word
+        self._full = ones(self.word)
         self.constant_time = constant_time
         self.features = set(features)
         for feature, others in self.implied.items():
@@ -114,13 +115,18 @@ class Machine(ABC):
 
     def address(self, region: str, offset: int, index: Word = 0) -> Word:
         self.uses_own_address |= region == IMAGE
-        data = region, signed(offset, self.word)
-        return self.graph.node(Op.ADDRESS, () if index == 0 else (index,), data, ones(self.word))
+        data = region, offset if abs(offset) < _LARGEST_FRAME else signed(offset, self.word)
+        return self.graph.node(Op.ADDRESS, () if index == 0 else (index,), data, self._full)
 
     def add(self, width: int, terms: Sequence[tuple[int, Word]], constant: int = 0) -> Word:
         """A sum in `width` bits. An address plus an offset is an address."""
         graph = self.graph
-        if width == self.word and any(_is_address(word) for _, word in terms):
+        if width == self.word and (addresses := [x for x in terms if _is_address(x[1])]):
+            sign, base = addresses[0]
+            if sign == 1 and isinstance(base, Node) and len(terms) < 3 and not base.operands:
+                steps = [k * x for k, x in terms if isinstance(x, int)]
+                if len(steps) == len(terms) - 1:
+                    return self.address(base.data[0], base.data[1] + constant + sum(steps))
             regions: dict[str, int] = {}
             rest: list[tuple[int, Word]] = []
             for sign, word in terms:

@@ -34,11 +34,12 @@ class Expansion(ABC):
 
     def _add(self, form: Form, cofactor: Monomial, factor: int) -> None:
         terms, modulus, waiting = self.terms, self._modulus, self._waiting
+        changed, find_leader = self._changed, self._leader
         self.work += len(form)
         for monomial, coefficient in form.items():
             if cofactor:
                 monomial = times(cofactor, monomial)
-            self._changed.append(monomial)
+            changed.append(monomial)
             old = terms.get(monomial, 0)
             new = old + factor * coefficient
             if modulus:
@@ -47,7 +48,7 @@ class Expansion(ABC):
                 terms.pop(monomial, None)
                 continue
             terms[monomial] = new
-            if not old and (leader := self._leader(monomial)):
+            if not old and (leader := find_leader(monomial)):
                 rank, variable = leader
                 if variable in waiting:
                     waiting[variable].append(monomial)
@@ -61,20 +62,25 @@ class Expansion(ABC):
             return False
         _, variable = heappop(self._queue)
         form, divisor = self._rule(variable)
+        terms, inverse = self.terms, self._inverse(divisor) if self._modulus else 1
         for monomial in self._waiting.pop(variable):
-            if monomial not in self.terms:
+            if (factor := terms.get(monomial)) is None:
                 continue
-            if self._modulus:
-                factor = self.terms[monomial] * self._inverse(divisor)
-            else:
-                if self.terms[monomial] % divisor:
-                    missing = divisor // gcd(divisor, self.terms[monomial])
+            if divisor != 1 and self._modulus:
+                factor *= inverse
+            elif divisor != 1:
+                factor, left = divmod(factor, divisor)
+                if left:
+                    missing = divisor // gcd(divisor, left)
                     self._scale_up(missing * (1 if missing % 2 else _SPARE_SCALE))
-                factor = self.terms[monomial] // divisor
-            del self.terms[monomial]
+                    factor = terms[monomial] // divisor
+            del terms[monomial]
             self._changed.append(monomial)
-            at = monomial.index(variable)
-            self._add(form, monomial[:at] + monomial[at + 1 :], factor)
+            if monomial[0] is variable:
+                self._add(form, monomial[1:], factor)
+            else:
+                at = monomial.index(variable)
+                self._add(form, monomial[:at] + monomial[at + 1 :], factor)
         return True
 
     def _inverse(self, divisor: int) -> int:
@@ -93,8 +99,11 @@ class Meanings(Expansion):
 
     def _leader(self, monomial: Monomial) -> tuple[int, Variable] | None:
         if len(monomial) > 1:
-            wide = [variable for variable in monomial if not variable.is_bit]
-            if len(wide) > 1 and any(variable.is_nonlinear for variable in wide):
+            wide, is_nested = 0, False
+            for each in monomial:
+                if each.high > 1 or each.low < 0:
+                    wide, is_nested = wide + 1, is_nested or each.is_nonlinear
+            if wide > 1 and is_nested:
                 return None
         for variable in reversed(monomial):
             rule = variable.meaning

@@ -13,6 +13,8 @@ from .ranges import Ranges
 from .sweep import Sweep
 from .variables import Variables, narrow
 
+_WORD = 64
+
 
 class Numbers:
     def __init__(self, variables: Variables, ranges: Ranges, modulus: int) -> None:
@@ -36,7 +38,9 @@ class Numbers:
             unit = gcd(sweep.scale, *lower.values())
             weight, lower = sweep.scale // unit, {x: k // unit for x, k in lower.items()}
             whole = combine([(weight, top.meaning.form), (1, lower)])
-            self._keep(whole, top, weight, lower, decisions)
+            # A much shorter one is the absolute value of a difference, inside a product.
+            if weight << _WORD + 1 > self.modulus:
+                self._keep(whole, top, weight, lower, decisions)
 
     def keep_choice(self, words: Sequence[Variable], bits: int, decision: Variable) -> None:
         """These words, lowest first, are chosen by one bit."""

@@ -106,6 +106,10 @@ def subtract(left: Form, right: Form, factor: int = 1) -> Form:
 def times(left: Monomial, right: Monomial) -> Monomial:
     if not left or not right:
         return left or right
+    if len(left) == 1 == len(right) and left != right:
+        return left + right if left < right else right + left
+    if len({*left, *right}) == len(left) + len(right):
+        return tuple(sorted(left + right))
     return tuple(sorted([*left, *[x for x in right if x not in left or not _absorbs(x)]]))
 
 
@@ -123,6 +127,8 @@ def multiply(left: Form, right: Form) -> Form:
 
 
 def monomial_range(monomial: Monomial) -> Range:
+    if len(monomial) == 1:
+        return monomial[0].low, monomial[0].high
     low = high = 1
     for variable in monomial:
         if low >= 0 and variable.low >= 0:

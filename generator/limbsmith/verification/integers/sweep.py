@@ -24,6 +24,7 @@ class Order(Enum):
     WORDS = auto()  # at everything but carries, newest first
     SIZE = auto()  # at everything, widest term first
     COLUMN = auto()  # only at the carries between limbs, once all else is open
+    MULTIPLES = auto()  # at each landmark but the high words of products by constants
 
 
 def meet(first: Range, second: Range) -> Range:
@@ -46,6 +47,7 @@ class Sweep(Expansion):
         order: Order = Order.LANDMARKS,
     ) -> None:
         self._order = order
+        self._is_usual, self._is_by_size = order is Order.LANDMARKS, order is Order.SIZE
         self._case = case
         self._held = {x for each in case if each.split for (x,) in _linear(each.split.remainder)}
         self.decisions: dict[Variable, None] = {}
@@ -69,12 +71,9 @@ class Sweep(Expansion):
                 continue
             if (is_product and variable.is_factor) or (variable.is_mask and len(monomial) > 1):
                 continue
-            waits = variable.is_landmark or self._order is Order.SIZE
-            waits |= self._order is Order.WORDS and not variable.is_bit
-            if self._order is Order.COLUMN:
-                waits = variable.is_limb_carry
+            waits = variable.is_landmark if self._is_usual else self._waits(variable)
             rank = variable if waits else variable + _AT_ONCE
-            if self._order is Order.SIZE:
+            if self._is_by_size:
                 low, high = monomial_range(monomial)
                 size = (self.terms[monomial] * (high - low)).bit_length() - self.scale.bit_length()
                 rank = _EARLY + size * _AGES + variable
@@ -83,6 +82,15 @@ class Sweep(Expansion):
             if best is None or rank > best[0]:
                 best = rank, variable
         return best
+
+    def _waits(self, variable: Variable) -> bool:
+        if self._order is Order.COLUMN:
+            return variable.is_limb_carry
+        if self._order is Order.MULTIPLES:
+            rule = variable.split.source.meaning if variable.split else None
+            is_multiple = rule and len(rule.form) == 1 and len(next(iter(rule.form))) == 1
+            return variable.is_landmark and not is_multiple
+        return variable.is_landmark or self._is_by_size or not variable.is_bit
 
     def _rule(self, variable: Variable) -> Rule:
         if variable in self._case:
@@ -114,7 +122,9 @@ class Sweep(Expansion):
                 least, most = parts.pop(monomial)
                 low, high = low - least, high - most
             if coefficient := terms.get(monomial):
-                least, most = monomial_range(monomial)[:: 1 if coefficient > 0 else -1]
+                least, most = monomial_range(monomial)
+                if coefficient < 0:
+                    least, most = most, least
                 parts[monomial] = least, most = coefficient * least, coefficient * most
                 low, high = low + least, high + most
         self._low, self._high = low, high
@@ -124,9 +134,10 @@ class Sweep(Expansion):
 
     def _look_without_multiples(self, changed: set[Monomial]) -> None:
         unit, before = self._period * self.scale, dict(self.multiples)
-        for monomial in changed:
-            self.multiples.pop(monomial, None)
-            coefficient = self.terms.get(monomial, 0)
+        for monomial in changed & before.keys():
+            del self.multiples[monomial]
+        for monomial in changed & self.terms.keys():
+            coefficient = self.terms[monomial]
             if monomial and abs(coefficient) >= unit and coefficient % unit == 0:
                 self.multiples[monomial] = coefficient // unit
         if not self.multiples:
@@ -142,7 +153,11 @@ class Sweep(Expansion):
 
 def is_product_of_values(monomial: Monomial) -> bool:
     """As opposed to a choice. A carry that is part of a factor counts as a value."""
-    return sum(not x.is_bit or (x.is_factor and not x.is_mask) for x in monomial) > 1
+    count = 0
+    for each in monomial:
+        if each.high > 1 or each.low < 0 or (each.is_factor and not each.is_mask):
+            count += 1
+    return count > 1
 
 
 def _linear(form: Form) -> list[Monomial]:

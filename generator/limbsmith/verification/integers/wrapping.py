@@ -23,7 +23,7 @@ from .polynomial import (
     subtract,
     wide_factors,
 )
-from .sweep import Sweep
+from .sweep import Order, Sweep
 from .variables import Variables
 
 _FEW_WRAPS = 1 << 12
@@ -107,7 +107,7 @@ class _Centring(Expansion):
     """
 
     def __init__(self, form: Form, period: int) -> None:
-        sweep = Sweep(form, {})
+        sweep = Sweep(form, {}, order=Order.MULTIPLES)
         sweep.advance()
         self._period = period
         self._reopened: set[Variable] = set()  # remainders that a quotient's rewrite brought in

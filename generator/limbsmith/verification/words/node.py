@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from enum import Enum, auto
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 
@@ -72,7 +73,7 @@ def cone(roots: Iterable[Word]) -> list[Node]:
     pending = list(seen)
     while pending:
         for operand in pending.pop().operands:
-            if isinstance(operand, Node) and operand not in seen:
+            if operand not in seen and isinstance(operand, Node):
                 seen.add(operand)
                 pending.append(operand)
-    return sorted(seen, key=lambda node: node.index)
+    return sorted(seen, key=attrgetter("index"))
