@@ -47,9 +47,16 @@ def unwrap(
     if not often and all(k * k < period for monomial, k in rule.form.items() if monomial):
         return None
     found = _exact_quotient(variables, rule.form, period, budget)
-    if found is None and often:
+    # The sample may be one whose quotient is zero.
+    if found is None and (often or _has_low_products(rule.form, period)):
         return _Centring(rule.form, period).finish(variables, variable, budget)
     return found
+
+
+def _has_low_products(form: Form, period: int) -> bool:
+    """Whether several whole words are multiplied by constants as long."""
+    longest = (abs(k) * (x[0].high - x[0].low) for x, k in form.items() if len(x) == 1)
+    return sum(each * each > period**3 for each in longest) > 1
 
 
 def as_multiple(
