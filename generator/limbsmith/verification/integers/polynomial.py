@@ -54,6 +54,8 @@ class Variable(int):
     is_decision = False  # worth a case for each of its values
     is_limb_carry = False  # part of what one limb passes on to the next
     is_plain_sum = False  # of other factors, as in Karatsuba's rule
+    is_top_carry = False  # into the top word of a plain sum, which is then multiplied
+    is_chosen = False  # it depends on a mask
     is_nonlinear = False  # it depends on a product of two variables that are not bits
     is_factor = False  # as a factor of a product, it is not rewritten
     exclusive: frozenset[frozenset[tuple[Monomial, int]]] | None = None  # it is their XOR

@@ -72,13 +72,13 @@ class Sweep(Expansion):
             if (is_product and variable.is_factor) or (variable.is_mask and len(monomial) > 1):
                 continue
             waits = variable.is_landmark if self._is_usual else self._waits(variable)
-            # A carry in an operand's top word waits until the products of the others are open.
-            waits = waits or (len(monomial) > 1 and _scales_a_word(variable, monomial))
             rank = variable if waits else variable + _AT_ONCE
             if self._is_by_size:
                 low, high = monomial_range(monomial)
                 size = (self.terms[monomial] * (high - low)).bit_length() - self.scale.bit_length()
                 rank = _EARLY + size * _AGES + variable
+            elif variable.is_top_carry and len(monomial) > 1:
+                rank = variable - _AGES  # last, so that the operand's words are first seen whole
             elif is_product and variable.is_plain_sum and variable.is_landmark:
                 rank += _EARLY
             if best is None or rank > best[0]:
@@ -160,10 +160,6 @@ def is_product_of_values(monomial: Monomial) -> bool:
         if each.high > 1 or each.low < 0 or (each.is_factor and not each.is_mask):
             count += 1
     return count > 1
-
-
-def _scales_a_word(variable: Variable, monomial: Monomial) -> bool:
-    return variable.high == 1 and variable.split is not None and any(x.high > 1 for x in monomial)
 
 
 def _linear(form: Form) -> list[Monomial]:

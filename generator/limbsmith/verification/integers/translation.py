@@ -194,6 +194,9 @@ class Translation:
         for factor in factors:
             factor.is_landmark = True
             factor.is_plain_sum = _is_plain_sum(factor)
+            if factor.meaning and not (factor.split or factor.is_chosen or factor.is_nonlinear):
+                for part in (x for monomial in factor.meaning.form for x in monomial):
+                    part.is_top_carry |= part.is_bit and part.split is not None
             self._variables.by_sample.setdefault(factor.sample, factor)
         return multiply(*map(of, factors))
 

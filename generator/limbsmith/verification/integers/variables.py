@@ -35,6 +35,8 @@ class Variables:
                 break
             for other in monomial:
                 variable.is_nonlinear |= other.is_nonlinear
+                if other.is_mask or other.is_chosen:
+                    variable.is_chosen = True
         return variable
 
     def name(self, form: Form) -> Variable:
