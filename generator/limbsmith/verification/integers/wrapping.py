@@ -27,6 +27,7 @@ from .sweep import Order, Sweep
 from .variables import Variables
 
 _FEW_WRAPS = 1 << 12
+_STRAY_WRAPS = 16  # what the terms that stay closed may add up to
 _LARGEST_DIVISOR = 1 << 20
 
 
@@ -163,7 +164,7 @@ class _Centring(Expansion):
             self._changed.clear()
         for monomial in list(self.terms):
             self._centre(monomial)
-        if wraps_often(sample(self.terms) // self.scale, self._period):
+        if abs(sample(self.terms)) > _STRAY_WRAPS * self._period * self.scale:
             return None
         multiples = {x: k for x, k in self._multiples.items() if k}
         common = gcd(self.scale, *self.terms.values())
