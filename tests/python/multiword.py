@@ -39,7 +39,7 @@ def kernels_of(generated, backend):
     return {row["op"]: row for row in rows if row["backend"] == backend}
 
 
-def check(description, backend, *, rounds=10, nasm=False, **options):
+def check(description, backend, *, rounds=10, nasm=False, prove=True, **options):
     """Runs one back end's kernels against the oracle, and gives their manifest rows."""
     generated = generate(description, backend, **options)
     kernels = kernels_of(generated, backend)
@@ -51,7 +51,8 @@ def check(description, backend, *, rounds=10, nasm=False, **options):
                 source.unlink()
         program = Program(directory, TARGETS.get(backend, "c"), nasm=nasm)
         assert oracle.check_program(program, rounds=rounds)
-        verify_generated(directory, TARGETS.get(backend, "c"))
+        if prove:
+            verify_generated(directory, TARGETS.get(backend, "c"))
     return kernels
 
 

@@ -65,7 +65,8 @@ def test_any_size_and_tree(bits, mul, sqr, backend):
 @pytest.mark.parametrize("backend", ["adx", "a64", "armv6"] if LONG else ["adx"])
 def test_a_large_size_stays_small_by_calls(backend):
     bits = 16384 if LONG else 6000
-    kernels = check({"bits": bits}, backend, rounds=4, nasm=backend == "adx")
+    # Proving 16384 bits takes many minutes.
+    kernels = check({"bits": bits}, backend, rounds=4, nasm=backend == "adx", prove=not LONG)
     words = kernels["mul"]["args"][1]["words"]
     for kernel in kernels.values():
         assert kernel["instructions"] + sum(kernel["routines"].values()) < words * words

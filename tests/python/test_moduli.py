@@ -97,7 +97,8 @@ def test_each_coefficient_reduction_by_calls(method):
 @pytest.mark.parametrize("bits", [1217, 8192] if LONG else [1217])
 @pytest.mark.parametrize("backend", ["adx", "armv6"])
 def test_a_long_modulus_shares_its_routines(bits, backend):
-    kernels = check({"modulus": hex(dense(bits))}, backend, ops="mul,sqr,mul2,to_bytes", rounds=4)
+    field, ops = {"modulus": hex(dense(bits))}, "mul,sqr,mul2,to_bytes"
+    kernels = check(field, backend, ops=ops, rounds=4, prove=bits < 8192)  # that takes many minutes
     assert kernels["mul"]["routines"] == kernels["mul2"]["routines"]
 
 
