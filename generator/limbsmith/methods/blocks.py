@@ -168,6 +168,8 @@ class BlockRing(IntegerRing, NestingRing):
         outer, self.calls = self.calls, self.calls or size > SHARED_WORDS
         if rule and rule.kind != "toeplitz":
             is_leaf = size < rule.ways or (rule.kind == "square" and x is not y)
+            # A rule saves nothing on an operand that fills only its first block.
+            is_leaf |= min(graph.words(x), graph.words(y)) <= size // rule.ways
         else:
             is_leaf = size == 1 or context.name in LEAVES
         if is_leaf and (size <= LEAF_WORDS or min(x.bits, y.bits) <= graph.word):

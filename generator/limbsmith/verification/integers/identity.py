@@ -33,6 +33,7 @@ from .variables import Variables
 _LARGEST_PRODUCT = 2_000_000  # pairs of terms
 _HIGHEST_RANK = 64
 _MOST_IMPLIED = 16
+_LARGE_KERNEL = 3000  # variables
 
 
 class Identities:
@@ -95,6 +96,13 @@ class Identities:
         return self._reduced[key]
 
     def _without_implied(self, form: Form) -> Form:
+        if self._variables.count > _LARGE_KERNEL:
+            with self._ranges.briefly():
+                form = self._without_each_implied(form)
+            form = self._without_implied_sum(form)
+        return self._without_each_implied(form)
+
+    def _without_each_implied(self, form: Form) -> Form:
         """A bit times a carry is linear, if one state of the bit fixes the carry."""
         terms: list[tuple[int, Form]] = []
         pairs = [x for x in form if len(x) == 2 and x[0].is_short and x[1].is_short]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
 from itertools import combinations, product
 
@@ -15,6 +16,7 @@ from .variables import Variables, narrow
 _MOST_DECISIONS = 3
 _MOST_VALUES = 4
 _MOST_MULTIPLIERS = 2
+_BRIEF = 3000
 _GLANCE = 400
 _SEARCH = 50_000
 _SYSTEM_TERMS = 4000
@@ -35,14 +37,25 @@ class Ranges:
         self._variables = variables
         self._effort = effort
         self._spent = 0
+        self._is_brief = False
 
     @property
     def budget(self) -> int:
         """Enough to sweep back to the inputs, and too little for a search that is hopeless."""
         return 50_000 + 40 * self._variables.count
 
+    @contextmanager
+    def briefly(self) -> Iterator[None]:
+        """Of several searches the right one is short, and each wrong one goes back to the inputs."""
+        self._is_brief = True
+        try:
+            yield
+        finally:
+            self._is_brief = False
+
     def _run(self, sweep: Sweep, known: Range, goal: Goal, share: int = 1) -> Range:
-        known = sweep.run(known, goal, min(self.budget // share, self._left))
+        budget = _BRIEF if self._is_brief else self.budget
+        known = sweep.run(known, goal, min(budget // share, self._left))
         self._spent += sweep.work
         return known
 
@@ -51,7 +64,7 @@ class Ranges:
         return self._effort * (1000 + self._variables.count) - self._spent
 
     def _optimise(self, variable: Variable, case: Case, known: Range, goal: Goal) -> Range:
-        if not self.thorough or goal(*known) or self._left < 0:
+        if not self.thorough or self._is_brief or goal(*known) or self._left < 0:
             return known
         system, (low, high) = Relaxation(variable, case, _SYSTEM_TERMS), known
         for sign in (1, -1):
