@@ -46,7 +46,7 @@ class Ranges:
 
     @contextmanager
     def briefly(self) -> Iterator[None]:
-        """Of several searches the right one is short, and each wrong one goes back to the inputs."""
+        """Of several searches the right one is short, and a wrong one goes back to the inputs."""
         self._is_brief = True
         try:
             yield
