@@ -50,6 +50,10 @@ def _default_trees(bits: int, arch: str) -> dict[str, str]:
     return {op: data[op]["decomposition"] for op in ("mul", "sqr")}
 
 
+def rules(op: str) -> list[str]:
+    return [square if op == "sqr" else rule for rule, (_, square) in _RULES.items()]
+
+
 def rule_in(field: str, op: str) -> tuple[int, str] | None:
     """The bits and the top rule of a kernel that `describe` asked for."""
     if not (found := CROSSOVER_FIELD.fullmatch(field)):
@@ -64,7 +68,7 @@ def show(report: Path) -> None:
             bits, rule = found
             tables.setdefault((row.op, row.backend), {}).setdefault(bits, {})[rule] = row.cost
     for (op, backend), table in sorted(tables.items()):
-        names = [square if op == "sqr" else rule for rule, (_, square) in _RULES.items()]
+        names = rules(op)
         print(f"\n{op} on {backend}, in cycles; * marks the best")
         print(f"{'bits':>6}" + "".join(f"{name:>16}" for name in names))
         for bits, cycles in sorted(table.items()):

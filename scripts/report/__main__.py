@@ -32,6 +32,7 @@ def _page(found: list[Machine], studies: list[Path]) -> str:
     studies = studies or list(BUILD.glob(xtr.FILE_NAME))
     study = xtr.read_study(studies[0]) if studies else []
 
+    print("  REPORT   counting the papers' operations, and drawing", flush=True)
     from .page import page
     from .papers import papers
 

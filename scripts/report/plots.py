@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
+from ..crossovers import rules
 from ..runs import Row
 from .views import Crossover, View, figure, is_batch, team_name
 
@@ -33,8 +34,9 @@ def ratios(view: View, rows: Sequence[Row], *, titled: bool = False) -> str:
         axes.barh(range(len(rows)), [x - 1 for x in values], 0.68, left=1, color=colours)
         axes.set_xscale("log", base=2)
         low, high = min(*values, 1) / 1.08, max(*values, 2)
-        axes.set_xlim(low, high * (high / low) ** 0.3)
-        ticks = [2.0**power for power in range(-6, 11) if low <= 2.0**power <= 2 * high]
+        high *= (high / low) ** 0.3  # room for the notes
+        ticks = [2.0**power for power in range(-6, 11) if low <= 2.0**power <= high]
+        axes.set_xlim(low, high)
         axes.set_xticks(ticks, [f"{tick:g}\u00d7" for tick in ticks])
         axes.xaxis.set_minor_locator(NullLocator())
         axes.axvline(1, color=_INK, linewidth=0.9)
@@ -62,7 +64,8 @@ def crossover(view: View, table: Crossover) -> str:
     """Costs grow a hundredfold across the sizes, so each is shown over the best at its size."""
     with _style():
         axes = Figure((_WIDTH / 1.6, 3.3), layout="constrained").subplots()
-        for at, rule in enumerate(sorted(table.rules)):
+        for rule in table.rules:
+            at = rules(table.op).index(rule)  # so that a rule has one colour in every plot
             sizes = sorted(bits for bits, costs in table.costs.items() if rule in costs)
             extra = [table.costs[x][rule] / min(table.costs[x].values()) - 1 for x in sizes]
             colour, marker = _LINES[at % len(_LINES)], _MARKERS[at % len(_MARKERS)]

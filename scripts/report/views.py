@@ -9,7 +9,7 @@ from functools import cached_property
 
 import limbsmith
 
-from ..crossovers import CROSSOVER_FIELD, rule_in
+from ..crossovers import CROSSOVER_FIELD, rule_in, rules
 from ..runs import Machine, Row
 
 CATALOGUE = limbsmith.catalogue()
@@ -113,7 +113,7 @@ class Crossover:
 
     @property
     def rules(self) -> list[str]:
-        return list(dict.fromkeys(rule for costs in self.costs.values() for rule in costs))
+        return [rule for rule in rules(self.op) if any(rule in x for x in self.costs.values())]
 
 
 def crossovers(view: View) -> Iterator[Crossover]:
