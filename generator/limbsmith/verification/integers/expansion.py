@@ -15,6 +15,8 @@ _SPARE_SCALE = 1 << 512
 class Expansion(ABC):
     """terms / scale is always the value that it started with, modulo `modulus` if that is not 0."""
 
+    rewrites = False  # whether it opens quotients
+
     def __init__(self, form: Form, modulus: int = 0) -> None:
         self.terms: Form = {}
         self.scale = 1
@@ -38,7 +40,7 @@ class Expansion(ABC):
         self.work += len(form)
         for monomial, coefficient in form.items():
             if cofactor:
-                monomial = times(cofactor, monomial)
+                monomial = times(cofactor, monomial, self.rewrites)
             changed.append(monomial)
             old = terms.get(monomial, 0)
             new = old + factor * coefficient

@@ -105,18 +105,22 @@ def subtract(left: Form, right: Form, factor: int = 1) -> Form:
     return combine([(1, left), (-factor, right)])
 
 
-def times(left: Monomial, right: Monomial) -> Monomial:
+def times(left: Monomial, right: Monomial, rewriting: bool = False) -> Monomial:
     if not left or not right:
         return left or right
     if len(left) == 1 == len(right) and left != right:
         return left + right if left < right else right + left
     if len({*left, *right}) == len(left) + len(right):
         return tuple(sorted(left + right))
-    return tuple(sorted([*left, *[x for x in right if x not in left or not _absorbs(x)]]))
+    return tuple(
+        sorted([*left, *[x for x in right if x not in left or not _absorbs(x, rewriting)]])
+    )
 
 
-def _absorbs(variable: Variable) -> bool:
+def _absorbs(variable: Variable, rewriting: bool) -> bool:
     """A bit's square is itself. But one that is yet to be opened has to be opened twice."""
+    if rewriting and variable.rewrite and (variable.is_top_carry or not variable.is_decision):
+        return variable.is_bit and variable.is_mask
     return variable.is_bit and (variable.is_mask or variable.meaning is None)
 
 

@@ -37,6 +37,8 @@ class Sweep(Expansion):
     With a `period`, it also bounds the value without the terms that are multiples of it.
     """
 
+    rewrites = True
+
     def __init__(
         self,
         form: Form,
