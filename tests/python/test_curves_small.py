@@ -139,6 +139,24 @@ def test_each_form_in_lanes(shape, target, tmp_path):
     assert served >= {*product(("scalarmult", "scalarmult_base"), ("avx2x4", "ifmax4"))}
 
 
+def test_prime_order_where_a_is_zero(tmp_path):
+    """Some formulas of Hamburg's ladder then have an input that they do not read."""
+    order = 1049791
+    curve = {
+        "form": "weierstrass",
+        "a": 0,
+        "b": 168,
+        "base": [1, 13],
+        "order": order,
+        "cofactor": 1,
+    }
+    description = {"name": "toy", "modulus": 2**20 - 3, "curve": curve}
+    generated = limbsmith.generate(description, backends="avx2x4,c64", ops="scalarmult")
+    program = CurveProgram(generated, tmp_path, "x86_64")
+    scalars = [x + step for x in (0, order, 2**21) for step in range(-9, 10)]
+    program.check_against_reference([(k, program.base) for k in scalars])
+
+
 @pytest.mark.parametrize(
     ("shape", "change", "message"),
     [

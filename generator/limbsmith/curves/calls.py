@@ -33,6 +33,9 @@ class Calls:
     temporaries: int
     calls: tuple[tuple[str, tuple[str, ...]], ...]  # an op and its arguments, in C
 
+    def mentions(self, name: str) -> bool:
+        return any(name in arguments for _, arguments in self.calls)
+
     def count(self, op: str) -> int:
         return sum(name == op for name, _ in self.calls)
 
