@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 from .. import numbers
 from ..contract import Argument, Contract, Role
@@ -289,7 +290,8 @@ class Loops:
 
     def _rank(self, op: str) -> list[Unit]:
         """Lanes go ahead of the first back end that they beat, among those for the same cores."""
-        units = list(self.singles)
+        is_binary = self.plan.curve.form == "binary"
+        units = _by_throughput(self.singles) if is_binary else list(self.singles)
         for new in (unit for unit in self.in_lanes if op in unit.ops):
             backend, cores = new.backend, COMPILERS[new.backend].cores
             slower = (
@@ -305,6 +307,19 @@ class Loops:
 
     def _symbol(self, op: str, unit: Unit | None) -> str:
         return f"{self.library.name}_{op}" + (f"_{unit.backend.name}" if unit else "")
+
+
+def _by_throughput(units: list[Unit]) -> list[Unit]:
+    """A binary ladder's products overlap. A back end that needs no feature keeps its place."""
+
+    def kind(unit: Unit) -> object:
+        backend = unit.backend
+        return (backend.target, backend.unless) if backend.features else backend
+
+    def cycles(unit: Unit) -> float:
+        return sum(COMPILERS[unit.backend].cost(x, chained=False) for x in unit.build.products)
+
+    return [unit for _, alike in groupby(units, kind) for unit in sorted(alike, key=cycles)]
 
 
 def loops(library: Library) -> Loops:
