@@ -126,8 +126,9 @@ def test_a_form_is_recognised_from_the_number():
 
 @pytest.mark.skipif(not LONG, reason="races many layouts")
 def test_a_golden_prime_gets_karatsuba_on_its_halves():
-    kernel = check({"modulus": hex(P448)}, "a64", ops="mul")["mul"]
-    assert kernel["decomposition"].startswith("karatsuba")
+    field = {"modulus": hex(P448)}
+    assert check(field, "c64", ops="mul")["mul"]["decomposition"].startswith("karatsuba")
+    assert check(field, "a64", ops="mul", limbs=8, mul="karatsuba")["mul"]["cost"]["M"] == 48
 
 
 @pytest.mark.parametrize("backend", ["adx", "a64"])
