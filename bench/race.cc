@@ -3,17 +3,13 @@
 #include <algorithm>
 
 #include "baselines.h"
+#include "samples.h"
 
 namespace limbsmith {
 namespace {
 
 // Long enough to hide the clock and a cold cache, and short enough to fall between interrupts.
 constexpr double kBatchCycles = 60000;
-
-double Quantile(std::vector<double> samples, double fraction) {
-  std::sort(samples.begin(), samples.end());
-  return samples[static_cast<size_t>(fraction * (samples.size() - 1))];
-}
 
 class Batch {
  public:
@@ -73,7 +69,7 @@ class Record {
   // The minimum would instead pick out the batch whose calibration was disturbed.
   Score Summary() const {
     Score score{Quantile(cycles_, 0.25), {}};
-    score.spread = Quantile(cycles_, 0.75) / score.cost - 1;
+    score.spread = Spread(cycles_);
     for (const auto& [team, members] : rivals_) {
       for (const Contender* rival : members) score.Compare(team, Quantile(ratios_.at(rival), 0.5));
     }

@@ -36,7 +36,7 @@ _NO_PEER = ("", "")
 _ON_ANOTHER_CURVE = ("e521",)
 _HARNESS = (
     *map(Path, ("bench/curves/main.cc", "bench/curves/peer.cc", "bench/cycle_clock.cc")),
-    Path("tests/kernels/support/cpu_features.cc"),
+    *map(Path, ("bench/machine.cc", "tests/kernels/support/cpu_features.cc")),
 )
 _UNSHARED = "_unshared"
 

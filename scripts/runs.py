@@ -77,7 +77,7 @@ class Machine:
         return ", ".join(filter(None, (core or "unknown", self.runs[0].arch)))
 
     def made(self, run: Run) -> bool:
-        """The benchmark of curves may not name its core, so a missing fact matches any."""
+        """A fact that a file does not give matches any."""
         same_kind = self.is_emulated == (run.context.get("emulated") == "true")
         pairs = [(self.fact(key), run.context.get(key)) for key in ("host_name", "core")]
         pairs.append((self.runs[0].arch, run.arch))

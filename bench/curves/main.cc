@@ -1,15 +1,17 @@
 // Races whole scalar multiplications. Each benchmark is CURVE/OP/BACKEND, and each counter other
-// than `cycles` is the median ratio of a rival's time to its own, over pairs that take turns.
+// than `cycles` and `spread` is the median ratio of a rival's time to its own, over pairs that take
+// turns.
 #include <benchmark/benchmark.h>
 
-#include <algorithm>
 #include <iterator>
 #include <random>
 #include <sstream>
 #include <string>
 
 #include "cycle_clock.h"
+#include "machine.h"
 #include "peer.h"
+#include "samples.h"
 #include "support/cpu_features.h"
 
 namespace limbsmith {
@@ -17,11 +19,6 @@ namespace {
 
 constexpr int kPairs = 201;
 bool any_wrong = false;
-
-double Quantile(std::vector<double> samples, double fraction) {
-  std::sort(samples.begin(), samples.end());
-  return samples[static_cast<size_t>(fraction * (samples.size() - 1))];
-}
 
 template <class Ours, class Theirs>
 double Ratio(const CycleClock& clock, const Ours& ours, const Theirs& theirs) {
@@ -57,6 +54,7 @@ void Race(benchmark::State& state, const curve_row& row, const CycleClock& clock
   std::vector<double> cycles;
   for (auto _ : state) cycles.push_back(clock.Ticks(ours) * clock.CyclesPerTick());
   state.counters["cycles"] = Quantile(cycles, 0.25);
+  state.counters["spread"] = Spread(cycles);
   if (peer.run) state.counters[row.peer] = Ratio(clock, ours, peer.run);
   if (row.rival >= 0) state.counters["unshared"] = Ratio(clock, ours, work(curve_rows[row.rival]));
 }
@@ -73,6 +71,7 @@ int main(int argc, char** argv) {
   using namespace limbsmith;
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  benchmark::AddCustomContext("core", CoreName(PinToCurrentCpu()));
   const CycleClock clock;
   benchmark::AddCustomContext("cycles", clock.method());
   for (size_t at = 0; at < curve_row_count; ++at) {
