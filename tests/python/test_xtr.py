@@ -86,6 +86,8 @@ def test_received_traces_are_validated(program):
 def test_only_the_marked_functions_branch_on_the_exponent(program):
     if program.target != native_target():
         pytest.skip("Valgrind runs only native code")
+    if not (LONG or program.is_optimised):
+        pytest.skip("a long run checks it")
     errors = program.watch(under_valgrind=True)
     assert all(bool(count) == ("vartime" in name) for name, (count,) in errors.items()), errors
 
@@ -107,7 +109,7 @@ def test_the_stack_keeps_no_secret(program):
 
 
 def test_the_kernels_are_proved(program, tmp_path):
-    if not LONG and program.target != "aarch64" and program.name != "xtr170":
+    if not LONG and program.target == "x86_64":
         pytest.skip("a long run proves it")
     _generated(program.name, program.target).write(tmp_path)
     report = limbsmith.verify(tmp_path, jobs=1)
