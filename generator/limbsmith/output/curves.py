@@ -20,6 +20,7 @@ from . import batches, comments
 from .c_text import symbols
 from .library import Function, Implementation, Library
 from .platforms import PLATFORMS
+from .wiping import stack_depths
 
 # The work for each bit of a variable base's scalar, in products of its back end, by the lanes.
 _PRODUCTS_A_BIT = {
@@ -39,12 +40,9 @@ _MONTGOMERY_ENCODINGS = [
     "As in RFC 7748, a point is little-endian u, any u is accepted, and the little-endian scalar",
     "is clamped. These return 0, or -1 if `out` is all zero. It may be an input's buffer.",
 ]
-# Allowances for the stack that is wiped: elements outside the window's table, bytes of the loops'
-# and the inversion's frames, and bytes for each line of a C kernel, with and without optimisation.
+# Allowances for the stack that is wiped, outside the window's table.
 _SPARE_ELEMENTS = 48
 _SPARE_GROUPS = 6
-_FRAME_BYTES = (2048, 6144)
-_LINE_BYTES = (4, 48)
 
 
 @dataclass(frozen=True)
@@ -98,19 +96,10 @@ class Unit:
 
     def stack_bytes(self, op: str) -> list[int]:
         """Upper estimates for an optimised build and for a plain one."""
-        plan, kernels = self.loops.plan, self.build.kernels
+        plan = self.loops.plan
         entries = (1 << plan.window - 1) + 1 if plan.window and op == "scalarmult" else 0
         element = self.element.words * self.element.word // 8
-        data = entries * (5 * element + 24) + _SPARE_ELEMENTS * element
-        data += max(kernel.stack_bytes for kernel in kernels)
-        lines = max(
-            sum(len(each.body.get("c", ())) for each in (k, *(x.kernel for x in k.routines)))
-            for k in kernels
-        )
-        return [
-            -(-(data + frames + lines * line) // 16) * 16
-            for frames, line in zip(_FRAME_BYTES, _LINE_BYTES, strict=True)
-        ]
+        return stack_depths(self.build, entries * (5 * element + 24) + _SPARE_ELEMENTS * element)
 
     def work(self, op: str) -> float:
         """In proportion to the products that the op takes on this back end."""

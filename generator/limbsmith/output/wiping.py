@@ -7,7 +7,7 @@ from ..results import Build
 # Allowances, with and without optimisation: bytes of the loops' and the inversion's frames, and
 # bytes for each line of a C kernel, by its word. Unoptimised, clang takes 145 for __int128's.
 _FRAME_BYTES = (2048, 6144)
-_LINE_BYTES = {32: (4, 40), 64: (4, 176)}
+_LINE_BYTES = {32: (4, 48), 64: (4, 176)}
 
 
 def stack_depths(build: Build, variables: int) -> list[int]:
