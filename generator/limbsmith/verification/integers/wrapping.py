@@ -48,8 +48,9 @@ def unwrap(
     if not often and all(k * k < period for monomial, k in rule.form.items() if monomial):
         return None
     found = _exact_quotient(variables, rule.form, period, budget)
+    wraps = abs(variable.sample) > _STRAY_WRAPS * period
     # The sample may be one whose quotient is zero.
-    if found is None and (often or _has_low_products(rule.form, period)):
+    if found is None and (wraps or _has_low_products(rule.form, period)):
         return _Centring(rule.form, period).finish(variables, variable, budget)
     return found
 
