@@ -60,6 +60,8 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_it_is_proved_and_a_wrong_copy_is_not(case, tmp_path, monkeypatch):
     description, op, backend, target = CASES[case]
+    if "521" in description.get("modulus", "") and not LONG:
+        pytest.skip("set LIMBSMITH_LONG=1")
     run(CROSS[target][0], "--version")
     limbsmith.generate(description, name="f", ops=op, targets=target, backends=backend).write(
         tmp_path
@@ -69,9 +71,13 @@ def test_it_is_proved_and_a_wrong_copy_is_not(case, tmp_path, monkeypatch):
 
     every = mutation.mutants(tmp_path, target, random.Random(case))
     slips = [x for x in every if x.kind == "carry"] or [x for x in every if x.kind == "opcode"]
-    named = mutation.install(tmp_path, target, slips[: 6 if LONG else 2])
-    verdicts = limbsmith.verify(tmp_path, jobs=1).verdicts
-    wrong = [x.symbol for x in verdicts if x.status == "failed" and x.input][: 3 if LONG else 1]
+    named = mutation.install(tmp_path, target, slips[:12])
+
+    def is_wrong(symbol):
+        mutation.list_only(tmp_path, {symbol: named[symbol]})
+        return limbsmith.verify(tmp_path, jobs=1).verdicts[0].input
+
+    wrong = list(itertools.islice(filter(is_wrong, named), 3 if LONG else 1))
     assert wrong
     # With no failing input to cut it short, the prover tries all that it has.
     monkeypatch.setattr(testing, "counterexample", lambda *_, **__: None)
