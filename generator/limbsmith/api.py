@@ -14,6 +14,7 @@ from .description import Description
 from .description.methods import METHODS
 from .description.names import check_identifier
 from .description.tables import blame
+from .errors import InputError
 from .explanation import Explanation
 from .output import directory
 from .output.build_systems import build_files, systems_named
@@ -142,17 +143,20 @@ def verify(
     *directories: str | Path,
     targets: str | Iterable[str] = (),
     jobs: int | None = None,
+    timeout: float | None = None,
     progress: Progress | None = None,
 ) -> Report:
     """Prove the assembly kernels of every manifest in these directories, as they now stand.
 
+    `timeout` limits the CPU seconds of each proof.
     `progress` is told how many kernels are done, and of how many. Bad input raises `InputError`.
     """
     # Imported here, so that the other commands start without the ELF reader.
     from .verification.runner import verify_directories
 
     chosen = select(targets, ()).targets
-    return verify_directories([*map(Path, directories or ["."])], chosen, jobs, progress)
+    paths = [*map(Path, directories or ["."])]
+    return verify_directories(paths, chosen, jobs, _checked_timeout(timeout), progress)
 
 
 def verify_object(
@@ -160,12 +164,20 @@ def verify_object(
     manifest: str | Path,
     *,
     jobs: int | None = None,
+    timeout: float | None = None,
     progress: Progress | None = None,
 ) -> Report:
     """Prove those kernels of a manifest that an ELF object defines, whoever wrote it."""
     from .verification.runner import verify_file
 
-    return verify_file(Path(path), Path(manifest), jobs, progress)
+    return verify_file(Path(path), Path(manifest), jobs, _checked_timeout(timeout), progress)
+
+
+def _checked_timeout(seconds: float | None) -> float | None:
+    if seconds is not None and not 0.001 <= seconds <= 1e6:
+        cause = f"{seconds:g} is not between 0.001 and a million seconds"
+        raise InputError(cause, key="--timeout", hint="Leave it out for no limit.")
+    return seconds
 
 
 def catalogue() -> Catalogue:

@@ -152,6 +152,7 @@ def explain(source: str | None, svg: str | None, as_json: bool, **options: Any) 
 @click.option("--object", "path", metavar="FILE", help="An ELF object to check, in place of DIR.")
 @click.option("--manifest", metavar="FILE", help="The contracts of that object's functions.")
 @click.option("--jobs", metavar="N", type=click.IntRange(1), help="Default: one for each core.")
+@click.option("--timeout", metavar="SECONDS", type=float, help="CPU time for each proof.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def verify(
     directories: Sequence[str],
@@ -159,6 +160,7 @@ def verify(
     path: str | None,
     manifest: str | None,
     jobs: int | None,
+    timeout: float | None,
     as_json: bool,
 ) -> None:
     """Prove assembled kernels correct and constant time.
@@ -168,11 +170,15 @@ def verify(
     hint = "Give DIR, or else both --object FILE and --manifest FILE."
     with _progress_bar() as progress:
         if directories and path is None and manifest is None:
-            report = api.verify(*directories, targets=targets, jobs=jobs, progress=progress)
+            report = api.verify(
+                *directories, targets=targets, jobs=jobs, timeout=timeout, progress=progress
+            )
         elif directories or targets or path is None or manifest is None:
             raise InputError("it is not clear what to verify", hint=hint)
         else:
-            report = api.verify_object(path, manifest, jobs=jobs, progress=progress)
+            report = api.verify_object(
+                path, manifest, jobs=jobs, timeout=timeout, progress=progress
+            )
     click.echo(json.dumps(report.data(), indent=2) if as_json else report.text())
     if not report.ok:
         raise SystemExit(_CHECK_FAILED)

@@ -164,3 +164,12 @@ def test_it_imports_nothing_of_the_generator_but_its_error_type():
             elif isinstance(node, ast.Import | ast.ImportFrom):
                 assert "limbsmith" not in ast.unparse(node)
     assert outside == {"errors"}
+
+
+def test_a_proof_that_runs_out_of_time_is_unproved(tmp_path):
+    description = {"name": "f", "bits": 2048}
+    limbsmith.generate(description, backends="adx,c64", ops="mul").write(tmp_path)
+    result = CliRunner().invoke(main, ["verify", str(tmp_path), "--timeout", "0.001"])
+    assert result.exit_code == 1
+    assert "no proof was found within 0.001 seconds" in result.output
+    assert CliRunner().invoke(main, ["verify", str(tmp_path), "--timeout", "nan"]).exit_code == 2

@@ -25,10 +25,12 @@ PROCESSORS: Mapping[str, type[Machine]] = {"x86_64": X86, "aarch64": AArch64, "a
 class Checker:
     """Twins share one graph. So a twin that computes the same words needs no second proof."""
 
-    def __init__(self, contract: Contract) -> None:
+    def __init__(self, contract: Contract, timeout: float | None) -> None:
+        self._timeout = timeout
         self._contract = contract
         self._graph = Graph()
         self._proved: list[Call] = []
+        self._doubted: list[tuple[Call, Unproved]] = []
 
     def check(self, file: str, image: Image | Finding) -> Verdict:
         contract, start = self._contract, process_time()
@@ -50,13 +52,23 @@ class Checker:
             processor, returns = PROCESSORS[contract.target], contract.op in RETURNING
             done = call(processor, self._graph, image, contract, returns=returns)
             if all(done.outcome != earlier.outcome for earlier in self._proved):
-                prove(claims(contract, done.outcome))
+                self._prove(done)
         except Finding as finding:
             return finding
         except (RecursionError, MemoryError):
             return Unproved("result", "the proof is too large")
         self._proved.append(done)
         return None
+
+    def _prove(self, done: Call) -> None:
+        for earlier, doubt in self._doubted:
+            if done.outcome == earlier.outcome:
+                raise doubt
+        try:
+            prove(claims(self._contract, done.outcome), self._timeout)
+        except Unproved as doubt:
+            self._doubted.append((done, doubt))
+            raise
 
     def _repeats(self, earlier: Machine, image: Image) -> bool:
         """Whether the kernel, and all that it can reach, is the same bytes as a proved one."""

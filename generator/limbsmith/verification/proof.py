@@ -10,6 +10,7 @@ from random import Random
 
 from . import testing
 from .binary.prover import BinaryProver
+from .deadline import within
 from .findings import Unproved
 from .formulas import Input
 from .integers.prover import FULL_EFFORT, IntegerProver
@@ -22,7 +23,7 @@ _SAMPLES = 24
 _BRIEF_EFFORT = 30
 
 
-def prove(claims: Sequence[Claim]) -> None:
+def prove(claims: Sequence[Claim], timeout: float | None = None) -> None:
     """Raises `Fault` only with an input that fails."""
     shapes = set()
     for claim in claims:
@@ -34,7 +35,8 @@ def prove(claims: Sequence[Claim]) -> None:
         # With a failing input in hand, the proof serves only to find the instruction at fault.
         fault = testing.counterexample(claim, others, trials=1)
         try:
-            _prove(claim, _BRIEF_EFFORT if fault else FULL_EFFORT)
+            with within(timeout):
+                _prove(claim, _BRIEF_EFFORT if fault else FULL_EFFORT)
         except Unproved as doubt:
             last = max(cone(testing.roots(claim)), key=_age, default=0)
             doubt.site = doubt.site or testing.site_of(last)

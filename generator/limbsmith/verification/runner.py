@@ -26,6 +26,7 @@ _LEAST_BATCH = 8  # kernels for one process at a time
 class _Job:
     contract: Contract
     files: tuple[Path, ...]  # twins
+    timeout: float | None
     assembled: bool = False
 
 
@@ -33,7 +34,11 @@ _Mapping = Callable[[Sequence[Sequence[_Job]]], Iterable[list[list[Verdict]]]]
 
 
 def verify_directories(
-    directories: Sequence[Path], targets: Sequence[str], jobs: int | None, progress: Progress | None
+    directories: Sequence[Path],
+    targets: Sequence[str],
+    jobs: int | None,
+    timeout: float | None,
+    progress: Progress | None,
 ) -> Report:
     _load.cache_clear()
     work, written_in_c = [], []
@@ -42,7 +47,7 @@ def verify_directories(
             if not contract.is_assembly:
                 written_in_c.append(_tested_only(contract))
             elif contract.target in (targets or TARGETS):
-                work.append(_Job(contract, _files(manifest, contract, directories)))
+                work.append(_Job(contract, _files(manifest, contract, directories), timeout))
     if not work and not written_in_c:
         hint = "Give a directory that `limbsmith generate --out` wrote."
         raise InputError(
@@ -51,7 +56,9 @@ def verify_directories(
     return Report((*_run(work, jobs, progress), *written_in_c))
 
 
-def verify_file(path: Path, manifest: Path, jobs: int | None, progress: Progress | None) -> Report:
+def verify_file(
+    path: Path, manifest: Path, jobs: int | None, timeout: float | None, progress: Progress | None
+) -> Report:
     """Every kernel of the manifest that the object defines, whatever it was written in."""
     contracts = read_manifest(manifest)
     try:
@@ -64,7 +71,7 @@ def verify_file(path: Path, manifest: Path, jobs: int | None, progress: Progress
     _load.cache_clear()
     (loaded,) = _load((path,), target, True)
     work = [
-        _Job(contract.on(target) if contract.target == "c" else contract, (path,), assembled=True)
+        _Job(contract.on(target) if contract.target == "c" else contract, (path,), timeout, True)
         for contract in contracts
         if contract.target in (target, "c")
         if isinstance(loaded, Finding) or contract.symbol in loaded.symbols
@@ -141,7 +148,7 @@ def _check(job: _Job) -> list[Verdict]:
     gc.disable()
     try:
         checker, images = (
-            Checker(job.contract),
+            Checker(job.contract, job.timeout),
             _load(job.files, job.contract.target, job.assembled),
         )
         return [
