@@ -1,6 +1,7 @@
 """Builds generated files for any target, and calls their kernels."""
 
 import json
+import os
 import platform
 import struct
 import subprocess
@@ -24,6 +25,8 @@ def native_target():
 
 def has_features(features):
     flags = set(Path("/proc/cpuinfo").read_text().split()) if platform.system() == "Linux" else ()
+    if os.environ.get("LIMBSMITH_BOCHS"):
+        flags = {flag for flag in flags if not flag.startswith("avx512")}
     return all(feature in flags for feature in features)
 
 
