@@ -34,7 +34,7 @@ class KernelTest : public testing::Test {
     try {
       const Kernels kernels = source_();
       for (const Kernel& kernel : kernels) {
-        if (const auto feature = MissingFeature(kernel.features)) {
+        if (const auto feature = FeatureToEmulate(kernel.features)) {
           if (!CanEmulate(kernel.features))
             GTEST_SKIP() << kernel.symbol << " needs " << *feature << ", which this CPU lacks";
           SetEmulating(true);
@@ -118,6 +118,7 @@ Kernel ParseDispatcher(const kernel_table& table, const table_dispatcher& dispat
     if (const auto feature = MissingFeature(kernel.features)) {
       throw Failure("chose back end " + backend + " on a CPU without " + *feature);
     }
+    kernel.features.clear();  // the dispatcher runs on any CPU
     kernel.symbol = dispatcher.symbol;
     kernel.function = dispatcher.function;
     for (Argument& argument : kernel.arguments) {

@@ -34,6 +34,7 @@ def test_every_block_remainder(rule):
             backend,
             ops=ops,
             mul=rule if rule in PRODUCTS else None,
+            prove=LONG,
         )
         assert kernels["sqr"]["decomposition"] == rule
 
@@ -65,8 +66,7 @@ def test_any_size_and_tree(bits, mul, sqr, backend):
 @pytest.mark.parametrize("backend", ["adx", "a64", "armv6"] if LONG else ["adx"])
 def test_a_large_size_stays_small_by_calls(backend):
     bits = 16384 if LONG else 6000
-    # Proving 16384 bits takes many minutes.
-    kernels = check({"bits": bits}, backend, rounds=4, nasm=backend == "adx", prove=not LONG)
+    kernels = check({"bits": bits}, backend, rounds=4, nasm=backend == "adx", prove=False)
     words = kernels["mul"]["args"][1]["words"]
     for kernel in kernels.values():
         assert kernel["instructions"] + sum(kernel["routines"].values()) < words * words

@@ -2,7 +2,6 @@
 
 #include <sys/auxv.h>
 
-#include <cstdlib>
 #include <map>
 
 #include "field.h"
@@ -47,11 +46,10 @@ std::map<std::string, bool> DetectFeatures() {
 
 std::optional<std::string> MissingFeature(const std::vector<std::string>& features) {
   static const std::map<std::string, bool> present = DetectFeatures();
-  static const char* const bochs = std::getenv("LIMBSMITH_BOCHS");
   for (const std::string& feature : features) {
     const auto found = present.find(feature);
     if (found == present.end()) throw Failure("add feature " + feature + " to cpu_features.cc");
-    if (!found->second || (bochs && *bochs && feature.rfind("avx512", 0) == 0)) return feature;
+    if (!found->second) return feature;
   }
   return std::nullopt;
 }

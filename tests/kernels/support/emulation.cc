@@ -1,8 +1,10 @@
 #include "emulation.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "../../bochs/bochs.h"
+#include "cpu_features.h"
 #include "field.h"
 
 namespace limbsmith {
@@ -20,6 +22,13 @@ bool CanEmulate([[maybe_unused]] const std::vector<std::string>& features) {
 #else
   return false;
 #endif
+}
+
+std::optional<std::string> FeatureToEmulate(const std::vector<std::string>& features) {
+  const char* const forced = std::getenv("LIMBSMITH_BOCHS");
+  if (forced && *forced && std::count(features.begin(), features.end(), "avx512f"))
+    return "avx512f";
+  return MissingFeature(features);
 }
 
 void SetEmulating(bool emulating) { is_emulating = emulating; }

@@ -1,6 +1,7 @@
 // Runs x86-64 kernels under Bochs when this CPU lacks their features. The checks stay native.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "call.h"
@@ -9,6 +10,9 @@ namespace limbsmith {
 
 // Whether there is a Bochs, and it gets these features right.
 bool CanEmulate(const std::vector<std::string>& features);
+
+// One that the CPU lacks, or under LIMBSMITH_BOCHS is taken to lack.
+std::optional<std::string> FeatureToEmulate(const std::vector<std::string>& features);
 
 // Chooses where CallOrEmulate runs functions from now on.
 void SetEmulating(bool emulating);
