@@ -49,14 +49,19 @@ Passing::Passing(const table_kernel& row) {
 size_t Passing::Apply(CallArguments& arguments, size_t count) const {
   if (parameters_.empty()) return count;
   const CallArguments given = arguments;
-  for (size_t i = 0; i < parameters_.size(); ++i) {
-    const auto [argument, word, bytes] = parameters_[i];
-    arguments.at(i) = word < 0 ? given[argument] : 0;
-    if (word < 0) continue;
-    std::memcpy(&arguments[i], reinterpret_cast<const char*>(given[argument]) + word * bytes,
-                bytes);
+  size_t next = 0;
+  for (const auto& [argument, word, bytes] : parameters_) {
+    // On 32-bit Arm, a 64-bit word takes an even slot and the one after it.
+    const size_t slots = word >= 0 && bytes > sizeof(uintptr_t) ? 2 : 1;
+    next += next % slots;
+    arguments.at(next + slots - 1) = word < 0 ? given[argument] : 0;
+    if (word >= 0) {
+      std::memcpy(&arguments[next], reinterpret_cast<const char*>(given[argument]) + word * bytes,
+                  bytes);
+    }
+    next += slots;
   }
-  return parameters_.size();
+  return next;
 }
 
 bool Passing::has_words_by_value() const {
