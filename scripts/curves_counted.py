@@ -14,9 +14,9 @@ import limbsmith
 from .common import BUILD
 from .emulated import SINGLE_STEP, program_counters
 from .hosts.host import fetch_package
+from .runner import QEMU
 
 _LIBSODIUM = BUILD / "peers/libsodium"
-_QEMU = {"armv7": "qemu-arm", "aarch64": "qemu-aarch64", "x86_64": "qemu-x86_64"}
 
 
 def _build(arch: str) -> Path:
@@ -35,7 +35,7 @@ def _build(arch: str) -> Path:
 
 
 def _count(arch: str, program: Path, who: str) -> tuple[int, bytes]:
-    command = [_QEMU[arch], "-d", "exec,nochain", str(program), who]
+    command = [QEMU[arch], "-d", "exec,nochain", str(program), who]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdout=pipe, stderr=pipe, env=os.environ | SINGLE_STEP) as qemu:
         assert qemu.stderr is not None and qemu.stdout is not None
@@ -44,7 +44,7 @@ def _count(arch: str, program: Path, who: str) -> tuple[int, bytes]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--arch", required=True, choices=_QEMU)
+    parser.add_argument("--arch", required=True, choices=QEMU)
     arch = parser.parse_args().arch
     program = _build(arch)
     (idle, _), (ours, result), (theirs, wanted) = (

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .common import HarnessError
 
-_QEMU = {"x86_64": "qemu-x86_64", "aarch64": "qemu-aarch64", "armv7": "qemu-arm"}
+QEMU = {"x86_64": "qemu-x86_64", "aarch64": "qemu-aarch64", "armv7": "qemu-arm"}
 _INSTALL = Path(__file__).with_name("install_packages.sh")
 
 
@@ -21,7 +21,7 @@ def install(*needs: str) -> None:
 def qemu(arch: str) -> list[str]:
     install("qemu")
     # `max` has every feature that QEMU knows, so that no back end is skipped.
-    return [_QEMU[arch], "-cpu", os.environ.get("QEMU_CPU") or "max"]
+    return [QEMU[arch], "-cpu", os.environ.get("QEMU_CPU") or "max"]
 
 
 def launcher(arch: str, program: Path) -> list[str]:
