@@ -48,6 +48,7 @@ class Kernel:
     stack_bytes: int = 0  # with the deepest of its calls
     routines: tuple[Subroutine, ...] = ()  # all that it reaches, each after those that it calls
     host_symbol: str = ""  # the host's function that it implements, if any
+    outline: str = ""  # a hint for `verify`
 
 
 @dataclass(frozen=True)

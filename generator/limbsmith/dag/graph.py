@@ -178,7 +178,7 @@ class Graph:
     ) -> Node:
         node = Node(self._count, op, operands, data)
         self._count += 1
-        node.low, node.high = bounds
+        node.low, node.high = node.first_bounds = bounds
         node.label = self.label
         node.in_product = self.in_product
         return node

@@ -44,7 +44,10 @@ class MultiwordGraph(Graph):
             polynomials.append((weight, polynomial))
         fingerprint = sum(weight * prod(x.fingerprint for x in xs) for weight, xs in terms)
         bounds = node.low, node.high
-        return self._exact(Op.SUM, (node,), (1,), combine(polynomials), fingerprint, bounds)
+        result = self._exact(Op.SUM, (node,), (1,), combine(polynomials), fingerprint, bounds)
+        if result.op is Op.SUM and result.operands == (node,):
+            result.stands_for = tuple(terms)
+        return result
 
     def as_product(self, node: Node, left: Node, right: Node) -> Node:
         low, high = interval_product((left.low, left.high), (right.low, right.high))

@@ -53,6 +53,7 @@ class Node:
     __slots__ = (
         "data",
         "fingerprint",
+        "first_bounds",
         "high",
         "in_product",
         "index",
@@ -62,6 +63,7 @@ class Node:
         "operands",
         "polynomial",
         "routine",
+        "stands_for",
     )
 
     def __init__(
@@ -74,10 +76,13 @@ class Node:
         self.polynomial: Polynomial = {}
         self.fingerprint = 0
         self.low = self.high = 0
+        self.first_bounds = 0, 0  # before any caller narrowed them
         self.label = ""
         # The nodes inside a product are counted in its cost, and computed only when first needed.
         self.in_product = False
         self.routine: Routine | None = None
+        # The same value as a weighted sum of products, where that is simpler than how it is made.
+        self.stands_for: tuple[tuple[int, tuple[Node, ...]], ...] = ()
 
     def __hash__(self) -> int:
         return self.index
@@ -115,6 +120,8 @@ class Program:
     running_totals: bool = False
     # Whether each of its products waits for the last, so that short chains beat few instructions.
     is_serial: bool = False
+    # Whether it works on numbers of many words, of which `verify` is given an outline.
+    is_multiword: bool = False
 
     @property
     def roots(self) -> list[Node]:

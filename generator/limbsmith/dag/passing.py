@@ -19,6 +19,10 @@ def passed_as(program: Program, parameters: Sequence[Parameter]) -> Program:
     for node in reachable(program.roots):
         twin = copies[node] = copy(node)
         twin.operands = tuple(copies[operand] for operand in node.operands)
+        twin.stands_for = tuple(
+            (weight, tuple(copies.get(x, x) for x in factors))
+            for weight, factors in node.stands_for
+        )
         if node.op in (Op.LOAD, Op.PARAMETER):
             operand, *rest = node.data
             if Parameter(operand) in places:

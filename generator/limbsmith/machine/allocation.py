@@ -86,7 +86,7 @@ def _place(file: RegisterFile, instruction: Instruction, code: Sequence[Instruct
         if file.next_use(value) == NEVER:
             file.retire(value)
     if opcode.syntax:
-        file.code.append(Placed(opcode, registers, tuple(operands)))
+        file.code.append(Placed(opcode, registers, tuple(operands), "", instruction.outputs))
 
 
 def _fetch_inputs(

@@ -26,6 +26,9 @@ class Buffers:
         """Reads from its buffer any word that was put in one, so that it is not spilled too."""
         return [self._stored.get(word, word) for word in words] if self._stored else words
 
+    def originals(self) -> dict[Word, Word]:
+        return {stored: word for word, stored in self._stored.items()}
+
     def call(self, callee: Callee, operands: list[Words]) -> Words:
         count = callee.routine.program.contract.arguments[0].words
         addresses = [self._address(words) for words in operands]
@@ -77,5 +80,5 @@ def with_buffers_placed(function: Function) -> Function:
             return Memory(None, FRAME, starts[x.area] + x.offset, x.size)
         return x
 
-    code = [Placed(*x[:2], tuple(map(placed, x.inputs)), x.comment) for x in function.code]
+    code = [Placed(*x[:2], tuple(map(placed, x.inputs)), *x[3:]) for x in function.code]
     return Function(code, max(start + sizes[area] for area, start in starts.items()))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..dag.node import Routine
+from ..dag.node import Node, Routine
 
 GENERAL = "general"
 VECTOR = "vector"
@@ -105,6 +105,17 @@ class Placed(NamedTuple):
     outputs: tuple[str, ...]
     inputs: tuple[str | Memory | int, ...]
     comment: str = ""
+    values: tuple[Value, ...] = ()  # what it computes, unless it only moves things about
+
+
+class Lowered(NamedTuple):
+    """What became of the nodes of an integer DAG."""
+
+    words: Mapping[Node, Sequence[Value | int]]
+    bits: Callable[[Node], int]  # how many of the low bits of those words are right
+    calls: Mapping[Node, Opcode]
+    originals: Mapping[Value | int, Value | int]  # of the words that were read back from buffers
+    folded: Container[Value | int]  # words that a reader may compute again for itself
 
 
 @dataclass(frozen=True)
@@ -114,6 +125,7 @@ class Function:
     code: list[Placed]
     frame_bytes: int = 0
     local: bool = False  # a routine, which keeps no register for its caller
+    lowered: Lowered | None = None  # for a program on numbers of many words
 
     @property
     def written(self) -> set[str]:

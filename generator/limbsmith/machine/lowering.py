@@ -8,7 +8,7 @@ from functools import reduce
 from ..dag.node import Node, Op, Program, Routine
 from . import montgomery, multiword, summation
 from .buffers import Buffers
-from .code import Callee, Value
+from .code import Callee, Lowered, Opcode, Value
 from .division import divide_exactly
 from .moves import Schedule
 from .multiword import bitwise, resized, word_shifted
@@ -19,8 +19,8 @@ from .widths import Widths
 
 def lower(
     program: Program, selector: Selector, callee: Callable[[Routine], Callee], schedule: Schedule
-) -> None:
-    _Lowering(program, selector, callee, schedule).run()
+) -> Lowered:
+    return _Lowering(program, selector, callee, schedule).run()
 
 
 def _is_power_of_two(node: Node) -> bool:
@@ -41,12 +41,13 @@ class _Lowering:
         self._widths = Widths(program, selector.word)
         self._done: dict[Node, Words] = {}
         self._signs: dict[Node, Word] = {}
+        self._calls: dict[Node, Opcode] = {}
         self._callee = callee
         self._schedule = schedule
         self._buffers = Buffers(selector)
         self._gatherer = Gatherer(selector, self._widths, self._words, self._is_private)
 
-    def run(self) -> None:
+    def run(self) -> Lowered:
         """Carries come in the order they were traced, and pull in the products that they need."""
         selector, nodes = self._selector, self._widths.nodes
         for node in self._schedule.in_turn(nodes, [*filter(self._is_eager, nodes)]):
@@ -60,6 +61,8 @@ class _Lowering:
                 selector.store(address, word)
         if self._program.result:
             selector.give(self._words(self._program.result, 1)[0])
+        originals = self._buffers.originals()
+        return Lowered(self._done, self._widths.bits, self._calls, originals, selector.folded())
 
     def _is_eager(self, node: Node) -> bool:
         if not node.in_product:
@@ -114,11 +117,7 @@ class _Lowering:
             case Op.MONTGOMERY:
                 return resized(self._montgomery(node), count)
             case Op.CALL:
-                assert node.routine
-                _, *parameters = node.routine.program.contract.arguments
-                pairs = zip(node.operands, parameters, strict=True)
-                operands = [self._words(operand, parameter.words) for operand, parameter in pairs]
-                return self._buffers.call(self._callee(node.routine), operands)[:count]
+                return self._call(node)[:count]
             case Op.SHIFT:
                 words = self._shift(node, count)
                 return [selector.hide(x) for x in words] if node.high - node.low == 1 else words
@@ -143,6 +142,15 @@ class _Lowering:
 
     def _constant(self, value: int, count: int) -> Words:
         return multiword.constant(self._selector, value, count)
+
+    def _call(self, node: Node) -> Words:
+        assert node.routine
+        _, *parameters = node.routine.program.contract.arguments
+        pairs = zip(node.operands, parameters, strict=True)
+        operands = [self._words(operand, parameter.words) for operand, parameter in pairs]
+        words = self._buffers.call(self._callee(node.routine), operands)
+        self._calls[node] = self._selector.code[-1].opcode
+        return words
 
     def _select(self, node: Node, count: int) -> Words:
         selector, (bit, if_clear, if_set) = self._selector, node.operands

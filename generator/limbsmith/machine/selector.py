@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from .code import GENERAL, Address, Callee, Instruction, Opcode, Value
 
@@ -115,6 +115,10 @@ class Selector(ABC):
     def hide(self, word: Word) -> Word:
         """Marks a word that has only two values, which a compiler might otherwise branch on."""
         return word
+
+    def folded(self) -> Container[Word]:
+        """The words that an instruction may compute for itself, rather than read."""
+        return ()
 
     def table_base(self, offset: Value) -> Value:
         """The base of an address that lies so far into the frame's table."""

@@ -66,7 +66,7 @@ class _Simulation:
         load = core.units["load"]
         end = 0
         for instruction in code:
-            opcode, outputs, inputs, _ = instruction
+            opcode, outputs, inputs = instruction[:3]
             timing = core.units[opcode.unit]
             self._dispatch = max(self._dispatch, retired[-core.window]) + timing.slots / core.width
             start = issue = int(self._dispatch)

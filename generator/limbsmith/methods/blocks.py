@@ -58,7 +58,8 @@ class Workshop:
         result = self.argument("r", "out", value.high)
         cost = counting.count([value], self.word, multiword=True)
         contract = Contract(name, (result, *operands), cost=cost, in_place=False)
-        program = Program(contract, (Store(0, 0, result.words * size, value),))
+        stores = (Store(0, 0, result.words * size, value),)
+        program = Program(contract, stores, is_multiword=True)
         return Routine(f"limbsmith_{self.prefix}_{name}", summary, program)
 
     def argument(self, name: str, role: Role, high: int) -> Argument:
@@ -159,7 +160,9 @@ class BlockRing(IntegerRing, NestingRing):
         halves = graph.split(
             graph.call(routine, *operands), contract.arguments[0].words // 2 * graph.word
         )
-        return graph.add(*halves), contract.cost.multiplications
+        total = graph.add(*halves)
+        total.stands_for = ((1, (x, y)),)
+        return total, contract.cost.multiplications
 
     def unrolled(self, context: Context, x: Node, y: Node) -> Node:
         """The top level of the product is in line. Those below it may be calls."""

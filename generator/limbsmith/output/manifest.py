@@ -63,6 +63,8 @@ def manifest(library: Library, files: Iterable[str]) -> str:
     }
     members = [f'"{key}": {json.dumps(value)}' for key, value in top.items()]
     members += [f'"{key}": {_rows(rows, "  ")}' for key, rows in lists.items()]
+    if outlines := [f"{json.dumps(x)}: {json.dumps(y)}" for x, y in _outlines(library).items()]:
+        members.append('"outlines": {' + _rows(outlines, "  ")[1:-1] + "}")
     return "{" + ",\n ".join(members) + "}\n"
 
 
@@ -85,6 +87,17 @@ def _degree(library: Library, implementation: Implementation) -> dict[str, int]:
     below = implementation.build.produced.below
     is_field = library.description.kind == "binary" and library.description.modulus
     return {"max_degree": below.bit_length() - 2} if is_field and below else {}
+
+
+def _outlines(library: Library) -> dict[str, str]:
+    """By the symbols of the kernels, and of the routines that they call."""
+    outlines: dict[str, str] = {}
+    for each in library.implementations:
+        for function in each.functions.values():
+            if (kernel := function.kernel) and kernel.outline:
+                outlines[function.symbol] = kernel.outline
+                outlines |= {x.symbol: x.kernel.outline for x in kernel.routines}
+    return {symbol: text for symbol, text in outlines.items() if text}
 
 
 def _rows(rows: Iterable[str], indent: str) -> str:

@@ -16,6 +16,7 @@ from ..machine.lanes import LaneSelector
 from ..machine.lowering import lower
 from ..machine.moves import Move, Schedule
 from ..machine.ordering import with_early_stores, without_dead_code
+from ..machine.outline import outline
 from ..machine.polynomials import Carryless, lower_polynomials
 from ..machine.selector import Selector
 from ..machine.timing import Core, cycles
@@ -58,21 +59,26 @@ class Compiler(ABC):
 
     def compile(self, program: Program, schedule: Schedule | None = None) -> Function:
         selector, schedule = self.selector(program.contract), schedule or Schedule()
+        lowered = None
         if (unit := self.backend.unit or self.digits) and isinstance(program.roots[0], Vector):
             lower_lanes(program, self.lanes(selector, unit), schedule)
         elif not isinstance(program, CarrylessProgram):
-            lower(program, selector, self._callee, schedule)
+            lowered = lower(program, selector, self._callee, schedule)
         elif self.carryless.vector and program.register_bits > selector.word:
             lower_polynomials(program, self.carryless.vector(selector))
         else:
             lower_polynomials(program, self.word_unit(selector))
         code = without_dead_code(selector.code)
         code = schedule.reordered(code, self.cores[0], self.interleaving(code))
-        return self.place(with_early_stores(code, in_place=program.contract.in_place), selector)
+        code = with_early_stores(code, in_place=program.contract.in_place)
+        function = self.place(code, selector)
+        return replace(function, lowered=lowered) if program.is_multiword else function
 
     def kernel(self, program: Program, function: Function) -> Kernel:
         """The printed function, with the routines that it needs."""
         kernel = self.print(program, function)
+        if self.backend.target != "c":
+            kernel = replace(kernel, outline=outline(program, function, self.backend.word))
         direct = [self._subroutine(callee) for callee in dict.fromkeys(function.calls)]
         reached = {x.symbol: x for each in direct for x in (*each.kernel.routines, each)}
         below = max((self.return_address + x.kernel.stack_bytes for x in direct), default=0)

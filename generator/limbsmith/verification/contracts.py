@@ -80,6 +80,7 @@ class Contract:
     modulus: int  # 0 for plain integers
     arguments: tuple[Argument, ...]
     formula: Formula | None
+    outlines: Mapping[str, object]  # hints, by symbol; nothing has checked them
 
     def on(self, target: str) -> Contract:
         """The contract of compiled C. A compiler may use all that its ABI gives."""
@@ -154,6 +155,7 @@ def _contract(top: Mapping[str, Any], kernel: Mapping[str, Any]) -> Contract:
         modulus=modulus,
         arguments=arguments,
         formula=formula,
+        outlines=outlines if isinstance(outlines := top.get("outlines"), dict) else {},
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from time import process_time
 
@@ -13,7 +14,9 @@ from .execution.calling import Call, call
 from .execution.machine import Machine
 from .findings import Fault, Finding, Unproved
 from .image import Image
-from .proof import prove
+from .outline.prover import OutlineProver
+from .outline.steps import Outline, read_outline
+from .proof import prove, prove_by
 from .report import Status, Verdict
 from .specification import RETURNING, claims
 from .words.graph import Graph
@@ -45,12 +48,14 @@ class Checker:
         return replace(verdict, instruction=finding.site, input=example, seconds=seconds)
 
     def _finding(self, image: Image) -> Finding | None:
-        contract = self._contract
         if any(self._repeats(earlier.machine, image) for earlier in self._proved):
             return None
+        with suppress(Finding, RecursionError, MemoryError):
+            # An outline that does not fit says nothing of the kernel, which may have been edited.
+            self._proved.append(self._by_outline(image))
+            return None
         try:
-            processor, returns = PROCESSORS[contract.target], contract.op in RETURNING
-            done = call(processor, self._graph, image, contract, returns=returns)
+            done = self._call(image)
             if all(done.outcome != earlier.outcome for earlier in self._proved):
                 self._prove(done)
         except Finding as finding:
@@ -59,6 +64,21 @@ class Checker:
             return Unproved("result", "the proof is too large")
         self._proved.append(done)
         return None
+
+    def _call(self, image: Image, outline: Outline | None = None) -> Call:
+        contract = self._contract
+        processor, returns = PROCESSORS[contract.target], contract.op in RETURNING
+        return call(processor, self._graph, image, contract, returns=returns, outline=outline)
+
+    def _by_outline(self, image: Image) -> Call:
+        contract = self._contract
+        if contract.kind == "binary" or contract.lanes > 1:
+            raise Unproved("result", "only integers have outlines")
+        done = self._call(image, read_outline(contract.outlines, contract.symbol))
+        if all(done.outcome != earlier.outcome for earlier in self._proved):
+            (claim,) = claims(contract, done.outcome)
+            prove_by(claim, OutlineProver(contract, done, claim.inputs).show, self._timeout)
+        return done
 
     def _prove(self, done: Call) -> None:
         for earlier, doubt in self._doubted:

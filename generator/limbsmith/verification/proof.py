@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 from random import Random
 
@@ -23,6 +23,18 @@ _SAMPLES = 24
 _BRIEF_EFFORT = 30
 
 
+# Shows that a claim's outputs are right and within their bounds.
+Arithmetic = Callable[[Claim], None]
+
+
+def prove_by(claim: Claim, arithmetic: Arithmetic, timeout: float | None = None) -> None:
+    """It looks for no failing input, beyond one that checks the proof itself."""
+    if fault := testing.counterexample(claim, [], trials=1):
+        raise fault
+    with within(timeout):
+        _prove(claim, arithmetic)
+
+
 def prove(claims: Sequence[Claim], timeout: float | None = None) -> None:
     """Raises `Fault` only with an input that fails."""
     shapes = set()
@@ -36,7 +48,7 @@ def prove(claims: Sequence[Claim], timeout: float | None = None) -> None:
         fault = testing.counterexample(claim, others, trials=1)
         try:
             with within(timeout):
-                _prove(claim, _BRIEF_EFFORT if fault else FULL_EFFORT)
+                _prove(claim, partial(_arithmetic, effort=_BRIEF_EFFORT if fault else FULL_EFFORT))
         except Unproved as doubt:
             last = max(cone(testing.roots(claim)), key=_age, default=0)
             doubt.site = doubt.site or testing.site_of(last)
@@ -71,13 +83,13 @@ def _age(node: Word) -> int:
     return node.index if isinstance(node, Node) else 0
 
 
-def _prove(claim: Claim, effort: int) -> None:
+def _prove(claim: Claim, arithmetic: Arithmetic) -> None:
     if claim.op in CHOOSING:
         _choice(claim)
     elif claim.op == "is_zero":
-        _is_zero(claim)
+        _is_zero(claim, arithmetic)
     else:
-        _arithmetic(claim, effort)
+        arithmetic(claim)
     if claim.op == "from_bytes":
         assert claim.result is not None
         size = claim.ring.size
@@ -85,7 +97,7 @@ def _prove(claim: Claim, effort: int) -> None:
         _returns(claim.restricted(0, least=size, below=None), claim.result, -1)
 
 
-def _arithmetic(claim: Claim, effort: int = FULL_EFFORT) -> None:
+def _arithmetic(claim: Claim, effort: int) -> None:
     if isinstance(claim.ring, BinaryRing):
         BinaryProver(claim).prove()
         return
@@ -137,7 +149,7 @@ def _returns(inputs: Sequence[Number], result: Word, value: int) -> None:
             ) from None
 
 
-def _is_zero(claim: Claim) -> None:
+def _is_zero(claim: Claim, arithmetic: Arithmetic) -> None:
     """The result tests an OR of words for zero, and those words are the reduced value."""
     assert claim.result is not None
     doubt = Unproved("result", "no OR of the reduced value's words decides the result")
@@ -147,9 +159,7 @@ def _is_zero(claim: Claim) -> None:
             if tested.mask > 1 and _decides(tested, claim.result):
                 try:
                     reduced = _as_number(claim, _alternatives(tested))
-                    _arithmetic(
-                        replace(claim, outputs=(reduced,), expected=[Input(0)], result=None)
-                    )
+                    arithmetic(replace(claim, outputs=(reduced,), expected=[Input(0)], result=None))
                     return
                 except Unproved as latest:
                     doubt = latest

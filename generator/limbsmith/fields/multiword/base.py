@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...contract import Cost
 from ...dag import counting
 from ...dag.graph import ProofError
 from ...dag.multiword import MultiwordGraph
-from ...dag.node import Node, Store
+from ...dag.node import Node, Program, Store
 from ...description.model import Description
 from ...methods.blocks import SHARED_WORDS, BlockRing, Workshop
 from ...methods.context import Context
@@ -30,6 +31,9 @@ class MultiwordField(PrimeField):
 
     def context(self, *, square: bool) -> Context:
         return self.ring.context(self.plan.method("sqr" if square else "mul").decomposition)
+
+    def finished(self, program: Program) -> Program:
+        return replace(program, is_multiword=True)
 
     def cost(self, roots: Sequence[Node]) -> Cost:
         return counting.count(roots, self.word, multiword=True)

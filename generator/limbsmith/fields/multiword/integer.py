@@ -42,4 +42,5 @@ class IntegerField(PackedField):
         return self.store_number(self._doubled, (argument, 0), self.integer(element), self._largest)
 
     def finished(self, program: Program) -> Program:
-        return replace(program, contract=replace(program.contract, in_place=False))
+        contract = replace(program.contract, in_place=False)
+        return replace(super().finished(program), contract=contract)

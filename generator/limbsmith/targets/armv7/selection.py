@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from ...machine.code import Address, Opcode, Value
 from ...machine.selector import Word, Words
 from ..arm.selection import ADD, SUBTRACT, ArmSelector
@@ -29,6 +31,9 @@ class Armv7Selector(ArmSelector):
             return self.one(op.shifted(opcode, shift), self.value(left), source, bits)
         immediate = isinstance(right, int) and is_immediate(right)
         return self.one(opcode, self.value(left), right if immediate else self.value(right))
+
+    def folded(self) -> Container[Word]:
+        return self._shifts
 
     def load_part(self, address: Address) -> Value:
         return self.one(op.LOAD[address.size], address)

@@ -9,10 +9,12 @@ from itertools import permutations
 from ..contracts import Argument, Contract
 from ..findings import Fault, Finding, Unproved
 from ..image import Image
+from ..outline.steps import Outline
 from ..words.demand import demands
 from ..words.graph import Graph
 from ..words.node import Node, Op, Word, ones
 from .machine import CALLER, STACK, STACK_GRAIN, Machine
+from .marking import Marks, watch
 from .memory import Overwritten, Region
 
 Arrays = Mapping[str, tuple[Word, ...]]
@@ -32,18 +34,27 @@ class Outcome:
 class Call:
     outcome: Outcome
     machine: Machine
+    marks: Marks | None = None
 
 
 def call(
-    processor: type[Machine], graph: Graph, image: Image, contract: Contract, *, returns: bool
+    processor: type[Machine],
+    graph: Graph,
+    image: Image,
+    contract: Contract,
+    *,
+    returns: bool,
+    outline: Outline | None = None,
 ) -> Call:
+    """With an outline, the words that it points to are cut and collected."""
     entry = image.symbols.get(contract.symbol)
     if entry is None:
         raise Unproved("readable", "the object has no global symbol of this name")
 
     def once(stack: int) -> Call:
         machine = processor(graph, image, contract.features, constant_time=contract.constant_time)
-        return Call(_Caller(machine, contract, stack).run(entry, returns), machine)
+        marks = watch(machine, outline) if outline else None
+        return Call(_Caller(machine, contract, stack).run(entry, returns), machine, marks)
 
     first, step = once(0), processor.convention.stack_alignment
     if first.machine.realignment.is_harmless(-first.machine.word // 8):

@@ -25,6 +25,15 @@ _LARGEST_FRAME = 1 << 20
 _MOST_STEPS = 2_000_000
 
 
+@dataclass(slots=True)
+class IsZero:
+    graph: Graph
+    word: Word
+
+    def __call__(self) -> Word:
+        return self.graph.invert(self.graph.nonzero(self.word))
+
+
 @dataclass(frozen=True)
 class Convention:
     word: int
@@ -62,6 +71,8 @@ class Machine(ABC):
         self.realignment = Realignment(self.convention.stack_alignment)
         self.uses_own_address = False
         self.instruction = Instruction(0, "", 0, "", 0)
+        self.written: set[str] = set()  # the registers, since anyone last cleared it
+        self.watcher: Callable[[int | None], None] | None = None  # is told each next address
         self._next: int | None = None
 
     @abstractmethod
@@ -81,6 +92,8 @@ class Machine(ABC):
                 self.graph.site = self.instruction = instruction
                 self._next = instruction.following
                 self.execute(instruction.text)
+                if self.watcher:
+                    self.watcher(self._next)
         except Finding as finding:
             finding.site = str(self.instruction) if self.trace else ""
             raise
@@ -97,11 +110,22 @@ class Machine(ABC):
 
     def set(self, name: str, word: Word) -> None:
         self.registers[name] = word
+        self.written.add(name)
         if name == self.convention.stack_pointer and STACK in self.regions:
             if not _is_in_stack(word) or abs(offset := _offset(word)) > _LARGEST_FRAME:
                 raise Fault("calling convention", "the stack pointer leaves the stack")
             self.realignment.note_pointer(offset, in_frame=_is_address(word, FRAME))
             self.regions[STACK].resize(offset - self.convention.red_zone)
+
+    def cut(self, name: str, serial: int) -> Word:
+        """Makes a register's word opaque, so that whatever reads it from now on mentions it."""
+        word = self.get(name)
+        if isinstance(word, Node) and word.op is not Op.ADDRESS:
+            self.registers[name] = self.graph.node(Op.CUT, (word,), serial, word.mask)
+            zero = self.flags.get("Z")
+            if isinstance(zero, IsZero) and zero.word is word:
+                self.flags["Z"] = IsZero(self.graph, self.registers[name])
+        return self.get(name)
 
     def flag(self, name: str) -> Word:
         flag = self.flags.get(name)

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from heapq import heappop, heappush
 from math import gcd
 
-from .polynomial import Form, Monomial, Rule, Variable, times
+from .polynomial import Form, Monomial, Rule, Variable, centred, times
 
 # Scaling up touches every term, so it is done in large steps.
 _SPARE_SCALE = 1 << 512
@@ -64,12 +64,17 @@ class Expansion(ABC):
             return False
         _, variable = heappop(self._queue)
         form, divisor = self._rule(variable)
-        terms, inverse = self.terms, self._inverse(divisor) if self._modulus else 1
+        terms, modulus = self.terms, self._modulus
+        inverse = pow(divisor, -1, modulus) if modulus and gcd(divisor, modulus) == 1 else 0
         for monomial in self._waiting.pop(variable):
             if (factor := terms.get(monomial)) is None:
                 continue
-            if divisor != 1 and self._modulus:
+            if divisor != 1 and inverse:
                 factor *= inverse
+            elif divisor != 1 and modulus:
+                factor, left = divmod(centred(factor, modulus), divisor)
+                if left:
+                    continue
             elif divisor != 1:
                 factor, left = divmod(factor, divisor)
                 if left:
@@ -84,9 +89,6 @@ class Expansion(ABC):
                 at = monomial.index(variable)
                 self._add(form, monomial[:at] + monomial[at + 1 :], factor)
         return True
-
-    def _inverse(self, divisor: int) -> int:
-        return 1 if divisor == 1 else pow(divisor, -1, self._modulus)
 
     def _scale_up(self, factor: int) -> None:
         self.scale *= factor
@@ -134,3 +136,13 @@ class MeaningsWithTops(Meanings):
             if top.is_landmark and top.is_short:
                 return None
         return super()._leader(monomial)
+
+
+class AllMeanings(Meanings):
+    """Opens every variable that it can, whatever that is multiplied by."""
+
+    def _leader(self, monomial: Monomial) -> tuple[int, Variable] | None:
+        for variable in reversed(monomial):
+            if variable.meaning:
+                return variable, variable
+        return None

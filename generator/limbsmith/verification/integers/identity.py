@@ -7,10 +7,11 @@ values, and each of those is reduced in turn to a short polynomial in the whole 
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import gcd
 
 from ..findings import Unproved
+from ..formulas import Expression, Input, Product, in_order
 from .expansion import Meanings, MeaningsWithTops
 from .overflow import Overflows
 from .polynomial import (
@@ -20,6 +21,7 @@ from .polynomial import (
     Variable,
     centred,
     combine,
+    constant,
     multiply,
     of,
     plain_range,
@@ -48,7 +50,20 @@ class Identities:
         self._expanded: dict[Variable, Form] = {}
         self._reduced: dict[frozenset[tuple[Monomial, int]], Form] = {}
 
-    def whole(self, value: Form) -> Form:
+    def specified(self, expected: Expression, inputs: Sequence[Form]) -> Form:
+        wholes = [self._whole(value) for value in inputs]
+        forms: dict[Expression, Form] = {}
+        for part in in_order([expected]):
+            if isinstance(part, Input):
+                forms[part] = wholes[part.index]
+            elif isinstance(part, Product):
+                forms[part] = self.product(forms[part.left], forms[part.right])
+            else:
+                terms = ((factor, forms[term]) for factor, term in part.terms)
+                forms[part] = combine([*terms, (1, constant(part.constant))])
+        return forms[expected]
+
+    def _whole(self, value: Form) -> Form:
         """One variable for an input's value. The lowest limb is whatever the others leave of it."""
         if len(value) < 2:
             return value

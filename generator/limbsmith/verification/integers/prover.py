@@ -7,28 +7,25 @@ from random import Random
 
 from .. import testing
 from ..findings import Unproved
-from ..formulas import Expression, Input, Product, in_order
+from ..formulas import Expression
 from ..specification import Limb, Number
 from ..words.demand import EXACT
 from ..words.node import Node, Word
 from .identity import Identities
+from .inputs import declare
 from .numbers import Numbers
 from .polynomial import (
     Form,
-    Rule,
     Variable,
     combine,
-    constant,
-    of,
     plain_range,
-    sample,
     subtract,
 )
 from .ranges import Ranges
 from .splitting import Splitter
 from .translation import Translation
 from .vanishing import settle
-from .variables import Variables, narrow
+from .variables import Variables
 
 FULL_EFFORT = 3000
 
@@ -49,7 +46,7 @@ class IntegerProver:
         self._splitter = Splitter(self._variables, self._ranges, numbers)
         self._given: dict[Node, Form] = {}
         chance = Random(1)
-        self._inputs = [self._input(number, chance) for number in inputs]
+        self._inputs = [declare(self._variables, x, chance, self._given) for x in inputs]
         roots: list[tuple[Word, int]] = [
             (limb.word, limb.width if limb.low < 0 else EXACT)
             for number in outputs
@@ -59,30 +56,6 @@ class IntegerProver:
             self._variables, self._ranges, self._splitter, numbers, self._given, roots
         )
         self._limbs = {limb: self._output(limb) for number in outputs for limb in number.limbs}
-
-    def _input(self, number: Number, chance: Random) -> Form:
-        variables, terms = self._variables, []
-        for limb, value in zip(number.limbs, testing.draw(number, chance), strict=True):
-            if isinstance(limb.word, Node):
-                variable = variables.new(limb.low, limb.high, value)
-                variables.by_sample.setdefault(value, variable)
-                self._given[limb.word] = of(variable)
-                terms.append((limb.weight, variable))
-        total = combine((weight, of(variable)) for weight, variable in terms)
-        if total and (number.least is not None or number.below is not None):
-            self._limit(number, total, *max(terms))
-        return total
-
-    def _limit(self, number: Number, total: Form, weight: int, top: Variable) -> None:
-        """The whole value gets a variable with those limits, and the top limb is what it leaves."""
-        low, high = plain_range(total)
-        low = low if number.least is None else max(low, number.least)
-        high = high if number.below is None else min(high, number.below - 1)
-        whole = self._variables.new(low, high, sample(total))
-        rest = subtract(of(whole), subtract(total, of(top), weight))
-        low, high = plain_range(rest)
-        narrow(top, (-(-low // weight), high // weight))
-        top.rewrite, top.is_landmark = Rule(rest, weight), True
 
     def _output(self, limb: Limb) -> Form:
         self._variables.site = testing.site_of(limb.word)
@@ -133,17 +106,8 @@ class IntegerProver:
         identities = Identities(
             self._variables, self._ranges, self._splitter.overflows, self._modulus
         )
-        wholes = [identities.whole(value) for value in self._inputs]
-        forms: dict[Expression, Form] = {}
-        for part in in_order([expected]):
-            if isinstance(part, Input):
-                forms[part] = wholes[part.index]
-            elif isinstance(part, Product):
-                forms[part] = identities.product(forms[part.left], forms[part.right])
-            else:
-                terms = ((factor, forms[term]) for factor, term in part.terms)
-                forms[part] = combine([*terms, (1, constant(part.constant))])
-        if rest := identities.residue(self._value(number), forms[expected]):
+        wanted = identities.specified(expected, self._inputs)
+        if rest := identities.residue(self._value(number), wanted):
             raise self._blame(number, {variable for monomial in rest for variable in monomial})
 
     def _blame(self, number: Number, left: set[Variable]) -> Unproved:

@@ -155,7 +155,7 @@ class Translation:
                 # So that a low half meets the high half of the same, signed, product.
                 factors = [take_multiples(x, demand, dropped=True)[1] for x in factors]
             self._exact[node] = self._product(*factors)
-        elif op is Op.SIGNED and demand <= data:
+        elif op is Op.CUT or (op is Op.SIGNED and demand <= data):
             self._exact[node] = self.form(operands[0], demand)
         elif op is Op.SIGNED:
             self._exact[node] = self._splitter.signed(self.form(operands[0], data), data)

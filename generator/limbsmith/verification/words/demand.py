@@ -28,7 +28,7 @@ def demands(roots: Iterable[tuple[Word, int]], opaque: Container[Node] = ()) -> 
             count = node.data[0] + min(count, node.data[1])
         elif op is Op.SIGNED:
             count = min(count, node.data)
-        elif op is not Op.SUM and op is not Op.PRODUCT:
+        elif op is not Op.SUM and op is not Op.PRODUCT and op is not Op.CUT:
             count = EXACT
         for operand in node.operands:
             if bits.get(operand, 0) < count:

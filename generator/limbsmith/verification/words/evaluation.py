@@ -32,6 +32,7 @@ _MEANINGS: Mapping[Op, Callable[[Any, Sequence[int]], int]] = {
     Op.XOR: lambda _, x: x[0] ^ x[1],
     Op.SELECT: lambda _, x: x[2] if x[0] else x[1],
     Op.NONZERO: lambda _, x: int(x[0] != 0),
+    Op.CUT: lambda _, x: x[0],
     Op.LOOKUP: lambda data, x: x[1 + data.index(x[0])],
 }
 

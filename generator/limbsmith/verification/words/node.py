@@ -23,6 +23,7 @@ class Op(Enum):
     XOR = auto()
     SELECT = auto()  # operands: a bit, the value if it is 0, the value if it is 1
     NONZERO = auto()
+    CUT = auto()  # its operand, which the graph does not look through; data: a serial number
     LOOKUP = auto()  # operands: an index, then an entry for each index; data: those indices
 
     # Enum's own hash is slow, and every node is hashed.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..execution.decoding import Table, not_modelled
 from ..execution.lanes import pack, rotate_right, shift_right, unpack
-from ..execution.machine import Flag
+from ..execution.machine import Flag, IsZero
 from ..words.node import Word, ones
 from .operands import Decoded, Operand
 from .processor import Handler, Processor
@@ -18,7 +18,7 @@ _MASK_WIDTHS = {"b": (8, "avx512dq"), "w": (16, "avx512f"), "d": (32, "avx512bw"
 def _result_flags(cpu: Processor, result: Word, width: int, **others: Flag) -> None:
     graph = cpu.graph
     cpu.flags = {
-        "Z": lambda: graph.invert(graph.nonzero(result)),
+        "Z": IsZero(graph, result),
         "S": lambda: graph.slice(result, width - 1, 1),
         **others,
     }
