@@ -142,9 +142,11 @@ class _Writer:
         names = ["=" if is_known else self._name(x, node) for x in words]
         while names and not names[-1]:
             names.pop()
+        missing = next((at for at, name in enumerate(names) if name), 0)
+        names[:missing] = "?" * missing
         if not names or "" in names:
             return []
-        for at, word in enumerate(words[: len(names)]):
+        for at, word in enumerate(words[missing : len(names)], missing):
             self._names.setdefault(word, f"{len(self._steps)}.{at}")
         if is_known:
             return []

@@ -47,7 +47,7 @@ class Goals:
         # These words define the number, since more than one could do.
         modulus, radix = step.data[0], 1 << step.data[2] * self._size
         limits = [each.value.range[1] + 1 for each in entry.operands] if spelt[1:] else []
-        is_distinct = len(self.operands) == len(spelt)
+        is_distinct = len(self.operands) == len(spelt)  # so that each limit meets its operand
         bounds = 0, (radix - 1) * modulus
         return Goal(Times(tuple(spelt)), modulus, radix, bounds, tuple(limits * is_distinct))
 

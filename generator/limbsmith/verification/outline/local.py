@@ -1,20 +1,16 @@
-"""Shows that one step's words follow from those of its operands.
-
-Each such problem is cut out of the graph and stripped of its names. So a routine, or a step that
-is done the same way again, is proved once.
-"""
+"""Shows that one step's words follow from those of its operands."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 from random import Random
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..integers.expansion import AllMeanings
 from ..integers.inputs import declare
 from ..integers.numbers import Numbers
-from ..integers.polynomial import Form, Range, combine, constant, multiply, of, subtract
+from ..integers.polynomial import Form, Range, centred, combine, constant, multiply, subtract
 from ..integers.prover import FULL_EFFORT
 from ..integers.ranges import Ranges
 from ..integers.splitting import Splitter
@@ -22,8 +18,9 @@ from ..integers.translation import Translation
 from ..integers.variables import Variables
 from ..specification import Limb, Number
 from ..words.demand import EXACT
-from ..words.node import Node, Op, Word
-from .holding import Held
+from ..words.graph import Graph
+from ..words.node import Node, Op, Word, cone, ones
+from .problems import Problem, looked_up, rebuilt
 
 
 class Spelt(NamedTuple):
@@ -57,138 +54,55 @@ class Goal(NamedTuple):
     factor: int = 1
     bounds: Range | None = None
     limits: tuple[int, ...] = ()  # what each operand is known to be below
-
-
-# A word of a problem: a constant, or the place of a node.
-_Name: TypeAlias = int | tuple[int]
-# A node's op, data, mask and operands. An input's data is its range.
-_Line: TypeAlias = tuple[Op, Any, int, tuple[_Name, ...]]
-
-
-class _Problem(NamedTuple):
-    nodes: tuple[_Line, ...]
-    size: int
-    result: tuple[_Name, ...]
-    operands: tuple[tuple[tuple[_Name, ...], bool], ...]
-    goal: Goal
-
-
-def follows(
-    result: Sequence[Word], operands: Sequence[Held], goal: Goal, facts: Mapping[Node, Range]
-) -> bool:
-    """`facts` has the ranges of earlier words. One with a negative range is read as signed."""
-    given = {x: facts.get(x, (0, x.mask)) for x in _frontier(operands)}
-    for held in operands:
-        if isinstance(top := held.words[-1], Node) and top in given:
-            given[top] = _merged(given[top], held.top, held.size)
-    names: dict[Node, _Name] = {}
-    nodes: list[_Line] = []
-    for node in _cone([*result, *(x for held in operands for x in held.words)], given):
-        if node.op is Op.CUT and node not in given:
-            names[node] = names[node.operands[0]]
-            continue
-        names[node] = (len(nodes),)
-        if node in given:
-            nodes.append((Op.INPUT, given[node], node.mask, ()))
-        elif not node.operands:
-            nodes.append((Op.INPUT, facts.get(node, (0, node.mask)), node.mask, ()))
-        else:
-            nodes.append((node.op, node.data, node.mask, _named(node.operands, names)))
-    spelt = tuple((_named(held.words, names), held.signed) for held in operands)
-    problem = _Problem(tuple(nodes), operands[0].size, _named(result, names), spelt, goal)
-    return _solve(problem)
-
-
-def _named(words: Iterable[Word], names: Mapping[Node, _Name]) -> tuple[_Name, ...]:
-    return tuple([x if isinstance(x, int) else names[x] for x in words])
-
-
-def _merged(first: Range, second: Range, size: int) -> Range:
-    """Two ranges of one word. An unsigned one says nothing to a signed one if it has a sign bit."""
-    first, second = sorted((first, second))
-    if first[0] < 0 <= second[0] and second[1] >> size - 1:
-        return first
-    return max(first[0], second[0]), min(first[1], second[1])
-
-
-def _frontier(operands: Sequence[Held]) -> set[Node]:
-    """The newest cuts and inputs behind these words."""
-    pending = [x for held in operands for x in held.words if isinstance(x, Node)]
-    seen, found = set(pending), set()
-    while pending:
-        node = pending.pop()
-        if node.op is Op.CUT or not node.operands:
-            found.add(node)
-            continue
-        fresh = {x for x in node.operands if isinstance(x, Node)} - seen
-        seen |= fresh
-        pending += fresh
-    return found
-
-
-def _cone(roots: Iterable[Word], given: Mapping[Node, Range]) -> list[Node]:
-    seen = {root for root in roots if isinstance(root, Node)}
-    pending = list(seen)
-    while pending:
-        node = pending.pop()
-        for operand in () if node in given else node.operands:
-            if operand not in seen and isinstance(operand, Node):
-                seen.add(operand)
-                pending.append(operand)
-    return sorted(seen, key=lambda node: node.index)
+    missing: int = 0  # the lowest bits, which the code never computes and the result has as zeros
 
 
 @lru_cache(maxsize=1024)
-def _solve(problem: _Problem) -> bool:
-    return any(_Solver(problem, thorough=each).holds() for each in (False, True))
+def follows(problem: Problem, goal: Goal) -> bool:
+    return any(_Solver(problem, goal, thorough=each).holds() for each in (False, True))
 
 
 class _Solver:
-    def __init__(self, problem: _Problem, *, thorough: bool) -> None:
-        self._goal, self._size = problem.goal, problem.size
-        self._nodes: list[Node] = []
-        for op, data, mask, operands in problem.nodes:
-            self._nodes.append(Node(op, self._words(operands), data, mask, len(self._nodes), "it"))
-        self._result = self._words(problem.result)
-        self._operands = [(self._words(words), signed) for words, signed in problem.operands]
-        self._variables = Variables()
-        self._ranges = Ranges(self._variables, FULL_EFFORT, thorough=thorough)
-        numbers = Numbers(self._variables, self._ranges, 0)
-        self._splitter = Splitter(self._variables, self._ranges, numbers)
+    def __init__(self, problem: Problem, goal: Goal, *, thorough: bool) -> None:
+        self._goal, self._size, graph = goal, problem.size, Graph()
+        graph.site = "the step"
+        words = rebuilt(problem, graph)
+        self._result = looked_up(problem.result, words)
+        self._operands = [looked_up(names, words) for names, _ in problem.operands]
+        self._signs = [
+            graph.slice(each[-1], self._size - 1, 1) if signed else 0
+            for each, (_, signed) in zip(self._operands, problem.operands, strict=True)
+        ]
         self._demands = [EXACT] * len(self._result)
-        if self._goal.bounds is None:
-            bits = self._goal.modulus.bit_length() - 1
-            self._demands[-1] = bits - self._size * (len(self._result) - 1)
+        if goal.bounds is None:
+            self._demands[-1] = goal.modulus.bit_length() - 1 - self._size * (len(self._result) - 1)
         roots = list(zip(self._result, self._demands, strict=True))
-        for words, signed in self._operands:
-            roots += [(x, EXACT) for x in words[:-1]]
-            roots.append((words[-1], self._size if signed else EXACT))
-        self._forms = Translation(
-            self._variables, self._ranges, self._splitter, numbers, self._given(), roots
-        )
+        roots += [(x, EXACT) for each in (*self._operands, self._signs) for x in each]
+        variables = Variables()
+        self._ranges = ranges = Ranges(variables, FULL_EFFORT, thorough=thorough)
+        numbers = Numbers(variables, ranges, 0)
+        given = self._given(variables, cone(word for word, _ in roots))
+        splitter = Splitter(variables, ranges, numbers)
+        self._forms = Translation(variables, ranges, splitter, numbers, given, roots)
 
-    def _words(self, names: Sequence[_Name]) -> tuple[Word, ...]:
-        return tuple([x if isinstance(x, int) else self._nodes[x[0]] for x in names])
-
-    def _given(self) -> dict[Node, Form]:
-        variables, chance = self._variables, Random(1)
+    def _given(self, variables: Variables, nodes: Iterable[Node]) -> dict[Node, Form]:
+        inputs = dict.fromkeys(node for node in nodes if node.op is Op.INPUT)
+        chance = Random(1)
         given: dict[Node, Form] = {}
-        for (words, _), limit in zip(self._operands, self._goal.limits, strict=False):
-            limbs = [
-                Limb(word, self._size, 1 << at * self._size, 0, word.data[1], "")
-                for at, word in enumerate(words)
-                if isinstance(word, Node) and word.op is Op.INPUT and word.data[0] == 0
-            ]
-            if limbs and len({x.word for x in limbs} - given.keys()) == len(limbs):
-                declare(variables, Number("", tuple(limbs), limit), chance, given)
-        for node in self._nodes:
-            if node.op is Op.INPUT and node not in given:
-                low, high = node.data
-                offset = low if high - low <= 1 else 0
-                value = chance.randint(low, high)
-                variable = variables.new(low - offset, high - offset, value - offset)
-                variables.by_sample.setdefault(variable.sample, variable)
-                given[node] = combine([(high - low and 1, of(variable))], offset)
+
+        def take(words: Iterable[tuple[int, Word]], below: int | None = None) -> None:
+            limbs = {
+                x: Limb(x, self._size, 1 << at * self._size, 0, x.mask, "")
+                for at, x in words
+                if isinstance(x, Node) and x in inputs and x not in given
+            }
+            # Fewer words than all of them spell a smaller number, which is below the same limit.
+            declare(variables, Number("", tuple(limbs.values()), below), chance, given)
+
+        for words, limit in zip(self._operands, self._goal.limits, strict=False):
+            take(enumerate(words), limit)
+        for node in inputs:
+            take([(0, node)])
         return given
 
     def _term(self, term: Term) -> Form:
@@ -201,10 +115,8 @@ class _Solver:
             for factor in term.factors:
                 total = multiply(total, self._term(factor))
             return total
-        words, signed = self._operands[term.operand]
-        forms = [self._forms.form(x) for x in words[: len(words) - signed]]
-        if signed:
-            forms.append(self._splitter.signed(self._forms.form(words[-1], self._size), self._size))
+        forms = [self._forms.form(x) for x in self._operands[term.operand]]
+        forms.append(combine([(-1, self._forms.form(self._signs[term.operand]))]))
         return self._spell(forms[term.start : term.end])
 
     def _spell(self, forms: Iterable[Form]) -> Form:
@@ -214,10 +126,12 @@ class _Solver:
         goal = self._goal
         result = self._spell(map(self._forms.form, self._result, self._demands))
         difference = subtract(combine([(goal.factor, result)]), self._term(goal.term))
-        if AllMeanings(difference, goal.modulus).finish(20 * self._ranges.budget):
-            return False
-        if goal.bounds is None:
-            return True
-        least, most = goal.bounds
-        low, high = self._ranges.bound(difference, lambda x, y: least <= x and y <= most)
+        rest = AllMeanings(difference, goal.modulus).finish(20 * self._ranges.budget)
+        if goal.missing:
+            lacking = {x: -centred(k, goal.modulus) for x, k in rest.items()}
+            return self._is_within(lacking, 0, ones(goal.missing))
+        return not rest and (goal.bounds is None or self._is_within(difference, *goal.bounds))
+
+    def _is_within(self, form: Form, least: int, most: int) -> bool:
+        low, high = self._ranges.bound(form, lambda low, high: least <= low and high <= most)
         return least <= low and high <= most

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import product
 
-from ..integers.polynomial import Form, Range, Variable, as_variable, plain_range
-from ..integers.ranges import never
+from ..integers.polynomial import Form, Range, Rule, Variable, as_variable, combine, of, plain_range
 from ..integers.sweep import Sweep, meet
 from ..words.node import ones
 from .values import Division
@@ -17,31 +16,53 @@ _DEPTH = 4
 
 
 def narrow_by_cases(form: Form, divisions: Mapping[Variable, Division]) -> None:
-    variable = as_variable(form)
-    if variable is None:
+    if variable := as_variable(form):
+        recent = _recent(variable, divisions)
+        variable.low, variable.high = _swept(variable, {})
+        _by_cases(variable, recent[:1] + _comparison(recent[1:]))
+
+
+def relate_quotient(remainder: Form, divisions: Mapping[Variable, Division]) -> None:
+    """A carry that is masked off after a correction may be the very bit that called for that."""
+    variable = as_variable(remainder)
+    own = divisions.get(variable) if variable else None
+    if variable is None or own is None or not own.count.is_short or own.count.meaning:
         return
-    known = _swept(variable, {})
-    recent = _recent(variable, divisions)
-    # An older division is worth its cases only if it is a comparison.
-    chosen = recent[:1] + [each for each in recent[1:] if each.count.is_bit][:1]
-    found = []
-    for case in product(*map(_cases, chosen)):
-        with _assuming(list(zip(chosen, case, strict=True))) as is_possible:
-            if is_possible:
-                fixed = {
-                    x.count: low for x, (low, high) in zip(chosen, case, strict=True) if low == high
-                }
-                found.append(_swept(variable, fixed))
-    if found := [(low, high) for low, high in found if low <= high]:
-        known = meet(known, (min(low for low, _ in found), max(high for _, high in found)))
-    variable.low, variable.high = known
+    for earlier in _comparison([x for x in _recent(variable, divisions) if x.count < own.count]):
+        cases = _by_cases(variable, [own, earlier])
+        differences = {end - bit for counts, (bit, _) in cases for end in counts}
+        if len(differences) == 1:
+            own.count.meaning = Rule(combine([(1, of(earlier.count))], differences.pop()))
+
+
+def _comparison(divisions: Sequence[Division]) -> list[Division]:
+    return [each for each in divisions if each.count.is_bit][:1]
+
+
+def _by_cases(variable: Variable, divisions: Sequence[Division]) -> list[tuple[Range, ...]]:
+    """Narrows the variable, and gives the ranges of the counts in each case that may arise."""
+    found = {}
+    for case in product(*map(_cases, divisions)):
+        pairs = list(zip(divisions, case, strict=True))
+        with _assuming(pairs) as is_possible:
+            fixed = {x.count: low for x, (low, high) in pairs if low == high}
+            low, high = _swept(variable, fixed) if is_possible else (1, 0)
+        if low <= high:
+            found[case] = low, high
+    variable.low = min((low for low, _ in found.values()), default=variable.low)
+    variable.high = max((high for _, high in found.values()), default=variable.high)
+    return list(found)
 
 
 def _swept(variable: Variable, case: Mapping[Variable, int]) -> Range:
     rule, known = variable.rewrite or variable.meaning, (variable.low, variable.high)
     if rule is None:
         return known
-    return Sweep(rule.form, case, divisor=rule.divisor).run(known, never, _BUDGET)
+    return Sweep(rule.form, case, divisor=rule.divisor).run(known, _is_empty, _BUDGET)
+
+
+def _is_empty(low: int, high: int) -> bool:
+    return low > high
 
 
 def _recent(variable: Variable, divisions: Mapping[Variable, Division]) -> list[Division]:

@@ -95,13 +95,14 @@ class OutlineProver:
         """Its value, once it is shown to be within its bounds."""
         limbs, terms = sorted(number.limbs, key=lambda limb: limb.weight), []
         while limbs:
-            first = limbs[0]
+            first, chain = limbs[0], _chain(limbs)
             if isinstance(first.word, int) and first.low <= first.word <= first.high:
                 form, count = constant(first.word), 1
             else:
-                form, count = self._run(limbs, entries)
+                form, count = self._run(chain, entries)
             terms.append((first.weight, form))
-            del limbs[:count]
+            taken = set(map(id, chain[:count]))
+            limbs = [limb for limb in limbs if id(limb) not in taken]
         total = combine(terms)
         if number.below is not None and not self._is_below(total, number.below):
             raise misfit(f"{number.name} is not shown to be below its limit")
@@ -132,12 +133,9 @@ class OutlineProver:
     def _matched(self, limbs: Sequence[Limb], held: Held) -> int:
         offset = 0
         for count, limb in enumerate(limbs):
-            is_placed = limb.weight == limbs[0].weight << offset and limb.width <= self._size
-            if not is_placed or offset + limb.width > held.bits:
+            if limb.width > self._size or offset + limb.width > held.bits:
                 return count
-            if (count and min(limb.low, limbs[0].low) < 0) or (
-                limb.word != held.window(self._graph, offset, limb.width)
-            ):
+            if limb.word != held.window(self._graph, offset, limb.width):
                 return count
             offset += limb.width
         return len(limbs)
@@ -149,6 +147,15 @@ class OutlineProver:
             if expansion.work > _GLANCE or not expansion.step():
                 return self._ranges.bound(form, lambda _, high: high < limit)[1] < limit
         return True
+
+
+def _chain(limbs: Sequence[Limb]) -> list[Limb]:
+    """The first, and those that go on from it without a gap. A signed limb stands alone."""
+    chain = [limbs[0]]
+    for limb in limbs[1:]:
+        if limb.weight == chain[-1].weight << chain[-1].width and min(limb.low, chain[0].low) >= 0:
+            chain.append(limb)
+    return chain
 
 
 def _merged(limbs: Sequence[Limb]) -> Limb:

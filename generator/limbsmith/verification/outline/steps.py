@@ -8,7 +8,7 @@ width       u65 or s65, the unsigned or signed bits that the value fits; a `!` a
             search for closer bounds
 bits        how many low bits of the words are right
 words       `rax.3` is the third word written to rax, `7.2` word 2 of step 7, `#ff` a constant,
-            and `=` what moving the operands' bits gives
+            `=` what moving the operands' bits gives, and `?` a low word that is never computed
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ _SHAPES: Mapping[str, tuple[tuple[int | None, int | None], ...]] = {
     "join": ((None, None),),  # the bit offsets
     "mul": ((2, 0),),
     "same": ((2, 0),),  # the words of the first, and the simpler meaning of the second
-    "div": ((1, 1),),  # the divisor, which leaves nothing
+    "div": ((1, 1),),  # the divisor, which is odd or a power of two and leaves nothing
     "shift": ((1, 1),),
     "low": ((1, 1),),
     "select": ((3, 0),),
@@ -59,6 +59,7 @@ class Step:
     signed: bool = False
     is_narrowed: bool = False
     bits: int = 0
+    missing: int = 0  # the lowest words, which the code never computes
     words: tuple[Mark | Part | int | None, ...] = ()
 
 
@@ -118,7 +119,8 @@ def _step(
         width[0] == "s",
         width[-1] == "!",
         int(bits),
-        tuple(map(_word, _items(words))),
+        words.count("?"),
+        tuple(map(_word, _items(words)[words.count("?") :])),
     )
     counts = len(step.operands), len(step.data)
     is_shaped = counts in _SHAPES[op] or (_SHAPES[op][0][0] is None and counts[0] == counts[1] > 0)
@@ -127,6 +129,10 @@ def _step(
     if not is_shaped or not all(0 <= x < place for x in step.operands):
         raise ValueError
     if not all(0 <= x <= MOST_BITS for x in (step.width, step.bits, *sizes)):
+        raise ValueError
+    if op == "div" and (
+        step.data[0] < 1 or (step.data[0] % 2 == 0 and step.data[0].bit_count() > 1)
+    ):
         raise ValueError
     return step
 

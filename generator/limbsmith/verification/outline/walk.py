@@ -14,7 +14,8 @@ from ..words.node import Node, Op, Word, mask_of, ones, trailing_zeros
 from .goals import Entry, Goals
 from .holding import Held, fits, held_constant
 from .local import follows
-from .narrowing import narrow_by_cases
+from .narrowing import narrow_by_cases, relate_quotient
+from .problems import cut_out
 from .steps import MOST_BITS, Part, Step, misfit
 from .values import Value, Values, number
 
@@ -41,6 +42,8 @@ class Walk:
                 value, held = self._call(step, operands, marks)
             else:
                 value = self._value(step, operands)
+            if step.op == "low":
+                relate_quotient(value.form, self._values.divisions)
             if step.is_narrowed:
                 narrow_by_cases(value.form, self._values.divisions)
             entry = Entry(step, operands, value)
@@ -105,7 +108,7 @@ class Walk:
     def _words(self, entry: Entry, marks: Marks, entries: Sequence[Entry]) -> list[Word]:
         """As the outline has them. They are only candidates."""
         words: list[Word | None] = []
-        for at, name in enumerate(entry.step.words):
+        for at, name in enumerate(entry.step.words, entry.step.missing):
             if name is None:
                 words.append(self._moved_word(entry, at * self._size))
             elif isinstance(name, Part):
@@ -154,15 +157,20 @@ class Walk:
 
     def _proved(self, entry: Entry, words: Sequence[Word]) -> Held:
         step, goals = entry.step, Goals(self._size)
-        if not 0 <= self._size * len(words) - step.bits < self._size:
+        if not 0 <= self._size * (step.missing + len(words)) - step.bits < self._size:
             raise misfit("a number's words are not as many as its bits need")
         if step.op in ("shift", "low") or (step.op == "div" and step.data[0] % 2 == 0):
             goal = goals.copy(self._moved(entry), step)
         else:
             goal = goals.of(entry)
-        if not goals.operands or not follows(words, goals.operands, goal, self._facts):
+        if step.missing and (step.op in ("div", "montgomery") or not words):
+            raise misfit(f"a step {step.op} lacks its lowest words")
+        goal = goal._replace(missing=step.missing * self._size)
+        present = [*[0] * step.missing, *words]
+        if not goals.operands or not follows(cut_out(present, goals.operands, self._facts), goal):
             raise misfit(f"the words of a step {step.op} are not shown to be right: {step}")
-        return Held(tuple(words), self._size, step.bits)
+        unknown = [self._graph.undefined(object(), self._size) for _ in range(step.missing)]
+        return Held((*unknown, *words), self._size, step.bits)
 
     def _settled(self, entry: Entry, held: Held) -> Held:
         """Words that are right in all the bits that a number can have are the number itself."""
