@@ -114,6 +114,7 @@ class Lowered(NamedTuple):
     words: Mapping[Node, Sequence[Value | int]]
     bits: Callable[[Node], int]  # how many of the low bits of those words are right
     calls: Mapping[Node, Opcode]
+    stages: Mapping[Node, Sequence[tuple[int, Sequence[Value | int]]]]  # of each exact division
     originals: Mapping[Value | int, Value | int]  # of the words that were read back from buffers
     folded: Container[Value | int]  # words that a reader may compute again for itself
 

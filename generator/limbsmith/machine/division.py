@@ -8,17 +8,21 @@ from . import multiword
 from .selector import Selector, Word, Words
 
 
-def divide_exactly(selector: Selector, words: Words, divisor: int) -> Words:
-    """The quotient, modulo the width of `words`."""
-    count = len(words)
-    while count > 2 and (part := gcd(divisor, selector.ones)) > 1:
-        words, divisor = _by_factor_of_all_ones(selector, words, part), divisor // part
-    if divisor == 1:
-        return words
-    if count > 2 and divisor <= selector.ones:
-        return _word_by_word(selector, words, divisor)
-    inverse = pow(divisor, -1, 1 << count * selector.word)
-    return multiword.product(selector, words, multiword.constant(selector, inverse, count), count)
+def divide_exactly(selector: Selector, words: Words, divisor: int) -> list[tuple[int, Words]]:
+    """Each factor that it divides by in turn, and the quotient then, modulo the words' width."""
+    count, stages = len(words), []
+    while divisor > 1:
+        if count > 2 and (part := gcd(divisor, selector.ones)) > 1:
+            words = _by_factor_of_all_ones(selector, words, part)
+        elif count > 2 and divisor <= selector.ones:
+            words, part = _word_by_word(selector, words, divisor), divisor
+        else:
+            inverse = pow(divisor, -1, 1 << count * selector.word)
+            factor, part = multiword.constant(selector, inverse, count), divisor
+            words = multiword.product(selector, words, factor, count)
+        stages.append((part, words))
+        divisor //= part
+    return stages
 
 
 def _by_factor_of_all_ones(selector: Selector, words: Words, divisor: int) -> Words:

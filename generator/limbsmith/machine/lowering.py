@@ -42,6 +42,7 @@ class _Lowering:
         self._done: dict[Node, Words] = {}
         self._signs: dict[Node, Word] = {}
         self._calls: dict[Node, Opcode] = {}
+        self._stages: dict[Node, list[tuple[int, Words]]] = {}
         self._callee = callee
         self._schedule = schedule
         self._buffers = Buffers(selector)
@@ -61,8 +62,8 @@ class _Lowering:
                 selector.store(address, word)
         if self._program.result:
             selector.give(self._words(self._program.result, 1)[0])
-        originals = self._buffers.originals()
-        return Lowered(self._done, self._widths.bits, self._calls, originals, selector.folded())
+        copies = self._buffers.originals(), selector.folded()
+        return Lowered(self._done, self._widths.bits, self._calls, self._stages, *copies)
 
     def _is_eager(self, node: Node) -> bool:
         if not node.in_product:
@@ -110,7 +111,9 @@ class _Lowering:
             case Op.MULTIPLY:
                 return self._product(node, count)
             case Op.DIVIDE:
-                return divide_exactly(selector, self._words(node.operands[0], count), *node.data)
+                dividend = self._words(node.operands[0], count)
+                self._stages[node] = divide_exactly(selector, dividend, *node.data)
+                return self._stages[node][-1][1]
             case Op.UPPER:
                 left, right = map(self._compute, node.operands)
                 return resized(multiword.upper_product(selector, left, right, *node.data), count)

@@ -100,7 +100,8 @@ class _Writer:
             head = self._head(node)
             width = f"{'s' if node.signed else 'u'}{node.bits}"
             width += "!" * ((node.low, node.high) != node.first_bounds)
-            self._places[node] = self._add(head, width, *self._holding(node))
+            words = () if node.op is Op.CONSTANT else self._lowered.words.get(node, ())
+            self._places[node] = self._add(head, width, *self._holding(node, words))
         return ";".join(self._steps)
 
     def _add(self, *fields: str) -> int:
@@ -121,6 +122,12 @@ class _Writer:
             opcode = self._lowered.calls[node]
             assert opcode.callee
             return _fields(f"call:{opcode.callee.symbol}", operands, [self._calls[opcode]])
+        if node in self._lowered.stages:
+            *earlier, (last, _) = self._lowered.stages[node]
+            for factor, words in earlier:
+                head = _fields("div", operands, [factor])
+                operands = [self._add(head, "u0", *self._holding(node, words))]
+            return _fields("div", operands, [last])
         if node.op is Op.SHIFT and _is_exact(node):
             return _fields("div", operands, [1 << data[0]])
         return _fields(_NAMES[node.op], operands, data)
@@ -133,11 +140,9 @@ class _Writer:
             places.append(self._add(_fields("mul", operands)) if operands[1:] else operands[0])
         return places[0] if weights == [1] else self._add(_fields("sum", places, weights))
 
-    def _holding(self, node: Node) -> list[str]:
+    def _holding(self, node: Node, words: Sequence[Word]) -> list[str]:
         """How many bits are right, and where each word is. Nothing, if the code never has them."""
-        if node not in self._lowered.words or node.op is Op.CONSTANT:
-            return []
-        words = [self._lowered.originals.get(x, x) for x in self._lowered.words[node]]
+        words = [self._lowered.originals.get(x, x) for x in words]
         is_known = node.op in _SOURCES or node.op is Op.CALL
         names = ["=" if is_known else self._name(x, node) for x in words]
         while names and not names[-1]:

@@ -28,10 +28,9 @@ class Problem(NamedTuple):
 
 
 def cut_out(
-    result: Sequence[Word], operands: Sequence[Held], facts: Mapping[Node, Range]
+    result: Sequence[Word], operands: Sequence[Held], facts: Mapping[Node, Range], size: int
 ) -> Problem:
     """`facts` has the ranges of earlier words. One with a negative range is read as signed."""
-    size = operands[0].size
     given: dict[Node, list[Range]] = {x: [] for x in _frontier(operands)}
     for held in operands:
         if isinstance(top := held.words[-1], Node) and top in given:

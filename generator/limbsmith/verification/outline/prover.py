@@ -35,7 +35,7 @@ class OutlineProver:
         self._done = done
         self._graph, self._size = done.machine.graph, done.machine.word
         self._variables = Variables()
-        self._values = Values(self._variables)
+        self._values = Values(self._variables, contract.modulus)
         self._ranges = Ranges(self._variables, FULL_EFFORT, thorough=False)
         self._numbers = inputs
         self._inputs: list[Form] = []

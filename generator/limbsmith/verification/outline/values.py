@@ -51,7 +51,8 @@ def number(value: int) -> Value:
 
 
 class Values:
-    def __init__(self, variables: Variables) -> None:
+    def __init__(self, variables: Variables, modulus: int) -> None:
+        self._modulus = modulus or 1
         self._variables = variables
         self._splits: dict[tuple[Value, int], tuple[Value, Value]] = {}
         self._shifts: dict[tuple[Value, int], Value] = {}  # by the value that no shift gave
@@ -106,6 +107,8 @@ class Values:
         if divisor <= 0 or any(k % divisor for k in value.polynomial.values()):
             raise misfit("a division is not shown to be exact")
         polynomial = {x: k // divisor for x, k in value.polynomial.items()}
+        if gcd(divisor, self._modulus) == 1:
+            return self._named(value.form, polynomial, divisor=divisor)
         low, high = value.range
         return self._named(polynomial, polynomial, (-(-low // divisor), high // divisor))
 

@@ -167,7 +167,7 @@ class Walk:
             raise misfit(f"a step {step.op} lacks its lowest words")
         goal = goal._replace(missing=step.missing * self._size)
         present = [*[0] * step.missing, *words]
-        if not goals.operands or not follows(cut_out(present, goals.operands, self._facts), goal):
+        if not follows(cut_out(present, goals.operands, self._facts, self._size), goal):
             raise misfit(f"the words of a step {step.op} are not shown to be right: {step}")
         unknown = [self._graph.undefined(object(), self._size) for _ in range(step.missing)]
         return Held((*unknown, *words), self._size, step.bits)
