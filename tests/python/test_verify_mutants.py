@@ -16,6 +16,7 @@ import limbsmith
 FORMULA = {"inputs": ["a", "b"], "outputs": ["r"], "steps": "t = a * b - a\nr = t * (t + b) + 3"}
 FIELD = "mul,sqr,sub,select,cswap,is_zero,from_bytes,to_bytes"
 TOOM = {"mul": {"decomposition": "toom3"}, "sqr": {"decomposition": "karatsuba_diff"}}
+HIGHER_TOOM = {"mul": {"decomposition": "toom4"}, "sqr": {"decomposition": "sqr4way"}}
 # Each family's description and ops, and its back ends on x86-64, AArch64 and ARMv7.
 SCALAR = "adx a64 armv6"
 FAMILIES = {
@@ -26,6 +27,8 @@ FAMILIES = {
     "solinas": ({"modulus": "2^192 - 2^64 - 1", "reduce": {"method": "solinas"}}, "mul", SCALAR),
     "lwpfi": ({"modulus": "t^2 + 1", "t": "0xd2b5a3c1f0e9d8c7b6a4"}, "mul,sub", SCALAR),
     "toom": ({"bits": 384, **TOOM}, "mul,sqr", SCALAR),
+    "toom4": ({"bits": 448, **HIGHER_TOOM}, "mul,sqr", SCALAR),
+    "barrett": ({"modulus": "3^100", "reduce": {"method": "barrett"}}, "mul,is_zero", SCALAR),
     "binary": ({"polynomial": "x^127 + x + 1"}, FIELD, "pclmul pmull vmull"),
     "comb": (
         {"polynomial": "x^127 + x + 1", "mul": {"decomposition": "comb"}},

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from time import process_time
 
+from . import testing
 from .aarch64 import AArch64
 from .armv7 import Arm
 from .contracts import Contract
@@ -50,14 +50,18 @@ class Checker:
     def _finding(self, image: Image) -> Finding | None:
         if any(self._repeats(earlier.machine, image) for earlier in self._proved):
             return None
-        with suppress(Finding, RecursionError, MemoryError):
-            # An outline that does not fit says nothing of the kernel, which may have been edited.
+        suspect = None
+        try:
             self._proved.append(self._by_outline(image))
             return None
+        except (Finding, RecursionError, MemoryError) as doubt:
+            # This says nothing yet of the kernel, which may have been edited and be right.
+            if isinstance(doubt, Unproved) and doubt.subject == "result" and doubt.site:
+                suspect = doubt
         try:
             done = self._call(image)
             if all(done.outcome != earlier.outcome for earlier in self._proved):
-                self._prove(done)
+                self._prove(done, suspect)
         except Finding as finding:
             return finding
         except (RecursionError, MemoryError):
@@ -80,15 +84,20 @@ class Checker:
             prove_by(claim, OutlineProver(contract, done, claim.inputs).show, self._timeout)
         return done
 
-    def _prove(self, done: Call) -> None:
+    def _prove(self, done: Call, suspect: Unproved | None) -> None:
+        """`suspect` is the step at which the outline stopped, which says best where a slip is."""
         for earlier, doubt in self._doubted:
             if done.outcome == earlier.outcome:
                 raise doubt
+        wanted = claims(self._contract, done.outcome)
+        if suspect and (fault := testing.counterexample(wanted[0], [])):
+            fault.site = suspect.site
+            raise fault
         try:
-            prove(claims(self._contract, done.outcome), self._timeout)
+            prove(wanted, self._timeout)
         except Unproved as doubt:
-            self._doubted.append((done, doubt))
-            raise
+            self._doubted.append((done, suspect or doubt))
+            raise suspect or doubt from None
 
     def _repeats(self, earlier: Machine, image: Image) -> bool:
         """Whether the kernel, and all that it can reach, is the same bytes as a proved one."""

@@ -58,14 +58,17 @@ class Goal(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def follows(problem: Problem, goal: Goal) -> bool:
-    return any(_Solver(problem, goal, thorough=each).holds() for each in (False, True))
+def doubted_line(problem: Problem, goal: Goal) -> int | None:
+    """None if the goal is shown. Otherwise, the line that is likeliest to be at fault."""
+    solver = _Solver(problem, goal, thorough=False)
+    if solver.holds() or _Solver(problem, goal, thorough=True).holds():
+        return None
+    return solver.suspect(default=len(problem.lines) - 1)
 
 
 class _Solver:
     def __init__(self, problem: Problem, goal: Goal, *, thorough: bool) -> None:
         self._goal, self._size, graph = goal, problem.size, Graph()
-        graph.site = "the step"
         words = rebuilt(problem, graph)
         self._result = looked_up(problem.result, words)
         self._operands = [looked_up(names, words) for names, _ in problem.operands]
@@ -82,8 +85,9 @@ class _Solver:
         self._ranges = ranges = Ranges(variables, FULL_EFFORT, thorough=thorough)
         numbers = Numbers(variables, ranges, 0)
         given = self._given(variables, cone(word for word, _ in roots))
-        splitter = Splitter(variables, ranges, numbers)
-        self._forms = Translation(variables, ranges, splitter, numbers, given, roots)
+        self._splitter = Splitter(variables, ranges, numbers)
+        self._forms = Translation(variables, ranges, self._splitter, numbers, given, roots)
+        self._rest: Form = {}
 
     def _given(self, variables: Variables, nodes: Iterable[Node]) -> dict[Node, Form]:
         inputs = dict.fromkeys(node for node in nodes if node.op is Op.INPUT)
@@ -126,11 +130,19 @@ class _Solver:
         goal = self._goal
         result = self._spell(map(self._forms.form, self._result, self._demands))
         difference = subtract(combine([(goal.factor, result)]), self._term(goal.term))
-        rest = AllMeanings(difference, goal.modulus).finish(20 * self._ranges.budget)
+        rest = self._rest = AllMeanings(difference, goal.modulus).finish(20 * self._ranges.budget)
         if goal.missing:
             lacking = {x: -centred(k, goal.modulus) for x, k in rest.items()}
             return self._is_within(lacking, 0, ones(goal.missing))
         return not rest and (goal.bounds is None or self._is_within(difference, *goal.bounds))
+
+    def suspect(self, default: int) -> int:
+        """The first carry that is lost, or else the first word that the identity leaves over."""
+        left = {variable for monomial in self._rest for variable in monomial}
+        for group in (left.intersection(self._splitter.suspects), left):
+            if sites := [x.site for x in group if isinstance(x.site, tuple)]:
+                return int(min(sites)[0])
+        return default
 
     def _is_within(self, form: Form, least: int, most: int) -> bool:
         low, high = self._ranges.bound(form, lambda low, high: least <= low and high <= most)

@@ -29,32 +29,38 @@ class Problem(NamedTuple):
 
 def cut_out(
     result: Sequence[Word], operands: Sequence[Held], facts: Mapping[Node, Range], size: int
-) -> Problem:
-    """`facts` has the ranges of earlier words. One with a negative range is read as signed."""
+) -> tuple[Problem, list[Node]]:
+    """Also gives the node of each line.
+
+    `facts` has the ranges of earlier words. One with a negative range is read as signed.
+    """
     given: dict[Node, list[Range]] = {x: [] for x in _frontier(operands)}
     for held in operands:
         if isinstance(top := held.words[-1], Node) and top in given:
             given[top].append(held.top)
     names: dict[Node, Name] = {}
     lines: list[Line] = []
+    origins: list[Node] = []
     for node in _cone([*result, *(x for held in operands for x in held.words)], given):
         if node.op is Op.CUT and node not in given:
             names[node] = names[node.operands[0]]
             continue
         names[node] = (len(lines),)
+        origins.append(node)
         if node in given or not node.operands:
             known = [*given.get(node, ()), *filter(None, [facts.get(node)])]
             lines.append(_input(node.mask, known, size))
         else:
             lines.append((node.op, node.data, node.mask, _named(node.operands, names)))
     spelt = tuple((_named(held.words, names), held.signed) for held in operands)
-    return Problem(tuple(lines), size, _named(result, names), spelt)
+    return Problem(tuple(lines), size, _named(result, names), spelt), origins
 
 
 def rebuilt(problem: Problem, graph: Graph) -> list[Word]:
-    """A word for each line, in a graph of its own."""
+    """A word for each line, in a graph of its own. A node's site is the place of its line."""
     words: list[Word] = []
     for op, data, mask, operands in problem.lines:
+        graph.site = (len(words),)
         if op is Op.INPUT:
             word = graph.node(op, (), (len(words), 0), mask)
             if data is not None:

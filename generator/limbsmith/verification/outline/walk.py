@@ -7,13 +7,14 @@ from dataclasses import replace
 from functools import reduce
 
 from ..execution.marking import Marks
+from ..findings import Unproved
 from ..integers.polynomial import Range
 from ..words.demand import EXACT
 from ..words.graph import Graph
 from ..words.node import Node, Op, Word, mask_of, ones, trailing_zeros
 from .goals import Entry, Goals
 from .holding import Held, fits, held_constant
-from .local import follows
+from .local import doubted_line
 from .narrowing import narrow_by_cases, relate_quotient
 from .problems import cut_out
 from .steps import MOST_BITS, Part, Step, misfit
@@ -167,8 +168,10 @@ class Walk:
             raise misfit(f"a step {step.op} lacks its lowest words")
         goal = goal._replace(missing=step.missing * self._size)
         present = [*[0] * step.missing, *words]
-        if not follows(cut_out(present, goals.operands, self._facts, self._size), goal):
-            raise misfit(f"the words of a step {step.op} are not shown to be right: {step}")
+        problem, nodes = cut_out(present, goals.operands, self._facts, self._size)
+        if (line := doubted_line(problem, goal)) is not None:
+            cause = "a carry or some upper bits may be lost here, or a word may be wrong"
+            raise Unproved("result", cause, str(nodes[line].site or "") if nodes else "")
         unknown = [self._graph.undefined(object(), self._size) for _ in range(step.missing)]
         return Held((*unknown, *words), self._size, step.bits)
 
@@ -179,9 +182,7 @@ class Walk:
         if not count or held.bits < count * size or step.op == "const":
             return held
         if not fits(entry.value.range, step.width, signed=step.signed):
-            raise misfit(
-                f"a step {step.op} is not shown to fit {step.width} bits: {step} {entry.value.range}"
-            )
+            raise misfit(f"a step {step.op} is not shown to fit {step.width} bits")
         words = tuple(held.window(self._graph, at * size, size) for at in range(count))
         whole = Held(words, size, EXACT, step.signed, step.width)
         if isinstance(top := words[-1], Node) and top.op in (Op.CUT, Op.INPUT):
