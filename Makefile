@@ -79,7 +79,7 @@ generate: $(VENV)/bin/limbsmith
 	$(CHECKED_IN_FILES) update $(CHECKED_IN:%='%')
 
 BUDGET ?= 600
-ALL_FIELDS = $(basename $(notdir $(wildcard descriptions/fields/*.toml)))
+ALL_FIELDS = $(basename $(notdir $(wildcard descriptions/fields/*.toml descriptions/hosts/*.toml)))
 tune: needs-python $(VENV)/bin/limbsmith
 	$(VENV)/bin/limbsmith tune $(if $(filter-out all,$(DESC)),$$DESC,$(ALL_FIELDS)) \
 		--out descriptions/plans --budget $(BUDGET) $(if $(HOST),--host "$$HOST",--target $(ARCH))

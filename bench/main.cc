@@ -23,7 +23,8 @@ int main(int argc, char** argv) {
     TraceOps({argv + 2, argv + argc});
     return 0;
   }
-  const std::string usual_ops = "/(mul|sqr)/";
+  // Most vector products take no uncarried sum, so the `add` that carries is shown beside them.
+  const std::string usual_ops = "/(mul|sqr)/|/add/(avx2|ifma|neon|a64_neon)";
   if (first == "--steps" && argc == 3) {
     PrintSteps(*argv[2] ? argv[2] : usual_ops);
     return 0;

@@ -90,7 +90,7 @@ def tunable(description: Description, host: Host) -> Description:
     terms = host.functions[0].boundary
     if not terms.inputs:
         hint = "Tune a description without [host]."
-        raise InputError("only a modulus is tuned under a contract", key="host", hint=hint)
+        raise UnsupportedError("only a modulus is tuned under a contract", key="host", hint=hint)
     ops = tuple(dict.fromkeys(x.op for x in host.functions if x.boundary == terms))
     return replace(_choices(description, terms)[-1], host=None, ops=ops)
 
@@ -102,7 +102,8 @@ def tunable_backends(host: Host, backends: Sequence[Backend]) -> list[Backend]:
     used = [backend for backend in used if backend.word == first.word]
     if not used:
         hint = "Name another --target or --backend."
-        raise InputError("no function of the host's is on these back ends", key="host", hint=hint)
+        cause = "no function of the host's is on these back ends"
+        raise UnsupportedError(cause, key="host", hint=hint)
     return used
 
 

@@ -39,7 +39,7 @@ def kernels_of(generated, backend):
     return {row["op"]: row for row in rows if row["backend"] == backend}
 
 
-def check(description, backend, *, rounds=10, nasm=False, prove=True, **options):
+def check(description, backend, *, rounds=10, nasm=False, **options):
     """Runs one back end's kernels against the oracle, and gives their manifest rows."""
     generated = generate(description, backend, **options)
     kernels = kernels_of(generated, backend)
@@ -51,8 +51,7 @@ def check(description, backend, *, rounds=10, nasm=False, prove=True, **options)
                 source.unlink()
         program = Program(directory, TARGETS.get(backend, "c"), nasm=nasm)
         assert oracle.check_program(program, rounds=rounds)
-        if prove:
-            verify_generated(directory, TARGETS.get(backend, "c"))
+        verify_generated(directory, TARGETS.get(backend, "c"))
     return kernels
 
 

@@ -34,7 +34,6 @@ def test_every_block_remainder(rule):
             backend,
             ops=ops,
             mul=rule if rule in PRODUCTS else None,
-            prove=LONG,
         )
         assert kernels["sqr"]["decomposition"] == rule
 
@@ -66,7 +65,7 @@ def test_any_size_and_tree(bits, mul, sqr, backend):
 @pytest.mark.parametrize("backend", ["adx", "a64", "armv6"] if LONG else ["adx"])
 def test_a_large_size_stays_small_by_calls(backend):
     bits = 16384 if LONG else 6000
-    kernels = check({"bits": bits}, backend, rounds=4, nasm=backend == "adx", prove=False)
+    kernels = check({"bits": bits}, backend, rounds=4, nasm=backend == "adx")
     words = kernels["mul"]["args"][1]["words"]
     for kernel in kernels.values():
         assert kernel["instructions"] + sum(kernel["routines"].values()) < words * words

@@ -89,9 +89,7 @@ def test_any_polynomial_form(description, backend):
 @pytest.mark.parametrize("method", ["barrett", "crandall", "montgomery"])
 def test_each_coefficient_reduction_by_calls(method):
     description = {"modulus": "t^3 + t - 1", "t": "2^450 - 3"} | reduced_by(method)
-    kernel = check(description | decomposed("toom3(karatsuba)"), "adx", ops="mul,add", prove=LONG)[
-        "mul"
-    ]
+    kernel = check(description | decomposed("toom3(karatsuba)"), "adx", ops="mul,add")["mul"]
     assert kernel["routines"]
     assert (kernel["scale"] != "0x1") == (method == "montgomery")
 
@@ -100,7 +98,7 @@ def test_each_coefficient_reduction_by_calls(method):
 @pytest.mark.parametrize("backend", ["adx", "armv6"])
 def test_a_long_modulus_shares_its_routines(bits, backend):
     field, ops = {"modulus": hex(dense(bits))}, "mul,sqr,mul2,to_bytes"
-    kernels = check(field, backend, ops=ops, rounds=4, prove=LONG and bits < 8192)
+    kernels = check(field, backend, ops=ops, rounds=4)
     assert kernels["mul"]["routines"] == kernels["mul2"]["routines"]
 
 
@@ -152,7 +150,7 @@ def test_words_of_zeros_and_ones_cost_no_multiply(backend):
 @pytest.mark.parametrize(("modulus", "limbs"), [("2^255 - 19", [64] * 4), ("2^521 - 1", [64] * 9)])
 def test_every_rule_in_saturated_words(tree, modulus, limbs):
     description = {"modulus": modulus, "layout": {"limbs": limbs}} | decomposed(tree)
-    assert check(description, "adx", ops="mul,sqr", prove=LONG)["mul"]["decomposition"] == tree
+    assert check(description, "adx", ops="mul,sqr")["mul"]["decomposition"] == tree
 
 
 @pytest.mark.parametrize("rule", ["toom3", "sqr1", "sqr2", "sqr3", "sqr4way", "sqr5way"])
@@ -192,3 +190,13 @@ def test_the_whole_api(description, has_root):
 def test_bad_input_is_refused(description, message):
     with pytest.raises(limbsmith.InputError, match=message):
         limbsmith.generate(description, ops="mul")
+
+
+@pytest.mark.parametrize(
+    "field", [{"modulus": "3^70"}, {"modulus": "t^2 - t + 1", "t": "0x615877a33006a05b34"}]
+)
+def test_a_deep_formula_under_barretts_method(field):
+    steps = ["x0 = a * b", *(f"x{at + 1} = x{at}^2" for at in range(7)), "r = x7 * a"]
+    formula = {"inputs": ["a", "b"], "outputs": ["r"], "steps": "\n".join(steps)}
+    description = field | {"reduce": {"method": "barrett"}, "formulas": {"g": formula}}
+    assert "formula:g" in check(description, "adx", ops="g")

@@ -8,6 +8,8 @@ from .graph import Graph, ProofError
 from .node import Node, Op, Routine
 from .polynomial import Polynomial, combine, interval_product
 
+_LONGEST_OPERAND = 24  # terms
+
 
 class MultiwordGraph(Graph):
     def __init__(self, word: int) -> None:
@@ -48,6 +50,14 @@ class MultiwordGraph(Graph):
         if result.op is Op.SUM and result.operands == (node,):
             result.stands_for = tuple(terms)
         return result
+
+    def as_operand(self, node: Node) -> Node:
+        """An atom in place of a long polynomial, whose length each further product would square."""
+        if len(node.polynomial) <= _LONGEST_OPERAND:
+            return node
+        atom = self._atom(Op.SUM, (node,), (1,), (node.low, node.high))
+        self.note_congruent(atom, node.polynomial)
+        return atom
 
     def as_product(self, node: Node, left: Node, right: Node) -> Node:
         low, high = interval_product((left.low, left.high), (right.low, right.high))

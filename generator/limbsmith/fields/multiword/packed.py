@@ -71,7 +71,7 @@ class PackedField(MultiwordField):
         return self.from_integer(self.graph.select(flag, *map(self._value, (if_clear, if_set))))
 
     def multiply(self, left: Element, right: Element) -> Element:
-        x, y = self.integer(left), self.integer(right)
+        x, y = (self.graph.as_operand(self.integer(side)) for side in (left, right))
         context = self.context(square=x is y)
         with self.graph.product(), self.graph.step("the product"):
             product = self.ring.product(context, x, y)

@@ -114,7 +114,8 @@ class PolynomialFormField(MultiwordField):
 
     def multiply(self, left: Element, right: Element) -> Element:
         graph, ring = self.graph, self.ring
-        x, y = ([{node: 1} for node in self._coefficients(side)] for side in (left, right))
+        sides = map(self._coefficients, (left, right))
+        x, y = ([{graph.as_operand(node): 1} for node in side] for side in sides)
         context = self.context(square=x == y)
         with graph.product():
             series = ([Term(z if ring.key(z) else {}, 0) for z in side] for side in (x, y))

@@ -80,6 +80,8 @@ class Walk:
         match step.op:
             case "const":
                 return number(data[0])
+            case "sum" if data == (1,):
+                return values.alias(xs[0])
             case "sum":
                 return values.sum(list(zip(data, xs, strict=True)))
             case "join":
