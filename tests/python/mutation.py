@@ -126,13 +126,12 @@ def list_only(directory, named):
     rows = [mutant.row | {"symbol": symbol} for symbol, mutant in named.items()]
     manifest = json.loads((directory / "f.json").read_text())
     # A mutant keeps its original's outline, so that both kinds of proof are put to the test.
-    outlines = manifest.get("outlines", {})
-    outlines |= {symbol: outlines.get(x.row["symbol"]) for symbol, x in named.items()}
-    (directory / "f.json").write_text(
-        json.dumps(manifest | {"kernels": rows, "outlines": outlines})
-    )
+    for own in manifest.get("outlines", {}).values():
+        own |= {symbol: own.get(x.row["symbol"]) for symbol, x in named.items()}
+    (directory / "f.json").write_text(json.dumps(manifest | {"kernels": rows}))
 
 
-def set_outlines(directory, outlines):
+def remove_outlines(directory):
     manifest = json.loads((directory / "f.json").read_text())
-    (directory / "f.json").write_text(json.dumps(manifest | {"outlines": outlines}))
+    manifest.pop("outlines", None)
+    (directory / "f.json").write_text(json.dumps(manifest))

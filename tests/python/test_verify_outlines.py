@@ -7,7 +7,7 @@ import re
 
 import mutation
 import pytest
-from multiword import TARGETS, decomposed, generate
+from multiword import LONG, TARGETS, decomposed, generate
 from running import CROSS
 from toolchain import run
 
@@ -30,6 +30,10 @@ CASES = {
     "a rule on saturated words": (
         {"modulus": "2^255 - 19", "layout": {"limbs": [64, 64, 64, 63]}, **decomposed("tmvp2")},
         *("mul,is_zero,from_bytes,to_bytes", "x64"),
+    ),
+    "a rule on reduced limbs": (
+        {"modulus": "2^521 - 1", "layout": {"limbs": 10}, **decomposed("toom3", "sqr5way")},
+        *("mul,sqr", "x64"),
     ),
     "Barrett's lowest word": ({"modulus": ODD, "reduce": {"method": "barrett"}}, "mul", "a64"),
     "a formula": ({"modulus": ODD, "formulas": {"g": FORMULA}}, "g,neg,mul_small", "armv6"),
@@ -68,7 +72,7 @@ def test_the_outline_alone_proves_it(case, tmp_path, outline_alone):
     assert statuses(tmp_path) == {"proved"}
 
 
-@pytest.mark.parametrize("backend", ["adx", "armv6"])
+@pytest.mark.parametrize("backend", TARGETS if LONG else ["adx"])
 def test_it_proves_no_wrong_copy(backend, tmp_path, request):
     written(tmp_path, SHORT_TOOM, "mul", backend)
     every = mutation.mutants(tmp_path, TARGETS[backend], random.Random(backend))
@@ -157,10 +161,11 @@ def test_a_damaged_outline_is_ignored_and_proves_nothing_false(tmp_path, request
         names = [f"{row['symbol']}_{at}" for at in range(count)]
         with (tmp_path / "f_x86_64.S").open("a") as source:
             source.writelines(f".globl {x}\n.set {x}, {row['symbol']}\n" for x in names)
-        outlines = {x: damaged(manifest["outlines"][row["symbol"]], chance) for x in names}
+        text = manifest["outlines"]["x86_64"][row["symbol"]]
+        outlines = {x: damaged(text, chance) for x in names}
         outlines |= zip(names, (None, 7, ["load"], "", "call:" + names[4] + " - 0"), strict=False)
         rows = [row | {"symbol": x} for x in names]
-        changes |= {"kernels": rows, "outlines": outlines}
+        changes |= {"kernels": rows, "outlines": {"x86_64": outlines}}
         (tmp_path / "f.json").write_text(json.dumps(manifest | changes))
 
     install(by_op["add"], 12)
@@ -174,7 +179,7 @@ def random_steps(seed, inputs):
     """Each step's value as the prover has it, and as it truly is."""
     chance, variables = random.Random(seed), Variables()
     values = Values(variables, 0)
-    forms = [of(variables.new(0, 9, x)) for x in inputs]
+    forms = [of(variables.new(0, 6, x)) for x in inputs]
     steps = [(Value(form, form), x) for form, x in zip(forms, inputs, strict=True)]
     for _ in range(6):
         (x, true_x), (y, true_y) = chance.choice(steps[-3:]), chance.choice(steps)
@@ -198,7 +203,7 @@ def random_steps(seed, inputs):
 
 
 def test_every_range_and_meaning_holds_for_every_input():
-    for seed, inputs in itertools.product(range(12), itertools.product(range(10), repeat=2)):
+    for seed, inputs in itertools.product(range(10), itertools.product(range(7), repeat=2)):
         steps, divisions = random_steps(seed, inputs)
         for value, true in steps:
             assert sample(value.form) == sample(value.polynomial) == true

@@ -23,6 +23,7 @@ class Graph:
         self.atoms = Atoms()
         self.label = ""
         self.in_product = False
+        self.has_divided = False
         self._count = 0
         self._points = Random(0)
         self._by_fingerprint: dict[int, Node] = {}
@@ -96,6 +97,7 @@ class Graph:
         """Exact division by a positive constant."""
         if any(coefficient % divisor for coefficient in node.polynomial.values()):
             raise ProofError(f"a division by {divisor} is not exact")
+        self.has_divided = True
         twos = divisor & -divisor
         for op, part, datum in (
             (Op.SHIFT, twos, twos.bit_length() - 1),

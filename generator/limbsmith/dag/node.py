@@ -120,8 +120,8 @@ class Program:
     running_totals: bool = False
     # Whether each of its products waits for the last, so that short chains beat few instructions.
     is_serial: bool = False
-    # Whether it works on numbers of many words, of which `verify` is given an outline.
-    is_multiword: bool = False
+    # Whether `verify` is given an outline of its steps.
+    is_outlined: bool = False
 
     @property
     def roots(self) -> list[Node]:

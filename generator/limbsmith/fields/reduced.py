@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import log2
 
-from ..dag.node import Node
+from ..dag.node import Node, Program
 from ..dag.polynomial import Polynomial, combine
 from ..dag.ring import Linear
 from ..description.model import Description
@@ -116,6 +117,11 @@ class ReducedField(PrimeField):
             limbs = self._carrier(element).run(order)
         self.graph.prove_congruent(self._value(limbs), self._value(element), self.modulus)
         return limbs
+
+    def finished(self, program: Program) -> Program:
+        """`verify` needs no hint for the usual carries, and each would lengthen the manifest."""
+        is_unusual = self.graph.has_divided or self.description.boundary is not None
+        return replace(program, is_outlined=is_unusual)
 
     def matrix(self) -> tuple[tuple[str, ...], ...]:
         return wrapping.describe_matrix(self.radix)

@@ -126,7 +126,7 @@ class Function:
     code: list[Placed]
     frame_bytes: int = 0
     local: bool = False  # a routine, which keeps no register for its caller
-    lowered: Lowered | None = None  # for a program on numbers of many words
+    lowered: Lowered | None = None  # for a program that is outlined
 
     @property
     def written(self) -> set[str]:

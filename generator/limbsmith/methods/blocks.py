@@ -59,7 +59,7 @@ class Workshop:
         cost = counting.count([value], self.word, multiword=True)
         contract = Contract(name, (result, *operands), cost=cost, in_place=False)
         stores = (Store(0, 0, result.words * size, value),)
-        program = Program(contract, stores, is_multiword=True)
+        program = Program(contract, stores, is_outlined=True)
         return Routine(f"limbsmith_{self.prefix}_{name}", summary, program)
 
     def argument(self, name: str, role: Role, high: int) -> Argument:

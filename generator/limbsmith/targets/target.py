@@ -72,7 +72,7 @@ class Compiler(ABC):
         code = schedule.reordered(code, self.cores[0], self.interleaving(code))
         code = with_early_stores(code, in_place=program.contract.in_place)
         function = self.place(code, selector)
-        return replace(function, lowered=lowered) if program.is_multiword else function
+        return replace(function, lowered=lowered) if program.is_outlined else function
 
     def kernel(self, program: Program, function: Function) -> Kernel:
         """The printed function, with the routines that it needs."""

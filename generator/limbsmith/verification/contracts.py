@@ -126,6 +126,12 @@ def _number(value: Any) -> int:
     return value if type(value) is int else int(value, 0)
 
 
+def _table(outer: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    """A hint that is not as it should be is left out."""
+    inner = outer.get(key)
+    return inner if isinstance(inner, dict) else {}
+
+
 def _contract(top: Mapping[str, Any], kernel: Mapping[str, Any]) -> Contract:
     op, target, file = str(kernel["op"]), kernel["target"], str(kernel.get("file", ""))
     _require(target in (*TARGETS, "c"), f"the target {target!r} is not known")
@@ -155,7 +161,7 @@ def _contract(top: Mapping[str, Any], kernel: Mapping[str, Any]) -> Contract:
         modulus=modulus,
         arguments=arguments,
         formula=formula,
-        outlines=outlines if isinstance(outlines := top.get("outlines"), dict) else {},
+        outlines=_table(_table(top, "outlines"), target),
     )
 
 

@@ -33,7 +33,7 @@ class MultiwordField(PrimeField):
         return self.ring.context(self.plan.method("sqr" if square else "mul").decomposition)
 
     def finished(self, program: Program) -> Program:
-        return replace(program, is_multiword=True)
+        return replace(program, is_outlined=True)
 
     def cost(self, roots: Sequence[Node]) -> Cost:
         return counting.count(roots, self.word, multiword=True)
