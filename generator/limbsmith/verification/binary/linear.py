@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -11,6 +11,8 @@ from ..words.node import Node, Op, Word, mask_of, trailing_zeros
 
 # For each source and left shift, the bits of the result that it goes into. The source 1 is itself.
 Linear: TypeAlias = dict[tuple[Word, int], int]
+
+_LONGEST_WITHOUT_SOURCES = 8
 
 
 class Moved(NamedTuple):
@@ -119,11 +121,15 @@ def _constant_table(node: Node) -> list[Moved] | None:
 class Forms:
     """Linear forms in the sources, for the operands of products."""
 
-    def __init__(self, sources: Container[Node]) -> None:
-        self._sources = sources
+    def __init__(self, sources: Iterable[Node]) -> None:
+        self._sources = {node: node.mask for node in sources}
         self._forms: dict[Word, Linear] = {}
 
+    def add_source(self, node: Node, mask: int) -> None:
+        self._sources[node] = self._sources.get(node, 0) | mask
+
     def of(self, word: Word) -> Linear:
+        """A bit that is not linear in the sources stands for itself."""
         forms, pending = self._forms, [word]
         while pending:
             node = pending[-1]
@@ -131,18 +137,40 @@ class Forms:
                 pending.pop()
             elif isinstance(node, int):
                 forms[node] = {(1, 0): node} if node else {}
-            elif node in self._sources:
-                forms[node] = {(node, 0): node.mask}
-            elif (terms := moves(node)) is None:
+            elif node.mask < 0:
                 raise not_linear(node)
-            elif missing := [term.word for term in terms if term.word not in forms]:
-                pending += missing
             else:
-                unknown = carried_bits(node)
-                forms[node] = {(node, 0): unknown} if unknown else {}
+                own, terms = self._opened(node)
+                if missing := [term.word for term in terms if term.word not in forms]:
+                    pending += missing
+                    continue
+                form: Linear = {(node, 0): own} if own else {}
                 for term in terms:
-                    add_into(forms[node], forms[term.word], term.shift, term.mask & ~unknown)
+                    add_into(form, forms[term.word], term.shift, term.mask & ~own)
+                forms[node] = self._merged(node, self._shortened(node, form))
         return forms[word]
+
+    def _opened(self, node: Node) -> tuple[int, list[Moved]]:
+        """The bits that stand for themselves, and the terms of the others."""
+        own = self._sources.get(node, 0)
+        if own == node.mask or (terms := moves(node)) is None:
+            return node.mask, []
+        own |= carried_bits(node)
+        return own, [term for term in terms if term.mask & ~own]
+
+    def _shortened(self, node: Node, form: Linear) -> Linear:
+        """Long sums of bits that are no sources would only slow the way to those that are."""
+        if len(form) <= _LONGEST_WITHOUT_SOURCES:
+            return form
+        own = 0
+        for (source, shift), bits in form.items():
+            if isinstance(source, Node):
+                own |= bits & ~shifted(self._sources.get(source, 0), shift)
+        return add_into({(node, 0): own}, form, 0, ~own) if own else form
+
+    def _merged(self, node: Node, form: Linear) -> Linear:
+        """The same value, in older sources where the node repeats them."""
+        return form
 
     def products(self, node: Node) -> tuple[list[Moved], list[Multiplied]]:
         """The terms of a node that is not linear."""

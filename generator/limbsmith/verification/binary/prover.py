@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from itertools import count
 
 from .. import formulas, testing
 from ..findings import Unproved
 from ..formulas import Expression, Input, Product
-from ..specification import Claim, Number
-from ..words.node import Node, Op, Word, cone, mask_of
-from .finder import Finder
-from .linear import Forms, bits_of
+from ..specification import Claim, Limb, Number
+from ..words.evaluation import carryless
+from ..words.node import Node, Op, Word, cone, mask_of, ones
+from .copies import MergedForms
+from .finder import WINDOW, Finder, Place, Samples
+from .linear import Moved, bits_of
 from .weights import Weights
 
 # A polynomial in numbers, of degree 2 at most: the coefficient of each tuple of factors.
@@ -24,12 +27,13 @@ class BinaryProver:
     def __init__(self, claim: Claim) -> None:
         self._claim = claim
         self._ring = claim.ring
-        self._numbers = list(claim.inputs)
+        self._numbers = dict(enumerate(claim.inputs))  # those that are found
+        self._meanings: dict[int, Quadratic] = {}  # of the inner values
         self._nodes = cone(testing.roots(claim))
-        self._goals: list[tuple[Number, Quadratic]] = []
-        self._sources = {node for node in self._nodes if node.op is Op.INPUT}
-        self._sources.update(cone(limb.word for each in claim.inputs for limb in each.limbs))
-        self._forms = Forms(self._sources)
+        given = cone(limb.word for each in claim.inputs for limb in each.limbs)
+        self._forms = MergedForms([*given, *(x for x in self._nodes if x.op is Op.INPUT)])
+        self._indices = count(max((x.index for x in (*given, *self._nodes)), default=0) + 1)
+        self._names: dict[Samples, Number] = {}
         self._powers = cache(self._powers_from)
         self._stride = self._ring.size.bit_length() - 1 if self._ring.modulus else 0
         if not self._stride:
@@ -39,25 +43,37 @@ class BinaryProver:
     def prove(self) -> None:
         claim = self._claim
         polynomials = self._specify()
-        self._goals += zip(claim.outputs, (polynomials[x] for x in claim.expected), strict=True)
-        for number, expected in self._goals:
+        results = [polynomials[x] for x in claim.expected]
+        for at in self._needed(results):
+            if at not in self._numbers:
+                raise Unproved("result", "an operand of one of the products is not found")
+            self._show_equal(self._numbers[at], self._meanings[at])
+        for number, expected in zip(claim.outputs, results, strict=True):
             self._show_equal(number, expected)
         for number in claim.outputs:
             self._show_bounded(number)
 
+    def _needed(self, results: Sequence[Quadratic]) -> list[int]:
+        """Inner values that cancel need not be in the code."""
+        needed = {at for each in results for factors in each for at in factors}
+        for at, meaning in reversed(self._meanings.items()):
+            if at in needed:
+                needed.update(*meaning)
+        return [at for at in self._meanings if at in needed]
+
     def _specify(self) -> dict[Expression, Quadratic]:
         ring = self._ring
         polynomials: dict[Expression, Quadratic] = {}
-        named: dict[Expression, Quadratic] = {}
+        multiplied: set[Expression] = set()  # the parts that a product goes into
+        named: dict[frozenset[tuple[tuple[int, ...], int]], Quadratic] = {}
 
         def operand(part: Expression) -> Quadratic:
-            if all(len(factors) < 2 for factors in polynomials[part]):
-                return polynomials[part]
-            if part not in named:
-                self._numbers.append(self._find(part))
-                self._goals.append((self._numbers[-1], polynomials[part]))
-                named[part] = {(len(self._numbers) - 1,): 1}
-            return named[part]
+            polynomial = polynomials[part]
+            if part not in multiplied:
+                return polynomial
+            if (key := frozenset(polynomial.items())) not in named:
+                named[key] = self._name(part, polynomial)
+            return named[key]
 
         for part in formulas.in_order(self._claim.expected):
             if isinstance(part, Input):
@@ -65,10 +81,13 @@ class BinaryProver:
             elif isinstance(part, Product):
                 left, right = operand(part.left).items(), operand(part.right).items()
                 terms = [(x + y, ring.multiply(j, k)) for x, j in left for y, k in right]
+                multiplied.add(part)
             else:
                 terms = [((), part.constant)]
                 for factor, term in part.terms:
                     terms += [(x, ring.multiply(factor, k)) for x, k in polynomials[term].items()]
+                    if term in multiplied:
+                        multiplied.add(part)
             total: Quadratic = {}
             for factors, coefficient in terms:
                 key = tuple(sorted(factors))
@@ -76,21 +95,64 @@ class BinaryProver:
             polynomials[part] = {factors: k for factors, k in total.items() if k}
         return polynomials
 
-    def _find(self, part: Expression) -> Number:
-        number = self._finder.find(part)
-        for limb in number.limbs:
-            assert isinstance(limb.word, Node)
-            self._sources.update(_underlying(limb.word))
-        return number
+    def _name(self, part: Expression, polynomial: Quadratic) -> Quadratic:
+        """The same value, of degree 1 at most."""
+        if all(len(factors) < 2 for factors in polynomial):
+            if all(at in self._numbers for factors in polynomial for at in factors):
+                terms = list(self._terms(polynomial))
+                self._forms.equate(self._places(self._finder.sum_of(terms)), terms)
+            return polynomial
+        at = len(self._claim.inputs) + len(self._meanings)
+        self._meanings[at] = polynomial
+        if (samples := self._finder.held(part)) is not None:
+            if samples not in self._names:
+                self._forms.name(places := self._places(samples))
+                self._names[samples] = self._number(places, samples)
+            self._numbers[at] = self._names[samples]
+        return {(at,): 1}
+
+    def _terms(self, linear: Quadratic) -> Iterator[Moved]:
+        for factors, coefficient in linear.items():
+            if not factors:
+                yield Moved(coefficient, 0, coefficient)
+                continue
+            for limb in self._numbers[factors[0]].limbs:
+                for shift in bits_of(carryless(coefficient, limb.weight)):
+                    yield Moved(limb.word, shift, mask_of(limb.word) << shift)
+
+    def _places(self, samples: Samples) -> list[Place]:
+        places = self._finder.places(samples)
+        for place in places:
+            self._forms.clear(place.node, self._finder.zeros_above(place))
+        return places
+
+    def _number(self, places: Sequence[Place], samples: Samples) -> Number:
+        """The oldest copy of each window, two to a limb."""
+        windows: dict[int, dict[int, Node]] = {}
+        for node, offset, width, start in places:
+            index, shift = divmod(start, 2 * WINDOW)
+            if any(x >> start & ones(width) for x in samples):
+                halves = windows.setdefault(index, {})
+                if shift not in halves:
+                    mask = node.mask >> offset & ones(width)
+                    data = offset, width
+                    halves[shift] = Node(Op.SLICE, (node,), data, mask, next(self._indices), None)
+        limbs = []
+        for index, halves in windows.items():
+            mask = sum(half.mask << shift for shift, half in halves.items())
+            parts = tuple(halves.values())
+            word = Node(Op.JOIN, parts, (0, *halves), mask, next(self._indices), None)
+            limbs.append(Limb(word, mask.bit_length(), 1 << 2 * WINDOW * index, 0, mask, ""))
+        return Number("an operand of one of the products", tuple(limbs))
 
     @cached_property
     def _finder(self) -> Finder:
         return Finder(self._claim, self._nodes)
 
-    def _powers_from(self, start: int, count: int) -> int:
+    def _powers_from(self, start: int, length: int) -> int:
         """start, start * x, start * x^2 and so on, side by side."""
         ring, total, power = self._ring, 0, self._ring.reduce(start)
-        for at in range(count):
+        for at in range(length):
             if power >> self._stride:
                 raise Unproved("result", "the result has too few words")
             total, power = total | power << at * self._stride, ring.reduce(power << 1)
@@ -138,12 +200,3 @@ class BinaryProver:
         if not weights.is_zero():
             cause = f"{number.name} is not shown to be within its bounds"
             raise Unproved("bounds", cause, testing.site_of(forbidden[0][0]))
-
-
-def _underlying(node: Node) -> Iterator[Node]:
-    """The graph looks through slices and joins, so a product may never mention the node itself."""
-    if node.op in (Op.SLICE, Op.JOIN) and all(operand.mask > 0 for operand in node.operands):
-        for operand in node.operands:
-            yield from _underlying(operand)
-    else:
-        yield node

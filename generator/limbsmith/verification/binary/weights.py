@@ -42,7 +42,7 @@ class Weights:
             self._pending[word] = weights
             heappush(self._queue, (-word.index, word))
 
-    def _add_term(self, term: Moved, weights: int) -> None:
+    def add_term(self, term: Moved, weights: int) -> None:
         self.add(term.word, self._through(weights, term.shift, term.mask))
 
     def add_product(self, left: Linear, right: Linear, weights: int) -> None:
@@ -56,7 +56,7 @@ class Weights:
                         other._replace(word=other.mask) if isinstance(other.word, int) else other
                     )
                     for bit in bits_of(fixed.mask):
-                        self._add_term(other, weights >> bit * self._stride)
+                        self.add_term(other, weights >> bit * self._stride)
                     continue
                 # In the sources' own bit positions, so that equal products meet.
                 first, second = (x, shifted(x_mask, -x_shift)), (y, shifted(y_mask, -y_shift))
@@ -91,7 +91,7 @@ class Weights:
             if terms is None:
                 terms, products = self._forms.products(node)
             for term in terms:
-                self._add_term(term, weights)
+                self.add_term(term, weights)
             for left, right in products or ():
                 self.add_product(left, right, weights)
         while self._pairs:
