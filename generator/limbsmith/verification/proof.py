@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial, reduce
+from itertools import islice
 from operator import or_
 from random import Random
 
@@ -12,15 +13,17 @@ from . import testing
 from .binary.prover import BinaryProver
 from .deadline import within
 from .findings import Unproved
-from .formulas import Input
+from .formulas import Input, scaled
 from .integers.prover import FULL_EFFORT, IntegerProver
-from .rings import BinaryRing
+from .rings import BinaryRing, Ring
 from .specification import CHOOSING, Claim, Limb, Number
 from .words.evaluation import evaluate
 from .words.node import Node, Op, Word, cone, ones, trailing_zeros
 
 _SAMPLES = 24
 _BRIEF_EFFORT = 30
+_MOST_READINGS = 8  # modulo 2^k - 1, each rotation of the words is one
+_RADIX_EXCESS = 128  # bits by which a radix may be longer than the modulus
 
 
 # Shows that a claim's outputs are right and within their bounds.
@@ -133,9 +136,29 @@ def _choice(claim: Claim) -> None:
     for least, below, sources in ((None, 1, [0, 1]), (1, None, [1, 0])):
         inputs = claim.restricted(2, least=least, below=below)
         if _is_possible(inputs):
-            prover = IntegerProver(inputs, claim.outputs)
-            for number, source in zip(claim.outputs, sources[:count], strict=True):
-                prover.show_copied(number, inputs[source])
+            copies = list(zip(claim.outputs, (inputs[at] for at in sources[:count]), strict=True))
+            try:
+                prover = IntegerProver(inputs, claim.outputs)
+                for number, source in copies:
+                    prover.show_copied(number, source)
+            except Unproved:
+                if not isinstance(claim.ring, BinaryRing):
+                    raise
+                # Limbs that are packed for the choice are moved by XOR, which is no arithmetic.
+                BinaryProver(claim).show_copied(copies, _steering_bits(claim, inputs[2]))
+
+
+def _steering_bits(claim: Claim, choice: Number) -> dict[Node, int]:
+    """The bits that select between words, with the values that this range of `choice` gives them."""
+    given = testing.assignment([choice], [testing.draw(choice, Random(0))])
+    bits = dict.fromkeys(x.operands[0] for x in cone(testing.roots(claim)) if x.op is Op.SELECT)
+    found = {}
+    for bit in bits:
+        nodes = cone([bit])
+        if all(node in given for node in nodes if node.op is Op.INPUT):
+            found[bit] = evaluate(nodes, given)[bit]
+            _returns([choice], bit, found[bit])
+    return found
 
 
 def _returns(inputs: Sequence[Number], result: Word, value: int) -> None:
@@ -150,19 +173,29 @@ def _returns(inputs: Sequence[Number], result: Word, value: int) -> None:
 
 
 def _is_zero(claim: Claim, arithmetic: Arithmetic) -> None:
-    """The result tests an OR of words for zero, and those words are the reduced value."""
+    """The result tests an OR of words for zero, and those words are the reduced value.
+
+    It may be multiplied by a unit, as it is on leaving Montgomery's form.
+    """
     assert claim.result is not None
     doubt = Unproved("result", "no OR of the reduced value's words decides the result")
     for node in reversed(cone([claim.result])):
         if node.op in (Op.OR, Op.NONZERO) or node is claim.result or node.op is Op.SLICE:
             tested = node.operands[0] if node.op is Op.NONZERO else node
             if tested.mask > 1 and _decides(tested, claim.result):
-                try:
-                    reduced = _as_number(claim, _alternatives(tested))
-                    arithmetic(replace(claim, outputs=(reduced,), expected=[Input(0)], result=None))
-                    return
-                except Unproved as latest:
-                    doubt = latest
+                cause = "a word that is tested is no part of the reduced value"
+                doubt = Unproved("result", cause, testing.site_of(tested))
+                readings = _readings(claim, _alternatives(tested))
+                for unit, reduced in islice(readings, _MOST_READINGS):
+                    expected = [scaled(unit, Input(0))]
+                    try:
+                        _show_apart(claim, reduced)
+                        arithmetic(
+                            replace(claim, outputs=(reduced,), expected=expected, result=None)
+                        )
+                        return
+                    except Unproved as latest:
+                        doubt = latest
     raise doubt
 
 
@@ -191,38 +224,55 @@ def _alternatives(tested: Node) -> list[Node]:
     return list(found)
 
 
-def _as_number(claim: Claim, words: list[Node]) -> Number:
-    """Guesses each word's weight from samples. The proof that follows does not trust them."""
+def _readings(claim: Claim, words: list[Node]) -> Iterator[tuple[int, Number]]:
+    """Guesses a unit, and each word's weight, from samples. The proof does not trust them."""
     ring, chance, nodes = claim.ring, Random(0), cone(words)
     if not ring.modulus:
         raise Unproved("readable", "is_zero needs a modulus")
-    samples = []
+    inputs = []
+    samples: dict[Node, list[int]] = {word: [] for word in words}
     for _ in range(_SAMPLES):
         limbs = [testing.draw(number, chance) for number in claim.inputs]
         values = evaluate(nodes, testing.assignment(claim.inputs, limbs))
-        samples.append((values, ring.reduce(claim.inputs[0].value(ring, values))))
-    limbs_found = []
-    for word in words:
-        seen = 0
-        for values, _ in samples:
-            seen |= values[word]
-        start = trailing_zeros(seen) if seen else 0
-        window = ones(seen.bit_length()) >> start << start
-        shifts = (
-            shift
-            for shift in range(ring.size.bit_length())
-            if all(reduced >> shift & window == values[word] for values, reduced in samples)
-        )
-        shift = next(shifts, None)
-        if shift is None:
-            raise Unproved(
-                "result",
-                "a word that is tested is no part of the reduced value",
-                testing.site_of(word),
-            )
-        limbs_found.append(Limb(word, word.mask.bit_length(), 1 << shift, 0, word.mask, "a word"))
-    places = [limb.high * limb.weight for limb in limbs_found]
-    # Polynomials that overlap could cancel, and spell zero without being zero.
-    if isinstance(ring, BinaryRing) and sum(places) != reduce(or_, places):
+        inputs.append(claim.inputs[0].value(ring, values))
+        for word in words:
+            samples[word].append(values[word])
+    for unit in _units(ring):
+        multiples = [ring.multiply(unit, value) for value in inputs]
+        found = []
+        for word in words:
+            if (shift := _shift(samples[word], multiples, ring.size.bit_length())) is None:
+                break
+            found.append(Limb(word, word.mask.bit_length(), 1 << shift, 0, word.mask, "a word"))
+        else:
+            yield unit, Number("the value that is tested", tuple(found), below=ring.size)
+
+
+def _units(ring: Ring) -> Iterable[int]:
+    """One, and the powers of two that a change of Montgomery's radix can leave."""
+    if isinstance(ring, BinaryRing) or not ring.is_unit(2):
+        return [1]
+    exponents = range(ring.size.bit_length() + _RADIX_EXCESS)
+    return dict.fromkeys(pow(2, sign * at, ring.modulus) for at in exponents for sign in (-1, 1))
+
+
+def _shift(parts: Sequence[int], wholes: Sequence[int], length: int) -> int | None:
+    """Where each part lies in its whole."""
+    seen = reduce(or_, parts)
+    if not seen:  # a modulus just above a power of two has a top bit that no sample sets
+        return length - 1
+    start = trailing_zeros(seen)
+    window = ones(seen.bit_length()) >> start << start
+    for shift in range(length):
+        if wholes[0] >> shift & window == parts[0] and all(
+            whole >> shift & window == part for whole, part in zip(wholes, parts, strict=True)
+        ):
+            return shift
+    return None
+
+
+def _show_apart(claim: Claim, tested: Number) -> None:
+    """Polynomials that overlap could cancel, and spell zero without being zero."""
+    places = [limb.high * limb.weight for limb in tested.limbs]
+    if isinstance(claim.ring, BinaryRing) and sum(places) != reduce(or_, places):
         raise Unproved("result", "the words that are tested may overlap")
-    return Number("the value that is tested", tuple(limbs_found), below=ring.size)

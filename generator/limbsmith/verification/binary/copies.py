@@ -8,10 +8,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..findings import Unproved
-from ..words.node import Node, Op, ones, trailing_zeros
+from ..words.node import Node, Op, ones
 from .finder import Place
-from .linear import Forms, Linear, Moved, add_into, bits_of, moves, shifted
-from .weights import Weights
+from .linear import Forms, Linear, Moved, add_into, moves, shifted
+from .weights import cancel
 
 
 class _Guess(NamedTuple):
@@ -73,14 +73,8 @@ class MergedForms(Forms):
         return form
 
     def _holds(self, node: Node, guess: _Guess) -> bool:
-        low = trailing_zeros(guess.mask)
-        stride = guess.mask.bit_length() - low
-        weights = Weights(stride, self)
-        each_alone = sum(1 << bit * stride + bit - low for bit in bits_of(guess.mask))
-        for term in (Moved(node, 0, guess.mask), *guess.terms):
-            weights.add_term(term, each_alone)
         with suppress(Unproved):
-            return weights.is_zero()
+            return cancel([Moved(node, 0, guess.mask), *guess.terms], self)
         return False
 
 

@@ -128,6 +128,10 @@ class Forms:
     def add_source(self, node: Node, mask: int) -> None:
         self._sources[node] = self._sources.get(node, 0) | mask
 
+    def fix(self, node: Node, value: int) -> None:
+        """The caller has shown that the node has this value."""
+        self._forms[node] = self.of(value)
+
     def of(self, word: Word) -> Linear:
         """A bit that is not linear in the sources stands for itself."""
         forms, pending = self._forms, [word]

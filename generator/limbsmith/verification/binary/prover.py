@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import count
 
@@ -15,7 +15,7 @@ from ..words.node import Node, Op, Word, cone, mask_of, ones
 from .copies import MergedForms
 from .finder import WINDOW, Finder, Place, Samples
 from .linear import Moved, bits_of
-from .weights import Weights
+from .weights import Weights, cancel
 
 # A polynomial in numbers, of degree 2 at most: the coefficient of each tuple of factors.
 Quadratic = dict[tuple[int, ...], int]
@@ -51,6 +51,24 @@ class BinaryProver:
         for number, expected in zip(claim.outputs, results, strict=True):
             self._show_equal(number, expected)
         for number in claim.outputs:
+            self._show_bounded(number)
+
+    def show_copied(
+        self, copies: Sequence[tuple[Number, Number]], fixed: Mapping[Node, int]
+    ) -> None:
+        """Each output has the limbs of its input, given that some nodes have fixed values."""
+        for node, value in fixed.items():
+            self._forms.fix(node, value)
+        for number, source in copies:
+            limbs = [sorted(each.limbs, key=lambda limb: limb.weight) for each in (number, source)]
+            if [limb.weight for limb in limbs[0]] != [limb.weight for limb in limbs[1]]:
+                raise Unproved("result", f"{number.name} and {source.name} have different limbs")
+            for limb, other in zip(*limbs, strict=True):
+                mask = mask_of(limb.word) | mask_of(other.word)
+                terms = [Moved(limb.word, 0, mask), Moved(other.word, 0, mask)]
+                if other.low < 0 or mask < 0 or not cancel(terms, self._forms):
+                    cause = f"{limb.name} is not shown to be {other.name} when it should"
+                    raise Unproved("result", cause, testing.site_of(limb.word))
             self._show_bounded(number)
 
     def _needed(self, results: Sequence[Quadratic]) -> list[int]:

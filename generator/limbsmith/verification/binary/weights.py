@@ -7,10 +7,12 @@ by side in one integer, so that a shift of the word is a shift of that integer.
 from __future__ import annotations
 
 from collections import defaultdict
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, reduce
 from heapq import heappop, heappush
+from operator import or_
 
-from ..words.node import Node, Op, Word, ones
+from ..words.node import Node, Op, Word, ones, trailing_zeros
 from .linear import Forms, Linear, Moved, bits_of, carried_bits, moves, not_linear, shifted
 
 
@@ -115,3 +117,17 @@ class Weights:
             for bit in bits_of(first):
                 rows[bit] ^= weights >> bit * self._stride & self._spread(second)
         return not any(rows.values())
+
+
+def cancel(terms: Sequence[Moved], forms: Forms) -> bool:
+    """Whether each bit of their XOR is zero, for every input."""
+    mask = reduce(or_, (term.mask for term in terms), 0)
+    if not mask:
+        return True
+    low = trailing_zeros(mask)
+    stride = mask.bit_length() - low
+    weights = Weights(stride, forms)
+    each_alone = sum(1 << bit * stride + bit - low for bit in bits_of(mask))
+    for term in terms:
+        weights.add_term(term, each_alone)
+    return weights.is_zero()
