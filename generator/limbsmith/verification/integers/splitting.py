@@ -37,6 +37,7 @@ class Splitter:
         self._variables = variables
         self._ranges = ranges
         self._alike: dict[object, Variable] = {}  # by their low bits
+        self._remainders: dict[tuple[int, int], list[Variable]] = {}  # by their bits and sample
         self._has_modulus = numbers.modulus != 0
         self.overflows = Overflows(variables, ranges, numbers, self.split_from)
         self.suspects: list[Variable] = []  # quotients that are thrown away, and may not be zero
@@ -174,6 +175,10 @@ class Splitter:
                 other = words.get(sign * (value - offset))
                 if other and other is not variable and other.low >= 0 and other.high >> bits == 0:
                     candidates.append(combine([(sign, of(other))], offset))
+        if self._ranges.thorough:
+            # A radix that ends inside a word leaves Montgomery's last step only a few bits.
+            alike = (of(x) for x in self._remainders.get((bits, value), [])[-_FEW:])
+            candidates += [x for x in alike if x not in candidates]
         for remainder in candidates:
             difference = subtract(of(variable), remainder)
             if not Meanings(difference, 1 << bits).finish(_MATCH_BUDGET):
@@ -187,6 +192,7 @@ class Splitter:
         variables = self._variables
         remainder = variables.new(0, ones(bits), source.sample & ones(bits), after=of(source))
         variables.by_sample.setdefault(remainder.sample, remainder)
+        self._remainders.setdefault((bits, remainder.sample), []).append(remainder)
         quotient = self._quotient(source, bits, of(remainder))
         remainder.meaning = Rule(subtract(of(source), quotient, 1 << bits))
         remainder.split = source.cut

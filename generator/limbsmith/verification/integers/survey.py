@@ -43,11 +43,18 @@ def compared_words(nodes: Iterable[Node]) -> set[Node]:
     compared: set[Node] = set()
     bits = {x.operands[0] for x in nodes if x.op is Op.SELECT and isinstance(x.operands[1], Node)}
     for node in bits:
-        while len(node.operands) == 1 or (node.op is Op.SELECT and node.operands[1] == 0):
+        while _passes_on(node):
             node = node.operands[0]
         if node.op is Op.SUM:
             compared.update(x for x in node.operands if x.op in (Op.SLICE, Op.SUM) and x.mask > 0)
     return compared
+
+
+def _passes_on(node: Node) -> bool:
+    """Whether a comparison's outcome only passes through. A single word is compared by an offset."""
+    if node.op is Op.SUM and node.data[1:] == (1,) and node.operands[0].mask.bit_length() >= 32:
+        return False
+    return len(node.operands) == 1 or (node.op is Op.SELECT and node.operands[1] == 0)
 
 
 def divided_words(nodes: Iterable[Node]) -> set[Node]:

@@ -49,7 +49,7 @@ class Translation:
         self._splitter = splitter
         self._bits = Bits(variables, ranges, splitter)
         roots = list(roots)
-        live = demands(roots, given)
+        live = [node for node in demands(roots, given) if node not in given]
         compared = compared_words(live) | divided_words(live)
         self._demands = demands([*roots, *((node, EXACT) for node in compared)], given)
         self._exact: dict[Word, Form] = {}
@@ -242,6 +242,10 @@ class Translation:
             if self._demands[node] > width - is_shifted(width):
                 points.add(offset + width)
         rest, cuts = self.form(source, self._demands[source]), {}
+        if source in self._survey.sign_extended and source.op is Op.INPUT:
+            # Its sign must be the one that made it an unsigned word, and not a second variable.
+            rest = self._modular[source]
+            points.add(source.mask.bit_length())
         for at in sorted(points | starts, reverse=True)[:-1]:
             dropped = not self._is_read(source, at)
             if (
