@@ -32,10 +32,10 @@ Arithmetic = Callable[[Claim], None]
 
 def prove_by(claim: Claim, arithmetic: Arithmetic, timeout: float | None = None) -> None:
     """It looks for no failing input, beyond one that checks the proof itself."""
-    if fault := testing.counterexample(claim, [], trials=1):
-        raise fault
     with within(timeout):
         _prove(claim, arithmetic)
+    if fault := testing.counterexample(claim, [], trials=1):
+        raise AssertionError(f"a kernel was proved although {fault.cause}")
 
 
 def prove(claims: Sequence[Claim], timeout: float | None = None) -> None:
