@@ -82,7 +82,8 @@ def build_backend(
         build = extend(search, plan, build) if extend else build
         if source and tuned and tuned.conditions.method == "measured":
             race = source.path, source.subject, tuned.conditions
-            return replace(build, measured=Measurement(race, sum(tuned.cycles.values())))
+            cycles = sum(tuned.cycles.values())
+            return replace(build, measured=Measurement(race, tuned.conditions.cpu, cycles))
         return build
 
     build, notes = with_plan(description, backend, own, work)

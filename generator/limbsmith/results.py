@@ -63,6 +63,7 @@ class Subroutine:
 @dataclass(frozen=True)
 class Measurement:
     race: object  # equal for figures that can be compared
+    cpu: str
     cycles: float  # of `mul` and `sqr` together
 
 
@@ -79,6 +80,7 @@ class Build:
     products: tuple[Function, ...] = ()  # `mul` and `sqr`, by which back ends are ranked
     modelled: dict[tuple[str, ...], float] = field(default_factory=dict)  # their cycles, by cores
     measured: Measurement | None = None
+    slower_on: tuple[str, ...] = ()  # the cores on which the field's API passes it over
     notes: tuple[str, ...] = ()
 
     @property

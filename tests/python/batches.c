@@ -7,7 +7,7 @@
 enum { kCount = 8 };
 
 int host_has(const char* feature);
-int host_has(const char* feature) { return strcmp(feature, "flagm") != 0; }
+int host_has(const char* feature) { return strcmp(feature, "flagm") && strcmp(feature, "zen5"); }
 
 /* x and y are pointers to the form under test, and F names a function on that form. */
 #define PROGRAM(F, x, y)          \

@@ -9,7 +9,9 @@ import oracle
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from portable import GCC, needs_cross_tools
 from running import CROSS, Program
+from toolchain import run, sources
 
 import limbsmith
 from limbsmith import build, hosting, resources
@@ -185,6 +187,29 @@ def test_dispatch_follows_the_measurements(tmp_path, cycles, first):
     generated = generate(tmp_path, plan, backends="adx,x64")
     assert json.loads(generated.files["f.json"])["backends"][0]["name"] == first
     assert ("return limbsmith_f_use_adx" in generated.files["f.c"]) == (first == "adx")
+
+
+@needs_cross_tools
+@pytest.mark.parametrize(
+    ("raced_on", "chosen"), [(25, ["avx2", "x64", "x64"]), (26, ["avx2", "avx2", "avx2"])]
+)
+def test_a_race_on_an_older_core_does_not_decide_for_zen_5(tmp_path, raced_on, chosen):
+    plan = changed("backends.x64.conditions.cpu", f"AMD EPYC (family {raced_on}, model 1)")
+    quick = {"cycles": 1, "decomposition": "schoolbook"}
+    plan["backends"]["avx2"] = plan["backends"]["x64"] | {
+        "representation": {"limbs": "22 5x21", "headroom": "sums"},
+        "mul": quick,
+        "sqr": quick,
+    }
+    generated = generate(tmp_path, plan, backends="avx2,x64")
+    assert not generated.notes
+    generated.write(tmp_path / "out")
+    main = '#include <stdio.h>\n#include "f.h"\nint main(void) { return puts(f_backend()) < 0; }'
+    (tmp_path / "main.c").write_text(main)
+    files = [tmp_path / "main.c", *sources(tmp_path / "out")]
+    run(GCC["x86_64"], "-static", f"-I{tmp_path / 'out'}", *files, "-o", tmp_path / "main")
+    cpus = [f"max,family={family}" for family in (25, 26, 27)]
+    assert [run("qemu-x86_64", "-cpu", cpu, tmp_path / "main").strip() for cpu in cpus] == chosen
 
 
 def test_without_measurements_dispatch_passes_over_a_vector_back_end_that_the_model_finds_slow():

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ..targets.x86_64.cores import ZEN5_FAMILY
+
 
 @dataclass(frozen=True)
 class Platform:
@@ -17,7 +19,7 @@ _ANY_FORMAT = "(defined(__ELF__) || defined(__APPLE__) || defined(_WIN64) || def
 # The register state that the operating system must save, as bits of XCR0.
 _YMM = "0x06"
 _ZMM = "0xe6"
-_EBX, _ECX = 1, 2
+_EAX, _EBX, _ECX = 0, 1, 2
 
 PLATFORMS = {
     "x86_64": Platform(
@@ -38,6 +40,7 @@ PLATFORMS = {
             "avx512bw": (7, _EBX, 30, _ZMM),
             "avx512vl": (7, _EBX, 31, _ZMM),
             "vpclmulqdq": (7, _ECX, 10, _YMM),
+            "zen5": (1, _EAX, ZEN5_FAMILY, 0),
         },
     ),
     "aarch64": Platform(

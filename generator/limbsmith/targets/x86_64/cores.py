@@ -1,11 +1,13 @@
 """Timing tables for x86-64 cores.
 
 Latencies and ports follow the vendors' optimisation guides. The weights of the simulation and of
-each slot were fitted to races on a Zen 3 whose sibling thread was often busy, and the other cores
-borrow them: docs/tuning.md has the fit.
+each slot were fitted to races on a Zen 3 whose sibling thread was often busy. Zen 5 has weights of
+its own, and the other cores borrow those: docs/tuning.md has the fits.
 """
 
 from __future__ import annotations
+
+from dataclasses import replace
 
 from ...machine.timing import Core, Timing
 from .registers import CALLEE_SAVED
@@ -14,6 +16,8 @@ _SIMULATED = 0.55
 # Cycles for each slot on a core that is six wide. Vectors have schedulers of their own.
 _GENERAL_SLOT, _VECTOR_SLOT = 0.18, 0.12
 _SECOND_PASS = 0.36  # fitted to batches of IFMA products on a Zen 4
+
+ZEN5_FAMILY = 26  # as CPUID gives it
 
 
 def _core(
@@ -63,6 +67,16 @@ def _core(
     )
 
 
+def _refitted(core: Core, latencies: dict[str, int], *, simulated: float, slot: float) -> Core:
+    units = {
+        name: unit._replace(latency=latencies.get(name, unit.latency), charge=unit.slots * slot)
+        for name, unit in core.units.items()
+    }
+    return replace(
+        core, units=units, simulated=simulated, saves=dict.fromkeys(core.saves, 2 * slot)
+    )
+
+
 _ZEN = {"alu": 4.0, "load": 3, "store": 2, "vector": 4}
 _COVE = {"alu": 4.0, "load": 2, "store": 2, "vector": 3}
 
@@ -70,7 +84,12 @@ _COVE = {"alu": 4.0, "load": 2, "store": 2, "vector": 3}
 ZEN2 = _core("zen2", 5, 64, _ZEN | {"load": 2, "store": 1, "vector_multiply": 1}, amd=True)
 ZEN3 = _core("zen3", 6, 72, _ZEN, amd=True)
 ZEN4 = _core("zen4", 6, 88, _ZEN, amd=True, doubled=True)
-ZEN5 = _core("zen5", 8, 128, _ZEN | {"alu": 6, "shift": 3, "multiply": 3, "load": 4}, amd=True)
+ZEN5 = _refitted(
+    _core("zen5", 8, 128, _ZEN | {"alu": 6, "shift": 3, "multiply": 3, "load": 4}, amd=True),
+    {"vector": 2, "shuffle": 2, "cross shuffle": 5, "vector store": 5},
+    simulated=0.8,
+    slot=0.073,
+)
 SKYLAKE = _core("skylake", 4, 72, _COVE | {"store": 1}, amd=False)
 ICE_LAKE = _core("icelake", 5, 96, _COVE, amd=False, doubled=True)
 SAPPHIRE_RAPIDS = _core(
