@@ -1,4 +1,4 @@
-"""Values that the prover has to look for are found, and wrong copies of the kernels stay unproved."""
+"""The prover finds the values that it has to look for, and wrong kernels stay unproved."""
 
 import itertools
 import random
@@ -50,8 +50,11 @@ CASES = {
         host(
             "2^127 - 1",
             "is_zero",
-            **{"limbs": [29, 29, 29, 29, 11], "word": 32, "montgomery": True},
-            **{"inputs": "reduced", "outputs": "2^w"},
+            limbs=[29, 29, 29, 29, 11],
+            word=32,
+            montgomery=True,
+            inputs="reduced",
+            outputs="2^w",
         ),
         ARM,
     ),
@@ -59,8 +62,11 @@ CASES = {
         host(
             "0x115962af9c3",
             "neg",
-            **{"limbs": [29, 12], "word": 32, "signed": True},
-            **{"inputs": "2^31 - 1", "outputs": "2^(w + 1)"},
+            limbs=[29, 12],
+            word=32,
+            signed=True,
+            inputs="2^31 - 1",
+            outputs="2^(w + 1)",
         ),
         ARM,
     ),

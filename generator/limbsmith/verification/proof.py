@@ -149,7 +149,7 @@ def _choice(claim: Claim) -> None:
 
 
 def _steering_bits(claim: Claim, choice: Number) -> dict[Node, int]:
-    """The bits that select between words, with the values that this range of `choice` gives them."""
+    """The bits that select between words, with their values in this range of `choice`."""
     given = testing.assignment([choice], [testing.draw(choice, Random(0))])
     bits = dict.fromkeys(x.operands[0] for x in cone(testing.roots(claim)) if x.op is Op.SELECT)
     found = {}

@@ -51,7 +51,7 @@ def compared_words(nodes: Iterable[Node]) -> set[Node]:
 
 
 def _passes_on(node: Node) -> bool:
-    """Whether a comparison's outcome only passes through. A single word is compared by an offset."""
+    """Whether a comparison's outcome only passes through. One word is compared by an offset."""
     if node.op is Op.SUM and node.data[1:] == (1,) and node.operands[0].mask.bit_length() >= 32:
         return False
     return len(node.operands) == 1 or (node.op is Op.SELECT and node.operands[1] == 0)
