@@ -17,8 +17,9 @@ from ..planning.saved import Conditions
 from ..results import Backend, Kernel
 from .machine import Machine
 
-FIELD = 14  # the most candidates in a race
-HEAT, FINAL = 40, 150  # its pairs
+# Compiling a candidate takes far longer than a heat, so few are left unmeasured.
+FIELD = 24  # the most candidates in a race
+HEAT, FINAL = 90, 300  # its pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,7 @@ class Workshop:
         self.tried = 0
         self._cores = (core,) if core else self.compiler.cores
         self._program = lru_cache(maxsize=32)(self._trace)
+        self._rebuilt = lru_cache(maxsize=24)(self.build)
         cpu = machine.cpu if machine else " and ".join(x.name for x in self._cores)
         self.conditions = Conditions("measured" if machine else "modelled", cpu, goal)
 
@@ -64,7 +66,7 @@ class Workshop:
 
     def rebuild(self, recipe: Recipe) -> Candidate:
         """For a recipe that is expected to fit."""
-        candidate = self.build(recipe)
+        candidate = self._rebuilt(recipe)
         if candidate is None:
             raise UnsupportedError("its plan is not among those that can be tuned")
         return candidate

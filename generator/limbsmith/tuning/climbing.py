@@ -6,12 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
+from ..machine.moves import Move
 from .candidates import FIELD, FINAL, HEAT, Candidate, Workshop
 from .clock import Clock
 from .mutations import rescheduled
 from .pool import Entry
 
-_TRIES = 40  # schedules in a round
+_TRIES = 28  # schedules in a round
+_LEAPS = 1, 2, 3, 5  # moves at once, since few change a timing alone
+_COMBINED = 7
+_INTERLEAVINGS = [Move("i", live, reach) for live in (22, 27, 31, 40) for reach in (60, 130, 250)]
 _NOISE = 0.002  # a measured gain below this is not worth a move
 
 
@@ -24,8 +28,11 @@ class Climber:
         """One round on an entry's schedule. Says whether it found a faster one."""
         entry.climbs += 1
         parent, measures = self.workshop.rebuild(entry.recipe), bool(self.workshop.machine)
-        # The model finds most of the gain quickly; the rest needs steps that it does not favour.
-        field = self._walk(parent, clock, follows_model=not measures or entry.climbs % 2 == 1)
+        if entry.climbs == 1 and parent.schedule.interleaving:
+            field = self._interleavings(parent, clock)
+        else:
+            # The model finds most of the gain quickly; the rest needs steps that it dislikes.
+            field = self._walk(parent, clock, follows_model=not measures or entry.climbs % 2 == 1)
         if measures and field:
             field = self._finalists(parent, field[:FIELD])
         if not field:
@@ -37,12 +44,21 @@ class Climber:
         entry.recipe, entry.cycles = field[ratios.index(ratio)].recipe, entry.cycles * ratio
         return True
 
+    def _interleavings(self, start: Candidate, clock: Clock) -> list[Candidate]:
+        """These come first, since they gain most, and undo what finer moves have gained."""
+        moves = [move for move in start.recipe.moves if move.kind != "i"]
+        recipes = (replace(start.recipe, moves=(*moves, each)) for each in _INTERLEAVINGS)
+        return [self.workshop.rebuild(recipe) for recipe in recipes if not clock.is_past()]
+
     def _walk(self, start: Candidate, clock: Clock, *, follows_model: bool) -> list[Candidate]:
         current, found = start, []
         for _ in range(_TRIES):
             if clock.is_past():
                 break
-            step = self.workshop.rebuild(rescheduled(current.recipe, current.schedule, self.random))
+            recipe = current.recipe
+            for _ in range(1 if follows_model else self.random.choice(_LEAPS)):
+                recipe = rescheduled(recipe, current.schedule, self.random)
+            step = self.workshop.build(recipe) or current
             if not step.is_same_code(current):
                 found.append(step)
                 current = step if follows_model and step.cost < current.cost else current
@@ -53,7 +69,7 @@ class Climber:
     def _finalists(self, parent: Candidate, field: Sequence[Candidate]) -> list[Candidate]:
         """The best of a short heat, and their moves together."""
         ratios = dict(zip(field, self.workshop.ratios(parent, field, HEAT), strict=True))
-        best = sorted((x for x in field if ratios[x] < 1), key=ratios.__getitem__)[:5]
+        best = sorted((x for x in field if ratios[x] < 1), key=ratios.__getitem__)[:_COMBINED]
         finalists, moves = best[:3], best[0].recipe.moves if best else ()
         for candidate in best[1:]:
             known = {*moves, *parent.recipe.moves}

@@ -16,12 +16,14 @@ from .mutations import neighbours
 from .pool import Entry, Pool
 
 # Each phase ends by this part of the time.
-_SURVEYING = 0.25
-_EXPLORING = 0.65
+_SURVEYING = 0.15
+_EXPLORING = 0.5
 
 # What is modelled as this much slower than its rival is never measured.
 _HOPELESS = 1.25
+_PROMISING = 1.1
 _NEAR = 1.06
+_SECONDS_FOR_OUTSIDERS = 30
 _ROUNDS_BETWEEN_RANKINGS = 5
 _SECONDS_PER_CONTENDER = 20
 _PATIENCE = 60  # rounds without a gain, after which the rest of the time is given back
@@ -69,7 +71,8 @@ class Explorer:
         while not clock.is_past() and idle < (_PATIENCE if schedules else 1):
             rounds, idle = rounds + 1, idle + 1
             for op in PRODUCTS:
-                entry = None if schedules and clock.is_past(_EXPLORING) else self._unexplored(op)
+                is_late = schedules and clock.is_past(_EXPLORING)
+                entry = None if is_late else self._unexplored(op, clock)
                 report("methods" if entry else "schedules")
                 if entry:
                     self._explore(entry, clock)
@@ -126,10 +129,11 @@ class Explorer:
             products[op] = built
         return products
 
-    def _unexplored(self, op: str) -> Entry | None:
+    def _unexplored(self, op: str, clock: Clock) -> Entry | None:
         """Each representation that is not far behind gets a glance, and then the best a look."""
         leaders = [products[op] for products in self._pool.leaders()]
-        for entry in self._pool.ranked(op, _HOPELESS):
+        reach = _HOPELESS if clock.left > _SECONDS_FOR_OUTSIDERS else _PROMISING
+        for entry in self._pool.ranked(op, reach):
             if entry in leaders and (op, entry.recipe.representation) not in self._glanced:
                 return entry
         near = self._pool.ranked(op, _NEAR)
