@@ -37,6 +37,9 @@ __attribute__((unused)) static int limbsmith_gf2_409_probe(unsigned leaf, int in
     }
     if (!__get_cpuid_count(leaf, 0, &words[0], &words[1], &words[2], &words[3]))
         return 0;
+    // This word holds no features, so here `bit` stands for the earliest family that will do.
+    if (leaf == 1 && index == 0)
+        return (int)((words[0] >> 8 & 15) + (words[0] >> 20 & 255)) >= bit;
     return (int)(words[index] >> bit & 1);
 }
 #endif
@@ -104,8 +107,8 @@ __attribute__((unused)) static int limbsmith_gf2_409_probe(int bit)
 enum {
     limbsmith_gf2_409_undecided,
     limbsmith_gf2_409_use_vpclmul512,
-    limbsmith_gf2_409_use_pclmul_avx,
     limbsmith_gf2_409_use_vpclmul,
+    limbsmith_gf2_409_use_pclmul_avx,
     limbsmith_gf2_409_use_pclmul,
     limbsmith_gf2_409_use_x64,
     limbsmith_gf2_409_use_pmull,
@@ -126,13 +129,13 @@ __attribute__((noinline, cold)) static int limbsmith_gf2_409_choose(void)
         LIMBSMITH_HAS("avx512vl", 7, 1, 31, 0xe6))
         return limbsmith_gf2_409_use_vpclmul512;
     if (LIMBSMITH_HAS("pclmulqdq", 1, 2, 1, 0) &&
-        LIMBSMITH_HAS("avx", 1, 2, 28, 0x06))
-        return limbsmith_gf2_409_use_pclmul_avx;
-    if (LIMBSMITH_HAS("pclmulqdq", 1, 2, 1, 0) &&
         LIMBSMITH_HAS("avx", 1, 2, 28, 0x06) &&
         LIMBSMITH_HAS("avx2", 7, 1, 5, 0x06) &&
         LIMBSMITH_HAS("vpclmulqdq", 7, 2, 10, 0x06))
         return limbsmith_gf2_409_use_vpclmul;
+    if (LIMBSMITH_HAS("pclmulqdq", 1, 2, 1, 0) &&
+        LIMBSMITH_HAS("avx", 1, 2, 28, 0x06))
+        return limbsmith_gf2_409_use_pclmul_avx;
     if (LIMBSMITH_HAS("pclmulqdq", 1, 2, 1, 0))
         return limbsmith_gf2_409_use_pclmul;
     return limbsmith_gf2_409_use_x64;
@@ -177,8 +180,8 @@ const char *gf2_409_backend(void)
     switch (limbsmith_gf2_409_chosen()) {
 #if GF2_409_HAS_X86_64
     case limbsmith_gf2_409_use_vpclmul512: return "vpclmul512";
-    case limbsmith_gf2_409_use_pclmul_avx: return "pclmul_avx";
     case limbsmith_gf2_409_use_vpclmul: return "vpclmul";
+    case limbsmith_gf2_409_use_pclmul_avx: return "pclmul_avx";
     case limbsmith_gf2_409_use_pclmul: return "pclmul";
     case limbsmith_gf2_409_use_x64: return "x64";
 #endif
@@ -204,8 +207,8 @@ void gf2_409_mul(gf2_409_elem *r, const gf2_409_elem *a, const gf2_409_elem *b)
     switch (limbsmith_gf2_409_chosen()) {
 #if GF2_409_HAS_X86_64
     case limbsmith_gf2_409_use_vpclmul512: gf2_409_mul_vpclmul512(r->w64, a->w64, b->w64); break;
-    case limbsmith_gf2_409_use_pclmul_avx: gf2_409_mul_pclmul_avx(r->w64, a->w64, b->w64); break;
     case limbsmith_gf2_409_use_vpclmul: gf2_409_mul_vpclmul(r->w64, a->w64, b->w64); break;
+    case limbsmith_gf2_409_use_pclmul_avx: gf2_409_mul_pclmul_avx(r->w64, a->w64, b->w64); break;
     case limbsmith_gf2_409_use_pclmul: gf2_409_mul_pclmul(r->w64, a->w64, b->w64); break;
     case limbsmith_gf2_409_use_x64: gf2_409_mul_x64(r->w64, a->w64, b->w64); break;
 #endif
@@ -231,8 +234,8 @@ void gf2_409_sqr(gf2_409_elem *r, const gf2_409_elem *a)
     switch (limbsmith_gf2_409_chosen()) {
 #if GF2_409_HAS_X86_64
     case limbsmith_gf2_409_use_vpclmul512: gf2_409_sqr_vpclmul512(r->w64, a->w64); break;
-    case limbsmith_gf2_409_use_pclmul_avx: gf2_409_sqr_pclmul_avx(r->w64, a->w64); break;
     case limbsmith_gf2_409_use_vpclmul: gf2_409_sqr_vpclmul(r->w64, a->w64); break;
+    case limbsmith_gf2_409_use_pclmul_avx: gf2_409_sqr_pclmul_avx(r->w64, a->w64); break;
     case limbsmith_gf2_409_use_pclmul: gf2_409_sqr_pclmul(r->w64, a->w64); break;
     case limbsmith_gf2_409_use_x64: gf2_409_sqr_x64(r->w64, a->w64); break;
 #endif

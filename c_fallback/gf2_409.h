@@ -114,14 +114,6 @@ void gf2_409_sqr_x8(gf2_409_x8 *r, const gf2_409_x8 *a);
 void gf2_409_mul_vpclmul512(uint64_t r[7], const uint64_t a[7], const uint64_t b[7]);
 void gf2_409_sqr_vpclmul512(uint64_t r[7], const uint64_t a[7]);
 
-// pclmul_avx: x86-64 with PCLMULQDQ in AVX's encoding. Needs pclmulqdq, avx.
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192, 2^256, 2^320, 2^384
-// Inputs: limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
-// Outputs: limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
-void gf2_409_mul_pclmul_avx(uint64_t r[7], const uint64_t a[7], const uint64_t b[7]);
-void gf2_409_sqr_pclmul_avx(uint64_t r[7], const uint64_t a[7]);
-
 // vpclmul: x86-64 with 256-bit VPCLMULQDQ. Needs pclmulqdq, avx, avx2, vpclmulqdq.
 //
 // Limb weights: 2^0, 2^64, 2^128, 2^192, 2^256, 2^320, 2^384
@@ -129,6 +121,14 @@ void gf2_409_sqr_pclmul_avx(uint64_t r[7], const uint64_t a[7]);
 // Outputs: limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
 void gf2_409_mul_vpclmul(uint64_t r[7], const uint64_t a[7], const uint64_t b[7]);
 void gf2_409_sqr_vpclmul(uint64_t r[7], const uint64_t a[7]);
+
+// pclmul_avx: x86-64 with PCLMULQDQ in AVX's encoding. Needs pclmulqdq, avx.
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192, 2^256, 2^320, 2^384
+// Inputs: limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
+// Outputs: limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
+void gf2_409_mul_pclmul_avx(uint64_t r[7], const uint64_t a[7], const uint64_t b[7]);
+void gf2_409_sqr_pclmul_avx(uint64_t r[7], const uint64_t a[7]);
 
 // pclmul: x86-64 with PCLMULQDQ. Needs pclmulqdq.
 //

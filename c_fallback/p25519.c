@@ -240,127 +240,6 @@ static const uint8_t limbsmith_p25519_unity[P25519_BYTES] = {
 
 #if P25519_HAS_X86_64
 
-// void p25519_sqr_n_adx(uint64_t r[4], const uint64_t a[4], uint32_t k)
-//
-// r = a squared k times. The time depends on k, so k must be public.
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-// a (in): limbs 0-3 in [0, 2^64 - 1]
-// k (in): in [0, 2^32 - 1]
-// Cost: 10M + 0A + 3Ad
-void p25519_sqr_n_adx(uint64_t r[4], const uint64_t a[4], uint32_t k)
-{
-    if (k == 0) {
-        p25519_carry_adx(r, a);
-        return;
-    }
-    p25519_sqr_adx(r, a);
-    while (--k != 0)
-        p25519_sqr_adx(r, r);
-}
-
-// void p25519_pow_adx(uint64_t r[4], const uint64_t a[4], const uint8_t e[32])
-//
-// r = a^e, with 0^0 = 1. e is little-endian, and may be secret.
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-// a (in): limbs 0-3 in [0, 2^64 - 1]
-// Cost: 3752M + 0A + 1449Ad
-void p25519_pow_adx(uint64_t r[4], const uint64_t a[4], const uint8_t e[32])
-{
-    enum { entries = 16, windows = 2 * P25519_BYTES };
-    static const uint8_t one[P25519_BYTES] = {1};
-    uint64_t powers[entries][4], total[4];
-
-    p25519_from_bytes_adx(powers[0], one);
-    p25519_carry_adx(powers[1], a);
-    for (int i = 2; i < entries; i++)
-        p25519_mul_adx(powers[i], powers[i - 1], a);
-    for (int window = windows - 1; window >= 0; window--) {
-        // Every entry is read, so no address depends on the exponent.
-        uint64_t factor[4] = {0};
-        for (uint32_t i = 0; i < entries; i++) {
-            const uint64_t mask = 0 - (uint64_t)limbsmith_p25519_window_is(e, window, i);
-            for (int j = 0; j < 4; j++)
-                factor[j] |= powers[i][j] & mask;
-        }
-        if (window == windows - 1) {
-            p25519_carry_adx(total, factor);
-            continue;
-        }
-        for (int i = 0; i < 4; i++)
-            p25519_sqr_adx(total, total);
-        p25519_mul_adx(total, total, factor);
-    }
-    p25519_carry_adx(r, total);
-}
-
-// void p25519_inv_adx(uint64_t r[4], const uint64_t a[4])
-//
-// r = 1 / a, or 0 if a has no inverse
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-// a (in): limbs 0-3 in [0, 2^64 - 1]
-// Cost: 400M + 0A + 400Ad
-void p25519_inv_adx(uint64_t r[4], const uint64_t a[4])
-{
-    uint8_t value[P25519_BYTES];
-    p25519_to_bytes_adx(value, a);
-    limbsmith_p25519_invert(value);
-    p25519_from_bytes_adx(r, value);
-}
-
-// int p25519_sqrt_adx(uint64_t r[4], const uint64_t a[4])
-//
-// r = a square root of a, and returns 0. If there is none, r = 0 and returns -1.
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-// a (in): limbs 0-3 in [0, 2^64 - 1]
-// Cost: 2802M + 0A + 912Ad
-int p25519_sqrt_adx(uint64_t r[4], const uint64_t a[4])
-{
-    static const uint64_t zero[4] = {0};
-    uint64_t root[4], t[4];
-    uint64_t one[4], unity[4], error[4];
-    uint64_t power[2][4];
-    int found;
-
-    p25519_carry_adx(power[0], a);
-    for (int i = 0; i < 13; i++) {
-        p25519_sqr_n_adx(t, power[limbsmith_p25519_chain[i].base], limbsmith_p25519_chain[i].squarings);
-        p25519_mul_adx(power[limbsmith_p25519_chain[i].result], t, power[limbsmith_p25519_chain[i].factor]);
-    }
-    p25519_sqr_n_adx(t, power[0], 0);
-
-    // root^2 = a * error throughout. For a square, each round halves the order that error can have.
-    p25519_mul_adx(root, t, a);
-    p25519_mul_adx(error, t, root);
-    p25519_from_bytes_adx(one, limbsmith_p25519_one);
-    p25519_from_bytes_adx(unity, limbsmith_p25519_unity);
-    for (uint32_t left = 1; left != 0; left--) {
-        uint32_t keep;
-        p25519_sqr_n_adx(t, error, left - 1);
-        p25519_sub_adx(t, t, one);
-        keep = (uint32_t)p25519_is_zero_adx(t);
-        p25519_mul_adx(t, root, unity);
-        p25519_select_adx(root, t, root, keep);
-        p25519_sqr_adx(unity, unity);
-        p25519_mul_adx(t, error, unity);
-        p25519_select_adx(error, t, error, keep);
-    }
-
-    p25519_sqr_adx(t, root);
-    p25519_sub_adx(t, t, a);
-    found = p25519_is_zero_adx(t);
-    p25519_select_adx(t, zero, root, (uint32_t)found);
-    p25519_carry_adx(r, t);
-    return found - 1;
-}
-
 // void p25519_sqr_n_ifma(uint64_t r[6], const uint64_t a[6], uint32_t k)
 //
 // r = a squared k times. The time depends on k, so k must be public.
@@ -479,6 +358,127 @@ int p25519_sqrt_ifma(uint64_t r[6], const uint64_t a[6])
     found = p25519_is_zero_ifma(t);
     p25519_select_ifma(t, zero, root, (uint32_t)found);
     p25519_carry_ifma(r, t);
+    return found - 1;
+}
+
+// void p25519_sqr_n_adx(uint64_t r[4], const uint64_t a[4], uint32_t k)
+//
+// r = a squared k times. The time depends on k, so k must be public.
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+// a (in): limbs 0-3 in [0, 2^64 - 1]
+// k (in): in [0, 2^32 - 1]
+// Cost: 10M + 0A + 3Ad
+void p25519_sqr_n_adx(uint64_t r[4], const uint64_t a[4], uint32_t k)
+{
+    if (k == 0) {
+        p25519_carry_adx(r, a);
+        return;
+    }
+    p25519_sqr_adx(r, a);
+    while (--k != 0)
+        p25519_sqr_adx(r, r);
+}
+
+// void p25519_pow_adx(uint64_t r[4], const uint64_t a[4], const uint8_t e[32])
+//
+// r = a^e, with 0^0 = 1. e is little-endian, and may be secret.
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+// a (in): limbs 0-3 in [0, 2^64 - 1]
+// Cost: 3752M + 0A + 1449Ad
+void p25519_pow_adx(uint64_t r[4], const uint64_t a[4], const uint8_t e[32])
+{
+    enum { entries = 16, windows = 2 * P25519_BYTES };
+    static const uint8_t one[P25519_BYTES] = {1};
+    uint64_t powers[entries][4], total[4];
+
+    p25519_from_bytes_adx(powers[0], one);
+    p25519_carry_adx(powers[1], a);
+    for (int i = 2; i < entries; i++)
+        p25519_mul_adx(powers[i], powers[i - 1], a);
+    for (int window = windows - 1; window >= 0; window--) {
+        // Every entry is read, so no address depends on the exponent.
+        uint64_t factor[4] = {0};
+        for (uint32_t i = 0; i < entries; i++) {
+            const uint64_t mask = 0 - (uint64_t)limbsmith_p25519_window_is(e, window, i);
+            for (int j = 0; j < 4; j++)
+                factor[j] |= powers[i][j] & mask;
+        }
+        if (window == windows - 1) {
+            p25519_carry_adx(total, factor);
+            continue;
+        }
+        for (int i = 0; i < 4; i++)
+            p25519_sqr_adx(total, total);
+        p25519_mul_adx(total, total, factor);
+    }
+    p25519_carry_adx(r, total);
+}
+
+// void p25519_inv_adx(uint64_t r[4], const uint64_t a[4])
+//
+// r = 1 / a, or 0 if a has no inverse
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+// a (in): limbs 0-3 in [0, 2^64 - 1]
+// Cost: 400M + 0A + 400Ad
+void p25519_inv_adx(uint64_t r[4], const uint64_t a[4])
+{
+    uint8_t value[P25519_BYTES];
+    p25519_to_bytes_adx(value, a);
+    limbsmith_p25519_invert(value);
+    p25519_from_bytes_adx(r, value);
+}
+
+// int p25519_sqrt_adx(uint64_t r[4], const uint64_t a[4])
+//
+// r = a square root of a, and returns 0. If there is none, r = 0 and returns -1.
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+// a (in): limbs 0-3 in [0, 2^64 - 1]
+// Cost: 2802M + 0A + 912Ad
+int p25519_sqrt_adx(uint64_t r[4], const uint64_t a[4])
+{
+    static const uint64_t zero[4] = {0};
+    uint64_t root[4], t[4];
+    uint64_t one[4], unity[4], error[4];
+    uint64_t power[2][4];
+    int found;
+
+    p25519_carry_adx(power[0], a);
+    for (int i = 0; i < 13; i++) {
+        p25519_sqr_n_adx(t, power[limbsmith_p25519_chain[i].base], limbsmith_p25519_chain[i].squarings);
+        p25519_mul_adx(power[limbsmith_p25519_chain[i].result], t, power[limbsmith_p25519_chain[i].factor]);
+    }
+    p25519_sqr_n_adx(t, power[0], 0);
+
+    // root^2 = a * error throughout. For a square, each round halves the order that error can have.
+    p25519_mul_adx(root, t, a);
+    p25519_mul_adx(error, t, root);
+    p25519_from_bytes_adx(one, limbsmith_p25519_one);
+    p25519_from_bytes_adx(unity, limbsmith_p25519_unity);
+    for (uint32_t left = 1; left != 0; left--) {
+        uint32_t keep;
+        p25519_sqr_n_adx(t, error, left - 1);
+        p25519_sub_adx(t, t, one);
+        keep = (uint32_t)p25519_is_zero_adx(t);
+        p25519_mul_adx(t, root, unity);
+        p25519_select_adx(root, t, root, keep);
+        p25519_sqr_adx(unity, unity);
+        p25519_mul_adx(t, error, unity);
+        p25519_select_adx(error, t, error, keep);
+    }
+
+    p25519_sqr_adx(t, root);
+    p25519_sub_adx(t, t, a);
+    found = p25519_is_zero_adx(t);
+    p25519_select_adx(t, zero, root, (uint32_t)found);
+    p25519_carry_adx(r, t);
     return found - 1;
 }
 
@@ -1303,17 +1303,17 @@ int p25519_sqrt_armv6(uint32_t r[8], const uint32_t a[8])
     return found - 1;
 }
 
-// void p25519_sqr_n_neonx2(uint32_t r[18], const uint32_t a[18], uint32_t k)
+// void p25519_sqr_n_neonx2(uint32_t r[20], const uint32_t a[20], uint32_t k)
 //
 // r = a squared k times. The time depends on k, so k must be public.
 //
-// Limb weights: 2^0, 2^29, 2^58, 2^87, 2^116, 2^145, 2^174, 2^203, 2^232
+// Limb weights: 2^0, 2^26, 2^51, 2^77, 2^102, 2^128, 2^153, 2^179, 2^204, 2^230
 // 2 elements: limb i of element k is at index 2 * i + k.
-// r (out): limbs 0-7 in [0, 0x207fffff]; limb 8 in [0, 0x81ffff]
-// a (in): limbs 0-7 in [0, 0x40fffffe]; limb 8 in [0, 2^24 + 262142]
+// r (out): even limbs in [0, 0x40fffff]; odd limbs in [0, 2^25 + 524287]
+// a (in): even limbs in [0, 0x81ffffe]; odd limbs in [0, 0x40ffffe]
 // k (in): in [0, 2^32 - 1]
-// Cost: 45M + 13A + 28Ad
-void p25519_sqr_n_neonx2(uint32_t r[18], const uint32_t a[18], uint32_t k)
+// Cost: 55M + 0A + 45Ad
+void p25519_sqr_n_neonx2(uint32_t r[20], const uint32_t a[20], uint32_t k)
 {
     if (k == 0) {
         p25519_carry_neonx2(r, a);
@@ -1598,6 +1598,9 @@ __attribute__((unused)) static int limbsmith_p25519_probe(unsigned leaf, int ind
     }
     if (!__get_cpuid_count(leaf, 0, &words[0], &words[1], &words[2], &words[3]))
         return 0;
+    // This word holds no features, so here `bit` stands for the earliest family that will do.
+    if (leaf == 1 && index == 0)
+        return (int)((words[0] >> 8 & 15) + (words[0] >> 20 & 255)) >= bit;
     return (int)(words[index] >> bit & 1);
 }
 #endif
@@ -1664,8 +1667,8 @@ __attribute__((unused)) static int limbsmith_p25519_probe(int bit)
 
 enum {
     limbsmith_p25519_undecided,
-    limbsmith_p25519_use_adx,
     limbsmith_p25519_use_ifma,
+    limbsmith_p25519_use_adx,
     limbsmith_p25519_use_x64,
     limbsmith_p25519_use_avx2,
     limbsmith_p25519_use_a64_neon,
@@ -1678,14 +1681,15 @@ enum {
 #if P25519_HAS_X86_64
 __attribute__((noinline, cold)) static int limbsmith_p25519_choose(void)
 {
-    if (LIMBSMITH_HAS("bmi2", 7, 1, 8, 0) &&
-        LIMBSMITH_HAS("adx", 7, 1, 19, 0))
-        return limbsmith_p25519_use_adx;
     if (LIMBSMITH_HAS("avx512f", 7, 1, 16, 0xe6) &&
         LIMBSMITH_HAS("avx512vl", 7, 1, 31, 0xe6) &&
         LIMBSMITH_HAS("avx512bw", 7, 1, 30, 0xe6) &&
-        LIMBSMITH_HAS("avx512ifma", 7, 1, 21, 0xe6))
+        LIMBSMITH_HAS("avx512ifma", 7, 1, 21, 0xe6) &&
+        !LIMBSMITH_HAS("zen5", 1, 0, 26, 0))
         return limbsmith_p25519_use_ifma;
+    if (LIMBSMITH_HAS("bmi2", 7, 1, 8, 0) &&
+        LIMBSMITH_HAS("adx", 7, 1, 19, 0))
+        return limbsmith_p25519_use_adx;
     return limbsmith_p25519_use_x64;
 }
 #elif P25519_HAS_AARCH64
@@ -1725,8 +1729,8 @@ const char *p25519_backend(void)
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: return "adx";
     case limbsmith_p25519_use_ifma: return "ifma";
+    case limbsmith_p25519_use_adx: return "adx";
     case limbsmith_p25519_use_x64: return "x64";
     case limbsmith_p25519_use_avx2: return "avx2";
 #endif
@@ -1750,8 +1754,8 @@ void p25519_mul(p25519_elem *r, const p25519_elem *a, const p25519_elem *b)
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: p25519_mul_adx(r->w64, a->w64, b->w64); break;
     case limbsmith_p25519_use_ifma: p25519_mul_ifma(r->w64, a->w64, b->w64); break;
+    case limbsmith_p25519_use_adx: p25519_mul_adx(r->w64, a->w64, b->w64); break;
     case limbsmith_p25519_use_x64: p25519_mul_x64(r->w64, a->w64, b->w64); break;
     case limbsmith_p25519_use_avx2: p25519_mul_avx2(r->w32, a->w32, b->w32); break;
 #endif
@@ -1775,8 +1779,8 @@ void p25519_sqr(p25519_elem *r, const p25519_elem *a)
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: p25519_sqr_adx(r->w64, a->w64); break;
     case limbsmith_p25519_use_ifma: p25519_sqr_ifma(r->w64, a->w64); break;
+    case limbsmith_p25519_use_adx: p25519_sqr_adx(r->w64, a->w64); break;
     case limbsmith_p25519_use_x64: p25519_sqr_x64(r->w64, a->w64); break;
     case limbsmith_p25519_use_avx2: p25519_sqr_avx2(r->w32, a->w32); break;
 #endif
@@ -1800,8 +1804,8 @@ void p25519_add(p25519_elem *r, const p25519_elem *a, const p25519_elem *b)
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: p25519_add_adx(r->w64, a->w64, b->w64); break;
     case limbsmith_p25519_use_ifma: p25519_add_ifma(r->w64, a->w64, b->w64); break;
+    case limbsmith_p25519_use_adx: p25519_add_adx(r->w64, a->w64, b->w64); break;
     case limbsmith_p25519_use_x64: p25519_add_x64(r->w64, a->w64, b->w64); break;
     case limbsmith_p25519_use_avx2: p25519_add_avx2(r->w32, a->w32, b->w32); break;
 #endif
@@ -1825,8 +1829,8 @@ void p25519_sub(p25519_elem *r, const p25519_elem *a, const p25519_elem *b)
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: p25519_sub_adx(r->w64, a->w64, b->w64); break;
     case limbsmith_p25519_use_ifma: p25519_sub_ifma(r->w64, a->w64, b->w64); break;
+    case limbsmith_p25519_use_adx: p25519_sub_adx(r->w64, a->w64, b->w64); break;
     case limbsmith_p25519_use_x64: p25519_sub_x64(r->w64, a->w64, b->w64); break;
     case limbsmith_p25519_use_avx2: p25519_sub_avx2(r->w32, a->w32, b->w32); break;
 #endif
@@ -1850,8 +1854,8 @@ void p25519_neg(p25519_elem *r, const p25519_elem *a)
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: p25519_neg_adx(r->w64, a->w64); break;
     case limbsmith_p25519_use_ifma: p25519_neg_ifma(r->w64, a->w64); break;
+    case limbsmith_p25519_use_adx: p25519_neg_adx(r->w64, a->w64); break;
     case limbsmith_p25519_use_x64: p25519_neg_x64(r->w64, a->w64); break;
     case limbsmith_p25519_use_avx2: p25519_neg_avx2(r->w32, a->w32); break;
 #endif
@@ -1875,8 +1879,8 @@ void p25519_carry(p25519_elem *r, const p25519_elem *a)
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: p25519_carry_adx(r->w64, a->w64); break;
     case limbsmith_p25519_use_ifma: p25519_carry_ifma(r->w64, a->w64); break;
+    case limbsmith_p25519_use_adx: p25519_carry_adx(r->w64, a->w64); break;
     case limbsmith_p25519_use_x64: p25519_carry_x64(r->w64, a->w64); break;
     case limbsmith_p25519_use_avx2: p25519_carry_avx2(r->w32, a->w32); break;
 #endif
@@ -1900,8 +1904,8 @@ void p25519_mul2(p25519_elem *r, p25519_elem *s, const p25519_elem *a, const p25
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: p25519_mul2_adx(r->w64, s->w64, a->w64, b->w64, c->w64); break;
     case limbsmith_p25519_use_ifma: p25519_mul2_ifma(r->w64, s->w64, a->w64, b->w64, c->w64); break;
+    case limbsmith_p25519_use_adx: p25519_mul2_adx(r->w64, s->w64, a->w64, b->w64, c->w64); break;
     case limbsmith_p25519_use_x64: p25519_mul2_x64(r->w64, s->w64, a->w64, b->w64, c->w64); break;
     case limbsmith_p25519_use_avx2: p25519_mul2_avx2(r->w32, s->w32, a->w32, b->w32, c->w32); break;
 #endif
@@ -1925,8 +1929,8 @@ void p25519_muladd(p25519_elem *r, const p25519_elem *a, const p25519_elem *b, c
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: p25519_muladd_adx(r->w64, a->w64, b->w64, c->w64, d->w64); break;
     case limbsmith_p25519_use_ifma: p25519_muladd_ifma(r->w64, a->w64, b->w64, c->w64, d->w64); break;
+    case limbsmith_p25519_use_adx: p25519_muladd_adx(r->w64, a->w64, b->w64, c->w64, d->w64); break;
     case limbsmith_p25519_use_x64: p25519_muladd_x64(r->w64, a->w64, b->w64, c->w64, d->w64); break;
     case limbsmith_p25519_use_avx2: p25519_muladd_avx2(r->w32, a->w32, b->w32, c->w32, d->w32); break;
 #endif
@@ -1950,8 +1954,8 @@ void p25519_mul_small(p25519_elem *r, const p25519_elem *a, uint32_t k)
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: p25519_mul_small_adx(r->w64, a->w64, k); break;
     case limbsmith_p25519_use_ifma: p25519_mul_small_ifma(r->w64, a->w64, k); break;
+    case limbsmith_p25519_use_adx: p25519_mul_small_adx(r->w64, a->w64, k); break;
     case limbsmith_p25519_use_x64: p25519_mul_small_x64(r->w64, a->w64, k); break;
     case limbsmith_p25519_use_avx2: p25519_mul_small_avx2(r->w32, a->w32, k); break;
 #endif
@@ -1975,8 +1979,8 @@ void p25519_sqr_n(p25519_elem *r, const p25519_elem *a, uint32_t k)
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: p25519_sqr_n_adx(r->w64, a->w64, k); break;
     case limbsmith_p25519_use_ifma: p25519_sqr_n_ifma(r->w64, a->w64, k); break;
+    case limbsmith_p25519_use_adx: p25519_sqr_n_adx(r->w64, a->w64, k); break;
     case limbsmith_p25519_use_x64: p25519_sqr_n_x64(r->w64, a->w64, k); break;
     case limbsmith_p25519_use_avx2: p25519_sqr_n_avx2(r->w32, a->w32, k); break;
 #endif
@@ -2000,8 +2004,8 @@ void p25519_pow(p25519_elem *r, const p25519_elem *a, const uint8_t e[32])
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: p25519_pow_adx(r->w64, a->w64, e); break;
     case limbsmith_p25519_use_ifma: p25519_pow_ifma(r->w64, a->w64, e); break;
+    case limbsmith_p25519_use_adx: p25519_pow_adx(r->w64, a->w64, e); break;
     case limbsmith_p25519_use_x64: p25519_pow_x64(r->w64, a->w64, e); break;
     case limbsmith_p25519_use_avx2: p25519_pow_avx2(r->w32, a->w32, e); break;
 #endif
@@ -2025,8 +2029,8 @@ void p25519_inv(p25519_elem *r, const p25519_elem *a)
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: p25519_inv_adx(r->w64, a->w64); break;
     case limbsmith_p25519_use_ifma: p25519_inv_ifma(r->w64, a->w64); break;
+    case limbsmith_p25519_use_adx: p25519_inv_adx(r->w64, a->w64); break;
     case limbsmith_p25519_use_x64: p25519_inv_x64(r->w64, a->w64); break;
     case limbsmith_p25519_use_avx2: p25519_inv_avx2(r->w32, a->w32); break;
 #endif
@@ -2050,8 +2054,8 @@ int p25519_sqrt(p25519_elem *r, const p25519_elem *a)
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: return p25519_sqrt_adx(r->w64, a->w64);
     case limbsmith_p25519_use_ifma: return p25519_sqrt_ifma(r->w64, a->w64);
+    case limbsmith_p25519_use_adx: return p25519_sqrt_adx(r->w64, a->w64);
     case limbsmith_p25519_use_x64: return p25519_sqrt_x64(r->w64, a->w64);
     case limbsmith_p25519_use_avx2: return p25519_sqrt_avx2(r->w32, a->w32);
 #endif
@@ -2075,8 +2079,8 @@ void p25519_select(p25519_elem *r, const p25519_elem *a, const p25519_elem *b, u
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: p25519_select_adx(r->w64, a->w64, b->w64, bit); break;
     case limbsmith_p25519_use_ifma: p25519_select_ifma(r->w64, a->w64, b->w64, bit); break;
+    case limbsmith_p25519_use_adx: p25519_select_adx(r->w64, a->w64, b->w64, bit); break;
     case limbsmith_p25519_use_x64: p25519_select_x64(r->w64, a->w64, b->w64, bit); break;
     case limbsmith_p25519_use_avx2: p25519_select_avx2(r->w32, a->w32, b->w32, bit); break;
 #endif
@@ -2100,8 +2104,8 @@ void p25519_cswap(p25519_elem *a, p25519_elem *b, uint32_t bit)
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: p25519_cswap_adx(a->w64, b->w64, bit); break;
     case limbsmith_p25519_use_ifma: p25519_cswap_ifma(a->w64, b->w64, bit); break;
+    case limbsmith_p25519_use_adx: p25519_cswap_adx(a->w64, b->w64, bit); break;
     case limbsmith_p25519_use_x64: p25519_cswap_x64(a->w64, b->w64, bit); break;
     case limbsmith_p25519_use_avx2: p25519_cswap_avx2(a->w32, b->w32, bit); break;
 #endif
@@ -2125,8 +2129,8 @@ int p25519_is_zero(const p25519_elem *a)
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: return p25519_is_zero_adx(a->w64);
     case limbsmith_p25519_use_ifma: return p25519_is_zero_ifma(a->w64);
+    case limbsmith_p25519_use_adx: return p25519_is_zero_adx(a->w64);
     case limbsmith_p25519_use_x64: return p25519_is_zero_x64(a->w64);
     case limbsmith_p25519_use_avx2: return p25519_is_zero_avx2(a->w32);
 #endif
@@ -2150,8 +2154,8 @@ int p25519_from_bytes(p25519_elem *r, const uint8_t a[32])
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: return p25519_from_bytes_adx(r->w64, a);
     case limbsmith_p25519_use_ifma: return p25519_from_bytes_ifma(r->w64, a);
+    case limbsmith_p25519_use_adx: return p25519_from_bytes_adx(r->w64, a);
     case limbsmith_p25519_use_x64: return p25519_from_bytes_x64(r->w64, a);
     case limbsmith_p25519_use_avx2: return p25519_from_bytes_avx2(r->w32, a);
 #endif
@@ -2175,8 +2179,8 @@ void p25519_to_bytes(uint8_t r[32], const p25519_elem *a)
 {
     switch (limbsmith_p25519_chosen()) {
 #if P25519_HAS_X86_64
-    case limbsmith_p25519_use_adx: p25519_to_bytes_adx(r, a->w64); break;
     case limbsmith_p25519_use_ifma: p25519_to_bytes_ifma(r, a->w64); break;
+    case limbsmith_p25519_use_adx: p25519_to_bytes_adx(r, a->w64); break;
     case limbsmith_p25519_use_x64: p25519_to_bytes_x64(r, a->w64); break;
     case limbsmith_p25519_use_avx2: p25519_to_bytes_avx2(r, a->w32); break;
 #endif
@@ -2462,29 +2466,29 @@ void p25519_from_a64_neonx2(p25519_elem r[2], const uint32_t a[18])
 
 #if P25519_HAS_ARMV7
 static const uint16_t limbsmith_p25519_offsets_neonx2[] = {
-    0x000, 0x01d, 0x03a, 0x057, 0x074, 0x091, 0x0ae, 0x0cb, 0x0e8,
+    0x000, 0x01a, 0x033, 0x04d, 0x066, 0x080, 0x099, 0x0b3, 0x0cc, 0x0e6,
 };
 
-void p25519_to_neonx2(uint32_t r[18], const p25519_elem a[2])
+void p25519_to_neonx2(uint32_t r[20], const p25519_elem a[2])
 {
     for (int lane = 0; lane < 2; lane++) {
-        uint64_t limbs[9];
+        uint64_t limbs[10];
         p25519_elem element = a[lane];
-        limbsmith_p25519_cut(limbs, &element, limbsmith_p25519_offsets_neonx2, 9);
-        for (int i = 0; i < 9; i++) {
+        limbsmith_p25519_cut(limbs, &element, limbsmith_p25519_offsets_neonx2, 10);
+        for (int i = 0; i < 10; i++) {
             r[i * 2 + lane] = (uint32_t)limbs[i];
         }
     }
 }
 
-void p25519_from_neonx2(p25519_elem r[2], const uint32_t a[18])
+void p25519_from_neonx2(p25519_elem r[2], const uint32_t a[20])
 {
     for (int lane = 0; lane < 2; lane++) {
-        uint64_t limbs[9];
-        for (int i = 0; i < 9; i++) {
+        uint64_t limbs[10];
+        for (int i = 0; i < 10; i++) {
             limbs[i] = a[i * 2 + lane];
         }
-        limbsmith_p25519_join(r + lane, limbs, limbsmith_p25519_offsets_neonx2, 9);
+        limbsmith_p25519_join(r + lane, limbs, limbsmith_p25519_offsets_neonx2, 10);
     }
 }
 #endif
@@ -2579,7 +2583,7 @@ void p25519_to_x8(p25519_x8 *r, const p25519_elem a[8])
 #if P25519_HAS_ARMV7
     case limbsmith_p25519_lanes_use_neonx2:
         for (int ls_i = 0; ls_i < 4; ls_i++) {
-            p25519_to_neonx2(r->w32 + 18 * ls_i, a + 2 * ls_i);
+            p25519_to_neonx2(r->w32 + 20 * ls_i, a + 2 * ls_i);
         }
         return;
 #endif
@@ -2617,7 +2621,7 @@ void p25519_from_x8(p25519_elem r[8], const p25519_x8 *a)
 #if P25519_HAS_ARMV7
     case limbsmith_p25519_lanes_use_neonx2:
         for (int ls_i = 0; ls_i < 4; ls_i++) {
-            p25519_from_neonx2(r + 2 * ls_i, a->w32 + 18 * ls_i);
+            p25519_from_neonx2(r + 2 * ls_i, a->w32 + 20 * ls_i);
         }
         return;
 #endif
@@ -2655,7 +2659,7 @@ void p25519_mul_x8(p25519_x8 *r, const p25519_x8 *a, const p25519_x8 *b)
 #if P25519_HAS_ARMV7
     case limbsmith_p25519_lanes_use_neonx2:
         for (int ls_i = 0; ls_i < 4; ls_i++) {
-            p25519_mul_neonx2(r->w32 + 18 * ls_i, a->w32 + 18 * ls_i, b->w32 + 18 * ls_i);
+            p25519_mul_neonx2(r->w32 + 20 * ls_i, a->w32 + 20 * ls_i, b->w32 + 20 * ls_i);
         }
         return;
 #endif
@@ -2691,7 +2695,7 @@ void p25519_sqr_x8(p25519_x8 *r, const p25519_x8 *a)
 #if P25519_HAS_ARMV7
     case limbsmith_p25519_lanes_use_neonx2:
         for (int ls_i = 0; ls_i < 4; ls_i++) {
-            p25519_sqr_neonx2(r->w32 + 18 * ls_i, a->w32 + 18 * ls_i);
+            p25519_sqr_neonx2(r->w32 + 20 * ls_i, a->w32 + 20 * ls_i);
         }
         return;
 #endif
@@ -2727,7 +2731,7 @@ void p25519_add_x8(p25519_x8 *r, const p25519_x8 *a, const p25519_x8 *b)
 #if P25519_HAS_ARMV7
     case limbsmith_p25519_lanes_use_neonx2:
         for (int ls_i = 0; ls_i < 4; ls_i++) {
-            p25519_add_neonx2(r->w32 + 18 * ls_i, a->w32 + 18 * ls_i, b->w32 + 18 * ls_i);
+            p25519_add_neonx2(r->w32 + 20 * ls_i, a->w32 + 20 * ls_i, b->w32 + 20 * ls_i);
         }
         return;
 #endif
@@ -2763,7 +2767,7 @@ void p25519_sub_x8(p25519_x8 *r, const p25519_x8 *a, const p25519_x8 *b)
 #if P25519_HAS_ARMV7
     case limbsmith_p25519_lanes_use_neonx2:
         for (int ls_i = 0; ls_i < 4; ls_i++) {
-            p25519_sub_neonx2(r->w32 + 18 * ls_i, a->w32 + 18 * ls_i, b->w32 + 18 * ls_i);
+            p25519_sub_neonx2(r->w32 + 20 * ls_i, a->w32 + 20 * ls_i, b->w32 + 20 * ls_i);
         }
         return;
 #endif
@@ -2799,7 +2803,7 @@ void p25519_neg_x8(p25519_x8 *r, const p25519_x8 *a)
 #if P25519_HAS_ARMV7
     case limbsmith_p25519_lanes_use_neonx2:
         for (int ls_i = 0; ls_i < 4; ls_i++) {
-            p25519_neg_neonx2(r->w32 + 18 * ls_i, a->w32 + 18 * ls_i);
+            p25519_neg_neonx2(r->w32 + 20 * ls_i, a->w32 + 20 * ls_i);
         }
         return;
 #endif
@@ -2835,7 +2839,7 @@ void p25519_carry_x8(p25519_x8 *r, const p25519_x8 *a)
 #if P25519_HAS_ARMV7
     case limbsmith_p25519_lanes_use_neonx2:
         for (int ls_i = 0; ls_i < 4; ls_i++) {
-            p25519_carry_neonx2(r->w32 + 18 * ls_i, a->w32 + 18 * ls_i);
+            p25519_carry_neonx2(r->w32 + 20 * ls_i, a->w32 + 20 * ls_i);
         }
         return;
 #endif
@@ -2871,7 +2875,7 @@ void p25519_mul2_x8(p25519_x8 *r, p25519_x8 *s, const p25519_x8 *a, const p25519
 #if P25519_HAS_ARMV7
     case limbsmith_p25519_lanes_use_neonx2:
         for (int ls_i = 0; ls_i < 4; ls_i++) {
-            p25519_mul2_neonx2(r->w32 + 18 * ls_i, s->w32 + 18 * ls_i, a->w32 + 18 * ls_i, b->w32 + 18 * ls_i, c->w32 + 18 * ls_i);
+            p25519_mul2_neonx2(r->w32 + 20 * ls_i, s->w32 + 20 * ls_i, a->w32 + 20 * ls_i, b->w32 + 20 * ls_i, c->w32 + 20 * ls_i);
         }
         return;
 #endif
@@ -2907,7 +2911,7 @@ void p25519_muladd_x8(p25519_x8 *r, const p25519_x8 *a, const p25519_x8 *b, cons
 #if P25519_HAS_ARMV7
     case limbsmith_p25519_lanes_use_neonx2:
         for (int ls_i = 0; ls_i < 4; ls_i++) {
-            p25519_muladd_neonx2(r->w32 + 18 * ls_i, a->w32 + 18 * ls_i, b->w32 + 18 * ls_i, c->w32 + 18 * ls_i, d->w32 + 18 * ls_i);
+            p25519_muladd_neonx2(r->w32 + 20 * ls_i, a->w32 + 20 * ls_i, b->w32 + 20 * ls_i, c->w32 + 20 * ls_i, d->w32 + 20 * ls_i);
         }
         return;
 #endif
@@ -2943,7 +2947,7 @@ void p25519_mul_small_x8(p25519_x8 *r, const p25519_x8 *a, uint32_t k)
 #if P25519_HAS_ARMV7
     case limbsmith_p25519_lanes_use_neonx2:
         for (int ls_i = 0; ls_i < 4; ls_i++) {
-            p25519_mul_small_neonx2(r->w32 + 18 * ls_i, a->w32 + 18 * ls_i, k);
+            p25519_mul_small_neonx2(r->w32 + 20 * ls_i, a->w32 + 20 * ls_i, k);
         }
         return;
 #endif
@@ -2979,7 +2983,7 @@ void p25519_sqr_n_x8(p25519_x8 *r, const p25519_x8 *a, uint32_t k)
 #if P25519_HAS_ARMV7
     case limbsmith_p25519_lanes_use_neonx2:
         for (int ls_i = 0; ls_i < 4; ls_i++) {
-            p25519_sqr_n_neonx2(r->w32 + 18 * ls_i, a->w32 + 18 * ls_i, k);
+            p25519_sqr_n_neonx2(r->w32 + 20 * ls_i, a->w32 + 20 * ls_i, k);
         }
         return;
 #endif
@@ -3039,7 +3043,7 @@ void p25519_select_x8(p25519_x8 *r, const p25519_x8 *a, const p25519_x8 *b, uint
 #if P25519_HAS_ARMV7
     case limbsmith_p25519_lanes_use_neonx2:
         for (int ls_i = 0; ls_i < 4; ls_i++) {
-            p25519_select_neonx2(r->w32 + 18 * ls_i, a->w32 + 18 * ls_i, b->w32 + 18 * ls_i, bit);
+            p25519_select_neonx2(r->w32 + 20 * ls_i, a->w32 + 20 * ls_i, b->w32 + 20 * ls_i, bit);
         }
         return;
 #endif
@@ -3075,7 +3079,7 @@ void p25519_cswap_x8(p25519_x8 *a, p25519_x8 *b, uint32_t bit)
 #if P25519_HAS_ARMV7
     case limbsmith_p25519_lanes_use_neonx2:
         for (int ls_i = 0; ls_i < 4; ls_i++) {
-            p25519_cswap_neonx2(a->w32 + 18 * ls_i, b->w32 + 18 * ls_i, bit);
+            p25519_cswap_neonx2(a->w32 + 20 * ls_i, b->w32 + 20 * ls_i, bit);
         }
         return;
 #endif

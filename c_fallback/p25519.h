@@ -151,7 +151,7 @@ void p25519_to_bytes_batch(uint8_t *r, const p25519_elem *a, size_t count);
 typedef union p25519_x8 {
     p25519_elem elements[8];
     uint64_t w64[72];
-    uint32_t w32[72];
+    uint32_t w32[80];
 } p25519_x8;
 
 const char *p25519_x8_backend(void);
@@ -188,30 +188,6 @@ void p25519_to_bytes_x8(uint8_t *r, const p25519_x8 *a);
 
 // ---- x86_64: defined where P25519_HAS_X86_64 is 1 ----
 
-// adx: x86-64 with BMI2 and ADX. Needs bmi2, adx.
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// Inputs: limbs 0-3 in [0, 2^64 - 1]
-// Outputs: limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-void p25519_mul_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4]);
-void p25519_sqr_adx(uint64_t r[4], const uint64_t a[4]);
-void p25519_add_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4]);
-void p25519_sub_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4]);
-void p25519_neg_adx(uint64_t r[4], const uint64_t a[4]);
-void p25519_carry_adx(uint64_t r[4], const uint64_t a[4]);
-void p25519_mul2_adx(uint64_t r[4], uint64_t s[4], const uint64_t a[4], const uint64_t b[4], const uint64_t c[4]);
-void p25519_muladd_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], const uint64_t c[4], const uint64_t d[4]);
-void p25519_mul_small_adx(uint64_t r[4], const uint64_t a[4], uint32_t k);
-void p25519_sqr_n_adx(uint64_t r[4], const uint64_t a[4], uint32_t k);
-void p25519_pow_adx(uint64_t r[4], const uint64_t a[4], const uint8_t e[32]);
-void p25519_inv_adx(uint64_t r[4], const uint64_t a[4]);
-int p25519_sqrt_adx(uint64_t r[4], const uint64_t a[4]);
-void p25519_select_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], uint32_t bit);
-void p25519_cswap_adx(uint64_t a[4], uint64_t b[4], uint32_t bit);
-int p25519_is_zero_adx(const uint64_t a[4]);
-int p25519_from_bytes_adx(uint64_t r[4], const uint8_t a[32]);
-void p25519_to_bytes_adx(uint8_t r[32], const uint64_t a[4]);
-
 // ifma: x86-64 with AVX-512 IFMA. Needs avx512f, avx512vl, avx512bw, avx512ifma.
 //
 // Limb weights: 2^0, 2^129, 2^43, 2^172, 2^86, 2^215
@@ -235,6 +211,30 @@ void p25519_cswap_ifma(uint64_t a[6], uint64_t b[6], uint32_t bit);
 int p25519_is_zero_ifma(const uint64_t a[6]);
 int p25519_from_bytes_ifma(uint64_t r[6], const uint8_t a[32]);
 void p25519_to_bytes_ifma(uint8_t r[32], const uint64_t a[6]);
+
+// adx: x86-64 with BMI2 and ADX. Needs bmi2, adx.
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// Inputs: limbs 0-3 in [0, 2^64 - 1]
+// Outputs: limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+void p25519_mul_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4]);
+void p25519_sqr_adx(uint64_t r[4], const uint64_t a[4]);
+void p25519_add_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4]);
+void p25519_sub_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4]);
+void p25519_neg_adx(uint64_t r[4], const uint64_t a[4]);
+void p25519_carry_adx(uint64_t r[4], const uint64_t a[4]);
+void p25519_mul2_adx(uint64_t r[4], uint64_t s[4], const uint64_t a[4], const uint64_t b[4], const uint64_t c[4]);
+void p25519_muladd_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], const uint64_t c[4], const uint64_t d[4]);
+void p25519_mul_small_adx(uint64_t r[4], const uint64_t a[4], uint32_t k);
+void p25519_sqr_n_adx(uint64_t r[4], const uint64_t a[4], uint32_t k);
+void p25519_pow_adx(uint64_t r[4], const uint64_t a[4], const uint8_t e[32]);
+void p25519_inv_adx(uint64_t r[4], const uint64_t a[4]);
+int p25519_sqrt_adx(uint64_t r[4], const uint64_t a[4]);
+void p25519_select_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], uint32_t bit);
+void p25519_cswap_adx(uint64_t a[4], uint64_t b[4], uint32_t bit);
+int p25519_is_zero_adx(const uint64_t a[4]);
+int p25519_from_bytes_adx(uint64_t r[4], const uint8_t a[32]);
+void p25519_to_bytes_adx(uint8_t r[32], const uint64_t a[4]);
 
 // x64: baseline x86-64.
 //
@@ -455,24 +455,24 @@ void p25519_to_bytes_armv6(uint8_t r[32], const uint32_t a[8]);
 
 // neonx2: two elements at once with NEON. Needs neon.
 //
-// Limb weights: 2^0, 2^29, 2^58, 2^87, 2^116, 2^145, 2^174, 2^203, 2^232
+// Limb weights: 2^0, 2^26, 2^51, 2^77, 2^102, 2^128, 2^153, 2^179, 2^204, 2^230
 // 2 elements: limb i of element k is at index 2 * i + k.
-// Inputs: limbs 0-7 in [0, 0x40fffffe]; limb 8 in [0, 2^24 + 262142]
-// Outputs: limbs 0-7 in [0, 0x207fffff]; limb 8 in [0, 0x81ffff]
-void p25519_mul_neonx2(uint32_t r[18], const uint32_t a[18], const uint32_t b[18]);
-void p25519_sqr_neonx2(uint32_t r[18], const uint32_t a[18]);
-void p25519_add_neonx2(uint32_t r[18], const uint32_t a[18], const uint32_t b[18]);
-void p25519_sub_neonx2(uint32_t r[18], const uint32_t a[18], const uint32_t b[18]);
-void p25519_neg_neonx2(uint32_t r[18], const uint32_t a[18]);
-void p25519_carry_neonx2(uint32_t r[18], const uint32_t a[18]);
-void p25519_mul2_neonx2(uint32_t r[18], uint32_t s[18], const uint32_t a[18], const uint32_t b[18], const uint32_t c[18]);
-void p25519_muladd_neonx2(uint32_t r[18], const uint32_t a[18], const uint32_t b[18], const uint32_t c[18], const uint32_t d[18]);
-void p25519_mul_small_neonx2(uint32_t r[18], const uint32_t a[18], uint32_t k);
-void p25519_sqr_n_neonx2(uint32_t r[18], const uint32_t a[18], uint32_t k);
-void p25519_select_neonx2(uint32_t r[18], const uint32_t a[18], const uint32_t b[18], uint32_t bit);
-void p25519_cswap_neonx2(uint32_t a[18], uint32_t b[18], uint32_t bit);
-void p25519_to_neonx2(uint32_t r[18], const p25519_elem a[2]);
-void p25519_from_neonx2(p25519_elem r[2], const uint32_t a[18]);
+// Inputs: even limbs in [0, 0x81ffffe]; odd limbs in [0, 0x40ffffe]
+// Outputs: even limbs in [0, 0x40fffff]; odd limbs in [0, 2^25 + 524287]
+void p25519_mul_neonx2(uint32_t r[20], const uint32_t a[20], const uint32_t b[20]);
+void p25519_sqr_neonx2(uint32_t r[20], const uint32_t a[20]);
+void p25519_add_neonx2(uint32_t r[20], const uint32_t a[20], const uint32_t b[20]);
+void p25519_sub_neonx2(uint32_t r[20], const uint32_t a[20], const uint32_t b[20]);
+void p25519_neg_neonx2(uint32_t r[20], const uint32_t a[20]);
+void p25519_carry_neonx2(uint32_t r[20], const uint32_t a[20]);
+void p25519_mul2_neonx2(uint32_t r[20], uint32_t s[20], const uint32_t a[20], const uint32_t b[20], const uint32_t c[20]);
+void p25519_muladd_neonx2(uint32_t r[20], const uint32_t a[20], const uint32_t b[20], const uint32_t c[20], const uint32_t d[20]);
+void p25519_mul_small_neonx2(uint32_t r[20], const uint32_t a[20], uint32_t k);
+void p25519_sqr_n_neonx2(uint32_t r[20], const uint32_t a[20], uint32_t k);
+void p25519_select_neonx2(uint32_t r[20], const uint32_t a[20], const uint32_t b[20], uint32_t bit);
+void p25519_cswap_neonx2(uint32_t a[20], uint32_t b[20], uint32_t bit);
+void p25519_to_neonx2(uint32_t r[20], const p25519_elem a[2]);
+void p25519_from_neonx2(p25519_elem r[2], const uint32_t a[20]);
 
 // ---- Portable C ----
 

@@ -121,7 +121,7 @@ void p25519_10x26_sqr_armv6(uint32_t r[10], const uint32_t a[10]);
 //
 // Limb weights: 2^0, 2^26, 2^52, 2^78, 2^104, 2^130, 2^156, 2^182, 2^208, 2^234
 // 2 elements: limb i of element k is at index 2 * i + k.
-// Inputs: limbs 0-8 in [0, 0x81ffffe]; limb 9 in [0, 2^22 + 65534]
+// Inputs: limbs 0-8 in [0, 0x40fffff]; limb 9 in [0, 2^21 + 32767]
 // Outputs: limbs 0-8 in [0, 0x40fffff]; limb 9 in [0, 2^21 + 32767]
 void p25519_10x26_mul_neonx2(uint32_t r[20], const uint32_t a[20], const uint32_t b[20]);
 void p25519_10x26_sqr_neonx2(uint32_t r[20], const uint32_t a[20]);

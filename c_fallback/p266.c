@@ -37,6 +37,9 @@ __attribute__((unused)) static int limbsmith_p266_probe(unsigned leaf, int index
     }
     if (!__get_cpuid_count(leaf, 0, &words[0], &words[1], &words[2], &words[3]))
         return 0;
+    // This word holds no features, so here `bit` stands for the earliest family that will do.
+    if (leaf == 1 && index == 0)
+        return (int)((words[0] >> 8 & 15) + (words[0] >> 20 & 255)) >= bit;
     return (int)(words[index] >> bit & 1);
 }
 #endif
@@ -105,8 +108,8 @@ enum {
     limbsmith_p266_undecided,
     limbsmith_p266_use_ifma,
     limbsmith_p266_use_x64,
-    limbsmith_p266_use_adx,
     limbsmith_p266_use_avx2,
+    limbsmith_p266_use_adx,
     limbsmith_p266_use_a64_neon,
     limbsmith_p266_use_a64,
     limbsmith_p266_use_neon,
@@ -120,7 +123,8 @@ __attribute__((noinline, cold)) static int limbsmith_p266_choose(void)
     if (LIMBSMITH_HAS("avx512f", 7, 1, 16, 0xe6) &&
         LIMBSMITH_HAS("avx512vl", 7, 1, 31, 0xe6) &&
         LIMBSMITH_HAS("avx512bw", 7, 1, 30, 0xe6) &&
-        LIMBSMITH_HAS("avx512ifma", 7, 1, 21, 0xe6))
+        LIMBSMITH_HAS("avx512ifma", 7, 1, 21, 0xe6) &&
+        !LIMBSMITH_HAS("zen5", 1, 0, 26, 0))
         return limbsmith_p266_use_ifma;
     return limbsmith_p266_use_x64;
 }
@@ -163,8 +167,8 @@ const char *p266_backend(void)
 #if P266_HAS_X86_64
     case limbsmith_p266_use_ifma: return "ifma";
     case limbsmith_p266_use_x64: return "x64";
-    case limbsmith_p266_use_adx: return "adx";
     case limbsmith_p266_use_avx2: return "avx2";
+    case limbsmith_p266_use_adx: return "adx";
 #endif
 #if P266_HAS_AARCH64
     case limbsmith_p266_use_a64_neon: return "a64_neon";
@@ -188,8 +192,8 @@ void p266_mul(p266_elem *r, const p266_elem *a, const p266_elem *b)
 #if P266_HAS_X86_64
     case limbsmith_p266_use_ifma: p266_mul_ifma(r->w64, a->w64, b->w64); break;
     case limbsmith_p266_use_x64: p266_mul_x64(r->w64, a->w64, b->w64); break;
-    case limbsmith_p266_use_adx: p266_mul_adx(r->w64, a->w64, b->w64); break;
     case limbsmith_p266_use_avx2: p266_mul_avx2(r->w32, a->w32, b->w32); break;
+    case limbsmith_p266_use_adx: p266_mul_adx(r->w64, a->w64, b->w64); break;
 #endif
 #if P266_HAS_AARCH64
     case limbsmith_p266_use_a64_neon: p266_mul_a64_neon(r->w32, a->w32, b->w32); break;
@@ -213,8 +217,8 @@ void p266_sqr(p266_elem *r, const p266_elem *a)
 #if P266_HAS_X86_64
     case limbsmith_p266_use_ifma: p266_sqr_ifma(r->w64, a->w64); break;
     case limbsmith_p266_use_x64: p266_sqr_x64(r->w64, a->w64); break;
-    case limbsmith_p266_use_adx: p266_sqr_adx(r->w64, a->w64); break;
     case limbsmith_p266_use_avx2: p266_sqr_avx2(r->w32, a->w32); break;
+    case limbsmith_p266_use_adx: p266_sqr_adx(r->w64, a->w64); break;
 #endif
 #if P266_HAS_AARCH64
     case limbsmith_p266_use_a64_neon: p266_sqr_a64_neon(r->w32, a->w32); break;

@@ -122,14 +122,6 @@ void p266_sqr_ifma(uint64_t r[6], const uint64_t a[6]);
 void p266_mul_x64(uint64_t r[5], const uint64_t a[5], const uint64_t b[5]);
 void p266_sqr_x64(uint64_t r[5], const uint64_t a[5]);
 
-// adx: x86-64 with BMI2 and ADX. Needs bmi2, adx.
-//
-// Limb weights: 2^0, 2^54, 2^108, 2^162, 2^216
-// Inputs: limbs 0-3 in [0, 2^55 + 2^49 - 2]; limb 4 in [0, 2^51 + 2^45 - 2]
-// Outputs: limbs 0-3 in [0, 2^54 + 2^48 - 1]; limb 4 in [0, 2^50 + 2^44 - 1]
-void p266_mul_adx(uint64_t r[5], const uint64_t a[5], const uint64_t b[5]);
-void p266_sqr_adx(uint64_t r[5], const uint64_t a[5]);
-
 // avx2: x86-64 with AVX2. Needs avx2.
 //
 // Limb weights: 2^0, 2^133, 2^27, 2^160, 2^54, 2^187, 2^80, 2^213, 2^107, 2^240
@@ -139,6 +131,14 @@ void p266_sqr_adx(uint64_t r[5], const uint64_t a[5]);
 //     limbs 8-9 in [0, 0x40fffff]
 void p266_mul_avx2(uint32_t r[10], const uint32_t a[10], const uint32_t b[10]);
 void p266_sqr_avx2(uint32_t r[10], const uint32_t a[10]);
+
+// adx: x86-64 with BMI2 and ADX. Needs bmi2, adx.
+//
+// Limb weights: 2^0, 2^54, 2^108, 2^162, 2^216
+// Inputs: limbs 0-3 in [0, 2^55 + 2^49 - 2]; limb 4 in [0, 2^51 + 2^45 - 2]
+// Outputs: limbs 0-3 in [0, 2^54 + 2^48 - 1]; limb 4 in [0, 2^50 + 2^44 - 1]
+void p266_mul_adx(uint64_t r[5], const uint64_t a[5], const uint64_t b[5]);
+void p266_sqr_adx(uint64_t r[5], const uint64_t a[5]);
 
 // ifmax8: eight elements at once with AVX-512 IFMA. Needs avx512f, avx512vl, avx512bw, avx512ifma.
 //

@@ -1351,6 +1351,9 @@ __attribute__((unused)) static int limbsmith_p521_probe(unsigned leaf, int index
     }
     if (!__get_cpuid_count(leaf, 0, &words[0], &words[1], &words[2], &words[3]))
         return 0;
+    // This word holds no features, so here `bit` stands for the earliest family that will do.
+    if (leaf == 1 && index == 0)
+        return (int)((words[0] >> 8 & 15) + (words[0] >> 20 & 255)) >= bit;
     return (int)(words[index] >> bit & 1);
 }
 #endif
@@ -1436,7 +1439,8 @@ __attribute__((noinline, cold)) static int limbsmith_p521_choose(void)
         LIMBSMITH_HAS("avx512bw", 7, 1, 30, 0xe6) &&
         LIMBSMITH_HAS("avx512ifma", 7, 1, 21, 0xe6))
         return limbsmith_p521_use_ifma;
-    if (LIMBSMITH_HAS("avx2", 7, 1, 5, 0x06))
+    if (LIMBSMITH_HAS("avx2", 7, 1, 5, 0x06) &&
+        !LIMBSMITH_HAS("zen5", 1, 0, 26, 0))
         return limbsmith_p521_use_avx2;
     if (LIMBSMITH_HAS("bmi2", 7, 1, 8, 0) &&
         LIMBSMITH_HAS("adx", 7, 1, 19, 0))

@@ -30,6 +30,9 @@ __attribute__((unused)) static int limbsmith_p521_9x64_probe(unsigned leaf, int 
     }
     if (!__get_cpuid_count(leaf, 0, &words[0], &words[1], &words[2], &words[3]))
         return 0;
+    // This word holds no features, so here `bit` stands for the earliest family that will do.
+    if (leaf == 1 && index == 0)
+        return (int)((words[0] >> 8 & 15) + (words[0] >> 20 & 255)) >= bit;
     return (int)(words[index] >> bit & 1);
 }
 #endif

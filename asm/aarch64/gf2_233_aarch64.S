@@ -964,10 +964,12 @@ limbsmith_end LIMBSMITH_SYMBOL(gf2_233_to_bytes_pmull)
 // a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 // Decomposition: karatsuba(karatsuba(clmul))
 // Cost: 9M + 10A + 14Ad
-// Size: 431 instructions, 0 bytes of stack
+// Size: 432 instructions, 16 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_mul_pmull8)
     hint    #34 /* bti c */
     limbsmith_unchanged
+    str     d8, [sp, #-16]!
+    limbsmith_pushed_d1 d8
     limbsmith_entered
     /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
     ldr     q0, [x1]
@@ -981,439 +983,442 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_mul_pmull8)
     ext     v1.8b, v0.8b, v0.8b, #1
     ext     v2.8b, v0.8b, v0.8b, #2
     ext     v3.8b, v0.8b, v0.8b, #3
-    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
-    dup     v22.2d, v0.d[1]
+    mov     v18.d[1], x9
     ext     v5.8b, v4.8b, v4.8b, #1
     pmull   v1.8h, v1.8b, v4.8b
-    mov     x12, #0xffffff
-    pmull   v5.8h, v0.8b, v5.8b
-    mov     x13, #0xffffff0000000000
     ext     v6.8b, v4.8b, v4.8b, #2
-    pmull   v2.8h, v2.8b, v4.8b
-    pmull   v17.8h, v0.8b, v4.8b
+    pmull   v5.8h, v0.8b, v5.8b
+    mov     x12, #0xffffff
     pmull   v6.8h, v0.8b, v6.8b
-    eor     v5.16b, v5.16b, v1.16b
-    ext     v7.8b, v4.8b, v4.8b, #3
-    ext     v5.16b, v5.16b, v5.16b, #15
+    mov     x13, #0xffffff0000000000
+    pmull   v2.8h, v2.8b, v4.8b
     mov     x14, #0xffffffff
-    eor     v6.16b, v6.16b, v2.16b
+    pmull   v17.8h, v0.8b, v4.8b
+    mov     x15, #0xffffffff00000000
+    eor     v5.16b, v5.16b, v1.16b
     /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
     ldr     q1, [x1, #16]
-    pmull   v7.8h, v0.8b, v7.8b
-    mov     x15, #0xffffffff00000000
-    pmull   v3.8h, v3.8b, v4.8b
+    ext     v7.8b, v4.8b, v4.8b, #3
+    mov     v19.d[1], x11
+    ext     v5.16b, v5.16b, v5.16b, #15
+    eor     v6.16b, v6.16b, v2.16b
     eor     v17.16b, v17.16b, v5.16b
     ext     v6.16b, v6.16b, v6.16b, #14
-    dup     v26.2d, v4.d[1]
-    ext     v16.8b, v4.8b, v4.8b, #4
-    mov     v18.d[1], x9
-    mov     v19.d[1], x11
+    pmull   v7.8h, v0.8b, v7.8b
     eor     v17.16b, v17.16b, v6.16b
-    eor     v7.16b, v7.16b, v3.16b
-    ext     v23.8b, v22.8b, v22.8b, #1
-    ext     v27.8b, v26.8b, v26.8b, #1
+    pmull   v3.8h, v3.8b, v4.8b
+    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
+    dup     v22.2d, v0.d[1]
+    dup     v26.2d, v4.d[1]
     and     v5.16b, v5.16b, v18.16b
     and     v6.16b, v6.16b, v19.16b
-    pmull   v16.8h, v0.8b, v16.8b
-    ext     v7.16b, v7.16b, v7.16b, #13
-    fmov    d20, x12
+    ext     v23.8b, v22.8b, v22.8b, #1
+    ext     v27.8b, v26.8b, v26.8b, #1
+    ext     v16.8b, v4.8b, v4.8b, #4
+    eor     v5.16b, v5.16b, v6.16b
+    eor     v7.16b, v7.16b, v3.16b
     pmull   v27.8h, v22.8b, v27.8b
     pmull   v23.8h, v23.8b, v26.8b
+    pmull   v16.8h, v0.8b, v16.8b
     ext     v24.8b, v22.8b, v22.8b, #2
     ext     v28.8b, v26.8b, v26.8b, #2
-    eor     v5.16b, v5.16b, v6.16b
     ldr     q6, [x2, #16]
+    ext     v7.16b, v7.16b, v7.16b, #13
+    fmov    d20, x12
+    pmull   v28.8h, v22.8b, v28.8b
+    pmull   v24.8h, v24.8b, v26.8b
+    ext     v25.8b, v22.8b, v22.8b, #3
+    ext     v29.8b, v26.8b, v26.8b, #3
     mov     v20.d[1], x13
+    eor     v27.16b, v27.16b, v23.16b
     eor     v17.16b, v17.16b, v7.16b
     ext     v16.16b, v16.16b, v16.16b, #12
     fmov    d21, x14
-    pmull   v28.8h, v22.8b, v28.8b
-    pmull   v24.8h, v24.8b, v26.8b
-    and     v7.16b, v7.16b, v20.16b
-    eor     v27.16b, v27.16b, v23.16b
-    mov     v21.d[1], x15
-    eor     v17.16b, v17.16b, v16.16b
-    pmull   v31.8h, v22.8b, v26.8b
-    eor     v5.16b, v5.16b, v7.16b
-    and     v16.16b, v16.16b, v21.16b
-    ext     v27.16b, v27.16b, v27.16b, #15
-    eor     v28.16b, v28.16b, v24.16b
     ext     v2.16b, v0.16b, v1.16b, #8
     ext     v3.16b, v4.16b, v6.16b, #8
-    eor     v5.16b, v5.16b, v16.16b
-    eor     v31.16b, v31.16b, v27.16b
-    ext     v28.16b, v28.16b, v28.16b, #14
-    eor     v2.16b, v0.16b, v2.16b
-    eor     v3.16b, v4.16b, v3.16b
-    eor     v17.16b, v17.16b, v5.16b
-    ext     v25.8b, v22.8b, v22.8b, #3
-    ext     v29.8b, v26.8b, v26.8b, #3
-    eor     v31.16b, v31.16b, v28.16b
-    ext     v7.8b, v2.8b, v2.8b, #1
-    ext     v23.8b, v3.8b, v3.8b, #1
-    ext     v5.16b, v5.16b, v5.16b, #8
-    and     v27.16b, v27.16b, v18.16b
-    and     v28.16b, v28.16b, v19.16b
+    pmull   v31.8h, v22.8b, v26.8b
     pmull   v29.8h, v22.8b, v29.8b
     pmull   v25.8h, v25.8b, v26.8b
+    and     v7.16b, v7.16b, v20.16b
+    mov     v21.d[1], x15
+    ext     v27.16b, v27.16b, v27.16b, #15
+    eor     v28.16b, v28.16b, v24.16b
+    eor     v17.16b, v17.16b, v16.16b
+    eor     v2.16b, v0.16b, v2.16b
+    eor     v3.16b, v4.16b, v3.16b
+    eor     v5.16b, v5.16b, v7.16b
+    and     v16.16b, v16.16b, v21.16b
+    ext     v30.8b, v26.8b, v26.8b, #4
+    eor     v31.16b, v31.16b, v27.16b
+    ext     v28.16b, v28.16b, v28.16b, #14
+    eor     v29.16b, v29.16b, v25.16b
+    ext     v7.8b, v2.8b, v2.8b, #1
+    ext     v23.8b, v3.8b, v3.8b, #1
+    pmull   v22.8h, v22.8b, v30.8b
+    eor     v5.16b, v5.16b, v16.16b
+    eor     v31.16b, v31.16b, v28.16b
+    ext     v29.16b, v29.16b, v29.16b, #13
     pmull   v23.8h, v2.8b, v23.8b
     pmull   v7.8h, v7.8b, v3.8b
     ext     v16.8b, v2.8b, v2.8b, #2
     ext     v24.8b, v3.8b, v3.8b, #2
-    eor     v17.16b, v17.16b, v5.16b
-    eor     v27.16b, v27.16b, v28.16b
-    pmull   v24.8h, v2.8b, v24.8b
-    pmull   v16.8h, v16.8b, v3.8b
-    ext     v5.8b, v2.8b, v2.8b, #3
-    ext     v28.8b, v3.8b, v3.8b, #3
-    eor     v29.16b, v29.16b, v25.16b
-    eor     v23.16b, v23.16b, v7.16b
-    ext     v30.8b, v26.8b, v26.8b, #4
-    pmull   v25.8h, v2.8b, v3.8b
-    pmull   v28.8h, v2.8b, v28.8b
-    pmull   v5.8h, v5.8b, v3.8b
-    pmull   v22.8h, v22.8b, v30.8b
-    ext     v23.16b, v23.16b, v23.16b, #15
-    eor     v24.16b, v24.16b, v16.16b
-    ext     v29.16b, v29.16b, v29.16b, #13
-    ext     v26.8b, v3.8b, v3.8b, #4
-    eor     v25.16b, v25.16b, v23.16b
-    ext     v24.16b, v24.16b, v24.16b, #14
-    eor     v28.16b, v28.16b, v5.16b
+    and     v27.16b, v27.16b, v18.16b
+    and     v28.16b, v28.16b, v19.16b
     eor     v31.16b, v31.16b, v29.16b
     ext     v22.16b, v22.16b, v22.16b, #12
-    pmull   v2.8h, v2.8b, v26.8b
+    pmull   v24.8h, v2.8b, v24.8b
+    pmull   v16.8h, v16.8b, v3.8b
+    eor     v27.16b, v27.16b, v28.16b
     and     v29.16b, v29.16b, v20.16b
-    eor     v25.16b, v25.16b, v24.16b
-    ext     v28.16b, v28.16b, v28.16b, #13
+    eor     v23.16b, v23.16b, v7.16b
     eor     v31.16b, v31.16b, v22.16b
-    and     v23.16b, v23.16b, v18.16b
-    and     v24.16b, v24.16b, v19.16b
+    pmull   v28.8h, v2.8b, v3.8b
+    eor     v17.16b, v17.16b, v5.16b
     eor     v27.16b, v27.16b, v29.16b
     and     v22.16b, v22.16b, v21.16b
-    eor     v25.16b, v25.16b, v28.16b
-    ext     v2.16b, v2.16b, v2.16b, #12
-    eor     v23.16b, v23.16b, v24.16b
-    and     v28.16b, v28.16b, v20.16b
+    ext     v23.16b, v23.16b, v23.16b, #15
+    eor     v24.16b, v24.16b, v16.16b
+    ext     v5.16b, v5.16b, v5.16b, #8
     eor     v27.16b, v27.16b, v22.16b
-    eor     v25.16b, v25.16b, v2.16b
-    eor     v23.16b, v23.16b, v28.16b
-    and     v2.16b, v2.16b, v21.16b
+    eor     v28.16b, v28.16b, v23.16b
+    ext     v24.16b, v24.16b, v24.16b, #14
+    eor     v17.16b, v17.16b, v5.16b
     eor     v31.16b, v31.16b, v27.16b
+    ext     v5.8b, v2.8b, v2.8b, #3
+    ext     v26.8b, v3.8b, v3.8b, #3
+    eor     v28.16b, v28.16b, v24.16b
     /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
     ext     v30.8b, v1.8b, v1.8b, #1
     ext     v7.8b, v6.8b, v6.8b, #1
     ext     v27.16b, v27.16b, v27.16b, #8
-    eor     v23.16b, v23.16b, v2.16b
+    and     v23.16b, v23.16b, v18.16b
+    and     v24.16b, v24.16b, v19.16b
+    pmull   v26.8h, v2.8b, v26.8b
+    pmull   v5.8h, v5.8b, v3.8b
     pmull   v7.8h, v1.8b, v7.8b
     pmull   v30.8h, v30.8b, v6.8b
     ext     v22.8b, v1.8b, v1.8b, #2
     ext     v16.8b, v6.8b, v6.8b, #2
     eor     v31.16b, v31.16b, v27.16b
-    eor     v25.16b, v25.16b, v23.16b
+    eor     v23.16b, v23.16b, v24.16b
     pmull   v16.8h, v1.8b, v16.8b
     pmull   v22.8h, v22.8b, v6.8b
-    ext     v23.16b, v23.16b, v23.16b, #8
     ext     v27.8b, v1.8b, v1.8b, #3
     ext     v24.8b, v6.8b, v6.8b, #3
+    eor     v26.16b, v26.16b, v5.16b
     eor     v7.16b, v7.16b, v30.16b
     pmull   v5.8h, v1.8b, v6.8b
     pmull   v24.8h, v1.8b, v24.8b
     pmull   v27.8h, v27.8b, v6.8b
-    eor     v25.16b, v25.16b, v23.16b
-    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    eor     v29.16b, v17.16b, v31.16b
     ext     v7.16b, v7.16b, v7.16b, #15
     eor     v16.16b, v16.16b, v22.16b
-    eor     v25.16b, v25.16b, v29.16b
+    ext     v25.8b, v3.8b, v3.8b, #4
     eor     v5.16b, v5.16b, v7.16b
     ext     v16.16b, v16.16b, v16.16b, #14
     eor     v24.16b, v24.16b, v27.16b
-    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
-    dup     v28.2d, v1.d[1]
-    dup     v29.2d, v6.d[1]
     ext     v3.8b, v6.8b, v6.8b, #4
+    ext     v26.16b, v26.16b, v26.16b, #13
     eor     v5.16b, v5.16b, v16.16b
     ext     v24.16b, v24.16b, v24.16b, #13
     pmull   v3.8h, v1.8b, v3.8b
-    ext     v26.8b, v28.8b, v28.8b, #1
-    ext     v30.8b, v29.8b, v29.8b, #1
+    eor     v28.16b, v28.16b, v26.16b
     and     v7.16b, v7.16b, v18.16b
     and     v16.16b, v16.16b, v19.16b
+    and     v26.16b, v26.16b, v20.16b
     eor     v5.16b, v5.16b, v24.16b
-    pmull   v30.8h, v28.8b, v30.8b
-    pmull   v26.8h, v26.8b, v29.8b
-    ext     v2.8b, v28.8b, v28.8b, #2
-    ext     v22.8b, v29.8b, v29.8b, #2
     eor     v7.16b, v7.16b, v16.16b
     and     v24.16b, v24.16b, v20.16b
     ext     v3.16b, v3.16b, v3.16b, #12
-    pmull   v22.8h, v28.8b, v22.8b
-    pmull   v2.8h, v2.8b, v29.8b
-    ext     v23.8b, v28.8b, v28.8b, #3
-    ext     v16.8b, v29.8b, v29.8b, #3
+    eor     v23.16b, v23.16b, v26.16b
+    pmull   v2.8h, v2.8b, v25.8b
     eor     v7.16b, v7.16b, v24.16b
-    eor     v30.16b, v30.16b, v26.16b
+    and     v26.16b, v3.16b, v21.16b
+    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
+    dup     v30.2d, v1.d[1]
+    dup     v24.2d, v6.d[1]
+    eor     v7.16b, v7.16b, v26.16b
+    ext     v2.16b, v2.16b, v2.16b, #12
+    ext     v22.8b, v30.8b, v30.8b, #1
+    ext     v26.8b, v24.8b, v24.8b, #1
     eor     v5.16b, v5.16b, v3.16b
-    pmull   v24.8h, v28.8b, v29.8b
-    pmull   v16.8h, v28.8b, v16.8b
-    pmull   v23.8h, v23.8b, v29.8b
-    and     v3.16b, v3.16b, v21.16b
-    ext     v30.16b, v30.16b, v30.16b, #15
-    eor     v22.16b, v22.16b, v2.16b
-    eor     v7.16b, v7.16b, v3.16b
-    ext     v27.8b, v29.8b, v29.8b, #4
-    eor     v24.16b, v24.16b, v30.16b
-    ext     v22.16b, v22.16b, v22.16b, #14
-    eor     v16.16b, v16.16b, v23.16b
-    pmull   v28.8h, v28.8b, v27.8b
+    eor     v28.16b, v28.16b, v2.16b
+    pmull   v26.8h, v30.8b, v26.8b
+    pmull   v22.8h, v22.8b, v24.8b
+    ext     v16.8b, v30.8b, v30.8b, #2
+    ext     v3.8b, v24.8b, v24.8b, #2
+    and     v2.16b, v2.16b, v21.16b
+    ext     v25.16b, v7.16b, v7.16b, #8
     eor     v5.16b, v5.16b, v7.16b
-    eor     v24.16b, v24.16b, v22.16b
-    ext     v16.16b, v16.16b, v16.16b, #13
-    ext     v7.16b, v7.16b, v7.16b, #8
-    and     v30.16b, v30.16b, v18.16b
-    and     v22.16b, v22.16b, v19.16b
-    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    movi    v3.2d, #0
-    eor     v24.16b, v24.16b, v16.16b
-    ext     v28.16b, v28.16b, v28.16b, #12
-    eor     v5.16b, v5.16b, v7.16b
-    eor     v30.16b, v30.16b, v22.16b
-    and     v16.16b, v16.16b, v20.16b
-    zip2    v7.2d, v1.2d, v3.2d
-    zip2    v26.2d, v6.2d, v3.2d
-    eor     v24.16b, v24.16b, v28.16b
-    eor     v30.16b, v30.16b, v16.16b
-    and     v28.16b, v28.16b, v21.16b
-    eor     v7.16b, v1.16b, v7.16b
-    eor     v26.16b, v6.16b, v26.16b
-    eor     v30.16b, v30.16b, v28.16b
-    ext     v2.8b, v7.8b, v7.8b, #1
-    ext     v23.8b, v26.8b, v26.8b, #1
-    eor     v24.16b, v24.16b, v30.16b
-    pmull   v2.8h, v2.8b, v26.8b
-    pmull   v23.8h, v7.8b, v23.8b
-    ext     v22.8b, v7.8b, v7.8b, #2
-    ext     v16.8b, v26.8b, v26.8b, #2
-    ext     v30.16b, v30.16b, v30.16b, #8
-    pmull   v22.8h, v22.8b, v26.8b
-    pmull   v16.8h, v7.8b, v16.8b
-    ext     v29.8b, v7.8b, v7.8b, #3
-    ext     v27.8b, v26.8b, v26.8b, #3
-    eor     v24.16b, v24.16b, v30.16b
+    pmull   v3.8h, v30.8b, v3.8b
+    pmull   v16.8h, v16.8b, v24.8b
+    ext     v27.8b, v30.8b, v30.8b, #3
+    ext     v7.8b, v24.8b, v24.8b, #3
     eor     v23.16b, v23.16b, v2.16b
-    pmull   v30.8h, v7.8b, v26.8b
-    pmull   v27.8h, v7.8b, v27.8b
-    pmull   v29.8h, v29.8b, v26.8b
-    ext     v23.16b, v23.16b, v23.16b, #15
-    eor     v16.16b, v16.16b, v22.16b
-    ext     v28.8b, v26.8b, v26.8b, #4
-    eor     v30.16b, v30.16b, v23.16b
-    ext     v16.16b, v16.16b, v16.16b, #14
-    eor     v27.16b, v27.16b, v29.16b
-    pmull   v7.8h, v7.8b, v28.8b
-    eor     v30.16b, v30.16b, v16.16b
-    ext     v27.16b, v27.16b, v27.16b, #13
-    and     v23.16b, v23.16b, v18.16b
-    and     v16.16b, v16.16b, v19.16b
+    eor     v26.16b, v26.16b, v22.16b
+    pmull   v8.8h, v30.8b, v24.8b
+    pmull   v7.8h, v30.8b, v7.8b
+    pmull   v27.8h, v27.8b, v24.8b
+    eor     v28.16b, v28.16b, v23.16b
+    ext     v26.16b, v26.16b, v26.16b, #15
+    eor     v3.16b, v3.16b, v16.16b
+    ext     v23.16b, v23.16b, v23.16b, #8
+    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    movi    v2.2d, #0
+    eor     v5.16b, v5.16b, v25.16b
+    eor     v8.16b, v8.16b, v26.16b
+    ext     v3.16b, v3.16b, v3.16b, #14
+    eor     v7.16b, v7.16b, v27.16b
+    eor     v28.16b, v28.16b, v23.16b
+    ext     v25.8b, v24.8b, v24.8b, #4
+    zip2    v23.2d, v6.2d, v2.2d
+    eor     v8.16b, v8.16b, v3.16b
+    ext     v7.16b, v7.16b, v7.16b, #13
+    zip2    v22.2d, v1.2d, v2.2d
+    pmull   v30.8h, v30.8b, v25.8b
+    and     v26.16b, v26.16b, v18.16b
+    and     v3.16b, v3.16b, v19.16b
+    eor     v23.16b, v6.16b, v23.16b
+    eor     v8.16b, v8.16b, v7.16b
+    eor     v22.16b, v1.16b, v22.16b
+    eor     v26.16b, v26.16b, v3.16b
+    and     v7.16b, v7.16b, v20.16b
+    ext     v30.16b, v30.16b, v30.16b, #12
+    ext     v16.8b, v22.8b, v22.8b, #1
+    ext     v27.8b, v23.8b, v23.8b, #1
+    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
+    eor     v29.16b, v17.16b, v31.16b
+    eor     v26.16b, v26.16b, v7.16b
+    eor     v8.16b, v8.16b, v30.16b
+    pmull   v27.8h, v22.8b, v27.8b
+    pmull   v16.8h, v16.8b, v23.8b
+    ext     v3.8b, v22.8b, v22.8b, #2
+    ext     v7.8b, v23.8b, v23.8b, #2
+    and     v30.16b, v30.16b, v21.16b
+    eor     v28.16b, v28.16b, v29.16b
+    pmull   v7.8h, v22.8b, v7.8b
+    pmull   v3.8h, v3.8b, v23.8b
+    ext     v29.8b, v23.8b, v23.8b, #3
+    ext     v24.8b, v22.8b, v22.8b, #3
+    eor     v26.16b, v26.16b, v30.16b
+    eor     v27.16b, v27.16b, v16.16b
+    pmull   v30.8h, v22.8b, v23.8b
+    pmull   v29.8h, v22.8b, v29.8b
+    pmull   v24.8h, v24.8b, v23.8b
+    ext     v27.16b, v27.16b, v27.16b, #15
+    eor     v7.16b, v7.16b, v3.16b
+    ext     v25.8b, v23.8b, v23.8b, #4
     eor     v30.16b, v30.16b, v27.16b
-    ext     v7.16b, v7.16b, v7.16b, #12
-    eor     v23.16b, v23.16b, v16.16b
-    and     v27.16b, v27.16b, v20.16b
+    ext     v7.16b, v7.16b, v7.16b, #14
+    eor     v29.16b, v29.16b, v24.16b
+    pmull   v22.8h, v22.8b, v25.8b
     eor     v30.16b, v30.16b, v7.16b
-    eor     v23.16b, v23.16b, v27.16b
-    and     v7.16b, v7.16b, v21.16b
+    ext     v29.16b, v29.16b, v29.16b, #13
     /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
     eor     v0.16b, v0.16b, v1.16b
     eor     v4.16b, v4.16b, v6.16b
-    eor     v23.16b, v23.16b, v7.16b
-    ext     v22.8b, v0.8b, v0.8b, #1
-    ext     v29.8b, v4.8b, v4.8b, #1
-    eor     v30.16b, v30.16b, v23.16b
-    pmull   v29.8h, v0.8b, v29.8b
-    pmull   v22.8h, v22.8b, v4.8b
-    ext     v16.8b, v0.8b, v0.8b, #2
-    ext     v27.8b, v4.8b, v4.8b, #2
-    ext     v23.16b, v23.16b, v23.16b, #8
-    pmull   v27.8h, v0.8b, v27.8b
-    pmull   v16.8h, v16.8b, v4.8b
-    ext     v26.8b, v0.8b, v0.8b, #3
-    ext     v28.8b, v4.8b, v4.8b, #3
-    eor     v30.16b, v30.16b, v23.16b
-    eor     v29.16b, v29.16b, v22.16b
-    pmull   v23.8h, v0.8b, v4.8b
-    pmull   v28.8h, v0.8b, v28.8b
-    pmull   v26.8h, v26.8b, v4.8b
-    ext     v29.16b, v29.16b, v29.16b, #15
-    eor     v27.16b, v27.16b, v16.16b
-    ext     v7.8b, v4.8b, v4.8b, #4
-    eor     v23.16b, v23.16b, v29.16b
-    ext     v27.16b, v27.16b, v27.16b, #14
-    eor     v28.16b, v28.16b, v26.16b
-    pmull   v7.8h, v0.8b, v7.8b
-    eor     v23.16b, v23.16b, v27.16b
-    ext     v28.16b, v28.16b, v28.16b, #13
-    and     v29.16b, v29.16b, v18.16b
-    and     v27.16b, v27.16b, v19.16b
-    eor     v23.16b, v23.16b, v28.16b
-    ext     v7.16b, v7.16b, v7.16b, #12
-    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
-    eor     v2.16b, v5.16b, v24.16b
-    eor     v29.16b, v29.16b, v27.16b
-    and     v28.16b, v28.16b, v20.16b
-    eor     v23.16b, v23.16b, v7.16b
-    eor     v30.16b, v30.16b, v2.16b
-    eor     v29.16b, v29.16b, v28.16b
-    and     v7.16b, v7.16b, v21.16b
-    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
-    dup     v2.2d, v0.d[1]
-    dup     v16.2d, v4.d[1]
-    eor     v29.16b, v29.16b, v7.16b
-    ext     v1.8b, v2.8b, v2.8b, #1
-    ext     v27.8b, v16.8b, v16.8b, #1
-    eor     v23.16b, v23.16b, v29.16b
-    pmull   v1.8h, v1.8b, v16.8b
-    pmull   v27.8h, v2.8b, v27.8b
-    ext     v6.8b, v2.8b, v2.8b, #2
-    ext     v26.8b, v16.8b, v16.8b, #2
-    ext     v29.16b, v29.16b, v29.16b, #8
-    pmull   v6.8h, v6.8b, v16.8b
-    pmull   v26.8h, v2.8b, v26.8b
-    ext     v22.8b, v2.8b, v2.8b, #3
-    ext     v28.8b, v16.8b, v16.8b, #3
-    eor     v23.16b, v23.16b, v29.16b
-    eor     v27.16b, v27.16b, v1.16b
-    pmull   v29.8h, v2.8b, v16.8b
-    pmull   v28.8h, v2.8b, v28.8b
-    pmull   v22.8h, v22.8b, v16.8b
-    ext     v27.16b, v27.16b, v27.16b, #15
-    eor     v26.16b, v26.16b, v6.16b
-    eor     v29.16b, v29.16b, v27.16b
-    ext     v26.16b, v26.16b, v26.16b, #14
-    eor     v28.16b, v28.16b, v22.16b
-    ext     v7.8b, v16.8b, v16.8b, #4
-    eor     v29.16b, v29.16b, v26.16b
-    ext     v28.16b, v28.16b, v28.16b, #13
-    pmull   v2.8h, v2.8b, v7.8b
     and     v27.16b, v27.16b, v18.16b
-    and     v26.16b, v26.16b, v19.16b
-    eor     v29.16b, v29.16b, v28.16b
-    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    ext     v1.16b, v0.16b, v0.16b, #8
-    ext     v6.16b, v4.16b, v4.16b, #8
-    eor     v27.16b, v27.16b, v26.16b
-    /* fold the terms from x^233 upwards */
-    mov     x16, xzr
-    and     v28.16b, v28.16b, v20.16b
-    mov     x17, #0xfffffe0000000000
-    ext     v2.16b, v2.16b, v2.16b, #12
-    eor     v0.16b, v0.16b, v1.16b
-    eor     v4.16b, v4.16b, v6.16b
-    eor     v27.16b, v27.16b, v28.16b
-    eor     v29.16b, v29.16b, v2.16b
-    and     v2.16b, v2.16b, v21.16b
-    ext     v26.8b, v0.8b, v0.8b, #1
-    ext     v28.8b, v4.8b, v4.8b, #1
-    eor     v27.16b, v27.16b, v2.16b
-    movn    x3, #0, lsl #0
-    pmull   v28.8h, v0.8b, v28.8b
-    pmull   v26.8h, v26.8b, v4.8b
-    ext     v16.8b, v0.8b, v0.8b, #2
-    ext     v7.8b, v4.8b, v4.8b, #2
-    eor     v29.16b, v29.16b, v27.16b
-    pmull   v7.8h, v0.8b, v7.8b
-    pmull   v16.8h, v16.8b, v4.8b
-    ext     v22.8b, v0.8b, v0.8b, #3
-    ext     v2.8b, v4.8b, v4.8b, #3
-    eor     v28.16b, v28.16b, v26.16b
-    ext     v27.16b, v27.16b, v27.16b, #8
-    mov     x4, #0x1ffffffffff
-    pmull   v1.8h, v0.8b, v4.8b
-    pmull   v2.8h, v0.8b, v2.8b
-    pmull   v22.8h, v22.8b, v4.8b
-    ext     v28.16b, v28.16b, v28.16b, #15
-    eor     v7.16b, v7.16b, v16.16b
-    eor     v29.16b, v29.16b, v27.16b
-    ext     v27.8b, v4.8b, v4.8b, #4
-    eor     v1.16b, v1.16b, v28.16b
-    ext     v7.16b, v7.16b, v7.16b, #14
-    eor     v2.16b, v2.16b, v22.16b
-    pmull   v0.8h, v0.8b, v27.8b
-    eor     v1.16b, v1.16b, v7.16b
-    ext     v2.16b, v2.16b, v2.16b, #13
-    and     v28.16b, v28.16b, v18.16b
     and     v7.16b, v7.16b, v19.16b
-    eor     v1.16b, v1.16b, v2.16b
+    eor     v30.16b, v30.16b, v29.16b
+    ext     v22.16b, v22.16b, v22.16b, #12
+    ext     v16.8b, v0.8b, v0.8b, #1
+    ext     v23.8b, v4.8b, v4.8b, #1
+    eor     v27.16b, v27.16b, v7.16b
+    and     v29.16b, v29.16b, v20.16b
+    eor     v30.16b, v30.16b, v22.16b
+    pmull   v23.8h, v0.8b, v23.8b
+    pmull   v16.8h, v16.8b, v4.8b
+    ext     v3.8b, v0.8b, v0.8b, #2
+    ext     v24.8b, v4.8b, v4.8b, #2
+    eor     v27.16b, v27.16b, v29.16b
+    and     v22.16b, v22.16b, v21.16b
+    pmull   v24.8h, v0.8b, v24.8b
+    pmull   v3.8h, v3.8b, v4.8b
+    ext     v7.8b, v0.8b, v0.8b, #3
+    ext     v29.8b, v4.8b, v4.8b, #3
+    eor     v27.16b, v27.16b, v22.16b
+    eor     v23.16b, v23.16b, v16.16b
+    eor     v8.16b, v8.16b, v26.16b
+    pmull   v22.8h, v0.8b, v4.8b
+    pmull   v29.8h, v0.8b, v29.8b
+    pmull   v7.8h, v7.8b, v4.8b
+    ext     v26.16b, v26.16b, v26.16b, #8
+    ext     v23.16b, v23.16b, v23.16b, #15
+    eor     v24.16b, v24.16b, v3.16b
+    eor     v30.16b, v30.16b, v27.16b
+    eor     v8.16b, v8.16b, v26.16b
+    ext     v27.16b, v27.16b, v27.16b, #8
+    ext     v25.8b, v4.8b, v4.8b, #4
+    eor     v22.16b, v22.16b, v23.16b
+    ext     v24.16b, v24.16b, v24.16b, #14
+    eor     v29.16b, v29.16b, v7.16b
+    pmull   v25.8h, v0.8b, v25.8b
+    eor     v30.16b, v30.16b, v27.16b
+    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
+    eor     v26.16b, v5.16b, v8.16b
+    eor     v22.16b, v22.16b, v24.16b
+    ext     v29.16b, v29.16b, v29.16b, #13
+    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
+    dup     v27.2d, v0.d[1]
+    dup     v16.2d, v4.d[1]
+    and     v23.16b, v23.16b, v18.16b
+    and     v24.16b, v24.16b, v19.16b
+    eor     v30.16b, v30.16b, v26.16b
+    eor     v22.16b, v22.16b, v29.16b
+    ext     v25.16b, v25.16b, v25.16b, #12
+    ext     v26.8b, v27.8b, v27.8b, #1
+    ext     v3.8b, v16.8b, v16.8b, #1
+    eor     v23.16b, v23.16b, v24.16b
+    and     v29.16b, v29.16b, v20.16b
+    eor     v22.16b, v22.16b, v25.16b
+    pmull   v3.8h, v27.8b, v3.8b
+    pmull   v26.8h, v26.8b, v16.8b
+    ext     v1.8b, v27.8b, v27.8b, #2
+    ext     v24.8b, v16.8b, v16.8b, #2
+    eor     v23.16b, v23.16b, v29.16b
+    and     v25.16b, v25.16b, v21.16b
+    pmull   v24.8h, v27.8b, v24.8b
+    pmull   v1.8h, v1.8b, v16.8b
+    ext     v6.8b, v27.8b, v27.8b, #3
+    ext     v7.8b, v16.8b, v16.8b, #3
+    eor     v23.16b, v23.16b, v25.16b
+    eor     v3.16b, v3.16b, v26.16b
+    pmull   v25.8h, v27.8b, v16.8b
+    pmull   v7.8h, v27.8b, v7.8b
+    pmull   v6.8h, v6.8b, v16.8b
+    ext     v3.16b, v3.16b, v3.16b, #15
+    eor     v24.16b, v24.16b, v1.16b
+    ext     v29.8b, v16.8b, v16.8b, #4
+    eor     v25.16b, v25.16b, v3.16b
+    ext     v24.16b, v24.16b, v24.16b, #14
+    eor     v7.16b, v7.16b, v6.16b
+    pmull   v27.8h, v27.8b, v29.8b
+    eor     v22.16b, v22.16b, v23.16b
+    eor     v25.16b, v25.16b, v24.16b
+    ext     v7.16b, v7.16b, v7.16b, #13
+    ext     v23.16b, v23.16b, v23.16b, #8
+    and     v3.16b, v3.16b, v18.16b
+    and     v24.16b, v24.16b, v19.16b
+    eor     v25.16b, v25.16b, v7.16b
+    ext     v27.16b, v27.16b, v27.16b, #12
+    eor     v22.16b, v22.16b, v23.16b
+    eor     v3.16b, v3.16b, v24.16b
+    and     v7.16b, v7.16b, v20.16b
+    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    ext     v23.16b, v0.16b, v0.16b, #8
+    ext     v26.16b, v4.16b, v4.16b, #8
+    eor     v25.16b, v25.16b, v27.16b
+    eor     v3.16b, v3.16b, v7.16b
+    and     v27.16b, v27.16b, v21.16b
+    eor     v0.16b, v0.16b, v23.16b
+    eor     v4.16b, v4.16b, v26.16b
+    eor     v3.16b, v3.16b, v27.16b
+    ext     v1.8b, v0.8b, v0.8b, #1
+    ext     v6.8b, v4.8b, v4.8b, #1
+    eor     v25.16b, v25.16b, v3.16b
+    pmull   v1.8h, v1.8b, v4.8b
+    pmull   v6.8h, v0.8b, v6.8b
+    ext     v24.8b, v0.8b, v0.8b, #2
+    ext     v7.8b, v4.8b, v4.8b, #2
+    ext     v3.16b, v3.16b, v3.16b, #8
+    pmull   v24.8h, v24.8b, v4.8b
+    pmull   v7.8h, v0.8b, v7.8b
+    ext     v16.8b, v0.8b, v0.8b, #3
+    ext     v29.8b, v4.8b, v4.8b, #3
+    eor     v25.16b, v25.16b, v3.16b
+    eor     v6.16b, v6.16b, v1.16b
+    pmull   v3.8h, v0.8b, v4.8b
+    pmull   v29.8h, v0.8b, v29.8b
+    pmull   v16.8h, v16.8b, v4.8b
+    ext     v6.16b, v6.16b, v6.16b, #15
+    eor     v7.16b, v7.16b, v24.16b
+    ext     v27.8b, v4.8b, v4.8b, #4
+    eor     v3.16b, v3.16b, v6.16b
+    /* the quotient */
+    mov     x16, xzr
+    ext     v7.16b, v7.16b, v7.16b, #14
+    mov     x17, #0xfffffe0000000000
+    eor     v29.16b, v29.16b, v16.16b
+    /* the remainder */
+    movn    x3, #0, lsl #0
+    pmull   v0.8h, v0.8b, v27.8b
+    mov     x4, #0x1ffffffffff
+    eor     v3.16b, v3.16b, v7.16b
+    ext     v29.16b, v29.16b, v29.16b, #13
+    and     v6.16b, v6.16b, v18.16b
+    and     v7.16b, v7.16b, v19.16b
+    eor     v3.16b, v3.16b, v29.16b
     ext     v0.16b, v0.16b, v0.16b, #12
-    eor     v28.16b, v28.16b, v7.16b
-    and     v2.16b, v2.16b, v20.16b
-    eor     v1.16b, v1.16b, v0.16b
-    eor     v28.16b, v28.16b, v2.16b
+    eor     v6.16b, v6.16b, v7.16b
+    and     v29.16b, v29.16b, v20.16b
+    eor     v3.16b, v3.16b, v0.16b
+    eor     v6.16b, v6.16b, v29.16b
     and     v0.16b, v0.16b, v21.16b
     /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
-    eor     v6.16b, v23.16b, v29.16b
-    eor     v28.16b, v28.16b, v0.16b
+    eor     v23.16b, v22.16b, v25.16b
+    eor     v6.16b, v6.16b, v0.16b
     /* c1 = P3 - P1 - P2 */
-    eor     v18.16b, v25.16b, v30.16b
-    eor     v1.16b, v1.16b, v28.16b
-    ext     v28.16b, v28.16b, v28.16b, #8
-    eor     v16.16b, v31.16b, v24.16b
-    eor     v1.16b, v1.16b, v28.16b
-    eor     v29.16b, v29.16b, v16.16b
-    eor     v1.16b, v1.16b, v6.16b
+    eor     v1.16b, v28.16b, v30.16b
+    eor     v3.16b, v3.16b, v6.16b
+    ext     v6.16b, v6.16b, v6.16b, #8
+    eor     v18.16b, v31.16b, v8.16b
+    eor     v3.16b, v3.16b, v6.16b
     /* join the columns */
-    zip1    v19.2d, v3.2d, v25.2d
-    eor     v1.16b, v1.16b, v18.16b
+    zip1    v24.2d, v2.2d, v28.2d
+    eor     v3.16b, v3.16b, v23.16b
+    eor     v25.16b, v25.16b, v18.16b
+    eor     v3.16b, v3.16b, v1.16b
     eor     v26.16b, v17.16b, v5.16b
-    ext     v25.16b, v25.16b, v1.16b, #8
-    eor     v5.16b, v5.16b, v29.16b
-    ext     v1.16b, v1.16b, v30.16b, #8
-    eor     v23.16b, v23.16b, v26.16b
-    zip2    v30.2d, v30.2d, v3.2d
-    eor     v5.16b, v5.16b, v1.16b
-    eor     v31.16b, v31.16b, v23.16b
-    eor     v24.16b, v24.16b, v30.16b
-    /* fold the terms from x^256 upwards */
+    ext     v28.16b, v28.16b, v3.16b, #8
+    ext     v3.16b, v3.16b, v30.16b, #8
+    eor     v5.16b, v5.16b, v25.16b
+    zip2    v30.2d, v30.2d, v2.2d
+    eor     v5.16b, v5.16b, v3.16b
+    eor     v8.16b, v8.16b, v30.16b
+    eor     v22.16b, v22.16b, v26.16b
     shl     v7.2d, v5.2d, #33
-    ushr    v4.2d, v5.2d, #41
-    eor     v31.16b, v31.16b, v25.16b
-    shl     v2.2d, v24.2d, #33
-    ushr    v27.2d, v24.2d, #41
-    shl     v21.2d, v24.2d, #23
-    eor     v7.16b, v7.16b, v4.16b
-    shl     v22.2d, v5.2d, #23
-    eor     v2.16b, v2.16b, v27.16b
-    eor     v31.16b, v31.16b, v21.16b
+    shl     v4.2d, v8.2d, #33
+    eor     v31.16b, v31.16b, v22.16b
+    ushr    v19.2d, v5.2d, #31
+    ext     v7.16b, v7.16b, v4.16b, #8
+    ushr    v16.2d, v8.2d, #31
+    zip2    v2.2d, v4.2d, v2.2d
+    fmov    d20, x16
+    eor     v31.16b, v31.16b, v28.16b
+    eor     v19.16b, v19.16b, v7.16b
+    mov     v20.d[1], x17
+    eor     v16.16b, v16.16b, v2.16b
+    and     v29.16b, v31.16b, v20.16b
+    and     v19.16b, v19.16b, v20.16b
+    eor     v5.16b, v5.16b, v16.16b
+    fmov    d26, x3
+    eor     v29.16b, v29.16b, v19.16b
+    shl     v27.2d, v5.2d, #33
+    mov     v26.d[1], x4
+    ushr    v21.2d, v5.2d, #41
+    ushr    v23.2d, v8.2d, #41
+    ushr    v6.2d, v29.2d, #31
+    and     v31.16b, v31.16b, v26.16b
+    shl     v8.2d, v8.2d, #23
+    eor     v27.16b, v27.16b, v21.16b
+    shl     v0.2d, v5.2d, #23
+    ushr    v29.2d, v29.2d, #41
+    eor     v17.16b, v17.16b, v24.16b
+    eor     v4.16b, v4.16b, v23.16b
+    eor     v31.16b, v31.16b, v8.16b
     ushr    v5.2d, v5.2d, #31
-    zip1    v20.2d, v3.2d, v7.2d
+    ext     v29.16b, v29.16b, v27.16b, #8
+    eor     v17.16b, v17.16b, v0.16b
     eor     v5.16b, v5.16b, v31.16b
-    ext     v7.16b, v7.16b, v2.16b, #8
-    eor     v17.16b, v17.16b, v19.16b
-    ushr    v24.2d, v24.2d, #31
-    zip2    v2.2d, v2.2d, v3.2d
-    fmov    d26, x16
-    eor     v7.16b, v7.16b, v5.16b
-    mov     v26.d[1], x17
-    eor     v17.16b, v17.16b, v22.16b
-    eor     v24.16b, v24.16b, v2.16b
-    and     v26.16b, v7.16b, v26.16b
-    eor     v20.16b, v20.16b, v17.16b
-    shl     v0.2d, v24.2d, #33
-    ushr    v28.2d, v24.2d, #41
-    shl     v6.2d, v24.2d, #23
-    ushr    v18.2d, v26.2d, #31
-    fmov    d16, x3
-    eor     v0.16b, v0.16b, v28.16b
-    eor     v20.16b, v20.16b, v6.16b
-    ushr    v26.2d, v26.2d, #41
-    mov     v16.d[1], x4
-    eor     v18.16b, v18.16b, v20.16b
-    ext     v26.16b, v26.16b, v0.16b, #8
-    and     v7.16b, v7.16b, v16.16b
-    ushr    v24.2d, v24.2d, #31
-    eor     v26.16b, v26.16b, v18.16b
-    eor     v7.16b, v7.16b, v24.16b
-    stp     q26, q7, [x0]
+    ext     v27.16b, v27.16b, v4.16b, #8
+    eor     v6.16b, v6.16b, v17.16b
+    eor     v27.16b, v27.16b, v5.16b
+    eor     v29.16b, v29.16b, v6.16b
+    and     v27.16b, v27.16b, v26.16b
+    stp     q29, q27, [x0]
+    limbsmith_leaving
+    ldr     d8, [sp], #16
+    limbsmith_popped_d1 d8
+    limbsmith_left
     ret
 limbsmith_end LIMBSMITH_SYMBOL(gf2_233_mul_pmull8)
 
@@ -3677,971 +3682,971 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_mul_a64)
     and     x12, x8, x11
     and     x3, x17, #0x1111111111111111
     and     x6, x17, #0x8888888888888888
-    umulh   x19, x10, x3
+    mul     x7, x10, x3
     movz    x13, #0x4440, lsl #0
     movk    x13, #0x4444, lsl #16
     and     x5, x17, #0x4444444444444444
     movk    x13, #0x4444, lsl #32
     movz    x15, #0x8880, lsl #0
+    mul     x20, x12, x6
     movk    x13, #0x4444, lsl #48
-    movk    x15, #0x8888, lsl #16
-    umulh   x21, x12, x6
     and     x14, x8, x13
+    movk    x15, #0x8888, lsl #16
     movk    x15, #0x8888, lsl #32
     and     x4, x17, #0x2222222222222222
     movk    x15, #0x8888, lsl #48
+    mul     x22, x12, x3
     and     x16, x8, x15
-    mul     x7, x10, x3
-    eor     x19, x19, x21
-    umulh   x21, x14, x5
-    mul     x20, x12, x6
-    eor     x19, x19, x21
-    umulh   x21, x16, x4
     eor     x7, x7, x20
     mul     x20, x14, x5
-    eor     x19, x19, x21
-    umulh   x21, x10, x4
-    and     x19, x19, #0x1111111111111111
+    umulh   x19, x10, x3
     eor     x7, x7, x20
-    umulh   x23, x12, x3
     mul     x20, x16, x4
-    eor     x21, x21, x23
-    umulh   x23, x14, x6
+    umulh   x21, x12, x6
     eor     x7, x7, x20
     and     x7, x7, #0x1111111111111111
     mul     x20, x10, x4
-    eor     x21, x21, x23
-    mul     x22, x12, x3
-    umulh   x23, x16, x5
+    eor     x19, x19, x21
+    umulh   x21, x14, x5
     eor     x20, x20, x22
     mul     x22, x14, x6
-    eor     x21, x21, x23
-    and     x21, x21, #0x2222222222222222
-    umulh   x23, x10, x5
     eor     x19, x19, x21
+    umulh   x21, x16, x4
     eor     x20, x20, x22
     mul     x22, x16, x5
-    umulh   x21, x12, x4
+    eor     x19, x19, x21
+    umulh   x25, x12, x4
+    and     x19, x19, #0x1111111111111111
     eor     x20, x20, x22
     and     x20, x20, #0x2222222222222222
     eor     x7, x7, x20
+    umulh   x20, x10, x5
     mul     x22, x10, x5
-    eor     x23, x23, x21
-    mul     x20, x12, x4
-    umulh   x21, x14, x3
-    eor     x22, x22, x20
-    mul     x20, x14, x3
-    eor     x23, x23, x21
-    umulh   x21, x16, x6
-    eor     x22, x22, x20
-    mul     x20, x16, x6
-    eor     x23, x23, x21
-    mul     x21, x12, x5
-    and     x23, x23, #0x4444444444444444
-    eor     x22, x22, x20
-    eor     x19, x19, x23
+    eor     x20, x20, x25
+    mul     x24, x12, x4
+    umulh   x21, x10, x4
+    eor     x22, x22, x24
+    umulh   x23, x12, x3
+    umulh   x25, x14, x3
+    eor     x21, x21, x23
+    mul     x24, x14, x3
+    eor     x20, x20, x25
+    umulh   x23, x14, x6
+    eor     x22, x22, x24
+    umulh   x25, x16, x6
+    eor     x21, x21, x23
+    mul     x24, x16, x6
+    eor     x20, x20, x25
+    umulh   x23, x16, x5
+    and     x20, x20, #0x4444444444444444
+    eor     x22, x22, x24
     and     x22, x22, #0x4444444444444444
-    mul     x20, x10, x6
+    mul     x24, x10, x6
     eor     x7, x7, x22
-    mul     x22, x14, x4
-    eor     x20, x20, x21
+    eor     x21, x21, x23
+    mul     x25, x12, x5
+    and     x21, x21, #0x2222222222222222
+    eor     x19, x19, x21
     and     x21, x8, #15
     umulh   x10, x10, x6
-    eor     x20, x20, x22
+    eor     x19, x19, x20
+    eor     x24, x24, x25
     umulh   x12, x12, x5
-    umulh   x14, x14, x4
+    mul     x22, x14, x4
     eor     x10, x10, x12
     mul     x23, x16, x3
-    eor     x10, x10, x14
+    eor     x24, x24, x22
+    umulh   x14, x14, x4
+    eor     x24, x24, x23
+    and     x24, x24, #0x8888888888888888
     umulh   x16, x16, x3
-    eor     x20, x20, x23
-    and     x20, x20, #0x8888888888888888
-    mul     x12, x21, x3
-    eor     x7, x7, x20
-    eor     x10, x10, x16
+    eor     x7, x7, x24
+    eor     x10, x10, x14
     /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
-    ldr     x16, [x1, #8]
-    mul     x22, x21, x4
+    ldr     x14, [x1, #8]
+    mul     x20, x21, x3
+    and     x23, x14, x9
+    and     x24, x14, x13
+    eor     x10, x10, x16
+    and     x16, x14, x11
+    mul     x25, x21, x4
     and     x10, x10, #0x8888888888888888
-    eor     x7, x7, x12
+    eor     x7, x7, x20
+    ldr     x20, [x2, #8]
+    mul     x12, x21, x5
     eor     x19, x19, x10
-    mul     x14, x21, x5
-    and     x20, x16, x9
-    and     x10, x16, x11
-    eor     x7, x7, x22
-    ldr     x22, [x2, #8]
+    and     x10, x14, x15
+    eor     x7, x7, x25
+    and     x25, x20, #0x2222222222222222
     umulh   x3, x21, x3
-    and     x12, x16, x13
-    eor     x7, x7, x14
-    and     x14, x22, #0x2222222222222222
+    eor     x7, x7, x12
+    and     x12, x20, #0x8888888888888888
     umulh   x4, x21, x4
     eor     x19, x19, x3
-    and     x3, x16, x15
+    and     x3, x20, #0x1111111111111111
     umulh   x5, x21, x5
     eor     x19, x19, x4
-    and     x4, x22, #0x1111111111111111
-    mul     x23, x21, x6
+    and     x4, x20, #0x4444444444444444
+    mul     x22, x21, x6
     eor     x19, x19, x5
-    and     x5, x22, #0x4444444444444444
     umulh   x21, x21, x6
-    and     x6, x22, #0x8888888888888888
-    eor     x7, x7, x23
-    umulh   x25, x10, x6
+    eor     x7, x7, x22
+    umulh   x6, x23, x3
     eor     x19, x19, x21
-    umulh   x21, x20, x4
-    mul     x23, x20, x4
-    eor     x21, x21, x25
-    umulh   x25, x12, x5
-    mul     x24, x10, x6
-    eor     x21, x21, x25
-    umulh   x25, x3, x14
-    eor     x23, x23, x24
-    mul     x24, x12, x5
-    eor     x21, x21, x25
-    umulh   x25, x20, x14
-    and     x21, x21, #0x1111111111111111
-    eor     x23, x23, x24
-    umulh   x27, x10, x4
-    mul     x24, x3, x14
-    eor     x25, x25, x27
-    umulh   x27, x12, x6
-    eor     x23, x23, x24
-    and     x23, x23, #0x1111111111111111
-    mul     x24, x20, x14
-    eor     x25, x25, x27
-    mul     x26, x10, x4
-    umulh   x27, x3, x5
-    eor     x24, x24, x26
-    mul     x26, x12, x6
-    eor     x25, x25, x27
-    and     x25, x25, #0x2222222222222222
-    umulh   x27, x20, x5
-    eor     x21, x21, x25
-    eor     x24, x24, x26
-    mul     x26, x3, x5
-    umulh   x25, x10, x14
-    eor     x24, x24, x26
-    and     x24, x24, #0x2222222222222222
-    eor     x23, x23, x24
-    mul     x26, x20, x5
-    eor     x27, x27, x25
-    mul     x24, x10, x14
-    umulh   x25, x12, x4
-    eor     x26, x26, x24
-    mul     x24, x12, x4
-    eor     x27, x27, x25
-    umulh   x25, x3, x6
-    eor     x26, x26, x24
-    mul     x24, x3, x6
-    eor     x27, x27, x25
-    mul     x25, x10, x5
-    and     x27, x27, #0x4444444444444444
-    eor     x26, x26, x24
-    eor     x21, x21, x27
-    mul     x24, x20, x6
-    and     x26, x26, #0x4444444444444444
-    eor     x23, x23, x26
-    mul     x26, x12, x14
-    eor     x24, x24, x25
-    and     x25, x16, #15
-    umulh   x20, x20, x6
-    eor     x24, x24, x26
-    umulh   x10, x10, x5
-    umulh   x12, x12, x14
-    eor     x20, x20, x10
-    mul     x27, x3, x4
-    eor     x20, x20, x12
-    umulh   x3, x3, x4
-    eor     x24, x24, x27
-    and     x24, x24, #0x8888888888888888
-    mul     x10, x25, x4
-    eor     x23, x23, x24
-    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    eor     x24, x17, x22
-    eor     x20, x20, x3
-    eor     x3, x8, x16
-    mul     x26, x25, x14
-    and     x20, x20, #0x8888888888888888
-    eor     x21, x21, x20
-    eor     x23, x23, x10
-    mul     x12, x25, x5
-    and     x20, x3, x9
-    and     x10, x3, x11
-    eor     x23, x23, x26
-    and     x26, x3, x15
-    umulh   x4, x25, x4
-    eor     x23, x23, x12
-    and     x12, x24, #0x2222222222222222
-    umulh   x14, x25, x14
-    eor     x21, x21, x4
-    and     x4, x3, x13
-    and     x3, x3, #15
-    umulh   x5, x25, x5
-    eor     x21, x21, x14
-    and     x14, x24, #0x1111111111111111
-    mul     x27, x25, x6
-    eor     x21, x21, x5
-    and     x5, x24, #0x4444444444444444
-    and     x24, x24, #0x8888888888888888
-    umulh   x25, x25, x6
-    eor     x23, x23, x27
-    umulh   x27, x20, x14
-    eor     x21, x21, x25
-    umulh   x28, x10, x24
-    mul     x6, x20, x14
-    eor     x27, x27, x28
-    umulh   x28, x4, x5
-    mul     x25, x10, x24
-    eor     x27, x27, x28
-    umulh   x28, x26, x12
-    eor     x6, x6, x25
-    mul     x25, x4, x5
-    eor     x27, x27, x28
-    umulh   x28, x20, x12
-    and     x27, x27, #0x1111111111111111
-    eor     x6, x6, x25
-    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
-    stp     x0, x21, [sp]
-    umulh   x16, x10, x14
-    mul     x25, x26, x12
-    eor     x28, x28, x16
-    umulh   x16, x4, x24
-    eor     x6, x6, x25
+    umulh   x21, x16, x12
+    mul     x5, x23, x3
+    eor     x6, x6, x21
+    umulh   x21, x24, x4
+    mul     x22, x16, x12
+    eor     x6, x6, x21
+    umulh   x21, x10, x25
+    eor     x5, x5, x22
+    mul     x22, x24, x4
+    eor     x6, x6, x21
+    umulh   x21, x23, x25
     and     x6, x6, #0x1111111111111111
-    mul     x25, x20, x12
-    eor     x28, x28, x16
-    mul     x22, x10, x14
-    umulh   x16, x26, x5
-    eor     x25, x25, x22
-    mul     x22, x4, x24
-    eor     x28, x28, x16
-    and     x28, x28, #0x2222222222222222
-    umulh   x16, x20, x5
-    eor     x27, x27, x28
-    eor     x25, x25, x22
-    str     x23, [sp, #16]
-    mul     x22, x26, x5
-    umulh   x28, x10, x12
-    eor     x25, x25, x22
-    and     x25, x25, #0x2222222222222222
-    eor     x6, x6, x25
-    mul     x22, x20, x5
-    eor     x16, x16, x28
-    mul     x25, x10, x12
-    umulh   x28, x4, x14
-    eor     x22, x22, x25
-    mul     x25, x4, x14
-    eor     x16, x16, x28
-    umulh   x28, x26, x24
-    eor     x22, x22, x25
-    mul     x25, x26, x24
-    eor     x16, x16, x28
-    mul     x28, x10, x5
-    and     x16, x16, #0x4444444444444444
-    eor     x22, x22, x25
-    eor     x27, x27, x16
-    mul     x25, x20, x24
-    and     x22, x22, #0x4444444444444444
-    eor     x6, x6, x22
-    umulh   x20, x20, x24
-    eor     x25, x25, x28
-    umulh   x10, x10, x5
-    mul     x22, x4, x12
-    eor     x20, x20, x10
-    mul     x16, x26, x14
-    eor     x25, x25, x22
-    umulh   x4, x4, x12
-    eor     x25, x25, x16
-    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    eor     x16, x7, x23
-    and     x25, x25, #0x8888888888888888
-    umulh   x26, x26, x14
-    eor     x6, x6, x25
-    ldr     x25, [x1, #16]
-    eor     x20, x20, x4
-    mul     x28, x3, x14
-    eor     x20, x20, x26
-    eor     x26, x19, x21
-    mul     x10, x3, x12
-    and     x20, x20, #0x8888888888888888
-    eor     x27, x27, x20
-    eor     x6, x6, x28
-    umulh   x14, x3, x14
-    and     x20, x25, x9
-    and     x28, x25, x11
-    eor     x6, x6, x10
-    and     x10, x25, x15
-    umulh   x12, x3, x12
-    eor     x27, x27, x14
-    and     x14, x25, x13
-    mul     x22, x3, x5
-    eor     x27, x27, x12
-    ldr     x12, [x2, #16]
-    mul     x4, x3, x24
-    eor     x6, x6, x22
-    and     x22, x12, #0x1111111111111111
-    umulh   x5, x3, x5
-    eor     x6, x6, x4
-    and     x4, x12, #0x8888888888888888
-    eor     x6, x6, x16
-    umulh   x16, x20, x22
-    eor     x27, x27, x5
-    and     x5, x12, #0x2222222222222222
-    umulh   x0, x28, x4
-    umulh   x3, x3, x24
-    and     x24, x12, #0x4444444444444444
-    eor     x16, x16, x0
-    umulh   x0, x14, x24
-    eor     x27, x27, x3
-    eor     x27, x27, x26
-    mul     x3, x20, x22
-    eor     x16, x16, x0
-    mul     x26, x28, x4
-    umulh   x0, x10, x5
-    eor     x3, x3, x26
-    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
-    stp     x27, x6, [sp, #24]
-    mul     x26, x14, x24
-    eor     x16, x16, x0
-    umulh   x0, x20, x5
-    and     x16, x16, #0x1111111111111111
-    eor     x3, x3, x26
-    umulh   x23, x28, x22
-    mul     x26, x10, x5
-    eor     x0, x0, x23
-    umulh   x23, x14, x4
-    eor     x3, x3, x26
-    and     x3, x3, #0x1111111111111111
-    mul     x26, x20, x5
-    eor     x0, x0, x23
-    mul     x21, x28, x22
-    umulh   x23, x10, x24
-    eor     x26, x26, x21
-    stp     x19, x7, [sp, #40]
-    mul     x21, x14, x4
-    eor     x0, x0, x23
-    and     x0, x0, #0x2222222222222222
-    umulh   x23, x20, x24
-    eor     x16, x16, x0
-    eor     x26, x26, x21
-    mul     x21, x10, x24
-    umulh   x0, x28, x5
-    eor     x26, x26, x21
-    and     x26, x26, #0x2222222222222222
-    eor     x3, x3, x26
-    mul     x21, x20, x24
-    eor     x23, x23, x0
-    mul     x26, x28, x5
-    umulh   x0, x14, x22
-    eor     x21, x21, x26
-    mul     x26, x14, x22
-    eor     x23, x23, x0
-    umulh   x0, x10, x4
-    eor     x21, x21, x26
+    eor     x5, x5, x22
+    umulh   x27, x16, x3
+    mul     x22, x10, x25
+    eor     x21, x21, x27
+    umulh   x27, x24, x12
+    eor     x5, x5, x22
+    and     x5, x5, #0x1111111111111111
+    mul     x22, x23, x25
+    eor     x21, x21, x27
+    mul     x26, x16, x3
+    umulh   x27, x10, x4
+    eor     x22, x22, x26
+    mul     x26, x24, x12
+    eor     x21, x21, x27
+    and     x21, x21, #0x2222222222222222
+    umulh   x27, x23, x4
+    eor     x6, x6, x21
+    eor     x22, x22, x26
     mul     x26, x10, x4
-    eor     x23, x23, x0
-    mul     x0, x28, x24
-    and     x23, x23, #0x4444444444444444
-    eor     x21, x21, x26
-    eor     x16, x16, x23
-    and     x21, x21, #0x4444444444444444
-    mul     x26, x20, x4
-    eor     x3, x3, x21
-    mul     x21, x14, x5
-    eor     x26, x26, x0
-    and     x0, x25, #15
-    umulh   x20, x20, x4
-    eor     x26, x26, x21
-    umulh   x28, x28, x24
-    umulh   x14, x14, x5
-    eor     x20, x20, x28
-    mul     x23, x10, x22
-    eor     x20, x20, x14
+    umulh   x21, x16, x25
+    eor     x22, x22, x26
+    and     x22, x22, #0x2222222222222222
+    eor     x5, x5, x22
+    mul     x26, x23, x4
+    eor     x27, x27, x21
+    mul     x22, x16, x25
+    umulh   x21, x24, x3
+    eor     x26, x26, x22
+    mul     x22, x24, x3
+    eor     x27, x27, x21
+    umulh   x21, x10, x12
+    eor     x26, x26, x22
+    mul     x22, x10, x12
+    eor     x27, x27, x21
+    mul     x21, x16, x4
+    and     x27, x27, #0x4444444444444444
+    eor     x26, x26, x22
+    eor     x6, x6, x27
+    mul     x22, x23, x12
+    and     x26, x26, #0x4444444444444444
+    eor     x5, x5, x26
+    mul     x26, x24, x25
+    eor     x22, x22, x21
+    and     x21, x14, #15
+    umulh   x23, x23, x12
+    eor     x22, x22, x26
+    umulh   x16, x16, x4
+    umulh   x24, x24, x25
+    eor     x23, x23, x16
+    mul     x27, x10, x3
+    eor     x23, x23, x24
+    umulh   x10, x10, x3
+    eor     x22, x22, x27
+    and     x22, x22, #0x8888888888888888
+    mul     x16, x21, x3
+    eor     x5, x5, x22
+    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    eor     x22, x17, x20
+    eor     x23, x23, x10
+    eor     x10, x8, x14
+    mul     x26, x21, x25
+    and     x23, x23, #0x8888888888888888
+    eor     x6, x6, x23
+    eor     x5, x5, x16
+    mul     x24, x21, x4
+    and     x23, x10, x9
+    and     x16, x10, x11
+    eor     x5, x5, x26
+    and     x26, x10, x15
+    umulh   x3, x21, x3
+    eor     x5, x5, x24
+    and     x24, x22, #0x2222222222222222
+    umulh   x25, x21, x25
+    eor     x6, x6, x3
+    and     x3, x10, x13
+    and     x10, x10, #15
+    umulh   x4, x21, x4
+    eor     x6, x6, x25
+    and     x25, x22, #0x1111111111111111
+    mul     x27, x21, x12
+    eor     x6, x6, x4
+    and     x4, x22, #0x4444444444444444
+    and     x22, x22, #0x8888888888888888
+    umulh   x21, x21, x12
+    eor     x5, x5, x27
+    umulh   x27, x23, x25
+    eor     x6, x6, x21
+    umulh   x28, x16, x22
+    mul     x12, x23, x25
+    eor     x27, x27, x28
+    umulh   x28, x3, x4
+    mul     x21, x16, x22
+    eor     x27, x27, x28
+    umulh   x28, x26, x24
+    eor     x12, x12, x21
+    mul     x21, x3, x4
+    eor     x27, x27, x28
+    umulh   x28, x23, x24
+    and     x27, x27, #0x1111111111111111
+    eor     x12, x12, x21
+    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
+    stp     x0, x6, [sp]
+    umulh   x14, x16, x25
+    mul     x21, x26, x24
+    eor     x28, x28, x14
+    umulh   x14, x3, x22
+    eor     x12, x12, x21
+    and     x12, x12, #0x1111111111111111
+    mul     x21, x23, x24
+    eor     x28, x28, x14
+    mul     x20, x16, x25
+    umulh   x14, x26, x4
+    eor     x21, x21, x20
+    mul     x20, x3, x22
+    eor     x28, x28, x14
+    and     x28, x28, #0x2222222222222222
+    umulh   x14, x23, x4
+    eor     x27, x27, x28
+    eor     x21, x21, x20
+    str     x5, [sp, #16]
+    mul     x20, x26, x4
+    umulh   x28, x16, x24
+    eor     x21, x21, x20
+    and     x21, x21, #0x2222222222222222
+    eor     x12, x12, x21
+    mul     x20, x23, x4
+    eor     x14, x14, x28
+    mul     x21, x16, x24
+    umulh   x28, x3, x25
+    eor     x20, x20, x21
+    mul     x21, x3, x25
+    eor     x14, x14, x28
+    umulh   x28, x26, x22
+    eor     x20, x20, x21
+    mul     x21, x26, x22
+    eor     x14, x14, x28
+    mul     x28, x16, x4
+    and     x14, x14, #0x4444444444444444
+    eor     x20, x20, x21
+    eor     x27, x27, x14
+    mul     x21, x23, x22
+    and     x20, x20, #0x4444444444444444
+    eor     x12, x12, x20
+    umulh   x23, x23, x22
+    eor     x21, x21, x28
+    umulh   x16, x16, x4
+    mul     x20, x3, x24
+    eor     x23, x23, x16
+    mul     x14, x26, x25
+    eor     x21, x21, x20
+    umulh   x3, x3, x24
+    eor     x21, x21, x14
+    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
+    eor     x14, x7, x5
+    and     x21, x21, #0x8888888888888888
+    umulh   x26, x26, x25
+    eor     x12, x12, x21
+    ldr     x21, [x1, #16]
+    eor     x23, x23, x3
+    mul     x28, x10, x25
+    eor     x23, x23, x26
+    eor     x26, x19, x6
+    mul     x16, x10, x24
+    and     x23, x23, #0x8888888888888888
+    eor     x27, x27, x23
+    eor     x12, x12, x28
+    umulh   x25, x10, x25
+    and     x23, x21, x9
+    and     x28, x21, x11
+    eor     x12, x12, x16
+    and     x16, x21, x15
+    umulh   x24, x10, x24
+    eor     x27, x27, x25
+    and     x25, x21, x13
+    mul     x20, x10, x4
+    eor     x27, x27, x24
+    ldr     x24, [x2, #16]
+    mul     x3, x10, x22
+    eor     x12, x12, x20
+    and     x20, x24, #0x1111111111111111
+    umulh   x4, x10, x4
+    eor     x12, x12, x3
+    and     x3, x24, #0x8888888888888888
+    eor     x12, x12, x14
+    umulh   x14, x23, x20
+    eor     x27, x27, x4
+    and     x4, x24, #0x2222222222222222
+    umulh   x0, x28, x3
     umulh   x10, x10, x22
-    eor     x26, x26, x23
+    and     x22, x24, #0x4444444444444444
+    eor     x14, x14, x0
+    umulh   x0, x25, x22
+    eor     x27, x27, x10
+    eor     x27, x27, x26
+    mul     x10, x23, x20
+    eor     x14, x14, x0
+    mul     x26, x28, x3
+    umulh   x0, x16, x4
+    eor     x10, x10, x26
+    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
+    stp     x27, x12, [sp, #24]
+    mul     x26, x25, x22
+    eor     x14, x14, x0
+    umulh   x0, x23, x4
+    and     x14, x14, #0x1111111111111111
+    eor     x10, x10, x26
+    umulh   x5, x28, x20
+    mul     x26, x16, x4
+    eor     x0, x0, x5
+    umulh   x5, x25, x3
+    eor     x10, x10, x26
+    and     x10, x10, #0x1111111111111111
+    mul     x26, x23, x4
+    eor     x0, x0, x5
+    mul     x6, x28, x20
+    umulh   x5, x16, x22
+    eor     x26, x26, x6
+    stp     x19, x7, [sp, #40]
+    mul     x6, x25, x3
+    eor     x0, x0, x5
+    and     x0, x0, #0x2222222222222222
+    umulh   x5, x23, x22
+    eor     x14, x14, x0
+    eor     x26, x26, x6
+    mul     x6, x16, x22
+    umulh   x0, x28, x4
+    eor     x26, x26, x6
+    and     x26, x26, #0x2222222222222222
+    eor     x10, x10, x26
+    mul     x6, x23, x22
+    eor     x5, x5, x0
+    mul     x26, x28, x4
+    umulh   x0, x25, x20
+    eor     x6, x6, x26
+    mul     x26, x25, x20
+    eor     x5, x5, x0
+    umulh   x0, x16, x3
+    eor     x6, x6, x26
+    mul     x26, x16, x3
+    eor     x5, x5, x0
+    mul     x0, x28, x22
+    and     x5, x5, #0x4444444444444444
+    eor     x6, x6, x26
+    eor     x14, x14, x5
+    and     x6, x6, #0x4444444444444444
+    mul     x26, x23, x3
+    eor     x10, x10, x6
+    mul     x6, x25, x4
+    eor     x26, x26, x0
+    and     x0, x21, #15
+    umulh   x23, x23, x3
+    eor     x26, x26, x6
+    umulh   x28, x28, x22
+    umulh   x25, x25, x4
+    eor     x23, x23, x28
+    mul     x5, x16, x20
+    eor     x23, x23, x25
+    umulh   x16, x16, x20
+    eor     x26, x26, x5
     and     x26, x26, #0x8888888888888888
-    mul     x28, x0, x22
-    eor     x3, x3, x26
-    eor     x20, x20, x10
-    ldr     x10, [x1, #24]
-    mul     x21, x0, x5
-    and     x20, x20, #0x8888888888888888
-    eor     x3, x3, x28
-    eor     x16, x16, x20
-    mul     x14, x0, x24
-    and     x26, x10, #0x1111111111111111
-    and     x20, x10, #0x2222222222222222
-    eor     x3, x3, x21
-    ldr     x21, [x2, #24]
+    mul     x28, x0, x20
+    eor     x10, x10, x26
+    eor     x23, x23, x16
+    ldr     x16, [x1, #24]
+    mul     x6, x0, x4
+    and     x23, x23, #0x8888888888888888
+    eor     x10, x10, x28
+    eor     x14, x14, x23
+    mul     x25, x0, x22
+    and     x26, x16, #0x1111111111111111
+    and     x23, x16, #0x2222222222222222
+    eor     x10, x10, x6
+    ldr     x6, [x2, #24]
+    umulh   x20, x0, x20
+    and     x28, x16, #0x4444444444444444
+    eor     x10, x10, x25
+    and     x25, x6, #0x2222222222222222
+    umulh   x4, x0, x4
+    eor     x14, x14, x20
+    and     x20, x16, #0x8888888888888888
     umulh   x22, x0, x22
-    and     x28, x10, #0x4444444444444444
-    eor     x3, x3, x14
-    and     x14, x21, #0x2222222222222222
-    umulh   x5, x0, x5
-    eor     x16, x16, x22
-    and     x22, x10, #0x8888888888888888
-    umulh   x24, x0, x24
-    eor     x16, x16, x5
-    and     x5, x21, #0x1111111111111111
-    mul     x23, x0, x4
-    eor     x16, x16, x24
-    and     x24, x21, #0x4444444444444444
-    umulh   x0, x0, x4
-    and     x4, x21, #0x8888888888888888
-    eor     x3, x3, x23
-    umulh   x6, x20, x4
-    eor     x16, x16, x0
-    umulh   x0, x26, x5
-    mul     x23, x26, x5
-    eor     x0, x0, x6
-    umulh   x6, x28, x24
-    mul     x27, x20, x4
-    eor     x0, x0, x6
-    umulh   x6, x22, x14
-    eor     x23, x23, x27
-    mul     x27, x28, x24
-    eor     x0, x0, x6
-    umulh   x6, x26, x14
+    eor     x14, x14, x4
+    and     x4, x6, #0x1111111111111111
+    mul     x5, x0, x3
+    eor     x14, x14, x22
+    and     x22, x6, #0x4444444444444444
+    umulh   x0, x0, x3
+    and     x3, x6, #0x8888888888888888
+    eor     x10, x10, x5
+    umulh   x12, x23, x3
+    eor     x14, x14, x0
+    umulh   x0, x26, x4
+    mul     x5, x26, x4
+    eor     x0, x0, x12
+    umulh   x12, x28, x22
+    mul     x27, x23, x3
+    eor     x0, x0, x12
+    umulh   x12, x20, x25
+    eor     x5, x5, x27
+    mul     x27, x28, x22
+    eor     x0, x0, x12
+    umulh   x12, x26, x25
     and     x0, x0, #0x1111111111111111
-    eor     x23, x23, x27
-    umulh   x7, x20, x5
-    mul     x27, x22, x14
-    eor     x6, x6, x7
-    umulh   x7, x28, x4
-    eor     x23, x23, x27
-    and     x23, x23, #0x1111111111111111
-    mul     x27, x26, x14
-    eor     x6, x6, x7
-    mul     x19, x20, x5
-    umulh   x7, x22, x24
+    eor     x5, x5, x27
+    umulh   x7, x23, x4
+    mul     x27, x20, x25
+    eor     x12, x12, x7
+    umulh   x7, x28, x3
+    eor     x5, x5, x27
+    and     x5, x5, #0x1111111111111111
+    mul     x27, x26, x25
+    eor     x12, x12, x7
+    mul     x19, x23, x4
+    umulh   x7, x20, x22
     eor     x27, x27, x19
-    mul     x19, x28, x4
-    eor     x6, x6, x7
-    and     x6, x6, #0x2222222222222222
-    umulh   x7, x26, x24
-    eor     x0, x0, x6
+    mul     x19, x28, x3
+    eor     x12, x12, x7
+    and     x12, x12, #0x2222222222222222
+    umulh   x7, x26, x22
+    eor     x0, x0, x12
     eor     x27, x27, x19
-    mul     x19, x22, x24
-    umulh   x6, x20, x14
+    mul     x19, x20, x22
+    umulh   x12, x23, x25
     eor     x27, x27, x19
     and     x27, x27, #0x2222222222222222
-    eor     x23, x23, x27
-    mul     x19, x26, x24
-    eor     x7, x7, x6
-    mul     x27, x20, x14
-    umulh   x6, x28, x5
+    eor     x5, x5, x27
+    mul     x19, x26, x22
+    eor     x7, x7, x12
+    mul     x27, x23, x25
+    umulh   x12, x28, x4
     eor     x19, x19, x27
-    mul     x27, x28, x5
-    eor     x7, x7, x6
-    umulh   x6, x22, x4
+    mul     x27, x28, x4
+    eor     x7, x7, x12
+    umulh   x12, x20, x3
     eor     x19, x19, x27
-    mul     x27, x22, x4
-    eor     x7, x7, x6
-    mul     x6, x20, x24
+    mul     x27, x20, x3
+    eor     x7, x7, x12
+    mul     x12, x23, x22
     and     x7, x7, #0x4444444444444444
     eor     x19, x19, x27
     eor     x0, x0, x7
     and     x19, x19, #0x4444444444444444
-    mul     x27, x26, x4
-    eor     x23, x23, x19
-    mul     x19, x28, x14
-    eor     x27, x27, x6
-    umulh   x26, x26, x4
+    mul     x27, x26, x3
+    eor     x5, x5, x19
+    mul     x19, x28, x25
+    eor     x27, x27, x12
+    umulh   x26, x26, x3
     /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    eor     x4, x25, x10
+    eor     x3, x21, x16
     eor     x27, x27, x19
-    and     x6, x4, x9
-    and     x19, x4, x15
-    umulh   x20, x20, x24
-    eor     x24, x12, x21
-    umulh   x28, x28, x14
-    and     x14, x4, x13
-    eor     x26, x26, x20
-    and     x20, x4, x11
-    and     x4, x4, #15
-    mul     x7, x22, x5
+    and     x12, x3, x9
+    and     x19, x3, x15
+    umulh   x23, x23, x22
+    eor     x22, x24, x6
+    umulh   x28, x28, x25
+    and     x25, x3, x13
+    eor     x26, x26, x23
+    and     x23, x3, x11
+    and     x3, x3, #15
+    mul     x7, x20, x4
     eor     x26, x26, x28
-    and     x28, x24, #0x1111111111111111
-    umulh   x22, x22, x5
-    and     x5, x24, #0x2222222222222222
+    and     x28, x22, #0x1111111111111111
+    umulh   x20, x20, x4
+    and     x4, x22, #0x2222222222222222
     eor     x27, x27, x7
-    and     x7, x24, #0x4444444444444444
+    and     x7, x22, #0x4444444444444444
     and     x27, x27, #0x8888888888888888
-    and     x24, x24, #0x8888888888888888
-    eor     x23, x23, x27
-    umulh   x27, x6, x28
-    eor     x26, x26, x22
+    and     x22, x22, #0x8888888888888888
+    eor     x5, x5, x27
+    umulh   x27, x12, x28
+    eor     x26, x26, x20
     and     x26, x26, #0x8888888888888888
-    umulh   x21, x20, x24
+    umulh   x6, x23, x22
     eor     x0, x0, x26
     /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
-    eor     x8, x8, x25
-    eor     x17, x17, x12
-    mul     x22, x6, x28
-    eor     x27, x27, x21
-    umulh   x21, x14, x7
-    mul     x26, x20, x24
-    eor     x27, x27, x21
-    umulh   x21, x19, x5
-    eor     x22, x22, x26
-    mul     x26, x14, x7
-    eor     x27, x27, x21
-    umulh   x21, x6, x5
+    eor     x8, x8, x21
+    eor     x17, x17, x24
+    mul     x20, x12, x28
+    eor     x27, x27, x6
+    umulh   x6, x25, x7
+    mul     x26, x23, x22
+    eor     x27, x27, x6
+    umulh   x6, x19, x4
+    eor     x20, x20, x26
+    mul     x26, x25, x7
+    eor     x27, x27, x6
+    umulh   x6, x12, x4
     and     x27, x27, #0x1111111111111111
-    eor     x22, x22, x26
-    umulh   x15, x20, x28
-    mul     x26, x19, x5
-    eor     x21, x21, x15
-    umulh   x15, x14, x24
-    eor     x22, x22, x26
-    and     x22, x22, #0x1111111111111111
-    mul     x26, x6, x5
-    eor     x21, x21, x15
-    mul     x10, x20, x28
+    eor     x20, x20, x26
+    umulh   x15, x23, x28
+    mul     x26, x19, x4
+    eor     x6, x6, x15
+    umulh   x15, x25, x22
+    eor     x20, x20, x26
+    and     x20, x20, #0x1111111111111111
+    mul     x26, x12, x4
+    eor     x6, x6, x15
+    mul     x16, x23, x28
     umulh   x15, x19, x7
-    eor     x26, x26, x10
-    mul     x10, x14, x24
-    eor     x21, x21, x15
-    and     x21, x21, #0x2222222222222222
-    umulh   x15, x6, x7
-    eor     x27, x27, x21
-    eor     x26, x26, x10
-    mul     x10, x19, x7
-    umulh   x21, x20, x5
-    eor     x26, x26, x10
+    eor     x26, x26, x16
+    mul     x16, x25, x22
+    eor     x6, x6, x15
+    and     x6, x6, #0x2222222222222222
+    umulh   x15, x12, x7
+    eor     x27, x27, x6
+    eor     x26, x26, x16
+    mul     x16, x19, x7
+    umulh   x6, x23, x4
+    eor     x26, x26, x16
     and     x26, x26, #0x2222222222222222
-    eor     x22, x22, x26
-    mul     x10, x6, x7
-    eor     x15, x15, x21
-    mul     x26, x20, x5
-    umulh   x21, x14, x28
-    eor     x10, x10, x26
-    mul     x26, x14, x28
-    eor     x15, x15, x21
-    umulh   x21, x19, x24
-    eor     x10, x10, x26
-    mul     x26, x19, x24
-    eor     x15, x15, x21
-    mul     x21, x20, x7
+    eor     x20, x20, x26
+    mul     x16, x12, x7
+    eor     x15, x15, x6
+    mul     x26, x23, x4
+    umulh   x6, x25, x28
+    eor     x16, x16, x26
+    mul     x26, x25, x28
+    eor     x15, x15, x6
+    umulh   x6, x19, x22
+    eor     x16, x16, x26
+    mul     x26, x19, x22
+    eor     x15, x15, x6
+    mul     x6, x23, x7
     and     x15, x15, #0x4444444444444444
-    eor     x10, x10, x26
+    eor     x16, x16, x26
     eor     x27, x27, x15
-    mul     x26, x6, x24
-    and     x10, x10, #0x4444444444444444
-    eor     x22, x22, x10
-    umulh   x6, x6, x24
-    eor     x26, x26, x21
-    umulh   x20, x20, x7
-    mul     x10, x14, x5
-    eor     x6, x6, x20
-    umulh   x14, x14, x5
-    eor     x26, x26, x10
+    mul     x26, x12, x22
+    and     x16, x16, #0x4444444444444444
+    eor     x20, x20, x16
+    umulh   x12, x12, x22
+    eor     x26, x26, x6
+    umulh   x23, x23, x7
+    mul     x16, x25, x4
+    eor     x12, x12, x23
+    umulh   x25, x25, x4
+    eor     x26, x26, x16
     mul     x15, x19, x28
-    eor     x6, x6, x14
+    eor     x12, x12, x25
     umulh   x19, x19, x28
     eor     x26, x26, x15
     /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
-    eor     x15, x3, x23
+    eor     x15, x10, x5
     and     x26, x26, #0x8888888888888888
-    mul     x21, x4, x28
-    eor     x22, x22, x26
+    mul     x6, x3, x28
+    eor     x20, x20, x26
     and     x26, x8, x9
-    eor     x6, x6, x19
-    eor     x19, x16, x0
-    mul     x20, x4, x5
-    and     x6, x6, #0x8888888888888888
-    eor     x27, x27, x6
-    and     x6, x8, x11
-    mul     x10, x4, x7
-    eor     x22, x22, x21
-    and     x21, x8, x13
-    eor     x22, x22, x20
-    umulh   x28, x4, x28
-    eor     x22, x22, x10
-    and     x10, x17, #0x2222222222222222
-    umulh   x5, x4, x5
+    eor     x12, x12, x19
+    eor     x19, x14, x0
+    mul     x23, x3, x4
+    and     x12, x12, #0x8888888888888888
+    eor     x27, x27, x12
+    and     x12, x8, x11
+    mul     x16, x3, x7
+    eor     x20, x20, x6
+    and     x6, x8, x13
+    eor     x20, x20, x23
+    umulh   x28, x3, x28
+    eor     x20, x20, x16
+    and     x16, x17, #0x2222222222222222
+    umulh   x4, x3, x4
     eor     x27, x27, x28
     movz    x28, #0x8880, lsl #0
     movk    x28, #0x8888, lsl #16
-    umulh   x7, x4, x7
+    umulh   x7, x3, x7
     movk    x28, #0x8888, lsl #32
-    eor     x27, x27, x5
-    and     x5, x17, #0x1111111111111111
+    eor     x27, x27, x4
+    and     x4, x17, #0x1111111111111111
     movk    x28, #0x8888, lsl #48
-    mul     x14, x4, x24
-    and     x20, x8, x28
+    mul     x25, x3, x22
+    and     x23, x8, x28
     eor     x27, x27, x7
     and     x7, x17, #0x4444444444444444
-    umulh   x4, x4, x24
-    and     x24, x17, #0x8888888888888888
-    eor     x22, x22, x14
-    eor     x22, x22, x15
-    umulh   x12, x21, x7
-    eor     x27, x27, x4
-    eor     x27, x27, x19
-    umulh   x4, x26, x5
-    umulh   x19, x6, x24
-    mul     x14, x26, x5
-    eor     x4, x4, x19
-    umulh   x19, x20, x10
-    eor     x4, x4, x12
-    mul     x15, x6, x24
-    eor     x4, x4, x19
-    umulh   x12, x26, x10
-    and     x4, x4, #0x1111111111111111
-    eor     x14, x14, x15
-    umulh   x19, x6, x5
-    mul     x25, x21, x7
-    eor     x12, x12, x19
-    mul     x15, x20, x10
-    eor     x14, x14, x25
-    umulh   x19, x21, x24
-    eor     x14, x14, x15
-    and     x14, x14, #0x1111111111111111
-    mul     x25, x26, x10
-    eor     x12, x12, x19
-    mul     x15, x6, x5
-    umulh   x19, x20, x7
-    eor     x25, x25, x15
-    mul     x15, x21, x24
-    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
-    stp     x0, x23, [sp, #56]
-    eor     x12, x12, x19
-    and     x12, x12, #0x2222222222222222
-    umulh   x19, x26, x7
-    eor     x4, x4, x12
-    eor     x25, x25, x15
-    mul     x15, x20, x7
-    umulh   x12, x6, x10
-    eor     x25, x25, x15
-    and     x25, x25, #0x2222222222222222
-    eor     x14, x14, x25
-    mul     x15, x26, x7
-    eor     x19, x19, x12
-    mul     x25, x6, x10
-    umulh   x12, x21, x5
-    eor     x15, x15, x25
-    mul     x25, x21, x5
-    eor     x19, x19, x12
-    umulh   x12, x20, x24
-    eor     x15, x15, x25
-    mul     x25, x20, x24
-    eor     x19, x19, x12
-    mul     x12, x6, x7
-    and     x19, x19, #0x4444444444444444
-    eor     x15, x15, x25
-    eor     x4, x4, x19
-    and     x15, x15, #0x4444444444444444
-    mul     x25, x26, x24
-    eor     x14, x14, x15
-    mul     x15, x21, x10
-    eor     x25, x25, x12
-    and     x12, x8, #15
-    umulh   x26, x26, x24
-    eor     x25, x25, x15
-    umulh   x6, x6, x7
-    umulh   x21, x21, x10
-    eor     x26, x26, x6
-    mul     x19, x20, x5
-    eor     x26, x26, x21
-    umulh   x20, x20, x5
-    eor     x25, x25, x19
-    and     x25, x25, #0x8888888888888888
-    mul     x6, x12, x5
-    eor     x14, x14, x25
-    ldr     x25, [x1, #24]
-    eor     x26, x26, x20
-    ldr     x20, [x1, #8]
-    mul     x15, x12, x10
-    and     x26, x26, #0x8888888888888888
-    eor     x4, x4, x26
-    eor     x14, x14, x6
-    mul     x21, x12, x7
-    ldr     x26, [x2, #8]
+    umulh   x3, x3, x22
+    and     x22, x17, #0x8888888888888888
     eor     x20, x20, x25
-    ldr     x6, [x2, #24]
-    eor     x14, x14, x15
-    umulh   x5, x12, x5
-    and     x15, x20, x11
+    eor     x20, x20, x15
+    umulh   x24, x6, x7
+    eor     x27, x27, x3
+    eor     x27, x27, x19
+    umulh   x3, x26, x4
+    umulh   x19, x12, x22
+    mul     x25, x26, x4
+    eor     x3, x3, x19
+    umulh   x19, x23, x16
+    eor     x3, x3, x24
+    mul     x15, x12, x22
+    eor     x3, x3, x19
+    umulh   x24, x26, x16
+    and     x3, x3, #0x1111111111111111
+    eor     x25, x25, x15
+    umulh   x19, x12, x4
+    mul     x21, x6, x7
+    eor     x24, x24, x19
+    mul     x15, x23, x16
+    eor     x25, x25, x21
+    umulh   x19, x6, x22
+    eor     x25, x25, x15
+    and     x25, x25, #0x1111111111111111
+    mul     x21, x26, x16
+    eor     x24, x24, x19
+    mul     x15, x12, x4
+    umulh   x19, x23, x7
+    eor     x21, x21, x15
+    mul     x15, x6, x22
+    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
+    stp     x0, x5, [sp, #56]
+    eor     x24, x24, x19
+    and     x24, x24, #0x2222222222222222
+    umulh   x19, x26, x7
+    eor     x3, x3, x24
+    eor     x21, x21, x15
+    mul     x15, x23, x7
+    umulh   x24, x12, x16
+    eor     x21, x21, x15
+    and     x21, x21, #0x2222222222222222
+    eor     x25, x25, x21
+    mul     x15, x26, x7
+    eor     x19, x19, x24
+    mul     x21, x12, x16
+    umulh   x24, x6, x4
+    eor     x15, x15, x21
+    mul     x21, x6, x4
+    eor     x19, x19, x24
+    umulh   x24, x23, x22
+    eor     x15, x15, x21
+    mul     x21, x23, x22
+    eor     x19, x19, x24
+    mul     x24, x12, x7
+    and     x19, x19, #0x4444444444444444
+    eor     x15, x15, x21
+    eor     x3, x3, x19
+    and     x15, x15, #0x4444444444444444
+    mul     x21, x26, x22
+    eor     x25, x25, x15
+    mul     x15, x6, x16
+    eor     x21, x21, x24
+    and     x24, x8, #15
+    umulh   x26, x26, x22
+    eor     x21, x21, x15
+    umulh   x12, x12, x7
+    umulh   x6, x6, x16
+    eor     x26, x26, x12
+    mul     x19, x23, x4
     eor     x26, x26, x6
-    eor     x14, x14, x21
-    and     x21, x20, x28
-    umulh   x10, x12, x10
-    eor     x4, x4, x5
-    and     x5, x20, x9
-    umulh   x7, x12, x7
-    eor     x4, x4, x10
-    and     x10, x20, x13
-    mul     x19, x12, x24
-    eor     x4, x4, x7
+    umulh   x23, x23, x4
+    eor     x21, x21, x19
+    and     x21, x21, #0x8888888888888888
+    mul     x12, x24, x4
+    eor     x25, x25, x21
+    ldr     x21, [x1, #24]
+    eor     x26, x26, x23
+    ldr     x23, [x1, #8]
+    mul     x15, x24, x16
+    and     x26, x26, #0x8888888888888888
+    eor     x3, x3, x26
+    eor     x25, x25, x12
+    mul     x6, x24, x7
+    ldr     x26, [x2, #8]
+    eor     x23, x23, x21
+    ldr     x12, [x2, #24]
+    eor     x25, x25, x15
+    umulh   x4, x24, x4
+    and     x15, x23, x11
+    eor     x26, x26, x12
+    eor     x25, x25, x6
+    and     x6, x23, x28
+    umulh   x16, x24, x16
+    eor     x3, x3, x4
+    and     x4, x23, x9
+    umulh   x7, x24, x7
+    eor     x3, x3, x16
+    and     x16, x23, x13
+    mul     x19, x24, x22
+    eor     x3, x3, x7
     and     x7, x26, #0x1111111111111111
-    umulh   x12, x12, x24
-    and     x24, x26, #0x2222222222222222
-    eor     x14, x14, x19
+    umulh   x24, x24, x22
+    and     x22, x26, #0x2222222222222222
+    eor     x25, x25, x19
     and     x19, x26, #0x4444444444444444
-    umulh   x6, x5, x7
-    eor     x4, x4, x12
-    and     x12, x26, #0x8888888888888888
+    umulh   x12, x4, x7
+    eor     x3, x3, x24
+    and     x24, x26, #0x8888888888888888
     /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    eor     x8, x8, x20
+    eor     x8, x8, x23
     eor     x17, x17, x26
-    umulh   x2, x15, x12
+    umulh   x2, x15, x24
     and     x9, x8, x9
     and     x11, x8, x11
     and     x13, x8, x13
     and     x28, x8, x28
-    mul     x25, x5, x7
-    eor     x6, x6, x2
-    umulh   x2, x10, x19
-    mul     x1, x15, x12
-    eor     x6, x6, x2
-    umulh   x2, x21, x24
-    eor     x25, x25, x1
-    mul     x1, x10, x19
-    eor     x6, x6, x2
-    umulh   x2, x5, x24
-    and     x6, x6, #0x1111111111111111
-    eor     x25, x25, x1
-    umulh   x23, x15, x7
-    mul     x1, x21, x24
-    eor     x2, x2, x23
-    umulh   x23, x10, x12
-    eor     x25, x25, x1
-    and     x25, x25, #0x1111111111111111
-    mul     x1, x5, x24
-    eor     x2, x2, x23
+    mul     x21, x4, x7
+    eor     x12, x12, x2
+    umulh   x2, x16, x19
+    mul     x1, x15, x24
+    eor     x12, x12, x2
+    umulh   x2, x6, x22
+    eor     x21, x21, x1
+    mul     x1, x16, x19
+    eor     x12, x12, x2
+    umulh   x2, x4, x22
+    and     x12, x12, #0x1111111111111111
+    eor     x21, x21, x1
+    umulh   x5, x15, x7
+    mul     x1, x6, x22
+    eor     x2, x2, x5
+    umulh   x5, x16, x24
+    eor     x21, x21, x1
+    and     x21, x21, #0x1111111111111111
+    mul     x1, x4, x22
+    eor     x2, x2, x5
     mul     x0, x15, x7
-    umulh   x23, x21, x19
+    umulh   x5, x6, x19
     eor     x1, x1, x0
-    mul     x0, x10, x12
-    eor     x2, x2, x23
+    mul     x0, x16, x24
+    eor     x2, x2, x5
     and     x2, x2, #0x2222222222222222
-    umulh   x23, x5, x19
-    eor     x6, x6, x2
+    umulh   x5, x4, x19
+    eor     x12, x12, x2
     eor     x1, x1, x0
-    mul     x0, x21, x19
-    umulh   x2, x15, x24
+    mul     x0, x6, x19
+    umulh   x2, x15, x22
     eor     x1, x1, x0
     and     x1, x1, #0x2222222222222222
-    eor     x25, x25, x1
-    mul     x0, x5, x19
-    eor     x23, x23, x2
-    mul     x1, x15, x24
-    umulh   x2, x10, x7
+    eor     x21, x21, x1
+    mul     x0, x4, x19
+    eor     x5, x5, x2
+    mul     x1, x15, x22
+    umulh   x2, x16, x7
     eor     x0, x0, x1
-    mul     x1, x10, x7
-    eor     x23, x23, x2
-    umulh   x2, x21, x12
+    mul     x1, x16, x7
+    eor     x5, x5, x2
+    umulh   x2, x6, x24
     eor     x0, x0, x1
-    mul     x1, x21, x12
-    eor     x23, x23, x2
-    and     x23, x23, #0x4444444444444444
-    eor     x6, x6, x23
-    mul     x23, x15, x19
+    mul     x1, x6, x24
+    eor     x5, x5, x2
+    and     x5, x5, #0x4444444444444444
+    eor     x12, x12, x5
+    mul     x5, x15, x19
     eor     x0, x0, x1
     and     x0, x0, #0x4444444444444444
-    eor     x25, x25, x0
-    mul     x0, x5, x12
-    umulh   x5, x5, x12
-    eor     x0, x0, x23
+    eor     x21, x21, x0
+    mul     x0, x4, x24
+    umulh   x4, x4, x24
+    eor     x0, x0, x5
     umulh   x15, x15, x19
-    mul     x23, x10, x24
-    eor     x5, x5, x15
-    mul     x15, x21, x7
-    eor     x0, x0, x23
-    and     x23, x20, #15
-    umulh   x10, x10, x24
+    mul     x5, x16, x22
+    eor     x4, x4, x15
+    mul     x15, x6, x7
+    eor     x0, x0, x5
+    and     x5, x23, #15
+    umulh   x16, x16, x22
     eor     x0, x0, x15
     and     x0, x0, #0x8888888888888888
-    umulh   x21, x21, x7
-    eor     x25, x25, x0
-    eor     x5, x5, x10
-    mul     x10, x23, x7
-    eor     x5, x5, x21
-    mul     x15, x23, x24
-    and     x5, x5, #0x8888888888888888
-    eor     x6, x6, x5
-    eor     x25, x25, x10
-    mul     x21, x23, x19
-    and     x5, x17, #0x1111111111111111
-    and     x10, x17, #0x2222222222222222
-    eor     x25, x25, x15
+    umulh   x6, x6, x7
+    eor     x21, x21, x0
+    eor     x4, x4, x16
+    mul     x16, x5, x7
+    eor     x4, x4, x6
+    mul     x15, x5, x22
+    and     x4, x4, #0x8888888888888888
+    eor     x12, x12, x4
+    eor     x21, x21, x16
+    mul     x6, x5, x19
+    and     x4, x17, #0x1111111111111111
+    and     x16, x17, #0x2222222222222222
+    eor     x21, x21, x15
     and     x8, x8, #15
-    umulh   x7, x23, x7
-    eor     x25, x25, x21
-    umulh   x24, x23, x24
-    eor     x6, x6, x7
+    umulh   x7, x5, x7
+    eor     x21, x21, x6
+    umulh   x22, x5, x22
+    eor     x12, x12, x7
     and     x7, x17, #0x4444444444444444
     and     x17, x17, #0x8888888888888888
-    umulh   x19, x23, x19
-    eor     x6, x6, x24
-    mul     x0, x23, x12
-    eor     x6, x6, x19
-    umulh   x23, x23, x12
-    eor     x25, x25, x0
-    umulh   x24, x9, x5
-    eor     x6, x6, x23
+    umulh   x19, x5, x19
+    eor     x12, x12, x22
+    mul     x0, x5, x24
+    eor     x12, x12, x19
+    umulh   x5, x5, x24
+    eor     x21, x21, x0
+    umulh   x22, x9, x4
+    eor     x12, x12, x5
     umulh   x19, x11, x17
-    mul     x15, x9, x5
-    eor     x24, x24, x19
-    mul     x21, x11, x17
-    mul     x12, x13, x7
-    eor     x15, x15, x21
-    mul     x23, x28, x10
-    eor     x15, x15, x12
+    mul     x15, x9, x4
+    eor     x22, x22, x19
+    mul     x6, x11, x17
+    mul     x24, x13, x7
+    eor     x15, x15, x6
+    mul     x5, x28, x16
+    eor     x15, x15, x24
     umulh   x0, x13, x7
-    eor     x15, x15, x23
+    eor     x15, x15, x5
     and     x15, x15, #0x1111111111111111
-    umulh   x20, x28, x10
-    eor     x24, x24, x0
-    mul     x26, x9, x10
-    eor     x24, x24, x20
-    mul     x19, x11, x5
-    and     x24, x24, #0x1111111111111111
-    umulh   x21, x9, x10
+    umulh   x23, x28, x16
+    eor     x22, x22, x0
+    mul     x26, x9, x16
+    eor     x22, x22, x23
+    mul     x19, x11, x4
+    and     x22, x22, #0x1111111111111111
+    umulh   x6, x9, x16
     eor     x26, x26, x19
-    umulh   x12, x11, x5
-    umulh   x23, x13, x17
-    eor     x21, x21, x12
+    umulh   x24, x11, x4
+    umulh   x5, x13, x17
+    eor     x6, x6, x24
     mul     x0, x13, x17
-    eor     x21, x21, x23
-    mul     x20, x28, x7
+    eor     x6, x6, x5
+    mul     x23, x28, x7
     eor     x26, x26, x0
     umulh   x19, x28, x7
-    eor     x26, x26, x20
+    eor     x26, x26, x23
     and     x26, x26, #0x2222222222222222
-    mul     x12, x9, x7
+    mul     x24, x9, x7
     eor     x15, x15, x26
-    eor     x21, x21, x19
-    mul     x23, x11, x10
-    and     x21, x21, #0x2222222222222222
-    eor     x24, x24, x21
+    eor     x6, x6, x19
+    mul     x5, x11, x16
+    and     x6, x6, #0x2222222222222222
+    eor     x22, x22, x6
     umulh   x0, x9, x7
-    eor     x12, x12, x23
-    umulh   x20, x11, x10
-    umulh   x26, x13, x5
-    eor     x0, x0, x20
-    mul     x19, x13, x5
-    eor     x0, x0, x26
-    mul     x21, x28, x17
-    eor     x12, x12, x19
-    umulh   x23, x28, x17
-    eor     x12, x12, x21
-    and     x12, x12, #0x4444444444444444
-    mul     x20, x9, x17
-    eor     x15, x15, x12
+    eor     x24, x24, x5
+    umulh   x23, x11, x16
+    umulh   x26, x13, x4
     eor     x0, x0, x23
+    mul     x19, x13, x4
+    eor     x0, x0, x26
+    mul     x6, x28, x17
+    eor     x24, x24, x19
+    umulh   x5, x28, x17
+    eor     x24, x24, x6
+    and     x24, x24, #0x4444444444444444
+    mul     x23, x9, x17
+    eor     x15, x15, x24
+    eor     x0, x0, x5
     mul     x19, x11, x7
     and     x0, x0, #0x4444444444444444
-    eor     x24, x24, x0
-    mul     x26, x13, x10
-    eor     x20, x20, x19
-    mul     x21, x28, x5
-    eor     x20, x20, x26
+    eor     x22, x22, x0
+    mul     x26, x13, x16
+    eor     x23, x23, x19
+    mul     x6, x28, x4
+    eor     x23, x23, x26
     /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
-    eor     x26, x4, x6
+    eor     x26, x3, x12
     umulh   x9, x9, x17
-    eor     x20, x20, x21
-    and     x20, x20, #0x8888888888888888
+    eor     x23, x23, x6
+    and     x23, x23, #0x8888888888888888
     umulh   x11, x11, x7
-    eor     x15, x15, x20
-    umulh   x13, x13, x10
+    eor     x15, x15, x23
+    umulh   x13, x13, x16
     eor     x9, x9, x11
-    eor     x11, x14, x25
-    umulh   x28, x28, x5
+    eor     x11, x25, x21
+    umulh   x28, x28, x4
     eor     x9, x9, x13
-    mul     x23, x8, x5
+    mul     x5, x8, x4
     eor     x9, x9, x28
     /* c1 = P3 - P1 - P2 */
     ldp     x28, x13, [sp, #40]
-    mul     x12, x8, x10
+    mul     x24, x8, x16
     and     x9, x9, #0x8888888888888888
-    eor     x15, x15, x23
-    eor     x24, x24, x9
-    umulh   x5, x8, x5
-    eor     x20, x28, x16
-    eor     x21, x13, x3
-    eor     x15, x15, x12
-    eor     x4, x4, x20
-    eor     x14, x14, x21
+    eor     x15, x15, x5
+    eor     x22, x22, x9
+    umulh   x4, x8, x4
+    eor     x23, x28, x14
+    eor     x6, x13, x10
+    eor     x15, x15, x24
+    eor     x3, x3, x23
+    eor     x25, x25, x6
     mul     x0, x8, x7
-    eor     x24, x24, x5
-    ldp     x5, x9, [sp, #24]
-    umulh   x10, x8, x10
+    eor     x22, x22, x4
+    ldp     x4, x9, [sp, #24]
+    umulh   x16, x8, x16
     eor     x15, x15, x0
-    eor     x23, x9, x22
-    eor     x12, x5, x27
+    eor     x5, x9, x20
+    eor     x24, x4, x27
     umulh   x7, x8, x7
     /* join the columns */
     eor     x28, x28, x9
-    eor     x24, x24, x10
+    eor     x22, x22, x16
     mul     x19, x8, x17
-    eor     x24, x24, x7
+    eor     x22, x22, x7
     umulh   x8, x8, x17
-    ldp     x17, x10, [sp, #8]
+    ldp     x17, x16, [sp, #8]
     eor     x15, x15, x19
     ldp     x19, x0, [sp, #56]
     eor     x15, x15, x11
-    eor     x15, x15, x23
-    eor     x24, x24, x8
+    eor     x15, x15, x5
+    eor     x22, x22, x8
     eor     x8, x17, x19
-    eor     x7, x10, x0
-    eor     x6, x6, x8
-    eor     x24, x24, x26
-    eor     x25, x25, x7
-    eor     x16, x16, x6
+    eor     x7, x16, x0
+    eor     x12, x12, x8
+    eor     x22, x22, x26
+    eor     x21, x21, x7
+    eor     x14, x14, x12
     eor     x0, x0, x27
-    eor     x24, x24, x12
-    eor     x3, x3, x25
-    eor     x22, x22, x16
+    eor     x22, x22, x24
+    eor     x10, x10, x21
+    eor     x20, x20, x14
     /* the quotient */
-    lsr     x20, x0, #31
-    lsl     x23, x19, #33
-    eor     x17, x17, x4
-    eor     x24, x24, x3
-    lsr     x11, x22, #31
+    lsr     x23, x0, #31
+    lsl     x5, x19, #33
+    eor     x17, x17, x3
+    eor     x22, x22, x10
+    lsr     x11, x20, #31
     lsl     x26, x0, #33
-    eor     x20, x20, x23
-    eor     x10, x10, x14
+    eor     x23, x23, x5
+    eor     x16, x16, x25
     eor     x15, x15, x17
-    eor     x21, x11, x26
-    eor     x24, x24, x20
+    eor     x6, x11, x26
+    eor     x22, x22, x23
     /* the remainder */
-    lsl     x4, x22, #23
+    lsl     x3, x20, #23
     lsl     x19, x19, #23
-    eor     x5, x5, x10
-    and     x12, x15, #0xfffffe0000000000
-    and     x21, x21, #0xfffffe0000000000
-    ldr     x14, [sp]
-    eor     x28, x28, x4
-    lsl     x25, x24, #33
+    eor     x4, x4, x16
+    and     x24, x15, #0xfffffe0000000000
+    and     x6, x6, #0xfffffe0000000000
+    ldr     x25, [sp]
+    eor     x28, x28, x3
+    lsl     x21, x22, #33
     lsl     x9, x0, #23
-    lsl     x10, x22, #33
-    lsr     x22, x22, #41
+    lsl     x16, x20, #33
+    lsr     x20, x20, #41
     eor     x26, x26, x19
     lsr     x0, x0, #41
     and     x15, x15, #0x1ffffffffff
-    eor     x12, x12, x21
-    lsl     x7, x24, #23
-    eor     x25, x25, x28
-    lsr     x6, x24, #41
-    eor     x5, x5, x9
-    eor     x10, x10, x22
+    eor     x24, x24, x6
+    lsl     x7, x22, #23
+    eor     x21, x21, x28
+    lsr     x12, x22, #41
+    eor     x4, x4, x9
+    eor     x16, x16, x20
     eor     x11, x11, x0
     eor     x15, x15, x26
     eor     x13, x13, x7
-    lsr     x8, x12, #41
-    eor     x6, x6, x25
-    lsr     x12, x12, #31
-    eor     x5, x5, x10
+    lsr     x8, x24, #41
+    eor     x12, x12, x21
     lsr     x24, x24, #31
+    eor     x4, x4, x16
+    lsr     x22, x22, #31
     eor     x11, x11, x15
     eor     x8, x8, x13
-    eor     x12, x12, x6
-    eor     x24, x24, x5
+    eor     x24, x24, x12
+    eor     x22, x22, x4
     and     x11, x11, #0x1ffffffffff
-    stp     x8, x12, [x14]
-    stp     x24, x11, [x14, #16]
+    stp     x8, x24, [x25]
+    stp     x22, x11, [x25, #16]
     limbsmith_leaving
     add     sp, sp, #80
     limbsmith_released 80

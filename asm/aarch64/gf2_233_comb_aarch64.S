@@ -315,645 +315,645 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_comb_mul_pmull8)
     zip2    v18.2d, v18.2d, v2.2d
     and     x5, x5, #240
     eor     v3.16b, v3.16b, v7.16b
-    ldr     q17, [x14, #256]
+    ldr     q23, [x14, #256]
     eor     v30.16b, v30.16b, v4.16b
     and     x6, x6, #240
-    ldr     q23, [x15]
-    ushr    v25.2d, v3.2d, #60
+    ushr    v17.2d, v3.2d, #60
+    ldr     q25, [x15]
+    ushr    v16.2d, v30.2d, #60
     add     x5, sp, x5
     ldr     q1, [x16, #256]
-    ushr    v16.2d, v30.2d, #60
+    eor     v17.16b, v17.16b, v22.16b
     add     x6, sp, x6
-    ldr     q20, [x11, #256]
-    eor     v25.16b, v25.16b, v22.16b
     ldr     q26, [x14]
     shl     v3.2d, v3.2d, #4
-    eor     v17.16b, v17.16b, v23.16b
-    ldr     q27, [x15, #256]
+    ldr     q20, [x11, #256]
+    eor     v23.16b, v23.16b, v25.16b
     eor     v16.16b, v16.16b, v1.16b
+    ldr     q27, [x15, #256]
     shl     v30.2d, v30.2d, #4
+    eor     v3.16b, v3.16b, v26.16b
     ldr     q5, [x4]
+    zip1    v21.2d, v2.2d, v17.2d
     eor     v20.16b, v20.16b, v18.16b
+    ldr     q24, [x17, #256]
+    eor     v30.16b, v30.16b, v23.16b
     /* column 0; the windows at bit 44 of each word */
     lsr     x11, x12, #40
-    eor     v3.16b, v3.16b, v26.16b
-    ldr     q24, [x17, #256]
-    zip1    v21.2d, v2.2d, v25.2d
-    and     x11, x11, #240
-    eor     v30.16b, v30.16b, v17.16b
+    ext     v17.16b, v17.16b, v16.16b, #8
     ldr     q19, [x3]
-    ext     v25.16b, v25.16b, v16.16b, #8
-    lsr     x9, x8, #40
     eor     v21.16b, v21.16b, v3.16b
+    and     x11, x11, #240
+    eor     v17.16b, v17.16b, v30.16b
     ldr     q4, [x4, #256]
     shl     v0.2d, v20.2d, #4
-    lsr     x13, x10, #40
-    eor     v25.16b, v25.16b, v30.16b
-    ldr     q31, [x17]
-    ushr    v20.2d, v20.2d, #60
     add     x11, sp, x11
+    ushr    v20.2d, v20.2d, #60
+    ldr     q31, [x17]
     ushr    v6.2d, v21.2d, #60
-    ldr     q23, [x3, #256]
+    lsr     x9, x8, #40
+    ushr    v7.2d, v17.2d, #60
+    ldr     q25, [x3, #256]
     eor     v0.16b, v0.16b, v27.16b
-    and     x9, x9, #240
+    lsr     x13, x10, #40
     ext     v16.16b, v16.16b, v20.16b, #8
     ldr     q1, [x7]
-    ushr    v7.2d, v25.2d, #60
-    and     x13, x13, #240
     eor     v6.16b, v6.16b, v5.16b
-    ldr     q22, [x5, #256]
+    and     x9, x9, #240
     shl     v21.2d, v21.2d, #4
+    ldr     q22, [x5, #256]
+    eor     v24.16b, v24.16b, v19.16b
+    and     x13, x13, #240
+    eor     v7.16b, v7.16b, v4.16b
+    ldr     q26, [x6]
+    shl     v17.2d, v17.2d, #4
     add     x9, sp, x9
     eor     v16.16b, v16.16b, v0.16b
-    ldr     q26, [x6]
-    eor     v24.16b, v24.16b, v19.16b
-    add     x13, sp, x13
-    eor     v7.16b, v7.16b, v4.16b
     ldr     q20, [x7, #256]
-    shl     v25.2d, v25.2d, #4
+    eor     v21.16b, v21.16b, v31.16b
+    add     x13, sp, x13
+    zip1    v28.2d, v2.2d, v6.2d
+    ldr     q23, [x5]
+    eor     v17.16b, v17.16b, v24.16b
     /* column 0; the windows at bit 40 of each word */
     lsr     x15, x12, #36
-    eor     v21.16b, v21.16b, v31.16b
-    ldr     q17, [x5]
-    zip1    v28.2d, v2.2d, v6.2d
-    and     x15, x15, #240
-    eor     v25.16b, v25.16b, v24.16b
-    ldr     q19, [x6, #256]
     ext     v6.16b, v6.16b, v7.16b, #8
-    add     x15, sp, x15
-    shl     v18.2d, v16.2d, #4
-    ldr     q4, [x11]
+    ldr     q19, [x6, #256]
     eor     v28.16b, v28.16b, v21.16b
-    lsr     x14, x8, #36
+    and     x15, x15, #240
+    shl     v18.2d, v16.2d, #4
+    ldr     q24, [x11]
+    eor     v6.16b, v6.16b, v17.16b
+    add     x15, sp, x15
     ushr    v16.2d, v16.2d, #60
     ldr     q5, [x9, #256]
-    eor     v6.16b, v6.16b, v25.16b
-    lsr     x16, x10, #36
-    eor     v18.16b, v18.16b, v23.16b
+    ushr    v3.2d, v28.2d, #60
+    lsr     x14, x8, #36
+    eor     v18.16b, v18.16b, v25.16b
     ldr     q31, [x13]
     ext     v7.16b, v7.16b, v16.16b, #8
-    and     x14, x14, #240
-    ushr    v3.2d, v28.2d, #60
-    ldr     q16, [x11, #256]
+    lsr     x16, x10, #36
     ushr    v27.2d, v6.2d, #60
-    and     x16, x16, #240
-    eor     v7.16b, v7.16b, v18.16b
-    ldr     q24, [x9]
+    ldr     q17, [x9]
     eor     v3.16b, v3.16b, v1.16b
-    add     x14, sp, x14
+    and     x14, x14, #240
     shl     v28.2d, v28.2d, #4
-    add     x16, sp, x16
+    ldr     q16, [x11, #256]
+    eor     v7.16b, v7.16b, v18.16b
+    and     x16, x16, #240
     eor     v22.16b, v22.16b, v26.16b
     ldr     q26, [x13, #256]
     eor     v27.16b, v27.16b, v20.16b
+    add     x14, sp, x14
+    shl     v6.2d, v6.2d, #4
+    add     x16, sp, x16
+    eor     v28.16b, v28.16b, v23.16b
+    ldr     q1, [x14, #256]
+    zip1    v30.2d, v2.2d, v3.2d
     /* column 0; the windows at bit 36 of each word */
     lsr     x4, x8, #32
-    shl     v6.2d, v6.2d, #4
-    ldr     q1, [x14, #256]
-    eor     v28.16b, v28.16b, v17.16b
+    eor     v6.16b, v6.16b, v22.16b
+    ldr     q23, [x16]
+    ext     v3.16b, v3.16b, v27.16b, #8
     lsr     x3, x10, #32
-    zip1    v30.2d, v2.2d, v3.2d
-    ldr     q17, [x16]
     shl     v0.2d, v7.2d, #4
     and     x4, x4, #240
-    eor     v6.16b, v6.16b, v22.16b
-    and     x3, x3, #240
-    ext     v3.16b, v3.16b, v27.16b, #8
-    add     x4, sp, x4
-    ushr    v7.2d, v7.2d, #60
-    add     x3, sp, x3
     eor     v30.16b, v30.16b, v28.16b
     ldr     q28, [x15, #256]
-    eor     v3.16b, v3.16b, v6.16b
+    ushr    v7.2d, v7.2d, #60
     lsr     x5, x12, #32
-    eor     v0.16b, v0.16b, v19.16b
+    eor     v3.16b, v3.16b, v6.16b
     ldr     q6, [x15]
-    ext     v27.16b, v27.16b, v7.16b, #8
+    eor     v0.16b, v0.16b, v19.16b
     and     x5, x5, #240
-    ushr    v21.2d, v30.2d, #60
+    ext     v27.16b, v27.16b, v7.16b, #8
     ldr     q19, [x14]
-    eor     v27.16b, v27.16b, v0.16b
+    ushr    v21.2d, v30.2d, #60
     add     x5, sp, x5
-    ushr    v23.2d, v3.2d, #60
-    eor     v21.16b, v21.16b, v4.16b
+    shl     v4.2d, v3.2d, #4
+    and     x3, x3, #240
+    eor     v27.16b, v27.16b, v0.16b
+    add     x4, sp, x4
+    eor     v21.16b, v21.16b, v24.16b
+    ldr     q24, [x16, #256]
     shl     v30.2d, v30.2d, #4
+    add     x3, sp, x3
+    ushr    v3.2d, v3.2d, #60
     eor     v5.16b, v5.16b, v31.16b
-    eor     v23.16b, v23.16b, v16.16b
-    ldr     q16, [x3]
-    shl     v3.2d, v3.2d, #4
+    eor     v30.16b, v30.16b, v17.16b
+    ldr     q17, [x4, #256]
+    zip1    v25.2d, v2.2d, v21.2d
+    eor     v3.16b, v3.16b, v16.16b
+    ldr     q16, [x5, #256]
     shl     v18.2d, v27.2d, #4
     umov    x2, v29.d[1]
-    eor     v30.16b, v30.16b, v24.16b
-    zip1    v25.2d, v2.2d, v21.2d
     ushr    v27.2d, v27.2d, #60
+    eor     v4.16b, v4.16b, v5.16b
     lsr     x17, x2, #36
-    eor     v3.16b, v3.16b, v5.16b
-    ext     v21.16b, v21.16b, v23.16b, #8
-    and     x17, x17, #240
     eor     v25.16b, v25.16b, v30.16b
-    add     x17, sp, x17
+    ext     v21.16b, v21.16b, v3.16b, #8
+    and     x17, x17, #240
     eor     v18.16b, v18.16b, v26.16b
-    ext     v23.16b, v23.16b, v27.16b, #8
+    add     x17, sp, x17
+    ext     v3.16b, v3.16b, v27.16b, #8
     ldr     q20, [x17]
-    eor     v21.16b, v21.16b, v3.16b
-    eor     v23.16b, v23.16b, v18.16b
+    eor     v21.16b, v21.16b, v4.16b
     ushr    v22.2d, v25.2d, #60
-    ushr    v0.2d, v21.2d, #60
-    eor     v28.16b, v28.16b, v20.16b
-    ldr     q4, [x17, #256]
+    eor     v3.16b, v3.16b, v18.16b
     eor     v22.16b, v22.16b, v6.16b
+    eor     v28.16b, v28.16b, v20.16b
     shl     v25.2d, v25.2d, #4
-    ushr    v31.2d, v23.2d, #60
-    eor     v1.16b, v1.16b, v17.16b
-    eor     v0.16b, v0.16b, v28.16b
-    shl     v21.2d, v21.2d, #4
-    ldr     q24, [x16, #256]
+    ushr    v0.2d, v21.2d, #60
+    ldr     q5, [x17, #256]
+    ushr    v31.2d, v3.2d, #60
+    eor     v1.16b, v1.16b, v23.16b
     eor     v25.16b, v25.16b, v19.16b
     zip1    v7.2d, v2.2d, v22.2d
-    eor     v31.16b, v31.16b, v4.16b
-    shl     v23.2d, v23.2d, #4
+    eor     v0.16b, v0.16b, v28.16b
+    shl     v21.2d, v21.2d, #4
+    eor     v31.16b, v31.16b, v5.16b
+    shl     v3.2d, v3.2d, #4
     lsr     x7, x2, #32
+    eor     v7.16b, v7.16b, v25.16b
     eor     v21.16b, v21.16b, v1.16b
     ext     v22.16b, v22.16b, v0.16b, #8
     and     x7, x7, #240
-    eor     v7.16b, v7.16b, v25.16b
+    eor     v3.16b, v3.16b, v24.16b
     add     x7, sp, x7
-    eor     v23.16b, v23.16b, v24.16b
     ext     v0.16b, v0.16b, v31.16b, #8
-    ldr     q5, [x5, #256]
+    ldr     q4, [x7]
     eor     v22.16b, v22.16b, v21.16b
-    eor     v0.16b, v0.16b, v23.16b
-    ldr     q3, [x7]
     ushr    v26.2d, v7.2d, #60
-    ushr    v29.2d, v22.2d, #60
     ldr     q27, [x5]
+    eor     v0.16b, v0.16b, v3.16b
     shl     v7.2d, v7.2d, #4
-    ushr    v20.2d, v0.2d, #60
-    ldr     q30, [x4, #256]
-    eor     v5.16b, v5.16b, v3.16b
-    shl     v22.2d, v22.2d, #4
+    ldr     q30, [x3]
+    eor     v16.16b, v16.16b, v4.16b
+    ushr    v29.2d, v22.2d, #60
     ldr     q18, [x4]
     eor     v26.16b, v26.16b, v27.16b
-    eor     v29.16b, v29.16b, v5.16b
+    ushr    v20.2d, v0.2d, #60
     ldr     q6, [x7, #256]
-    eor     v30.16b, v30.16b, v16.16b
-    zip1    v17.2d, v2.2d, v26.2d
-    ldr     q19, [x3, #256]
+    eor     v17.16b, v17.16b, v30.16b
+    zip1    v23.2d, v2.2d, v26.2d
     eor     v7.16b, v7.16b, v18.16b
-    shl     v0.2d, v0.2d, #4
+    eor     v29.16b, v29.16b, v16.16b
+    shl     v22.2d, v22.2d, #4
+    ldr     q19, [x3, #256]
     eor     v20.16b, v20.16b, v6.16b
+    shl     v0.2d, v0.2d, #4
     /* column 0; the windows at bit 32 of each word */
     lsr     x11, x12, #28
     lsr     x13, x2, #28
-    eor     v22.16b, v22.16b, v30.16b
+    eor     v23.16b, v23.16b, v7.16b
     and     x11, x11, #240
-    ext     v26.16b, v26.16b, v29.16b, #8
+    eor     v22.16b, v22.16b, v17.16b
     and     x13, x13, #240
+    ext     v26.16b, v26.16b, v29.16b, #8
     add     x11, sp, x11
     add     x13, sp, x13
-    eor     v17.16b, v17.16b, v7.16b
-    ldr     q1, [x11, #256]
     eor     v0.16b, v0.16b, v19.16b
-    lsr     x6, x8, #28
     ext     v29.16b, v29.16b, v20.16b, #8
-    ldr     q21, [x13]
+    ldr     q1, [x11, #256]
+    lsr     x6, x8, #28
     lsr     x9, x10, #28
     eor     v26.16b, v26.16b, v22.16b
+    ldr     q21, [x13]
     and     x6, x6, #240
     and     x9, x9, #240
+    ushr    v5.2d, v23.2d, #60
     ldr     q24, [x11]
     add     x6, sp, x6
     add     x9, sp, x9
     eor     v29.16b, v29.16b, v0.16b
     ldr     q25, [x6, #256]
-    ushr    v4.2d, v17.2d, #60
     eor     v1.16b, v1.16b, v21.16b
+    shl     v23.2d, v23.2d, #4
     ldr     q28, [x9]
-    ushr    v3.2d, v26.2d, #60
-    eor     v4.16b, v4.16b, v24.16b
-    ldr     q23, [x6]
-    shl     v17.2d, v17.2d, #4
+    eor     v5.16b, v5.16b, v24.16b
+    ushr    v4.2d, v26.2d, #60
+    ldr     q3, [x6]
     ushr    v27.2d, v29.2d, #60
+    zip2    v31.2d, v31.2d, v2.2d
     ldr     q18, [x13, #256]
     eor     v25.16b, v25.16b, v28.16b
-    eor     v3.16b, v3.16b, v1.16b
+    zip1    v30.2d, v2.2d, v5.2d
+    eor     v23.16b, v23.16b, v3.16b
+    eor     v4.16b, v4.16b, v1.16b
     shl     v26.2d, v26.2d, #4
     ldr     q7, [x9, #256]
-    zip2    v31.2d, v31.2d, v2.2d
-    eor     v17.16b, v17.16b, v23.16b
-    zip1    v16.2d, v2.2d, v4.2d
     eor     v27.16b, v27.16b, v18.16b
     shl     v29.2d, v29.2d, #4
     /* column 0; the windows at bit 28 of each word */
     lsr     x17, x12, #24
     lsr     x16, x2, #24
-    eor     v26.16b, v26.16b, v25.16b
-    and     x17, x17, #240
-    ext     v4.16b, v4.16b, v3.16b, #8
-    and     x16, x16, #240
-    add     x17, sp, x17
-    add     x16, sp, x16
     shl     v31.2d, v31.2d, #4
-    ldr     q22, [x17, #256]
+    and     x17, x17, #240
     zip2    v20.2d, v20.2d, v2.2d
-    lsr     x15, x8, #24
-    eor     v16.16b, v16.16b, v17.16b
-    ldr     q6, [x16]
+    and     x16, x16, #240
+    eor     v30.16b, v30.16b, v23.16b
+    add     x17, sp, x17
+    eor     v26.16b, v26.16b, v25.16b
+    add     x16, sp, x16
+    ext     v5.16b, v5.16b, v4.16b, #8
+    ldr     q16, [x17, #256]
     eor     v29.16b, v29.16b, v7.16b
+    lsr     x15, x8, #24
+    ext     v4.16b, v4.16b, v27.16b, #8
+    ldr     q17, [x16]
     lsr     x14, x10, #24
-    ext     v3.16b, v3.16b, v27.16b, #8
-    and     x15, x15, #240
-    eor     v4.16b, v4.16b, v26.16b
-    and     x14, x14, #240
-    ldr     q0, [x17]
-    add     x15, sp, x15
-    add     x14, sp, x14
     eor     v31.16b, v31.16b, v20.16b
-    eor     v3.16b, v3.16b, v29.16b
-    ldr     q5, [x15, #256]
-    ushr    v19.2d, v16.2d, #60
-    eor     v22.16b, v22.16b, v6.16b
-    ldr     q30, [x14]
-    ushr    v21.2d, v4.2d, #60
-    eor     v19.16b, v19.16b, v0.16b
-    ldr     q20, [x15]
-    shl     v16.2d, v16.2d, #4
-    ushr    v24.2d, v3.2d, #60
-    ldr     q23, [x16, #256]
-    eor     v5.16b, v5.16b, v30.16b
-    eor     v21.16b, v21.16b, v22.16b
-    shl     v4.2d, v4.2d, #4
-    ldr     q17, [x14, #256]
-    eor     v16.16b, v16.16b, v20.16b
-    zip1    v28.2d, v2.2d, v19.2d
-    eor     v24.16b, v24.16b, v23.16b
-    shl     v3.2d, v3.2d, #4
+    ldr     q6, [x17]
+    eor     v5.16b, v5.16b, v26.16b
+    and     x14, x14, #240
+    ushr    v22.2d, v30.2d, #60
+    and     x15, x15, #240
+    add     x14, sp, x14
+    add     x15, sp, x15
+    eor     v4.16b, v4.16b, v29.16b
+    ldr     q20, [x15, #256]
+    eor     v16.16b, v16.16b, v17.16b
     /* column 0; the windows at bit 24 of each word */
     lsr     x7, x12, #20
+    ldr     q28, [x14]
+    eor     v22.16b, v22.16b, v6.16b
     lsr     x3, x2, #20
-    eor     v4.16b, v4.16b, v5.16b
-    and     x7, x7, #240
-    ext     v19.16b, v19.16b, v21.16b, #8
-    and     x3, x3, #240
-    add     x7, sp, x7
-    add     x3, sp, x3
-    shl     v31.2d, v31.2d, #4
-    ldr     q26, [x7, #256]
-    zip2    v27.2d, v27.2d, v2.2d
-    lsr     x5, x8, #20
-    eor     v28.16b, v28.16b, v16.16b
-    ldr     q18, [x3]
-    eor     v3.16b, v3.16b, v17.16b
-    lsr     x4, x10, #20
-    ext     v21.16b, v21.16b, v24.16b, #8
-    and     x5, x5, #240
-    eor     v19.16b, v19.16b, v4.16b
-    and     x4, x4, #240
-    ldr     q29, [x7]
-    add     x5, sp, x5
-    add     x4, sp, x4
-    eor     v31.16b, v31.16b, v27.16b
-    eor     v21.16b, v21.16b, v3.16b
-    ldr     q1, [x5, #256]
-    ushr    v7.2d, v28.2d, #60
-    eor     v26.16b, v26.16b, v18.16b
-    ldr     q25, [x4]
-    ushr    v6.2d, v19.2d, #60
-    eor     v7.16b, v7.16b, v29.16b
-    ldr     q27, [x5]
-    shl     v28.2d, v28.2d, #4
-    ushr    v0.2d, v21.2d, #60
-    ldr     q20, [x3, #256]
-    eor     v1.16b, v1.16b, v25.16b
-    eor     v6.16b, v6.16b, v26.16b
-    shl     v19.2d, v19.2d, #4
-    ldr     q16, [x4, #256]
-    eor     v28.16b, v28.16b, v27.16b
-    zip1    v30.2d, v2.2d, v7.2d
-    eor     v0.16b, v0.16b, v20.16b
-    shl     v21.2d, v21.2d, #4
-    /* column 0; the windows at bit 20 of each word */
-    lsr     x13, x12, #16
-    lsr     x9, x2, #16
-    eor     v19.16b, v19.16b, v1.16b
-    and     x13, x13, #240
-    ext     v7.16b, v7.16b, v6.16b, #8
-    and     x9, x9, #240
-    add     x13, sp, x13
-    add     x9, sp, x9
-    shl     v31.2d, v31.2d, #4
-    ldr     q4, [x13, #256]
-    zip2    v24.2d, v24.2d, v2.2d
-    lsr     x11, x8, #16
-    eor     v30.16b, v30.16b, v28.16b
-    ldr     q23, [x9]
-    eor     v21.16b, v21.16b, v16.16b
-    lsr     x6, x10, #16
-    ext     v6.16b, v6.16b, v0.16b, #8
-    and     x11, x11, #240
-    eor     v7.16b, v7.16b, v19.16b
-    and     x6, x6, #240
-    ldr     q3, [x13]
-    add     x11, sp, x11
-    add     x6, sp, x6
-    eor     v31.16b, v31.16b, v24.16b
-    eor     v6.16b, v6.16b, v21.16b
-    ldr     q22, [x11, #256]
-    ushr    v17.2d, v30.2d, #60
-    eor     v4.16b, v4.16b, v23.16b
-    ldr     q5, [x6]
-    ushr    v18.2d, v7.2d, #60
-    eor     v17.16b, v17.16b, v3.16b
-    ldr     q24, [x11]
+    ldr     q21, [x15]
     shl     v30.2d, v30.2d, #4
-    ushr    v29.2d, v6.2d, #60
-    ldr     q27, [x9, #256]
-    eor     v22.16b, v22.16b, v5.16b
-    eor     v18.16b, v18.16b, v4.16b
-    shl     v7.2d, v7.2d, #4
-    ldr     q28, [x6, #256]
-    eor     v30.16b, v30.16b, v24.16b
-    zip1    v25.2d, v2.2d, v17.2d
-    eor     v29.16b, v29.16b, v27.16b
-    shl     v6.2d, v6.2d, #4
-    /* column 0; the windows at bit 16 of each word */
-    lsr     x16, x12, #12
-    lsr     x14, x2, #12
-    eor     v7.16b, v7.16b, v22.16b
-    and     x16, x16, #240
-    ext     v17.16b, v17.16b, v18.16b, #8
-    and     x14, x14, #240
-    add     x16, sp, x16
-    add     x14, sp, x14
-    shl     v31.2d, v31.2d, #4
-    ldr     q19, [x16, #256]
-    zip2    v0.2d, v0.2d, v2.2d
-    lsr     x17, x8, #12
-    eor     v25.16b, v25.16b, v30.16b
-    ldr     q20, [x14]
-    eor     v6.16b, v6.16b, v28.16b
-    lsr     x15, x10, #12
-    ext     v18.16b, v18.16b, v29.16b, #8
-    and     x17, x17, #240
-    eor     v17.16b, v17.16b, v7.16b
-    and     x15, x15, #240
-    ldr     q21, [x16]
-    add     x17, sp, x17
-    add     x15, sp, x15
-    eor     v31.16b, v31.16b, v0.16b
-    eor     v18.16b, v18.16b, v6.16b
-    ldr     q26, [x17, #256]
-    ushr    v16.2d, v25.2d, #60
-    eor     v19.16b, v19.16b, v20.16b
-    ldr     q1, [x15]
-    ushr    v23.2d, v17.2d, #60
-    eor     v16.16b, v16.16b, v21.16b
-    ldr     q0, [x17]
-    shl     v25.2d, v25.2d, #4
-    ushr    v3.2d, v18.2d, #60
-    ldr     q24, [x14, #256]
-    eor     v26.16b, v26.16b, v1.16b
-    eor     v23.16b, v23.16b, v19.16b
-    shl     v17.2d, v17.2d, #4
-    ldr     q30, [x15, #256]
-    shl     v31.2d, v31.2d, #4
-    zip2    v29.2d, v29.2d, v2.2d
-    eor     v25.16b, v25.16b, v0.16b
-    zip1    v5.2d, v2.2d, v16.2d
-    eor     v3.16b, v3.16b, v24.16b
-    shl     v18.2d, v18.2d, #4
-    /* column 0; the windows at bit 12 of each word */
-    lsr     x3, x12, #8
-    lsr     x4, x2, #8
-    eor     v17.16b, v17.16b, v26.16b
-    and     x3, x3, #240
-    ext     v16.16b, v16.16b, v23.16b, #8
-    and     x4, x4, #240
-    add     x3, sp, x3
-    add     x4, sp, x4
-    eor     v31.16b, v31.16b, v29.16b
-    ldr     q27, [x3, #256]
-    eor     v5.16b, v5.16b, v25.16b
-    lsr     x7, x8, #8
-    eor     v18.16b, v18.16b, v30.16b
-    ldr     q28, [x4]
-    ext     v23.16b, v23.16b, v3.16b, #8
-    lsr     x5, x10, #8
-    eor     v16.16b, v16.16b, v17.16b
     and     x7, x7, #240
-    and     x5, x5, #240
-    ldr     q29, [x3]
+    ushr    v0.2d, v5.2d, #60
+    ldr     q3, [x16, #256]
+    ushr    v24.2d, v4.2d, #60
+    and     x3, x3, #240
+    zip1    v19.2d, v2.2d, v22.2d
+    ldr     q23, [x14, #256]
+    eor     v0.16b, v0.16b, v16.16b
     add     x7, sp, x7
-    add     x5, sp, x5
-    eor     v23.16b, v23.16b, v18.16b
-    ldr     q22, [x7, #256]
-    shl     v4.2d, v31.2d, #4
-    /* column 0; the windows at bit 8 of each word */
-    lsr     x9, x12, #4
-    ldr     q7, [x5]
-    ushr    v6.2d, v5.2d, #60
-    lsr     x6, x2, #4
-    ushr    v31.2d, v31.2d, #60
-    ldr     q1, [x7]
-    eor     v27.16b, v27.16b, v28.16b
-    and     x9, x9, #240
-    ushr    v21.2d, v16.2d, #60
-    ldr     q25, [x4, #256]
-    eor     v6.16b, v6.16b, v29.16b
-    and     x6, x6, #240
+    eor     v20.16b, v20.16b, v28.16b
+    add     x3, sp, x3
+    eor     v30.16b, v30.16b, v21.16b
+    ldr     q26, [x7, #256]
     shl     v5.2d, v5.2d, #4
-    ldr     q19, [x5, #256]
-    ushr    v0.2d, v23.2d, #60
-    add     x9, sp, x9
-    ext     v3.16b, v3.16b, v31.16b, #8
-    add     x6, sp, x6
-    eor     v22.16b, v22.16b, v7.16b
-    ldr     q30, [x9, #256]
-    eor     v21.16b, v21.16b, v27.16b
-    lsr     x13, x8, #4
-    shl     v16.2d, v16.2d, #4
-    ldr     q18, [x6]
-    eor     v5.16b, v5.16b, v1.16b
-    lsr     x11, x10, #4
-    zip1    v20.2d, v2.2d, v6.2d
+    lsr     x5, x8, #20
+    eor     v24.16b, v24.16b, v3.16b
+    ldr     q18, [x3]
+    shl     v4.2d, v4.2d, #4
+    lsr     x4, x10, #20
+    shl     v31.2d, v31.2d, #4
+    ldr     q29, [x7]
+    zip2    v27.2d, v27.2d, v2.2d
+    and     x5, x5, #240
+    eor     v19.16b, v19.16b, v30.16b
+    and     x4, x4, #240
+    eor     v5.16b, v5.16b, v20.16b
+    add     x5, sp, x5
+    ext     v22.16b, v22.16b, v0.16b, #8
+    add     x4, sp, x4
+    eor     v4.16b, v4.16b, v23.16b
+    ldr     q1, [x5, #256]
+    ext     v0.16b, v0.16b, v24.16b, #8
+    /* column 0; the windows at bit 20 of each word */
+    lsr     x11, x8, #16
+    eor     v31.16b, v31.16b, v27.16b
+    ldr     q25, [x4]
+    eor     v22.16b, v22.16b, v5.16b
+    lsr     x13, x12, #16
+    ushr    v7.2d, v19.2d, #60
+    ldr     q27, [x5]
+    eor     v0.16b, v0.16b, v4.16b
+    lsr     x9, x2, #16
+    eor     v26.16b, v26.16b, v18.16b
+    ldr     q28, [x3, #256]
+    eor     v7.16b, v7.16b, v29.16b
     and     x13, x13, #240
-    eor     v0.16b, v0.16b, v25.16b
-    and     x11, x11, #240
-    shl     v23.2d, v23.2d, #4
+    shl     v19.2d, v19.2d, #4
+    ldr     q21, [x4, #256]
+    ushr    v6.2d, v22.2d, #60
+    and     x9, x9, #240
+    ushr    v16.2d, v0.2d, #60
     add     x13, sp, x13
-    eor     v4.16b, v4.16b, v3.16b
+    eor     v1.16b, v1.16b, v25.16b
+    add     x9, sp, x9
+    eor     v19.16b, v19.16b, v27.16b
+    ldr     q5, [x13, #256]
+    zip1    v17.2d, v2.2d, v7.2d
+    lsr     x6, x10, #16
+    eor     v6.16b, v6.16b, v26.16b
     ldr     q3, [x9]
-    eor     v16.16b, v16.16b, v22.16b
+    shl     v22.2d, v22.2d, #4
+    and     x11, x11, #240
+    eor     v16.16b, v16.16b, v28.16b
+    and     x6, x6, #240
+    shl     v0.2d, v0.2d, #4
     add     x11, sp, x11
-    ext     v6.16b, v6.16b, v21.16b, #8
-    ldr     q17, [x13, #256]
-    eor     v20.16b, v20.16b, v5.16b
-    /* column 0; the windows at bit 4 of each word */
-    and     x14, x12, #240
-    eor     v23.16b, v23.16b, v19.16b
-    ldr     q24, [x11]
-    ext     v21.16b, v21.16b, v0.16b, #8
-    and     x15, x2, #240
-    eor     v6.16b, v6.16b, v16.16b
-    ldr     q7, [x13]
-    shl     v26.2d, v4.2d, #4
-    add     x14, sp, x14
-    eor     v21.16b, v21.16b, v23.16b
-    ldr     q5, [x6, #256]
-    ushr    v4.2d, v4.2d, #60
-    add     x15, sp, x15
-    ushr    v31.2d, v20.2d, #60
-    ldr     q27, [x11, #256]
-    eor     v30.16b, v30.16b, v18.16b
-    and     x16, x8, #240
-    ushr    v29.2d, v6.2d, #60
-    ldr     q19, [x14, #256]
-    ext     v0.16b, v0.16b, v4.16b, #8
-    and     x17, x10, #240
-    eor     v31.16b, v31.16b, v3.16b
-    ldr     q23, [x15]
-    shl     v20.2d, v20.2d, #4
+    eor     v17.16b, v17.16b, v19.16b
+    ldr     q19, [x13]
+    eor     v22.16b, v22.16b, v1.16b
+    add     x6, sp, x6
+    ext     v7.16b, v7.16b, v6.16b, #8
+    ldr     q30, [x11, #256]
+    shl     v31.2d, v31.2d, #4
+    /* column 0; the windows at bit 16 of each word */
+    lsr     x17, x8, #12
+    zip2    v24.2d, v24.2d, v2.2d
+    ldr     q20, [x6]
+    eor     v0.16b, v0.16b, v21.16b
+    lsr     x15, x10, #12
+    ext     v6.16b, v6.16b, v16.16b, #8
+    ldr     q4, [x11]
+    eor     v7.16b, v7.16b, v22.16b
+    and     x17, x17, #240
+    shl     v23.2d, v17.2d, #4
+    ldr     q18, [x9, #256]
+    eor     v31.16b, v31.16b, v24.16b
+    lsr     x16, x12, #12
+    eor     v6.16b, v6.16b, v0.16b
+    ldr     q29, [x6, #256]
+    ushr    v17.2d, v17.2d, #60
+    lsr     x14, x2, #12
+    eor     v5.16b, v5.16b, v3.16b
+    and     x16, x16, #240
+    ushr    v24.2d, v7.2d, #60
+    and     x14, x14, #240
+    ushr    v25.2d, v6.2d, #60
     add     x16, sp, x16
-    ushr    v1.2d, v21.2d, #60
+    eor     v17.16b, v17.16b, v19.16b
+    add     x14, sp, x14
+    eor     v30.16b, v30.16b, v20.16b
+    ldr     q28, [x16, #256]
+    eor     v24.16b, v24.16b, v5.16b
+    and     x15, x15, #240
+    shl     v7.2d, v7.2d, #4
+    ldr     q21, [x14]
+    shl     v31.2d, v31.2d, #4
     add     x17, sp, x17
-    eor     v17.16b, v17.16b, v24.16b
-    ldr     q16, [x16, #256]
-    eor     v29.16b, v29.16b, v30.16b
+    zip2    v16.2d, v16.2d, v2.2d
+    add     x15, sp, x15
+    eor     v23.16b, v23.16b, v4.16b
+    ldr     q1, [x17, #256]
+    eor     v25.16b, v25.16b, v18.16b
+    /* column 0; the windows at bit 12 of each word */
+    lsr     x7, x8, #8
+    shl     v6.2d, v6.2d, #4
+    ldr     q22, [x15]
+    zip1    v26.2d, v2.2d, v17.2d
+    lsr     x5, x10, #8
+    eor     v7.16b, v7.16b, v30.16b
+    ldr     q20, [x17]
+    ext     v17.16b, v17.16b, v24.16b, #8
+    and     x7, x7, #240
+    eor     v31.16b, v31.16b, v16.16b
+    ldr     q16, [x16]
+    eor     v6.16b, v6.16b, v29.16b
+    lsr     x3, x12, #8
+    ext     v27.16b, v24.16b, v25.16b, #8
+    ldr     q30, [x14, #256]
+    eor     v26.16b, v26.16b, v23.16b
+    lsr     x4, x2, #8
+    eor     v17.16b, v17.16b, v7.16b
+    ldr     q18, [x15, #256]
+    eor     v27.16b, v27.16b, v6.16b
+    and     x3, x3, #240
+    ushr    v0.2d, v26.2d, #60
+    and     x4, x4, #240
+    eor     v28.16b, v28.16b, v21.16b
+    add     x3, sp, x3
+    ushr    v4.2d, v17.2d, #60
+    add     x4, sp, x4
+    eor     v0.16b, v0.16b, v16.16b
+    ldr     q19, [x3, #256]
+    shl     v26.2d, v26.2d, #4
+    and     x5, x5, #240
+    ushr    v5.2d, v27.2d, #60
+    ldr     q23, [x4]
+    eor     v1.16b, v1.16b, v22.16b
+    add     x7, sp, x7
+    eor     v4.16b, v4.16b, v28.16b
+    ldr     q7, [x3]
+    shl     v17.2d, v17.2d, #4
+    add     x5, sp, x5
+    shl     v31.2d, v31.2d, #4
+    ldr     q6, [x7, #256]
+    zip2    v25.2d, v25.2d, v2.2d
+    eor     v26.16b, v26.16b, v20.16b
+    ldr     q22, [x7]
+    zip1    v3.2d, v2.2d, v0.2d
+    eor     v5.16b, v5.16b, v30.16b
+    ldr     q28, [x5, #256]
+    shl     v27.2d, v27.2d, #4
+    eor     v17.16b, v17.16b, v1.16b
+    ext     v0.16b, v0.16b, v4.16b, #8
+    eor     v31.16b, v31.16b, v25.16b
+    ldr     q25, [x5]
+    eor     v3.16b, v3.16b, v26.16b
+    /* column 0; the windows at bit 8 of each word */
+    lsr     x6, x12, #4
+    eor     v27.16b, v27.16b, v18.16b
+    ldr     q26, [x4, #256]
+    ext     v4.16b, v4.16b, v5.16b, #8
+    lsr     x13, x2, #4
+    eor     v0.16b, v0.16b, v17.16b
+    and     x6, x6, #240
+    eor     v4.16b, v4.16b, v27.16b
+    and     x13, x13, #240
+    shl     v29.2d, v31.2d, #4
+    add     x6, sp, x6
+    ushr    v24.2d, v3.2d, #60
+    add     x13, sp, x13
+    ushr    v31.2d, v31.2d, #60
+    ldr     q18, [x6, #256]
+    eor     v19.16b, v19.16b, v23.16b
+    lsr     x11, x8, #4
+    ushr    v16.2d, v0.2d, #60
+    ldr     q27, [x13]
+    eor     v24.16b, v24.16b, v7.16b
+    lsr     x9, x10, #4
+    shl     v3.2d, v3.2d, #4
+    and     x11, x11, #240
+    ushr    v20.2d, v4.2d, #60
+    and     x9, x9, #240
+    ext     v5.16b, v5.16b, v31.16b, #8
+    add     x11, sp, x11
+    eor     v6.16b, v6.16b, v25.16b
+    add     x9, sp, x9
+    eor     v16.16b, v16.16b, v19.16b
+    ldr     q17, [x11, #256]
+    shl     v0.2d, v0.2d, #4
+    /* column 0; the windows at bit 4 of each word */
+    and     x16, x8, #240
+    eor     v3.16b, v3.16b, v22.16b
+    ldr     q30, [x9]
+    zip1    v21.2d, v2.2d, v24.2d
+    and     x17, x10, #240
+    eor     v20.16b, v20.16b, v26.16b
+    ldr     q25, [x11]
+    shl     v4.2d, v4.2d, #4
+    add     x16, sp, x16
+    eor     v29.16b, v29.16b, v5.16b
+    ldr     q5, [x6]
+    eor     v0.16b, v0.16b, v6.16b
+    and     x14, x12, #240
+    ext     v24.16b, v24.16b, v16.16b, #8
+    ldr     q19, [x9, #256]
+    eor     v21.16b, v21.16b, v3.16b
+    and     x15, x2, #240
+    eor     v4.16b, v4.16b, v28.16b
+    ldr     q3, [x13, #256]
+    ext     v16.16b, v16.16b, v20.16b, #8
+    add     x14, sp, x14
+    eor     v24.16b, v24.16b, v0.16b
+    add     x15, sp, x15
+    shl     v1.2d, v29.2d, #4
+    ldr     q28, [x14, #256]
+    eor     v16.16b, v16.16b, v4.16b
+    add     x17, sp, x17
+    ushr    v29.2d, v29.2d, #60
+    ldr     q4, [x15]
+    ushr    v31.2d, v21.2d, #60
     /* column 0; the windows at bit 0 of each word */
     lsl     x12, x12, #4
-    shl     v6.2d, v6.2d, #4
-    ldr     q25, [x17]
-    eor     v26.16b, v26.16b, v0.16b
-    lsl     x2, x2, #4
-    eor     v20.16b, v20.16b, v7.16b
-    ldr     q0, [x14]
-    zip1    v28.2d, v2.2d, v31.2d
-    and     x12, x12, #240
-    eor     v1.16b, v1.16b, v5.16b
-    ldr     q24, [x16]
-    shl     v21.2d, v21.2d, #4
-    and     x2, x2, #240
-    eor     v6.16b, v6.16b, v17.16b
-    ldr     q30, [x17, #256]
-    ext     v31.16b, v31.16b, v29.16b, #8
-    add     x12, sp, x12
-    eor     v28.16b, v28.16b, v20.16b
-    ldr     q20, [x15, #256]
-    eor     v21.16b, v21.16b, v27.16b
-    add     x2, sp, x2
-    ext     v29.16b, v29.16b, v1.16b, #8
-    ldr     q27, [x12, #256]
-    shl     v22.2d, v26.2d, #4
+    eor     v18.16b, v18.16b, v27.16b
+    ldr     q0, [x16, #256]
+    ushr    v7.2d, v24.2d, #60
     lsl     x10, x10, #4
-    eor     v31.16b, v31.16b, v6.16b
+    ext     v20.16b, v20.16b, v29.16b, #8
+    ldr     q26, [x17]
+    eor     v31.16b, v31.16b, v5.16b
+    and     x12, x12, #240
+    shl     v21.2d, v21.2d, #4
     and     x10, x10, #240
-    ushr    v26.2d, v26.2d, #60
+    ushr    v22.2d, v16.2d, #60
     lsl     x8, x8, #4
-    eor     v29.16b, v29.16b, v21.16b
-    ldr     q21, [x2]
-    ushr    v4.2d, v28.2d, #60
+    eor     v17.16b, v17.16b, v30.16b
+    ldr     q30, [x16]
+    eor     v7.16b, v7.16b, v18.16b
     add     x10, sp, x10
-    ext     v1.16b, v1.16b, v26.16b, #8
+    shl     v24.2d, v24.2d, #4
+    ldr     q18, [x17, #256]
+    eor     v1.16b, v1.16b, v20.16b
+    lsl     x2, x2, #4
+    eor     v21.16b, v21.16b, v25.16b
+    ldr     q20, [x14]
+    zip1    v23.2d, v2.2d, v31.2d
+    and     x2, x2, #240
+    eor     v22.16b, v22.16b, v3.16b
+    add     x12, sp, x12
+    shl     v16.2d, v16.2d, #4
+    add     x2, sp, x2
+    eor     v24.16b, v24.16b, v17.16b
     and     x8, x8, #240
-    eor     v19.16b, v19.16b, v23.16b
+    ext     v31.16b, v31.16b, v7.16b, #8
     add     x8, sp, x8
-    ushr    v3.2d, v31.2d, #60
-    ldr     q6, [x8, #256]
-    eor     v4.16b, v4.16b, v0.16b
-    shl     v28.2d, v28.2d, #4
-    ldr     q5, [x10]
-    ushr    v7.2d, v29.2d, #60
-    eor     v22.16b, v22.16b, v1.16b
-    ldr     q1, [x12]
-    eor     v16.16b, v16.16b, v25.16b
+    eor     v23.16b, v23.16b, v21.16b
+    ldr     q21, [x15, #256]
+    eor     v16.16b, v16.16b, v19.16b
+    ext     v7.16b, v7.16b, v22.16b, #8
+    ldr     q19, [x12, #256]
+    shl     v6.2d, v1.2d, #4
+    eor     v31.16b, v31.16b, v24.16b
+    ldr     q24, [x8, #256]
+    ushr    v1.2d, v1.2d, #60
+    eor     v7.16b, v7.16b, v16.16b
+    ldr     q16, [x2]
+    ushr    v29.2d, v23.2d, #60
+    ext     v22.16b, v22.16b, v1.16b, #8
+    ldr     q3, [x10]
+    eor     v28.16b, v28.16b, v4.16b
+    ushr    v5.2d, v31.2d, #60
+    eor     v29.16b, v29.16b, v20.16b
+    shl     v23.2d, v23.2d, #4
+    ushr    v25.2d, v7.2d, #60
+    eor     v6.16b, v6.16b, v22.16b
+    ldr     q22, [x12]
+    eor     v0.16b, v0.16b, v26.16b
     /* fold the terms from x^233 upwards */
     mov     x3, xzr
-    eor     v3.16b, v3.16b, v19.16b
-    ldr     q19, [x10, #256]
+    eor     v5.16b, v5.16b, v28.16b
+    ldr     q28, [x10, #256]
     shl     v31.2d, v31.2d, #4
     mov     x7, #0xfffffe0000000000
-    eor     v28.16b, v28.16b, v24.16b
-    ldr     q25, [x8]
-    zip1    v18.2d, v2.2d, v4.2d
-    eor     v7.16b, v7.16b, v20.16b
-    shl     v29.2d, v29.2d, #4
-    eor     v31.16b, v31.16b, v16.16b
-    ext     v4.16b, v4.16b, v3.16b, #8
-    shl     v17.2d, v22.2d, #4
-    eor     v18.16b, v18.16b, v28.16b
-    ldr     q28, [x2, #256]
-    eor     v29.16b, v29.16b, v30.16b
-    movn    x4, #0, lsl #0
-    ext     v3.16b, v3.16b, v7.16b, #8
-    mov     x5, #0x1ffffffffff
-    ushr    v22.2d, v22.2d, #60
-    eor     v4.16b, v4.16b, v31.16b
-    eor     v3.16b, v3.16b, v29.16b
-    ext     v7.16b, v7.16b, v22.16b, #8
-    ushr    v26.2d, v18.2d, #60
-    eor     v27.16b, v27.16b, v21.16b
-    ushr    v0.2d, v4.2d, #60
-    eor     v17.16b, v17.16b, v7.16b
-    eor     v26.16b, v26.16b, v1.16b
-    ushr    v24.2d, v3.2d, #60
-    eor     v0.16b, v0.16b, v27.16b
-    zip1    v23.2d, v2.2d, v26.2d
-    eor     v24.16b, v24.16b, v28.16b
-    shl     v3.2d, v3.2d, #4
-    shl     v16.2d, v17.2d, #4
-    ext     v26.16b, v26.16b, v0.16b, #8
-    ushr    v17.2d, v17.2d, #60
-    eor     v3.16b, v3.16b, v19.16b
-    ext     v0.16b, v0.16b, v24.16b, #8
-    eor     v6.16b, v6.16b, v5.16b
-    shl     v4.2d, v4.2d, #4
-    ext     v24.16b, v24.16b, v17.16b, #8
-    eor     v0.16b, v0.16b, v3.16b
-    eor     v4.16b, v4.16b, v6.16b
-    eor     v16.16b, v16.16b, v24.16b
-    /* fold the terms from x^256 upwards */
-    shl     v31.2d, v0.2d, #33
-    ushr    v20.2d, v0.2d, #41
-    shl     v30.2d, v0.2d, #23
-    shl     v18.2d, v18.2d, #4
-    eor     v26.16b, v26.16b, v4.16b
-    shl     v22.2d, v16.2d, #33
-    ushr    v7.2d, v16.2d, #41
-    ushr    v0.2d, v0.2d, #31
-    eor     v31.16b, v31.16b, v20.16b
-    eor     v18.16b, v18.16b, v25.16b
-    eor     v22.16b, v22.16b, v7.16b
-    eor     v26.16b, v26.16b, v0.16b
-    shl     v5.2d, v16.2d, #23
-    zip1    v29.2d, v2.2d, v31.2d
-    eor     v23.16b, v23.16b, v18.16b
-    eor     v5.16b, v5.16b, v26.16b
-    ext     v31.16b, v31.16b, v22.16b, #8
-    ushr    v16.2d, v16.2d, #31
-    zip2    v22.2d, v22.2d, v2.2d
-    fmov    d18, x3
-    eor     v31.16b, v31.16b, v5.16b
     eor     v23.16b, v23.16b, v30.16b
-    mov     v18.d[1], x7
+    ldr     q26, [x8]
+    zip1    v27.2d, v2.2d, v29.2d
+    eor     v25.16b, v25.16b, v21.16b
+    shl     v7.2d, v7.2d, #4
+    eor     v31.16b, v31.16b, v0.16b
+    ext     v29.16b, v29.16b, v5.16b, #8
+    shl     v17.2d, v6.2d, #4
+    eor     v27.16b, v27.16b, v23.16b
+    ldr     q23, [x2, #256]
+    eor     v7.16b, v7.16b, v18.16b
+    movn    x4, #0, lsl #0
+    ext     v5.16b, v5.16b, v25.16b, #8
+    mov     x5, #0x1ffffffffff
+    ushr    v6.2d, v6.2d, #60
+    eor     v29.16b, v29.16b, v31.16b
+    eor     v5.16b, v5.16b, v7.16b
+    ext     v25.16b, v25.16b, v6.16b, #8
+    ushr    v1.2d, v27.2d, #60
+    eor     v19.16b, v19.16b, v16.16b
+    ushr    v20.2d, v29.2d, #60
+    eor     v17.16b, v17.16b, v25.16b
+    eor     v1.16b, v1.16b, v22.16b
+    ushr    v30.2d, v5.2d, #60
+    eor     v20.16b, v20.16b, v19.16b
+    zip1    v4.2d, v2.2d, v1.2d
+    eor     v30.16b, v30.16b, v23.16b
+    shl     v5.2d, v5.2d, #4
+    shl     v0.2d, v17.2d, #4
+    ext     v1.16b, v1.16b, v20.16b, #8
+    ushr    v17.2d, v17.2d, #60
+    eor     v5.16b, v5.16b, v28.16b
+    ext     v20.16b, v20.16b, v30.16b, #8
+    eor     v24.16b, v24.16b, v3.16b
+    shl     v29.2d, v29.2d, #4
+    ext     v30.16b, v30.16b, v17.16b, #8
+    eor     v20.16b, v20.16b, v5.16b
+    eor     v29.16b, v29.16b, v24.16b
+    eor     v0.16b, v0.16b, v30.16b
+    /* fold the terms from x^256 upwards */
+    shl     v31.2d, v20.2d, #33
+    ushr    v21.2d, v20.2d, #41
+    shl     v18.2d, v20.2d, #23
+    shl     v27.2d, v27.2d, #4
+    eor     v1.16b, v1.16b, v29.16b
+    shl     v6.2d, v0.2d, #33
+    ushr    v25.2d, v0.2d, #41
+    ushr    v20.2d, v20.2d, #31
+    eor     v31.16b, v31.16b, v21.16b
+    eor     v27.16b, v27.16b, v26.16b
+    eor     v6.16b, v6.16b, v25.16b
+    eor     v1.16b, v1.16b, v20.16b
+    shl     v3.2d, v0.2d, #23
+    zip1    v7.2d, v2.2d, v31.2d
+    eor     v4.16b, v4.16b, v27.16b
+    eor     v3.16b, v3.16b, v1.16b
+    ext     v31.16b, v31.16b, v6.16b, #8
+    ushr    v0.2d, v0.2d, #31
+    zip2    v6.2d, v6.2d, v2.2d
+    fmov    d27, x3
+    eor     v31.16b, v31.16b, v3.16b
+    eor     v4.16b, v4.16b, v18.16b
+    mov     v27.d[1], x7
+    eor     v0.16b, v0.16b, v6.16b
+    and     v27.16b, v31.16b, v27.16b
+    eor     v7.16b, v7.16b, v4.16b
+    shl     v16.2d, v0.2d, #33
+    ushr    v22.2d, v0.2d, #41
+    shl     v26.2d, v0.2d, #23
+    ushr    v19.2d, v27.2d, #31
+    fmov    d24, x4
     eor     v16.16b, v16.16b, v22.16b
-    and     v18.16b, v31.16b, v18.16b
-    eor     v29.16b, v29.16b, v23.16b
-    shl     v21.2d, v16.2d, #33
-    ushr    v1.2d, v16.2d, #41
-    shl     v25.2d, v16.2d, #23
-    ushr    v27.2d, v18.2d, #31
-    fmov    d6, x4
-    eor     v21.16b, v21.16b, v1.16b
-    eor     v29.16b, v29.16b, v25.16b
-    ushr    v18.2d, v18.2d, #41
-    mov     v6.d[1], x5
-    eor     v27.16b, v27.16b, v29.16b
-    ext     v18.16b, v18.16b, v21.16b, #8
-    and     v31.16b, v31.16b, v6.16b
-    ushr    v16.2d, v16.2d, #31
-    eor     v18.16b, v18.16b, v27.16b
-    eor     v31.16b, v31.16b, v16.16b
-    stp     q18, q31, [x0]
+    eor     v7.16b, v7.16b, v26.16b
+    ushr    v27.2d, v27.2d, #41
+    mov     v24.d[1], x5
+    eor     v19.16b, v19.16b, v7.16b
+    ext     v27.16b, v27.16b, v16.16b, #8
+    and     v31.16b, v31.16b, v24.16b
+    ushr    v0.2d, v0.2d, #31
+    eor     v27.16b, v27.16b, v19.16b
+    eor     v31.16b, v31.16b, v0.16b
+    stp     q27, q31, [x0]
     limbsmith_leaving
     add     sp, sp, #512
     limbsmith_released 512

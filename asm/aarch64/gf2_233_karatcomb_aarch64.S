@@ -168,7 +168,7 @@
 // a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 // Decomposition: karatsuba(comb)
 // Cost: 12M + 4A + 4Ad
-// Size: 988 instructions, 768 bytes of stack
+// Size: 987 instructions, 768 bytes of stack
 // Not constant time.
 limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_pmull8)
     hint    #34 /* bti c */
@@ -1108,7 +1108,10 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_pmull8)
     eor     v22.16b, v22.16b, v7.16b
     ldr     q7, [x12, #512]
     eor     v31.16b, v31.16b, v25.16b
+    /* the quotient */
+    mov     x15, xzr
     zip1    v23.2d, v4.2d, v5.2d
+    mov     x13, #0xfffffe0000000000
     shl     v2.2d, v22.2d, #4
     eor     v23.16b, v23.16b, v31.16b
     ushr    v22.2d, v22.2d, #60
@@ -1116,16 +1119,14 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_pmull8)
     ext     v5.16b, v5.16b, v22.16b, #8
     eor     v6.16b, v6.16b, v26.16b
     eor     v2.16b, v2.16b, v5.16b
-    /* fold the terms from x^233 upwards */
-    mov     x15, xzr
     shl     v23.2d, v23.2d, #4
-    mov     x13, #0xfffffe0000000000
+    /* the remainder */
+    mov     x10, #0x1ffffffffff
     zip1    v29.2d, v4.2d, v6.2d
     eor     v23.16b, v23.16b, v0.16b
     shl     v1.2d, v2.2d, #4
     ushr    v2.2d, v2.2d, #60
     eor     v29.16b, v29.16b, v23.16b
-    mov     x10, #0x1ffffffffff
     ext     v6.16b, v6.16b, v2.16b, #8
     ushr    v17.2d, v29.2d, #60
     eor     v1.16b, v1.16b, v6.16b
@@ -1159,59 +1160,57 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_pmull8)
     shl     v26.2d, v25.2d, #53
     eor     v23.16b, v23.16b, v2.16b
     zip1    v0.2d, v4.2d, v26.2d
-    ushr    v31.2d, v31.2d, #11
-    ushr    v19.2d, v19.2d, #22
     shl     v6.2d, v27.2d, #42
     ext     v26.16b, v26.16b, v23.16b, #8
-    eor     v31.16b, v31.16b, v19.16b
+    ushr    v31.2d, v31.2d, #11
+    ushr    v19.2d, v19.2d, #22
     ext     v23.16b, v23.16b, v6.16b, #8
-    ushr    v25.2d, v25.2d, #11
+    eor     v31.16b, v31.16b, v19.16b
     ushr    v27.2d, v27.2d, #22
     zip2    v6.2d, v6.2d, v4.2d
     eor     v23.16b, v23.16b, v31.16b
-    eor     v16.16b, v16.16b, v25.16b
     eor     v27.16b, v27.16b, v6.16b
-    /* fold the terms from x^256 upwards */
-    shl     v3.2d, v23.2d, #33
-    ushr    v21.2d, v23.2d, #41
+    ushr    v25.2d, v25.2d, #11
+    shl     v21.2d, v23.2d, #33
+    shl     v29.2d, v27.2d, #33
+    eor     v16.16b, v16.16b, v25.16b
+    ushr    v3.2d, v23.2d, #31
+    ext     v21.16b, v21.16b, v29.16b, #8
+    ushr    v1.2d, v27.2d, #31
+    zip2    v4.2d, v29.2d, v4.2d
+    fmov    d17, x15
     eor     v26.16b, v26.16b, v16.16b
-    shl     v17.2d, v27.2d, #33
-    ushr    v7.2d, v27.2d, #41
-    shl     v20.2d, v27.2d, #23
     eor     v3.16b, v3.16b, v21.16b
-    shl     v29.2d, v23.2d, #23
-    eor     v17.16b, v17.16b, v7.16b
-    eor     v26.16b, v26.16b, v20.16b
-    ushr    v23.2d, v23.2d, #31
-    zip1    v1.2d, v4.2d, v3.2d
-    eor     v23.16b, v23.16b, v26.16b
-    ext     v3.16b, v3.16b, v17.16b, #8
+    mov     v17.d[1], x13
+    eor     v1.16b, v1.16b, v4.16b
+    and     v7.16b, v26.16b, v17.16b
+    and     v3.16b, v3.16b, v17.16b
+    eor     v23.16b, v23.16b, v1.16b
+    fmov    d5, x8
+    eor     v7.16b, v7.16b, v3.16b
+    shl     v20.2d, v23.2d, #33
+    mov     v5.d[1], x10
+    ushr    v28.2d, v23.2d, #41
+    ushr    v22.2d, v27.2d, #41
+    ushr    v30.2d, v7.2d, #31
+    and     v26.16b, v26.16b, v5.16b
+    shl     v27.2d, v27.2d, #23
+    eor     v20.16b, v20.16b, v28.16b
+    shl     v24.2d, v23.2d, #23
+    ushr    v7.2d, v7.2d, #41
     eor     v18.16b, v18.16b, v0.16b
-    ushr    v27.2d, v27.2d, #31
-    zip2    v17.2d, v17.2d, v4.2d
-    fmov    d22, x15
-    eor     v3.16b, v3.16b, v23.16b
-    eor     v18.16b, v18.16b, v29.16b
-    mov     v22.d[1], x13
-    eor     v27.16b, v27.16b, v17.16b
-    and     v22.16b, v3.16b, v22.16b
-    eor     v1.16b, v1.16b, v18.16b
-    shl     v28.2d, v27.2d, #33
-    ushr    v24.2d, v27.2d, #41
-    shl     v30.2d, v27.2d, #23
-    ushr    v5.2d, v22.2d, #31
-    fmov    d0, x8
-    eor     v28.16b, v28.16b, v24.16b
-    eor     v1.16b, v1.16b, v30.16b
-    ushr    v22.2d, v22.2d, #41
-    mov     v0.d[1], x10
-    eor     v5.16b, v5.16b, v1.16b
-    ext     v22.16b, v22.16b, v28.16b, #8
-    and     v3.16b, v3.16b, v0.16b
-    ushr    v27.2d, v27.2d, #31
-    eor     v22.16b, v22.16b, v5.16b
-    eor     v3.16b, v3.16b, v27.16b
-    stp     q22, q3, [x0]
+    eor     v29.16b, v29.16b, v22.16b
+    eor     v26.16b, v26.16b, v27.16b
+    ushr    v23.2d, v23.2d, #31
+    ext     v7.16b, v7.16b, v20.16b, #8
+    eor     v18.16b, v18.16b, v24.16b
+    eor     v23.16b, v23.16b, v26.16b
+    ext     v20.16b, v20.16b, v29.16b, #8
+    eor     v30.16b, v30.16b, v18.16b
+    eor     v20.16b, v20.16b, v23.16b
+    eor     v7.16b, v7.16b, v30.16b
+    and     v20.16b, v20.16b, v5.16b
+    stp     q7, q20, [x0]
     limbsmith_leaving
     add     sp, sp, #768
     limbsmith_released 768
@@ -1228,7 +1227,7 @@ limbsmith_end LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_pmull8)
 // a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 // Decomposition: karatsuba(comb)
 // Cost: 12M + 4A + 4Ad
-// Size: 1326 instructions, 816 bytes of stack
+// Size: 1325 instructions, 816 bytes of stack
 // Not constant time.
 limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     hint    #34 /* bti c */
@@ -1302,11 +1301,12 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     eor     x15, x15, x16
     eor     x7, x11, x7
     /* P1 = a0 * b0; limb 0; the windows at bit 56 of each word */
-    ldr     x12, [x2]
-    str     x7, [sp, #160]
+    ldp     x12, x6, [x2]
     eor     x15, x15, x7
+    str     x7, [sp, #160]
     str     x15, [sp, #224]
     eor     x15, x11, x15
+    lsr     x14, x12, #57
     str     x15, [sp, #232]
     eor     x15, x9, x15
     str     x15, [sp, #248]
@@ -1319,384 +1319,382 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     eor     x9, x9, x13
     str     x9, [sp, #200]
     eor     x9, x11, x9
-    lsr     x14, x12, #57
     str     x9, [sp, #192]
     and     x14, x14, #120
-    lsr     x5, x12, #53
     add     x14, sp, x14
-    and     x5, x5, #120
-    ldr     x16, [x14]
-    add     x5, sp, x5
-    ldr     x6, [x14, #128]
+    lsr     x16, x12, #53
+    ldr     x7, [x14]
+    and     x16, x16, #120
+    ldr     x13, [x14, #128]
+    add     x16, sp, x16
     /* P1 = a0 * b0; limb 0; the windows at bit 52 of each word */
-    lsr     x13, x12, #49
-    ldr     x3, [x5]
-    and     x13, x13, #120
-    ldr     x14, [x2, #8]
-    lsr     x4, x16, #60
-    lsl     x16, x16, #4
-    ldr     x7, [x5, #128]
-    eor     x16, x16, x3
-    lsl     x6, x6, #4
-    and     x3, x14, #0x1fffffffffffff
-    add     x13, sp, x13
-    lsr     x5, x3, #49
-    eor     x4, x4, x6
-    and     x5, x5, #120
-    ldr     x6, [x13, #128]
-    add     x5, sp, x5
-    eor     x4, x4, x7
-    ldr     x9, [x13]
-    lsr     x15, x16, #60
-    ldr     x7, [x5]
-    lsl     x4, x4, #4
-    eor     x15, x15, x4
-    /* P1 = a0 * b0; limb 0; the windows at bit 48 of each word */
-    ldr     x13, [x5, #128]
-    lsl     x16, x16, #4
-    eor     x15, x15, x6
-    lsr     x6, x12, #45
-    eor     x16, x16, x9
-    eor     x15, x15, x7
-    and     x6, x6, #120
-    lsr     x5, x3, #45
-    lsr     x4, x16, #60
-    lsl     x9, x15, #4
-    add     x6, sp, x6
-    and     x5, x5, #120
-    eor     x4, x4, x9
-    lsr     x15, x15, #60
+    lsr     x4, x12, #49
+    ldr     x9, [x16]
+    lsr     x15, x7, #60
+    and     x4, x4, #120
     lsl     x13, x13, #4
-    ldr     x9, [x6, #128]
-    add     x5, sp, x5
+    and     x5, x6, #0x1fffffffffffff
     eor     x15, x15, x13
-    ldr     x13, [x5]
-    ldr     x7, [x6]
-    eor     x4, x4, x9
-    lsl     x16, x16, #4
-    eor     x4, x4, x13
+    ldr     x13, [x16, #128]
+    add     x4, sp, x4
+    lsr     x3, x5, #49
+    and     x3, x3, #120
+    lsl     x7, x7, #4
+    eor     x15, x15, x13
+    ldr     x13, [x4, #128]
+    eor     x7, x7, x9
+    add     x3, sp, x3
+    lsr     x14, x7, #60
+    lsl     x15, x15, #4
+    ldr     x9, [x4]
+    eor     x14, x14, x15
+    ldr     x16, [x3]
+    eor     x14, x14, x13
+    /* P1 = a0 * b0; limb 0; the windows at bit 48 of each word */
+    ldr     x13, [x3, #128]
+    lsl     x7, x7, #4
+    lsr     x4, x12, #45
+    eor     x7, x7, x9
+    eor     x14, x14, x16
+    and     x4, x4, #120
+    lsr     x3, x5, #45
+    lsr     x15, x7, #60
+    lsl     x9, x14, #4
+    add     x4, sp, x4
+    and     x3, x3, #120
+    eor     x15, x15, x9
+    lsr     x14, x14, #60
+    lsl     x13, x13, #4
+    ldr     x16, [x4]
+    add     x3, sp, x3
+    ldr     x9, [x4, #128]
+    eor     x14, x14, x13
+    ldr     x13, [x3]
+    lsl     x7, x7, #4
+    eor     x7, x7, x16
+    ldr     x16, [x3, #128]
+    eor     x15, x15, x9
     /* P1 = a0 * b0; limb 0; the windows at bit 44 of each word */
+    lsr     x9, x7, #60
+    eor     x15, x15, x13
     lsr     x13, x12, #41
     and     x13, x13, #120
-    eor     x16, x16, x7
-    ldr     x7, [x5, #128]
+    eor     x14, x14, x16
     add     x13, sp, x13
-    lsr     x9, x16, #60
-    lsl     x6, x4, #4
-    ldr     x5, [x13]
-    eor     x9, x9, x6
-    lsr     x6, x3, #41
-    eor     x15, x15, x7
-    and     x6, x6, #120
-    lsl     x16, x16, #4
-    add     x6, sp, x6
-    lsr     x4, x4, #60
-    lsl     x15, x15, #4
-    eor     x16, x16, x5
-    ldr     x7, [x13, #128]
-    eor     x4, x4, x15
-    ldr     x5, [x6, #128]
-    /* P1 = a0 * b0; limb 0; the windows at bit 40 of each word */
-    lsr     x13, x16, #60
-    ldr     x15, [x6]
-    lsl     x16, x16, #4
-    eor     x9, x9, x7
-    eor     x4, x4, x5
-    lsr     x5, x12, #37
-    eor     x9, x9, x15
-    and     x5, x5, #120
-    lsl     x7, x9, #4
-    lsr     x9, x9, #60
-    lsl     x15, x4, #4
-    add     x5, sp, x5
-    eor     x9, x9, x15
-    ldr     x6, [x5]
-    lsr     x15, x3, #37
-    eor     x13, x13, x7
-    and     x15, x15, #120
-    ldr     x7, [x5, #128]
-    add     x15, sp, x15
-    eor     x16, x16, x6
-    ldr     x5, [x15, #128]
-    /* P1 = a0 * b0; limb 0; the windows at bit 36 of each word */
-    lsr     x4, x4, #60
-    ldr     x6, [x15]
-    eor     x13, x13, x7
-    lsr     x7, x16, #60
-    lsl     x4, x4, #4
-    eor     x9, x9, x5
-    lsr     x5, x12, #33
-    eor     x13, x13, x6
-    and     x5, x5, #120
-    lsl     x6, x13, #4
-    lsr     x13, x13, #60
-    lsl     x15, x9, #4
-    add     x5, sp, x5
-    eor     x7, x7, x6
-    eor     x13, x13, x15
-    lsr     x9, x9, #60
-    ldr     x6, [x5]
-    ldr     x15, [x5, #128]
+    lsl     x4, x15, #4
+    ldr     x16, [x13]
     eor     x9, x9, x4
-    lsr     x4, x3, #33
+    lsr     x4, x5, #41
+    lsl     x7, x7, #4
     and     x4, x4, #120
-    lsl     x16, x16, #4
+    lsr     x15, x15, #60
     add     x4, sp, x4
-    eor     x16, x16, x6
-    eor     x7, x7, x15
-    ldr     x6, [x4]
-    ldr     x15, [x4, #128]
+    lsl     x14, x14, #4
+    eor     x7, x7, x16
+    ldr     x3, [x13, #128]
+    ldr     x16, [x4, #128]
+    eor     x15, x15, x14
+    ldr     x14, [x4]
+    eor     x9, x9, x3
+    /* P1 = a0 * b0; limb 0; the windows at bit 40 of each word */
+    lsr     x13, x7, #60
+    eor     x15, x15, x16
+    lsr     x16, x12, #37
+    eor     x9, x9, x14
+    and     x16, x16, #120
+    lsl     x3, x9, #4
+    lsr     x9, x9, #60
+    lsl     x14, x15, #4
+    add     x16, sp, x16
+    eor     x9, x9, x14
+    ldr     x4, [x16]
+    lsr     x14, x5, #37
+    eor     x13, x13, x3
+    and     x14, x14, #120
+    ldr     x3, [x16, #128]
+    add     x14, sp, x14
+    lsl     x7, x7, #4
+    ldr     x16, [x14, #128]
+    eor     x7, x7, x4
+    ldr     x4, [x14]
+    eor     x13, x13, x3
+    /* P1 = a0 * b0; limb 0; the windows at bit 36 of each word */
+    lsr     x3, x7, #60
+    lsr     x15, x15, #60
+    eor     x9, x9, x16
+    lsr     x16, x12, #33
+    eor     x13, x13, x4
+    and     x16, x16, #120
+    lsl     x4, x13, #4
+    lsr     x13, x13, #60
+    lsl     x14, x9, #4
+    add     x16, sp, x16
+    eor     x3, x3, x4
+    eor     x13, x13, x14
+    lsr     x9, x9, #60
+    lsl     x15, x15, #4
+    ldr     x4, [x16]
+    eor     x9, x9, x15
+    ldr     x14, [x16, #128]
+    lsr     x15, x5, #33
+    and     x15, x15, #120
+    lsl     x7, x7, #4
+    add     x15, sp, x15
+    eor     x7, x7, x4
+    eor     x3, x3, x14
+    ldr     x4, [x15]
+    ldr     x14, [x15, #128]
     /* P1 = a0 * b0; limb 0; the windows at bit 32 of each word */
-    lsr     x4, x12, #29
-    lsr     x5, x16, #60
-    eor     x7, x7, x6
-    and     x4, x4, #120
-    eor     x13, x13, x15
-    lsl     x6, x7, #4
-    lsr     x7, x7, #60
-    lsl     x15, x13, #4
-    add     x4, sp, x4
-    eor     x7, x7, x15
+    lsr     x15, x12, #29
+    lsr     x16, x7, #60
+    eor     x3, x3, x4
+    and     x15, x15, #120
+    eor     x13, x13, x14
+    lsl     x4, x3, #4
+    lsr     x3, x3, #60
+    lsl     x14, x13, #4
+    add     x15, sp, x15
+    eor     x3, x3, x14
     lsr     x13, x13, #60
     lsl     x9, x9, #4
-    ldr     x15, [x4, #128]
-    eor     x5, x5, x6
+    ldr     x14, [x15, #128]
+    eor     x16, x16, x4
     eor     x13, x13, x9
-    ldr     x6, [x4]
-    lsr     x9, x3, #29
-    lsl     x16, x16, #4
+    ldr     x4, [x15]
+    lsr     x9, x5, #29
+    lsl     x7, x7, #4
     and     x9, x9, #120
-    eor     x5, x5, x15
+    eor     x16, x16, x14
     add     x9, sp, x9
-    eor     x16, x16, x6
-    ldr     x15, [x9, #128]
+    eor     x7, x7, x4
+    ldr     x14, [x9, #128]
     /* P1 = a0 * b0; limb 0; the windows at bit 28 of each word */
-    lsr     x4, x16, #60
-    ldr     x6, [x9]
+    lsr     x15, x7, #60
+    ldr     x4, [x9]
     lsl     x13, x13, #4
-    lsl     x16, x16, #4
-    eor     x7, x7, x15
-    lsr     x15, x12, #25
-    eor     x5, x5, x6
-    and     x15, x15, #120
-    lsl     x6, x5, #4
-    lsr     x5, x5, #60
-    lsl     x9, x7, #4
-    add     x15, sp, x15
-    eor     x4, x4, x6
-    eor     x5, x5, x9
-    lsr     x7, x7, #60
-    ldr     x6, [x15]
-    ldr     x9, [x15, #128]
-    eor     x7, x7, x13
-    lsr     x13, x3, #25
+    lsl     x7, x7, #4
+    eor     x3, x3, x14
+    lsr     x14, x12, #25
+    eor     x16, x16, x4
+    and     x14, x14, #120
+    lsl     x4, x16, #4
+    lsr     x16, x16, #60
+    lsl     x9, x3, #4
+    add     x14, sp, x14
+    eor     x15, x15, x4
+    eor     x16, x16, x9
+    lsr     x3, x3, #60
+    ldr     x4, [x14]
+    ldr     x9, [x14, #128]
+    eor     x3, x3, x13
+    lsr     x13, x5, #25
     and     x13, x13, #120
-    eor     x16, x16, x6
+    eor     x7, x7, x4
     add     x13, sp, x13
-    eor     x4, x4, x9
-    ldr     x6, [x13]
+    eor     x15, x15, x9
+    ldr     x4, [x13]
     /* P1 = a0 * b0; limb 0; the windows at bit 24 of each word */
-    lsr     x15, x16, #60
+    lsr     x14, x7, #60
     ldr     x9, [x13, #128]
     lsr     x13, x12, #21
     and     x13, x13, #120
-    lsl     x7, x7, #4
-    eor     x4, x4, x6
-    add     x13, sp, x13
-    eor     x5, x5, x9
-    lsl     x6, x4, #4
-    lsr     x4, x4, #60
-    lsl     x9, x5, #4
-    eor     x15, x15, x6
-    eor     x4, x4, x9
-    lsr     x5, x5, #60
-    ldr     x6, [x13]
-    ldr     x9, [x13, #128]
-    eor     x5, x5, x7
-    lsr     x7, x3, #21
-    and     x7, x7, #120
-    lsl     x16, x16, #4
-    add     x7, sp, x7
-    eor     x16, x16, x6
-    eor     x15, x15, x9
-    ldr     x6, [x7]
-    ldr     x9, [x7, #128]
-    /* P1 = a0 * b0; limb 0; the windows at bit 20 of each word */
-    lsr     x7, x12, #17
-    lsr     x13, x16, #60
-    eor     x15, x15, x6
-    and     x7, x7, #120
-    eor     x4, x4, x9
-    lsl     x6, x15, #4
-    lsr     x15, x15, #60
-    lsl     x9, x4, #4
-    add     x7, sp, x7
-    eor     x13, x13, x6
-    eor     x15, x15, x9
-    lsr     x4, x4, #60
-    lsl     x5, x5, #4
-    ldr     x6, [x7]
-    ldr     x9, [x7, #128]
-    eor     x4, x4, x5
-    lsr     x5, x3, #17
-    and     x5, x5, #120
-    lsl     x16, x16, #4
-    add     x5, sp, x5
-    eor     x16, x16, x6
-    eor     x13, x13, x9
-    ldr     x6, [x5]
-    ldr     x9, [x5, #128]
-    /* P1 = a0 * b0; limb 0; the windows at bit 16 of each word */
-    lsr     x5, x12, #13
-    lsr     x7, x16, #60
-    eor     x13, x13, x6
-    and     x5, x5, #120
-    eor     x15, x15, x9
-    lsl     x6, x13, #4
-    lsr     x13, x13, #60
-    lsl     x9, x15, #4
-    add     x5, sp, x5
-    eor     x7, x7, x6
-    eor     x13, x13, x9
-    lsr     x15, x15, #60
-    lsl     x4, x4, #4
-    ldr     x6, [x5]
-    ldr     x9, [x5, #128]
+    lsl     x3, x3, #4
     eor     x15, x15, x4
-    lsr     x4, x3, #13
-    and     x4, x4, #120
-    lsl     x16, x16, #4
-    add     x4, sp, x4
-    eor     x16, x16, x6
-    eor     x7, x7, x9
-    ldr     x6, [x4]
-    ldr     x9, [x4, #128]
-    /* P1 = a0 * b0; limb 0; the windows at bit 12 of each word */
-    lsr     x4, x12, #9
-    lsr     x5, x16, #60
-    eor     x7, x7, x6
-    and     x4, x4, #120
-    eor     x13, x13, x9
-    lsl     x6, x7, #4
-    lsr     x7, x7, #60
-    lsl     x9, x13, #4
-    add     x4, sp, x4
-    eor     x5, x5, x6
-    eor     x7, x7, x9
-    lsr     x13, x13, #60
-    lsl     x15, x15, #4
-    ldr     x6, [x4]
-    ldr     x9, [x4, #128]
-    eor     x13, x13, x15
-    lsr     x15, x3, #9
-    and     x15, x15, #120
-    lsl     x16, x16, #4
-    add     x15, sp, x15
-    eor     x16, x16, x6
-    eor     x5, x5, x9
-    ldr     x6, [x15]
-    ldr     x9, [x15, #128]
-    /* P1 = a0 * b0; limb 0; the windows at bit 8 of each word */
-    lsr     x15, x12, #5
-    lsr     x4, x16, #60
-    eor     x5, x5, x6
-    and     x15, x15, #120
-    eor     x7, x7, x9
-    lsl     x6, x5, #4
-    lsr     x5, x5, #60
-    lsl     x9, x7, #4
-    add     x15, sp, x15
-    eor     x4, x4, x6
-    eor     x5, x5, x9
-    lsr     x7, x7, #60
-    lsl     x13, x13, #4
-    ldr     x6, [x15]
-    ldr     x9, [x15, #128]
-    eor     x7, x7, x13
-    lsr     x13, x3, #5
-    and     x13, x13, #120
-    lsl     x16, x16, #4
     add     x13, sp, x13
-    eor     x16, x16, x6
-    eor     x4, x4, x9
-    ldr     x6, [x13]
+    eor     x16, x16, x9
+    lsl     x4, x15, #4
+    lsr     x15, x15, #60
+    lsl     x9, x16, #4
+    eor     x14, x14, x4
+    eor     x15, x15, x9
+    lsr     x16, x16, #60
+    ldr     x4, [x13]
+    ldr     x9, [x13, #128]
+    eor     x16, x16, x3
+    lsr     x3, x5, #21
+    and     x3, x3, #120
+    lsl     x7, x7, #4
+    add     x3, sp, x3
+    eor     x7, x7, x4
+    eor     x14, x14, x9
+    ldr     x4, [x3]
+    ldr     x9, [x3, #128]
+    /* P1 = a0 * b0; limb 0; the windows at bit 20 of each word */
+    lsr     x3, x12, #17
+    lsr     x13, x7, #60
+    eor     x14, x14, x4
+    and     x3, x3, #120
+    eor     x15, x15, x9
+    lsl     x4, x14, #4
+    lsr     x14, x14, #60
+    lsl     x9, x15, #4
+    add     x3, sp, x3
+    eor     x13, x13, x4
+    eor     x14, x14, x9
+    lsr     x15, x15, #60
+    lsl     x16, x16, #4
+    ldr     x4, [x3]
+    ldr     x9, [x3, #128]
+    eor     x15, x15, x16
+    lsr     x16, x5, #17
+    and     x16, x16, #120
+    lsl     x7, x7, #4
+    add     x16, sp, x16
+    eor     x7, x7, x4
+    eor     x13, x13, x9
+    ldr     x4, [x16]
+    ldr     x9, [x16, #128]
+    /* P1 = a0 * b0; limb 0; the windows at bit 16 of each word */
+    lsr     x16, x12, #13
+    lsr     x3, x7, #60
+    eor     x13, x13, x4
+    and     x16, x16, #120
+    eor     x14, x14, x9
+    lsl     x4, x13, #4
+    lsr     x13, x13, #60
+    lsl     x9, x14, #4
+    add     x16, sp, x16
+    eor     x3, x3, x4
+    eor     x13, x13, x9
+    lsr     x14, x14, #60
+    lsl     x15, x15, #4
+    ldr     x4, [x16]
+    ldr     x9, [x16, #128]
+    eor     x14, x14, x15
+    lsr     x15, x5, #13
+    and     x15, x15, #120
+    lsl     x7, x7, #4
+    add     x15, sp, x15
+    eor     x7, x7, x4
+    eor     x3, x3, x9
+    ldr     x4, [x15]
+    ldr     x9, [x15, #128]
+    /* P1 = a0 * b0; limb 0; the windows at bit 12 of each word */
+    lsr     x15, x12, #9
+    lsr     x16, x7, #60
+    eor     x3, x3, x4
+    and     x15, x15, #120
+    eor     x13, x13, x9
+    lsl     x4, x3, #4
+    lsr     x3, x3, #60
+    lsl     x9, x13, #4
+    add     x15, sp, x15
+    eor     x16, x16, x4
+    eor     x3, x3, x9
+    lsr     x13, x13, #60
+    lsl     x14, x14, #4
+    ldr     x4, [x15]
+    ldr     x9, [x15, #128]
+    eor     x13, x13, x14
+    lsr     x14, x5, #9
+    and     x14, x14, #120
+    lsl     x7, x7, #4
+    add     x14, sp, x14
+    eor     x7, x7, x4
+    eor     x16, x16, x9
+    ldr     x4, [x14]
+    ldr     x9, [x14, #128]
+    /* P1 = a0 * b0; limb 0; the windows at bit 8 of each word */
+    lsr     x14, x12, #5
+    lsr     x15, x7, #60
+    eor     x16, x16, x4
+    and     x14, x14, #120
+    eor     x3, x3, x9
+    lsl     x4, x16, #4
+    lsr     x16, x16, #60
+    lsl     x9, x3, #4
+    add     x14, sp, x14
+    eor     x15, x15, x4
+    eor     x16, x16, x9
+    lsr     x3, x3, #60
+    lsl     x13, x13, #4
+    ldr     x4, [x14]
+    ldr     x9, [x14, #128]
+    eor     x3, x3, x13
+    lsr     x13, x5, #5
+    and     x13, x13, #120
+    lsl     x7, x7, #4
+    add     x13, sp, x13
+    eor     x7, x7, x4
+    eor     x15, x15, x9
+    ldr     x4, [x13]
     ldr     x9, [x13, #128]
     /* P1 = a0 * b0; limb 0; the windows at bit 4 of each word */
     lsr     x13, x12, #1
-    lsr     x15, x16, #60
-    eor     x4, x4, x6
+    lsr     x14, x7, #60
+    eor     x15, x15, x4
     and     x13, x13, #120
-    eor     x5, x5, x9
-    lsl     x6, x4, #4
-    lsr     x4, x4, #60
-    lsl     x9, x5, #4
-    add     x13, sp, x13
-    eor     x15, x15, x6
-    eor     x4, x4, x9
-    lsr     x5, x5, #60
-    lsl     x7, x7, #4
-    ldr     x6, [x13]
-    ldr     x9, [x13, #128]
-    eor     x5, x5, x7
-    lsr     x7, x3, #1
-    and     x7, x7, #120
-    lsl     x16, x16, #4
-    add     x7, sp, x7
-    eor     x16, x16, x6
-    eor     x15, x15, x9
-    ldr     x6, [x7]
-    ldr     x9, [x7, #128]
-    /* P1 = a0 * b0; limb 0; the windows at bit 0 of each word */
-    lsl     x7, x12, #3
-    lsl     x5, x5, #4
-    eor     x15, x15, x6
-    and     x7, x7, #120
-    eor     x4, x4, x9
-    lsl     x6, x15, #4
+    eor     x16, x16, x9
+    lsl     x4, x15, #4
     lsr     x15, x15, #60
-    lsl     x9, x4, #4
-    add     x7, sp, x7
+    lsl     x9, x16, #4
+    add     x13, sp, x13
+    eor     x14, x14, x4
     eor     x15, x15, x9
-    lsr     x4, x4, #60
-    ldr     x9, [x7, #128]
-    eor     x4, x4, x5
-    lsl     x5, x3, #3
-    lsr     x13, x16, #60
-    and     x5, x5, #120
-    eor     x13, x13, x6
-    add     x5, sp, x5
-    eor     x13, x13, x9
-    ldr     x9, [x5, #128]
-    ldr     x6, [x7]
+    lsr     x16, x16, #60
+    lsl     x3, x3, #4
+    ldr     x4, [x13]
+    ldr     x9, [x13, #128]
+    eor     x16, x16, x3
+    lsr     x3, x5, #1
+    and     x3, x3, #120
+    lsl     x7, x7, #4
+    add     x3, sp, x3
+    eor     x7, x7, x4
+    eor     x14, x14, x9
+    ldr     x4, [x3]
+    ldr     x9, [x3, #128]
+    /* P1 = a0 * b0; limb 0; the windows at bit 0 of each word */
+    lsl     x3, x12, #3
     lsl     x16, x16, #4
+    eor     x14, x14, x4
+    and     x3, x3, #120
+    eor     x15, x15, x9
+    lsl     x4, x14, #4
+    lsr     x14, x14, #60
+    lsl     x9, x15, #4
+    add     x3, sp, x3
+    eor     x14, x14, x9
+    lsr     x15, x15, #60
+    ldr     x9, [x3, #128]
+    eor     x15, x15, x16
+    lsl     x16, x5, #3
+    lsr     x13, x7, #60
+    and     x16, x16, #120
+    eor     x13, x13, x4
+    add     x16, sp, x16
+    eor     x13, x13, x9
+    ldr     x9, [x16, #128]
+    ldr     x4, [x3]
+    lsl     x7, x7, #4
     /* P2 = a1 * b1; limb 0 */
     lsr     x10, x10, #53
-    eor     x15, x15, x9
-    ldp     x7, x9, [x1, #16]
-    eor     x16, x16, x6
-    lsr     x14, x14, #53
-    ldr     x6, [x5]
+    eor     x14, x14, x9
+    ldp     x3, x9, [x1, #16]
+    eor     x7, x7, x4
+    lsr     x6, x6, #53
+    ldr     x4, [x16]
     str     x17, [sp, #256]
     lsl     x9, x9, #11
-    eor     x13, x13, x6
-    lsl     x6, x7, #11
-    lsr     x7, x7, #53
-    eor     x10, x10, x6
-    eor     x7, x7, x9
-    ldp     x5, x9, [x2, #16]
-    lsl     x19, x7, #2
-    lsl     x20, x7, #3
+    eor     x13, x13, x4
+    lsl     x4, x3, #11
+    lsr     x3, x3, #53
+    eor     x10, x10, x4
+    eor     x3, x3, x9
+    ldp     x16, x9, [x2, #16]
+    lsl     x19, x3, #2
+    lsl     x20, x3, #3
     str     x10, [sp, #264]
     lsl     x22, x10, #2
     lsl     x23, x10, #3
-    lsl     x6, x5, #11
-    lsr     x5, x5, #53
+    lsl     x4, x16, #11
+    lsr     x16, x16, #53
     lsl     x9, x9, #11
-    eor     x14, x14, x6
-    eor     x5, x5, x9
-    lsr     x6, x10, #63
-    lsl     x9, x7, #1
-    eor     x6, x6, x9
+    eor     x6, x6, x4
+    eor     x16, x16, x9
+    lsr     x4, x10, #63
+    lsl     x9, x3, #1
+    eor     x4, x4, x9
     lsr     x9, x10, #62
     eor     x9, x9, x19
     lsr     x19, x10, #61
@@ -1730,50 +1728,50 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     str     x20, [sp, #328]
     eor     x20, x10, x20
     str     x20, [sp, #320]
-    eor     x21, x7, x6
+    eor     x21, x3, x4
     str     x17, [sp, #384]
     /* P2 = a1 * b1; limb 0; the windows at bit 56 of each word */
-    lsr     x23, x14, #57
-    str     x7, [sp, #392]
+    lsr     x23, x6, #57
+    str     x3, [sp, #392]
     and     x23, x23, #120
     str     x21, [sp, #408]
-    eor     x21, x7, x21
+    eor     x21, x3, x21
     str     x21, [sp, #400]
     eor     x21, x9, x21
     str     x21, [sp, #432]
-    eor     x21, x7, x21
+    eor     x21, x3, x21
     str     x21, [sp, #440]
-    eor     x21, x6, x21
+    eor     x21, x4, x21
     str     x21, [sp, #424]
-    eor     x21, x7, x21
+    eor     x21, x3, x21
     str     x21, [sp, #416]
     eor     x19, x19, x21
     str     x19, [sp, #480]
-    eor     x19, x7, x19
+    eor     x19, x3, x19
     str     x19, [sp, #488]
-    eor     x19, x6, x19
+    eor     x19, x4, x19
     str     x19, [sp, #504]
-    eor     x19, x7, x19
+    eor     x19, x3, x19
     str     x19, [sp, #496]
     eor     x9, x9, x19
     str     x9, [sp, #464]
-    eor     x9, x7, x9
+    eor     x9, x3, x9
     str     x9, [sp, #472]
-    eor     x6, x6, x9
-    str     x6, [sp, #456]
-    eor     x6, x7, x6
-    str     x6, [sp, #448]
-    lsr     x19, x14, #53
+    eor     x4, x4, x9
+    str     x4, [sp, #456]
+    eor     x4, x3, x4
+    str     x4, [sp, #448]
+    lsr     x19, x6, #53
     add     x23, sp, x23
     and     x19, x19, #120
     ldr     x22, [x23, #256]
     add     x19, sp, x19
     ldr     x21, [x23, #384]
     /* P2 = a1 * b1; limb 0; the windows at bit 52 of each word */
-    lsr     x23, x14, #49
+    lsr     x23, x6, #49
     ldr     x9, [x19, #256]
     and     x23, x23, #120
-    ldr     x6, [x19, #384]
+    ldr     x4, [x19, #384]
     lsr     x20, x22, #60
     lsl     x22, x22, #4
     add     x23, sp, x23
@@ -1781,58 +1779,58 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     eor     x22, x22, x9
     ldr     x9, [x23, #256]
     eor     x20, x20, x21
-    eor     x20, x20, x6
-    ldr     x6, [x23, #384]
+    eor     x20, x20, x4
+    ldr     x4, [x23, #384]
     lsr     x21, x22, #60
     lsl     x22, x22, #4
     lsl     x20, x20, #4
     eor     x22, x22, x9
     /* P2 = a1 * b1; limb 0; the windows at bit 48 of each word */
-    lsr     x9, x14, #45
+    lsr     x9, x6, #45
     eor     x21, x21, x20
     and     x9, x9, #120
-    eor     x21, x21, x6
+    eor     x21, x21, x4
     add     x9, sp, x9
     lsr     x19, x22, #60
     lsl     x20, x21, #4
-    ldr     x6, [x9, #256]
+    ldr     x4, [x9, #256]
     eor     x19, x19, x20
-    lsr     x20, x5, #45
+    lsr     x20, x16, #45
     and     x20, x20, #120
     lsl     x22, x22, #4
     ldr     x23, [x9, #384]
     add     x20, sp, x20
-    eor     x22, x22, x6
-    ldr     x6, [x20, #256]
+    eor     x22, x22, x4
+    ldr     x4, [x20, #256]
     ldr     x9, [x20, #384]
     eor     x19, x19, x23
     lsr     x21, x21, #60
-    eor     x19, x19, x6
+    eor     x19, x19, x4
     /* P2 = a1 * b1; limb 0; the windows at bit 44 of each word */
     lsr     x23, x22, #60
     eor     x21, x21, x9
-    lsr     x9, x14, #41
-    lsl     x6, x19, #4
+    lsr     x9, x6, #41
+    lsl     x4, x19, #4
     lsr     x19, x19, #60
     lsl     x21, x21, #4
     and     x9, x9, #120
     eor     x19, x19, x21
     add     x9, sp, x9
-    lsr     x21, x5, #41
+    lsr     x21, x16, #41
     ldr     x20, [x9, #256]
     and     x21, x21, #120
-    eor     x23, x23, x6
-    ldr     x6, [x9, #384]
+    eor     x23, x23, x4
+    ldr     x4, [x9, #384]
     add     x21, sp, x21
     ldr     x9, [x21, #384]
     lsl     x22, x22, #4
     eor     x22, x22, x20
     ldr     x20, [x21, #256]
-    eor     x23, x23, x6
+    eor     x23, x23, x4
     /* P2 = a1 * b1; limb 0; the windows at bit 40 of each word */
-    lsr     x6, x22, #60
+    lsr     x4, x22, #60
     eor     x19, x19, x9
-    lsr     x9, x14, #37
+    lsr     x9, x6, #37
     and     x9, x9, #120
     eor     x23, x23, x20
     add     x9, sp, x9
@@ -1841,8 +1839,8 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     lsl     x19, x19, #4
     ldr     x21, [x9, #256]
     eor     x23, x23, x19
-    lsr     x19, x5, #37
-    eor     x6, x6, x20
+    lsr     x19, x16, #37
+    eor     x4, x4, x20
     and     x19, x19, #120
     lsl     x22, x22, #4
     ldr     x20, [x9, #384]
@@ -1850,24 +1848,24 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     eor     x22, x22, x21
     ldr     x21, [x19, #256]
     ldr     x9, [x19, #384]
-    eor     x6, x6, x20
+    eor     x4, x4, x20
     /* P2 = a1 * b1; limb 0; the windows at bit 36 of each word */
-    lsr     x19, x14, #33
-    eor     x6, x6, x21
+    lsr     x19, x6, #33
+    eor     x4, x4, x21
     and     x19, x19, #120
     lsr     x20, x22, #60
-    lsl     x21, x6, #4
+    lsl     x21, x4, #4
     add     x19, sp, x19
     eor     x20, x20, x21
     ldr     x21, [x19, #256]
     eor     x23, x23, x9
-    lsr     x6, x6, #60
+    lsr     x4, x4, #60
     lsl     x9, x23, #4
-    eor     x6, x6, x9
+    eor     x4, x4, x9
     lsl     x22, x22, #4
     ldr     x9, [x19, #384]
     eor     x22, x22, x21
-    lsr     x21, x5, #33
+    lsr     x21, x16, #33
     /* P2 = a1 * b1; limb 0; the windows at bit 32 of each word */
     lsr     x23, x23, #60
     and     x21, x21, #120
@@ -1878,25 +1876,25 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     ldr     x19, [x21, #384]
     eor     x20, x20, x9
     lsr     x9, x22, #60
-    eor     x6, x6, x19
+    eor     x4, x4, x19
     lsl     x19, x20, #4
     eor     x9, x9, x19
-    lsr     x19, x14, #29
+    lsr     x19, x6, #29
     and     x19, x19, #120
     lsr     x20, x20, #60
-    lsl     x21, x6, #4
+    lsl     x21, x4, #4
     add     x19, sp, x19
     eor     x20, x20, x21
     ldr     x21, [x19, #256]
     lsl     x22, x22, #4
-    lsr     x6, x6, #60
-    eor     x6, x6, x23
+    lsr     x4, x4, #60
+    eor     x4, x4, x23
     ldr     x23, [x19, #384]
     eor     x22, x22, x21
-    lsr     x21, x5, #29
+    lsr     x21, x16, #29
     and     x21, x21, #120
     /* P2 = a1 * b1; limb 0; the windows at bit 28 of each word */
-    lsl     x6, x6, #4
+    lsl     x4, x4, #4
     add     x21, sp, x21
     eor     x9, x9, x23
     ldr     x19, [x21, #256]
@@ -1906,7 +1904,7 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     lsl     x21, x9, #4
     eor     x20, x20, x23
     eor     x19, x19, x21
-    lsr     x21, x14, #25
+    lsr     x21, x6, #25
     and     x21, x21, #120
     lsr     x9, x9, #60
     lsl     x23, x20, #4
@@ -1915,23 +1913,23 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     ldr     x23, [x21, #256]
     lsr     x20, x20, #60
     lsl     x22, x22, #4
-    eor     x20, x20, x6
-    ldr     x6, [x21, #384]
+    eor     x20, x20, x4
+    ldr     x4, [x21, #384]
     eor     x22, x22, x23
-    lsr     x23, x5, #25
+    lsr     x23, x16, #25
     and     x23, x23, #120
     /* P2 = a1 * b1; limb 0; the windows at bit 24 of each word */
     lsl     x20, x20, #4
     add     x23, sp, x23
-    eor     x19, x19, x6
-    ldr     x6, [x23, #256]
+    eor     x19, x19, x4
+    ldr     x4, [x23, #256]
     ldr     x21, [x23, #384]
-    eor     x19, x19, x6
-    lsr     x6, x22, #60
+    eor     x19, x19, x4
+    lsr     x4, x22, #60
     eor     x9, x9, x21
     lsl     x21, x19, #4
-    eor     x6, x6, x21
-    lsr     x21, x14, #21
+    eor     x4, x4, x21
+    lsr     x21, x6, #21
     and     x21, x21, #120
     lsr     x19, x19, #60
     lsl     x23, x9, #4
@@ -1943,32 +1941,32 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     eor     x9, x9, x20
     ldr     x20, [x21, #384]
     eor     x22, x22, x23
-    lsr     x23, x5, #21
+    lsr     x23, x16, #21
     and     x23, x23, #120
     /* P2 = a1 * b1; limb 0; the windows at bit 20 of each word */
     lsl     x9, x9, #4
     add     x23, sp, x23
-    eor     x6, x6, x20
+    eor     x4, x4, x20
     ldr     x20, [x23, #256]
     ldr     x21, [x23, #384]
-    eor     x6, x6, x20
+    eor     x4, x4, x20
     lsr     x20, x22, #60
     eor     x19, x19, x21
-    lsl     x21, x6, #4
+    lsl     x21, x4, #4
     eor     x20, x20, x21
-    lsr     x21, x14, #17
+    lsr     x21, x6, #17
     and     x21, x21, #120
-    lsr     x6, x6, #60
+    lsr     x4, x4, #60
     lsl     x23, x19, #4
     add     x21, sp, x21
-    eor     x6, x6, x23
+    eor     x4, x4, x23
     ldr     x23, [x21, #256]
     lsr     x19, x19, #60
     lsl     x22, x22, #4
     eor     x19, x19, x9
     ldr     x9, [x21, #384]
     eor     x22, x22, x23
-    lsr     x23, x5, #17
+    lsr     x23, x16, #17
     and     x23, x23, #120
     /* P2 = a1 * b1; limb 0; the windows at bit 16 of each word */
     lsl     x19, x19, #4
@@ -1978,25 +1976,25 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     ldr     x21, [x23, #384]
     eor     x20, x20, x9
     lsr     x9, x22, #60
-    eor     x6, x6, x21
+    eor     x4, x4, x21
     lsl     x21, x20, #4
     eor     x9, x9, x21
-    lsr     x21, x14, #13
+    lsr     x21, x6, #13
     and     x21, x21, #120
     lsr     x20, x20, #60
-    lsl     x23, x6, #4
+    lsl     x23, x4, #4
     add     x21, sp, x21
     eor     x20, x20, x23
     ldr     x23, [x21, #256]
-    lsr     x6, x6, #60
+    lsr     x4, x4, #60
     lsl     x22, x22, #4
-    eor     x6, x6, x19
+    eor     x4, x4, x19
     ldr     x19, [x21, #384]
     eor     x22, x22, x23
-    lsr     x23, x5, #13
+    lsr     x23, x16, #13
     and     x23, x23, #120
     /* P2 = a1 * b1; limb 0; the windows at bit 12 of each word */
-    lsl     x6, x6, #4
+    lsl     x4, x4, #4
     add     x23, sp, x23
     eor     x9, x9, x19
     ldr     x19, [x23, #256]
@@ -2006,7 +2004,7 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     eor     x20, x20, x21
     lsl     x21, x9, #4
     eor     x19, x19, x21
-    lsr     x21, x14, #9
+    lsr     x21, x6, #9
     and     x21, x21, #120
     lsr     x9, x9, #60
     lsl     x23, x20, #4
@@ -2015,28 +2013,28 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     ldr     x23, [x21, #256]
     lsr     x20, x20, #60
     lsl     x22, x22, #4
-    eor     x20, x20, x6
-    ldr     x6, [x21, #384]
+    eor     x20, x20, x4
+    ldr     x4, [x21, #384]
     eor     x22, x22, x23
-    lsr     x23, x5, #9
+    lsr     x23, x16, #9
     and     x23, x23, #120
     /* P2 = a1 * b1; limb 0; the windows at bit 8 of each word */
     lsl     x20, x20, #4
     add     x23, sp, x23
-    eor     x19, x19, x6
-    ldr     x6, [x23, #256]
+    eor     x19, x19, x4
+    ldr     x4, [x23, #256]
     /* P3 = (a0 + a1) * (b0 + b1); limb 0 */
     eor     x8, x8, x10
     ldr     x21, [x23, #384]
-    eor     x11, x11, x7
-    eor     x3, x3, x5
+    eor     x11, x11, x3
+    eor     x5, x5, x16
     lsl     x10, x11, #2
-    eor     x19, x19, x6
-    lsr     x6, x22, #60
+    eor     x19, x19, x4
+    lsr     x4, x22, #60
     eor     x9, x9, x21
     lsl     x21, x19, #4
-    eor     x6, x6, x21
-    lsr     x21, x14, #5
+    eor     x4, x4, x21
+    lsr     x21, x6, #5
     and     x21, x21, #120
     lsr     x19, x19, #60
     lsl     x23, x9, #4
@@ -2048,34 +2046,34 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     eor     x9, x9, x20
     ldr     x20, [x21, #384]
     eor     x22, x22, x23
-    lsr     x23, x5, #5
+    lsr     x23, x16, #5
     and     x23, x23, #120
     /* P2 = a1 * b1; limb 0; the windows at bit 4 of each word */
     lsl     x9, x9, #4
     add     x23, sp, x23
-    eor     x6, x6, x20
+    eor     x4, x4, x20
     ldr     x20, [x23, #256]
-    eor     x12, x12, x14
+    eor     x12, x12, x6
     ldr     x21, [x23, #384]
-    lsr     x7, x8, #61
-    eor     x6, x6, x20
+    lsr     x3, x8, #61
+    eor     x4, x4, x20
     lsr     x20, x22, #60
     eor     x19, x19, x21
-    lsl     x21, x6, #4
+    lsl     x21, x4, #4
     eor     x20, x20, x21
-    lsr     x21, x14, #1
+    lsr     x21, x6, #1
     and     x21, x21, #120
-    lsr     x6, x6, #60
+    lsr     x4, x4, #60
     lsl     x23, x19, #4
     add     x21, sp, x21
-    eor     x6, x6, x23
+    eor     x4, x4, x23
     ldr     x23, [x21, #256]
     lsr     x19, x19, #60
     lsl     x22, x22, #4
     eor     x19, x19, x9
     ldr     x9, [x21, #384]
     eor     x22, x22, x23
-    lsr     x23, x5, #1
+    lsr     x23, x16, #1
     and     x23, x23, #120
     /* P2 = a1 * b1; limb 0; the windows at bit 0 of each word */
     lsl     x19, x19, #4
@@ -2085,28 +2083,28 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     ldr     x21, [x23, #384]
     eor     x20, x20, x9
     lsr     x9, x22, #60
-    eor     x6, x6, x21
+    eor     x4, x4, x21
     lsl     x21, x20, #4
     eor     x9, x9, x21
-    lsl     x21, x14, #3
+    lsl     x21, x6, #3
     and     x21, x21, #120
     lsr     x20, x20, #60
-    lsl     x23, x6, #4
+    lsl     x23, x4, #4
     add     x21, sp, x21
     eor     x20, x20, x23
     ldr     x23, [x21, #256]
-    lsr     x6, x6, #60
+    lsr     x4, x4, #60
     lsl     x22, x22, #4
-    eor     x6, x6, x19
+    eor     x4, x4, x19
     ldr     x19, [x21, #384]
     eor     x22, x22, x23
-    lsl     x23, x5, #3
+    lsl     x23, x16, #3
     and     x23, x23, #120
-    lsl     x5, x8, #1
+    lsl     x16, x8, #1
     add     x23, sp, x23
     eor     x9, x9, x19
     ldr     x19, [x23, #256]
-    lsl     x14, x11, #3
+    lsl     x6, x11, #3
     ldr     x21, [x23, #384]
     lsr     x23, x8, #62
     str     x17, [sp, #512]
@@ -2117,7 +2115,7 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     lsl     x21, x11, #1
     eor     x19, x19, x21
     str     x8, [sp, #520]
-    eor     x21, x8, x5
+    eor     x21, x8, x16
     lsl     x10, x8, #2
     str     x21, [sp, #536]
     eor     x21, x8, x21
@@ -2126,34 +2124,34 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     str     x21, [sp, #560]
     eor     x21, x8, x21
     str     x21, [sp, #568]
-    eor     x21, x5, x21
+    eor     x21, x16, x21
     str     x21, [sp, #552]
-    eor     x7, x7, x14
+    eor     x3, x3, x6
     eor     x21, x8, x21
-    lsl     x14, x8, #3
+    lsl     x6, x8, #3
     str     x21, [sp, #544]
-    eor     x14, x14, x21
-    str     x14, [sp, #608]
-    eor     x14, x8, x14
-    str     x14, [sp, #616]
-    eor     x14, x5, x14
-    str     x14, [sp, #632]
-    eor     x14, x8, x14
-    str     x14, [sp, #624]
-    eor     x10, x10, x14
+    eor     x6, x6, x21
+    str     x6, [sp, #608]
+    eor     x6, x8, x6
+    str     x6, [sp, #616]
+    eor     x6, x16, x6
+    str     x6, [sp, #632]
+    eor     x6, x8, x6
+    str     x6, [sp, #624]
+    eor     x10, x10, x6
     str     x10, [sp, #592]
     eor     x10, x8, x10
     str     x10, [sp, #600]
-    eor     x5, x5, x10
-    str     x5, [sp, #584]
-    eor     x8, x8, x5
+    eor     x16, x16, x10
+    str     x16, [sp, #584]
+    eor     x8, x8, x16
     str     x8, [sp, #576]
     eor     x21, x11, x19
     str     x17, [sp, #640]
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 56 of each word */
-    lsr     x14, x12, #57
+    lsr     x6, x12, #57
     str     x11, [sp, #648]
-    and     x14, x14, #120
+    and     x6, x6, #120
     str     x21, [sp, #664]
     eor     x21, x11, x21
     str     x21, [sp, #656]
@@ -2165,15 +2163,15 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     str     x21, [sp, #680]
     eor     x21, x11, x21
     str     x21, [sp, #672]
-    eor     x7, x7, x21
-    str     x7, [sp, #736]
-    eor     x7, x11, x7
-    str     x7, [sp, #744]
-    eor     x7, x19, x7
-    str     x7, [sp, #760]
-    eor     x7, x11, x7
-    str     x7, [sp, #752]
-    eor     x23, x23, x7
+    eor     x3, x3, x21
+    str     x3, [sp, #736]
+    eor     x3, x11, x3
+    str     x3, [sp, #744]
+    eor     x3, x19, x3
+    str     x3, [sp, #760]
+    eor     x3, x11, x3
+    str     x3, [sp, #752]
+    eor     x23, x23, x3
     str     x23, [sp, #720]
     eor     x23, x11, x23
     str     x23, [sp, #728]
@@ -2181,101 +2179,101 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     str     x19, [sp, #712]
     eor     x11, x11, x19
     str     x11, [sp, #704]
-    add     x14, sp, x14
+    add     x6, sp, x6
     lsr     x17, x12, #53
-    ldr     x10, [x14, #512]
-    ldr     x8, [x14, #640]
+    ldr     x10, [x6, #512]
+    ldr     x8, [x6, #640]
     and     x17, x17, #120
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 52 of each word */
     lsr     x19, x12, #49
     add     x17, sp, x17
     and     x19, x19, #120
     ldr     x21, [x17, #512]
-    lsr     x14, x3, #49
-    ldr     x7, [x17, #640]
-    lsr     x5, x10, #60
+    lsr     x6, x5, #49
+    ldr     x3, [x17, #640]
+    lsr     x16, x10, #60
     lsl     x8, x8, #4
     add     x19, sp, x19
-    and     x14, x14, #120
-    eor     x5, x5, x8
+    and     x6, x6, #120
+    eor     x16, x16, x8
     lsl     x10, x10, #4
     ldr     x8, [x19, #640]
-    add     x14, sp, x14
+    add     x6, sp, x6
     eor     x10, x10, x21
-    eor     x5, x5, x7
+    eor     x16, x16, x3
     ldr     x11, [x19, #512]
-    ldr     x21, [x14, #512]
+    ldr     x21, [x6, #512]
     lsr     x23, x10, #60
-    lsl     x5, x5, #4
-    eor     x23, x23, x5
+    lsl     x16, x16, #4
+    eor     x23, x23, x16
     lsl     x10, x10, #4
     eor     x23, x23, x8
     eor     x10, x10, x11
     eor     x23, x23, x21
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 48 of each word */
     lsr     x11, x12, #45
-    lsr     x21, x3, #45
-    ldr     x5, [x14, #640]
+    lsr     x21, x5, #45
+    ldr     x16, [x6, #640]
     and     x11, x11, #120
     and     x21, x21, #120
     add     x11, sp, x11
     add     x21, sp, x21
     lsr     x17, x10, #60
-    lsl     x7, x23, #4
+    lsl     x3, x23, #4
     ldr     x19, [x11, #640]
-    eor     x17, x17, x7
-    ldr     x14, [x21, #640]
+    eor     x17, x17, x3
+    ldr     x6, [x21, #640]
     lsr     x23, x23, #60
     ldr     x8, [x11, #512]
-    lsl     x5, x5, #4
-    ldr     x7, [x21, #512]
+    lsl     x16, x16, #4
+    ldr     x3, [x21, #512]
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 44 of each word */
     lsr     x11, x12, #41
-    eor     x23, x23, x5
+    eor     x23, x23, x16
     and     x11, x11, #120
     eor     x17, x17, x19
-    eor     x23, x23, x14
+    eor     x23, x23, x6
     add     x11, sp, x11
-    lsr     x14, x3, #41
+    lsr     x6, x5, #41
     lsl     x10, x10, #4
-    eor     x17, x17, x7
-    ldr     x7, [x11, #640]
-    and     x14, x14, #120
+    eor     x17, x17, x3
+    ldr     x3, [x11, #640]
+    and     x6, x6, #120
     eor     x10, x10, x8
-    add     x14, sp, x14
-    lsr     x5, x10, #60
+    add     x6, sp, x6
+    lsr     x16, x10, #60
     lsl     x8, x17, #4
     ldr     x19, [x11, #512]
-    eor     x5, x5, x8
-    ldr     x21, [x14, #512]
-    eor     x5, x5, x7
-    ldr     x8, [x14, #640]
+    eor     x16, x16, x8
+    ldr     x21, [x6, #512]
+    eor     x16, x16, x3
+    ldr     x8, [x6, #640]
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 40 of each word */
-    lsr     x7, x12, #37
+    lsr     x3, x12, #37
     lsr     x17, x17, #60
     lsl     x23, x23, #4
     lsl     x10, x10, #4
-    and     x7, x7, #120
-    lsr     x14, x3, #37
+    and     x3, x3, #120
+    lsr     x6, x5, #37
     eor     x17, x17, x23
     eor     x10, x10, x19
-    eor     x5, x5, x21
-    add     x7, sp, x7
-    and     x14, x14, #120
+    eor     x16, x16, x21
+    add     x3, sp, x3
+    and     x6, x6, #120
     eor     x17, x17, x8
     lsr     x23, x10, #60
-    lsl     x19, x5, #4
-    ldr     x8, [x7, #640]
-    add     x14, sp, x14
+    lsl     x19, x16, #4
+    ldr     x8, [x3, #640]
+    add     x6, sp, x6
     eor     x23, x23, x19
-    ldr     x21, [x7, #512]
-    lsr     x5, x5, #60
-    ldr     x19, [x14, #512]
+    ldr     x21, [x3, #512]
+    lsr     x16, x16, #60
+    ldr     x19, [x6, #512]
     lsl     x11, x17, #4
-    eor     x5, x5, x11
+    eor     x16, x16, x11
     lsl     x10, x10, #4
     eor     x23, x23, x8
-    ldr     x11, [x14, #640]
+    ldr     x11, [x6, #640]
     eor     x10, x10, x21
     eor     x23, x23, x19
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 36 of each word */
@@ -2284,49 +2282,49 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     lsr     x19, x12, #33
     eor     x21, x21, x8
     and     x19, x19, #120
-    lsr     x8, x3, #33
-    eor     x5, x5, x11
+    lsr     x8, x5, #33
+    eor     x16, x16, x11
     add     x19, sp, x19
     and     x8, x8, #120
     lsr     x23, x23, #60
-    lsl     x7, x5, #4
-    ldr     x14, [x19, #640]
+    lsl     x3, x16, #4
+    ldr     x6, [x19, #640]
     add     x8, sp, x8
-    eor     x23, x23, x7
+    eor     x23, x23, x3
     ldr     x11, [x19, #512]
     lsr     x17, x17, #60
-    ldr     x7, [x8, #512]
-    lsr     x5, x5, #60
+    ldr     x3, [x8, #512]
+    lsr     x16, x16, #60
     lsl     x17, x17, #4
     lsl     x10, x10, #4
-    eor     x5, x5, x17
-    eor     x21, x21, x14
+    eor     x16, x16, x17
+    eor     x21, x21, x6
     ldr     x17, [x8, #640]
     eor     x10, x10, x11
-    eor     x21, x21, x7
+    eor     x21, x21, x3
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 32 of each word */
     lsr     x11, x10, #60
-    lsl     x14, x21, #4
-    lsr     x7, x12, #29
-    eor     x11, x11, x14
-    and     x7, x7, #120
-    lsr     x14, x3, #29
+    lsl     x6, x21, #4
+    lsr     x3, x12, #29
+    eor     x11, x11, x6
+    and     x3, x3, #120
+    lsr     x6, x5, #29
     eor     x23, x23, x17
-    add     x7, sp, x7
-    and     x14, x14, #120
+    add     x3, sp, x3
+    and     x6, x6, #120
     lsr     x21, x21, #60
     lsl     x19, x23, #4
-    ldr     x17, [x7, #640]
-    add     x14, sp, x14
+    ldr     x17, [x3, #640]
+    add     x6, sp, x6
     eor     x21, x21, x19
-    ldr     x8, [x7, #512]
-    ldr     x19, [x14, #512]
+    ldr     x8, [x3, #512]
+    ldr     x19, [x6, #512]
     lsr     x23, x23, #60
-    lsl     x5, x5, #4
-    eor     x23, x23, x5
+    lsl     x16, x16, #4
+    eor     x23, x23, x16
     lsl     x10, x10, #4
     eor     x11, x11, x17
-    ldr     x5, [x14, #640]
+    ldr     x16, [x6, #640]
     eor     x10, x10, x8
     eor     x11, x11, x19
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 28 of each word */
@@ -2335,123 +2333,123 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     lsr     x19, x12, #25
     eor     x8, x8, x17
     and     x19, x19, #120
-    lsr     x17, x3, #25
-    eor     x21, x21, x5
+    lsr     x17, x5, #25
+    eor     x21, x21, x16
     add     x19, sp, x19
     and     x17, x17, #120
     lsr     x11, x11, #60
-    lsl     x7, x21, #4
-    ldr     x5, [x19, #640]
+    lsl     x3, x21, #4
+    ldr     x6, [x19, #640]
     add     x17, sp, x17
-    eor     x11, x11, x7
-    ldr     x14, [x19, #512]
+    eor     x11, x11, x3
+    ldr     x16, [x19, #512]
     lsr     x21, x21, #60
-    ldr     x7, [x17, #512]
+    ldr     x3, [x17, #512]
     lsl     x23, x23, #4
     eor     x21, x21, x23
     lsl     x10, x10, #4
-    eor     x8, x8, x5
+    eor     x8, x8, x6
     ldr     x23, [x17, #640]
-    eor     x10, x10, x14
-    eor     x8, x8, x7
+    eor     x10, x10, x16
+    eor     x8, x8, x3
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 24 of each word */
-    lsr     x14, x10, #60
-    lsl     x5, x8, #4
-    lsr     x7, x12, #21
-    eor     x14, x14, x5
-    and     x7, x7, #120
-    lsr     x5, x3, #21
+    lsr     x16, x10, #60
+    lsl     x6, x8, #4
+    lsr     x3, x12, #21
+    eor     x16, x16, x6
+    and     x3, x3, #120
+    lsr     x6, x5, #21
     eor     x11, x11, x23
-    add     x7, sp, x7
-    and     x5, x5, #120
+    add     x3, sp, x3
+    and     x6, x6, #120
     lsr     x8, x8, #60
     lsl     x19, x11, #4
-    ldr     x23, [x7, #640]
-    add     x5, sp, x5
+    ldr     x23, [x3, #640]
+    add     x6, sp, x6
     eor     x8, x8, x19
-    ldr     x17, [x7, #512]
+    ldr     x17, [x3, #512]
     lsr     x11, x11, #60
-    ldr     x19, [x5, #512]
+    ldr     x19, [x6, #512]
     lsl     x21, x21, #4
     eor     x11, x11, x21
     lsl     x10, x10, #4
-    eor     x14, x14, x23
-    ldr     x21, [x5, #640]
+    eor     x16, x16, x23
+    ldr     x21, [x6, #640]
     eor     x10, x10, x17
-    eor     x14, x14, x19
+    eor     x16, x16, x19
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 20 of each word */
     lsr     x17, x10, #60
-    lsl     x7, x14, #4
+    lsl     x3, x16, #4
     lsr     x19, x12, #17
-    eor     x17, x17, x7
+    eor     x17, x17, x3
     and     x19, x19, #120
-    lsr     x7, x3, #17
+    lsr     x3, x5, #17
     eor     x8, x8, x21
     add     x19, sp, x19
-    and     x7, x7, #120
-    lsr     x14, x14, #60
+    and     x3, x3, #120
+    lsr     x16, x16, #60
     lsl     x23, x8, #4
     ldr     x21, [x19, #640]
-    add     x7, sp, x7
-    eor     x14, x14, x23
-    ldr     x5, [x19, #512]
+    add     x3, sp, x3
+    eor     x16, x16, x23
+    ldr     x6, [x19, #512]
     lsr     x8, x8, #60
-    ldr     x23, [x7, #512]
+    ldr     x23, [x3, #512]
     lsl     x11, x11, #4
     eor     x8, x8, x11
     lsl     x10, x10, #4
     eor     x17, x17, x21
-    ldr     x11, [x7, #640]
-    eor     x10, x10, x5
+    ldr     x11, [x3, #640]
+    eor     x10, x10, x6
     eor     x17, x17, x23
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 16 of each word */
-    lsr     x5, x10, #60
+    lsr     x6, x10, #60
     lsl     x19, x17, #4
     lsr     x23, x12, #13
-    eor     x5, x5, x19
+    eor     x6, x6, x19
     and     x23, x23, #120
-    lsr     x19, x3, #13
-    eor     x14, x14, x11
+    lsr     x19, x5, #13
+    eor     x16, x16, x11
     add     x23, sp, x23
     and     x19, x19, #120
     lsr     x17, x17, #60
-    lsl     x21, x14, #4
-    ldr     x7, [x23, #640]
+    lsl     x21, x16, #4
+    ldr     x3, [x23, #640]
     add     x19, sp, x19
     eor     x17, x17, x21
     ldr     x11, [x23, #512]
-    lsr     x14, x14, #60
+    lsr     x16, x16, #60
     ldr     x21, [x19, #512]
     lsl     x8, x8, #4
-    eor     x14, x14, x8
+    eor     x16, x16, x8
     lsl     x10, x10, #4
-    eor     x5, x5, x7
+    eor     x6, x6, x3
     ldr     x8, [x19, #640]
     eor     x10, x10, x11
-    eor     x5, x5, x21
+    eor     x6, x6, x21
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 12 of each word */
     lsr     x11, x10, #60
-    lsl     x7, x5, #4
+    lsl     x3, x6, #4
     lsr     x21, x12, #9
-    eor     x11, x11, x7
+    eor     x11, x11, x3
     and     x21, x21, #120
-    lsr     x7, x3, #9
+    lsr     x3, x5, #9
     eor     x17, x17, x8
     add     x21, sp, x21
-    and     x7, x7, #120
-    lsr     x5, x5, #60
+    and     x3, x3, #120
+    lsr     x6, x6, #60
     lsl     x23, x17, #4
     ldr     x19, [x21, #640]
-    add     x7, sp, x7
-    eor     x5, x5, x23
+    add     x3, sp, x3
+    eor     x6, x6, x23
     ldr     x8, [x21, #512]
     lsr     x17, x17, #60
-    ldr     x23, [x7, #512]
-    lsl     x14, x14, #4
-    eor     x17, x17, x14
+    ldr     x23, [x3, #512]
+    lsl     x16, x16, #4
+    eor     x17, x17, x16
     lsl     x10, x10, #4
     eor     x11, x11, x19
-    ldr     x14, [x7, #640]
+    ldr     x16, [x3, #640]
     eor     x10, x10, x8
     eor     x11, x11, x23
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 8 of each word */
@@ -2460,156 +2458,156 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_a64)
     lsr     x23, x12, #5
     eor     x8, x8, x19
     and     x23, x23, #120
-    lsr     x19, x3, #5
-    eor     x5, x5, x14
+    lsr     x19, x5, #5
+    eor     x6, x6, x16
     add     x23, sp, x23
     and     x19, x19, #120
     lsr     x11, x11, #60
-    lsl     x21, x5, #4
-    ldr     x7, [x23, #640]
+    lsl     x21, x6, #4
+    ldr     x3, [x23, #640]
     add     x19, sp, x19
     eor     x11, x11, x21
-    ldr     x14, [x23, #512]
-    lsr     x5, x5, #60
+    ldr     x16, [x23, #512]
+    lsr     x6, x6, #60
     ldr     x21, [x19, #512]
     lsl     x17, x17, #4
-    eor     x5, x5, x17
+    eor     x6, x6, x17
     lsl     x10, x10, #4
-    eor     x8, x8, x7
+    eor     x8, x8, x3
     ldr     x17, [x19, #640]
-    eor     x10, x10, x14
+    eor     x10, x10, x16
     eor     x8, x8, x21
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 4 of each word */
-    lsr     x14, x10, #60
-    lsl     x7, x8, #4
+    lsr     x16, x10, #60
+    lsl     x3, x8, #4
     lsr     x21, x12, #1
-    eor     x14, x14, x7
+    eor     x16, x16, x3
     and     x21, x21, #120
-    lsr     x7, x3, #1
+    lsr     x3, x5, #1
     eor     x11, x11, x17
     add     x21, sp, x21
-    and     x7, x7, #120
+    and     x3, x3, #120
     lsr     x8, x8, #60
     lsl     x23, x11, #4
     ldr     x19, [x21, #640]
-    add     x7, sp, x7
+    add     x3, sp, x3
     eor     x8, x8, x23
     ldr     x17, [x21, #512]
     lsr     x11, x11, #60
-    ldr     x23, [x7, #512]
-    lsl     x5, x5, #4
-    eor     x11, x11, x5
-    ldr     x5, [x7, #640]
+    ldr     x23, [x3, #512]
+    lsl     x6, x6, #4
+    eor     x11, x11, x6
     lsl     x10, x10, #4
-    eor     x14, x14, x19
+    eor     x16, x16, x19
+    ldr     x6, [x3, #640]
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 0 of each word */
     lsl     x12, x12, #3
-    lsl     x3, x3, #3
+    lsl     x5, x5, #3
     eor     x10, x10, x17
-    eor     x14, x14, x23
+    eor     x16, x16, x23
     and     x12, x12, #120
-    and     x3, x3, #120
+    and     x5, x5, #120
     lsr     x17, x10, #60
-    lsl     x19, x14, #4
+    lsl     x19, x16, #4
     add     x12, sp, x12
-    add     x3, sp, x3
-    eor     x8, x8, x5
+    add     x5, sp, x5
     eor     x17, x17, x19
     ldr     x23, [x12, #512]
-    lsr     x14, x14, #60
-    ldr     x5, [x12, #640]
+    ldr     x3, [x12, #640]
+    ldr     x19, [x5, #640]
+    eor     x8, x8, x6
+    ldr     x6, [x5, #512]
+    lsr     x16, x16, #60
     lsl     x21, x8, #4
-    ldr     x19, [x3, #640]
     lsr     x8, x8, #60
-    ldr     x7, [x3, #512]
     lsl     x11, x11, #4
-    eor     x14, x14, x21
+    eor     x16, x16, x21
     eor     x8, x8, x11
     lsl     x10, x10, #4
     /* c1 = P3 - P1 - P2 */
-    eor     x12, x4, x6
+    eor     x12, x15, x4
     eor     x10, x10, x23
-    eor     x17, x17, x5
-    eor     x14, x14, x19
-    eor     x21, x16, x22
-    eor     x23, x15, x20
+    eor     x17, x17, x3
+    eor     x16, x16, x19
+    eor     x21, x7, x22
+    eor     x23, x14, x20
     eor     x8, x8, x12
-    eor     x17, x17, x7
+    eor     x17, x17, x6
     eor     x10, x10, x21
     eor     x11, x13, x9
-    eor     x14, x14, x23
+    eor     x16, x16, x23
     /* join the columns */
-    lsl     x3, x22, #42
+    lsl     x5, x22, #42
     lsl     x21, x8, #53
     lsr     x22, x22, #22
     lsr     x8, x8, #11
     lsl     x23, x20, #42
     lsr     x20, x20, #22
-    lsl     x12, x6, #42
+    lsl     x12, x4, #42
     eor     x17, x17, x11
-    eor     x4, x4, x3
-    lsl     x19, x14, #53
+    eor     x15, x15, x5
+    lsl     x19, x16, #53
     eor     x21, x21, x22
     lsl     x11, x9, #42
     eor     x8, x8, x23
     lsr     x9, x9, #22
     eor     x20, x20, x12
     /* the quotient */
-    lsr     x6, x6, #22
-    lsl     x5, x10, #53
+    lsr     x4, x4, #22
+    lsl     x3, x10, #53
     lsr     x10, x10, #11
-    eor     x19, x19, x4
+    eor     x19, x19, x15
     eor     x11, x11, x21
-    lsr     x14, x14, #11
+    lsr     x16, x16, #11
     eor     x9, x9, x8
-    lsr     x3, x20, #31
-    lsl     x4, x6, #33
-    eor     x13, x13, x5
-    eor     x15, x15, x10
-    lsl     x7, x17, #53
+    lsr     x5, x20, #31
+    lsl     x15, x4, #33
+    eor     x13, x13, x3
+    eor     x14, x14, x10
+    lsl     x6, x17, #53
     lsr     x17, x17, #11
-    eor     x14, x14, x11
-    lsr     x5, x9, #31
+    eor     x16, x16, x11
+    lsr     x3, x9, #31
     lsl     x10, x20, #33
-    eor     x3, x3, x4
+    eor     x5, x5, x15
     /* the remainder */
-    lsl     x6, x6, #23
-    eor     x7, x7, x15
+    lsl     x4, x4, #23
+    eor     x6, x6, x14
     eor     x17, x17, x19
-    eor     x15, x5, x10
-    eor     x14, x14, x3
+    eor     x14, x3, x10
+    eor     x16, x16, x5
     lsl     x11, x9, #23
-    lsl     x4, x20, #23
-    eor     x10, x10, x6
+    lsl     x15, x20, #23
+    eor     x10, x10, x4
     lsr     x20, x20, #41
     and     x19, x17, #0xfffffe0000000000
-    and     x15, x15, #0xfffffe0000000000
+    and     x14, x14, #0xfffffe0000000000
     eor     x13, x13, x11
-    lsl     x23, x14, #33
+    lsl     x23, x16, #33
     lsl     x12, x9, #33
     eor     x20, x20, x10
-    eor     x19, x19, x15
-    lsl     x22, x14, #23
+    eor     x19, x19, x14
+    lsl     x22, x16, #23
     eor     x23, x23, x13
-    lsr     x8, x14, #41
-    eor     x12, x12, x4
+    lsr     x8, x16, #41
+    eor     x12, x12, x15
     lsr     x9, x9, #41
-    lsr     x14, x14, #31
-    eor     x5, x5, x20
+    lsr     x16, x16, #31
+    eor     x3, x3, x20
     and     x17, x17, #0x1ffffffffff
-    eor     x16, x16, x22
+    eor     x7, x7, x22
     lsr     x21, x19, #41
     eor     x8, x8, x23
     lsr     x19, x19, #31
-    eor     x7, x7, x9
-    eor     x14, x14, x12
-    eor     x17, x17, x5
-    eor     x21, x21, x16
+    eor     x6, x6, x9
+    eor     x16, x16, x12
+    eor     x17, x17, x3
+    eor     x21, x21, x7
     eor     x19, x19, x8
-    eor     x7, x7, x14
+    eor     x6, x6, x16
     and     x17, x17, #0x1ffffffffff
     stp     x21, x19, [x0]
-    stp     x7, x17, [x0, #16]
+    stp     x6, x17, [x0, #16]
     limbsmith_leaving
     add     sp, sp, #768
     limbsmith_released 768

@@ -157,20 +157,20 @@
 
     .text
 
-// r = a * b, by karatsuba_diff(karatsuba_diff(schoolbook))
+// r = a * b, by karatsuba_diff(karatsuba_diff(schoolbook, karatsuba3(schoolbook), schoolbook))
 // Arguments: r[32], a[16], b[16]. r overlaps no other.
 // Local to this file, and keeps no register for its caller.
-limbsmith_begin limbsmith_int2048_mul16x16_065c6a71_a64, 1
-    sub     sp, sp, #336
-    limbsmith_allocated 336
+limbsmith_begin limbsmith_int2048_mul16x16_61fea671_a64, 1
+    sub     sp, sp, #416
+    limbsmith_allocated 416
     limbsmith_entered
     /* P1 = a0 * b0; P1 = a0 * b0 */
     ldp     x11, x8, [x1]
     ldp     x9, x6, [x2]
     ldp     x13, x16, [x1, #16]
     umulh   x12, x11, x9
-    /* P1 = a0 * b0; P2 = a1 * b1 */
-    str     x0, [sp]
+    /* P1 = a0 * b0; P2 = a1 * b1; P1 = a0 * b0 */
+    ldr     x26, [x2, #40]
     mul     x10, x8, x9
     umulh   x15, x8, x9
     adds    x10, x10, x12
@@ -203,6 +203,7 @@ limbsmith_begin limbsmith_int2048_mul16x16_065c6a71_a64, 1
     mul     x12, x8, x15
     adds    x14, x14, x3
     mul     x3, x13, x15
+    stp     x14, x10, [sp, #16]
     adcs    x17, x17, x12
     mul     x12, x16, x15
     adcs    x4, x4, x3
@@ -224,6 +225,8 @@ limbsmith_begin limbsmith_int2048_mul16x16_065c6a71_a64, 1
     adds    x17, x17, x19
     stp     x14, x17, [x0, #16]
     mul     x19, x8, x12
+    stp     x0, x17, [sp]
+    ldr     x17, [x1, #56]
     adcs    x4, x4, x19
     mul     x19, x13, x12
     adcs    x7, x7, x19
@@ -232,1070 +235,1166 @@ limbsmith_begin limbsmith_int2048_mul16x16_065c6a71_a64, 1
     adc     x19, xzr, xzr
     adds    x4, x4, x20
     umulh   x20, x8, x12
+    /* P1 = a0 * b0; P2 = a1 * b1; P4 = (a0 + a1) * (b0 + b1) */
+    str     x4, [sp, #64]
     adcs    x7, x7, x20
     umulh   x20, x13, x12
     adcs    x3, x3, x20
     umulh   x20, x16, x12
+    stp     x3, x7, [sp, #48]
     adc     x19, x19, x20
     ldp     x23, x20, [x1, #32]
+    stp     x5, x19, [sp, #32]
+    ldp     x5, x19, [x2, #48]
     umulh   x24, x23, x21
     mul     x22, x20, x21
-    umulh   x26, x20, x21
+    mul     x27, x23, x26
     adds    x22, x22, x24
-    ldr     x24, [x1, #48]
-    mul     x0, x23, x21
-    mul     x25, x24, x21
-    stp     x0, x17, [sp, #8]
-    umulh   x28, x24, x21
-    ldr     x0, [x2, #40]
-    adcs    x25, x25, x26
-    ldr     x26, [x1, #56]
-    mul     x17, x23, x0
-    mul     x27, x26, x21
-    adcs    x27, x27, x28
-    umulh   x28, x26, x21
-    adc     x28, x28, xzr
-    adds    x22, x22, x17
-    mul     x17, x20, x0
-    stp     x22, x14, [sp, #24]
-    umulh   x22, x23, x0
-    adcs    x25, x25, x17
-    mul     x17, x24, x0
-    adcs    x27, x27, x17
-    mul     x17, x26, x0
-    adcs    x28, x28, x17
-    adc     x17, xzr, xzr
-    adds    x25, x25, x22
-    umulh   x22, x20, x0
-    adcs    x27, x27, x22
-    umulh   x22, x24, x0
-    adcs    x28, x28, x22
-    umulh   x22, x26, x0
-    adc     x17, x17, x22
-    ldr     x22, [x2, #48]
-    mul     x14, x23, x22
-    adds    x25, x25, x14
-    mul     x14, x20, x22
-    stp     x25, x10, [sp, #40]
-    umulh   x25, x23, x22
-    adcs    x27, x27, x14
-    mul     x14, x24, x22
-    adcs    x28, x28, x14
-    mul     x14, x26, x22
-    adcs    x17, x17, x14
-    adc     x14, xzr, xzr
-    adds    x27, x27, x25
-    umulh   x25, x20, x22
-    adcs    x28, x28, x25
-    umulh   x25, x24, x22
-    adcs    x17, x17, x25
-    umulh   x25, x26, x22
-    adc     x14, x14, x25
-    ldr     x25, [x2, #56]
-    mul     x10, x23, x25
-    adds    x27, x27, x10
-    mul     x10, x20, x25
-    str     x27, [sp, #56]
-    umulh   x27, x23, x25
-    adcs    x28, x28, x10
-    mul     x10, x24, x25
-    adcs    x17, x17, x10
-    mul     x10, x26, x25
-    adcs    x14, x14, x10
-    adc     x10, xzr, xzr
-    adds    x28, x28, x27
-    umulh   x27, x20, x25
-    adcs    x17, x17, x27
-    umulh   x27, x24, x25
-    adcs    x14, x14, x27
-    umulh   x27, x26, x25
-    adc     x10, x10, x27
-    /* P1 = a0 * b0; P3 = (a0 - a1) * (b0 - b1) */
-    subs    x27, x11, x23
-    sbcs    x23, x8, x20
-    sbcs    x20, x13, x24
-    /* P1 = a0 * b0; P3 = (a0 - a1) * (b0 - b1); absolute values */
-    movn    x13, #0, lsl #0
-    sbcs    x24, x16, x26
-    sbc     x26, xzr, xzr
-    sub     x16, xzr, x26
-    eor     x27, x27, x26
-    adds    x16, x16, x13
-    eor     x23, x23, x26
-    adcs    x27, x27, xzr
-    eor     x20, x20, x26
-    adcs    x23, x23, xzr
-    eor     x24, x24, x26
-    adcs    x20, x20, xzr
+    umulh   x24, x20, x21
+    umulh   x28, x23, x26
     adc     x24, x24, xzr
-    subs    x16, x9, x21
-    sbcs    x21, x6, x0
-    sbcs    x0, x15, x22
-    sbcs    x22, x12, x25
-    sbc     x25, xzr, xzr
-    sub     x12, xzr, x25
-    eor     x16, x16, x25
-    adds    x12, x12, x13
-    eor     x21, x21, x25
-    adcs    x16, x16, xzr
-    eor     x0, x0, x25
-    umulh   x15, x27, x16
-    adcs    x21, x21, xzr
-    eor     x22, x22, x25
-    adcs    x0, x0, xzr
-    adc     x22, x22, xzr
-    /* P1 = a0 * b0 */
-    eor     x26, x26, x25
-    eor     x26, x26, x13
-    mul     x12, x23, x16
-    umulh   x6, x23, x16
-    adds    x12, x12, x15
-    mul     x15, x20, x16
-    umulh   x9, x20, x16
-    adcs    x15, x15, x6
-    mul     x6, x24, x16
-    mul     x8, x27, x21
-    adcs    x6, x6, x9
-    umulh   x9, x24, x16
-    umulh   x11, x27, x21
+    adds    x22, x22, x27
+    mul     x27, x20, x26
+    /* P1 = a0 * b0; P2 = a1 * b1; P2 = a1 * b1 */
+    mul     x16, x17, x5
+    adcs    x24, x24, x27
+    adc     x27, xzr, xzr
+    adds    x24, x24, x28
+    umulh   x28, x20, x26
+    mul     x25, x23, x21
+    adc     x27, x27, x28
+    ldr     x28, [x1, #48]
+    adds    x0, x23, x28
+    umulh   x13, x28, x5
+    adcs    x14, x20, x17
+    adc     x10, xzr, xzr
+    adds    x12, x21, x5
+    adcs    x3, x26, x19
+    umulh   x15, x0, x12
+    adc     x7, xzr, xzr
+    /* P1 = a0 * b0; P2 = a1 * b1 */
+    sub     x21, xzr, x7
+    sub     x7, xzr, x7
+    mul     x4, x14, x12
+    mul     x26, x0, x3
+    adds    x4, x4, x15
+    umulh   x15, x14, x12
+    umulh   x9, x0, x3
+    adc     x15, x15, xzr
+    adds    x4, x4, x26
+    mul     x26, x14, x3
+    mul     x8, x28, x5
+    adcs    x15, x15, x26
+    adc     x26, xzr, xzr
+    adds    x15, x15, x9
+    umulh   x9, x14, x3
+    and     x14, x14, x21
+    umulh   x20, x28, x19
+    adc     x26, x26, x9
+    adds    x16, x16, x13
+    sub     x9, xzr, x10
+    and     x10, x10, x7
+    umulh   x13, x17, x5
+    and     x3, x3, x9
+    mul     x5, x28, x19
+    adc     x13, x13, xzr
+    mul     x6, x0, x12
+    and     x12, x12, x9
+    and     x0, x0, x21
+    adds    x16, x16, x5
+    mul     x5, x17, x19
+    adcs    x13, x13, x5
+    adc     x5, xzr, xzr
+    adds    x13, x13, x20
+    umulh   x20, x17, x19
+    adc     x5, x5, x20
+    adds    x12, x12, x0
+    adcs    x3, x3, x14
+    ldr     x14, [x1, #40]
+    adcs    x20, xzr, xzr
+    adc     x9, xzr, xzr
+    adds    x20, x20, x10
+    adc     x9, x9, xzr
+    adds    x6, x24, x6
+    adcs    x4, x27, x4
+    /* P1 = a0 * b0; P3 = (a0 - a1) * (b0 - b1) */
+    ldp     x0, x10, [x1, #8]
+    adcs    x12, x12, x15
+    adcs    x3, x3, x26
+    ldr     x26, [x1, #24]
+    adcs    x20, x20, xzr
     adc     x9, x9, xzr
     adds    x12, x12, x8
-    eor     x12, x12, x26
-    mul     x8, x23, x21
-    mul     x16, x27, x16
-    adcs    x15, x15, x8
-    mul     x8, x20, x21
-    eor     x16, x16, x26
-    adcs    x6, x6, x8
-    mul     x8, x24, x21
-    adcs    x9, x9, x8
-    adc     x8, xzr, xzr
-    adds    x15, x15, x11
-    umulh   x11, x23, x21
-    adcs    x6, x6, x11
-    umulh   x11, x20, x21
-    umulh   x21, x24, x21
-    adcs    x9, x9, x11
-    mul     x11, x27, x0
-    adc     x8, x8, x21
-    mul     x21, x23, x0
-    adds    x15, x15, x11
-    mul     x11, x20, x0
-    eor     x15, x15, x26
-    adcs    x6, x6, x21
-    mul     x21, x24, x0
-    adcs    x9, x9, x11
-    adcs    x8, x8, x21
-    umulh   x21, x27, x0
-    adc     x11, xzr, xzr
-    adds    x6, x6, x21
-    umulh   x21, x23, x0
-    adcs    x9, x9, x21
-    umulh   x21, x20, x0
-    umulh   x0, x24, x0
-    adcs    x8, x8, x21
-    mul     x21, x27, x22
-    adc     x11, x11, x0
-    mul     x0, x23, x22
-    adds    x6, x6, x21
-    mul     x21, x20, x22
-    eor     x6, x6, x26
-    adcs    x9, x9, x0
-    mul     x0, x24, x22
-    adcs    x8, x8, x21
-    umulh   x27, x27, x22
-    adcs    x11, x11, x0
-    sub     x0, xzr, x26
-    adc     x21, xzr, xzr
-    umulh   x23, x23, x22
-    adds    x9, x9, x27
-    eor     x9, x9, x26
-    umulh   x20, x20, x22
-    adcs    x8, x8, x23
-    ldr     x23, [sp, #48]
-    eor     x8, x8, x26
-    umulh   x24, x24, x22
-    ldp     x25, x22, [sp, #8]
-    adcs    x11, x11, x20
-    ldr     x20, [sp, #32]
-    eor     x11, x11, x26
-    adc     x21, x21, x24
-    adds    x0, x0, x13
-    adcs    x16, x16, x4
-    ldr     x0, [sp]
-    adcs    x12, x12, x7
-    eor     x21, x21, x26
-    adcs    x15, x15, x3
-    adcs    x6, x6, x19
-    adc     x27, xzr, xzr
-    adds    x16, x16, x5
-    adcs    x12, x12, x23
-    ldr     x23, [sp, #56]
-    adcs    x15, x15, x20
-    ldr     x20, [sp, #40]
-    adcs    x6, x6, x22
-    ldr     x22, [sp, #24]
-    adc     x24, xzr, xzr
-    adds    x16, x16, x25
-    stp     x16, x5, [sp, #56]
-    adcs    x12, x12, x22
-    adcs    x15, x15, x20
-    stp     x16, x12, [x0, #32]
-    adcs    x6, x6, x23
-    str     x15, [sp, #24]
-    stp     x15, x6, [x0, #48]
-    adc     x0, xzr, xzr
-    /* P2 = a1 * b1; P1 = a0 * b0 */
-    str     x6, [sp, #8]
-    adds    x0, x0, x13
-    str     x12, [sp, #40]
-    adcs    x9, x9, x4
-    adcs    x8, x8, x7
-    adcs    x11, x11, x3
-    adcs    x21, x21, x19
-    ldr     x19, [x2, #64]
-    adcs    x0, x26, xzr
-    adcs    x4, x26, xzr
-    adcs    x7, x26, xzr
-    adc     x26, x26, xzr
-    adds    x24, x24, x13
-    adcs    x9, x9, x28
-    adcs    x8, x8, x17
-    adcs    x11, x11, x14
-    adcs    x21, x21, x10
-    adcs    x0, x0, xzr
-    adcs    x4, x4, xzr
+    adcs    x3, x3, x16
+    adcs    x20, x20, x13
+    adc     x9, x9, x5
+    subs    x6, x6, x25
+    sbcs    x4, x4, x22
+    sbcs    x12, x12, x24
+    sbcs    x3, x3, x27
+    sbcs    x20, x20, xzr
+    sbc     x9, x9, xzr
+    subs    x6, x6, x8
+    sbcs    x4, x4, x16
+    /* P1 = a0 * b0; P3 = (a0 - a1) * (b0 - b1); absolute values */
+    movn    x16, #0, lsl #0
+    sbcs    x12, x12, x13
+    ldr     x13, [x2]
+    sbcs    x3, x3, x5
+    ldr     x5, [x2, #32]
+    sbcs    x20, x20, xzr
+    sbc     x9, x9, xzr
+    subs    x21, x11, x23
+    sbcs    x7, x0, x14
+    sbcs    x15, x10, x28
+    sbcs    x24, x26, x17
+    sbc     x27, xzr, xzr
+    sub     x8, xzr, x27
+    eor     x21, x21, x27
+    adds    x8, x8, x16
+    eor     x7, x7, x27
+    adcs    x21, x21, xzr
+    eor     x15, x15, x27
     adcs    x7, x7, xzr
+    eor     x24, x24, x27
+    adcs    x15, x15, xzr
+    adc     x24, x24, xzr
+    subs    x8, x13, x5
+    ldr     x5, [x2, #8]
+    ldr     x13, [x2, #40]
+    sbcs    x17, x5, x13
+    ldr     x13, [x2, #16]
+    ldr     x5, [x2, #48]
+    sbcs    x28, x13, x5
+    ldr     x5, [x2, #24]
+    sbcs    x13, x5, x19
+    sbc     x19, xzr, xzr
+    sub     x5, xzr, x19
+    eor     x8, x8, x19
+    adds    x5, x5, x16
+    eor     x17, x17, x19
+    adcs    x8, x8, xzr
+    eor     x28, x28, x19
+    umulh   x14, x21, x8
+    adcs    x17, x17, xzr
+    eor     x13, x13, x19
+    adcs    x28, x28, xzr
+    adc     x13, x13, xzr
+    /* P1 = a0 * b0 */
+    eor     x27, x27, x19
+    eor     x27, x27, x16
+    mul     x5, x7, x8
+    umulh   x23, x7, x8
+    adds    x5, x5, x14
+    mul     x14, x15, x8
+    umulh   x26, x15, x8
+    adcs    x14, x14, x23
+    mul     x23, x24, x8
+    mul     x10, x21, x17
+    adcs    x23, x23, x26
+    umulh   x26, x24, x8
+    umulh   x0, x21, x17
     adc     x26, x26, xzr
-    adds    x27, x27, x13
-    adcs    x9, x9, x25
-    ldp     x27, x3, [x1, #64]
-    adcs    x8, x8, x22
-    adcs    x11, x11, x20
-    stp     x8, x9, [sp, #120]
-    adcs    x21, x21, x23
+    adds    x5, x5, x10
+    eor     x5, x5, x27
+    mul     x10, x7, x17
+    mul     x8, x21, x8
+    adcs    x14, x14, x10
+    mul     x10, x15, x17
+    eor     x8, x8, x27
+    adcs    x23, x23, x10
+    mul     x10, x24, x17
+    adcs    x26, x26, x10
+    adc     x10, xzr, xzr
+    adds    x14, x14, x0
+    umulh   x0, x7, x17
+    adcs    x23, x23, x0
+    umulh   x0, x15, x17
+    umulh   x17, x24, x17
+    adcs    x26, x26, x0
+    mul     x0, x21, x28
+    adc     x10, x10, x17
+    mul     x17, x7, x28
+    adds    x14, x14, x0
+    mul     x0, x15, x28
+    eor     x14, x14, x27
+    adcs    x23, x23, x17
+    mul     x17, x24, x28
+    adcs    x26, x26, x0
+    adcs    x10, x10, x17
+    umulh   x17, x21, x28
+    adc     x0, xzr, xzr
+    adds    x23, x23, x17
+    umulh   x17, x7, x28
+    adcs    x26, x26, x17
+    umulh   x17, x15, x28
+    umulh   x28, x24, x28
+    adcs    x10, x10, x17
+    mul     x17, x21, x13
+    adc     x0, x0, x28
+    mul     x28, x7, x13
+    adds    x23, x23, x17
+    mul     x17, x15, x13
+    eor     x23, x23, x27
+    adcs    x26, x26, x28
+    umulh   x21, x21, x13
+    adcs    x10, x10, x17
+    mul     x28, x24, x13
+    umulh   x7, x7, x13
     adcs    x0, x0, x28
-    ldp     x22, x28, [x1, #80]
-    umulh   x25, x27, x19
-    adcs    x4, x4, x17
-    adcs    x7, x7, x14
-    /* P2 = a1 * b1; P2 = a1 * b1 */
-    stp     x4, x0, [sp, #88]
-    adc     x26, x26, x10
-    ldr     x4, [x1, #96]
-    stp     x26, x7, [sp, #72]
-    umulh   x23, x3, x19
-    ldr     x26, [x2, #96]
-    stp     x21, x11, [sp, #104]
-    mul     x24, x3, x19
-    mul     x20, x22, x19
-    adds    x24, x24, x25
-    umulh   x14, x22, x19
-    adcs    x20, x20, x23
-    ldr     x23, [x2, #72]
-    mul     x17, x28, x19
-    umulh   x10, x28, x19
-    adcs    x17, x17, x14
-    mul     x14, x27, x23
-    adc     x10, x10, xzr
-    umulh   x6, x27, x23
-    adds    x24, x24, x14
-    mul     x14, x3, x23
-    umulh   x0, x4, x26
-    adcs    x20, x20, x14
-    mul     x14, x22, x23
-    mul     x25, x27, x19
-    adcs    x17, x17, x14
-    mul     x14, x28, x23
-    adcs    x10, x10, x14
-    adc     x14, xzr, xzr
-    adds    x20, x20, x6
-    umulh   x6, x3, x23
-    adcs    x17, x17, x6
-    umulh   x6, x22, x23
-    adcs    x10, x10, x6
-    umulh   x6, x28, x23
-    adc     x14, x14, x6
-    ldr     x6, [x2, #80]
-    mul     x15, x27, x6
-    umulh   x12, x27, x6
-    adds    x20, x20, x15
-    mul     x15, x3, x6
-    adcs    x17, x17, x15
-    mul     x15, x22, x6
-    adcs    x10, x10, x15
-    mul     x15, x28, x6
+    sub     x28, xzr, x27
+    adc     x17, xzr, xzr
+    adds    x26, x26, x21
+    umulh   x15, x15, x13
+    eor     x26, x26, x27
+    adcs    x10, x10, x7
+    ldp     x7, x21, [sp, #56]
+    eor     x10, x10, x27
+    umulh   x24, x24, x13
+    adcs    x0, x0, x15
+    ldp     x13, x15, [sp, #40]
+    eor     x0, x0, x27
+    adc     x17, x17, x24
+    adds    x28, x28, x16
+    ldp     x28, x19, [sp, #24]
+    adcs    x8, x8, x21
+    adcs    x5, x5, x7
+    eor     x17, x17, x27
     adcs    x14, x14, x15
-    adc     x15, xzr, xzr
-    adds    x17, x17, x12
-    umulh   x12, x3, x6
-    adcs    x10, x10, x12
-    umulh   x12, x22, x6
-    adcs    x14, x14, x12
-    umulh   x12, x28, x6
-    adc     x15, x15, x12
-    ldr     x12, [x2, #88]
-    mul     x16, x27, x12
-    umulh   x5, x27, x12
-    adds    x17, x17, x16
-    str     x17, [sp, #136]
-    mul     x16, x3, x12
-    mul     x17, x4, x26
-    adcs    x10, x10, x16
-    mul     x16, x22, x12
-    stp     x17, x20, [sp, #144]
-    ldr     x17, [x2, #104]
-    adcs    x14, x14, x16
-    mul     x16, x28, x12
-    mul     x20, x4, x17
-    adcs    x15, x15, x16
-    adc     x16, xzr, xzr
-    adds    x10, x10, x5
-    umulh   x5, x3, x12
-    adcs    x14, x14, x5
-    umulh   x5, x22, x12
-    adcs    x15, x15, x5
-    umulh   x5, x28, x12
-    adc     x16, x16, x5
-    ldr     x5, [x1, #104]
-    mul     x7, x5, x26
-    umulh   x11, x5, x26
-    adds    x7, x7, x0
-    ldr     x0, [x1, #112]
-    mul     x21, x0, x26
-    umulh   x9, x0, x26
-    adcs    x21, x21, x11
-    ldr     x11, [x1, #120]
-    mul     x8, x11, x26
-    adcs    x8, x8, x9
-    umulh   x9, x11, x26
+    adcs    x23, x23, x13
+    adc     x24, xzr, xzr
+    adds    x8, x8, x19
+    adcs    x5, x5, x28
+    ldr     x28, [sp, #16]
+    adcs    x14, x14, x28
+    ldp     x19, x28, [sp]
+    adcs    x23, x23, x28
+    adc     x28, xzr, xzr
+    adds    x8, x8, x25
+    adcs    x5, x5, x22
+    adcs    x14, x14, x6
+    stp     x8, x5, [x19, #32]
+    adcs    x23, x23, x4
+    /* P2 = a1 * b1; P1 = a0 * b0 */
+    stp     x8, x5, [sp, #40]
+    stp     x14, x23, [x19, #48]
+    adc     x19, xzr, xzr
+    stp     x14, x23, [sp, #56]
+    adds    x19, x19, x16
+    adcs    x26, x26, x21
+    adcs    x10, x10, x7
+    adcs    x0, x0, x15
+    adcs    x17, x17, x13
+    ldr     x13, [x2, #64]
+    adcs    x19, x27, xzr
+    adcs    x21, x27, xzr
+    adcs    x7, x27, xzr
+    adc     x27, x27, xzr
+    adds    x28, x28, x16
+    adcs    x26, x26, x12
+    adcs    x10, x10, x3
+    adcs    x0, x0, x20
+    adcs    x17, x17, x9
+    adcs    x19, x19, xzr
+    adcs    x21, x21, xzr
+    adcs    x7, x7, xzr
+    adc     x27, x27, xzr
+    adds    x24, x24, x16
+    adcs    x26, x26, x25
+    ldp     x24, x15, [x1, #64]
+    adcs    x10, x10, x22
+    adcs    x0, x0, x6
+    /* P2 = a1 * b1; P2 = a1 * b1; P1 = a0 * b0 */
+    stp     x10, x26, [sp, #120]
+    adcs    x17, x17, x4
+    ldr     x10, [x2, #104]
+    adcs    x19, x19, x12
+    ldp     x22, x12, [x1, #80]
+    umulh   x25, x24, x13
+    adcs    x21, x21, x3
+    adcs    x7, x7, x20
+    stp     x21, x19, [sp, #88]
+    adc     x27, x27, x9
+    ldr     x19, [x1, #96]
+    stp     x27, x7, [sp, #72]
+    umulh   x4, x15, x13
+    ldr     x7, [x2, #96]
+    stp     x17, x0, [sp, #104]
+    mul     x28, x15, x13
+    mul     x6, x22, x13
+    adds    x28, x28, x25
+    umulh   x20, x22, x13
+    adcs    x6, x6, x4
+    ldr     x4, [x2, #72]
+    mul     x3, x12, x13
+    umulh   x9, x12, x13
+    adcs    x3, x3, x20
+    mul     x20, x24, x4
     adc     x9, x9, xzr
-    adds    x7, x7, x20
-    mul     x20, x5, x17
-    stp     x7, x24, [sp, #160]
-    umulh   x7, x4, x17
-    adcs    x21, x21, x20
-    mul     x20, x0, x17
-    adcs    x8, x8, x20
-    mul     x20, x11, x17
+    umulh   x23, x24, x4
+    adds    x28, x28, x20
+    mul     x20, x15, x4
+    umulh   x17, x19, x7
+    adcs    x6, x6, x20
+    mul     x20, x22, x4
+    mul     x26, x19, x10
+    adcs    x3, x3, x20
+    mul     x20, x12, x4
+    umulh   x11, x19, x10
     adcs    x9, x9, x20
     adc     x20, xzr, xzr
-    adds    x21, x21, x7
-    umulh   x7, x5, x17
-    adcs    x8, x8, x7
-    umulh   x7, x0, x17
-    adcs    x9, x9, x7
-    umulh   x7, x11, x17
-    adc     x20, x20, x7
-    ldr     x7, [x2, #112]
-    mul     x24, x4, x7
-    adds    x21, x21, x24
-    mul     x24, x5, x7
-    stp     x21, x25, [sp, #176]
-    umulh   x21, x4, x7
-    adcs    x8, x8, x24
-    mul     x24, x0, x7
-    adcs    x9, x9, x24
-    mul     x24, x11, x7
-    adcs    x20, x20, x24
-    adc     x24, xzr, xzr
-    adds    x8, x8, x21
-    umulh   x21, x5, x7
-    adcs    x9, x9, x21
-    umulh   x21, x0, x7
-    adcs    x20, x20, x21
-    umulh   x21, x11, x7
-    adc     x24, x24, x21
-    ldr     x21, [x2, #120]
-    mul     x25, x4, x21
-    adds    x8, x8, x25
-    mul     x25, x5, x21
-    str     x8, [sp, #192]
-    umulh   x8, x4, x21
-    adcs    x9, x9, x25
-    mul     x25, x0, x21
-    adcs    x20, x20, x25
-    mul     x25, x11, x21
-    adcs    x24, x24, x25
-    adc     x25, xzr, xzr
-    adds    x9, x9, x8
-    umulh   x8, x5, x21
-    adcs    x20, x20, x8
-    umulh   x8, x0, x21
-    adcs    x24, x24, x8
-    umulh   x8, x11, x21
-    adc     x25, x25, x8
-    /* P2 = a1 * b1; P3 = (a0 - a1) * (b0 - b1) */
-    subs    x8, x27, x4
-    sbcs    x4, x3, x5
-    sbcs    x5, x22, x0
-    sbcs    x0, x28, x11
-    sbc     x11, xzr, xzr
-    /* P2 = a1 * b1; P3 = (a0 - a1) * (b0 - b1); absolute values */
-    sub     x28, xzr, x11
-    eor     x8, x8, x11
-    adds    x28, x28, x13
-    eor     x4, x4, x11
-    adcs    x8, x8, xzr
-    eor     x5, x5, x11
-    adcs    x4, x4, xzr
-    eor     x0, x0, x11
-    adcs    x5, x5, xzr
-    adc     x0, x0, xzr
-    subs    x28, x19, x26
-    sbcs    x26, x23, x17
-    sbcs    x17, x6, x7
-    sbcs    x7, x12, x21
-    sbc     x21, xzr, xzr
-    sub     x12, xzr, x21
-    eor     x28, x28, x21
-    adds    x12, x12, x13
-    eor     x26, x26, x21
-    adcs    x28, x28, xzr
-    eor     x17, x17, x21
-    umulh   x6, x8, x28
-    adcs    x26, x26, xzr
-    eor     x7, x7, x21
-    adcs    x17, x17, xzr
-    adc     x7, x7, xzr
-    /* P2 = a1 * b1 */
-    eor     x11, x11, x21
-    eor     x11, x11, x13
-    mul     x12, x4, x28
-    umulh   x23, x4, x28
-    adds    x12, x12, x6
-    mul     x6, x5, x28
-    umulh   x19, x5, x28
-    adcs    x6, x6, x23
-    mul     x23, x0, x28
-    mul     x22, x8, x26
-    adcs    x23, x23, x19
-    umulh   x19, x0, x28
-    umulh   x3, x8, x26
-    adc     x19, x19, xzr
-    adds    x12, x12, x22
-    eor     x12, x12, x11
-    mul     x22, x4, x26
-    mul     x28, x8, x28
-    adcs    x6, x6, x22
-    mul     x22, x5, x26
-    eor     x28, x28, x11
-    adcs    x23, x23, x22
-    mul     x22, x0, x26
-    adcs    x19, x19, x22
-    adc     x22, xzr, xzr
-    adds    x6, x6, x3
-    umulh   x3, x4, x26
-    adcs    x23, x23, x3
-    umulh   x3, x5, x26
-    umulh   x26, x0, x26
-    adcs    x19, x19, x3
-    mul     x3, x8, x17
-    adc     x22, x22, x26
-    mul     x26, x4, x17
-    adds    x6, x6, x3
-    mul     x3, x5, x17
-    eor     x6, x6, x11
-    adcs    x23, x23, x26
-    mul     x26, x0, x17
-    adcs    x19, x19, x3
-    adcs    x22, x22, x26
-    umulh   x26, x8, x17
-    adc     x3, xzr, xzr
-    adds    x23, x23, x26
-    umulh   x26, x4, x17
-    adcs    x19, x19, x26
-    umulh   x26, x5, x17
-    umulh   x17, x0, x17
-    adcs    x22, x22, x26
-    mul     x26, x8, x7
-    adc     x3, x3, x17
-    mul     x17, x4, x7
-    adds    x23, x23, x26
-    mul     x26, x5, x7
-    eor     x23, x23, x11
-    adcs    x19, x19, x17
-    mul     x17, x0, x7
-    adcs    x22, x22, x26
-    umulh   x8, x8, x7
-    adcs    x3, x3, x17
-    sub     x17, xzr, x11
-    adc     x26, xzr, xzr
-    umulh   x4, x4, x7
-    adds    x19, x19, x8
-    eor     x19, x19, x11
-    umulh   x5, x5, x7
-    adcs    x22, x22, x4
-    ldr     x4, [sp, #184]
-    eor     x22, x22, x11
-    umulh   x0, x0, x7
-    ldr     x7, [sp, #152]
-    adcs    x3, x3, x5
-    ldr     x5, [sp, #168]
-    eor     x3, x3, x11
-    adc     x26, x26, x0
-    adds    x17, x17, x13
-    adcs    x28, x28, x10
-    ldp     x0, x17, [sp, #136]
-    adcs    x12, x12, x14
-    eor     x26, x26, x11
-    adcs    x6, x6, x15
-    adcs    x23, x23, x16
-    adc     x8, xzr, xzr
-    adds    x28, x28, x4
-    adcs    x12, x12, x5
-    ldr     x5, [sp, #192]
-    adcs    x6, x6, x7
-    ldr     x7, [sp, #176]
-    adcs    x23, x23, x0
-    ldr     x0, [sp, #160]
-    adc     x21, xzr, xzr
-    adds    x28, x28, x17
-    adcs    x12, x12, x0
-    adcs    x6, x6, x7
-    adcs    x23, x23, x5
-    adc     x4, xzr, xzr
-    adds    x4, x4, x13
-    adcs    x19, x19, x10
-    adcs    x22, x22, x14
-    adcs    x3, x3, x15
-    adcs    x26, x26, x16
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    ldp     x15, x16, [x1]
-    adcs    x4, x11, xzr
-    adcs    x10, x11, xzr
-    adcs    x14, x11, xzr
-    adc     x11, x11, xzr
-    adds    x21, x21, x13
-    adcs    x19, x19, x9
-    adcs    x22, x22, x20
-    adcs    x3, x3, x24
-    adcs    x26, x26, x25
-    adcs    x4, x4, xzr
-    adcs    x10, x10, xzr
-    adcs    x14, x14, xzr
-    adc     x11, x11, xzr
-    adds    x8, x8, x13
-    adcs    x19, x19, x17
-    ldp     x21, x17, [x1, #72]
-    adcs    x22, x22, x0
-    adcs    x3, x3, x7
-    ldp     x8, x0, [x1, #16]
-    adcs    x26, x26, x5
-    adcs    x4, x4, x9
-    ldp     x7, x9, [x1, #88]
-    adcs    x10, x10, x20
-    adcs    x14, x14, x24
-    ldp     x5, x20, [x1, #32]
-    adc     x11, x11, x25
-    subs    x15, x15, x27
-    ldp     x24, x27, [x1, #104]
-    sbcs    x16, x16, x21
-    ldp     x25, x21, [x1, #48]
-    sbcs    x8, x8, x17
-    sbcs    x0, x0, x7
-    ldr     x17, [x1, #120]
-    sbcs    x5, x5, x9
-    str     x11, [sp, #144]
-    sbcs    x20, x20, x24
-    ldr     x11, [x2, #96]
-    sbcs    x25, x25, x27
-    str     x14, [sp, #160]
-    sbcs    x21, x21, x17
-    ldp     x24, x17, [x2]
-    sbc     x7, xzr, xzr
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    sub     x9, xzr, x7
-    eor     x15, x15, x7
-    adds    x9, x9, x13
-    eor     x16, x16, x7
-    adcs    x15, x15, xzr
-    eor     x8, x8, x7
-    adcs    x16, x16, xzr
-    ldp     x27, x9, [x2, #64]
-    eor     x0, x0, x7
-    adcs    x8, x8, xzr
-    eor     x5, x5, x7
-    adcs    x0, x0, xzr
-    eor     x20, x20, x7
-    adcs    x5, x5, xzr
-    eor     x25, x25, x7
-    adcs    x20, x20, xzr
-    eor     x21, x21, x7
-    adcs    x25, x25, xzr
-    adc     x21, x21, xzr
-    subs    x24, x24, x27
-    sbcs    x17, x17, x9
-    ldp     x9, x1, [x2, #80]
-    ldr     x27, [x2, #16]
-    ldr     x14, [x2, #104]
-    str     x10, [sp, #176]
-    sbcs    x27, x27, x9
-    ldr     x9, [x2, #24]
-    ldr     x10, [x2, #112]
-    stp     x4, x26, [sp, #192]
-    sbcs    x9, x9, x1
-    ldr     x1, [x2, #32]
-    ldr     x4, [x2, #120]
-    /* P3 = (a0 - a1) * (b0 - b1); P1 = a0 * b0 */
-    stp     x3, x22, [sp, #208]
-    sbcs    x1, x1, x11
-    ldr     x11, [x2, #40]
-    stp     x19, x23, [sp, #224]
-    stp     x6, x12, [sp, #240]
-    sbcs    x11, x11, x14
-    ldr     x14, [x2, #48]
-    sbcs    x14, x14, x10
-    ldr     x10, [x2, #56]
-    sbcs    x10, x10, x4
-    sbc     x4, xzr, xzr
-    sub     x2, xzr, x4
-    eor     x24, x24, x4
-    adds    x2, x2, x13
-    eor     x17, x17, x4
-    adcs    x24, x24, xzr
-    eor     x27, x27, x4
-    umulh   x26, x15, x24
-    adcs    x17, x17, xzr
-    eor     x9, x9, x4
-    adcs    x27, x27, xzr
-    eor     x1, x1, x4
-    adcs    x9, x9, xzr
-    eor     x11, x11, x4
-    adcs    x1, x1, xzr
-    mul     x2, x16, x24
-    eor     x14, x14, x4
-    adcs    x11, x11, xzr
-    eor     x10, x10, x4
-    adcs    x14, x14, xzr
-    stp     x28, x4, [sp, #256]
-    umulh   x3, x16, x24
-    adc     x10, x10, xzr
-    adds    x2, x2, x26
-    mul     x26, x8, x24
-    umulh   x22, x8, x24
-    adcs    x26, x26, x3
-    mul     x3, x0, x24
-    mul     x23, x15, x17
-    adcs    x3, x3, x22
-    umulh   x22, x0, x24
-    umulh   x6, x15, x17
-    adc     x22, x22, xzr
-    adds    x2, x2, x23
-    mul     x23, x16, x17
-    umulh   x12, x15, x27
-    adcs    x26, x26, x23
-    mul     x23, x8, x17
-    umulh   x28, x15, x9
+    adds    x6, x6, x23
+    umulh   x23, x15, x4
+    mul     x25, x24, x13
     adcs    x3, x3, x23
-    mul     x23, x0, x17
-    umulh   x4, x5, x1
-    adcs    x22, x22, x23
-    adc     x23, xzr, xzr
-    adds    x26, x26, x6
-    umulh   x6, x16, x17
-    mul     x19, x15, x24
-    adcs    x3, x3, x6
-    umulh   x6, x8, x17
-    adcs    x22, x22, x6
-    umulh   x6, x0, x17
-    adc     x23, x23, x6
-    mul     x6, x15, x27
-    adds    x26, x26, x6
-    mul     x6, x16, x27
-    /* P3 = (a0 - a1) * (b0 - b1); P2 = a1 * b1 */
-    str     x26, [sp, #288]
-    mul     x26, x5, x1
-    adcs    x3, x3, x6
-    mul     x6, x8, x27
-    str     x26, [sp, #296]
-    mul     x26, x5, x11
-    adcs    x22, x22, x6
-    mul     x6, x0, x27
-    adcs    x23, x23, x6
-    adc     x6, xzr, xzr
-    adds    x3, x3, x12
-    umulh   x12, x16, x27
-    adcs    x22, x22, x12
-    umulh   x12, x8, x27
-    adcs    x23, x23, x12
-    umulh   x12, x0, x27
-    adc     x6, x6, x12
-    mul     x12, x15, x9
-    adds    x3, x3, x12
-    mul     x12, x16, x9
-    stp     x7, x3, [sp, #272]
-    umulh   x7, x20, x1
-    adcs    x22, x22, x12
-    mul     x12, x8, x9
-    umulh   x3, x25, x1
-    adcs    x23, x23, x12
-    mul     x12, x0, x9
-    adcs    x6, x6, x12
-    adc     x12, xzr, xzr
-    adds    x22, x22, x28
-    umulh   x28, x16, x9
-    adcs    x23, x23, x28
-    umulh   x28, x8, x9
-    adcs    x6, x6, x28
-    umulh   x28, x0, x9
-    adc     x12, x12, x28
-    mul     x28, x20, x1
-    adds    x28, x28, x4
-    mul     x4, x25, x1
-    adcs    x4, x4, x7
-    mul     x7, x21, x1
-    adcs    x7, x7, x3
-    umulh   x3, x21, x1
-    adc     x3, x3, xzr
-    adds    x28, x28, x26
-    mul     x26, x20, x11
-    str     x28, [sp, #304]
-    umulh   x28, x5, x11
-    adcs    x4, x4, x26
-    mul     x26, x25, x11
-    adcs    x7, x7, x26
-    mul     x26, x21, x11
-    adcs    x3, x3, x26
+    umulh   x23, x22, x4
+    /* P2 = a1 * b1; P2 = a1 * b1; P4 = (a0 + a1) * (b0 + b1) */
+    stp     x28, x25, [sp, #152]
+    ldr     x25, [x2, #112]
+    mul     x0, x19, x7
+    adcs    x9, x9, x23
+    umulh   x23, x12, x4
+    adc     x20, x20, x23
+    ldr     x23, [x2, #80]
+    mul     x14, x24, x23
+    umulh   x5, x24, x23
+    adds    x6, x6, x14
+    mul     x14, x15, x23
+    adcs    x3, x3, x14
+    mul     x14, x22, x23
+    adcs    x9, x9, x14
+    mul     x14, x12, x23
+    adcs    x20, x20, x14
+    adc     x14, xzr, xzr
+    adds    x3, x3, x5
+    umulh   x5, x15, x23
+    adcs    x9, x9, x5
+    umulh   x5, x22, x23
+    adcs    x20, x20, x5
+    umulh   x5, x12, x23
+    adc     x14, x14, x5
+    ldr     x5, [x2, #88]
+    mul     x8, x24, x5
+    umulh   x27, x24, x5
+    adds    x3, x3, x8
+    stp     x3, x6, [sp, #136]
+    mul     x8, x15, x5
+    ldr     x6, [x1, #120]
+    adcs    x9, x9, x8
+    mul     x8, x22, x5
+    adcs    x20, x20, x8
+    mul     x8, x12, x5
+    adcs    x14, x14, x8
+    adc     x8, xzr, xzr
+    adds    x9, x9, x27
+    umulh   x27, x15, x5
+    adcs    x20, x20, x27
+    umulh   x27, x22, x5
+    stp     x20, x9, [sp, #184]
+    adcs    x14, x14, x27
+    umulh   x27, x12, x5
+    /* P2 = a1 * b1; P2 = a1 * b1; P2 = a1 * b1 */
+    mul     x12, x6, x25
+    adc     x8, x8, x27
+    ldr     x27, [x1, #104]
+    stp     x8, x14, [sp, #168]
+    ldr     x14, [x2, #120]
+    mul     x21, x27, x7
+    adds    x21, x21, x17
+    umulh   x17, x27, x7
+    adc     x17, x17, xzr
+    adds    x21, x21, x26
+    mul     x26, x27, x10
+    adcs    x17, x17, x26
     adc     x26, xzr, xzr
-    adds    x4, x4, x28
-    umulh   x28, x20, x11
-    adcs    x7, x7, x28
-    umulh   x28, x25, x11
-    adcs    x3, x3, x28
-    umulh   x28, x21, x11
-    adc     x26, x26, x28
-    mul     x28, x5, x14
-    adds    x4, x4, x28
-    mul     x28, x20, x14
-    str     x4, [sp, #312]
-    umulh   x4, x5, x14
-    adcs    x7, x7, x28
-    mul     x28, x25, x14
-    adcs    x3, x3, x28
-    mul     x28, x21, x14
-    adcs    x26, x26, x28
+    adds    x17, x17, x11
+    umulh   x11, x27, x10
+    adc     x26, x26, x11
+    ldr     x11, [x1, #112]
+    adds    x3, x19, x11
+    umulh   x22, x11, x25
+    adcs    x5, x27, x6
     adc     x28, xzr, xzr
-    adds    x7, x7, x4
-    umulh   x4, x20, x14
-    adcs    x3, x3, x4
-    umulh   x4, x25, x14
-    adcs    x26, x26, x4
-    umulh   x4, x21, x14
-    adc     x28, x28, x4
-    mul     x4, x5, x10
-    adds    x7, x7, x4
-    mul     x4, x20, x10
-    str     x7, [sp, #320]
-    umulh   x7, x5, x10
-    adcs    x3, x3, x4
-    mul     x4, x25, x10
-    adcs    x26, x26, x4
-    mul     x4, x21, x10
-    adcs    x28, x28, x4
-    adc     x4, xzr, xzr
-    adds    x3, x3, x7
-    umulh   x7, x20, x10
-    adcs    x26, x26, x7
-    umulh   x7, x25, x10
-    adcs    x28, x28, x7
-    umulh   x7, x21, x10
-    adc     x4, x4, x7
-    /* P3 = (a0 - a1) * (b0 - b1); P3 = (a0 - a1) * (b0 - b1) */
-    subs    x15, x15, x5
-    sbcs    x16, x16, x20
-    sbcs    x8, x8, x25
-    sbcs    x0, x0, x21
-    sbc     x7, xzr, xzr
-    /* P3 = (a0 - a1) * (b0 - b1); P3 = (a0 - a1) * (b0 - b1); absolute values */
-    sub     x5, xzr, x7
-    eor     x15, x15, x7
-    adds    x5, x5, x13
-    eor     x16, x16, x7
-    adcs    x15, x15, xzr
-    eor     x8, x8, x7
+    adds    x8, x7, x25
+    adcs    x20, x10, x14
+    umulh   x10, x3, x8
+    adc     x9, xzr, xzr
+    /* P2 = a1 * b1; P2 = a1 * b1 */
+    sub     x16, xzr, x9
+    sub     x9, xzr, x9
+    mul     x23, x5, x8
+    mul     x13, x3, x20
+    adds    x23, x23, x10
+    umulh   x10, x5, x8
+    umulh   x7, x3, x20
+    adc     x10, x10, xzr
+    adds    x23, x23, x13
+    mul     x13, x5, x20
+    mul     x15, x11, x25
+    adcs    x10, x10, x13
+    adc     x13, xzr, xzr
+    adds    x10, x10, x7
+    umulh   x7, x5, x20
+    and     x5, x5, x16
+    umulh   x27, x11, x14
+    adc     x13, x13, x7
+    adds    x12, x12, x22
+    sub     x7, xzr, x28
+    and     x28, x28, x9
+    umulh   x22, x6, x25
+    and     x20, x20, x7
+    mul     x25, x11, x14
+    adc     x22, x22, xzr
+    mul     x4, x3, x8
+    and     x8, x8, x7
+    and     x3, x3, x16
+    adds    x12, x12, x25
+    mul     x25, x6, x14
+    adcs    x22, x22, x25
+    adc     x25, xzr, xzr
+    adds    x22, x22, x27
+    umulh   x27, x6, x14
+    adc     x25, x25, x27
+    adds    x8, x8, x3
+    adcs    x20, x20, x5
+    ldr     x5, [x1, #104]
+    adcs    x27, xzr, xzr
+    adc     x7, xzr, xzr
+    adds    x27, x27, x28
+    adc     x7, x7, xzr
+    adds    x4, x17, x4
+    adcs    x23, x26, x23
+    /* P2 = a1 * b1; P3 = (a0 - a1) * (b0 - b1) */
+    ldp     x3, x28, [x1, #72]
+    adcs    x8, x8, x10
+    adcs    x20, x20, x13
+    ldr     x13, [x1, #88]
+    adcs    x27, x27, xzr
+    adc     x7, x7, xzr
+    adds    x8, x8, x15
+    adcs    x20, x20, x12
+    adcs    x27, x27, x22
+    adc     x7, x7, x25
+    subs    x4, x4, x0
+    sbcs    x23, x23, x21
+    sbcs    x8, x8, x17
+    sbcs    x20, x20, x26
+    sbcs    x27, x27, xzr
+    sbc     x7, x7, xzr
+    subs    x4, x4, x15
+    sbcs    x23, x23, x12
+    /* P2 = a1 * b1; P3 = (a0 - a1) * (b0 - b1); absolute values */
+    movn    x12, #0, lsl #0
+    sbcs    x8, x8, x22
+    ldr     x22, [x2, #64]
+    sbcs    x20, x20, x25
+    ldr     x25, [x2, #96]
+    sbcs    x27, x27, xzr
+    sbc     x7, x7, xzr
+    subs    x16, x24, x19
+    sbcs    x9, x3, x5
+    sbcs    x10, x28, x11
+    sbcs    x17, x13, x6
+    sbc     x26, xzr, xzr
+    sub     x15, xzr, x26
+    eor     x16, x16, x26
+    adds    x15, x15, x12
+    eor     x9, x9, x26
     adcs    x16, x16, xzr
-    eor     x0, x0, x7
+    eor     x10, x10, x26
+    adcs    x9, x9, xzr
+    eor     x17, x17, x26
+    adcs    x10, x10, xzr
+    adc     x17, x17, xzr
+    subs    x15, x22, x25
+    ldr     x25, [x2, #72]
+    ldr     x22, [x2, #104]
+    sbcs    x6, x25, x22
+    ldr     x22, [x2, #80]
+    ldr     x25, [x2, #112]
+    sbcs    x11, x22, x25
+    ldr     x25, [x2, #88]
+    sbcs    x22, x25, x14
+    sbc     x14, xzr, xzr
+    sub     x25, xzr, x14
+    eor     x15, x15, x14
+    adds    x25, x25, x12
+    eor     x6, x6, x14
+    adcs    x15, x15, xzr
+    eor     x11, x11, x14
+    umulh   x5, x16, x15
+    adcs    x6, x6, xzr
+    eor     x22, x22, x14
+    adcs    x11, x11, xzr
+    adc     x22, x22, xzr
+    /* P2 = a1 * b1 */
+    eor     x26, x26, x14
+    eor     x26, x26, x12
+    mul     x25, x9, x15
+    umulh   x19, x9, x15
+    adds    x25, x25, x5
+    mul     x5, x10, x15
+    umulh   x13, x10, x15
+    adcs    x5, x5, x19
+    mul     x19, x17, x15
+    mul     x28, x16, x6
+    adcs    x19, x19, x13
+    umulh   x13, x17, x15
+    umulh   x3, x16, x6
+    adc     x13, x13, xzr
+    adds    x25, x25, x28
+    eor     x25, x25, x26
+    mul     x28, x9, x6
+    mul     x15, x16, x15
+    adcs    x5, x5, x28
+    mul     x28, x10, x6
+    eor     x15, x15, x26
+    adcs    x19, x19, x28
+    mul     x28, x17, x6
+    adcs    x13, x13, x28
+    adc     x28, xzr, xzr
+    adds    x5, x5, x3
+    umulh   x3, x9, x6
+    adcs    x19, x19, x3
+    umulh   x3, x10, x6
+    umulh   x6, x17, x6
+    adcs    x13, x13, x3
+    mul     x3, x16, x11
+    adc     x28, x28, x6
+    mul     x6, x9, x11
+    adds    x5, x5, x3
+    mul     x3, x10, x11
+    eor     x5, x5, x26
+    adcs    x19, x19, x6
+    mul     x6, x17, x11
+    adcs    x13, x13, x3
+    adcs    x28, x28, x6
+    umulh   x6, x16, x11
+    adc     x3, xzr, xzr
+    adds    x19, x19, x6
+    umulh   x6, x9, x11
+    adcs    x13, x13, x6
+    umulh   x6, x10, x11
+    umulh   x11, x17, x11
+    adcs    x28, x28, x6
+    mul     x6, x16, x22
+    adc     x3, x3, x11
+    mul     x11, x9, x22
+    adds    x19, x19, x6
+    mul     x6, x10, x22
+    eor     x19, x19, x26
+    adcs    x13, x13, x11
+    umulh   x16, x16, x22
+    adcs    x28, x28, x6
+    mul     x11, x17, x22
+    umulh   x9, x9, x22
+    adcs    x3, x3, x11
+    sub     x11, xzr, x26
+    adc     x6, xzr, xzr
+    adds    x13, x13, x16
+    umulh   x10, x10, x22
+    eor     x13, x13, x26
+    adcs    x28, x28, x9
+    ldp     x9, x16, [sp, #184]
+    eor     x28, x28, x26
+    umulh   x17, x17, x22
+    adcs    x3, x3, x10
+    ldp     x22, x10, [sp, #168]
+    eor     x3, x3, x26
+    adc     x6, x6, x17
+    adds    x11, x11, x12
+    ldp     x11, x14, [sp, #152]
+    adcs    x15, x15, x16
+    adcs    x25, x25, x9
+    eor     x6, x6, x26
+    adcs    x5, x5, x10
+    adcs    x19, x19, x22
+    adc     x17, xzr, xzr
+    adds    x15, x15, x14
+    adcs    x25, x25, x11
+    ldr     x11, [sp, #144]
+    adcs    x5, x5, x11
+    ldr     x11, [sp, #136]
+    adcs    x19, x19, x11
+    adc     x11, xzr, xzr
+    adds    x15, x15, x0
+    adcs    x25, x25, x21
+    adcs    x5, x5, x4
+    adcs    x19, x19, x23
+    adc     x14, xzr, xzr
+    adds    x14, x14, x12
+    adcs    x13, x13, x16
+    adcs    x28, x28, x9
+    adcs    x3, x3, x10
+    adcs    x6, x6, x22
+    /* P3 = (a0 - a1) * (b0 - b1) */
+    ldp     x10, x22, [x1]
+    adcs    x14, x26, xzr
+    adcs    x16, x26, xzr
+    adcs    x9, x26, xzr
+    adc     x26, x26, xzr
+    adds    x11, x11, x12
+    adcs    x13, x13, x8
+    adcs    x28, x28, x20
+    adcs    x3, x3, x27
+    adcs    x6, x6, x7
+    adcs    x14, x14, xzr
+    adcs    x16, x16, xzr
+    adcs    x9, x9, xzr
+    adc     x26, x26, xzr
+    adds    x17, x17, x12
+    adcs    x13, x13, x0
+    ldp     x11, x0, [x1, #72]
+    adcs    x28, x28, x21
+    adcs    x3, x3, x4
+    ldp     x17, x21, [x1, #16]
+    adcs    x6, x6, x23
+    adcs    x14, x14, x8
+    ldp     x4, x8, [x1, #88]
+    adcs    x16, x16, x20
+    adcs    x9, x9, x27
+    ldp     x23, x20, [x1, #32]
+    adc     x26, x26, x7
+    subs    x10, x10, x24
+    ldp     x27, x24, [x1, #104]
+    sbcs    x22, x22, x11
+    ldp     x7, x11, [x1, #48]
+    sbcs    x17, x17, x0
+    sbcs    x21, x21, x4
+    ldr     x0, [x1, #120]
+    sbcs    x23, x23, x8
+    stp     x9, x26, [sp, #184]
+    sbcs    x20, x20, x27
+    ldp     x26, x9, [x2, #96]
+    sbcs    x7, x7, x24
+    sbcs    x11, x11, x0
+    ldp     x27, x0, [x2]
+    sbc     x4, xzr, xzr
+    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
+    sub     x8, xzr, x4
+    eor     x10, x10, x4
+    adds    x8, x8, x12
+    eor     x22, x22, x4
+    adcs    x10, x10, xzr
+    eor     x17, x17, x4
+    adcs    x22, x22, xzr
+    ldp     x24, x8, [x2, #64]
+    eor     x21, x21, x4
+    adcs    x17, x17, xzr
+    eor     x23, x23, x4
+    adcs    x21, x21, xzr
+    eor     x20, x20, x4
+    adcs    x23, x23, xzr
+    eor     x7, x7, x4
+    adcs    x20, x20, xzr
+    eor     x11, x11, x4
+    adcs    x7, x7, xzr
+    adc     x11, x11, xzr
+    subs    x27, x27, x24
+    sbcs    x0, x0, x8
+    ldp     x8, x1, [x2, #80]
+    ldr     x24, [x2, #16]
+    stp     x14, x16, [sp, #168]
+    ldp     x16, x14, [x2, #112]
+    sbcs    x24, x24, x8
+    ldr     x8, [x2, #24]
+    /* P3 = (a0 - a1) * (b0 - b1); P1 = a0 * b0 */
+    stp     x6, x3, [sp, #200]
+    stp     x28, x13, [sp, #216]
+    sbcs    x8, x8, x1
+    ldr     x1, [x2, #32]
+    stp     x19, x5, [sp, #232]
+    stp     x25, x15, [sp, #248]
+    sbcs    x1, x1, x26
+    ldr     x26, [x2, #40]
+    sbcs    x26, x26, x9
+    ldr     x9, [x2, #48]
+    sbcs    x9, x9, x16
+    ldr     x16, [x2, #56]
+    sbcs    x16, x16, x14
+    sbc     x14, xzr, xzr
+    sub     x2, xzr, x14
+    eor     x27, x27, x14
+    adds    x2, x2, x12
+    eor     x0, x0, x14
+    adcs    x27, x27, xzr
+    eor     x24, x24, x14
+    umulh   x6, x10, x27
+    adcs    x0, x0, xzr
+    eor     x8, x8, x14
+    adcs    x24, x24, xzr
+    eor     x1, x1, x14
     adcs    x8, x8, xzr
+    eor     x26, x26, x14
+    adcs    x1, x1, xzr
+    mul     x2, x22, x27
+    eor     x9, x9, x14
+    adcs    x26, x26, xzr
+    eor     x16, x16, x14
+    adcs    x9, x9, xzr
+    /* P3 = (a0 - a1) * (b0 - b1); P2 = a1 * b1; P1 = a0 * b0 */
+    stp     x14, x4, [sp, #264]
+    umulh   x3, x22, x27
+    adc     x16, x16, xzr
+    /* P3 = (a0 - a1) * (b0 - b1); P2 = a1 * b1; P4 = (a0 + a1) * (b0 + b1) */
+    stp     x8, x24, [sp, #344]
+    adds    x2, x2, x6
+    mul     x6, x17, x27
+    umulh   x28, x17, x27
+    adcs    x6, x6, x3
+    mul     x3, x21, x27
+    stp     x0, x26, [sp, #360]
+    mul     x19, x10, x0
+    adcs    x3, x3, x28
+    umulh   x28, x21, x27
+    umulh   x5, x10, x0
+    adc     x28, x28, xzr
+    adds    x2, x2, x19
+    mul     x19, x22, x0
+    umulh   x25, x10, x24
+    adcs    x6, x6, x19
+    mul     x19, x17, x0
+    umulh   x15, x10, x8
+    adcs    x3, x3, x19
+    mul     x19, x21, x0
+    umulh   x14, x23, x1
+    adcs    x28, x28, x19
+    adc     x19, xzr, xzr
+    adds    x6, x6, x5
+    umulh   x5, x22, x0
+    mul     x13, x10, x27
+    /* P3 = (a0 - a1) * (b0 - b1); P2 = a1 * b1; P2 = a1 * b1 */
+    stp     x1, x27, [sp, #376]
+    stp     x21, x9, [sp, #392]
+    adcs    x3, x3, x5
+    umulh   x5, x17, x0
+    stp     x2, x13, [sp, #296]
+    mul     x4, x23, x1
+    adcs    x28, x28, x5
+    umulh   x5, x21, x0
+    str     x17, [sp, #408]
+    umulh   x27, x7, x9
+    adc     x19, x19, x5
+    mul     x5, x10, x24
+    adds    x6, x6, x5
+    mul     x5, x22, x24
+    adcs    x3, x3, x5
+    mul     x5, x17, x24
+    adcs    x28, x28, x5
+    mul     x5, x21, x24
+    adcs    x19, x19, x5
+    adc     x5, xzr, xzr
+    adds    x3, x3, x25
+    umulh   x25, x22, x24
+    adcs    x28, x28, x25
+    umulh   x25, x17, x24
+    adcs    x19, x19, x25
+    umulh   x25, x21, x24
+    adc     x5, x5, x25
+    mul     x25, x10, x8
+    adds    x3, x3, x25
+    mul     x25, x22, x8
+    stp     x3, x6, [sp, #280]
+    mul     x3, x23, x26
+    adcs    x28, x28, x25
+    mul     x25, x17, x8
+    umulh   x6, x23, x26
+    adcs    x19, x19, x25
+    mul     x25, x21, x8
+    adcs    x5, x5, x25
+    adc     x25, xzr, xzr
+    adds    x28, x28, x15
+    umulh   x15, x22, x8
+    adcs    x19, x19, x15
+    umulh   x15, x17, x8
+    stp     x19, x28, [sp, #328]
+    umulh   x17, x7, x16
+    adcs    x5, x5, x15
+    umulh   x15, x21, x8
+    mul     x21, x7, x9
+    adc     x25, x25, x15
+    mul     x15, x20, x1
+    stp     x25, x5, [sp, #312]
+    adds    x15, x15, x14
+    umulh   x14, x20, x1
+    adc     x14, x14, xzr
+    adds    x15, x15, x3
+    mul     x3, x20, x26
+    adcs    x14, x14, x3
+    adc     x3, xzr, xzr
+    adds    x14, x14, x6
+    umulh   x6, x20, x26
+    adc     x3, x3, x6
+    adds    x6, x23, x7
+    adcs    x2, x20, x11
+    adc     x13, xzr, xzr
+    adds    x25, x1, x9
+    umulh   x12, x6, x25
+    adcs    x5, x26, x16
+    adc     x19, xzr, xzr
+    sub     x26, xzr, x19
+    /* P3 = (a0 - a1) * (b0 - b1); P2 = a1 * b1 */
+    sub     x19, xzr, x19
+    mul     x28, x2, x25
+    mul     x24, x6, x5
+    adds    x28, x28, x12
+    umulh   x12, x2, x25
+    umulh   x0, x6, x5
+    adc     x12, x12, xzr
+    adds    x28, x28, x24
+    mul     x24, x2, x5
+    mul     x1, x11, x9
+    adcs    x12, x12, x24
+    adc     x24, xzr, xzr
+    adds    x12, x12, x0
+    umulh   x0, x2, x5
+    and     x2, x2, x26
+    mul     x8, x6, x25
+    and     x6, x6, x26
+    adc     x24, x24, x0
+    adds    x1, x1, x27
+    umulh   x27, x11, x9
+    sub     x0, xzr, x13
+    and     x25, x25, x0
+    and     x5, x5, x0
+    and     x13, x13, x19
+    mul     x9, x7, x16
+    adc     x27, x27, xzr
+    adds    x1, x1, x9
+    mul     x9, x11, x16
+    adcs    x27, x27, x9
+    adc     x9, xzr, xzr
+    adds    x27, x27, x17
+    umulh   x17, x11, x16
+    adc     x9, x9, x17
+    adds    x25, x25, x6
+    adcs    x5, x5, x2
+    adcs    x17, xzr, xzr
+    adc     x0, xzr, xzr
+    adds    x17, x17, x13
     adc     x0, x0, xzr
-    subs    x24, x24, x1
-    sbcs    x17, x17, x11
-    sbcs    x27, x27, x14
-    sbcs    x9, x9, x10
+    adds    x8, x14, x8
+    adcs    x28, x3, x28
+    adcs    x25, x25, x12
+    /* P3 = (a0 - a1) * (b0 - b1); P3 = (a0 - a1) * (b0 - b1); absolute values */
+    movn    x12, #0, lsl #0
+    adcs    x5, x5, x24
+    /* P3 = (a0 - a1) * (b0 - b1); P3 = (a0 - a1) * (b0 - b1) */
+    ldp     x24, x6, [sp, #384]
+    adcs    x17, x17, xzr
+    adc     x0, x0, xzr
+    adds    x25, x25, x21
+    adcs    x5, x5, x1
+    adcs    x17, x17, x27
+    adc     x0, x0, x9
+    subs    x8, x8, x4
+    sbcs    x28, x28, x15
+    sbcs    x25, x25, x14
+    ldr     x14, [sp, #376]
+    sbcs    x5, x5, x3
+    sbcs    x17, x17, xzr
+    sbc     x0, x0, xzr
+    subs    x8, x8, x21
+    sbcs    x28, x28, x1
+    ldp     x3, x21, [sp, #360]
+    sbcs    x25, x25, x27
+    sbcs    x5, x5, x9
+    ldp     x9, x26, [sp, #400]
+    sbcs    x17, x17, xzr
+    sbc     x0, x0, xzr
+    subs    x10, x10, x23
+    sbcs    x22, x22, x20
+    ldp     x23, x27, [sp, #344]
+    sbcs    x26, x26, x7
+    sbcs    x6, x6, x11
+    sbc     x19, xzr, xzr
+    sub     x13, xzr, x19
+    eor     x10, x10, x19
+    adds    x13, x13, x12
+    eor     x22, x22, x19
+    adcs    x10, x10, xzr
+    eor     x26, x26, x19
+    adcs    x22, x22, xzr
+    eor     x6, x6, x19
+    adcs    x26, x26, xzr
+    adc     x6, x6, xzr
+    subs    x24, x24, x14
+    sbcs    x3, x3, x21
+    sbcs    x27, x27, x9
+    sbcs    x23, x23, x16
     sbc     x20, xzr, xzr
-    sub     x25, xzr, x20
+    sub     x7, xzr, x20
     eor     x24, x24, x20
-    adds    x25, x25, x13
-    eor     x17, x17, x20
+    adds    x7, x7, x12
+    eor     x3, x3, x20
     adcs    x24, x24, xzr
     eor     x27, x27, x20
-    umulh   x5, x15, x24
-    adcs    x17, x17, xzr
-    eor     x9, x9, x20
+    umulh   x13, x10, x24
+    adcs    x3, x3, xzr
+    eor     x23, x23, x20
     adcs    x27, x27, xzr
-    adc     x9, x9, xzr
-    eor     x7, x7, x20
-    eor     x7, x7, x13
-    mul     x21, x16, x24
-    umulh   x14, x16, x24
-    adds    x21, x21, x5
-    umulh   x25, x8, x24
-    mul     x11, x8, x24
-    mul     x10, x0, x24
-    adcs    x11, x11, x14
-    umulh   x5, x0, x24
-    adcs    x10, x10, x25
-    mul     x14, x15, x17
-    adc     x5, x5, xzr
-    mul     x25, x16, x17
-    adds    x21, x21, x14
-    mul     x14, x8, x17
-    eor     x21, x21, x7
-    adcs    x11, x11, x25
-    mul     x25, x0, x17
-    adcs    x10, x10, x14
-    mul     x24, x15, x24
-    adcs    x5, x5, x25
-    umulh   x25, x15, x17
-    adc     x14, xzr, xzr
-    eor     x24, x24, x7
-    adds    x11, x11, x25
-    umulh   x25, x16, x17
-    adcs    x10, x10, x25
-    umulh   x25, x8, x17
-    umulh   x17, x0, x17
-    adcs    x5, x5, x25
-    mul     x25, x15, x27
-    adc     x14, x14, x17
-    mul     x17, x16, x27
-    adds    x11, x11, x25
-    mul     x25, x8, x27
-    eor     x11, x11, x7
-    adcs    x10, x10, x17
-    mul     x17, x0, x27
-    adcs    x5, x5, x25
-    adcs    x14, x14, x17
-    umulh   x17, x15, x27
-    adc     x25, xzr, xzr
-    adds    x10, x10, x17
-    umulh   x17, x16, x27
-    adcs    x5, x5, x17
-    umulh   x17, x8, x27
-    umulh   x27, x0, x27
-    adcs    x14, x14, x17
-    mul     x17, x15, x9
-    adc     x25, x25, x27
-    mul     x27, x16, x9
-    adds    x10, x10, x17
-    mul     x17, x8, x9
-    eor     x10, x10, x7
-    adcs    x5, x5, x27
-    mul     x27, x0, x9
-    adcs    x14, x14, x17
-    umulh   x15, x15, x9
-    adcs    x25, x25, x27
-    sub     x27, xzr, x7
-    adc     x17, xzr, xzr
-    umulh   x16, x16, x9
-    adds    x5, x5, x15
-    eor     x5, x5, x7
-    umulh   x8, x8, x9
-    adcs    x14, x14, x16
-    eor     x14, x14, x7
-    umulh   x0, x0, x9
-    adcs    x25, x25, x8
-    ldp     x8, x16, [sp, #280]
-    eor     x25, x25, x7
-    adc     x17, x17, x0
-    adds    x27, x27, x13
-    adcs    x24, x24, x22
-    ldp     x0, x20, [sp, #296]
-    adcs    x21, x21, x23
-    eor     x17, x17, x7
-    adcs    x11, x11, x6
-    ldp     x27, x1, [sp, #312]
-    adcs    x10, x10, x12
-    adc     x15, xzr, xzr
-    adds    x24, x24, x19
-    adcs    x21, x21, x2
-    adcs    x11, x11, x16
-    adcs    x10, x10, x8
-    adc     x9, xzr, xzr
-    adds    x24, x24, x0
-    adcs    x21, x21, x20
-    adcs    x11, x11, x27
-    adcs    x10, x10, x1
-    adc     x8, xzr, xzr
-    adds    x8, x8, x13
-    adcs    x5, x5, x22
-    adcs    x14, x14, x23
-    adcs    x25, x25, x6
-    adcs    x17, x17, x12
-    ldp     x12, x6, [sp, #264]
-    adcs    x8, x7, xzr
-    adcs    x22, x7, xzr
-    adcs    x23, x7, xzr
+    adc     x23, x23, xzr
+    eor     x19, x19, x20
+    eor     x19, x19, x12
+    umulh   x21, x22, x24
+    mul     x11, x22, x24
+    umulh   x16, x26, x24
+    adds    x11, x11, x13
+    mul     x14, x26, x24
+    mul     x9, x6, x24
+    adcs    x14, x14, x21
+    umulh   x7, x6, x24
+    adcs    x9, x9, x16
+    mul     x13, x10, x3
     adc     x7, x7, xzr
+    mul     x21, x22, x3
+    adds    x11, x11, x13
+    mul     x16, x26, x3
+    eor     x11, x11, x19
+    adcs    x14, x14, x21
+    mul     x13, x6, x3
+    adcs    x9, x9, x16
+    umulh   x16, x10, x3
+    adcs    x7, x7, x13
+    adc     x21, xzr, xzr
+    umulh   x13, x22, x3
+    adds    x14, x14, x16
+    umulh   x16, x26, x3
+    adcs    x9, x9, x13
+    umulh   x3, x6, x3
+    adcs    x7, x7, x16
+    mul     x13, x10, x27
+    adc     x21, x21, x3
+    mul     x16, x22, x27
+    adds    x14, x14, x13
+    mul     x3, x26, x27
+    eor     x14, x14, x19
+    adcs    x9, x9, x16
+    mul     x13, x6, x27
+    adcs    x7, x7, x3
+    umulh   x3, x10, x27
+    adcs    x21, x21, x13
+    adc     x16, xzr, xzr
+    umulh   x13, x22, x27
+    adds    x9, x9, x3
+    umulh   x3, x26, x27
+    adcs    x7, x7, x13
+    umulh   x27, x6, x27
+    adcs    x21, x21, x3
+    mul     x13, x10, x23
+    adc     x16, x16, x27
+    mul     x24, x10, x24
     adds    x9, x9, x13
-    adcs    x5, x5, x3
-    eor     x6, x6, x12
-    adcs    x14, x14, x26
-    eor     x6, x6, x13
-    adcs    x25, x25, x28
-    sub     x9, xzr, x6
-    adcs    x17, x17, x4
-    eor     x19, x19, x6
-    adcs    x8, x8, xzr
-    eor     x2, x2, x6
-    adcs    x22, x22, xzr
-    eor     x16, x16, x6
-    adcs    x23, x23, xzr
-    eor     x24, x24, x6
-    adc     x7, x7, xzr
-    adds    x15, x15, x13
-    adcs    x5, x5, x0
-    ldr     x15, [sp, #280]
-    adcs    x14, x14, x20
-    ldp     x20, x0, [sp, #120]
-    adcs    x25, x25, x27
-    eor     x21, x21, x6
-    adcs    x17, x17, x1
-    eor     x15, x15, x6
-    adcs    x8, x8, x3
-    ldp     x3, x27, [sp, #104]
-    adcs    x22, x22, x26
-    eor     x11, x11, x6
-    adcs    x23, x23, x28
-    ldp     x28, x26, [sp, #88]
-    adc     x7, x7, x4
-    adds    x9, x9, x13
-    adcs    x19, x19, x0
-    ldp     x12, x4, [sp, #72]
-    adcs    x2, x2, x20
-    eor     x10, x10, x6
-    adcs    x16, x16, x27
-    ldr     x1, [sp, #64]
-    adcs    x15, x15, x3
-    eor     x5, x5, x6
-    adcs    x24, x24, x26
-    eor     x14, x14, x6
-    adcs    x21, x21, x28
-    eor     x25, x25, x6
-    adcs    x11, x11, x4
-    eor     x17, x17, x6
-    adcs    x10, x10, x12
-    ldr     x12, [sp, #184]
-    adc     x9, xzr, xzr
-    adds    x19, x19, x1
-    ldr     x1, [sp, #48]
-    eor     x8, x8, x6
-    eor     x22, x22, x6
-    eor     x23, x23, x6
-    eor     x7, x7, x6
-    adcs    x2, x2, x1
-    ldr     x1, [sp, #32]
-    adcs    x16, x16, x1
-    ldr     x1, [sp, #16]
-    adcs    x15, x15, x1
-    ldr     x1, [sp, #56]
-    adcs    x24, x24, x1
-    ldr     x1, [sp, #40]
-    adcs    x21, x21, x1
-    ldr     x1, [sp, #24]
-    adcs    x11, x11, x1
-    ldr     x1, [sp, #8]
-    adcs    x10, x10, x1
+    mul     x3, x22, x23
+    eor     x9, x9, x19
+    eor     x24, x24, x19
+    mul     x27, x26, x23
+    adcs    x7, x7, x3
+    umulh   x10, x10, x23
+    adcs    x21, x21, x27
+    sub     x27, xzr, x19
+    mul     x13, x6, x23
+    umulh   x22, x22, x23
+    adcs    x16, x16, x13
+    adc     x3, xzr, xzr
+    adds    x7, x7, x10
+    umulh   x26, x26, x23
+    ldp     x10, x13, [sp, #328]
+    eor     x7, x7, x19
+    adcs    x21, x21, x22
+    eor     x21, x21, x19
+    umulh   x6, x6, x23
+    adcs    x16, x16, x26
+    ldp     x26, x22, [sp, #312]
+    eor     x16, x16, x19
+    adc     x3, x3, x6
+    ldp     x20, x6, [sp, #296]
+    adds    x27, x27, x12
+    eor     x3, x3, x19
+    adcs    x24, x24, x13
+    ldp     x1, x27, [sp, #280]
+    adcs    x11, x11, x10
+    adcs    x14, x14, x22
+    adcs    x9, x9, x26
+    adc     x23, xzr, xzr
+    adds    x24, x24, x6
+    adcs    x11, x11, x20
+    adcs    x14, x14, x27
+    adcs    x9, x9, x1
+    adc     x2, xzr, xzr
+    adds    x24, x24, x4
+    adcs    x11, x11, x15
+    adcs    x14, x14, x8
+    adcs    x9, x9, x28
     adc     x1, xzr, xzr
-    adds    x19, x19, x12
-    ldr     x12, [sp]
-    str     x19, [x12, #64]
-    ldr     x19, [sp, #168]
-    adcs    x2, x2, x19
-    str     x2, [x12, #72]
-    ldr     x2, [sp, #152]
-    adcs    x16, x16, x2
-    str     x16, [x12, #80]
-    ldr     x16, [sp, #136]
-    adcs    x15, x15, x16
-    str     x15, [x12, #88]
+    adds    x1, x1, x12
+    adcs    x7, x7, x13
+    adcs    x21, x21, x10
+    adcs    x16, x16, x22
+    adcs    x3, x3, x26
+    adcs    x13, x19, xzr
+    adcs    x10, x19, xzr
+    adcs    x22, x19, xzr
+    adc     x19, x19, xzr
+    adds    x2, x2, x12
+    adcs    x7, x7, x25
+    ldr     x2, [sp, #32]
+    adcs    x21, x21, x5
+    adcs    x16, x16, x17
+    adcs    x3, x3, x0
+    adcs    x13, x13, xzr
+    adcs    x10, x10, xzr
+    adcs    x22, x22, xzr
+    adc     x19, x19, xzr
+    adds    x23, x23, x12
+    ldp     x23, x26, [sp, #264]
+    adcs    x7, x7, x4
+    adcs    x21, x21, x15
+    adcs    x16, x16, x8
+    ldr     x15, [sp, #280]
+    adcs    x3, x3, x28
+    ldp     x28, x8, [sp, #120]
+    adcs    x13, x13, x25
+    eor     x26, x26, x23
+    adcs    x10, x10, x5
+    ldp     x5, x25, [sp, #104]
+    adcs    x22, x22, x17
+    eor     x26, x26, x12
+    adc     x19, x19, x0
+    sub     x4, xzr, x26
+    ldp     x0, x17, [sp, #88]
+    eor     x6, x6, x26
+    adds    x4, x4, x12
+    eor     x20, x20, x26
+    adcs    x6, x6, x8
+    ldp     x4, x23, [sp, #72]
+    eor     x27, x27, x26
+    adcs    x20, x20, x28
+    eor     x15, x15, x26
+    adcs    x27, x27, x25
+    eor     x24, x24, x26
+    adcs    x15, x15, x5
+    eor     x11, x11, x26
+    adcs    x24, x24, x17
+    eor     x14, x14, x26
+    adcs    x11, x11, x0
+    eor     x9, x9, x26
+    adcs    x14, x14, x23
+    adcs    x9, x9, x4
+    ldr     x4, [sp, #160]
+    adc     x1, xzr, xzr
+    adds    x6, x6, x2
+    ldr     x2, [sp, #24]
+    eor     x7, x7, x26
+    eor     x21, x21, x26
+    eor     x16, x16, x26
+    eor     x3, x3, x26
+    eor     x13, x13, x26
+    adcs    x20, x20, x2
+    ldr     x2, [sp, #16]
+    eor     x10, x10, x26
+    eor     x22, x22, x26
+    eor     x19, x19, x26
+    adcs    x27, x27, x2
+    ldr     x2, [sp, #8]
+    adcs    x15, x15, x2
+    ldr     x2, [sp, #40]
+    adcs    x24, x24, x2
+    ldr     x2, [sp, #48]
+    adcs    x11, x11, x2
+    ldr     x2, [sp, #56]
+    adcs    x14, x14, x2
+    ldr     x2, [sp, #64]
+    adcs    x9, x9, x2
+    adc     x2, xzr, xzr
+    adds    x6, x6, x4
+    ldr     x4, [sp]
+    str     x6, [x4, #64]
+    ldr     x6, [sp, #152]
+    adcs    x20, x20, x6
+    str     x20, [x4, #72]
+    ldr     x20, [sp, #144]
+    adcs    x27, x27, x20
+    str     x27, [x4, #80]
+    ldr     x27, [sp, #136]
+    adcs    x15, x15, x27
+    str     x15, [x4, #88]
     ldr     x15, [sp, #256]
     adcs    x24, x24, x15
-    str     x24, [x12, #96]
+    str     x24, [x4, #96]
     ldr     x24, [sp, #248]
-    adcs    x21, x21, x24
-    str     x21, [x12, #104]
-    ldr     x21, [sp, #240]
-    adcs    x11, x11, x21
-    str     x11, [x12, #112]
-    ldr     x11, [sp, #232]
-    adcs    x10, x10, x11
-    str     x10, [x12, #120]
-    adc     x10, xzr, xzr
-    adds    x10, x10, x13
-    ldr     x10, [sp, #72]
-    adcs    x5, x5, x0
-    adcs    x14, x14, x20
-    adcs    x25, x25, x27
-    ldp     x27, x20, [sp, #216]
-    adcs    x17, x17, x3
-    adcs    x8, x8, x26
-    ldp     x26, x3, [sp, #200]
-    adcs    x22, x22, x28
-    adcs    x23, x23, x4
-    ldr     x28, [sp, #192]
-    adcs    x7, x7, x10
-    ldr     x4, [sp, #176]
-    adc     x0, xzr, xzr
-    adds    x1, x1, x13
-    adcs    x5, x5, x20
-    ldr     x10, [sp, #160]
-    adcs    x14, x14, x27
-    ldr     x1, [sp, #144]
-    adcs    x25, x25, x3
-    adcs    x17, x17, x26
-    adcs    x8, x8, x28
-    adcs    x22, x22, x4
-    adcs    x23, x23, x10
-    adcs    x7, x7, x1
-    adc     x1, xzr, xzr
-    adds    x9, x9, x13
-    ldr     x9, [sp, #184]
-    add     x0, x0, x1
-    adcs    x5, x5, x9
-    adcs    x14, x14, x19
-    adcs    x25, x25, x2
-    stp     x5, x14, [x12, #128]
-    adcs    x17, x17, x16
-    ldr     x5, [sp, #144]
-    adcs    x8, x8, x15
-    stp     x25, x17, [x12, #144]
-    adcs    x22, x22, x24
-    adcs    x23, x23, x21
-    stp     x8, x22, [x12, #160]
-    adcs    x7, x7, x11
-    adc     x13, xzr, xzr
-    stp     x23, x7, [x12, #176]
-    add     x0, x0, x13
-    add     x0, x0, x6
-    asr     x9, x0, #63
-    adds    x20, x20, x0
-    adcs    x27, x27, x9
-    adcs    x3, x3, x9
-    stp     x20, x27, [x12, #192]
-    adcs    x26, x26, x9
-    adcs    x28, x28, x9
-    stp     x3, x26, [x12, #208]
-    adcs    x4, x4, x9
-    adcs    x10, x10, x9
-    stp     x28, x4, [x12, #224]
-    adc     x5, x5, x9
-    stp     x10, x5, [x12, #240]
+    adcs    x11, x11, x24
+    str     x11, [x4, #104]
+    ldr     x11, [sp, #240]
+    adcs    x14, x14, x11
+    str     x14, [x4, #112]
+    ldr     x14, [sp, #232]
+    adcs    x9, x9, x14
+    str     x9, [x4, #120]
+    adc     x9, xzr, xzr
+    adds    x9, x9, x12
+    ldr     x9, [sp, #72]
+    adcs    x7, x7, x8
+    adcs    x21, x21, x28
+    adcs    x16, x16, x25
+    ldp     x25, x28, [sp, #216]
+    adcs    x3, x3, x5
+    adcs    x13, x13, x17
+    ldp     x17, x5, [sp, #200]
+    adcs    x10, x10, x0
+    adcs    x22, x22, x23
+    ldp     x0, x23, [sp, #168]
+    adcs    x19, x19, x9
+    adc     x8, xzr, xzr
+    adds    x2, x2, x12
+    adcs    x7, x7, x28
+    ldp     x9, x2, [sp, #184]
+    adcs    x21, x21, x25
+    adcs    x16, x16, x5
+    adcs    x3, x3, x17
+    adcs    x13, x13, x0
+    adcs    x10, x10, x23
+    adcs    x22, x22, x9
+    adcs    x19, x19, x2
+    adc     x2, xzr, xzr
+    adds    x1, x1, x12
+    ldr     x12, [sp, #160]
+    add     x8, x8, x2
+    adcs    x7, x7, x12
+    adcs    x21, x21, x6
+    ldr     x6, [sp, #192]
+    adcs    x16, x16, x20
+    stp     x7, x21, [x4, #128]
+    adcs    x3, x3, x27
+    adcs    x13, x13, x15
+    stp     x16, x3, [x4, #144]
+    adcs    x10, x10, x24
+    adcs    x22, x22, x11
+    stp     x13, x10, [x4, #160]
+    adcs    x19, x19, x14
+    adc     x12, xzr, xzr
+    stp     x22, x19, [x4, #176]
+    add     x8, x8, x12
+    add     x8, x8, x26
+    asr     x7, x8, #63
+    adds    x28, x28, x8
+    adcs    x25, x25, x7
+    adcs    x5, x5, x7
+    stp     x28, x25, [x4, #192]
+    adcs    x17, x17, x7
+    adcs    x0, x0, x7
+    stp     x5, x17, [x4, #208]
+    adcs    x23, x23, x7
+    adcs    x9, x9, x7
+    stp     x0, x23, [x4, #224]
+    adc     x6, x6, x7
+    stp     x9, x6, [x4, #240]
     limbsmith_leaving
-    add     sp, sp, #336
-    limbsmith_released 336
+    add     sp, sp, #416
+    limbsmith_released 416
     limbsmith_left
     ret
-limbsmith_end limbsmith_int2048_mul16x16_065c6a71_a64
+limbsmith_end limbsmith_int2048_mul16x16_61fea671_a64
 
 // r = a^2, by karatsuba_diff(schoolbook)
 // Arguments: r[32], a[16]. r overlaps no other.
@@ -1989,9 +2088,10 @@ limbsmith_end limbsmith_int2048_sqr16_c2a3d1f3_a64
 // Limb weights: 2^0, 2^64, ..., 2^4032
 // r (out): limbs 0-63 in [0, 2^64 - 1]
 // a, b (in): limbs 0-31 in [0, 2^64 - 1]
-// Decomposition: karatsuba_diff(karatsuba_diff(karatsuba_diff(schoolbook)))
-// Cost: 432M + 760A + 243Ad
-// Size: 535 instructions and 1113 in routines, 1488 bytes of stack
+// Decomposition: karatsuba_diff(karatsuba_diff(karatsuba_diff(schoolbook, karatsuba3(schoolbook),
+//     schoolbook)))
+// Cost: 396M + 985A + 189Ad
+// Size: 535 instructions and 1203 in routines, 1568 bytes of stack
 // r must not overlap an input.
 limbsmith_begin LIMBSMITH_SYMBOL(int2048_mul_a64)
     hint    #34 /* bti c */
@@ -2015,7 +2115,7 @@ limbsmith_begin LIMBSMITH_SYMBOL(int2048_mul_a64)
     stp     x0, x1, [sp]
     add     x0, sp, #32
     str     x2, [sp, #16]
-    bl      limbsmith_int2048_mul16x16_065c6a71_a64
+    bl      limbsmith_int2048_mul16x16_61fea671_a64
     ldp     x0, x1, [sp, #144]
     ldr     x8, [sp]
     ldp     x9, x10, [sp, #32]
@@ -2038,7 +2138,7 @@ limbsmith_begin LIMBSMITH_SYMBOL(int2048_mul_a64)
     stp     x17, x3, [x8, #64]
     stp     x4, x5, [x8, #80]
     stp     x6, x7, [x8, #96]
-    bl      limbsmith_int2048_mul16x16_065c6a71_a64
+    bl      limbsmith_int2048_mul16x16_61fea671_a64
     /* P3 = (a0 - a1) * (b0 - b1) */
     ldr     x9, [sp, #8]
     /* P3 = (a0 - a1) * (b0 - b1); absolute values */
@@ -2226,7 +2326,7 @@ limbsmith_begin LIMBSMITH_SYMBOL(int2048_mul_a64)
     add     x0, sp, #800
     add     x1, sp, #544
     add     x2, sp, #672
-    bl      limbsmith_int2048_mul16x16_065c6a71_a64
+    bl      limbsmith_int2048_mul16x16_61fea671_a64
     /* the product */
     ldp     x11, x17, [sp, #8]
     movn    x5, #0, lsl #0

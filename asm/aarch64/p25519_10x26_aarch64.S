@@ -169,7 +169,7 @@
 // a, b (in): limbs 0-8 in [0, 0x81ffffe]; limb 9 in [0, 2^22 + 65534]
 // Decomposition: tmvp10(tmvp2)
 // Cost: 76M + 55A + 87Ad
-// Size: 355 instructions, 368 bytes of stack
+// Size: 359 instructions, 368 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_10x26_mul_a64_neonx2)
     hint    #34 /* bti c */
     limbsmith_unchanged
@@ -185,33 +185,31 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_10x26_mul_a64_neonx2)
     limbsmith_allocated 304
     limbsmith_entered
     /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
-    ldp     d0, d1, [x1]
     ldp     d7, d3, [x2]
     ldp     d16, d4, [x2, #16]
-    add     v2.2s, v0.2s, v1.2s
+    ldp     d0, d1, [x1]
+    add     v17.2s, v7.2s, v16.2s
     /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
     ldr     d20, [x1, #16]
     /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
     ldp     d23, d24, [x1, #32]
     add     v5.2s, v3.2s, v4.2s
-    add     v17.2s, v7.2s, v16.2s
+    add     v2.2s, v0.2s, v1.2s
     /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
-    ldp     d27, d0, [x1, #48]
-    add     v21.2s, v1.2s, v20.2s
+    ldp     d27, d7, [x1, #48]
     /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
     sub     v18.2s, v17.2s, v5.2s
-    umull   v6.2d, v2.2s, v5.2s
+    add     v21.2s, v1.2s, v20.2s
     add     v25.2s, v23.2s, v24.2s
-    smull   v19.2d, v1.2s, v18.2s
     ldp     d8, d30, [x2, #56]
+    smull   v19.2d, v1.2s, v18.2s
     add     v28.2s, v24.2s, v27.2s
     umull   v22.2d, v21.2s, v17.2s
     umull   v26.2d, v25.2s, v5.2s
     /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
     smull   v18.2d, v24.2s, v18.2s
     umull   v17.2d, v28.2s, v17.2s
-    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
-    add     v6.2d, v6.2d, v19.2d
+    umull   v6.2d, v2.2s, v5.2s
     /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
     sub     v22.2d, v22.2d, v19.2d
     /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
@@ -220,24 +218,27 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_10x26_mul_a64_neonx2)
     sub     v17.2d, v17.2d, v18.2d
     /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
     ldp     d18, d29, [x2, #40]
+    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
+    add     v6.2d, v6.2d, v19.2d
     /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
     ldr     d14, [x2, #32]
     /* upper triangle; block (0, 1); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
-    str     q17, [sp, #64]
+    stp     q22, q6, [sp, #64]
     add     v31.2s, v29.2s, v30.2s
     add     v9.2s, v18.2s, v8.2s
     add     v15.2s, v16.2s, v14.2s
-    ldr     d17, [x1, #24]
+    ldr     d22, [x1, #24]
     /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
     sub     v10.2s, v9.2s, v31.2s
     umull   v19.2d, v2.2s, v31.2s
     /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
     umull   v21.2d, v21.2s, v9.2s
     smull   v11.2d, v1.2s, v10.2s
-    str     d2, [sp, #80]
-    sub     v2.2s, v17.2s, v24.2s
-    str     q26, [sp, #96]
-    sub     v26.2s, v23.2s, v20.2s
+    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
+    stp     q17, q26, [sp, #32]
+    sub     v6.2s, v22.2s, v24.2s
+    str     d2, [sp, #96]
+    sub     v2.2s, v23.2s, v20.2s
     /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
     umull   v25.2d, v25.2s, v31.2s
     /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
@@ -245,380 +246,382 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_10x26_mul_a64_neonx2)
     /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
     sub     v21.2d, v21.2d, v11.2d
     ldp     d11, d12, [x1, #64]
+    sub     v18.2s, v6.2s, v2.2s
     /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
     smull   v10.2d, v24.2s, v10.2s
-    stp     q22, q21, [sp]
-    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
-    stp     q6, q19, [sp, #32]
-    add     v13.2s, v11.2s, v12.2s
-    sub     v22.2s, v0.2s, v12.2s
-    sub     v21.2s, v11.2s, v27.2s
-    sub     v18.2s, v2.2s, v26.2s
-    umull   v7.2d, v13.2s, v15.2s
-    /* carry the upper columns */
-    mov     x8, #0x3ffffff
-    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
-    sub     v15.2s, v5.2s, v15.2s
-    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
-    umull   v5.2d, v12.2s, v5.2s
-    sub     v6.2s, v22.2s, v21.2s
-    smull   v15.2d, v12.2s, v15.2s
-    /* upper triangle; block (0, 1); limb 0 */
-    stp     d26, d18, [sp, #112]
+    stp     q21, q19, [sp]
     /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
     umull   v28.2d, v28.2s, v9.2s
-    ldr     d26, [x2, #72]
-    smull   v19.2d, v6.2s, v14.2s
-    smlal   v19.2d, v18.2s, v30.2s
-    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
-    add     v7.2d, v7.2d, v15.2d
-    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
-    sub     v5.2d, v5.2d, v15.2d
+    /* upper triangle; block (0, 1); limb 0 */
+    stp     d18, d2, [sp, #104]
+    add     v13.2s, v11.2s, v12.2s
+    sub     v21.2s, v7.2s, v12.2s
+    sub     v19.2s, v11.2s, v27.2s
     /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
     add     v25.2d, v25.2d, v10.2d
+    umull   v0.2d, v13.2s, v15.2s
+    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
+    sub     v15.2s, v5.2s, v15.2s
+    sub     v17.2s, v21.2s, v19.2s
+    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
+    umull   v5.2d, v12.2s, v5.2s
+    smull   v15.2d, v12.2s, v15.2s
+    smull   v26.2d, v17.2s, v14.2s
+    smlal   v26.2d, v18.2s, v30.2s
+    ldr     d18, [x2, #72]
     /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
     sub     v28.2d, v28.2d, v10.2d
+    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
+    add     v0.2d, v0.2d, v15.2d
+    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
+    sub     v5.2d, v5.2d, v15.2d
     /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
-    add     v15.2s, v22.2s, v11.2s
-    umlal   v19.2d, v1.2s, v26.2s
+    add     v15.2s, v21.2s, v11.2s
+    umlal   v26.2d, v1.2s, v18.2s
+    /* carry the upper columns */
+    mov     x8, #0x3ffffff
     /* upper triangle; block (0, 1); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
     sub     v10.2s, v23.2s, v27.2s
     smull   v9.2d, v15.2s, v4.2s
     /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
     sub     v1.2s, v4.2s, v14.2s
-    add     v4.2s, v2.2s, v10.2s
-    add     v19.2d, v19.2d, v7.2d
-    smlal   v9.2d, v4.2s, v8.2s
-    /* upper triangle; block (0, 1); limb 1 */
-    umlal   v9.2d, v20.2s, v26.2s
-    smull   v1.2d, v22.2s, v1.2s
+    add     v4.2s, v6.2s, v10.2s
     /* upper triangle; block (0, 1); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
     sub     v14.2s, v8.2s, v30.2s
-    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
-    smull   v6.2d, v6.2s, v26.2s
-    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
-    smull   v15.2d, v15.2s, v30.2s
+    smull   v1.2d, v21.2s, v1.2s
+    smlal   v9.2d, v4.2s, v8.2s
+    /* upper triangle; block (0, 1); limb 1 */
+    umlal   v9.2d, v20.2s, v18.2s
+    add     v26.2d, v26.2d, v0.2d
+    smull   v2.2d, v6.2s, v14.2s
+    add     v26.2d, v26.2d, v1.2d
     add     v9.2d, v9.2d, v5.2d
-    add     v19.2d, v19.2d, v1.2d
+    add     v26.2d, v26.2d, v25.2d
     sub     v9.2d, v9.2d, v1.2d
-    smull   v18.2d, v2.2s, v14.2s
-    add     v19.2d, v19.2d, v25.2d
-    add     v9.2d, v9.2d, v28.2d
     /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
-    sub     v1.2s, v0.2s, v24.2s
-    add     v19.2d, v19.2d, v18.2d
-    /* lower triangle; block (1, 1); limb 0 */
-    movz    x9, #608, lsl #0
+    sub     v1.2s, v7.2s, v24.2s
+    add     v26.2d, v26.2d, v2.2d
+    add     v9.2d, v9.2d, v28.2d
     sub     v10.2s, v1.2s, v10.2s
-    sub     v9.2d, v9.2d, v18.2d
-    /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
-    add     v21.2s, v1.2s, v21.2s
-    smull   v18.2d, v10.2s, v29.2s
+    sub     v9.2d, v9.2d, v2.2d
+    /* carry out of pack 0 */
+    movz    x9, #608, lsl #0
+    smull   v2.2d, v10.2s, v29.2s
     movk    x9, #608, lsl #32
     /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
-    umlsl   v18.2d, v13.2s, v16.2s
+    umlsl   v2.2d, v13.2s, v16.2s
     /* upper triangle; block (0, 1); limb 2 */
-    umlal   v18.2d, v17.2s, v26.2s
-    add     v18.2d, v18.2d, v7.2d
+    umlal   v2.2d, v22.2s, v18.2s
+    /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
+    add     v19.2s, v1.2s, v19.2s
+    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
+    smull   v15.2d, v15.2s, v30.2s
+    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
+    smull   v17.2d, v17.2s, v18.2s
+    stp     d19, d1, [sp, #192]
+    add     v2.2d, v2.2d, v0.2d
     /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
-    sub     v7.2s, v3.2s, v16.2s
-    smull   v7.2d, v12.2s, v7.2s
-    sub     v18.2d, v18.2d, v7.2d
-    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
-    smull   v4.2d, v4.2s, v16.2s
-    add     v18.2d, v18.2d, v25.2d
+    sub     v0.2s, v3.2s, v16.2s
+    smull   v0.2d, v12.2s, v0.2s
+    sub     v2.2d, v2.2d, v0.2d
+    add     v2.2d, v2.2d, v25.2d
     /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
     ldr     d25, [x2, #40]
-    sub     v17.2s, v25.2s, v29.2s
-    smull   v20.2d, v1.2s, v17.2s
-    str     d17, [sp, #128]
-    smull   v17.2d, v21.2s, v25.2s
+    sub     v22.2s, v25.2s, v29.2s
+    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
+    str     d10, [sp, #288]
+    smull   v20.2d, v1.2s, v22.2s
+    str     d22, [sp, #120]
+    smull   v22.2d, v19.2s, v25.2s
     /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
-    umlsl   v17.2d, v12.2s, v3.2s
+    umlsl   v22.2d, v12.2s, v3.2s
     /* upper triangle; block (0, 1); limb 3 */
-    umlal   v17.2d, v23.2s, v26.2s
-    add     v18.2d, v18.2d, v20.2d
-    add     v17.2d, v17.2d, v5.2d
+    umlal   v22.2d, v23.2s, v18.2s
+    add     v2.2d, v2.2d, v20.2d
+    fmov    d1, x9
+    add     v22.2d, v22.2d, v5.2d
     /* upper triangle; block (0, 1); limb 4 */
     umull   v5.2d, v12.2s, v25.2s
-    add     v17.2d, v17.2d, v7.2d
+    add     v22.2d, v22.2d, v0.2d
     /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
-    add     v7.2s, v8.2s, v26.2s
+    add     v0.2s, v8.2s, v18.2s
     umlal   v5.2d, v11.2s, v29.2s
-    add     v17.2d, v17.2d, v28.2d
-    umull   v28.2d, v13.2s, v7.2s
+    add     v22.2d, v22.2d, v28.2d
+    umull   v28.2d, v13.2s, v0.2s
     /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
-    sub     v7.2s, v31.2s, v7.2s
+    sub     v0.2s, v31.2s, v0.2s
     /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
     umull   v31.2d, v12.2s, v31.2s
-    smull   v7.2d, v12.2s, v7.2s
-    sub     v17.2d, v17.2d, v20.2d
+    smull   v0.2d, v12.2s, v0.2s
+    sub     v22.2d, v22.2d, v20.2d
     /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
-    sub     v20.2s, v30.2s, v26.2s
-    umlal   v5.2d, v0.2s, v8.2s
+    sub     v20.2s, v30.2s, v18.2s
+    umlal   v5.2d, v7.2s, v8.2s
     umlal   v5.2d, v27.2s, v30.2s
-    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
-    add     v28.2d, v28.2d, v7.2d
     /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
-    sub     v31.2d, v31.2d, v7.2d
-    smull   v22.2d, v22.2s, v20.2s
+    sub     v31.2d, v31.2d, v0.2d
+    smull   v21.2d, v21.2s, v20.2s
+    /* upper triangle; block (1, 1); the inner 4x4; c0 = P1 + P2 */
+    add     v15.2d, v15.2d, v31.2d
+    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
+    add     v28.2d, v28.2d, v0.2d
+    dup     v0.2d, x8
+    sub     v15.2d, v15.2d, v21.2d
     /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
     sub     v20.2s, v29.2s, v8.2s
-    dup     v7.2d, x8
-    /* upper triangle; block (1, 1); the inner 4x4; c0 = P1 + P2 */
-    add     v6.2d, v6.2d, v28.2d
-    add     v15.2d, v15.2d, v31.2d
-    umlal   v5.2d, v24.2s, v26.2s
+    add     v17.2d, v17.2d, v28.2d
+    and     v30.16b, v15.16b, v0.16b
     /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
     umlsl   v28.2d, v13.2s, v8.2s
     smull   v20.2d, v12.2s, v20.2s
+    ushr    v15.2d, v15.2d, #26
     /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
     umlsl   v31.2d, v12.2s, v29.2s
-    and     v0.16b, v17.16b, v7.16b
-    and     v24.16b, v18.16b, v7.16b
-    ushr    v17.2d, v17.2d, #26
-    ushr    v18.2d, v18.2d, #26
+    and     v25.16b, v15.16b, v0.16b
     sub     v28.2d, v28.2d, v20.2d
+    ushr    v15.2d, v15.2d, #26
     add     v31.2d, v31.2d, v20.2d
-    and     v11.16b, v17.16b, v7.16b
-    and     v12.16b, v5.16b, v7.16b
-    and     v20.16b, v9.16b, v7.16b
-    and     v27.16b, v18.16b, v7.16b
-    ushr    v5.2d, v5.2d, #26
-    ushr    v9.2d, v9.2d, #26
-    stp     q11, q0, [sp, #176]
-    and     v0.16b, v31.16b, v7.16b
-    add     v6.2d, v6.2d, v22.2d
-    and     v29.16b, v5.16b, v7.16b
-    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
-    stp     q31, q27, [sp, #208]
-    and     v26.16b, v9.16b, v7.16b
-    ldp     d27, d3, [x2, #24]
-    and     v23.16b, v6.16b, v7.16b
-    usra    v29.2d, v17.2d, #26
-    ldr     d31, [sp, #120]
-    fmov    d17, x9
-    /* lower triangle; block (1, 0); limb 0 */
-    stp     q9, q0, [sp, #240]
-    add     v29.2d, v29.2d, v23.2d
-    ldp     d0, d9, [x1]
-    sub     v15.2d, v15.2d, v22.2d
-    smull   v31.2d, v31.2s, v27.2s
-    xtn     v29.2s, v29.2d
-    ldr     q23, [sp, #96]
-    and     v22.16b, v19.16b, v7.16b
-    umlal   v31.2d, v9.2s, v3.2s
-    umlal   v31.2d, v0.2s, v25.2s
-    umlal   v31.2d, v29.2s, v17.2s
-    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
-    sub     v29.2s, v16.2s, v27.2s
-    xtn     v22.2s, v22.2d
-    stp     q12, q18, [sp, #144]
-    smull   v2.2d, v2.2s, v29.2s
-    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
-    ldr     d16, [sp, #80]
-    add     v31.2d, v31.2d, v23.2d
-    ushr    v6.2d, v6.2d, #26
-    and     v18.16b, v15.16b, v7.16b
-    add     v31.2d, v31.2d, v2.2d
-    and     v12.16b, v6.16b, v7.16b
-    /* carry out of pack 5 */
-    and     v25.16b, v31.16b, v7.16b
-    usra    v12.2d, v5.2d, #26
+    stp     q15, q28, [sp, #128]
+    and     v15.16b, v28.16b, v0.16b
+    and     v28.16b, v31.16b, v0.16b
+    add     v17.2d, v17.2d, v21.2d
+    and     v21.16b, v26.16b, v0.16b
     /* lower triangle; block (0, 0); limb 0 */
-    str     q25, [sp, #272]
-    ushr    v19.2d, v19.2d, #26
-    ldr     d25, [x2]
-    add     v12.2d, v12.2d, v18.2d
-    and     v13.16b, v19.16b, v7.16b
-    xtn     v12.2s, v12.2d
-    umull   v23.2d, v0.2s, v25.2s
-    /* carry out of pack 0 */
-    umlal   v23.2d, v22.2s, v17.2s
+    stp     q31, q28, [sp, #160]
+    ushr    v26.2d, v26.2d, #26
+    ldr     d31, [x1]
+    xtn     v21.2s, v21.2d
+    ldr     d28, [x2]
+    and     v13.16b, v26.16b, v0.16b
+    and     v20.16b, v9.16b, v0.16b
+    and     v23.16b, v17.16b, v0.16b
+    umull   v19.2d, v31.2s, v28.2s
+    umlal   v19.2d, v21.2s, v1.2s
     /* carry out of pack 1 */
     add     v13.2d, v13.2d, v20.2d
-    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
-    smull   v14.2d, v9.2s, v14.2s
-    xtn     v13.2s, v13.2d
-    and     v22.16b, v23.16b, v7.16b
-    umull   v13.2d, v13.2s, v17.2s
-    /* lower triangle; block (1, 0); limb 1 */
-    str     q22, [sp, #288]
     /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
-    umlsl   v13.2d, v16.2s, v27.2s
-    ldr     d22, [x1, #16]
-    ushr    v15.2d, v15.2d, #26
-    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
-    smull   v29.2d, v9.2s, v29.2s
-    and     v11.16b, v15.16b, v7.16b
-    umlal   v4.2d, v22.2s, v3.2s
-    umlsl   v4.2d, v16.2s, v30.2s
-    umlal   v4.2d, v12.2s, v17.2s
-    ldp     q5, q30, [sp, #48]
-    and     v8.16b, v28.16b, v7.16b
-    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
-    usra    v11.2d, v6.2d, #26
-    ldr     q12, [sp, #32]
-    sub     v22.2s, v0.2s, v22.2s
-    add     v11.2d, v11.2d, v8.2d
-    add     v4.2d, v4.2d, v30.2d
-    /* lower triangle; block (1, 0); limb 2 */
-    ldr     d20, [x1, #24]
-    sub     v16.2s, v22.2s, v9.2s
-    xtn     v11.2s, v11.2d
-    sub     v4.2d, v4.2d, v2.2d
-    add     v13.2d, v13.2d, v12.2d
-    add     v4.2d, v4.2d, v5.2d
-    sub     v13.2d, v13.2d, v29.2d
-    sub     v4.2d, v4.2d, v14.2d
-    usra    v13.2d, v23.2d, #26
-    usra    v4.2d, v31.2d, #26
-    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
-    ldr     d31, [x2, #8]
-    /* carry out of pack 2 */
-    usra    v26.2d, v19.2d, #26
-    ldr     d23, [x2, #56]
-    ushr    v15.2d, v15.2d, #26
-    add     v26.2d, v26.2d, v24.2d
-    smull   v10.2d, v10.2s, v31.2s
-    umlal   v10.2d, v20.2s, v3.2s
-    smlal   v10.2d, v16.2s, v23.2s
-    umlal   v10.2d, v11.2s, v17.2s
-    ldr     q23, [sp, #96]
-    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
-    sub     v6.2s, v25.2s, v31.2s
-    xtn     v26.2s, v26.2d
-    smull   v1.2d, v1.2s, v6.2s
-    ldr     q8, [sp, #16]
-    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
-    usra    v15.2d, v28.2d, #26
-    add     v10.2d, v10.2d, v23.2d
-    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
-    ldr     d23, [x2, #16]
-    /* lower triangle; block (1, 0); limb 3 */
-    ldr     d19, [x1, #32]
-    add     v10.2d, v10.2d, v1.2d
-    ldr     d24, [x2, #48]
-    smull   v16.2d, v16.2s, v23.2s
-    umlal   v16.2d, v26.2s, v17.2s
-    ldr     q26, [sp, #256]
-    add     v10.2d, v10.2d, v8.2d
-    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
-    smull   v21.2d, v21.2s, v25.2s
-    sub     v20.2s, v20.2s, v9.2s
-    add     v10.2d, v10.2d, v14.2d
-    add     v15.2d, v15.2d, v26.2d
-    umlal   v21.2d, v19.2s, v3.2s
-    sub     v22.2s, v20.2s, v22.2s
-    ldr     q14, [sp]
-    xtn     v15.2s, v15.2d
-    smlal   v21.2d, v22.2s, v24.2s
-    umlal   v21.2d, v15.2s, v17.2s
-    /* carry out of pack 3 */
-    ldp     q19, q9, [sp, #224]
-    usra    v10.2d, v4.2d, #26
-    add     v16.2d, v16.2d, v14.2d
-    /* lower triangle; block (1, 0); limb 4 */
-    ldp     d15, d26, [x1, #64]
-    /* carry out of pack 7 */
-    and     v11.16b, v10.16b, v7.16b
-    add     v16.2d, v16.2d, v29.2d
-    add     v21.2d, v21.2d, v30.2d
-    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
-    ldr     d29, [sp, #128]
-    usra    v19.2d, v9.2d, #26
-    sub     v21.2d, v21.2d, v1.2d
-    ldr     q24, [sp, #192]
-    umull   v26.2d, v26.2s, v25.2s
-    smull   v29.2d, v20.2s, v29.2s
-    add     v21.2d, v21.2d, v5.2d
-    ldp     d1, d30, [x1, #48]
-    umlal   v26.2d, v15.2s, v31.2s
-    add     v19.2d, v19.2d, v24.2d
-    add     v21.2d, v21.2d, v29.2d
-    xtn     v19.2s, v19.2d
-    usra    v21.2d, v10.2d, #26
-    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
-    smull   v22.2d, v22.2s, v31.2s
-    umlal   v26.2d, v30.2s, v23.2s
-    ldr     d5, [x1, #40]
-    umlal   v22.2d, v19.2s, v17.2s
-    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
-    ldr     d10, [sp, #112]
-    umlal   v26.2d, v1.2s, v27.2s
-    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
-    smull   v6.2d, v20.2s, v6.2s
-    ldr     d9, [x2, #40]
-    umlal   v26.2d, v5.2s, v3.2s
-    add     v20.2s, v20.2s, v10.2s
-    and     v2.16b, v13.16b, v7.16b
-    /* lower triangle; block (1, 1); limb 4 */
-    ldr     d24, [x2, #72]
-    usra    v16.2d, v13.2d, #26
-    smlal   v26.2d, v20.2s, v9.2s
-    /* carry out of pack 8 */
-    and     v13.16b, v21.16b, v7.16b
-    umlal   v26.2d, v0.2s, v24.2s
-    xtn     v11.2s, v11.2d
+    ldr     d20, [sp, #96]
+    ushr    v17.2d, v17.2d, #26
     xtn     v13.2s, v13.2d
-    add     v22.2d, v22.2d, v12.2d
-    stp     d11, d13, [x0, #56]
-    /* carry out of pack 6 */
-    and     v18.16b, v4.16b, v7.16b
-    ldr     q19, [sp, #208]
-    add     v22.2d, v22.2d, v6.2d
-    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
-    smull   v20.2d, v20.2s, v25.2s
-    /* lower triangle; block (0, 0); limb 4 */
-    ldp     q15, q31, [sp, #160]
-    usra    v22.2d, v16.2d, #26
-    umlal   v20.2d, v0.2s, v3.2s
-    shrn    v19.2s, v19.2d, #26
-    ldr     q13, [sp, #144]
-    and     v4.16b, v16.16b, v7.16b
-    umlal   v26.2d, v19.2s, v17.2s
-    usra    v31.2d, v15.2d, #26
-    and     v28.16b, v22.16b, v7.16b
-    add     v31.2d, v31.2d, v13.2d
-    add     v26.2d, v26.2d, v8.2d
-    xtn     v31.2s, v31.2d
-    sub     v26.2d, v26.2d, v29.2d
-    umlal   v20.2d, v31.2s, v17.2s
-    usra    v26.2d, v21.2d, #26
-    xtn     v4.2s, v4.2d
-    /* carry out of pack 9 */
-    ushr    v16.2d, v26.2d, #21
-    xtn     v28.2s, v28.2d
-    add     v30.2d, v16.2d, v16.2d
-    add     v20.2d, v20.2d, v14.2d
-    usra    v30.2d, v26.2d, #21
-    shl     v16.2d, v16.2d, #4
-    stp     d4, d28, [x0, #16]
-    sub     v20.2d, v20.2d, v6.2d
-    ldp     q1, q4, [sp, #272]
-    add     v30.2d, v30.2d, v16.2d
-    usra    v20.2d, v22.2d, #26
-    mov     x10, #0x1fffff
-    dup     v12.2d, x10
-    /* carry out of pack 4 */
-    and     v23.16b, v20.16b, v7.16b
-    add     v4.2d, v4.2d, v30.2d
-    usra    v1.2d, v20.2d, #26
-    and     v11.16b, v4.16b, v7.16b
-    and     v12.16b, v26.16b, v12.16b
-    and     v7.16b, v1.16b, v7.16b
-    usra    v2.2d, v4.2d, #26
-    usra    v18.2d, v1.2d, #26
-    xtn     v12.2s, v12.2d
-    xtn     v23.2s, v23.2d
-    xtn     v11.2s, v11.2d
-    xtn     v7.2s, v7.2d
-    xtn     v2.2s, v2.2d
+    and     v21.16b, v19.16b, v0.16b
+    umull   v13.2d, v13.2s, v1.2s
+    stp     q21, q15, [sp, #208]
+    and     v8.16b, v17.16b, v0.16b
+    ldr     d21, [x2, #24]
+    ushr    v9.2d, v9.2d, #26
+    str     q17, [sp, #240]
+    umlal   v5.2d, v24.2s, v18.2s
+    and     v18.16b, v9.16b, v0.16b
+    umlsl   v13.2d, v20.2s, v21.2s
+    sub     v15.2s, v16.2s, v21.2s
+    ldr     q20, [sp, #80]
+    and     v24.16b, v2.16b, v0.16b
+    /* carry out of pack 2 */
+    usra    v18.2d, v26.2d, #26
+    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
+    ldr     d21, [x1, #8]
+    ushr    v2.2d, v2.2d, #26
+    add     v18.2d, v18.2d, v24.2d
+    add     v13.2d, v13.2d, v20.2d
+    smull   v17.2d, v21.2s, v15.2s
     xtn     v18.2s, v18.2d
-    str     d12, [x0, #72]
-    stp     d23, d7, [x0, #32]
-    stp     d11, d2, [x0]
-    str     d18, [x0, #48]
+    ldr     q26, [sp, #64]
+    and     v27.16b, v2.16b, v0.16b
+    and     v7.16b, v22.16b, v0.16b
+    sub     v13.2d, v13.2d, v17.2d
+    /* carry out of pack 3 */
+    usra    v27.2d, v9.2d, #26
+    usra    v13.2d, v19.2d, #26
+    add     v27.2d, v27.2d, v7.2d
+    and     v19.16b, v13.16b, v0.16b
+    xtn     v27.2s, v27.2d
+    stp     q19, q25, [sp, #256]
+    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
+    sub     v9.2s, v28.2s, v3.2s
+    ldr     d19, [x1, #16]
+    ushr    v22.2d, v22.2d, #26
+    and     v12.16b, v5.16b, v0.16b
+    and     v11.16b, v22.16b, v0.16b
+    sub     v25.2s, v31.2s, v19.2s
+    /* lower triangle; block (0, 0); limb 4 */
+    usra    v11.2d, v2.2d, #26
+    sub     v19.2s, v25.2s, v21.2s
+    ushr    v5.2d, v5.2d, #26
+    add     v11.2d, v11.2d, v12.2d
+    smull   v10.2d, v19.2s, v16.2s
+    umlal   v10.2d, v18.2s, v1.2s
+    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
+    ldr     d18, [x1, #24]
+    xtn     v11.2s, v11.2d
+    and     v29.16b, v5.16b, v0.16b
+    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
+    ldr     d12, [sp, #104]
+    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
+    usra    v8.2d, v5.2d, #26
+    add     v10.2d, v10.2d, v26.2d
+    /* lower triangle; block (1, 1); limb 0 */
+    usra    v29.2d, v22.2d, #26
+    add     v10.2d, v10.2d, v17.2d
+    sub     v17.2s, v18.2s, v21.2s
+    usra    v10.2d, v13.2d, #26
+    /* lower triangle; block (1, 0); limb 1 */
+    ldr     d22, [x1, #16]
+    sub     v25.2s, v17.2s, v25.2s
+    smull   v7.2d, v17.2s, v9.2s
+    and     v24.16b, v10.16b, v0.16b
+    smull   v13.2d, v25.2s, v3.2s
+    umlal   v13.2d, v27.2s, v1.2s
+    add     v29.2d, v29.2d, v23.2d
+    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
+    smull   v4.2d, v4.2s, v16.2s
+    xtn     v29.2s, v29.2d
+    add     v13.2d, v13.2d, v20.2d
+    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
+    ldr     d20, [sp, #112]
+    add     v8.2d, v8.2d, v30.2d
+    add     v13.2d, v13.2d, v7.2d
+    ldr     d23, [sp, #96]
+    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
+    smull   v6.2d, v6.2s, v15.2s
+    add     v20.2s, v17.2s, v20.2s
+    usra    v13.2d, v10.2d, #26
+    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
+    ldr     q5, [sp, #272]
+    smull   v10.2d, v20.2s, v28.2s
+    ldr     d28, [x2, #32]
+    xtn     v8.2s, v8.2d
+    and     v27.16b, v13.16b, v0.16b
+    umlal   v10.2d, v31.2s, v28.2s
+    umlal   v10.2d, v11.2s, v1.2s
+    ldr     d11, [x2, #24]
+    umlal   v4.2d, v22.2s, v28.2s
+    xtn     v24.2s, v24.2d
+    smull   v12.2d, v12.2s, v11.2s
+    add     v10.2d, v10.2d, v26.2d
+    ldr     d26, [x2, #40]
+    /* lower triangle; block (1, 0); limb 0 */
+    umlal   v12.2d, v21.2s, v28.2s
+    sub     v10.2d, v10.2d, v7.2d
+    ldr     q7, [sp, #48]
+    umlal   v12.2d, v31.2s, v26.2s
+    umlal   v12.2d, v29.2s, v1.2s
+    ldr     d29, [x2, #64]
+    usra    v10.2d, v13.2d, #26
+    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
+    smull   v21.2d, v21.2s, v14.2s
+    ldr     q14, [sp]
+    umlsl   v4.2d, v23.2s, v29.2s
+    add     v12.2d, v12.2d, v7.2d
+    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
+    ldr     d23, [sp, #288]
+    umlal   v4.2d, v8.2s, v1.2s
+    ldp     q8, q30, [sp, #224]
+    add     v12.2d, v12.2d, v6.2d
+    /* carry out of pack 4 */
+    and     v2.16b, v10.16b, v0.16b
+    ldr     d29, [x2, #56]
+    usra    v12.2d, v10.2d, #26
+    ldp     q10, q15, [sp, #16]
+    usra    v5.2d, v30.2d, #26
+    smull   v23.2d, v23.2s, v3.2s
+    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
+    ldr     d30, [x2, #48]
+    add     v5.2d, v5.2d, v8.2d
+    add     v4.2d, v4.2d, v15.2d
+    /* lower triangle; block (1, 0); limb 2 */
+    umlal   v23.2d, v18.2s, v28.2s
+    sub     v4.2d, v4.2d, v6.2d
+    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
+    ldp     d18, d6, [sp, #192]
+    xtn     v5.2s, v5.2d
+    smlal   v23.2d, v19.2s, v29.2s
+    ldr     d19, [x2]
+    umlal   v23.2d, v5.2s, v1.2s
+    /* lower triangle; block (1, 0); limb 3 */
+    ldr     d29, [x1, #32]
+    smull   v6.2d, v6.2s, v9.2s
+    ldp     q8, q5, [sp, #128]
+    add     v4.2d, v4.2d, v10.2d
+    smull   v18.2d, v18.2s, v19.2s
+    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
+    ldr     d9, [sp, #120]
+    add     v23.2d, v23.2d, v7.2d
+    ldr     q7, [sp, #176]
+    sub     v4.2d, v4.2d, v21.2d
+    add     v23.2d, v23.2d, v6.2d
+    usra    v4.2d, v12.2d, #26
+    add     v23.2d, v23.2d, v14.2d
+    /* carry out of pack 6 */
+    and     v22.16b, v4.16b, v0.16b
+    add     v23.2d, v23.2d, v21.2d
+    umlal   v18.2d, v29.2s, v28.2s
+    usra    v23.2d, v4.2d, #26
+    /* lower triangle; block (1, 0); limb 4 */
+    ldp     d29, d4, [x1, #64]
+    usra    v8.2d, v5.2d, #26
+    smlal   v18.2d, v25.2s, v30.2s
+    add     v8.2d, v8.2d, v7.2d
+    umull   v4.2d, v4.2s, v19.2s
+    umlal   v4.2d, v29.2s, v3.2s
+    xtn     v8.2s, v8.2d
+    smull   v17.2d, v17.2s, v9.2s
+    umlal   v18.2d, v8.2s, v1.2s
+    /* carry out of pack 5 */
+    and     v13.16b, v12.16b, v0.16b
+    /* carry out of pack 7 */
+    and     v12.16b, v23.16b, v0.16b
+    xtn     v27.2s, v27.2d
+    ldp     d30, d25, [x1, #48]
+    add     v18.2d, v18.2d, v15.2d
+    ldr     d5, [x1, #40]
+    ldr     q8, [sp, #160]
+    umlal   v4.2d, v25.2s, v16.2s
+    umlal   v4.2d, v30.2s, v11.2s
+    /* lower triangle; block (1, 1); limb 4 */
+    ldr     d7, [x2, #72]
+    umlal   v4.2d, v5.2s, v28.2s
+    stp     d24, d27, [x0, #16]
+    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
+    smlal   v4.2d, v20.2s, v26.2s
+    shrn    v8.2s, v8.2d, #26
+    umlal   v4.2d, v31.2s, v7.2s
+    sub     v18.2d, v18.2d, v6.2d
+    xtn     v2.2s, v2.2d
+    ldr     q9, [sp, #208]
+    umlal   v4.2d, v8.2s, v1.2s
+    /* carry out of pack 9 */
+    mov     x10, #0x1fffff
+    add     v18.2d, v18.2d, v10.2d
+    dup     v15.2d, x10
+    xtn     v13.2s, v13.2d
+    add     v18.2d, v18.2d, v17.2d
+    add     v4.2d, v4.2d, v14.2d
+    usra    v18.2d, v23.2d, #26
+    sub     v4.2d, v4.2d, v17.2d
+    ldr     q23, [sp, #256]
+    /* carry out of pack 8 */
+    and     v21.16b, v18.16b, v0.16b
+    usra    v4.2d, v18.2d, #26
+    xtn     v22.2s, v22.2d
+    ushr    v6.2d, v4.2d, #21
+    and     v15.16b, v4.16b, v15.16b
+    add     v10.2d, v6.2d, v6.2d
+    shl     v6.2d, v6.2d, #4
+    usra    v10.2d, v4.2d, #21
+    xtn     v12.2s, v12.2d
+    add     v10.2d, v10.2d, v6.2d
+    xtn     v21.2s, v21.2d
+    add     v9.2d, v9.2d, v10.2d
+    xtn     v15.2s, v15.2d
+    and     v0.16b, v9.16b, v0.16b
+    usra    v23.2d, v9.2d, #26
+    xtn     v0.2s, v0.2d
+    xtn     v23.2s, v23.2d
+    stp     d12, d21, [x0, #56]
+    str     d22, [x0, #48]
+    stp     d2, d13, [x0, #32]
+    str     d15, [x0, #72]
+    stp     d0, d23, [x0]
     limbsmith_leaving
     add     sp, sp, #304
     limbsmith_released 304
@@ -644,7 +647,7 @@ limbsmith_end LIMBSMITH_SYMBOL(p25519_10x26_mul_a64_neonx2)
 // a (in): limbs 0-8 in [0, 0x81ffffe]; limb 9 in [0, 2^22 + 65534]
 // Decomposition: schoolbook
 // Cost: 55M + 15A + 36Ad
-// Size: 203 instructions, 160 bytes of stack
+// Size: 201 instructions, 160 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_10x26_sqr_a64_neonx2)
     hint    #34 /* bti c */
     limbsmith_unchanged
@@ -682,68 +685,66 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_10x26_sqr_a64_neonx2)
     /* upper triangle; limb 2 */
     umull   v29.2d, v2.2s, v16.2s
     str     d19, [sp]
-    umlal   v3.2d, v6.2s, v5.2s
     umlal   v25.2d, v17.2s, v19.2s
     add     v26.2s, v21.2s, v21.2s
     umlal   v29.2d, v6.2s, v19.2s
     /* upper triangle; limb 3 */
     umull   v8.2d, v2.2s, v19.2s
-    umlal   v3.2d, v17.2s, v16.2s
     umlal   v25.2d, v20.2s, v26.2s
     umlal   v29.2d, v17.2s, v26.2s
     umlal   v8.2d, v6.2s, v26.2s
     add     v9.2s, v20.2s, v20.2s
     /* upper triangle; limb 4 */
     umull   v26.2d, v2.2s, v26.2s
-    umlal   v3.2d, v20.2s, v19.2s
     umlal   v8.2d, v17.2s, v9.2s
     umlal   v26.2d, v6.2s, v9.2s
-    umlal   v3.2d, v21.2s, v21.2s
     /* upper triangle; limb 5 */
     umull   v9.2d, v2.2s, v9.2s
     add     v14.2s, v17.2s, v17.2s
-    /* upper triangle; limb 7 */
-    add     v21.2s, v6.2s, v6.2s
-    umlal   v29.2d, v20.2s, v20.2s
+    umlal   v3.2d, v6.2s, v5.2s
+    umlal   v3.2d, v17.2s, v16.2s
     umlal   v9.2d, v6.2s, v14.2s
-    umull   v21.2d, v2.2s, v21.2s
     /* upper triangle; limb 6 */
     umull   v14.2d, v2.2s, v14.2s
     umlal   v14.2d, v6.2s, v6.2s
-    and     v23.16b, v3.16b, v22.16b
-    and     v6.16b, v21.16b, v22.16b
-    /* upper triangle; limb 8 */
-    str     q21, [sp, #16]
-    umull   v21.2d, v2.2s, v2.2s
+    umlal   v3.2d, v20.2s, v19.2s
+    umlal   v29.2d, v20.2s, v20.2s
+    umlal   v3.2d, v21.2s, v21.2s
     and     v20.16b, v14.16b, v22.16b
+    /* upper triangle; limb 8 */
+    umull   v21.2d, v2.2s, v2.2s
     ushr    v14.2d, v14.2d, #26
-    xtn     v23.2s, v23.2d
-    and     v2.16b, v21.16b, v22.16b
+    and     v23.16b, v3.16b, v22.16b
     and     v19.16b, v14.16b, v22.16b
-    ushr    v14.2d, v14.2d, #26
+    stp     q14, q21, [sp, #16]
+    and     v14.16b, v21.16b, v22.16b
+    add     v21.2s, v6.2s, v6.2s
     /* lower triangle; limb 0 */
-    stp     q21, q2, [sp, #32]
-    ldr     d21, [x1]
-    str     q14, [sp, #64]
-    fmov    d14, x9
+    ldr     d6, [x1]
+    xtn     v23.2s, v23.2d
+    /* upper triangle; limb 7 */
+    umull   v21.2d, v2.2s, v21.2s
     ushr    v3.2d, v3.2d, #26
-    umull   v2.2d, v21.2s, v21.2s
-    umlal   v2.2d, v23.2s, v14.2s
     and     v27.16b, v25.16b, v22.16b
     and     v24.16b, v3.16b, v22.16b
+    and     v2.16b, v21.16b, v22.16b
+    stp     q21, q14, [sp, #48]
+    umull   v21.2d, v6.2s, v6.2s
+    fmov    d14, x9
     ushr    v25.2d, v25.2d, #26
+    umlal   v21.2d, v23.2s, v14.2s
     and     v30.16b, v29.16b, v22.16b
-    and     v23.16b, v2.16b, v22.16b
     /* carry out of pack 1 */
     add     v24.2d, v24.2d, v27.2d
     and     v28.16b, v25.16b, v22.16b
+    and     v23.16b, v21.16b, v22.16b
     ushr    v29.2d, v29.2d, #26
     /* lower triangle; limb 1 */
-    add     v21.2s, v21.2s, v21.2s
+    add     v6.2s, v6.2s, v6.2s
     str     q23, [sp, #80]
     xtn     v24.2s, v24.2d
     and     v31.16b, v29.16b, v22.16b
-    umull   v23.2d, v0.2s, v21.2s
+    umull   v23.2d, v0.2s, v6.2s
     /* lower triangle; limb 2 */
     usra    v28.2d, v3.2d, #26
     umlal   v23.2d, v24.2s, v14.2s
@@ -751,90 +752,93 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_10x26_sqr_a64_neonx2)
     add     v28.2d, v28.2d, v30.2d
     /* lower triangle; limb 3 */
     usra    v31.2d, v25.2d, #26
-    umull   v24.2d, v4.2s, v21.2s
+    umull   v24.2d, v4.2s, v6.2s
     umlal   v24.2d, v0.2s, v0.2s
     xtn     v28.2s, v28.2d
     add     v31.2d, v31.2d, v10.2d
-    umlal   v26.2d, v17.2s, v17.2s
-    umull   v0.2d, v7.2s, v21.2s
+    umull   v0.2d, v7.2s, v6.2s
     umlal   v24.2d, v28.2s, v14.2s
     xtn     v31.2s, v31.2d
     ushr    v8.2d, v8.2d, #26
+    umlal   v26.2d, v17.2s, v17.2s
     umlal   v0.2d, v4.2s, v1.2s
-    usra    v23.2d, v2.2d, #26
-    and     v12.16b, v26.16b, v22.16b
+    usra    v23.2d, v21.2d, #26
     umlal   v0.2d, v31.2s, v14.2s
     and     v11.16b, v8.16b, v22.16b
-    ushr    v26.2d, v26.2d, #26
     usra    v24.2d, v23.2d, #26
-    and     v27.16b, v23.16b, v22.16b
-    and     v13.16b, v26.16b, v22.16b
+    and     v12.16b, v26.16b, v22.16b
+    ushr    v26.2d, v26.2d, #26
     /* lower triangle; limb 4 */
     usra    v11.2d, v29.2d, #26
     usra    v0.2d, v24.2d, #26
+    and     v27.16b, v23.16b, v22.16b
     /* lower triangle; limb 5 */
     ldp     d23, d31, [x1, #40]
-    umull   v30.2d, v18.2s, v21.2s
-    and     v15.16b, v9.16b, v22.16b
+    umull   v30.2d, v18.2s, v6.2s
+    and     v13.16b, v26.16b, v22.16b
     add     v11.2d, v11.2d, v12.2d
-    usra    v13.2d, v8.2d, #26
     /* carry out of pack 2 */
-    and     v2.16b, v24.16b, v22.16b
+    and     v21.16b, v24.16b, v22.16b
     /* carry out of pack 3 */
     and     v3.16b, v0.16b, v22.16b
+    and     v15.16b, v9.16b, v22.16b
     umlal   v30.2d, v7.2s, v1.2s
-    umull   v25.2d, v23.2s, v21.2s
     ushr    v9.2d, v9.2d, #26
     xtn     v11.2s, v11.2d
-    add     v13.2d, v13.2d, v15.2d
-    xtn     v2.2s, v2.2d
+    usra    v13.2d, v8.2d, #26
+    xtn     v21.2s, v21.2d
     xtn     v3.2s, v3.2d
     umlal   v30.2d, v4.2s, v4.2s
-    umlal   v25.2d, v18.2s, v1.2s
-    umull   v24.2d, v31.2s, v21.2s
+    umull   v24.2d, v31.2s, v6.2s
+    stp     d21, d3, [x0, #16]
+    umull   v25.2d, v23.2s, v6.2s
     and     v17.16b, v9.16b, v22.16b
+    /* lower triangle; limb 9 */
+    ldr     d3, [sp]
     umlal   v30.2d, v11.2s, v14.2s
-    xtn     v13.2s, v13.2d
-    stp     d2, d3, [x0, #16]
-    umlal   v25.2d, v7.2s, v5.2s
+    /* lower triangle; limb 7 */
+    ldp     d21, d11, [x1, #56]
+    add     v13.2d, v13.2d, v15.2d
+    /* carry out of pack 9 */
+    mov     x10, #0x1fffff
     /* lower triangle; limb 6 */
     umlal   v24.2d, v23.2s, v1.2s
-    /* lower triangle; limb 7 */
-    ldp     d2, d11, [x1, #56]
-    umlal   v25.2d, v13.2s, v14.2s
+    /* lower triangle; limb 8 */
+    ldp     q15, q8, [sp, #48]
+    umlal   v25.2d, v18.2s, v1.2s
+    xtn     v13.2s, v13.2d
     umlal   v24.2d, v18.2s, v5.2s
     usra    v17.2d, v26.2d, #26
-    /* lower triangle; limb 8 */
-    ldp     q13, q8, [sp, #48]
+    umlal   v25.2d, v7.2s, v5.2s
     usra    v30.2d, v0.2d, #26
     umlal   v24.2d, v7.2s, v7.2s
-    ldp     q15, q26, [sp, #16]
-    add     v17.2d, v17.2d, v20.2d
-    umull   v29.2d, v2.2s, v21.2s
-    usra    v19.2d, v9.2d, #26
-    umull   v0.2d, v11.2s, v21.2s
-    /* lower triangle; limb 9 */
     ldr     d7, [x1, #72]
+    umlal   v25.2d, v13.2s, v14.2s
+    ldp     q13, q26, [sp, #16]
+    add     v17.2d, v17.2d, v20.2d
+    umull   v29.2d, v21.2s, v6.2s
+    usra    v19.2d, v9.2d, #26
+    ldr     q9, [sp, #80]
+    umull   v0.2d, v11.2s, v6.2s
     umlal   v29.2d, v31.2s, v1.2s
     xtn     v17.2s, v17.2d
-    add     v19.2d, v19.2d, v6.2d
-    umlal   v0.2d, v2.2s, v1.2s
+    add     v19.2d, v19.2d, v2.2d
+    umlal   v0.2d, v21.2s, v1.2s
     usra    v8.2d, v15.2d, #26
-    umull   v7.2d, v7.2s, v21.2s
+    umull   v7.2d, v7.2s, v6.2s
     umlal   v29.2d, v23.2s, v5.2s
     umlal   v0.2d, v31.2s, v5.2s
     umlal   v24.2d, v17.2s, v14.2s
     xtn     v19.2s, v19.2d
-    add     v8.2d, v8.2d, v13.2d
+    usra    v8.2d, v13.2d, #26
     umlal   v7.2d, v11.2s, v1.2s
     umlal   v29.2d, v18.2s, v16.2s
     usra    v25.2d, v30.2d, #26
     umlal   v0.2d, v23.2s, v16.2s
-    umlal   v7.2d, v2.2s, v5.2s
+    umlal   v7.2d, v21.2s, v5.2s
     umlal   v29.2d, v19.2s, v14.2s
     xtn     v8.2s, v8.2d
     umlal   v0.2d, v18.2s, v18.2s
-    ldr     d3, [sp]
     usra    v24.2d, v25.2d, #26
     umlal   v7.2d, v31.2s, v16.2s
     umlal   v0.2d, v8.2s, v14.2s
@@ -845,39 +849,36 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_10x26_sqr_a64_neonx2)
     usra    v0.2d, v29.2d, #26
     /* carry out of pack 5 */
     and     v10.16b, v25.16b, v22.16b
-    ldr     q9, [sp, #80]
     /* carry out of pack 4 */
     and     v28.16b, v30.16b, v22.16b
     usra    v7.2d, v0.2d, #26
-    /* carry out of pack 9 */
-    mov     x10, #0x1fffff
+    dup     v20.2d, x10
     /* carry out of pack 6 */
     and     v4.16b, v24.16b, v22.16b
     ushr    v17.2d, v7.2d, #21
-    dup     v20.2d, x10
+    /* carry out of pack 7 */
+    and     v12.16b, v29.16b, v22.16b
     add     v25.2d, v17.2d, v17.2d
     shl     v17.2d, v17.2d, #4
     usra    v25.2d, v7.2d, #21
-    /* carry out of pack 7 */
-    and     v12.16b, v29.16b, v22.16b
-    add     v25.2d, v25.2d, v17.2d
     /* carry out of pack 8 */
     and     v30.16b, v0.16b, v22.16b
-    add     v9.2d, v9.2d, v25.2d
+    add     v25.2d, v25.2d, v17.2d
     and     v20.16b, v7.16b, v20.16b
+    add     v9.2d, v9.2d, v25.2d
+    xtn     v28.2s, v28.2d
     and     v22.16b, v9.16b, v22.16b
     usra    v27.2d, v9.2d, #26
-    xtn     v28.2s, v28.2d
     xtn     v10.2s, v10.2d
     xtn     v4.2s, v4.2d
-    str     d28, [x0, #32]
     xtn     v12.2s, v12.2d
     xtn     v30.2s, v30.2d
-    stp     d10, d4, [x0, #40]
     xtn     v20.2s, v20.2d
     xtn     v22.2s, v22.2d
-    stp     d12, d30, [x0, #56]
     xtn     v27.2s, v27.2d
+    str     d28, [x0, #32]
+    stp     d12, d30, [x0, #56]
+    stp     d10, d4, [x0, #40]
     str     d20, [x0, #72]
     stp     d22, d27, [x0]
     limbsmith_leaving

@@ -166,112 +166,116 @@
 // a, b (in): limbs 0-3 in [0, 2^64 - 1]
 // Decomposition: schoolbook
 // Cost: 16M + 0A + 9Ad
-// Size: 99 instructions, 16 bytes of stack
+// Size: 102 instructions, 32 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_4x64_mul_a64)
     hint    #34 /* bti c */
     limbsmith_unchanged
     stp     x19, x20, [sp, #-16]!
     limbsmith_pushed_x2 x19, x20
+    str     x21, [sp, #-16]!
+    limbsmith_pushed_x1 x21
     limbsmith_entered
     /* the product */
-    ldp     x11, x8, [x1]
-    ldp     x9, x5, [x2]
-    ldp     x13, x16, [x1, #16]
-    umulh   x12, x11, x9
-    umulh   x15, x8, x9
-    mul     x10, x8, x9
-    umulh   x3, x13, x9
-    adds    x10, x10, x12
-    mul     x14, x13, x9
-    mul     x17, x16, x9
-    adcs    x14, x14, x15
-    umulh   x4, x16, x9
-    adcs    x17, x17, x3
-    ldp     x7, x3, [x2, #16]
-    umulh   x6, x11, x5
-    adc     x4, x4, xzr
-    umulh   x15, x11, x7
-    umulh   x20, x11, x3
-    mul     x9, x11, x9
-    mul     x12, x11, x7
-    mul     x19, x11, x3
-    mul     x11, x11, x5
-    adds    x10, x10, x11
-    mul     x11, x8, x5
-    adcs    x14, x14, x11
-    mul     x11, x13, x5
-    adcs    x17, x17, x11
-    mul     x11, x16, x5
-    adcs    x4, x4, x11
-    adc     x11, xzr, xzr
-    adds    x14, x14, x6
-    umulh   x6, x8, x5
-    adcs    x17, x17, x6
-    umulh   x6, x13, x5
-    umulh   x5, x16, x5
-    adcs    x4, x4, x6
-    mul     x6, x8, x7
-    adc     x11, x11, x5
-    adds    x14, x14, x12
-    mul     x5, x13, x7
-    adcs    x17, x17, x6
-    mul     x12, x16, x7
-    adcs    x4, x4, x5
-    umulh   x5, x8, x7
-    adcs    x11, x11, x12
-    adc     x6, xzr, xzr
-    adds    x17, x17, x15
-    umulh   x12, x13, x7
-    adcs    x4, x4, x5
-    umulh   x7, x16, x7
-    adcs    x11, x11, x12
-    mul     x15, x8, x3
-    adc     x6, x6, x7
-    adds    x17, x17, x19
-    mul     x5, x13, x3
+    ldp     x8, x5, [x1]
+    ldp     x9, x11, [x2]
+    ldr     x7, [x1, #16]
+    ldp     x14, x17, [x2, #16]
+    umulh   x10, x8, x9
+    mul     x6, x5, x9
+    umulh   x19, x5, x9
+    adds    x6, x6, x10
+    mul     x10, x7, x9
+    umulh   x21, x7, x9
+    adcs    x10, x10, x19
+    ldr     x19, [x1, #24]
+    mul     x4, x8, x9
+    mul     x20, x19, x9
+    umulh   x9, x19, x9
+    adcs    x20, x20, x21
+    mul     x12, x8, x11
+    adc     x9, x9, xzr
+    mul     x21, x5, x11
+    adds    x6, x6, x12
+    mul     x12, x7, x11
+    adcs    x10, x10, x21
+    umulh   x13, x8, x11
+    adcs    x20, x20, x12
+    mul     x21, x19, x11
+    mul     x15, x8, x14
+    adcs    x9, x9, x21
+    umulh   x21, x5, x11
+    adc     x12, xzr, xzr
+    adds    x10, x10, x13
+    umulh   x13, x7, x11
+    adcs    x20, x20, x21
+    umulh   x11, x19, x11
+    adcs    x9, x9, x13
+    mul     x21, x5, x14
+    adc     x12, x12, x11
+    adds    x10, x10, x15
+    mul     x13, x7, x14
+    adcs    x20, x20, x21
+    umulh   x16, x8, x14
+    adcs    x9, x9, x13
+    mul     x11, x19, x14
+    umulh   x21, x5, x14
+    adcs    x12, x12, x11
+    adc     x15, xzr, xzr
+    adds    x20, x20, x16
+    umulh   x13, x7, x14
+    adcs    x9, x9, x21
+    umulh   x3, x8, x17
+    adcs    x12, x12, x13
+    umulh   x14, x19, x14
+    mul     x8, x8, x17
+    adc     x15, x15, x14
     /* fold the upper words */
-    movz    x19, #38, lsl #0
-    adcs    x4, x4, x15
-    mul     x12, x16, x3
-    adcs    x11, x11, x5
-    umulh   x8, x8, x3
-    adcs    x6, x6, x12
-    adc     x7, xzr, xzr
-    adds    x4, x4, x20
-    umulh   x13, x13, x3
-    adcs    x11, x11, x8
-    umulh   x16, x16, x3
-    adcs    x6, x6, x13
-    mul     x15, x4, x19
-    adc     x7, x7, x16
-    mul     x5, x11, x19
-    adds    x9, x9, x15
-    mul     x12, x6, x19
-    adcs    x10, x10, x5
-    mul     x20, x7, x19
-    adcs    x14, x14, x12
-    umulh   x4, x4, x19
-    adcs    x17, x17, x20
-    adc     x8, xzr, xzr
-    umulh   x11, x11, x19
-    adds    x10, x10, x4
-    umulh   x6, x6, x19
-    adcs    x14, x14, x11
-    umulh   x7, x7, x19
-    adcs    x17, x17, x6
-    /* fold the bits from 2^255 up */
-    and     x13, x17, #0x7fffffffffffffff
-    adc     x8, x8, x7
-    extr    x8, x8, x17, #63
-    add     x3, x8, x8, lsl #1
-    add     x3, x3, x8, lsl #4
+    movz    x14, #38, lsl #0
+    mul     x11, x5, x17
+    adds    x20, x20, x8
+    mul     x16, x7, x17
+    adcs    x9, x9, x11
+    mul     x21, x19, x17
+    adcs    x12, x12, x16
+    umulh   x5, x5, x17
+    adcs    x15, x15, x21
+    adc     x13, xzr, xzr
     adds    x9, x9, x3
-    adcs    x10, x10, xzr
-    adcs    x14, x14, xzr
-    stp     x9, x10, [x0]
+    umulh   x7, x7, x17
+    adcs    x12, x12, x5
+    umulh   x19, x19, x17
+    adcs    x15, x15, x7
+    mul     x8, x12, x14
+    adc     x13, x13, x19
+    mul     x16, x15, x14
+    umulh   x11, x9, x14
+    mul     x21, x13, x14
+    adds    x8, x8, x11
+    umulh   x12, x12, x14
+    umulh   x15, x15, x14
+    adcs    x16, x16, x12
+    umulh   x13, x13, x14
+    adc     x15, x15, xzr
+    adds    x20, x20, x21
+    and     x3, x20, #0x7fffffffffffffff
+    mul     x9, x9, x14
     adc     x13, x13, xzr
-    stp     x14, x13, [x0, #16]
+    extr    x13, x13, x20, #63
+    adds    x9, x9, x4
+    add     x5, x13, x13, lsl #1
+    adcs    x8, x8, x6
+    add     x5, x5, x13, lsl #4
+    adcs    x16, x16, x10
+    adc     x15, x15, x3
+    adds    x9, x9, x5
+    adcs    x8, x8, xzr
+    adcs    x16, x16, xzr
+    stp     x9, x8, [x0]
+    adc     x15, x15, xzr
+    stp     x16, x15, [x0, #16]
     limbsmith_leaving
+    ldr     x21, [sp], #16
+    limbsmith_popped_x1 x21
     ldp     x19, x20, [sp], #16
     limbsmith_popped_x2 x19, x20
     limbsmith_left
@@ -287,89 +291,89 @@ limbsmith_end LIMBSMITH_SYMBOL(p25519_4x64_mul_a64)
 // a (in): limbs 0-3 in [0, 2^64 - 1]
 // Decomposition: schoolbook
 // Cost: 10M + 0A + 3Ad
-// Size: 77 instructions, 0 bytes of stack
+// Size: 78 instructions, 0 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_4x64_sqr_a64)
     hint    #34 /* bti c */
     limbsmith_unchanged
     limbsmith_entered
-    ldp     x9, x11, [x1]
     /* the product */
-    ldp     x8, x13, [x1, #16]
-    umulh   x12, x11, x9
-    umulh   x15, x8, x9
+    ldp     x9, x8, [x1, #8]
+    ldr     x11, [x1]
+    ldr     x14, [x1, #24]
     mul     x10, x8, x9
-    mul     x14, x13, x9
-    adds    x10, x10, x12
-    umulh   x16, x13, x9
-    adcs    x14, x14, x15
-    mul     x2, x8, x11
-    adc     x16, x16, xzr
-    umulh   x5, x8, x11
-    adds    x14, x14, x2
-    mul     x3, x13, x11
-    umulh   x6, x13, x11
-    adcs    x16, x16, x3
+    umulh   x13, x9, x11
+    umulh   x16, x8, x11
+    mul     x12, x8, x11
+    umulh   x17, x14, x11
+    adds    x12, x12, x13
+    mul     x15, x14, x11
+    mul     x3, x14, x9
+    adcs    x15, x15, x16
+    umulh   x5, x8, x9
+    adc     x17, x17, xzr
+    adds    x15, x15, x10
+    adcs    x17, x17, x3
     adc     x4, xzr, xzr
-    adds    x16, x16, x5
-    mul     x7, x13, x8
+    umulh   x6, x14, x9
+    adds    x17, x17, x5
+    mul     x7, x14, x8
     adc     x4, x4, x6
-    umulh   x15, x13, x8
+    mul     x2, x9, x11
     adds    x4, x4, x7
-    adc     x12, xzr, xzr
-    mul     x17, x11, x9
-    add     x12, x12, x15
-    mul     x5, x9, x9
-    adds    x17, x17, x17
-    mul     x6, x11, x11
-    adcs    x10, x10, x10
-    adcs    x14, x14, x14
-    adcs    x16, x16, x16
-    umulh   x9, x9, x9
-    adcs    x4, x4, x4
+    mul     x3, x11, x11
+    adc     x13, xzr, xzr
+    adds    x2, x2, x2
+    umulh   x16, x14, x8
     adcs    x12, x12, x12
-    adc     x3, xzr, xzr
-    mul     x7, x8, x8
-    adds    x17, x17, x9
+    adcs    x15, x15, x15
+    adcs    x17, x17, x17
+    adcs    x4, x4, x4
+    mul     x5, x9, x9
+    add     x13, x13, x16
     /* fold the upper words */
-    movz    x9, #38, lsl #0
+    movz    x16, #38, lsl #0
     umulh   x11, x11, x11
-    adcs    x10, x10, x6
-    mul     x15, x13, x13
-    adcs    x14, x14, x11
+    adcs    x13, x13, x13
+    adc     x10, xzr, xzr
+    mul     x6, x8, x8
+    adds    x2, x2, x11
+    umulh   x9, x9, x9
+    adcs    x12, x12, x5
+    mul     x7, x14, x14
+    adcs    x15, x15, x9
     umulh   x8, x8, x8
-    adcs    x16, x16, x7
-    umulh   x13, x13, x13
+    adcs    x17, x17, x6
+    umulh   x14, x14, x14
     adcs    x4, x4, x8
-    adcs    x12, x12, x15
-    mul     x6, x16, x9
-    adc     x3, x3, x13
-    mul     x11, x4, x9
-    adds    x5, x5, x6
-    mul     x7, x12, x9
-    adcs    x17, x17, x11
-    mul     x8, x3, x9
-    adcs    x10, x10, x7
-    umulh   x16, x16, x9
-    adcs    x14, x14, x8
-    adc     x15, xzr, xzr
-    umulh   x4, x4, x9
-    adds    x17, x17, x16
-    umulh   x12, x12, x9
-    adcs    x10, x10, x4
-    umulh   x3, x3, x9
-    adcs    x14, x14, x12
-    /* fold the bits from 2^255 up */
-    and     x13, x14, #0x7fffffffffffffff
-    adc     x15, x15, x3
-    extr    x15, x15, x14, #63
-    add     x6, x15, x15, lsl #1
-    add     x6, x6, x15, lsl #4
-    adds    x5, x5, x6
-    adcs    x17, x17, xzr
-    adcs    x10, x10, xzr
-    stp     x5, x17, [x0]
+    adcs    x13, x13, x7
+    mul     x9, x4, x16
+    adc     x10, x10, x14
+    mul     x11, x10, x16
+    mul     x8, x13, x16
+    adds    x15, x15, x11
+    umulh   x10, x10, x16
+    and     x5, x15, #0x7fffffffffffffff
+    umulh   x6, x17, x16
+    adc     x10, x10, xzr
+    extr    x10, x10, x15, #63
+    umulh   x4, x4, x16
+    add     x7, x10, x10, lsl #1
+    adds    x9, x9, x6
+    add     x7, x7, x10, lsl #4
+    umulh   x13, x13, x16
+    adcs    x8, x8, x4
+    mul     x17, x17, x16
     adc     x13, x13, xzr
-    stp     x10, x13, [x0, #16]
+    adds    x17, x17, x3
+    adcs    x9, x9, x2
+    adcs    x8, x8, x12
+    adc     x13, x13, x5
+    adds    x17, x17, x7
+    adcs    x9, x9, xzr
+    adcs    x8, x8, xzr
+    stp     x17, x9, [x0]
+    adc     x13, x13, xzr
+    stp     x8, x13, [x0, #16]
     ret
 limbsmith_end LIMBSMITH_SYMBOL(p25519_4x64_sqr_a64)
 

@@ -165,8 +165,8 @@
 // r (out): limbs 0-4 in [0, 2^51 + 2^45 - 1]
 // a, b (in): limbs 0-4 in [0, 2^52 + 2^46 - 2]
 // Decomposition: schoolbook
-// Cost: 25M + 0A + 20Ad
-// Size: 141 instructions, 48 bytes of stack
+// Cost: 25M + 0A + 16Ad
+// Size: 159 instructions, 48 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_5x51_mul_a64)
     hint    #34 /* bti c */
     limbsmith_unchanged
@@ -177,149 +177,175 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_5x51_mul_a64)
     stp     x23, x24, [sp, #-16]!
     limbsmith_pushed_x2 x23, x24
     limbsmith_entered
-    /* column 2 */
-    ldp     x12, x8, [x1, #8]
-    ldp     x9, x13, [x2]
-    ldp     x17, x7, [x2, #16]
-    ldr     x16, [x1]
-    umulh   x11, x8, x9
-    umulh   x15, x12, x13
+    /* column 5 */
+    ldp     x8, x12, [x1, #8]
+    ldp     x13, x9, [x2, #24]
+    ldp     x16, x5, [x1, #24]
+    ldp     x6, x17, [x2, #8]
     mul     x10, x8, x9
+    umulh   x11, x8, x9
     mul     x14, x12, x13
-    mul     x3, x16, x17
+    umulh   x15, x12, x13
     adds    x10, x10, x14
-    adc     x11, x11, x15
     umulh   x4, x16, x17
-    adds    x10, x10, x3
-    ldp     x3, x5, [x1, #24]
-    /* column 3 */
-    umulh   x24, x16, x7
-    add     x6, x5, x5, lsl #1
-    adc     x11, x11, x4
-    add     x6, x6, x5, lsl #4
-    add     x4, x3, x3, lsl #1
-    mul     x14, x6, x7
-    add     x4, x4, x3, lsl #4
-    umulh   x15, x6, x7
-    adds    x10, x10, x14
-    ldr     x14, [x2, #32]
-    /* column 0 */
-    umulh   x21, x6, x13
     adc     x11, x11, x15
-    umulh   x19, x4, x14
-    mul     x15, x4, x14
-    mul     x20, x6, x13
-    adds    x10, x10, x15
-    adc     x11, x11, x19
-    /* carry out of limb 2 */
+    mul     x3, x16, x17
+    mul     x7, x5, x6
+    adds    x10, x10, x3
+    umulh   x14, x5, x6
+    adc     x11, x11, x4
+    adds    x10, x10, x7
+    /* carry out of column 5 */
     and     x15, x10, #0x7ffffffffffff
-    extr    x11, x11, x10, #51
-    umulh   x10, x16, x9
-    mul     x19, x16, x9
-    mul     x23, x16, x7
-    adds    x19, x19, x20
-    adc     x10, x10, x21
-    mul     x20, x4, x17
-    umulh   x21, x4, x17
-    adds    x19, x19, x20
-    add     x20, x8, x8, lsl #1
-    add     x20, x20, x8, lsl #4
-    umulh   x22, x20, x7
-    adc     x10, x10, x21
-    mul     x21, x20, x7
-    adds    x19, x19, x21
-    add     x21, x12, x12, lsl #1
-    add     x21, x21, x12, lsl #4
-    adc     x10, x10, x22
-    mul     x22, x21, x14
-    umulh   x21, x21, x14
-    adds    x19, x19, x22
+    /* column 6 */
+    mul     x3, x12, x9
     /* carry out of limb 0 */
-    and     x22, x19, #0x7ffffffffffff
-    adc     x10, x10, x21
-    mul     x21, x6, x14
-    extr    x10, x10, x19, #51
-    umulh   x19, x6, x14
-    adds    x21, x21, x23
-    mul     x23, x12, x17
-    adc     x19, x19, x24
-    umulh   x24, x12, x17
-    adds    x21, x21, x23
-    mul     x23, x8, x13
-    adc     x19, x19, x24
-    umulh   x24, x8, x13
-    adds    x21, x21, x23
-    mul     x23, x3, x9
-    adc     x19, x19, x24
-    umulh   x24, x3, x9
-    adds    x21, x21, x23
-    adc     x19, x19, x24
-    adds    x21, x21, x11
-    adc     x19, x19, xzr
-    /* column 1 */
-    mul     x24, x20, x14
-    /* carry out of limb 3 */
-    and     x23, x21, #0x7ffffffffffff
-    extr    x19, x19, x21, #51
-    mul     x11, x4, x7
-    mul     x21, x6, x17
-    adds    x24, x24, x11
-    umulh   x20, x20, x14
-    umulh   x4, x4, x7
-    umulh   x6, x6, x17
-    adc     x20, x20, x4
-    adds    x24, x24, x21
-    umulh   x4, x16, x13
-    adc     x20, x20, x6
-    mul     x11, x16, x13
-    umulh   x6, x12, x9
-    adds    x24, x24, x11
-    adc     x20, x20, x4
-    mul     x21, x12, x9
-    /* column 4 */
-    mul     x4, x5, x9
-    adds    x24, x24, x21
-    mul     x21, x3, x13
-    adc     x20, x20, x6
-    adds    x24, x24, x10
+    add     x21, x15, x15, lsl #1
+    adc     x11, x11, x14
+    add     x21, x21, x15, lsl #4
+    mul     x7, x16, x13
+    extr    x11, x11, x10, #51
+    umulh   x4, x12, x9
+    adds    x3, x3, x7
+    umulh   x14, x16, x13
+    umulh   x7, x5, x17
+    adc     x4, x4, x14
+    mul     x10, x5, x17
+    /* column 8 */
+    mul     x15, x5, x9
+    adds    x3, x3, x10
+    adc     x4, x4, x7
+    adds    x3, x3, x11
+    adc     x4, x4, xzr
+    /* carry out of column 6 */
+    and     x14, x3, #0x7ffffffffffff
+    extr    x4, x4, x3, #51
+    /* column 7 */
+    umulh   x7, x16, x9
+    umulh   x3, x5, x13
+    mul     x10, x16, x9
+    mul     x11, x5, x13
+    /* column 2 */
+    umulh   x23, x8, x6
+    adds    x10, x10, x11
+    adc     x7, x7, x3
+    adds    x10, x10, x4
+    /* column 0 */
+    ldr     x3, [x1]
+    adc     x7, x7, xzr
+    ldr     x4, [x2]
+    /* carry out of column 7 */
+    extr    x7, x7, x10, #51
+    and     x11, x10, #0x7ffffffffffff
+    mul     x22, x8, x6
+    mul     x19, x3, x4
+    umulh   x20, x3, x4
+    adds    x19, x19, x21
+    umulh   x21, x5, x9
     adc     x20, x20, xzr
+    /* carry out of column 8 */
+    adds    x15, x15, x7
+    and     x10, x15, #0x7ffffffffffff
+    extr    x20, x20, x19, #51
+    mul     x7, x3, x17
+    adc     x21, x21, xzr
+    extr    x21, x21, x15, #51
+    umulh   x15, x3, x17
+    adds    x7, x7, x22
+    mul     x22, x12, x4
+    adc     x15, x15, x23
+    umulh   x23, x12, x4
+    adds    x7, x7, x22
+    /* carry out of limb 2 */
+    add     x22, x11, x11, lsl #1
+    add     x22, x22, x11, lsl #4
+    and     x11, x19, #0x7ffffffffffff
+    /* column 3 */
+    umulh   x24, x8, x17
+    adc     x15, x15, x23
+    adds    x7, x7, x22
+    adc     x15, x15, xzr
+    and     x23, x7, #0x7ffffffffffff
+    extr    x15, x15, x7, #51
+    umulh   x7, x3, x13
+    mul     x22, x3, x13
+    mul     x19, x8, x17
+    adds    x22, x22, x19
+    mul     x19, x12, x6
+    adc     x7, x7, x24
+    umulh   x24, x12, x6
+    adds    x22, x22, x19
+    mul     x19, x16, x4
+    adc     x7, x7, x24
+    umulh   x24, x16, x4
+    adds    x22, x22, x19
+    /* carry out of limb 3 */
+    add     x19, x10, x10, lsl #1
+    add     x19, x19, x10, lsl #4
+    /* column 1 */
+    umulh   x10, x3, x6
+    adc     x7, x7, x24
+    adds    x22, x22, x15
+    adc     x7, x7, xzr
+    adds    x22, x22, x19
+    adc     x7, x7, xzr
+    and     x24, x22, #0x7ffffffffffff
+    extr    x7, x7, x22, #51
+    umulh   x22, x8, x4
+    mul     x15, x3, x6
+    mul     x19, x8, x4
+    adds    x15, x15, x19
     /* carry out of limb 1 */
-    and     x11, x24, #0x7ffffffffffff
-    mul     x6, x8, x17
-    extr    x20, x20, x24, #51
-    adds    x4, x4, x21
-    mul     x10, x12, x7
-    add     x15, x15, x20
-    umulh   x5, x5, x9
-    umulh   x3, x3, x13
-    and     x13, x15, #0x7ffffffffffff
-    lsr     x15, x15, #51
-    add     x23, x23, x15
-    stp     x13, x23, [x0, #16]
-    mul     x24, x16, x14
-    adc     x5, x5, x3
-    adds    x4, x4, x6
-    umulh   x8, x8, x17
-    umulh   x12, x12, x7
-    adc     x5, x5, x8
-    adds    x4, x4, x10
-    umulh   x16, x16, x14
-    adc     x5, x5, x12
-    adds    x4, x4, x24
-    adc     x5, x5, x16
-    adds    x4, x4, x19
-    adc     x5, x5, xzr
+    add     x19, x14, x14, lsl #1
+    adc     x10, x10, x22
+    adds    x15, x15, x20
+    /* column 4 */
+    mul     x20, x3, x9
+    add     x19, x19, x14, lsl #4
+    adc     x10, x10, xzr
+    adds    x15, x15, x19
+    adc     x10, x10, xzr
+    and     x22, x15, #0x7ffffffffffff
+    umulh   x3, x3, x9
+    extr    x10, x10, x15, #51
     /* carry out of limb 4 */
-    and     x9, x4, #0x7ffffffffffff
-    extr    x5, x5, x4, #51
-    str     x9, [x0, #32]
-    add     x21, x5, x5, lsl #1
-    add     x21, x21, x5, lsl #4
-    add     x22, x22, x21
-    and     x3, x22, #0x7ffffffffffff
-    lsr     x22, x22, #51
-    add     x11, x11, x22
-    stp     x3, x11, [x0]
+    add     x14, x21, x21, lsl #1
+    add     x14, x14, x21, lsl #4
+    add     x23, x23, x10
+    adds    x20, x20, x14
+    mul     x19, x8, x13
+    adc     x3, x3, xzr
+    mul     x15, x12, x17
+    adds    x20, x20, x19
+    mul     x9, x16, x6
+    umulh   x8, x8, x13
+    and     x13, x23, #0x7ffffffffffff
+    lsr     x23, x23, #51
+    add     x24, x24, x23
+    stp     x13, x24, [x0, #16]
+    mul     x21, x5, x4
+    adc     x3, x3, x8
+    adds    x20, x20, x15
+    umulh   x12, x12, x17
+    umulh   x16, x16, x6
+    adc     x3, x3, x12
+    adds    x20, x20, x9
+    umulh   x5, x5, x4
+    adc     x3, x3, x16
+    adds    x20, x20, x21
+    adc     x3, x3, x5
+    adds    x20, x20, x7
+    adc     x3, x3, xzr
+    and     x14, x20, #0x7ffffffffffff
+    extr    x3, x3, x20, #51
+    str     x14, [x0, #32]
+    add     x19, x3, x3, lsl #1
+    add     x19, x19, x3, lsl #4
+    add     x11, x11, x19
+    and     x8, x11, #0x7ffffffffffff
+    lsr     x11, x11, #51
+    add     x22, x22, x11
+    stp     x8, x22, [x0]
     limbsmith_leaving
     ldp     x23, x24, [sp], #16
     limbsmith_popped_x2 x23, x24
@@ -394,72 +420,72 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_5x51_sqr_a64)
     umulh   x4, x13, x4
     adds    x16, x16, x14
     umulh   x10, x8, x6
-    umulh   x14, x17, x11
-    adc     x4, x4, x10
     mul     x15, x17, x11
+    adc     x4, x4, x10
+    umulh   x14, x17, x11
     adds    x16, x16, x15
-    adc     x4, x4, x14
+    /* column 3 */
+    add     x15, x2, x2, lsl #1
+    add     x15, x15, x2, lsl #4
     /* carry out of limb 1 */
     and     x10, x16, #0x7ffffffffffff
-    extr    x4, x4, x16, #51
-    /* column 2 */
-    mul     x14, x13, x6
     add     x7, x7, x10
-    and     x15, x7, #0x7ffffffffffff
-    lsr     x7, x7, #51
-    mul     x16, x11, x11
-    /* limb 1 */
-    add     x9, x9, x15
-    str     x9, [x0, #8]
-    umulh   x6, x13, x6
-    adds    x14, x14, x16
-    umulh   x11, x11, x11
-    umulh   x15, x17, x8
-    adc     x6, x6, x11
-    /* column 3 */
-    add     x11, x2, x2, lsl #1
-    add     x11, x11, x2, lsl #4
-    mul     x10, x17, x8
-    adds    x14, x14, x10
-    mul     x10, x2, x11
-    adc     x6, x6, x15
-    /* carry out of limb 2 */
-    and     x9, x14, #0x7ffffffffffff
-    extr    x6, x6, x14, #51
-    add     x4, x4, x9
-    mul     x15, x12, x8
-    and     x16, x4, #0x7ffffffffffff
-    lsr     x4, x4, #51
-    /* limb 2 */
-    add     x7, x7, x16
-    mul     x14, x17, x13
-    adds    x10, x10, x15
-    umulh   x2, x2, x11
+    mul     x10, x17, x13
+    adc     x4, x4, x14
+    mul     x14, x2, x15
+    extr    x4, x4, x16, #51
+    umulh   x2, x2, x15
+    mul     x16, x12, x8
     umulh   x12, x12, x8
-    umulh   x17, x17, x13
+    adds    x14, x14, x16
+    umulh   x15, x17, x13
     adc     x2, x2, x12
-    adds    x10, x10, x14
+    adds    x14, x14, x10
+    and     x12, x7, #0x7ffffffffffff
     /* carry out of limb 3 */
-    and     x9, x10, #0x7ffffffffffff
-    add     x6, x6, x9
-    and     x16, x6, #0x7ffffffffffff
-    lsr     x6, x6, #51
-    adc     x2, x2, x17
-    /* limb 3 */
-    add     x4, x4, x16
-    extr    x2, x2, x10, #51
-    stp     x7, x4, [x0, #16]
+    and     x16, x14, #0x7ffffffffffff
+    /* column 2 */
+    mul     x10, x13, x6
+    /* limb 1 */
+    add     x9, x9, x12
+    lsr     x7, x7, #51
+    adc     x2, x2, x15
+    str     x9, [x0, #8]
+    mul     x15, x11, x11
+    extr    x2, x2, x14, #51
+    umulh   x12, x17, x8
     add     x2, x2, x5
-    and     x11, x2, #0x7ffffffffffff
+    adds    x10, x10, x15
+    umulh   x13, x13, x6
+    and     x6, x2, #0x7ffffffffffff
     lsr     x2, x2, #51
     /* limb 0 */
-    add     x8, x2, x2, lsl #1
-    /* limb 4 */
-    add     x6, x6, x11
-    add     x8, x8, x2, lsl #4
-    str     x6, [x0, #32]
-    add     x3, x3, x8
+    add     x9, x2, x2, lsl #1
+    add     x9, x9, x2, lsl #4
+    umulh   x11, x11, x11
+    add     x3, x3, x9
     str     x3, [x0]
+    mul     x17, x17, x8
+    adc     x13, x13, x11
+    adds    x10, x10, x17
+    adc     x13, x13, x12
+    /* carry out of limb 2 */
+    and     x15, x10, #0x7ffffffffffff
+    extr    x13, x13, x10, #51
+    add     x4, x4, x15
+    and     x11, x4, #0x7ffffffffffff
+    lsr     x4, x4, #51
+    add     x13, x13, x16
+    /* limb 2 */
+    add     x7, x7, x11
+    and     x14, x13, #0x7ffffffffffff
+    lsr     x13, x13, #51
+    /* limb 3 */
+    add     x4, x4, x14
+    /* limb 4 */
+    add     x13, x13, x6
+    stp     x7, x4, [x0, #16]
+    str     x13, [x0, #32]
     ret
 limbsmith_end LIMBSMITH_SYMBOL(p25519_5x51_sqr_a64)
 

@@ -3021,7 +3021,7 @@ limbsmith_end LIMBSMITH_SYMBOL(p25519_to_bytes_a64)
 // a, b (in): limbs 0-7 in [0, 0x40fffffe]; limb 8 in [0, 2^24 + 262142]
 // Decomposition: schoolbook
 // Cost: 81M + 13A + 64Ad
-// Size: 217 instructions, 160 bytes of stack
+// Size: 216 instructions, 144 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_mul_a64_neonx2)
     hint    #34 /* bti c */
     limbsmith_unchanged
@@ -3033,15 +3033,15 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_mul_a64_neonx2)
     limbsmith_pushed_d2 d12, d13
     stp     d14, d15, [sp, #-16]!
     limbsmith_pushed_d2 d14, d15
-    sub     sp, sp, #96
-    limbsmith_allocated 96
+    sub     sp, sp, #80
+    limbsmith_allocated 80
     limbsmith_entered
     /* upper triangle; limb 0 */
     ldp     d23, d21, [x1, #8]
     /* carry the upper columns */
     mov     x8, #0x1fffffff
     dup     v25.2d, x8
-    /* lower triangle; limb 4 */
+    /* carry out of pack 0 */
     movz    x9, #1216, lsl #0
     ldp     d22, d24, [x2, #56]
     movk    x9, #1216, lsl #32
@@ -3101,176 +3101,175 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_mul_a64_neonx2)
     umlal   v2.2d, v23.2s, v24.2s
     umlal   v13.2d, v7.2s, v24.2s
     umlal   v9.2d, v3.2s, v24.2s
-    umlal   v11.2d, v0.2s, v20.2s
-    ushr    v10.2d, v10.2d, #29
     and     v24.16b, v22.16b, v25.16b
-    ldr     d0, [x2]
-    and     v12.16b, v10.16b, v25.16b
-    stp     q22, q24, [sp, #48]
-    and     v14.16b, v13.16b, v25.16b
-    usra    v12.2d, v31.2d, #29
-    umull   v22.2d, v17.2s, v0.2s
-    umlal   v22.2d, v19.2s, v1.2s
-    umlal   v22.2d, v21.2s, v4.2s
-    add     v12.2d, v12.2d, v14.2d
-    ldr     d24, [x1]
-    umlal   v22.2d, v23.2s, v6.2s
-    xtn     v12.2s, v12.2d
+    umlal   v11.2d, v0.2s, v20.2s
     and     v26.16b, v2.16b, v25.16b
-    umlal   v22.2d, v24.2s, v16.2s
-    fmov    d31, x9
-    xtn     v26.2s, v26.2d
-    umlal   v22.2d, v12.2s, v31.2s
+    stp     q22, q24, [sp, #48]
+    ushr    v10.2d, v10.2d, #29
     /* lower triangle; limb 0 */
-    umull   v12.2d, v24.2s, v0.2s
-    /* carry out of pack 0 */
-    umlal   v12.2d, v26.2s, v31.2s
+    ldr     d0, [x1]
+    xtn     v26.2s, v26.2d
+    ldr     d22, [x2]
+    fmov    d24, x9
+    and     v12.16b, v10.16b, v25.16b
+    and     v14.16b, v13.16b, v25.16b
+    umull   v5.2d, v0.2s, v22.2s
+    umlal   v5.2d, v26.2s, v24.2s
+    /* lower triangle; limb 4 */
+    umull   v26.2d, v17.2s, v22.2s
+    umlal   v26.2d, v19.2s, v1.2s
+    usra    v12.2d, v31.2d, #29
+    umlal   v26.2d, v21.2s, v4.2s
+    add     v12.2d, v12.2d, v14.2d
+    umlal   v26.2d, v23.2s, v6.2s
+    xtn     v12.2s, v12.2d
+    umlal   v26.2d, v0.2s, v16.2s
     ushr    v13.2d, v13.2d, #29
-    and     v20.16b, v11.16b, v25.16b
-    and     v15.16b, v13.16b, v25.16b
-    and     v26.16b, v12.16b, v25.16b
+    umlal   v26.2d, v12.2s, v24.2s
     /* lower triangle; limb 5 */
+    umull   v12.2d, v0.2s, v18.2s
+    and     v15.16b, v13.16b, v25.16b
+    umlal   v12.2d, v23.2s, v16.2s
+    and     v20.16b, v11.16b, v25.16b
+    umlal   v12.2d, v21.2s, v6.2s
     usra    v15.2d, v10.2d, #29
-    str     q26, [sp, #80]
-    umull   v26.2d, v24.2s, v18.2s
-    umlal   v26.2d, v23.2s, v16.2s
-    umlal   v26.2d, v21.2s, v6.2s
-    umlal   v26.2d, v19.2s, v4.2s
+    umlal   v12.2d, v19.2s, v4.2s
     add     v15.2d, v15.2d, v20.2d
-    umlal   v26.2d, v17.2s, v1.2s
+    umlal   v12.2d, v17.2s, v1.2s
     xtn     v15.2s, v15.2d
-    umlal   v26.2d, v7.2s, v0.2s
-    umlal   v26.2d, v15.2s, v31.2s
-    /* carry out of pack 4 */
-    and     v14.16b, v22.16b, v25.16b
-    ushr    v11.2d, v11.2d, #29
-    and     v30.16b, v28.16b, v25.16b
-    usra    v26.2d, v22.2d, #29
-    /* lower triangle; limb 6 */
-    umull   v22.2d, v5.2s, v0.2s
-    umlal   v22.2d, v7.2s, v1.2s
+    umlal   v12.2d, v7.2s, v22.2s
+    umlal   v12.2d, v15.2s, v24.2s
     ushr    v2.2d, v2.2d, #29
-    and     v28.16b, v11.16b, v25.16b
-    umlal   v22.2d, v17.2s, v4.2s
+    /* carry out of pack 4 */
+    and     v31.16b, v26.16b, v25.16b
     and     v27.16b, v2.16b, v25.16b
-    and     v3.16b, v9.16b, v25.16b
-    umlal   v22.2d, v19.2s, v6.2s
-    usra    v28.2d, v13.2d, #29
+    usra    v12.2d, v26.2d, #29
+    /* lower triangle; limb 6 */
+    ldr     d26, [x1, #48]
     /* lower triangle; limb 1 */
     add     v27.2d, v27.2d, v29.2d
-    umlal   v22.2d, v21.2s, v16.2s
-    add     v28.2d, v28.2d, v3.2d
-    ldr     d29, [x2, #48]
-    umlal   v22.2d, v23.2s, v18.2s
-    xtn     v28.2s, v28.2d
-    /* lower triangle; limb 7 */
-    ldr     d3, [x2, #56]
     ushr    v11.2d, v11.2d, #29
-    umlal   v22.2d, v24.2s, v29.2s
-    umlal   v22.2d, v28.2s, v31.2s
-    umull   v28.2d, v24.2s, v3.2s
-    umlal   v28.2d, v23.2s, v29.2s
-    umlal   v28.2d, v21.2s, v18.2s
+    umull   v29.2d, v26.2s, v22.2s
+    and     v30.16b, v28.16b, v25.16b
+    umlal   v29.2d, v7.2s, v1.2s
+    and     v28.16b, v11.16b, v25.16b
+    umull   v20.2d, v0.2s, v1.2s
+    umlal   v29.2d, v17.2s, v4.2s
+    xtn     v27.2s, v27.2d
+    and     v3.16b, v9.16b, v25.16b
+    umlal   v20.2d, v23.2s, v22.2s
+    umlal   v29.2d, v19.2s, v6.2s
+    usra    v28.2d, v13.2d, #29
+    umlal   v20.2d, v27.2s, v24.2s
+    ldr     d27, [x2, #48]
+    umlal   v29.2d, v21.2s, v16.2s
+    add     v28.2d, v28.2d, v3.2d
+    umlal   v29.2d, v23.2s, v18.2s
+    xtn     v28.2s, v28.2d
+    umlal   v29.2d, v0.2s, v27.2s
+    umlal   v29.2d, v28.2s, v24.2s
+    /* lower triangle; limb 7 */
+    ldr     d28, [x2, #56]
+    /* carry out of pack 5 */
+    and     v10.16b, v12.16b, v25.16b
     /* lower triangle; limb 2 */
     usra    v30.2d, v2.2d, #29
-    umlal   v28.2d, v19.2s, v16.2s
-    umull   v20.2d, v24.2s, v1.2s
-    ldr     q2, [sp, #64]
-    xtn     v27.2s, v27.2d
-    umlal   v28.2d, v17.2s, v6.2s
-    usra    v11.2d, v9.2d, #29
-    umlal   v20.2d, v23.2s, v0.2s
-    /* carry out of pack 5 */
-    and     v10.16b, v26.16b, v25.16b
-    usra    v22.2d, v26.2d, #29
-    umlal   v28.2d, v7.2s, v4.2s
-    umlal   v20.2d, v27.2s, v31.2s
-    add     v11.2d, v11.2d, v2.2d
-    ldr     d26, [x1, #56]
-    umlal   v28.2d, v5.2s, v1.2s
-    xtn     v11.2s, v11.2d
-    usra    v20.2d, v12.2d, #29
-    umlal   v28.2d, v26.2s, v0.2s
-    umull   v12.2d, v21.2s, v0.2s
-    umlal   v28.2d, v11.2s, v31.2s
-    add     v30.2d, v30.2d, v8.2d
-    umlal   v12.2d, v23.2s, v1.2s
-    xtn     v30.2s, v30.2d
-    /* carry out of pack 6 */
-    and     v27.16b, v22.16b, v25.16b
-    umlal   v12.2d, v24.2s, v4.2s
-    usra    v28.2d, v22.2d, #29
-    /* lower triangle; limb 8 */
-    ldr     d22, [x1, #64]
-    umlal   v12.2d, v30.2s, v31.2s
-    /* carry out of pack 1 */
-    and     v15.16b, v20.16b, v25.16b
-    /* lower triangle; limb 3 */
-    ldr     q2, [sp]
-    umull   v30.2d, v24.2s, v6.2s
-    umull   v22.2d, v22.2s, v0.2s
-    usra    v12.2d, v20.2d, #29
-    umlal   v22.2d, v26.2s, v1.2s
-    ldp     q9, q20, [sp, #16]
-    umlal   v22.2d, v5.2s, v4.2s
-    umlal   v22.2d, v7.2s, v6.2s
-    umlal   v22.2d, v17.2s, v16.2s
-    umlal   v22.2d, v19.2s, v18.2s
-    usra    v20.2d, v9.2d, #29
-    umlal   v22.2d, v21.2s, v29.2s
-    add     v20.2d, v20.2d, v2.2d
-    ldr     q2, [sp, #48]
-    umlal   v30.2d, v23.2s, v4.2s
-    umlal   v22.2d, v23.2s, v3.2s
-    ldr     d9, [x2, #64]
-    umlal   v30.2d, v21.2s, v1.2s
-    xtn     v20.2s, v20.2d
-    shrn    v2.2s, v2.2d, #29
-    umlal   v22.2d, v24.2s, v9.2s
-    umlal   v30.2d, v19.2s, v0.2s
-    umlal   v22.2d, v2.2s, v31.2s
-    umlal   v30.2d, v20.2s, v31.2s
-    /* carry out of pack 2 */
-    and     v13.16b, v12.16b, v25.16b
-    ldr     q26, [sp, #80]
+    ldr     d2, [x1, #56]
+    ushr    v11.2d, v11.2d, #29
     /* carry out of pack 8 */
     mov     x10, #0x7fffff
-    usra    v22.2d, v28.2d, #29
-    usra    v30.2d, v12.2d, #29
-    ushr    v12.2d, v22.2d, #23
-    usra    v14.2d, v30.2d, #29
-    add     v1.2d, v12.2d, v12.2d
-    shl     v12.2d, v12.2d, #4
-    usra    v1.2d, v22.2d, #23
-    dup     v20.2d, x10
-    /* carry out of pack 7 */
-    and     v8.16b, v28.16b, v25.16b
-    add     v1.2d, v1.2d, v12.2d
-    /* carry out of pack 3 */
-    and     v11.16b, v30.16b, v25.16b
-    add     v26.2d, v26.2d, v1.2d
-    and     v0.16b, v14.16b, v25.16b
-    and     v20.16b, v22.16b, v20.16b
-    and     v25.16b, v26.16b, v25.16b
-    usra    v15.2d, v26.2d, #29
-    usra    v10.2d, v14.2d, #29
-    xtn     v27.2s, v27.2d
-    xtn     v13.2s, v13.2d
-    xtn     v8.2s, v8.2d
+    usra    v29.2d, v12.2d, #29
+    umull   v12.2d, v0.2s, v28.2s
+    add     v30.2d, v30.2d, v8.2d
+    ldr     q8, [sp, #64]
+    umlal   v12.2d, v23.2s, v27.2s
+    umlal   v12.2d, v21.2s, v18.2s
+    usra    v11.2d, v9.2d, #29
+    umlal   v12.2d, v19.2s, v16.2s
+    umull   v13.2d, v21.2s, v22.2s
+    add     v11.2d, v11.2d, v8.2d
+    /* lower triangle; limb 3 */
+    ldp     q8, q9, [sp, #16]
+    umlal   v12.2d, v17.2s, v6.2s
+    umlal   v13.2d, v23.2s, v1.2s
+    umlal   v12.2d, v7.2s, v4.2s
+    xtn     v30.2s, v30.2d
+    umlal   v13.2d, v0.2s, v4.2s
+    umlal   v12.2d, v26.2s, v1.2s
+    usra    v9.2d, v8.2d, #29
+    /* lower triangle; limb 8 */
+    ldr     d8, [x1, #64]
+    umlal   v13.2d, v30.2s, v24.2s
     xtn     v11.2s, v11.2d
-    xtn     v20.2s, v20.2d
-    xtn     v0.2s, v0.2d
+    umlal   v12.2d, v2.2s, v22.2s
+    usra    v20.2d, v5.2d, #29
+    umlal   v12.2d, v11.2s, v24.2s
+    ldr     q11, [sp]
+    umull   v8.2d, v8.2s, v22.2s
+    /* carry out of pack 1 */
+    and     v15.16b, v20.16b, v25.16b
+    usra    v13.2d, v20.2d, #29
+    umull   v20.2d, v0.2s, v6.2s
+    umlal   v8.2d, v2.2s, v1.2s
+    umlal   v20.2d, v23.2s, v4.2s
+    umlal   v8.2d, v26.2s, v4.2s
+    add     v9.2d, v9.2d, v11.2d
+    ldr     d11, [x2, #64]
+    umlal   v20.2d, v21.2s, v1.2s
+    umlal   v8.2d, v7.2s, v6.2s
+    xtn     v9.2s, v9.2d
+    umlal   v20.2d, v19.2s, v22.2s
+    umlal   v8.2d, v17.2s, v16.2s
+    umlal   v20.2d, v9.2s, v24.2s
+    ldr     q9, [sp, #48]
+    umlal   v8.2d, v19.2s, v18.2s
+    umlal   v8.2d, v21.2s, v27.2s
+    umlal   v8.2d, v23.2s, v28.2s
+    shrn    v9.2s, v9.2d, #29
+    umlal   v8.2d, v0.2s, v11.2s
+    umlal   v8.2d, v9.2s, v24.2s
+    usra    v12.2d, v29.2d, #29
+    usra    v20.2d, v13.2d, #29
+    and     v14.16b, v5.16b, v25.16b
+    usra    v8.2d, v12.2d, #29
+    usra    v31.2d, v20.2d, #29
+    ushr    v22.2d, v8.2d, #23
+    /* carry out of pack 2 */
+    and     v3.16b, v13.16b, v25.16b
+    add     v2.2d, v22.2d, v22.2d
+    shl     v22.2d, v22.2d, #4
+    usra    v2.2d, v8.2d, #23
+    /* carry out of pack 6 */
+    and     v5.16b, v29.16b, v25.16b
+    add     v2.2d, v2.2d, v22.2d
+    dup     v13.2d, x10
+    /* carry out of pack 7 */
+    and     v30.16b, v12.16b, v25.16b
+    add     v14.2d, v14.2d, v2.2d
+    /* carry out of pack 3 */
+    and     v29.16b, v20.16b, v25.16b
+    and     v1.16b, v31.16b, v25.16b
+    and     v13.16b, v8.16b, v13.16b
+    and     v25.16b, v14.16b, v25.16b
+    usra    v15.2d, v14.2d, #29
+    usra    v10.2d, v31.2d, #29
+    xtn     v5.2s, v5.2d
+    xtn     v3.2s, v3.2d
+    xtn     v30.2s, v30.2d
+    xtn     v29.2s, v29.2d
+    xtn     v13.2s, v13.2d
+    xtn     v1.2s, v1.2d
     xtn     v25.2s, v25.2d
     xtn     v15.2s, v15.2d
     xtn     v10.2s, v10.2d
-    stp     d13, d11, [x0, #16]
-    stp     d27, d8, [x0, #48]
-    str     d20, [x0, #64]
+    stp     d3, d29, [x0, #16]
+    stp     d5, d30, [x0, #48]
+    str     d13, [x0, #64]
     stp     d25, d15, [x0]
-    stp     d0, d10, [x0, #32]
+    stp     d1, d10, [x0, #32]
     limbsmith_leaving
-    add     sp, sp, #96
-    limbsmith_released 96
+    add     sp, sp, #80
+    limbsmith_released 80
     ldp     d14, d15, [sp], #16
     limbsmith_popped_d2 d14, d15
     ldp     d12, d13, [sp], #16
@@ -3293,7 +3292,7 @@ limbsmith_end LIMBSMITH_SYMBOL(p25519_mul_a64_neonx2)
 // a (in): limbs 0-7 in [0, 0x40fffffe]; limb 8 in [0, 2^24 + 262142]
 // Decomposition: schoolbook
 // Cost: 45M + 13A + 28Ad
-// Size: 173 instructions, 96 bytes of stack
+// Size: 172 instructions, 96 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_sqr_a64_neonx2)
     hint    #34 /* bti c */
     limbsmith_unchanged
@@ -3345,156 +3344,155 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_sqr_a64_neonx2)
     umlal   v28.2d, v6.2s, v9.2s
     /* upper triangle; limb 5 */
     umull   v9.2d, v2.2s, v9.2s
+    and     v22.16b, v3.16b, v21.16b
+    umlal   v24.2d, v20.2s, v20.2s
+    ushr    v3.2d, v3.2d, #29
     umlal   v9.2d, v6.2s, v6.2s
     /* upper triangle; limb 6 */
     add     v14.2s, v6.2s, v6.2s
     /* upper triangle; limb 7 */
     umull   v6.2d, v2.2s, v2.2s
-    umlal   v19.2d, v17.2s, v17.2s
-    and     v22.16b, v3.16b, v21.16b
-    umull   v14.2d, v2.2s, v14.2s
-    /* lower triangle; limb 0 */
-    ldr     d17, [x1]
-    umlal   v24.2d, v20.2s, v20.2s
-    and     v2.16b, v6.16b, v21.16b
-    str     q6, [sp]
-    xtn     v22.2s, v22.2d
-    umull   v6.2d, v17.2s, v17.2s
-    fmov    d20, x9
-    ushr    v3.2d, v3.2d, #29
-    umlal   v6.2d, v22.2s, v20.2s
-    and     v25.16b, v24.16b, v21.16b
     and     v23.16b, v3.16b, v21.16b
-    ushr    v24.2d, v24.2d, #29
-    and     v29.16b, v27.16b, v21.16b
-    and     v22.16b, v6.16b, v21.16b
+    and     v25.16b, v24.16b, v21.16b
+    umull   v14.2d, v2.2s, v14.2s
+    umlal   v19.2d, v17.2s, v17.2s
+    and     v2.16b, v6.16b, v21.16b
     /* carry out of pack 1 */
     add     v23.2d, v23.2d, v25.2d
-    and     v26.16b, v24.16b, v21.16b
-    /* lower triangle; limb 1 */
-    str     q22, [sp, #16]
-    ushr    v27.2d, v27.2d, #29
-    add     v17.2s, v17.2s, v17.2s
+    /* lower triangle; limb 0 */
+    ldr     d17, [x1]
+    ushr    v24.2d, v24.2d, #29
+    stp     q6, q2, [sp]
     xtn     v23.2s, v23.2d
+    fmov    d2, x9
+    umull   v6.2d, v17.2s, v17.2s
+    and     v29.16b, v27.16b, v21.16b
+    xtn     v22.2s, v22.2d
+    umull   v23.2d, v23.2s, v2.2s
+    /* lower triangle; limb 1 */
+    add     v17.2s, v17.2s, v17.2s
+    and     v26.16b, v24.16b, v21.16b
+    ushr    v27.2d, v27.2d, #29
+    umlal   v6.2d, v22.2s, v2.2s
+    umlal   v23.2d, v0.2s, v17.2s
     and     v30.16b, v27.16b, v21.16b
-    umull   v22.2d, v0.2s, v17.2s
     /* lower triangle; limb 2 */
     usra    v26.2d, v3.2d, #29
-    umlal   v22.2d, v23.2s, v20.2s
     and     v31.16b, v19.16b, v21.16b
+    and     v22.16b, v6.16b, v21.16b
+    usra    v23.2d, v6.2d, #29
     add     v26.2d, v26.2d, v29.2d
     /* lower triangle; limb 3 */
     usra    v30.2d, v24.2d, #29
-    umull   v23.2d, v4.2s, v17.2s
-    umlal   v23.2d, v0.2s, v0.2s
+    ushr    v19.2d, v19.2d, #29
+    umull   v6.2d, v4.2s, v17.2s
     xtn     v26.2s, v26.2d
     add     v30.2d, v30.2d, v31.2d
-    umull   v0.2d, v7.2s, v17.2s
-    umlal   v23.2d, v26.2s, v20.2s
-    xtn     v30.2s, v30.2d
-    ushr    v19.2d, v19.2d, #29
-    umlal   v0.2d, v4.2s, v1.2s
-    usra    v22.2d, v6.2d, #29
-    umlal   v0.2d, v30.2s, v20.2s
+    umlal   v6.2d, v0.2s, v0.2s
     and     v8.16b, v19.16b, v21.16b
+    umull   v3.2d, v7.2s, v17.2s
+    umlal   v6.2d, v26.2s, v2.2s
+    xtn     v30.2s, v30.2d
+    umlal   v3.2d, v4.2s, v1.2s
     and     v10.16b, v28.16b, v21.16b
-    usra    v23.2d, v22.2d, #29
-    ushr    v28.2d, v28.2d, #29
     /* lower triangle; limb 4 */
     usra    v8.2d, v27.2d, #29
-    and     v25.16b, v22.16b, v21.16b
-    usra    v0.2d, v23.2d, #29
-    and     v11.16b, v28.16b, v21.16b
-    umull   v29.2d, v18.2s, v17.2s
-    /* lower triangle; limb 5 */
-    ldp     d22, d30, [x1, #40]
+    umlal   v3.2d, v30.2s, v2.2s
+    umull   v26.2d, v18.2s, v17.2s
+    usra    v6.2d, v23.2d, #29
     add     v8.2d, v8.2d, v10.2d
-    /* carry out of pack 2 */
-    and     v6.16b, v23.16b, v21.16b
-    /* carry out of pack 3 */
-    and     v3.16b, v0.16b, v21.16b
-    and     v12.16b, v9.16b, v21.16b
-    umlal   v29.2d, v7.2s, v1.2s
-    usra    v11.2d, v19.2d, #29
-    ushr    v9.2d, v9.2d, #29
+    umlal   v26.2d, v7.2s, v1.2s
+    ushr    v28.2d, v28.2d, #29
+    usra    v3.2d, v6.2d, #29
     xtn     v8.2s, v8.2d
-    xtn     v6.2s, v6.2d
-    xtn     v3.2s, v3.2d
-    umlal   v29.2d, v4.2s, v4.2s
-    umull   v24.2d, v22.2s, v17.2s
-    add     v11.2d, v11.2d, v12.2d
+    and     v12.16b, v9.16b, v21.16b
+    umlal   v26.2d, v4.2s, v4.2s
+    and     v11.16b, v28.16b, v21.16b
+    ushr    v9.2d, v9.2d, #29
+    /* carry out of pack 2 */
+    and     v0.16b, v6.16b, v21.16b
+    /* carry out of pack 3 */
+    and     v29.16b, v3.16b, v21.16b
+    umlal   v26.2d, v8.2s, v2.2s
+    /* lower triangle; limb 6 */
+    ldp     d30, d10, [x1, #48]
     and     v13.16b, v9.16b, v21.16b
-    umlal   v29.2d, v8.2s, v20.2s
-    umlal   v24.2d, v18.2s, v1.2s
-    stp     d6, d3, [x0, #16]
-    xtn     v11.2s, v11.2d
-    /* lower triangle; limb 7 */
-    ldp     d6, d8, [x1, #56]
-    umlal   v24.2d, v7.2s, v5.2s
+    /* lower triangle; limb 5 */
+    usra    v11.2d, v19.2d, #29
+    and     v25.16b, v23.16b, v21.16b
+    xtn     v0.2s, v0.2d
+    xtn     v29.2s, v29.2d
+    umull   v23.2d, v20.2s, v17.2s
+    usra    v26.2d, v3.2d, #29
     ushr    v9.2d, v9.2d, #29
     and     v15.16b, v14.16b, v21.16b
-    umull   v23.2d, v30.2s, v17.2s
-    /* lower triangle; limb 6 */
+    add     v11.2d, v11.2d, v12.2d
+    umull   v6.2d, v30.2s, v17.2s
     usra    v13.2d, v28.2d, #29
-    umlal   v24.2d, v11.2s, v20.2s
-    umlal   v23.2d, v22.2s, v1.2s
-    usra    v29.2d, v0.2d, #29
-    add     v13.2d, v13.2d, v15.2d
-    umull   v27.2d, v6.2s, v17.2s
-    usra    v9.2d, v14.2d, #29
-    umull   v8.2d, v8.2s, v17.2s
-    umlal   v23.2d, v18.2s, v5.2s
-    umlal   v27.2d, v30.2s, v1.2s
-    /* carry out of pack 4 */
-    and     v26.16b, v29.16b, v21.16b
-    usra    v24.2d, v29.2d, #29
-    xtn     v13.2s, v13.2d
-    add     v9.2d, v9.2d, v2.2d
+    stp     d0, d29, [x0, #16]
+    umlal   v23.2d, v18.2s, v1.2s
     /* lower triangle; limb 8 */
-    umlal   v8.2d, v6.2s, v1.2s
-    umlal   v23.2d, v7.2s, v7.2s
-    umlal   v27.2d, v22.2s, v5.2s
-    ldp     q0, q29, [sp]
-    umlal   v8.2d, v30.2s, v5.2s
-    umlal   v23.2d, v13.2s, v20.2s
+    ldr     d3, [x1, #64]
+    umlal   v6.2d, v20.2s, v1.2s
+    /* lower triangle; limb 7 */
+    ldp     q19, q0, [sp]
+    xtn     v11.2s, v11.2d
+    add     v13.2d, v13.2d, v15.2d
+    umull   v4.2d, v10.2s, v17.2s
+    usra    v9.2d, v14.2d, #29
+    umlal   v23.2d, v7.2s, v5.2s
+    umull   v3.2d, v3.2s, v17.2s
+    umlal   v6.2d, v18.2s, v5.2s
+    umlal   v4.2d, v30.2s, v1.2s
+    umlal   v23.2d, v11.2s, v2.2s
+    xtn     v13.2s, v13.2d
+    add     v9.2d, v9.2d, v0.2d
+    umlal   v3.2d, v10.2s, v1.2s
+    umlal   v6.2d, v7.2s, v7.2s
+    umlal   v4.2d, v20.2s, v5.2s
+    umlal   v3.2d, v30.2s, v5.2s
+    umlal   v6.2d, v13.2s, v2.2s
     xtn     v9.2s, v9.2d
-    umlal   v27.2d, v18.2s, v16.2s
-    umlal   v8.2d, v22.2s, v16.2s
-    umlal   v27.2d, v9.2s, v20.2s
-    shrn    v0.2s, v0.2d, #29
-    umlal   v8.2d, v18.2s, v18.2s
-    usra    v23.2d, v24.2d, #29
-    umlal   v8.2d, v0.2s, v20.2s
-    usra    v27.2d, v23.2d, #29
+    umlal   v4.2d, v18.2s, v16.2s
+    usra    v23.2d, v26.2d, #29
+    umlal   v3.2d, v20.2s, v16.2s
+    umlal   v4.2d, v9.2s, v2.2s
+    shrn    v19.2s, v19.2d, #29
+    umlal   v3.2d, v18.2s, v18.2s
+    usra    v6.2d, v23.2d, #29
+    umlal   v3.2d, v19.2s, v2.2s
+    usra    v4.2d, v6.2d, #29
+    /* carry out of pack 4 */
+    and     v24.16b, v26.16b, v21.16b
     /* carry out of pack 8 */
     mov     x10, #0x7fffff
     /* carry out of pack 5 */
-    and     v31.16b, v24.16b, v21.16b
-    dup     v19.2d, x10
-    usra    v8.2d, v27.2d, #29
+    and     v31.16b, v23.16b, v21.16b
+    usra    v3.2d, v4.2d, #29
+    dup     v12.2d, x10
+    ushr    v11.2d, v3.2d, #23
     /* carry out of pack 6 */
-    and     v4.16b, v23.16b, v21.16b
-    ushr    v12.2d, v8.2d, #23
+    and     v27.16b, v6.16b, v21.16b
+    add     v26.2d, v11.2d, v11.2d
+    shl     v11.2d, v11.2d, #4
+    usra    v26.2d, v3.2d, #23
     /* carry out of pack 7 */
-    and     v10.16b, v27.16b, v21.16b
-    add     v11.2d, v12.2d, v12.2d
-    shl     v12.2d, v12.2d, #4
-    usra    v11.2d, v8.2d, #23
-    and     v19.16b, v8.16b, v19.16b
-    add     v11.2d, v11.2d, v12.2d
-    xtn     v26.2s, v26.2d
-    add     v29.2d, v29.2d, v11.2d
+    and     v8.16b, v4.16b, v21.16b
+    add     v26.2d, v26.2d, v11.2d
+    and     v12.16b, v3.16b, v12.16b
+    add     v22.2d, v22.2d, v26.2d
+    xtn     v24.2s, v24.2d
+    and     v21.16b, v22.16b, v21.16b
+    usra    v25.2d, v22.2d, #29
     xtn     v31.2s, v31.2d
-    and     v21.16b, v29.16b, v21.16b
-    usra    v25.2d, v29.2d, #29
-    stp     d26, d31, [x0, #32]
-    xtn     v4.2s, v4.2d
-    xtn     v10.2s, v10.2d
-    xtn     v19.2s, v19.2d
+    xtn     v27.2s, v27.2d
+    xtn     v8.2s, v8.2d
+    stp     d24, d31, [x0, #32]
+    xtn     v12.2s, v12.2d
     xtn     v21.2s, v21.2d
-    stp     d4, d10, [x0, #48]
+    stp     d27, d8, [x0, #48]
     xtn     v25.2s, v25.2d
-    str     d19, [x0, #64]
+    str     d12, [x0, #64]
     stp     d21, d25, [x0]
     limbsmith_leaving
     add     sp, sp, #32

@@ -170,7 +170,7 @@
 // a, b (in): limbs 0-8 in [0, 0x81fffff]; limb 9 in [0, 0x81ffff]
 // Decomposition: tmvp10(schoolbook)
 // Cost: 90M + 14A + 83Ad
-// Size: 252 instructions, 144 bytes of stack
+// Size: 249 instructions, 128 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p266_tmvp10_schoolbook_mul_a64_neonx2)
     hint    #34 /* bti c */
     limbsmith_unchanged
@@ -182,8 +182,8 @@ limbsmith_begin LIMBSMITH_SYMBOL(p266_tmvp10_schoolbook_mul_a64_neonx2)
     limbsmith_pushed_d2 d12, d13
     stp     d14, d15, [sp, #-16]!
     limbsmith_pushed_d2 d14, d15
-    sub     sp, sp, #80
-    limbsmith_allocated 80
+    sub     sp, sp, #64
+    limbsmith_allocated 64
     limbsmith_entered
     /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; limb 0 */
     ldp     d17, d3, [x1, #48]
@@ -227,6 +227,9 @@ limbsmith_begin LIMBSMITH_SYMBOL(p266_tmvp10_schoolbook_mul_a64_neonx2)
     umlal   v13.2d, v24.2s, v15.2s
     /* upper triangle; block (0, 1); limb 0 */
     add     v7.2d, v7.2d, v8.2d
+    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
+    umlsl   v8.2d, v4.2s, v30.2s
+    umlsl   v8.2d, v16.2s, v9.2s
     add     v7.2d, v7.2d, v13.2d
     shl     v20.2d, v7.2d, #4
     shl     v7.2d, v7.2d, #5
@@ -270,224 +273,218 @@ limbsmith_begin LIMBSMITH_SYMBOL(p266_tmvp10_schoolbook_mul_a64_neonx2)
     /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
     sub     v6.2s, v3.2s, v21.2s
     /* upper triangle; block (0, 1); limb 2 */
-    ldr     d3, [x1, #24]
-    smull   v21.2d, v6.2s, v11.2s
-    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
-    umlsl   v21.2d, v4.2s, v30.2s
-    umlsl   v21.2d, v16.2s, v9.2s
-    smlsl   v21.2d, v27.2s, v14.2s
-    umlal   v21.2d, v3.2s, v29.2s
-    add     v21.2d, v21.2d, v8.2d
-    add     v21.2d, v21.2d, v13.2d
+    ldr     d21, [x1, #24]
+    smlal   v8.2d, v6.2s, v11.2s
+    smlsl   v8.2d, v27.2s, v14.2s
+    umlal   v8.2d, v21.2s, v29.2s
+    add     v8.2d, v8.2d, v13.2d
+    shl     v13.2d, v8.2d, #4
+    shl     v8.2d, v8.2d, #5
+    add     v13.2d, v13.2d, v8.2d
     /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); limb 1 */
-    umull   v13.2d, v28.2s, v31.2s
-    shl     v8.2d, v21.2d, #4
-    shl     v21.2d, v21.2d, #5
-    umlal   v13.2d, v25.2s, v20.2s
-    add     v8.2d, v8.2d, v21.2d
-    add     v0.2d, v0.2d, v8.2d
-    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
-    sub     v8.2s, v3.2s, v28.2s
-    /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
-    smull   v3.2d, v6.2s, v14.2s
-    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
-    umlsl   v3.2d, v4.2s, v9.2s
-    smlal   v3.2d, v18.2s, v11.2s
-    /* upper triangle; block (0, 1); limb 3 */
-    umlal   v3.2d, v24.2s, v29.2s
+    umull   v8.2d, v28.2s, v31.2s
+    umlal   v8.2d, v25.2s, v20.2s
     add     v0.2d, v0.2d, v13.2d
+    add     v0.2d, v0.2d, v8.2d
     usra    v0.2d, v17.2d, #27
-    add     v3.2d, v3.2d, v10.2d
-    smull   v17.2d, v8.2s, v1.2s
-    add     v3.2d, v3.2d, v23.2d
-    smlsl   v17.2d, v2.2s, v30.2s
-    shl     v10.2d, v3.2d, #4
-    shl     v3.2d, v3.2d, #5
+    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
+    sub     v17.2s, v21.2s, v28.2s
     /* carry out of pack 2 */
-    and     v21.16b, v0.16b, v7.16b
-    add     v10.2d, v10.2d, v3.2d
+    and     v13.16b, v0.16b, v7.16b
+    smull   v21.2d, v17.2s, v1.2s
+    xtn     v13.2s, v13.2d
+    smlsl   v21.2d, v2.2s, v30.2s
+    /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
+    stp     d13, d26, [sp, #48]
+    smull   v13.2d, v6.2s, v14.2s
+    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
+    umlsl   v13.2d, v4.2s, v9.2s
+    smlal   v13.2d, v18.2s, v11.2s
+    /* upper triangle; block (0, 1); limb 3 */
+    umlal   v13.2d, v24.2s, v29.2s
+    add     v13.2d, v13.2d, v10.2d
+    add     v13.2d, v13.2d, v23.2d
+    shl     v10.2d, v13.2d, #4
+    shl     v13.2d, v13.2d, #5
+    add     v10.2d, v10.2d, v13.2d
     /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
-    smull   v3.2d, v8.2s, v30.2s
-    add     v17.2d, v17.2d, v10.2d
+    smull   v13.2d, v17.2s, v30.2s
+    add     v21.2d, v21.2d, v10.2d
     /* lower triangle; block (0, 0); limb 4 */
     ldr     d10, [x1]
-    smlal   v3.2d, v26.2s, v1.2s
-    add     v17.2d, v17.2d, v12.2d
+    smlal   v13.2d, v26.2s, v1.2s
+    add     v21.2d, v21.2d, v12.2d
     /* upper triangle; block (0, 1); limb 4 */
     umull   v12.2d, v4.2s, v11.2s
+    usra    v21.2d, v0.2d, #27
     umlal   v12.2d, v16.2s, v14.2s
-    ldp     d14, d30, [x2, #56]
-    usra    v17.2d, v0.2d, #27
-    ldr     d0, [x1, #56]
+    ldp     d0, d14, [x2, #56]
+    umlal   v13.2d, v10.2s, v19.2s
     /* carry out of pack 3 */
-    and     v23.16b, v17.16b, v7.16b
-    umlal   v3.2d, v10.2s, v19.2s
-    umlal   v12.2d, v0.2s, v14.2s
-    ldp     d1, d0, [x1, #40]
+    and     v23.16b, v21.16b, v7.16b
+    umlal   v12.2d, v3.2s, v0.2s
+    ldp     d30, d3, [x1, #40]
     xtn     v23.2s, v23.2d
-    xtn     v21.2s, v21.2d
-    stp     d23, d26, [sp, #48]
-    umlal   v12.2d, v0.2s, v30.2s
-    umlal   v12.2d, v1.2s, v29.2s
-    shl     v23.2d, v12.2d, #4
+    umlal   v12.2d, v3.2s, v14.2s
+    umlal   v12.2d, v30.2s, v29.2s
+    shl     v1.2d, v12.2d, #4
     shl     v12.2d, v12.2d, #5
-    add     v23.2d, v23.2d, v12.2d
-    add     v3.2d, v3.2d, v23.2d
+    add     v1.2d, v1.2d, v12.2d
     /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; limb 0 */
-    smull   v23.2d, v22.2s, v9.2s
-    add     v3.2d, v3.2d, v13.2d
-    ldr     d13, [x2, #24]
-    usra    v3.2d, v17.2d, #27
-    smlsl   v23.2d, v26.2s, v13.2s
+    smull   v12.2d, v22.2s, v9.2s
+    add     v13.2d, v13.2d, v1.2d
+    ldr     d1, [x2, #24]
+    add     v13.2d, v13.2d, v8.2d
+    smlsl   v12.2d, v26.2s, v1.2s
     /* lower triangle; block (1, 0); limb 0 */
-    umlal   v23.2d, v28.2s, v19.2s
+    umlal   v12.2d, v28.2s, v19.2s
+    usra    v13.2d, v21.2d, #27
     /* lower triangle; block (1, 1); limb 0 */
-    umlal   v23.2d, v10.2s, v11.2s
+    umlal   v12.2d, v10.2s, v11.2s
     /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; limb 0 */
-    smull   v17.2d, v5.2s, v30.2s
+    smull   v8.2d, v5.2s, v14.2s
     /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); limb 0 */
-    umull   v11.2d, v4.2s, v15.2s
-    add     v26.2s, v14.2s, v29.2s
-    smlsl   v17.2d, v18.2s, v29.2s
-    /* carry out of pack 4 */
-    and     v12.16b, v3.16b, v7.16b
-    umlal   v11.2d, v16.2s, v26.2s
-    xtn     v12.2s, v12.2d
+    umull   v21.2d, v4.2s, v15.2s
+    add     v11.2s, v0.2s, v29.2s
+    smlsl   v8.2d, v18.2s, v29.2s
     /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; limb 1 */
     smull   v5.2d, v5.2s, v29.2s
-    str     d12, [sp, #64]
-    umlal   v5.2d, v16.2s, v30.2s
-    add     v17.2d, v17.2d, v11.2d
+    umlal   v21.2d, v16.2s, v11.2s
+    umlal   v5.2d, v16.2s, v14.2s
     /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); limb 1 */
-    umull   v26.2d, v4.2s, v26.2s
-    shl     v12.2d, v17.2d, #4
-    shl     v17.2d, v17.2d, #5
+    umull   v11.2d, v4.2s, v11.2s
     /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; limb 1 */
-    smull   v22.2d, v22.2s, v13.2s
-    add     v12.2d, v12.2d, v17.2d
-    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); limb 0 */
-    umull   v17.2d, v1.2s, v20.2s
-    umlal   v17.2d, v24.2s, v31.2s
-    add     v23.2d, v23.2d, v12.2d
+    smull   v22.2d, v22.2s, v1.2s
+    add     v8.2d, v8.2d, v21.2d
     smlal   v22.2d, v27.2s, v9.2s
-    add     v5.2d, v5.2d, v26.2d
-    add     v23.2d, v23.2d, v17.2d
+    shl     v26.2d, v8.2d, #4
+    add     v5.2d, v5.2d, v11.2d
+    shl     v8.2d, v8.2d, #5
     /* lower triangle; block (1, 0); limb 1 */
     umlal   v22.2d, v25.2s, v19.2s
-    usra    v23.2d, v3.2d, #27
     /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; limb 0 */
-    shl     v3.2d, v5.2d, #4
-    umlsl   v22.2d, v28.2s, v14.2s
+    shl     v29.2d, v5.2d, #4
+    add     v26.2d, v26.2d, v8.2d
+    umlsl   v22.2d, v28.2s, v0.2s
     shl     v5.2d, v5.2d, #5
-    umlsl   v22.2d, v10.2s, v30.2s
-    add     v3.2d, v3.2d, v5.2d
+    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); limb 0 */
+    umull   v8.2d, v30.2s, v20.2s
+    umlsl   v22.2d, v10.2s, v14.2s
+    umlal   v8.2d, v24.2s, v31.2s
+    add     v29.2d, v29.2d, v5.2d
     /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); limb 1 */
-    umull   v31.2d, v1.2s, v31.2s
+    umull   v31.2d, v30.2s, v31.2s
     /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); limb 0 */
     ldr     d5, [sp, #16]
-    umlal   v31.2d, v0.2s, v20.2s
-    add     v22.2d, v22.2d, v3.2d
-    /* carry out of pack 5 */
-    and     v12.16b, v23.16b, v7.16b
-    umull   v3.2d, v28.2s, v5.2s
-    umlal   v3.2d, v10.2s, v15.2s
+    add     v22.2d, v22.2d, v29.2d
+    umlal   v31.2d, v3.2s, v20.2s
+    add     v12.2d, v12.2d, v26.2d
+    umull   v29.2d, v28.2s, v5.2s
+    umlal   v29.2d, v10.2s, v15.2s
+    add     v12.2d, v12.2d, v8.2d
     add     v22.2d, v22.2d, v31.2d
+    usra    v12.2d, v13.2d, #27
+    add     v22.2d, v22.2d, v29.2d
+    /* carry out of pack 5 */
+    and     v26.16b, v12.16b, v7.16b
+    usra    v22.2d, v12.2d, #27
+    /* lower triangle; block (1, 0); limb 2 */
+    ldr     d12, [x1, #24]
     /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
-    umlsl   v26.2d, v4.2s, v14.2s
-    /* carry out of pack 9 */
-    mov     x9, #0x7fffff
-    xtn     v12.2s, v12.2d
-    add     v22.2d, v22.2d, v3.2d
-    usra    v22.2d, v23.2d, #27
+    umlsl   v11.2d, v4.2s, v0.2s
     /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
-    ldp     d23, d10, [x2]
+    ldp     d10, d30, [x2]
     /* carry out of pack 6 */
     and     v20.16b, v22.16b, v7.16b
-    smull   v29.2d, v6.2s, v23.2s
-    smlsl   v29.2d, v27.2s, v10.2s
-    /* lower triangle; block (1, 0); limb 2 */
-    ldr     d27, [x1, #24]
-    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
-    smull   v6.2d, v6.2s, v10.2s
-    smlal   v6.2d, v18.2s, v23.2s
-    umlal   v29.2d, v27.2s, v19.2s
+    /* carry out of pack 9 */
+    mov     x9, #0x7fffff
+    /* carry out of pack 4 */
+    and     v13.16b, v13.16b, v7.16b
+    umull   v12.2d, v12.2s, v19.2s
+    xtn     v26.2s, v26.2d
+    smlal   v12.2d, v6.2s, v10.2s
+    smlsl   v12.2d, v27.2s, v30.2s
     /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
     ldr     d27, [x2, #48]
     /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; limb 1 */
-    umlsl   v29.2d, v28.2s, v30.2s
-    smlal   v29.2d, v2.2s, v14.2s
-    umlsl   v11.2d, v4.2s, v27.2s
-    umlsl   v11.2d, v16.2s, v14.2s
+    umlsl   v12.2d, v28.2s, v14.2s
+    smlal   v12.2d, v2.2s, v0.2s
     /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); limb 1 */
     umull   v28.2d, v28.2s, v15.2s
+    umlsl   v21.2d, v4.2s, v27.2s
+    umlsl   v21.2d, v16.2s, v0.2s
     umlal   v28.2d, v25.2s, v5.2s
+    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
+    smull   v6.2d, v6.2s, v30.2s
+    smlal   v6.2d, v18.2s, v10.2s
+    shl     v14.2d, v21.2d, #4
+    shl     v21.2d, v21.2d, #5
     /* lower triangle; block (1, 0); limb 4 */
+    umull   v4.2d, v4.2s, v10.2s
+    add     v14.2d, v14.2d, v21.2d
     ldr     d5, [x1, #56]
-    umull   v4.2d, v4.2s, v23.2s
-    ldr     d25, [sp, #48]
-    shl     v30.2d, v11.2d, #4
-    shl     v11.2d, v11.2d, #5
     /* lower triangle; block (1, 0); limb 3 */
     umlal   v6.2d, v24.2s, v19.2s
+    add     v12.2d, v12.2d, v14.2d
+    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
+    ldr     d14, [x2, #40]
+    umlal   v4.2d, v16.2s, v30.2s
+    add     v12.2d, v12.2d, v8.2d
+    shl     v8.2d, v11.2d, #4
+    add     v12.2d, v12.2d, v28.2d
+    smlal   v6.2d, v17.2s, v14.2s
+    usra    v12.2d, v22.2d, #27
+    umlal   v4.2d, v5.2s, v9.2s
+    shl     v11.2d, v11.2d, #5
+    ldr     d22, [x1, #40]
+    smlsl   v6.2d, v2.2s, v27.2s
+    umlal   v4.2d, v3.2s, v1.2s
+    add     v8.2d, v8.2d, v11.2d
+    ldp     d25, d18, [sp, #48]
+    umlal   v4.2d, v22.2s, v19.2s
+    add     v6.2d, v6.2d, v8.2d
+    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
+    smlal   v4.2d, v17.2s, v27.2s
     /* lower triangle; block (1, 1); limb 4 */
     ldr     d24, [x1]
-    add     v30.2d, v30.2d, v11.2d
-    stp     d21, d25, [x0, #16]
-    umlal   v4.2d, v16.2s, v10.2s
-    add     v29.2d, v29.2d, v30.2d
-    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
-    ldr     d30, [x2, #40]
-    umlal   v4.2d, v5.2s, v9.2s
-    add     v29.2d, v29.2d, v17.2d
-    shl     v17.2d, v26.2d, #4
-    add     v29.2d, v29.2d, v28.2d
-    smlal   v6.2d, v8.2s, v30.2s
-    shl     v26.2d, v26.2d, #5
-    smlsl   v6.2d, v2.2s, v27.2s
-    ldr     d2, [x2, #72]
-    umlal   v4.2d, v0.2s, v13.2s
-    usra    v29.2d, v22.2d, #27
-    ldp     d18, d22, [sp, #56]
-    add     v17.2d, v17.2d, v26.2d
-    umlal   v4.2d, v1.2s, v19.2s
-    add     v6.2d, v6.2d, v17.2d
-    ldr     q17, [sp]
-    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
-    smlal   v4.2d, v8.2s, v27.2s
-    smlal   v4.2d, v18.2s, v30.2s
-    str     d22, [x0, #32]
     add     v6.2d, v6.2d, v31.2d
-    ldr     q31, [sp, #32]
+    ldr     d2, [x2, #72]
+    smlal   v4.2d, v18.2s, v14.2s
+    add     v6.2d, v6.2d, v29.2d
+    ldr     q8, [sp]
+    dup     v0.2d, x9
     umlal   v4.2d, v24.2s, v2.2s
-    add     v6.2d, v6.2d, v3.2d
-    dup     v14.2d, x9
+    usra    v6.2d, v12.2d, #27
+    ldr     q31, [sp, #32]
     /* carry out of pack 7 */
-    and     v11.16b, v29.16b, v7.16b
-    usra    v6.2d, v29.2d, #27
-    add     v4.2d, v4.2d, v28.2d
+    and     v21.16b, v12.16b, v7.16b
     /* carry out of pack 8 */
     and     v15.16b, v6.16b, v7.16b
+    stp     d25, d23, [x0, #16]
+    add     v4.2d, v4.2d, v28.2d
+    xtn     v13.2s, v13.2d
     usra    v4.2d, v6.2d, #27
     xtn     v20.2s, v20.2d
-    ushr    v26.2d, v4.2d, #23
-    and     v14.16b, v4.16b, v14.16b
-    add     v26.2d, v26.2d, v26.2d
-    xtn     v11.2s, v11.2d
-    usra    v26.2d, v4.2d, #23
+    str     d13, [x0, #32]
+    ushr    v11.2d, v4.2d, #23
+    and     v0.16b, v4.16b, v0.16b
+    stp     d26, d20, [x0, #40]
+    add     v11.2d, v11.2d, v11.2d
+    xtn     v21.2s, v21.2d
+    usra    v11.2d, v4.2d, #23
     xtn     v15.2s, v15.2d
-    add     v17.2d, v17.2d, v26.2d
-    xtn     v14.2s, v14.2d
-    and     v7.16b, v17.16b, v7.16b
-    usra    v31.2d, v17.2d, #27
+    add     v8.2d, v8.2d, v11.2d
+    xtn     v0.2s, v0.2d
+    stp     d21, d15, [x0, #56]
+    and     v7.16b, v8.16b, v7.16b
+    usra    v31.2d, v8.2d, #27
+    str     d0, [x0, #72]
     xtn     v7.2s, v7.2d
     xtn     v31.2s, v31.2d
-    stp     d11, d15, [x0, #56]
-    stp     d12, d20, [x0, #40]
-    str     d14, [x0, #72]
     stp     d7, d31, [x0]
     limbsmith_leaving
-    add     sp, sp, #80
-    limbsmith_released 80
+    add     sp, sp, #64
+    limbsmith_released 64
     ldp     d14, d15, [sp], #16
     limbsmith_popped_d2 d14, d15
     ldp     d12, d13, [sp], #16

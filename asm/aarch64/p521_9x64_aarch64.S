@@ -166,7 +166,7 @@
 // a, b (in): limbs 0-7 in [0, 2^64 - 1]; limb 8 in [0, 2047]
 // Decomposition: schoolbook
 // Cost: 81M + 0A + 64Ad
-// Size: 408 instructions, 112 bytes of stack
+// Size: 411 instructions, 128 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p521_9x64_mul_a64)
     hint    #34 /* bti c */
     limbsmith_unchanged
@@ -180,408 +180,411 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_9x64_mul_a64)
     limbsmith_pushed_x2 x25, x26
     stp     x27, x28, [sp, #-16]!
     limbsmith_pushed_x2 x27, x28
-    sub     sp, sp, #32
-    limbsmith_allocated 32
+    sub     sp, sp, #48
+    limbsmith_allocated 48
     limbsmith_entered
     /* the product */
     ldp     x11, x8, [x1]
-    ldp     x9, x6, [x2]
-    ldp     x13, x16, [x1, #16]
+    ldp     x9, x14, [x2]
+    ldp     x17, x5, [x2, #16]
     umulh   x12, x11, x9
+    ldr     x26, [x2, #48]
     mul     x10, x8, x9
-    umulh   x15, x8, x9
+    umulh   x20, x8, x9
     adds    x10, x10, x12
-    umulh   x3, x13, x9
-    mul     x14, x13, x9
-    umulh   x4, x16, x9
-    adcs    x14, x14, x15
-    mul     x17, x16, x9
-    mul     x7, x11, x6
-    adcs    x17, x17, x3
-    mul     x12, x8, x6
-    adc     x4, x4, xzr
-    adds    x10, x10, x7
-    mul     x15, x13, x6
-    adcs    x14, x14, x12
-    umulh   x12, x11, x6
-    adcs    x17, x17, x15
-    mul     x3, x16, x6
-    umulh   x15, x8, x6
-    adcs    x4, x4, x3
-    adc     x7, xzr, xzr
-    adds    x14, x14, x12
-    umulh   x3, x13, x6
-    adcs    x17, x17, x15
-    ldr     x15, [x2, #16]
-    umulh   x12, x16, x6
-    adcs    x4, x4, x3
-    mul     x3, x11, x15
-    adc     x7, x7, x12
-    mul     x12, x8, x15
-    adds    x14, x14, x3
-    mul     x3, x13, x15
-    adcs    x17, x17, x12
-    mul     x12, x16, x15
-    adcs    x4, x4, x3
-    mul     x5, x11, x9
-    adcs    x7, x7, x12
-    umulh   x12, x11, x15
-    adc     x3, xzr, xzr
-    adds    x17, x17, x12
-    umulh   x12, x8, x15
-    adcs    x4, x4, x12
-    umulh   x12, x13, x15
-    adcs    x7, x7, x12
-    umulh   x12, x16, x15
-    adc     x3, x3, x12
-    ldr     x12, [x2, #24]
-    mul     x19, x11, x12
-    umulh   x20, x11, x12
-    adds    x17, x17, x19
-    mul     x19, x8, x12
-    adcs    x4, x4, x19
-    mul     x19, x13, x12
-    adcs    x7, x7, x19
-    mul     x19, x16, x12
-    adcs    x3, x3, x19
-    adc     x19, xzr, xzr
-    adds    x4, x4, x20
-    umulh   x20, x8, x12
-    adcs    x7, x7, x20
-    umulh   x20, x13, x12
-    adcs    x3, x3, x20
-    umulh   x20, x16, x12
-    adc     x19, x19, x20
-    ldr     x20, [x2, #32]
-    mul     x21, x11, x20
-    umulh   x22, x11, x20
-    adds    x4, x4, x21
-    mul     x21, x8, x20
-    adcs    x7, x7, x21
-    mul     x21, x13, x20
-    adcs    x3, x3, x21
-    mul     x21, x16, x20
-    adcs    x19, x19, x21
-    adc     x21, xzr, xzr
-    adds    x7, x7, x22
-    umulh   x22, x8, x20
-    stp     x17, x14, [sp, #16]
-    adcs    x3, x3, x22
-    umulh   x22, x13, x20
-    adcs    x19, x19, x22
-    umulh   x22, x16, x20
-    adc     x21, x21, x22
-    ldr     x22, [x2, #40]
-    mul     x23, x11, x22
-    umulh   x24, x11, x22
-    adds    x7, x7, x23
-    mul     x23, x8, x22
-    adcs    x3, x3, x23
-    mul     x23, x13, x22
-    adcs    x19, x19, x23
-    mul     x23, x16, x22
-    adcs    x21, x21, x23
-    adc     x23, xzr, xzr
-    adds    x3, x3, x24
-    umulh   x24, x8, x22
-    adcs    x19, x19, x24
-    umulh   x24, x13, x22
-    adcs    x21, x21, x24
-    umulh   x24, x16, x22
-    adc     x23, x23, x24
-    ldr     x24, [x2, #48]
-    mul     x25, x11, x24
-    umulh   x26, x11, x24
-    adds    x3, x3, x25
-    mul     x25, x8, x24
-    adcs    x19, x19, x25
-    mul     x25, x13, x24
-    adcs    x21, x21, x25
-    mul     x25, x16, x24
-    adcs    x23, x23, x25
-    adc     x25, xzr, xzr
-    adds    x19, x19, x26
-    umulh   x26, x8, x24
-    adcs    x21, x21, x26
-    umulh   x26, x13, x24
-    adcs    x23, x23, x26
-    umulh   x26, x16, x24
-    adc     x25, x25, x26
-    ldr     x26, [x2, #56]
+    ldr     x12, [x1, #16]
+    mul     x15, x11, x14
+    mul     x19, x12, x9
+    umulh   x22, x12, x9
+    adcs    x19, x19, x20
+    ldr     x20, [x1, #24]
+    umulh   x16, x11, x14
+    mul     x21, x20, x9
+    mul     x3, x11, x17
+    adcs    x21, x21, x22
+    umulh   x22, x20, x9
+    umulh   x4, x11, x17
+    adc     x22, x22, xzr
+    adds    x10, x10, x15
+    mul     x15, x8, x14
+    mul     x6, x11, x5
+    adcs    x19, x19, x15
+    mul     x15, x12, x14
+    umulh   x7, x11, x5
+    adcs    x21, x21, x15
+    mul     x15, x20, x14
     mul     x27, x11, x26
+    adcs    x22, x22, x15
+    adc     x15, xzr, xzr
+    adds    x19, x19, x16
+    umulh   x16, x8, x14
     umulh   x28, x11, x26
-    adds    x19, x19, x27
-    mul     x27, x8, x26
-    adcs    x21, x21, x27
-    mul     x27, x13, x26
-    adcs    x23, x23, x27
-    mul     x27, x16, x26
-    adcs    x25, x25, x27
-    adc     x27, xzr, xzr
-    adds    x21, x21, x28
-    umulh   x28, x8, x26
-    adcs    x23, x23, x28
-    umulh   x28, x13, x26
+    adcs    x21, x21, x16
+    umulh   x16, x12, x14
+    mul     x13, x11, x9
+    adcs    x22, x22, x16
+    umulh   x16, x20, x14
+    adc     x15, x15, x16
+    mul     x16, x8, x17
+    adds    x19, x19, x3
+    mul     x3, x12, x17
+    adcs    x21, x21, x16
+    mul     x16, x20, x17
+    adcs    x22, x22, x3
+    adcs    x15, x15, x16
+    umulh   x16, x8, x17
+    adc     x3, xzr, xzr
+    adds    x21, x21, x4
+    umulh   x4, x12, x17
+    adcs    x22, x22, x16
+    umulh   x16, x20, x17
+    adcs    x15, x15, x4
+    mul     x4, x8, x5
+    adc     x3, x3, x16
+    adds    x21, x21, x6
+    mul     x16, x12, x5
+    adcs    x22, x22, x4
+    mul     x6, x20, x5
+    adcs    x15, x15, x16
+    umulh   x16, x8, x5
+    adcs    x3, x3, x6
+    adc     x4, xzr, xzr
+    adds    x22, x22, x7
+    umulh   x6, x12, x5
+    adcs    x15, x15, x16
+    ldp     x16, x23, [x2, #32]
+    umulh   x7, x20, x5
+    stp     x21, x19, [sp, #16]
+    adcs    x3, x3, x6
+    mul     x6, x11, x16
+    adc     x4, x4, x7
+    stp     x10, x13, [sp, #32]
+    mul     x7, x8, x16
+    adds    x22, x22, x6
+    mul     x6, x12, x16
+    adcs    x15, x15, x7
+    mul     x7, x20, x16
+    adcs    x3, x3, x6
+    mul     x24, x11, x23
+    adcs    x4, x4, x7
+    umulh   x7, x11, x16
+    adc     x6, xzr, xzr
+    umulh   x25, x11, x23
+    adds    x15, x15, x7
+    umulh   x7, x8, x16
+    adcs    x3, x3, x7
+    umulh   x7, x12, x16
+    adcs    x4, x4, x7
+    umulh   x7, x20, x16
+    adc     x6, x6, x7
+    mul     x7, x8, x23
+    adds    x15, x15, x24
+    mul     x24, x12, x23
+    adcs    x3, x3, x7
+    mul     x7, x20, x23
+    adcs    x4, x4, x24
+    adcs    x6, x6, x7
+    umulh   x7, x8, x23
+    adc     x24, xzr, xzr
+    adds    x3, x3, x25
+    umulh   x25, x12, x23
+    adcs    x4, x4, x7
+    umulh   x7, x20, x23
+    adcs    x6, x6, x25
+    mul     x25, x8, x26
+    adc     x24, x24, x7
+    adds    x3, x3, x27
+    mul     x7, x12, x26
+    adcs    x4, x4, x25
+    mul     x27, x20, x26
+    adcs    x6, x6, x7
+    umulh   x7, x8, x26
+    adcs    x24, x24, x27
+    adc     x25, xzr, xzr
+    adds    x4, x4, x28
+    umulh   x27, x12, x26
+    adcs    x6, x6, x7
+    ldr     x7, [x2, #56]
+    umulh   x28, x20, x26
+    ldr     x26, [x1, #32]
+    adcs    x24, x24, x27
+    mul     x27, x11, x7
+    adc     x25, x25, x28
+    mul     x28, x8, x7
+    adds    x4, x4, x27
+    mul     x27, x12, x7
+    adcs    x6, x6, x28
+    mul     x28, x20, x7
+    adcs    x24, x24, x27
+    mul     x23, x26, x9
     adcs    x25, x25, x28
-    umulh   x28, x16, x26
+    umulh   x28, x11, x7
+    adc     x27, xzr, xzr
+    adds    x6, x6, x28
+    umulh   x28, x8, x7
+    adcs    x24, x24, x28
+    umulh   x28, x12, x7
+    adcs    x25, x25, x28
+    umulh   x28, x20, x7
     adc     x27, x27, x28
     ldr     x28, [x2, #64]
-    mul     x26, x11, x28
-    umulh   x11, x11, x28
-    adds    x21, x21, x26
-    mul     x26, x8, x28
-    umulh   x8, x8, x28
-    adcs    x23, x23, x26
-    mul     x26, x13, x28
-    umulh   x13, x13, x28
-    adcs    x25, x25, x26
-    mul     x26, x16, x28
-    umulh   x16, x16, x28
-    adcs    x27, x27, x26
-    adc     x26, xzr, xzr
-    adds    x23, x23, x11
-    adcs    x25, x25, x8
-    adcs    x27, x27, x13
-    ldp     x11, x13, [x1, #32]
-    adc     x26, x26, x16
-    mul     x8, x11, x9
-    mul     x16, x13, x9
-    adds    x8, x8, x4
-    umulh   x4, x11, x9
-    stp     x0, x8, [sp]
-    umulh   x24, x13, x9
-    adcs    x16, x16, x4
-    ldr     x4, [x1, #48]
-    mul     x28, x4, x9
-    umulh   x8, x4, x9
-    adcs    x28, x28, x24
-    ldr     x24, [x1, #56]
-    mul     x0, x24, x9
-    umulh   x14, x24, x9
-    adcs    x0, x0, x8
-    ldr     x8, [x1, #64]
-    mul     x17, x8, x9
-    umulh   x9, x8, x9
-    adcs    x17, x17, x14
-    mul     x14, x11, x6
-    adc     x9, x9, xzr
-    adds    x16, x16, x14
-    mul     x14, x13, x6
-    adcs    x28, x28, x14
-    mul     x14, x4, x6
-    adcs    x0, x0, x14
-    mul     x14, x24, x6
-    adcs    x17, x17, x14
-    mul     x14, x8, x6
-    adcs    x9, x9, x14
-    adc     x14, xzr, xzr
-    adds    x16, x16, x7
-    umulh   x7, x11, x6
-    adcs    x28, x28, x7
-    umulh   x7, x13, x6
-    adcs    x0, x0, x7
-    umulh   x7, x4, x6
-    adcs    x17, x17, x7
-    umulh   x7, x24, x6
-    umulh   x6, x8, x6
-    adcs    x9, x9, x7
-    mul     x7, x11, x15
-    adc     x14, x14, x6
-    mul     x6, x13, x15
-    adds    x28, x28, x7
-    mul     x7, x4, x15
-    adcs    x0, x0, x6
-    mul     x6, x24, x15
-    adcs    x17, x17, x7
-    mul     x7, x8, x15
-    adcs    x9, x9, x6
-    adcs    x14, x14, x7
-    umulh   x7, x11, x15
-    adc     x6, xzr, xzr
-    adds    x28, x28, x3
-    umulh   x3, x13, x15
-    adcs    x0, x0, x7
-    umulh   x7, x4, x15
-    adcs    x17, x17, x3
-    umulh   x3, x24, x15
-    adcs    x9, x9, x7
-    umulh   x15, x8, x15
-    adcs    x14, x14, x3
-    mul     x7, x11, x12
-    adc     x6, x6, x15
-    mul     x3, x13, x12
-    adds    x0, x0, x7
-    mul     x15, x4, x12
-    adcs    x17, x17, x3
-    mul     x7, x24, x12
-    adcs    x9, x9, x15
-    mul     x3, x8, x12
-    adcs    x14, x14, x7
-    umulh   x7, x11, x12
-    adcs    x6, x6, x3
-    adc     x15, xzr, xzr
-    adds    x0, x0, x19
-    umulh   x3, x13, x12
-    adcs    x17, x17, x7
-    umulh   x19, x4, x12
-    adcs    x9, x9, x3
-    umulh   x7, x24, x12
-    adcs    x14, x14, x19
-    umulh   x12, x8, x12
-    adcs    x6, x6, x7
-    mul     x3, x11, x20
-    adc     x15, x15, x12
-    mul     x19, x13, x20
-    adds    x17, x17, x3
-    mul     x7, x4, x20
-    adcs    x9, x9, x19
-    mul     x12, x24, x20
-    adcs    x14, x14, x7
-    mul     x3, x8, x20
-    adcs    x6, x6, x12
-    umulh   x7, x11, x20
-    adcs    x15, x15, x3
-    adc     x19, xzr, xzr
-    adds    x17, x17, x21
-    umulh   x12, x13, x20
-    adcs    x9, x9, x7
-    umulh   x3, x4, x20
-    adcs    x14, x14, x12
-    umulh   x21, x24, x20
-    adcs    x6, x6, x3
-    umulh   x20, x8, x20
-    adcs    x15, x15, x21
-    mul     x7, x11, x22
-    adc     x19, x19, x20
-    mul     x12, x13, x22
-    adds    x9, x9, x7
-    mul     x3, x4, x22
-    adcs    x14, x14, x12
-    mul     x21, x24, x22
-    adcs    x6, x6, x3
-    mul     x20, x8, x22
-    adcs    x15, x15, x21
-    umulh   x12, x11, x22
-    adcs    x19, x19, x20
+    mul     x7, x11, x28
+    adds    x6, x6, x7
+    mul     x7, x8, x28
+    adcs    x24, x24, x7
+    mul     x7, x12, x28
+    adcs    x25, x25, x7
+    mul     x7, x20, x28
+    umulh   x20, x26, x9
+    adcs    x27, x27, x7
     adc     x7, xzr, xzr
-    adds    x9, x9, x23
-    umulh   x3, x13, x22
-    ldr     x23, [x2, #48]
-    adcs    x14, x14, x12
-    umulh   x21, x4, x22
-    adcs    x6, x6, x3
-    umulh   x20, x24, x22
-    adcs    x15, x15, x21
-    umulh   x22, x8, x22
-    adcs    x19, x19, x20
-    mul     x12, x11, x23
-    adc     x7, x7, x22
-    mul     x3, x13, x23
-    adds    x14, x14, x12
-    mul     x21, x4, x23
-    adcs    x6, x6, x3
-    mul     x20, x24, x23
-    adcs    x15, x15, x21
-    mul     x22, x8, x23
-    adcs    x19, x19, x20
-    umulh   x3, x11, x23
-    adcs    x7, x7, x22
+    adds    x23, x23, x22
+    ldr     x22, [x1, #40]
+    stp     x0, x23, [sp]
+    mul     x0, x22, x9
+    umulh   x21, x22, x9
+    adcs    x0, x0, x20
+    ldr     x20, [x1, #48]
+    mul     x23, x20, x9
+    umulh   x10, x20, x9
+    adcs    x23, x23, x21
+    ldr     x21, [x1, #56]
+    mul     x19, x21, x9
+    umulh   x12, x21, x9
+    adcs    x19, x19, x10
+    ldr     x10, [x1, #64]
+    umulh   x11, x11, x28
+    mul     x13, x10, x9
+    umulh   x9, x10, x9
+    adcs    x13, x13, x12
+    mul     x12, x26, x14
+    adc     x9, x9, xzr
+    umulh   x8, x8, x28
+    adds    x0, x0, x12
+    mul     x12, x22, x14
+    adcs    x23, x23, x12
+    mul     x12, x20, x14
+    adcs    x19, x19, x12
+    mul     x12, x21, x14
+    adcs    x13, x13, x12
+    mul     x12, x10, x14
+    adcs    x9, x9, x12
     adc     x12, xzr, xzr
-    adds    x14, x14, x25
-    umulh   x21, x13, x23
-    ldr     x25, [x2, #56]
-    adcs    x6, x6, x3
-    umulh   x20, x4, x23
-    adcs    x15, x15, x21
-    umulh   x22, x24, x23
-    adcs    x19, x19, x20
-    umulh   x23, x8, x23
-    adcs    x7, x7, x22
-    mul     x3, x11, x25
-    adc     x12, x12, x23
-    mul     x21, x13, x25
-    adds    x6, x6, x3
-    mul     x20, x4, x25
-    adcs    x15, x15, x21
-    mul     x22, x24, x25
-    adcs    x19, x19, x20
-    mul     x23, x8, x25
-    adcs    x7, x7, x22
-    umulh   x21, x11, x25
-    adcs    x12, x12, x23
-    adc     x3, xzr, xzr
-    adds    x6, x6, x27
-    umulh   x20, x13, x25
-    ldr     x27, [x2, #64]
-    adcs    x15, x15, x21
-    umulh   x22, x4, x25
-    adcs    x19, x19, x20
-    umulh   x23, x24, x25
-    adcs    x7, x7, x22
-    umulh   x25, x8, x25
-    adcs    x12, x12, x23
-    mul     x21, x11, x27
-    adc     x3, x3, x25
-    mul     x20, x13, x27
-    adds    x15, x15, x21
-    /* fold the bits from 2^521 up */
-    and     x21, x17, #511
-    mul     x22, x4, x27
-    extr    x17, x9, x17, #9
-    extr    x9, x14, x9, #9
-    adcs    x19, x19, x20
-    extr    x14, x6, x14, #9
-    mul     x23, x24, x27
-    adcs    x7, x7, x22
-    ldp     x22, x20, [sp, #16]
-    umulh   x11, x11, x27
-    adcs    x12, x12, x23
-    adc     x25, xzr, xzr
-    adds    x15, x15, x26
-    umulh   x13, x13, x27
-    extr    x6, x15, x6, #9
-    adcs    x19, x19, x11
-    ldp     x11, x23, [sp]
-    extr    x15, x19, x15, #9
-    umulh   x4, x4, x27
-    adcs    x7, x7, x13
-    extr    x19, x7, x19, #9
-    umulh   x24, x24, x27
-    adcs    x12, x12, x4
-    extr    x7, x12, x7, #9
-    adc     x25, x25, x24
-    adds    x5, x5, x17
-    add     x25, x25, x3
-    adcs    x10, x10, x9
-    adcs    x20, x20, x14
-    adcs    x22, x22, x6
-    madd    x8, x8, x27, x25
+    adds    x0, x0, x15
+    umulh   x15, x26, x14
     adcs    x23, x23, x15
-    adcs    x16, x16, x19
-    adcs    x28, x28, x7
-    extr    x12, x8, x12, #9
-    lsr     x8, x8, #9
-    adcs    x0, x0, x12
-    adc     x21, x21, x8
-    and     x26, x21, #511
-    lsr     x21, x21, #9
-    adds    x5, x5, x21
-    adcs    x10, x10, xzr
-    adcs    x20, x20, xzr
-    stp     x5, x10, [x11]
-    adcs    x22, x22, xzr
-    adcs    x23, x23, xzr
-    stp     x20, x22, [x11, #16]
-    adcs    x16, x16, xzr
-    adcs    x28, x28, xzr
-    stp     x23, x16, [x11, #32]
+    umulh   x15, x22, x14
+    adcs    x19, x19, x15
+    umulh   x15, x20, x14
+    adcs    x13, x13, x15
+    umulh   x15, x21, x14
+    umulh   x14, x10, x14
+    adcs    x9, x9, x15
+    mul     x15, x26, x17
+    adc     x12, x12, x14
+    mul     x14, x22, x17
+    adds    x23, x23, x15
+    mul     x15, x20, x17
+    adcs    x19, x19, x14
+    mul     x14, x21, x17
+    adcs    x13, x13, x15
+    mul     x15, x10, x17
+    adcs    x9, x9, x14
+    adcs    x12, x12, x15
+    umulh   x15, x26, x17
+    adc     x14, xzr, xzr
+    adds    x23, x23, x3
+    umulh   x3, x22, x17
+    adcs    x19, x19, x15
+    umulh   x15, x20, x17
+    adcs    x13, x13, x3
+    umulh   x3, x21, x17
+    adcs    x9, x9, x15
+    umulh   x17, x10, x17
+    adcs    x12, x12, x3
+    mul     x15, x26, x5
+    adc     x14, x14, x17
+    mul     x3, x22, x5
+    adds    x19, x19, x15
+    mul     x17, x20, x5
+    adcs    x13, x13, x3
+    mul     x15, x21, x5
+    adcs    x9, x9, x17
+    mul     x3, x10, x5
+    adcs    x12, x12, x15
+    umulh   x15, x26, x5
+    adcs    x14, x14, x3
+    adc     x17, xzr, xzr
+    adds    x19, x19, x4
+    umulh   x3, x22, x5
+    adcs    x13, x13, x15
+    umulh   x4, x20, x5
+    adcs    x9, x9, x3
+    umulh   x15, x21, x5
+    adcs    x12, x12, x4
+    umulh   x5, x10, x5
+    adcs    x14, x14, x15
+    mul     x3, x26, x16
+    adc     x17, x17, x5
+    mul     x4, x22, x16
+    adds    x13, x13, x3
+    mul     x15, x20, x16
+    adcs    x9, x9, x4
+    mul     x5, x21, x16
+    adcs    x12, x12, x15
+    mul     x3, x10, x16
+    adcs    x14, x14, x5
+    umulh   x15, x26, x16
+    adcs    x17, x17, x3
+    adc     x4, xzr, xzr
+    adds    x13, x13, x6
+    umulh   x5, x22, x16
+    adcs    x9, x9, x15
+    umulh   x3, x20, x16
+    adcs    x12, x12, x5
+    ldp     x15, x5, [x1, #16]
+    umulh   x6, x21, x16
+    adcs    x14, x14, x3
+    ldr     x3, [x2, #40]
+    umulh   x16, x10, x16
+    adcs    x17, x17, x6
+    umulh   x15, x15, x28
+    adc     x4, x4, x16
+    adds    x24, x24, x11
+    adcs    x25, x25, x8
+    umulh   x5, x5, x28
+    adcs    x27, x27, x15
+    mul     x6, x26, x3
+    adc     x7, x7, x5
+    mul     x16, x22, x3
+    adds    x9, x9, x6
+    mul     x11, x20, x3
+    adcs    x12, x12, x16
+    mul     x8, x21, x3
+    adcs    x14, x14, x11
+    mul     x15, x10, x3
+    adcs    x17, x17, x8
+    umulh   x6, x26, x3
+    adcs    x4, x4, x15
+    ldr     x15, [x2, #48]
+    adc     x5, xzr, xzr
+    adds    x9, x9, x24
+    umulh   x16, x22, x3
+    adcs    x12, x12, x6
+    umulh   x11, x20, x3
+    adcs    x14, x14, x16
+    umulh   x8, x21, x3
+    adcs    x17, x17, x11
+    umulh   x3, x10, x3
+    adcs    x4, x4, x8
+    mul     x24, x26, x15
+    adc     x5, x5, x3
+    mul     x6, x22, x15
+    adds    x12, x12, x24
+    mul     x16, x20, x15
+    adcs    x14, x14, x6
+    mul     x11, x21, x15
+    adcs    x17, x17, x16
+    mul     x8, x10, x15
+    adcs    x4, x4, x11
+    umulh   x24, x26, x15
+    adcs    x5, x5, x8
+    ldr     x8, [x2, #56]
+    adc     x3, xzr, xzr
+    adds    x12, x12, x25
+    umulh   x6, x22, x15
+    adcs    x14, x14, x24
+    umulh   x16, x20, x15
+    adcs    x17, x17, x6
+    umulh   x11, x21, x15
+    adcs    x4, x4, x16
+    umulh   x15, x10, x15
+    adcs    x5, x5, x11
+    mul     x25, x26, x8
+    adc     x3, x3, x15
+    mul     x24, x22, x8
+    adds    x14, x14, x25
+    mul     x6, x20, x8
+    adcs    x17, x17, x24
+    mul     x16, x21, x8
+    adcs    x4, x4, x6
+    mul     x11, x10, x8
+    adcs    x5, x5, x16
+    umulh   x25, x26, x8
+    adcs    x3, x3, x11
+    adc     x15, xzr, xzr
+    adds    x14, x14, x27
+    umulh   x24, x22, x8
+    adcs    x17, x17, x25
+    umulh   x6, x20, x8
+    adcs    x4, x4, x24
+    umulh   x16, x21, x8
+    adcs    x5, x5, x6
+    umulh   x8, x10, x8
+    adcs    x3, x3, x16
+    /* fold the bits from 2^521 up */
+    and     x16, x13, #511
+    extr    x13, x9, x13, #9
+    extr    x9, x12, x9, #9
+    mul     x11, x26, x28
+    extr    x12, x14, x12, #9
+    adc     x15, x15, x8
+    mul     x27, x22, x28
+    adds    x17, x17, x11
+    ldp     x11, x8, [sp, #32]
+    mul     x25, x20, x28
+    adcs    x4, x4, x27
+    mul     x24, x21, x28
+    adcs    x5, x5, x25
+    ldp     x25, x27, [sp, #16]
+    umulh   x26, x26, x28
+    adcs    x3, x3, x24
+    adc     x6, xzr, xzr
+    adds    x17, x17, x7
+    umulh   x22, x22, x28
+    extr    x14, x17, x14, #9
+    adcs    x4, x4, x26
+    ldp     x26, x24, [sp]
+    extr    x17, x4, x17, #9
+    umulh   x20, x20, x28
+    adcs    x5, x5, x22
+    extr    x4, x5, x4, #9
+    umulh   x21, x21, x28
+    adcs    x3, x3, x20
+    extr    x5, x3, x5, #9
+    adc     x6, x6, x21
+    adds    x8, x8, x13
+    add     x6, x6, x15
+    adcs    x11, x11, x9
+    adcs    x27, x27, x12
+    adcs    x25, x25, x14
+    madd    x10, x10, x28, x6
+    adcs    x24, x24, x17
+    adcs    x0, x0, x4
+    adcs    x23, x23, x5
+    extr    x3, x10, x3, #9
+    lsr     x10, x10, #9
+    adcs    x19, x19, x3
+    adc     x16, x16, x10
+    and     x7, x16, #511
+    lsr     x16, x16, #9
+    adds    x8, x8, x16
+    adcs    x11, x11, xzr
+    adcs    x27, x27, xzr
+    stp     x8, x11, [x26]
+    adcs    x25, x25, xzr
+    adcs    x24, x24, xzr
+    stp     x27, x25, [x26, #16]
     adcs    x0, x0, xzr
-    adc     x26, x26, xzr
-    stp     x28, x0, [x11, #48]
-    str     x26, [x11, #64]
+    adcs    x23, x23, xzr
+    stp     x24, x0, [x26, #32]
+    adcs    x19, x19, xzr
+    adc     x7, x7, xzr
+    stp     x23, x19, [x26, #48]
+    str     x7, [x26, #64]
     limbsmith_leaving
-    add     sp, sp, #32
-    limbsmith_released 32
+    add     sp, sp, #48
+    limbsmith_released 48
     ldp     x27, x28, [sp], #16
     limbsmith_popped_x2 x27, x28
     ldp     x25, x26, [sp], #16
@@ -605,7 +608,7 @@ limbsmith_end LIMBSMITH_SYMBOL(p521_9x64_mul_a64)
 // a (in): limbs 0-7 in [0, 2^64 - 1]; limb 8 in [0, 2047]
 // Decomposition: schoolbook
 // Cost: 45M + 0A + 28Ad
-// Size: 254 instructions, 144 bytes of stack
+// Size: 255 instructions, 144 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p521_9x64_sqr_a64)
     hint    #34 /* bti c */
     limbsmith_unchanged
@@ -622,170 +625,171 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_9x64_sqr_a64)
     sub     sp, sp, #64
     limbsmith_allocated 64
     limbsmith_entered
-    ldp     x9, x11, [x1]
     /* the product */
-    ldp     x8, x13, [x1, #16]
-    umulh   x12, x11, x9
-    ldp     x16, x3, [x1, #32]
-    umulh   x15, x8, x9
+    ldp     x9, x8, [x1, #8]
+    ldr     x11, [x1]
+    ldp     x14, x17, [x1, #24]
     mul     x10, x8, x9
-    mul     x14, x13, x9
-    adds    x10, x10, x12
-    umulh   x2, x13, x9
-    adcs    x14, x14, x15
-    ldp     x6, x15, [x1, #48]
-    umulh   x5, x16, x9
-    mul     x17, x16, x9
-    umulh   x12, x3, x9
-    adcs    x17, x17, x2
-    mul     x4, x3, x9
-    mul     x7, x6, x9
-    adcs    x4, x4, x5
-    mul     x5, x15, x9
-    adcs    x7, x7, x12
-    umulh   x12, x6, x9
-    umulh   x19, x15, x9
-    adcs    x5, x5, x12
-    ldr     x12, [x1, #64]
-    mul     x21, x8, x11
-    mul     x2, x12, x9
-    umulh   x22, x8, x11
-    adcs    x2, x2, x19
-    umulh   x19, x12, x9
-    umulh   x23, x13, x8
-    adc     x19, x19, xzr
-    adds    x14, x14, x21
-    mul     x21, x13, x11
-    umulh   x24, x16, x13
-    adcs    x17, x17, x21
-    mul     x21, x16, x11
-    umulh   x25, x3, x16
-    adcs    x4, x4, x21
-    mul     x21, x3, x11
-    mul     x20, x11, x9
-    adcs    x7, x7, x21
-    mul     x21, x6, x11
-    umulh   x26, x6, x3
-    adcs    x5, x5, x21
-    mul     x21, x15, x11
-    adcs    x2, x2, x21
-    mul     x21, x12, x11
-    adcs    x19, x19, x21
-    adc     x21, xzr, xzr
-    adds    x17, x17, x22
-    umulh   x22, x13, x11
-    umulh   x27, x15, x6
-    adcs    x4, x4, x22
-    umulh   x22, x16, x11
-    adcs    x7, x7, x22
-    umulh   x22, x3, x11
-    umulh   x28, x12, x15
+    ldp     x4, x7, [x1, #40]
+    umulh   x13, x9, x11
+    umulh   x16, x8, x11
+    mul     x12, x8, x11
+    mul     x15, x14, x11
+    adds    x12, x12, x13
+    umulh   x3, x14, x11
+    adcs    x15, x15, x16
+    umulh   x6, x17, x11
+    mul     x2, x17, x11
+    umulh   x16, x4, x11
+    adcs    x2, x2, x3
+    ldr     x3, [x1, #56]
+    mul     x5, x4, x11
+    mul     x13, x7, x11
+    adcs    x5, x5, x6
+    mul     x6, x3, x11
+    adcs    x13, x13, x16
+    umulh   x16, x7, x11
+    umulh   x20, x3, x11
+    adcs    x6, x6, x16
+    ldr     x16, [x1, #64]
+    umulh   x22, x8, x9
+    mul     x19, x16, x11
+    umulh   x23, x14, x8
+    adcs    x19, x19, x20
+    umulh   x20, x16, x11
+    umulh   x24, x17, x14
+    adc     x20, x20, xzr
+    adds    x15, x15, x10
+    mul     x10, x14, x9
+    umulh   x25, x4, x17
+    adcs    x2, x2, x10
+    mul     x10, x17, x9
+    mul     x21, x9, x11
+    adcs    x5, x5, x10
+    mul     x10, x4, x9
+    umulh   x26, x7, x4
+    adcs    x13, x13, x10
+    mul     x10, x7, x9
+    adcs    x6, x6, x10
+    mul     x10, x3, x9
+    adcs    x19, x19, x10
+    mul     x10, x16, x9
+    adcs    x20, x20, x10
+    adc     x10, xzr, xzr
+    adds    x2, x2, x22
+    umulh   x22, x14, x9
+    umulh   x27, x3, x7
     adcs    x5, x5, x22
-    umulh   x22, x6, x11
-    adcs    x2, x2, x22
-    umulh   x22, x15, x11
+    umulh   x22, x17, x9
+    adcs    x13, x13, x22
+    umulh   x22, x4, x9
+    umulh   x28, x16, x3
+    adcs    x6, x6, x22
+    umulh   x22, x7, x9
     adcs    x19, x19, x22
-    umulh   x22, x12, x11
-    adc     x21, x21, x22
-    mul     x22, x13, x8
-    adds    x4, x4, x22
-    mul     x22, x16, x8
-    adcs    x7, x7, x22
+    umulh   x22, x3, x9
+    adcs    x20, x20, x22
+    umulh   x22, x16, x9
+    adc     x10, x10, x22
+    mul     x22, x14, x8
+    adds    x5, x5, x22
+    mul     x22, x17, x8
+    adcs    x13, x13, x22
+    mul     x22, x4, x8
+    adcs    x6, x6, x22
+    mul     x22, x7, x8
+    adcs    x19, x19, x22
     mul     x22, x3, x8
-    adcs    x5, x5, x22
-    mul     x22, x6, x8
-    adcs    x2, x2, x22
-    mul     x22, x15, x8
-    adcs    x19, x19, x22
-    mul     x22, x12, x8
-    adcs    x21, x21, x22
+    adcs    x20, x20, x22
+    mul     x22, x16, x8
+    adcs    x10, x10, x22
     adc     x22, xzr, xzr
-    adds    x7, x7, x23
-    umulh   x23, x16, x8
-    adcs    x5, x5, x23
+    adds    x13, x13, x23
+    umulh   x23, x17, x8
+    adcs    x6, x6, x23
+    umulh   x23, x4, x8
+    adcs    x19, x19, x23
+    umulh   x23, x7, x8
+    adcs    x20, x20, x23
     umulh   x23, x3, x8
-    adcs    x2, x2, x23
-    umulh   x23, x6, x8
-    adcs    x19, x19, x23
-    umulh   x23, x15, x8
-    adcs    x21, x21, x23
-    umulh   x23, x12, x8
+    adcs    x10, x10, x23
+    umulh   x23, x16, x8
     adc     x22, x22, x23
-    mul     x23, x16, x13
-    adds    x5, x5, x23
-    mul     x23, x3, x13
-    adcs    x2, x2, x23
-    mul     x23, x6, x13
+    mul     x23, x17, x14
+    adds    x6, x6, x23
+    mul     x23, x4, x14
     adcs    x19, x19, x23
-    mul     x23, x15, x13
-    adcs    x21, x21, x23
-    mul     x23, x12, x13
+    mul     x23, x7, x14
+    adcs    x20, x20, x23
+    mul     x23, x3, x14
+    adcs    x10, x10, x23
+    mul     x23, x16, x14
     adcs    x22, x22, x23
     adc     x23, xzr, xzr
-    adds    x2, x2, x24
-    umulh   x24, x3, x13
-    adcs    x19, x19, x24
-    umulh   x24, x6, x13
-    adcs    x21, x21, x24
-    umulh   x24, x15, x13
-    adcs    x22, x22, x24
-    umulh   x24, x12, x13
-    adc     x23, x23, x24
-    mul     x24, x3, x16
     adds    x19, x19, x24
-    mul     x24, x6, x16
-    adcs    x21, x21, x24
-    mul     x24, x15, x16
+    umulh   x24, x4, x14
+    adcs    x20, x20, x24
+    umulh   x24, x7, x14
+    adcs    x10, x10, x24
+    umulh   x24, x3, x14
     adcs    x22, x22, x24
-    mul     x24, x12, x16
+    umulh   x24, x16, x14
+    adc     x23, x23, x24
+    mul     x24, x4, x17
+    adds    x20, x20, x24
+    mul     x24, x7, x17
+    adcs    x10, x10, x24
+    mul     x24, x3, x17
+    adcs    x22, x22, x24
+    mul     x24, x16, x17
     adcs    x23, x23, x24
     adc     x24, xzr, xzr
-    adds    x21, x21, x25
-    umulh   x25, x6, x16
+    adds    x10, x10, x25
+    umulh   x25, x7, x17
     adcs    x22, x22, x25
-    umulh   x25, x15, x16
+    umulh   x25, x3, x17
     adcs    x23, x23, x25
-    umulh   x25, x12, x16
+    umulh   x25, x16, x17
     adc     x24, x24, x25
-    mul     x25, x6, x3
+    mul     x25, x7, x4
     adds    x22, x22, x25
-    mul     x25, x15, x3
+    mul     x25, x3, x4
     adcs    x23, x23, x25
-    mul     x25, x12, x3
+    mul     x25, x16, x4
     adcs    x24, x24, x25
     adc     x25, xzr, xzr
     adds    x23, x23, x26
-    umulh   x26, x15, x3
+    umulh   x26, x3, x4
     adcs    x24, x24, x26
-    umulh   x26, x12, x3
+    umulh   x26, x16, x4
     adc     x25, x25, x26
-    mul     x26, x15, x6
+    mul     x26, x3, x7
     adds    x24, x24, x26
-    mul     x26, x12, x6
+    mul     x26, x16, x7
     adcs    x25, x25, x26
     adc     x26, xzr, xzr
     adds    x25, x25, x27
-    umulh   x27, x12, x6
+    umulh   x27, x16, x7
     adc     x26, x26, x27
-    mul     x27, x12, x15
-    mul     x12, x12, x12
+    mul     x27, x16, x3
+    mul     x16, x16, x16
     adds    x26, x26, x27
     adc     x27, xzr, xzr
-    adds    x20, x20, x20
-    adcs    x10, x10, x10
+    adds    x21, x21, x21
+    adcs    x12, x12, x12
     add     x27, x27, x28
-    adcs    x14, x14, x14
-    mul     x28, x9, x9
-    adcs    x17, x17, x17
-    adcs    x4, x4, x4
-    adcs    x7, x7, x7
-    umulh   x9, x9, x9
-    adcs    x5, x5, x5
+    adcs    x15, x15, x15
+    mul     x28, x11, x11
     adcs    x2, x2, x2
-    stp     x0, x28, [sp]
+    adcs    x5, x5, x5
+    adcs    x13, x13, x13
+    umulh   x11, x11, x11
+    adcs    x6, x6, x6
     adcs    x19, x19, x19
-    adcs    x21, x21, x21
-    mul     x0, x11, x11
+    stp     x0, x28, [sp]
+    adcs    x20, x20, x20
+    adcs    x10, x10, x10
+    mul     x0, x9, x9
     adcs    x22, x22, x22
     adcs    x23, x23, x23
     adcs    x24, x24, x24
@@ -793,77 +797,77 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_9x64_sqr_a64)
     adcs    x25, x25, x25
     stp     x25, x24, [sp, #32]
     adcs    x26, x26, x26
-    mul     x24, x6, x6
+    mul     x24, x7, x7
     adcs    x27, x27, x27
-    adds    x20, x20, x9
+    adds    x21, x21, x11
     stp     x27, x26, [sp, #16]
-    adcs    x10, x10, x0
-    umulh   x6, x6, x6
-    umulh   x11, x11, x11
-    str     x6, [sp, #48]
-    ldp     x9, x0, [sp, #40]
-    mul     x27, x13, x13
-    adcs    x14, x14, x11
+    adcs    x12, x12, x0
+    umulh   x7, x7, x7
+    umulh   x9, x9, x9
+    str     x7, [sp, #48]
+    ldp     x11, x0, [sp, #40]
+    mul     x27, x14, x14
+    adcs    x15, x15, x9
     umulh   x8, x8, x8
-    adcs    x17, x17, x28
-    ldp     x28, x11, [sp, #24]
-    mul     x26, x16, x16
-    adcs    x4, x4, x8
-    umulh   x13, x13, x13
-    adcs    x7, x7, x27
-    mul     x25, x3, x3
-    adcs    x5, x5, x13
-    ldp     x13, x8, [sp, #8]
-    umulh   x16, x16, x16
-    adcs    x2, x2, x26
+    adcs    x2, x2, x28
+    ldp     x28, x9, [sp, #24]
+    mul     x26, x17, x17
+    adcs    x5, x5, x8
+    umulh   x14, x14, x14
+    adcs    x13, x13, x27
+    mul     x25, x4, x4
+    adcs    x6, x6, x14
+    ldp     x14, x8, [sp, #8]
+    umulh   x17, x17, x17
+    adcs    x19, x19, x26
     /* fold the bits from 2^521 up */
-    and     x27, x2, #511
+    and     x27, x19, #511
+    umulh   x4, x4, x4
+    adcs    x20, x20, x17
+    ldr     x17, [sp]
+    adcs    x10, x10, x25
+    extr    x19, x20, x19, #9
+    mul     x7, x3, x3
+    extr    x20, x10, x20, #9
+    adcs    x22, x22, x4
     umulh   x3, x3, x3
-    adcs    x19, x19, x16
-    ldr     x16, [sp]
-    adcs    x21, x21, x25
-    extr    x2, x19, x2, #9
-    mul     x6, x15, x15
-    extr    x19, x21, x19, #9
-    adcs    x22, x22, x3
-    umulh   x15, x15, x15
     adcs    x23, x23, x24
-    extr    x21, x22, x21, #9
-    adcs    x9, x9, x0
+    extr    x10, x22, x10, #9
+    adcs    x11, x11, x0
     extr    x22, x23, x22, #9
-    adcs    x11, x11, x6
-    extr    x23, x9, x23, #9
-    extr    x9, x11, x9, #9
-    adcs    x28, x28, x15
-    adcs    x8, x8, x12
-    adds    x13, x13, x2
-    adcs    x20, x20, x19
-    extr    x11, x28, x11, #9
-    adcs    x10, x10, x21
+    adcs    x9, x9, x7
+    extr    x23, x11, x23, #9
+    extr    x11, x9, x11, #9
+    adcs    x28, x28, x3
+    adcs    x8, x8, x16
+    adds    x14, x14, x19
+    adcs    x21, x21, x20
+    extr    x9, x28, x9, #9
+    adcs    x12, x12, x10
     extr    x28, x8, x28, #9
-    adcs    x14, x14, x22
+    adcs    x15, x15, x22
     lsr     x8, x8, #9
-    adcs    x17, x17, x23
-    adcs    x4, x4, x9
-    adcs    x7, x7, x11
-    adcs    x5, x5, x28
+    adcs    x2, x2, x23
+    adcs    x5, x5, x11
+    adcs    x13, x13, x9
+    adcs    x6, x6, x28
     adc     x27, x27, x8
     and     x26, x27, #511
     lsr     x27, x27, #9
-    adds    x13, x13, x27
-    adcs    x20, x20, xzr
-    adcs    x10, x10, xzr
-    stp     x13, x20, [x16]
-    adcs    x14, x14, xzr
-    adcs    x17, x17, xzr
-    stp     x10, x14, [x16, #16]
-    adcs    x4, x4, xzr
-    adcs    x7, x7, xzr
-    stp     x17, x4, [x16, #32]
+    adds    x14, x14, x27
+    adcs    x21, x21, xzr
+    adcs    x12, x12, xzr
+    stp     x14, x21, [x17]
+    adcs    x15, x15, xzr
+    adcs    x2, x2, xzr
+    stp     x12, x15, [x17, #16]
     adcs    x5, x5, xzr
+    adcs    x13, x13, xzr
+    stp     x2, x5, [x17, #32]
+    adcs    x6, x6, xzr
     adc     x26, x26, xzr
-    stp     x7, x5, [x16, #48]
-    str     x26, [x16, #64]
+    stp     x13, x6, [x17, #48]
+    str     x26, [x17, #64]
     limbsmith_leaving
     add     sp, sp, #64
     limbsmith_released 64

@@ -166,7 +166,7 @@
 // a, b (in): limbs 0-7 in [0, 2^59 + 2^53 - 2]; limb 8 in [0, 2^58 + 2^52 - 2]
 // Decomposition: tmvp3(schoolbook)
 // Cost: 54M + 21A + 54Ad
-// Size: 345 instructions, 176 bytes of stack
+// Size: 342 instructions, 176 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p521_hybrid_mul_a64)
     hint    #34 /* bti c */
     limbsmith_unchanged
@@ -183,10 +183,10 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_hybrid_mul_a64)
     sub     sp, sp, #96
     limbsmith_allocated 96
     limbsmith_entered
-    /* P2 = t3 * (v0 - v1); limb 0 */
+    /* P2 = t3 * (v0 - v1); limb 2 */
     ldp     x8, x14, [x2]
     ldp     x9, x15, [x2, #24]
-    ldp     x17, x11, [x1, #16]
+    ldp     x17, x11, [x1, #32]
     sub     x10, x8, x9
     sub     x16, x14, x15
     ldr     x5, [x2, #16]
@@ -199,238 +199,237 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_hybrid_mul_a64)
     lsl     x27, x26, #1
     smulh   x13, x11, x10
     adds    x12, x12, x3
-    ldr     x3, [x1, #8]
+    ldp     x20, x3, [x1, #16]
     smulh   x4, x17, x16
     smulh   x19, x3, x7
     adc     x13, x13, x4
     mul     x4, x3, x7
-    /* P2 = t3 * (v0 - v1); limb 1 */
-    mul     x20, x11, x16
+    mul     x21, x20, x16
     adds    x12, x12, x4
-    mul     x4, x17, x7
+    /* P2 = t3 * (v0 - v1); limb 0 */
+    mul     x4, x3, x10
     adc     x13, x13, x19
-    str     x12, [sp, #32]
-    smulh   x19, x17, x7
-    adds    x4, x4, x20
-    ldr     x20, [x1, #32]
-    smulh   x21, x11, x16
-    smulh   x22, x20, x10
-    adc     x19, x19, x21
-    mul     x21, x20, x10
-    /* P2 = t3 * (v0 - v1); limb 2 */
-    mul     x23, x20, x16
+    smulh   x19, x3, x10
     adds    x4, x4, x21
-    ldr     x21, [x1, #40]
+    ldr     x21, [x1, #8]
+    smulh   x22, x20, x16
+    smulh   x23, x21, x7
     adc     x19, x19, x22
-    smulh   x16, x20, x16
-    stp     x0, x19, [sp]
-    stp     x4, x13, [sp, #16]
-    ldr     x13, [x2, #64]
-    mul     x22, x21, x10
-    sub     x12, x5, x13
-    smulh   x10, x21, x10
+    mul     x22, x21, x7
+    adds    x4, x4, x22
+    /* P2 = t3 * (v0 - v1); limb 1 */
+    mul     x22, x20, x7
+    adc     x19, x19, x23
+    str     x4, [sp, #32]
+    mul     x23, x3, x16
+    smulh   x7, x20, x7
     adds    x22, x22, x23
-    mul     x23, x11, x7
-    adc     x10, x10, x16
+    smulh   x16, x3, x16
+    mul     x23, x17, x10
+    adc     x7, x7, x16
     ldp     x16, x28, [x2, #48]
-    smulh   x7, x11, x7
+    smulh   x10, x17, x10
     adds    x22, x22, x23
     sub     x23, x8, x16
+    stp     x22, x19, [sp, #16]
+    ldr     x19, [x2, #64]
+    adc     x7, x7, x10
+    ldr     x10, [x1]
+    stp     x0, x7, [sp]
     sub     x0, x14, x28
-    mul     x19, x27, x0
-    adc     x10, x10, x7
-    ldr     x7, [x1]
-    smulh   x4, x27, x0
-    mul     x24, x7, x23
-    smulh   x25, x7, x23
-    adds    x24, x24, x19
-    ldr     x19, [x1, #56]
+    sub     x4, x5, x19
+    mul     x24, x10, x23
+    mul     x7, x27, x0
+    smulh   x25, x10, x23
+    adds    x24, x24, x7
+    ldr     x7, [x1, #56]
+    smulh   x22, x27, x0
     /* P3 = t2 * (v0 - v2); limb 1 */
-    mul     x14, x7, x0
-    adc     x25, x25, x4
-    lsl     x4, x19, #1
-    smulh   x11, x4, x12
-    mul     x5, x4, x12
-    stp     x10, x22, [sp, #72]
-    smulh   x19, x7, x0
+    mul     x14, x10, x0
+    adc     x25, x25, x22
+    lsl     x22, x7, #1
+    smulh   x3, x22, x4
+    mul     x5, x22, x4
+    smulh   x7, x10, x0
     adds    x24, x24, x5
-    adc     x25, x25, x11
-    smulh   x11, x27, x12
-    mul     x5, x27, x12
+    adc     x25, x25, x3
+    smulh   x3, x27, x4
+    mul     x5, x27, x4
+    /* P6 = (t0 + t1 + t2) * v2; limb 0 */
+    str     x12, [sp, #88]
     adds    x5, x5, x14
-    mul     x14, x3, x23
-    adc     x11, x11, x19
-    smulh   x19, x3, x23
+    mul     x14, x21, x23
+    adc     x3, x3, x7
+    smulh   x7, x21, x23
     adds    x5, x5, x14
     /* P3 = t2 * (v0 - v2); limb 2 */
-    mul     x14, x17, x23
-    adc     x11, x11, x19
-    mul     x19, x3, x0
+    mul     x14, x20, x23
+    adc     x3, x3, x7
+    mul     x7, x21, x0
     /* P4 = t1 * (v1 - v2); limb 0 */
-    stp     x11, x5, [sp, #40]
-    lsl     x11, x21, #1
+    stp     x3, x5, [sp, #40]
+    lsl     x3, x11, #1
     sub     x5, x15, x28
-    smulh   x23, x17, x23
+    smulh   x23, x20, x23
     /* P1 = (t2 + t3 + t4) * v0; limb 2 */
-    add     x17, x17, x21
-    adds    x14, x14, x19
-    add     x26, x17, x26
-    smulh   x0, x3, x0
-    add     x3, x3, x20
-    mul     x19, x7, x12
+    add     x20, x20, x11
+    adds    x14, x14, x7
+    add     x26, x20, x26
+    smulh   x0, x21, x0
+    add     x21, x21, x17
+    mul     x7, x10, x4
     adc     x23, x23, x0
     ldr     x0, [x1, #48]
-    smulh   x12, x7, x12
-    adds    x14, x14, x19
-    lsl     x19, x0, #1
-    smulh   x28, x11, x5
-    adc     x23, x23, x12
-    sub     x12, x9, x16
-    smulh   x16, x19, x12
-    mul     x9, x19, x12
-    mul     x15, x11, x5
+    smulh   x4, x10, x4
+    adds    x14, x14, x7
+    lsl     x7, x0, #1
+    smulh   x28, x3, x5
+    adc     x23, x23, x4
+    sub     x4, x9, x16
+    smulh   x16, x7, x4
+    mul     x9, x7, x4
+    mul     x15, x3, x5
     adds    x9, x9, x15
-    lsl     x15, x20, #1
+    lsl     x15, x17, #1
     adc     x16, x16, x28
-    sub     x28, x6, x13
+    sub     x28, x6, x19
     mul     x6, x15, x28
     smulh   x15, x15, x28
     adds    x9, x9, x6
     /* P4 = t1 * (v1 - v2); limb 1 */
-    mul     x6, x11, x28
+    mul     x6, x3, x28
     adc     x16, x16, x15
-    smulh   x11, x11, x28
+    smulh   x3, x3, x28
     /* P6 = (t0 + t1 + t2) * v2; limb 2 */
-    add     x17, x17, x27
-    smulh   x13, x19, x5
-    mul     x15, x19, x5
+    add     x20, x20, x27
+    smulh   x19, x7, x5
+    mul     x15, x7, x5
     adds    x6, x6, x15
-    mul     x15, x4, x12
-    adc     x11, x11, x13
-    smulh   x13, x4, x12
+    mul     x15, x22, x4
+    adc     x3, x3, x19
+    smulh   x19, x22, x4
     adds    x6, x6, x15
     /* P4 = t1 * (v1 - v2); limb 2 */
-    mul     x15, x27, x12
-    adc     x11, x11, x13
-    mul     x13, x4, x5
-    smulh   x12, x27, x12
-    adds    x15, x15, x13
-    mul     x13, x19, x28
-    smulh   x5, x4, x5
-    smulh   x19, x19, x28
-    adc     x12, x12, x5
-    adds    x15, x15, x13
-    ldr     x13, [x1, #56]
+    mul     x15, x27, x4
+    adc     x3, x3, x19
+    mul     x19, x22, x5
+    smulh   x4, x27, x4
+    adds    x15, x15, x19
+    mul     x19, x7, x28
+    smulh   x5, x22, x5
+    smulh   x7, x7, x28
+    adc     x4, x4, x5
+    adds    x15, x15, x19
+    ldr     x19, [x1, #56]
     umulh   x28, x26, x8
-    adc     x12, x12, x19
-    ldr     x19, [x2, #8]
-    add     x13, x3, x13
+    adc     x4, x4, x7
+    ldr     x7, [x2, #8]
+    add     x19, x21, x19
     /* P6 = (t0 + t1 + t2) * v2; limb 1 */
-    add     x3, x3, x4
+    add     x21, x21, x22
     mul     x5, x26, x8
-    /* P6 = (t0 + t1 + t2) * v2; limb 0 */
     lsl     x26, x26, #1
-    str     x13, [sp, #88]
-    mul     x8, x13, x19
-    umulh   x21, x13, x19
+    mul     x8, x19, x7
+    umulh   x11, x19, x7
     adds    x5, x5, x8
     ldr     x8, [x1, #24]
-    adc     x28, x28, x21
-    add     x21, x8, x0
-    add     x21, x21, x7
-    ldr     x7, [x2, #16]
-    add     x0, x0, x21
+    adc     x28, x28, x11
+    add     x11, x8, x0
+    add     x11, x11, x10
+    ldr     x10, [x2, #16]
+    stp     x11, x13, [sp, #72]
+    add     x0, x0, x11
+    umulh   x17, x11, x10
     add     x8, x8, x0
-    umulh   x20, x21, x7
-    mul     x19, x21, x7
-    adds    x5, x5, x19
-    adc     x28, x28, x20
-    subs    x5, x5, x22
-    sbc     x28, x28, x10
+    mul     x7, x11, x10
+    ldr     x10, [x2, #48]
+    ldr     x11, [x2, #56]
+    adds    x5, x5, x7
+    adc     x28, x28, x17
+    subs    x5, x5, x12
+    sbc     x28, x28, x13
     subs    x5, x5, x14
     /* carry out of limb 8 */
-    and     x19, x5, #0x1ffffffffffffff
-    ldr     x20, [x2, #48]
-    stp     x19, x21, [sp, #56]
-    ldr     x21, [x2, #56]
-    umulh   x19, x8, x20
+    and     x7, x5, #0x1ffffffffffffff
+    mul     x13, x26, x11
+    stp     x7, x19, [sp, #56]
+    lsl     x17, x19, #1
     sbc     x28, x28, x23
+    mul     x7, x8, x10
     extr    x5, x28, x5, #57
     lsr     x28, x28, #57
-    umulh   x22, x26, x21
-    mul     x7, x8, x20
-    mul     x10, x26, x21
-    adds    x7, x7, x10
-    lsl     x10, x13, #1
-    adc     x19, x19, x22
-    ldr     x22, [x2, #64]
-    mul     x13, x10, x22
-    umulh   x10, x10, x22
+    umulh   x19, x8, x10
     adds    x7, x7, x13
-    adc     x19, x19, x10
+    ldr     x13, [x2, #64]
+    umulh   x12, x26, x11
+    adc     x19, x19, x12
+    mul     x12, x17, x13
+    umulh   x17, x17, x13
+    adds    x7, x7, x12
+    adc     x19, x19, x17
     adds    x7, x7, x24
     adc     x19, x19, x25
     adds    x7, x7, x9
-    mul     x10, x26, x22
+    mul     x17, x26, x13
     adc     x19, x19, x16
     adds    x7, x7, x5
     adc     x19, x19, x28
     /* carry out of limb 0 */
-    and     x13, x7, #0x3ffffffffffffff
-    mul     x5, x8, x21
+    and     x12, x7, #0x3ffffffffffffff
+    mul     x5, x8, x11
     extr    x19, x19, x7, #58
     ldr     x7, [x1, #32]
-    umulh   x26, x26, x22
-    add     x7, x7, x3
-    adds    x10, x10, x5
-    umulh   x28, x8, x21
-    mul     x5, x7, x20
+    umulh   x26, x26, x13
+    add     x7, x7, x21
+    adds    x17, x17, x5
+    umulh   x28, x8, x11
+    mul     x5, x7, x10
     adc     x26, x26, x28
-    umulh   x28, x7, x20
-    adds    x10, x10, x5
-    ldp     x5, x4, [sp, #40]
-    mul     x27, x7, x21
+    umulh   x28, x7, x10
+    adds    x17, x17, x5
+    ldp     x5, x22, [sp, #40]
+    mul     x27, x7, x11
     adc     x26, x26, x28
-    adds    x10, x10, x4
+    adds    x17, x17, x22
     adc     x26, x26, x5
-    adds    x10, x10, x6
-    adc     x26, x26, x11
-    adds    x10, x10, x19
+    adds    x17, x17, x6
+    adc     x26, x26, x3
+    adds    x17, x17, x19
     ldr     x19, [x1, #40]
     adc     x26, x26, xzr
     /* carry out of limb 1 */
-    and     x28, x10, #0x3ffffffffffffff
-    extr    x26, x26, x10, #58
-    umulh   x21, x7, x21
-    add     x19, x19, x17
-    mul     x10, x19, x20
-    umulh   x20, x19, x20
-    adds    x10, x10, x27
-    mul     x27, x8, x22
-    adc     x20, x20, x21
-    umulh   x8, x8, x22
-    adds    x10, x10, x27
-    adc     x20, x20, x8
-    adds    x10, x10, x14
+    and     x28, x17, #0x3ffffffffffffff
+    extr    x26, x26, x17, #58
+    umulh   x11, x7, x11
+    add     x19, x19, x20
+    mul     x17, x19, x10
+    umulh   x10, x19, x10
+    adds    x17, x17, x27
+    mul     x27, x8, x13
+    adc     x10, x10, x11
+    umulh   x8, x8, x13
+    adds    x17, x17, x27
+    adc     x10, x10, x8
+    adds    x17, x17, x14
     /* P5 = (t1 + t2 + t3) * v1; limb 0 */
-    ldp     x22, x14, [x2, #24]
-    adc     x20, x20, x23
-    adds    x10, x10, x15
-    adc     x20, x20, x12
-    adds    x10, x10, x26
-    adc     x20, x20, xzr
+    ldp     x13, x14, [x2, #24]
+    adc     x10, x10, x23
+    adds    x17, x17, x15
+    adc     x10, x10, x4
+    adds    x17, x17, x26
+    adc     x10, x10, xzr
     /* carry out of limb 2 */
-    and     x21, x10, #0x3ffffffffffffff
-    mul     x27, x0, x22
-    extr    x20, x20, x10, #58
-    ldr     x10, [x2, #40]
+    and     x11, x17, #0x3ffffffffffffff
+    mul     x27, x0, x13
+    extr    x10, x10, x17, #58
+    ldr     x17, [x2, #40]
     mul     x23, x19, x14
-    umulh   x8, x0, x22
+    umulh   x8, x0, x13
     adds    x27, x27, x23
     umulh   x26, x19, x14
-    mul     x23, x7, x10
+    mul     x23, x7, x17
     adc     x8, x8, x26
-    umulh   x7, x7, x10
+    umulh   x7, x7, x17
     adds    x27, x27, x23
     ldp     x23, x26, [sp, #24]
     adc     x8, x8, x7
@@ -438,109 +437,107 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_hybrid_mul_a64)
     adc     x8, x8, x23
     subs    x27, x27, x9
     /* P5 = (t1 + t2 + t3) * v1; limb 1 */
-    mul     x9, x19, x10
+    mul     x9, x19, x17
     sbc     x8, x8, x16
-    adds    x27, x27, x20
+    adds    x27, x27, x10
     adc     x8, x8, xzr
     /* carry out of limb 3 */
     and     x7, x27, #0x3ffffffffffffff
     mul     x16, x0, x14
     extr    x8, x8, x27, #58
-    umulh   x19, x19, x10
+    umulh   x19, x19, x17
     adds    x9, x9, x16
-    umulh   x20, x0, x14
-    mul     x27, x3, x22
-    adc     x19, x19, x20
-    umulh   x16, x3, x22
+    umulh   x10, x0, x14
+    mul     x27, x21, x13
+    adc     x19, x19, x10
+    umulh   x16, x21, x13
     adds    x9, x9, x27
-    ldp     x27, x20, [sp, #8]
+    ldp     x27, x10, [sp, #8]
     adc     x19, x19, x16
-    adds    x9, x9, x20
+    adds    x9, x9, x10
     adc     x19, x19, x27
     subs    x9, x9, x6
-    sbc     x19, x19, x11
+    sbc     x19, x19, x3
     adds    x9, x9, x8
     adc     x19, x19, xzr
     /* P5 = (t1 + t2 + t3) * v1; limb 2 */
-    mul     x6, x17, x22
+    mul     x6, x20, x13
     /* carry out of limb 4 */
     and     x16, x9, #0x3ffffffffffffff
     extr    x19, x19, x9, #58
-    ldr     x11, [sp]
-    mul     x8, x3, x14
-    stp     x7, x16, [x11, #24]
-    mul     x9, x0, x10
-    ldp     x16, x7, [sp, #72]
+    ldr     x3, [sp]
+    mul     x8, x21, x14
+    stp     x7, x16, [x3, #24]
+    mul     x9, x0, x17
+    ldp     x16, x7, [sp, #80]
     adds    x6, x6, x8
-    umulh   x22, x17, x22
-    umulh   x14, x3, x14
-    umulh   x0, x0, x10
-    adc     x22, x22, x14
-    adds    x6, x6, x9
+    umulh   x13, x20, x13
     /* P1 = (t2 + t3 + t4) * v0; limb 0 */
-    ldr     x14, [sp, #64]
-    adc     x22, x22, x0
+    ldr     x8, [sp, #72]
+    umulh   x14, x21, x14
+    umulh   x0, x0, x17
+    adc     x13, x13, x14
+    adds    x6, x6, x9
+    adc     x13, x13, x0
     adds    x6, x6, x7
-    ldp     x10, x7, [x2]
-    adc     x22, x22, x16
+    adc     x13, x13, x16
     subs    x6, x6, x15
-    sbc     x22, x22, x12
-    ldr     x12, [x2, #16]
+    ldp     x14, x0, [x2]
+    sbc     x13, x13, x4
     adds    x6, x6, x19
-    stp     x28, x21, [x11, #8]
-    umulh   x0, x14, x10
-    adc     x22, x22, xzr
+    ldr     x15, [x2, #16]
+    adc     x13, x13, xzr
     /* carry out of limb 5 */
-    and     x8, x6, #0x3ffffffffffffff
-    extr    x22, x22, x6, #58
-    str     x8, [x11, #40]
-    umulh   x15, x17, x7
-    mul     x9, x14, x10
-    mul     x16, x17, x7
-    mul     x19, x3, x12
-    adds    x9, x9, x16
-    adc     x0, x0, x15
+    extr    x13, x13, x6, #58
+    and     x6, x6, #0x3ffffffffffffff
+    umulh   x9, x8, x14
+    stp     x28, x11, [x3, #8]
+    mul     x4, x21, x15
+    umulh   x16, x20, x0
+    mul     x17, x8, x14
+    mul     x7, x20, x0
+    umulh   x21, x21, x15
+    adds    x17, x17, x7
+    adc     x9, x9, x16
+    adds    x17, x17, x4
     /* P1 = (t2 + t3 + t4) * v0; limb 1 */
-    ldr     x15, [sp, #88]
-    umulh   x3, x3, x12
-    adds    x9, x9, x19
-    mul     x6, x17, x12
-    adc     x0, x0, x3
-    subs    x9, x9, x26
-    mul     x16, x14, x7
-    sbc     x0, x0, x23
-    subs    x9, x9, x24
-    ldr     x26, [sp, #56]
-    sbc     x0, x0, x25
-    adds    x9, x9, x22
-    mul     x19, x15, x10
-    adc     x0, x0, xzr
+    mul     x19, x20, x15
+    adc     x9, x9, x21
+    subs    x17, x17, x26
+    ldp     x26, x16, [sp, #56]
+    mul     x7, x8, x0
+    sbc     x9, x9, x23
+    subs    x17, x17, x24
+    sbc     x9, x9, x25
+    adds    x17, x17, x13
+    umulh   x20, x20, x15
+    adc     x9, x9, xzr
+    adds    x19, x19, x7
     /* carry out of limb 6 */
-    extr    x0, x0, x9, #58
-    and     x8, x9, #0x3ffffffffffffff
-    adds    x6, x6, x16
-    umulh   x17, x17, x12
-    umulh   x14, x14, x7
-    umulh   x15, x15, x10
-    adc     x17, x17, x14
-    adds    x6, x6, x19
-    adc     x17, x17, x15
-    subs    x6, x6, x20
-    sbc     x17, x17, x27
-    subs    x6, x6, x4
-    sbc     x17, x17, x5
-    adds    x6, x6, x0
-    adc     x17, x17, xzr
+    extr    x9, x9, x17, #58
+    and     x17, x17, #0x3ffffffffffffff
+    mul     x4, x16, x14
+    stp     x6, x17, [x3, #40]
+    umulh   x8, x8, x0
+    umulh   x16, x16, x14
+    adc     x20, x20, x8
+    adds    x19, x19, x4
+    adc     x20, x20, x16
+    subs    x19, x19, x10
+    sbc     x20, x20, x27
+    subs    x19, x19, x22
+    sbc     x20, x20, x5
+    adds    x19, x19, x9
+    adc     x20, x20, xzr
     /* carry out of limb 7 */
-    and     x3, x6, #0x3ffffffffffffff
-    extr    x17, x17, x6, #58
-    stp     x8, x3, [x11, #48]
-    add     x26, x26, x17
+    and     x21, x19, #0x3ffffffffffffff
+    extr    x20, x20, x19, #58
+    add     x26, x26, x20
     and     x23, x26, #0x1ffffffffffffff
     lsr     x26, x26, #57
-    add     x13, x13, x26
-    str     x23, [x11, #64]
-    str     x13, [x11]
+    add     x12, x12, x26
+    stp     x21, x23, [x3, #56]
+    str     x12, [x3]
     limbsmith_leaving
     add     sp, sp, #96
     limbsmith_released 96

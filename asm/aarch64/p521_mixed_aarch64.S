@@ -166,7 +166,7 @@
 // a, b (in): limbs 0-7 in [0, 2^59 + 2^53 - 2]; limb 8 in [0, 2^58 + 2^52 - 2]
 // Decomposition: tmvp3(schoolbook, tmvp3, tmvp3, tmvp3, schoolbook, schoolbook)
 // Cost: 45M + 48A + 54Ad
-// Size: 361 instructions, 208 bytes of stack
+// Size: 353 instructions, 192 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p521_mixed_mul_a64)
     hint    #34 /* bti c */
     limbsmith_unchanged
@@ -180,8 +180,8 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_mixed_mul_a64)
     limbsmith_pushed_x2 x25, x26
     stp     x27, x28, [sp, #-16]!
     limbsmith_pushed_x2 x27, x28
-    sub     sp, sp, #128
-    limbsmith_allocated 128
+    sub     sp, sp, #112
+    limbsmith_allocated 112
     limbsmith_entered
     /* P2 = t3 * (v0 - v1); P6 = (t0 + t1 + t2) * v2; limb 0 */
     ldp     x8, x9, [x1, #16]
@@ -220,21 +220,26 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_mixed_mul_a64)
     smulh   x14, x8, x14
     adc     x10, x10, x4
     adds    x15, x15, x20
+    /* P3 = t2 * (v0 - v2); P3 = t2 * (v0 - v2); limb 0 */
+    str     x15, [sp, #32]
     smulh   x19, x21, x19
     adc     x10, x10, x14
     /* P2 = t3 * (v0 - v1); c1 = P2 - P4 + P5 */
     adds    x23, x23, x24
-    /* P3 = t2 * (v0 - v2); P3 = t2 * (v0 - v2); limb 0 */
-    stp     x0, x10, [sp]
-    ldr     x0, [x2, #48]
     adc     x22, x22, x19
     subs    x23, x23, x20
     /* P2 = t3 * (v0 - v1); P1 = (t2 + t3 + t4) * v0; limb 0 */
     ldr     x20, [x1, #40]
     sbc     x22, x22, x14
+    stp     x0, x22, [sp]
+    ldp     x22, x12, [x2, #48]
     add     x14, x21, x20
     add     x14, x14, x9
+    stp     x23, x10, [sp, #16]
     mul     x25, x14, x3
+    sub     x9, x6, x12
+    sub     x23, x16, x22
+    sub     x10, x23, x28
     smulh   x14, x14, x3
     /* P2 = t3 * (v0 - v1); c2 = P1 - P2 - P3 */
     subs    x25, x25, x24
@@ -243,341 +248,328 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_mixed_mul_a64)
     sbc     x14, x14, x4
     ldp     x4, x3, [x1, #56]
     ldr     x19, [x1]
-    /* P3 = t2 * (v0 - v2); P4 = t1 * (v1 - v2); limb 0 */
-    stp     x15, x14, [sp, #16]
-    ldr     x15, [x2, #56]
     lsl     x24, x3, #1
     lsl     x26, x4, #1
     add     x5, x24, x19
     /* P3 = t2 * (v0 - v2); P5 = (t1 + t2 + t3) * v1; limb 0 */
-    add     x9, x19, x11
+    add     x4, x19, x11
     add     x5, x5, x26
-    sub     x3, x6, x15
-    mul     x12, x5, x28
-    add     x9, x9, x24
-    sub     x4, x16, x0
-    /* P3 = t2 * (v0 - v2); P2 = t3 * (v0 - v1); limb 0 */
-    str     x25, [sp, #32]
-    sub     x16, x4, x28
-    mul     x14, x9, x3
+    add     x4, x4, x24
+    mul     x0, x5, x28
+    mul     x16, x4, x9
     smulh   x5, x5, x28
-    sub     x28, x3, x28
-    smulh   x9, x9, x3
-    sub     x3, x4, x3
-    mul     x10, x19, x16
+    /* P3 = t2 * (v0 - v2); P4 = t1 * (v1 - v2); limb 0 */
+    sub     x28, x9, x28
+    smulh   x4, x4, x9
+    /* P3 = t2 * (v0 - v2); P2 = t3 * (v0 - v1); limb 0 */
+    sub     x9, x23, x9
+    mul     x15, x19, x10
     mul     x6, x24, x28
     /* P3 = t2 * (v0 - v2); c0 = P3 + P4 + P6 */
-    adds    x12, x12, x10
-    mul     x25, x11, x3
-    smulh   x16, x19, x16
+    adds    x0, x0, x15
+    mul     x3, x11, x9
+    smulh   x10, x19, x10
     smulh   x28, x24, x28
-    adc     x5, x5, x16
-    adds    x12, x12, x6
-    smulh   x3, x11, x3
+    adc     x5, x5, x10
+    adds    x0, x0, x6
+    smulh   x9, x11, x9
     adc     x5, x5, x28
     /* P3 = t2 * (v0 - v2); c1 = P2 - P4 + P5 */
-    adds    x14, x14, x25
-    adc     x9, x9, x3
-    subs    x14, x14, x6
+    adds    x16, x16, x3
+    adc     x4, x4, x9
+    subs    x16, x16, x6
     /* P3 = t2 * (v0 - v2); P1 = (t2 + t3 + t4) * v0; limb 0 */
     add     x6, x11, x8
-    sbc     x9, x9, x28
+    sbc     x4, x4, x28
     add     x6, x6, x19
     /* P4 = t1 * (v1 - v2); P4 = t1 * (v1 - v2); limb 0 */
-    stp     x9, x14, [sp, #56]
-    mul     x28, x6, x4
-    sub     x9, x7, x15
-    /* P6 = (t0 + t1 + t2) * v2; limb 0 */
+    stp     x4, x16, [sp, #40]
+    mul     x28, x6, x23
+    sub     x4, x7, x12
+    /* P1 = (t2 + t3 + t4) * v0; limb 2 */
     add     x8, x8, x20
     add     x11, x11, x21
-    smulh   x6, x6, x4
+    smulh   x6, x6, x23
     /* P4 = t1 * (v1 - v2); P6 = (t0 + t1 + t2) * v2; limb 0 */
-    lsl     x4, x21, #1
+    lsl     x23, x21, #1
+    ldr     x21, [x2, #8]
     /* P3 = t2 * (v0 - v2); c2 = P1 - P2 - P3 */
-    subs    x28, x28, x25
-    lsl     x25, x20, #1
-    add     x4, x4, x25
-    sbc     x6, x6, x3
-    ldr     x3, [x1, #48]
-    subs    x28, x28, x10
-    sbc     x6, x6, x16
-    sub     x16, x13, x27
-    lsl     x10, x3, #1
-    stp     x6, x28, [sp, #40]
-    add     x4, x4, x10
-    sub     x28, x17, x0
-    mul     x6, x4, x16
+    subs    x28, x28, x3
+    lsl     x3, x20, #1
+    add     x23, x23, x3
+    sbc     x6, x6, x9
+    ldr     x9, [x1, #48]
+    subs    x28, x28, x15
+    sbc     x6, x6, x10
+    sub     x10, x13, x27
+    lsl     x15, x9, #1
     /* P4 = t1 * (v1 - v2); P3 = t2 * (v0 - v2); limb 0 */
-    sub     x17, x28, x16
-    add     x14, x10, x26
+    sub     x27, x17, x22
+    add     x23, x23, x15
+    sub     x17, x27, x10
+    mul     x13, x23, x10
+    sub     x16, x27, x4
     /* P4 = t1 * (v1 - v2); P5 = (t1 + t2 + t3) * v1; limb 0 */
-    add     x14, x14, x25
-    smulh   x4, x4, x16
-    sub     x16, x9, x16
-    mul     x7, x25, x16
-    smulh   x16, x25, x16
-    mul     x25, x14, x9
-    smulh   x14, x14, x9
-    /* P4 = t1 * (v1 - v2); P2 = t3 * (v0 - v1); limb 0 */
-    sub     x9, x28, x9
-    mul     x13, x10, x17
-    mul     x27, x26, x9
+    add     x12, x15, x26
+    add     x12, x12, x3
+    smulh   x23, x23, x10
+    sub     x10, x4, x10
+    mul     x22, x15, x17
+    mul     x7, x3, x10
     /* P4 = t1 * (v1 - v2); c0 = P3 + P4 + P6 */
-    adds    x6, x6, x13
-    smulh   x17, x10, x17
-    smulh   x9, x26, x9
-    adc     x4, x4, x17
-    adds    x6, x6, x7
-    adc     x4, x4, x16
-    /* P4 = t1 * (v1 - v2); c1 = P2 - P4 + P5 */
-    adds    x25, x25, x27
-    str     x6, [sp, #96]
-    adc     x14, x14, x9
-    subs    x25, x25, x7
+    adds    x13, x13, x22
+    smulh   x17, x15, x17
+    smulh   x10, x3, x10
+    adc     x23, x23, x17
+    adds    x13, x13, x7
+    mul     x3, x12, x4
+    adc     x23, x23, x10
+    /* P4 = t1 * (v1 - v2); P2 = t3 * (v0 - v1); limb 0 */
+    stp     x23, x13, [sp, #56]
+    add     x13, x26, x24
     /* P4 = t1 * (v1 - v2); P1 = (t2 + t3 + t4) * v0; limb 0 */
-    add     x7, x26, x24
-    sbc     x14, x14, x16
-    add     x7, x7, x10
-    ldr     x10, [x1, #24]
-    mul     x16, x7, x28
-    smulh   x7, x7, x28
-    add     x28, x10, x3
-    add     x28, x28, x19
+    add     x13, x13, x15
+    mul     x23, x26, x16
+    mul     x15, x13, x27
+    smulh   x16, x26, x16
     /* P4 = t1 * (v1 - v2); c2 = P1 - P2 - P3 */
-    subs    x16, x16, x27
-    add     x3, x3, x28
-    add     x10, x10, x3
-    mul     x27, x10, x0
-    sbc     x7, x7, x9
-    subs    x16, x16, x13
-    ldr     x13, [x1, #64]
-    sbc     x7, x7, x17
-    umulh   x9, x10, x0
-    add     x13, x8, x13
-    /* P5 = (t1 + t2 + t3) * v1; limb 1 */
-    add     x8, x8, x24
-    lsl     x17, x13, #1
-    str     x13, [sp, #72]
-    mul     x19, x17, x15
-    add     x20, x20, x8
-    umulh   x13, x17, x15
-    adds    x27, x27, x19
-    ldr     x19, [x1, #56]
-    add     x19, x11, x19
-    add     x11, x11, x26
-    stp     x19, x4, [sp, #80]
-    adc     x9, x9, x13
-    lsl     x13, x19, #1
-    ldr     x19, [x2, #64]
-    mul     x0, x13, x19
-    umulh   x13, x13, x19
-    adds    x27, x27, x0
-    adc     x9, x9, x13
-    adds    x27, x27, x12
-    adc     x9, x9, x5
-    adds    x27, x27, x6
-    adc     x9, x9, x4
-    ldp     x4, x0, [x2, #32]
-    /* carry out of limb 0 */
-    extr    x9, x9, x27, #58
-    mul     x13, x20, x0
-    mul     x6, x3, x4
-    umulh   x24, x20, x0
-    adds    x13, x13, x6
-    ldr     x6, [x2, #24]
-    umulh   x21, x3, x4
-    umulh   x26, x11, x6
-    adc     x24, x24, x21
-    mul     x21, x11, x6
-    adds    x13, x13, x21
-    adc     x24, x24, x26
-    adds    x13, x13, x23
-    adc     x24, x24, x22
-    subs    x13, x13, x25
-    sbc     x24, x24, x14
-    and     x26, x27, #0x3ffffffffffffff
-    /* P5 = (t1 + t2 + t3) * v1; limb 2 */
-    umulh   x27, x8, x6
-    /* carry out of limb 4 */
-    and     x21, x13, #0x3ffffffffffffff
-    extr    x24, x24, x13, #58
-    str     x26, [sp, #104]
-    mul     x13, x8, x6
-    umulh   x26, x11, x4
-    mul     x6, x11, x4
-    adds    x13, x13, x6
-    mul     x6, x3, x0
-    adc     x27, x27, x26
-    umulh   x26, x3, x0
-    adds    x13, x13, x6
-    adc     x27, x27, x26
-    ldp     x26, x6, [sp, #24]
-    adds    x13, x13, x6
-    /* P6 = (t0 + t1 + t2) * v2; limb 1 */
-    umulh   x6, x10, x15
-    adc     x27, x27, x26
-    subs    x13, x13, x16
-    sbc     x27, x27, x7
-    adds    x13, x13, x24
-    adc     x27, x27, xzr
-    /* carry out of limb 5 */
-    and     x24, x13, #0x3ffffffffffffff
-    extr    x27, x27, x13, #58
-    mul     x13, x17, x19
-    umulh   x17, x17, x19
-    mul     x26, x10, x15
-    adds    x13, x13, x26
-    ldr     x26, [x1, #32]
-    adc     x17, x17, x6
-    ldr     x6, [x2, #48]
-    add     x26, x26, x11
-    umulh   x0, x26, x6
-    mul     x1, x26, x6
-    adds    x13, x13, x1
-    adc     x17, x17, x0
-    ldp     x1, x0, [sp, #56]
-    adds    x13, x13, x0
-    adc     x17, x17, x1
-    adds    x13, x13, x25
-    adc     x17, x17, x14
-    /* P1 = (t2 + t3 + t4) * v0; limb 0 */
-    ldp     x14, x4, [x2]
-    adds    x13, x13, x9
-    /* carry out of limb 1 */
-    and     x25, x13, #0x3ffffffffffffff
-    adc     x17, x17, xzr
-    stp     x24, x25, [sp, #112]
-    extr    x17, x17, x13, #58
-    mul     x9, x28, x14
-    mul     x24, x8, x4
-    umulh   x13, x28, x14
-    adds    x9, x9, x24
-    ldr     x24, [x2, #16]
-    umulh   x25, x8, x4
-    adc     x13, x13, x25
-    mul     x25, x11, x24
-    umulh   x11, x11, x24
-    adds    x9, x9, x25
-    adc     x13, x13, x11
-    ldp     x11, x25, [sp, #8]
-    subs    x9, x9, x25
-    sbc     x13, x13, x11
-    subs    x9, x9, x12
-    sbc     x13, x13, x5
-    adds    x9, x9, x27
-    adc     x13, x13, xzr
-    /* carry out of limb 6 */
-    and     x12, x9, #0x3ffffffffffffff
-    extr    x13, x13, x9, #58
+    subs    x15, x15, x23
+    smulh   x13, x13, x27
+    ldr     x27, [x1, #64]
+    smulh   x12, x12, x4
+    add     x27, x8, x27
+    ldr     x4, [x1, #24]
+    sbc     x13, x13, x16
+    subs    x15, x15, x22
+    ldr     x22, [x2]
+    sbc     x13, x13, x17
+    /* P4 = t1 * (v1 - v2); c1 = P2 - P4 + P5 */
+    adds    x3, x3, x23
+    stp     x13, x15, [sp, #72]
+    add     x23, x4, x9
     /* P6 = (t0 + t1 + t2) * v2; limb 2 */
-    mul     x5, x20, x6
-    ldr     x27, [sp]
-    mul     x9, x26, x15
-    str     x12, [x27, #48]
-    umulh   x6, x20, x6
-    adds    x5, x5, x9
-    umulh   x15, x26, x15
-    mul     x12, x10, x19
-    adc     x6, x6, x15
-    ldp     x15, x9, [sp, #40]
-    umulh   x10, x10, x19
-    adds    x5, x5, x12
-    /* P1 = (t2 + t3 + t4) * v0; limb 1 */
-    mul     x12, x8, x24
-    adc     x6, x6, x10
-    adds    x5, x5, x9
-    adc     x6, x6, x15
-    adds    x5, x5, x16
-    adc     x6, x6, x7
-    ldr     x7, [sp, #80]
-    adds    x5, x5, x17
-    umulh   x8, x8, x24
-    adc     x6, x6, xzr
+    add     x8, x8, x24
+    umulh   x20, x27, x22
+    adc     x12, x12, x16
+    ldr     x16, [x2, #16]
+    subs    x3, x3, x7
+    add     x23, x23, x19
+    sbc     x12, x12, x10
+    /* P6 = (t0 + t1 + t2) * v2; limb 0 */
+    add     x9, x9, x23
+    mul     x17, x27, x22
+    ldr     x22, [x1, #56]
+    add     x4, x4, x9
+    lsl     x27, x27, #1
+    add     x22, x11, x22
+    umulh   x10, x23, x16
+    /* P6 = (t0 + t1 + t2) * v2; limb 1 */
+    add     x11, x11, x26
+    umulh   x15, x22, x21
+    mul     x13, x22, x21
+    mul     x7, x23, x16
+    adds    x17, x17, x13
+    adc     x20, x20, x15
+    adds    x17, x17, x7
+    adc     x20, x20, x10
+    ldp     x15, x10, [x2, #48]
+    subs    x17, x17, x25
+    sbc     x20, x20, x14
+    subs    x17, x17, x28
+    sbc     x20, x20, x6
+    /* carry out of limb 8 */
+    and     x13, x17, #0x1ffffffffffffff
+    umulh   x7, x4, x15
+    str     x13, [sp, #88]
+    extr    x17, x20, x17, #57
+    lsr     x20, x20, #57
+    umulh   x21, x27, x10
+    mul     x19, x4, x15
+    mul     x16, x27, x10
+    adds    x19, x19, x16
+    lsl     x16, x22, #1
+    adc     x7, x7, x21
+    ldr     x21, [x2, #64]
+    mul     x13, x16, x21
+    umulh   x16, x16, x21
+    adds    x19, x19, x13
+    adc     x7, x7, x16
+    ldp     x16, x13, [sp, #56]
+    adds    x19, x19, x0
+    adc     x7, x7, x5
+    adds    x19, x19, x13
+    adc     x7, x7, x16
+    adds    x19, x19, x17
+    adc     x7, x7, x20
+    /* carry out of limb 0 */
+    and     x17, x19, #0x3ffffffffffffff
+    extr    x7, x7, x19, #58
+    mul     x20, x27, x21
+    str     x17, [sp, #96]
+    mul     x19, x4, x10
+    umulh   x27, x27, x21
+    adds    x20, x20, x19
+    ldr     x19, [x1, #32]
+    umulh   x17, x4, x10
+    add     x19, x19, x11
+    umulh   x26, x19, x15
+    adc     x27, x27, x17
+    mul     x17, x19, x15
+    adds    x20, x20, x17
+    adc     x27, x27, x26
+    ldp     x26, x17, [sp, #40]
+    adds    x20, x20, x17
+    adc     x27, x27, x26
+    adds    x20, x20, x3
+    adc     x27, x27, x12
+    adds    x20, x20, x7
+    adc     x27, x27, xzr
+    /* carry out of limb 1 */
+    and     x7, x20, #0x3ffffffffffffff
+    extr    x27, x27, x20, #58
+    ldr     x20, [x1, #40]
+    mul     x1, x19, x10
+    add     x20, x20, x8
+    mul     x24, x20, x15
+    umulh   x15, x20, x15
+    adds    x24, x24, x1
+    umulh   x10, x19, x10
+    adc     x15, x15, x10
+    mul     x10, x4, x21
+    umulh   x4, x4, x21
+    adds    x24, x24, x10
+    ldp     x10, x21, [sp, #72]
+    adc     x15, x15, x4
+    adds    x24, x24, x28
+    adc     x15, x15, x6
+    adds    x24, x24, x21
+    adc     x15, x15, x10
+    adds    x24, x24, x27
+    adc     x15, x15, xzr
     /* carry out of limb 2 */
-    and     x19, x5, #0x3ffffffffffffff
-    extr    x6, x6, x5, #58
-    umulh   x16, x28, x4
-    mul     x10, x28, x4
-    umulh   x5, x7, x14
-    adds    x12, x12, x10
-    adc     x8, x8, x16
-    mul     x17, x7, x14
-    adds    x12, x12, x17
-    adc     x8, x8, x5
+    and     x4, x24, #0x3ffffffffffffff
+    extr    x15, x15, x24, #58
     /* P5 = (t1 + t2 + t3) * v1; limb 0 */
-    ldp     x16, x5, [x2, #24]
-    subs    x12, x12, x23
-    sbc     x8, x8, x22
-    ldr     x22, [x2, #40]
-    subs    x12, x12, x0
-    mul     x17, x3, x16
-    sbc     x8, x8, x1
+    ldp     x28, x24, [x2, #24]
+    umulh   x27, x9, x28
+    umulh   x26, x20, x24
+    mul     x6, x9, x28
+    mul     x1, x20, x24
+    adds    x6, x6, x1
+    adc     x27, x27, x26
+    ldr     x26, [x2, #40]
+    mul     x1, x19, x26
+    umulh   x19, x19, x26
+    adds    x6, x6, x1
+    adc     x27, x27, x19
+    ldp     x1, x19, [sp, #24]
+    adds    x6, x6, x19
+    adc     x27, x27, x1
+    subs    x6, x6, x13
+    sbc     x27, x27, x16
+    /* P5 = (t1 + t2 + t3) * v1; limb 1 */
+    mul     x16, x20, x26
+    adds    x6, x6, x15
+    adc     x27, x27, xzr
+    /* carry out of limb 3 */
+    and     x13, x6, #0x3ffffffffffffff
+    extr    x27, x27, x6, #58
+    umulh   x20, x20, x26
+    umulh   x6, x9, x24
+    mul     x15, x9, x24
+    adds    x16, x16, x15
+    mul     x15, x11, x28
+    adc     x20, x20, x6
+    umulh   x6, x11, x28
+    adds    x16, x16, x15
+    adc     x20, x20, x6
+    ldp     x6, x15, [sp, #8]
+    adds    x16, x16, x15
+    adc     x20, x20, x6
+    subs    x16, x16, x3
+    sbc     x20, x20, x12
+    adds    x16, x16, x27
+    ldr     x27, [sp]
+    adc     x20, x20, xzr
+    /* carry out of limb 4 */
+    and     x3, x16, #0x3ffffffffffffff
+    extr    x20, x20, x16, #58
+    /* P5 = (t1 + t2 + t3) * v1; limb 2 */
+    mul     x12, x8, x28
+    stp     x13, x3, [x27, #24]
+    mul     x16, x11, x24
+    mul     x13, x9, x26
+    adds    x12, x12, x16
+    umulh   x28, x8, x28
+    umulh   x24, x11, x24
+    umulh   x9, x9, x26
+    adc     x28, x28, x24
     adds    x12, x12, x13
+    /* P1 = (t2 + t3 + t4) * v0; limb 0 */
+    ldp     x16, x13, [x2]
+    adc     x28, x28, x9
+    adds    x12, x12, x25
+    adc     x28, x28, x14
+    ldr     x14, [x2, #16]
+    subs    x12, x12, x21
+    umulh   x26, x23, x16
+    sbc     x28, x28, x10
+    adds    x12, x12, x20
+    adc     x28, x28, xzr
+    /* carry out of limb 5 */
+    and     x3, x12, #0x3ffffffffffffff
+    extr    x28, x28, x12, #58
+    stp     x7, x4, [x27, #8]
+    mul     x21, x11, x14
+    umulh   x25, x8, x13
+    mul     x24, x23, x16
+    mul     x9, x8, x13
+    umulh   x11, x11, x14
+    adds    x24, x24, x9
+    /* P1 = (t2 + t3 + t4) * v0; limb 1 */
+    ldr     x9, [sp, #40]
+    adc     x26, x26, x25
+    adds    x24, x24, x21
+    mul     x20, x8, x14
+    adc     x26, x26, x11
+    subs    x24, x24, x19
+    sbc     x26, x26, x1
+    subs    x24, x24, x0
+    sbc     x26, x26, x5
+    adds    x24, x24, x28
+    /* carry out of limb 6 */
+    and     x10, x24, #0x3ffffffffffffff
+    mul     x12, x22, x16
+    stp     x3, x10, [x27, #40]
+    adc     x26, x26, xzr
+    extr    x26, x26, x24, #58
+    ldp     x21, x19, [sp, #88]
+    mul     x3, x23, x13
+    umulh   x8, x8, x14
+    adds    x20, x20, x3
+    umulh   x23, x23, x13
+    umulh   x22, x22, x16
+    adc     x8, x8, x23
+    adds    x20, x20, x12
+    adc     x8, x8, x22
+    subs    x20, x20, x15
+    sbc     x8, x8, x6
+    subs    x20, x20, x17
+    sbc     x8, x8, x9
+    adds    x20, x20, x26
     adc     x8, x8, xzr
     /* carry out of limb 7 */
-    and     x10, x12, #0x3ffffffffffffff
-    mul     x23, x20, x5
-    str     x10, [x27, #56]
-    ldp     x10, x13, [sp, #88]
-    extr    x8, x8, x12, #58
-    umulh   x3, x3, x16
-    /* P1 = (t2 + t3 + t4) * v0; limb 2 */
-    ldr     x16, [sp, #72]
-    adds    x17, x17, x23
-    umulh   x20, x20, x5
-    mul     x0, x26, x22
-    adc     x3, x3, x20
-    umulh   x26, x26, x22
-    adds    x17, x17, x0
-    ldp     x0, x22, [sp, #24]
-    mul     x5, x16, x14
-    adc     x3, x3, x26
-    adds    x17, x17, x25
-    mul     x23, x7, x4
-    adc     x3, x3, x11
-    subs    x17, x17, x13
-    ldr     x11, [sp, #104]
-    sbc     x3, x3, x10
-    adds    x17, x17, x6
-    mul     x20, x28, x24
-    adc     x3, x3, xzr
-    ldp     x6, x10, [sp, #112]
-    /* carry out of limb 3 */
-    extr    x3, x3, x17, #58
-    adds    x5, x5, x23
-    and     x12, x17, #0x3ffffffffffffff
-    umulh   x16, x16, x14
-    add     x21, x21, x3
-    and     x25, x21, #0x3ffffffffffffff
-    lsr     x21, x21, #58
-    add     x6, x6, x21
-    stp     x19, x12, [x27, #16]
-    stp     x25, x6, [x27, #32]
-    umulh   x7, x7, x4
-    umulh   x28, x28, x24
-    adc     x16, x16, x7
-    adds    x5, x5, x20
-    adc     x16, x16, x28
-    subs    x5, x5, x22
-    sbc     x16, x16, x0
-    subs    x5, x5, x9
-    sbc     x16, x16, x15
-    adds    x5, x5, x8
-    adc     x16, x16, xzr
-    /* carry out of limb 8 */
-    and     x26, x5, #0x1ffffffffffffff
-    extr    x5, x16, x5, #57
-    lsr     x16, x16, #57
-    str     x26, [x27, #64]
-    adds    x11, x11, x5
-    adc     x16, x16, xzr
-    and     x13, x11, #0x3ffffffffffffff
-    extr    x16, x16, x11, #58
-    add     x10, x10, x16
-    stp     x13, x10, [x27]
+    and     x25, x20, #0x3ffffffffffffff
+    extr    x8, x8, x20, #58
+    add     x21, x21, x8
+    and     x11, x21, #0x1ffffffffffffff
+    lsr     x21, x21, #57
+    add     x19, x19, x21
+    stp     x25, x11, [x27, #56]
+    str     x19, [x27]
     limbsmith_leaving
-    add     sp, sp, #128
-    limbsmith_released 128
+    add     sp, sp, #112
+    limbsmith_released 112
     ldp     x27, x28, [sp], #16
     limbsmith_popped_x2 x27, x28
     ldp     x25, x26, [sp], #16

@@ -166,7 +166,7 @@
 // a, b (in): limbs 0-7 in [0, 2^59 + 2^53 - 2]; limb 8 in [0, 2^58 + 2^52 - 2]
 // Decomposition: tmvp3(tmvp3)
 // Cost: 36M + 67A + 54Ad
-// Size: 363 instructions, 256 bytes of stack
+// Size: 373 instructions, 272 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p521_recursive_mul_a64)
     hint    #34 /* bti c */
     limbsmith_unchanged
@@ -180,416 +180,427 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_recursive_mul_a64)
     limbsmith_pushed_x2 x25, x26
     stp     x27, x28, [sp, #-16]!
     limbsmith_pushed_x2 x27, x28
-    sub     sp, sp, #176
-    limbsmith_allocated 176
+    sub     sp, sp, #192
+    limbsmith_allocated 192
     limbsmith_entered
     /* P2 = t3 * (v0 - v1); P6 = (t0 + t1 + t2) * v2; limb 0 */
-    ldp     x11, x12, [x1, #16]
-    ldp     x9, x3, [x2, #16]
-    ldp     x19, x15, [x2, #32]
-    add     x13, x11, x12
-    ldp     x8, x7, [x2]
-    ldr     x14, [x1, #8]
-    sub     x16, x9, x15
-    /* P2 = t3 * (v0 - v1); P5 = (t1 + t2 + t3) * v1; limb 0 */
-    ldr     x22, [x1, #32]
-    sub     x20, x7, x19
-    sub     x4, x8, x3
-    add     x13, x13, x14
+    ldp     x8, x9, [x1, #16]
+    ldp     x12, x17, [x2, #16]
+    ldp     x7, x13, [x2, #32]
+    add     x10, x8, x9
     /* P2 = t3 * (v0 - v1); P3 = t2 * (v0 - v2); limb 0 */
-    sub     x5, x4, x16
-    add     x23, x12, x22
-    mul     x17, x13, x16
-    add     x23, x23, x11
+    ldp     x16, x6, [x2]
+    ldr     x11, [x1, #8]
+    sub     x14, x12, x13
+    /* P2 = t3 * (v0 - v1); P5 = (t1 + t2 + t3) * v1; limb 0 */
+    ldr     x21, [x1, #32]
+    sub     x19, x6, x7
+    sub     x3, x16, x17
+    add     x10, x10, x11
+    sub     x4, x3, x14
+    add     x22, x9, x21
+    mul     x15, x10, x14
+    add     x22, x22, x8
     /* P3 = t2 * (v0 - v2); P6 = (t0 + t1 + t2) * v2; limb 0 */
-    ldr     x28, [x2, #64]
-    sub     x10, x8, x9
-    mul     x24, x23, x20
-    smulh   x13, x13, x16
+    ldr     x27, [x2, #64]
+    mul     x23, x22, x19
+    sub     x28, x12, x27
+    smulh   x10, x10, x14
     /* P2 = t3 * (v0 - v1); P4 = t1 * (v1 - v2); limb 0 */
-    sub     x16, x20, x16
-    smulh   x23, x23, x20
+    sub     x14, x19, x14
+    smulh   x22, x22, x19
     /* P2 = t3 * (v0 - v1); P2 = t3 * (v0 - v1); limb 0 */
-    sub     x20, x4, x20
-    mul     x6, x12, x5
-    mul     x21, x11, x16
+    sub     x19, x3, x19
+    mul     x5, x9, x4
+    mul     x20, x8, x14
     /* P2 = t3 * (v0 - v1); c0 = P3 + P4 + P6 */
-    adds    x17, x17, x6
-    mul     x25, x22, x20
-    smulh   x5, x12, x5
-    smulh   x16, x11, x16
-    adc     x13, x13, x5
-    adds    x17, x17, x21
-    /* P3 = t2 * (v0 - v2); P3 = t2 * (v0 - v2); limb 0 */
-    str     x17, [sp, #32]
-    smulh   x20, x22, x20
-    adc     x13, x13, x16
+    adds    x15, x15, x5
+    mul     x24, x21, x19
+    smulh   x4, x9, x4
+    smulh   x14, x8, x14
+    adc     x10, x10, x4
+    adds    x15, x15, x20
+    smulh   x19, x21, x19
+    adc     x10, x10, x14
     /* P2 = t3 * (v0 - v1); c1 = P2 - P4 + P5 */
-    adds    x24, x24, x25
-    adc     x23, x23, x20
-    subs    x24, x24, x21
+    adds    x23, x23, x24
+    /* P3 = t2 * (v0 - v2); P3 = t2 * (v0 - v2); limb 0 */
+    stp     x0, x10, [sp]
+    adc     x22, x22, x19
+    subs    x23, x23, x20
     /* P2 = t3 * (v0 - v1); P1 = (t2 + t3 + t4) * v0; limb 0 */
-    ldr     x21, [x1, #40]
-    sbc     x23, x23, x16
-    stp     x0, x23, [sp]
-    sub     x0, x9, x28
-    ldr     x23, [x2, #48]
-    add     x16, x22, x21
-    stp     x24, x13, [sp, #16]
-    add     x16, x16, x12
-    mul     x26, x16, x4
-    sub     x24, x8, x23
-    /* P3 = t2 * (v0 - v2); P4 = t1 * (v1 - v2); limb 0 */
-    ldr     x8, [x2, #56]
-    sub     x13, x24, x0
-    smulh   x16, x16, x4
+    ldr     x20, [x1, #40]
+    sbc     x22, x22, x14
+    add     x14, x21, x20
+    add     x14, x14, x9
+    ldp     x0, x9, [x2, #48]
+    mul     x25, x14, x3
+    smulh   x14, x14, x3
+    sub     x10, x16, x0
+    sub     x16, x10, x28
     /* P2 = t3 * (v0 - v1); c2 = P1 - P2 - P3 */
-    subs    x26, x26, x25
-    sbc     x16, x16, x20
-    subs    x26, x26, x6
-    sbc     x16, x16, x5
-    ldp     x5, x4, [x1, #56]
-    ldr     x20, [x1]
-    lsl     x25, x4, #1
-    lsl     x27, x5, #1
-    add     x6, x25, x20
-    sub     x4, x7, x8
-    add     x6, x6, x27
-    mul     x17, x20, x13
+    subs    x25, x25, x24
+    sbc     x14, x14, x19
+    subs    x25, x25, x5
+    sbc     x14, x14, x4
+    ldp     x4, x3, [x1, #56]
+    ldr     x19, [x1]
+    stp     x15, x14, [sp, #16]
+    lsl     x24, x3, #1
+    lsl     x26, x4, #1
+    add     x5, x24, x19
+    add     x14, x19, x11
+    add     x5, x5, x26
+    sub     x3, x6, x9
+    mul     x12, x5, x28
     /* P3 = t2 * (v0 - v2); P5 = (t1 + t2 + t3) * v1; limb 0 */
-    add     x5, x20, x14
-    add     x5, x5, x25
-    mul     x9, x6, x0
-    smulh   x6, x6, x0
-    sub     x0, x4, x0
-    /* P3 = t2 * (v0 - v2); c0 = P3 + P4 + P6 */
-    adds    x9, x9, x17
-    mul     x7, x25, x0
-    smulh   x13, x20, x13
-    smulh   x0, x25, x0
-    adc     x6, x6, x13
-    adds    x9, x9, x7
-    adc     x6, x6, x0
-    stp     x6, x9, [sp, #40]
-    mul     x6, x5, x4
-    smulh   x5, x5, x4
+    add     x14, x14, x24
+    str     x25, [sp, #32]
+    mul     x25, x14, x3
+    smulh   x5, x5, x28
+    /* P3 = t2 * (v0 - v2); P4 = t1 * (v1 - v2); limb 0 */
+    sub     x28, x3, x28
+    smulh   x14, x14, x3
     /* P3 = t2 * (v0 - v2); P2 = t3 * (v0 - v1); limb 0 */
-    sub     x4, x24, x4
-    mul     x9, x14, x4
-    smulh   x4, x14, x4
+    sub     x3, x10, x3
+    mul     x15, x19, x16
+    mul     x6, x24, x28
+    /* P3 = t2 * (v0 - v2); c0 = P3 + P4 + P6 */
+    adds    x12, x12, x15
+    mul     x4, x11, x3
+    smulh   x16, x19, x16
+    smulh   x28, x24, x28
+    adc     x5, x5, x16
+    adds    x12, x12, x6
+    smulh   x3, x11, x3
+    adc     x5, x5, x28
     /* P3 = t2 * (v0 - v2); c1 = P2 - P4 + P5 */
-    adds    x6, x6, x9
-    adc     x5, x5, x4
-    subs    x6, x6, x7
-    ldr     x7, [x1, #48]
-    sbc     x5, x5, x0
-    /* P3 = t2 * (v0 - v2); P1 = (t2 + t3 + t4) * v0; limb 0 */
-    str     x5, [sp, #56]
-    add     x0, x12, x7
-    add     x12, x14, x11
-    add     x12, x12, x20
-    /* P1 = (t2 + t3 + t4) * v0; P1 = (t2 + t3 + t4) * v0; limb 0 */
-    add     x0, x0, x20
-    mul     x5, x12, x24
-    ldr     x20, [x2]
-    /* carry out of limb 0 */
-    stp     x16, x26, [sp, #152]
-    smulh   x12, x12, x24
-    /* P4 = t1 * (v1 - v2); P6 = (t0 + t1 + t2) * v2; limb 0 */
-    lsl     x24, x22, #1
-    /* P3 = t2 * (v0 - v2); c2 = P1 - P2 - P3 */
-    subs    x5, x5, x9
-    lsl     x9, x21, #1
-    add     x24, x24, x9
-    sbc     x12, x12, x4
-    lsl     x4, x7, #1
-    subs    x5, x5, x17
-    add     x24, x24, x4
-    sub     x17, x15, x28
-    sbc     x12, x12, x13
-    mul     x13, x24, x17
-    /* P4 = t1 * (v1 - v2); P3 = t2 * (v0 - v2); limb 0 */
-    sub     x15, x3, x23
-    /* P4 = t1 * (v1 - v2); P4 = t1 * (v1 - v2); limb 0 */
-    sub     x28, x19, x8
-    sub     x3, x15, x17
-    /* P4 = t1 * (v1 - v2); P5 = (t1 + t2 + t3) * v1; limb 0 */
-    add     x8, x4, x27
-    smulh   x24, x24, x17
-    sub     x17, x28, x17
-    add     x8, x8, x9
-    mul     x19, x9, x17
-    smulh   x17, x9, x17
-    mul     x9, x8, x28
-    smulh   x8, x8, x28
-    /* P4 = t1 * (v1 - v2); P2 = t3 * (v0 - v1); limb 0 */
-    sub     x28, x15, x28
-    mul     x23, x4, x3
-    mul     x7, x27, x28
-    /* P4 = t1 * (v1 - v2); c0 = P3 + P4 + P6 */
-    adds    x13, x13, x23
-    smulh   x3, x4, x3
-    smulh   x28, x27, x28
-    adc     x24, x24, x3
-    adds    x13, x13, x19
-    adc     x24, x24, x17
-    /* P4 = t1 * (v1 - v2); c1 = P2 - P4 + P5 */
-    adds    x9, x9, x7
-    adc     x8, x8, x28
-    subs    x9, x9, x19
-    /* P4 = t1 * (v1 - v2); P1 = (t2 + t3 + t4) * v0; limb 0 */
-    add     x19, x27, x25
-    sbc     x8, x8, x17
-    add     x19, x19, x4
-    add     x4, x14, x22
-    mul     x17, x19, x15
-    smulh   x19, x19, x15
-    /* P4 = t1 * (v1 - v2); c2 = P1 - P2 - P3 */
-    subs    x17, x17, x7
-    sbc     x19, x19, x28
-    subs    x17, x17, x23
-    ldp     x15, x23, [x1, #56]
-    add     x28, x11, x21
-    sbc     x19, x19, x3
-    stp     x25, x28, [sp, #64]
-    stp     x19, x17, [sp, #80]
-    add     x7, x4, x15
-    add     x3, x28, x23
-    add     x25, x7, x3
-    ldr     x17, [x2, #8]
-    add     x25, x25, x0
-    /* P6 = (t0 + t1 + t2) * v2; P4 = t1 * (v1 - v2); limb 0 */
-    lsl     x3, x3, #1
-    umulh   x19, x25, x20
-    /* P6 = (t0 + t1 + t2) * v2; P2 = t3 * (v0 - v1); limb 0 */
-    add     x4, x4, x27
-    mul     x28, x25, x20
-    sub     x20, x20, x17
-    /* P6 = (t0 + t1 + t2) * v2; P6 = (t0 + t1 + t2) * v2; limb 0 */
-    add     x25, x25, x23
-    ldr     x23, [x1, #48]
-    add     x15, x25, x15
-    /* P1 = (t2 + t3 + t4) * v0; P2 = t3 * (v0 - v1); limb 0 */
-    mul     x17, x7, x20
-    smulh   x7, x7, x20
-    /* c2 = P1 - P2 - P3 */
-    subs    x28, x28, x17
-    /* P1 = (t2 + t3 + t4) * v0; P3 = t2 * (v0 - v2); limb 0 */
-    mul     x20, x0, x10
-    sbc     x19, x19, x7
-    /* carry out of limb 8 */
-    str     x7, [sp, #96]
-    smulh   x10, x0, x10
-    subs    x28, x28, x20
-    stp     x20, x15, [sp, #136]
-    ldr     x20, [x2, #64]
-    sbc     x19, x19, x10
-    subs    x28, x28, x26
-    sbc     x19, x19, x16
-    subs    x28, x28, x5
-    and     x7, x28, #0x1ffffffffffffff
-    stp     x25, x10, [sp, #120]
-    stp     x7, x17, [sp, #104]
-    ldr     x25, [x1, #24]
-    add     x7, x23, x15
-    ldr     x16, [sp, #48]
-    add     x17, x21, x7
-    sbc     x19, x19, x12
-    add     x21, x22, x17
-    /* P6 = (t0 + t1 + t2) * v2; P3 = t2 * (v0 - v2); limb 0 */
-    add     x23, x23, x0
-    add     x10, x25, x21
-    ldr     x0, [x2, #48]
-    add     x11, x11, x10
-    add     x25, x25, x23
-    add     x14, x14, x11
-    str     x7, [sp, #168]
-    mul     x15, x14, x20
-    extr    x28, x19, x28, #57
-    lsr     x19, x19, #57
-    add     x22, x22, x4
-    umulh   x14, x14, x20
-    adds    x15, x15, x16
-    ldr     x16, [sp, #40]
-    adc     x14, x14, x16
-    sub     x16, x0, x20
-    mul     x26, x25, x16
-    adds    x15, x15, x13
-    adc     x14, x14, x24
-    smulh   x25, x25, x16
-    ldr     x16, [x2, #56]
-    adds    x15, x15, x26
-    sub     x20, x16, x20
-    mul     x7, x3, x20
-    adc     x14, x14, x25
-    smulh   x3, x3, x20
-    adds    x15, x15, x7
+    adds    x25, x25, x4
     adc     x14, x14, x3
-    adds    x15, x15, x28
-    /* P6 = (t0 + t1 + t2) * v2; P5 = (t1 + t2 + t3) * v1; limb 0 */
-    mul     x28, x11, x16
-    adc     x14, x14, x19
-    and     x20, x15, #0x3ffffffffffffff
-    extr    x14, x14, x15, #58
-    /* carry out of limb 1 */
-    ldr     x19, [sp, #56]
-    umulh   x11, x11, x16
-    sub     x16, x0, x16
-    adds    x28, x28, x6
-    mul     x15, x22, x16
-    adc     x11, x11, x19
-    adds    x28, x28, x9
-    smulh   x22, x22, x16
-    adc     x11, x11, x8
-    adds    x28, x28, x15
-    /* P6 = (t0 + t1 + t2) * v2; P1 = (t2 + t3 + t4) * v0; limb 0 */
-    mul     x16, x10, x0
-    adc     x11, x11, x22
-    subs    x28, x28, x7
-    sbc     x11, x11, x3
-    adds    x28, x28, x14
-    adc     x11, x11, xzr
-    and     x27, x28, #0x3ffffffffffffff
-    extr    x11, x11, x28, #58
-    umulh   x10, x10, x0
-    /* P5 = (t1 + t2 + t3) * v1; P6 = (t0 + t1 + t2) * v2; limb 0 */
-    ldr     x28, [x2, #40]
-    /* carry out of limb 2 */
-    adds    x16, x16, x5
-    ldp     x3, x7, [sp, #80]
-    mul     x0, x21, x28
-    adc     x10, x10, x12
-    /* carry out of limb 3 */
-    ldp     x12, x5, [sp, #24]
-    umulh   x21, x21, x28
-    adds    x16, x16, x7
-    adc     x10, x10, x3
-    subs    x16, x16, x15
-    sbc     x10, x10, x22
-    subs    x16, x16, x26
-    sbc     x10, x10, x25
-    adds    x16, x16, x11
-    adc     x10, x10, xzr
-    adds    x0, x0, x5
-    adc     x21, x21, x12
-    subs    x0, x0, x13
-    /* P5 = (t1 + t2 + t3) * v1; P3 = t2 * (v0 - v2); limb 0 */
-    ldp     x15, x13, [x2, #24]
-    and     x14, x16, #0x3ffffffffffffff
-    extr    x10, x10, x16, #58
-    sbc     x21, x21, x24
-    /* P5 = (t1 + t2 + t3) * v1; P4 = t1 * (v1 - v2); limb 0 */
-    ldp     x11, x25, [sp, #64]
-    ldr     x16, [x1, #40]
-    sub     x22, x15, x28
-    mul     x26, x23, x22
-    sub     x28, x13, x28
-    add     x25, x25, x11
-    add     x16, x16, x25
-    mul     x24, x16, x28
-    adds    x0, x0, x26
-    smulh   x23, x23, x22
-    smulh   x16, x16, x28
-    adc     x21, x21, x23
-    adds    x0, x0, x24
-    /* P5 = (t1 + t2 + t3) * v1; P5 = (t1 + t2 + t3) * v1; limb 0 */
-    mul     x11, x17, x13
-    adc     x21, x21, x16
-    adds    x0, x0, x10
-    umulh   x17, x17, x13
-    adc     x21, x21, xzr
+    subs    x25, x25, x6
+    /* P3 = t2 * (v0 - v2); P1 = (t2 + t3 + t4) * v0; limb 0 */
+    add     x6, x11, x8
+    sbc     x14, x14, x28
+    add     x6, x6, x19
+    /* P4 = t1 * (v1 - v2); P4 = t1 * (v1 - v2); limb 0 */
+    stp     x14, x25, [sp, #56]
+    mul     x28, x6, x10
+    sub     x14, x7, x9
+    smulh   x6, x6, x10
+    /* P4 = t1 * (v1 - v2); P6 = (t0 + t1 + t2) * v2; limb 0 */
+    lsl     x10, x21, #1
+    /* P3 = t2 * (v0 - v2); c2 = P1 - P2 - P3 */
+    subs    x28, x28, x4
+    lsl     x4, x20, #1
+    add     x10, x10, x4
+    sbc     x6, x6, x3
+    ldr     x3, [x1, #48]
+    subs    x28, x28, x15
+    sbc     x6, x6, x16
+    sub     x16, x13, x27
+    lsl     x15, x3, #1
+    /* P4 = t1 * (v1 - v2); P3 = t2 * (v0 - v2); limb 0 */
+    stp     x6, x28, [sp, #40]
+    add     x10, x10, x15
+    sub     x6, x17, x0
+    mul     x13, x10, x16
+    sub     x28, x6, x16
+    /* P4 = t1 * (v1 - v2); P5 = (t1 + t2 + t3) * v1; limb 0 */
+    add     x9, x15, x26
+    add     x9, x9, x4
+    smulh   x10, x10, x16
+    sub     x16, x14, x16
+    mul     x7, x4, x16
+    smulh   x16, x4, x16
+    mul     x4, x9, x14
+    smulh   x9, x9, x14
+    /* P4 = t1 * (v1 - v2); P2 = t3 * (v0 - v1); limb 0 */
+    sub     x14, x6, x14
+    mul     x17, x15, x28
+    mul     x25, x26, x14
+    /* P4 = t1 * (v1 - v2); c0 = P3 + P4 + P6 */
+    adds    x13, x13, x17
+    smulh   x28, x15, x28
+    smulh   x14, x26, x14
+    adc     x10, x10, x28
+    adds    x13, x13, x7
+    adc     x10, x10, x16
+    /* P4 = t1 * (v1 - v2); c1 = P2 - P4 + P5 */
+    adds    x4, x4, x25
+    /* P6 = (t0 + t1 + t2) * v2; P3 = t2 * (v0 - v2); limb 0 */
+    str     x13, [sp, #128]
+    adc     x9, x9, x14
+    subs    x4, x4, x7
+    /* P4 = t1 * (v1 - v2); P1 = (t2 + t3 + t4) * v0; limb 0 */
+    add     x7, x26, x24
+    sbc     x9, x9, x16
+    add     x7, x7, x15
+    /* P6 = (t0 + t1 + t2) * v2; P6 = (t0 + t1 + t2) * v2; limb 0 */
+    add     x15, x11, x21
+    mul     x16, x7, x6
+    smulh   x7, x7, x6
+    /* P4 = t1 * (v1 - v2); c2 = P1 - P2 - P3 */
+    subs    x16, x16, x25
+    sbc     x7, x7, x14
+    subs    x16, x16, x17
+    ldp     x6, x17, [x1, #56]
+    sbc     x7, x7, x28
+    add     x14, x8, x20
+    str     x16, [sp, #88]
+    add     x25, x15, x6
+    add     x28, x14, x17
+    stp     x7, x25, [sp, #72]
+    add     x7, x25, x28
+    ldr     x25, [x1, #24]
+    /* P6 = (t0 + t1 + t2) * v2; P4 = t1 * (v1 - v2); limb 0 */
+    lsl     x28, x28, #1
     /* P5 = (t1 + t2 + t3) * v1; P2 = t3 * (v0 - v1); limb 0 */
-    sub     x13, x15, x13
-    and     x22, x0, #0x3ffffffffffffff
-    extr    x21, x21, x0, #58
-    /* carry out of limb 4 */
-    ldp     x10, x28, [sp, #8]
-    mul     x0, x4, x13
-    adds    x11, x11, x28
-    smulh   x4, x4, x13
-    adc     x17, x17, x10
-    subs    x11, x11, x9
-    sbc     x17, x17, x8
-    adds    x11, x11, x0
-    ldr     x8, [sp]
-    adc     x17, x17, x4
-    subs    x11, x11, x24
-    sbc     x17, x17, x16
-    /* P5 = (t1 + t2 + t3) * v1; P1 = (t2 + t3 + t4) * v0; limb 0 */
-    ldp     x16, x13, [sp, #160]
-    adds    x11, x11, x21
-    adc     x17, x17, xzr
-    and     x9, x11, #0x3ffffffffffffff
-    extr    x17, x17, x11, #58
-    /* carry out of limb 5 */
-    ldp     x11, x21, [sp, #144]
-    mul     x24, x13, x15
-    stp     x22, x9, [x8, #24]
-    umulh   x13, x13, x15
-    adds    x24, x24, x16
-    adc     x13, x13, x21
-    subs    x24, x24, x7
-    ldp     x7, x15, [x2, #8]
-    sbc     x13, x13, x3
-    subs    x24, x24, x0
-    /* carry out of limb 6 */
-    ldp     x21, x16, [sp, #128]
-    sbc     x13, x13, x4
-    subs    x24, x24, x26
-    mul     x22, x11, x15
-    ldp     x4, x0, [sp, #40]
-    sbc     x13, x13, x23
-    adds    x24, x24, x17
-    adc     x13, x13, xzr
-    and     x9, x24, #0x3ffffffffffffff
-    /* P1 = (t2 + t3 + t4) * v0; P6 = (t0 + t1 + t2) * v2; limb 0 */
-    umulh   x11, x11, x15
-    sub     x15, x7, x15
-    extr    x13, x13, x24, #58
-    stp     x27, x14, [x8, #8]
-    adds    x22, x22, x16
-    /* P1 = (t2 + t3 + t4) * v0; P4 = t1 * (v1 - v2); limb 0 */
-    mul     x3, x25, x15
-    adc     x11, x11, x21
-    /* carry out of limb 7 */
-    ldp     x24, x21, [sp, #96]
-    smulh   x25, x25, x15
-    adds    x22, x22, x3
+    add     x15, x15, x26
+    ldr     x26, [x2, #24]
+    /* P5 = (t1 + t2 + t3) * v1; P4 = t1 * (v1 - v2); limb 0 */
+    add     x14, x14, x24
+    ldr     x24, [x2, #40]
+    add     x16, x25, x3
+    add     x16, x16, x19
+    add     x7, x7, x16
+    add     x17, x7, x17
+    add     x6, x17, x6
+    stp     x7, x17, [sp, #96]
+    add     x19, x3, x6
+    add     x3, x3, x16
+    add     x7, x20, x19
+    add     x20, x20, x14
+    add     x17, x21, x7
+    add     x21, x25, x17
+    stp     x17, x10, [sp, #112]
+    add     x8, x8, x21
+    add     x25, x25, x3
+    add     x11, x11, x8
+    mul     x17, x11, x27
+    umulh   x11, x11, x27
+    /* c0 = P3 + P4 + P6 */
+    adds    x17, x17, x12
+    adc     x11, x11, x5
+    adds    x17, x17, x13
+    adc     x11, x11, x10
+    sub     x10, x0, x27
+    mul     x13, x25, x10
+    smulh   x25, x25, x10
+    ldr     x10, [x2, #56]
+    adds    x17, x17, x13
+    stp     x23, x13, [sp, #152]
+    sub     x27, x10, x27
+    mul     x0, x28, x27
+    stp     x25, x22, [sp, #136]
     adc     x11, x11, x25
-    subs    x22, x22, x5
-    sbc     x11, x11, x12
-    subs    x22, x22, x0
-    sbc     x11, x11, x4
-    adds    x22, x22, x13
-    and     x26, x22, #0x3ffffffffffffff
-    adc     x11, x11, xzr
-    stp     x9, x26, [x8, #40]
-    extr    x11, x11, x22, #58
+    smulh   x28, x28, x27
+    /* P5 = (t1 + t2 + t3) * v1; P5 = (t1 + t2 + t3) * v1; limb 0 */
+    ldr     x27, [x2, #32]
+    adds    x17, x17, x0
+    mul     x25, x7, x27
+    adc     x11, x11, x28
+    umulh   x7, x7, x27
+    /* carry out of limb 0 */
+    extr    x11, x11, x17, #58
+    /* c1 = P2 - P4 + P5 */
+    adds    x25, x25, x23
+    adc     x7, x7, x22
+    sub     x22, x26, x27
+    mul     x23, x15, x22
+    sub     x27, x27, x24
+    subs    x25, x25, x4
+    sbc     x7, x7, x9
+    mul     x13, x20, x27
+    adds    x25, x25, x23
+    smulh   x22, x15, x22
+    smulh   x20, x20, x27
+    adc     x7, x7, x22
+    subs    x25, x25, x13
+    /* carry out of limb 4 */
+    and     x27, x25, #0x3ffffffffffffff
+    sbc     x7, x7, x20
+    extr    x7, x7, x25, #58
+    and     x25, x17, #0x3ffffffffffffff
+    /* P5 = (t1 + t2 + t3) * v1; P1 = (t2 + t3 + t4) * v0; limb 0 */
+    mul     x17, x19, x26
+    /* carry out of limb 5 */
+    stp     x25, x27, [sp, #168]
+    ldr     x25, [sp, #32]
+    ldr     x27, [sp, #72]
+    umulh   x19, x19, x26
+    /* P5 = (t1 + t2 + t3) * v1; P3 = t2 * (v0 - v2); limb 0 */
+    sub     x26, x26, x24
+    adds    x17, x17, x25
+    ldr     x25, [sp, #24]
+    adc     x19, x19, x25
+    ldr     x25, [sp, #88]
+    subs    x17, x17, x25
+    sbc     x19, x19, x27
+    subs    x17, x17, x23
+    mul     x23, x3, x26
+    sbc     x19, x19, x22
+    smulh   x3, x3, x26
+    subs    x17, x17, x23
+    /* P6 = (t0 + t1 + t2) * v2; P5 = (t1 + t2 + t3) * v1; limb 0 */
+    mul     x26, x8, x10
+    sbc     x19, x19, x3
+    adds    x17, x17, x7
+    umulh   x8, x8, x10
+    adc     x19, x19, xzr
+    and     x22, x17, #0x3ffffffffffffff
+    extr    x19, x19, x17, #58
+    /* carry out of limb 1 */
+    ldp     x17, x7, [sp, #56]
+    adds    x26, x26, x7
+    adc     x8, x8, x17
+    adds    x26, x26, x4
+    adc     x8, x8, x9
+    /* P6 = (t0 + t1 + t2) * v2; P2 = t3 * (v0 - v1); limb 0 */
+    ldr     x4, [x1, #32]
+    ldr     x9, [x2, #48]
+    add     x4, x4, x15
+    sub     x10, x9, x10
+    mul     x15, x4, x10
+    smulh   x4, x4, x10
+    adds    x26, x26, x15
+    adc     x8, x8, x4
+    subs    x26, x26, x0
+    sbc     x8, x8, x28
+    adds    x26, x26, x11
+    /* P1 = (t2 + t3 + t4) * v0; P6 = (t0 + t1 + t2) * v2; limb 0 */
+    ldr     x0, [x2, #16]
+    adc     x8, x8, xzr
+    /* P1 = (t2 + t3 + t4) * v0; P3 = t2 * (v0 - v2); limb 0 */
+    ldr     x11, [x2]
+    and     x10, x26, #0x3ffffffffffffff
+    extr    x8, x8, x26, #58
+    mul     x28, x6, x0
+    sub     x26, x11, x0
+    mul     x1, x16, x26
+    smulh   x16, x16, x26
+    /* P1 = (t2 + t3 + t4) * v0; P4 = t1 * (v1 - v2); limb 0 */
+    ldr     x26, [x2, #8]
+    /* carry out of limb 6 */
+    adds    x28, x28, x1
+    umulh   x6, x6, x0
+    sub     x0, x26, x0
+    mul     x24, x14, x0
+    adc     x6, x6, x16
+    smulh   x14, x14, x0
+    ldr     x0, [sp, #16]
+    adds    x28, x28, x24
+    adc     x6, x6, x14
+    subs    x28, x28, x0
+    ldr     x0, [sp, #8]
+    sbc     x6, x6, x0
+    subs    x28, x28, x12
+    sbc     x6, x6, x5
+    /* P6 = (t0 + t1 + t2) * v2; P1 = (t2 + t3 + t4) * v0; limb 0 */
+    mul     x5, x21, x9
+    adds    x28, x28, x19
+    ldr     x19, [sp]
+    adc     x6, x6, xzr
+    and     x12, x28, #0x3ffffffffffffff
+    umulh   x21, x21, x9
+    extr    x6, x6, x28, #58
+    /* carry out of limb 2 */
+    ldp     x9, x28, [sp, #40]
+    str     x12, [x19, #48]
+    ldr     x12, [sp, #160]
+    adds    x5, x5, x28
+    adc     x21, x21, x9
+    adds    x5, x5, x25
+    adc     x21, x21, x27
+    subs    x5, x5, x15
     /* P1 = (t2 + t3 + t4) * v0; P5 = (t1 + t2 + t3) * v1; limb 0 */
-    ldp     x9, x23, [sp, #112]
-    mul     x17, x23, x7
-    umulh   x23, x23, x7
-    adds    x17, x17, x9
-    adc     x23, x23, x24
-    subs    x17, x17, x3
-    sbc     x23, x23, x25
-    subs    x17, x17, x28
-    sbc     x23, x23, x10
-    subs    x17, x17, x6
-    sbc     x23, x23, x19
-    adds    x17, x17, x11
-    adc     x23, x23, xzr
-    and     x16, x17, #0x3ffffffffffffff
-    extr    x23, x23, x17, #58
-    add     x21, x21, x23
-    and     x14, x21, #0x1ffffffffffffff
-    lsr     x21, x21, #57
-    add     x20, x20, x21
-    stp     x16, x14, [x8, #56]
-    str     x20, [x8]
+    ldr     x15, [sp, #104]
+    sbc     x21, x21, x4
+    subs    x5, x5, x12
+    ldr     x25, [sp, #136]
+    /* P1 = (t2 + t3 + t4) * v0; P2 = t3 * (v0 - v1); limb 0 */
+    ldr     x12, [sp, #80]
+    mul     x4, x15, x26
+    sbc     x21, x21, x25
+    adds    x5, x5, x8
+    and     x27, x5, #0x3ffffffffffffff
+    adc     x21, x21, xzr
+    umulh   x15, x15, x26
+    sub     x26, x11, x26
+    str     x27, [x19, #16]
+    extr    x21, x21, x5, #58
+    /* carry out of limb 7 */
+    ldp     x27, x8, [sp, #144]
+    mul     x25, x12, x26
+    smulh   x12, x12, x26
+    /* P5 = (t1 + t2 + t3) * v1; P6 = (t0 + t1 + t2) * v2; limb 0 */
+    ldr     x26, [sp, #112]
+    adds    x4, x4, x25
+    adc     x15, x15, x12
+    subs    x4, x4, x24
+    ldr     x24, [x2, #40]
+    sbc     x15, x15, x14
+    subs    x4, x4, x8
+    /* carry out of limb 3 */
+    ldr     x8, [sp, #16]
+    sbc     x15, x15, x27
+    subs    x4, x4, x7
+    mul     x14, x26, x24
+    sbc     x15, x15, x17
+    adds    x4, x4, x6
+    /* P1 = (t2 + t3 + t4) * v0; P1 = (t2 + t3 + t4) * v0; limb 0 */
+    ldr     x6, [sp, #96]
+    and     x5, x4, #0x3ffffffffffffff
+    ldp     x7, x27, [sp, #120]
+    umulh   x26, x26, x24
+    adc     x15, x15, xzr
+    str     x5, [x19, #56]
+    adds    x14, x14, x8
+    extr    x15, x15, x4, #58
+    /* carry out of limb 8 */
+    ldp     x24, x4, [sp, #24]
+    mul     x5, x6, x11
+    adc     x26, x26, x0
+    subs    x14, x14, x27
+    umulh   x6, x6, x11
+    sbc     x26, x26, x7
+    adds    x14, x14, x23
+    ldp     x7, x0, [sp, #168]
+    adc     x26, x26, x3
+    adds    x14, x14, x13
+    adc     x26, x26, x20
+    adds    x14, x14, x21
+    adc     x26, x26, xzr
+    subs    x5, x5, x25
+    extr    x26, x26, x14, #58
+    and     x17, x14, #0x3ffffffffffffff
+    sbc     x6, x6, x12
+    subs    x5, x5, x1
+    sbc     x6, x6, x16
+    subs    x5, x5, x4
+    sbc     x6, x6, x24
+    subs    x5, x5, x28
+    sbc     x6, x6, x9
+    adds    x5, x5, x15
+    adc     x6, x6, xzr
+    and     x8, x5, #0x1ffffffffffffff
+    extr    x5, x6, x5, #57
+    lsr     x6, x6, #57
+    add     x0, x0, x26
+    str     x8, [x19, #64]
+    adds    x7, x7, x5
+    and     x27, x0, #0x3ffffffffffffff
+    adc     x6, x6, xzr
+    lsr     x0, x0, #58
+    extr    x6, x6, x7, #58
+    and     x23, x7, #0x3ffffffffffffff
+    add     x22, x22, x0
+    stp     x17, x27, [x19, #24]
+    add     x10, x10, x6
+    str     x22, [x19, #40]
+    stp     x23, x10, [x19]
     limbsmith_leaving
-    add     sp, sp, #176
-    limbsmith_released 176
+    add     sp, sp, #192
+    limbsmith_released 192
     ldp     x27, x28, [sp], #16
     limbsmith_popped_x2 x27, x28
     ldp     x25, x26, [sp], #16

@@ -169,7 +169,7 @@
 // a, b (in): limbs 0-16 in [0, 0x207fffff]; limb 17 in [0, 0x103fffff]
 // Decomposition: tmvp3(schoolbook, tmvp2, tmvp2, tmvp2, schoolbook, schoolbook)
 // Cost: 242M + 62A + 245Ad
-// Size: 543 instructions, 720 bytes of stack
+// Size: 537 instructions, 656 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p521_technique1_mul_a64_neon)
     hint    #34 /* bti c */
     limbsmith_unchanged
@@ -181,8 +181,8 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_technique1_mul_a64_neon)
     limbsmith_pushed_d2 d12, d13
     stp     d14, d15, [sp, #-16]!
     limbsmith_pushed_d2 d14, d15
-    sub     sp, sp, #656
-    limbsmith_allocated 656
+    sub     sp, sp, #592
+    limbsmith_allocated 592
     limbsmith_entered
     ldp     d27, d1, [x1, #24]
     /* lower triangle; P3 = t2 * (v0 - v2); P1 = t1 * (v0 - v1); limb 0 */
@@ -243,17 +243,16 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_technique1_mul_a64_neon)
     /* lower triangle; P3 = t2 * (v0 - v2); P3 = (t1 + t2) * v0; limb 0 */
     stp     d27, d20, [sp, #64]
     smull   v9.2d, v9.2s, v12.s[0]
-    /* lower triangle; P2 = t3 * (v0 - v1); P2 = (t0 + t1) * v1; limb 0 */
-    stp     d23, d16, [sp, #160]
+    /* lower triangle; P2 = t3 * (v0 - v1); P1 = t1 * (v0 - v1); limb 0 */
+    stp     d2, d7, [sp, #112]
     ext     v26.8b, v26.8b, v11.8b, #4
     smlal   v9.2d, v14.2s, v5.s[0]
     /* lower triangle; P2 = t3 * (v0 - v1); P3 = (t1 + t2) * v0; limb 0 */
-    str     d15, [sp, #192]
+    str     d29, [sp, #176]
     sub     v11.2s, v26.2s, v4.2s
-    /* lower triangle; P2 = t3 * (v0 - v1); P1 = t1 * (v0 - v1); limb 0 */
-    stp     d26, d10, [sp, #112]
+    stp     d10, d26, [sp, #128]
     /* upper triangle; P4 = t1 * (v1 - v2); P2 = (t0 + t1) * v1; limb 0 */
-    str     d7, [sp, #288]
+    str     d8, [sp, #288]
     sub     v3.2s, v11.2s, v12.2s
     smull   v17.2d, v16.2s, v3.s[0]
     stp     d4, d3, [sp, #48]
@@ -267,8 +266,8 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_technique1_mul_a64_neon)
     add     v3.2s, v0.2s, v9.2s
     ext     v27.8b, v22.8b, v9.8b, #4
     smull   v3.2d, v3.2s, v6.s[0]
-    /* upper triangle; P4 = t1 * (v1 - v2); P1 = t1 * (v0 - v1); limb 0 */
-    stp     d27, d28, [sp, #272]
+    /* upper triangle; P3 = t2 * (v0 - v2); P2 = (t0 + t1) * v1; limb 0 */
+    stp     d15, d27, [sp, #240]
     add     v20.2s, v23.2s, v27.2s
     smlal   v3.2d, v20.2s, v6.s[1]
     /* lower triangle; P3 = t2 * (v0 - v2); limb 1 */
@@ -285,501 +284,496 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_technique1_mul_a64_neon)
     sub     v20.2d, v20.2d, v17.2d
     smull   v17.2d, v21.2s, v6.s[0]
     ext     v4.8b, v22.8b, v21.8b, #4
-    /* lower triangle; P4 = t1 * (v1 - v2); limb 2 */
-    str     q20, [sp, #80]
-    smull   v20.2d, v25.2s, v11.s[0]
+    /* lower triangle; P2 = t3 * (v0 - v1); P2 = (t0 + t1) * v1; limb 0 */
+    stp     q20, q3, [sp, #144]
     smlal   v17.2d, v4.2s, v6.s[1]
-    smlal   v20.2d, v28.2s, v12.s[0]
+    /* upper triangle; P4 = t1 * (v1 - v2); P1 = t1 * (v0 - v1); limb 0 */
+    stp     d14, d4, [sp, #272]
     smlal   v17.2d, v9.2s, v19.s[0]
-    smlal   v20.2d, v16.2s, v5.s[0]
     smlal   v17.2d, v27.2s, v19.s[1]
     smlal   v17.2d, v0.2s, v30.s[0]
     smlal   v17.2d, v23.2s, v30.s[1]
-    str     q20, [sp, #96]
-    ldr     d20, [x1, #8]
-    stp     q3, q17, [sp, #128]
-    ext     v20.8b, v20.8b, v13.8b, #4
+    /* lower triangle; P4 = t1 * (v1 - v2); limb 2 */
+    str     q17, [sp, #80]
+    smull   v17.2d, v25.2s, v11.s[0]
+    smlal   v17.2d, v28.2s, v12.s[0]
+    smlal   v17.2d, v16.2s, v5.s[0]
+    str     q17, [sp, #96]
+    ldr     d17, [x1, #8]
+    ext     v17.8b, v17.8b, v13.8b, #4
     sub     v13.2s, v2.2s, v26.2s
-    sub     v26.2s, v7.2s, v10.2s
-    ext     v17.8b, v22.8b, v20.8b, #4
-    add     v23.2s, v21.2s, v20.2s
-    sub     v10.2s, v13.2s, v26.2s
-    smull   v23.2d, v23.2s, v26.s[0]
-    /* upper triangle; P3 = t2 * (v0 - v2); P2 = (t0 + t1) * v1; limb 0 */
-    stp     d17, d29, [sp, #240]
-    add     v16.2s, v4.2s, v17.2s
-    smull   v3.2d, v20.2s, v10.s[0]
-    smlal   v3.2d, v17.2s, v10.s[1]
-    smlal   v23.2d, v16.2s, v26.s[1]
+    sub     v2.2s, v7.2s, v10.2s
+    ext     v26.8b, v22.8b, v17.8b, #4
+    add     v20.2s, v21.2s, v17.2s
+    sub     v7.2s, v13.2s, v2.2s
+    smull   v20.2d, v20.2s, v2.s[0]
+    add     v3.2s, v4.2s, v26.2s
+    smull   v10.2d, v17.2s, v7.s[0]
+    smlal   v10.2d, v26.2s, v7.s[1]
+    smlal   v20.2d, v3.2s, v2.s[1]
     /* lower triangle; P2 = t3 * (v0 - v1); limb 0 */
-    sub     v16.2s, v29.2s, v15.2s
-    add     v15.2s, v17.2s, v14.2s
-    ldr     d29, [sp, #72]
-    smlal   v23.2d, v9.2s, v16.s[0]
-    str     d0, [sp, #72]
-    smlal   v23.2d, v27.2s, v16.s[1]
-    ldr     d27, [sp, #56]
-    str     d14, [sp, #56]
-    add     v23.2d, v23.2d, v3.2d
-    str     q23, [sp, #176]
-    add     v23.2s, v20.2s, v31.2s
-    smull   v23.2d, v23.2s, v13.s[0]
-    smlal   v23.2d, v15.2s, v13.s[1]
+    sub     v3.2s, v29.2s, v15.2s
+    add     v29.2s, v17.2s, v31.2s
+    smlal   v20.2d, v9.2s, v3.s[0]
+    smlal   v20.2d, v27.2s, v3.s[1]
+    ldr     d27, [sp, #72]
+    smull   v29.2d, v29.2s, v13.s[0]
+    str     d28, [sp, #72]
+    add     v20.2d, v20.2d, v10.2d
+    str     q20, [sp, #192]
+    add     v20.2s, v26.2s, v14.2s
+    smlal   v29.2d, v20.2s, v13.s[1]
     /* lower triangle; P2 = t3 * (v0 - v1); limb 2 */
-    smull   v15.2d, v18.2s, v13.s[0]
-    smlal   v15.2d, v8.2s, v13.s[1]
-    smlal   v15.2d, v31.2s, v26.s[0]
+    smull   v20.2d, v18.2s, v13.s[0]
+    smlal   v20.2d, v8.2s, v13.s[1]
+    smlal   v20.2d, v31.2s, v2.s[0]
     /* lower triangle; P2 = t3 * (v0 - v1); limb 1 */
-    smlal   v23.2d, v21.2s, v16.s[0]
-    smlal   v15.2d, v14.2s, v26.s[1]
-    smlal   v23.2d, v4.2s, v16.s[1]
-    smlal   v15.2d, v20.2s, v16.s[0]
-    smlal   v15.2d, v17.2s, v16.s[1]
-    sub     v23.2d, v23.2d, v3.2d
-    ext     v3.8b, v1.8b, v22.8b, #4
-    stp     q23, q15, [sp, #208]
-    ext     v15.8b, v0.8b, v22.8b, #4
-    smull   v23.2d, v3.2s, v19.s[0]
-    stp     d1, d4, [sp, #448]
-    add     v17.2s, v1.2s, v15.2s
-    smull   v29.2d, v15.2s, v29.s[1]
-    smlal   v23.2d, v17.2s, v19.s[1]
+    smlal   v29.2d, v21.2s, v3.s[0]
+    smlal   v20.2d, v14.2s, v2.s[1]
+    ldr     d14, [sp, #56]
+    smlal   v29.2d, v4.2s, v3.s[1]
+    str     d25, [sp, #56]
+    smlal   v20.2d, v17.2s, v3.s[0]
+    smlal   v20.2d, v26.2s, v3.s[1]
+    sub     v29.2d, v29.2d, v10.2d
+    ext     v10.8b, v1.8b, v22.8b, #4
+    stp     q20, q29, [sp, #208]
+    ext     v29.8b, v0.8b, v22.8b, #4
+    smull   v20.2d, v10.2s, v19.s[0]
+    add     v15.2s, v1.2s, v29.2s
+    smull   v27.2d, v29.2s, v27.s[1]
+    smlal   v20.2d, v15.2s, v19.s[1]
     /* upper triangle; P3 = t2 * (v0 - v2); limb 0 */
-    ext     v17.8b, v24.8b, v22.8b, #4
-    smlal   v23.2d, v17.2s, v30.s[0]
-    smlal   v23.2d, v24.2s, v30.s[1]
-    add     v23.2d, v23.2d, v29.2d
-    /* upper triangle; P1 = (t2 + t3 + t4) * v0; limb 2 */
-    stp     d3, d2, [sp, #480]
-    str     q23, [sp, #256]
-    ldr     d23, [sp, #64]
-    ext     v0.8b, v23.8b, v22.8b, #4
-    add     v7.2s, v18.2s, v23.2s
-    smull   v28.2d, v0.2s, v27.s[0]
-    smlal   v28.2d, v23.2s, v27.s[1]
-    ext     v27.8b, v18.8b, v22.8b, #4
-    add     v14.2s, v27.2s, v0.2s
-    smull   v14.2d, v14.2s, v12.s[0]
-    smlal   v14.2d, v7.2s, v12.s[1]
+    ext     v15.8b, v24.8b, v22.8b, #4
+    smlal   v20.2d, v15.2s, v30.s[0]
+    smlal   v20.2d, v24.2s, v30.s[1]
+    add     v20.2d, v20.2d, v27.2d
+    str     q20, [sp, #256]
+    ldr     d20, [sp, #64]
+    ext     v28.8b, v20.8b, v22.8b, #4
+    add     v8.2s, v18.2s, v20.2s
+    /* upper triangle; P6 = (t0 + t1 + t2) * v2; limb 0 */
+    str     d16, [sp, #488]
+    smull   v4.2d, v28.2s, v14.s[0]
+    smlal   v4.2d, v20.2s, v14.s[1]
+    ext     v14.8b, v18.8b, v22.8b, #4
+    add     v25.2s, v14.2s, v28.2s
+    stp     d14, d10, [sp, #432]
+    smull   v25.2d, v25.2s, v12.s[0]
+    smlal   v25.2d, v8.2s, v12.s[1]
     /* upper triangle; P4 = t1 * (v1 - v2); limb 0 */
-    ext     v7.8b, v31.8b, v22.8b, #4
-    smlal   v14.2d, v7.2s, v5.s[0]
-    stp     d7, d17, [sp, #496]
-    smlal   v14.2d, v31.2s, v5.s[1]
-    /* carry out of pack 8 */
-    movn    x8, #0xe000, lsl #16
-    movk    x8, #4095, lsl #48
-    add     v14.2d, v14.2d, v28.2d
-    str     q14, [sp, #304]
-    ext     v14.8b, v9.8b, v22.8b, #4
-    add     v31.2s, v15.2s, v14.2s
-    movz    x9, #227, lsl #0
+    ext     v8.8b, v31.8b, v22.8b, #4
+    smlal   v25.2d, v8.2s, v5.s[0]
+    str     d8, [sp, #464]
+    smlal   v25.2d, v31.2s, v5.s[1]
+    add     v25.2d, v25.2d, v4.2d
+    /* carry out of pack 0 */
+    mov     x8, #0x1fffffff
+    str     q25, [sp, #304]
+    ext     v25.8b, v9.8b, v22.8b, #4
+    add     v31.2s, v29.2s, v25.2s
     smull   v31.2d, v31.2s, v6.s[1]
-    movk    x9, #228, lsl #32
     /* upper triangle; P3 = t2 * (v0 - v2); limb 1 */
-    smlal   v31.2d, v3.2s, v30.s[0]
+    smlal   v31.2d, v10.2s, v30.s[0]
     smlal   v31.2d, v1.2s, v30.s[1]
-    sub     v31.2d, v31.2d, v29.2d
+    sub     v31.2d, v31.2d, v27.2d
     /* upper triangle; P4 = t1 * (v1 - v2); P3 = (t1 + t2) * v0; limb 0 */
-    add     v29.2s, v0.2s, v17.2s
+    add     v27.2s, v28.2s, v15.2s
     str     q31, [sp, #336]
-    add     v31.2s, v23.2s, v24.2s
-    smull   v29.2d, v29.2s, v11.s[0]
-    smlal   v29.2d, v31.2s, v11.s[1]
-    /* upper triangle; P4 = t1 * (v1 - v2); limb 1 */
-    smlal   v29.2d, v27.2s, v5.s[0]
+    add     v31.2s, v20.2s, v24.2s
+    smull   v27.2d, v27.2s, v11.s[0]
+    smlal   v27.2d, v31.2s, v11.s[1]
     /* upper triangle; P3 = t2 * (v0 - v2); limb 2 */
     ext     v31.8b, v21.8b, v22.8b, #4
-    smlal   v29.2d, v18.2s, v5.s[1]
-    /* upper triangle; P2 = t3 * (v0 - v1); P2 = (t0 + t1) * v1; limb 0 */
-    ext     v22.8b, v20.8b, v22.8b, #4
+    /* upper triangle; P4 = t1 * (v1 - v2); limb 1 */
+    smlal   v27.2d, v14.2s, v5.s[0]
+    smlal   v27.2d, v18.2s, v5.s[1]
     smull   v6.2d, v31.2s, v6.s[1]
-    smlal   v6.2d, v14.2s, v19.s[1]
-    sub     v29.2d, v29.2d, v28.2d
-    smlal   v6.2d, v15.2s, v30.s[1]
-    /* upper triangle; P4 = t1 * (v1 - v2); limb 2 */
-    smull   v28.2d, v3.2s, v11.s[0]
+    smlal   v6.2d, v25.2s, v19.s[1]
+    /* upper triangle; P2 = t3 * (v0 - v1); P2 = (t0 + t1) * v1; limb 0 */
+    ext     v22.8b, v17.8b, v22.8b, #4
+    smlal   v6.2d, v29.2s, v30.s[1]
+    sub     v27.2d, v27.2d, v4.2d
+    stp     d22, d28, [sp, #416]
     /* upper triangle; P2 = t3 * (v0 - v1); P3 = (t1 + t2) * v0; limb 0 */
-    add     v30.2s, v22.2s, v7.2s
-    smlal   v28.2d, v1.2s, v11.s[1]
+    add     v30.2s, v22.2s, v8.2s
     add     v19.2s, v31.2s, v22.2s
+    /* upper triangle; P4 = t1 * (v1 - v2); limb 2 */
+    smull   v4.2d, v10.2s, v11.s[0]
     smull   v30.2d, v30.2s, v13.s[1]
+    smull   v19.2d, v19.2s, v2.s[1]
+    smlal   v4.2d, v1.2s, v11.s[1]
     /* upper triangle; P2 = t3 * (v0 - v1); limb 2 */
-    smull   v13.2d, v27.2s, v13.s[1]
-    smlal   v28.2d, v17.2s, v12.s[0]
-    smull   v19.2d, v19.2s, v26.s[1]
-    smlal   v13.2d, v7.2s, v26.s[1]
-    /* lower triangle; P1 = (t2 + t3 + t4) * v0; limb 2 */
-    ldr     d26, [sp, #320]
-    smlal   v28.2d, v24.2s, v12.s[1]
+    smull   v13.2d, v14.2s, v13.s[1]
     /* upper triangle; P2 = t3 * (v0 - v1); limb 0 */
-    smlal   v19.2d, v14.2s, v16.s[1]
+    smlal   v19.2d, v25.2s, v3.s[1]
     /* upper triangle; P2 = t3 * (v0 - v1); P1 = t1 * (v0 - v1); limb 0 */
-    smull   v10.2d, v22.2s, v10.s[1]
+    smull   v7.2d, v22.2s, v7.s[1]
     /* upper triangle; P2 = t3 * (v0 - v1); limb 1 */
-    smlal   v30.2d, v31.2s, v16.s[1]
-    smlal   v28.2d, v0.2s, v5.s[0]
-    smlal   v13.2d, v22.2s, v16.s[1]
-    add     v11.2s, v21.2s, v18.2s
-    add     v16.2s, v9.2s, v26.2s
-    smlal   v28.2d, v23.2s, v5.s[1]
-    ldr     d26, [sp, #56]
-    add     v12.2s, v11.2s, v1.2s
-    str     d11, [sp, #352]
-    add     v19.2d, v19.2d, v10.2d
-    str     d16, [sp, #384]
-    sub     v30.2d, v30.2d, v10.2d
-    /* upper triangle; P6 = (t0 + t1 + t2) * v2; limb 0 */
-    str     q13, [sp, #592]
-    add     v11.2s, v16.2s, v24.2s
-    ldr     d16, [sp, #280]
-    add     v10.2s, v8.2s, v25.2s
-    stp     q19, q28, [sp, #400]
-    umull   v5.2d, v12.2s, v2.s[0]
-    str     q30, [sp, #368]
-    add     v10.2s, v10.2s, v4.2s
-    add     v19.2s, v26.2s, v16.2s
-    ldr     d26, [sp, #272]
-    /* carry out of pack 0 */
-    mov     x10, #0x1fffffff
-    ldr     d30, [sp, #288]
-    umlal   v5.2d, v10.2s, v2.s[1]
-    ldr     d16, [sp, #72]
-    add     v19.2s, v19.2s, v26.2s
-    add     v26.2s, v20.2s, v23.2s
-    umlal   v5.2d, v11.2s, v30.s[0]
-    ldr     d28, [sp, #248]
-    umlal   v5.2d, v19.2s, v30.s[1]
-    ldr     d4, [sp, #160]
-    add     v26.2s, v26.2s, v16.2s
-    str     d19, [sp, #576]
-    str     d11, [sp, #616]
-    umlal   v5.2d, v26.2s, v28.s[0]
-    stp     d26, d18, [sp, #432]
-    ldr     d26, [sp, #240]
-    ldr     d18, [sp, #168]
-    add     v1.2s, v26.2s, v18.2s
-    add     v1.2s, v1.2s, v4.2s
-    umlal   v5.2d, v1.2s, v28.s[1]
-    stp     d1, d27, [sp, #464]
-    add     v1.2s, v27.2s, v3.2s
-    add     v27.2s, v1.2s, v31.2s
-    /* lower triangle; P6 = (t0 + t1 + t2) * v2; limb 2 */
-    add     v21.2s, v25.2s, v21.2s
-    umull   v3.2d, v27.2s, v2.s[1]
-    add     v2.2s, v7.2s, v17.2s
-    add     v21.2s, v21.2s, v8.2s
-    add     v7.2s, v2.2s, v14.2s
-    umlal   v3.2d, v7.2s, v30.s[1]
-    str     d7, [sp, #608]
-    add     v30.2s, v0.2s, v22.2s
-    add     v17.2s, v30.2s, v15.2s
-    umlal   v3.2d, v17.2s, v28.s[1]
-    ldr     q28, [sp, #144]
-    str     d17, [sp, #512]
-    sub     v3.2d, v3.2d, v13.2d
-    add     v13.2s, v23.2s, v15.2s
-    sub     v3.2d, v3.2d, v6.2d
-    add     v13.2s, v13.2s, v20.2s
-    add     v3.2d, v3.2d, v3.2d
-    add     v5.2d, v5.2d, v3.2d
-    ldr     q3, [sp, #224]
-    sub     v5.2d, v5.2d, v3.2d
-    fmov    d3, x8
-    sub     v5.2d, v5.2d, v28.2d
-    uxtl    v3.2d, v3.2s
-    and     v17.16b, v5.16b, v3.16b
-    str     q3, [sp, #528]
-    fmov    d3, x9
-    uxtl    v3.2d, v3.2s
-    ushl    v5.2d, v5.2d, v3.2d
+    smlal   v30.2d, v31.2s, v3.s[1]
+    smlal   v4.2d, v15.2s, v12.s[0]
+    smlal   v13.2d, v8.2s, v2.s[1]
+    smlal   v4.2d, v24.2s, v12.s[1]
     /* lower triangle; P6 = (t0 + t1 + t2) * v2; limb 0 */
-    stp     q3, q17, [sp, #544]
-    add     v3.2s, v18.2s, v16.2s
-    ldr     d17, [sp, #48]
-    ldp     d16, d18, [sp, #16]
-    add     v3.2s, v3.2s, v26.2s
-    ext     v5.16b, v5.16b, v5.16b, #8
-    umull   v26.2d, v3.2s, v17.s[0]
-    umlal   v26.2d, v4.2s, v17.s[1]
-    umlal   v26.2d, v10.2s, v18.s[0]
-    umlal   v26.2d, v19.2s, v16.s[0]
-    umull   v19.2d, v30.2s, v17.s[0]
-    umlal   v19.2d, v13.2s, v17.s[1]
-    umlal   v19.2d, v27.2s, v18.s[0]
-    umlal   v19.2d, v12.2s, v18.s[1]
-    umlal   v19.2d, v7.2s, v16.s[0]
-    ldr     q7, [sp, #256]
-    umlal   v19.2d, v11.2s, v16.s[1]
+    ldp     d12, d2, [sp, #48]
+    smlal   v13.2d, v22.2s, v3.s[1]
+    add     v19.2d, v19.2d, v7.2d
+    sub     v30.2d, v30.2d, v7.2d
+    ldr     d7, [sp, #288]
+    add     v11.2s, v16.2s, v0.2s
+    smlal   v4.2d, v28.2s, v5.s[0]
+    stp     q13, q30, [sp, #352]
+    smlal   v4.2d, v20.2s, v5.s[1]
+    ldr     d13, [sp, #280]
+    add     v3.2s, v7.2s, v2.2s
+    ldr     d7, [sp, #72]
+    add     v11.2s, v11.2s, v26.2s
+    str     q19, [sp, #384]
+    add     v3.2s, v3.2s, v13.2s
+    ldr     d13, [sp, #272]
+    ldr     d19, [sp, #248]
+    umull   v5.2d, v11.2s, v12.s[0]
+    ldr     d30, [sp, #24]
+    add     v2.2s, v13.2s, v7.2s
+    umlal   v5.2d, v23.2s, v12.s[1]
     /* upper triangle; P6 = (t0 + t1 + t2) * v2; limb 1 */
-    umull   v27.2d, v27.2s, v16.s[0]
-    umlal   v27.2d, v12.2s, v16.s[1]
-    umlal   v27.2d, v30.2s, v18.s[0]
-    add     v19.2d, v19.2d, v7.2d
-    ldr     q7, [sp, #304]
-    umlal   v27.2d, v13.2s, v18.s[1]
-    add     v12.2s, v24.2s, v14.2s
-    umlal   v27.2d, v2.2s, v17.s[0]
-    /* lower triangle; P6 = (t0 + t1 + t2) * v2; limb 1 */
-    umull   v10.2d, v10.2s, v16.s[0]
-    add     v19.2d, v19.2d, v7.2d
-    umlal   v10.2d, v3.2s, v18.s[0]
-    add     v19.2d, v19.2d, v19.2d
-    umlal   v10.2d, v4.2s, v18.s[1]
-    add     v26.2d, v26.2d, v19.2d
-    ldr     q19, [sp]
-    /* upper triangle; P5 = (t1 + t2 + t3) * v1; limb 0 */
-    add     v15.2s, v15.2s, v22.2s
-    add     v15.2s, v15.2s, v23.2s
-    add     v26.2d, v26.2d, v19.2d
-    ldr     q19, [sp, #32]
-    add     v26.2d, v26.2d, v19.2d
-    ldr     d19, [sp, #320]
-    /* lower triangle; P5 = (t1 + t2 + t3) * v1; limb 0 */
-    ldr     q22, [sp, #32]
-    add     v26.2d, v26.2d, v5.2d
-    dup     v5.2d, x10
-    add     v12.2s, v12.2s, v19.2s
-    ldr     q19, [sp, #336]
-    and     v11.16b, v26.16b, v5.16b
-    umlal   v27.2d, v12.2s, v17.s[1]
-    str     q11, [sp, #624]
-    ldr     d11, [sp, #280]
-    add     v27.2d, v27.2d, v19.2d
-    add     v9.2s, v11.2s, v9.2s
-    ldr     d11, [sp, #56]
-    add     v27.2d, v27.2d, v29.2d
-    umull   v19.2d, v21.2s, v17.s[0]
-    add     v9.2s, v9.2s, v11.2s
-    ldr     d11, [sp, #272]
-    add     v27.2d, v27.2d, v27.2d
-    umlal   v10.2d, v9.2s, v17.s[0]
-    umlal   v10.2d, v11.2s, v17.s[1]
-    add     v10.2d, v10.2d, v27.2d
-    ldr     q27, [sp, #128]
-    add     v10.2d, v10.2d, v27.2d
-    ldr     q27, [sp, #80]
-    add     v10.2d, v10.2d, v27.2d
-    usra    v10.2d, v26.2d, #29
-    /* carry out of pack 1 */
-    and     v26.16b, v10.16b, v5.16b
-    str     q26, [sp, #640]
-    ldp     d27, d26, [sp, #448]
-    umlal   v19.2d, v26.2s, v17.s[1]
-    umlal   v19.2d, v9.2s, v18.s[0]
-    umlal   v19.2d, v11.2s, v18.s[1]
-    add     v7.2s, v27.2s, v31.2s
+    str     d3, [sp, #528]
+    add     v2.2s, v2.2s, v19.2s
+    umlal   v5.2d, v3.2s, v30.s[0]
+    stp     d26, d2, [sp, #400]
+    ldr     d26, [sp, #16]
+    umlal   v5.2d, v2.2s, v26.s[0]
+    add     v2.2s, v28.2s, v22.2s
+    add     v28.2s, v20.2s, v29.2s
+    add     v20.2s, v14.2s, v10.2s
+    add     v10.2s, v21.2s, v18.2s
+    umull   v22.2d, v2.2s, v12.s[0]
+    add     v28.2s, v28.2s, v17.2s
+    add     v14.2s, v20.2s, v31.2s
+    stp     d29, d10, [sp, #448]
+    add     v29.2s, v10.2s, v1.2s
+    umlal   v22.2d, v28.2s, v12.s[1]
+    str     d14, [sp, #536]
+    umlal   v22.2d, v14.2s, v30.s[0]
+    add     v10.2s, v8.2s, v15.2s
+    umlal   v22.2d, v29.2s, v30.s[1]
+    add     v8.2s, v10.2s, v25.2s
+    umlal   v22.2d, v8.2s, v26.s[0]
+    stp     d8, d15, [sp, #472]
+    ldr     d8, [sp, #320]
     /* upper triangle; P6 = (t0 + t1 + t2) * v2; limb 2 */
-    ldr     d27, [sp, #440]
-    umlal   v19.2d, v3.2s, v16.s[0]
-    umull   v3.2d, v1.2s, v17.s[0]
-    add     v7.2s, v7.2s, v27.2s
-    ldr     q27, [sp, #416]
-    umlal   v19.2d, v4.2s, v16.s[1]
-    umlal   v3.2d, v7.2s, v17.s[1]
-    ldr     q17, [sp, #96]
-    umlal   v3.2d, v2.2s, v18.s[0]
-    umlal   v3.2d, v12.2s, v18.s[1]
-    umlal   v3.2d, v30.2s, v16.s[0]
-    ldr     d30, [sp, #72]
-    umlal   v3.2d, v13.2s, v16.s[1]
-    ldr     d16, [sp, #168]
-    add     v30.2s, v30.2s, v20.2s
-    add     v3.2d, v3.2d, v6.2d
-    add     v30.2s, v30.2s, v16.2s
-    ldr     q16, [sp, #400]
-    add     v3.2d, v3.2d, v27.2d
-    add     v3.2d, v3.2d, v3.2d
-    add     v19.2d, v19.2d, v3.2d
-    ldr     d3, [sp, #240]
-    add     v19.2d, v19.2d, v28.2d
-    ldp     d13, d28, [sp, #112]
-    add     v4.2s, v4.2s, v3.2s
-    add     v19.2d, v19.2d, v17.2d
-    ldr     q3, [sp, #304]
-    umull   v20.2d, v0.2s, v13.s[0]
-    umlal   v20.2d, v15.2s, v13.s[1]
-    usra    v19.2d, v10.2d, #29
-    ldr     d10, [sp, #192]
-    umlal   v20.2d, v1.2s, v28.s[0]
-    umlal   v20.2d, v7.2s, v28.s[1]
-    umull   v6.2d, v30.2s, v13.s[0]
-    umlal   v20.2d, v2.2s, v10.s[0]
+    str     d29, [sp, #320]
+    str     d2, [sp, #48]
+    add     v15.2s, v9.2s, v8.2s
+    /* lower triangle; P6 = (t0 + t1 + t2) * v2; limb 1 */
+    add     v9.2s, v7.2s, v9.2s
+    add     v16.2s, v15.2s, v24.2s
+    add     v9.2s, v9.2s, v13.2s
+    umlal   v22.2d, v16.2s, v26.s[1]
+    str     d16, [sp, #496]
+    ldr     q16, [sp, #256]
+    add     v22.2d, v22.2d, v16.2d
+    ldr     q16, [sp, #304]
+    add     v22.2d, v22.2d, v16.2d
+    add     v22.2d, v22.2d, v22.2d
+    add     v5.2d, v5.2d, v22.2d
+    ldr     q22, [sp]
+    add     v5.2d, v5.2d, v22.2d
+    ldr     q22, [sp, #32]
+    add     v5.2d, v5.2d, v22.2d
+    dup     v22.2d, x8
+    and     v16.16b, v5.16b, v22.16b
+    str     q16, [sp, #512]
+    umull   v16.2d, v3.2s, v26.s[0]
+    umull   v3.2d, v14.2s, v26.s[0]
+    umlal   v3.2d, v29.2s, v26.s[1]
+    umlal   v3.2d, v2.2s, v30.s[0]
+    umlal   v3.2d, v28.2s, v30.s[1]
+    add     v14.2s, v24.2s, v25.2s
+    umlal   v3.2d, v10.2s, v12.s[0]
+    add     v14.2s, v14.2s, v8.2s
+    ldr     q8, [sp, #336]
+    umlal   v16.2d, v11.2s, v30.s[0]
+    umlal   v3.2d, v14.2s, v12.s[1]
+    umlal   v16.2d, v23.2s, v30.s[1]
+    umlal   v16.2d, v9.2s, v12.s[0]
+    umlal   v16.2d, v19.2s, v12.s[1]
+    add     v3.2d, v3.2d, v8.2d
+    /* lower triangle; P6 = (t0 + t1 + t2) * v2; limb 2 */
+    ldr     d8, [sp, #56]
+    add     v29.2s, v1.2s, v31.2s
     /* lower triangle; P5 = (t1 + t2 + t3) * v1; limb 1 */
-    ldr     d2, [sp, #384]
-    umlal   v6.2d, v4.2s, v13.s[1]
-    umlal   v20.2d, v12.2s, v10.s[1]
-    ldr     d12, [sp, #280]
-    umlal   v6.2d, v21.2s, v28.s[0]
-    umlal   v6.2d, v26.2s, v28.s[1]
-    umlal   v6.2d, v9.2s, v10.s[0]
-    ldr     q9, [sp, #176]
-    add     v20.2d, v20.2d, v16.2d
-    umlal   v6.2d, v11.2s, v10.s[1]
-    sub     v20.2d, v20.2d, v3.2d
-    ldr     d3, [sp, #56]
+    add     v15.2s, v15.2s, v7.2s
+    add     v3.2d, v3.2d, v27.2d
     /* upper triangle; P5 = (t1 + t2 + t3) * v1; limb 1 */
-    umull   v1.2d, v1.2s, v10.s[0]
-    add     v20.2d, v20.2d, v20.2d
-    umlal   v1.2d, v7.2s, v10.s[1]
-    add     v6.2d, v6.2d, v20.2d
-    umlal   v1.2d, v0.2s, v28.s[0]
-    add     v6.2d, v6.2d, v9.2d
-    umlal   v1.2d, v15.2s, v28.s[1]
-    sub     v6.2d, v6.2d, v22.2d
-    ldp     d22, d20, [sp, #496]
-    umull   v21.2d, v21.2s, v10.s[0]
-    /* carry out of pack 2 */
-    and     v18.16b, v19.16b, v5.16b
-    usra    v6.2d, v19.2d, #29
-    ldr     q19, [sp, #368]
-    add     v14.2s, v14.2s, v22.2s
-    umlal   v1.2d, v20.2s, v13.s[0]
-    umlal   v21.2d, v26.2s, v10.s[1]
-    add     v14.2s, v14.2s, v24.2s
-    umlal   v21.2d, v30.2s, v28.s[0]
+    ldr     d7, [sp, #464]
+    add     v21.2s, v8.2s, v21.2s
+    add     v29.2s, v29.2s, v18.2s
+    add     v3.2d, v3.2d, v3.2d
+    add     v25.2s, v25.2s, v7.2s
+    add     v16.2d, v16.2d, v3.2d
+    ldr     q3, [sp, #160]
+    add     v25.2s, v25.2s, v24.2s
+    add     v16.2d, v16.2d, v3.2d
+    ldr     q3, [sp, #144]
+    add     v16.2d, v16.2d, v3.2d
+    usra    v16.2d, v5.2d, #29
+    /* carry out of pack 1 */
+    and     v5.16b, v16.16b, v22.16b
     /* lower triangle; P5 = (t1 + t2 + t3) * v1; limb 2 */
-    ldr     d22, [sp, #352]
-    umlal   v1.2d, v14.2s, v13.s[1]
-    umlal   v21.2d, v4.2s, v28.s[1]
-    add     v2.2s, v2.2s, v12.2s
-    add     v11.2s, v11.2s, v3.2s
-    ldr     q12, [sp, #208]
-    /* carry out of pack 3 */
-    and     v23.16b, v6.16b, v5.16b
-    add     v1.2d, v1.2d, v19.2d
-    umlal   v21.2d, v2.2s, v13.s[0]
-    sub     v1.2d, v1.2d, v29.2d
-    umlal   v21.2d, v11.2s, v13.s[1]
-    add     v1.2d, v1.2d, v1.2d
-    ldr     q3, [sp, #80]
-    add     v22.2s, v22.2s, v25.2s
-    add     v26.2s, v26.2s, v8.2s
-    add     v21.2d, v21.2d, v1.2d
-    /* upper triangle; P5 = (t1 + t2 + t3) * v1; limb 2 */
-    ldr     q25, [sp, #592]
-    umull   v24.2d, v22.2s, v13.s[0]
-    add     v21.2d, v21.2d, v12.2d
-    ldr     q8, [sp, #224]
-    umlal   v24.2d, v26.2s, v13.s[1]
-    sub     v21.2d, v21.2d, v3.2d
-    ldp     d3, d29, [sp, #472]
-    umlal   v24.2d, v2.2s, v28.s[0]
-    usra    v21.2d, v6.2d, #29
+    ldr     d24, [sp, #456]
+    str     q5, [sp, #544]
+    ldp     d8, d5, [sp, #280]
+    add     v21.2s, v21.2s, v5.2s
+    umull   v5.2d, v21.2s, v12.s[0]
+    umlal   v5.2d, v8.2s, v12.s[1]
+    umlal   v5.2d, v9.2s, v30.s[0]
+    umlal   v5.2d, v19.2s, v30.s[1]
+    umlal   v5.2d, v11.2s, v26.s[0]
+    umull   v11.2d, v20.2s, v12.s[0]
+    umlal   v11.2d, v29.2s, v12.s[1]
+    ldp     q18, q12, [sp, #80]
+    umlal   v11.2d, v10.2s, v30.s[0]
+    umlal   v11.2d, v14.2s, v30.s[1]
+    umlal   v11.2d, v2.2s, v26.s[0]
+    ldr     d2, [sp, #416]
+    umlal   v11.2d, v28.2s, v26.s[1]
+    /* lower triangle; P5 = (t1 + t2 + t3) * v1; limb 0 */
+    ldr     d28, [sp, #488]
+    umlal   v5.2d, v23.2s, v26.s[1]
+    add     v26.2s, v0.2s, v17.2s
+    add     v11.2d, v11.2d, v6.2d
+    add     v26.2s, v26.2s, v28.2s
+    add     v11.2d, v11.2d, v4.2d
+    add     v11.2d, v11.2d, v11.2d
+    add     v5.2d, v5.2d, v11.2d
+    ldr     d11, [sp, #136]
+    add     v5.2d, v5.2d, v18.2d
+    ldr     d18, [sp, #400]
+    add     v5.2d, v5.2d, v12.2d
+    add     v28.2s, v23.2s, v18.2s
+    ldr     d18, [sp, #128]
+    usra    v5.2d, v16.2d, #29
+    umull   v16.2d, v26.2s, v11.s[0]
+    /* carry out of pack 2 */
+    and     v30.16b, v5.16b, v22.16b
+    umlal   v16.2d, v28.2s, v11.s[1]
+    umlal   v16.2d, v21.2s, v18.s[0]
+    stp     q30, q6, [sp, #560]
+    ldr     d30, [sp, #240]
+    umlal   v16.2d, v8.2s, v18.s[1]
     ldr     d6, [sp, #448]
-    umlal   v24.2d, v11.2s, v28.s[1]
-    add     v31.2s, v31.2s, v3.2s
-    umull   v1.2d, v29.2s, v13.s[0]
-    umlal   v24.2d, v30.2s, v10.s[0]
-    add     v31.2s, v31.2s, v6.2s
-    umlal   v24.2d, v4.2s, v10.s[1]
-    ldr     d3, [sp, #488]
-    umlal   v1.2d, v31.2s, v13.s[1]
+    umlal   v16.2d, v9.2s, v30.s[0]
+    /* upper triangle; P5 = (t1 + t2 + t3) * v1; limb 0 */
+    ldr     d9, [sp, #424]
+    add     v2.2s, v6.2s, v2.2s
+    ldr     d6, [sp, #64]
+    umlal   v16.2d, v19.2s, v30.s[1]
+    umull   v12.2d, v9.2s, v11.s[0]
+    add     v2.2s, v2.2s, v6.2s
+    umull   v21.2d, v21.2s, v30.s[0]
+    add     v19.2s, v19.2s, v13.2s
+    umlal   v12.2d, v2.2s, v11.s[1]
+    ldr     q13, [sp, #368]
+    umlal   v12.2d, v20.2s, v18.s[0]
+    umlal   v12.2d, v29.2s, v18.s[1]
+    umlal   v12.2d, v10.2s, v30.s[0]
+    ldr     q10, [sp, #384]
+    umlal   v12.2d, v14.2s, v30.s[1]
+    ldr     q14, [sp, #304]
+    umull   v20.2d, v20.2s, v30.s[0]
+    umlal   v20.2d, v29.2s, v30.s[1]
+    ldr     q29, [sp, #224]
+    add     v12.2d, v12.2d, v10.2d
+    umlal   v20.2d, v9.2s, v18.s[0]
+    sub     v12.2d, v12.2d, v14.2d
+    ldr     q14, [sp, #192]
+    umlal   v20.2d, v2.2s, v18.s[1]
+    add     v12.2d, v12.2d, v12.2d
+    umlal   v21.2d, v8.2s, v30.s[1]
+    add     v16.2d, v16.2d, v12.2d
+    ldr     q12, [sp, #32]
+    umlal   v21.2d, v26.2s, v18.s[0]
+    add     v16.2d, v16.2d, v14.2d
+    umlal   v21.2d, v28.2s, v18.s[1]
+    sub     v16.2d, v16.2d, v12.2d
+    umlal   v21.2d, v15.2s, v11.s[0]
+    usra    v16.2d, v5.2d, #29
+    ldr     d5, [sp, #480]
+    umlal   v21.2d, v19.2s, v11.s[1]
+    /* carry out of pack 3 */
+    and     v12.16b, v16.16b, v22.16b
+    umlal   v20.2d, v5.2s, v11.s[0]
+    umlal   v20.2d, v25.2s, v11.s[1]
     /* lower triangle; P1 = (t2 + t3 + t4) * v0; limb 0 */
-    ldr     d4, [sp, #432]
-    umlal   v1.2d, v20.2s, v28.s[0]
-    ldr     d13, [sp, #464]
-    umlal   v1.2d, v14.2s, v28.s[1]
-    ldr     d28, [sp, #288]
-    umlal   v1.2d, v0.2s, v10.s[0]
-    ldr     d0, [sp, #248]
-    umlal   v1.2d, v15.2s, v10.s[1]
+    add     v17.2s, v17.2s, v6.2s
     /* upper triangle; P1 = (t2 + t3 + t4) * v0; limb 0 */
-    ldr     d10, [sp, #512]
-    umull   v6.2d, v4.2s, v3.s[0]
-    umlal   v6.2d, v13.2s, v3.s[1]
-    umull   v15.2d, v10.2s, v3.s[1]
-    add     v1.2d, v1.2d, v25.2d
-    ldr     q25, [sp, #256]
-    umlal   v15.2d, v29.2s, v28.s[0]
-    sub     v1.2d, v1.2d, v27.2d
-    ldr     q27, [sp]
-    umlal   v15.2d, v31.2s, v28.s[1]
-    add     v1.2d, v1.2d, v1.2d
-    /* upper triangle; P1 = (t2 + t3 + t4) * v0; limb 1 */
-    umull   v29.2d, v29.2s, v0.s[0]
-    add     v24.2d, v24.2d, v1.2d
-    umlal   v15.2d, v20.2s, v0.s[0]
-    ldr     q20, [sp, #560]
-    add     v24.2d, v24.2d, v8.2d
+    ldr     q6, [sp, #256]
+    add     v17.2s, v17.2s, v0.2s
+    ldr     q0, [sp]
+    add     v20.2d, v20.2d, v13.2d
+    sub     v20.2d, v20.2d, v27.2d
+    ldr     d27, [sp, #56]
+    add     v20.2d, v20.2d, v20.2d
+    add     v24.2s, v24.2s, v27.2s
+    add     v21.2d, v21.2d, v20.2d
+    umull   v20.2d, v24.2s, v11.s[0]
+    add     v21.2d, v21.2d, v29.2d
+    sub     v21.2d, v21.2d, v3.2d
+    ldr     d3, [sp, #288]
+    usra    v21.2d, v16.2d, #29
+    add     v8.2s, v8.2s, v3.2s
+    /* upper triangle; P5 = (t1 + t2 + t3) * v1; limb 2 */
+    ldp     d3, d16, [sp, #432]
     /* carry out of pack 4 */
-    and     v7.16b, v21.16b, v5.16b
+    and     v7.16b, v21.16b, v22.16b
+    umlal   v20.2d, v8.2s, v11.s[1]
+    umlal   v20.2d, v15.2s, v18.s[0]
+    add     v31.2s, v31.2s, v3.2s
+    umull   v27.2d, v16.2s, v11.s[0]
+    umlal   v20.2d, v19.2s, v18.s[1]
+    add     v31.2s, v31.2s, v1.2s
+    umlal   v20.2d, v26.2s, v30.s[0]
+    ldr     q26, [sp, #352]
+    umlal   v27.2d, v31.2s, v11.s[1]
+    umlal   v27.2d, v5.2s, v18.s[0]
+    ldr     q3, [sp, #96]
+    umlal   v27.2d, v25.2s, v18.s[1]
+    umlal   v27.2d, v9.2s, v30.s[0]
+    ldr     d9, [sp, #400]
+    umlal   v27.2d, v2.2s, v30.s[1]
+    ldr     d2, [sp, #488]
+    umlal   v20.2d, v28.2s, v30.s[1]
+    ldr     q28, [sp, #208]
+    /* carry out of pack 8 */
+    movn    x9, #0xe000, lsl #16
+    movz    x10, #227, lsl #0
+    ldp     d11, d30, [sp, #112]
+    add     v27.2d, v27.2d, v26.2d
+    movk    x9, #4095, lsl #48
+    add     v9.2s, v9.2s, v2.2s
+    movk    x10, #228, lsl #32
+    sub     v27.2d, v27.2d, v4.2d
+    ldr     d4, [sp, #176]
+    umull   v18.2d, v17.2s, v11.s[0]
+    add     v27.2d, v27.2d, v27.2d
+    add     v9.2s, v9.2s, v23.2s
     /* lower triangle; P1 = (t2 + t3 + t4) * v0; limb 1 */
-    ldr     d8, [sp, #616]
-    sub     v24.2d, v24.2d, v17.2d
-    ldr     d17, [sp, #576]
-    umlal   v29.2d, v31.2s, v0.s[1]
-    usra    v24.2d, v21.2d, #29
-    ldr     d21, [sp, #608]
-    umlal   v6.2d, v22.2s, v28.s[0]
-    umlal   v15.2d, v14.2s, v0.s[1]
-    umull   v22.2d, v22.2s, v0.s[0]
-    umlal   v29.2d, v10.2s, v28.s[1]
-    umlal   v6.2d, v26.2s, v28.s[1]
-    umlal   v22.2d, v26.2s, v0.s[1]
-    umlal   v29.2d, v21.2s, v3.s[1]
-    umlal   v6.2d, v2.2s, v0.s[0]
-    ldr     q2, [sp, #336]
-    sub     v15.2d, v15.2d, v16.2d
-    umlal   v22.2d, v4.2s, v28.s[0]
-    ldp     q14, q16, [sp, #528]
-    sub     v15.2d, v15.2d, v25.2d
-    umlal   v22.2d, v13.2s, v28.s[1]
-    sub     v29.2d, v29.2d, v19.2d
-    umlal   v6.2d, v11.2s, v0.s[1]
-    ldr     q11, [sp, #128]
-    umlal   v22.2d, v8.2s, v3.s[0]
-    add     v15.2d, v15.2d, v15.2d
-    sub     v29.2d, v29.2d, v2.2d
-    umlal   v22.2d, v17.2s, v3.s[1]
-    add     v6.2d, v6.2d, v15.2d
-    ldp     q25, q15, [sp, #624]
-    add     v29.2d, v29.2d, v29.2d
-    sub     v6.2d, v6.2d, v9.2d
-    add     v22.2d, v22.2d, v29.2d
-    sub     v6.2d, v6.2d, v27.2d
-    sub     v22.2d, v22.2d, v12.2d
-    usra    v6.2d, v24.2d, #29
-    sub     v22.2d, v22.2d, v11.2d
+    ldr     d23, [sp, #496]
+    add     v20.2d, v20.2d, v27.2d
+    ldr     d27, [sp, #48]
+    umlal   v18.2d, v9.2s, v11.s[1]
+    add     v20.2d, v20.2d, v28.2d
+    umlal   v18.2d, v24.2s, v30.s[0]
+    sub     v20.2d, v20.2d, v3.2d
+    ldr     d3, [sp, #448]
+    umlal   v18.2d, v8.2s, v30.s[1]
+    usra    v20.2d, v21.2d, #29
+    add     v27.2s, v27.2s, v3.2s
+    umlal   v18.2d, v15.2s, v4.s[0]
+    umlal   v18.2d, v19.2s, v4.s[1]
+    umull   v21.2d, v27.2s, v11.s[1]
+    umlal   v21.2d, v16.2s, v30.s[0]
+    umlal   v21.2d, v31.2s, v30.s[1]
+    umlal   v21.2d, v5.2s, v4.s[0]
+    umlal   v21.2d, v25.2s, v4.s[1]
+    /* upper triangle; P1 = (t2 + t3 + t4) * v0; limb 1 */
+    umull   v16.2d, v16.2s, v4.s[0]
+    umlal   v16.2d, v31.2s, v4.s[1]
+    ldr     d19, [sp, #472]
+    umull   v24.2d, v24.2s, v4.s[0]
+    sub     v21.2d, v21.2d, v10.2d
+    umlal   v16.2d, v27.2s, v30.s[1]
+    sub     v21.2d, v21.2d, v6.2d
+    /* lower triangle; P1 = (t2 + t3 + t4) * v0; limb 2 */
+    ldr     d10, [sp, #320]
+    umlal   v24.2d, v8.2s, v4.s[1]
+    add     v21.2d, v21.2d, v21.2d
+    umlal   v16.2d, v19.2s, v11.s[1]
+    add     v18.2d, v18.2d, v21.2d
+    /* upper triangle; P1 = (t2 + t3 + t4) * v0; limb 2 */
+    ldr     d21, [sp, #536]
+    umull   v10.2d, v10.2s, v11.s[0]
+    ldr     d6, [sp, #528]
+    umlal   v24.2d, v17.2s, v30.s[0]
+    ldr     q3, [sp, #336]
+    sub     v18.2d, v18.2d, v14.2d
+    umull   v21.2d, v21.2s, v11.s[1]
+    umlal   v21.2d, v19.2s, v30.s[1]
+    umlal   v10.2d, v6.2s, v11.s[1]
+    umlal   v21.2d, v27.2s, v4.s[1]
+    umlal   v24.2d, v9.2s, v30.s[1]
+    ldr     d15, [sp, #408]
+    sub     v16.2d, v16.2d, v13.2d
+    umlal   v10.2d, v23.2s, v30.s[0]
+    ldr     q14, [sp, #576]
+    umlal   v24.2d, v23.2s, v11.s[0]
+    sub     v16.2d, v16.2d, v3.2d
+    umlal   v10.2d, v15.2s, v30.s[1]
+    sub     v21.2d, v21.2d, v26.2d
+    umlal   v24.2d, v15.2s, v11.s[1]
+    umlal   v10.2d, v17.2s, v4.s[0]
+    add     v16.2d, v16.2d, v16.2d
+    sub     v21.2d, v21.2d, v14.2d
+    umlal   v10.2d, v9.2s, v4.s[1]
+    add     v24.2d, v24.2d, v16.2d
+    add     v21.2d, v21.2d, v21.2d
+    ldr     q5, [sp, #160]
+    sub     v18.2d, v18.2d, v0.2d
+    sub     v24.2d, v24.2d, v29.2d
+    add     v10.2d, v10.2d, v21.2d
+    ldr     q0, [sp, #80]
+    usra    v18.2d, v20.2d, #29
+    sub     v24.2d, v24.2d, v5.2d
+    sub     v10.2d, v10.2d, v28.2d
     /* carry out of pack 5 */
-    and     v30.16b, v24.16b, v5.16b
-    usra    v22.2d, v6.2d, #29
+    and     v1.16b, v20.16b, v22.16b
+    usra    v24.2d, v18.2d, #29
+    sub     v10.2d, v10.2d, v0.2d
+    fmov    d20, x9
+    fmov    d8, x10
+    usra    v10.2d, v24.2d, #29
+    uxtl    v20.2d, v20.2s
+    uxtl    v8.2d, v8.2s
+    and     v20.16b, v10.16b, v20.16b
+    ushl    v10.2d, v10.2d, v8.2d
+    ldr     q31, [sp, #512]
     /* carry out of pack 6 */
-    and     v1.16b, v6.16b, v5.16b
-    usra    v20.2d, v22.2d, #29
+    and     v2.16b, v18.16b, v22.16b
+    ext     v10.16b, v10.16b, v10.16b, #8
+    ldp     q13, q16, [sp, #544]
     /* carry out of pack 7 */
-    and     v5.16b, v22.16b, v5.16b
-    and     v14.16b, v20.16b, v14.16b
-    ushl    v20.2d, v20.2d, v16.2d
-    mov     v4.16b, v14.16b
-    ext     v20.16b, v20.16b, v20.16b, #8
-    zip1    v27.2d, v18.2d, v23.2d
-    add     v25.2d, v25.2d, v20.2d
-    zip1    v24.2d, v7.2d, v30.2d
-    zip1    v9.2d, v25.2d, v15.2d
-    zip1    v26.2d, v1.2d, v5.2d
-    ins     v4.d[1], v25.d[1]
-    zip2    v15.2d, v15.2d, v18.2d
-    zip2    v23.2d, v23.2d, v7.2d
-    zip2    v30.2d, v30.2d, v1.2d
-    zip2    v5.2d, v5.2d, v14.2d
-    xtn     v9.2s, v9.2d
-    xtn     v27.2s, v27.2d
-    xtn     v24.2s, v24.2d
-    xtn     v26.2s, v26.2d
-    stp     d9, d27, [x0]
-    xtn     v4.2s, v4.2d
-    xtn     v15.2s, v15.2d
-    stp     d24, d26, [x0, #16]
-    xtn     v23.2s, v23.2d
-    xtn     v30.2s, v30.2d
-    stp     d4, d15, [x0, #32]
+    and     v25.16b, v24.16b, v22.16b
+    mov     v6.16b, v20.16b
+    add     v31.2d, v31.2d, v10.2d
+    zip1    v5.2d, v7.2d, v1.2d
+    and     v22.16b, v31.16b, v22.16b
+    usra    v13.2d, v31.2d, #29
+    zip1    v29.2d, v16.2d, v12.2d
+    zip1    v3.2d, v22.2d, v13.2d
+    zip1    v18.2d, v2.2d, v25.2d
+    ins     v6.d[1], v22.d[1]
+    zip2    v13.2d, v13.2d, v16.2d
+    zip2    v12.2d, v12.2d, v7.2d
+    zip2    v1.2d, v1.2d, v2.2d
+    zip2    v25.2d, v25.2d, v20.2d
+    xtn     v3.2s, v3.2d
+    xtn     v29.2s, v29.2d
     xtn     v5.2s, v5.2d
-    stp     d23, d30, [x0, #48]
-    str     d5, [x0, #64]
+    xtn     v18.2s, v18.2d
+    xtn     v6.2s, v6.2d
+    xtn     v13.2s, v13.2d
+    xtn     v12.2s, v12.2d
+    xtn     v1.2s, v1.2d
+    xtn     v25.2s, v25.2d
+    stp     d3, d29, [x0]
+    stp     d5, d18, [x0, #16]
+    stp     d6, d13, [x0, #32]
+    stp     d12, d1, [x0, #48]
+    str     d25, [x0, #64]
     limbsmith_leaving
-    add     sp, sp, #656
-    limbsmith_released 656
+    add     sp, sp, #592
+    limbsmith_released 592
     ldp     d14, d15, [sp], #16
     limbsmith_popped_d2 d14, d15
     ldp     d12, d13, [sp], #16

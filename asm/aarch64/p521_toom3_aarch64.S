@@ -166,7 +166,7 @@
 // a, b (in): limbs 0-7 in [0, 2^59 + 2^53 - 2]; limb 8 in [0, 2^58 + 2^52 - 2]
 // Decomposition: toom3(schoolbook)
 // Cost: 45M + 36A + 68Ad
-// Size: 512 instructions, 480 bytes of stack
+// Size: 529 instructions, 448 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p521_toom3_mul_a64)
     hint    #34 /* bti c */
     limbsmith_unchanged
@@ -180,548 +180,575 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_toom3_mul_a64)
     limbsmith_pushed_x2 x25, x26
     stp     x27, x28, [sp, #-16]!
     limbsmith_pushed_x2 x27, x28
-    sub     sp, sp, #400
-    limbsmith_allocated 400
+    sub     sp, sp, #368
+    limbsmith_allocated 368
     limbsmith_entered
-    /* P1 = a0 * b0; limb 4 */
-    ldp     x8, x13, [x1, #16]
-    /* P2 = (a_even + a1) * (b_even + b1); limb 1 */
-    ldp     x12, x7, [x1, #48]
-    ldp     x22, x16, [x2, #48]
-    ldp     x23, x17, [x2, #24]
-    add     x14, x12, x13
-    ldp     x4, x9, [x2, #8]
-    ldp     x15, x21, [x1]
-    add     x3, x16, x17
-    add     x24, x22, x23
-    ldr     x19, [x1, #32]
-    add     x3, x3, x4
-    ldr     x25, [x2]
-    umulh   x11, x8, x9
-    add     x14, x14, x15
-    add     x20, x7, x19
-    /* P3 = (a_even - a1) * (b_even - b1); limb 1 */
-    stp     x0, x14, [sp]
-    add     x20, x20, x21
-    add     x24, x24, x25
-    umulh   x6, x14, x3
-    umulh   x27, x20, x24
-    mul     x5, x14, x3
-    sub     x14, x7, x19
-    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 1 */
-    lsl     x19, x19, #1
-    add     x14, x14, x21
-    mul     x26, x20, x24
-    mul     x10, x8, x9
-    adds    x5, x5, x26
-    sub     x26, x12, x13
-    adc     x6, x6, x27
-    sub     x27, x16, x17
-    add     x26, x26, x15
-    add     x27, x27, x4
-    smulh   x0, x26, x27
-    stp     x24, x26, [sp, #16]
-    sub     x24, x22, x23
-    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 0 */
-    lsl     x13, x13, #1
-    add     x24, x24, x25
-    lsl     x17, x17, #1
-    lsl     x23, x23, #1
-    mul     x28, x26, x27
-    smulh   x9, x14, x24
-    mul     x26, x14, x24
-    adds    x28, x28, x26
-    adc     x0, x0, x9
-    /* odd = (P2 - P3) / 2 */
-    subs    x26, x5, x28
-    sbc     x9, x6, x0
-    extr    x26, x9, x26, #1
-    lsr     x9, x9, #1
-    stp     x9, x27, [sp, #48]
-    /* carry out of limb 4 */
-    stp     x24, x26, [sp, #32]
-    adds    x24, x10, x26
-    adc     x26, x11, x9
-    lsl     x9, x12, #2
-    add     x9, x9, x13
-    lsl     x13, x16, #2
-    add     x13, x13, x17
-    add     x9, x9, x15
-    add     x13, x13, x4
-    umulh   x27, x9, x13
-    stp     x13, x9, [sp, #64]
-    mul     x17, x9, x13
-    lsl     x13, x7, #2
-    add     x13, x13, x19
-    lsl     x19, x22, #2
-    add     x19, x19, x23
-    add     x13, x13, x21
-    add     x19, x19, x25
     /* P1 = a0 * b0; limb 1 */
-    str     x13, [sp, #80]
-    mul     x23, x13, x19
-    umulh   x9, x13, x19
-    adds    x17, x17, x23
-    /* slope = (P4 - P3) / 3 */
-    movz    x23, #0xaaab, lsl #0
-    movk    x23, #0xaaaa, lsl #16
-    movk    x23, #0xaaaa, lsl #32
-    mul     x13, x21, x25
-    movk    x23, #0xaaaa, lsl #48
-    adc     x27, x27, x9
-    subs    x17, x17, x28
-    umulh   x28, x17, x23
-    sbc     x27, x27, x0
-    mov     x0, #0xaaaaaaaaaaaaaaaa
-    madd    x27, x27, x23, x28
-    mul     x9, x17, x23
-    madd    x17, x17, x0, x27
-    umulh   x27, x15, x4
-    mul     x28, x15, x4
-    umulh   x4, x21, x25
-    adds    x28, x28, x13
-    /* P5 = a2 * b2; limb 1 */
-    mul     x13, x12, x16
-    adc     x27, x27, x4
-    /* upper = P2 - P1 */
-    subs    x5, x5, x28
-    sbc     x6, x6, x27
-    /* c3 = (slope - upper) / 2 - 2 * P5 */
-    subs    x9, x9, x5
-    stp     x6, x5, [sp, #88]
-    umulh   x4, x12, x16
-    sbc     x17, x17, x6
-    stp     x27, x28, [sp, #120]
-    extr    x9, x17, x9, #1
-    lsr     x17, x17, #1
-    umulh   x5, x7, x22
-    mul     x6, x7, x22
-    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 2 */
-    ldr     x22, [x2, #40]
-    lsl     x27, x22, #1
-    adds    x13, x13, x6
-    adc     x4, x4, x5
-    adds    x6, x13, x13
-    adc     x5, x4, x4
-    subs    x9, x9, x6
-    sbc     x17, x17, x5
-    subs    x24, x24, x9
-    stp     x17, x9, [sp, #104]
-    sbc     x26, x26, x17
-    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 4 */
-    ldr     x6, [x1, #64]
-    ldr     x17, [x1, #40]
-    lsl     x5, x6, #2
-    lsl     x9, x17, #1
-    add     x5, x5, x9
-    ldr     x9, [x2, #64]
-    add     x5, x5, x8
-    lsl     x12, x9, #2
-    add     x12, x12, x27
-    ldr     x27, [x2, #16]
-    add     x12, x12, x27
-    umulh   x16, x5, x12
-    /* P3 = (a_even - a1) * (b_even - b1); limb 4 */
-    stp     x5, x12, [sp, #136]
-    mul     x28, x5, x12
-    sub     x5, x6, x17
-    sub     x12, x9, x22
-    add     x5, x5, x8
-    add     x12, x12, x27
-    /* P2 = (a_even + a1) * (b_even + b1); limb 4 */
-    add     x17, x6, x17
-    smulh   x21, x5, x12
-    add     x22, x9, x22
-    add     x17, x17, x8
-    add     x22, x22, x27
-    mul     x7, x5, x12
-    subs    x28, x28, x7
-    stp     x21, x7, [sp, #152]
-    umulh   x7, x28, x23
-    sbc     x16, x16, x21
-    madd    x16, x16, x23, x7
-    mul     x21, x28, x23
-    madd    x28, x28, x0, x16
-    umulh   x16, x17, x22
-    mul     x7, x17, x22
-    subs    x10, x7, x10
-    sbc     x11, x16, x11
-    subs    x21, x21, x10
-    /* P5 = a2 * b2; limb 4 */
-    stp     x11, x10, [sp, #168]
-    sbc     x28, x28, x11
-    mul     x11, x6, x9
-    extr    x21, x28, x21, #1
-    lsr     x28, x28, #1
-    umulh   x10, x6, x9
-    stp     x16, x11, [sp, #184]
-    adds    x16, x11, x11
-    adc     x11, x10, x10
-    subs    x21, x21, x16
-    stp     x11, x16, [sp, #200]
-    sbc     x28, x28, x11
-    adds    x11, x21, x13
-    /* P2 = (a_even + a1) * (b_even + b1); limb 3 */
-    stp     x13, x28, [sp, #232]
-    adc     x16, x28, x4
-    adds    x11, x11, x11
-    adc     x16, x16, x16
-    adds    x24, x24, x11
-    adc     x26, x26, x16
-    and     x11, x24, #0x3ffffffffffffff
-    extr    x26, x26, x24, #58
-    /* P1 = a0 * b0; limb 0 */
-    umulh   x24, x15, x25
-    stp     x11, x4, [sp, #216]
-    /* P1 = a0 * b0; limb 3 */
-    str     x21, [sp, #248]
-    ldr     x21, [x2, #8]
-    mul     x16, x15, x25
-    mul     x11, x20, x22
-    mul     x4, x17, x3
-    umulh   x25, x20, x22
-    adds    x11, x11, x4
-    ldr     x4, [x1, #8]
-    umulh   x13, x17, x3
-    umulh   x28, x4, x27
-    adc     x25, x25, x13
-    mul     x13, x4, x27
-    umulh   x15, x8, x21
-    mul     x4, x8, x21
-    /* P3 = (a_even - a1) * (b_even - b1); limb 3 */
-    ldr     x8, [sp, #56]
-    smulh   x27, x5, x8
-    adds    x13, x13, x4
-    adc     x28, x28, x15
-    subs    x4, x11, x13
-    stp     x28, x13, [sp, #256]
-    sbc     x15, x25, x28
-    smulh   x13, x14, x12
-    /* P5 = a2 * b2; limb 3 */
-    stp     x15, x4, [sp, #288]
-    mul     x28, x14, x12
-    mul     x21, x5, x8
-    adds    x28, x28, x21
-    adc     x13, x13, x27
-    subs    x11, x11, x28
-    sbc     x25, x25, x13
-    /* P3 = (a_even - a1) * (b_even - b1); limb 0 */
-    str     x13, [sp, #320]
-    extr    x11, x25, x11, #1
-    lsr     x25, x25, #1
-    str     x28, [sp, #344]
-    /* carry out of limb 0 */
-    subs    x21, x4, x11
-    stp     x25, x11, [sp, #272]
-    sbc     x27, x15, x25
-    ldr     x25, [x1, #56]
-    umulh   x15, x25, x9
-    mul     x11, x25, x9
-    ldr     x25, [x2, #56]
-    umulh   x4, x6, x25
-    mul     x9, x6, x25
-    adds    x11, x11, x9
-    ldr     x9, [sp, #72]
-    adc     x15, x15, x4
-    subs    x21, x21, x11
-    stp     x15, x11, [sp, #304]
-    sbc     x27, x27, x15
-    ldp     x25, x15, [sp, #24]
-    mul     x4, x9, x19
-    umulh   x6, x9, x19
-    smulh   x13, x25, x15
-    mul     x11, x25, x15
-    subs    x4, x4, x11
-    stp     x13, x11, [sp, #328]
-    umulh   x11, x4, x23
-    sbc     x6, x6, x13
-    madd    x6, x6, x23, x11
-    mul     x13, x4, x23
-    madd    x4, x4, x0, x6
-    /* P2 = (a_even + a1) * (b_even + b1); limb 0 */
-    ldp     x11, x6, [sp, #8]
-    umulh   x0, x11, x6
-    mul     x28, x11, x6
-    subs    x23, x28, x16
-    stp     x28, x0, [sp, #352]
-    sbc     x28, x0, x24
-    subs    x13, x13, x23
-    stp     x28, x23, [sp, #368]
-    sbc     x4, x4, x28
-    ldr     x0, [x1, #48]
-    extr    x13, x4, x13, #1
-    ldr     x28, [x2, #48]
-    lsr     x4, x4, #1
-    mul     x23, x0, x28
-    /* P5 = a2 * b2; limb 0 */
-    stp     x10, x23, [sp, #384]
-    umulh   x10, x0, x28
-    adds    x28, x23, x23
-    adc     x23, x10, x10
-    subs    x13, x13, x28
-    sbc     x4, x4, x23
-    /* P2 = (a_even + a1) * (b_even + b1); limb 2 */
-    mul     x23, x11, x22
-    adds    x21, x21, x13
-    adc     x27, x27, x4
-    adds    x21, x21, x21
-    umulh   x11, x11, x22
-    adc     x27, x27, x27
-    adds    x16, x16, x21
-    adc     x24, x24, x27
-    and     x28, x16, #0x3ffffffffffffff
-    extr    x24, x24, x16, #58
-    mul     x21, x20, x3
-    mul     x27, x17, x6
-    adds    x23, x23, x21
-    /* P3 = (a_even - a1) * (b_even - b1); limb 2 */
-    mul     x16, x25, x12
-    mul     x22, x14, x8
-    umulh   x20, x20, x3
-    umulh   x17, x17, x6
-    adc     x11, x11, x20
-    adds    x23, x23, x27
-    smulh   x25, x25, x12
-    ldr     x12, [sp, #64]
-    adc     x11, x11, x17
-    adds    x16, x16, x22
-    ldr     x17, [sp, #80]
-    smulh   x14, x14, x8
-    mul     x3, x5, x15
-    adc     x25, x25, x14
-    ldp     x14, x6, [sp, #136]
-    smulh   x5, x5, x15
-    adds    x16, x16, x3
-    movz    x3, #0xaaab, lsl #0
-    movk    x3, #0xaaaa, lsl #16
-    mul     x27, x9, x6
-    movk    x3, #0xaaaa, lsl #32
-    adc     x25, x25, x5
-    subs    x21, x23, x16
-    mul     x15, x14, x19
-    sbc     x20, x11, x25
-    movk    x3, #0xaaaa, lsl #48
-    extr    x21, x20, x21, #1
-    lsr     x20, x20, #1
-    umulh   x9, x9, x6
-    umulh   x22, x17, x12
-    mul     x8, x17, x12
-    umulh   x19, x14, x19
-    adds    x27, x27, x8
-    adc     x9, x9, x22
-    adds    x27, x27, x15
-    mov     x22, #0xaaaaaaaaaaaaaaaa
-    adc     x9, x9, x19
-    subs    x27, x27, x16
-    umulh   x8, x27, x3
-    sbc     x9, x9, x25
+    ldp     x8, x12, [x1]
+    ldp     x13, x9, [x2]
     /* P1 = a0 * b0; limb 2 */
-    ldp     x15, x25, [x1]
-    madd    x9, x9, x3, x8
-    ldp     x8, x19, [x2, #8]
-    mul     x5, x27, x3
-    madd    x27, x27, x22, x9
-    mul     x16, x15, x19
-    mul     x9, x25, x8
-    umulh   x15, x15, x19
-    ldr     x19, [x1, #16]
-    adds    x16, x16, x9
-    umulh   x25, x25, x8
-    ldr     x8, [x2]
-    mul     x9, x19, x8
-    adc     x15, x15, x25
-    umulh   x19, x19, x8
-    adds    x16, x16, x9
-    /* P5 = a2 * b2; limb 2 */
-    ldr     x9, [x1, #56]
-    adc     x15, x15, x19
-    ldp     x19, x25, [x2, #56]
-    subs    x23, x23, x16
-    sbc     x11, x11, x15
-    subs    x5, x5, x23
-    sbc     x27, x27, x11
-    mul     x8, x0, x25
-    extr    x5, x27, x5, #1
-    lsr     x27, x27, #1
-    umulh   x0, x0, x25
-    mul     x25, x9, x19
-    umulh   x9, x9, x19
-    ldr     x19, [x1, #64]
-    adds    x8, x8, x25
-    ldr     x25, [x2, #48]
-    adc     x0, x0, x9
-    mul     x9, x19, x25
-    umulh   x19, x19, x25
-    adds    x8, x8, x9
-    adc     x0, x0, x19
-    adds    x25, x8, x8
-    adc     x9, x0, x0
-    subs    x5, x5, x25
-    sbc     x27, x27, x9
-    /* carry out of limb 5 */
-    subs    x19, x21, x5
-    sbc     x1, x20, x27
-    adds    x19, x19, x26
-    adc     x1, x1, xzr
-    adds    x19, x19, x25
-    adc     x1, x1, x9
-    /* carry out of limb 1 */
-    ldp     x9, x25, [sp, #120]
-    and     x26, x19, #0x3ffffffffffffff
-    extr    x1, x1, x19, #58
-    ldr     x19, [sp, #160]
-    str     x26, [sp, #8]
-    adds    x25, x25, x24
-    ldr     x24, [sp, #184]
-    adc     x9, x9, xzr
-    subs    x7, x7, x19
-    ldr     x19, [sp, #152]
-    ldr     x26, [sp, #192]
-    sbc     x24, x24, x19
-    ldp     x2, x19, [sp, #168]
-    extr    x7, x24, x7, #1
-    lsr     x24, x24, #1
-    subs    x19, x19, x7
-    sbc     x2, x2, x24
-    subs    x19, x19, x26
-    ldr     x26, [sp, #384]
-    sbc     x2, x2, x26
-    ldr     x26, [sp, #112]
-    adds    x19, x19, x26
-    ldr     x26, [sp, #104]
-    adc     x2, x2, x26
-    adds    x19, x19, x19
-    adc     x2, x2, x2
-    adds    x25, x25, x19
-    adc     x9, x9, x2
-    and     x26, x25, #0x3ffffffffffffff
-    extr    x9, x9, x25, #58
-    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 3 */
-    mul     x19, x17, x6
-    mul     x25, x14, x12
-    umulh   x17, x17, x6
-    ldr     x6, [sp, #344]
-    adds    x19, x19, x25
-    umulh   x14, x14, x12
-    ldr     x12, [sp, #320]
-    adc     x17, x17, x14
-    subs    x19, x19, x6
-    umulh   x14, x19, x3
-    sbc     x17, x17, x12
-    ldp     x12, x6, [sp, #288]
-    madd    x17, x17, x3, x14
-    mul     x25, x19, x3
-    ldp     x3, x14, [sp, #304]
-    madd    x19, x19, x22, x17
-    /* carry out of limb 6 */
-    ldp     x22, x17, [sp, #272]
-    subs    x25, x25, x6
-    sbc     x19, x19, x12
-    ldp     x12, x6, [sp, #368]
-    extr    x25, x19, x25, #1
-    adds    x14, x14, x14
-    lsr     x19, x19, #1
-    adc     x3, x3, x3
-    subs    x25, x25, x14
-    sbc     x19, x19, x3
-    subs    x17, x17, x25
-    sbc     x22, x22, x19
+    ldr     x16, [x2, #16]
+    ldr     x6, [x1, #16]
+    umulh   x11, x8, x9
+    /* P2 = (a_even + a1) * (b_even + b1); limb 1 */
+    ldp     x27, x19, [x2, #48]
+    ldp     x28, x20, [x2, #24]
+    umulh   x15, x12, x13
+    add     x21, x19, x20
+    add     x21, x21, x9
+    mul     x10, x8, x9
+    mul     x14, x12, x13
+    umulh   x3, x8, x16
+    adds    x10, x10, x14
+    adc     x11, x11, x15
+    umulh   x5, x12, x9
+    mul     x17, x8, x16
+    mul     x4, x12, x9
+    mul     x7, x6, x13
+    adds    x17, x17, x4
+    umulh   x14, x6, x13
+    adc     x3, x3, x5
+    adds    x17, x17, x7
+    /* P2 = (a_even + a1) * (b_even + b1); limb 2 */
+    stp     x17, x11, [sp, #32]
+    /* P1 = a0 * b0; limb 3 */
+    mul     x15, x12, x16
+    adc     x3, x3, x14
+    ldp     x14, x24, [x1, #48]
+    mul     x5, x6, x9
+    umulh   x4, x12, x16
+    adds    x15, x15, x5
+    ldp     x5, x25, [x1, #24]
+    umulh   x7, x6, x9
+    stp     x15, x3, [sp, #16]
+    add     x26, x24, x25
+    add     x26, x26, x12
+    adc     x4, x4, x7
+    add     x7, x14, x5
+    stp     x0, x4, [sp]
+    add     x0, x27, x28
+    add     x7, x7, x8
+    add     x0, x0, x13
+    umulh   x23, x7, x21
+    umulh   x15, x26, x0
+    mul     x22, x7, x21
+    mul     x4, x26, x0
+    adds    x22, x22, x4
+    ldr     x4, [x2, #64]
+    adc     x23, x23, x15
+    ldr     x15, [x2, #40]
+    stp     x23, x10, [sp, #48]
+    umulh   x10, x26, x21
+    stp     x22, x7, [sp, #64]
+    add     x3, x4, x15
+    add     x3, x3, x16
+    umulh   x11, x7, x3
+    mul     x17, x7, x3
+    mul     x23, x26, x21
+    adds    x17, x17, x23
+    ldr     x23, [x1, #64]
+    adc     x11, x11, x10
+    ldr     x10, [x1, #40]
+    add     x22, x23, x10
+    add     x22, x22, x6
+    umulh   x7, x22, x0
+    mul     x6, x22, x0
     adds    x17, x17, x6
-    adc     x22, x22, x12
-    ldp     x2, x12, [sp, #328]
-    ldr     x6, [sp, #352]
-    subs    x6, x6, x12
-    ldr     x12, [sp, #360]
-    sbc     x12, x12, x2
-    ldr     x2, [sp, #392]
-    extr    x6, x12, x6, #1
-    lsr     x12, x12, #1
-    subs    x17, x17, x6
-    sbc     x22, x22, x12
-    subs    x17, x17, x2
-    sbc     x22, x22, x10
-    adds    x17, x17, x1
-    adc     x22, x22, xzr
-    adds    x17, x17, x14
-    adc     x22, x22, x3
-    ldr     x3, [sp]
-    and     x14, x17, #0x3ffffffffffffff
-    extr    x22, x22, x17, #58
-    /* carry out of limb 2 */
-    adds    x16, x16, x9
-    /* carry out of limb 7 */
-    ldp     x9, x17, [sp, #240]
-    adc     x15, x15, xzr
-    adds    x5, x5, x5
-    str     x14, [x3, #48]
-    adc     x27, x27, x27
+    /* P2 = (a_even + a1) * (b_even + b1); limb 3 */
+    mul     x6, x26, x3
+    adc     x11, x11, x7
+    mul     x7, x22, x21
+    umulh   x26, x26, x3
+    adds    x6, x6, x7
+    /* P3 = (a_even - a1) * (b_even - b1); limb 1 */
+    sub     x7, x14, x5
+    sub     x5, x24, x25
+    add     x7, x7, x8
+    umulh   x21, x22, x21
+    add     x5, x5, x12
+    sub     x12, x27, x28
+    add     x12, x12, x13
+    stp     x11, x6, [sp, #176]
+    smulh   x28, x5, x12
+    adc     x26, x26, x21
+    sub     x21, x19, x20
+    add     x21, x21, x9
+    smulh   x20, x7, x21
+    mul     x9, x7, x21
+    mul     x25, x5, x12
+    adds    x9, x9, x25
+    /* P3 = (a_even - a1) * (b_even - b1); limb 2 */
+    sub     x25, x4, x15
+    adc     x20, x20, x28
+    add     x25, x25, x16
+    stp     x20, x9, [sp, #80]
+    smulh   x15, x7, x25
+    smulh   x20, x5, x21
+    mul     x28, x7, x25
+    mul     x16, x5, x21
+    adds    x28, x28, x16
+    sub     x16, x23, x10
+    adc     x15, x15, x20
+    ldr     x20, [x1, #16]
+    add     x16, x16, x20
+    smulh   x9, x16, x12
+    /* P5 = a2 * b2; limb 1 */
+    stp     x16, x25, [sp, #96]
+    mul     x10, x16, x12
+    adds    x28, x28, x10
+    /* P3 = (a_even - a1) * (b_even - b1); limb 3 */
+    mul     x10, x5, x25
+    adc     x15, x15, x9
+    mul     x9, x16, x21
+    smulh   x5, x5, x25
+    adds    x10, x10, x9
+    smulh   x21, x16, x21
+    umulh   x25, x24, x27
+    adc     x5, x5, x21
+    /* P5 = a2 * b2; limb 2 */
+    stp     x5, x10, [sp, #112]
+    umulh   x21, x14, x19
+    mul     x9, x14, x19
+    mul     x16, x24, x27
+    umulh   x10, x24, x19
+    adds    x9, x9, x16
+    adc     x21, x21, x25
+    umulh   x25, x14, x4
+    mul     x16, x14, x4
+    mul     x5, x24, x19
     adds    x16, x16, x5
-    and     x14, x16, #0x3ffffffffffffff
-    adc     x15, x15, x27
-    str     x14, [x3, #16]
-    extr    x15, x15, x16, #58
-    ldp     x27, x5, [sp, #88]
-    subs    x7, x7, x17
-    sbc     x24, x24, x9
-    ldp     x14, x16, [sp, #40]
-    ldp     x9, x17, [sp, #224]
-    adds    x7, x7, x5
-    adc     x24, x24, x27
-    subs    x7, x7, x14
-    ldp     x27, x5, [sp, #200]
-    sbc     x24, x24, x16
-    subs    x7, x7, x17
+    mul     x5, x23, x27
+    adc     x25, x25, x10
+    umulh   x10, x23, x27
+    adds    x16, x16, x5
+    /* P5 = a2 * b2; limb 3 */
+    mul     x5, x24, x4
+    adc     x25, x25, x10
+    umulh   x10, x24, x4
+    mul     x4, x23, x19
+    umulh   x24, x23, x19
+    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 1 */
+    lsl     x19, x19, #2
+    adds    x5, x5, x4
+    /* P2 = (a_even + a1) * (b_even + b1); limb 0 */
+    ldr     x4, [sp, #72]
+    stp     x5, x17, [sp, #160]
+    /* P1 = a0 * b0; limb 0 */
+    umulh   x23, x8, x13
+    adc     x10, x10, x24
+    /* upper = P2 - P1 */
+    str     x10, [sp, #72]
+    mul     x24, x4, x0
+    umulh   x4, x4, x0
+    mul     x0, x8, x13
+    stp     x24, x4, [sp, #128]
+    subs    x10, x24, x0
+    stp     x23, x0, [sp, #144]
+    sbc     x24, x4, x23
+    ldp     x23, x4, [sp, #56]
+    /* c3 = (slope - upper) / 2 - 2 * P5 */
+    stp     x24, x10, [sp, #256]
+    subs    x0, x4, x23
+    ldp     x23, x4, [sp, #40]
+    sbc     x5, x4, x23
+    ldr     x4, [sp, #32]
+    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 2 */
+    stp     x5, x0, [sp, #288]
+    subs    x23, x17, x4
+    ldr     x4, [sp, #24]
+    sbc     x17, x11, x4
+    ldr     x4, [sp, #16]
+    subs    x11, x6, x4
+    ldr     x4, [sp, #8]
+    sbc     x6, x26, x4
+    /* P2 = (a_even + a1) * (b_even + b1); limb 4 */
+    mul     x4, x22, x3
+    stp     x26, x6, [sp, #192]
+    umulh   x22, x22, x3
+    /* P1 = a0 * b0; limb 4 */
+    ldr     x3, [x2, #16]
+    str     x21, [sp, #304]
+    umulh   x6, x20, x3
+    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 0 */
+    stp     x22, x4, [sp, #224]
+    mul     x26, x20, x3
+    subs    x20, x4, x26
+    stp     x26, x6, [sp, #208]
+    sbc     x26, x22, x6
+    ldr     x22, [x1, #24]
+    lsl     x6, x14, #2
+    mul     x4, x7, x12
+    lsl     x22, x22, #1
+    add     x6, x6, x22
+    lsl     x22, x27, #2
+    add     x6, x6, x8
+    ldr     x8, [x2, #24]
+    /* P3 = (a_even - a1) * (b_even - b1); limb 0 */
+    smulh   x7, x7, x12
+    /* slope = (P4 - P3) / 3 */
+    movz    x12, #0xaaab, lsl #0
+    movk    x12, #0xaaaa, lsl #16
+    lsl     x8, x8, #1
+    movk    x12, #0xaaaa, lsl #32
+    add     x22, x22, x8
+    movk    x12, #0xaaaa, lsl #48
+    add     x22, x22, x13
+    mul     x8, x6, x22
+    stp     x7, x4, [sp, #240]
+    umulh   x13, x6, x22
+    subs    x8, x8, x4
+    umulh   x4, x8, x12
+    sbc     x13, x13, x7
+    madd    x13, x13, x12, x4
+    mov     x4, #0xaaaaaaaaaaaaaaaa
+    mul     x7, x8, x12
+    madd    x8, x8, x4, x13
+    subs    x7, x7, x10
+    ldr     x10, [x1, #56]
+    /* P5 = a2 * b2; limb 0 */
+    mul     x13, x14, x27
+    sbc     x8, x8, x24
+    lsl     x10, x10, #2
+    umulh   x14, x14, x27
+    extr    x7, x8, x7, #1
+    lsr     x8, x8, #1
+    adds    x27, x13, x13
+    stp     x14, x13, [sp, #272]
+    adc     x24, x14, x14
+    ldr     x14, [x1, #32]
+    subs    x7, x7, x27
+    ldr     x27, [x2, #32]
+    sbc     x8, x8, x24
+    ldr     x24, [x2, #8]
+    lsl     x14, x14, #1
+    add     x10, x10, x14
+    ldr     x14, [x1, #8]
+    lsl     x27, x27, #1
+    add     x19, x19, x27
+    add     x19, x19, x24
+    add     x10, x10, x14
+    umulh   x24, x6, x19
+    umulh   x13, x10, x22
+    mul     x27, x6, x19
+    mul     x14, x10, x22
+    adds    x27, x27, x14
+    adc     x24, x24, x13
+    ldp     x13, x14, [sp, #80]
+    subs    x27, x27, x14
+    umulh   x14, x27, x12
+    sbc     x24, x24, x13
+    madd    x24, x24, x12, x14
+    mul     x13, x27, x12
+    madd    x27, x27, x4, x24
+    subs    x13, x13, x0
+    umulh   x0, x10, x19
+    sbc     x27, x27, x5
+    adds    x14, x9, x9
+    extr    x13, x27, x13, #1
+    adc     x24, x21, x21
+    ldr     x5, [x2, #40]
+    lsr     x27, x27, #1
+    subs    x13, x13, x14
+    ldr     x14, [x2, #64]
+    sbc     x27, x27, x24
+    ldr     x21, [x1, #40]
+    lsl     x5, x5, #1
+    lsl     x24, x14, #2
+    add     x24, x24, x5
+    lsl     x21, x21, #1
+    add     x24, x24, x3
+    mul     x3, x10, x19
+    mul     x5, x6, x24
+    umulh   x6, x6, x24
+    adds    x5, x5, x3
+    ldr     x3, [x1, #64]
+    adc     x6, x6, x0
+    lsl     x0, x3, #2
+    add     x0, x0, x21
+    ldr     x21, [x1, #16]
+    add     x0, x0, x21
+    mul     x21, x0, x22
+    umulh   x22, x0, x22
+    adds    x5, x5, x21
+    adc     x6, x6, x22
+    subs    x5, x5, x28
+    umulh   x22, x5, x12
+    sbc     x6, x6, x15
+    madd    x6, x6, x12, x22
+    mul     x21, x5, x12
+    madd    x5, x5, x4, x6
+    subs    x21, x21, x23
+    sbc     x5, x5, x17
+    adds    x22, x16, x16
+    extr    x21, x5, x21, #1
+    adc     x6, x25, x25
+    lsr     x5, x5, #1
+    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 3 */
+    stp     x6, x22, [sp, #312]
+    subs    x21, x21, x22
+    mul     x22, x0, x19
+    sbc     x5, x5, x6
+    stp     x9, x5, [sp, #328]
+    mul     x6, x10, x24
+    umulh   x10, x10, x24
+    adds    x6, x6, x22
+    umulh   x19, x0, x19
+    adc     x10, x10, x19
+    ldp     x19, x22, [sp, #112]
+    subs    x6, x6, x22
+    sbc     x10, x10, x19
+    umulh   x19, x6, x12
+    madd    x10, x10, x12, x19
+    ldr     x19, [sp, #200]
+    mul     x9, x6, x12
+    madd    x6, x6, x4, x10
+    ldr     x10, [sp, #160]
+    subs    x9, x9, x11
+    sbc     x6, x6, x19
+    adds    x19, x10, x10
+    ldr     x10, [sp, #72]
+    extr    x9, x6, x9, #1
+    lsr     x6, x6, #1
+    adc     x5, x10, x10
+    subs    x9, x9, x19
+    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 4 */
+    stp     x5, x19, [sp, #344]
+    sbc     x6, x6, x5
+    mul     x5, x0, x24
+    str     x6, [sp, #360]
+    umulh   x0, x0, x24
+    /* P3 = (a_even - a1) * (b_even - b1); limb 4 */
+    ldp     x24, x19, [sp, #96]
+    str     x9, [sp, #96]
+    mul     x6, x24, x19
+    smulh   x24, x24, x19
+    subs    x5, x5, x6
+    umulh   x9, x5, x12
+    sbc     x0, x0, x24
+    madd    x0, x0, x12, x9
+    mul     x19, x5, x12
+    /* P5 = a2 * b2; limb 4 */
+    mul     x9, x3, x14
+    subs    x19, x19, x20
+    madd    x5, x5, x4, x0
+    umulh   x3, x3, x14
+    /* odd = (P2 - P3) / 2 */
+    ldp     x4, x14, [sp, #168]
+    sbc     x5, x5, x26
+    adds    x12, x9, x9
+    extr    x19, x5, x19, #1
+    lsr     x5, x5, #1
     /* carry out of limb 3 */
-    ldp     x17, x16, [sp, #256]
-    sbc     x24, x24, x9
-    adds    x7, x7, x22
-    adc     x24, x24, xzr
-    adds    x7, x7, x5
-    adc     x24, x24, x27
-    ldr     x5, [sp, #216]
-    adds    x16, x16, x6
-    extr    x24, x24, x7, #58
-    adc     x17, x17, x12
-    subs    x16, x16, x13
-    sbc     x17, x17, x4
-    adds    x16, x16, x15
-    adc     x17, x17, xzr
-    adds    x25, x25, x2
-    adc     x19, x19, x10
-    adds    x25, x25, x25
-    adc     x19, x19, x19
-    adds    x16, x16, x25
-    adc     x17, x17, x19
+    ldr     x1, [sp, #360]
+    adc     x0, x3, x3
+    subs    x19, x19, x12
+    sbc     x5, x5, x0
+    subs    x4, x4, x28
+    sbc     x14, x14, x15
+    extr    x4, x14, x4, #1
+    lsr     x14, x14, #1
+    /* c2 = upper - odd - P5 */
+    subs    x23, x23, x4
+    sbc     x17, x17, x14
+    subs    x23, x23, x16
+    ldp     x15, x16, [sp, #184]
+    sbc     x17, x17, x25
     /* carry out of limb 8 */
-    subs    x23, x23, x21
-    sbc     x11, x11, x20
-    subs    x23, x23, x8
-    sbc     x11, x11, x0
-    adds    x23, x23, x24
-    adc     x11, x11, xzr
-    and     x22, x23, #0x1ffffffffffffff
-    extr    x23, x11, x23, #57
-    and     x14, x7, #0x3ffffffffffffff
-    extr    x17, x17, x16, #58
+    and     x28, x23, #0x1ffffffffffffff
+    extr    x23, x17, x23, #57
+    ldr     x25, [sp, #112]
+    lsr     x17, x17, #57
+    subs    x15, x15, x22
+    /* carry out of limb 0 */
+    ldr     x22, [sp, #200]
+    sbc     x16, x16, x25
+    ldr     x25, [sp, #160]
+    extr    x15, x16, x15, #1
+    lsr     x16, x16, #1
+    subs    x11, x11, x15
+    sbc     x22, x22, x16
+    subs    x11, x11, x25
+    sbc     x22, x22, x10
+    ldp     x10, x25, [sp, #144]
+    adds    x11, x11, x7
+    adc     x22, x22, x8
+    adds    x11, x11, x11
+    adc     x22, x22, x22
+    adds    x25, x25, x11
+    adc     x10, x10, x22
+    and     x11, x25, #0x3ffffffffffffff
+    extr    x10, x10, x25, #58
+    adds    x23, x23, x11
+    ldp     x11, x25, [sp, #224]
+    adc     x17, x17, xzr
+    and     x22, x23, #0x3ffffffffffffff
+    extr    x17, x17, x23, #58
+    /* carry out of limb 1 */
+    ldr     x23, [sp, #56]
+    str     x22, [sp, #104]
+    subs    x25, x25, x6
+    ldr     x6, [sp, #40]
+    sbc     x11, x11, x24
+    extr    x25, x11, x25, #1
+    lsr     x11, x11, #1
+    subs    x20, x20, x25
+    sbc     x26, x26, x11
+    subs    x20, x20, x9
+    sbc     x26, x26, x3
+    adds    x20, x20, x13
+    adc     x26, x26, x27
+    adds    x20, x20, x20
+    adc     x26, x26, x26
+    adds    x23, x23, x20
+    and     x24, x23, #0x3ffffffffffffff
+    adc     x6, x6, x26
+    add     x10, x10, x24
+    ldr     x3, [sp]
+    and     x9, x10, #0x3ffffffffffffff
+    /* carry out of limb 2 */
+    ldr     x26, [sp, #336]
+    /* limb 1 */
+    add     x17, x17, x9
+    ldp     x9, x24, [sp, #24]
+    adds    x20, x21, x21
+    extr    x6, x6, x23, #58
+    str     x17, [x3, #8]
+    adc     x23, x26, x26
+    lsr     x10, x10, #58
+    adds    x24, x24, x20
+    and     x17, x24, #0x3ffffffffffffff
+    adc     x9, x9, x23
+    add     x6, x6, x17
+    extr    x9, x9, x24, #58
+    and     x20, x6, #0x3ffffffffffffff
+    ldp     x23, x17, [sp, #128]
+    /* limb 2 */
+    add     x10, x10, x20
+    lsr     x6, x6, #58
+    ldp     x20, x24, [sp, #240]
+    str     x10, [x3, #16]
+    subs    x23, x23, x24
+    ldp     x24, x10, [sp, #8]
+    sbc     x17, x17, x20
+    extr    x23, x17, x23, #1
+    lsr     x17, x17, #1
+    ldr     x20, [sp, #96]
+    adds    x10, x10, x23
+    adc     x24, x24, x17
+    subs    x10, x10, x7
+    ldp     x2, x7, [sp, #272]
+    sbc     x24, x24, x8
+    adds    x8, x20, x7
+    adc     x7, x1, x2
+    adds    x8, x8, x8
+    adc     x7, x7, x7
+    adds    x10, x10, x8
+    and     x8, x10, #0x3ffffffffffffff
+    adc     x24, x24, x7
+    add     x9, x9, x8
+    extr    x24, x24, x10, #58
+    and     x7, x9, #0x3ffffffffffffff
+    ldr     x10, [sp, #64]
+    /* limb 3 */
+    add     x6, x6, x7
+    ldr     x7, [sp, #48]
+    str     x6, [x3, #24]
+    ldp     x6, x8, [sp, #80]
+    lsr     x9, x9, #58
+    subs    x10, x10, x8
+    sbc     x7, x7, x6
+    /* carry out of limb 4 */
+    ldp     x8, x6, [sp, #208]
+    extr    x10, x7, x10, #1
+    lsr     x7, x7, #1
+    adds    x8, x8, x10
+    adc     x6, x6, x7
+    subs    x8, x8, x13
+    ldr     x13, [sp, #328]
+    sbc     x6, x6, x27
+    adds    x27, x19, x13
+    ldr     x13, [sp, #304]
+    adc     x22, x5, x13
+    adds    x27, x27, x27
+    adc     x22, x22, x22
+    adds    x8, x8, x27
+    adc     x6, x6, x22
+    and     x27, x8, #0x3ffffffffffffff
+    extr    x6, x6, x8, #58
+    add     x24, x24, x27
+    /* carry out of limb 5 */
+    ldp     x27, x8, [sp, #312]
+    subs    x4, x4, x21
+    sbc     x14, x14, x26
+    and     x22, x24, #0x3ffffffffffffff
+    /* carry out of limb 6 */
+    ldp     x26, x21, [sp, #256]
+    /* limb 4 */
+    add     x9, x9, x22
+    lsr     x24, x24, #58
+    adds    x4, x4, x8
+    ldr     x8, [sp, #280]
+    adc     x14, x14, x27
+    and     x22, x4, #0x3ffffffffffffff
+    extr    x14, x14, x4, #58
+    ldp     x4, x27, [sp, #344]
+    subs    x15, x15, x20
+    add     x6, x6, x22
+    sbc     x16, x16, x1
+    adds    x15, x15, x21
+    adc     x16, x16, x26
+    subs    x15, x15, x23
+    sbc     x16, x16, x17
+    subs    x15, x15, x8
+    sbc     x16, x16, x2
+    adds    x15, x15, x27
+    str     x9, [x3, #32]
+    and     x22, x15, #0x3ffffffffffffff
+    and     x9, x6, #0x3ffffffffffffff
+    add     x14, x14, x22
+    lsr     x6, x6, #58
+    /* limb 5 */
+    add     x24, x24, x9
+    and     x9, x14, #0x3ffffffffffffff
+    /* carry out of limb 7 */
+    ldr     x21, [sp, #328]
+    /* limb 6 */
+    add     x6, x6, x9
+    adc     x16, x16, x4
+    stp     x24, x6, [x3, #40]
+    subs    x25, x25, x19
+    ldp     x20, x24, [sp, #288]
+    sbc     x11, x11, x5
+    extr    x16, x16, x15, #58
+    lsr     x14, x14, #58
+    /* limb 0 */
+    ldr     x8, [sp, #104]
+    adds    x25, x25, x24
+    adc     x11, x11, x20
+    subs    x25, x25, x10
+    sbc     x11, x11, x7
+    subs    x25, x25, x21
+    sbc     x11, x11, x13
+    adds    x25, x25, x12
+    adc     x11, x11, x0
+    and     x26, x25, #0x3ffffffffffffff
+    extr    x11, x11, x25, #58
+    add     x16, x16, x26
+    and     x23, x16, #0x3ffffffffffffff
+    lsr     x16, x16, #58
+    add     x11, x11, x28
+    /* limb 7 */
+    add     x14, x14, x23
+    and     x17, x11, #0x1ffffffffffffff
     lsr     x11, x11, #57
-    adds    x28, x28, x23
-    ldr     x7, [sp, #8]
-    adc     x11, x11, xzr
-    add     x5, x5, x17
-    extr    x11, x11, x28, #58
-    stp     x14, x22, [x3, #56]
-    and     x27, x5, #0x3ffffffffffffff
-    lsr     x5, x5, #58
-    and     x9, x16, #0x3ffffffffffffff
-    and     x14, x28, #0x3ffffffffffffff
-    add     x26, x26, x11
-    add     x7, x7, x5
-    stp     x9, x27, [x3, #24]
-    stp     x14, x26, [x3]
-    str     x7, [x3, #40]
+    /* limb 8 */
+    add     x16, x16, x17
+    add     x11, x11, x8
+    stp     x14, x16, [x3, #56]
+    str     x11, [x3]
     limbsmith_leaving
-    add     sp, sp, #400
-    limbsmith_released 400
+    add     sp, sp, #368
+    limbsmith_released 368
     ldp     x27, x28, [sp], #16
     limbsmith_popped_x2 x27, x28
     ldp     x25, x26, [sp], #16
@@ -743,9 +770,9 @@ limbsmith_end LIMBSMITH_SYMBOL(p521_toom3_mul_a64)
 // Limb weights: 2^0, 2^58, 2^116, 2^174, 2^232, 2^290, 2^348, 2^406, 2^464
 // r (out): limbs 0-7 in [0, 2^58 + 2^52 - 1]; limb 8 in [0, 2^57 + 2^51 - 1]
 // a (in): limbs 0-7 in [0, 2^59 + 2^53 - 2]; limb 8 in [0, 2^58 + 2^52 - 2]
-// Decomposition: schoolbook
-// Cost: 45M + 0A + 36Ad
-// Size: 235 instructions, 64 bytes of stack
+// Decomposition: karatsuba_diff(schoolbook)
+// Cost: 39M + 7A + 37Ad
+// Size: 278 instructions, 128 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p521_toom3_sqr_a64)
     hint    #34 /* bti c */
     limbsmith_unchanged
@@ -755,255 +782,317 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_toom3_sqr_a64)
     limbsmith_pushed_x2 x21, x22
     stp     x23, x24, [sp, #-16]!
     limbsmith_pushed_x2 x23, x24
-    str     x25, [sp, #-16]!
-    limbsmith_pushed_x1 x25
+    stp     x25, x26, [sp, #-16]!
+    limbsmith_pushed_x2 x25, x26
+    stp     x27, x28, [sp, #-16]!
+    limbsmith_pushed_x2 x27, x28
+    sub     sp, sp, #48
+    limbsmith_allocated 48
     limbsmith_entered
-    /* column 8 */
-    ldp     x11, x8, [x1, #24]
-    ldp     x13, x2, [x1, #40]
+    /* P1 = a0 * b0; limb 4 */
+    ldp     x11, x8, [x1, #8]
+    ldp     x13, x2, [x1, #24]
+    ldr     x16, [x1]
     lsl     x12, x11, #1
-    ldp     x5, x16, [x1, #8]
-    mul     x9, x8, x8
-    ldr     x7, [x1, #56]
-    /* column 0 */
-    lsl     x21, x2, #2
-    mul     x14, x12, x13
-    lsl     x17, x16, #1
-    lsl     x6, x5, #1
     umulh   x10, x8, x8
-    adds    x9, x9, x14
+    /* P2 = a1 * b1; limb 3 */
+    ldp     x5, x7, [x1, #48]
+    lsl     x17, x16, #1
+    ldr     x19, [x1, #64]
     umulh   x15, x12, x13
+    lsl     x6, x5, #1
+    /* P3 = (a0 - a1) * (b0 - b1); limb 4 */
+    sub     x24, x8, x7
+    /* P3 = (a0 - a1) * (b0 - b1); limb 3 */
+    lsl     x27, x19, #1
+    mul     x9, x8, x8
+    mul     x14, x12, x13
+    mul     x3, x17, x2
+    adds    x9, x9, x14
     umulh   x4, x17, x2
     adc     x10, x10, x15
-    mul     x3, x17, x2
-    mul     x14, x6, x7
     adds    x9, x9, x3
-    ldr     x3, [x1]
+    ldr     x3, [x1, #40]
     umulh   x15, x6, x7
     adc     x10, x10, x4
-    adds    x9, x9, x14
-    ldr     x14, [x1, #64]
     lsl     x4, x3, #1
-    mul     x22, x11, x21
-    adc     x10, x10, x15
-    umulh   x19, x4, x14
-    mul     x15, x4, x14
-    umulh   x23, x11, x21
-    adds    x9, x9, x15
-    adc     x10, x10, x19
-    lsl     x19, x13, #2
-    mul     x20, x8, x19
-    /* carry out of limb 8 */
-    and     x15, x9, #0x1ffffffffffffff
-    extr    x9, x10, x9, #57
-    lsr     x10, x10, #57
-    umulh   x19, x8, x19
-    adds    x20, x20, x22
-    lsl     x22, x7, #2
-    umulh   x24, x16, x22
-    adc     x19, x19, x23
-    mul     x23, x16, x22
-    adds    x20, x20, x23
-    lsl     x23, x14, #2
-    adc     x19, x19, x24
-    mul     x24, x5, x23
-    umulh   x25, x5, x23
-    adds    x20, x20, x24
-    mul     x24, x3, x3
-    adc     x19, x19, x25
-    umulh   x3, x3, x3
-    adds    x20, x20, x24
-    /* column 1 */
-    lsl     x24, x13, #1
-    adc     x19, x19, x3
-    mul     x3, x24, x13
-    adds    x20, x20, x9
-    adc     x19, x19, x10
-    /* carry out of limb 0 */
-    and     x25, x20, #0x3ffffffffffffff
-    umulh   x24, x24, x13
-    extr    x19, x19, x20, #58
-    mul     x9, x8, x21
-    umulh   x10, x8, x21
-    adds    x3, x3, x9
-    umulh   x9, x11, x22
-    adc     x24, x24, x10
-    mul     x20, x11, x22
-    mul     x10, x16, x23
-    adds    x3, x3, x20
-    umulh   x20, x16, x23
-    adc     x24, x24, x9
-    adds    x3, x3, x10
-    umulh   x10, x4, x5
-    adc     x24, x24, x20
-    mul     x9, x4, x5
-    adds    x3, x3, x9
-    /* column 2 */
-    mul     x9, x13, x21
-    adc     x24, x24, x10
-    adds    x3, x3, x19
-    adc     x24, x24, xzr
-    /* carry out of limb 1 */
-    and     x20, x3, #0x3ffffffffffffff
-    mul     x10, x8, x22
-    extr    x24, x24, x3, #58
-    str     x20, [x0, #8]
-    umulh   x21, x13, x21
-    adds    x9, x9, x10
-    umulh   x19, x8, x22
-    umulh   x10, x11, x23
-    adc     x21, x21, x19
-    mul     x3, x11, x23
-    mul     x19, x5, x5
-    adds    x9, x9, x3
-    umulh   x5, x5, x5
-    adc     x21, x21, x10
-    adds    x9, x9, x19
-    /* column 3 */
-    lsl     x19, x2, #1
-    umulh   x10, x4, x16
-    adc     x21, x21, x5
-    mul     x3, x4, x16
-    mul     x5, x19, x2
-    adds    x9, x9, x3
-    adc     x21, x21, x10
-    umulh   x19, x19, x2
-    adds    x9, x9, x24
-    adc     x21, x21, xzr
-    /* carry out of limb 2 */
-    and     x20, x9, #0x3ffffffffffffff
-    extr    x21, x21, x9, #58
-    umulh   x10, x13, x22
-    mul     x3, x13, x22
-    umulh   x9, x8, x23
-    adds    x5, x5, x3
-    adc     x19, x19, x10
-    mul     x24, x8, x23
-    umulh   x10, x6, x16
-    adds    x5, x5, x24
-    adc     x19, x19, x9
-    mul     x3, x6, x16
-    mul     x24, x4, x11
-    adds    x5, x5, x3
-    umulh   x9, x4, x11
-    adc     x19, x19, x10
-    adds    x5, x5, x24
-    /* column 4 */
-    mul     x10, x2, x22
-    adc     x19, x19, x9
-    adds    x5, x5, x21
-    mul     x24, x13, x23
-    adc     x19, x19, xzr
-    /* carry out of limb 3 */
-    and     x3, x5, #0x3ffffffffffffff
-    extr    x19, x19, x5, #58
-    stp     x20, x3, [x0, #16]
-    umulh   x22, x2, x22
-    adds    x10, x10, x24
-    umulh   x9, x13, x23
-    mul     x21, x16, x16
-    adc     x22, x22, x9
-    umulh   x16, x16, x16
-    adds    x10, x10, x21
-    umulh   x24, x6, x11
-    adc     x22, x22, x16
-    /* column 5 */
-    lsl     x16, x7, #1
-    mul     x5, x6, x11
-    mul     x9, x4, x8
-    adds    x10, x10, x5
-    umulh   x20, x4, x8
-    adc     x22, x22, x24
-    adds    x10, x10, x9
-    mul     x5, x16, x7
-    adc     x22, x22, x20
-    adds    x10, x10, x19
-    mul     x24, x2, x23
-    adc     x22, x22, xzr
+    umulh   x21, x4, x19
+    mul     x14, x6, x7
+    mul     x20, x4, x19
+    smulh   x26, x24, x24
+    adds    x14, x14, x20
+    adc     x15, x15, x21
     /* carry out of limb 4 */
-    and     x21, x10, #0x3ffffffffffffff
-    extr    x22, x22, x10, #58
-    umulh   x16, x16, x7
-    adds    x5, x5, x24
-    umulh   x9, x2, x23
-    mul     x20, x17, x11
-    adc     x16, x16, x9
-    umulh   x19, x17, x11
-    adds    x5, x5, x20
-    umulh   x24, x6, x8
-    adc     x16, x16, x19
-    mul     x10, x6, x8
-    umulh   x20, x4, x13
-    adds    x5, x5, x10
-    adc     x16, x16, x24
-    mul     x9, x4, x13
-    /* column 6 */
-    mul     x10, x7, x23
-    adds    x5, x5, x9
-    mul     x24, x11, x11
-    adc     x16, x16, x20
-    adds    x5, x5, x22
-    adc     x16, x16, xzr
+    adds    x20, x14, x14
+    mul     x25, x24, x24
+    adc     x21, x15, x15
+    adds    x20, x9, x20
+    /* P2 = a1 * b1; limb 4 */
+    str     x14, [sp, #16]
+    adc     x21, x10, x21
+    and     x22, x20, #0x3ffffffffffffff
+    stp     x22, x15, [sp]
+    /* P1 = a0 * b0; limb 0 */
+    umulh   x23, x16, x16
+    extr    x21, x21, x20, #58
+    subs    x9, x9, x25
+    sub     x25, x11, x5
+    sbc     x10, x10, x26
+    lsl     x26, x13, #1
+    sub     x27, x26, x27
+    mul     x20, x16, x16
+    sub     x16, x16, x3
+    smulh   x22, x25, x27
+    mul     x28, x25, x27
+    umulh   x14, x6, x19
+    subs    x9, x9, x28
+    lsl     x28, x16, #1
+    sbc     x10, x10, x22
+    mul     x22, x28, x2
+    smulh   x28, x28, x2
+    subs    x9, x9, x22
+    mul     x22, x7, x7
+    sbc     x10, x10, x28
+    umulh   x28, x7, x7
+    mul     x15, x6, x19
+    /* P3 = (a0 - a1) * (b0 - b1); limb 5 */
+    sub     x6, x12, x6
+    /* P1 = a0 * b0; limb 5 */
+    umulh   x5, x12, x2
+    adds    x22, x22, x15
+    adc     x28, x28, x14
+    adds    x9, x9, x22
+    adc     x10, x10, x28
+    /* carry out of limb 0 */
+    adds    x9, x9, x9
+    adc     x10, x10, x10
+    adds    x9, x20, x9
+    and     x15, x9, #0x3ffffffffffffff
+    lsl     x14, x8, #1
+    str     x15, [sp, #24]
+    adc     x10, x23, x10
+    umulh   x15, x14, x13
+    extr    x10, x10, x9, #58
+    mul     x9, x14, x13
+    mul     x8, x12, x2
+    adds    x9, x9, x8
+    /* P3 = (a0 - a1) * (b0 - b1); limb 0 */
+    mul     x8, x16, x16
+    adc     x15, x15, x5
+    smulh   x5, x16, x16
+    subs    x8, x9, x8
+    sbc     x5, x15, x5
+    adds    x8, x8, x20
+    /* P2 = a1 * b1; limb 0 */
+    mul     x20, x3, x3
+    adc     x5, x5, x23
+    umulh   x3, x3, x3
+    adds    x8, x8, x20
+    adc     x5, x5, x3
+    adds    x8, x8, x21
+    adc     x5, x5, xzr
     /* carry out of limb 5 */
-    and     x19, x5, #0x3ffffffffffffff
-    umulh   x23, x7, x23
-    extr    x16, x16, x5, #58
-    stp     x21, x19, [x0, #32]
-    adds    x10, x10, x24
-    umulh   x11, x11, x11
-    umulh   x20, x17, x8
-    adc     x23, x23, x11
-    mul     x9, x17, x8
-    umulh   x5, x6, x13
+    adds    x22, x22, x22
+    adc     x28, x28, x28
+    adds    x8, x8, x22
+    adc     x5, x5, x28
+    and     x23, x8, #0x3ffffffffffffff
+    extr    x5, x5, x8, #58
+    mul     x8, x24, x27
+    /* P1 = a0 * b0; limb 2 */
+    str     x23, [sp, #32]
+    /* P1 = a0 * b0; limb 1 */
+    umulh   x22, x17, x11
+    mul     x21, x17, x11
+    smulh   x24, x24, x27
+    /* carry out of limb 1 */
+    adds    x10, x21, x10
+    adc     x28, x22, xzr
+    subs    x9, x9, x8
+    mul     x8, x6, x2
+    sbc     x15, x15, x24
+    smulh   x24, x6, x2
+    subs    x9, x9, x8
+    /* P2 = a1 * b1; limb 5 */
+    lsl     x8, x7, #1
+    umulh   x7, x8, x19
+    sbc     x15, x15, x24
+    mul     x24, x8, x19
+    adds    x9, x9, x24
+    adc     x15, x15, x7
+    adds    x9, x9, x20
+    adc     x15, x15, x3
+    adds    x9, x9, x9
+    adc     x15, x15, x15
     adds    x10, x10, x9
-    /* column 7 */
-    lsl     x9, x14, #1
-    adc     x23, x23, x20
-    mul     x22, x6, x13
-    umulh   x24, x4, x2
-    adds    x10, x10, x22
-    adc     x23, x23, x5
-    mul     x3, x4, x2
-    mul     x20, x9, x14
-    adds    x10, x10, x3
-    mul     x22, x12, x8
-    adc     x23, x23, x24
-    adds    x10, x10, x16
-    adc     x23, x23, xzr
+    adc     x28, x28, x15
+    /* P1 = a0 * b0; limb 6 */
+    mul     x3, x13, x13
+    and     x20, x10, #0x3ffffffffffffff
+    extr    x28, x28, x10, #58
+    mul     x15, x14, x2
+    umulh   x9, x13, x13
+    adds    x3, x3, x15
+    umulh   x10, x14, x2
+    /* P3 = (a0 - a1) * (b0 - b1); limb 6 */
+    sub     x14, x14, x8
+    /* P3 = (a0 - a1) * (b0 - b1); limb 1 */
+    mul     x15, x16, x6
+    adc     x9, x9, x10
+    /* P2 = a1 * b1; limb 1 */
+    ldr     x10, [x1, #48]
+    smulh   x6, x16, x6
+    subs    x15, x3, x15
+    /* P2 = a1 * b1; limb 6 */
+    mul     x8, x19, x19
+    sbc     x6, x9, x6
+    adds    x15, x15, x21
+    adc     x6, x6, x22
+    umulh   x22, x4, x10
+    mul     x21, x4, x10
+    adds    x15, x15, x21
+    adc     x6, x6, x22
+    adds    x15, x15, x5
+    adc     x6, x6, xzr
     /* carry out of limb 6 */
-    and     x11, x10, #0x3ffffffffffffff
-    mul     x5, x17, x13
-    extr    x23, x23, x10, #58
-    adds    x20, x20, x22
-    mul     x3, x6, x2
-    umulh   x9, x9, x14
-    umulh   x12, x12, x8
-    mul     x24, x4, x7
-    adc     x9, x9, x12
-    adds    x20, x20, x5
-    umulh   x17, x17, x13
-    umulh   x6, x6, x2
-    adc     x9, x9, x17
-    adds    x20, x20, x3
-    umulh   x4, x4, x7
-    adc     x9, x9, x6
-    adds    x20, x20, x24
-    adc     x9, x9, x4
-    adds    x20, x20, x23
-    adc     x9, x9, xzr
+    adds    x24, x24, x24
+    adc     x7, x7, x7
+    adds    x15, x15, x24
+    adc     x6, x6, x7
+    ldr     x7, [x1, #16]
+    mul     x24, x11, x11
+    and     x5, x15, #0x3ffffffffffffff
+    extr    x6, x6, x15, #58
+    umulh   x11, x11, x11
+    umulh   x23, x17, x7
+    mul     x15, x17, x7
+    adds    x24, x24, x15
+    adc     x11, x11, x23
+    sub     x23, x13, x19
+    mul     x13, x23, x23
+    /* carry out of limb 2 */
+    adds    x28, x24, x28
+    adc     x15, x11, xzr
+    smulh   x23, x23, x23
+    subs    x3, x3, x13
+    mul     x13, x14, x2
+    sbc     x9, x9, x23
+    smulh   x23, x14, x2
+    subs    x3, x3, x13
+    umulh   x19, x19, x19
+    sbc     x9, x9, x23
+    adds    x3, x3, x8
+    /* P1 = a0 * b0; limb 7 */
+    mul     x23, x26, x2
+    adc     x9, x9, x19
+    adds    x3, x3, x21
+    adc     x9, x9, x22
+    umulh   x26, x26, x2
+    adds    x3, x3, x3
+    adc     x9, x9, x9
+    adds    x28, x28, x3
+    adc     x15, x15, x9
+    and     x13, x28, #0x3ffffffffffffff
+    /* P3 = (a0 - a1) * (b0 - b1); limb 2 */
+    smulh   x22, x25, x25
+    extr    x15, x15, x28, #58
+    mul     x21, x25, x25
+    mul     x3, x16, x14
+    subs    x21, x23, x21
+    smulh   x9, x16, x14
+    sbc     x22, x26, x22
+    subs    x21, x21, x3
+    /* P2 = a1 * b1; limb 2 */
+    ldr     x3, [x1, #56]
+    mul     x28, x10, x10
+    sbc     x22, x22, x9
+    adds    x21, x21, x24
+    mul     x9, x4, x3
+    adc     x22, x22, x11
+    umulh   x10, x10, x10
+    adds    x28, x28, x9
+    umulh   x4, x4, x3
+    mul     x3, x25, x14
+    adc     x10, x10, x4
+    adds    x21, x21, x28
+    adc     x22, x22, x10
+    adds    x21, x21, x6
+    adc     x22, x22, xzr
     /* carry out of limb 7 */
-    and     x16, x20, #0x3ffffffffffffff
-    extr    x9, x9, x20, #58
-    stp     x11, x16, [x0, #48]
-    add     x15, x15, x9
-    and     x10, x15, #0x1ffffffffffffff
-    lsr     x15, x15, #57
-    add     x25, x25, x15
-    str     x10, [x0, #64]
-    str     x25, [x0]
+    adds    x8, x8, x8
+    adc     x19, x19, x19
+    adds    x21, x21, x8
+    /* P1 = a0 * b0; limb 3 */
+    ldr     x6, [x1, #24]
+    and     x24, x21, #0x3ffffffffffffff
+    stp     x5, x24, [x0, #48]
+    /* P1 = a0 * b0; limb 8 */
+    umulh   x5, x2, x2
+    adc     x22, x22, x19
+    ldp     x24, x19, [sp, #8]
+    extr    x22, x22, x21, #58
+    smulh   x25, x25, x14
+    mul     x9, x16, x27
+    mul     x11, x2, x2
+    mul     x4, x12, x7
+    subs    x11, x11, x3
+    mul     x8, x17, x6
+    sbc     x5, x5, x25
+    subs    x11, x11, x9
+    smulh   x16, x16, x27
+    umulh   x12, x12, x7
+    ldr     x7, [sp]
+    sbc     x5, x5, x16
+    adds    x4, x4, x8
+    umulh   x17, x17, x6
+    ldp     x3, x6, [sp, #24]
+    /* P3 = (a0 - a1) * (b0 - b1); limb 7 */
+    mul     x9, x27, x2
+    adc     x12, x12, x17
+    adds    x11, x11, x4
+    smulh   x27, x27, x2
+    adc     x5, x5, x12
+    adds    x11, x11, x19
+    adc     x5, x5, x24
+    adds    x11, x11, x22
+    adc     x5, x5, xzr
+    /* carry out of limb 8 */
+    extr    x14, x5, x11, #57
+    lsr     x5, x5, #57
+    and     x11, x11, #0x1ffffffffffffff
+    adds    x3, x3, x14
+    str     x11, [x0, #64]
+    adc     x5, x5, xzr
+    /* carry out of limb 3 */
+    adds    x4, x4, x15
+    adc     x12, x12, xzr
+    subs    x23, x23, x9
+    sbc     x26, x26, x27
+    adds    x23, x23, x28
+    adc     x26, x26, x10
+    adds    x23, x23, x23
+    adc     x26, x26, x26
+    adds    x4, x4, x23
+    adc     x12, x12, x26
+    and     x16, x4, #0x3ffffffffffffff
+    extr    x12, x12, x4, #58
+    stp     x13, x16, [x0, #16]
+    extr    x5, x5, x3, #58
+    and     x25, x3, #0x3ffffffffffffff
+    add     x7, x7, x12
+    and     x13, x7, #0x3ffffffffffffff
+    lsr     x7, x7, #58
+    add     x20, x20, x5
+    add     x6, x6, x7
+    stp     x25, x20, [x0]
+    stp     x13, x6, [x0, #32]
     limbsmith_leaving
-    ldr     x25, [sp], #16
-    limbsmith_popped_x1 x25
+    add     sp, sp, #48
+    limbsmith_released 48
+    ldp     x27, x28, [sp], #16
+    limbsmith_popped_x2 x27, x28
+    ldp     x25, x26, [sp], #16
+    limbsmith_popped_x2 x25, x26
     ldp     x23, x24, [sp], #16
     limbsmith_popped_x2 x23, x24
     ldp     x21, x22, [sp], #16

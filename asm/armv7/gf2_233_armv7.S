@@ -80,7 +80,7 @@
 // a, b (in): limbs 0-6 in [0, 2^32 - 1]; limb 7 in [0, 511]; the value below 2^233
 // Decomposition: karatsuba(karatsuba(clmul))
 // Cost: 9M + 10A + 14Ad
-// Size: 477 instructions, 160 bytes of stack
+// Size: 473 instructions, 160 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_mul_vmull)
     vpush   {d8, d9, d10, d11, d12, d13, d14, d15}
     .cfi_adjust_cfa_offset 64
@@ -171,417 +171,413 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_mul_vmull)
     veor    q5, q5, q2
     vldr    d4, [r2, #16]
     vldr    d5, [r2, #24]
+    vmull.p8 q9, d1, d19
     veor    q11, q11, q15
     vext.8  q5, q5, q5, #13
-    vmull.p8 q9, d1, d19
     vand    q4, q4, q13
     vand    q15, q15, q14
     veor    q11, q11, q5
+    vext.8  q9, q9, q9, #12
     veor    q4, q4, q15
     vand    q5, q5, q12
-    vext.8  q9, q9, q9, #12
-    veor    q4, q4, q5
     veor    q11, q11, q9
+    veor    q4, q4, q5
     vand    q9, q9, q1
     vext.8  q15, q0, q8, #8
-    vext.8  q5, q3, q2, #8
     veor    q4, q4, q9
+    vext.8  q5, q3, q2, #8
+    veor    q11, q11, q4
+    vext.8  q4, q4, q4, #8
     veor    q15, q0, q15
     veor    q5, q3, q5
     veor    q11, q11, q4
     vext.8  d18, d30, d30, #1
     vext.8  d19, d30, d30, #2
-    vext.8  d12, d10, d10, #1
-    vext.8  d13, d10, d10, #2
-    vext.8  q4, q4, q4, #8
-    vmull.p8 q0, d30, d12
-    vmull.p8 q2, d18, d10
-    veor    q11, q11, q4
-    vext.8  d8, d30, d30, #3
-    vext.8  d9, d30, d30, #4
-    vext.8  d14, d10, d10, #3
-    vext.8  d15, d10, d10, #4
-    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
+    vext.8  d8, d10, d10, #1
+    vext.8  d9, d10, d10, #2
+    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
     vstr    d22, [sp]
     vstr    d23, [sp, #8]
-    vmull.p8 q6, d30, d13
+    vmull.p8 q3, d18, d10
+    vmull.p8 q7, d30, d8
+    vmull.p8 q4, d30, d9
     vmull.p8 q9, d19, d10
-    veor    q0, q0, q2
-    vmull.p8 q3, d30, d10
-    vmull.p8 q2, d30, d14
-    vmull.p8 q4, d8, d10
-    vext.8  q0, q0, q0, #15
-    veor    q6, q6, q9
-    veor    q3, q3, q0
-    vext.8  q6, q6, q6, #14
-    veor    q2, q2, q4
-    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
-    vldr    d8, [r2, #16]
-    vldr    d9, [r2, #24]
-    vmull.p8 q15, d30, d15
-    veor    q3, q3, q6
-    vext.8  q2, q2, q2, #13
-    vand    q0, q0, q13
-    vand    q6, q6, q14
-    veor    q3, q3, q2
-    vext.8  q15, q15, q15, #12
-    veor    q0, q0, q6
+    vmull.p8 q6, d30, d10
+    veor    q7, q7, q3
+    vext.8  d6, d30, d30, #3
+    vext.8  d7, d30, d30, #4
+    vext.8  q7, q7, q7, #15
+    veor    q4, q4, q9
+    veor    q6, q6, q7
+    vext.8  q4, q4, q4, #14
+    vand    q7, q7, q13
+    veor    q6, q6, q4
+    vand    q4, q4, q14
+    vext.8  d18, d10, d10, #3
+    vext.8  d19, d10, d10, #4
+    veor    q7, q7, q4
     /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
     vstr    d20, [sp, #48]
     vstr    d21, [sp, #56]
-    vand    q2, q2, q12
-    veor    q3, q3, q15
-    veor    q0, q0, q2
-    vand    q15, q15, q1
+    vmull.p8 q4, d30, d18
+    vmull.p8 q3, d6, d10
+    vmull.p8 q15, d30, d19
     /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    veor    q9, q10, q11
-    veor    q0, q0, q15
-    vext.8  d12, d16, d16, #1
-    vext.8  d13, d16, d16, #2
-    veor    q3, q3, q0
-    vext.8  q0, q0, q0, #8
-    vext.8  d4, d8, d8, #1
-    vext.8  d5, d8, d8, #2
-    veor    q3, q3, q0
-    vmull.p8 q0, d16, d4
-    veor    q3, q3, q9
-    vmull.p8 q9, d12, d8
-    vext.8  d10, d16, d16, #3
-    vext.8  d11, d16, d16, #4
-    vstr    d6, [sp, #32]
-    vstr    d7, [sp, #40]
-    vext.8  d14, d8, d8, #3
-    vext.8  d15, d8, d8, #4
-    vmull.p8 q2, d16, d5
-    vmull.p8 q6, d13, d8
-    veor    q0, q0, q9
-    vmull.p8 q15, d16, d8
-    vmull.p8 q9, d16, d14
-    vmull.p8 q5, d10, d8
-    vext.8  q0, q0, q0, #15
-    veor    q2, q2, q6
-    veor    q15, q15, q0
-    vext.8  q2, q2, q2, #14
-    veor    q9, q9, q5
-    vmull.p8 q7, d16, d15
-    veor    q15, q15, q2
-    vext.8  q9, q9, q9, #13
-    vand    q0, q0, q13
-    vand    q2, q2, q14
-    veor    q15, q15, q9
-    vext.8  q7, q7, q7, #12
-    veor    q0, q0, q2
-    vand    q9, q9, q12
-    veor    q15, q15, q7
-    veor    q0, q0, q9
-    vand    q7, q7, q1
-    vext.8  d12, d17, d17, #1
-    vext.8  d13, d17, d17, #2
-    veor    q0, q0, q7
-    vext.8  d10, d9, d9, #1
-    vext.8  d11, d9, d9, #2
-    veor    q15, q15, q0
-    vext.8  q0, q0, q0, #8
-    vmull.p8 q11, d12, d9
-    veor    q15, q15, q0
-    vmull.p8 q0, d17, d10
-    vext.8  d4, d17, d17, #3
-    vext.8  d5, d17, d17, #4
-    vext.8  d18, d9, d9, #3
-    vext.8  d19, d9, d9, #4
-    vmull.p8 q5, d17, d11
-    vmull.p8 q6, d13, d9
-    veor    q0, q0, q11
-    vmull.p8 q7, d17, d9
-    vmull.p8 q11, d17, d18
-    vmull.p8 q2, d4, d9
-    vext.8  q0, q0, q0, #15
-    veor    q5, q5, q6
-    veor    q7, q7, q0
-    vext.8  q5, q5, q5, #14
-    veor    q11, q11, q2
-    vmull.p8 q9, d17, d19
-    veor    q7, q7, q5
-    vext.8  q11, q11, q11, #13
-    vand    q0, q0, q13
-    vand    q5, q5, q14
-    veor    q7, q7, q11
-    vext.8  q9, q9, q9, #12
-    veor    q0, q0, q5
-    vand    q11, q11, q12
-    veor    q7, q7, q9
-    veor    q0, q0, q11
-    vand    q9, q9, q1
-    vmov.i64 d12, #0x0
-    vmov.i64 d13, #0x0
-    veor    q0, q0, q9
-    vmov    d10, d17
-    vmov    d11, d13
-    vstr    d12, [sp, #16]
-    vstr    d13, [sp, #24]
-    veor    q7, q7, q0
-    vmov    d4, d9
-    vmov    d5, d13
-    vext.8  q0, q0, q0, #8
-    veor    q5, q8, q5
-    veor    q2, q4, q2
-    veor    q7, q7, q0
-    vext.8  d22, d10, d10, #1
-    vext.8  d23, d10, d10, #2
-    vext.8  d0, d4, d4, #1
-    vext.8  d1, d4, d4, #2
-    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
-    vstr    d14, [sp, #64]
-    vstr    d15, [sp, #72]
-    vmull.p8 q4, d22, d4
-    vmull.p8 q10, d10, d0
-    vext.8  d18, d10, d10, #3
-    vext.8  d19, d10, d10, #4
-    vext.8  d12, d4, d4, #3
-    vext.8  d13, d4, d4, #4
-    vmull.p8 q0, d10, d1
-    vmull.p8 q11, d23, d4
-    veor    q10, q10, q4
-    vmull.p8 q3, d10, d4
-    vmull.p8 q4, d10, d12
-    vmull.p8 q9, d18, d4
-    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
-    vldr    d4, [r2]
-    vldr    d5, [r2, #8]
-    vext.8  q10, q10, q10, #15
-    veor    q0, q0, q11
-    veor    q3, q3, q10
-    vext.8  q0, q0, q0, #14
-    veor    q4, q4, q9
-    vldr    d18, [r2, #16]
-    vldr    d19, [r2, #24]
-    vmull.p8 q5, d10, d13
-    veor    q3, q3, q0
-    vext.8  q4, q4, q4, #13
-    vand    q10, q10, q13
-    vand    q0, q0, q14
-    veor    q3, q3, q4
-    vext.8  q5, q5, q5, #12
-    veor    q10, q10, q0
-    vldr    d0, [r1]
-    vldr    d1, [r1, #8]
-    vand    q4, q4, q12
-    veor    q3, q3, q5
-    veor    q10, q10, q4
-    vand    q5, q5, q1
-    veor    q0, q0, q8
-    veor    q10, q10, q5
-    veor    q2, q2, q9
-    veor    q3, q3, q10
-    vext.8  d8, d0, d0, #1
-    vext.8  d9, d0, d0, #2
-    vext.8  d10, d4, d4, #1
-    vext.8  d11, d4, d4, #2
-    vext.8  q10, q10, q10, #8
-    vmull.p8 q8, d0, d10
-    vmull.p8 q9, d8, d4
-    veor    q3, q3, q10
-    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
-    veor    q11, q15, q7
-    vext.8  d12, d0, d0, #3
-    vext.8  d13, d0, d0, #4
-    vext.8  d20, d4, d4, #3
-    vext.8  d21, d4, d4, #4
-    vmull.p8 q5, d0, d11
-    vmull.p8 q4, d9, d4
-    veor    q3, q3, q11
-    veor    q8, q8, q9
-    vmull.p8 q11, d0, d4
-    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vstr    d6, [sp, #80]
-    vstr    d7, [sp, #88]
-    vmull.p8 q9, d0, d20
-    vmull.p8 q6, d12, d4
-    vext.8  q8, q8, q8, #15
-    veor    q5, q5, q4
-    veor    q11, q11, q8
-    vext.8  q5, q5, q5, #14
-    veor    q9, q9, q6
-    vmull.p8 q10, d0, d21
-    veor    q11, q11, q5
-    vext.8  q9, q9, q9, #13
-    vand    q8, q8, q13
-    vand    q5, q5, q14
-    veor    q11, q11, q9
-    vext.8  q10, q10, q10, #12
-    veor    q8, q8, q5
-    vand    q9, q9, q12
-    veor    q11, q11, q10
-    veor    q8, q8, q9
-    vand    q10, q10, q1
-    vext.8  d8, d1, d1, #1
-    vext.8  d9, d1, d1, #2
-    veor    q8, q8, q10
-    vext.8  d12, d5, d5, #1
-    vext.8  d13, d5, d5, #2
-    veor    q11, q11, q8
-    vext.8  q8, q8, q8, #8
-    vmull.p8 q7, d8, d5
-    veor    q11, q11, q8
-    vmull.p8 q8, d1, d12
-    vext.8  d10, d1, d1, #3
-    vext.8  d11, d1, d1, #4
-    vext.8  d18, d5, d5, #3
-    vext.8  d19, d5, d5, #4
-    vmull.p8 q6, d1, d13
-    vmull.p8 q4, d9, d5
-    veor    q8, q8, q7
-    vmull.p8 q10, d1, d5
-    vmull.p8 q7, d1, d18
-    vmull.p8 q5, d10, d5
-    vext.8  q8, q8, q8, #15
-    veor    q6, q6, q4
-    veor    q10, q10, q8
-    vext.8  q6, q6, q6, #14
-    veor    q7, q7, q5
-    vmull.p8 q9, d1, d19
-    veor    q10, q10, q6
-    vext.8  q7, q7, q7, #13
-    vand    q8, q8, q13
-    vand    q6, q6, q14
-    veor    q10, q10, q7
-    vext.8  q9, q9, q9, #12
-    veor    q8, q8, q6
-    vand    q7, q7, q12
-    /* fold the terms from x^233 upwards */
-    mov     r3, #0
-    veor    q10, q10, q9
-    veor    q8, q8, q7
-    mvn     r12, #255
-    vand    q9, q9, q1
-    bic     r12, r12, #256
-    vext.8  q4, q0, q0, #8
-    vext.8  q6, q2, q2, #8
-    veor    q8, q8, q9
-    veor    q0, q0, q4
-    veor    q2, q2, q6
-    veor    q10, q10, q8
-    vext.8  d10, d0, d0, #1
-    vext.8  d11, d0, d0, #2
+    veor    q5, q10, q11
     vext.8  d18, d4, d4, #1
     vext.8  d19, d4, d4, #2
-    vext.8  q8, q8, q8, #8
-    vmull.p8 q6, d0, d18
-    vmull.p8 q3, d10, d4
-    veor    q10, q10, q8
-    mov     r2, #255
-    vext.8  d14, d0, d0, #3
-    vext.8  d15, d0, d0, #4
-    mvn     r1, #0
-    vext.8  d16, d4, d4, #3
-    vext.8  d17, d4, d4, #4
-    orr     r2, r2, #256
-    vmull.p8 q9, d0, d19
-    vmull.p8 q5, d11, d4
-    veor    q6, q6, q3
-    vmull.p8 q4, d0, d4
-    vmull.p8 q3, d0, d16
-    vmull.p8 q7, d14, d4
-    vldr    d4, [sp, #80]
-    vldr    d5, [sp, #88]
-    vext.8  q6, q6, q6, #15
-    veor    q9, q9, q5
-    /* c1 = P3 - P1 - P2 */
-    vldr    d10, [sp, #48]
-    vldr    d11, [sp, #56]
-    veor    q4, q4, q6
-    vext.8  q9, q9, q9, #14
-    veor    q3, q3, q7
-    vmull.p8 q0, d0, d17
-    veor    q4, q4, q9
-    vext.8  q3, q3, q3, #13
-    vand    q6, q6, q13
-    vand    q9, q9, q14
     veor    q4, q4, q3
-    vext.8  q0, q0, q0, #12
+    vext.8  q15, q15, q15, #12
+    vext.8  q4, q4, q4, #13
+    vext.8  d6, d16, d16, #1
+    vext.8  d7, d16, d16, #2
+    veor    q6, q6, q4
+    vand    q4, q4, q12
+    veor    q6, q6, q15
+    veor    q7, q7, q4
+    vand    q15, q15, q1
+    vmull.p8 q11, d6, d4
+    veor    q7, q7, q15
+    vext.8  d8, d16, d16, #3
+    vext.8  d9, d16, d16, #4
+    veor    q6, q6, q7
+    vext.8  q7, q7, q7, #8
+    vext.8  d30, d4, d4, #3
+    vext.8  d31, d4, d4, #4
+    veor    q6, q6, q7
+    vmull.p8 q3, d7, d4
+    veor    q6, q6, q5
+    vmull.p8 q5, d16, d18
+    vmull.p8 q9, d16, d19
+    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
+    vstr    d12, [sp, #16]
+    vstr    d13, [sp, #24]
+    vmull.p8 q7, d16, d4
+    vmull.p8 q4, d8, d4
+    veor    q5, q5, q11
+    vmull.p8 q11, d16, d30
+    vext.8  q5, q5, q5, #15
+    veor    q9, q9, q3
+    veor    q7, q7, q5
+    vext.8  q9, q9, q9, #14
+    veor    q11, q11, q4
+    vmull.p8 q15, d16, d31
+    veor    q7, q7, q9
+    vext.8  q11, q11, q11, #13
+    vand    q5, q5, q13
+    vand    q9, q9, q14
+    veor    q7, q7, q11
+    vext.8  q15, q15, q15, #12
+    veor    q5, q5, q9
+    vand    q11, q11, q12
+    veor    q7, q7, q15
+    veor    q5, q5, q11
+    vand    q15, q15, q1
+    vext.8  d6, d17, d17, #1
+    vext.8  d7, d17, d17, #2
+    veor    q5, q5, q15
+    vext.8  d8, d5, d5, #1
+    vext.8  d9, d5, d5, #2
+    veor    q7, q7, q5
+    vext.8  q5, q5, q5, #8
+    vmull.p8 q6, d6, d5
+    veor    q7, q7, q5
+    vmull.p8 q5, d17, d8
+    vext.8  d18, d17, d17, #3
+    vext.8  d19, d17, d17, #4
+    vext.8  d22, d5, d5, #3
+    vext.8  d23, d5, d5, #4
+    vmull.p8 q4, d17, d9
+    vmull.p8 q3, d7, d5
+    veor    q5, q5, q6
+    vmull.p8 q15, d17, d5
+    vmull.p8 q6, d17, d22
+    vmull.p8 q9, d18, d5
+    vext.8  q5, q5, q5, #15
+    veor    q4, q4, q3
+    veor    q15, q15, q5
+    vext.8  q4, q4, q4, #14
     veor    q6, q6, q9
-    vldr    d18, [sp, #32]
-    vldr    d19, [sp, #40]
-    vand    q3, q3, q12
+    vmull.p8 q11, d17, d23
+    veor    q15, q15, q4
+    vext.8  q6, q6, q6, #13
+    vand    q5, q5, q13
+    vand    q4, q4, q14
+    veor    q15, q15, q6
+    vext.8  q11, q11, q11, #12
+    veor    q5, q5, q4
+    vand    q6, q6, q12
+    veor    q15, q15, q11
+    veor    q5, q5, q6
+    vand    q11, q11, q1
+    vmov.i64 d6, #0x0
+    vmov.i64 d7, #0x0
+    veor    q5, q5, q11
+    vmov    d8, d17
+    vmov    d9, d7
+    vstr    d6, [sp, #32]
+    vstr    d7, [sp, #40]
+    veor    q15, q15, q5
+    vmov    d18, d5
+    vmov    d19, d7
+    vext.8  q5, q5, q5, #8
+    veor    q4, q8, q4
+    veor    q9, q2, q9
+    veor    q15, q15, q5
+    vext.8  d12, d8, d8, #1
+    vext.8  d13, d8, d8, #2
+    vext.8  d10, d18, d18, #1
+    vext.8  d11, d18, d18, #2
+    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
+    vstr    d30, [sp, #64]
+    vstr    d31, [sp, #72]
+    vmull.p8 q0, d12, d18
+    vmull.p8 q2, d8, d10
+    vext.8  d22, d8, d8, #3
+    vext.8  d23, d8, d8, #4
+    vext.8  d6, d18, d18, #3
+    vext.8  d7, d18, d18, #4
+    vmull.p8 q5, d8, d11
+    vmull.p8 q6, d13, d18
+    veor    q2, q2, q0
+    vmull.p8 q10, d8, d18
+    vmull.p8 q0, d8, d6
+    vmull.p8 q11, d22, d18
+    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
+    vldr    d18, [r2]
+    vldr    d19, [r2, #8]
+    vext.8  q2, q2, q2, #15
+    veor    q5, q5, q6
+    veor    q10, q10, q2
+    vext.8  q5, q5, q5, #14
+    veor    q0, q0, q11
+    vldr    d22, [r2, #16]
+    vldr    d23, [r2, #24]
+    vmull.p8 q4, d8, d7
+    veor    q10, q10, q5
+    vext.8  q0, q0, q0, #13
+    vand    q2, q2, q13
+    vand    q5, q5, q14
+    veor    q10, q10, q0
+    vext.8  q4, q4, q4, #12
+    veor    q2, q2, q5
+    vldr    d10, [r1]
+    vldr    d11, [r1, #8]
+    vand    q0, q0, q12
+    veor    q10, q10, q4
+    veor    q2, q2, q0
+    vand    q4, q4, q1
+    veor    q5, q5, q8
+    veor    q2, q2, q4
+    veor    q9, q9, q11
+    veor    q10, q10, q2
+    vext.8  d0, d10, d10, #1
+    vext.8  d1, d10, d10, #2
+    vext.8  d8, d18, d18, #1
+    vext.8  d9, d18, d18, #2
+    vext.8  q2, q2, q2, #8
+    vmull.p8 q8, d10, d8
+    vmull.p8 q11, d0, d18
+    veor    q10, q10, q2
+    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
+    veor    q6, q7, q15
+    vmull.p8 q4, d10, d9
+    vmull.p8 q0, d1, d18
+    veor    q10, q10, q6
+    veor    q8, q8, q11
+    vmull.p8 q6, d10, d18
+    vstr    d20, [sp, #80]
+    vstr    d21, [sp, #88]
+    vext.8  q8, q8, q8, #15
     veor    q4, q4, q0
+    vext.8  d6, d10, d10, #3
+    vext.8  d7, d10, d10, #4
+    vext.8  d4, d18, d18, #3
+    vext.8  d5, d18, d18, #4
+    veor    q6, q6, q8
+    vext.8  q4, q4, q4, #14
+    vmull.p8 q11, d10, d4
+    vmull.p8 q3, d6, d18
+    veor    q6, q6, q4
+    vand    q8, q8, q13
+    vand    q4, q4, q14
+    veor    q11, q11, q3
+    veor    q8, q8, q4
+    vmull.p8 q2, d10, d5
+    vext.8  d0, d11, d11, #1
+    vext.8  d1, d11, d11, #2
+    vext.8  d8, d19, d19, #1
+    vext.8  d9, d19, d19, #2
+    vext.8  q11, q11, q11, #13
+    vmull.p8 q15, d11, d8
+    vmull.p8 q10, d0, d19
+    veor    q6, q6, q11
+    vext.8  q2, q2, q2, #12
+    vand    q11, q11, q12
+    veor    q6, q6, q2
+    veor    q15, q15, q10
+    veor    q8, q8, q11
+    vand    q2, q2, q1
+    vext.8  d20, d11, d11, #3
+    vext.8  d21, d11, d11, #4
+    vext.8  d22, d19, d19, #3
+    vext.8  d23, d19, d19, #4
+    vmull.p8 q4, d11, d9
+    vmull.p8 q0, d1, d19
+    veor    q8, q8, q2
+    vmull.p8 q3, d11, d19
+    vmull.p8 q2, d11, d22
+    vmull.p8 q10, d20, d19
+    vext.8  q15, q15, q15, #15
+    veor    q4, q4, q0
+    veor    q3, q3, q15
+    vext.8  q4, q4, q4, #14
+    veor    q2, q2, q10
+    veor    q6, q6, q8
+    vmull.p8 q11, d11, d23
+    vext.8  q8, q8, q8, #8
+    /* the quotient */
+    mov     r3, #0
+    veor    q3, q3, q4
+    vext.8  q2, q2, q2, #13
+    vand    q15, q15, q13
+    vand    q4, q4, q14
+    veor    q6, q6, q8
+    mvn     r12, #255
+    veor    q3, q3, q2
+    bic     r12, r12, #256
+    vext.8  q11, q11, q11, #12
+    veor    q15, q15, q4
+    vand    q2, q2, q12
+    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    vext.8  q8, q5, q5, #8
+    vext.8  q0, q9, q9, #8
+    veor    q3, q3, q11
+    veor    q15, q15, q2
+    /* the remainder */
+    mvn     r1, #0
+    vand    q11, q11, q1
+    mov     r2, #255
+    veor    q5, q5, q8
+    veor    q9, q9, q0
+    veor    q15, q15, q11
+    orr     r2, r2, #256
+    vext.8  d8, d10, d10, #1
+    vext.8  d9, d10, d10, #2
+    vext.8  d4, d18, d18, #1
+    vext.8  d5, d18, d18, #2
+    veor    q3, q3, q15
+    vmull.p8 q8, d10, d4
+    vmull.p8 q0, d8, d18
+    vext.8  q15, q15, q15, #8
+    vext.8  d20, d10, d10, #3
+    vext.8  d21, d10, d10, #4
+    vext.8  d22, d18, d18, #3
+    vext.8  d23, d18, d18, #4
+    vmull.p8 q2, d10, d5
+    vmull.p8 q4, d9, d18
+    veor    q3, q3, q15
+    veor    q8, q8, q0
+    vmull.p8 q15, d10, d18
+    vmull.p8 q0, d10, d22
+    vmull.p8 q10, d20, d18
+    vldr    d18, [sp, #80]
+    vldr    d19, [sp, #88]
+    vext.8  q8, q8, q8, #15
+    veor    q2, q2, q4
+    /* c1 = P3 - P1 - P2 */
+    vldr    d8, [sp, #48]
+    vldr    d9, [sp, #56]
+    veor    q15, q15, q8
+    vext.8  q2, q2, q2, #14
+    veor    q0, q0, q10
+    vmull.p8 q5, d10, d23
+    veor    q15, q15, q2
+    vext.8  q0, q0, q0, #13
+    vand    q8, q8, q13
+    vand    q2, q2, q14
+    veor    q15, q15, q0
+    vext.8  q5, q5, q5, #12
+    veor    q8, q8, q2
+    vldr    d4, [sp, #16]
+    vldr    d5, [sp, #24]
+    vand    q0, q0, q12
+    veor    q15, q15, q5
     vldr    d24, [sp]
     vldr    d25, [sp, #8]
-    veor    q6, q6, q3
-    vand    q0, q0, q1
-    vldr    d6, [sp, #64]
-    vldr    d7, [sp, #72]
+    veor    q8, q8, q0
+    vand    q5, q5, q1
+    vldr    d0, [sp, #64]
+    vldr    d1, [sp, #72]
     /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
-    veor    q13, q11, q10
-    veor    q6, q6, q0
-    /* join the columns */
-    vldr    d2, [sp, #16]
-    vldr    d3, [sp, #24]
-    veor    q7, q9, q2
-    veor    q4, q4, q6
-    vext.8  q6, q6, q6, #8
-    veor    q8, q12, q3
-    veor    q4, q4, q6
-    veor    q10, q10, q8
-    veor    q4, q4, q13
-    vmov    d0, d2
-    vmov    d1, d18
-    veor    q4, q4, q7
-    veor    q14, q5, q15
-    vext.8  q9, q9, q4, #8
-    veor    q15, q15, q10
-    vext.8  q4, q4, q2, #8
-    veor    q11, q11, q14
-    vmov    d12, d5
-    vmov    d13, d3
-    veor    q15, q15, q4
-    veor    q12, q12, q11
-    veor    q3, q3, q6
-    veor    q5, q5, q0
-    /* fold the terms from x^256 upwards */
-    vshl.i64 q13, q15, #33
-    vshr.u64 q14, q15, #41
-    veor    q12, q12, q9
-    vshl.i64 q11, q3, #33
-    vshr.u64 q10, q3, #41
-    vshl.i64 q0, q3, #23
-    veor    q13, q13, q14
-    vshl.i64 q7, q15, #23
-    veor    q11, q11, q10
-    veor    q12, q12, q0
-    vshr.u64 q15, q15, #31
-    vmov    d16, d2
-    vmov    d17, d26
-    veor    q15, q15, q12
-    vext.8  q13, q13, q11, #8
-    vshr.u64 q3, q3, #31
-    vmov    d18, d23
-    vmov    d19, d3
-    veor    q13, q13, q15
-    vmov.i64 d28, #0x0
-    vmov    d29, r3, r12
-    veor    q5, q5, q7
-    veor    q3, q3, q9
-    vand    q14, q13, q14
+    veor    q13, q6, q3
     veor    q8, q8, q5
-    vshl.i64 q4, q3, #33
-    vshr.u64 q2, q3, #41
-    vshl.i64 q6, q3, #23
-    vshr.u64 q7, q14, #31
-    veor    q4, q4, q2
-    veor    q8, q8, q6
-    vshr.u64 q14, q14, #41
-    vmov.i64 d10, #0xffffffffffffffff
-    vmov    d11, r1, r2
-    veor    q7, q7, q8
-    vext.8  q14, q14, q4, #8
-    vand    q13, q13, q5
-    vshr.u64 q3, q3, #31
-    veor    q14, q14, q7
-    veor    q13, q13, q3
-    vstr    d28, [r0]
-    vstr    d29, [r0, #8]
-    vstr    d26, [r0, #16]
-    vstr    d27, [r0, #24]
+    /* join the columns */
+    vldr    d2, [sp, #32]
+    vldr    d3, [sp, #40]
+    veor    q10, q2, q9
+    veor    q15, q15, q8
+    vext.8  q8, q8, q8, #8
+    veor    q11, q12, q0
+    veor    q15, q15, q8
+    veor    q3, q3, q11
+    veor    q15, q15, q13
+    vmov    d10, d2
+    vmov    d11, d4
+    veor    q15, q15, q10
+    veor    q14, q4, q7
+    vext.8  q2, q2, q15, #8
+    veor    q7, q7, q3
+    vext.8  q15, q15, q9, #8
+    vmov    d16, d19
+    vmov    d17, d3
+    veor    q7, q7, q15
+    veor    q0, q0, q8
+    veor    q6, q6, q14
+    vshl.i64 q14, q7, #33
+    vshl.i64 q10, q0, #33
+    veor    q12, q12, q6
+    vshr.u64 q13, q7, #31
+    vext.8  q14, q14, q10, #8
+    vshr.u64 q11, q0, #31
+    vmov    d12, d21
+    vmov    d13, d3
+    veor    q12, q12, q2
+    veor    q13, q13, q14
+    vmov.i64 d6, #0x0
+    vmov    d7, r3, r12
+    veor    q4, q4, q5
+    veor    q11, q11, q6
+    vand    q5, q12, q3
+    vand    q13, q13, q3
+    veor    q7, q7, q11
+    veor    q5, q5, q13
+    vmov.i64 d2, #0xffffffffffffffff
+    vmov    d3, r1, r2
+    vshl.i64 q2, q7, #33
+    vshr.u64 q15, q7, #41
+    vshr.u64 q14, q0, #41
+    vshr.u64 q8, q5, #31
+    vand    q12, q12, q1
+    vshl.i64 q0, q0, #23
+    veor    q2, q2, q15
+    vshl.i64 q9, q7, #23
+    vshr.u64 q5, q5, #41
+    veor    q10, q10, q14
+    veor    q12, q12, q0
+    vshr.u64 q7, q7, #31
+    vext.8  q5, q5, q2, #8
+    veor    q4, q4, q9
+    veor    q7, q7, q12
+    vext.8  q2, q2, q10, #8
+    veor    q8, q8, q4
+    veor    q2, q2, q7
+    veor    q5, q5, q8
+    vand    q2, q2, q1
+    vstr    d10, [r0]
+    vstr    d11, [r0, #8]
+    vstr    d4, [r0, #16]
+    vstr    d5, [r0, #24]
     add     sp, sp, #96
     .cfi_adjust_cfa_offset -96
     vpop    {d8, d9, d10, d11, d12, d13, d14, d15}
@@ -612,64 +608,64 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_sqr_vmull)
     vldr    d0, [r1, #16]
     vldr    d1, [r1, #24]
     /* fold the terms from x^256 upwards */
-    vmov.i64 d22, #0x0
-    vmov.i64 d23, #0x0
-    mvn     r3, #255
+    vmov.i64 d24, #0x0
+    vmov.i64 d25, #0x0
     /* fold the terms from x^233 upwards */
-    mov     r2, #0
+    mvn     r12, #0
+    mvn     r3, #255
     vldr    d4, [r1]
     vldr    d5, [r1, #8]
-    bic     r3, r3, #256
     mov     r1, #255
-    mvn     r12, #0
-    vmull.p8 q1, d1, d1
     orr     r1, r1, #256
+    mov     r2, #0
+    vmull.p8 q1, d1, d1
+    bic     r3, r3, #256
     vmull.p8 q0, d0, d0
     vmull.p8 q3, d5, d5
     vmull.p8 q2, d4, d4
-    vshl.i64 q13, q1, #33
+    vshl.i64 q14, q1, #33
     vshl.i64 q8, q0, #33
     vshr.u64 q9, q0, #41
     vshl.i64 q10, q0, #23
-    vshr.u64 q14, q1, #41
+    vshr.u64 q15, q1, #41
     vshr.u64 q0, q0, #31
     veor    q8, q8, q9
-    veor    q13, q13, q14
+    veor    q14, q14, q15
     veor    q3, q3, q0
-    vshl.i64 q15, q1, #23
-    vmov    d24, d22
-    vmov    d25, d16
-    veor    q15, q15, q3
-    vext.8  q8, q8, q13, #8
-    vshr.u64 q1, q1, #31
-    vmov    d18, d27
-    vmov    d19, d23
+    vshl.i64 q9, q1, #23
+    vmov    d26, d24
+    vmov    d27, d16
     veor    q2, q2, q10
-    veor    q8, q8, q15
-    vmov.i64 d0, #0x0
-    vmov    d1, r2, r3
-    veor    q1, q1, q9
-    veor    q12, q12, q2
-    vand    q0, q8, q0
-    vshl.i64 q10, q1, #33
-    vshr.u64 q2, q1, #41
-    vshl.i64 q14, q1, #23
-    vshr.u64 q3, q0, #31
-    veor    q10, q10, q2
-    veor    q12, q12, q14
-    vshr.u64 q0, q0, #41
-    vmov.i64 d30, #0xffffffffffffffff
-    vmov    d31, r12, r1
-    veor    q3, q3, q12
-    vext.8  q0, q0, q10, #8
-    vand    q8, q8, q15
+    veor    q9, q9, q3
+    vext.8  q8, q8, q14, #8
     vshr.u64 q1, q1, #31
+    vmov    d20, d29
+    vmov    d21, d25
+    veor    q13, q13, q2
+    veor    q8, q8, q9
+    vmov.i64 d4, #0xffffffffffffffff
+    vmov    d5, r12, r1
+    veor    q1, q1, q10
+    vmov.i64 d22, #0x0
+    vmov    d23, r2, r3
+    vand    q2, q8, q2
+    vshr.u64 q15, q1, #31
+    vshl.i64 q0, q1, #33
+    vshr.u64 q3, q1, #41
+    vand    q8, q8, q11
+    vshl.i64 q1, q1, #23
+    vshr.u64 q9, q8, #31
     veor    q0, q0, q3
-    veor    q8, q8, q1
-    vstr    d0, [r0]
-    vstr    d1, [r0, #8]
-    vstr    d16, [r0, #16]
-    vstr    d17, [r0, #24]
+    vshr.u64 q8, q8, #41
+    veor    q13, q13, q1
+    vext.8  q8, q8, q0, #8
+    veor    q9, q9, q13
+    veor    q2, q2, q15
+    veor    q8, q8, q9
+    vstr    d4, [r0, #16]
+    vstr    d5, [r0, #24]
+    vstr    d16, [r0]
+    vstr    d17, [r0, #8]
     bx      lr
 limbsmith_end LIMBSMITH_SYMBOL(gf2_233_sqr_vmull)
 

@@ -80,7 +80,7 @@
 // a, b (in): limbs 0-6 in [0, 2^32 - 1]; limb 7 in [0, 511]; the value below 2^233
 // Decomposition: comb
 // Cost: 16M + 0A + 0Ad
-// Size: 954 instructions, 536 bytes of stack
+// Size: 952 instructions, 536 bytes of stack
 // Not constant time.
 limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_comb_mul_vmull)
     push    {r4, r5, r6, r7, r8}
@@ -99,131 +99,131 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_comb_mul_vmull)
     vmov.i64 d5, #0x0
     vldr    d18, [r1, #16]
     vldr    d19, [r1, #24]
-    vshr.u64 q3, q0, #63
+    vshr.u64 q13, q0, #62
     vstr    d4, [sp]
     vstr    d5, [sp, #8]
-    vshr.u64 q13, q0, #62
+    vshr.u64 q3, q0, #63
     vstr    d0, [sp, #16]
     vstr    d1, [sp, #24]
-    vshr.u64 q11, q9, #63
-    vmov    d16, d4
-    vmov    d17, d6
-    vshl.i64 q10, q9, #1
-    vext.8  q3, q3, q11, #8
-    vshl.i64 q12, q0, #2
-    veor    q10, q10, q3
+    vshr.u64 q15, q9, #62
     vmov    d28, d4
     vmov    d29, d26
-    vshr.u64 q3, q0, #61
     vshl.i64 q1, q0, #1
-    veor    q12, q12, q14
-    vshl.i64 q11, q0, #3
-    vmov    d28, d4
-    vmov    d29, d6
-    veor    q1, q1, q8
-    veor    q11, q11, q14
-    veor    q14, q0, q1
-    vshr.u64 q8, q9, #62
-    vstr    d28, [sp, #48]
-    vstr    d29, [sp, #56]
-    veor    q14, q0, q14
+    vmov    d16, d4
+    vmov    d17, d6
+    vext.8  q13, q13, q15, #8
     vshl.i64 q15, q9, #2
-    vstr    d28, [sp, #32]
-    vstr    d29, [sp, #40]
-    veor    q14, q12, q14
-    vext.8  q13, q13, q8, #8
-    vstr    d28, [sp, #96]
-    vstr    d29, [sp, #104]
-    veor    q14, q0, q14
+    veor    q1, q1, q8
     veor    q15, q15, q13
-    vstr    d28, [sp, #112]
-    vstr    d29, [sp, #120]
-    veor    q14, q1, q14
-    vshr.u64 q13, q9, #61
-    vstr    d28, [sp, #80]
-    vstr    d29, [sp, #88]
-    veor    q14, q0, q14
-    vext.8  q3, q3, q13, #8
-    veor    q11, q11, q14
-    vstr    d28, [sp, #64]
-    vstr    d29, [sp, #72]
-    veor    q13, q9, q10
-    vstr    d22, [sp, #192]
-    vstr    d23, [sp, #200]
-    veor    q11, q0, q11
-    vshl.i64 q8, q9, #3
-    vstr    d22, [sp, #208]
-    vstr    d23, [sp, #216]
-    veor    q11, q1, q11
+    veor    q13, q0, q1
+    vshl.i64 q12, q0, #2
+    vstr    d26, [sp, #48]
+    vstr    d27, [sp, #56]
+    veor    q13, q0, q13
+    veor    q12, q12, q14
+    vstr    d26, [sp, #32]
+    vstr    d27, [sp, #40]
+    vshr.u64 q11, q9, #63
+    veor    q13, q12, q13
+    vshl.i64 q10, q9, #1
+    vstr    d26, [sp, #96]
+    vstr    d27, [sp, #104]
+    vext.8  q3, q3, q11, #8
+    veor    q13, q0, q13
+    vshr.u64 q11, q0, #61
+    veor    q10, q10, q3
+    vstr    d26, [sp, #112]
+    vstr    d27, [sp, #120]
+    veor    q13, q1, q13
+    vshl.i64 q8, q0, #3
+    vmov    d6, d4
+    vmov    d7, d22
+    vstr    d26, [sp, #80]
+    vstr    d27, [sp, #88]
+    veor    q13, q0, q13
     veor    q8, q8, q3
-    vstr    d22, [sp, #240]
-    vstr    d23, [sp, #248]
-    veor    q11, q0, q11
-    /* column 0; the windows at bit 60 of each word */
-    vldr    d6, [r2]
-    vldr    d7, [r2, #8]
-    veor    q12, q12, q11
-    vstr    d22, [sp, #224]
-    vstr    d23, [sp, #232]
+    vstr    d26, [sp, #64]
+    vstr    d27, [sp, #72]
+    vshr.u64 q3, q9, #61
+    veor    q8, q8, q13
+    vext.8  q11, q11, q3, #8
+    vstr    d16, [sp, #192]
+    vstr    d17, [sp, #200]
+    veor    q8, q0, q8
+    veor    q3, q9, q10
+    vstr    d16, [sp, #208]
+    vstr    d17, [sp, #216]
+    veor    q8, q1, q8
+    vshl.i64 q14, q9, #3
+    vstr    d16, [sp, #240]
+    vstr    d17, [sp, #248]
+    veor    q8, q0, q8
+    veor    q14, q14, q11
+    veor    q12, q12, q8
+    vstr    d16, [sp, #224]
+    vstr    d17, [sp, #232]
     vstr    d24, [sp, #160]
     vstr    d25, [sp, #168]
     veor    q12, q0, q12
-    vldr    d28, [r2, #16]
-    vldr    d29, [r2, #24]
-    vmov.32 r5, d7[1]
+    /* column 0; the windows at bit 60 of each word */
+    vldr    d22, [r2]
+    vldr    d23, [r2, #8]
     veor    q1, q1, q12
     vstr    d24, [sp, #176]
     vstr    d25, [sp, #184]
-    vmov.32 r3, d6[1]
     veor    q0, q0, q1
     vstr    d2, [sp, #144]
     vstr    d3, [sp, #152]
-    vmov.32 r1, d28[1]
-    lsr     r6, r5, #24
+    vldr    d26, [r2, #16]
+    vldr    d27, [r2, #24]
+    vmov.32 r4, d23[1]
+    vmov.32 r3, d22[1]
     vstr    d0, [sp, #128]
     vstr    d1, [sp, #136]
-    and     r6, r6, #240
     vstr    d4, [sp, #256]
     vstr    d5, [sp, #264]
-    lsr     r12, r3, #24
     vstr    d18, [sp, #272]
     vstr    d19, [sp, #280]
-    lsr     r4, r1, #24
-    vstr    d26, [sp, #304]
-    vstr    d27, [sp, #312]
-    veor    q13, q9, q13
+    vstr    d6, [sp, #304]
+    vstr    d7, [sp, #312]
+    veor    q3, q9, q3
+    lsr     r5, r4, #24
+    vmov.32 r12, d26[1]
+    and     r5, r5, #240
+    vstr    d6, [sp, #288]
+    vstr    d7, [sp, #296]
+    veor    q3, q15, q3
+    add     r5, sp, r5
+    lsr     r1, r12, #24
+    vstr    d6, [sp, #352]
+    vstr    d7, [sp, #360]
+    veor    q3, q9, q3
+    lsr     r6, r3, #24
+    and     r1, r1, #240
+    vstr    d6, [sp, #368]
+    vstr    d7, [sp, #376]
+    veor    q3, q10, q3
+    and     r6, r6, #240
+    add     r1, sp, r1
+    vstr    d6, [sp, #336]
+    vstr    d7, [sp, #344]
+    veor    q3, q9, q3
     add     r6, sp, r6
-    and     r12, r12, #240
-    vstr    d26, [sp, #288]
-    vstr    d27, [sp, #296]
-    veor    q13, q15, q13
-    and     r4, r4, #240
-    add     r12, sp, r12
-    vstr    d26, [sp, #352]
-    vstr    d27, [sp, #360]
-    veor    q13, q9, q13
-    add     r4, sp, r4
-    vstr    d26, [sp, #368]
-    vstr    d27, [sp, #376]
-    veor    q13, q10, q13
-    vstr    d26, [sp, #336]
-    vstr    d27, [sp, #344]
-    veor    q13, q9, q13
-    veor    q8, q8, q13
-    vstr    d26, [sp, #320]
-    vstr    d27, [sp, #328]
-    vstr    d16, [sp, #448]
-    vstr    d17, [sp, #456]
-    veor    q8, q9, q8
-    vstr    d16, [sp, #464]
-    vstr    d17, [sp, #472]
-    veor    q8, q10, q8
-    vstr    d16, [sp, #496]
-    vstr    d17, [sp, #504]
-    veor    q8, q9, q8
-    veor    q15, q15, q8
-    vstr    d16, [sp, #480]
-    vstr    d17, [sp, #488]
+    veor    q14, q14, q3
+    vstr    d6, [sp, #320]
+    vstr    d7, [sp, #328]
+    vstr    d28, [sp, #448]
+    vstr    d29, [sp, #456]
+    veor    q14, q9, q14
+    vstr    d28, [sp, #464]
+    vstr    d29, [sp, #472]
+    veor    q14, q10, q14
+    vstr    d28, [sp, #496]
+    vstr    d29, [sp, #504]
+    veor    q14, q9, q14
+    veor    q15, q15, q14
+    vstr    d28, [sp, #480]
+    vstr    d29, [sp, #488]
     vstr    d30, [sp, #416]
     vstr    d31, [sp, #424]
     veor    q15, q9, q15
@@ -235,831 +235,829 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_comb_mul_vmull)
     vstr    d21, [sp, #408]
     vstr    d18, [sp, #384]
     vstr    d19, [sp, #392]
-    vldr    d2, [r6]
-    vldr    d3, [r6, #8]
-    vldr    d22, [r12, #256]
-    vldr    d23, [r12, #264]
-    vldr    d24, [r4]
-    vldr    d25, [r4, #8]
-    vmov    d0, d4
-    vmov    d1, d2
-    vldr    d16, [r6, #256]
-    vldr    d17, [r6, #264]
+    vldr    d16, [r5]
+    vldr    d17, [r5, #8]
+    vldr    d2, [r5, #256]
+    vldr    d3, [r5, #264]
     /* column 0; the windows at bit 56 of each word */
-    lsr     r6, r1, #20
-    and     r6, r6, #240
-    vldr    d26, [r12]
-    vldr    d27, [r12, #8]
-    veor    q11, q11, q12
-    lsr     r12, r3, #20
-    add     r6, sp, r6
-    vext.8  q1, q1, q8, #8
-    vldr    d20, [r4, #256]
-    vldr    d21, [r4, #264]
-    lsr     r4, r5, #20
-    vmov    d30, d17
-    vmov    d31, d5
-    veor    q13, q13, q0
-    veor    q11, q11, q1
-    and     r4, r4, #240
-    and     r12, r12, #240
-    add     r4, sp, r4
-    vshr.u64 q0, q13, #60
-    vldr    d2, [r4]
-    vldr    d3, [r4, #8]
-    add     r12, sp, r12
-    vshl.i64 q13, q13, #4
-    vldr    d18, [r12, #256]
-    vldr    d19, [r12, #264]
-    veor    q10, q10, q15
-    vldr    d24, [r6]
-    vldr    d25, [r6, #8]
-    veor    q0, q0, q1
-    vldr    d16, [r12]
-    vldr    d17, [r12, #8]
-    vmov    d30, d4
-    vmov    d31, d0
-    /* column 0; the windows at bit 52 of each word */
-    lsr     r12, r3, #16
-    veor    q9, q9, q12
-    vldr    d2, [r4, #256]
-    vldr    d3, [r4, #264]
-    vshr.u64 q12, q11, #60
-    lsr     r4, r1, #16
-    veor    q13, q13, q8
-    and     r12, r12, #240
-    vshl.i64 q11, q11, #4
-    and     r4, r4, #240
-    veor    q15, q15, q13
-    vldr    d26, [r6, #256]
-    vldr    d27, [r6, #264]
-    veor    q12, q12, q1
-    lsr     r6, r5, #16
-    vshl.i64 q8, q10, #4
-    and     r6, r6, #240
-    veor    q11, q11, q9
-    add     r6, sp, r6
-    vext.8  q0, q0, q12, #8
-    add     r12, sp, r12
-    veor    q8, q8, q13
-    vldr    d26, [r6]
-    vldr    d27, [r6, #8]
-    vshr.u64 q10, q10, #60
-    add     r4, sp, r4
-    veor    q0, q0, q11
-    vldr    d2, [r12, #256]
-    vldr    d3, [r12, #264]
-    vext.8  q12, q12, q10, #8
-    vshr.u64 q11, q15, #60
-    vldr    d18, [r4]
-    vldr    d19, [r4, #8]
-    vshl.i64 q15, q15, #4
-    vldr    d20, [r12]
-    vldr    d21, [r12, #8]
-    veor    q11, q11, q13
-    /* column 0; the windows at bit 48 of each word */
-    lsr     r12, r3, #12
-    veor    q12, q12, q8
-    vldr    d26, [r6, #256]
-    vldr    d27, [r6, #264]
-    veor    q1, q1, q9
-    lsr     r6, r1, #12
-    veor    q15, q15, q10
-    and     r12, r12, #240
-    vmov    d16, d4
-    vmov    d17, d22
-    and     r6, r6, #240
-    vshr.u64 q9, q0, #60
-    add     r12, sp, r12
-    veor    q8, q8, q15
-    vldr    d30, [r4, #256]
-    vldr    d31, [r4, #264]
-    veor    q9, q9, q13
-    lsr     r4, r5, #12
-    vshl.i64 q0, q0, #4
-    and     r4, r4, #240
-    vshl.i64 q10, q12, #4
-    add     r4, sp, r4
-    veor    q0, q0, q1
-    add     r6, sp, r6
-    vext.8  q11, q11, q9, #8
-    vldr    d26, [r12, #256]
-    vldr    d27, [r12, #264]
-    veor    q10, q10, q15
-    vshr.u64 q12, q12, #60
-    vldr    d30, [r4]
-    vldr    d31, [r4, #8]
-    veor    q11, q11, q0
-    vext.8  q9, q9, q12, #8
-    vldr    d2, [r6]
-    vldr    d3, [r6, #8]
-    vshr.u64 q0, q8, #60
-    vldr    d24, [r12]
-    vldr    d25, [r12, #8]
-    veor    q0, q0, q15
-    /* column 0; the windows at bit 44 of each word */
-    lsr     r12, r3, #8
-    vshl.i64 q8, q8, #4
-    vldr    d30, [r4, #256]
-    vldr    d31, [r4, #264]
-    veor    q9, q9, q10
-    lsr     r4, r1, #8
-    veor    q13, q13, q1
-    and     r12, r12, #240
-    veor    q8, q8, q12
-    and     r4, r4, #240
-    vmov    d20, d4
-    vmov    d21, d0
-    add     r12, sp, r12
-    vshr.u64 q1, q11, #60
-    add     r4, sp, r4
-    veor    q10, q10, q8
-    vldr    d16, [r6, #256]
-    vldr    d17, [r6, #264]
-    veor    q1, q1, q15
-    lsr     r6, r5, #8
-    vshl.i64 q11, q11, #4
-    and     r6, r6, #240
-    vshl.i64 q12, q9, #4
-    add     r6, sp, r6
-    veor    q11, q11, q13
-    vldr    d30, [r12, #256]
-    vldr    d31, [r12, #264]
-    vext.8  q0, q0, q1, #8
-    veor    q12, q12, q8
-    vldr    d16, [r6]
-    vldr    d17, [r6, #8]
-    vshr.u64 q9, q9, #60
-    veor    q0, q0, q11
-    vldr    d26, [r4]
-    vldr    d27, [r4, #8]
-    vext.8  q1, q1, q9, #8
-    vshr.u64 q11, q10, #60
-    vldr    d18, [r12]
-    vldr    d19, [r12, #8]
-    vshl.i64 q10, q10, #4
-    /* column 0; the windows at bit 40 of each word */
-    lsr     r12, r3, #4
-    veor    q11, q11, q8
-    vldr    d16, [r6, #256]
-    vldr    d17, [r6, #264]
-    veor    q1, q1, q12
-    lsr     r6, r1, #4
-    veor    q15, q15, q13
-    and     r12, r12, #240
-    veor    q10, q10, q9
-    and     r6, r6, #240
-    vmov    d24, d4
-    vmov    d25, d22
-    add     r12, sp, r12
-    vshr.u64 q13, q0, #60
-    add     r6, sp, r6
-    veor    q12, q12, q10
-    vldr    d20, [r4, #256]
-    vldr    d21, [r4, #264]
-    veor    q13, q13, q8
-    lsr     r4, r5, #4
-    vshl.i64 q9, q1, #4
-    vldr    d16, [r12, #256]
-    vldr    d17, [r12, #264]
-    vshl.i64 q0, q0, #4
-    and     r4, r4, #240
-    vshr.u64 q1, q1, #60
-    add     r4, sp, r4
-    vext.8  q11, q11, q13, #8
-    veor    q0, q0, q15
-    vldr    d30, [r6]
-    vldr    d31, [r6, #8]
-    veor    q9, q9, q10
-    vext.8  q13, q13, q1, #8
-    vmov.32 r7, d29[1]
-    veor    q11, q11, q0
-    veor    q13, q13, q9
-    lsr     r8, r7, #4
-    vldr    d18, [r4]
-    vldr    d19, [r4, #8]
-    and     r8, r8, #240
-    veor    q8, q8, q15
-    add     r8, sp, r8
-    vldr    d0, [r4, #256]
-    vldr    d1, [r4, #264]
-    vshr.u64 q1, q12, #60
-    /* column 0; the windows at bit 36 of each word */
-    and     r4, r3, #240
-    vldr    d20, [r8]
-    vldr    d21, [r8, #8]
-    veor    q1, q1, q9
-    add     r4, sp, r4
-    vldr    d30, [r12]
-    vldr    d31, [r12, #8]
-    vshl.i64 q12, q12, #4
-    and     r12, r1, #240
-    veor    q0, q0, q10
-    add     r12, sp, r12
-    vmov    d20, d4
-    vmov    d21, d2
-    /* column 0; the windows at bit 32 of each word */
-    lsl     r3, r3, #4
-    veor    q12, q12, q15
-    lsl     r1, r1, #4
-    vshr.u64 q9, q11, #60
-    and     r3, r3, #240
-    veor    q10, q10, q12
-    vldr    d24, [r8, #256]
-    vldr    d25, [r8, #264]
-    veor    q9, q9, q0
-    and     r8, r5, #240
-    vshl.i64 q11, q11, #4
+    lsr     r5, r12, #20
+    and     r5, r5, #240
     vldr    d0, [r6, #256]
     vldr    d1, [r6, #264]
-    vshr.u64 q15, q13, #60
-    and     r6, r7, #240
-    veor    q11, q11, q8
-    add     r8, sp, r8
-    vext.8  q1, q1, q9, #8
-    add     r6, sp, r6
-    vshl.i64 q13, q13, #4
-    vldr    d16, [r4, #256]
-    vldr    d17, [r4, #264]
-    veor    q1, q1, q11
-    lsl     r5, r5, #4
-    veor    q15, q15, q12
-    vldr    d22, [r12]
-    vldr    d23, [r12, #8]
-    veor    q13, q13, q0
-    lsl     r7, r7, #4
-    vldr    d24, [r8, #256]
-    vldr    d25, [r8, #264]
-    vext.8  q9, q9, q15, #8
-    and     r1, r1, #240
-    vldr    d0, [r6]
-    vldr    d1, [r6, #8]
-    veor    q9, q9, q13
-    and     r5, r5, #240
-    veor    q8, q8, q11
-    vldr    d22, [r8]
-    vldr    d23, [r8, #8]
-    vshr.u64 q13, q10, #60
-    and     r7, r7, #240
-    veor    q12, q12, q0
-    vldr    d0, [r4]
-    vldr    d1, [r4, #8]
-    vshl.i64 q10, q10, #4
-    add     r3, sp, r3
-    veor    q13, q13, q11
-    add     r1, sp, r1
+    vmov    d24, d4
+    vmov    d25, d16
     add     r5, sp, r5
-    add     r7, sp, r7
-    veor    q10, q10, q0
+    vldr    d6, [r1]
+    vldr    d7, [r1, #8]
+    vext.8  q8, q8, q1, #8
+    vldr    d28, [r6]
+    vldr    d29, [r6, #8]
+    lsr     r6, r4, #20
+    and     r6, r6, #240
+    veor    q0, q0, q3
+    add     r6, sp, r6
+    vldr    d20, [r6]
+    vldr    d21, [r6, #8]
+    veor    q14, q14, q12
+    veor    q0, q0, q8
+    vldr    d6, [r6, #256]
+    vldr    d7, [r6, #264]
+    vshr.u64 q15, q14, #60
+    lsr     r6, r3, #20
+    vshr.u64 q9, q0, #60
+    and     r6, r6, #240
+    veor    q15, q15, q10
+    vldr    d20, [r1, #256]
+    vldr    d21, [r1, #264]
+    veor    q9, q9, q3
+    add     r6, sp, r6
+    vmov    d16, d3
+    vmov    d17, d5
+    vldr    d6, [r6, #256]
+    vldr    d7, [r6, #264]
+    vshl.i64 q14, q14, #4
+    /* column 0; the windows at bit 52 of each word */
+    lsr     r1, r3, #16
+    vldr    d2, [r5]
+    vldr    d3, [r5, #8]
+    veor    q10, q10, q8
+    and     r1, r1, #240
+    vldr    d16, [r6]
+    vldr    d17, [r6, #8]
+    vext.8  q12, q15, q9, #8
+    lsr     r6, r12, #16
+    veor    q3, q3, q1
+    and     r6, r6, #240
+    vmov    d2, d4
+    vmov    d3, d30
+    vldr    d30, [r5, #256]
+    vldr    d31, [r5, #264]
+    veor    q14, q14, q8
+    lsr     r5, r4, #16
+    vshl.i64 q0, q0, #4
+    and     r5, r5, #240
+    vshl.i64 q8, q10, #4
+    add     r5, sp, r5
+    veor    q0, q0, q3
+    add     r1, sp, r1
+    veor    q1, q1, q14
+    add     r6, sp, r6
+    veor    q8, q8, q15
+    vldr    d30, [r5]
+    vldr    d31, [r5, #8]
+    vshr.u64 q10, q10, #60
+    veor    q12, q12, q0
+    vldr    d28, [r1, #256]
+    vldr    d29, [r1, #264]
+    vext.8  q9, q9, q10, #8
     vshr.u64 q0, q1, #60
-    vmov    d22, d4
-    vmov    d23, d26
+    vldr    d6, [r6]
+    vldr    d7, [r6, #8]
+    vshl.i64 q1, q1, #4
+    vldr    d20, [r1]
+    vldr    d21, [r1, #8]
+    veor    q0, q0, q15
+    /* column 0; the windows at bit 48 of each word */
+    lsr     r1, r3, #12
+    veor    q9, q9, q8
+    vldr    d30, [r5, #256]
+    vldr    d31, [r5, #264]
+    veor    q14, q14, q3
+    lsr     r5, r12, #12
+    veor    q1, q1, q10
+    and     r1, r1, #240
+    vmov    d16, d4
+    vmov    d17, d0
+    and     r5, r5, #240
+    vshr.u64 q3, q12, #60
+    add     r1, sp, r1
+    veor    q8, q8, q1
+    vldr    d2, [r6, #256]
+    vldr    d3, [r6, #264]
+    veor    q3, q3, q15
+    add     r5, sp, r5
+    vshl.i64 q10, q9, #4
+    vldr    d30, [r1, #256]
+    vldr    d31, [r1, #264]
+    vshr.u64 q9, q9, #60
+    lsr     r6, r4, #12
+    vext.8  q0, q0, q3, #8
+    and     r6, r6, #240
+    veor    q10, q10, q1
+    vldr    d2, [r5]
+    vldr    d3, [r5, #8]
+    vext.8  q3, q3, q9, #8
+    add     r6, sp, r6
+    vshl.i64 q12, q12, #4
+    veor    q3, q3, q10
+    vldr    d20, [r6]
+    vldr    d21, [r6, #8]
+    veor    q15, q15, q1
+    vshr.u64 q9, q8, #60
+    vldr    d2, [r1]
+    vldr    d3, [r1, #8]
+    veor    q12, q12, q14
+    /* column 0; the windows at bit 44 of each word */
+    lsr     r1, r3, #8
+    veor    q9, q9, q10
+    and     r1, r1, #240
+    vshl.i64 q8, q8, #4
+    add     r1, sp, r1
     veor    q0, q0, q12
     vldr    d24, [r6, #256]
     vldr    d25, [r6, #264]
-    vshl.i64 q1, q1, #4
-    veor    q11, q11, q10
-    veor    q1, q1, q8
-    vldr    d16, [r12, #256]
-    vldr    d17, [r12, #264]
-    vshr.u64 q10, q9, #60
-    vshl.i64 q9, q9, #4
-    veor    q10, q10, q12
-    vext.8  q13, q13, q0, #8
-    veor    q9, q9, q8
-    vldr    d16, [r3, #256]
-    vldr    d17, [r3, #264]
-    vext.8  q0, q0, q10, #8
-    veor    q13, q13, q1
-    veor    q0, q0, q9
-    vldr    d18, [r1]
-    vldr    d19, [r1, #8]
-    vmov    d2, d31
-    vmov    d3, d5
-    vmov    d24, d21
-    vmov    d25, d5
-    vldr    d30, [r5, #256]
-    vldr    d31, [r5, #264]
-    vshl.i64 q1, q1, #4
-    vldr    d20, [r7]
-    vldr    d21, [r7, #8]
-    veor    q1, q1, q12
-    veor    q8, q8, q9
-    vldr    d18, [r5]
-    vldr    d19, [r5, #8]
-    vshr.u64 q12, q11, #60
-    veor    q15, q15, q10
-    vldr    d20, [r3]
-    vldr    d21, [r3, #8]
-    vshl.i64 q11, q11, #4
-    veor    q12, q12, q9
-    /* column 0; the windows at bit 28 of each word */
-    vmov.32 r8, d6[0]
-    vmov.32 r6, d28[0]
-    veor    q11, q11, q10
-    vshr.u64 q10, q13, #60
-    lsr     r4, r8, #24
-    vmov    d18, d4
-    vmov    d19, d24
-    lsr     r12, r6, #24
-    vshl.i64 q13, q13, #4
-    and     r4, r4, #240
-    veor    q9, q9, q11
-    and     r12, r12, #240
-    veor    q10, q10, q15
-    vldr    d30, [r7, #256]
-    vldr    d31, [r7, #264]
-    veor    q13, q13, q8
-    add     r4, sp, r4
-    vshr.u64 q11, q0, #60
-    vldr    d16, [r1, #256]
-    vldr    d17, [r1, #264]
-    vshl.i64 q0, q0, #4
-    add     r12, sp, r12
-    vext.8  q12, q12, q10, #8
-    /* column 0; the windows at bit 24 of each word */
-    lsr     r1, r8, #20
-    veor    q11, q11, q15
-    vldr    d30, [r4, #256]
-    vldr    d31, [r4, #264]
-    veor    q0, q0, q8
-    and     r1, r1, #240
-    vldr    d16, [r12]
-    vldr    d17, [r12, #8]
-    veor    q12, q12, q13
-    add     r1, sp, r1
-    vmov.32 r5, d7[0]
-    vshl.i64 q1, q1, #4
-    vmov    d26, d23
-    vmov    d27, d5
-    lsr     r3, r5, #24
-    vext.8  q10, q10, q11, #8
-    veor    q15, q15, q8
-    and     r3, r3, #240
-    vmov.32 r2, d29[0]
-    add     r3, sp, r3
-    veor    q1, q1, q13
-    vldr    d16, [r3]
-    vldr    d17, [r3, #8]
-    lsr     r7, r2, #24
-    veor    q10, q10, q0
-    and     r7, r7, #240
-    vshr.u64 q13, q9, #60
-    add     r7, sp, r7
-    vldr    d0, [r3, #256]
-    vldr    d1, [r3, #264]
-    vshl.i64 q9, q9, #4
-    veor    q13, q13, q8
-    vldr    d22, [r7]
-    vldr    d23, [r7, #8]
-    vshr.u64 q8, q10, #60
-    vmov    d28, d4
-    vmov    d29, d26
-    vldr    d6, [r4]
-    vldr    d7, [r4, #8]
-    vshl.i64 q10, q10, #4
-    lsr     r4, r5, #20
-    vshl.i64 q1, q1, #4
-    veor    q0, q0, q11
-    vshr.u64 q11, q12, #60
-    veor    q9, q9, q3
-    vldr    d6, [r7, #256]
-    vldr    d7, [r7, #264]
-    veor    q11, q11, q0
-    veor    q14, q14, q9
-    vldr    d18, [r12, #256]
-    vldr    d19, [r12, #264]
-    vshl.i64 q12, q12, #4
-    vext.8  q13, q13, q11, #8
-    veor    q8, q8, q3
-    veor    q12, q12, q15
-    veor    q10, q10, q9
-    vext.8  q11, q11, q8, #8
-    vmov    d0, d17
-    vmov    d1, d5
-    and     r4, r4, #240
-    lsr     r3, r6, #20
-    add     r4, sp, r4
-    veor    q13, q13, q12
-    veor    q11, q11, q10
-    and     r3, r3, #240
-    vldr    d16, [r4]
-    vldr    d17, [r4, #8]
-    add     r3, sp, r3
-    lsr     r7, r2, #20
-    veor    q1, q1, q0
-    vldr    d30, [r1, #256]
-    vldr    d31, [r1, #264]
-    and     r7, r7, #240
-    vshr.u64 q10, q14, #60
-    vldr    d24, [r3]
-    vldr    d25, [r3, #8]
-    add     r7, sp, r7
-    veor    q10, q10, q8
-    vldr    d6, [r4, #256]
-    vldr    d7, [r4, #264]
-    vshl.i64 q14, q14, #4
-    /* column 0; the windows at bit 20 of each word */
-    lsr     r12, r8, #16
-    vldr    d18, [r7]
-    vldr    d19, [r7, #8]
-    veor    q15, q15, q12
-    lsr     r4, r6, #16
-    vldr    d0, [r1]
-    vldr    d1, [r1, #8]
-    vmov    d24, d4
-    vmov    d25, d20
-    lsr     r1, r5, #16
-    veor    q3, q3, q9
-    and     r1, r1, #240
-    vshr.u64 q9, q13, #60
-    add     r1, sp, r1
-    veor    q14, q14, q0
-    vldr    d0, [r7, #256]
-    vldr    d1, [r7, #264]
-    vshr.u64 q8, q11, #60
-    and     r12, r12, #240
-    veor    q12, q12, q14
-    vldr    d28, [r3, #256]
-    vldr    d29, [r3, #264]
-    veor    q9, q9, q3
-    and     r4, r4, #240
-    vshl.i64 q13, q13, #4
-    add     r12, sp, r12
-    veor    q8, q8, q0
-    add     r4, sp, r4
-    vshl.i64 q11, q11, #4
-    lsr     r7, r2, #16
-    vext.8  q10, q10, q9, #8
-    and     r7, r7, #240
-    veor    q13, q13, q15
-    vldr    d30, [r12, #256]
-    vldr    d31, [r12, #264]
-    veor    q11, q11, q14
-    add     r7, sp, r7
-    vext.8  q9, q9, q8, #8
-    vldr    d0, [r1, #256]
-    vldr    d1, [r1, #264]
-    vshl.i64 q1, q1, #4
-    /* column 0; the windows at bit 16 of each word */
-    lsr     r3, r8, #12
-    vmov    d6, d17
-    vmov    d7, d5
-    vldr    d16, [r1]
-    vldr    d17, [r1, #8]
-    veor    q10, q10, q13
-    lsr     r1, r6, #12
-    veor    q9, q9, q11
-    vldr    d26, [r4]
-    vldr    d27, [r4, #8]
-    veor    q1, q1, q3
-    and     r3, r3, #240
-    vshr.u64 q11, q12, #60
-    vldr    d28, [r7]
-    vldr    d29, [r7, #8]
-    vshl.i64 q12, q12, #4
-    and     r1, r1, #240
-    vldr    d6, [r12]
-    vldr    d7, [r12, #8]
-    veor    q11, q11, q8
-    lsr     r12, r5, #12
-    veor    q15, q15, q13
-    and     r12, r12, #240
-    veor    q0, q0, q14
-    add     r12, sp, r12
-    veor    q12, q12, q3
-    vldr    d6, [r7, #256]
-    vldr    d7, [r7, #264]
-    vmov    d26, d4
-    vmov    d27, d22
-    add     r3, sp, r3
-    vshr.u64 q14, q10, #60
-    add     r1, sp, r1
-    veor    q13, q13, q12
-    vldr    d24, [r4, #256]
-    vldr    d25, [r4, #264]
-    vshr.u64 q8, q9, #60
-    lsr     r7, r2, #12
-    veor    q14, q14, q0
-    and     r7, r7, #240
-    vshl.i64 q10, q10, #4
-    add     r7, sp, r7
-    veor    q8, q8, q3
-    vldr    d6, [r12, #256]
-    vldr    d7, [r12, #264]
-    vshl.i64 q9, q9, #4
-    /* column 0; the windows at bit 12 of each word */
-    lsr     r4, r8, #8
-    vext.8  q11, q11, q14, #8
-    and     r4, r4, #240
-    veor    q10, q10, q15
-    vldr    d30, [r3, #256]
-    vldr    d31, [r3, #264]
-    veor    q9, q9, q12
-    add     r4, sp, r4
-    vext.8  q14, q14, q8, #8
-    vldr    d24, [r7]
-    vldr    d25, [r7, #8]
-    vshl.i64 q1, q1, #4
-    vmov    d0, d17
-    vmov    d1, d5
-    vldr    d16, [r12]
-    vldr    d17, [r12, #8]
-    veor    q11, q11, q10
-    lsr     r12, r6, #8
-    veor    q14, q14, q9
-    vldr    d20, [r1]
-    vldr    d21, [r1, #8]
-    veor    q1, q1, q0
-    and     r12, r12, #240
-    vshr.u64 q9, q13, #60
-    vldr    d0, [r3]
-    vldr    d1, [r3, #8]
-    vshl.i64 q13, q13, #4
-    lsr     r3, r5, #8
-    veor    q9, q9, q8
-    and     r3, r3, #240
-    veor    q15, q15, q10
-    add     r3, sp, r3
-    veor    q3, q3, q12
-    add     r12, sp, r12
-    veor    q13, q13, q0
-    vldr    d0, [r7, #256]
-    vldr    d1, [r7, #264]
+    veor    q8, q8, q1
+    lsr     r6, r12, #8
     vmov    d20, d4
     vmov    d21, d18
-    lsr     r7, r2, #8
-    vshr.u64 q12, q11, #60
-    and     r7, r7, #240
-    veor    q10, q10, q13
-    vldr    d26, [r1, #256]
-    vldr    d27, [r1, #264]
-    vshr.u64 q8, q14, #60
-    add     r7, sp, r7
-    veor    q12, q12, q3
-    /* column 0; the windows at bit 8 of each word */
-    lsr     r1, r8, #4
-    vshl.i64 q11, q11, #4
-    and     r1, r1, #240
-    veor    q8, q8, q0
-    vldr    d0, [r3, #256]
-    vldr    d1, [r3, #264]
-    vshl.i64 q14, q14, #4
-    add     r1, sp, r1
-    vshl.i64 q3, q1, #4
-    vext.8  q9, q9, q12, #8
-    vshr.u64 q1, q1, #60
-    veor    q11, q11, q15
-    vldr    d30, [r4, #256]
-    vldr    d31, [r4, #264]
-    veor    q14, q14, q13
-    vext.8  q12, q12, q8, #8
-    vldr    d26, [r7]
-    vldr    d27, [r7, #8]
-    vext.8  q8, q8, q1, #8
-    veor    q9, q9, q11
-    vldr    d2, [r3]
-    vldr    d3, [r3, #8]
-    veor    q12, q12, q14
-    lsr     r3, r6, #4
-    veor    q3, q3, q8
-    vldr    d22, [r12]
-    vldr    d23, [r12, #8]
-    vshr.u64 q14, q10, #60
-    and     r3, r3, #240
-    vldr    d16, [r4]
-    vldr    d17, [r4, #8]
-    veor    q14, q14, q1
-    lsr     r4, r5, #4
-    vshl.i64 q10, q10, #4
-    and     r4, r4, #240
-    veor    q15, q15, q11
-    add     r4, sp, r4
-    veor    q0, q0, q13
-    add     r3, sp, r3
-    veor    q10, q10, q8
-    vldr    d16, [r7, #256]
-    vldr    d17, [r7, #264]
-    vmov    d22, d4
-    vmov    d23, d28
-    lsr     r7, r2, #4
-    vshr.u64 q13, q9, #60
-    and     r7, r7, #240
-    veor    q11, q11, q10
-    vldr    d20, [r12, #256]
-    vldr    d21, [r12, #264]
-    vshr.u64 q1, q12, #60
-    add     r7, sp, r7
-    veor    q13, q13, q0
-    /* column 0; the windows at bit 4 of each word */
-    and     r12, r8, #240
-    vshl.i64 q9, q9, #4
-    add     r12, sp, r12
-    veor    q1, q1, q8
-    vldr    d16, [r4, #256]
-    vldr    d17, [r4, #264]
-    vshl.i64 q12, q12, #4
-    vshl.i64 q0, q3, #4
-    vext.8  q14, q14, q13, #8
-    vshr.u64 q3, q3, #60
-    veor    q9, q9, q15
-    vldr    d30, [r1, #256]
-    vldr    d31, [r1, #264]
-    veor    q12, q12, q10
-    vext.8  q13, q13, q1, #8
-    vldr    d20, [r7]
-    vldr    d21, [r7, #8]
-    vext.8  q1, q1, q3, #8
-    veor    q14, q14, q9
-    vldr    d6, [r4]
-    vldr    d7, [r4, #8]
-    veor    q13, q13, q12
-    and     r4, r6, #240
-    veor    q0, q0, q1
-    vldr    d18, [r3]
-    vldr    d19, [r3, #8]
-    vshr.u64 q12, q11, #60
-    add     r4, sp, r4
-    vldr    d2, [r1]
-    vldr    d3, [r1, #8]
-    veor    q12, q12, q3
-    and     r1, r5, #240
-    vshl.i64 q11, q11, #4
-    add     r1, sp, r1
-    veor    q15, q15, q9
-    /* column 0; the windows at bit 0 of each word */
-    lsl     r5, r5, #4
-    veor    q8, q8, q10
-    and     r5, r5, #240
-    veor    q11, q11, q1
-    vldr    d2, [r7, #256]
-    vldr    d3, [r7, #264]
-    vmov    d18, d4
-    vmov    d19, d24
-    and     r7, r2, #240
-    vshr.u64 q10, q14, #60
-    add     r7, sp, r7
-    veor    q9, q9, q11
-    vldr    d22, [r3, #256]
-    vldr    d23, [r3, #264]
-    vshr.u64 q3, q13, #60
-    lsl     r8, r8, #4
-    veor    q10, q10, q8
-    lsl     r6, r6, #4
-    vshl.i64 q14, q14, #4
-    add     r5, sp, r5
-    veor    q3, q3, q1
-    vldr    d2, [r1, #256]
-    vldr    d3, [r1, #264]
-    vshl.i64 q13, q13, #4
-    and     r8, r8, #240
-    vshl.i64 q8, q0, #4
     and     r6, r6, #240
-    vext.8  q12, q12, q10, #8
-    add     r8, sp, r8
-    vshr.u64 q0, q0, #60
+    vshr.u64 q14, q0, #60
     add     r6, sp, r6
-    veor    q14, q14, q15
-    vldr    d30, [r12, #256]
-    vldr    d31, [r12, #264]
-    veor    q13, q13, q11
-    lsl     r2, r2, #4
-    vext.8  q10, q10, q3, #8
-    vldr    d22, [r7]
-    vldr    d23, [r7, #8]
-    vext.8  q3, q3, q0, #8
-    and     r2, r2, #240
-    veor    q12, q12, q14
-    vldr    d0, [r1]
-    vldr    d1, [r1, #8]
-    veor    q10, q10, q13
-    add     r2, sp, r2
-    veor    q8, q8, q3
-    vldr    d28, [r4]
-    vldr    d29, [r4, #8]
-    vshr.u64 q13, q9, #60
-    vldr    d6, [r12]
-    vldr    d7, [r12, #8]
-    veor    q13, q13, q0
-    vshl.i64 q9, q9, #4
-    veor    q15, q15, q14
-    /* fold the terms from x^233 upwards */
-    mov     r3, #0
-    veor    q1, q1, q11
-    mvn     r1, #255
-    veor    q9, q9, q3
-    vldr    d6, [r7, #256]
-    vldr    d7, [r7, #264]
-    vmov    d28, d4
-    vmov    d29, d26
-    bic     r1, r1, #256
-    vshr.u64 q11, q12, #60
-    veor    q14, q14, q9
-    vldr    d18, [r4, #256]
-    vldr    d19, [r4, #264]
-    vshr.u64 q0, q10, #60
-    veor    q11, q11, q1
-    mvn     r12, #0
-    vshl.i64 q12, q12, #4
-    mov     r7, #255
-    veor    q0, q0, q3
-    vldr    d6, [r5, #256]
-    vldr    d7, [r5, #264]
-    vshl.i64 q10, q10, #4
-    vshl.i64 q1, q8, #4
-    vext.8  q13, q13, q11, #8
-    vshr.u64 q8, q8, #60
-    veor    q12, q12, q15
-    vldr    d30, [r8, #256]
-    vldr    d31, [r8, #264]
-    veor    q10, q10, q9
-    orr     r7, r7, #256
-    vext.8  q11, q11, q0, #8
-    vldr    d18, [r2]
-    vldr    d19, [r2, #8]
-    vext.8  q0, q0, q8, #8
-    veor    q13, q13, q12
+    veor    q10, q10, q8
+    vldr    d16, [r5, #256]
+    vldr    d17, [r5, #264]
+    veor    q14, q14, q12
+    lsr     r5, r4, #8
+    vshl.i64 q0, q0, #4
+    and     r5, r5, #240
+    vshl.i64 q1, q3, #4
+    add     r5, sp, r5
+    veor    q0, q0, q15
+    vldr    d24, [r1, #256]
+    vldr    d25, [r1, #264]
+    vext.8  q9, q9, q14, #8
+    veor    q1, q1, q8
     vldr    d16, [r5]
     vldr    d17, [r5, #8]
-    veor    q11, q11, q10
-    veor    q1, q1, q0
-    vldr    d24, [r6]
-    vldr    d25, [r6, #8]
-    vshr.u64 q10, q14, #60
-    vldr    d0, [r8]
-    vldr    d1, [r8, #8]
-    veor    q10, q10, q8
-    vshl.i64 q14, q14, #4
-    veor    q15, q15, q12
-    veor    q3, q3, q9
-    veor    q14, q14, q0
-    vldr    d0, [r2, #256]
-    vldr    d1, [r2, #264]
-    vmov    d24, d4
-    vmov    d25, d20
-    vshr.u64 q9, q13, #60
-    veor    q12, q12, q14
-    vldr    d28, [r6, #256]
-    vldr    d29, [r6, #264]
-    vshr.u64 q8, q11, #60
-    veor    q9, q9, q3
-    veor    q8, q8, q0
-    vshl.i64 q11, q11, #4
-    vshl.i64 q3, q1, #4
-    vshl.i64 q13, q13, #4
-    vext.8  q10, q10, q9, #8
-    vshr.u64 q1, q1, #60
-    veor    q11, q11, q14
-    vext.8  q9, q9, q8, #8
-    veor    q13, q13, q15
-    vext.8  q8, q8, q1, #8
-    veor    q9, q9, q11
-    veor    q10, q10, q13
-    veor    q3, q3, q8
-    /* fold the terms from x^256 upwards */
-    vshl.i64 q15, q9, #33
-    vshr.u64 q13, q9, #41
-    vshl.i64 q0, q9, #23
-    vshl.i64 q11, q3, #33
-    vshr.u64 q1, q3, #41
-    vshr.u64 q9, q9, #31
-    veor    q15, q15, q13
-    veor    q11, q11, q1
-    veor    q10, q10, q9
-    vshl.i64 q8, q3, #23
-    vmov    d28, d4
-    vmov    d29, d30
-    veor    q8, q8, q10
-    vext.8  q15, q15, q11, #8
-    vshr.u64 q3, q3, #31
-    vmov    d26, d23
-    vmov    d27, d5
-    veor    q12, q12, q0
-    veor    q15, q15, q8
-    vmov.i64 d18, #0x0
-    vmov    d19, r3, r1
-    veor    q3, q3, q13
-    veor    q14, q14, q12
-    vand    q9, q15, q9
-    vshl.i64 q0, q3, #33
-    vshr.u64 q12, q3, #41
-    vshl.i64 q1, q3, #23
-    vshr.u64 q10, q9, #31
-    veor    q0, q0, q12
+    vshr.u64 q3, q3, #60
+    veor    q9, q9, q0
+    vldr    d30, [r6]
+    vldr    d31, [r6, #8]
+    vext.8  q14, q14, q3, #8
+    vshr.u64 q0, q10, #60
+    vldr    d6, [r1]
+    vldr    d7, [r1, #8]
+    vshl.i64 q10, q10, #4
+    /* column 0; the windows at bit 40 of each word */
+    lsr     r1, r3, #4
+    veor    q0, q0, q8
+    vldr    d16, [r5, #256]
+    vldr    d17, [r5, #264]
     veor    q14, q14, q1
-    vshr.u64 q9, q9, #41
-    vmov.i64 d16, #0xffffffffffffffff
-    vmov    d17, r12, r7
-    veor    q10, q10, q14
-    vext.8  q9, q9, q0, #8
-    vand    q15, q15, q8
-    vshr.u64 q3, q3, #31
-    veor    q9, q9, q10
+    lsr     r5, r12, #4
+    veor    q12, q12, q15
+    and     r1, r1, #240
+    veor    q10, q10, q3
+    and     r5, r5, #240
+    vmov    d2, d4
+    vmov    d3, d0
+    add     r1, sp, r1
+    vshr.u64 q15, q9, #60
+    add     r5, sp, r5
+    veor    q1, q1, q10
+    vldr    d20, [r6, #256]
+    vldr    d21, [r6, #264]
+    veor    q15, q15, q8
+    lsr     r6, r4, #4
+    vshl.i64 q3, q14, #4
+    vldr    d16, [r1, #256]
+    vldr    d17, [r1, #264]
+    vshl.i64 q9, q9, #4
+    and     r6, r6, #240
+    vshr.u64 q14, q14, #60
+    add     r6, sp, r6
+    vext.8  q0, q0, q15, #8
+    veor    q9, q9, q12
+    vldr    d24, [r5]
+    vldr    d25, [r5, #8]
+    veor    q3, q3, q10
+    vext.8  q15, q15, q14, #8
+    vmov.32 r7, d27[1]
+    veor    q0, q0, q9
     veor    q15, q15, q3
-    vstr    d18, [r0]
-    vstr    d19, [r0, #8]
-    vstr    d30, [r0, #16]
-    vstr    d31, [r0, #24]
+    lsr     r8, r7, #4
+    vldr    d6, [r6]
+    vldr    d7, [r6, #8]
+    and     r8, r8, #240
+    veor    q8, q8, q12
+    add     r8, sp, r8
+    vldr    d18, [r6, #256]
+    vldr    d19, [r6, #264]
+    vshr.u64 q14, q1, #60
+    /* column 0; the windows at bit 36 of each word */
+    and     r6, r3, #240
+    vldr    d20, [r8]
+    vldr    d21, [r8, #8]
+    veor    q14, q14, q3
+    add     r6, sp, r6
+    vldr    d24, [r1]
+    vldr    d25, [r1, #8]
+    vshl.i64 q1, q1, #4
+    and     r1, r12, #240
+    veor    q9, q9, q10
+    add     r1, sp, r1
+    vmov    d20, d4
+    vmov    d21, d28
+    /* column 0; the windows at bit 32 of each word */
+    lsl     r3, r3, #4
+    veor    q1, q1, q12
+    lsl     r12, r12, #4
+    vshr.u64 q3, q0, #60
+    and     r3, r3, #240
+    veor    q10, q10, q1
+    vldr    d2, [r8, #256]
+    vldr    d3, [r8, #264]
+    veor    q3, q3, q9
+    and     r8, r4, #240
+    vshl.i64 q0, q0, #4
+    vldr    d18, [r5, #256]
+    vldr    d19, [r5, #264]
+    vshr.u64 q12, q15, #60
+    and     r5, r7, #240
+    vshl.i64 q15, q15, #4
+    add     r8, sp, r8
+    veor    q0, q0, q8
+    add     r5, sp, r5
+    vext.8  q14, q14, q3, #8
+    vldr    d16, [r6, #256]
+    vldr    d17, [r6, #264]
+    veor    q12, q12, q1
+    lsl     r4, r4, #4
+    veor    q15, q15, q9
+    vldr    d2, [r8, #256]
+    vldr    d3, [r8, #264]
+    veor    q14, q14, q0
+    lsl     r7, r7, #4
+    vldr    d18, [r5]
+    vldr    d19, [r5, #8]
+    vext.8  q3, q3, q12, #8
+    and     r12, r12, #240
+    vldr    d0, [r1]
+    vldr    d1, [r1, #8]
+    veor    q3, q3, q15
+    and     r4, r4, #240
+    veor    q1, q1, q9
+    vldr    d18, [r8]
+    vldr    d19, [r8, #8]
+    vmov    d30, d25
+    vmov    d31, d5
+    and     r7, r7, #240
+    veor    q8, q8, q0
+    add     r3, sp, r3
+    vshr.u64 q0, q10, #60
+    add     r12, sp, r12
+    vshl.i64 q10, q10, #4
+    add     r4, sp, r4
+    veor    q0, q0, q9
+    vldr    d18, [r6]
+    vldr    d19, [r6, #8]
+    add     r7, sp, r7
+    vshl.i64 q15, q15, #4
+    vldr    d24, [r12]
+    vldr    d25, [r12, #8]
+    /* column 0; the windows at bit 28 of each word */
+    vmov.32 r8, d22[0]
+    vmov.32 r2, d27[0]
+    veor    q10, q10, q9
+    vmov    d18, d4
+    vmov    d19, d0
+    lsr     r6, r8, #24
+    and     r6, r6, #240
+    veor    q9, q9, q10
+    add     r6, sp, r6
+    vshr.u64 q10, q14, #60
+    vshl.i64 q14, q14, #4
+    veor    q10, q10, q1
+    veor    q14, q14, q8
+    vldr    d16, [r5, #256]
+    vldr    d17, [r5, #264]
+    vext.8  q0, q0, q10, #8
+    vshr.u64 q1, q3, #60
+    veor    q0, q0, q14
+    vldr    d28, [r1, #256]
+    vldr    d29, [r1, #264]
+    veor    q1, q1, q8
+    vshl.i64 q3, q3, #4
+    vext.8  q10, q10, q1, #8
+    veor    q3, q3, q14
+    vldr    d28, [r3, #256]
+    vldr    d29, [r3, #264]
+    vmov    d16, d3
+    vmov    d17, d5
+    veor    q10, q10, q3
+    vldr    d6, [r4, #256]
+    vldr    d7, [r4, #264]
+    veor    q15, q15, q8
+    vldr    d2, [r7]
+    vldr    d3, [r7, #8]
+    veor    q14, q14, q12
+    vshr.u64 q8, q9, #60
+    vldr    d24, [r4]
+    vldr    d25, [r4, #8]
+    vshl.i64 q9, q9, #4
+    veor    q3, q3, q1
+    vldr    d2, [r3]
+    vldr    d3, [r3, #8]
+    vmov.32 r5, d26[0]
+    vmov.32 r4, d23[0]
+    veor    q8, q8, q12
+    lsr     r1, r5, #24
+    lsr     r3, r4, #24
+    veor    q9, q9, q1
+    and     r1, r1, #240
+    vshr.u64 q1, q0, #60
+    add     r1, sp, r1
+    vmov    d24, d4
+    vmov    d25, d16
+    and     r3, r3, #240
+    veor    q1, q1, q3
+    vldr    d6, [r7, #256]
+    vldr    d7, [r7, #264]
+    vshl.i64 q0, q0, #4
+    lsr     r7, r2, #24
+    veor    q12, q12, q9
+    and     r7, r7, #240
+    veor    q0, q0, q14
+    vldr    d28, [r12, #256]
+    vldr    d29, [r12, #264]
+    vshr.u64 q9, q10, #60
+    add     r3, sp, r3
+    vshl.i64 q10, q10, #4
+    add     r7, sp, r7
+    veor    q9, q9, q3
+    vldr    d6, [r6, #256]
+    vldr    d7, [r6, #264]
+    vext.8  q8, q8, q1, #8
+    /* column 0; the windows at bit 24 of each word */
+    lsr     r12, r8, #20
+    veor    q10, q10, q14
+    vldr    d28, [r1]
+    vldr    d29, [r1, #8]
+    vext.8  q1, q1, q9, #8
+    and     r12, r12, #240
+    veor    q8, q8, q0
+    add     r12, sp, r12
+    veor    q1, q1, q10
+    vldr    d20, [r3, #256]
+    vldr    d21, [r3, #264]
+    vmov    d0, d19
+    vmov    d1, d5
+    vldr    d18, [r7]
+    vldr    d19, [r7, #8]
+    vshl.i64 q15, q15, #4
+    veor    q3, q3, q14
+    vldr    d28, [r3]
+    vldr    d29, [r3, #8]
+    veor    q15, q15, q0
+    lsr     r3, r5, #20
+    veor    q10, q10, q9
+    and     r3, r3, #240
+    vshr.u64 q13, q8, #60
+    add     r3, sp, r3
+    vshr.u64 q0, q12, #60
+    veor    q13, q13, q10
+    vldr    d20, [r1, #256]
+    vldr    d21, [r1, #264]
+    veor    q0, q0, q14
+    lsr     r1, r2, #20
+    vshr.u64 q9, q1, #60
+    vldr    d28, [r7, #256]
+    vldr    d29, [r7, #264]
+    vshl.i64 q8, q8, #4
+    lsr     r7, r4, #20
+    vshl.i64 q1, q1, #4
+    and     r7, r7, #240
+    vmov    d22, d4
+    vmov    d23, d0
+    add     r7, sp, r7
+    veor    q8, q8, q3
+    and     r1, r1, #240
+    vext.8  q0, q0, q13, #8
+    add     r1, sp, r1
+    veor    q1, q1, q10
+    vldr    d20, [r6]
+    vldr    d21, [r6, #8]
+    vshl.i64 q12, q12, #4
+    /* column 0; the windows at bit 20 of each word */
+    lsr     r6, r8, #16
+    veor    q0, q0, q8
+    vldr    d16, [r12, #256]
+    vldr    d17, [r12, #264]
+    veor    q9, q9, q14
+    and     r6, r6, #240
+    vldr    d28, [r3]
+    vldr    d29, [r3, #8]
+    veor    q12, q12, q10
+    add     r6, sp, r6
+    vshl.i64 q15, q15, #4
+    vldr    d20, [r12]
+    vldr    d21, [r12, #8]
+    vmov    d6, d19
+    vmov    d7, d5
+    lsr     r12, r4, #16
+    vext.8  q13, q13, q9, #8
+    vldr    d18, [r1]
+    vldr    d19, [r1, #8]
+    veor    q8, q8, q14
+    and     r12, r12, #240
+    veor    q11, q11, q12
+    vldr    d28, [r7]
+    vldr    d29, [r7, #8]
+    veor    q15, q15, q3
+    add     r12, sp, r12
+    veor    q13, q13, q1
+    vldr    d2, [r7, #256]
+    vldr    d3, [r7, #264]
+    vshr.u64 q3, q11, #60
+    lsr     r7, r5, #16
+    vshl.i64 q11, q11, #4
+    and     r7, r7, #240
+    veor    q3, q3, q14
+    add     r7, sp, r7
+    veor    q1, q1, q9
+    veor    q11, q11, q10
+    vldr    d20, [r1, #256]
+    vldr    d21, [r1, #264]
+    vmov    d24, d4
+    vmov    d25, d6
+    lsr     r1, r2, #16
+    vshr.u64 q9, q0, #60
+    and     r1, r1, #240
+    veor    q12, q12, q11
+    vldr    d22, [r3, #256]
+    vldr    d23, [r3, #264]
+    vshr.u64 q14, q13, #60
+    add     r1, sp, r1
+    veor    q9, q9, q1
+    /* column 0; the windows at bit 16 of each word */
+    lsr     r3, r8, #12
+    vshl.i64 q0, q0, #4
+    and     r3, r3, #240
+    veor    q14, q14, q10
+    vldr    d20, [r12, #256]
+    vldr    d21, [r12, #264]
+    vshl.i64 q13, q13, #4
+    add     r3, sp, r3
+    vext.8  q3, q3, q9, #8
+    veor    q0, q0, q8
+    vldr    d16, [r6, #256]
+    vldr    d17, [r6, #264]
+    veor    q13, q13, q11
+    vext.8  q9, q9, q14, #8
+    vldr    d22, [r1]
+    vldr    d23, [r1, #8]
+    vshl.i64 q15, q15, #4
+    vmov    d2, d29
+    vmov    d3, d5
+    vldr    d28, [r12]
+    vldr    d29, [r12, #8]
+    veor    q3, q3, q0
+    lsr     r12, r5, #12
+    veor    q9, q9, q13
+    vldr    d0, [r7]
+    vldr    d1, [r7, #8]
+    veor    q15, q15, q1
+    and     r12, r12, #240
+    vshr.u64 q13, q12, #60
+    vldr    d2, [r6]
+    vldr    d3, [r6, #8]
+    vshl.i64 q12, q12, #4
+    lsr     r6, r4, #12
+    veor    q13, q13, q14
+    and     r6, r6, #240
+    veor    q8, q8, q0
+    add     r6, sp, r6
+    veor    q10, q10, q11
+    add     r12, sp, r12
+    veor    q12, q12, q1
+    vldr    d2, [r1, #256]
+    vldr    d3, [r1, #264]
+    vmov    d0, d4
+    vmov    d1, d26
+    lsr     r1, r2, #12
+    vshr.u64 q11, q3, #60
+    and     r1, r1, #240
+    veor    q0, q0, q12
+    vldr    d24, [r7, #256]
+    vldr    d25, [r7, #264]
+    vshr.u64 q14, q9, #60
+    add     r1, sp, r1
+    veor    q11, q11, q10
+    /* column 0; the windows at bit 12 of each word */
+    lsr     r7, r8, #8
+    vshl.i64 q3, q3, #4
+    and     r7, r7, #240
+    veor    q14, q14, q1
+    vldr    d2, [r6, #256]
+    vldr    d3, [r6, #264]
+    vshl.i64 q9, q9, #4
+    add     r7, sp, r7
+    vext.8  q13, q13, q11, #8
+    veor    q3, q3, q8
+    vldr    d16, [r3, #256]
+    vldr    d17, [r3, #264]
+    veor    q9, q9, q12
+    vext.8  q11, q11, q14, #8
+    vldr    d24, [r1]
+    vldr    d25, [r1, #8]
+    vshl.i64 q15, q15, #4
+    vmov    d20, d29
+    vmov    d21, d5
+    vldr    d28, [r6]
+    vldr    d29, [r6, #8]
+    veor    q13, q13, q3
+    lsr     r6, r5, #8
+    veor    q11, q11, q9
+    vldr    d6, [r12]
+    vldr    d7, [r12, #8]
+    veor    q15, q15, q10
+    and     r6, r6, #240
+    vshr.u64 q9, q0, #60
+    vldr    d20, [r3]
+    vldr    d21, [r3, #8]
+    vshl.i64 q0, q0, #4
+    lsr     r3, r4, #8
+    veor    q9, q9, q14
+    and     r3, r3, #240
+    veor    q8, q8, q3
+    add     r3, sp, r3
+    veor    q1, q1, q12
+    add     r6, sp, r6
+    veor    q0, q0, q10
+    vldr    d20, [r1, #256]
+    vldr    d21, [r1, #264]
+    vmov    d6, d4
+    vmov    d7, d18
+    lsr     r1, r2, #8
+    vshr.u64 q12, q13, #60
+    and     r1, r1, #240
+    veor    q3, q3, q0
+    vldr    d0, [r12, #256]
+    vldr    d1, [r12, #264]
+    vshr.u64 q14, q11, #60
+    add     r1, sp, r1
+    veor    q12, q12, q1
+    /* column 0; the windows at bit 8 of each word */
+    lsr     r12, r8, #4
+    veor    q14, q14, q10
+    vldr    d20, [r3, #256]
+    vldr    d21, [r3, #264]
+    vshl.i64 q11, q11, #4
+    and     r12, r12, #240
+    vshl.i64 q13, q13, #4
+    add     r12, sp, r12
+    vext.8  q9, q9, q12, #8
+    vshr.u64 q1, q15, #60
+    veor    q11, q11, q0
+    vldr    d0, [r1]
+    vldr    d1, [r1, #8]
+    vext.8  q12, q12, q14, #8
+    veor    q13, q13, q8
+    vldr    d16, [r7, #256]
+    vldr    d17, [r7, #264]
+    vext.8  q14, q14, q1, #8
+    vshl.i64 q15, q15, #4
+    veor    q12, q12, q11
+    vldr    d22, [r3]
+    vldr    d23, [r3, #8]
+    veor    q9, q9, q13
+    lsr     r3, r5, #4
+    veor    q15, q15, q14
+    vldr    d26, [r6]
+    vldr    d27, [r6, #8]
+    vshr.u64 q1, q3, #60
+    and     r3, r3, #240
+    vldr    d28, [r7]
+    vldr    d29, [r7, #8]
+    vshl.i64 q3, q3, #4
+    lsr     r7, r4, #4
+    veor    q1, q1, q11
+    and     r7, r7, #240
+    veor    q8, q8, q13
+    add     r7, sp, r7
+    veor    q10, q10, q0
+    add     r3, sp, r3
+    veor    q3, q3, q14
+    vldr    d28, [r1, #256]
+    vldr    d29, [r1, #264]
+    vmov    d26, d4
+    vmov    d27, d2
+    lsr     r1, r2, #4
+    vshr.u64 q0, q9, #60
+    and     r1, r1, #240
+    vshr.u64 q11, q12, #60
+    add     r1, sp, r1
+    veor    q13, q13, q3
+    vldr    d6, [r6, #256]
+    vldr    d7, [r6, #264]
+    veor    q0, q0, q10
+    /* column 0; the windows at bit 4 of each word */
+    and     r6, r2, #240
+    veor    q11, q11, q14
+    vldr    d28, [r7, #256]
+    vldr    d29, [r7, #264]
+    vshl.i64 q10, q15, #4
+    add     r6, sp, r6
+    vshl.i64 q9, q9, #4
+    vext.8  q1, q1, q0, #8
+    vshl.i64 q12, q12, #4
+    vshr.u64 q15, q15, #60
+    vext.8  q0, q0, q11, #8
+    veor    q9, q9, q8
+    vldr    d16, [r12, #256]
+    vldr    d17, [r12, #264]
+    veor    q12, q12, q3
+    vext.8  q11, q11, q15, #8
+    vldr    d30, [r7]
+    vldr    d31, [r7, #8]
+    veor    q1, q1, q9
+    and     r7, r8, #240
+    veor    q0, q0, q12
+    vldr    d18, [r3]
+    vldr    d19, [r3, #8]
+    veor    q10, q10, q11
+    add     r7, sp, r7
+    vldr    d6, [r1]
+    vldr    d7, [r1, #8]
+    vshr.u64 q12, q13, #60
+    /* column 0; the windows at bit 0 of each word */
+    lsl     r8, r8, #4
+    vldr    d22, [r12]
+    vldr    d23, [r12, #8]
+    vshl.i64 q13, q13, #4
+    and     r12, r5, #240
+    veor    q12, q12, q15
+    add     r12, sp, r12
+    veor    q8, q8, q9
+    lsl     r5, r5, #4
+    veor    q14, q14, q3
+    lsl     r2, r2, #4
+    veor    q13, q13, q11
+    vldr    d22, [r1, #256]
+    vldr    d23, [r1, #264]
+    vmov    d18, d4
+    vmov    d19, d24
+    and     r1, r4, #240
+    vshr.u64 q3, q1, #60
+    add     r1, sp, r1
+    vshr.u64 q15, q0, #60
+    lsl     r4, r4, #4
+    veor    q9, q9, q13
+    vldr    d26, [r3, #256]
+    vldr    d27, [r3, #264]
+    veor    q3, q3, q14
+    and     r4, r4, #240
+    veor    q15, q15, q11
+    vldr    d22, [r1, #256]
+    vldr    d23, [r1, #264]
+    vshl.i64 q14, q10, #4
+    add     r4, sp, r4
+    vshl.i64 q1, q1, #4
+    and     r8, r8, #240
+    vext.8  q12, q12, q3, #8
+    and     r5, r5, #240
+    vshl.i64 q0, q0, #4
+    and     r2, r2, #240
+    vshr.u64 q10, q10, #60
+    add     r8, sp, r8
+    vext.8  q3, q3, q15, #8
+    add     r5, sp, r5
+    veor    q1, q1, q8
+    vldr    d16, [r7, #256]
+    vldr    d17, [r7, #264]
+    veor    q0, q0, q13
+    add     r2, sp, r2
+    vext.8  q15, q15, q10, #8
+    vldr    d20, [r1]
+    vldr    d21, [r1, #8]
+    veor    q12, q12, q1
+    /* the quotient */
+    mov     r3, #0
+    veor    q3, q3, q0
+    vldr    d2, [r12]
+    vldr    d3, [r12, #8]
+    veor    q14, q14, q15
+    mvn     r1, #255
+    vldr    d26, [r6]
+    vldr    d27, [r6, #8]
+    vshr.u64 q0, q9, #60
+    bic     r1, r1, #256
+    vldr    d30, [r7]
+    vldr    d31, [r7, #8]
+    vshl.i64 q9, q9, #4
+    veor    q0, q0, q10
+    veor    q8, q8, q1
+    veor    q11, q11, q13
+    /* the remainder */
+    mvn     r7, #0
+    veor    q9, q9, q15
+    vldr    d30, [r6, #256]
+    vldr    d31, [r6, #264]
+    vmov    d2, d4
+    vmov    d3, d0
+    mov     r6, #255
+    vshr.u64 q13, q12, #60
+    orr     r6, r6, #256
+    vshr.u64 q10, q3, #60
+    veor    q1, q1, q9
+    vldr    d18, [r12, #256]
+    vldr    d19, [r12, #264]
+    veor    q13, q13, q11
+    veor    q10, q10, q15
+    vldr    d30, [r4, #256]
+    vldr    d31, [r4, #264]
+    vshl.i64 q11, q14, #4
+    vshl.i64 q12, q12, #4
+    vext.8  q0, q0, q13, #8
+    vshl.i64 q3, q3, #4
+    vshr.u64 q14, q14, #60
+    vext.8  q13, q13, q10, #8
+    veor    q12, q12, q8
+    vldr    d16, [r8, #256]
+    vldr    d17, [r8, #264]
+    veor    q3, q3, q9
+    vext.8  q10, q10, q14, #8
+    vldr    d28, [r4]
+    vldr    d29, [r4, #8]
+    veor    q0, q0, q12
+    veor    q13, q13, q3
+    vldr    d24, [r5]
+    vldr    d25, [r5, #8]
+    veor    q11, q11, q10
+    vldr    d18, [r2]
+    vldr    d19, [r2, #8]
+    vshr.u64 q3, q1, #60
+    vldr    d20, [r8]
+    vldr    d21, [r8, #8]
+    vshl.i64 q1, q1, #4
+    veor    q3, q3, q14
+    veor    q8, q8, q12
+    veor    q15, q15, q9
+    veor    q1, q1, q10
+    vldr    d20, [r2, #256]
+    vldr    d21, [r2, #264]
+    vmov    d24, d4
+    vmov    d25, d6
+    vshr.u64 q9, q0, #60
+    vshr.u64 q14, q13, #60
+    veor    q12, q12, q1
+    vldr    d2, [r5, #256]
+    vldr    d3, [r5, #264]
+    veor    q9, q9, q15
+    veor    q14, q14, q10
+    vshl.i64 q15, q11, #4
+    vext.8  q3, q3, q9, #8
+    vshl.i64 q13, q13, #4
+    vshr.u64 q11, q11, #60
+    vshl.i64 q0, q0, #4
+    vext.8  q9, q9, q14, #8
+    veor    q13, q13, q1
+    vext.8  q14, q14, q11, #8
+    veor    q0, q0, q8
+    veor    q9, q9, q13
+    veor    q15, q15, q14
+    veor    q3, q3, q0
+    vshl.i64 q0, q9, #33
+    vshl.i64 q10, q15, #33
+    vshr.u64 q8, q9, #31
+    vext.8  q0, q0, q10, #8
+    vshr.u64 q1, q15, #31
+    vmov    d26, d21
+    vmov    d27, d5
+    veor    q8, q8, q0
+    vmov.i64 d22, #0x0
+    vmov    d23, r3, r1
+    veor    q1, q1, q13
+    vand    q14, q3, q11
+    vand    q8, q8, q11
+    veor    q9, q9, q1
+    veor    q14, q14, q8
+    vmov.i64 d2, #0xffffffffffffffff
+    vmov    d3, r7, r6
+    vshl.i64 q0, q9, #33
+    vshr.u64 q2, q9, #41
+    vshr.u64 q8, q15, #41
+    vshr.u64 q11, q14, #31
+    vand    q3, q3, q1
+    vshl.i64 q15, q15, #23
+    veor    q0, q0, q2
+    vshl.i64 q13, q9, #23
+    vshr.u64 q14, q14, #41
+    veor    q10, q10, q8
+    veor    q3, q3, q15
+    vshr.u64 q9, q9, #31
+    vext.8  q14, q14, q0, #8
+    veor    q12, q12, q13
+    veor    q9, q9, q3
+    vext.8  q0, q0, q10, #8
+    veor    q11, q11, q12
+    veor    q0, q0, q9
+    veor    q14, q14, q11
+    vand    q0, q0, q1
+    vstr    d28, [r0]
+    vstr    d29, [r0, #8]
+    vstr    d0, [r0, #16]
+    vstr    d1, [r0, #24]
     add     sp, sp, #516
     .cfi_adjust_cfa_offset -516
     pop     {r4, r5, r6, r7, r8}
@@ -1085,7 +1083,7 @@ limbsmith_end LIMBSMITH_SYMBOL(gf2_233_comb_mul_vmull)
 // a, b (in): limbs 0-6 in [0, 2^32 - 1]; limb 7 in [0, 511]; the value below 2^233
 // Decomposition: comb
 // Cost: 64M + 0A + 0Ad
-// Size: 1841 instructions, 608 bytes of stack
+// Size: 1845 instructions, 608 bytes of stack
 // Not constant time.
 limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_comb_mul_armv6)
     push    {r4, r5, r6, r7, r8, r9, r10, r11, lr}
@@ -1463,9 +1461,8 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_comb_mul_armv6)
     ldr     r12, [r3]
     ldr     r10, [r3, #384]
     eor     r11, r11, r12
-    ldr     r12, [r3, #64]
-    eor     lr, lr, r12
     ldr     r12, [r3, #128]
+    str     r11, [sp, #564]
     eor     r1, r1, r12
     ldr     r12, [r3, #192]
     eor     r7, r7, r12
@@ -1479,10 +1476,8 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_comb_mul_armv6)
     lsr     r10, r5, #26
     and     r10, r10, #60
     add     r10, sp, r10
-    ldr     r5, [r10]
-    ldr     r0, [r10, #384]
-    eor     lr, lr, r5
     ldr     r5, [r10, #64]
+    ldr     r0, [r10, #384]
     eor     r1, r1, r5
     ldr     r5, [r10, #128]
     eor     r7, r7, r5
@@ -1495,442 +1490,82 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_comb_mul_armv6)
     ldr     r5, [r3, #448]
     eor     r5, r5, r0
     ldr     r0, [r9, #16]
-    lsr     r3, r0, #26
-    and     r3, r3, #60
-    add     r3, sp, r3
-    ldr     r0, [r3]
+    lsr     r11, r0, #26
+    and     r11, r11, #60
+    add     r11, sp, r11
+    ldr     r0, [r11]
     eor     r1, r1, r0
-    ldr     r0, [r3, #64]
-    str     r1, [sp, #564]
-    ldr     r1, [r3, #384]
+    ldr     r0, [r11, #64]
     eor     r7, r7, r0
-    ldr     r0, [r3, #128]
+    ldr     r0, [r11, #128]
     eor     r8, r8, r0
-    ldr     r0, [r3, #192]
-    eor     r4, r4, r0
-    ldr     r0, [r3, #256]
+    ldr     r0, [r3, #64]
+    ldr     r3, [r11, #192]
+    eor     lr, lr, r0
+    ldr     r0, [r10]
+    eor     r4, r4, r3
+    ldr     r3, [r11, #320]
+    eor     lr, lr, r0
+    ldr     r0, [r11, #256]
+    eor     r5, r5, r3
+    ldr     r3, [r11, #384]
     eor     r12, r12, r0
-    ldr     r0, [r3, #320]
-    eor     r5, r5, r0
     ldr     r0, [r10, #448]
-    eor     r0, r0, r1
-    ldr     r1, [r9, #20]
-    lsr     r10, r1, #26
+    eor     r0, r0, r3
+    ldr     r3, [r9, #20]
+    lsr     r10, r3, #26
     and     r10, r10, #60
     add     r10, sp, r10
-    ldr     r1, [r10]
-    eor     r7, r7, r1
-    ldr     r1, [r10, #64]
+    ldr     r3, [r10]
+    eor     r7, r7, r3
+    ldr     r3, [r10, #64]
     str     r7, [sp, #560]
     ldr     r7, [r10, #384]
-    eor     r8, r8, r1
-    ldr     r1, [r10, #128]
-    eor     r4, r4, r1
-    ldr     r1, [r10, #192]
-    eor     r12, r12, r1
-    ldr     r1, [r10, #256]
-    eor     r5, r5, r1
-    ldr     r1, [r10, #320]
-    eor     r0, r0, r1
-    ldr     r1, [r3, #448]
-    ldr     r3, [r9, #24]
-    eor     r1, r1, r7
-    lsr     r7, r3, #26
-    and     r7, r7, #60
-    add     r7, sp, r7
-    ldr     r3, [r7]
-    ldr     r9, [r7, #384]
     eor     r8, r8, r3
-    ldr     r3, [r7, #64]
+    ldr     r3, [r10, #128]
     eor     r4, r4, r3
-    ldr     r3, [r7, #128]
+    ldr     r3, [r10, #192]
     eor     r12, r12, r3
-    ldr     r3, [r7, #192]
+    ldr     r3, [r10, #256]
     eor     r5, r5, r3
-    ldr     r3, [r7, #256]
+    ldr     r3, [r10, #320]
     eor     r0, r0, r3
-    ldr     r3, [r7, #320]
-    eor     r1, r1, r3
-    ldr     r3, [r10, #448]
-    eor     r3, r3, r9
+    ldr     r3, [r11, #448]
+    eor     r3, r3, r7
+    ldr     r7, [r9, #24]
+    lsr     r11, r7, #26
+    and     r11, r11, #60
+    add     r11, sp, r11
+    ldr     r7, [r11]
+    ldr     r9, [r11, #384]
+    eor     r8, r8, r7
+    ldr     r7, [r11, #64]
+    eor     r4, r4, r7
+    ldr     r7, [r11, #128]
+    eor     r12, r12, r7
+    ldr     r7, [r11, #192]
+    eor     r5, r5, r7
+    ldr     r7, [r11, #256]
+    eor     r0, r0, r7
+    ldr     r7, [r11, #320]
+    eor     r3, r3, r7
+    ldr     r7, [r10, #448]
+    eor     r7, r7, r9
     /* column 0; the windows at bit 24 of each word */
     ldr     r9, [r2]
     lsr     r10, r9, #28
     ldr     r9, [sp, #564]
     eor     r10, r10, r6, lsl #4
     lsr     r6, r6, #28
-    eor     r6, r6, r11, lsl #4
-    lsr     r11, r11, #28
-    eor     r11, r11, lr, lsl #4
-    lsr     lr, lr, #28
-    eor     lr, lr, r9, lsl #4
+    eor     r6, r6, r9, lsl #4
     lsr     r9, r9, #28
-    str     lr, [sp, #540]
-    ldr     lr, [sp, #560]
     eor     r9, r9, lr, lsl #4
     lsr     lr, lr, #28
-    eor     lr, lr, r8, lsl #4
-    lsr     r8, r8, #28
-    eor     r8, r8, r4, lsl #4
-    lsr     r4, r4, #28
-    eor     r4, r4, r12, lsl #4
-    lsr     r12, r12, #28
-    eor     r12, r12, r5, lsl #4
-    lsr     r5, r5, #28
-    eor     r5, r5, r0, lsl #4
-    lsr     r0, r0, #28
-    eor     r0, r0, r1, lsl #4
+    eor     lr, lr, r1, lsl #4
     lsr     r1, r1, #28
-    eor     r1, r1, r3, lsl #4
-    lsr     r3, r3, #28
-    str     r0, [sp, #532]
-    str     r1, [sp, #536]
-    ldr     r1, [r7, #448]
-    ldr     r7, [sp, #516]
-    ldr     r0, [r2]
-    eor     r3, r3, r1, lsl #4
-    ldr     r1, [r7]
-    str     r3, [sp, #544]
-    lsr     r3, r1, #22
-    and     r3, r3, #60
-    add     r3, sp, r3
-    ldr     r1, [r3]
-    ldr     r2, [r3, #128]
-    eor     r1, r1, r0, lsl #4
-    ldr     r0, [r3, #64]
-    eor     r6, r6, r2
-    ldr     r2, [sp, #540]
-    eor     r10, r10, r0
-    ldr     r0, [r3, #192]
-    eor     r11, r11, r0
-    ldr     r0, [r3, #256]
-    eor     r2, r2, r0
-    ldr     r0, [r3, #320]
-    eor     r9, r9, r0
-    ldr     r0, [r3, #384]
-    eor     lr, lr, r0
-    ldr     r0, [r3, #448]
-    eor     r8, r8, r0
-    ldr     r0, [r7, #4]
-    lsr     r3, r0, #22
-    and     r3, r3, #60
-    add     r3, sp, r3
-    ldr     r0, [r3]
-    eor     r10, r10, r0
-    ldr     r0, [r3, #64]
-    eor     r6, r6, r0
-    ldr     r0, [r3, #128]
-    eor     r11, r11, r0
-    ldr     r0, [r3, #192]
-    eor     r2, r2, r0
-    ldr     r0, [r3, #256]
-    eor     r9, r9, r0
-    ldr     r0, [r3, #320]
-    eor     lr, lr, r0
-    ldr     r0, [r3, #384]
-    eor     r8, r8, r0
-    ldr     r0, [r3, #448]
-    eor     r4, r4, r0
-    ldr     r0, [r7, #8]
-    lsr     r3, r0, #22
-    and     r3, r3, #60
-    add     r3, sp, r3
-    ldr     r0, [r3]
-    eor     r6, r6, r0
-    ldr     r0, [r3, #64]
-    eor     r11, r11, r0
-    ldr     r0, [r3, #128]
-    eor     r2, r2, r0
-    ldr     r0, [r3, #192]
-    eor     r9, r9, r0
-    ldr     r0, [r3, #256]
-    eor     lr, lr, r0
-    ldr     r0, [r3, #320]
-    eor     r8, r8, r0
-    ldr     r0, [r3, #384]
-    eor     r4, r4, r0
-    ldr     r0, [r3, #448]
-    eor     r12, r12, r0
-    ldr     r0, [r7, #12]
-    lsr     r3, r0, #22
-    and     r3, r3, #60
-    add     r3, sp, r3
-    ldr     r0, [r3]
-    eor     r11, r11, r0
-    ldr     r0, [r3, #64]
-    eor     r2, r2, r0
-    ldr     r0, [r3, #128]
-    eor     r9, r9, r0
-    ldr     r0, [r3, #192]
-    eor     lr, lr, r0
-    ldr     r0, [r3, #256]
-    eor     r8, r8, r0
-    ldr     r0, [r3, #320]
-    eor     r4, r4, r0
-    ldr     r0, [r3, #384]
-    eor     r12, r12, r0
-    ldr     r0, [r3, #448]
-    eor     r5, r5, r0
-    ldr     r0, [r7, #16]
-    lsr     r3, r0, #22
-    and     r3, r3, #60
-    add     r3, sp, r3
-    ldr     r0, [r3]
-    eor     r2, r2, r0
-    ldr     r0, [r3, #64]
-    str     r2, [sp, #548]
-    ldr     r2, [r3, #448]
-    eor     r9, r9, r0
-    ldr     r0, [r3, #128]
-    eor     lr, lr, r0
-    ldr     r0, [r3, #192]
-    eor     r8, r8, r0
-    ldr     r0, [r3, #256]
-    eor     r4, r4, r0
-    ldr     r0, [r3, #320]
-    eor     r12, r12, r0
-    ldr     r0, [r3, #384]
-    eor     r5, r5, r0
-    ldr     r0, [sp, #532]
-    eor     r0, r0, r2
-    ldr     r2, [r7, #20]
-    lsr     r3, r2, #22
-    and     r3, r3, #60
-    add     r3, sp, r3
-    ldr     r2, [r3]
-    eor     r9, r9, r2
-    ldr     r2, [r3, #64]
-    str     r9, [sp, #524]
-    ldr     r9, [r3, #448]
-    eor     lr, lr, r2
-    ldr     r2, [r3, #128]
-    eor     r8, r8, r2
-    ldr     r2, [r3, #192]
-    eor     r4, r4, r2
-    ldr     r2, [r3, #256]
-    eor     r12, r12, r2
-    ldr     r2, [r3, #320]
-    eor     r5, r5, r2
-    ldr     r2, [r3, #384]
-    ldr     r3, [r7, #24]
-    eor     r0, r0, r2
-    ldr     r2, [sp, #536]
-    eor     r2, r2, r9
-    lsr     r9, r3, #22
-    and     r9, r9, #60
-    add     r9, sp, r9
-    ldr     r3, [r9]
-    ldr     r7, [r9, #448]
-    eor     lr, lr, r3
-    ldr     r3, [r9, #64]
-    eor     r8, r8, r3
-    ldr     r3, [r9, #128]
-    eor     r4, r4, r3
-    ldr     r3, [r9, #192]
-    eor     r12, r12, r3
-    ldr     r3, [r9, #256]
-    eor     r5, r5, r3
-    ldr     r3, [r9, #320]
-    eor     r0, r0, r3
-    ldr     r3, [r9, #384]
-    /* column 0; the windows at bit 20 of each word */
-    ldr     r9, [sp, #548]
-    eor     r2, r2, r3
-    ldr     r3, [sp, #544]
-    eor     r3, r3, r7
-    lsr     r7, r1, #28
-    eor     r7, r7, r10, lsl #4
-    lsr     r10, r10, #28
-    eor     r10, r10, r6, lsl #4
-    lsr     r6, r6, #28
-    eor     r6, r6, r11, lsl #4
-    lsr     r11, r11, #28
-    eor     r11, r11, r9, lsl #4
-    lsr     r9, r9, #28
-    str     r11, [sp, #552]
-    ldr     r11, [sp, #524]
-    eor     r9, r9, r11, lsl #4
-    lsr     r11, r11, #28
-    eor     r11, r11, lr, lsl #4
-    lsr     lr, lr, #28
-    eor     lr, lr, r8, lsl #4
-    lsr     r8, r8, #28
-    eor     r8, r8, r4, lsl #4
-    lsr     r4, r4, #28
-    eor     r4, r4, r12, lsl #4
-    lsr     r12, r12, #28
-    eor     r12, r12, r5, lsl #4
-    lsr     r5, r5, #28
-    eor     r5, r5, r0, lsl #4
-    lsr     r0, r0, #28
-    eor     r0, r0, r2, lsl #4
-    lsr     r2, r2, #28
-    eor     r2, r2, r3, lsl #4
-    str     r0, [sp, #556]
-    str     r2, [sp, #520]
-    ldr     r2, [sp, #516]
-    ldr     r3, [r2]
-    lsr     r0, r3, #18
-    and     r0, r0, #60
-    add     r0, sp, r0
-    ldr     r3, [r0]
-    eor     r3, r3, r1, lsl #4
-    ldr     r1, [r0, #64]
-    str     r3, [sp, #528]
-    eor     r7, r7, r1
-    ldr     r1, [r0, #128]
-    ldr     r3, [r0, #256]
-    eor     r10, r10, r1
-    ldr     r1, [r0, #192]
-    eor     r6, r6, r1
-    ldr     r1, [sp, #552]
-    eor     r1, r1, r3
-    ldr     r3, [r0, #320]
-    eor     r9, r9, r3
-    ldr     r3, [r0, #384]
-    eor     r11, r11, r3
-    ldr     r3, [r0, #448]
-    ldr     r0, [r2, #4]
-    eor     lr, lr, r3
-    lsr     r3, r0, #18
-    and     r3, r3, #60
-    add     r3, sp, r3
-    ldr     r0, [r3]
-    eor     r7, r7, r0
-    ldr     r0, [r3, #64]
-    eor     r10, r10, r0
-    ldr     r0, [r3, #128]
-    eor     r6, r6, r0
-    ldr     r0, [r3, #192]
-    eor     r1, r1, r0
-    ldr     r0, [r3, #256]
-    eor     r9, r9, r0
-    ldr     r0, [r3, #320]
-    eor     r11, r11, r0
-    ldr     r0, [r3, #384]
-    eor     lr, lr, r0
-    ldr     r0, [r3, #448]
-    eor     r8, r8, r0
-    ldr     r0, [r2, #8]
-    lsr     r3, r0, #18
-    and     r3, r3, #60
-    add     r3, sp, r3
-    ldr     r0, [r3]
-    eor     r10, r10, r0
-    ldr     r0, [r3, #64]
-    eor     r6, r6, r0
-    ldr     r0, [r3, #128]
-    eor     r1, r1, r0
-    ldr     r0, [r3, #192]
-    eor     r9, r9, r0
-    ldr     r0, [r3, #256]
-    eor     r11, r11, r0
-    ldr     r0, [r3, #320]
-    eor     lr, lr, r0
-    ldr     r0, [r3, #384]
-    eor     r8, r8, r0
-    ldr     r0, [r3, #448]
-    eor     r4, r4, r0
-    ldr     r0, [r2, #12]
-    lsr     r3, r0, #18
-    and     r3, r3, #60
-    add     r3, sp, r3
-    ldr     r0, [r3]
-    eor     r6, r6, r0
-    ldr     r0, [r3, #64]
-    eor     r1, r1, r0
-    ldr     r0, [r3, #128]
-    eor     r9, r9, r0
-    ldr     r0, [r3, #192]
-    eor     r11, r11, r0
-    ldr     r0, [r3, #256]
-    eor     lr, lr, r0
-    ldr     r0, [r3, #320]
-    eor     r8, r8, r0
-    ldr     r0, [r3, #384]
-    eor     r4, r4, r0
-    ldr     r0, [r3, #448]
-    eor     r12, r12, r0
-    ldr     r0, [r2, #16]
-    lsr     r3, r0, #18
-    and     r3, r3, #60
-    add     r3, sp, r3
-    ldr     r0, [r3]
-    eor     r1, r1, r0
-    ldr     r0, [r3, #64]
-    eor     r9, r9, r0
-    ldr     r0, [r3, #128]
-    eor     r11, r11, r0
-    ldr     r0, [r3, #192]
-    eor     lr, lr, r0
-    ldr     r0, [r3, #256]
-    eor     r8, r8, r0
-    ldr     r0, [r3, #320]
-    eor     r4, r4, r0
-    ldr     r0, [r3, #384]
-    eor     r12, r12, r0
-    ldr     r0, [r3, #448]
-    eor     r5, r5, r0
-    ldr     r0, [r2, #20]
-    lsr     r3, r0, #18
-    and     r3, r3, #60
-    add     r3, sp, r3
-    ldr     r0, [r3]
-    eor     r9, r9, r0
-    ldr     r0, [r3, #64]
-    str     r9, [sp, #564]
-    ldr     r9, [r3, #448]
-    eor     r11, r11, r0
-    ldr     r0, [r3, #128]
-    eor     lr, lr, r0
-    ldr     r0, [r3, #192]
-    eor     r8, r8, r0
-    ldr     r0, [r3, #256]
-    eor     r4, r4, r0
-    ldr     r0, [r3, #320]
-    eor     r12, r12, r0
-    ldr     r0, [r3, #384]
-    ldr     r3, [r2, #24]
-    eor     r5, r5, r0
-    ldr     r0, [sp, #556]
-    eor     r0, r0, r9
-    lsr     r9, r3, #18
-    and     r9, r9, #60
-    add     r9, sp, r9
-    ldr     r3, [r9]
-    ldr     r2, [r9, #448]
-    eor     r11, r11, r3
-    ldr     r3, [r9, #64]
-    eor     lr, lr, r3
-    ldr     r3, [r9, #128]
-    eor     r8, r8, r3
-    ldr     r3, [r9, #192]
-    eor     r4, r4, r3
-    ldr     r3, [r9, #256]
-    eor     r12, r12, r3
-    ldr     r3, [r9, #320]
-    eor     r5, r5, r3
-    ldr     r3, [r9, #384]
-    eor     r0, r0, r3
-    ldr     r3, [sp, #520]
-    eor     r3, r3, r2
-    /* column 0; the windows at bit 16 of each word */
-    ldr     r2, [sp, #528]
-    lsr     r9, r2, #28
-    ldr     r2, [sp, #564]
-    eor     r9, r9, r7, lsl #4
-    lsr     r7, r7, #28
-    eor     r7, r7, r10, lsl #4
-    lsr     r10, r10, #28
-    eor     r10, r10, r6, lsl #4
-    lsr     r6, r6, #28
-    eor     r6, r6, r1, lsl #4
-    lsr     r1, r1, #28
-    eor     r1, r1, r2, lsl #4
-    lsr     r2, r2, #28
-    eor     r2, r2, r11, lsl #4
-    lsr     r11, r11, #28
-    eor     r11, r11, lr, lsl #4
+    str     lr, [sp, #540]
+    ldr     lr, [sp, #560]
+    eor     r1, r1, lr, lsl #4
     lsr     lr, lr, #28
     eor     lr, lr, r8, lsl #4
     lsr     r8, r8, #28
@@ -1943,176 +1578,177 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_comb_mul_armv6)
     eor     r5, r5, r0, lsl #4
     lsr     r0, r0, #28
     eor     r0, r0, r3, lsl #4
-    str     r12, [sp, #532]
-    str     r5, [sp, #540]
-    str     r0, [sp, #560]
-    ldr     r0, [sp, #516]
-    ldr     r12, [sp, #528]
-    ldr     r3, [r0]
-    lsr     r5, r3, #14
-    and     r5, r5, #60
-    add     r5, sp, r5
-    ldr     r3, [r5]
-    eor     r3, r3, r12, lsl #4
-    ldr     r12, [r5, #64]
-    eor     r9, r9, r12
-    ldr     r12, [r5, #128]
-    eor     r7, r7, r12
-    ldr     r12, [r5, #192]
-    eor     r10, r10, r12
-    ldr     r12, [r5, #256]
-    eor     r6, r6, r12
-    ldr     r12, [r5, #320]
-    eor     r1, r1, r12
-    ldr     r12, [r5, #384]
-    eor     r2, r2, r12
-    ldr     r12, [r5, #448]
-    eor     r11, r11, r12
-    ldr     r12, [r0, #4]
-    lsr     r5, r12, #14
-    and     r5, r5, #60
-    add     r5, sp, r5
-    ldr     r12, [r5]
-    eor     r9, r9, r12
-    ldr     r12, [r5, #64]
-    eor     r7, r7, r12
-    ldr     r12, [r5, #128]
-    eor     r10, r10, r12
-    ldr     r12, [r5, #192]
-    eor     r6, r6, r12
-    ldr     r12, [r5, #256]
-    eor     r1, r1, r12
-    ldr     r12, [r5, #320]
-    eor     r2, r2, r12
-    ldr     r12, [r5, #384]
-    eor     r11, r11, r12
-    ldr     r12, [r5, #448]
-    eor     lr, lr, r12
-    ldr     r12, [r0, #8]
-    lsr     r5, r12, #14
-    and     r5, r5, #60
-    add     r5, sp, r5
-    ldr     r12, [r5]
-    eor     r7, r7, r12
-    ldr     r12, [r5, #64]
-    eor     r10, r10, r12
-    ldr     r12, [r5, #128]
-    eor     r6, r6, r12
-    ldr     r12, [r5, #192]
-    eor     r1, r1, r12
-    ldr     r12, [r5, #256]
-    eor     r2, r2, r12
-    ldr     r12, [r5, #320]
-    eor     r11, r11, r12
-    ldr     r12, [r5, #384]
-    eor     lr, lr, r12
-    ldr     r12, [r5, #448]
-    eor     r8, r8, r12
-    ldr     r12, [r0, #12]
-    lsr     r5, r12, #14
-    and     r5, r5, #60
-    add     r5, sp, r5
-    ldr     r12, [r5]
-    eor     r10, r10, r12
-    ldr     r12, [r5, #64]
-    eor     r6, r6, r12
-    ldr     r12, [r5, #128]
-    eor     r1, r1, r12
-    ldr     r12, [r5, #192]
-    eor     r2, r2, r12
-    ldr     r12, [r5, #256]
-    eor     r11, r11, r12
-    ldr     r12, [r5, #320]
-    eor     lr, lr, r12
-    ldr     r12, [r5, #384]
-    eor     r8, r8, r12
-    ldr     r12, [r5, #448]
-    eor     r4, r4, r12
-    ldr     r12, [r0, #16]
-    lsr     r5, r12, #14
-    and     r5, r5, #60
-    add     r5, sp, r5
-    ldr     r12, [r5]
-    eor     r6, r6, r12
-    ldr     r12, [r5, #64]
-    str     r6, [sp, #536]
-    ldr     r6, [r5, #448]
-    eor     r1, r1, r12
-    ldr     r12, [r5, #128]
-    eor     r2, r2, r12
-    ldr     r12, [r5, #192]
-    eor     r11, r11, r12
-    ldr     r12, [r5, #256]
-    eor     lr, lr, r12
-    ldr     r12, [r5, #320]
-    eor     r8, r8, r12
-    ldr     r12, [r5, #384]
-    ldr     r5, [r0, #20]
-    eor     r4, r4, r12
-    ldr     r12, [sp, #532]
-    eor     r12, r12, r6
-    lsr     r6, r5, #14
-    and     r6, r6, #60
-    add     r6, sp, r6
-    ldr     r5, [r6]
-    eor     r1, r1, r5
-    ldr     r5, [r6, #64]
-    str     r1, [sp, #544]
-    ldr     r1, [r6, #448]
-    eor     r2, r2, r5
-    ldr     r5, [r6, #128]
-    eor     r11, r11, r5
-    ldr     r5, [r6, #192]
-    eor     lr, lr, r5
-    ldr     r5, [r6, #256]
-    eor     r8, r8, r5
-    ldr     r5, [r6, #320]
-    eor     r4, r4, r5
-    ldr     r5, [r6, #384]
-    eor     r12, r12, r5
-    ldr     r5, [sp, #540]
-    eor     r5, r5, r1
-    ldr     r1, [r0, #24]
-    lsr     r6, r1, #14
-    and     r6, r6, #60
-    add     r6, sp, r6
-    ldr     r1, [r6]
-    ldr     r0, [r6, #448]
-    eor     r2, r2, r1
-    ldr     r1, [r6, #64]
-    eor     r11, r11, r1
-    ldr     r1, [r6, #128]
-    eor     lr, lr, r1
-    ldr     r1, [r6, #192]
-    eor     r8, r8, r1
-    ldr     r1, [r6, #256]
-    eor     r4, r4, r1
-    ldr     r1, [r6, #320]
-    eor     r12, r12, r1
-    ldr     r1, [r6, #384]
-    /* column 0; the windows at bit 12 of each word */
-    ldr     r6, [sp, #536]
-    eor     r5, r5, r1
-    ldr     r1, [sp, #560]
-    eor     r1, r1, r0
-    lsr     r0, r3, #28
-    eor     r0, r0, r9, lsl #4
-    lsr     r9, r9, #28
-    eor     r9, r9, r7, lsl #4
+    lsr     r3, r3, #28
+    eor     r3, r3, r7, lsl #4
     lsr     r7, r7, #28
-    eor     r7, r7, r10, lsl #4
+    str     r0, [sp, #532]
+    str     r3, [sp, #536]
+    ldr     r3, [r11, #448]
+    ldr     r11, [sp, #516]
+    ldr     r0, [r2]
+    eor     r7, r7, r3, lsl #4
+    ldr     r3, [r11]
+    str     r7, [sp, #544]
+    lsr     r7, r3, #22
+    and     r7, r7, #60
+    add     r7, sp, r7
+    ldr     r3, [r7]
+    ldr     r2, [r7, #128]
+    eor     r3, r3, r0, lsl #4
+    ldr     r0, [r7, #64]
+    eor     r6, r6, r2
+    ldr     r2, [r7, #320]
+    str     r3, [sp, #548]
+    eor     r10, r10, r0
+    ldr     r0, [r7, #192]
+    eor     r1, r1, r2
+    ldr     r3, [r7, #256]
+    eor     r9, r9, r0
+    ldr     r0, [r11, #4]
+    lsr     r2, r0, #22
+    and     r2, r2, #60
+    add     r2, sp, r2
+    ldr     r0, [r2, #256]
+    eor     r1, r1, r0
+    ldr     r0, [sp, #540]
+    eor     r0, r0, r3
+    ldr     r3, [r7, #384]
+    eor     lr, lr, r3
+    ldr     r3, [r7, #448]
+    ldr     r7, [r2, #64]
+    eor     r8, r8, r3
+    ldr     r3, [r2]
+    eor     r6, r6, r7
+    ldr     r7, [r2, #192]
+    eor     r10, r10, r3
+    ldr     r3, [r2, #128]
+    eor     r0, r0, r7
+    ldr     r7, [r2, #384]
+    eor     r9, r9, r3
+    ldr     r3, [r2, #320]
+    eor     r8, r8, r7
+    ldr     r7, [r11, #8]
+    eor     lr, lr, r3
+    ldr     r3, [r2, #448]
+    lsr     r2, r7, #22
+    and     r2, r2, #60
+    add     r2, sp, r2
+    eor     r4, r4, r3
+    ldr     r3, [r2]
+    eor     r6, r6, r3
+    ldr     r3, [r2, #64]
+    eor     r9, r9, r3
+    ldr     r3, [r2, #128]
+    eor     r0, r0, r3
+    ldr     r3, [r2, #192]
+    eor     r1, r1, r3
+    ldr     r3, [r2, #256]
+    eor     lr, lr, r3
+    ldr     r3, [r2, #320]
+    eor     r8, r8, r3
+    ldr     r3, [r2, #384]
+    eor     r4, r4, r3
+    ldr     r3, [r2, #448]
+    ldr     r2, [r11, #12]
+    eor     r12, r12, r3
+    lsr     r3, r2, #22
+    and     r3, r3, #60
+    add     r3, sp, r3
+    ldr     r2, [r3]
+    eor     r9, r9, r2
+    ldr     r2, [r3, #64]
+    eor     r0, r0, r2
+    ldr     r2, [r3, #128]
+    eor     r1, r1, r2
+    ldr     r2, [r3, #192]
+    eor     lr, lr, r2
+    ldr     r2, [r3, #256]
+    eor     r8, r8, r2
+    ldr     r2, [r11, #16]
+    lsr     r7, r2, #22
+    and     r7, r7, #60
+    add     r7, sp, r7
+    ldr     r2, [r7]
+    eor     r0, r0, r2
+    ldr     r2, [r3, #320]
+    eor     r4, r4, r2
+    ldr     r2, [r3, #384]
+    eor     r12, r12, r2
+    ldr     r2, [r3, #448]
+    ldr     r3, [r7, #128]
+    eor     r5, r5, r2
+    ldr     r2, [r7, #64]
+    eor     lr, lr, r3
+    ldr     r3, [r7, #256]
+    eor     r1, r1, r2
+    ldr     r2, [r7, #192]
+    eor     r4, r4, r3
+    ldr     r3, [r7, #384]
+    eor     r8, r8, r2
+    ldr     r2, [r7, #320]
+    eor     r5, r5, r3
+    ldr     r3, [r7, #448]
+    eor     r12, r12, r2
+    ldr     r2, [sp, #532]
+    eor     r2, r2, r3
+    ldr     r3, [r11, #20]
+    lsr     r7, r3, #22
+    and     r7, r7, #60
+    add     r7, sp, r7
+    ldr     r3, [r7]
+    eor     r1, r1, r3
+    ldr     r3, [r7, #64]
+    str     r1, [sp, #524]
+    ldr     r1, [r7, #448]
+    eor     lr, lr, r3
+    ldr     r3, [r7, #128]
+    eor     r8, r8, r3
+    ldr     r3, [r7, #192]
+    eor     r4, r4, r3
+    ldr     r3, [r7, #256]
+    eor     r12, r12, r3
+    ldr     r3, [r7, #320]
+    eor     r5, r5, r3
+    ldr     r3, [r7, #384]
+    eor     r2, r2, r3
+    ldr     r3, [sp, #536]
+    eor     r3, r3, r1
+    ldr     r1, [r11, #24]
+    lsr     r7, r1, #22
+    and     r7, r7, #60
+    add     r7, sp, r7
+    ldr     r1, [r7]
+    ldr     r11, [r7, #448]
+    eor     lr, lr, r1
+    ldr     r1, [r7, #64]
+    eor     r8, r8, r1
+    ldr     r1, [r7, #128]
+    eor     r4, r4, r1
+    ldr     r1, [r7, #192]
+    eor     r12, r12, r1
+    ldr     r1, [r7, #256]
+    eor     r5, r5, r1
+    ldr     r1, [r7, #320]
+    eor     r2, r2, r1
+    ldr     r1, [r7, #384]
+    /* column 0; the windows at bit 20 of each word */
+    ldr     r7, [sp, #548]
+    eor     r3, r3, r1
+    ldr     r1, [sp, #544]
+    eor     r1, r1, r11
+    lsr     r11, r7, #28
+    eor     r11, r11, r10, lsl #4
     lsr     r10, r10, #28
+    ldr     r7, [sp, #524]
     eor     r10, r10, r6, lsl #4
     lsr     r6, r6, #28
-    str     r10, [sp, #548]
-    ldr     r10, [sp, #544]
-    eor     r6, r6, r10, lsl #4
-    lsr     r10, r10, #28
-    eor     r10, r10, r2, lsl #4
-    lsr     r2, r2, #28
-    eor     r2, r2, r11, lsl #4
-    lsr     r11, r11, #28
-    eor     r11, r11, lr, lsl #4
+    eor     r6, r6, r9, lsl #4
+    lsr     r9, r9, #28
+    eor     r9, r9, r0, lsl #4
+    lsr     r0, r0, #28
+    eor     r0, r0, r7, lsl #4
+    lsr     r7, r7, #28
+    eor     r7, r7, lr, lsl #4
     lsr     lr, lr, #28
     eor     lr, lr, r8, lsl #4
     lsr     r8, r8, #28
@@ -2122,833 +1758,1199 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_comb_mul_armv6)
     lsr     r12, r12, #28
     eor     r12, r12, r5, lsl #4
     lsr     r5, r5, #28
-    eor     r5, r5, r1, lsl #4
-    str     r12, [sp, #552]
-    str     r5, [sp, #524]
-    ldr     r5, [sp, #516]
-    ldr     r1, [r5]
-    lsr     r12, r1, #10
-    and     r12, r12, #60
-    add     r12, sp, r12
-    ldr     r1, [r12]
-    eor     r1, r1, r3, lsl #4
-    ldr     r3, [r12, #64]
-    str     r1, [sp, #556]
-    eor     r0, r0, r3
-    ldr     r3, [r12, #128]
-    ldr     r1, [r12, #256]
-    eor     r9, r9, r3
-    ldr     r3, [r12, #192]
-    eor     r7, r7, r3
-    ldr     r3, [sp, #548]
-    eor     r3, r3, r1
-    ldr     r1, [r12, #320]
-    eor     r6, r6, r1
-    ldr     r1, [r12, #384]
-    eor     r10, r10, r1
-    ldr     r1, [r12, #448]
-    eor     r2, r2, r1
-    ldr     r1, [r5, #4]
-    lsr     r12, r1, #10
-    and     r12, r12, #60
-    add     r12, sp, r12
-    ldr     r1, [r12]
-    eor     r0, r0, r1
-    ldr     r1, [r12, #64]
-    eor     r9, r9, r1
-    ldr     r1, [r12, #128]
-    eor     r7, r7, r1
-    ldr     r1, [r12, #192]
-    eor     r3, r3, r1
-    ldr     r1, [r12, #256]
-    eor     r6, r6, r1
-    ldr     r1, [r12, #320]
-    eor     r10, r10, r1
-    ldr     r1, [r12, #384]
-    eor     r2, r2, r1
-    ldr     r1, [r12, #448]
-    eor     r11, r11, r1
-    ldr     r1, [r5, #8]
-    lsr     r12, r1, #10
-    and     r12, r12, #60
-    add     r12, sp, r12
-    ldr     r1, [r12]
-    eor     r9, r9, r1
-    ldr     r1, [r12, #64]
-    eor     r7, r7, r1
-    ldr     r1, [r12, #128]
-    eor     r3, r3, r1
-    ldr     r1, [r12, #192]
-    eor     r6, r6, r1
-    ldr     r1, [r12, #256]
-    eor     r10, r10, r1
-    ldr     r1, [r12, #320]
-    eor     r2, r2, r1
-    ldr     r1, [r12, #384]
-    eor     r11, r11, r1
-    ldr     r1, [r12, #448]
-    eor     lr, lr, r1
-    ldr     r1, [r5, #12]
-    lsr     r12, r1, #10
-    and     r12, r12, #60
-    add     r12, sp, r12
-    ldr     r1, [r12]
-    eor     r7, r7, r1
-    ldr     r1, [r12, #64]
-    eor     r3, r3, r1
-    ldr     r1, [r12, #128]
-    eor     r6, r6, r1
-    ldr     r1, [r12, #192]
-    eor     r10, r10, r1
-    ldr     r1, [r12, #256]
-    eor     r2, r2, r1
-    ldr     r1, [r12, #320]
-    eor     r11, r11, r1
-    ldr     r1, [r12, #384]
-    eor     lr, lr, r1
-    ldr     r1, [r12, #448]
-    eor     r8, r8, r1
-    ldr     r1, [r5, #16]
-    lsr     r12, r1, #10
-    and     r12, r12, #60
-    add     r12, sp, r12
-    ldr     r1, [r12]
-    eor     r3, r3, r1
-    ldr     r1, [r12, #64]
-    eor     r6, r6, r1
-    ldr     r1, [r12, #128]
-    eor     r10, r10, r1
-    ldr     r1, [r12, #192]
-    eor     r2, r2, r1
-    ldr     r1, [r12, #256]
-    eor     r11, r11, r1
-    ldr     r1, [r12, #320]
-    eor     lr, lr, r1
-    ldr     r1, [r12, #384]
-    eor     r8, r8, r1
-    ldr     r1, [r12, #448]
-    eor     r4, r4, r1
-    ldr     r1, [r5, #20]
-    lsr     r12, r1, #10
-    and     r12, r12, #60
-    add     r12, sp, r12
-    ldr     r1, [r12]
-    eor     r6, r6, r1
-    ldr     r1, [r12, #64]
-    str     r6, [sp, #520]
-    ldr     r6, [r12, #448]
-    eor     r10, r10, r1
-    ldr     r1, [r12, #128]
-    eor     r2, r2, r1
-    ldr     r1, [r12, #192]
-    eor     r11, r11, r1
-    ldr     r1, [r12, #256]
-    eor     lr, lr, r1
-    ldr     r1, [r12, #320]
-    eor     r8, r8, r1
-    ldr     r1, [r12, #384]
-    ldr     r12, [r5, #24]
-    eor     r4, r4, r1
-    ldr     r1, [sp, #552]
-    eor     r1, r1, r6
-    lsr     r6, r12, #10
-    and     r6, r6, #60
-    add     r6, sp, r6
-    ldr     r12, [r6]
-    ldr     r5, [r6, #448]
-    eor     r10, r10, r12
-    ldr     r12, [r6, #64]
-    eor     r2, r2, r12
-    ldr     r12, [r6, #128]
-    eor     r11, r11, r12
-    ldr     r12, [r6, #192]
-    eor     lr, lr, r12
-    ldr     r12, [r6, #256]
-    eor     r8, r8, r12
-    ldr     r12, [r6, #320]
-    eor     r4, r4, r12
-    ldr     r12, [r6, #384]
-    eor     r1, r1, r12
-    ldr     r12, [sp, #524]
+    eor     r5, r5, r2, lsl #4
+    lsr     r2, r2, #28
+    eor     r2, r2, r3, lsl #4
+    lsr     r3, r3, #28
+    eor     r3, r3, r1, lsl #4
+    str     r5, [sp, #556]
+    str     r2, [sp, #520]
+    str     r3, [sp, #552]
+    ldr     r3, [sp, #516]
+    ldr     r5, [sp, #548]
+    ldr     r1, [r3]
+    lsr     r2, r1, #18
+    and     r2, r2, #60
+    add     r2, sp, r2
+    ldr     r1, [r2]
+    eor     r1, r1, r5, lsl #4
+    ldr     r5, [r2, #64]
+    eor     r11, r11, r5
+    ldr     r5, [r2, #128]
+    eor     r10, r10, r5
+    ldr     r5, [r2, #192]
+    eor     r6, r6, r5
+    ldr     r5, [r2, #256]
+    eor     r9, r9, r5
+    ldr     r5, [r2, #320]
+    eor     r0, r0, r5
+    ldr     r5, [r2, #384]
+    eor     r7, r7, r5
+    ldr     r5, [r2, #448]
+    ldr     r2, [r3, #4]
+    eor     lr, lr, r5
+    lsr     r5, r2, #18
+    and     r5, r5, #60
+    add     r5, sp, r5
+    ldr     r2, [r5]
+    eor     r11, r11, r2
+    ldr     r2, [r5, #64]
+    eor     r10, r10, r2
+    ldr     r2, [r5, #128]
+    eor     r6, r6, r2
+    ldr     r2, [r5, #192]
+    eor     r9, r9, r2
+    ldr     r2, [r5, #256]
+    eor     r0, r0, r2
+    ldr     r2, [r5, #320]
+    eor     r7, r7, r2
+    ldr     r2, [r5, #384]
+    eor     lr, lr, r2
+    ldr     r2, [r5, #448]
+    eor     r8, r8, r2
+    ldr     r2, [r3, #8]
+    lsr     r5, r2, #18
+    and     r5, r5, #60
+    add     r5, sp, r5
+    ldr     r2, [r5]
+    eor     r10, r10, r2
+    ldr     r2, [r5, #64]
+    eor     r6, r6, r2
+    ldr     r2, [r5, #128]
+    eor     r9, r9, r2
+    ldr     r2, [r5, #192]
+    eor     r0, r0, r2
+    ldr     r2, [r5, #256]
+    eor     r7, r7, r2
+    ldr     r2, [r5, #320]
+    eor     lr, lr, r2
+    ldr     r2, [r5, #384]
+    eor     r8, r8, r2
+    ldr     r2, [r5, #448]
+    eor     r4, r4, r2
+    ldr     r2, [r3, #12]
+    lsr     r5, r2, #18
+    and     r5, r5, #60
+    add     r5, sp, r5
+    ldr     r2, [r5]
+    eor     r6, r6, r2
+    ldr     r2, [r5, #64]
+    eor     r9, r9, r2
+    ldr     r2, [r5, #128]
+    eor     r0, r0, r2
+    ldr     r2, [r5, #192]
+    eor     r7, r7, r2
+    ldr     r2, [r5, #256]
+    eor     lr, lr, r2
+    ldr     r2, [r5, #320]
+    eor     r8, r8, r2
+    ldr     r2, [r5, #384]
+    eor     r4, r4, r2
+    ldr     r2, [r5, #448]
+    eor     r12, r12, r2
+    ldr     r2, [r3, #16]
+    lsr     r5, r2, #18
+    and     r5, r5, #60
+    add     r5, sp, r5
+    ldr     r2, [r5]
+    eor     r9, r9, r2
+    ldr     r2, [r5, #64]
+    str     r9, [sp, #528]
+    ldr     r9, [r5, #448]
+    eor     r0, r0, r2
+    ldr     r2, [r5, #128]
+    eor     r7, r7, r2
+    ldr     r2, [r5, #192]
+    eor     lr, lr, r2
+    ldr     r2, [r5, #256]
+    eor     r8, r8, r2
+    ldr     r2, [r5, #320]
+    eor     r4, r4, r2
+    ldr     r2, [r5, #384]
+    ldr     r5, [r3, #20]
+    eor     r12, r12, r2
+    ldr     r2, [sp, #556]
+    eor     r2, r2, r9
+    lsr     r9, r5, #18
+    and     r9, r9, #60
+    add     r9, sp, r9
+    ldr     r5, [r9]
+    eor     r0, r0, r5
+    ldr     r5, [r9, #64]
+    str     r0, [sp, #564]
+    ldr     r0, [r9, #448]
+    eor     r7, r7, r5
+    ldr     r5, [r9, #128]
+    eor     lr, lr, r5
+    ldr     r5, [r9, #192]
+    eor     r8, r8, r5
+    ldr     r5, [r9, #256]
+    eor     r4, r4, r5
+    ldr     r5, [r9, #320]
     eor     r12, r12, r5
-    /* column 0; the windows at bit 8 of each word */
-    ldr     r5, [sp, #556]
-    lsr     r6, r5, #28
+    ldr     r5, [r9, #384]
+    eor     r2, r2, r5
     ldr     r5, [sp, #520]
-    eor     r6, r6, r0, lsl #4
-    lsr     r0, r0, #28
-    eor     r0, r0, r9, lsl #4
+    eor     r5, r5, r0
+    ldr     r0, [r3, #24]
+    lsr     r9, r0, #18
+    and     r9, r9, #60
+    add     r9, sp, r9
+    ldr     r3, [r9, #64]
+    ldr     r0, [r9]
+    eor     lr, lr, r3
+    ldr     r3, [r9, #128]
+    eor     r7, r7, r0
+    /* column 0; the windows at bit 16 of each word */
+    lsr     r0, r7, #28
+    eor     r8, r8, r3
+    ldr     r3, [r9, #192]
+    eor     r0, r0, lr, lsl #4
+    lsr     lr, lr, #28
+    eor     lr, lr, r8, lsl #4
+    lsr     r8, r8, #28
+    eor     r4, r4, r3
+    ldr     r3, [r9, #256]
+    eor     r8, r8, r4, lsl #4
+    lsr     r4, r4, #28
+    eor     r12, r12, r3
+    ldr     r3, [r9, #320]
+    eor     r4, r4, r12, lsl #4
+    lsr     r12, r12, #28
+    eor     r2, r2, r3
+    ldr     r3, [r9, #384]
+    eor     r12, r12, r2, lsl #4
+    lsr     r2, r2, #28
+    eor     r5, r5, r3
+    ldr     r3, [sp, #552]
+    str     r5, [sp, #560]
+    ldr     r5, [r9, #448]
+    ldr     r9, [sp, #528]
+    eor     r3, r3, r5
+    lsr     r5, r1, #28
+    eor     r5, r5, r11, lsl #4
+    lsr     r11, r11, #28
+    eor     r11, r11, r10, lsl #4
+    lsr     r10, r10, #28
+    eor     r10, r10, r6, lsl #4
+    lsr     r6, r6, #28
+    eor     r6, r6, r9, lsl #4
     lsr     r9, r9, #28
-    eor     r9, r9, r7, lsl #4
+    str     r6, [sp, #540]
+    ldr     r6, [sp, #564]
+    eor     r9, r9, r6, lsl #4
+    lsr     r6, r6, #28
+    eor     r6, r6, r7, lsl #4
+    ldr     r7, [sp, #560]
+    eor     r2, r2, r7, lsl #4
     lsr     r7, r7, #28
     eor     r7, r7, r3, lsl #4
-    lsr     r3, r3, #28
-    eor     r3, r3, r5, lsl #4
+    str     r2, [sp, #536]
+    str     r7, [sp, #532]
+    ldr     r7, [sp, #516]
+    ldr     r3, [r7]
+    lsr     r2, r3, #14
+    and     r2, r2, #60
+    add     r2, sp, r2
+    ldr     r3, [r2]
+    eor     r3, r3, r1, lsl #4
+    ldr     r1, [r2, #64]
+    str     r3, [sp, #544]
+    eor     r5, r5, r1
+    ldr     r1, [r2, #128]
+    ldr     r3, [r2, #256]
+    eor     r11, r11, r1
+    ldr     r1, [r2, #192]
+    eor     r10, r10, r1
+    ldr     r1, [sp, #540]
+    eor     r1, r1, r3
+    ldr     r3, [r2, #320]
+    eor     r9, r9, r3
+    ldr     r3, [r2, #384]
+    eor     r6, r6, r3
+    ldr     r3, [r2, #448]
+    ldr     r2, [r7, #4]
+    eor     r0, r0, r3
+    lsr     r3, r2, #14
+    and     r3, r3, #60
+    add     r3, sp, r3
+    ldr     r2, [r3]
+    eor     r5, r5, r2
+    ldr     r2, [r3, #64]
+    str     r5, [sp, #524]
+    eor     r11, r11, r2
+    ldr     r2, [r3, #128]
+    eor     r10, r10, r2
+    ldr     r2, [r3, #256]
+    eor     r9, r9, r2
+    ldr     r2, [r3, #320]
+    eor     r6, r6, r2
+    ldr     r2, [r3, #384]
+    eor     r0, r0, r2
+    ldr     r2, [r3, #448]
+    eor     lr, lr, r2
+    ldr     r2, [r7, #8]
+    lsr     r5, r2, #14
+    ldr     r2, [r3, #192]
+    and     r5, r5, #60
+    add     r5, sp, r5
+    eor     r1, r1, r2
+    ldr     r2, [r5]
+    ldr     r3, [r5, #64]
+    eor     r11, r11, r2
+    ldr     r2, [r5, #128]
+    eor     r10, r10, r3
+    ldr     r3, [r5, #192]
+    eor     r1, r1, r2
+    ldr     r2, [r5, #256]
+    eor     r9, r9, r3
+    ldr     r3, [r5, #320]
+    eor     r6, r6, r2
+    ldr     r2, [r5, #384]
+    eor     r0, r0, r3
+    ldr     r3, [r5, #448]
+    eor     lr, lr, r2
+    ldr     r2, [r7, #12]
+    eor     r8, r8, r3
+    lsr     r3, r2, #14
+    and     r3, r3, #60
+    add     r3, sp, r3
+    ldr     r5, [r3]
+    eor     r10, r10, r5
+    ldr     r5, [r3, #64]
+    eor     r1, r1, r5
+    ldr     r5, [r3, #128]
+    eor     r9, r9, r5
+    ldr     r5, [r3, #192]
+    eor     r6, r6, r5
+    ldr     r5, [r3, #256]
+    eor     r0, r0, r5
+    ldr     r5, [r3, #320]
+    eor     lr, lr, r5
+    ldr     r5, [r3, #384]
+    eor     r8, r8, r5
+    ldr     r5, [r3, #448]
+    ldr     r3, [r7, #16]
+    eor     r4, r4, r5
+    lsr     r5, r3, #14
+    and     r5, r5, #60
+    add     r5, sp, r5
+    ldr     r3, [r5]
+    eor     r1, r1, r3
+    ldr     r3, [r5, #64]
+    eor     r9, r9, r3
+    ldr     r3, [r5, #128]
+    eor     r6, r6, r3
+    ldr     r3, [r5, #192]
+    eor     r0, r0, r3
+    ldr     r3, [r5, #256]
+    eor     lr, lr, r3
+    ldr     r3, [r5, #320]
+    eor     r8, r8, r3
+    ldr     r3, [r5, #384]
+    eor     r4, r4, r3
+    ldr     r3, [r5, #448]
+    eor     r12, r12, r3
+    ldr     r3, [r7, #20]
+    lsr     r5, r3, #14
+    and     r5, r5, #60
+    add     r5, sp, r5
+    ldr     r3, [r5]
+    ldr     r2, [r5, #448]
+    eor     r9, r9, r3
+    ldr     r3, [r5, #64]
+    eor     r6, r6, r3
+    ldr     r3, [r5, #128]
+    eor     r0, r0, r3
+    ldr     r3, [r5, #192]
+    eor     lr, lr, r3
+    ldr     r3, [r5, #256]
+    eor     r8, r8, r3
+    ldr     r3, [r5, #320]
+    eor     r4, r4, r3
+    ldr     r3, [r5, #384]
+    eor     r12, r12, r3
+    ldr     r3, [sp, #536]
+    eor     r3, r3, r2
+    ldr     r2, [r7, #24]
+    lsr     r5, r2, #14
+    and     r5, r5, #60
+    add     r5, sp, r5
+    ldr     r2, [r5]
+    ldr     r7, [r5, #448]
+    eor     r6, r6, r2
+    ldr     r2, [r5, #64]
+    eor     r0, r0, r2
+    ldr     r2, [r5, #128]
+    eor     lr, lr, r2
+    ldr     r2, [r5, #192]
+    eor     r8, r8, r2
+    ldr     r2, [r5, #256]
+    eor     r4, r4, r2
+    ldr     r2, [r5, #320]
+    eor     r12, r12, r2
+    ldr     r2, [r5, #384]
+    /* column 0; the windows at bit 12 of each word */
+    ldr     r5, [sp, #544]
+    eor     r3, r3, r2
+    ldr     r2, [sp, #532]
+    eor     r2, r2, r7
+    lsr     r7, r5, #28
+    ldr     r5, [sp, #524]
+    eor     r7, r7, r5, lsl #4
     lsr     r5, r5, #28
-    eor     r5, r5, r10, lsl #4
-    lsr     r10, r10, #28
-    eor     r10, r10, r2, lsl #4
-    lsr     r2, r2, #28
-    eor     r2, r2, r11, lsl #4
+    eor     r5, r5, r11, lsl #4
     lsr     r11, r11, #28
-    eor     r11, r11, lr, lsl #4
+    eor     r11, r11, r10, lsl #4
+    lsr     r10, r10, #28
+    eor     r10, r10, r1, lsl #4
+    lsr     r1, r1, #28
+    eor     r1, r1, r9, lsl #4
+    lsr     r9, r9, #28
+    eor     r9, r9, r6, lsl #4
+    lsr     r6, r6, #28
+    eor     r6, r6, r0, lsl #4
+    lsr     r0, r0, #28
+    eor     r0, r0, lr, lsl #4
     lsr     lr, lr, #28
     eor     lr, lr, r8, lsl #4
     lsr     r8, r8, #28
     eor     r8, r8, r4, lsl #4
     lsr     r4, r4, #28
-    eor     r4, r4, r1, lsl #4
-    lsr     r1, r1, #28
-    eor     r1, r1, r12, lsl #4
-    str     r8, [sp, #532]
-    str     r4, [sp, #528]
-    str     r1, [sp, #564]
-    ldr     r1, [sp, #516]
-    ldr     r8, [sp, #556]
-    ldr     r12, [r1]
-    lsr     r4, r12, #6
+    eor     r4, r4, r12, lsl #4
+    lsr     r12, r12, #28
+    eor     r12, r12, r3, lsl #4
+    lsr     r3, r3, #28
+    eor     r3, r3, r2, lsl #4
+    str     r4, [sp, #520]
+    str     r12, [sp, #556]
+    str     r3, [sp, #548]
+    ldr     r3, [sp, #516]
+    ldr     r4, [sp, #544]
+    ldr     r2, [r3]
+    lsr     r12, r2, #10
+    and     r12, r12, #60
+    add     r12, sp, r12
+    ldr     r2, [r12]
+    eor     r2, r2, r4, lsl #4
+    ldr     r4, [r12, #64]
+    eor     r7, r7, r4
+    ldr     r4, [r12, #128]
+    eor     r5, r5, r4
+    ldr     r4, [r12, #192]
+    eor     r11, r11, r4
+    ldr     r4, [r12, #256]
+    eor     r10, r10, r4
+    ldr     r4, [r12, #320]
+    eor     r1, r1, r4
+    ldr     r4, [r12, #384]
+    eor     r9, r9, r4
+    ldr     r4, [r12, #448]
+    ldr     r12, [r3, #4]
+    eor     r6, r6, r4
+    lsr     r4, r12, #10
     and     r4, r4, #60
     add     r4, sp, r4
     ldr     r12, [r4]
-    eor     r12, r12, r8, lsl #4
-    ldr     r8, [r4, #64]
-    eor     r6, r6, r8
-    ldr     r8, [r4, #128]
-    eor     r0, r0, r8
-    ldr     r8, [r4, #192]
-    eor     r9, r9, r8
-    ldr     r8, [r4, #256]
-    eor     r7, r7, r8
-    ldr     r8, [r4, #320]
-    eor     r3, r3, r8
-    ldr     r8, [r4, #384]
-    eor     r5, r5, r8
-    ldr     r8, [r4, #448]
-    ldr     r4, [r1, #4]
-    eor     r10, r10, r8
-    lsr     r8, r4, #6
-    and     r8, r8, #60
-    add     r8, sp, r8
-    ldr     r4, [r8]
+    eor     r7, r7, r12
+    ldr     r12, [r4, #64]
+    eor     r5, r5, r12
+    ldr     r12, [r4, #128]
+    eor     r11, r11, r12
+    ldr     r12, [r4, #192]
+    eor     r10, r10, r12
+    ldr     r12, [r4, #256]
+    eor     r1, r1, r12
+    ldr     r12, [r4, #320]
+    eor     r9, r9, r12
+    ldr     r12, [r4, #384]
+    eor     r6, r6, r12
+    ldr     r12, [r4, #448]
+    eor     r0, r0, r12
+    ldr     r12, [r3, #8]
+    lsr     r4, r12, #10
+    and     r4, r4, #60
+    add     r4, sp, r4
+    ldr     r12, [r4]
+    eor     r5, r5, r12
+    ldr     r12, [r4, #64]
+    eor     r11, r11, r12
+    ldr     r12, [r4, #128]
+    eor     r10, r10, r12
+    ldr     r12, [r4, #192]
+    eor     r1, r1, r12
+    ldr     r12, [r4, #256]
+    eor     r9, r9, r12
+    ldr     r12, [r4, #320]
+    eor     r6, r6, r12
+    ldr     r12, [r4, #384]
+    eor     r0, r0, r12
+    ldr     r12, [r4, #448]
+    eor     lr, lr, r12
+    ldr     r12, [r3, #12]
+    lsr     r4, r12, #10
+    and     r4, r4, #60
+    add     r4, sp, r4
+    ldr     r12, [r4]
+    eor     r11, r11, r12
+    ldr     r12, [r4, #64]
+    eor     r10, r10, r12
+    ldr     r12, [r4, #128]
+    eor     r1, r1, r12
+    ldr     r12, [r4, #192]
+    eor     r9, r9, r12
+    ldr     r12, [r4, #256]
+    eor     r6, r6, r12
+    ldr     r12, [r4, #320]
+    eor     r0, r0, r12
+    ldr     r12, [r4, #384]
+    eor     lr, lr, r12
+    ldr     r12, [r4, #448]
+    eor     r8, r8, r12
+    ldr     r12, [r3, #16]
+    lsr     r4, r12, #10
+    and     r4, r4, #60
+    add     r4, sp, r4
+    ldr     r12, [r4]
+    eor     r10, r10, r12
+    ldr     r12, [r4, #64]
+    str     r10, [sp, #552]
+    ldr     r10, [r4, #448]
+    eor     r1, r1, r12
+    ldr     r12, [r4, #128]
+    eor     r9, r9, r12
+    ldr     r12, [r4, #192]
+    eor     r6, r6, r12
+    ldr     r12, [r4, #256]
+    eor     r0, r0, r12
+    ldr     r12, [r4, #320]
+    eor     lr, lr, r12
+    ldr     r12, [r4, #384]
+    ldr     r4, [r3, #20]
+    eor     r8, r8, r12
+    ldr     r12, [sp, #520]
+    eor     r12, r12, r10
+    lsr     r10, r4, #10
+    and     r10, r10, #60
+    add     r10, sp, r10
+    ldr     r4, [r10]
+    eor     r1, r1, r4
+    ldr     r4, [r10, #64]
+    str     r1, [sp, #528]
+    ldr     r1, [r10, #448]
+    eor     r9, r9, r4
+    ldr     r4, [r10, #128]
     eor     r6, r6, r4
-    ldr     r4, [r8, #64]
+    ldr     r4, [r10, #192]
     eor     r0, r0, r4
-    ldr     r4, [r8, #128]
-    eor     r9, r9, r4
-    ldr     r4, [r8, #192]
-    eor     r7, r7, r4
-    ldr     r4, [r8, #256]
-    eor     r3, r3, r4
-    ldr     r4, [r8, #320]
-    eor     r5, r5, r4
-    ldr     r4, [r8, #384]
-    eor     r10, r10, r4
-    ldr     r4, [r8, #448]
-    eor     r2, r2, r4
-    ldr     r4, [r1, #8]
-    lsr     r8, r4, #6
-    and     r8, r8, #60
-    add     r8, sp, r8
-    ldr     r4, [r8]
-    eor     r0, r0, r4
-    ldr     r4, [r8, #64]
-    eor     r9, r9, r4
-    ldr     r4, [r8, #128]
-    eor     r7, r7, r4
-    ldr     r4, [r8, #192]
-    eor     r3, r3, r4
-    ldr     r4, [r8, #256]
-    eor     r5, r5, r4
-    ldr     r4, [r8, #320]
-    eor     r10, r10, r4
-    ldr     r4, [r8, #384]
-    eor     r2, r2, r4
-    ldr     r4, [r8, #448]
-    eor     r11, r11, r4
-    ldr     r4, [r1, #12]
-    lsr     r8, r4, #6
-    and     r8, r8, #60
-    add     r8, sp, r8
-    ldr     r4, [r8]
-    eor     r9, r9, r4
-    ldr     r4, [r8, #64]
-    eor     r7, r7, r4
-    ldr     r4, [r8, #128]
-    eor     r3, r3, r4
-    ldr     r4, [r8, #192]
-    eor     r5, r5, r4
-    ldr     r4, [r8, #256]
-    eor     r10, r10, r4
-    ldr     r4, [r8, #320]
-    eor     r2, r2, r4
-    ldr     r4, [r8, #384]
-    eor     r11, r11, r4
-    ldr     r4, [r8, #448]
+    ldr     r4, [r10, #256]
     eor     lr, lr, r4
-    ldr     r4, [r1, #16]
-    lsr     r8, r4, #6
-    and     r8, r8, #60
-    add     r8, sp, r8
-    ldr     r4, [r8]
-    eor     r7, r7, r4
-    ldr     r4, [r8, #64]
-    str     r7, [sp, #540]
-    ldr     r7, [r8, #448]
-    eor     r3, r3, r4
-    ldr     r4, [r8, #128]
-    eor     r5, r5, r4
-    ldr     r4, [r8, #192]
-    eor     r10, r10, r4
-    ldr     r4, [r8, #256]
-    eor     r2, r2, r4
-    ldr     r4, [r8, #320]
-    eor     r11, r11, r4
-    ldr     r4, [r8, #384]
-    eor     lr, lr, r4
-    ldr     r4, [sp, #532]
-    eor     r4, r4, r7
-    ldr     r7, [r1, #20]
-    lsr     r8, r7, #6
-    and     r8, r8, #60
-    add     r8, sp, r8
-    ldr     r7, [r8]
-    eor     r3, r3, r7
-    ldr     r7, [r8, #64]
-    str     r3, [sp, #560]
-    ldr     r3, [r8, #448]
-    eor     r5, r5, r7
-    ldr     r7, [r8, #128]
-    eor     r10, r10, r7
-    ldr     r7, [r8, #192]
-    eor     r2, r2, r7
-    ldr     r7, [r8, #256]
-    eor     r11, r11, r7
-    ldr     r7, [r8, #320]
-    eor     lr, lr, r7
-    ldr     r7, [r8, #384]
-    eor     r4, r4, r7
-    ldr     r7, [sp, #528]
-    eor     r7, r7, r3
-    ldr     r3, [r1, #24]
-    lsr     r8, r3, #6
-    and     r8, r8, #60
-    add     r8, sp, r8
-    ldr     r3, [r8]
-    eor     r5, r5, r3
-    ldr     r3, [r8, #64]
-    str     r5, [sp, #536]
-    ldr     r5, [r8, #448]
-    eor     r10, r10, r3
-    ldr     r3, [r8, #128]
-    eor     r2, r2, r3
-    ldr     r3, [r8, #192]
-    eor     r11, r11, r3
-    ldr     r3, [r8, #256]
-    eor     lr, lr, r3
-    ldr     r3, [r8, #320]
-    eor     r4, r4, r3
-    ldr     r3, [r8, #384]
-    eor     r7, r7, r3
-    ldr     r3, [sp, #564]
-    eor     r3, r3, r5
-    ldr     r5, [r1, #28]
-    /* column 0; the windows at bit 4 of each word */
-    ldr     r1, [sp, #540]
-    lsr     r8, r5, #6
-    and     r8, r8, #60
-    add     r8, sp, r8
-    ldr     r5, [r8]
-    eor     r10, r10, r5
-    ldr     r5, [r8, #64]
-    eor     r2, r2, r5
-    ldr     r5, [r8, #128]
-    eor     r11, r11, r5
-    ldr     r5, [r8, #192]
-    eor     lr, lr, r5
-    ldr     r5, [r8, #256]
-    eor     r4, r4, r5
-    ldr     r5, [r8, #320]
-    eor     r7, r7, r5
-    ldr     r5, [r8, #384]
-    eor     r3, r3, r5
-    lsr     r5, r12, #28
-    eor     r5, r5, r6, lsl #4
+    ldr     r4, [r10, #320]
+    eor     r8, r8, r4
+    ldr     r4, [r10, #384]
+    eor     r12, r12, r4
+    ldr     r4, [sp, #556]
+    eor     r4, r4, r1
+    ldr     r1, [r3, #24]
+    lsr     r10, r1, #10
+    and     r10, r10, #60
+    add     r10, sp, r10
+    ldr     r1, [r10]
+    ldr     r3, [r10, #448]
+    eor     r9, r9, r1
+    ldr     r1, [r10, #64]
+    eor     r6, r6, r1
+    ldr     r1, [r10, #128]
+    eor     r0, r0, r1
+    ldr     r1, [r10, #192]
+    eor     lr, lr, r1
+    ldr     r1, [r10, #256]
+    eor     r8, r8, r1
+    ldr     r1, [r10, #320]
+    eor     r12, r12, r1
+    ldr     r1, [r10, #384]
+    /* column 0; the windows at bit 8 of each word */
+    lsr     r10, r11, #28
+    eor     r4, r4, r1
+    ldr     r1, [sp, #548]
+    eor     r1, r1, r3
+    lsr     r3, r2, #28
+    eor     r3, r3, r7, lsl #4
+    lsr     r7, r7, #28
+    eor     r7, r7, r5, lsl #4
+    lsr     r5, r5, #28
+    eor     r5, r5, r11, lsl #4
+    ldr     r11, [sp, #552]
+    eor     r10, r10, r11, lsl #4
+    lsr     r11, r11, #28
+    str     r10, [sp, #564]
+    ldr     r10, [sp, #528]
+    eor     r11, r11, r10, lsl #4
+    lsr     r10, r10, #28
+    eor     r10, r10, r9, lsl #4
+    lsr     r9, r9, #28
+    eor     r9, r9, r6, lsl #4
     lsr     r6, r6, #28
     eor     r6, r6, r0, lsl #4
     lsr     r0, r0, #28
-    eor     r0, r0, r9, lsl #4
-    lsr     r9, r9, #28
-    eor     r9, r9, r1, lsl #4
-    lsr     r1, r1, #28
-    str     r9, [sp, #544]
-    ldr     r9, [sp, #560]
-    eor     r1, r1, r9, lsl #4
-    lsr     r9, r9, #28
-    str     r1, [sp, #548]
-    ldr     r1, [sp, #536]
-    eor     r9, r9, r1, lsl #4
-    lsr     r1, r1, #28
-    eor     r1, r1, r10, lsl #4
-    lsr     r10, r10, #28
-    eor     r10, r10, r2, lsl #4
-    lsr     r2, r2, #28
-    eor     r2, r2, r11, lsl #4
-    lsr     r11, r11, #28
-    eor     r11, r11, lr, lsl #4
+    eor     r0, r0, lr, lsl #4
     lsr     lr, lr, #28
-    eor     lr, lr, r4, lsl #4
+    eor     lr, lr, r8, lsl #4
+    lsr     r8, r8, #28
+    eor     r8, r8, r12, lsl #4
+    lsr     r12, r12, #28
+    eor     r12, r12, r4, lsl #4
     lsr     r4, r4, #28
-    eor     r4, r4, r7, lsl #4
-    lsr     r7, r7, #28
-    eor     r7, r7, r3, lsl #4
-    lsr     r3, r3, #28
-    str     r4, [sp, #556]
-    str     r7, [sp, #552]
-    ldr     r7, [r8, #448]
-    ldr     r8, [sp, #516]
-    eor     r3, r3, r7, lsl #4
-    ldr     r7, [r8]
-    str     r3, [sp, #524]
-    lsr     r3, r7, #2
+    eor     r4, r4, r1, lsl #4
+    str     r12, [sp, #540]
+    str     r4, [sp, #560]
+    ldr     r4, [sp, #516]
+    ldr     r1, [r4]
+    lsr     r12, r1, #6
+    and     r12, r12, #60
+    add     r12, sp, r12
+    ldr     r1, [r12]
+    eor     r1, r1, r2, lsl #4
+    ldr     r2, [r12, #64]
+    str     r1, [sp, #536]
+    eor     r3, r3, r2
+    ldr     r2, [r12, #128]
+    ldr     r1, [r12, #256]
+    eor     r7, r7, r2
+    ldr     r2, [r12, #192]
+    eor     r5, r5, r2
+    ldr     r2, [sp, #564]
+    eor     r2, r2, r1
+    ldr     r1, [r12, #320]
+    eor     r11, r11, r1
+    ldr     r1, [r12, #384]
+    eor     r10, r10, r1
+    ldr     r1, [r12, #448]
+    eor     r9, r9, r1
+    ldr     r1, [r4, #4]
+    lsr     r12, r1, #6
+    and     r12, r12, #60
+    add     r12, sp, r12
+    ldr     r1, [r12]
+    eor     r3, r3, r1
+    ldr     r1, [r12, #64]
+    str     r3, [sp, #532]
+    eor     r7, r7, r1
+    ldr     r1, [r12, #128]
+    eor     r5, r5, r1
+    ldr     r1, [r12, #192]
+    eor     r2, r2, r1
+    ldr     r1, [r12, #320]
+    eor     r10, r10, r1
+    ldr     r1, [r12, #384]
+    eor     r9, r9, r1
+    ldr     r1, [r12, #448]
+    eor     r6, r6, r1
+    ldr     r1, [r4, #8]
+    lsr     r3, r1, #6
+    and     r3, r3, #60
+    add     r3, sp, r3
+    ldr     r1, [r3]
+    eor     r7, r7, r1
+    ldr     r1, [r3, #64]
+    str     r7, [sp, #524]
+    eor     r5, r5, r1
+    ldr     r1, [r3, #128]
+    eor     r2, r2, r1
+    ldr     r1, [r3, #256]
+    eor     r10, r10, r1
+    ldr     r1, [r3, #320]
+    eor     r9, r9, r1
+    ldr     r1, [r3, #384]
+    eor     r6, r6, r1
+    ldr     r1, [r3, #448]
+    eor     r0, r0, r1
+    ldr     r1, [r4, #12]
+    lsr     r7, r1, #6
+    and     r7, r7, #60
+    add     r7, sp, r7
+    ldr     r1, [r7]
+    eor     r5, r5, r1
+    ldr     r1, [r7, #64]
+    eor     r2, r2, r1
+    ldr     r1, [r7, #192]
+    eor     r10, r10, r1
+    ldr     r1, [r7, #256]
+    eor     r9, r9, r1
+    ldr     r1, [r12, #256]
+    ldr     r12, [r7, #128]
+    eor     r11, r11, r1
+    ldr     r1, [r3, #192]
+    ldr     r3, [r7, #384]
+    eor     r11, r11, r1
+    ldr     r1, [r7, #320]
+    eor     r11, r11, r12
+    ldr     r12, [r7, #448]
+    eor     r0, r0, r3
+    eor     r6, r6, r1
+    ldr     r1, [r4, #16]
+    eor     lr, lr, r12
+    lsr     r3, r1, #6
+    and     r3, r3, #60
+    add     r3, sp, r3
+    ldr     r12, [r3]
+    ldr     r7, [r3, #64]
+    eor     r2, r2, r12
+    ldr     r12, [r3, #128]
+    eor     r11, r11, r7
+    ldr     r7, [r3, #192]
+    eor     r10, r10, r12
+    ldr     r12, [r3, #256]
+    eor     r9, r9, r7
+    ldr     r7, [r3, #320]
+    eor     r6, r6, r12
+    ldr     r12, [r3, #384]
+    eor     r0, r0, r7
+    ldr     r7, [r3, #448]
+    eor     lr, lr, r12
+    ldr     r12, [r4, #20]
+    eor     r8, r8, r7
+    lsr     r3, r12, #6
     and     r3, r3, #60
     add     r3, sp, r3
     ldr     r7, [r3]
-    ldr     r4, [r3, #320]
-    eor     r7, r7, r12, lsl #4
-    ldr     r12, [r3, #64]
-    str     r7, [sp, #520]
-    eor     r5, r5, r12
-    ldr     r12, [r3, #128]
-    ldr     r7, [r3, #256]
-    eor     r6, r6, r12
-    ldr     r12, [r3, #192]
-    eor     r0, r0, r12
-    ldr     r12, [sp, #544]
-    eor     r12, r12, r7
-    ldr     r7, [sp, #548]
-    eor     r7, r7, r4
-    ldr     r4, [r3, #384]
-    eor     r9, r9, r4
-    ldr     r4, [r3, #448]
-    ldr     r3, [r8, #4]
-    eor     r1, r1, r4
-    lsr     r4, r3, #2
-    and     r4, r4, #60
-    add     r4, sp, r4
-    ldr     r3, [r4]
-    eor     r5, r5, r3
-    ldr     r3, [r4, #64]
-    eor     r6, r6, r3
-    ldr     r3, [r4, #128]
-    eor     r0, r0, r3
-    ldr     r3, [r4, #192]
-    eor     r12, r12, r3
-    ldr     r3, [r4, #256]
-    eor     r7, r7, r3
-    ldr     r3, [r4, #320]
-    eor     r9, r9, r3
-    ldr     r3, [r4, #384]
-    eor     r1, r1, r3
-    ldr     r3, [r4, #448]
-    eor     r10, r10, r3
-    ldr     r3, [r8, #8]
-    lsr     r4, r3, #2
-    and     r4, r4, #60
-    add     r4, sp, r4
-    ldr     r3, [r4]
-    eor     r6, r6, r3
-    ldr     r3, [r4, #64]
-    eor     r0, r0, r3
-    ldr     r3, [r4, #128]
-    eor     r12, r12, r3
-    ldr     r3, [r4, #192]
-    eor     r7, r7, r3
-    ldr     r3, [r4, #256]
-    eor     r9, r9, r3
-    ldr     r3, [r4, #320]
-    eor     r1, r1, r3
-    ldr     r3, [r4, #384]
-    eor     r10, r10, r3
-    ldr     r3, [r4, #448]
-    eor     r2, r2, r3
-    ldr     r3, [r8, #12]
-    lsr     r4, r3, #2
-    and     r4, r4, #60
-    add     r4, sp, r4
-    ldr     r3, [r4]
-    eor     r0, r0, r3
-    ldr     r3, [r4, #64]
-    eor     r12, r12, r3
-    ldr     r3, [r4, #128]
-    eor     r7, r7, r3
-    ldr     r3, [r4, #192]
-    eor     r9, r9, r3
-    ldr     r3, [r4, #256]
-    eor     r1, r1, r3
-    ldr     r3, [r4, #320]
-    eor     r10, r10, r3
-    ldr     r3, [r4, #384]
-    eor     r2, r2, r3
-    ldr     r3, [r4, #448]
-    eor     r11, r11, r3
-    ldr     r3, [r8, #16]
-    lsr     r4, r3, #2
-    and     r4, r4, #60
-    add     r4, sp, r4
-    ldr     r3, [r4]
-    eor     r12, r12, r3
-    ldr     r3, [r4, #64]
-    eor     r7, r7, r3
-    ldr     r3, [r4, #128]
-    eor     r9, r9, r3
-    ldr     r3, [r4, #192]
-    eor     r1, r1, r3
-    ldr     r3, [r4, #256]
-    eor     r10, r10, r3
-    ldr     r3, [r4, #320]
-    eor     r2, r2, r3
-    ldr     r3, [r4, #384]
-    eor     r11, r11, r3
-    ldr     r3, [r4, #448]
-    eor     lr, lr, r3
-    ldr     r3, [r8, #20]
-    lsr     r4, r3, #2
-    and     r4, r4, #60
-    add     r4, sp, r4
-    ldr     r3, [r4]
-    eor     r7, r7, r3
-    ldr     r3, [r4, #64]
-    str     r7, [sp, #532]
-    ldr     r7, [r4, #448]
-    eor     r9, r9, r3
-    ldr     r3, [r4, #128]
-    eor     r1, r1, r3
-    ldr     r3, [r4, #192]
-    eor     r10, r10, r3
-    ldr     r3, [r4, #256]
-    eor     r2, r2, r3
-    ldr     r3, [r4, #320]
-    eor     r11, r11, r3
-    ldr     r3, [r4, #384]
-    ldr     r4, [r8, #24]
-    eor     lr, lr, r3
-    ldr     r3, [sp, #556]
-    eor     r3, r3, r7
-    lsr     r7, r4, #2
-    and     r7, r7, #60
-    add     r7, sp, r7
-    ldr     r4, [r7]
-    eor     r9, r9, r4
-    ldr     r4, [r7, #64]
-    str     r9, [sp, #528]
-    ldr     r9, [r7, #448]
-    eor     r1, r1, r4
-    ldr     r4, [r7, #128]
-    eor     r10, r10, r4
-    ldr     r4, [r7, #192]
-    eor     r2, r2, r4
-    ldr     r4, [r7, #256]
-    eor     r11, r11, r4
-    ldr     r4, [r7, #320]
-    eor     lr, lr, r4
-    ldr     r4, [r7, #384]
-    ldr     r7, [r8, #28]
-    eor     r3, r3, r4
-    ldr     r4, [sp, #552]
-    eor     r4, r4, r9
-    lsr     r9, r7, #2
-    and     r9, r9, #60
-    add     r9, sp, r9
-    ldr     r7, [r9]
-    ldr     r8, [r9, #448]
-    eor     r1, r1, r7
-    ldr     r7, [r9, #64]
-    eor     r10, r10, r7
-    ldr     r7, [r9, #128]
-    eor     r2, r2, r7
-    ldr     r7, [r9, #192]
+    ldr     r12, [r3, #448]
     eor     r11, r11, r7
-    ldr     r7, [r9, #256]
+    ldr     r7, [r3, #64]
+    eor     r10, r10, r7
+    ldr     r7, [r3, #128]
+    eor     r9, r9, r7
+    ldr     r7, [r3, #192]
+    eor     r6, r6, r7
+    ldr     r7, [r3, #256]
+    eor     r0, r0, r7
+    ldr     r7, [r3, #320]
     eor     lr, lr, r7
-    ldr     r7, [r9, #320]
-    eor     r3, r3, r7
-    ldr     r7, [r9, #384]
-    eor     r4, r4, r7
-    ldr     r7, [sp, #524]
-    eor     r7, r7, r8
-    /* column 0; the windows at bit 0 of each word */
-    ldr     r8, [sp, #520]
-    lsr     r9, r8, #28
-    ldr     r8, [sp, #532]
-    eor     r9, r9, r5, lsl #4
+    ldr     r7, [r3, #384]
+    ldr     r3, [r4, #24]
+    eor     r8, r8, r7
+    ldr     r7, [sp, #540]
+    eor     r7, r7, r12
+    lsr     r12, r3, #6
+    and     r12, r12, #60
+    add     r12, sp, r12
+    ldr     r3, [r12]
+    ldr     r1, [r12, #448]
+    eor     r10, r10, r3
+    ldr     r3, [r12, #64]
+    eor     r9, r9, r3
+    ldr     r3, [r12, #128]
+    eor     r6, r6, r3
+    ldr     r3, [r12, #192]
+    eor     r0, r0, r3
+    ldr     r3, [r12, #256]
+    eor     lr, lr, r3
+    ldr     r3, [r12, #320]
+    eor     r8, r8, r3
+    ldr     r3, [r12, #384]
+    eor     r7, r7, r3
+    ldr     r3, [sp, #560]
+    eor     r3, r3, r1
+    ldr     r1, [r4, #28]
+    lsr     r12, r1, #6
+    and     r12, r12, #60
+    add     r12, sp, r12
+    ldr     r1, [r12]
+    eor     r9, r9, r1
+    ldr     r1, [r12, #64]
+    eor     r6, r6, r1
+    ldr     r1, [r12, #128]
+    eor     r0, r0, r1
+    ldr     r1, [r12, #192]
+    eor     lr, lr, r1
+    ldr     r1, [r12, #256]
+    eor     r8, r8, r1
+    ldr     r1, [r12, #320]
+    eor     r7, r7, r1
+    ldr     r1, [r12, #384]
+    eor     r3, r3, r1
+    /* column 0; the windows at bit 4 of each word */
+    ldr     r1, [sp, #536]
+    lsr     r4, r1, #28
+    ldr     r1, [sp, #532]
+    eor     r4, r4, r1, lsl #4
+    lsr     r1, r1, #28
+    str     r4, [sp, #544]
+    ldr     r4, [sp, #524]
+    eor     r1, r1, r4, lsl #4
+    lsr     r4, r4, #28
+    eor     r4, r4, r5, lsl #4
     lsr     r5, r5, #28
-    eor     r5, r5, r6, lsl #4
+    eor     r5, r5, r2, lsl #4
+    lsr     r2, r2, #28
+    eor     r2, r2, r11, lsl #4
+    lsr     r11, r11, #28
+    eor     r11, r11, r10, lsl #4
+    lsr     r10, r10, #28
+    eor     r10, r10, r9, lsl #4
+    lsr     r9, r9, #28
+    eor     r9, r9, r6, lsl #4
+    lsr     r6, r6, #28
+    eor     r6, r6, r0, lsl #4
+    lsr     r0, r0, #28
+    eor     r0, r0, lr, lsl #4
+    lsr     lr, lr, #28
+    eor     lr, lr, r8, lsl #4
+    lsr     r8, r8, #28
+    eor     r8, r8, r7, lsl #4
+    lsr     r7, r7, #28
+    eor     r7, r7, r3, lsl #4
+    lsr     r3, r3, #28
+    str     r8, [sp, #548]
+    str     r7, [sp, #520]
+    ldr     r7, [r12, #448]
+    str     lr, [sp, #552]
+    ldr     lr, [sp, #536]
+    eor     r3, r3, r7, lsl #4
+    ldr     r7, [sp, #516]
+    str     r3, [sp, #556]
+    ldr     r12, [r7]
+    lsr     r3, r12, #2
+    ldr     r12, [r7, #4]
+    and     r3, r3, #60
+    add     r3, sp, r3
+    lsr     r8, r12, #2
+    ldr     r12, [r3]
+    and     r8, r8, #60
+    add     r8, sp, r8
+    eor     r12, r12, lr, lsl #4
+    ldr     lr, [sp, #544]
+    str     r12, [sp, #528]
+    ldr     r12, [r3, #64]
+    eor     lr, lr, r12
+    ldr     r12, [r3, #128]
+    eor     r1, r1, r12
+    ldr     r12, [r3, #192]
+    eor     r4, r4, r12
+    ldr     r12, [r3, #256]
+    eor     r5, r5, r12
+    ldr     r12, [r3, #320]
+    eor     r2, r2, r12
+    ldr     r12, [r3, #384]
+    eor     r11, r11, r12
+    ldr     r12, [r3, #448]
+    ldr     r3, [r8]
+    eor     r10, r10, r12
+    ldr     r12, [r8, #64]
+    eor     lr, lr, r3
+    ldr     r3, [r8, #128]
+    eor     r1, r1, r12
+    ldr     r12, [r8, #192]
+    eor     r4, r4, r3
+    ldr     r3, [r8, #256]
+    eor     r5, r5, r12
+    ldr     r12, [r8, #320]
+    eor     r2, r2, r3
+    ldr     r3, [r8, #384]
+    eor     r11, r11, r12
+    ldr     r12, [r8, #448]
+    eor     r10, r10, r3
+    ldr     r3, [r7, #8]
+    eor     r9, r9, r12
+    lsr     r12, r3, #2
+    and     r12, r12, #60
+    add     r12, sp, r12
+    ldr     r8, [r12]
+    eor     r1, r1, r8
+    ldr     r8, [r12, #64]
+    eor     r4, r4, r8
+    ldr     r8, [r12, #128]
+    eor     r5, r5, r8
+    ldr     r8, [r12, #192]
+    eor     r2, r2, r8
+    ldr     r8, [r12, #256]
+    eor     r11, r11, r8
+    ldr     r8, [r12, #320]
+    eor     r10, r10, r8
+    ldr     r8, [r12, #384]
+    eor     r9, r9, r8
+    ldr     r8, [r12, #448]
+    ldr     r12, [r7, #12]
+    eor     r6, r6, r8
+    lsr     r8, r12, #2
+    and     r8, r8, #60
+    add     r8, sp, r8
+    ldr     r12, [r8]
+    eor     r4, r4, r12
+    ldr     r12, [r8, #64]
+    eor     r5, r5, r12
+    ldr     r12, [r8, #128]
+    eor     r2, r2, r12
+    ldr     r12, [r8, #192]
+    eor     r11, r11, r12
+    ldr     r12, [r8, #256]
+    eor     r10, r10, r12
+    ldr     r12, [r8, #320]
+    eor     r9, r9, r12
+    ldr     r12, [r8, #384]
+    eor     r6, r6, r12
+    ldr     r12, [r8, #448]
+    eor     r0, r0, r12
+    ldr     r12, [r7, #16]
+    lsr     r8, r12, #2
+    and     r8, r8, #60
+    add     r8, sp, r8
+    ldr     r12, [r8]
+    ldr     r3, [r8, #448]
+    eor     r5, r5, r12
+    ldr     r12, [r8, #64]
+    eor     r2, r2, r12
+    ldr     r12, [r8, #128]
+    eor     r11, r11, r12
+    ldr     r12, [r8, #192]
+    eor     r10, r10, r12
+    ldr     r12, [r8, #256]
+    eor     r9, r9, r12
+    ldr     r12, [r8, #320]
+    eor     r6, r6, r12
+    ldr     r12, [r8, #384]
+    eor     r0, r0, r12
+    ldr     r12, [sp, #552]
+    eor     r12, r12, r3
+    ldr     r3, [r7, #20]
+    lsr     r8, r3, #2
+    and     r8, r8, #60
+    add     r8, sp, r8
+    ldr     r3, [r8]
+    eor     r2, r2, r3
+    ldr     r3, [r8, #64]
+    str     r2, [sp, #564]
+    ldr     r2, [r8, #448]
+    eor     r11, r11, r3
+    ldr     r3, [r8, #128]
+    eor     r10, r10, r3
+    ldr     r3, [r8, #192]
+    eor     r9, r9, r3
+    ldr     r3, [r8, #256]
+    eor     r6, r6, r3
+    ldr     r3, [r8, #320]
+    eor     r0, r0, r3
+    ldr     r3, [r8, #384]
+    eor     r12, r12, r3
+    ldr     r3, [sp, #548]
+    eor     r3, r3, r2
+    ldr     r2, [r7, #24]
+    lsr     r8, r2, #2
+    and     r8, r8, #60
+    add     r8, sp, r8
+    ldr     r2, [r8]
+    eor     r11, r11, r2
+    ldr     r2, [r8, #64]
+    str     r11, [sp, #540]
+    eor     r10, r10, r2
+    ldr     r2, [r8, #128]
+    eor     r9, r9, r2
+    ldr     r2, [r8, #192]
+    eor     r6, r6, r2
+    ldr     r2, [r8, #256]
+    eor     r0, r0, r2
+    ldr     r2, [r8, #320]
+    eor     r12, r12, r2
+    ldr     r2, [r8, #384]
+    eor     r3, r3, r2
+    ldr     r2, [r7, #28]
+    ldr     r7, [r8, #448]
+    lsr     r11, r2, #2
+    ldr     r2, [sp, #520]
+    and     r11, r11, #60
+    add     r11, sp, r11
+    eor     r2, r2, r7
+    ldr     r7, [r11]
+    ldr     r8, [r11, #64]
+    eor     r10, r10, r7
+    ldr     r7, [r11, #128]
+    eor     r9, r9, r8
+    ldr     r8, [r11, #192]
+    eor     r6, r6, r7
+    ldr     r7, [r11, #256]
+    eor     r0, r0, r8
+    ldr     r8, [r11, #320]
+    eor     r12, r12, r7
+    ldr     r7, [r11, #384]
+    eor     r3, r3, r8
+    ldr     r8, [sp, #556]
+    eor     r2, r2, r7
+    ldr     r7, [r11, #448]
+    eor     r8, r8, r7
+    /* column 0; the windows at bit 0 of each word */
+    ldr     r7, [sp, #528]
+    lsr     r11, r7, #28
+    ldr     r7, [sp, #564]
+    eor     r11, r11, lr, lsl #4
+    lsr     lr, lr, #28
+    eor     lr, lr, r1, lsl #4
+    lsr     r1, r1, #28
+    eor     r1, r1, r4, lsl #4
+    lsr     r4, r4, #28
+    eor     r4, r4, r5, lsl #4
+    lsr     r5, r5, #28
+    eor     r5, r5, r7, lsl #4
+    lsr     r7, r7, #28
+    str     r5, [sp, #560]
+    ldr     r5, [sp, #540]
+    eor     r7, r7, r5, lsl #4
+    lsr     r5, r5, #28
+    eor     r5, r5, r10, lsl #4
+    lsr     r10, r10, #28
+    eor     r10, r10, r9, lsl #4
+    lsr     r9, r9, #28
+    eor     r9, r9, r6, lsl #4
     lsr     r6, r6, #28
     eor     r6, r6, r0, lsl #4
     lsr     r0, r0, #28
     eor     r0, r0, r12, lsl #4
     lsr     r12, r12, #28
-    eor     r12, r12, r8, lsl #4
-    lsr     r8, r8, #28
-    str     r12, [sp, #564]
-    ldr     r12, [sp, #528]
-    eor     r8, r8, r12, lsl #4
-    lsr     r12, r12, #28
-    eor     r12, r12, r1, lsl #4
-    lsr     r1, r1, #28
-    eor     r1, r1, r10, lsl #4
-    lsr     r10, r10, #28
-    eor     r10, r10, r2, lsl #4
-    lsr     r2, r2, #28
-    eor     r2, r2, r11, lsl #4
-    lsr     r11, r11, #28
-    eor     r11, r11, lr, lsl #4
-    lsr     lr, lr, #28
-    eor     lr, lr, r3, lsl #4
+    eor     r12, r12, r3, lsl #4
     lsr     r3, r3, #28
-    eor     r3, r3, r4, lsl #4
-    lsr     r4, r4, #28
-    eor     r4, r4, r7, lsl #4
-    str     lr, [sp, #536]
-    str     r3, [sp, #560]
-    str     r4, [sp, #540]
-    ldr     r4, [sp, #516]
-    ldr     lr, [sp, #520]
-    ldr     r7, [r4]
-    lsl     r7, r7, #2
-    and     r7, r7, #60
-    add     r7, sp, r7
-    ldr     r3, [r7]
-    eor     r3, r3, lr, lsl #4
-    ldr     lr, [r7, #64]
+    eor     r3, r3, r2, lsl #4
+    lsr     r2, r2, #28
+    eor     r2, r2, r8, lsl #4
+    str     r12, [sp, #536]
+    str     r3, [sp, #524]
+    str     r2, [sp, #532]
+    ldr     r2, [sp, #516]
+    ldr     r12, [sp, #528]
+    ldr     r8, [r2]
+    lsl     r8, r8, #2
+    and     r8, r8, #60
+    add     r8, sp, r8
+    ldr     r3, [r8]
+    eor     r3, r3, r12, lsl #4
+    ldr     r12, [r8, #64]
     str     r3, [sp, #544]
-    eor     r9, r9, lr
-    ldr     lr, [r7, #128]
-    ldr     r3, [r7, #320]
-    eor     r5, r5, lr
-    ldr     lr, [r7, #192]
-    eor     r6, r6, lr
-    ldr     lr, [r7, #256]
-    eor     r0, r0, lr
-    ldr     lr, [sp, #564]
-    eor     lr, lr, r3
-    ldr     r3, [r7, #384]
-    eor     r8, r8, r3
-    ldr     r3, [r7, #448]
+    eor     r11, r11, r12
+    ldr     r12, [r8, #128]
+    ldr     r3, [r8, #320]
+    eor     lr, lr, r12
+    ldr     r12, [r8, #192]
+    eor     r1, r1, r12
+    ldr     r12, [r8, #256]
+    eor     r4, r4, r12
+    ldr     r12, [sp, #560]
     eor     r12, r12, r3
-    ldr     r3, [r4, #4]
+    ldr     r3, [r8, #384]
+    eor     r7, r7, r3
+    ldr     r3, [r8, #448]
+    eor     r5, r5, r3
+    ldr     r3, [r2, #4]
     lsl     r3, r3, #2
     and     r3, r3, #60
     add     r3, sp, r3
-    ldr     r7, [r3]
-    eor     r9, r9, r7
-    ldr     r7, [r3, #64]
-    eor     r5, r5, r7
-    ldr     r7, [r3, #128]
-    eor     r6, r6, r7
-    ldr     r7, [r3, #192]
-    eor     r0, r0, r7
-    ldr     r7, [r3, #256]
-    eor     lr, lr, r7
-    ldr     r7, [r3, #320]
-    eor     r8, r8, r7
-    ldr     r7, [r3, #384]
-    eor     r12, r12, r7
-    ldr     r7, [r3, #448]
-    ldr     r3, [r4, #8]
-    eor     r1, r1, r7
-    lsl     r3, r3, #2
-    and     r3, r3, #60
-    add     r3, sp, r3
-    ldr     r7, [r3]
-    eor     r5, r5, r7
-    ldr     r7, [r3, #64]
-    eor     r6, r6, r7
-    ldr     r7, [r3, #128]
-    eor     r0, r0, r7
-    ldr     r7, [r3, #192]
-    eor     lr, lr, r7
-    ldr     r7, [r3, #256]
-    eor     r8, r8, r7
-    ldr     r7, [r3, #320]
-    eor     r12, r12, r7
-    ldr     r7, [r3, #384]
-    eor     r1, r1, r7
-    ldr     r7, [r3, #448]
-    ldr     r3, [r4, #12]
-    eor     r10, r10, r7
-    lsl     r3, r3, #2
-    and     r3, r3, #60
-    add     r3, sp, r3
-    ldr     r7, [r3]
-    eor     r6, r6, r7
-    ldr     r7, [r3, #64]
-    eor     r0, r0, r7
-    ldr     r7, [r3, #128]
-    eor     lr, lr, r7
-    ldr     r7, [r3, #192]
-    eor     r8, r8, r7
-    ldr     r7, [r3, #256]
-    eor     r12, r12, r7
-    ldr     r7, [r3, #320]
-    eor     r1, r1, r7
-    ldr     r7, [r3, #384]
-    eor     r10, r10, r7
-    ldr     r7, [r3, #448]
-    ldr     r3, [r4, #16]
-    eor     r2, r2, r7
-    lsl     r3, r3, #2
-    and     r3, r3, #60
-    add     r3, sp, r3
-    ldr     r7, [r3]
-    eor     r0, r0, r7
-    ldr     r7, [r3, #64]
-    /* the quotient */
-    str     r0, [sp, #524]
-    eor     lr, lr, r7
-    ldr     r7, [r3, #128]
-    eor     r8, r8, r7
-    ldr     r7, [r3, #192]
-    eor     r12, r12, r7
-    ldr     r7, [r3, #256]
-    eor     r1, r1, r7
-    ldr     r7, [r3, #320]
-    eor     r10, r10, r7
-    ldr     r7, [r3, #384]
-    eor     r2, r2, r7
-    ldr     r7, [r3, #448]
-    ldr     r3, [r4, #20]
-    eor     r11, r11, r7
-    lsl     r3, r3, #2
-    and     r3, r3, #60
-    add     r3, sp, r3
-    ldr     r7, [r3]
-    eor     lr, lr, r7
-    ldr     r7, [r3, #64]
-    str     lr, [sp, #548]
-    ldr     lr, [r3, #448]
-    eor     r8, r8, r7
-    ldr     r7, [r3, #128]
-    eor     r12, r12, r7
-    ldr     r7, [r3, #192]
-    eor     r1, r1, r7
-    ldr     r7, [r3, #256]
-    eor     r10, r10, r7
-    ldr     r7, [r3, #320]
-    eor     r2, r2, r7
-    ldr     r7, [r3, #384]
-    ldr     r3, [r4, #24]
-    eor     r11, r11, r7
-    ldr     r7, [sp, #536]
-    lsl     r3, r3, #2
-    and     r3, r3, #60
-    add     r3, sp, r3
-    eor     r7, r7, lr
-    ldr     lr, [r3]
-    eor     r8, r8, lr
-    ldr     lr, [r3, #64]
-    str     r8, [sp, #556]
-    ldr     r8, [r3, #448]
-    eor     r12, r12, lr
-    ldr     lr, [r3, #128]
-    eor     r1, r1, lr
-    ldr     lr, [r3, #192]
-    eor     r10, r10, lr
-    ldr     lr, [r3, #256]
-    eor     r2, r2, lr
-    ldr     lr, [r3, #320]
-    eor     r11, r11, lr
-    ldr     lr, [r3, #384]
-    ldr     r3, [r4, #28]
-    eor     r7, r7, lr
-    ldr     lr, [sp, #560]
-    lsl     r3, r3, #2
-    and     r3, r3, #60
-    add     r3, sp, r3
-    eor     lr, lr, r8
     ldr     r8, [r3]
-    ldr     r4, [r3, #64]
-    eor     r12, r12, r8
-    ldr     r8, [r3, #128]
-    eor     r1, r1, r4
-    ldr     r4, [r3, #192]
-    eor     r10, r10, r8
-    ldr     r8, [r3, #256]
-    eor     r2, r2, r4
-    ldr     r4, [r3, #320]
-    /* the remainder */
-    eor     r5, r5, r2, lsl #23
     eor     r11, r11, r8
-    ldr     r8, [r3, #384]
-    eor     r7, r7, r4
-    ldr     r4, [sp, #540]
-    eor     r6, r6, r11, lsl #23
+    ldr     r8, [r3, #64]
+    str     r11, [sp, #548]
     eor     lr, lr, r8
-    ldr     r8, [r3, #448]
-    lsr     r3, r11, #31
-    lsr     r0, lr, #31
-    eor     r3, r3, r7, lsl #1
-    str     lr, [sp, #528]
-    eor     r4, r4, r8
-    lsl     r8, r7, #1
-    str     r4, [sp, #532]
-    eor     r0, r0, r4, lsl #1
-    str     r8, [sp, #552]
-    mvn     r4, #255
-    lsr     r8, r7, #31
-    bic     r4, r4, #256
-    eor     r8, r8, lr, lsl #1
-    and     lr, r12, r4
-    and     r3, r3, r4
-    ldr     r4, [sp, #544]
-    eor     r10, r10, r0
-    eor     lr, lr, r3
-    ldr     r3, [sp, #512]
-    eor     r9, r9, r10, lsl #23
+    ldr     r8, [r3, #128]
     eor     r1, r1, r8
-    eor     r6, r6, r2, lsr #9
-    eor     r4, r4, r1, lsl #23
-    eor     r9, r9, r1, lsr #9
-    ldr     r8, [sp, #524]
-    eor     r5, r5, r10, lsr #9
-    eor     r4, r4, lr, lsr #9
-    str     r9, [r3, #4]
-    eor     r6, r6, r1, lsl #1
-    ldr     r0, [sp, #528]
-    ldr     r9, [sp, #532]
-    str     r4, [r3]
-    eor     r5, r5, lr, lsl #1
-    eor     r6, r6, lr, lsr #31
-    ldr     lr, [sp, #552]
-    eor     r8, r8, r7, lsl #23
-    lsr     r7, r7, #9
-    ldr     r4, [sp, #548]
-    eor     r7, r7, r0, lsl #23
-    lsr     r0, r0, #9
-    eor     r0, r0, r9, lsl #23
-    str     r5, [r3, #8]
-    str     r6, [r3, #12]
-    eor     r8, r8, r11, lsr #9
-    eor     lr, lr, r9, lsr #9
-    eor     r4, r4, r7
-    eor     r0, r0, r11, lsl #1
-    ldr     r5, [sp, #556]
-    mov     r6, #255
-    eor     r8, r8, r10, lsl #1
-    eor     r4, r4, r2, lsl #1
-    eor     lr, lr, r11, lsr #31
-    orr     r6, r6, #256
-    eor     r0, r0, r2, lsr #31
-    and     r12, r12, r6
-    eor     r8, r8, r1, lsr #31
+    ldr     r8, [r3, #192]
+    eor     r4, r4, r8
+    ldr     r8, [r3, #256]
+    eor     r12, r12, r8
+    ldr     r8, [r3, #320]
+    eor     r7, r7, r8
+    ldr     r8, [r3, #384]
+    eor     r5, r5, r8
+    ldr     r8, [r3, #448]
+    ldr     r3, [r2, #8]
+    eor     r10, r10, r8
+    lsl     r3, r3, #2
+    and     r3, r3, #60
+    add     r3, sp, r3
+    ldr     r8, [r3]
+    eor     lr, lr, r8
+    ldr     r8, [r3, #64]
+    str     lr, [sp, #552]
+    eor     r1, r1, r8
+    ldr     r8, [r3, #128]
+    eor     r4, r4, r8
+    ldr     r8, [r3, #192]
+    eor     r12, r12, r8
+    ldr     r8, [r3, #320]
+    eor     r5, r5, r8
+    ldr     r8, [r2, #12]
+    lsl     r8, r8, #2
+    and     r8, r8, #60
+    add     r8, sp, r8
+    ldr     lr, [r8, #256]
+    eor     r5, r5, lr
+    ldr     lr, [r2, #16]
+    lsl     lr, lr, #2
+    and     lr, lr, #60
+    add     lr, sp, lr
+    ldr     r11, [lr, #192]
+    eor     r5, r5, r11
+    ldr     r11, [r2, #20]
+    lsl     r11, r11, #2
+    and     r11, r11, #60
+    add     r11, sp, r11
+    ldr     r2, [r11, #128]
+    eor     r5, r5, r2
+    ldr     r2, [r3, #256]
+    eor     r7, r7, r2
+    ldr     r2, [r3, #384]
+    eor     r10, r10, r2
+    ldr     r2, [r3, #448]
+    ldr     r3, [r8, #64]
+    eor     r9, r9, r2
+    ldr     r2, [r8]
+    eor     r4, r4, r3
+    ldr     r3, [r8, #192]
+    eor     r1, r1, r2
+    ldr     r2, [r8, #128]
+    eor     r7, r7, r3
+    ldr     r3, [r8, #384]
+    eor     r12, r12, r2
+    ldr     r2, [r8, #320]
+    eor     r9, r9, r3
+    ldr     r3, [lr]
+    eor     r10, r10, r2
+    ldr     r2, [r8, #448]
+    ldr     r8, [lr, #128]
+    eor     r4, r4, r3
+    ldr     r3, [lr, #256]
+    eor     r6, r6, r2
+    ldr     r2, [lr, #64]
+    eor     r7, r7, r8
+    ldr     r8, [lr, #384]
+    eor     r10, r10, r3
+    ldr     r3, [lr, #448]
+    eor     r12, r12, r2
+    ldr     r2, [lr, #320]
+    eor     r6, r6, r8
+    ldr     r8, [r11, #64]
+    eor     r0, r0, r3
+    ldr     lr, [r11, #256]
+    eor     r9, r9, r2
+    ldr     r2, [r11]
+    eor     r7, r7, r8
+    ldr     r8, [r11, #384]
+    ldr     r3, [r11, #192]
+    eor     r12, r12, r2
+    ldr     r2, [r11, #320]
+    eor     r0, r0, r8
+    ldr     r8, [sp, #516]
+    eor     r9, r9, lr
+    ldr     lr, [r11, #448]
+    eor     r6, r6, r2
+    eor     r10, r10, r3
+    ldr     r2, [r8, #24]
+    ldr     r3, [sp, #536]
+    str     r12, [sp, #540]
+    lsl     r2, r2, #2
+    and     r2, r2, #60
+    eor     r3, r3, lr
+    add     r2, sp, r2
+    ldr     r11, [r2]
+    ldr     lr, [r2, #64]
+    eor     r7, r7, r11
+    ldr     r11, [r2, #128]
+    eor     r5, r5, lr
+    ldr     lr, [r2, #192]
+    /* the quotient */
+    str     r7, [sp, #556]
+    eor     r10, r10, r11
+    ldr     r11, [r2, #256]
+    eor     r9, r9, lr
+    ldr     lr, [r2, #320]
+    eor     r6, r6, r11
+    ldr     r11, [r2, #384]
+    eor     r0, r0, lr
+    ldr     lr, [sp, #524]
+    eor     r3, r3, r11
+    ldr     r11, [r2, #448]
+    ldr     r2, [r8, #28]
+    eor     lr, lr, r11
+    lsl     r2, r2, #2
+    and     r2, r2, #60
+    add     r2, sp, r2
+    ldr     r11, [r2]
+    ldr     r8, [r2, #64]
+    eor     r5, r5, r11
+    ldr     r11, [r2, #128]
+    eor     r10, r10, r8
+    ldr     r8, [r2, #192]
+    eor     r9, r9, r11
+    ldr     r11, [r2, #256]
+    eor     r6, r6, r8
+    ldr     r8, [r2, #320]
+    eor     r0, r0, r11
+    ldr     r11, [r2, #384]
+    eor     r3, r3, r8
+    ldr     r8, [sp, #532]
+    /* the remainder */
+    eor     r1, r1, r0, lsl #23
+    eor     r4, r4, r3, lsl #23
+    eor     lr, lr, r11
+    ldr     r11, [r2, #448]
+    lsr     r2, r0, #31
+    lsr     r7, lr, #31
+    eor     r2, r2, r3, lsl #1
+    eor     r1, r1, r6, lsr #9
+    eor     r8, r8, r11
+    lsl     r11, r3, #1
+    str     r11, [sp, #520]
+    lsr     r11, r3, #31
+    eor     r11, r11, lr, lsl #1
+    str     r8, [sp, #564]
+    eor     r7, r7, r8, lsl #1
+    mvn     r8, #255
+    eor     r10, r10, r11
+    ldr     r11, [sp, #548]
+    bic     r8, r8, #256
+    eor     r9, r9, r7
+    and     r12, r5, r8
+    and     r2, r2, r8
+    ldr     r8, [sp, #544]
+    eor     r12, r12, r2
+    ldr     r7, [sp, #552]
+    eor     r11, r11, r9, lsl #23
+    ldr     r2, [sp, #512]
+    eor     r1, r1, r10, lsl #1
+    eor     r8, r8, r10, lsl #23
+    eor     r11, r11, r10, lsr #9
+    eor     r7, r7, r6, lsl #23
+    eor     r1, r1, r12, lsr #31
+    eor     r8, r8, r12, lsr #9
+    str     r11, [r2, #4]
+    eor     r7, r7, r9, lsr #9
+    ldr     r11, [sp, #564]
+    str     r8, [r2]
+    eor     r7, r7, r12, lsl #1
+    ldr     r12, [sp, #520]
+    lsr     r3, r3, #9
+    ldr     r8, [sp, #540]
+    eor     r3, r3, lr, lsl #23
+    lsr     lr, lr, #9
+    eor     lr, lr, r11, lsl #23
+    str     r7, [r2, #8]
+    str     r1, [r2, #12]
+    eor     r4, r4, r0, lsr #9
+    eor     r12, r12, r11, lsr #9
+    eor     r8, r8, r3
+    eor     lr, lr, r0, lsl #1
+    ldr     r7, [sp, #556]
+    mov     r1, #255
+    eor     r4, r4, r9, lsl #1
+    eor     r8, r8, r6, lsl #1
+    eor     r12, r12, r0, lsr #31
+    orr     r1, r1, #256
+    eor     lr, lr, r6, lsr #31
+    and     r5, r5, r1
     eor     r4, r4, r10, lsr #31
-    eor     r12, r12, lr
-    eor     r5, r5, r0
-    and     r12, r12, r6
-    str     r8, [r3, #16]
-    str     r4, [r3, #20]
-    str     r5, [r3, #24]
-    str     r12, [r3, #28]
+    eor     r8, r8, r9, lsr #31
+    eor     r5, r5, r12
+    eor     r7, r7, lr
+    and     r5, r5, r1
+    str     r4, [r2, #16]
+    str     r8, [r2, #20]
+    str     r7, [r2, #24]
+    str     r5, [r2, #28]
     add     sp, sp, #572
     .cfi_adjust_cfa_offset -572
     pop     {r4, r5, r6, r7, r8, r9, r10, r11, pc}

@@ -80,7 +80,7 @@
 // a, b (in): limbs 0-6 in [0, 2^32 - 1]; limb 7 in [0, 511]; the value below 2^233
 // Decomposition: karatsuba(comb)
 // Cost: 12M + 4A + 4Ad
-// Size: 1204 instructions, 776 bytes of stack
+// Size: 1202 instructions, 776 bytes of stack
 // Not constant time.
 limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_vmull)
     push    {r4, r5}
@@ -955,389 +955,387 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_vmull)
     vstr    d5, [sp, #648]
     vldr    d24, [r12, #512]
     vldr    d25, [r12, #520]
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 48 of each word */
-    lsr     r12, r1, #12
+    lsr     r12, r5, #16
     and     r12, r12, #240
-    vldr    d26, [r2, #512]
-    vldr    d27, [r2, #520]
-    lsr     r2, r5, #16
-    and     r2, r2, #240
+    vldr    d20, [r2, #512]
+    vldr    d21, [r2, #520]
     add     r12, sp, r12
-    vshl.i64 q14, q12, #4
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 48 of each word */
+    lsr     r2, r1, #12
+    vshr.u64 q14, q12, #60
     vldr    d4, [r4, #512]
     vldr    d5, [r4, #520]
-    vshr.u64 q12, q12, #60
-    add     r2, sp, r2
-    veor    q14, q14, q13
-    vldr    d26, [r2, #512]
-    vldr    d27, [r2, #520]
-    vmov    d20, d16
-    vmov    d21, d24
-    lsr     r4, r5, #12
-    and     r4, r4, #240
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 44 of each word */
-    lsr     r2, r1, #8
-    veor    q10, q10, q14
-    add     r4, sp, r4
+    vshl.i64 q12, q12, #4
     and     r2, r2, #240
-    vshr.u64 q15, q10, #60
+    vmov    d26, d16
+    vmov    d27, d28
+    vldr    d28, [r12, #512]
+    vldr    d29, [r12, #520]
+    veor    q12, q12, q10
     add     r2, sp, r2
-    vshl.i64 q10, q10, #4
-    veor    q15, q15, q2
-    vldr    d4, [r12, #512]
-    vldr    d5, [r12, #520]
-    veor    q10, q10, q13
-    lsr     r12, r5, #8
-    vmov    d24, d16
-    vmov    d25, d30
-    vldr    d26, [r4, #512]
-    vldr    d27, [r4, #520]
+    lsr     r4, r5, #12
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 44 of each word */
+    lsr     r12, r1, #8
+    veor    q13, q13, q12
+    and     r4, r4, #240
+    add     r4, sp, r4
     and     r12, r12, #240
+    vshr.u64 q15, q13, #60
+    add     r12, sp, r12
+    vshl.i64 q13, q13, #4
+    veor    q15, q15, q2
+    vldr    d4, [r2, #512]
+    vldr    d5, [r2, #520]
+    veor    q13, q13, q14
+    lsr     r2, r5, #8
+    vmov    d20, d16
+    vmov    d21, d30
+    and     r2, r2, #240
+    add     r2, sp, r2
+    veor    q10, q10, q13
+    vmov    d26, d31
+    vmov    d27, d17
+    vldr    d30, [r4, #512]
+    vldr    d31, [r4, #520]
+    vshr.u64 q12, q10, #60
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 40 of each word */
     lsr     r4, r1, #4
-    veor    q12, q12, q10
-    add     r12, sp, r12
-    and     r4, r4, #240
-    vshr.u64 q14, q12, #60
-    add     r4, sp, r4
-    vshl.i64 q12, q12, #4
-    veor    q14, q14, q2
-    veor    q12, q12, q13
-    vmov    d20, d16
-    vmov    d21, d28
-    vmov    d4, d31
-    vmov    d5, d17
-    vldr    d30, [r2, #512]
-    vldr    d31, [r2, #520]
-    veor    q10, q10, q12
-    lsr     r2, r5, #4
-    vmov    d26, d29
-    vmov    d27, d17
-    vldr    d28, [r12, #512]
-    vldr    d29, [r12, #520]
-    vshr.u64 q12, q10, #60
-    and     r2, r2, #240
-    vshl.i64 q2, q2, #4
-    add     r2, sp, r2
-    veor    q12, q12, q15
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 36 of each word */
-    and     r12, r1, #240
     vshl.i64 q10, q10, #4
-    add     r12, sp, r12
-    veor    q2, q2, q13
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 32 of each word */
-    lsl     r1, r1, #4
-    veor    q10, q10, q14
-    and     r1, r1, #240
-    vmov    d26, d16
-    vmov    d27, d24
-    add     r1, sp, r1
-    vmov    d30, d25
-    vmov    d31, d17
-    vldr    d24, [r2, #512]
-    vldr    d25, [r2, #520]
-    veor    q13, q13, q10
-    vldr    d20, [r4, #512]
-    vldr    d21, [r4, #520]
-    vshr.u64 q14, q13, #60
-    and     r4, r5, #240
-    vshl.i64 q2, q2, #4
+    and     r4, r4, #240
+    veor    q12, q12, q2
     add     r4, sp, r4
-    vshl.i64 q13, q13, #4
-    lsl     r5, r5, #4
-    veor    q14, q14, q10
-    and     r5, r5, #240
-    veor    q2, q2, q15
-    add     r5, sp, r5
-    veor    q13, q13, q12
-    vmov    d30, d16
-    vmov    d31, d28
-    vshl.i64 q10, q2, #4
-    veor    q15, q15, q13
-    vldr    d26, [r12, #512]
-    vldr    d27, [r12, #520]
-    vshr.u64 q2, q2, #60
-    vshr.u64 q12, q15, #60
-    vext.8  q14, q14, q2, #8
-    vldr    d4, [r4, #512]
-    vldr    d5, [r4, #520]
-    veor    q12, q12, q13
-    vshl.i64 q15, q15, #4
-    veor    q10, q10, q14
-    veor    q15, q15, q2
+    veor    q10, q10, q15
+    vldr    d30, [r12, #512]
+    vldr    d31, [r12, #520]
     vmov    d28, d16
     vmov    d29, d24
-    vshl.i64 q13, q10, #4
-    veor    q14, q14, q15
-    vldr    d30, [r1, #512]
-    vldr    d31, [r1, #520]
-    vshr.u64 q10, q10, #60
-    vshr.u64 q2, q14, #60
-    vext.8  q12, q12, q10, #8
-    vldr    d20, [r5, #512]
-    vldr    d21, [r5, #520]
-    veor    q2, q2, q15
-    vshl.i64 q14, q14, #4
-    veor    q13, q13, q12
+    lsr     r12, r5, #4
+    vmov    d4, d25
+    vmov    d5, d17
+    and     r12, r12, #240
     veor    q14, q14, q10
-    vmov    d24, d16
-    vmov    d25, d4
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 28 of each word */
-    vmov.32 r2, d1[0]
-    vshl.i64 q15, q13, #4
-    veor    q12, q12, q14
-    lsr     r12, r2, #24
-    vshr.u64 q13, q13, #60
-    and     r12, r12, #240
-    vmov.32 r4, d0[0]
+    vldr    d20, [r2, #512]
+    vldr    d21, [r2, #520]
+    vshl.i64 q13, q13, #4
     add     r12, sp, r12
-    vext.8  q2, q2, q13, #8
-    vldr    d28, [r12, #512]
-    vldr    d29, [r12, #520]
-    lsr     r1, r4, #24
-    vshr.u64 q10, q12, #60
+    vshr.u64 q12, q14, #60
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 36 of each word */
+    and     r2, r1, #240
+    vshl.i64 q14, q14, #4
+    add     r2, sp, r2
+    veor    q12, q12, q15
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 32 of each word */
+    lsl     r1, r1, #4
+    veor    q13, q13, q2
     and     r1, r1, #240
+    veor    q14, q14, q10
     add     r1, sp, r1
-    vshl.i64 q12, q12, #4
-    vldr    d26, [r1, #512]
-    vldr    d27, [r1, #520]
-    veor    q15, q15, q2
-    veor    q10, q10, q14
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 24 of each word */
-    lsr     r5, r2, #20
-    lsr     r12, r4, #20
     vmov    d4, d16
-    vmov    d5, d20
-    and     r5, r5, #240
-    veor    q12, q12, q13
-    add     r5, sp, r5
-    vldr    d26, [r5, #512]
-    vldr    d27, [r5, #520]
-    vshl.i64 q14, q15, #4
-    veor    q2, q2, q12
-    and     r12, r12, #240
-    vshr.u64 q15, q15, #60
-    vshr.u64 q0, q2, #60
-    add     r12, sp, r12
-    vshl.i64 q2, q2, #4
+    vmov    d5, d24
+    vmov    d30, d25
+    vmov    d31, d17
     vldr    d24, [r12, #512]
     vldr    d25, [r12, #520]
-    veor    q0, q0, q13
-    vext.8  q10, q10, q15, #8
-    vmov    d30, d16
-    vmov    d31, d0
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 20 of each word */
-    lsr     r1, r2, #16
-    veor    q14, q14, q10
-    veor    q2, q2, q12
-    and     r1, r1, #240
-    lsr     r5, r4, #16
-    veor    q15, q15, q2
-    add     r1, sp, r1
-    vldr    d24, [r1, #512]
-    vldr    d25, [r1, #520]
-    vshl.i64 q10, q14, #4
-    vshr.u64 q13, q15, #60
-    and     r5, r5, #240
-    vshr.u64 q14, q14, #60
-    add     r5, sp, r5
-    vshl.i64 q15, q15, #4
-    vldr    d4, [r5, #512]
-    vldr    d5, [r5, #520]
-    veor    q13, q13, q12
-    vext.8  q0, q0, q14, #8
-    vmov    d28, d16
-    vmov    d29, d26
-    veor    q10, q10, q0
-    veor    q15, q15, q2
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 16 of each word */
-    lsr     r12, r2, #12
-    vshl.i64 q0, q10, #4
-    veor    q14, q14, q15
-    and     r12, r12, #240
-    lsr     r1, r4, #12
-    add     r12, sp, r12
-    vshr.u64 q10, q10, #60
-    vldr    d4, [r12, #512]
-    vldr    d5, [r12, #520]
-    vshr.u64 q12, q14, #60
-    and     r1, r1, #240
-    vext.8  q13, q13, q10, #8
-    add     r1, sp, r1
-    vshl.i64 q14, q14, #4
-    vldr    d30, [r1, #512]
-    vldr    d31, [r1, #520]
-    veor    q0, q0, q13
-    veor    q12, q12, q2
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 12 of each word */
-    lsr     r5, r2, #8
-    vshl.i64 q13, q0, #4
-    vmov    d20, d16
-    vmov    d21, d24
-    veor    q14, q14, q15
-    and     r5, r5, #240
-    vshr.u64 q0, q0, #60
-    veor    q10, q10, q14
-    add     r5, sp, r5
-    lsr     r12, r4, #8
-    vldr    d30, [r5, #512]
-    vldr    d31, [r5, #520]
-    vshr.u64 q2, q10, #60
-    and     r12, r12, #240
-    vext.8  q12, q12, q0, #8
-    add     r12, sp, r12
-    vshl.i64 q10, q10, #4
-    vldr    d28, [r12, #512]
-    vldr    d29, [r12, #520]
-    veor    q13, q13, q12
-    veor    q2, q2, q15
-    vshl.i64 q12, q13, #4
-    vmov    d0, d16
-    vmov    d1, d4
-    veor    q10, q10, q14
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 8 of each word */
-    lsr     r1, r2, #4
-    vshr.u64 q13, q13, #60
-    veor    q0, q0, q10
-    and     r1, r1, #240
-    lsr     r5, r4, #4
-    add     r1, sp, r1
-    vext.8  q2, q2, q13, #8
-    vldr    d28, [r1, #512]
-    vldr    d29, [r1, #520]
-    vshr.u64 q15, q0, #60
-    and     r5, r5, #240
-    veor    q12, q12, q2
-    add     r5, sp, r5
-    vshl.i64 q0, q0, #4
-    vldr    d20, [r5, #512]
-    vldr    d21, [r5, #520]
-    vshl.i64 q2, q12, #4
-    veor    q15, q15, q14
-    vshr.u64 q12, q12, #60
-    vmov    d26, d16
-    vmov    d27, d30
-    veor    q0, q0, q10
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 4 of each word */
-    and     r12, r2, #240
-    vext.8  q15, q15, q12, #8
-    veor    q13, q13, q0
-    add     r12, sp, r12
-    and     r1, r4, #240
-    vldr    d20, [r12, #512]
-    vldr    d21, [r12, #520]
-    vshr.u64 q14, q13, #60
-    add     r1, sp, r1
-    veor    q2, q2, q15
-    vldr    d0, [r1, #512]
-    vldr    d1, [r1, #520]
+    veor    q2, q2, q14
+    vldr    d28, [r4, #512]
+    vldr    d29, [r4, #520]
+    vshr.u64 q10, q2, #60
+    and     r4, r5, #240
     vshl.i64 q13, q13, #4
-    vshl.i64 q15, q2, #4
-    veor    q14, q14, q10
-    vshr.u64 q2, q2, #60
-    veor    q13, q13, q0
-    vmov    d24, d16
-    vmov    d25, d28
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 0 of each word */
-    lsl     r2, r2, #4
-    vext.8  q14, q14, q2, #8
-    veor    q12, q12, q13
-    and     r2, r2, #240
-    veor    q15, q15, q14
-    add     r2, sp, r2
-    vshr.u64 q10, q12, #60
-    vldr    d0, [r2, #512]
-    vldr    d1, [r2, #520]
-    lsl     r4, r4, #4
-    and     r4, r4, #240
-    vshl.i64 q14, q15, #4
     add     r4, sp, r4
-    vshr.u64 q15, q15, #60
+    vshl.i64 q2, q2, #4
+    lsl     r5, r5, #4
+    veor    q10, q10, q14
+    and     r5, r5, #240
+    veor    q13, q13, q15
+    add     r5, sp, r5
+    veor    q2, q2, q12
+    vmov    d30, d16
+    vmov    d31, d20
+    vshl.i64 q14, q13, #4
+    veor    q15, q15, q2
+    vldr    d4, [r2, #512]
+    vldr    d5, [r2, #520]
+    vshr.u64 q13, q13, #60
+    vshr.u64 q12, q15, #60
+    vext.8  q10, q10, q13, #8
     vldr    d26, [r4, #512]
     vldr    d27, [r4, #520]
-    vshl.i64 q12, q12, #4
-    veor    q10, q10, q0
-    /* c1 = P3 - P1 - P2 */
-    veor    q0, q9, q1
-    vmov    d4, d16
-    vmov    d5, d20
-    vext.8  q10, q10, q15, #8
-    veor    q12, q12, q13
+    veor    q12, q12, q2
+    vshl.i64 q15, q15, #4
     veor    q14, q14, q10
-    veor    q13, q3, q11
+    veor    q15, q15, q13
+    vmov    d20, d16
+    vmov    d21, d24
+    vshl.i64 q2, q14, #4
+    veor    q10, q10, q15
+    vldr    d30, [r1, #512]
+    vldr    d31, [r1, #520]
+    vshr.u64 q14, q14, #60
+    vshr.u64 q13, q10, #60
+    vext.8  q12, q12, q14, #8
+    vldr    d28, [r5, #512]
+    vldr    d29, [r5, #520]
+    veor    q13, q13, q15
+    vshl.i64 q10, q10, #4
     veor    q2, q2, q12
-    veor    q14, q14, q13
-    veor    q2, q2, q0
-    /* join the columns */
-    vshl.i64 q10, q14, #53
-    vshl.i64 q0, q1, #42
-    vshl.i64 q12, q2, #53
-    veor    q10, q10, q0
-    vmov    d30, d16
-    vmov    d31, d24
-    vshr.u64 q14, q14, #11
-    vshr.u64 q1, q1, #22
-    vshl.i64 q13, q11, #42
-    vext.8  q12, q12, q10, #8
-    veor    q9, q9, q15
-    veor    q14, q14, q1
-    vext.8  q10, q10, q13, #8
-    vshr.u64 q2, q2, #11
-    vshr.u64 q11, q11, #22
-    vmov    d30, d27
-    vmov    d31, d17
     veor    q10, q10, q14
-    veor    q3, q3, q2
-    veor    q11, q11, q15
-    /* fold the terms from x^256 upwards */
-    vshl.i64 q0, q10, #33
-    vshr.u64 q2, q10, #41
-    veor    q12, q12, q3
-    vshl.i64 q14, q11, #33
-    vshr.u64 q13, q11, #41
-    vshl.i64 q15, q11, #23
-    veor    q0, q0, q2
-    vshl.i64 q3, q10, #23
-    veor    q14, q14, q13
-    veor    q12, q12, q15
-    vshr.u64 q10, q10, #31
-    vmov    d2, d16
-    vmov    d3, d0
+    vmov    d24, d16
+    vmov    d25, d26
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 28 of each word */
+    vmov.32 r12, d1[0]
+    vshl.i64 q15, q2, #4
+    veor    q12, q12, q10
+    lsr     r2, r12, #24
+    vshr.u64 q2, q2, #60
+    and     r2, r2, #240
+    vmov.32 r4, d0[0]
+    add     r2, sp, r2
+    vext.8  q13, q13, q2, #8
+    vldr    d20, [r2, #512]
+    vldr    d21, [r2, #520]
+    lsr     r1, r4, #24
+    vshr.u64 q14, q12, #60
+    and     r1, r1, #240
+    add     r1, sp, r1
+    vshl.i64 q12, q12, #4
+    vldr    d4, [r1, #512]
+    vldr    d5, [r1, #520]
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 24 of each word */
+    lsr     r5, r12, #20
+    veor    q14, q14, q10
+    and     r5, r5, #240
+    veor    q15, q15, q13
+    add     r5, sp, r5
+    vmov    d20, d16
+    vmov    d21, d28
+    lsr     r2, r4, #20
+    veor    q12, q12, q2
+    vldr    d4, [r5, #512]
+    vldr    d5, [r5, #520]
+    vshl.i64 q0, q15, #4
+    and     r2, r2, #240
     veor    q10, q10, q12
-    vext.8  q0, q0, q14, #8
-    vshr.u64 q11, q11, #31
-    vmov    d4, d29
-    vmov    d5, d17
-    mvn     r12, #255
-    veor    q9, q9, q3
-    veor    q0, q0, q10
-    /* fold the terms from x^233 upwards */
+    add     r2, sp, r2
+    vshr.u64 q15, q15, #60
+    vldr    d24, [r2, #512]
+    vldr    d25, [r2, #520]
+    vshr.u64 q13, q10, #60
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 20 of each word */
+    lsr     r1, r12, #16
+    vshl.i64 q10, q10, #4
+    and     r1, r1, #240
+    veor    q13, q13, q2
+    add     r1, sp, r1
+    vext.8  q14, q14, q15, #8
+    lsr     r5, r4, #16
+    veor    q10, q10, q12
+    vldr    d24, [r1, #512]
+    vldr    d25, [r1, #520]
+    vmov    d30, d16
+    vmov    d31, d26
+    and     r5, r5, #240
+    veor    q0, q0, q14
+    add     r5, sp, r5
+    veor    q15, q15, q10
+    vldr    d20, [r5, #512]
+    vldr    d21, [r5, #520]
+    vshl.i64 q14, q0, #4
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 16 of each word */
+    lsr     r2, r12, #12
+    vshr.u64 q0, q0, #60
+    and     r2, r2, #240
+    vshr.u64 q2, q15, #60
+    add     r2, sp, r2
+    vext.8  q13, q13, q0, #8
+    lsr     r1, r4, #12
+    veor    q2, q2, q12
+    and     r1, r1, #240
+    vshl.i64 q15, q15, #4
+    add     r1, sp, r1
+    veor    q14, q14, q13
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 12 of each word */
+    lsr     r5, r12, #8
+    veor    q15, q15, q10
+    vldr    d20, [r2, #512]
+    vldr    d21, [r2, #520]
+    vmov    d0, d16
+    vmov    d1, d4
+    and     r5, r5, #240
+    vshl.i64 q13, q14, #4
+    add     r5, sp, r5
+    veor    q0, q0, q15
+    vldr    d30, [r1, #512]
+    vldr    d31, [r1, #520]
+    vshr.u64 q14, q14, #60
+    lsr     r2, r4, #8
+    vshr.u64 q12, q0, #60
+    and     r2, r2, #240
+    vext.8  q2, q2, q14, #8
+    add     r2, sp, r2
+    veor    q12, q12, q10
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 8 of each word */
+    lsr     r1, r12, #4
+    vshl.i64 q0, q0, #4
+    and     r1, r1, #240
+    veor    q13, q13, q2
+    add     r1, sp, r1
+    veor    q0, q0, q15
+    vldr    d30, [r5, #512]
+    vldr    d31, [r5, #520]
+    vmov    d28, d16
+    vmov    d29, d24
+    lsr     r5, r4, #4
+    vshl.i64 q2, q13, #4
+    and     r5, r5, #240
+    veor    q14, q14, q0
+    vldr    d0, [r2, #512]
+    vldr    d1, [r2, #520]
+    vshr.u64 q13, q13, #60
+    add     r5, sp, r5
+    vshr.u64 q10, q14, #60
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 4 of each word */
+    and     r2, r12, #240
+    vext.8  q12, q12, q13, #8
+    add     r2, sp, r2
+    veor    q10, q10, q15
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 0 of each word */
+    lsl     r12, r12, #4
+    veor    q2, q2, q12
+    and     r12, r12, #240
+    vshl.i64 q14, q14, #4
+    add     r12, sp, r12
+    vmov    d26, d16
+    vmov    d27, d20
+    veor    q14, q14, q0
+    vldr    d0, [r1, #512]
+    vldr    d1, [r1, #520]
+    vshl.i64 q12, q2, #4
+    and     r1, r4, #240
+    vshr.u64 q2, q2, #60
+    add     r1, sp, r1
+    veor    q13, q13, q14
+    vldr    d28, [r5, #512]
+    vldr    d29, [r5, #520]
+    vext.8  q10, q10, q2, #8
+    lsl     r4, r4, #4
+    vshr.u64 q15, q13, #60
+    and     r4, r4, #240
+    veor    q12, q12, q10
+    add     r4, sp, r4
+    veor    q15, q15, q0
+    /* the quotient */
     mov     r5, #0
-    bic     r12, r12, #256
-    vmov.i64 d30, #0x0
-    vmov    d31, r5, r12
-    veor    q11, q11, q2
-    veor    q1, q1, q9
-    vand    q15, q0, q15
-    vshl.i64 q3, q11, #33
-    vshr.u64 q9, q11, #41
-    vshl.i64 q13, q11, #23
-    vshr.u64 q12, q15, #31
+    vshl.i64 q13, q13, #4
+    vshl.i64 q10, q12, #4
+    veor    q13, q13, q14
+    vldr    d28, [r2, #512]
+    vldr    d29, [r2, #520]
+    vmov    d4, d16
+    vmov    d5, d30
+    mvn     r2, #255
+    vshr.u64 q12, q12, #60
+    bic     r2, r2, #256
+    veor    q2, q2, q13
+    vldr    d26, [r1, #512]
+    vldr    d27, [r1, #520]
+    vext.8  q15, q15, q12, #8
+    /* the remainder */
     mov     r1, #255
-    veor    q3, q3, q9
-    veor    q1, q1, q13
-    vshr.u64 q15, q15, #41
+    vshr.u64 q0, q2, #60
     orr     r1, r1, #256
+    veor    q10, q10, q15
+    veor    q0, q0, q14
+    vshl.i64 q2, q2, #4
+    vshl.i64 q15, q10, #4
+    vshr.u64 q10, q10, #60
+    veor    q2, q2, q13
+    vldr    d26, [r12, #512]
+    vldr    d27, [r12, #520]
+    vmov    d24, d16
+    vmov    d25, d0
+    vext.8  q0, q0, q10, #8
+    veor    q12, q12, q2
+    vldr    d4, [r4, #512]
+    vldr    d5, [r4, #520]
+    veor    q15, q15, q0
+    vshr.u64 q14, q12, #60
+    vshl.i64 q10, q15, #4
+    veor    q14, q14, q13
+    vshl.i64 q12, q12, #4
+    vshr.u64 q15, q15, #60
+    veor    q12, q12, q2
+    vext.8  q15, q14, q15, #8
+    vmov    d0, d16
+    vmov    d1, d28
+    veor    q10, q10, q15
+    veor    q0, q0, q12
+    /* c1 = P3 - P1 - P2 */
+    veor    q13, q9, q1
+    veor    q2, q3, q11
+    veor    q0, q0, q13
+    veor    q10, q10, q2
+    /* join the columns */
+    vshl.i64 q15, q0, #53
+    vshl.i64 q12, q10, #53
+    vshl.i64 q13, q1, #42
+    vmov    d28, d16
+    vmov    d29, d30
+    veor    q12, q12, q13
+    vshr.u64 q10, q10, #11
+    vshr.u64 q1, q1, #22
+    vshl.i64 q2, q11, #42
+    veor    q9, q9, q14
+    vshr.u64 q0, q0, #11
+    vext.8  q15, q15, q12, #8
+    veor    q10, q10, q1
+    vext.8  q12, q12, q2, #8
+    vshr.u64 q11, q11, #22
+    vmov    d28, d5
+    vmov    d29, d17
+    veor    q3, q3, q0
+    veor    q12, q12, q10
+    veor    q11, q11, q14
+    veor    q15, q15, q3
+    vshl.i64 q0, q12, #33
+    vshl.i64 q3, q11, #33
+    vshr.u64 q13, q12, #31
+    vext.8  q0, q0, q3, #8
+    vshr.u64 q1, q11, #31
+    vmov    d20, d7
+    vmov    d21, d17
+    veor    q13, q13, q0
+    vmov.i64 d4, #0x0
+    vmov    d5, r5, r2
+    veor    q1, q1, q10
+    vand    q14, q15, q2
+    vand    q13, q13, q2
     veor    q12, q12, q1
-    vmov.i64 d20, #0xffffffffffffffff
-    vmov    d21, r3, r1
-    vext.8  q15, q15, q3, #8
-    vand    q0, q0, q10
-    vshr.u64 q11, q11, #31
-    veor    q15, q15, q12
-    veor    q0, q0, q11
-    vstr    d30, [r0]
-    vstr    d31, [r0, #8]
+    veor    q14, q14, q13
+    vmov.i64 d2, #0xffffffffffffffff
+    vmov    d3, r3, r1
+    vshl.i64 q0, q12, #33
+    vshr.u64 q8, q12, #41
+    vshr.u64 q13, q11, #41
+    vshr.u64 q2, q14, #31
+    vand    q15, q15, q1
+    vshl.i64 q11, q11, #23
+    veor    q0, q0, q8
+    vshl.i64 q10, q12, #23
+    vshr.u64 q14, q14, #41
+    veor    q3, q3, q13
+    veor    q15, q15, q11
+    vshr.u64 q12, q12, #31
+    vext.8  q14, q14, q0, #8
+    veor    q9, q9, q10
+    veor    q12, q12, q15
+    vext.8  q0, q0, q3, #8
+    veor    q2, q2, q9
+    veor    q0, q0, q12
+    veor    q14, q14, q2
+    vand    q0, q0, q1
+    vstr    d28, [r0]
+    vstr    d29, [r0, #8]
     vstr    d0, [r0, #16]
     vstr    d1, [r0, #24]
     add     sp, sp, #768
@@ -1362,7 +1360,7 @@ limbsmith_end LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_vmull)
 // a, b (in): limbs 0-6 in [0, 2^32 - 1]; limb 7 in [0, 511]; the value below 2^233
 // Decomposition: karatsuba(comb)
 // Cost: 48M + 8A + 8Ad
-// Size: 1882 instructions, 896 bytes of stack
+// Size: 1884 instructions, 896 bytes of stack
 // Not constant time.
 limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_armv6)
     push    {r4, r5, r6, r7, r8, r9, r10, r11, lr}
@@ -1542,11 +1540,17 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_armv6)
     add     lr, sp, lr
     add     r11, sp, r11
     ldr     r12, [lr, #64]
+    /* P1 = a0 * b0; limb 0; the windows at bit 24 of each word */
+    lsr     r6, r8, #22
     ldr     r0, [r11]
+    and     r6, r6, #60
     ldr     r7, [lr, #128]
+    add     r6, sp, r6
     ldr     r2, [r11, #128]
     eor     r12, r12, r0
     ldr     r0, [r11, #64]
+    str     r1, [sp, #780]
+    ldr     r1, [r6, #64]
     eor     r7, r7, r0
     ldr     r0, [lr, #192]
     eor     r0, r0, r2
@@ -1556,300 +1560,294 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_armv6)
     add     r4, sp, r4
     ldr     r3, [r4]
     ldr     r10, [r4, #128]
-    /* P1 = a0 * b0; limb 0; the windows at bit 24 of each word */
-    ldr     r6, [r4, #192]
     eor     r7, r7, r3
     ldr     r3, [r4, #64]
-    lsr     r4, r8, #22
-    and     r4, r4, #60
     eor     r0, r0, r3
     ldr     r3, [r11, #192]
-    add     r4, sp, r4
     eor     r3, r3, r10
     ldr     r10, [lr]
-    ldr     lr, [r4, #128]
+    lsr     lr, r5, #22
+    and     lr, lr, #60
     lsr     r11, r10, #28
+    add     lr, sp, lr
     eor     r11, r11, r12, lsl #4
     lsr     r12, r12, #28
     eor     r12, r12, r7, lsl #4
     lsr     r7, r7, #28
+    eor     r11, r11, r1
+    ldr     r1, [r4, #192]
     eor     r7, r7, r0, lsl #4
     lsr     r0, r0, #28
     eor     r0, r0, r3, lsl #4
     lsr     r3, r3, #28
-    eor     r3, r3, r6, lsl #4
-    ldr     r6, [r4]
-    eor     r12, r12, lr
-    lsr     lr, r5, #22
-    and     lr, lr, #60
-    eor     r6, r6, r10, lsl #4
-    ldr     r10, [r4, #64]
-    add     lr, sp, lr
-    /* P1 = a0 * b0; limb 0; the windows at bit 16 of each word */
-    str     r1, [sp, #780]
-    eor     r11, r11, r10
-    ldr     r10, [r4, #192]
+    eor     r3, r3, r1, lsl #4
+    ldr     r1, [r6]
+    ldr     r4, [r6, #128]
+    eor     r1, r1, r10, lsl #4
+    ldr     r10, [r6, #192]
+    ldr     r6, [lr, #64]
+    eor     r12, r12, r4
     ldr     r4, [lr]
     eor     r7, r7, r10
-    ldr     r10, [lr, #64]
-    eor     r11, r11, r4
-    ldr     r4, [lr, #128]
-    eor     r12, r12, r10
-    ldr     r10, [lr, #192]
-    eor     r7, r7, r4
-    lsr     r4, r2, #22
-    and     r4, r4, #60
-    add     r4, sp, r4
-    eor     r0, r0, r10
-    ldr     r10, [r4]
-    ldr     lr, [r4, #64]
-    eor     r12, r12, r10
-    ldr     r10, [r4, #128]
-    eor     r7, r7, lr
-    ldr     lr, [r4, #192]
-    /* P1 = a0 * b0; limb 0; the windows at bit 20 of each word */
-    lsr     r4, r8, #18
-    eor     r0, r0, r10
-    lsr     r10, r6, #28
-    and     r4, r4, #60
-    eor     r10, r10, r11, lsl #4
-    lsr     r11, r11, #28
-    add     r4, sp, r4
-    eor     r3, r3, lr
-    eor     r11, r11, r12, lsl #4
-    lsr     r12, r12, #28
-    ldr     lr, [r4]
-    eor     r12, r12, r7, lsl #4
-    lsr     r7, r7, #28
-    eor     r7, r7, r0, lsl #4
-    lsr     r0, r0, #28
-    eor     r0, r0, r3, lsl #4
-    ldr     r3, [r4, #64]
-    eor     lr, lr, r6, lsl #4
-    ldr     r6, [r4, #128]
-    eor     r10, r10, r3
-    ldr     r3, [r4, #192]
-    eor     r11, r11, r6
-    lsr     r6, r5, #18
-    and     r6, r6, #60
-    add     r6, sp, r6
-    eor     r12, r12, r3
-    ldr     r3, [r6]
-    ldr     r4, [r6, #64]
-    eor     r10, r10, r3
-    ldr     r3, [r6, #128]
-    eor     r11, r11, r4
-    ldr     r4, [r6, #192]
-    eor     r12, r12, r3
-    lsr     r3, r2, #18
-    and     r3, r3, #60
-    eor     r7, r7, r4
-    add     r3, sp, r3
-    ldr     r4, [r3]
-    ldr     r6, [r3, #64]
-    eor     r11, r11, r4
-    ldr     r4, [r3, #128]
+    ldr     r10, [lr, #128]
     eor     r12, r12, r6
-    ldr     r6, [r3, #192]
-    mvn     r3, #0xfe00000
-    eor     r7, r7, r4
-    ldr     r4, [r9, #12]
-    bic     r3, r3, #0xf0000000
-    eor     r0, r0, r6
-    and     r3, r4, r3
-    lsr     r6, r3, #18
+    lsr     r6, r2, #22
     and     r6, r6, #60
+    eor     r11, r11, r4
     add     r6, sp, r6
-    ldr     r4, [r6]
-    ldr     r1, [r6, #192]
-    eor     r12, r12, r4
-    ldr     r4, [r6, #64]
-    eor     r7, r7, r4
-    ldr     r4, [r6, #128]
+    eor     r7, r7, r10
+    ldr     r4, [lr, #192]
+    ldr     r10, [r6]
+    ldr     lr, [r6, #128]
     eor     r0, r0, r4
-    lsr     r4, lr, #28
-    eor     r4, r4, r10, lsl #4
-    lsr     r10, r10, #28
-    eor     r10, r10, r11, lsl #4
-    lsr     r11, r11, #28
-    eor     r11, r11, r12, lsl #4
-    lsr     r12, r12, #28
-    eor     r12, r12, r7, lsl #4
-    lsr     r7, r7, #28
-    eor     r7, r7, r0, lsl #4
-    lsr     r0, r0, #28
-    eor     r0, r0, r1, lsl #4
-    lsr     r1, r8, #14
-    and     r1, r1, #60
-    add     r1, sp, r1
-    ldr     r6, [r1]
-    eor     r6, r6, lr, lsl #4
-    ldr     lr, [r1, #64]
-    eor     r4, r4, lr
-    ldr     lr, [r1, #128]
-    eor     r10, r10, lr
-    ldr     lr, [r1, #192]
-    lsr     r1, r5, #14
-    and     r1, r1, #60
-    add     r1, sp, r1
-    eor     r11, r11, lr
-    ldr     lr, [r1]
-    eor     r4, r4, lr
-    ldr     lr, [r1, #64]
-    eor     r10, r10, lr
-    ldr     lr, [r1, #128]
-    eor     r11, r11, lr
-    ldr     lr, [r1, #192]
-    lsr     r1, r2, #14
-    and     r1, r1, #60
-    add     r1, sp, r1
-    eor     r12, r12, lr
-    ldr     lr, [r1]
-    eor     r10, r10, lr
-    ldr     lr, [r1, #64]
-    eor     r11, r11, lr
-    ldr     lr, [r1, #128]
-    eor     r12, r12, lr
-    ldr     lr, [r1, #192]
-    lsr     r1, r3, #14
-    and     r1, r1, #60
-    add     r1, sp, r1
-    eor     r7, r7, lr
-    ldr     lr, [r1]
-    eor     r11, r11, lr
-    ldr     lr, [r1, #64]
-    eor     r12, r12, lr
-    ldr     lr, [r1, #128]
-    eor     r7, r7, lr
-    ldr     lr, [r1, #192]
-    /* P1 = a0 * b0; limb 0; the windows at bit 12 of each word */
-    lsr     r1, r6, #28
-    eor     r1, r1, r4, lsl #4
-    lsr     r4, r4, #28
-    eor     r4, r4, r10, lsl #4
-    lsr     r10, r10, #28
+    ldr     r4, [r6, #64]
+    eor     r12, r12, r10
+    ldr     r10, [r6, #192]
+    /* P1 = a0 * b0; limb 0; the windows at bit 20 of each word */
+    lsr     r6, r8, #18
     eor     r0, r0, lr
-    eor     r10, r10, r11, lsl #4
+    and     r6, r6, #60
+    eor     r7, r7, r4
+    eor     r3, r3, r10
+    lsr     r4, r1, #28
+    lsr     lr, r0, #28
+    add     r6, sp, r6
+    eor     r4, r4, r11, lsl #4
     lsr     r11, r11, #28
-    lsr     lr, r8, #10
+    eor     lr, lr, r3, lsl #4
+    ldr     r10, [r6]
+    ldr     r3, [r6, #64]
     eor     r11, r11, r12, lsl #4
     lsr     r12, r12, #28
-    and     lr, lr, #60
     eor     r12, r12, r7, lsl #4
     lsr     r7, r7, #28
-    add     lr, sp, lr
     eor     r7, r7, r0, lsl #4
-    ldr     r0, [lr]
-    eor     r0, r0, r6, lsl #4
-    ldr     r6, [lr, #64]
-    eor     r1, r1, r6
-    ldr     r6, [lr, #128]
-    eor     r4, r4, r6
-    ldr     r6, [lr, #192]
-    eor     r10, r10, r6
-    lsr     r6, r5, #10
-    and     r6, r6, #60
-    add     r6, sp, r6
-    ldr     lr, [r6]
-    eor     r1, r1, lr
-    ldr     lr, [r6, #64]
-    eor     r4, r4, lr
-    ldr     lr, [r6, #128]
-    eor     r10, r10, lr
-    ldr     lr, [r6, #192]
-    lsr     r6, r2, #10
-    and     r6, r6, #60
-    add     r6, sp, r6
-    eor     r11, r11, lr
-    ldr     lr, [r6]
-    eor     r4, r4, lr
-    ldr     lr, [r6, #64]
-    eor     r10, r10, lr
-    ldr     lr, [r6, #128]
-    eor     r11, r11, lr
-    ldr     lr, [r6, #192]
-    lsr     r6, r3, #10
-    and     r6, r6, #60
-    add     r6, sp, r6
-    eor     r12, r12, lr
-    ldr     lr, [r6]
-    eor     r10, r10, lr
-    ldr     lr, [r6, #64]
-    eor     r11, r11, lr
-    ldr     lr, [r6, #128]
-    eor     r12, r12, lr
-    ldr     lr, [r6, #192]
-    /* P1 = a0 * b0; limb 0; the windows at bit 8 of each word */
-    lsr     r6, r0, #28
-    eor     r6, r6, r1, lsl #4
-    lsr     r1, r1, #28
-    eor     r7, r7, lr
-    lsr     lr, r8, #6
-    and     lr, lr, #60
-    eor     r1, r1, r4, lsl #4
-    add     lr, sp, lr
+    ldr     r0, [r6, #128]
+    eor     r10, r10, r1, lsl #4
+    eor     r4, r4, r3
+    ldr     r1, [r6, #192]
+    lsr     r3, r5, #18
+    and     r3, r3, #60
+    eor     r11, r11, r0
+    add     r3, sp, r3
+    ldr     r0, [r3]
+    eor     r12, r12, r1
+    ldr     r1, [r3, #64]
+    ldr     r6, [r3, #128]
+    eor     r4, r4, r0
+    ldr     r0, [r3, #192]
+    eor     r11, r11, r1
+    lsr     r1, r2, #18
+    and     r1, r1, #60
+    eor     r12, r12, r6
+    add     r1, sp, r1
+    eor     r7, r7, r0
+    ldr     r0, [r1, #64]
+    ldr     r3, [r1, #128]
+    ldr     r6, [r1]
+    eor     r12, r12, r0
+    ldr     r0, [r9, #12]
+    eor     r7, r7, r3
+    mvn     r3, #0xfe00000
+    bic     r3, r3, #0xf0000000
+    eor     r11, r11, r6
+    ldr     r6, [r1, #192]
+    and     r3, r0, r3
+    lsr     r1, r3, #18
+    and     r1, r1, #60
+    add     r1, sp, r1
+    eor     lr, lr, r6
+    ldr     r0, [r1]
+    /* P1 = a0 * b0; limb 0; the windows at bit 16 of each word */
+    lsr     r6, r10, #28
+    eor     r6, r6, r4, lsl #4
     lsr     r4, r4, #28
-    ldr     r8, [lr]
-    eor     r4, r4, r10, lsl #4
-    lsr     r10, r10, #28
-    eor     r10, r10, r11, lsl #4
+    eor     r4, r4, r11, lsl #4
     lsr     r11, r11, #28
-    eor     r8, r8, r0, lsl #4
-    ldr     r0, [lr, #64]
+    eor     r12, r12, r0
+    ldr     r0, [r1, #64]
+    eor     r11, r11, r12, lsl #4
+    lsr     r12, r12, #28
+    eor     r7, r7, r0
+    ldr     r0, [r1, #128]
+    eor     r12, r12, r7, lsl #4
+    lsr     r7, r7, #28
+    eor     lr, lr, r0
+    ldr     r0, [r1, #192]
+    eor     r7, r7, lr, lsl #4
+    lsr     lr, lr, #28
+    eor     lr, lr, r0, lsl #4
+    lsr     r0, r8, #14
+    and     r0, r0, #60
+    add     r0, sp, r0
+    ldr     r1, [r0]
+    eor     r1, r1, r10, lsl #4
+    ldr     r10, [r0, #64]
+    eor     r6, r6, r10
+    ldr     r10, [r0, #128]
+    eor     r4, r4, r10
+    ldr     r10, [r0, #192]
+    lsr     r0, r5, #14
+    and     r0, r0, #60
+    add     r0, sp, r0
+    eor     r11, r11, r10
+    ldr     r10, [r0]
+    eor     r6, r6, r10
+    ldr     r10, [r0, #64]
+    eor     r4, r4, r10
+    ldr     r10, [r0, #128]
+    eor     r11, r11, r10
+    ldr     r10, [r0, #192]
+    lsr     r0, r2, #14
+    and     r0, r0, #60
+    add     r0, sp, r0
+    eor     r12, r12, r10
+    ldr     r10, [r0]
+    eor     r4, r4, r10
+    ldr     r10, [r0, #64]
+    eor     r11, r11, r10
+    ldr     r10, [r0, #128]
+    eor     r12, r12, r10
+    ldr     r10, [r0, #192]
+    lsr     r0, r3, #14
+    and     r0, r0, #60
+    add     r0, sp, r0
+    eor     r7, r7, r10
+    ldr     r10, [r0]
+    eor     r11, r11, r10
+    ldr     r10, [r0, #64]
+    eor     r12, r12, r10
+    ldr     r10, [r0, #128]
+    eor     r7, r7, r10
+    ldr     r10, [r0, #192]
+    /* P1 = a0 * b0; limb 0; the windows at bit 12 of each word */
+    lsr     r0, r1, #28
+    eor     r0, r0, r6, lsl #4
+    lsr     r6, r6, #28
+    eor     r6, r6, r4, lsl #4
+    lsr     r4, r4, #28
+    eor     lr, lr, r10
+    eor     r4, r4, r11, lsl #4
+    lsr     r11, r11, #28
+    lsr     r10, r8, #10
+    eor     r11, r11, r12, lsl #4
+    lsr     r12, r12, #28
+    and     r10, r10, #60
+    eor     r12, r12, r7, lsl #4
+    lsr     r7, r7, #28
+    add     r10, sp, r10
+    eor     r7, r7, lr, lsl #4
+    ldr     lr, [r10]
+    eor     lr, lr, r1, lsl #4
+    ldr     r1, [r10, #64]
+    eor     r0, r0, r1
+    ldr     r1, [r10, #128]
+    eor     r6, r6, r1
+    ldr     r1, [r10, #192]
+    eor     r4, r4, r1
+    lsr     r1, r5, #10
+    and     r1, r1, #60
+    add     r1, sp, r1
+    ldr     r10, [r1]
+    eor     r0, r0, r10
+    ldr     r10, [r1, #64]
+    eor     r6, r6, r10
+    ldr     r10, [r1, #128]
+    eor     r4, r4, r10
+    ldr     r10, [r1, #192]
+    lsr     r1, r2, #10
+    and     r1, r1, #60
+    add     r1, sp, r1
+    eor     r11, r11, r10
+    ldr     r10, [r1]
+    eor     r6, r6, r10
+    ldr     r10, [r1, #64]
+    eor     r4, r4, r10
+    ldr     r10, [r1, #128]
+    eor     r11, r11, r10
+    ldr     r10, [r1, #192]
+    lsr     r1, r3, #10
+    and     r1, r1, #60
+    add     r1, sp, r1
+    eor     r12, r12, r10
+    ldr     r10, [r1]
+    eor     r4, r4, r10
+    ldr     r10, [r1, #64]
+    eor     r11, r11, r10
+    ldr     r10, [r1, #128]
+    eor     r12, r12, r10
+    ldr     r10, [r1, #192]
+    /* P1 = a0 * b0; limb 0; the windows at bit 8 of each word */
+    lsr     r1, lr, #28
+    eor     r1, r1, r0, lsl #4
+    lsr     r0, r0, #28
+    eor     r7, r7, r10
+    lsr     r10, r8, #6
+    and     r10, r10, #60
+    eor     r0, r0, r6, lsl #4
+    add     r10, sp, r10
+    lsr     r6, r6, #28
+    ldr     r8, [r10]
+    eor     r6, r6, r4, lsl #4
+    lsr     r4, r4, #28
+    eor     r4, r4, r11, lsl #4
+    lsr     r11, r11, #28
+    eor     r8, r8, lr, lsl #4
+    ldr     lr, [r10, #64]
     eor     r11, r11, r12, lsl #4
     lsr     r12, r12, #28
     eor     r12, r12, r7, lsl #4
     /* P1 = a0 * b0; limb 0; the windows at bit 4 of each word */
     lsr     r7, r7, #28
-    eor     r6, r6, r0
-    ldr     r0, [lr, #128]
-    eor     r1, r1, r0
-    ldr     r0, [lr, #192]
-    eor     r4, r4, r0
-    lsr     r0, r5, #6
-    and     r0, r0, #60
-    add     r0, sp, r0
-    ldr     lr, [r0]
+    eor     r1, r1, lr
+    ldr     lr, [r10, #128]
+    eor     r0, r0, lr
+    ldr     lr, [r10, #192]
+    lsr     r10, r5, #6
+    and     r10, r10, #60
+    add     r10, sp, r10
     eor     r6, r6, lr
-    ldr     lr, [r0, #64]
+    ldr     lr, [r10]
     eor     r1, r1, lr
-    ldr     lr, [r0, #128]
+    ldr     lr, [r10, #64]
+    eor     r0, r0, lr
+    ldr     lr, [r10, #128]
+    eor     r6, r6, lr
+    ldr     lr, [r10, #192]
+    lsr     r10, r2, #6
+    and     r10, r10, #60
+    add     r10, sp, r10
     eor     r4, r4, lr
-    ldr     lr, [r0, #192]
-    lsr     r0, r2, #6
-    and     r0, r0, #60
-    add     r0, sp, r0
-    eor     r10, r10, lr
-    ldr     lr, [r0]
-    eor     r1, r1, lr
-    ldr     lr, [r0, #64]
+    ldr     lr, [r10]
+    eor     r0, r0, lr
+    ldr     lr, [r10, #64]
+    eor     r6, r6, lr
+    ldr     lr, [r10, #128]
     eor     r4, r4, lr
-    ldr     lr, [r0, #128]
-    eor     r10, r10, lr
-    ldr     lr, [r0, #192]
-    lsr     r0, r3, #6
-    and     r0, r0, #60
-    add     r0, sp, r0
+    ldr     lr, [r10, #192]
+    lsr     r10, r3, #6
+    and     r10, r10, #60
+    add     r10, sp, r10
     eor     r11, r11, lr
-    ldr     lr, [r0]
+    ldr     lr, [r10]
+    eor     r6, r6, lr
+    ldr     lr, [r10, #64]
     eor     r4, r4, lr
-    ldr     lr, [r0, #64]
-    eor     r10, r10, lr
-    ldr     lr, [r0, #128]
+    ldr     lr, [r10, #128]
     eor     r11, r11, lr
-    ldr     lr, [r0, #192]
-    lsr     r0, r8, #28
+    ldr     lr, [r10, #192]
+    lsr     r10, r8, #28
+    eor     r10, r10, r1, lsl #4
+    lsr     r1, r1, #28
+    eor     r1, r1, r0, lsl #4
+    lsr     r0, r0, #28
+    eor     r12, r12, lr
     eor     r0, r0, r6, lsl #4
     lsr     r6, r6, #28
-    eor     r6, r6, r1, lsl #4
-    lsr     r1, r1, #28
-    eor     r12, r12, lr
-    eor     r1, r1, r4, lsl #4
-    lsr     r4, r4, #28
     ldr     lr, [r9]
-    eor     r4, r4, r10, lsl #4
-    lsr     r10, r10, #28
-    eor     r10, r10, r11, lsl #4
+    eor     r6, r6, r4, lsl #4
+    lsr     r4, r4, #28
+    eor     r4, r4, r11, lsl #4
     lsr     r11, r11, #28
     eor     r11, r11, r12, lsl #4
     lsr     r12, r12, #28
@@ -1860,1433 +1858,1435 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_armv6)
     ldr     lr, [r7]
     eor     lr, lr, r8, lsl #4
     ldr     r8, [r7, #64]
-    eor     r0, r0, r8
+    eor     r10, r10, r8
     ldr     r8, [r7, #128]
-    eor     r6, r6, r8
+    eor     r1, r1, r8
     ldr     r8, [r7, #192]
     lsr     r7, r5, #2
     and     r7, r7, #60
     add     r7, sp, r7
-    eor     r1, r1, r8
-    ldr     r8, [r7]
     eor     r0, r0, r8
+    ldr     r8, [r7]
+    eor     r10, r10, r8
     ldr     r8, [r7, #64]
-    eor     r6, r6, r8
-    ldr     r8, [r7, #128]
     eor     r1, r1, r8
+    ldr     r8, [r7, #128]
+    eor     r0, r0, r8
     ldr     r8, [r7, #192]
     lsr     r7, r2, #2
     and     r7, r7, #60
     add     r7, sp, r7
-    eor     r4, r4, r8
-    ldr     r8, [r7]
     eor     r6, r6, r8
-    ldr     r8, [r7, #64]
-    eor     r1, r1, r8
-    ldr     r8, [r7, #128]
-    eor     r4, r4, r8
-    ldr     r8, [r7, #192]
-    lsr     r7, r3, #2
-    and     r7, r7, #60
-    add     r7, sp, r7
-    eor     r10, r10, r8
     ldr     r8, [r7]
+    ldr     r2, [r7, #192]
     eor     r1, r1, r8
     ldr     r8, [r7, #64]
-    eor     r4, r4, r8
+    eor     r4, r4, r2
+    lsr     r2, r3, #2
+    and     r2, r2, #60
+    eor     r0, r0, r8
     ldr     r8, [r7, #128]
-    eor     r10, r10, r8
-    ldr     r8, [r7, #192]
+    add     r2, sp, r2
+    ldr     r7, [r2]
+    eor     r6, r6, r8
     /* P1 = a0 * b0; limb 0; the windows at bit 0 of each word */
-    lsr     r7, lr, #28
-    eor     r7, r7, r0, lsl #4
+    lsr     r8, r10, #28
+    eor     r8, r8, r1, lsl #4
+    lsr     r1, r1, #28
+    eor     r0, r0, r7
+    ldr     r7, [r2, #64]
+    eor     r1, r1, r0, lsl #4
     lsr     r0, r0, #28
+    eor     r6, r6, r7
+    ldr     r7, [r2, #128]
     eor     r0, r0, r6, lsl #4
     lsr     r6, r6, #28
-    eor     r11, r11, r8
-    eor     r6, r6, r1, lsl #4
-    lsr     r1, r1, #28
-    ldr     r8, [r9]
-    eor     r1, r1, r4, lsl #4
+    eor     r4, r4, r7
+    ldr     r7, [r2, #192]
+    lsr     r2, lr, #28
+    eor     r6, r6, r4, lsl #4
+    eor     r2, r2, r10, lsl #4
     lsr     r4, r4, #28
-    eor     r4, r4, r10, lsl #4
-    lsr     r10, r10, #28
-    eor     r10, r10, r11, lsl #4
+    eor     r11, r11, r7
+    ldr     r7, [r9]
+    eor     r4, r4, r11, lsl #4
     lsr     r11, r11, #28
     eor     r11, r11, r12, lsl #4
-    lsl     r12, r8, #2
-    and     r12, r12, #60
     str     r3, [sp, #816]
-    add     r12, sp, r12
+    lsl     r10, r7, #2
+    and     r10, r10, #60
     /* P2 = a1 * b1; limb 0 */
     str     r11, [sp, #784]
-    ldr     r8, [r12]
-    eor     r8, r8, lr, lsl #4
-    ldr     lr, [r12, #64]
-    str     r8, [sp, #812]
-    eor     r7, r7, lr
-    ldr     lr, [r12, #128]
-    ldr     r8, [r9, #28]
-    eor     r0, r0, lr
-    ldr     lr, [r12, #192]
-    lsl     r12, r5, #2
-    and     r12, r12, #60
-    add     r12, sp, r12
-    eor     r6, r6, lr
-    ldr     lr, [r12]
-    eor     r7, r7, lr
-    ldr     lr, [r12, #64]
-    str     r7, [sp, #808]
-    ldr     r7, [r9, #24]
-    eor     r0, r0, lr
-    ldr     lr, [r12, #128]
-    eor     r6, r6, lr
-    ldr     lr, [r12, #192]
-    lsl     r12, r2, #2
-    and     r12, r12, #60
-    add     r12, sp, r12
+    add     r10, sp, r10
+    ldr     r12, [r10]
+    eor     r12, r12, lr, lsl #4
+    ldr     lr, [r10, #64]
+    str     r12, [sp, #812]
+    eor     r2, r2, lr
+    ldr     lr, [r10, #128]
+    ldr     r12, [r9, #28]
+    eor     r8, r8, lr
+    ldr     lr, [r10, #192]
+    lsl     r10, r5, #2
+    and     r10, r10, #60
+    add     r10, sp, r10
     eor     r1, r1, lr
-    ldr     lr, [r12]
-    eor     r0, r0, lr
-    ldr     lr, [r12, #64]
-    str     r0, [sp, #804]
-    ldr     r0, [r9, #20]
-    eor     r6, r6, lr
-    ldr     lr, [r12, #128]
+    ldr     lr, [r10]
+    eor     r2, r2, lr
+    ldr     lr, [r10, #64]
+    str     r2, [sp, #808]
+    ldr     r2, [r9, #24]
+    eor     r8, r8, lr
+    ldr     lr, [r10, #128]
     eor     r1, r1, lr
-    ldr     lr, [r12, #192]
-    lsl     r12, r3, #2
-    and     r12, r12, #60
-    add     r12, sp, r12
+    ldr     lr, [r10, #192]
+    ldr     r10, [r9, #8]
+    eor     r0, r0, lr
+    lsl     lr, r10, #2
+    and     lr, lr, #60
+    add     lr, sp, lr
+    ldr     r10, [lr]
+    eor     r8, r8, r10
+    ldr     r10, [lr, #64]
+    str     r8, [sp, #804]
+    ldr     r8, [r9, #20]
+    eor     r1, r1, r10
+    ldr     r10, [lr, #128]
+    eor     r0, r0, r10
+    ldr     r10, [lr, #192]
+    eor     r6, r6, r10
+    lsl     r10, r3, #2
+    and     r10, r10, #60
+    add     r10, sp, r10
+    ldr     lr, [r10]
+    eor     r1, r1, lr
+    ldr     lr, [r10, #64]
+    str     r1, [sp, #800]
+    ldr     r1, [r9, #16]
+    eor     r0, r0, lr
+    ldr     lr, [r10, #128]
+    str     r0, [sp, #796]
+    eor     r6, r6, lr
+    ldr     lr, [r10, #192]
+    str     r6, [sp, #792]
     eor     r4, r4, lr
-    ldr     lr, [r12]
-    eor     r6, r6, lr
-    ldr     lr, [r12, #64]
-    str     r6, [sp, #800]
-    ldr     r6, [r9, #16]
-    eor     r1, r1, lr
-    ldr     lr, [r12, #128]
-    str     r1, [sp, #796]
-    eor     r4, r4, lr
-    ldr     lr, [r12, #192]
-    str     r4, [sp, #792]
-    eor     r10, r10, lr
     ldr     lr, [sp, #780]
-    str     r10, [sp, #788]
-    ldr     r12, [lr, #12]
+    str     r4, [sp, #788]
+    ldr     r10, [lr, #12]
     ldr     r11, [lr, #16]
-    ldr     r10, [lr, #20]
-    ldr     r4, [lr, #24]
-    lsr     r12, r12, #21
-    ldr     r1, [lr, #28]
-    eor     r12, r12, r11, lsl #11
-    lsr     r11, r11, #21
-    eor     r11, r11, r10, lsl #11
+    ldr     r4, [lr, #20]
+    ldr     r6, [lr, #24]
     lsr     r10, r10, #21
-    eor     r10, r10, r4, lsl #11
+    ldr     r0, [lr, #28]
+    eor     r10, r10, r11, lsl #11
+    lsr     r11, r11, #21
+    eor     r11, r11, r4, lsl #11
     lsr     r4, r4, #21
-    eor     r4, r4, r1, lsl #11
-    ldr     r1, [r9, #12]
-    lsr     r9, r12, #30
-    lsr     r2, r11, #31
-    eor     r9, r9, r11, lsl #2
-    eor     r2, r2, r10, lsl #1
-    lsr     r1, r1, #21
-    lsr     lr, r11, #30
-    eor     r1, r1, r6, lsl #11
+    eor     r4, r4, r6, lsl #11
     lsr     r6, r6, #21
     eor     r6, r6, r0, lsl #11
-    lsr     r0, r0, #21
-    str     r1, [sp, #832]
-    mov     r1, #0
-    str     r6, [sp, #828]
-    lsr     r6, r10, #29
-    eor     r6, r6, r4, lsl #3
-    str     r1, [sp, #256]
-    str     r12, [sp, #260]
-    str     r6, [sp, #836]
-    eor     r6, r12, r12, lsl #1
-    eor     r0, r0, r7, lsl #11
-    lsr     r7, r7, #21
-    eor     lr, lr, r10, lsl #2
-    str     r6, [sp, #268]
-    eor     r6, r12, r6
-    str     r6, [sp, #264]
-    eor     r6, r6, r12, lsl #2
-    eor     r7, r7, r8, lsl #11
-    lsr     r8, r12, #31
-    str     r6, [sp, #280]
-    eor     r6, r12, r6
-    str     r6, [sp, #284]
-    eor     r6, r6, r12, lsl #1
-    eor     r8, r8, r11, lsl #1
-    str     r7, [sp, #820]
-    str     r6, [sp, #276]
-    eor     r6, r12, r6
-    lsr     r7, r12, #29
-    str     r6, [sp, #272]
-    eor     r6, r6, r12, lsl #3
-    eor     r7, r7, r11, lsl #3
-    str     r0, [sp, #824]
-    str     r6, [sp, #304]
-    eor     r6, r12, r6
-    lsr     r0, r11, #29
-    str     r6, [sp, #308]
-    eor     r6, r6, r12, lsl #1
-    eor     r0, r0, r10, lsl #3
-    lsr     r5, r10, #31
-    str     r6, [sp, #316]
-    eor     r6, r12, r6
-    str     r6, [sp, #312]
-    eor     r6, r6, r12, lsl #2
+    ldr     r0, [r9, #12]
+    lsr     r9, r10, #30
+    lsr     r5, r11, #31
+    eor     r9, r9, r11, lsl #2
     eor     r5, r5, r4, lsl #1
-    lsr     r3, r10, #30
-    str     r6, [sp, #296]
-    eor     r6, r12, r6
-    str     r6, [sp, #300]
-    eor     r6, r6, r12, lsl #1
-    eor     r3, r3, r4, lsl #2
-    str     r6, [sp, #292]
-    eor     r6, r12, r6
-    str     r6, [sp, #288]
-    eor     r6, r11, r8
-    str     r1, [sp, #320]
+    lsr     r0, r0, #21
+    lsr     lr, r11, #30
+    eor     r0, r0, r1, lsl #11
+    lsr     r1, r1, #21
+    eor     r1, r1, r8, lsl #11
+    lsr     r8, r8, #21
+    str     r0, [sp, #832]
+    mov     r0, #0
+    str     r1, [sp, #828]
+    lsr     r1, r4, #29
+    eor     r1, r1, r6, lsl #3
+    str     r0, [sp, #256]
+    str     r10, [sp, #260]
+    str     r1, [sp, #836]
+    eor     r1, r10, r10, lsl #1
+    eor     r8, r8, r2, lsl #11
+    lsr     r2, r2, #21
+    eor     lr, lr, r4, lsl #2
+    str     r1, [sp, #268]
+    eor     r1, r10, r1
+    str     r1, [sp, #264]
+    eor     r1, r1, r10, lsl #2
+    eor     r2, r2, r12, lsl #11
+    lsr     r12, r10, #31
+    str     r1, [sp, #280]
+    eor     r1, r10, r1
+    str     r1, [sp, #284]
+    eor     r1, r1, r10, lsl #1
+    eor     r12, r12, r11, lsl #1
+    str     r2, [sp, #820]
+    str     r1, [sp, #276]
+    eor     r1, r10, r1
+    lsr     r2, r10, #29
+    str     r1, [sp, #272]
+    eor     r1, r1, r10, lsl #3
+    eor     r2, r2, r11, lsl #3
+    str     r8, [sp, #824]
+    str     r1, [sp, #304]
+    eor     r1, r10, r1
+    lsr     r8, r11, #29
+    str     r1, [sp, #308]
+    eor     r1, r1, r10, lsl #1
+    eor     r8, r8, r4, lsl #3
+    lsr     r7, r4, #31
+    str     r1, [sp, #316]
+    eor     r1, r10, r1
+    str     r1, [sp, #312]
+    eor     r1, r1, r10, lsl #2
+    eor     r7, r7, r6, lsl #1
+    lsr     r3, r4, #30
+    str     r1, [sp, #296]
+    eor     r1, r10, r1
+    str     r1, [sp, #300]
+    eor     r1, r1, r10, lsl #1
+    eor     r3, r3, r6, lsl #2
+    str     r1, [sp, #292]
+    eor     r1, r10, r1
+    str     r1, [sp, #288]
+    eor     r1, r11, r12
+    str     r0, [sp, #320]
     str     r11, [sp, #324]
-    str     r6, [sp, #332]
-    eor     r6, r11, r6
-    str     r6, [sp, #328]
-    eor     r6, r9, r6
-    str     r6, [sp, #344]
-    eor     r6, r11, r6
-    str     r6, [sp, #348]
-    eor     r6, r8, r6
-    str     r6, [sp, #340]
-    eor     r6, r11, r6
-    str     r6, [sp, #336]
-    eor     r7, r7, r6
-    str     r7, [sp, #368]
-    eor     r7, r11, r7
-    str     r7, [sp, #372]
-    eor     r7, r8, r7
-    str     r7, [sp, #380]
-    eor     r7, r11, r7
-    str     r7, [sp, #376]
-    eor     r9, r9, r7
+    str     r1, [sp, #332]
+    eor     r1, r11, r1
+    str     r1, [sp, #328]
+    eor     r1, r9, r1
+    str     r1, [sp, #344]
+    eor     r1, r11, r1
+    str     r1, [sp, #348]
+    eor     r1, r12, r1
+    str     r1, [sp, #340]
+    eor     r1, r11, r1
+    str     r1, [sp, #336]
+    eor     r2, r2, r1
+    str     r2, [sp, #368]
+    eor     r2, r11, r2
+    str     r2, [sp, #372]
+    eor     r2, r12, r2
+    str     r2, [sp, #380]
+    eor     r2, r11, r2
+    str     r2, [sp, #376]
+    eor     r9, r9, r2
     str     r9, [sp, #360]
     eor     r9, r11, r9
     str     r9, [sp, #364]
-    eor     r8, r8, r9
-    str     r8, [sp, #356]
-    eor     r8, r11, r8
-    str     r8, [sp, #352]
-    eor     r6, r10, r2
-    str     r1, [sp, #384]
-    eor     r7, r4, r5
-    str     r10, [sp, #388]
-    str     r6, [sp, #396]
-    eor     r6, r10, r6
-    str     r6, [sp, #392]
-    eor     r6, lr, r6
-    str     r6, [sp, #408]
-    eor     r6, r10, r6
-    str     r6, [sp, #412]
-    eor     r6, r2, r6
-    str     r6, [sp, #404]
-    eor     r6, r10, r6
-    str     r6, [sp, #400]
-    eor     r0, r0, r6
-    str     r0, [sp, #432]
-    eor     r0, r10, r0
-    str     r0, [sp, #436]
-    eor     r0, r2, r0
-    str     r0, [sp, #444]
-    eor     r0, r10, r0
-    str     r0, [sp, #440]
-    eor     lr, lr, r0
+    eor     r12, r12, r9
+    str     r12, [sp, #356]
+    eor     r12, r11, r12
+    str     r12, [sp, #352]
+    eor     r1, r4, r5
+    str     r0, [sp, #384]
+    eor     r2, r6, r7
+    str     r4, [sp, #388]
+    str     r1, [sp, #396]
+    eor     r1, r4, r1
+    str     r1, [sp, #392]
+    eor     r1, lr, r1
+    str     r1, [sp, #408]
+    eor     r1, r4, r1
+    str     r1, [sp, #412]
+    eor     r1, r5, r1
+    str     r1, [sp, #404]
+    eor     r1, r4, r1
+    str     r1, [sp, #400]
+    eor     r8, r8, r1
+    str     r8, [sp, #432]
+    eor     r8, r4, r8
+    str     r8, [sp, #436]
+    eor     r8, r5, r8
+    str     r8, [sp, #444]
+    eor     r8, r4, r8
+    str     r8, [sp, #440]
+    eor     lr, lr, r8
     str     lr, [sp, #424]
-    eor     lr, r10, lr
+    eor     lr, r4, lr
     str     lr, [sp, #428]
-    eor     r2, r2, lr
-    str     r2, [sp, #420]
-    eor     r2, r10, r2
-    str     r2, [sp, #416]
-    str     r1, [sp, #448]
-    str     r4, [sp, #452]
-    str     r7, [sp, #460]
-    eor     r7, r4, r7
-    str     r7, [sp, #456]
-    eor     r7, r3, r7
-    str     r7, [sp, #472]
-    eor     r7, r4, r7
-    str     r7, [sp, #476]
-    eor     r7, r5, r7
+    eor     r5, r5, lr
+    str     r5, [sp, #420]
+    eor     r5, r4, r5
+    str     r5, [sp, #416]
+    str     r0, [sp, #448]
+    str     r6, [sp, #452]
+    str     r2, [sp, #460]
+    eor     r2, r6, r2
+    str     r2, [sp, #456]
+    eor     r2, r3, r2
+    str     r2, [sp, #472]
+    eor     r2, r6, r2
+    str     r2, [sp, #476]
+    eor     r2, r7, r2
     ldr     r9, [sp, #836]
-    str     r7, [sp, #468]
-    eor     r7, r4, r7
-    str     r7, [sp, #464]
-    eor     r9, r9, r7
+    str     r2, [sp, #468]
+    eor     r2, r6, r2
+    str     r2, [sp, #464]
+    eor     r9, r9, r2
     /* P2 = a1 * b1; limb 0; the windows at bit 28 of each word */
-    ldr     r8, [sp, #832]
+    ldr     r12, [sp, #832]
     str     r9, [sp, #496]
-    eor     r9, r4, r9
-    ldr     r0, [sp, #828]
+    eor     r9, r6, r9
+    ldr     r8, [sp, #828]
     str     r9, [sp, #500]
-    eor     r9, r5, r9
-    lsr     r6, r8, #26
+    eor     r9, r7, r9
+    lsr     r1, r12, #26
     str     r9, [sp, #508]
-    eor     r9, r4, r9
+    eor     r9, r6, r9
     str     r9, [sp, #504]
     eor     r3, r3, r9
     str     r3, [sp, #488]
-    eor     r3, r4, r3
+    eor     r3, r6, r3
     str     r3, [sp, #492]
-    eor     r5, r5, r3
-    str     r5, [sp, #484]
-    eor     r5, r4, r5
-    lsr     lr, r0, #26
-    str     r5, [sp, #480]
-    and     r6, r6, #60
+    eor     r7, r7, r3
+    str     r7, [sp, #484]
+    eor     r7, r6, r7
+    lsr     lr, r8, #26
+    str     r7, [sp, #480]
+    and     r1, r1, #60
     and     lr, lr, #60
-    add     r6, sp, r6
+    add     r1, sp, r1
     add     lr, sp, lr
-    ldr     r2, [r6, #320]
-    ldr     r7, [lr, #256]
-    ldr     r9, [r6, #384]
+    ldr     r5, [r1, #320]
+    ldr     r2, [lr, #256]
+    ldr     r9, [r1, #384]
     ldr     r3, [lr, #320]
-    eor     r2, r2, r7
-    ldr     r5, [r6, #448]
-    ldr     r7, [lr, #384]
+    eor     r5, r5, r2
+    ldr     r7, [r1, #448]
+    ldr     r2, [lr, #384]
     eor     r9, r9, r3
     ldr     r3, [sp, #824]
-    str     r4, [sp, #836]
-    eor     r5, r5, r7
+    str     r6, [sp, #836]
+    eor     r7, r7, r2
+    str     r4, [sp, #840]
+    lsr     r2, r3, #26
+    and     r2, r2, #60
+    add     r2, sp, r2
+    ldr     r0, [r2, #320]
+    ldr     r6, [r2, #384]
+    ldr     r4, [r2, #256]
+    eor     r7, r7, r0
+    ldr     r0, [lr, #448]
+    eor     r9, r9, r4
     /* P2 = a1 * b1; limb 0; the windows at bit 24 of each word */
-    str     r10, [sp, #840]
-    lsr     r7, r3, #26
-    and     r7, r7, #60
-    add     r7, sp, r7
-    ldr     r1, [r7, #256]
-    ldr     r4, [r7, #384]
-    ldr     r10, [r7, #448]
-    eor     r9, r9, r1
-    ldr     r1, [r7, #320]
-    lsr     r7, r8, #22
-    and     r7, r7, #60
-    eor     r5, r5, r1
-    ldr     r1, [lr, #448]
-    add     r7, sp, r7
-    eor     r1, r1, r4
-    ldr     r4, [r6, #256]
-    ldr     r6, [r7, #384]
-    lsr     lr, r4, #28
-    eor     lr, lr, r2, lsl #4
-    lsr     r2, r2, #28
-    eor     r2, r2, r9, lsl #4
-    lsr     r9, r9, #28
-    eor     r9, r9, r5, lsl #4
+    ldr     r4, [r2, #448]
+    eor     r0, r0, r6
+    ldr     r6, [r1, #256]
+    lsr     r2, r12, #22
+    and     r2, r2, #60
+    lsr     lr, r6, #28
+    add     r2, sp, r2
+    eor     lr, lr, r5, lsl #4
     lsr     r5, r5, #28
-    eor     r5, r5, r1, lsl #4
-    lsr     r1, r1, #28
-    eor     r1, r1, r10, lsl #4
-    ldr     r10, [r7, #256]
-    eor     r2, r2, r6
-    lsr     r6, r0, #22
+    eor     r5, r5, r9, lsl #4
+    lsr     r9, r9, #28
+    eor     r9, r9, r7, lsl #4
+    lsr     r7, r7, #28
+    eor     r7, r7, r0, lsl #4
+    lsr     r0, r0, #28
+    eor     r0, r0, r4, lsl #4
+    ldr     r4, [r2, #256]
+    ldr     r1, [r2, #320]
+    eor     r4, r4, r6, lsl #4
+    ldr     r6, [r2, #384]
+    eor     lr, lr, r1
+    ldr     r1, [r2, #448]
+    eor     r5, r5, r6
+    lsr     r6, r8, #22
     and     r6, r6, #60
-    eor     r10, r10, r4, lsl #4
-    ldr     r4, [r7, #320]
+    eor     r9, r9, r1
     add     r6, sp, r6
-    eor     lr, lr, r4
-    ldr     r4, [r7, #448]
-    ldr     r7, [r6, #320]
-    eor     r9, r9, r4
-    ldr     r4, [r6, #256]
-    eor     r2, r2, r7
-    ldr     r7, [r6, #448]
-    eor     lr, lr, r4
-    ldr     r4, [r6, #384]
-    eor     r5, r5, r7
-    eor     r9, r9, r4
-    lsr     r4, r3, #22
-    and     r4, r4, #60
-    add     r4, sp, r4
-    ldr     r6, [r4, #256]
-    ldr     r7, [r4, #320]
-    eor     r2, r2, r6
-    ldr     r6, [r4, #384]
-    eor     r9, r9, r7
-    ldr     r7, [r4, #448]
+    ldr     r1, [r6, #256]
+    ldr     r2, [r6, #320]
+    eor     lr, lr, r1
+    ldr     r1, [r6, #384]
+    eor     r5, r5, r2
+    ldr     r2, [r6, #448]
+    eor     r9, r9, r1
+    lsr     r1, r3, #22
+    and     r1, r1, #60
+    eor     r7, r7, r2
+    add     r1, sp, r1
+    ldr     r2, [r1, #256]
+    ldr     r6, [r1, #320]
+    eor     r5, r5, r2
+    ldr     r2, [r1, #384]
+    eor     r9, r9, r6
+    ldr     r6, [r1, #448]
     /* P2 = a1 * b1; limb 0; the windows at bit 20 of each word */
-    lsr     r4, r8, #18
+    lsr     r1, r12, #18
     /* P2 = a1 * b1; limb 0; the windows at bit 16 of each word */
     str     r11, [sp, #844]
-    eor     r5, r5, r6
-    lsr     r6, r10, #28
-    and     r4, r4, #60
-    eor     r6, r6, lr, lsl #4
+    eor     r7, r7, r2
+    lsr     r2, r4, #28
+    and     r1, r1, #60
+    eor     r2, r2, lr, lsl #4
     lsr     lr, lr, #28
-    add     r4, sp, r4
-    eor     r1, r1, r7
-    eor     lr, lr, r2, lsl #4
-    lsr     r2, r2, #28
-    ldr     r7, [r4, #256]
-    eor     r2, r2, r9, lsl #4
-    lsr     r9, r9, #28
-    eor     r9, r9, r5, lsl #4
+    add     r1, sp, r1
+    eor     r0, r0, r6
+    eor     lr, lr, r5, lsl #4
     lsr     r5, r5, #28
-    eor     r5, r5, r1, lsl #4
-    ldr     r1, [r4, #320]
-    eor     r7, r7, r10, lsl #4
-    ldr     r10, [r4, #384]
-    eor     r6, r6, r1
-    ldr     r1, [r4, #448]
-    eor     lr, lr, r10
-    lsr     r10, r0, #18
-    and     r10, r10, #60
-    add     r10, sp, r10
-    eor     r2, r2, r1
-    ldr     r1, [r10, #256]
-    ldr     r4, [r10, #320]
-    eor     r6, r6, r1
-    ldr     r1, [r10, #384]
-    eor     lr, lr, r4
-    ldr     r4, [r10, #448]
-    eor     r2, r2, r1
-    lsr     r1, r3, #18
-    and     r1, r1, #60
-    eor     r9, r9, r4
-    add     r1, sp, r1
-    ldr     r4, [r1, #256]
-    ldr     r10, [r1, #320]
-    eor     lr, lr, r4
+    ldr     r6, [r1, #256]
+    eor     r5, r5, r9, lsl #4
+    lsr     r9, r9, #28
+    eor     r9, r9, r7, lsl #4
+    lsr     r7, r7, #28
+    eor     r7, r7, r0, lsl #4
+    ldr     r0, [r1, #320]
+    eor     r6, r6, r4, lsl #4
     ldr     r4, [r1, #384]
-    eor     r2, r2, r10
-    ldr     r10, [r1, #448]
-    lsr     r1, r8, #14
-    and     r1, r1, #60
-    eor     r9, r9, r4
-    add     r1, sp, r1
-    eor     r5, r5, r10
-    ldr     r10, [r1, #256]
-    lsr     r4, r7, #28
+    eor     r2, r2, r0
+    ldr     r0, [r1, #448]
+    eor     lr, lr, r4
+    lsr     r4, r8, #18
+    and     r4, r4, #60
+    add     r4, sp, r4
+    eor     r5, r5, r0
+    ldr     r0, [r4, #256]
+    ldr     r1, [r4, #320]
+    eor     r2, r2, r0
+    ldr     r0, [r4, #384]
+    eor     lr, lr, r1
+    ldr     r1, [r4, #448]
+    eor     r5, r5, r0
+    lsr     r0, r3, #18
+    and     r0, r0, #60
+    eor     r9, r9, r1
+    add     r0, sp, r0
+    ldr     r1, [r0, #256]
+    ldr     r4, [r0, #320]
+    eor     lr, lr, r1
+    ldr     r1, [r0, #384]
+    eor     r5, r5, r4
+    ldr     r4, [r0, #448]
+    lsr     r0, r12, #14
+    and     r0, r0, #60
+    eor     r9, r9, r1
+    add     r0, sp, r0
+    eor     r7, r7, r4
+    ldr     r4, [r0, #256]
+    lsr     r1, r6, #28
+    eor     r1, r1, r2, lsl #4
+    lsr     r2, r2, #28
+    eor     r2, r2, lr, lsl #4
+    lsr     lr, lr, #28
+    eor     r4, r4, r6, lsl #4
+    ldr     r6, [r0, #320]
+    eor     lr, lr, r5, lsl #4
+    lsr     r5, r5, #28
+    eor     r5, r5, r9, lsl #4
+    lsr     r9, r9, #28
+    eor     r1, r1, r6
+    ldr     r6, [r0, #384]
+    eor     r9, r9, r7, lsl #4
+    eor     r2, r2, r6
+    ldr     r6, [r0, #448]
+    lsr     r0, r8, #14
+    and     r0, r0, #60
+    add     r0, sp, r0
+    eor     lr, lr, r6
+    ldr     r6, [r0, #256]
+    eor     r1, r1, r6
+    ldr     r6, [r0, #320]
+    eor     r2, r2, r6
+    ldr     r6, [r0, #384]
+    eor     lr, lr, r6
+    ldr     r6, [r0, #448]
+    lsr     r0, r3, #14
+    and     r0, r0, #60
+    add     r0, sp, r0
+    eor     r5, r5, r6
+    ldr     r6, [r0, #256]
+    eor     r2, r2, r6
+    ldr     r6, [r0, #320]
+    eor     lr, lr, r6
+    ldr     r6, [r0, #384]
+    eor     r5, r5, r6
+    ldr     r6, [r0, #448]
+    ldr     r0, [sp, #820]
+    eor     r9, r9, r6
+    lsr     r6, r0, #14
+    and     r6, r6, #60
+    add     r6, sp, r6
+    ldr     r11, [r6, #256]
+    eor     lr, lr, r11
+    ldr     r11, [r6, #320]
+    eor     r5, r5, r11
+    ldr     r11, [r6, #384]
+    eor     r9, r9, r11
+    ldr     r11, [r6, #448]
+    /* P2 = a1 * b1; limb 0; the windows at bit 12 of each word */
+    lsr     r6, r4, #28
+    eor     r6, r6, r1, lsl #4
+    lsr     r1, r1, #28
+    eor     r1, r1, r2, lsl #4
+    lsr     r2, r2, #28
+    eor     r11, r11, r7, lsr #28
+    eor     r2, r2, lr, lsl #4
+    lsr     lr, lr, #28
+    lsr     r7, r12, #10
+    eor     lr, lr, r5, lsl #4
+    lsr     r5, r5, #28
+    and     r7, r7, #60
+    eor     r5, r5, r9, lsl #4
+    lsr     r9, r9, #28
+    add     r7, sp, r7
+    eor     r9, r9, r11, lsl #4
+    ldr     r11, [r7, #256]
+    eor     r11, r11, r4, lsl #4
+    ldr     r4, [r7, #320]
+    eor     r6, r6, r4
+    ldr     r4, [r7, #384]
+    eor     r1, r1, r4
+    ldr     r4, [r7, #448]
+    eor     r2, r2, r4
+    lsr     r4, r8, #10
+    and     r4, r4, #60
+    add     r4, sp, r4
+    ldr     r7, [r4, #256]
+    eor     r6, r6, r7
+    ldr     r7, [r4, #320]
+    eor     r1, r1, r7
+    ldr     r7, [r4, #384]
+    eor     r2, r2, r7
+    ldr     r7, [r4, #448]
+    lsr     r4, r3, #10
+    and     r4, r4, #60
+    add     r4, sp, r4
+    eor     lr, lr, r7
+    ldr     r7, [r4, #256]
+    eor     r1, r1, r7
+    ldr     r7, [r4, #320]
+    eor     r2, r2, r7
+    ldr     r7, [r4, #384]
+    eor     lr, lr, r7
+    ldr     r7, [r4, #448]
+    lsr     r4, r0, #10
+    and     r4, r4, #60
+    add     r4, sp, r4
+    eor     r5, r5, r7
+    ldr     r7, [r4, #256]
+    eor     r2, r2, r7
+    ldr     r7, [r4, #320]
+    eor     lr, lr, r7
+    ldr     r7, [r4, #384]
+    eor     r5, r5, r7
+    ldr     r7, [r4, #448]
+    /* P2 = a1 * b1; limb 0; the windows at bit 8 of each word */
+    lsr     r4, r11, #28
     eor     r4, r4, r6, lsl #4
     lsr     r6, r6, #28
-    eor     r6, r6, lr, lsl #4
-    lsr     lr, lr, #28
-    eor     r10, r10, r7, lsl #4
-    ldr     r7, [r1, #320]
-    eor     lr, lr, r2, lsl #4
-    lsr     r2, r2, #28
-    eor     r2, r2, r9, lsl #4
-    lsr     r9, r9, #28
-    eor     r4, r4, r7
-    ldr     r7, [r1, #384]
-    eor     r9, r9, r5, lsl #4
-    eor     r6, r6, r7
-    ldr     r7, [r1, #448]
-    lsr     r1, r0, #14
-    and     r1, r1, #60
-    add     r1, sp, r1
-    eor     lr, lr, r7
-    ldr     r7, [r1, #256]
-    eor     r4, r4, r7
-    ldr     r7, [r1, #320]
-    eor     r6, r6, r7
-    ldr     r7, [r1, #384]
-    eor     lr, lr, r7
-    ldr     r7, [r1, #448]
-    lsr     r1, r3, #14
-    and     r1, r1, #60
-    add     r1, sp, r1
-    eor     r2, r2, r7
-    ldr     r7, [r1, #256]
-    eor     r6, r6, r7
-    ldr     r7, [r1, #320]
-    eor     lr, lr, r7
-    ldr     r7, [r1, #384]
-    eor     r2, r2, r7
-    ldr     r7, [r1, #448]
-    ldr     r1, [sp, #820]
+    eor     r6, r6, r1, lsl #4
+    lsr     r1, r1, #28
     eor     r9, r9, r7
-    lsr     r7, r1, #14
+    eor     r1, r1, r2, lsl #4
+    lsr     r2, r2, #28
+    lsr     r7, r12, #6
+    eor     r2, r2, lr, lsl #4
+    lsr     lr, lr, #28
+    and     r7, r7, #60
+    eor     lr, lr, r5, lsl #4
+    lsr     r5, r5, #28
+    add     r7, sp, r7
+    eor     r5, r5, r9, lsl #4
+    ldr     r9, [r7, #256]
+    eor     r9, r9, r11, lsl #4
+    ldr     r11, [r7, #320]
+    eor     r4, r4, r11
+    ldr     r11, [r7, #384]
+    eor     r6, r6, r11
+    ldr     r11, [r7, #448]
+    lsr     r7, r8, #6
     and     r7, r7, #60
     add     r7, sp, r7
+    eor     r1, r1, r11
     ldr     r11, [r7, #256]
+    eor     r4, r4, r11
+    ldr     r11, [r7, #320]
+    eor     r6, r6, r11
+    ldr     r11, [r7, #384]
+    eor     r1, r1, r11
+    ldr     r11, [r7, #448]
+    lsr     r7, r3, #6
+    and     r7, r7, #60
+    add     r7, sp, r7
+    eor     r2, r2, r11
+    ldr     r11, [r7, #256]
+    eor     r6, r6, r11
+    ldr     r11, [r7, #320]
+    eor     r1, r1, r11
+    ldr     r11, [r7, #384]
+    eor     r2, r2, r11
+    ldr     r11, [r7, #448]
+    lsr     r7, r0, #6
+    and     r7, r7, #60
+    add     r7, sp, r7
     eor     lr, lr, r11
+    ldr     r11, [r7, #256]
+    eor     r1, r1, r11
     ldr     r11, [r7, #320]
     eor     r2, r2, r11
     ldr     r11, [r7, #384]
-    eor     r9, r9, r11
+    eor     lr, lr, r11
     ldr     r11, [r7, #448]
-    /* P2 = a1 * b1; limb 0; the windows at bit 12 of each word */
-    lsr     r7, r8, #10
-    and     r7, r7, #60
-    eor     r11, r11, r5, lsr #28
-    lsr     r5, r10, #28
-    eor     r5, r5, r4, lsl #4
-    lsr     r4, r4, #28
-    eor     r4, r4, r6, lsl #4
-    lsr     r6, r6, #28
-    eor     r6, r6, lr, lsl #4
-    lsr     lr, lr, #28
-    eor     lr, lr, r2, lsl #4
-    lsr     r2, r2, #28
-    eor     r2, r2, r9, lsl #4
-    lsr     r9, r9, #28
-    add     r7, sp, r7
-    eor     r9, r9, r11, lsl #4
-    ldr     r11, [r7, #256]
-    eor     r11, r11, r10, lsl #4
-    ldr     r10, [r7, #320]
-    eor     r5, r5, r10
-    ldr     r10, [r7, #384]
-    eor     r4, r4, r10
-    ldr     r10, [r7, #448]
-    lsr     r7, r0, #10
-    and     r7, r7, #60
-    add     r7, sp, r7
-    eor     r6, r6, r10
-    ldr     r10, [r7, #256]
-    eor     r5, r5, r10
-    ldr     r10, [r7, #320]
-    eor     r4, r4, r10
-    ldr     r10, [r7, #384]
-    eor     r6, r6, r10
-    ldr     r10, [r7, #448]
-    lsr     r7, r3, #10
-    and     r7, r7, #60
-    add     r7, sp, r7
-    eor     lr, lr, r10
-    ldr     r10, [r7, #256]
-    eor     r4, r4, r10
-    ldr     r10, [r7, #320]
-    eor     r6, r6, r10
-    ldr     r10, [r7, #384]
-    eor     lr, lr, r10
-    ldr     r10, [r7, #448]
-    lsr     r7, r1, #10
-    and     r7, r7, #60
-    add     r7, sp, r7
-    eor     r2, r2, r10
-    ldr     r10, [r7, #256]
-    eor     r6, r6, r10
-    ldr     r10, [r7, #320]
-    eor     lr, lr, r10
-    ldr     r10, [r7, #384]
-    eor     r2, r2, r10
-    ldr     r10, [r7, #448]
-    /* P2 = a1 * b1; limb 0; the windows at bit 8 of each word */
-    lsr     r7, r11, #28
-    eor     r7, r7, r5, lsl #4
-    lsr     r5, r5, #28
-    eor     r5, r5, r4, lsl #4
-    lsr     r4, r4, #28
-    eor     r9, r9, r10
-    eor     r4, r4, r6, lsl #4
-    lsr     r6, r6, #28
-    lsr     r10, r8, #6
-    eor     r6, r6, lr, lsl #4
-    lsr     lr, lr, #28
-    and     r10, r10, #60
-    eor     lr, lr, r2, lsl #4
-    lsr     r2, r2, #28
-    add     r10, sp, r10
-    eor     r2, r2, r9, lsl #4
-    ldr     r9, [r10, #256]
-    eor     r9, r9, r11, lsl #4
-    ldr     r11, [r10, #320]
-    eor     r7, r7, r11
-    ldr     r11, [r10, #384]
-    eor     r5, r5, r11
-    ldr     r11, [r10, #448]
-    lsr     r10, r0, #6
-    and     r10, r10, #60
-    add     r10, sp, r10
-    eor     r4, r4, r11
-    ldr     r11, [r10, #256]
-    eor     r7, r7, r11
-    ldr     r11, [r10, #320]
-    eor     r5, r5, r11
-    ldr     r11, [r10, #384]
-    eor     r4, r4, r11
-    ldr     r11, [r10, #448]
-    lsr     r10, r3, #6
-    and     r10, r10, #60
-    add     r10, sp, r10
-    eor     r6, r6, r11
-    ldr     r11, [r10, #256]
-    eor     r5, r5, r11
-    ldr     r11, [r10, #320]
-    eor     r4, r4, r11
-    ldr     r11, [r10, #384]
-    eor     r6, r6, r11
-    ldr     r11, [r10, #448]
-    lsr     r10, r1, #6
-    and     r10, r10, #60
-    add     r10, sp, r10
-    eor     lr, lr, r11
-    ldr     r11, [r10, #256]
-    eor     r4, r4, r11
-    ldr     r11, [r10, #320]
-    eor     r6, r6, r11
-    ldr     r11, [r10, #384]
-    eor     lr, lr, r11
-    ldr     r11, [r10, #448]
     /* P2 = a1 * b1; limb 0; the windows at bit 4 of each word */
-    lsr     r10, r9, #28
-    eor     r10, r10, r7, lsl #4
-    lsr     r7, r7, #28
-    eor     r2, r2, r11
-    lsr     r11, r8, #2
-    and     r11, r11, #60
-    eor     r7, r7, r5, lsl #4
-    add     r11, sp, r11
-    lsr     r5, r5, #28
-    ldr     r8, [r11, #256]
-    eor     r5, r5, r4, lsl #4
+    lsr     r7, r9, #28
+    eor     r7, r7, r4, lsl #4
     lsr     r4, r4, #28
+    eor     r5, r5, r11
+    lsr     r11, r12, #2
+    and     r11, r11, #60
     eor     r4, r4, r6, lsl #4
+    add     r11, sp, r11
     lsr     r6, r6, #28
-    eor     r8, r8, r9, lsl #4
-    ldr     r9, [r11, #320]
-    eor     r6, r6, lr, lsl #4
-    lsr     lr, lr, #28
-    eor     lr, lr, r2, lsl #4
-    /* P2 = a1 * b1; limb 0; the windows at bit 0 of each word */
+    ldr     r12, [r11, #256]
+    eor     r6, r6, r1, lsl #4
+    lsr     r1, r1, #28
+    eor     r1, r1, r2, lsl #4
     lsr     r2, r2, #28
-    eor     r10, r10, r9
-    ldr     r9, [r11, #384]
+    eor     r12, r12, r9, lsl #4
+    ldr     r9, [r11, #320]
+    eor     r2, r2, lr, lsl #4
+    lsr     lr, lr, #28
+    eor     lr, lr, r5, lsl #4
+    /* P2 = a1 * b1; limb 0; the windows at bit 0 of each word */
+    lsr     r5, r5, #28
     eor     r7, r7, r9
+    ldr     r9, [r11, #384]
+    eor     r4, r4, r9
     ldr     r9, [r11, #448]
-    eor     r5, r5, r9
-    lsr     r9, r0, #2
+    eor     r6, r6, r9
+    lsr     r9, r8, #2
     and     r9, r9, #60
     add     r9, sp, r9
     ldr     r11, [r9, #256]
-    eor     r10, r10, r11
-    ldr     r11, [r9, #320]
     eor     r7, r7, r11
+    ldr     r11, [r9, #320]
+    eor     r4, r4, r11
     ldr     r11, [r9, #384]
-    eor     r5, r5, r11
+    eor     r6, r6, r11
     ldr     r11, [r9, #448]
     lsr     r9, r3, #2
     and     r9, r9, #60
     add     r9, sp, r9
-    eor     r4, r4, r11
+    eor     r1, r1, r11
     ldr     r11, [r9, #256]
-    eor     r7, r7, r11
-    ldr     r11, [r9, #320]
-    eor     r5, r5, r11
-    ldr     r11, [r9, #384]
     eor     r4, r4, r11
+    ldr     r11, [r9, #320]
+    eor     r6, r6, r11
+    ldr     r11, [r9, #384]
+    eor     r1, r1, r11
     ldr     r11, [r9, #448]
-    lsr     r9, r1, #2
+    lsr     r9, r0, #2
     and     r9, r9, #60
     add     r9, sp, r9
-    eor     r6, r6, r11
+    eor     r2, r2, r11
     ldr     r11, [r9, #256]
-    eor     r5, r5, r11
-    ldr     r11, [r9, #320]
-    eor     r4, r4, r11
-    ldr     r11, [r9, #384]
     eor     r6, r6, r11
+    ldr     r11, [r9, #320]
+    eor     r1, r1, r11
+    ldr     r11, [r9, #384]
+    eor     r2, r2, r11
     ldr     r11, [r9, #448]
-    lsr     r9, r8, #28
-    eor     r9, r9, r10, lsl #4
-    lsr     r10, r10, #28
-    eor     r10, r10, r7, lsl #4
+    lsr     r9, r12, #28
+    eor     r9, r9, r7, lsl #4
     lsr     r7, r7, #28
-    eor     lr, lr, r11
-    eor     r7, r7, r5, lsl #4
-    lsr     r5, r5, #28
-    ldr     r11, [sp, #832]
-    eor     r5, r5, r4, lsl #4
+    eor     r7, r7, r4, lsl #4
     lsr     r4, r4, #28
+    eor     lr, lr, r11
     eor     r4, r4, r6, lsl #4
     lsr     r6, r6, #28
-    eor     r6, r6, lr, lsl #4
+    ldr     r11, [sp, #832]
+    eor     r6, r6, r1, lsl #4
+    lsr     r1, r1, #28
+    eor     r1, r1, r2, lsl #4
+    lsr     r2, r2, #28
+    eor     r2, r2, lr, lsl #4
     lsr     lr, lr, #28
-    eor     lr, lr, r2, lsl #4
-    lsl     r2, r11, #2
-    and     r2, r2, #60
-    add     r2, sp, r2
+    eor     lr, lr, r5, lsl #4
+    lsl     r5, r11, #2
+    and     r5, r5, #60
+    add     r5, sp, r5
     str     lr, [sp, #848]
-    ldr     lr, [r2, #256]
-    eor     lr, lr, r8, lsl #4
-    ldr     r8, [r2, #320]
+    ldr     lr, [r5, #256]
+    eor     lr, lr, r12, lsl #4
+    ldr     r12, [r5, #320]
     str     lr, [sp, #832]
-    eor     r9, r9, r8
-    ldr     r8, [r2, #384]
-    eor     r10, r10, r8
-    ldr     r8, [r2, #448]
-    lsl     r2, r0, #2
-    and     r2, r2, #60
-    add     r2, sp, r2
-    eor     r7, r7, r8
-    ldr     r8, [r2, #256]
-    eor     r9, r9, r8
-    ldr     r8, [r2, #320]
-    eor     r10, r10, r8
-    ldr     r8, [r2, #384]
-    eor     r7, r7, r8
-    ldr     r8, [r2, #448]
-    lsl     r2, r3, #2
-    and     r2, r2, #60
-    add     r2, sp, r2
-    eor     r5, r5, r8
-    ldr     r8, [r2, #256]
-    eor     r10, r10, r8
-    ldr     r8, [r2, #320]
-    eor     r7, r7, r8
-    ldr     r8, [r2, #384]
-    eor     r5, r5, r8
-    ldr     r8, [r2, #448]
-    lsl     r2, r1, #2
-    and     r2, r2, #60
-    add     r2, sp, r2
-    eor     r4, r4, r8
-    ldr     r8, [r2, #256]
-    eor     r7, r7, r8
-    ldr     r8, [r2, #320]
-    eor     r5, r5, r8
-    ldr     r8, [r2, #384]
-    eor     r4, r4, r8
-    ldr     r8, [r2, #448]
-    eor     r6, r6, r8
+    eor     r9, r9, r12
+    ldr     r12, [r5, #384]
+    eor     r7, r7, r12
+    ldr     r12, [r5, #448]
+    eor     r4, r4, r12
+    lsl     r12, r8, #2
+    and     r12, r12, #60
+    add     r12, sp, r12
+    ldr     r5, [r12, #256]
+    eor     r9, r9, r5
+    ldr     r5, [r12, #320]
+    eor     r7, r7, r5
+    ldr     r5, [r12, #384]
+    eor     r4, r4, r5
+    ldr     r5, [r12, #448]
+    lsl     r12, r3, #2
+    and     r12, r12, #60
+    add     r12, sp, r12
+    eor     r6, r6, r5
+    ldr     r5, [r12, #256]
+    eor     r7, r7, r5
+    ldr     r5, [r12, #320]
+    eor     r4, r4, r5
+    ldr     r5, [r12, #384]
+    eor     r6, r6, r5
+    ldr     r5, [r12, #448]
+    lsl     r12, r0, #2
+    and     r12, r12, #60
+    add     r12, sp, r12
+    eor     r1, r1, r5
+    ldr     r5, [r12, #256]
+    eor     r4, r4, r5
+    ldr     r5, [r12, #320]
+    eor     r6, r6, r5
+    ldr     r5, [r12, #384]
+    eor     r1, r1, r5
+    ldr     r5, [r12, #448]
+    eor     r2, r2, r5
     /* P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    ldr     r8, [sp, #780]
-    str     r6, [sp, #852]
-    ldr     r6, [sp, #844]
-    ldr     r2, [r8]
-    str     r4, [sp, #844]
-    ldr     r4, [sp, #840]
-    eor     r2, r2, r12
-    ldr     r12, [r8, #4]
-    str     r5, [sp, #780]
-    ldr     r5, [sp, #772]
-    eor     r12, r12, r6
-    ldr     r6, [r8, #8]
-    ldr     r8, [sp, #836]
+    ldr     r5, [sp, #780]
+    str     r2, [sp, #852]
+    ldr     r2, [sp, #844]
+    ldr     r12, [r5]
+    str     r1, [sp, #844]
+    ldr     r1, [sp, #840]
+    eor     r12, r12, r10
+    ldr     r10, [r5, #4]
+    str     r6, [sp, #780]
+    ldr     r6, [sp, #772]
+    eor     r10, r10, r2
+    ldr     r2, [r5, #8]
+    ldr     r5, [sp, #836]
     str     r9, [sp, #836]
-    eor     r6, r6, r4
-    ldr     r4, [sp, #776]
-    str     r10, [sp, #776]
-    lsr     r10, r2, #30
-    lsr     r9, r12, #30
-    eor     r4, r4, r8
-    ldr     r8, [r5]
-    eor     r10, r10, r12, lsl #2
-    eor     r9, r9, r6, lsl #2
-    str     r7, [sp, #840]
-    lsr     r7, r6, #31
-    eor     r8, r8, r11
-    ldr     r11, [r5, #4]
-    lsr     lr, r6, #30
-    eor     r7, r7, r4, lsl #1
-    eor     lr, lr, r4, lsl #2
-    eor     r11, r11, r0
-    ldr     r0, [r5, #8]
+    eor     r2, r2, r1
+    ldr     r1, [sp, #776]
+    str     r7, [sp, #776]
+    lsr     r7, r12, #30
+    lsr     r9, r10, #30
+    eor     r1, r1, r5
+    ldr     r5, [r6]
+    eor     r7, r7, r10, lsl #2
+    eor     r9, r9, r2, lsl #2
+    str     r4, [sp, #840]
+    lsr     r4, r2, #31
+    eor     r5, r5, r11
+    ldr     r11, [r6, #4]
+    lsr     lr, r2, #30
+    eor     r4, r4, r1, lsl #1
+    eor     lr, lr, r1, lsl #2
+    eor     r11, r11, r8
+    ldr     r8, [r6, #8]
     str     r11, [sp, #824]
-    lsr     r11, r6, #29
-    lsr     r5, r2, #31
-    eor     r0, r0, r3
+    lsr     r11, r2, #29
+    lsr     r6, r12, #31
+    eor     r8, r8, r3
     ldr     r3, [sp, #816]
-    eor     r11, r11, r4, lsl #3
-    str     r8, [sp, #816]
-    mov     r8, #0
-    eor     r5, r5, r12, lsl #1
+    eor     r11, r11, r1, lsl #3
+    str     r5, [sp, #816]
+    mov     r5, #0
+    eor     r6, r6, r10, lsl #1
     str     r11, [sp, #820]
-    eor     r11, r2, r2, lsl #1
-    str     r8, [sp, #512]
-    eor     r3, r3, r1
-    str     r2, [sp, #516]
-    lsr     r1, r12, #31
+    eor     r11, r12, r12, lsl #1
+    str     r5, [sp, #512]
+    eor     r3, r3, r0
+    str     r12, [sp, #516]
+    lsr     r0, r10, #31
     str     r11, [sp, #524]
-    eor     r11, r2, r11
+    eor     r11, r12, r11
     str     r11, [sp, #520]
-    eor     r11, r11, r2, lsl #2
+    eor     r11, r11, r12, lsl #2
     str     r3, [sp, #828]
-    lsr     r3, r2, #29
+    lsr     r3, r12, #29
     str     r11, [sp, #536]
-    eor     r11, r2, r11
+    eor     r11, r12, r11
     str     r11, [sp, #540]
-    eor     r11, r11, r2, lsl #1
-    eor     r3, r3, r12, lsl #3
-    str     r0, [sp, #772]
+    eor     r11, r11, r12, lsl #1
+    eor     r3, r3, r10, lsl #3
+    str     r8, [sp, #772]
     str     r11, [sp, #532]
-    eor     r11, r2, r11
-    lsr     r0, r12, #29
+    eor     r11, r12, r11
+    lsr     r8, r10, #29
     str     r11, [sp, #528]
-    eor     r11, r11, r2, lsl #3
-    eor     r1, r1, r6, lsl #1
-    eor     r0, r0, r6, lsl #3
+    eor     r11, r11, r12, lsl #3
+    eor     r0, r0, r2, lsl #1
+    eor     r8, r8, r2, lsl #3
     str     r11, [sp, #560]
-    eor     r11, r2, r11
+    eor     r11, r12, r11
     str     r11, [sp, #564]
-    eor     r11, r11, r2, lsl #1
+    eor     r11, r11, r12, lsl #1
     str     r11, [sp, #572]
-    eor     r11, r2, r11
+    eor     r11, r12, r11
     str     r11, [sp, #568]
-    eor     r11, r11, r2, lsl #2
+    eor     r11, r11, r12, lsl #2
     str     r11, [sp, #552]
-    eor     r11, r2, r11
+    eor     r11, r12, r11
     str     r11, [sp, #556]
-    eor     r11, r11, r2, lsl #1
+    eor     r11, r11, r12, lsl #1
     str     r11, [sp, #548]
-    eor     r2, r2, r11
-    str     r2, [sp, #544]
-    eor     r11, r12, r5
-    str     r8, [sp, #576]
-    eor     r2, r6, r1
-    str     r12, [sp, #580]
+    eor     r12, r12, r11
+    str     r12, [sp, #544]
+    eor     r11, r10, r6
+    str     r5, [sp, #576]
+    eor     r12, r2, r0
+    str     r10, [sp, #580]
     str     r11, [sp, #588]
-    eor     r11, r12, r11
-    str     r11, [sp, #584]
     eor     r11, r10, r11
+    str     r11, [sp, #584]
+    eor     r11, r7, r11
     str     r11, [sp, #600]
-    eor     r11, r12, r11
+    eor     r11, r10, r11
     str     r11, [sp, #604]
-    eor     r11, r5, r11
+    eor     r11, r6, r11
     str     r11, [sp, #596]
-    eor     r11, r12, r11
+    eor     r11, r10, r11
     str     r11, [sp, #592]
     eor     r3, r3, r11
     str     r3, [sp, #624]
-    eor     r3, r12, r3
+    eor     r3, r10, r3
     str     r3, [sp, #628]
-    eor     r3, r5, r3
+    eor     r3, r6, r3
     str     r3, [sp, #636]
-    eor     r3, r12, r3
+    eor     r3, r10, r3
     str     r3, [sp, #632]
-    eor     r10, r10, r3
-    str     r10, [sp, #616]
-    eor     r10, r12, r10
-    str     r10, [sp, #620]
-    eor     r5, r5, r10
-    str     r5, [sp, #612]
-    eor     r12, r12, r5
-    str     r12, [sp, #608]
-    eor     r11, r4, r7
-    str     r8, [sp, #640]
-    str     r6, [sp, #644]
-    str     r2, [sp, #652]
-    eor     r2, r6, r2
-    str     r2, [sp, #648]
-    eor     r2, r9, r2
-    str     r2, [sp, #664]
-    eor     r2, r6, r2
-    str     r2, [sp, #668]
-    eor     r2, r1, r2
-    str     r2, [sp, #660]
-    eor     r2, r6, r2
-    str     r2, [sp, #656]
-    eor     r0, r0, r2
-    str     r0, [sp, #688]
-    eor     r0, r6, r0
-    str     r0, [sp, #692]
-    eor     r0, r1, r0
-    str     r0, [sp, #700]
-    eor     r0, r6, r0
-    str     r0, [sp, #696]
-    eor     r9, r9, r0
+    eor     r7, r7, r3
+    str     r7, [sp, #616]
+    eor     r7, r10, r7
+    str     r7, [sp, #620]
+    eor     r6, r6, r7
+    str     r6, [sp, #612]
+    eor     r10, r10, r6
+    str     r10, [sp, #608]
+    eor     r11, r1, r4
+    str     r5, [sp, #640]
+    str     r2, [sp, #644]
+    str     r12, [sp, #652]
+    eor     r12, r2, r12
+    str     r12, [sp, #648]
+    eor     r12, r9, r12
+    str     r12, [sp, #664]
+    eor     r12, r2, r12
+    str     r12, [sp, #668]
+    eor     r12, r0, r12
+    str     r12, [sp, #660]
+    eor     r12, r2, r12
+    str     r12, [sp, #656]
+    eor     r8, r8, r12
+    str     r8, [sp, #688]
+    eor     r8, r2, r8
+    str     r8, [sp, #692]
+    eor     r8, r0, r8
+    str     r8, [sp, #700]
+    eor     r8, r2, r8
+    str     r8, [sp, #696]
+    eor     r9, r9, r8
     str     r9, [sp, #680]
-    eor     r9, r6, r9
+    eor     r9, r2, r9
     str     r9, [sp, #684]
-    eor     r1, r1, r9
-    str     r1, [sp, #676]
-    eor     r6, r6, r1
-    str     r6, [sp, #672]
-    str     r8, [sp, #704]
-    str     r4, [sp, #708]
+    eor     r0, r0, r9
+    str     r0, [sp, #676]
+    eor     r2, r2, r0
+    str     r2, [sp, #672]
+    str     r5, [sp, #704]
+    str     r1, [sp, #708]
     str     r11, [sp, #716]
-    eor     r11, r4, r11
+    eor     r11, r1, r11
     str     r11, [sp, #712]
     eor     r11, lr, r11
     str     r11, [sp, #728]
-    eor     r11, r4, r11
+    eor     r11, r1, r11
     str     r11, [sp, #732]
-    eor     r11, r7, r11
+    eor     r11, r4, r11
     ldr     r3, [sp, #820]
     str     r11, [sp, #724]
-    eor     r11, r4, r11
+    eor     r11, r1, r11
     str     r11, [sp, #720]
     eor     r3, r3, r11
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 28 of each word */
-    ldr     r10, [sp, #816]
+    ldr     r7, [sp, #816]
     str     r3, [sp, #752]
-    eor     r3, r4, r3
-    ldr     r12, [sp, #824]
+    eor     r3, r1, r3
+    ldr     r10, [sp, #824]
     str     r3, [sp, #756]
-    eor     r3, r7, r3
-    lsr     r5, r10, #26
-    str     r3, [sp, #764]
     eor     r3, r4, r3
+    lsr     r6, r7, #26
+    str     r3, [sp, #764]
+    eor     r3, r1, r3
     str     r3, [sp, #760]
     eor     lr, lr, r3
     str     lr, [sp, #744]
-    eor     lr, r4, lr
+    eor     lr, r1, lr
     str     lr, [sp, #748]
-    eor     r7, r7, lr
-    str     r7, [sp, #740]
-    eor     r4, r4, r7
-    lsr     r2, r12, #26
+    eor     r4, r4, lr
+    str     r4, [sp, #740]
+    eor     r1, r1, r4
+    lsr     r12, r10, #26
     ldr     r3, [sp, #772]
-    str     r4, [sp, #736]
-    and     r5, r5, #60
-    and     r2, r2, #60
-    add     r5, sp, r5
-    add     r2, sp, r2
-    ldr     r8, [r5, #704]
-    lsr     lr, r3, #26
-    ldr     r11, [r2, #640]
-    and     lr, lr, #60
-    ldr     r0, [r5, #576]
-    add     lr, sp, lr
-    ldr     r9, [r2, #512]
-    ldr     r1, [r5, #640]
-    eor     r8, r8, r11
-    ldr     r6, [r2, #576]
-    ldr     r7, [lr, #512]
-    eor     r0, r0, r9
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 24 of each word */
-    ldr     r11, [r5, #512]
-    ldr     r4, [lr, #576]
-    eor     r1, r1, r6
-    ldr     r9, [r2, #704]
-    lsr     r2, r10, #22
-    ldr     r6, [lr, #640]
-    eor     r1, r1, r7
-    lsr     r7, r11, #28
-    and     r2, r2, #60
-    eor     r8, r8, r4
-    eor     r7, r7, r0, lsl #4
-    lsr     r0, r0, #28
-    ldr     r4, [lr, #704]
-    add     r2, sp, r2
-    eor     r9, r9, r6
-    eor     r0, r0, r1, lsl #4
-    lsr     r1, r1, #28
-    ldr     r6, [r2, #512]
-    eor     r1, r1, r8, lsl #4
-    lsr     r8, r8, #28
-    ldr     lr, [r2, #640]
-    eor     r8, r8, r9, lsl #4
-    lsr     r9, r9, #28
-    eor     r9, r9, r4, lsl #4
-    ldr     r4, [r2, #576]
-    eor     r6, r6, r11, lsl #4
-    lsr     r11, r12, #22
-    and     r11, r11, #60
-    ldr     r5, [r2, #704]
-    add     r11, sp, r11
-    eor     r7, r7, r4
-    ldr     r4, [r11, #512]
-    eor     r0, r0, lr
-    ldr     r2, [r11, #640]
-    eor     r1, r1, r5
-    ldr     r5, [r11, #704]
-    eor     r7, r7, r4
-    lsr     r4, r3, #22
-    and     r4, r4, #60
-    eor     r1, r1, r2
-    add     r4, sp, r4
-    ldr     lr, [r11, #576]
-    ldr     r2, [r4, #576]
-    eor     r8, r8, r5
-    ldr     r5, [r4, #640]
-    eor     r0, r0, lr
-    ldr     lr, [r4, #512]
-    eor     r1, r1, r2
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 20 of each word */
-    lsr     r2, r10, #18
-    and     r2, r2, #60
-    eor     r8, r8, r5
-    add     r2, sp, r2
-    ldr     r11, [r4, #704]
-    ldr     r5, [r2, #512]
-    ldr     r4, [r2, #576]
-    eor     r0, r0, lr
-    lsr     lr, r6, #28
-    eor     r5, r5, r6, lsl #4
-    lsr     r6, r12, #18
-    eor     lr, lr, r7, lsl #4
+    str     r1, [sp, #736]
     and     r6, r6, #60
+    and     r12, r12, #60
+    add     r6, sp, r6
+    add     r12, sp, r12
+    ldr     r8, [r6, #576]
+    lsr     lr, r3, #26
+    ldr     r9, [r12, #512]
+    and     lr, lr, #60
+    ldr     r0, [r6, #640]
+    add     lr, sp, lr
+    ldr     r2, [r12, #576]
+    ldr     r5, [r6, #704]
+    eor     r8, r8, r9
+    ldr     r11, [r12, #640]
+    eor     r0, r0, r2
+    ldr     r9, [r12, #704]
+    ldr     r2, [lr, #640]
+    eor     r5, r5, r11
+    ldr     r4, [lr, #512]
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 24 of each word */
+    ldr     r11, [r6, #512]
+    ldr     r1, [lr, #576]
+    eor     r9, r9, r2
+    lsr     r2, r7, #22
+    eor     r0, r0, r4
+    lsr     r4, r11, #28
+    and     r2, r2, #60
+    eor     r5, r5, r1
+    eor     r4, r4, r8, lsl #4
+    lsr     r8, r8, #28
+    ldr     r1, [lr, #704]
+    add     r2, sp, r2
+    eor     r8, r8, r0, lsl #4
+    lsr     r0, r0, #28
+    ldr     r12, [r2, #512]
+    eor     r0, r0, r5, lsl #4
+    lsr     r5, r5, #28
+    ldr     lr, [r2, #640]
+    eor     r5, r5, r9, lsl #4
+    lsr     r9, r9, #28
+    eor     r9, r9, r1, lsl #4
+    ldr     r1, [r2, #576]
+    eor     r12, r12, r11, lsl #4
+    lsr     r11, r10, #22
+    and     r11, r11, #60
+    ldr     r6, [r2, #704]
+    add     r11, sp, r11
+    eor     r4, r4, r1
+    ldr     r1, [r11, #512]
+    eor     r8, r8, lr
+    ldr     r2, [r11, #640]
+    eor     r0, r0, r6
+    ldr     r6, [r11, #704]
+    eor     r4, r4, r1
+    lsr     r1, r3, #22
+    and     r1, r1, #60
+    eor     r0, r0, r2
+    add     r1, sp, r1
+    ldr     lr, [r11, #576]
+    ldr     r2, [r1, #576]
+    eor     r5, r5, r6
+    ldr     r6, [r1, #640]
+    eor     r8, r8, lr
+    ldr     lr, [r1, #512]
+    eor     r0, r0, r2
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 20 of each word */
+    lsr     r2, r7, #18
+    and     r2, r2, #60
+    eor     r5, r5, r6
+    add     r2, sp, r2
+    ldr     r11, [r1, #704]
+    ldr     r6, [r2, #512]
+    ldr     r1, [r2, #576]
+    eor     r8, r8, lr
+    lsr     lr, r12, #28
+    eor     r6, r6, r12, lsl #4
+    lsr     r12, r10, #18
+    eor     lr, lr, r4, lsl #4
+    and     r12, r12, #60
     eor     r9, r9, r11
     ldr     r11, [r2, #640]
-    add     r6, sp, r6
-    lsr     r7, r7, #28
-    eor     lr, lr, r4
-    ldr     r4, [r6, #512]
-    eor     r7, r7, r0, lsl #4
-    lsr     r0, r0, #28
-    eor     r0, r0, r1, lsl #4
-    lsr     r1, r1, #28
-    eor     r7, r7, r11
-    ldr     r11, [r6, #576]
-    eor     lr, lr, r4
-    lsr     r4, r3, #18
-    eor     r1, r1, r8, lsl #4
-    lsr     r8, r8, #28
-    and     r4, r4, #60
-    eor     r8, r8, r9, lsl #4
-    ldr     r9, [r2, #704]
-    add     r4, sp, r4
-    eor     r7, r7, r11
-    ldr     r2, [r6, #640]
-    ldr     r11, [r4, #512]
-    eor     r0, r0, r9
-    ldr     r9, [r6, #704]
-    eor     r0, r0, r2
-    ldr     r2, [r4, #576]
-    eor     r7, r7, r11
-    ldr     r11, [sp, #828]
-    eor     r1, r1, r9
-    ldr     r6, [r4, #640]
-    ldr     r9, [r4, #704]
-    eor     r0, r0, r2
-    lsr     r2, r11, #18
-    and     r2, r2, #60
-    eor     r1, r1, r6
-    add     r2, sp, r2
-    eor     r8, r8, r9
-    ldr     r6, [r2, #512]
-    ldr     r9, [r2, #640]
-    ldr     r4, [r2, #576]
-    eor     r0, r0, r6
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 16 of each word */
-    lsr     r6, r5, #28
-    eor     r8, r8, r9
-    lsr     r9, r10, #14
-    eor     r6, r6, lr, lsl #4
-    lsr     lr, lr, #28
-    and     r9, r9, #60
-    eor     r1, r1, r4
-    eor     lr, lr, r7, lsl #4
-    lsr     r7, r7, #28
-    ldr     r4, [r2, #704]
-    add     r9, sp, r9
-    eor     r7, r7, r0, lsl #4
-    lsr     r0, r0, #28
-    ldr     r2, [r9, #512]
-    eor     r0, r0, r1, lsl #4
-    lsr     r1, r1, #28
-    eor     r1, r1, r8, lsl #4
-    lsr     r8, r8, #28
-    eor     r8, r8, r4, lsl #4
-    ldr     r4, [r9, #576]
-    eor     r2, r2, r5, lsl #4
-    ldr     r5, [r9, #640]
-    eor     r6, r6, r4
-    ldr     r4, [r9, #704]
-    eor     lr, lr, r5
-    lsr     r5, r12, #14
-    and     r5, r5, #60
-    add     r5, sp, r5
-    eor     r7, r7, r4
-    ldr     r4, [r5, #512]
-    ldr     r9, [r5, #576]
-    eor     r6, r6, r4
-    ldr     r4, [r5, #640]
-    eor     lr, lr, r9
-    ldr     r9, [r5, #704]
-    eor     r7, r7, r4
-    lsr     r4, r3, #14
-    and     r4, r4, #60
-    eor     r0, r0, r9
-    add     r4, sp, r4
-    ldr     r5, [r4, #512]
-    ldr     r9, [r4, #576]
-    eor     lr, lr, r5
-    ldr     r5, [r4, #640]
-    eor     r7, r7, r9
-    ldr     r9, [r4, #704]
-    eor     r0, r0, r5
-    lsr     r5, r11, #14
-    and     r5, r5, #60
-    eor     r1, r1, r9
-    add     r5, sp, r5
-    ldr     r4, [r5, #512]
-    ldr     r9, [r5, #576]
-    eor     r7, r7, r4
-    ldr     r4, [r5, #640]
-    eor     r0, r0, r9
-    ldr     r9, [r5, #704]
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 12 of each word */
-    lsr     r5, r10, #10
-    and     r5, r5, #60
-    eor     r1, r1, r4
-    add     r5, sp, r5
-    eor     r8, r8, r9
-    lsr     r4, r2, #28
-    ldr     r9, [r5, #512]
-    eor     r4, r4, r6, lsl #4
-    lsr     r6, r6, #28
-    eor     r6, r6, lr, lsl #4
-    lsr     lr, lr, #28
-    eor     lr, lr, r7, lsl #4
-    lsr     r7, r7, #28
-    eor     r7, r7, r0, lsl #4
-    lsr     r0, r0, #28
-    eor     r9, r9, r2, lsl #4
-    ldr     r2, [r5, #640]
-    eor     r0, r0, r1, lsl #4
-    lsr     r1, r1, #28
-    eor     r1, r1, r8, lsl #4
-    ldr     r8, [r5, #576]
-    eor     r6, r6, r2
-    lsr     r2, r12, #10
-    and     r2, r2, #60
-    eor     r4, r4, r8
-    ldr     r8, [r5, #704]
-    add     r2, sp, r2
-    ldr     r5, [r2, #512]
-    eor     lr, lr, r8
-    ldr     r8, [r2, #576]
-    eor     r4, r4, r5
-    ldr     r5, [r2, #640]
-    eor     r6, r6, r8
-    ldr     r8, [r2, #704]
-    eor     lr, lr, r5
-    lsr     r5, r3, #10
-    and     r5, r5, #60
-    eor     r7, r7, r8
-    add     r5, sp, r5
-    ldr     r2, [r5, #512]
-    ldr     r8, [r5, #576]
-    eor     r6, r6, r2
-    ldr     r2, [r5, #640]
-    eor     lr, lr, r8
-    ldr     r8, [r5, #704]
-    eor     r7, r7, r2
-    lsr     r2, r11, #10
-    and     r2, r2, #60
-    eor     r0, r0, r8
-    add     r2, sp, r2
-    ldr     r5, [r2, #512]
-    ldr     r8, [r2, #576]
-    eor     lr, lr, r5
-    ldr     r5, [r2, #640]
-    eor     r7, r7, r8
-    ldr     r8, [r2, #704]
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 8 of each word */
-    lsr     r2, r10, #6
-    and     r2, r2, #60
-    eor     r0, r0, r5
-    add     r2, sp, r2
-    eor     r1, r1, r8
-    ldr     r8, [r2, #512]
-    lsr     r5, r9, #28
-    eor     r5, r5, r4, lsl #4
-    lsr     r4, r4, #28
-    eor     r4, r4, r6, lsl #4
-    lsr     r6, r6, #28
-    eor     r8, r8, r9, lsl #4
-    ldr     r9, [r2, #576]
-    eor     r6, r6, lr, lsl #4
-    lsr     lr, lr, #28
-    eor     lr, lr, r7, lsl #4
-    lsr     r7, r7, #28
-    eor     r5, r5, r9
-    ldr     r9, [r2, #640]
-    eor     r7, r7, r0, lsl #4
-    lsr     r0, r0, #28
-    eor     r0, r0, r1, lsl #4
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 4 of each word */
-    lsr     r1, r1, #28
-    eor     r4, r4, r9
-    ldr     r9, [r2, #704]
-    lsr     r2, r12, #6
-    and     r2, r2, #60
-    add     r2, sp, r2
-    eor     r6, r6, r9
-    ldr     r9, [r2, #512]
-    eor     r5, r5, r9
-    ldr     r9, [r2, #576]
-    eor     r4, r4, r9
-    ldr     r9, [r2, #640]
-    eor     r6, r6, r9
-    ldr     r9, [r2, #704]
-    lsr     r2, r3, #6
-    and     r2, r2, #60
-    add     r2, sp, r2
-    eor     lr, lr, r9
-    ldr     r9, [r2, #512]
-    eor     r4, r4, r9
-    ldr     r9, [r2, #576]
-    eor     r6, r6, r9
-    ldr     r9, [r2, #640]
-    eor     lr, lr, r9
-    ldr     r9, [r2, #704]
-    lsr     r2, r11, #6
-    and     r2, r2, #60
-    add     r2, sp, r2
-    eor     r7, r7, r9
-    ldr     r9, [r2, #512]
-    eor     r6, r6, r9
-    ldr     r9, [r2, #576]
-    eor     lr, lr, r9
-    ldr     r9, [r2, #640]
-    eor     r7, r7, r9
-    ldr     r9, [r2, #704]
-    lsr     r2, r8, #28
-    eor     r2, r2, r5, lsl #4
-    lsr     r5, r5, #28
-    eor     r5, r5, r4, lsl #4
-    lsr     r4, r4, #28
-    eor     r4, r4, r6, lsl #4
-    lsr     r6, r6, #28
-    eor     r0, r0, r9
-    eor     r6, r6, lr, lsl #4
-    lsr     lr, lr, #28
-    lsr     r9, r10, #2
-    eor     lr, lr, r7, lsl #4
-    lsr     r7, r7, #28
-    and     r9, r9, #60
-    eor     r7, r7, r0, lsl #4
-    lsr     r0, r0, #28
-    add     r9, sp, r9
-    eor     r0, r0, r1, lsl #4
-    ldr     r1, [r9, #512]
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 0 of each word */
-    lsl     r10, r10, #2
-    and     r10, r10, #60
-    eor     r1, r1, r8, lsl #4
-    ldr     r8, [r9, #576]
-    add     r10, sp, r10
-    eor     r2, r2, r8
-    ldr     r8, [r9, #640]
-    eor     r5, r5, r8
-    ldr     r8, [r9, #704]
-    eor     r4, r4, r8
-    lsr     r8, r12, #2
-    and     r8, r8, #60
-    lsl     r12, r12, #2
-    add     r8, sp, r8
-    and     r12, r12, #60
-    ldr     r9, [r8, #512]
     add     r12, sp, r12
-    eor     r2, r2, r9
-    ldr     r9, [r8, #576]
+    lsr     r4, r4, #28
+    eor     lr, lr, r1
+    ldr     r1, [r12, #512]
+    eor     r4, r4, r8, lsl #4
+    lsr     r8, r8, #28
+    eor     r8, r8, r0, lsl #4
+    lsr     r0, r0, #28
+    eor     r4, r4, r11
+    ldr     r11, [r12, #576]
+    eor     lr, lr, r1
+    lsr     r1, r3, #18
+    eor     r0, r0, r5, lsl #4
+    lsr     r5, r5, #28
+    and     r1, r1, #60
+    eor     r5, r5, r9, lsl #4
+    ldr     r9, [r2, #704]
+    add     r1, sp, r1
+    eor     r4, r4, r11
+    ldr     r2, [r12, #640]
+    ldr     r11, [r1, #512]
+    eor     r8, r8, r9
+    ldr     r9, [r12, #704]
+    eor     r8, r8, r2
+    ldr     r2, [r1, #576]
+    eor     r4, r4, r11
+    ldr     r11, [sp, #828]
+    ldr     r12, [r1, #640]
+    eor     r8, r8, r2
+    eor     r0, r0, r9
+    lsr     r2, r11, #18
+    ldr     r9, [r1, #704]
+    and     r2, r2, #60
+    eor     r0, r0, r12
+    add     r2, sp, r2
+    ldr     r12, [r2, #512]
     eor     r5, r5, r9
-    ldr     r9, [r8, #640]
-    eor     r4, r4, r9
-    ldr     r9, [r8, #704]
-    lsr     r8, r3, #2
-    lsl     r3, r3, #2
-    and     r8, r8, #60
-    and     r3, r3, #60
-    add     r8, sp, r8
-    eor     r6, r6, r9
-    ldr     r9, [r8, #512]
-    add     r3, sp, r3
+    ldr     r1, [r2, #576]
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 16 of each word */
+    lsr     r9, r6, #28
+    eor     r9, r9, lr, lsl #4
+    lsr     lr, lr, #28
+    eor     r8, r8, r12
+    ldr     r12, [r2, #640]
+    eor     r0, r0, r1
+    eor     lr, lr, r4, lsl #4
+    lsr     r4, r4, #28
+    ldr     r1, [r2, #704]
+    eor     r5, r5, r12
+    eor     r4, r4, r8, lsl #4
+    lsr     r8, r8, #28
+    lsr     r12, r7, #14
+    eor     r8, r8, r0, lsl #4
+    lsr     r0, r0, #28
+    and     r12, r12, #60
+    eor     r0, r0, r5, lsl #4
+    lsr     r5, r5, #28
+    add     r12, sp, r12
+    eor     r5, r5, r1, lsl #4
+    ldr     r1, [r12, #512]
+    ldr     r2, [r12, #576]
+    eor     r1, r1, r6, lsl #4
+    ldr     r6, [r12, #640]
+    eor     r9, r9, r2
+    ldr     r2, [r12, #704]
+    eor     lr, lr, r6
+    lsr     r6, r10, #14
+    and     r6, r6, #60
+    eor     r4, r4, r2
+    add     r6, sp, r6
+    ldr     r2, [r6, #512]
+    ldr     r12, [r6, #576]
+    eor     r9, r9, r2
+    ldr     r2, [r6, #640]
+    eor     lr, lr, r12
+    ldr     r12, [r6, #704]
+    eor     r4, r4, r2
+    lsr     r2, r3, #14
+    and     r2, r2, #60
+    eor     r8, r8, r12
+    add     r2, sp, r2
+    ldr     r12, [r2, #512]
+    ldr     r6, [r2, #576]
+    eor     lr, lr, r12
+    ldr     r12, [r2, #640]
+    eor     r4, r4, r6
+    ldr     r6, [r2, #704]
+    eor     r8, r8, r12
+    lsr     r12, r11, #14
+    and     r12, r12, #60
+    eor     r0, r0, r6
+    add     r12, sp, r12
+    ldr     r2, [r12, #512]
+    ldr     r6, [r12, #576]
+    eor     r4, r4, r2
+    ldr     r2, [r12, #640]
+    eor     r8, r8, r6
+    ldr     r6, [r12, #704]
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 12 of each word */
+    lsr     r12, r7, #10
+    and     r12, r12, #60
+    eor     r0, r0, r2
+    add     r12, sp, r12
+    eor     r5, r5, r6
+    lsr     r2, r1, #28
+    ldr     r6, [r12, #512]
+    eor     r2, r2, r9, lsl #4
+    lsr     r9, r9, #28
+    eor     r9, r9, lr, lsl #4
+    lsr     lr, lr, #28
+    eor     lr, lr, r4, lsl #4
+    lsr     r4, r4, #28
+    eor     r4, r4, r8, lsl #4
+    lsr     r8, r8, #28
+    eor     r6, r6, r1, lsl #4
+    ldr     r1, [r12, #640]
+    eor     r8, r8, r0, lsl #4
+    lsr     r0, r0, #28
+    eor     r0, r0, r5, lsl #4
+    ldr     r5, [r12, #576]
+    eor     r9, r9, r1
+    lsr     r1, r10, #10
+    and     r1, r1, #60
+    eor     r2, r2, r5
+    ldr     r5, [r12, #704]
+    add     r1, sp, r1
+    ldr     r12, [r1, #512]
+    eor     lr, lr, r5
+    ldr     r5, [r1, #576]
+    eor     r2, r2, r12
+    ldr     r12, [r1, #640]
+    eor     r9, r9, r5
+    ldr     r5, [r1, #704]
+    eor     lr, lr, r12
+    lsr     r12, r3, #10
+    and     r12, r12, #60
+    eor     r4, r4, r5
+    add     r12, sp, r12
+    ldr     r1, [r12, #512]
+    ldr     r5, [r12, #576]
+    eor     r9, r9, r1
+    ldr     r1, [r12, #640]
+    eor     lr, lr, r5
+    ldr     r5, [r12, #704]
+    eor     r4, r4, r1
+    lsr     r1, r11, #10
+    and     r1, r1, #60
+    eor     r8, r8, r5
+    add     r1, sp, r1
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 8 of each word */
+    lsr     r5, r9, #28
+    ldr     r12, [r1, #512]
+    eor     lr, lr, r12
+    lsr     r12, r7, #6
+    and     r12, r12, #60
+    eor     r5, r5, lr, lsl #4
+    add     r12, sp, r12
+    lsr     lr, lr, #28
+    ldr     r7, [r12, #704]
+    eor     r5, r5, r7
+    ldr     r7, [r1, #576]
+    eor     r4, r4, r7
+    ldr     r7, [r1, #640]
+    eor     lr, lr, r4, lsl #4
+    lsr     r4, r4, #28
+    eor     r8, r8, r7
+    ldr     r7, [r1, #704]
+    lsr     r1, r6, #28
+    eor     r4, r4, r8, lsl #4
+    eor     r1, r1, r2, lsl #4
+    lsr     r2, r2, #28
+    eor     r2, r2, r9, lsl #4
+    ldr     r9, [r12, #576]
+    eor     r0, r0, r7
+    ldr     r7, [r12, #512]
+    lsr     r8, r8, #28
+    eor     r1, r1, r9
+    lsr     r9, r10, #6
+    and     r9, r9, #60
+    eor     r7, r7, r6, lsl #4
+    ldr     r6, [r12, #640]
+    add     r9, sp, r9
+    ldr     r12, [r9, #512]
+    eor     r8, r8, r0, lsl #4
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 4 of each word */
+    lsr     r0, r0, #28
+    eor     r2, r2, r6
+    ldr     r6, [r9, #576]
+    eor     r1, r1, r12
+    ldr     r12, [r9, #640]
+    eor     r2, r2, r6
+    ldr     r6, [r9, #704]
+    eor     r5, r5, r12
+    lsr     r12, r3, #6
+    and     r12, r12, #60
+    add     r12, sp, r12
+    eor     lr, lr, r6
+    ldr     r6, [r12, #512]
+    ldr     r9, [r12, #576]
+    eor     r2, r2, r6
+    ldr     r6, [r12, #640]
     eor     r5, r5, r9
-    ldr     r9, [r8, #576]
+    ldr     r9, [r12, #704]
+    eor     lr, lr, r6
+    lsr     r6, r11, #6
+    and     r6, r6, #60
     eor     r4, r4, r9
-    ldr     r9, [r8, #640]
-    eor     r6, r6, r9
-    ldr     r9, [r8, #704]
-    lsr     r8, r11, #2
-    lsl     r11, r11, #2
-    and     r8, r8, #60
-    and     r11, r11, #60
-    add     r8, sp, r8
+    add     r6, sp, r6
+    ldr     r12, [r6, #512]
+    ldr     r9, [r6, #576]
+    eor     r5, r5, r12
+    ldr     r12, [r6, #640]
     eor     lr, lr, r9
-    ldr     r9, [r8, #512]
-    add     r11, sp, r11
-    eor     r4, r4, r9
-    ldr     r9, [r8, #576]
-    eor     r6, r6, r9
-    ldr     r9, [r8, #640]
-    eor     lr, lr, r9
-    ldr     r9, [r8, #704]
-    lsr     r8, r1, #28
-    eor     r8, r8, r2, lsl #4
+    ldr     r9, [r6, #704]
+    ldr     r6, [sp, #816]
+    eor     r4, r4, r12
+    lsr     r12, r7, #28
+    eor     r12, r12, r1, lsl #4
+    lsr     r1, r1, #28
+    eor     r1, r1, r2, lsl #4
     lsr     r2, r2, #28
     eor     r2, r2, r5, lsl #4
     lsr     r5, r5, #28
-    eor     r7, r7, r9
-    eor     r5, r5, r4, lsl #4
-    lsr     r4, r4, #28
-    ldr     r9, [r10, #512]
-    eor     r4, r4, r6, lsl #4
-    lsr     r6, r6, #28
-    eor     r6, r6, lr, lsl #4
+    eor     r8, r8, r9
+    eor     r5, r5, lr, lsl #4
     lsr     lr, lr, #28
-    eor     lr, lr, r7, lsl #4
-    lsr     r7, r7, #28
-    eor     r7, r7, r0, lsl #4
-    eor     r9, r9, r1, lsl #4
-    ldr     r0, [r10, #576]
-    ldr     r1, [r10, #640]
-    eor     r8, r8, r0
-    ldr     r0, [r10, #704]
-    eor     r2, r2, r1
-    ldr     r1, [r12, #512]
-    ldr     r10, [r12, #640]
-    eor     r5, r5, r0
-    ldr     r0, [r12, #576]
-    eor     r8, r8, r1
-    ldr     r1, [r12, #704]
-    eor     r5, r5, r10
-    ldr     r10, [r3, #576]
-    eor     r2, r2, r0
-    ldr     r0, [r3, #512]
-    eor     r4, r4, r1
-    ldr     r1, [r3, #640]
-    ldr     r12, [r3, #704]
-    eor     r2, r2, r0
-    ldr     r0, [r11, #512]
-    eor     r4, r4, r1
-    ldr     r1, [r11, #640]
-    ldr     r3, [r11, #704]
-    eor     r5, r5, r10
-    eor     r6, r6, r12
-    eor     r5, r5, r0
-    ldr     r10, [r11, #576]
-    eor     r6, r6, r1
-    eor     lr, lr, r3
-    /* c1 = P3 - P1 - P2 */
-    ldr     r12, [sp, #812]
-    ldr     r0, [sp, #832]
-    eor     r4, r4, r10
-    ldr     r1, [sp, #808]
-    ldr     r3, [sp, #836]
-    eor     r10, r12, r0
-    eor     r9, r9, r10
-    ldr     r10, [sp, #804]
-    eor     r11, r1, r3
-    eor     r8, r8, r11
-    ldr     r11, [sp, #776]
-    eor     r1, r10, r11
-    ldr     r10, [sp, #840]
-    eor     r2, r2, r1
-    ldr     r1, [sp, #800]
-    eor     r12, r1, r10
-    ldr     r10, [sp, #780]
-    eor     r5, r5, r12
-    ldr     r12, [sp, #796]
-    /* join the columns */
-    eor     r1, r1, r9, lsl #21
-    lsr     r9, r9, #11
-    eor     r9, r9, r8, lsl #21
-    eor     r11, r12, r10
-    ldr     r10, [sp, #844]
-    eor     r4, r4, r11
-    ldr     r11, [sp, #792]
+    lsr     r9, r6, #2
+    eor     lr, lr, r4, lsl #4
+    lsr     r4, r4, #28
+    and     r9, r9, #60
+    eor     r4, r4, r8, lsl #4
+    lsr     r8, r8, #28
+    add     r9, sp, r9
+    eor     r8, r8, r0, lsl #4
+    ldr     r0, [r9, #512]
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 0 of each word */
+    lsl     r6, r6, #2
+    and     r6, r6, #60
+    eor     r0, r0, r7, lsl #4
+    ldr     r7, [r9, #576]
+    add     r6, sp, r6
+    eor     r12, r12, r7
+    ldr     r7, [r9, #640]
+    eor     r1, r1, r7
+    ldr     r7, [r9, #704]
+    eor     r2, r2, r7
+    lsr     r7, r10, #2
+    and     r7, r7, #60
+    lsl     r10, r10, #2
+    add     r7, sp, r7
+    and     r10, r10, #60
+    ldr     r9, [r7, #512]
+    add     r10, sp, r10
     eor     r12, r12, r9
+    ldr     r9, [r7, #576]
+    eor     r1, r1, r9
+    ldr     r9, [r7, #640]
+    eor     r2, r2, r9
+    ldr     r9, [r7, #704]
+    lsr     r7, r3, #2
+    lsl     r3, r3, #2
+    and     r7, r7, #60
+    and     r3, r3, #60
+    add     r7, sp, r7
+    eor     r5, r5, r9
+    ldr     r9, [r7, #512]
+    add     r3, sp, r3
+    eor     r1, r1, r9
+    ldr     r9, [r7, #576]
+    eor     r2, r2, r9
+    ldr     r9, [r7, #640]
+    eor     r5, r5, r9
+    ldr     r9, [r7, #704]
+    lsr     r7, r11, #2
+    lsl     r11, r11, #2
+    and     r7, r7, #60
+    and     r11, r11, #60
+    add     r7, sp, r7
+    eor     lr, lr, r9
+    ldr     r9, [r7, #512]
+    add     r11, sp, r11
+    eor     r2, r2, r9
+    ldr     r9, [r7, #576]
+    eor     r5, r5, r9
+    ldr     r9, [r7, #640]
+    eor     lr, lr, r9
+    ldr     r9, [r7, #704]
+    lsr     r7, r0, #28
+    eor     r7, r7, r12, lsl #4
+    lsr     r12, r12, #28
+    eor     r4, r4, r9
+    ldr     r9, [r6, #512]
+    eor     r12, r12, r1, lsl #4
+    lsr     r1, r1, #28
+    eor     r1, r1, r2, lsl #4
+    lsr     r2, r2, #28
+    eor     r2, r2, r5, lsl #4
+    lsr     r5, r5, #28
+    eor     r9, r9, r0, lsl #4
+    ldr     r0, [r6, #640]
+    eor     r5, r5, lr, lsl #4
+    lsr     lr, lr, #28
+    eor     lr, lr, r4, lsl #4
+    lsr     r4, r4, #28
+    eor     r4, r4, r8, lsl #4
+    ldr     r8, [r6, #576]
+    eor     r12, r12, r0
+    ldr     r0, [r10, #512]
+    eor     r7, r7, r8
+    ldr     r8, [r6, #704]
+    eor     r7, r7, r0
+    ldr     r6, [r10, #576]
+    ldr     r0, [r10, #704]
+    eor     r1, r1, r8
+    ldr     r8, [r10, #640]
+    eor     r12, r12, r6
+    ldr     r6, [r3, #512]
+    eor     r2, r2, r0
+    ldr     r0, [r3, #640]
+    eor     r1, r1, r8
+    ldr     r8, [r3, #576]
+    ldr     r10, [r3, #704]
+    eor     r12, r12, r6
+    eor     r2, r2, r0
+    ldr     r6, [r11, #512]
+    eor     r1, r1, r8
+    ldr     r0, [r11, #640]
+    eor     r5, r5, r10
+    ldr     r3, [r11, #704]
+    eor     r1, r1, r6
+    ldr     r8, [r11, #576]
+    eor     r5, r5, r0
+    /* c1 = P3 - P1 - P2 */
+    ldr     r10, [sp, #812]
+    eor     lr, lr, r3
+    ldr     r6, [sp, #832]
+    ldr     r0, [sp, #808]
+    ldr     r3, [sp, #836]
+    eor     r2, r2, r8
+    eor     r8, r10, r6
+    eor     r9, r9, r8
+    ldr     r8, [sp, #804]
+    eor     r11, r0, r3
+    eor     r7, r7, r11
+    ldr     r11, [sp, #776]
+    eor     r0, r8, r11
+    ldr     r8, [sp, #840]
+    eor     r12, r12, r0
+    ldr     r0, [sp, #800]
+    eor     r10, r0, r8
+    ldr     r8, [sp, #780]
+    eor     r1, r1, r10
+    ldr     r10, [sp, #796]
+    /* join the columns */
+    eor     r0, r0, r9, lsl #21
+    lsr     r9, r9, #11
+    eor     r9, r9, r7, lsl #21
+    eor     r11, r10, r8
+    ldr     r8, [sp, #844]
+    eor     r2, r2, r11
+    ldr     r11, [sp, #792]
+    eor     r10, r10, r9
     ldr     r9, [sp, #836]
-    eor     r3, r11, r10
-    ldr     r10, [sp, #852]
-    eor     r6, r6, r3
+    eor     r3, r11, r8
+    ldr     r8, [sp, #852]
+    eor     r5, r5, r3
     ldr     r3, [sp, #788]
-    eor     r11, r11, r8, lsr #11
-    ldr     r8, [sp, #776]
-    eor     r0, r3, r10
-    ldr     r10, [sp, #848]
-    eor     lr, lr, r0
-    ldr     r0, [sp, #784]
+    eor     r11, r11, r7, lsr #11
+    ldr     r7, [sp, #776]
+    eor     r6, r3, r8
+    ldr     r8, [sp, #848]
+    eor     lr, lr, r6
+    ldr     r6, [sp, #784]
     str     lr, [sp, #820]
-    eor     r11, r11, r2, lsl #21
-    eor     r3, r3, r2, lsr #11
-    eor     lr, r0, r10
-    ldr     r2, [sp, #820]
-    eor     r7, r7, lr
+    eor     r11, r11, r12, lsl #21
+    eor     r3, r3, r12, lsr #11
+    eor     lr, r6, r8
+    ldr     r12, [sp, #820]
+    eor     r4, r4, lr
     ldr     lr, [sp, #832]
-    eor     r3, r3, r5, lsl #21
-    eor     r0, r0, lr, lsl #10
+    eor     r3, r3, r1, lsl #21
+    eor     r6, r6, lr, lsl #10
     lsr     lr, lr, #22
     eor     lr, lr, r9, lsl #10
     lsr     r9, r9, #22
-    eor     r9, r9, r8, lsl #10
-    eor     r0, r0, r4, lsl #21
-    eor     lr, lr, r6, lsl #21
+    eor     r9, r9, r7, lsl #10
+    eor     r6, r6, r2, lsl #21
+    eor     lr, lr, r5, lsl #21
     /* the quotient */
     str     r3, [sp, #824]
-    eor     r9, r9, r2, lsl #21
-    eor     r0, r0, r5, lsr #11
-    lsl     r5, r7, #21
-    eor     lr, lr, r4, lsr #11
-    eor     r9, r9, r6, lsr #11
-    eor     r5, r5, r8, lsr #22
-    ldr     r6, [sp, #780]
-    lsr     r7, r7, #11
-    ldr     r8, [sp, #844]
-    eor     r5, r5, r2, lsr #11
-    ldr     r2, [sp, #852]
-    ldr     r4, [sp, #840]
-    eor     r7, r7, r6, lsl #10
-    lsr     r6, r6, #22
-    eor     r6, r6, r8, lsl #10
-    lsr     r8, r8, #22
-    eor     r8, r8, r2, lsl #10
-    lsr     r2, r2, #22
-    eor     r7, r7, r4, lsr #22
-    eor     r2, r2, r10, lsl #10
-    lsl     r10, r6, #1
-    eor     r5, r5, r4, lsl #10
-    lsr     r4, r7, #31
-    str     r10, [sp, #816]
-    lsr     r3, r8, #31
-    str     r2, [sp, #772]
-    eor     r4, r4, r6, lsl #1
-    lsr     r10, r6, #31
-    eor     r3, r3, r2, lsl #1
-    mvn     r2, #255
-    eor     r10, r10, r8, lsl #1
-    bic     r2, r2, #256
-    str     r8, [sp, #828]
-    and     r8, r0, r2
-    and     r4, r4, r2
+    eor     r9, r9, r12, lsl #21
+    eor     r6, r6, r1, lsr #11
+    lsl     r1, r4, #21
+    eor     lr, lr, r2, lsr #11
+    eor     r9, r9, r5, lsr #11
+    eor     r1, r1, r7, lsr #22
+    ldr     r5, [sp, #780]
+    lsr     r4, r4, #11
+    ldr     r7, [sp, #844]
+    eor     r1, r1, r12, lsr #11
+    ldr     r12, [sp, #852]
+    ldr     r2, [sp, #840]
+    eor     r4, r4, r5, lsl #10
+    lsr     r5, r5, #22
+    eor     r5, r5, r7, lsl #10
+    lsr     r7, r7, #22
+    eor     r7, r7, r12, lsl #10
+    lsr     r12, r12, #22
+    eor     r4, r4, r2, lsr #22
+    eor     r12, r12, r8, lsl #10
+    lsl     r8, r5, #1
+    eor     r1, r1, r2, lsl #10
+    lsr     r2, r4, #31
+    str     r8, [sp, #816]
+    lsr     r3, r7, #31
+    str     r12, [sp, #772]
+    eor     r2, r2, r5, lsl #1
+    lsr     r8, r5, #31
+    eor     r3, r3, r12, lsl #1
+    mvn     r12, #255
+    eor     r8, r8, r7, lsl #1
+    bic     r12, r12, #256
+    str     r7, [sp, #828]
+    and     r7, r6, r12
+    and     r2, r2, r12
     /* the remainder */
-    ldr     r2, [sp, #812]
-    eor     lr, lr, r10
-    ldr     r10, [sp, #808]
+    ldr     r12, [sp, #812]
+    eor     lr, lr, r8
+    ldr     r8, [sp, #808]
     eor     r9, r9, r3
     ldr     r3, [sp, #804]
-    eor     r8, r8, r4
-    eor     r2, r2, lr, lsl #23
-    ldr     r4, [sp, #768]
-    eor     r10, r10, r9, lsl #23
-    eor     r1, r1, r5, lsr #9
-    eor     r2, r2, r8, lsr #9
-    eor     r10, r10, lr, lsr #9
-    eor     r3, r3, r5, lsl #23
-    eor     r1, r1, r7, lsl #23
-    str     r2, [r4]
-    str     r10, [r4, #4]
-    eor     r3, r3, r9, lsr #9
-    eor     r1, r1, lr, lsl #1
-    ldr     r2, [sp, #828]
-    eor     r12, r12, r6, lsl #23
-    ldr     r10, [sp, #772]
-    eor     r3, r3, r8, lsl #1
-    eor     r1, r1, r8, lsr #31
-    ldr     r8, [sp, #816]
-    eor     r11, r11, r2, lsl #23
-    lsr     r2, r2, #9
-    eor     r2, r2, r10, lsl #23
-    str     r3, [r4, #8]
-    str     r1, [r4, #12]
+    eor     r7, r7, r2
+    eor     r12, r12, lr, lsl #23
+    ldr     r2, [sp, #768]
+    eor     r8, r8, r9, lsl #23
+    eor     r0, r0, r1, lsr #9
     eor     r12, r12, r7, lsr #9
-    eor     r11, r11, r6, lsr #9
-    eor     r8, r8, r10, lsr #9
-    eor     r2, r2, r5, lsr #31
+    eor     r8, r8, lr, lsr #9
+    eor     r3, r3, r1, lsl #23
+    eor     r0, r0, r4, lsl #23
+    str     r12, [r2]
+    str     r8, [r2, #4]
+    eor     r3, r3, r9, lsr #9
+    eor     r0, r0, lr, lsl #1
+    ldr     r12, [sp, #828]
+    eor     r10, r10, r5, lsl #23
+    ldr     r8, [sp, #772]
+    eor     r3, r3, r7, lsl #1
+    eor     r0, r0, r7, lsr #31
+    ldr     r7, [sp, #816]
+    eor     r11, r11, r12, lsl #23
+    lsr     r12, r12, #9
+    eor     r12, r12, r8, lsl #23
+    str     r3, [r2, #8]
+    str     r0, [r2, #12]
+    eor     r10, r10, r4, lsr #9
+    eor     r11, r11, r5, lsr #9
+    eor     r7, r7, r8, lsr #9
+    eor     r12, r12, r1, lsr #31
     ldr     r3, [sp, #824]
-    mov     r1, #255
-    eor     r12, r12, r9, lsl #1
-    eor     r11, r11, r5, lsl #1
-    eor     r8, r8, r7, lsr #31
-    orr     r1, r1, #256
-    eor     r2, r2, r7, lsl #1
-    and     r0, r0, r1
-    eor     r12, r12, lr, lsr #31
+    mov     r0, #255
+    eor     r10, r10, r9, lsl #1
+    eor     r11, r11, r1, lsl #1
+    eor     r7, r7, r4, lsr #31
+    orr     r0, r0, #256
+    eor     r12, r12, r4, lsl #1
+    and     r6, r6, r0
+    eor     r10, r10, lr, lsr #31
     eor     r11, r11, r9, lsr #31
-    eor     r0, r0, r8
-    eor     r3, r3, r2
-    and     r0, r0, r1
-    str     r12, [r4, #16]
-    str     r11, [r4, #20]
-    str     r3, [r4, #24]
-    str     r0, [r4, #28]
+    eor     r6, r6, r7
+    eor     r3, r3, r12
+    and     r6, r6, r0
+    str     r10, [r2, #16]
+    str     r11, [r2, #20]
+    str     r3, [r2, #24]
+    str     r6, [r2, #28]
     add     sp, sp, #860
     .cfi_adjust_cfa_offset -860
     pop     {r4, r5, r6, r7, r8, r9, r10, r11, pc}

@@ -80,7 +80,7 @@
 // a, b (in): limbs 0-6 in [0, 2^32 - 1]; limb 7 in [0, 511]; the value below 2^233
 // Decomposition: karatsuba(karatsuba(clmul))
 // Cost: 9M + 10A + 14Ad
-// Size: 477 instructions, 160 bytes of stack
+// Size: 471 instructions, 144 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_vmull)
     vpush   {d8, d9, d10, d11, d12, d13, d14, d15}
     .cfi_adjust_cfa_offset 64
@@ -92,8 +92,8 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_vmull)
     .cfi_rel_offset d13, 40
     .cfi_rel_offset d14, 48
     .cfi_rel_offset d15, 56
-    sub     sp, sp, #96
-    .cfi_adjust_cfa_offset 96
+    sub     sp, sp, #80
+    .cfi_adjust_cfa_offset 80
     /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
     vldr    d0, [r1]
     vldr    d1, [r1, #8]
@@ -173,417 +173,411 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_vmull)
     vldr    d5, [r2, #24]
     veor    q11, q11, q15
     vext.8  q5, q5, q5, #13
-    vmull.p8 q9, d1, d19
     vand    q4, q4, q13
     vand    q15, q15, q14
+    vmull.p8 q9, d1, d19
     veor    q11, q11, q5
     veor    q4, q4, q15
     vand    q5, q5, q12
     vext.8  q9, q9, q9, #12
     veor    q4, q4, q5
     veor    q11, q11, q9
-    vand    q9, q9, q1
     vext.8  q15, q0, q8, #8
     vext.8  q5, q3, q2, #8
-    veor    q4, q4, q9
+    vand    q9, q9, q1
     veor    q15, q0, q15
     veor    q5, q3, q5
+    veor    q4, q4, q9
+    vext.8  d18, d30, d30, #3
+    vext.8  d19, d30, d30, #4
+    vext.8  d12, d10, d10, #3
+    vext.8  d13, d10, d10, #4
     veor    q11, q11, q4
-    vext.8  d18, d30, d30, #1
-    vext.8  d19, d30, d30, #2
-    vext.8  d12, d10, d10, #1
-    vext.8  d13, d10, d10, #2
-    vext.8  q4, q4, q4, #8
     vmull.p8 q0, d30, d12
-    vmull.p8 q2, d18, d10
+    vmull.p8 q9, d18, d10
+    vext.8  q4, q4, q4, #8
+    vmull.p8 q7, d30, d10
     veor    q11, q11, q4
-    vext.8  d8, d30, d30, #3
-    vext.8  d9, d30, d30, #4
-    vext.8  d14, d10, d10, #3
-    vext.8  d15, d10, d10, #4
+    veor    q0, q0, q9
+    vext.8  d8, d10, d10, #1
+    vext.8  d9, d10, d10, #2
     /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
     vstr    d22, [sp]
     vstr    d23, [sp, #8]
-    vmull.p8 q6, d30, d13
+    vext.8  d18, d30, d30, #1
+    vext.8  d19, d30, d30, #2
+    vmull.p8 q3, d30, d8
+    vmull.p8 q2, d18, d10
+    vmull.p8 q4, d30, d9
     vmull.p8 q9, d19, d10
-    veor    q0, q0, q2
-    vmull.p8 q3, d30, d10
-    vmull.p8 q2, d30, d14
-    vmull.p8 q4, d8, d10
-    vext.8  q0, q0, q0, #15
-    veor    q6, q6, q9
-    veor    q3, q3, q0
-    vext.8  q6, q6, q6, #14
-    veor    q2, q2, q4
-    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
-    vldr    d8, [r2, #16]
-    vldr    d9, [r2, #24]
-    vmull.p8 q15, d30, d15
-    veor    q3, q3, q6
-    vext.8  q2, q2, q2, #13
-    vand    q0, q0, q13
-    vand    q6, q6, q14
+    vmull.p8 q15, d30, d13
     veor    q3, q3, q2
-    vext.8  q15, q15, q15, #12
-    veor    q0, q0, q6
+    vext.8  q0, q0, q0, #13
+    vext.8  q3, q3, q3, #15
+    veor    q4, q4, q9
+    veor    q7, q7, q3
+    vext.8  q4, q4, q4, #14
+    vand    q3, q3, q13
+    veor    q7, q7, q4
     /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
     vstr    d20, [sp, #48]
     vstr    d21, [sp, #56]
-    vand    q2, q2, q12
-    veor    q3, q3, q15
-    veor    q0, q0, q2
+    vand    q4, q4, q14
+    veor    q7, q7, q0
+    vext.8  q15, q15, q15, #12
+    veor    q3, q3, q4
+    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
+    vldr    d8, [r2, #16]
+    vldr    d9, [r2, #24]
+    vand    q0, q0, q12
+    veor    q7, q7, q15
+    veor    q3, q3, q0
     vand    q15, q15, q1
     /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    veor    q9, q10, q11
-    veor    q0, q0, q15
-    vext.8  d12, d16, d16, #1
-    vext.8  d13, d16, d16, #2
-    veor    q3, q3, q0
-    vext.8  q0, q0, q0, #8
-    vext.8  d4, d8, d8, #1
-    vext.8  d5, d8, d8, #2
-    veor    q3, q3, q0
-    vmull.p8 q0, d16, d4
-    veor    q3, q3, q9
-    vmull.p8 q9, d12, d8
-    vext.8  d10, d16, d16, #3
-    vext.8  d11, d16, d16, #4
-    vstr    d6, [sp, #32]
-    vstr    d7, [sp, #40]
-    vext.8  d14, d8, d8, #3
-    vext.8  d15, d8, d8, #4
-    vmull.p8 q2, d16, d5
-    vmull.p8 q6, d13, d8
-    veor    q0, q0, q9
+    veor    q2, q10, q11
+    veor    q3, q3, q15
+    vext.8  d10, d16, d16, #1
+    vext.8  d11, d16, d16, #2
+    veor    q7, q7, q3
+    vext.8  q3, q3, q3, #8
+    vext.8  d0, d8, d8, #1
+    vext.8  d1, d8, d8, #2
+    veor    q7, q7, q3
+    vmull.p8 q3, d16, d0
+    veor    q7, q7, q2
+    vmull.p8 q2, d10, d8
+    vext.8  d18, d16, d16, #3
+    vext.8  d19, d16, d16, #4
+    vstr    d14, [sp, #32]
+    vstr    d15, [sp, #40]
+    vext.8  d12, d8, d8, #3
+    vext.8  d13, d8, d8, #4
+    vmull.p8 q0, d16, d1
+    vmull.p8 q5, d11, d8
+    veor    q3, q3, q2
     vmull.p8 q15, d16, d8
-    vmull.p8 q9, d16, d14
-    vmull.p8 q5, d10, d8
-    vext.8  q0, q0, q0, #15
-    veor    q2, q2, q6
-    veor    q15, q15, q0
-    vext.8  q2, q2, q2, #14
-    veor    q9, q9, q5
-    vmull.p8 q7, d16, d15
-    veor    q15, q15, q2
-    vext.8  q9, q9, q9, #13
-    vand    q0, q0, q13
-    vand    q2, q2, q14
-    veor    q15, q15, q9
-    vext.8  q7, q7, q7, #12
-    veor    q0, q0, q2
-    vand    q9, q9, q12
-    veor    q15, q15, q7
-    veor    q0, q0, q9
-    vand    q7, q7, q1
-    vext.8  d12, d17, d17, #1
-    vext.8  d13, d17, d17, #2
-    veor    q0, q0, q7
-    vext.8  d10, d9, d9, #1
-    vext.8  d11, d9, d9, #2
-    veor    q15, q15, q0
-    vext.8  q0, q0, q0, #8
-    vmull.p8 q11, d12, d9
-    veor    q15, q15, q0
-    vmull.p8 q0, d17, d10
-    vext.8  d4, d17, d17, #3
-    vext.8  d5, d17, d17, #4
-    vext.8  d18, d9, d9, #3
-    vext.8  d19, d9, d9, #4
-    vmull.p8 q5, d17, d11
-    vmull.p8 q6, d13, d9
-    veor    q0, q0, q11
-    vmull.p8 q7, d17, d9
-    vmull.p8 q11, d17, d18
-    vmull.p8 q2, d4, d9
-    vext.8  q0, q0, q0, #15
-    veor    q5, q5, q6
-    veor    q7, q7, q0
-    vext.8  q5, q5, q5, #14
-    veor    q11, q11, q2
-    vmull.p8 q9, d17, d19
-    veor    q7, q7, q5
-    vext.8  q11, q11, q11, #13
-    vand    q0, q0, q13
-    vand    q5, q5, q14
-    veor    q7, q7, q11
-    vext.8  q9, q9, q9, #12
+    vmull.p8 q2, d16, d12
+    vmull.p8 q9, d18, d8
+    vext.8  q3, q3, q3, #15
     veor    q0, q0, q5
-    vand    q11, q11, q12
-    veor    q7, q7, q9
-    veor    q0, q0, q11
-    vand    q9, q9, q1
-    vmov.i64 d12, #0x0
-    vmov.i64 d13, #0x0
-    veor    q0, q0, q9
-    vmov    d10, d17
-    vmov    d11, d13
-    vstr    d12, [sp, #16]
-    vstr    d13, [sp, #24]
-    veor    q7, q7, q0
-    vmov    d4, d9
-    vmov    d5, d13
-    vext.8  q0, q0, q0, #8
-    veor    q5, q8, q5
-    veor    q2, q4, q2
-    veor    q7, q7, q0
-    vext.8  d22, d10, d10, #1
-    vext.8  d23, d10, d10, #2
-    vext.8  d0, d4, d4, #1
-    vext.8  d1, d4, d4, #2
-    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
-    vstr    d14, [sp, #64]
-    vstr    d15, [sp, #72]
-    vmull.p8 q4, d22, d4
-    vmull.p8 q10, d10, d0
-    vext.8  d18, d10, d10, #3
-    vext.8  d19, d10, d10, #4
-    vext.8  d12, d4, d4, #3
-    vext.8  d13, d4, d4, #4
-    vmull.p8 q0, d10, d1
-    vmull.p8 q11, d23, d4
-    veor    q10, q10, q4
-    vmull.p8 q3, d10, d4
-    vmull.p8 q4, d10, d12
-    vmull.p8 q9, d18, d4
-    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
-    vldr    d4, [r2]
-    vldr    d5, [r2, #8]
-    vext.8  q10, q10, q10, #15
-    veor    q0, q0, q11
-    veor    q3, q3, q10
+    veor    q15, q15, q3
     vext.8  q0, q0, q0, #14
-    veor    q4, q4, q9
-    vldr    d18, [r2, #16]
-    vldr    d19, [r2, #24]
-    vmull.p8 q5, d10, d13
+    veor    q2, q2, q9
+    vmull.p8 q6, d16, d13
+    veor    q15, q15, q0
+    vext.8  q2, q2, q2, #13
+    vand    q3, q3, q13
+    vand    q0, q0, q14
+    veor    q15, q15, q2
+    vext.8  q6, q6, q6, #12
     veor    q3, q3, q0
+    vand    q2, q2, q12
+    veor    q15, q15, q6
+    veor    q3, q3, q2
+    vand    q6, q6, q1
+    vext.8  d10, d17, d17, #1
+    vext.8  d11, d17, d17, #2
+    veor    q3, q3, q6
+    vext.8  d18, d9, d9, #1
+    vext.8  d19, d9, d9, #2
+    veor    q15, q15, q3
+    vext.8  q3, q3, q3, #8
+    vmull.p8 q11, d10, d9
+    veor    q15, q15, q3
+    vmull.p8 q3, d17, d18
+    vext.8  d0, d17, d17, #3
+    vext.8  d1, d17, d17, #4
+    vext.8  d4, d9, d9, #3
+    vext.8  d5, d9, d9, #4
+    vmull.p8 q9, d17, d19
+    vmull.p8 q5, d11, d9
+    veor    q3, q3, q11
+    vmull.p8 q6, d17, d9
+    vmull.p8 q11, d17, d4
+    vmull.p8 q0, d0, d9
+    vext.8  q3, q3, q3, #15
+    veor    q9, q9, q5
+    veor    q6, q6, q3
+    vext.8  q9, q9, q9, #14
+    veor    q11, q11, q0
+    vmull.p8 q2, d17, d5
+    veor    q6, q6, q9
+    vext.8  q11, q11, q11, #13
+    vand    q3, q3, q13
+    vand    q9, q9, q14
+    veor    q6, q6, q11
+    vext.8  q2, q2, q2, #12
+    veor    q3, q3, q9
+    vand    q11, q11, q12
+    veor    q6, q6, q2
+    veor    q3, q3, q11
+    vand    q2, q2, q1
+    vmov.i64 d10, #0x0
+    vmov.i64 d11, #0x0
+    veor    q3, q3, q2
+    vmov    d18, d17
+    vmov    d19, d11
+    vstr    d10, [sp, #16]
+    vstr    d11, [sp, #24]
+    veor    q6, q6, q3
+    vmov    d0, d9
+    vmov    d1, d11
+    vext.8  q3, q3, q3, #8
+    veor    q9, q8, q9
+    veor    q0, q4, q0
+    veor    q6, q6, q3
+    vext.8  d22, d18, d18, #1
+    vext.8  d23, d18, d18, #2
+    vext.8  d6, d0, d0, #1
+    vext.8  d7, d0, d0, #2
+    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
+    vstr    d12, [sp, #64]
+    vstr    d13, [sp, #72]
+    vmull.p8 q4, d22, d0
+    vmull.p8 q10, d18, d6
+    vext.8  d4, d18, d18, #3
+    vext.8  d5, d18, d18, #4
+    vext.8  d10, d0, d0, #3
+    vext.8  d11, d0, d0, #4
+    vmull.p8 q3, d18, d7
+    vmull.p8 q11, d23, d0
+    veor    q10, q10, q4
+    vmull.p8 q7, d18, d0
+    vmull.p8 q4, d18, d10
+    vmull.p8 q2, d4, d0
+    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
+    vldr    d0, [r2]
+    vldr    d1, [r2, #8]
+    vext.8  q10, q10, q10, #15
+    veor    q3, q3, q11
+    veor    q7, q7, q10
+    vext.8  q3, q3, q3, #14
+    veor    q4, q4, q2
+    vldr    d4, [r2, #16]
+    vldr    d5, [r2, #24]
+    vmull.p8 q9, d18, d11
+    veor    q7, q7, q3
     vext.8  q4, q4, q4, #13
     vand    q10, q10, q13
-    vand    q0, q0, q14
-    veor    q3, q3, q4
-    vext.8  q5, q5, q5, #12
-    veor    q10, q10, q0
-    vldr    d0, [r1]
-    vldr    d1, [r1, #8]
-    vand    q4, q4, q12
-    veor    q3, q3, q5
-    veor    q10, q10, q4
-    vand    q5, q5, q1
-    veor    q0, q0, q8
-    veor    q10, q10, q5
-    veor    q2, q2, q9
-    veor    q3, q3, q10
-    vext.8  d8, d0, d0, #1
-    vext.8  d9, d0, d0, #2
-    vext.8  d10, d4, d4, #1
-    vext.8  d11, d4, d4, #2
-    vext.8  q10, q10, q10, #8
-    vmull.p8 q8, d0, d10
-    vmull.p8 q9, d8, d4
-    veor    q3, q3, q10
-    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
-    veor    q11, q15, q7
-    vext.8  d12, d0, d0, #3
-    vext.8  d13, d0, d0, #4
-    vext.8  d20, d4, d4, #3
-    vext.8  d21, d4, d4, #4
-    vmull.p8 q5, d0, d11
-    vmull.p8 q4, d9, d4
-    veor    q3, q3, q11
-    veor    q8, q8, q9
-    vmull.p8 q11, d0, d4
-    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vstr    d6, [sp, #80]
-    vstr    d7, [sp, #88]
-    vmull.p8 q9, d0, d20
-    vmull.p8 q6, d12, d4
-    vext.8  q8, q8, q8, #15
-    veor    q5, q5, q4
-    veor    q11, q11, q8
-    vext.8  q5, q5, q5, #14
-    veor    q9, q9, q6
-    vmull.p8 q10, d0, d21
-    veor    q11, q11, q5
-    vext.8  q9, q9, q9, #13
-    vand    q8, q8, q13
-    vand    q5, q5, q14
-    veor    q11, q11, q9
-    vext.8  q10, q10, q10, #12
-    veor    q8, q8, q5
-    vand    q9, q9, q12
-    veor    q11, q11, q10
-    veor    q8, q8, q9
-    vand    q10, q10, q1
-    vext.8  d8, d1, d1, #1
-    vext.8  d9, d1, d1, #2
-    veor    q8, q8, q10
-    vext.8  d12, d5, d5, #1
-    vext.8  d13, d5, d5, #2
-    veor    q11, q11, q8
-    vext.8  q8, q8, q8, #8
-    vmull.p8 q7, d8, d5
-    veor    q11, q11, q8
-    vmull.p8 q8, d1, d12
-    vext.8  d10, d1, d1, #3
-    vext.8  d11, d1, d1, #4
-    vext.8  d18, d5, d5, #3
-    vext.8  d19, d5, d5, #4
-    vmull.p8 q6, d1, d13
-    vmull.p8 q4, d9, d5
-    veor    q8, q8, q7
-    vmull.p8 q10, d1, d5
-    vmull.p8 q7, d1, d18
-    vmull.p8 q5, d10, d5
-    vext.8  q8, q8, q8, #15
-    veor    q6, q6, q4
-    veor    q10, q10, q8
-    vext.8  q6, q6, q6, #14
-    veor    q7, q7, q5
-    vmull.p8 q9, d1, d19
-    veor    q10, q10, q6
-    vext.8  q7, q7, q7, #13
-    vand    q8, q8, q13
-    vand    q6, q6, q14
-    veor    q10, q10, q7
+    vand    q3, q3, q14
+    veor    q7, q7, q4
     vext.8  q9, q9, q9, #12
-    veor    q8, q8, q6
-    vand    q7, q7, q12
-    /* fold the terms from x^233 upwards */
-    mov     r3, #0
-    veor    q10, q10, q9
-    veor    q8, q8, q7
-    mvn     r12, #255
+    veor    q10, q10, q3
+    vldr    d6, [r1]
+    vldr    d7, [r1, #8]
+    vand    q4, q4, q12
+    veor    q7, q7, q9
+    veor    q10, q10, q4
     vand    q9, q9, q1
-    bic     r12, r12, #256
-    vext.8  q4, q0, q0, #8
-    vext.8  q6, q2, q2, #8
-    veor    q8, q8, q9
-    veor    q0, q0, q4
-    veor    q2, q2, q6
-    veor    q10, q10, q8
-    vext.8  d10, d0, d0, #1
-    vext.8  d11, d0, d0, #2
-    vext.8  d18, d4, d4, #1
-    vext.8  d19, d4, d4, #2
-    vext.8  q8, q8, q8, #8
-    vmull.p8 q6, d0, d18
-    vmull.p8 q3, d10, d4
-    veor    q10, q10, q8
-    mov     r2, #255
-    vext.8  d14, d0, d0, #3
-    vext.8  d15, d0, d0, #4
-    mvn     r1, #0
-    vext.8  d16, d4, d4, #3
-    vext.8  d17, d4, d4, #4
-    orr     r2, r2, #256
-    vmull.p8 q9, d0, d19
-    vmull.p8 q5, d11, d4
-    veor    q6, q6, q3
-    vmull.p8 q4, d0, d4
-    vmull.p8 q3, d0, d16
-    vmull.p8 q7, d14, d4
-    vldr    d4, [sp, #80]
-    vldr    d5, [sp, #88]
-    vext.8  q6, q6, q6, #15
-    veor    q9, q9, q5
-    /* c1 = P3 - P1 - P2 */
-    vldr    d10, [sp, #48]
-    vldr    d11, [sp, #56]
-    veor    q4, q4, q6
+    veor    q3, q3, q8
+    veor    q10, q10, q9
+    veor    q0, q0, q2
+    veor    q7, q7, q10
+    vext.8  d8, d6, d6, #1
+    vext.8  d9, d6, d6, #2
+    vext.8  d18, d0, d0, #1
+    vext.8  d19, d0, d0, #2
+    vext.8  q10, q10, q10, #8
+    vmull.p8 q8, d6, d18
+    vmull.p8 q2, d8, d0
+    veor    q7, q7, q10
+    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
+    veor    q11, q15, q6
+    vext.8  d10, d6, d6, #3
+    vext.8  d11, d6, d6, #4
+    vext.8  d20, d0, d0, #3
+    vext.8  d21, d0, d0, #4
+    vmull.p8 q9, d6, d19
+    vmull.p8 q4, d9, d0
+    veor    q7, q7, q11
+    veor    q8, q8, q2
+    vmull.p8 q11, d6, d0
+    vmull.p8 q2, d6, d20
+    vmull.p8 q5, d10, d0
+    vext.8  q8, q8, q8, #15
+    veor    q9, q9, q4
+    veor    q11, q11, q8
     vext.8  q9, q9, q9, #14
-    veor    q3, q3, q7
-    vmull.p8 q0, d0, d17
-    veor    q4, q4, q9
-    vext.8  q3, q3, q3, #13
-    vand    q6, q6, q13
+    veor    q2, q2, q5
+    vmull.p8 q10, d6, d21
+    veor    q11, q11, q9
+    vext.8  q2, q2, q2, #13
+    vand    q8, q8, q13
     vand    q9, q9, q14
-    veor    q4, q4, q3
-    vext.8  q0, q0, q0, #12
+    veor    q11, q11, q2
+    vext.8  q10, q10, q10, #12
+    veor    q8, q8, q9
+    vand    q2, q2, q12
+    veor    q11, q11, q10
+    veor    q8, q8, q2
+    vand    q10, q10, q1
+    vext.8  d10, d1, d1, #1
+    vext.8  d11, d1, d1, #2
+    veor    q8, q8, q10
+    vext.8  d8, d7, d7, #1
+    vext.8  d9, d7, d7, #2
+    vmull.p8 q10, d7, d11
+    veor    q11, q11, q8
+    vmull.p8 q5, d7, d10
+    vmull.p8 q6, d8, d1
+    vext.8  q8, q8, q8, #8
+    vext.8  d18, d7, d7, #3
+    vext.8  d19, d7, d7, #4
+    vext.8  d4, d1, d1, #3
+    vext.8  d5, d1, d1, #4
+    vmull.p8 q4, d9, d1
+    veor    q11, q11, q8
+    veor    q5, q5, q6
+    vmull.p8 q8, d7, d1
+    mvn     r12, #255
+    vmull.p8 q6, d7, d4
+    /* the quotient */
+    mov     r3, #0
+    vmull.p8 q9, d18, d1
+    bic     r12, r12, #256
+    vext.8  q5, q5, q5, #15
+    veor    q10, q10, q4
+    veor    q8, q8, q5
+    vext.8  q10, q10, q10, #14
     veor    q6, q6, q9
-    vldr    d18, [sp, #32]
-    vldr    d19, [sp, #40]
-    vand    q3, q3, q12
-    veor    q4, q4, q0
+    vmull.p8 q2, d7, d5
+    veor    q8, q8, q10
+    vext.8  q6, q6, q6, #13
+    vand    q5, q5, q13
+    vand    q10, q10, q14
+    veor    q8, q8, q6
+    vext.8  q2, q2, q2, #12
+    veor    q5, q5, q10
+    vand    q6, q6, q12
+    veor    q8, q8, q2
+    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    vext.8  q4, q3, q3, #8
+    vext.8  q10, q0, q0, #8
+    veor    q5, q5, q6
+    mov     r2, #255
+    vand    q2, q2, q1
+    /* the remainder */
+    mvn     r1, #0
+    veor    q3, q3, q4
+    orr     r2, r2, #256
+    veor    q0, q0, q10
+    veor    q5, q5, q2
+    vext.8  d18, d6, d6, #1
+    vext.8  d19, d6, d6, #2
+    vext.8  d4, d0, d0, #1
+    vext.8  d5, d0, d0, #2
+    veor    q8, q8, q5
+    vmull.p8 q4, d6, d4
+    vmull.p8 q10, d18, d0
+    vext.8  q5, q5, q5, #8
+    vext.8  d12, d6, d6, #3
+    vext.8  d13, d6, d6, #4
+    veor    q8, q8, q5
+    veor    q4, q4, q10
+    vmull.p8 q5, d6, d0
+    vext.8  q4, q4, q4, #15
+    vmull.p8 q2, d6, d5
+    vmull.p8 q9, d19, d0
+    veor    q5, q5, q4
+    vext.8  d20, d0, d0, #3
+    vext.8  d21, d0, d0, #4
+    vand    q4, q4, q13
+    vmull.p8 q6, d12, d0
+    /* c1 = P3 - P1 - P2 */
+    vldr    d0, [sp, #32]
+    vldr    d1, [sp, #40]
+    vmull.p8 q13, d6, d20
+    veor    q2, q2, q9
+    vmull.p8 q3, d6, d21
+    vext.8  q2, q2, q2, #14
+    veor    q13, q13, q6
+    veor    q5, q5, q2
+    vext.8  q13, q13, q13, #13
+    vand    q2, q2, q14
+    vldr    d28, [sp, #48]
+    vldr    d29, [sp, #56]
+    veor    q5, q5, q13
+    vext.8  q3, q3, q3, #12
+    veor    q4, q4, q2
+    vand    q13, q13, q12
     vldr    d24, [sp]
     vldr    d25, [sp, #8]
-    veor    q6, q6, q3
-    vand    q0, q0, q1
-    vldr    d6, [sp, #64]
-    vldr    d7, [sp, #72]
+    veor    q5, q5, q3
+    veor    q4, q4, q13
+    vldr    d26, [sp, #64]
+    vldr    d27, [sp, #72]
+    vand    q3, q3, q1
     /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
-    veor    q13, q11, q10
-    veor    q6, q6, q0
+    veor    q9, q11, q8
     /* join the columns */
     vldr    d2, [sp, #16]
     vldr    d3, [sp, #24]
-    veor    q7, q9, q2
-    veor    q4, q4, q6
-    vext.8  q6, q6, q6, #8
-    veor    q8, q12, q3
-    veor    q4, q4, q6
-    veor    q10, q10, q8
-    veor    q4, q4, q13
-    vmov    d0, d2
-    vmov    d1, d18
-    veor    q4, q4, q7
-    veor    q14, q5, q15
-    vext.8  q9, q9, q4, #8
-    veor    q15, q15, q10
-    vext.8  q4, q4, q2, #8
-    veor    q11, q11, q14
-    vmov    d12, d5
-    vmov    d13, d3
-    veor    q15, q15, q4
+    veor    q4, q4, q3
+    veor    q6, q0, q7
+    veor    q5, q5, q4
+    vext.8  q4, q4, q4, #8
+    veor    q10, q12, q13
+    veor    q5, q5, q4
+    veor    q8, q8, q10
+    veor    q5, q5, q9
+    vmov    d6, d2
+    vmov    d7, d0
+    veor    q5, q5, q6
+    veor    q2, q14, q15
+    vext.8  q0, q0, q5, #8
+    veor    q15, q15, q8
+    vext.8  q5, q5, q7, #8
+    vmov    d8, d15
+    vmov    d9, d3
+    veor    q15, q15, q5
+    veor    q13, q13, q4
+    veor    q11, q11, q2
+    vshl.i64 q2, q15, #33
+    vshl.i64 q6, q13, #33
     veor    q12, q12, q11
-    veor    q3, q3, q6
-    veor    q5, q5, q0
-    /* fold the terms from x^256 upwards */
-    vshl.i64 q13, q15, #33
-    vshr.u64 q14, q15, #41
-    veor    q12, q12, q9
-    vshl.i64 q11, q3, #33
-    vshr.u64 q10, q3, #41
-    vshl.i64 q0, q3, #23
-    veor    q13, q13, q14
-    vshl.i64 q7, q15, #23
-    veor    q11, q11, q10
+    vshr.u64 q9, q15, #31
+    vext.8  q2, q2, q6, #8
+    vshr.u64 q10, q13, #31
+    vmov    d22, d13
+    vmov    d23, d3
     veor    q12, q12, q0
-    vshr.u64 q15, q15, #31
-    vmov    d16, d2
-    vmov    d17, d26
-    veor    q15, q15, q12
-    vext.8  q13, q13, q11, #8
-    vshr.u64 q3, q3, #31
-    vmov    d18, d23
-    vmov    d19, d3
-    veor    q13, q13, q15
-    vmov.i64 d28, #0x0
-    vmov    d29, r3, r12
-    veor    q5, q5, q7
+    veor    q9, q9, q2
+    vmov.i64 d16, #0x0
+    vmov    d17, r3, r12
+    veor    q14, q14, q3
+    veor    q10, q10, q11
+    vand    q3, q12, q8
+    vand    q9, q9, q8
+    veor    q15, q15, q10
     veor    q3, q3, q9
-    vand    q14, q13, q14
-    veor    q8, q8, q5
-    vshl.i64 q4, q3, #33
-    vshr.u64 q2, q3, #41
-    vshl.i64 q6, q3, #23
-    vshr.u64 q7, q14, #31
-    veor    q4, q4, q2
-    veor    q8, q8, q6
-    vshr.u64 q14, q14, #41
-    vmov.i64 d10, #0xffffffffffffffff
-    vmov    d11, r1, r2
-    veor    q7, q7, q8
-    vext.8  q14, q14, q4, #8
-    vand    q13, q13, q5
-    vshr.u64 q3, q3, #31
+    vmov.i64 d2, #0xffffffffffffffff
+    vmov    d3, r1, r2
+    vshl.i64 q0, q15, #33
+    vshr.u64 q5, q15, #41
+    vshr.u64 q2, q13, #41
+    vshr.u64 q4, q3, #31
+    vand    q12, q12, q1
+    vshl.i64 q13, q13, #23
+    veor    q0, q0, q5
+    vshl.i64 q7, q15, #23
+    vshr.u64 q3, q3, #41
+    veor    q6, q6, q2
+    veor    q12, q12, q13
+    vshr.u64 q15, q15, #31
+    vext.8  q3, q3, q0, #8
     veor    q14, q14, q7
-    veor    q13, q13, q3
-    vstr    d28, [r0]
-    vstr    d29, [r0, #8]
-    vstr    d26, [r0, #16]
-    vstr    d27, [r0, #24]
-    add     sp, sp, #96
-    .cfi_adjust_cfa_offset -96
+    veor    q15, q15, q12
+    vext.8  q0, q0, q6, #8
+    veor    q4, q4, q14
+    veor    q0, q0, q15
+    veor    q3, q3, q4
+    vand    q0, q0, q1
+    vstr    d6, [r0]
+    vstr    d7, [r0, #8]
+    vstr    d0, [r0, #16]
+    vstr    d1, [r0, #24]
+    add     sp, sp, #80
+    .cfi_adjust_cfa_offset -80
     vpop    {d8, d9, d10, d11, d12, d13, d14, d15}
     .cfi_adjust_cfa_offset -64
     .cfi_restore d8
@@ -610,7 +604,7 @@ limbsmith_end LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_vmull)
 // a, b (in): limbs 0-6 in [0, 2^32 - 1]; limb 7 in [0, 511]; the value below 2^233
 // Decomposition: karatsuba(karatsuba(clmul))
 // Cost: 36M + 20A + 53Ad
-// Size: 3507 instructions, 224 bytes of stack
+// Size: 3519 instructions, 224 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_armv6)
     push    {r4, r5, r6, r7, r8, r9, r10, r11, lr}
     .cfi_adjust_cfa_offset 36
@@ -1181,93 +1175,103 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_armv6)
     orr     r9, r9, #0x220000
     orr     r3, r3, #0x11000000
     orr     r9, r9, #0x22000000
-    str     r5, [sp, #44]
     and     r11, r1, r3
     and     r8, r1, r9
     and     r2, r1, r4
     and     r7, r1, r6
     and     r1, r0, r3
-    and     r5, r0, r4
-    and     r4, r0, r6
-    str     r10, [sp, #48]
     and     r12, r0, r9
-    umull   r0, lr, r11, r1
-    umull   r6, r10, r8, r4
+    str     r5, [sp, #44]
+    and     r5, r0, r4
+    str     r10, [sp, #48]
+    and     r4, r0, r6
+    umull   r0, lr, r11, r12
+    str     r1, [sp, #56]
+    str     r11, [sp, #60]
+    umull   r6, r10, r8, r1
     eor     r0, r0, r6
+    umull   r6, r3, r2, r4
     eor     lr, lr, r10
-    umull   r6, r10, r2, r5
+    mov     r10, #34
+    orr     r10, r10, #0x2200
+    str     r3, [sp, #52]
     eor     r0, r0, r6
-    eor     lr, lr, r10
-    umull   r6, r10, r7, r12
+    umull   r6, r3, r7, r5
+    orr     r10, r10, #0x220000
+    orr     r10, r10, #0x22000000
     eor     r0, r0, r6
-    eor     lr, lr, r10
-    and     r0, r0, r3
-    and     lr, lr, r3
-    umull   r6, r10, r11, r12
-    umull   r3, r9, r8, r1
-    eor     r6, r6, r3
-    eor     r10, r10, r9
-    umull   r3, r9, r2, r4
-    eor     r6, r6, r3
-    eor     r10, r10, r9
-    umull   r3, r9, r7, r5
-    eor     r6, r6, r3
-    mov     r3, #34
-    orr     r3, r3, #0x2200
-    eor     r10, r10, r9
-    orr     r3, r3, #0x220000
-    orr     r3, r3, #0x22000000
-    and     r6, r6, r3
-    and     r10, r10, r3
-    eor     r0, r0, r6
-    eor     lr, lr, r10
-    umull   r9, r6, r11, r5
-    umull   r10, r3, r8, r12
+    and     r0, r0, r9
+    umull   r6, r9, r11, r1
+    umull   r1, r11, r8, r4
+    eor     r6, r6, r1
+    eor     r9, r9, r11
+    umull   r1, r11, r2, r5
+    eor     r6, r6, r1
+    eor     r9, r9, r11
+    umull   r1, r11, r7, r12
+    eor     r9, r9, r11
+    ldr     r11, [sp, #52]
+    eor     r6, r6, r1
+    mov     r1, #17
+    orr     r1, r1, #0x1100
+    eor     lr, lr, r11
+    ldr     r11, [sp, #60]
+    orr     r1, r1, #0x110000
+    eor     lr, lr, r3
+    orr     r1, r1, #0x11000000
+    and     lr, lr, r10
+    and     r6, r6, r1
+    and     r9, r9, r1
+    eor     r6, r6, r0
+    eor     r9, r9, lr
+    umull   r3, r0, r11, r5
+    umull   lr, r10, r8, r12
     umull   r8, r5, r8, r5
-    eor     r9, r9, r10
-    eor     r6, r6, r3
-    umull   r10, r3, r2, r1
+    eor     r3, r3, lr
+    ldr     lr, [sp, #56]
+    eor     r0, r0, r10
+    umull   r10, r1, r2, lr
     umull   r2, r12, r2, r12
-    eor     r9, r9, r10
-    eor     r6, r6, r3
-    umull   r10, r3, r7, r4
+    eor     r3, r3, r10
+    eor     r0, r0, r1
+    umull   r10, r1, r7, r4
     umull   r11, r4, r11, r4
-    eor     r9, r9, r10
+    eor     r3, r3, r10
     mov     r10, #68
     orr     r10, r10, #0x4400
-    umull   r7, r1, r7, r1
+    umull   r7, lr, r7, lr
     orr     r10, r10, #0x440000
-    eor     r6, r6, r3
+    eor     r0, r0, r1
     orr     r10, r10, #0x44000000
-    mov     r3, #136
-    and     r6, r6, r10
+    mov     r1, #136
+    and     r0, r0, r10
     eor     r4, r4, r5
-    orr     r3, r3, #0x8800
-    eor     lr, lr, r6
+    orr     r1, r1, #0x8800
+    eor     r9, r9, r0
     eor     r4, r4, r12
-    orr     r3, r3, #0x880000
-    ldr     r6, [sp, #44]
-    eor     r4, r4, r1
-    orr     r3, r3, #0x88000000
-    and     r9, r9, r10
-    and     r4, r4, r3
+    orr     r1, r1, #0x880000
+    ldr     r0, [sp, #44]
+    eor     r4, r4, lr
+    orr     r1, r1, #0x88000000
+    and     r3, r3, r10
+    and     r4, r4, r1
     eor     r11, r11, r8
-    eor     lr, lr, r4
-    eor     r0, r0, r9
+    eor     r9, r9, r4
+    eor     r6, r6, r3
     eor     r11, r11, r2
-    ldr     r9, [sp, #48]
-    eor     r6, r6, lr
+    ldr     r3, [sp, #48]
+    eor     r0, r0, r9
     /* P1 = a0 * b0; P2 = a1 * b1; limb 2 */
     ldr     r5, [sp, #8]
-    ldr     lr, [sp, #4]
+    ldr     r9, [sp, #4]
     eor     r11, r11, r7
     mov     r2, #17
-    and     r11, r11, r3
+    and     r11, r11, r1
     ldr     r8, [r5, #12]
-    eor     r0, r0, r11
+    eor     r6, r6, r11
     mov     r7, #34
-    eor     r9, r9, r0
-    ldr     r0, [lr, #12]
+    eor     r3, r3, r6
+    ldr     r6, [r9, #12]
     orr     r2, r2, #0x1100
     orr     r7, r7, #0x2200
     orr     r2, r2, #0x110000
@@ -1275,490 +1279,490 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_armv6)
     orr     r2, r2, #0x11000000
     orr     r7, r7, #0x22000000
     and     r12, r8, r2
-    and     r1, r8, r7
+    and     lr, r8, r7
     and     r11, r8, r10
-    and     r4, r8, r3
-    and     r8, r0, r2
-    str     r6, [sp, #48]
-    str     r9, [sp, #44]
-    and     r5, r0, r3
-    and     r6, r0, r7
-    and     r9, r0, r10
-    umull   r0, lr, r12, r8
-    umull   r3, r10, r1, r5
-    eor     r0, r0, r3
-    eor     lr, lr, r10
-    umull   r3, r10, r11, r9
-    eor     r0, r0, r3
-    eor     lr, lr, r10
-    umull   r3, r10, r4, r6
-    eor     r0, r0, r3
-    eor     lr, lr, r10
-    and     r0, r0, r2
-    and     lr, lr, r2
-    umull   r3, r10, r12, r6
-    umull   r2, r7, r1, r8
-    eor     r3, r3, r2
+    and     r4, r8, r1
+    and     r8, r6, r2
+    str     r0, [sp, #52]
+    str     r3, [sp, #60]
+    and     r5, r6, r1
+    and     r0, r6, r7
+    and     r3, r6, r10
+    umull   r6, r9, r12, r8
+    umull   r1, r10, lr, r5
+    eor     r6, r6, r1
+    eor     r9, r9, r10
+    umull   r1, r10, r11, r3
+    eor     r6, r6, r1
+    eor     r9, r9, r10
+    umull   r1, r10, r4, r0
+    eor     r6, r6, r1
+    eor     r9, r9, r10
+    and     r6, r6, r2
+    and     r9, r9, r2
+    umull   r1, r10, r12, r0
+    umull   r2, r7, lr, r8
+    eor     r1, r1, r2
     eor     r10, r10, r7
     umull   r2, r7, r11, r5
-    eor     r3, r3, r2
+    eor     r1, r1, r2
     eor     r10, r10, r7
-    umull   r2, r7, r4, r9
-    eor     r3, r3, r2
+    umull   r2, r7, r4, r3
+    eor     r1, r1, r2
     mov     r2, #34
     orr     r2, r2, #0x2200
     eor     r10, r10, r7
     orr     r2, r2, #0x220000
     orr     r2, r2, #0x22000000
-    and     r3, r3, r2
+    and     r1, r1, r2
     and     r10, r10, r2
-    eor     r0, r0, r3
-    eor     lr, lr, r10
-    umull   r7, r3, r12, r9
-    umull   r10, r2, r1, r6
-    umull   r1, r9, r1, r9
+    eor     r6, r6, r1
+    eor     r9, r9, r10
+    umull   r7, r1, r12, r3
+    umull   r10, r2, lr, r0
+    umull   lr, r3, lr, r3
     eor     r7, r7, r10
-    eor     r3, r3, r2
+    eor     r1, r1, r2
     umull   r10, r2, r11, r8
-    umull   r11, r6, r11, r6
+    umull   r11, r0, r11, r0
     eor     r7, r7, r10
-    eor     r3, r3, r2
+    eor     r1, r1, r2
     umull   r10, r2, r4, r5
     umull   r12, r5, r12, r5
     eor     r7, r7, r10
     mov     r10, #68
     orr     r10, r10, #0x4400
     umull   r4, r8, r4, r8
-    eor     r5, r5, r9
+    eor     r5, r5, r3
     orr     r10, r10, #0x440000
-    eor     r5, r5, r6
+    eor     r5, r5, r0
     /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    ldr     r6, [sp, #4]
-    eor     r3, r3, r2
+    ldr     r0, [sp, #4]
+    eor     r1, r1, r2
     orr     r10, r10, #0x44000000
-    and     r3, r3, r10
-    eor     r12, r12, r1
-    eor     lr, lr, r3
+    and     r1, r1, r10
+    eor     r12, r12, lr
+    eor     r9, r9, r1
     eor     r12, r12, r11
     mov     r2, #136
-    ldr     r3, [sp, #8]
+    ldr     r1, [sp, #8]
     eor     r12, r12, r4
     orr     r2, r2, #0x8800
-    ldr     r11, [r6]
+    ldr     r11, [r0]
     orr     r2, r2, #0x880000
-    ldr     r4, [r6, #8]
+    ldr     r4, [r0, #8]
     and     r7, r7, r10
     orr     r2, r2, #0x88000000
-    eor     r0, r0, r7
+    eor     r6, r6, r7
     and     r12, r12, r2
-    ldr     r7, [r3]
-    ldr     r1, [r3, #8]
+    ldr     r7, [r1]
+    ldr     lr, [r1, #8]
     eor     r5, r5, r8
-    eor     r0, r0, r12
+    eor     r6, r6, r12
     eor     r8, r11, r4
     mov     r12, #17
     mov     r4, #34
     and     r5, r5, r2
     orr     r12, r12, #0x1100
     orr     r4, r4, #0x2200
-    eor     lr, lr, r5
+    eor     r9, r9, r5
     orr     r12, r12, #0x110000
     orr     r4, r4, #0x220000
-    eor     r9, r7, r1
+    eor     r3, r7, lr
     orr     r12, r12, #0x11000000
     orr     r4, r4, #0x22000000
-    str     lr, [sp, #52]
-    and     r5, r9, r12
-    and     r1, r9, r4
-    and     lr, r8, r12
-    str     r0, [sp, #56]
-    and     r6, r8, r2
-    str     r8, [sp, #60]
-    and     r11, r9, r10
-    str     r9, [sp, #64]
-    and     r7, r9, r2
-    and     r0, r8, r4
-    and     r3, r8, r10
-    umull   r8, r2, r5, lr
-    umull   r10, r9, r1, r6
+    str     r9, [sp, #56]
+    and     r5, r3, r12
+    and     lr, r3, r4
+    and     r9, r8, r12
+    str     r6, [sp, #48]
+    and     r0, r8, r2
+    str     r8, [sp, #44]
+    and     r11, r3, r10
+    str     r3, [sp, #64]
+    and     r7, r3, r2
+    and     r6, r8, r4
+    and     r1, r8, r10
+    umull   r8, r2, r5, r9
+    umull   r10, r3, lr, r0
     eor     r8, r8, r10
-    eor     r2, r2, r9
-    umull   r10, r9, r11, r3
+    eor     r2, r2, r3
+    umull   r10, r3, r11, r1
     eor     r8, r8, r10
-    eor     r2, r2, r9
-    umull   r10, r9, r7, r0
+    eor     r2, r2, r3
+    umull   r10, r3, r7, r6
     eor     r8, r8, r10
-    eor     r2, r2, r9
+    eor     r2, r2, r3
     and     r8, r8, r12
     and     r2, r2, r12
-    umull   r10, r9, r5, r0
-    umull   r12, r4, r1, lr
+    umull   r10, r3, r5, r6
+    umull   r12, r4, lr, r9
     eor     r10, r10, r12
-    eor     r9, r9, r4
-    umull   r12, r4, r11, r6
+    eor     r3, r3, r4
+    umull   r12, r4, r11, r0
     eor     r10, r10, r12
-    eor     r9, r9, r4
-    umull   r12, r4, r7, r3
+    eor     r3, r3, r4
+    umull   r12, r4, r7, r1
     eor     r10, r10, r12
     mov     r12, #34
     orr     r12, r12, #0x2200
-    eor     r9, r9, r4
+    eor     r3, r3, r4
     orr     r12, r12, #0x220000
     orr     r12, r12, #0x22000000
     and     r10, r10, r12
-    and     r9, r9, r12
+    and     r3, r3, r12
     eor     r8, r8, r10
-    eor     r2, r2, r9
-    umull   r4, r10, r5, r3
-    umull   r9, r12, r1, r0
-    umull   r1, r3, r1, r3
-    eor     r4, r4, r9
+    eor     r2, r2, r3
+    umull   r4, r10, r5, r1
+    umull   r3, r12, lr, r6
+    umull   lr, r1, lr, r1
+    eor     r4, r4, r3
     eor     r10, r10, r12
-    umull   r9, r12, r11, lr
-    umull   r11, r0, r11, r0
-    eor     r4, r4, r9
+    umull   r3, r12, r11, r9
+    umull   r11, r6, r11, r6
+    eor     r4, r4, r3
     eor     r10, r10, r12
-    umull   r9, r12, r7, r6
-    umull   r5, r6, r5, r6
-    eor     r4, r4, r9
-    mov     r9, #68
-    orr     r9, r9, #0x4400
+    umull   r3, r12, r7, r0
+    umull   r5, r0, r5, r0
+    eor     r4, r4, r3
+    mov     r3, #68
+    orr     r3, r3, #0x4400
     eor     r10, r10, r12
-    orr     r9, r9, #0x440000
-    umull   r7, lr, r7, lr
-    orr     r9, r9, #0x44000000
+    orr     r3, r3, #0x440000
+    umull   r7, r9, r7, r9
+    orr     r3, r3, #0x44000000
     mov     r12, #136
-    and     r10, r10, r9
-    and     r4, r4, r9
+    and     r10, r10, r3
+    and     r4, r4, r3
     eor     r2, r2, r10
     /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 1 */
     ldr     r10, [sp, #4]
-    eor     r6, r6, r3
+    eor     r0, r0, r1
     orr     r12, r12, #0x8800
     eor     r8, r8, r4
-    eor     r5, r5, r1
-    eor     r6, r6, r0
+    eor     r5, r5, lr
+    eor     r0, r0, r6
     orr     r12, r12, #0x880000
     ldr     r4, [r10, #4]
     eor     r5, r5, r11
-    ldr     r1, [r10, #12]
-    eor     r6, r6, lr
+    ldr     lr, [r10, #12]
+    eor     r0, r0, r9
     orr     r12, r12, #0x88000000
     ldr     r11, [sp, #64]
-    mov     r0, #17
-    mov     lr, #34
+    mov     r6, #17
+    mov     r9, #34
     eor     r5, r5, r7
-    and     r6, r6, r12
-    orr     r0, r0, #0x1100
-    orr     lr, lr, #0x2200
+    and     r0, r0, r12
+    orr     r6, r6, #0x1100
+    orr     r9, r9, #0x2200
     and     r5, r5, r12
-    eor     r2, r2, r6
-    orr     r0, r0, #0x110000
-    orr     lr, lr, #0x220000
+    eor     r2, r2, r0
+    orr     r6, r6, #0x110000
+    orr     r9, r9, #0x220000
     eor     r8, r8, r5
-    eor     r3, r4, r1
-    orr     r0, r0, #0x11000000
-    orr     lr, lr, #0x22000000
+    eor     r1, r4, lr
+    orr     r6, r6, #0x11000000
+    orr     r9, r9, #0x22000000
     str     r2, [sp, #64]
-    and     r7, r11, r0
-    and     r5, r11, lr
-    and     r1, r3, r0
-    and     r2, r3, r12
+    and     r7, r11, r6
+    and     r5, r11, r9
+    and     lr, r1, r6
+    and     r2, r1, r12
     str     r8, [sp, #68]
-    str     r3, [sp, #72]
-    and     r6, r11, r9
+    str     r1, [sp, #72]
+    and     r0, r11, r3
     and     r11, r11, r12
-    and     r4, r3, lr
-    and     r10, r3, r9
-    umull   r8, r3, r7, r1
-    umull   r12, r9, r5, r2
+    and     r4, r1, r9
+    and     r10, r1, r3
+    umull   r8, r1, r7, lr
+    umull   r12, r3, r5, r2
     eor     r8, r8, r12
-    eor     r3, r3, r9
-    umull   r12, r9, r6, r10
+    eor     r1, r1, r3
+    umull   r12, r3, r0, r10
     eor     r8, r8, r12
-    eor     r3, r3, r9
-    umull   r12, r9, r11, r4
+    eor     r1, r1, r3
+    umull   r12, r3, r11, r4
     eor     r8, r8, r12
+    eor     r1, r1, r3
+    and     r8, r8, r6
+    and     r1, r1, r6
+    umull   r12, r3, r7, r4
+    umull   r6, r9, r5, lr
+    eor     r12, r12, r6
     eor     r3, r3, r9
-    and     r8, r8, r0
-    and     r3, r3, r0
-    umull   r12, r9, r7, r4
-    umull   r0, lr, r5, r1
-    eor     r12, r12, r0
-    eor     r9, r9, lr
-    umull   r0, lr, r6, r2
-    eor     r12, r12, r0
-    eor     r9, r9, lr
-    umull   r0, lr, r11, r10
-    eor     r12, r12, r0
-    mov     r0, #34
-    orr     r0, r0, #0x2200
-    eor     r9, r9, lr
-    orr     r0, r0, #0x220000
-    orr     r0, r0, #0x22000000
-    and     r12, r12, r0
-    and     r9, r9, r0
+    umull   r6, r9, r0, r2
+    eor     r12, r12, r6
+    eor     r3, r3, r9
+    umull   r6, r9, r11, r10
+    eor     r12, r12, r6
+    mov     r6, #34
+    orr     r6, r6, #0x2200
+    eor     r3, r3, r9
+    orr     r6, r6, #0x220000
+    orr     r6, r6, #0x22000000
+    and     r12, r12, r6
+    and     r3, r3, r6
     eor     r8, r8, r12
-    eor     r3, r3, r9
-    umull   lr, r12, r7, r10
-    umull   r9, r0, r5, r4
+    eor     r1, r1, r3
+    umull   r9, r12, r7, r10
+    umull   r3, r6, r5, r4
     umull   r5, r10, r5, r10
-    eor     lr, lr, r9
-    eor     r12, r12, r0
-    umull   r9, r0, r6, r1
-    umull   r6, r4, r6, r4
-    eor     lr, lr, r9
-    eor     r12, r12, r0
-    umull   r9, r0, r11, r2
+    eor     r9, r9, r3
+    eor     r12, r12, r6
+    umull   r3, r6, r0, lr
+    umull   r0, r4, r0, r4
+    eor     r9, r9, r3
+    eor     r12, r12, r6
+    umull   r3, r6, r11, r2
     umull   r7, r2, r7, r2
-    eor     lr, lr, r9
-    mov     r9, #68
-    orr     r9, r9, #0x4400
-    eor     r12, r12, r0
-    orr     r9, r9, #0x440000
-    umull   r11, r1, r11, r1
-    orr     r9, r9, #0x44000000
+    eor     r9, r9, r3
+    mov     r3, #68
+    orr     r3, r3, #0x4400
+    eor     r12, r12, r6
+    orr     r3, r3, #0x440000
+    umull   r11, lr, r11, lr
+    orr     r3, r3, #0x44000000
     eor     r7, r7, r5
-    and     r12, r12, r9
-    and     lr, lr, r9
-    eor     r3, r3, r12
+    and     r12, r12, r3
+    and     r9, r9, r3
+    eor     r1, r1, r12
     ldr     r12, [sp, #8]
-    eor     r8, r8, lr
-    mov     r0, #136
+    eor     r8, r8, r9
+    mov     r6, #136
     eor     r2, r2, r10
-    eor     r7, r7, r6
-    ldr     lr, [r12, #4]
-    orr     r0, r0, #0x8800
+    eor     r7, r7, r0
+    ldr     r9, [r12, #4]
+    orr     r6, r6, #0x8800
     ldr     r5, [r12, #12]
     eor     r2, r2, r4
     eor     r7, r7, r11
-    orr     r0, r0, #0x880000
-    mov     r6, #17
+    orr     r6, r6, #0x880000
+    mov     r0, #17
     mov     r11, #34
-    eor     r10, lr, r5
-    ldr     r5, [sp, #60]
-    eor     r2, r2, r1
-    orr     r0, r0, #0x88000000
-    orr     r6, r6, #0x1100
+    eor     r10, r9, r5
+    ldr     r5, [sp, #44]
+    eor     r2, r2, lr
+    orr     r6, r6, #0x88000000
+    orr     r0, r0, #0x1100
     orr     r11, r11, #0x2200
-    and     r7, r7, r0
-    and     r2, r2, r0
-    orr     r6, r6, #0x110000
+    and     r7, r7, r6
+    and     r2, r2, r6
+    orr     r0, r0, #0x110000
     orr     r11, r11, #0x220000
     eor     r8, r8, r7
-    eor     r3, r3, r2
-    orr     r6, r6, #0x11000000
+    eor     r1, r1, r2
+    orr     r0, r0, #0x11000000
     orr     r11, r11, #0x22000000
     str     r10, [sp, #76]
-    and     r4, r10, r6
-    and     r1, r10, r11
-    and     r7, r10, r9
-    and     r2, r10, r0
-    and     lr, r5, r6
+    and     r4, r10, r0
+    and     lr, r10, r11
+    and     r7, r10, r3
+    and     r2, r10, r6
+    and     r9, r5, r0
     and     r12, r5, r11
-    and     r10, r5, r9
-    and     r5, r5, r0
-    str     r3, [sp, #60]
+    and     r10, r5, r3
+    and     r5, r5, r6
+    str     r1, [sp, #44]
     str     r8, [sp, #80]
-    umull   r0, r9, r4, lr
-    umull   r3, r8, r1, r5
-    eor     r0, r0, r3
-    eor     r9, r9, r8
-    umull   r3, r8, r7, r10
-    eor     r0, r0, r3
-    eor     r9, r9, r8
-    umull   r3, r8, r2, r12
-    eor     r0, r0, r3
-    eor     r9, r9, r8
-    and     r0, r0, r6
-    and     r9, r9, r6
-    umull   r3, r8, r4, r12
-    umull   r6, r11, r1, lr
-    eor     r3, r3, r6
+    umull   r6, r3, r4, r9
+    umull   r1, r8, lr, r5
+    eor     r6, r6, r1
+    eor     r3, r3, r8
+    umull   r1, r8, r7, r10
+    eor     r6, r6, r1
+    eor     r3, r3, r8
+    umull   r1, r8, r2, r12
+    eor     r6, r6, r1
+    eor     r3, r3, r8
+    and     r6, r6, r0
+    and     r3, r3, r0
+    umull   r1, r8, r4, r12
+    umull   r0, r11, lr, r9
+    eor     r1, r1, r0
     eor     r8, r8, r11
-    umull   r6, r11, r7, r5
-    eor     r3, r3, r6
+    umull   r0, r11, r7, r5
+    eor     r1, r1, r0
     eor     r8, r8, r11
-    umull   r6, r11, r2, r10
-    eor     r3, r3, r6
-    mov     r6, #34
-    orr     r6, r6, #0x2200
+    umull   r0, r11, r2, r10
+    eor     r1, r1, r0
+    mov     r0, #34
+    orr     r0, r0, #0x2200
     eor     r8, r8, r11
-    orr     r6, r6, #0x220000
-    orr     r6, r6, #0x22000000
-    and     r3, r3, r6
-    and     r8, r8, r6
-    eor     r0, r0, r3
-    eor     r9, r9, r8
-    umull   r11, r3, r4, r10
-    umull   r8, r6, r1, r12
-    umull   r1, r10, r1, r10
+    orr     r0, r0, #0x220000
+    orr     r0, r0, #0x22000000
+    and     r1, r1, r0
+    and     r8, r8, r0
+    eor     r6, r6, r1
+    eor     r3, r3, r8
+    umull   r11, r1, r4, r10
+    umull   r8, r0, lr, r12
+    umull   lr, r10, lr, r10
     eor     r11, r11, r8
-    eor     r3, r3, r6
-    umull   r8, r6, r7, lr
+    eor     r1, r1, r0
+    umull   r8, r0, r7, r9
     umull   r7, r12, r7, r12
     eor     r11, r11, r8
-    eor     r3, r3, r6
-    umull   r8, r6, r2, r5
+    eor     r1, r1, r0
+    umull   r8, r0, r2, r5
     umull   r4, r5, r4, r5
     eor     r11, r11, r8
     mov     r8, #68
-    umull   r2, lr, r2, lr
-    eor     r3, r3, r6
+    umull   r2, r9, r2, r9
+    eor     r1, r1, r0
     orr     r8, r8, #0x4400
-    mov     r6, #136
+    mov     r0, #136
     orr     r8, r8, #0x440000
-    eor     r4, r4, r1
-    orr     r6, r6, #0x8800
+    eor     r4, r4, lr
+    orr     r0, r0, #0x8800
     orr     r8, r8, #0x44000000
     eor     r4, r4, r7
-    orr     r6, r6, #0x880000
+    orr     r0, r0, #0x880000
     and     r11, r11, r8
-    and     r3, r3, r8
+    and     r1, r1, r8
     eor     r5, r5, r10
     eor     r4, r4, r2
-    orr     r6, r6, #0x88000000
-    eor     r0, r0, r11
-    eor     r9, r9, r3
+    orr     r0, r0, #0x88000000
+    eor     r6, r6, r11
+    eor     r3, r3, r1
     eor     r5, r5, r12
-    and     r4, r4, r6
+    and     r4, r4, r0
     ldr     r11, [sp, #80]
-    ldr     r3, [sp, #60]
-    eor     r5, r5, lr
-    eor     r0, r0, r4
+    ldr     r1, [sp, #44]
+    eor     r5, r5, r9
+    eor     r6, r6, r4
     /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 2 */
-    ldr     r1, [sp, #76]
+    ldr     lr, [sp, #76]
     mov     r10, #17
     mov     r12, #34
     ldr     r4, [sp, #72]
-    and     r5, r5, r6
+    and     r5, r5, r0
     orr     r10, r10, #0x1100
     orr     r12, r12, #0x2200
-    eor     r9, r9, r5
+    eor     r3, r3, r5
     orr     r10, r10, #0x110000
     orr     r12, r12, #0x220000
-    eor     r11, r11, r0
-    eor     r3, r3, r9
+    eor     r11, r11, r6
+    eor     r1, r1, r3
     orr     r10, r10, #0x11000000
     orr     r12, r12, #0x22000000
-    and     r7, r1, r10
-    and     r2, r1, r12
+    and     r7, lr, r10
+    and     r2, lr, r12
     and     r5, r4, r10
-    and     r0, r4, r12
-    and     r9, r4, r8
-    and     r4, r4, r6
-    str     r3, [sp, #80]
-    and     lr, r1, r8
-    str     r11, [sp, #60]
-    and     r1, r1, r6
-    umull   r6, r8, r7, r5
-    umull   r3, r11, r2, r4
-    eor     r6, r6, r3
+    and     r6, r4, r12
+    and     r3, r4, r8
+    and     r4, r4, r0
+    str     r1, [sp, #80]
+    and     r9, lr, r8
+    str     r11, [sp, #44]
+    and     lr, lr, r0
+    umull   r0, r8, r7, r5
+    umull   r1, r11, r2, r4
+    eor     r0, r0, r1
     eor     r8, r8, r11
-    umull   r3, r11, lr, r9
-    eor     r6, r6, r3
+    umull   r1, r11, r9, r3
+    eor     r0, r0, r1
     eor     r8, r8, r11
-    umull   r3, r11, r1, r0
-    eor     r6, r6, r3
+    umull   r1, r11, lr, r6
+    eor     r0, r0, r1
     eor     r8, r8, r11
-    and     r6, r6, r10
+    and     r0, r0, r10
     and     r8, r8, r10
-    umull   r3, r11, r7, r0
+    umull   r1, r11, r7, r6
     umull   r10, r12, r2, r5
-    eor     r3, r3, r10
+    eor     r1, r1, r10
     eor     r11, r11, r12
-    umull   r10, r12, lr, r4
-    eor     r3, r3, r10
+    umull   r10, r12, r9, r4
+    eor     r1, r1, r10
     eor     r11, r11, r12
-    umull   r10, r12, r1, r9
-    eor     r3, r3, r10
+    umull   r10, r12, lr, r3
+    eor     r1, r1, r10
     mov     r10, #34
     orr     r10, r10, #0x2200
     eor     r11, r11, r12
     orr     r10, r10, #0x220000
     orr     r10, r10, #0x22000000
-    and     r3, r3, r10
+    and     r1, r1, r10
     and     r11, r11, r10
-    eor     r6, r6, r3
+    eor     r0, r0, r1
     eor     r8, r8, r11
-    umull   r12, r3, r7, r9
-    umull   r11, r10, r2, r0
-    umull   r2, r9, r2, r9
+    umull   r12, r1, r7, r3
+    umull   r11, r10, r2, r6
+    umull   r2, r3, r2, r3
     eor     r12, r12, r11
-    eor     r3, r3, r10
-    umull   r11, r10, lr, r5
-    umull   lr, r0, lr, r0
+    eor     r1, r1, r10
+    umull   r11, r10, r9, r5
+    umull   r9, r6, r9, r6
     eor     r12, r12, r11
-    eor     r3, r3, r10
-    umull   r11, r10, r1, r4
+    eor     r1, r1, r10
+    umull   r11, r10, lr, r4
     umull   r7, r4, r7, r4
     eor     r12, r12, r11
     mov     r11, #68
-    umull   r1, r5, r1, r5
-    eor     r3, r3, r10
+    umull   lr, r5, lr, r5
+    eor     r1, r1, r10
     orr     r11, r11, #0x4400
     eor     r7, r7, r2
-    eor     r4, r4, r9
+    eor     r4, r4, r3
     mov     r10, #136
     orr     r11, r11, #0x440000
-    eor     r7, r7, lr
-    eor     r4, r4, r0
+    eor     r7, r7, r9
+    eor     r4, r4, r6
     orr     r10, r10, #0x8800
     /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    ldr     lr, [sp, #12]
+    ldr     r9, [sp, #12]
     orr     r11, r11, #0x44000000
-    ldr     r0, [sp, #36]
+    ldr     r6, [sp, #36]
     eor     r4, r4, r5
     orr     r10, r10, #0x880000
     ldr     r5, [sp, #64]
     and     r12, r12, r11
-    and     r3, r3, r11
-    eor     r7, r7, r1
+    and     r1, r1, r11
+    eor     r7, r7, lr
     orr     r10, r10, #0x88000000
-    eor     r6, r6, r12
-    eor     r8, r8, r3
+    eor     r0, r0, r12
+    eor     r8, r8, r1
     and     r7, r7, r10
     and     r4, r4, r10
     ldr     r12, [sp, #16]
-    eor     r6, r6, r7
-    ldr     r3, [sp, #40]
+    eor     r0, r0, r7
+    ldr     r1, [sp, #40]
     eor     r8, r8, r4
-    ldr     r9, [sp, #68]
-    eor     r1, lr, r0
+    ldr     r3, [sp, #68]
+    eor     lr, r9, r6
     ldr     r7, [sp, #20]
-    eor     r5, r5, r1
-    ldr     r4, [sp, #44]
-    eor     r2, r12, r3
-    ldr     r1, [sp, #60]
-    eor     r9, r9, r2
+    eor     r5, r5, lr
+    ldr     r4, [sp, #60]
+    eor     r2, r12, r1
+    ldr     lr, [sp, #44]
+    eor     r3, r3, r2
     eor     r2, r7, r4
-    ldr     r4, [sp, #48]
-    eor     r1, r1, r2
+    ldr     r4, [sp, #52]
+    eor     lr, lr, r2
     ldr     r2, [sp, #24]
-    str     r1, [sp, #64]
-    ldr     r1, [sp, #4]
+    str     lr, [sp, #64]
+    ldr     lr, [sp, #4]
     eor     r7, r2, r4
     ldr     r4, [sp, #80]
-    ldr     r2, [sp, #56]
+    ldr     r2, [sp, #48]
     eor     r4, r4, r7
     ldr     r7, [sp, #32]
     /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
     str     r4, [sp, #68]
-    ldr     r4, [r1, #16]
-    eor     lr, r7, r2
-    ldr     r2, [sp, #52]
-    eor     r6, r6, lr
-    ldr     lr, [sp, #28]
+    ldr     r4, [lr, #16]
+    eor     r9, r7, r2
+    ldr     r2, [sp, #56]
+    eor     r0, r0, r9
+    ldr     r9, [sp, #28]
     /* P1 = a0 * b0 */
-    eor     r7, r7, r9
-    ldr     r9, [sp, #8]
-    eor     r3, r3, r6
+    eor     r7, r7, r3
+    ldr     r3, [sp, #8]
+    eor     r1, r1, r0
     str     r7, [sp, #80]
-    eor     r12, lr, r2
-    eor     lr, lr, r5
+    eor     r12, r9, r2
+    eor     r9, r9, r5
     eor     r8, r8, r12
-    ldr     r12, [r9, #16]
-    eor     r0, r0, r8
+    ldr     r12, [r3, #16]
+    eor     r6, r6, r8
     mov     r5, #17
     mov     r8, #34
     orr     r5, r5, #0x1100
@@ -1767,37 +1771,37 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_armv6)
     orr     r8, r8, #0x220000
     orr     r5, r5, #0x11000000
     orr     r8, r8, #0x22000000
-    str     lr, [sp, #60]
-    and     r6, r12, r5
+    str     r6, [sp, #76]
+    str     r1, [sp, #72]
+    str     r9, [sp, #44]
+    and     r0, r12, r5
     and     r2, r12, r8
-    str     r0, [sp, #76]
-    and     lr, r4, r5
-    str     r3, [sp, #72]
-    and     r9, r4, r10
-    and     r0, r12, r11
-    and     r3, r12, r10
+    and     r6, r12, r11
+    and     r1, r12, r10
+    and     r9, r4, r5
+    and     r12, r4, r10
     and     r7, r4, r8
-    and     r12, r4, r11
-    umull   r4, r1, r6, lr
-    umull   r10, r11, r2, r9
+    and     r3, r4, r11
+    umull   r4, lr, r0, r9
+    umull   r10, r11, r2, r12
     eor     r4, r4, r10
-    eor     r1, r1, r11
-    umull   r10, r11, r0, r12
+    eor     lr, lr, r11
+    umull   r10, r11, r6, r3
     eor     r4, r4, r10
-    eor     r1, r1, r11
-    umull   r10, r11, r3, r7
+    eor     lr, lr, r11
+    umull   r10, r11, r1, r7
     eor     r4, r4, r10
-    eor     r1, r1, r11
+    eor     lr, lr, r11
     and     r4, r4, r5
-    and     r1, r1, r5
-    umull   r10, r11, r6, r7
-    umull   r5, r8, r2, lr
+    and     lr, lr, r5
+    umull   r10, r11, r0, r7
+    umull   r5, r8, r2, r9
     eor     r10, r10, r5
     eor     r11, r11, r8
-    umull   r5, r8, r0, r9
+    umull   r5, r8, r6, r12
     eor     r10, r10, r5
     eor     r11, r11, r8
-    umull   r5, r8, r3, r12
+    umull   r5, r8, r1, r3
     eor     r10, r10, r5
     mov     r5, #34
     orr     r5, r5, #0x2200
@@ -1807,110 +1811,110 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_armv6)
     and     r10, r10, r5
     and     r11, r11, r5
     eor     r4, r4, r10
-    eor     r1, r1, r11
-    umull   r8, r10, r6, r12
+    eor     lr, lr, r11
+    umull   r8, r10, r0, r3
     umull   r11, r5, r2, r7
-    umull   r2, r12, r2, r12
+    umull   r2, r3, r2, r3
     eor     r8, r8, r11
     eor     r10, r10, r5
-    umull   r11, r5, r0, lr
-    umull   r0, r7, r0, r7
+    umull   r11, r5, r6, r9
+    umull   r6, r7, r6, r7
     eor     r8, r8, r11
     eor     r10, r10, r5
-    umull   r11, r5, r3, r9
-    umull   r6, r9, r6, r9
+    umull   r11, r5, r1, r12
+    umull   r0, r12, r0, r12
     eor     r8, r8, r11
     mov     r11, #68
-    umull   r3, lr, r3, lr
+    umull   r1, r9, r1, r9
     eor     r10, r10, r5
     orr     r11, r11, #0x4400
     mov     r5, #136
     orr     r11, r11, #0x440000
-    eor     r9, r9, r12
+    eor     r12, r12, r3
     orr     r5, r5, #0x8800
     orr     r11, r11, #0x44000000
-    eor     r9, r9, r7
+    eor     r12, r12, r7
     orr     r5, r5, #0x880000
     and     r10, r10, r11
-    eor     r9, r9, lr
+    eor     r12, r12, r9
     orr     r5, r5, #0x88000000
-    eor     r1, r1, r10
-    and     r9, r9, r5
-    eor     r6, r6, r2
-    eor     r1, r1, r9
+    eor     lr, lr, r10
+    and     r12, r12, r5
+    eor     r0, r0, r2
+    eor     lr, lr, r12
     /* P2 = a1 * b1; P1 = a0 * b0; limb 1 */
     ldr     r10, [sp, #8]
-    ldr     r9, [sp, #4]
-    eor     r6, r6, r0
+    ldr     r12, [sp, #4]
+    eor     r0, r0, r6
     and     r8, r8, r11
-    eor     r6, r6, r3
+    eor     r0, r0, r1
     eor     r4, r4, r8
-    and     r6, r6, r5
+    and     r0, r0, r5
     ldr     r8, [r10, #16]
-    eor     r4, r4, r6
+    eor     r4, r4, r0
     mov     r2, #17
-    mov     r0, #34
-    ldr     r6, [r9, #20]
+    mov     r6, #34
+    ldr     r0, [r12, #20]
     orr     r2, r2, #0x1100
-    orr     r0, r0, #0x2200
+    orr     r6, r6, #0x2200
     orr     r2, r2, #0x110000
-    orr     r0, r0, #0x220000
+    orr     r6, r6, #0x220000
     orr     r2, r2, #0x11000000
-    orr     r0, r0, #0x22000000
-    and     r12, r8, r2
-    and     r7, r8, r0
-    and     r3, r8, r11
-    and     lr, r8, r5
-    and     r8, r6, r2
-    str     r1, [sp, #32]
+    orr     r6, r6, #0x22000000
+    and     r3, r8, r2
+    and     r7, r8, r6
+    and     r1, r8, r11
+    and     r9, r8, r5
+    and     r8, r0, r2
+    str     lr, [sp, #32]
     str     r4, [sp, #28]
-    and     r10, r6, r5
-    and     r1, r6, r0
-    and     r4, r6, r11
-    umull   r6, r9, r12, r8
+    and     r10, r0, r5
+    and     lr, r0, r6
+    and     r4, r0, r11
+    umull   r0, r12, r3, r8
     umull   r5, r11, r7, r10
-    eor     r6, r6, r5
-    eor     r9, r9, r11
-    umull   r5, r11, r3, r4
-    eor     r6, r6, r5
-    eor     r9, r9, r11
-    umull   r5, r11, lr, r1
-    eor     r6, r6, r5
-    eor     r9, r9, r11
-    and     r6, r6, r2
-    and     r9, r9, r2
-    umull   r5, r11, r12, r1
-    umull   r2, r0, r7, r8
+    eor     r0, r0, r5
+    eor     r12, r12, r11
+    umull   r5, r11, r1, r4
+    eor     r0, r0, r5
+    eor     r12, r12, r11
+    umull   r5, r11, r9, lr
+    eor     r0, r0, r5
+    eor     r12, r12, r11
+    and     r0, r0, r2
+    and     r12, r12, r2
+    umull   r5, r11, r3, lr
+    umull   r2, r6, r7, r8
     eor     r5, r5, r2
-    eor     r11, r11, r0
-    umull   r2, r0, r3, r10
+    eor     r11, r11, r6
+    umull   r2, r6, r1, r10
     eor     r5, r5, r2
-    eor     r11, r11, r0
-    umull   r2, r0, lr, r4
+    eor     r11, r11, r6
+    umull   r2, r6, r9, r4
     eor     r5, r5, r2
     mov     r2, #34
     orr     r2, r2, #0x2200
-    eor     r11, r11, r0
+    eor     r11, r11, r6
     orr     r2, r2, #0x220000
     orr     r2, r2, #0x22000000
     and     r5, r5, r2
     and     r11, r11, r2
-    eor     r6, r6, r5
-    eor     r9, r9, r11
-    umull   r0, r5, r12, r4
-    umull   r11, r2, r7, r1
+    eor     r0, r0, r5
+    eor     r12, r12, r11
+    umull   r6, r5, r3, r4
+    umull   r11, r2, r7, lr
     umull   r7, r4, r7, r4
-    eor     r0, r0, r11
+    eor     r6, r6, r11
     eor     r5, r5, r2
-    umull   r11, r2, r3, r8
-    umull   r3, r1, r3, r1
-    eor     r0, r0, r11
+    umull   r11, r2, r1, r8
+    umull   r1, lr, r1, lr
+    eor     r6, r6, r11
     eor     r5, r5, r2
-    umull   r11, r2, lr, r10
-    umull   r12, r10, r12, r10
-    eor     r0, r0, r11
+    umull   r11, r2, r9, r10
+    umull   r3, r10, r3, r10
+    eor     r6, r6, r11
     mov     r11, #68
-    umull   lr, r8, lr, r8
+    umull   r9, r8, r9, r8
     eor     r5, r5, r2
     orr     r11, r11, #0x4400
     mov     r2, #136
@@ -1918,2251 +1922,2253 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_armv6)
     eor     r10, r10, r4
     orr     r2, r2, #0x8800
     orr     r11, r11, #0x44000000
-    eor     r10, r10, r1
+    eor     r10, r10, lr
     orr     r2, r2, #0x880000
     and     r5, r5, r11
     eor     r10, r10, r8
     orr     r2, r2, #0x88000000
-    eor     r9, r9, r5
+    eor     r12, r12, r5
     and     r10, r10, r2
-    eor     r12, r12, r7
-    eor     r9, r9, r10
+    eor     r3, r3, r7
+    eor     r12, r12, r10
     ldr     r5, [sp, #8]
     ldr     r10, [sp, #4]
-    eor     r12, r12, r3
-    and     r0, r0, r11
-    eor     r12, r12, lr
-    eor     r6, r6, r0
-    and     r12, r12, r2
-    ldr     r0, [r5, #20]
-    eor     r6, r6, r12
+    eor     r3, r3, r1
+    and     r6, r6, r11
+    eor     r3, r3, r9
+    eor     r0, r0, r6
+    and     r3, r3, r2
+    ldr     r6, [r5, #20]
+    eor     r0, r0, r3
     mov     r7, #17
-    mov     r3, #34
-    ldr     r12, [r10, #16]
+    mov     r1, #34
+    ldr     r3, [r10, #16]
     orr     r7, r7, #0x1100
-    orr     r3, r3, #0x2200
+    orr     r1, r1, #0x2200
     orr     r7, r7, #0x110000
-    orr     r3, r3, #0x220000
+    orr     r1, r1, #0x220000
     orr     r7, r7, #0x11000000
-    orr     r3, r3, #0x22000000
-    str     r9, [sp, #40]
-    and     r4, r0, r7
-    and     r1, r0, r3
-    and     lr, r0, r11
-    and     r8, r0, r2
-    and     r0, r12, r7
-    and     r9, r12, r11
-    and     r11, r12, r2
-    str     r6, [sp, #36]
-    and     r5, r12, r3
-    umull   r12, r10, r4, r0
-    umull   r2, r6, r1, r11
-    eor     r12, r12, r2
-    eor     r10, r10, r6
-    umull   r2, r6, lr, r9
-    eor     r12, r12, r2
-    eor     r10, r10, r6
-    umull   r2, r6, r8, r5
-    eor     r12, r12, r2
-    eor     r10, r10, r6
-    and     r12, r12, r7
+    orr     r1, r1, #0x22000000
+    str     r12, [sp, #40]
+    and     r4, r6, r7
+    and     lr, r6, r1
+    and     r9, r6, r11
+    and     r5, r3, r7
+    and     r12, r3, r11
+    and     r11, r3, r2
+    str     r0, [sp, #36]
+    and     r8, r6, r2
+    and     r6, r3, r1
+    umull   r3, r10, r4, r5
+    umull   r2, r0, lr, r11
+    eor     r3, r3, r2
+    eor     r10, r10, r0
+    umull   r2, r0, r9, r12
+    eor     r3, r3, r2
+    eor     r10, r10, r0
+    umull   r2, r0, r8, r6
+    eor     r3, r3, r2
+    eor     r10, r10, r0
+    and     r3, r3, r7
     and     r10, r10, r7
-    umull   r2, r6, r4, r5
-    umull   r7, r3, r1, r0
+    umull   r2, r0, r4, r6
+    umull   r7, r1, lr, r5
     eor     r2, r2, r7
-    eor     r6, r6, r3
-    umull   r7, r3, lr, r11
+    eor     r0, r0, r1
+    umull   r7, r1, r9, r11
     eor     r2, r2, r7
-    eor     r6, r6, r3
-    umull   r7, r3, r8, r9
+    eor     r0, r0, r1
+    umull   r7, r1, r8, r12
     eor     r2, r2, r7
     mov     r7, #34
     orr     r7, r7, #0x2200
-    eor     r6, r6, r3
+    eor     r0, r0, r1
     orr     r7, r7, #0x220000
     orr     r7, r7, #0x22000000
     and     r2, r2, r7
-    and     r6, r6, r7
-    eor     r12, r12, r2
-    eor     r10, r10, r6
-    umull   r3, r2, r4, r9
-    umull   r6, r7, r1, r5
-    umull   r1, r9, r1, r9
-    eor     r3, r3, r6
+    and     r0, r0, r7
+    eor     r3, r3, r2
+    eor     r10, r10, r0
+    umull   r1, r2, r4, r12
+    umull   r0, r7, lr, r6
+    umull   lr, r12, lr, r12
+    eor     r1, r1, r0
     eor     r2, r2, r7
-    umull   r6, r7, lr, r0
-    umull   lr, r5, lr, r5
-    eor     r3, r3, r6
+    umull   r0, r7, r9, r5
+    umull   r9, r6, r9, r6
+    eor     r1, r1, r0
     eor     r2, r2, r7
-    umull   r6, r7, r8, r11
+    umull   r0, r7, r8, r11
     umull   r4, r11, r4, r11
-    eor     r3, r3, r6
-    mov     r6, #68
-    orr     r6, r6, #0x4400
-    umull   r8, r0, r8, r0
-    orr     r6, r6, #0x440000
+    eor     r1, r1, r0
+    mov     r0, #68
+    orr     r0, r0, #0x4400
+    umull   r8, r5, r8, r5
+    orr     r0, r0, #0x440000
     eor     r2, r2, r7
-    orr     r6, r6, #0x44000000
+    orr     r0, r0, #0x44000000
     mov     r7, #136
-    and     r2, r2, r6
-    eor     r11, r11, r9
+    and     r2, r2, r0
+    eor     r11, r11, r12
     orr     r7, r7, #0x8800
     eor     r10, r10, r2
-    eor     r11, r11, r5
+    eor     r11, r11, r6
     orr     r7, r7, #0x880000
     ldr     r2, [sp, #40]
-    eor     r11, r11, r0
+    eor     r11, r11, r5
     orr     r7, r7, #0x88000000
-    and     r3, r3, r6
+    and     r1, r1, r0
     and     r11, r11, r7
-    eor     r4, r4, r1
-    eor     r10, r10, r11
-    eor     r12, r12, r3
     eor     r4, r4, lr
-    ldr     r3, [sp, #36]
+    eor     r10, r10, r11
+    eor     r3, r3, r1
+    eor     r4, r4, r9
+    ldr     r1, [sp, #36]
     eor     r2, r2, r10
     /* P2 = a1 * b1; P1 = a0 * b0; limb 2 */
-    ldr     r9, [sp, #8]
+    ldr     r12, [sp, #8]
     ldr     r10, [sp, #4]
     eor     r4, r4, r8
-    mov     lr, #17
+    mov     r9, #17
     and     r4, r4, r7
-    ldr     r1, [r9, #20]
-    eor     r12, r12, r4
+    ldr     lr, [r12, #20]
+    eor     r3, r3, r4
     mov     r8, #34
-    eor     r3, r3, r12
-    ldr     r12, [r10, #20]
-    orr     lr, lr, #0x1100
+    eor     r1, r1, r3
+    ldr     r3, [r10, #20]
+    orr     r9, r9, #0x1100
     orr     r8, r8, #0x2200
-    orr     lr, lr, #0x110000
+    orr     r9, r9, #0x110000
     orr     r8, r8, #0x220000
-    orr     lr, lr, #0x11000000
+    orr     r9, r9, #0x11000000
     orr     r8, r8, #0x22000000
-    and     r5, r1, lr
-    and     r0, r1, r8
-    and     r4, r1, r6
-    and     r11, r1, r7
-    and     r1, r12, lr
+    and     r6, lr, r9
+    and     r5, lr, r8
+    and     r4, lr, r0
+    and     r11, lr, r7
+    and     lr, r3, r9
     str     r2, [sp, #36]
-    str     r3, [sp, #40]
-    and     r9, r12, r7
-    and     r2, r12, r8
-    and     r3, r12, r6
-    umull   r12, r10, r5, r1
-    umull   r7, r6, r0, r9
-    eor     r12, r12, r7
-    eor     r10, r10, r6
-    umull   r7, r6, r4, r3
-    eor     r12, r12, r7
-    eor     r10, r10, r6
-    umull   r7, r6, r11, r2
-    eor     r12, r12, r7
-    eor     r10, r10, r6
-    and     r12, r12, lr
-    and     r10, r10, lr
-    umull   r7, r6, r5, r2
-    umull   lr, r8, r0, r1
-    eor     r7, r7, lr
-    eor     r6, r6, r8
-    umull   lr, r8, r4, r9
-    eor     r7, r7, lr
-    eor     r6, r6, r8
-    umull   lr, r8, r11, r3
-    eor     r7, r7, lr
-    mov     lr, #34
-    orr     lr, lr, #0x2200
-    eor     r6, r6, r8
-    orr     lr, lr, #0x220000
-    orr     lr, lr, #0x22000000
-    and     r7, r7, lr
-    and     r6, r6, lr
-    eor     r12, r12, r7
-    eor     r10, r10, r6
-    umull   r8, r7, r5, r3
-    umull   r6, lr, r0, r2
-    umull   r0, r3, r0, r3
-    eor     r8, r8, r6
-    eor     r7, r7, lr
-    umull   r6, lr, r4, r1
+    str     r1, [sp, #40]
+    and     r12, r3, r7
+    and     r2, r3, r8
+    and     r1, r3, r0
+    umull   r3, r10, r6, lr
+    umull   r7, r0, r5, r12
+    eor     r3, r3, r7
+    eor     r10, r10, r0
+    umull   r7, r0, r4, r1
+    eor     r3, r3, r7
+    eor     r10, r10, r0
+    umull   r7, r0, r11, r2
+    eor     r3, r3, r7
+    eor     r10, r10, r0
+    and     r3, r3, r9
+    and     r10, r10, r9
+    umull   r7, r0, r6, r2
+    umull   r9, r8, r5, lr
+    eor     r7, r7, r9
+    eor     r0, r0, r8
+    umull   r9, r8, r4, r12
+    eor     r7, r7, r9
+    eor     r0, r0, r8
+    umull   r9, r8, r11, r1
+    eor     r7, r7, r9
+    mov     r9, #34
+    orr     r9, r9, #0x2200
+    eor     r0, r0, r8
+    orr     r9, r9, #0x220000
+    orr     r9, r9, #0x22000000
+    and     r7, r7, r9
+    and     r0, r0, r9
+    eor     r3, r3, r7
+    eor     r10, r10, r0
+    umull   r8, r7, r6, r1
+    umull   r0, r9, r5, r2
+    umull   r5, r1, r5, r1
+    eor     r8, r8, r0
+    eor     r7, r7, r9
+    umull   r0, r9, r4, lr
     umull   r4, r2, r4, r2
-    eor     r8, r8, r6
-    eor     r7, r7, lr
-    umull   r6, lr, r11, r9
-    umull   r5, r9, r5, r9
-    eor     r8, r8, r6
-    mov     r6, #68
-    umull   r11, r1, r11, r1
-    eor     r7, r7, lr
-    orr     r6, r6, #0x4400
-    mov     lr, #136
-    orr     r6, r6, #0x440000
-    eor     r9, r9, r3
-    orr     lr, lr, #0x8800
-    orr     r6, r6, #0x44000000
-    eor     r9, r9, r2
-    orr     lr, lr, #0x880000
-    and     r7, r7, r6
-    eor     r9, r9, r1
-    orr     lr, lr, #0x88000000
+    eor     r8, r8, r0
+    eor     r7, r7, r9
+    umull   r0, r9, r11, r12
+    umull   r6, r12, r6, r12
+    eor     r8, r8, r0
+    mov     r0, #68
+    umull   r11, lr, r11, lr
+    eor     r7, r7, r9
+    orr     r0, r0, #0x4400
+    mov     r9, #136
+    orr     r0, r0, #0x440000
+    eor     r12, r12, r1
+    orr     r9, r9, #0x8800
+    orr     r0, r0, #0x44000000
+    eor     r12, r12, r2
+    orr     r9, r9, #0x880000
+    and     r7, r7, r0
+    eor     r12, r12, lr
+    orr     r9, r9, #0x88000000
     eor     r10, r10, r7
-    and     r9, r9, lr
-    eor     r5, r5, r0
-    eor     r10, r10, r9
+    and     r12, r12, r9
+    eor     r6, r6, r5
+    eor     r10, r10, r12
     /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
     ldr     r7, [sp, #8]
-    ldr     r9, [sp, #4]
-    eor     r5, r5, r4
-    and     r8, r8, r6
-    eor     r5, r5, r11
-    eor     r12, r12, r8
-    and     r5, r5, lr
+    ldr     r12, [sp, #4]
+    eor     r6, r6, r4
+    and     r8, r8, r0
+    eor     r6, r6, r11
+    eor     r3, r3, r8
+    and     r6, r6, r9
     ldr     r8, [r7, #24]
-    eor     r12, r12, r5
-    mov     r0, #17
+    eor     r3, r3, r6
+    mov     r5, #17
     mov     r4, #34
-    ldr     r5, [r9, #24]
-    orr     r0, r0, #0x1100
+    ldr     r6, [r12, #24]
+    orr     r5, r5, #0x1100
     orr     r4, r4, #0x2200
-    orr     r0, r0, #0x110000
+    orr     r5, r5, #0x110000
     orr     r4, r4, #0x220000
-    orr     r0, r0, #0x11000000
+    orr     r5, r5, #0x11000000
     orr     r4, r4, #0x22000000
     str     r10, [sp, #84]
-    and     r3, r8, r0
+    and     r1, r8, r5
     and     r2, r8, r4
-    and     r11, r8, r6
-    and     r1, r8, lr
-    and     r10, r5, r0
-    str     r12, [sp, #88]
-    and     r8, r5, lr
-    and     r12, r5, r4
-    and     r7, r5, r6
-    umull   r5, r9, r3, r10
-    umull   lr, r6, r2, r8
-    eor     r5, r5, lr
-    eor     r9, r9, r6
-    umull   lr, r6, r11, r7
-    eor     r5, r5, lr
-    eor     r9, r9, r6
-    umull   lr, r6, r1, r12
-    eor     r5, r5, lr
-    eor     r9, r9, r6
-    and     r5, r5, r0
-    and     r9, r9, r0
-    umull   lr, r6, r3, r12
-    umull   r0, r4, r2, r10
-    eor     lr, lr, r0
-    eor     r6, r6, r4
-    umull   r0, r4, r11, r8
-    eor     lr, lr, r0
-    eor     r6, r6, r4
-    umull   r0, r4, r1, r7
-    eor     lr, lr, r0
-    mov     r0, #34
-    orr     r0, r0, #0x2200
-    eor     r6, r6, r4
-    orr     r0, r0, #0x220000
-    orr     r0, r0, #0x22000000
-    and     lr, lr, r0
-    and     r6, r6, r0
-    eor     r5, r5, lr
-    eor     r9, r9, r6
-    umull   r4, lr, r3, r7
-    umull   r6, r0, r2, r12
+    and     r11, r8, r0
+    and     lr, r8, r9
+    and     r10, r6, r5
+    str     r3, [sp, #88]
+    and     r8, r6, r9
+    and     r3, r6, r4
+    and     r7, r6, r0
+    umull   r6, r12, r1, r10
+    umull   r9, r0, r2, r8
+    eor     r6, r6, r9
+    eor     r12, r12, r0
+    umull   r9, r0, r11, r7
+    eor     r6, r6, r9
+    eor     r12, r12, r0
+    umull   r9, r0, lr, r3
+    eor     r6, r6, r9
+    eor     r12, r12, r0
+    and     r6, r6, r5
+    and     r12, r12, r5
+    umull   r9, r0, r1, r3
+    umull   r5, r4, r2, r10
+    eor     r9, r9, r5
+    eor     r0, r0, r4
+    umull   r5, r4, r11, r8
+    eor     r9, r9, r5
+    eor     r0, r0, r4
+    umull   r5, r4, lr, r7
+    eor     r9, r9, r5
+    mov     r5, #34
+    orr     r5, r5, #0x2200
+    eor     r0, r0, r4
+    orr     r5, r5, #0x220000
+    orr     r5, r5, #0x22000000
+    and     r9, r9, r5
+    and     r0, r0, r5
+    eor     r6, r6, r9
+    eor     r12, r12, r0
+    umull   r4, r9, r1, r7
+    umull   r0, r5, r2, r3
     umull   r2, r7, r2, r7
-    eor     r4, r4, r6
-    eor     lr, lr, r0
-    umull   r6, r0, r11, r10
-    umull   r11, r12, r11, r12
-    eor     r4, r4, r6
-    eor     lr, lr, r0
-    umull   r6, r0, r1, r8
-    umull   r3, r8, r3, r8
-    eor     r4, r4, r6
-    mov     r6, #68
-    umull   r1, r10, r1, r10
-    eor     lr, lr, r0
-    orr     r6, r6, #0x4400
-    mov     r0, #136
-    orr     r6, r6, #0x440000
+    eor     r4, r4, r0
+    eor     r9, r9, r5
+    umull   r0, r5, r11, r10
+    umull   r11, r3, r11, r3
+    eor     r4, r4, r0
+    eor     r9, r9, r5
+    umull   r0, r5, lr, r8
+    umull   r1, r8, r1, r8
+    eor     r4, r4, r0
+    mov     r0, #68
+    umull   lr, r10, lr, r10
+    eor     r9, r9, r5
+    orr     r0, r0, #0x4400
+    mov     r5, #136
+    orr     r0, r0, #0x440000
     eor     r8, r8, r7
-    orr     r0, r0, #0x8800
-    orr     r6, r6, #0x44000000
-    eor     r8, r8, r12
-    orr     r0, r0, #0x880000
-    and     lr, lr, r6
+    orr     r5, r5, #0x8800
+    orr     r0, r0, #0x44000000
+    eor     r8, r8, r3
+    orr     r5, r5, #0x880000
+    and     r9, r9, r0
     eor     r8, r8, r10
-    orr     r0, r0, #0x88000000
-    eor     r9, r9, lr
-    and     r8, r8, r0
-    eor     r3, r3, r2
-    eor     r9, r9, r8
+    orr     r5, r5, #0x88000000
+    eor     r12, r12, r9
+    and     r8, r8, r5
+    eor     r1, r1, r2
+    eor     r12, r12, r8
     /* P2 = a1 * b1; P2 = a1 * b1; limb 1 */
-    ldr     lr, [sp, #8]
+    ldr     r9, [sp, #8]
     ldr     r8, [sp, #4]
-    eor     r3, r3, r11
-    and     r4, r4, r6
-    eor     r3, r3, r1
-    eor     r5, r5, r4
-    and     r3, r3, r0
-    ldr     r4, [lr, #24]
-    eor     r5, r5, r3
+    eor     r1, r1, r11
+    and     r4, r4, r0
+    eor     r1, r1, lr
+    eor     r6, r6, r4
+    and     r1, r1, r5
+    ldr     r4, [r9, #24]
+    eor     r6, r6, r1
     mov     r2, #17
     mov     r11, #34
-    ldr     r3, [r8, #28]
+    ldr     r1, [r8, #28]
     orr     r2, r2, #0x1100
     orr     r11, r11, #0x2200
     orr     r2, r2, #0x110000
     orr     r11, r11, #0x220000
     orr     r2, r2, #0x11000000
     orr     r11, r11, #0x22000000
-    str     r9, [sp, #92]
+    str     r12, [sp, #92]
     and     r7, r4, r2
-    and     r12, r4, r11
-    and     r9, r3, r2
-    str     r5, [sp, #96]
-    and     lr, r3, r0
-    and     r1, r4, r6
-    and     r10, r4, r0
-    and     r5, r3, r11
-    and     r4, r3, r6
-    umull   r3, r8, r7, r9
-    umull   r0, r6, r12, lr
-    eor     r3, r3, r0
-    eor     r8, r8, r6
-    umull   r0, r6, r1, r4
-    eor     r3, r3, r0
-    eor     r8, r8, r6
-    umull   r0, r6, r10, r5
-    eor     r3, r3, r0
-    eor     r8, r8, r6
-    and     r3, r3, r2
+    and     r3, r4, r11
+    and     r12, r1, r2
+    str     r6, [sp, #96]
+    and     r9, r1, r5
+    and     lr, r4, r0
+    and     r10, r4, r5
+    and     r6, r1, r11
+    and     r4, r1, r0
+    umull   r1, r8, r7, r12
+    umull   r5, r0, r3, r9
+    eor     r1, r1, r5
+    eor     r8, r8, r0
+    umull   r5, r0, lr, r4
+    eor     r1, r1, r5
+    eor     r8, r8, r0
+    umull   r5, r0, r10, r6
+    eor     r1, r1, r5
+    eor     r8, r8, r0
+    and     r1, r1, r2
     and     r8, r8, r2
-    umull   r0, r6, r7, r5
-    umull   r2, r11, r12, r9
-    eor     r0, r0, r2
-    eor     r6, r6, r11
-    umull   r2, r11, r1, lr
-    eor     r0, r0, r2
-    eor     r6, r6, r11
+    umull   r5, r0, r7, r6
+    umull   r2, r11, r3, r12
+    eor     r5, r5, r2
+    eor     r0, r0, r11
+    umull   r2, r11, lr, r9
+    eor     r5, r5, r2
+    eor     r0, r0, r11
     umull   r2, r11, r10, r4
-    eor     r0, r0, r2
+    eor     r5, r5, r2
     mov     r2, #34
     orr     r2, r2, #0x2200
-    eor     r6, r6, r11
+    eor     r0, r0, r11
     orr     r2, r2, #0x220000
     orr     r2, r2, #0x22000000
+    and     r5, r5, r2
     and     r0, r0, r2
-    and     r6, r6, r2
-    eor     r3, r3, r0
-    eor     r8, r8, r6
-    umull   r11, r0, r7, r4
-    umull   r6, r2, r12, r5
-    umull   r12, r4, r12, r4
-    eor     r11, r11, r6
-    eor     r0, r0, r2
-    umull   r6, r2, r1, r9
-    umull   r1, r5, r1, r5
-    eor     r11, r11, r6
-    eor     r0, r0, r2
-    umull   r6, r2, r10, lr
-    umull   r7, lr, r7, lr
-    eor     r11, r11, r6
-    mov     r6, #68
-    umull   r10, r9, r10, r9
-    eor     r0, r0, r2
-    orr     r6, r6, #0x4400
-    mov     r2, #136
-    orr     r6, r6, #0x440000
-    eor     lr, lr, r4
-    orr     r2, r2, #0x8800
-    orr     r6, r6, #0x44000000
-    eor     lr, lr, r5
-    orr     r2, r2, #0x880000
-    and     r0, r0, r6
-    eor     lr, lr, r9
-    orr     r2, r2, #0x88000000
+    eor     r1, r1, r5
     eor     r8, r8, r0
-    and     lr, lr, r2
-    eor     r7, r7, r12
-    eor     r8, r8, lr
-    ldr     r0, [sp, #8]
-    ldr     lr, [sp, #4]
-    eor     r7, r7, r1
-    and     r11, r11, r6
+    umull   r11, r5, r7, r4
+    umull   r0, r2, r3, r6
+    umull   r3, r4, r3, r4
+    eor     r11, r11, r0
+    eor     r5, r5, r2
+    umull   r0, r2, lr, r12
+    umull   lr, r6, lr, r6
+    eor     r11, r11, r0
+    eor     r5, r5, r2
+    umull   r0, r2, r10, r9
+    umull   r7, r9, r7, r9
+    eor     r11, r11, r0
+    mov     r0, #68
+    umull   r10, r12, r10, r12
+    eor     r5, r5, r2
+    orr     r0, r0, #0x4400
+    mov     r2, #136
+    orr     r0, r0, #0x440000
+    eor     r9, r9, r4
+    orr     r2, r2, #0x8800
+    orr     r0, r0, #0x44000000
+    eor     r9, r9, r6
+    orr     r2, r2, #0x880000
+    and     r5, r5, r0
+    eor     r9, r9, r12
+    orr     r2, r2, #0x88000000
+    eor     r8, r8, r5
+    and     r9, r9, r2
+    eor     r7, r7, r3
+    eor     r8, r8, r9
+    ldr     r5, [sp, #8]
+    ldr     r9, [sp, #4]
+    eor     r7, r7, lr
+    and     r11, r11, r0
     eor     r7, r7, r10
-    eor     r3, r3, r11
+    eor     r1, r1, r11
     and     r7, r7, r2
-    ldr     r11, [r0, #28]
-    eor     r3, r3, r7
-    mov     r12, #17
-    mov     r1, #34
-    ldr     r7, [lr, #24]
-    orr     r12, r12, #0x1100
-    orr     r1, r1, #0x2200
-    orr     r12, r12, #0x110000
-    orr     r1, r1, #0x220000
-    orr     r12, r12, #0x11000000
-    orr     r1, r1, #0x22000000
+    ldr     r11, [r5, #28]
+    eor     r1, r1, r7
+    mov     r3, #17
+    mov     lr, #34
+    ldr     r7, [r9, #24]
+    orr     r3, r3, #0x1100
+    orr     lr, lr, #0x2200
+    orr     r3, r3, #0x110000
+    orr     lr, lr, #0x220000
+    orr     r3, r3, #0x11000000
+    orr     lr, lr, #0x22000000
     str     r8, [sp, #100]
-    and     r4, r11, r12
-    and     r5, r11, r1
-    and     r10, r11, r6
-    and     r0, r7, r12
-    and     r8, r7, r6
-    and     r6, r7, r2
-    str     r3, [sp, #104]
-    and     r9, r11, r2
-    and     r11, r7, r1
-    umull   r7, lr, r4, r0
-    umull   r2, r3, r5, r6
+    and     r4, r11, r3
+    and     r6, r11, lr
+    and     r10, r11, r0
+    and     r5, r7, r3
+    and     r8, r7, r0
+    and     r0, r7, r2
+    str     r1, [sp, #104]
+    and     r12, r11, r2
+    and     r11, r7, lr
+    umull   r7, r9, r4, r5
+    umull   r2, r1, r6, r0
     eor     r7, r7, r2
-    eor     lr, lr, r3
-    umull   r2, r3, r10, r8
+    eor     r9, r9, r1
+    umull   r2, r1, r10, r8
     eor     r7, r7, r2
-    eor     lr, lr, r3
-    umull   r2, r3, r9, r11
+    eor     r9, r9, r1
+    umull   r2, r1, r12, r11
     eor     r7, r7, r2
-    eor     lr, lr, r3
-    and     r7, r7, r12
-    and     lr, lr, r12
-    umull   r2, r3, r4, r11
-    umull   r12, r1, r5, r0
-    eor     r2, r2, r12
-    eor     r3, r3, r1
-    umull   r12, r1, r10, r6
-    eor     r2, r2, r12
-    eor     r3, r3, r1
-    umull   r12, r1, r9, r8
-    eor     r2, r2, r12
-    mov     r12, #34
-    orr     r12, r12, #0x2200
-    eor     r3, r3, r1
-    orr     r12, r12, #0x220000
-    orr     r12, r12, #0x22000000
-    and     r2, r2, r12
-    and     r3, r3, r12
-    eor     r7, r7, r2
-    eor     lr, lr, r3
-    umull   r1, r2, r4, r8
-    umull   r3, r12, r5, r11
-    umull   r5, r8, r5, r8
-    eor     r1, r1, r3
-    eor     r2, r2, r12
-    umull   r3, r12, r10, r0
-    umull   r10, r11, r10, r11
-    eor     r1, r1, r3
-    eor     r2, r2, r12
-    umull   r3, r12, r9, r6
-    umull   r4, r6, r4, r6
-    eor     r1, r1, r3
-    mov     r3, #68
-    orr     r3, r3, #0x4400
-    umull   r9, r0, r9, r0
-    orr     r3, r3, #0x440000
-    eor     r2, r2, r12
-    orr     r3, r3, #0x44000000
-    mov     r12, #136
+    eor     r9, r9, r1
+    and     r7, r7, r3
+    and     r9, r9, r3
+    umull   r2, r1, r4, r11
+    umull   r3, lr, r6, r5
+    eor     r2, r2, r3
+    eor     r1, r1, lr
+    umull   r3, lr, r10, r0
+    eor     r2, r2, r3
+    eor     r1, r1, lr
+    umull   r3, lr, r12, r8
+    eor     r2, r2, r3
+    mov     r3, #34
+    orr     r3, r3, #0x2200
+    eor     r1, r1, lr
+    orr     r3, r3, #0x220000
+    orr     r3, r3, #0x22000000
     and     r2, r2, r3
-    eor     r6, r6, r8
-    orr     r12, r12, #0x8800
-    eor     lr, lr, r2
-    eor     r6, r6, r11
-    orr     r12, r12, #0x880000
-    ldr     r2, [sp, #100]
-    eor     r6, r6, r0
-    orr     r12, r12, #0x88000000
     and     r1, r1, r3
-    and     r6, r6, r12
-    eor     r4, r4, r5
-    eor     lr, lr, r6
-    eor     r7, r7, r1
+    eor     r7, r7, r2
+    eor     r9, r9, r1
+    umull   lr, r2, r4, r8
+    umull   r1, r3, r6, r11
+    umull   r6, r8, r6, r8
+    eor     lr, lr, r1
+    eor     r2, r2, r3
+    umull   r1, r3, r10, r5
+    umull   r10, r11, r10, r11
+    eor     lr, lr, r1
+    eor     r2, r2, r3
+    umull   r1, r3, r12, r0
+    umull   r4, r0, r4, r0
+    eor     lr, lr, r1
+    mov     r1, #68
+    orr     r1, r1, #0x4400
+    umull   r12, r5, r12, r5
+    orr     r1, r1, #0x440000
+    eor     r2, r2, r3
+    orr     r1, r1, #0x44000000
+    mov     r3, #136
+    and     r2, r2, r1
+    eor     r0, r0, r8
+    orr     r3, r3, #0x8800
+    eor     r9, r9, r2
+    eor     r0, r0, r11
+    orr     r3, r3, #0x880000
+    ldr     r2, [sp, #100]
+    eor     r0, r0, r5
+    orr     r3, r3, #0x88000000
+    and     lr, lr, r1
+    and     r0, r0, r3
+    eor     r4, r4, r6
+    eor     r9, r9, r0
+    eor     r7, r7, lr
     eor     r4, r4, r10
-    ldr     r1, [sp, #104]
-    eor     r2, r2, lr
+    ldr     lr, [sp, #104]
+    eor     r2, r2, r9
     /* P2 = a1 * b1; P2 = a1 * b1; limb 2 */
     ldr     r8, [sp, #8]
-    ldr     lr, [sp, #4]
-    eor     r4, r4, r9
+    ldr     r9, [sp, #4]
+    eor     r4, r4, r12
     mov     r10, #17
-    and     r4, r4, r12
-    ldr     r5, [r8, #28]
+    and     r4, r4, r3
+    ldr     r6, [r8, #28]
     eor     r7, r7, r4
-    mov     r9, #34
-    eor     r1, r1, r7
-    ldr     r7, [lr, #28]
+    mov     r12, #34
+    eor     lr, lr, r7
+    ldr     r7, [r9, #28]
     orr     r10, r10, #0x1100
-    orr     r9, r9, #0x2200
+    orr     r12, r12, #0x2200
     orr     r10, r10, #0x110000
-    orr     r9, r9, #0x220000
+    orr     r12, r12, #0x220000
     orr     r10, r10, #0x11000000
-    orr     r9, r9, #0x22000000
-    and     r11, r5, r10
-    and     r0, r5, r9
-    and     r4, r5, r3
-    and     r6, r5, r12
-    and     r5, r7, r10
+    orr     r12, r12, #0x22000000
+    and     r11, r6, r10
+    and     r5, r6, r12
+    and     r4, r6, r1
+    and     r0, r6, r3
+    and     r6, r7, r10
     str     r2, [sp, #104]
-    str     r1, [sp, #100]
-    and     r2, r7, r9
-    and     r1, r7, r3
-    and     r8, r7, r12
-    umull   r7, lr, r11, r5
-    umull   lr, r12, r0, r8
-    eor     r7, r7, lr
-    umull   r12, lr, r4, r1
-    eor     r7, r7, r12
-    umull   lr, r12, r6, r2
-    eor     r7, r7, lr
-    umull   r12, lr, r11, r2
+    str     lr, [sp, #100]
+    and     r2, r7, r12
+    and     lr, r7, r1
+    and     r8, r7, r3
+    umull   r7, r9, r11, r6
+    umull   r9, r3, r5, r8
+    eor     r7, r7, r9
+    umull   r3, r9, r4, lr
+    eor     r7, r7, r3
+    umull   r9, r3, r0, r2
+    eor     r7, r7, r9
+    umull   r3, r9, r11, r2
     and     r7, r7, r10
-    umull   lr, r10, r0, r5
-    eor     r12, r12, lr
-    umull   r10, lr, r4, r8
-    eor     r12, r12, r10
-    umull   lr, r10, r6, r1
-    eor     r12, r12, lr
-    umull   r10, lr, r11, r1
-    and     r12, r12, r9
-    eor     r7, r7, r12
-    umull   r12, lr, r0, r2
-    umull   r0, r1, r0, r1
-    eor     r10, r10, r12
-    umull   lr, r12, r4, r5
+    umull   r9, r10, r5, r6
+    eor     r3, r3, r9
+    umull   r10, r9, r4, r8
+    eor     r3, r3, r10
+    umull   r9, r10, r0, lr
+    eor     r3, r3, r9
+    umull   r10, r9, r11, lr
+    and     r3, r3, r12
+    eor     r7, r7, r3
+    umull   r3, r9, r5, r2
+    umull   r5, lr, r5, lr
+    eor     r10, r10, r3
+    umull   r9, r3, r4, r6
     umull   r4, r2, r4, r2
-    eor     r10, r10, lr
+    eor     r10, r10, r9
     /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
     ldr     r2, [sp, #4]
-    umull   r12, lr, r6, r8
-    mov     lr, #136
+    umull   r3, r9, r0, r8
+    mov     r9, #136
     umull   r11, r8, r11, r8
-    eor     r10, r10, r12
-    orr     lr, lr, #0x8800
-    and     r10, r10, r3
-    umull   r6, r5, r6, r5
+    eor     r10, r10, r3
+    orr     r9, r9, #0x8800
+    and     r10, r10, r1
+    umull   r0, r6, r0, r6
     eor     r7, r7, r10
     ldr     r10, [sp, #8]
-    eor     r11, r11, r0
-    ldr     r0, [r2, #16]
+    eor     r11, r11, r5
+    ldr     r5, [r2, #16]
     eor     r11, r11, r4
     ldr     r4, [r2, #24]
-    ldr     r12, [r10, #16]
+    ldr     r3, [r10, #16]
     ldr     r8, [r10, #24]
-    eor     r11, r11, r6
-    orr     lr, lr, #0x880000
-    mov     r6, #17
-    orr     lr, lr, #0x88000000
-    orr     r6, r6, #0x1100
-    and     r11, r11, lr
-    orr     r6, r6, #0x110000
+    eor     r11, r11, r0
+    orr     r9, r9, #0x880000
+    mov     r0, #17
+    orr     r9, r9, #0x88000000
+    orr     r0, r0, #0x1100
+    and     r11, r11, r9
+    orr     r0, r0, #0x110000
     eor     r7, r7, r11
-    eor     r1, r12, r8
-    eor     r5, r0, r4
-    orr     r6, r6, #0x11000000
-    and     r4, r1, r9
-    and     r11, r1, r6
-    and     r12, r5, r6
+    eor     lr, r3, r8
+    eor     r6, r5, r4
+    orr     r0, r0, #0x11000000
+    and     r4, lr, r12
+    and     r11, lr, r0
+    and     r3, r6, r0
     str     r7, [sp, #108]
-    and     r2, r5, lr
-    str     r5, [sp, #112]
-    and     r8, r1, r3
-    str     r1, [sp, #116]
-    and     r0, r1, lr
-    and     r7, r5, r9
-    and     r10, r5, r3
-    umull   r5, lr, r11, r12
-    umull   r3, r1, r4, r2
-    eor     r5, r5, r3
-    eor     lr, lr, r1
-    umull   r3, r1, r8, r10
-    eor     r5, r5, r3
-    eor     lr, lr, r1
-    umull   r3, r1, r0, r7
-    eor     r5, r5, r3
-    eor     lr, lr, r1
-    and     r5, r5, r6
-    and     lr, lr, r6
-    umull   r3, r1, r11, r7
-    umull   r6, r9, r4, r12
-    eor     r3, r3, r6
-    eor     r1, r1, r9
-    umull   r6, r9, r8, r2
-    eor     r3, r3, r6
-    eor     r1, r1, r9
-    umull   r6, r9, r0, r10
-    eor     r3, r3, r6
-    mov     r6, #34
-    orr     r6, r6, #0x2200
-    eor     r1, r1, r9
-    orr     r6, r6, #0x220000
-    orr     r6, r6, #0x22000000
-    and     r3, r3, r6
-    and     r1, r1, r6
-    eor     r5, r5, r3
-    eor     lr, lr, r1
-    umull   r9, r3, r11, r10
-    umull   r1, r6, r4, r7
+    and     r2, r6, r9
+    str     r6, [sp, #112]
+    and     r8, lr, r1
+    str     lr, [sp, #116]
+    and     r5, lr, r9
+    and     r7, r6, r12
+    and     r10, r6, r1
+    umull   r6, r9, r11, r3
+    umull   r1, lr, r4, r2
+    eor     r6, r6, r1
+    eor     r9, r9, lr
+    umull   r1, lr, r8, r10
+    eor     r6, r6, r1
+    eor     r9, r9, lr
+    umull   r1, lr, r5, r7
+    eor     r6, r6, r1
+    eor     r9, r9, lr
+    and     r6, r6, r0
+    and     r9, r9, r0
+    umull   r1, lr, r11, r7
+    umull   r0, r12, r4, r3
+    eor     r1, r1, r0
+    eor     lr, lr, r12
+    umull   r0, r12, r8, r2
+    eor     r1, r1, r0
+    eor     lr, lr, r12
+    umull   r0, r12, r5, r10
+    eor     r1, r1, r0
+    mov     r0, #34
+    orr     r0, r0, #0x2200
+    eor     lr, lr, r12
+    orr     r0, r0, #0x220000
+    orr     r0, r0, #0x22000000
+    and     r1, r1, r0
+    and     lr, lr, r0
+    eor     r6, r6, r1
+    eor     r9, r9, lr
+    umull   r12, r1, r11, r10
+    umull   lr, r0, r4, r7
     umull   r4, r10, r4, r10
-    eor     r9, r9, r1
-    eor     r3, r3, r6
-    umull   r1, r6, r8, r12
+    eor     r12, r12, lr
+    eor     r1, r1, r0
+    umull   lr, r0, r8, r3
     umull   r8, r7, r8, r7
-    eor     r9, r9, r1
-    eor     r3, r3, r6
-    umull   r1, r6, r0, r2
+    eor     r12, r12, lr
+    eor     r1, r1, r0
+    umull   lr, r0, r5, r2
     umull   r11, r2, r11, r2
+    eor     r12, r12, lr
+    mov     lr, #68
+    orr     lr, lr, #0x4400
+    eor     r1, r1, r0
+    orr     lr, lr, #0x440000
+    umull   r5, r3, r5, r3
+    orr     lr, lr, #0x44000000
+    mov     r0, #136
+    and     r1, r1, lr
+    and     r12, r12, lr
     eor     r9, r9, r1
-    mov     r1, #68
-    orr     r1, r1, #0x4400
-    eor     r3, r3, r6
-    orr     r1, r1, #0x440000
-    umull   r0, r12, r0, r12
-    orr     r1, r1, #0x44000000
-    mov     r6, #136
-    and     r3, r3, r1
-    and     r9, r9, r1
-    eor     lr, lr, r3
     /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 1 */
-    ldr     r3, [sp, #4]
+    ldr     r1, [sp, #4]
     eor     r2, r2, r10
-    orr     r6, r6, #0x8800
-    eor     r5, r5, r9
+    orr     r0, r0, #0x8800
+    eor     r6, r6, r12
     eor     r11, r11, r4
     eor     r2, r2, r7
-    orr     r6, r6, #0x880000
-    ldr     r9, [r3, #20]
+    orr     r0, r0, #0x880000
+    ldr     r12, [r1, #20]
     eor     r11, r11, r8
-    ldr     r4, [r3, #28]
-    eor     r2, r2, r12
-    orr     r6, r6, #0x88000000
+    ldr     r4, [r1, #28]
+    eor     r2, r2, r3
+    orr     r0, r0, #0x88000000
     ldr     r8, [sp, #116]
     mov     r7, #17
-    mov     r12, #34
-    eor     r11, r11, r0
-    and     r2, r2, r6
+    mov     r3, #34
+    eor     r11, r11, r5
+    and     r2, r2, r0
     orr     r7, r7, #0x1100
-    orr     r12, r12, #0x2200
-    and     r11, r11, r6
-    eor     lr, lr, r2
+    orr     r3, r3, #0x2200
+    and     r11, r11, r0
+    eor     r9, r9, r2
     orr     r7, r7, #0x110000
-    orr     r12, r12, #0x220000
-    eor     r5, r5, r11
-    eor     r10, r9, r4
+    orr     r3, r3, #0x220000
+    eor     r6, r6, r11
+    eor     r10, r12, r4
     orr     r7, r7, #0x11000000
-    orr     r12, r12, #0x22000000
-    str     lr, [sp, #116]
-    and     r0, r8, r7
-    and     r11, r8, r12
+    orr     r3, r3, #0x22000000
+    str     r9, [sp, #116]
+    and     r5, r8, r7
+    and     r11, r8, r3
     and     r4, r10, r7
-    and     lr, r10, r6
-    str     r5, [sp, #120]
+    and     r9, r10, r0
+    str     r6, [sp, #120]
     str     r10, [sp, #124]
-    and     r2, r8, r1
-    and     r8, r8, r6
-    and     r9, r10, r12
-    and     r3, r10, r1
-    umull   r5, r10, r0, r4
-    umull   r6, r1, r11, lr
-    eor     r5, r5, r6
-    eor     r10, r10, r1
-    umull   r6, r1, r2, r3
-    eor     r5, r5, r6
-    eor     r10, r10, r1
-    umull   r6, r1, r8, r9
-    eor     r5, r5, r6
-    eor     r10, r10, r1
-    and     r5, r5, r7
+    and     r2, r8, lr
+    and     r8, r8, r0
+    and     r12, r10, r3
+    and     r1, r10, lr
+    umull   r6, r10, r5, r4
+    umull   r0, lr, r11, r9
+    eor     r6, r6, r0
+    eor     r10, r10, lr
+    umull   r0, lr, r2, r1
+    eor     r6, r6, r0
+    eor     r10, r10, lr
+    umull   r0, lr, r8, r12
+    eor     r6, r6, r0
+    eor     r10, r10, lr
+    and     r6, r6, r7
     and     r10, r10, r7
-    umull   r6, r1, r0, r9
-    umull   r7, r12, r11, r4
-    eor     r6, r6, r7
-    eor     r1, r1, r12
-    umull   r7, r12, r2, lr
-    eor     r6, r6, r7
-    eor     r1, r1, r12
-    umull   r7, r12, r8, r3
-    eor     r6, r6, r7
+    umull   r0, lr, r5, r12
+    umull   r7, r3, r11, r4
+    eor     r0, r0, r7
+    eor     lr, lr, r3
+    umull   r7, r3, r2, r9
+    eor     r0, r0, r7
+    eor     lr, lr, r3
+    umull   r7, r3, r8, r1
+    eor     r0, r0, r7
     mov     r7, #34
     orr     r7, r7, #0x2200
-    eor     r1, r1, r12
+    eor     lr, lr, r3
     orr     r7, r7, #0x220000
     orr     r7, r7, #0x22000000
-    and     r6, r6, r7
-    and     r1, r1, r7
-    eor     r5, r5, r6
-    eor     r10, r10, r1
-    umull   r12, r6, r0, r3
-    umull   r1, r7, r11, r9
-    umull   r11, r3, r11, r3
-    eor     r12, r12, r1
-    eor     r6, r6, r7
-    umull   r1, r7, r2, r4
-    umull   r2, r9, r2, r9
-    eor     r12, r12, r1
-    eor     r6, r6, r7
-    umull   r1, r7, r8, lr
-    umull   r0, lr, r0, lr
-    eor     r12, r12, r1
-    mov     r1, #68
-    orr     r1, r1, #0x4400
-    eor     r6, r6, r7
-    orr     r1, r1, #0x440000
+    and     r0, r0, r7
+    and     lr, lr, r7
+    eor     r6, r6, r0
+    eor     r10, r10, lr
+    umull   r3, r0, r5, r1
+    umull   lr, r7, r11, r12
+    umull   r11, r1, r11, r1
+    eor     r3, r3, lr
+    eor     r0, r0, r7
+    umull   lr, r7, r2, r4
+    umull   r2, r12, r2, r12
+    eor     r3, r3, lr
+    eor     r0, r0, r7
+    umull   lr, r7, r8, r9
+    umull   r5, r9, r5, r9
+    eor     r3, r3, lr
+    mov     lr, #68
+    orr     lr, lr, #0x4400
+    eor     r0, r0, r7
+    orr     lr, lr, #0x440000
     umull   r8, r4, r8, r4
-    orr     r1, r1, #0x44000000
-    eor     r0, r0, r11
-    and     r6, r6, r1
-    and     r12, r12, r1
-    eor     r10, r10, r6
-    ldr     r6, [sp, #8]
-    eor     r5, r5, r12
+    orr     lr, lr, #0x44000000
+    eor     r5, r5, r11
+    and     r0, r0, lr
+    and     r3, r3, lr
+    eor     r10, r10, r0
+    ldr     r0, [sp, #8]
+    eor     r6, r6, r3
     mov     r7, #136
-    eor     lr, lr, r3
-    eor     r0, r0, r2
-    ldr     r12, [r6, #20]
+    eor     r9, r9, r1
+    eor     r5, r5, r2
+    ldr     r3, [r0, #20]
     orr     r7, r7, #0x8800
-    ldr     r11, [r6, #28]
-    eor     lr, lr, r9
-    eor     r0, r0, r8
+    ldr     r11, [r0, #28]
+    eor     r9, r9, r12
+    eor     r5, r5, r8
     orr     r7, r7, #0x880000
     mov     r2, #17
     mov     r8, #34
-    eor     r3, r12, r11
+    eor     r1, r3, r11
     ldr     r11, [sp, #112]
-    eor     lr, lr, r4
+    eor     r9, r9, r4
     orr     r7, r7, #0x88000000
     orr     r2, r2, #0x1100
     orr     r8, r8, #0x2200
-    and     r0, r0, r7
-    and     lr, lr, r7
+    and     r5, r5, r7
+    and     r9, r9, r7
     orr     r2, r2, #0x110000
     orr     r8, r8, #0x220000
-    eor     r5, r5, r0
-    eor     r10, r10, lr
+    eor     r6, r6, r5
+    eor     r10, r10, r9
     orr     r2, r2, #0x11000000
     orr     r8, r8, #0x22000000
-    str     r3, [sp, #128]
-    and     r9, r3, r2
-    and     r4, r3, r8
-    and     r0, r3, r1
-    and     lr, r3, r7
-    and     r12, r11, r2
-    and     r6, r11, r8
-    and     r3, r11, r1
+    str     r1, [sp, #128]
+    and     r12, r1, r2
+    and     r4, r1, r8
+    and     r5, r1, lr
+    and     r9, r1, r7
+    and     r3, r11, r2
+    and     r0, r11, r8
+    and     r1, r11, lr
     and     r11, r11, r7
     str     r10, [sp, #112]
-    str     r5, [sp, #132]
-    umull   r7, r1, r9, r12
-    umull   r10, r5, r4, r11
+    str     r6, [sp, #132]
+    umull   r7, lr, r12, r3
+    umull   r10, r6, r4, r11
     eor     r7, r7, r10
-    eor     r1, r1, r5
-    umull   r10, r5, r0, r3
+    eor     lr, lr, r6
+    umull   r10, r6, r5, r1
     eor     r7, r7, r10
-    eor     r1, r1, r5
-    umull   r10, r5, lr, r6
+    eor     lr, lr, r6
+    umull   r10, r6, r9, r0
     eor     r7, r7, r10
-    eor     r1, r1, r5
+    eor     lr, lr, r6
     and     r7, r7, r2
-    and     r1, r1, r2
-    umull   r10, r5, r9, r6
-    umull   r2, r8, r4, r12
+    and     lr, lr, r2
+    umull   r10, r6, r12, r0
+    umull   r2, r8, r4, r3
     eor     r10, r10, r2
-    eor     r5, r5, r8
-    umull   r2, r8, r0, r11
+    eor     r6, r6, r8
+    umull   r2, r8, r5, r11
     eor     r10, r10, r2
-    eor     r5, r5, r8
-    umull   r2, r8, lr, r3
+    eor     r6, r6, r8
+    umull   r2, r8, r9, r1
     eor     r10, r10, r2
     mov     r2, #34
     orr     r2, r2, #0x2200
-    eor     r5, r5, r8
+    eor     r6, r6, r8
     orr     r2, r2, #0x220000
     orr     r2, r2, #0x22000000
     and     r10, r10, r2
-    and     r5, r5, r2
+    and     r6, r6, r2
     eor     r7, r7, r10
-    eor     r1, r1, r5
-    umull   r8, r10, r9, r3
-    umull   r5, r2, r4, r6
-    umull   r4, r3, r4, r3
-    eor     r8, r8, r5
+    eor     lr, lr, r6
+    umull   r8, r10, r12, r1
+    umull   r6, r2, r4, r0
+    umull   r4, r1, r4, r1
+    eor     r8, r8, r6
     eor     r10, r10, r2
-    umull   r5, r2, r0, r12
-    umull   r0, r6, r0, r6
-    eor     r8, r8, r5
+    umull   r6, r2, r5, r3
+    umull   r5, r0, r5, r0
+    eor     r8, r8, r6
     eor     r10, r10, r2
-    umull   r5, r2, lr, r11
-    umull   r9, r11, r9, r11
-    eor     r8, r8, r5
-    mov     r5, #68
-    umull   lr, r12, lr, r12
+    umull   r6, r2, r9, r11
+    umull   r12, r11, r12, r11
+    eor     r8, r8, r6
+    mov     r6, #68
+    umull   r9, r3, r9, r3
     eor     r10, r10, r2
-    orr     r5, r5, #0x4400
+    orr     r6, r6, #0x4400
     mov     r2, #136
-    orr     r5, r5, #0x440000
-    eor     r9, r9, r4
+    orr     r6, r6, #0x440000
+    eor     r12, r12, r4
     orr     r2, r2, #0x8800
-    orr     r5, r5, #0x44000000
-    eor     r9, r9, r0
+    orr     r6, r6, #0x44000000
+    eor     r12, r12, r5
     orr     r2, r2, #0x880000
-    and     r8, r8, r5
-    and     r10, r10, r5
-    eor     r11, r11, r3
-    eor     r9, r9, lr
+    and     r8, r8, r6
+    and     r10, r10, r6
+    eor     r11, r11, r1
+    eor     r12, r12, r9
     orr     r2, r2, #0x88000000
     eor     r7, r7, r8
-    eor     r1, r1, r10
-    eor     r11, r11, r6
-    and     r9, r9, r2
+    eor     lr, lr, r10
+    eor     r11, r11, r0
+    and     r12, r12, r2
     ldr     r8, [sp, #132]
     ldr     r10, [sp, #112]
-    eor     r11, r11, r12
-    eor     r7, r7, r9
+    eor     r11, r11, r3
+    eor     r7, r7, r12
     /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 2 */
     ldr     r4, [sp, #128]
-    mov     r3, #17
-    mov     r6, #34
-    ldr     r9, [sp, #124]
+    mov     r1, #17
+    mov     r0, #34
+    ldr     r12, [sp, #124]
     and     r11, r11, r2
-    orr     r3, r3, #0x1100
-    orr     r6, r6, #0x2200
-    eor     r1, r1, r11
-    orr     r3, r3, #0x110000
-    orr     r6, r6, #0x220000
+    orr     r1, r1, #0x1100
+    orr     r0, r0, #0x2200
+    eor     lr, lr, r11
+    orr     r1, r1, #0x110000
+    orr     r0, r0, #0x220000
     eor     r8, r8, r7
-    eor     r10, r10, r1
-    orr     r3, r3, #0x11000000
-    orr     r6, r6, #0x22000000
-    and     r0, r4, r3
-    and     lr, r4, r6
-    and     r11, r9, r3
-    and     r7, r9, r6
-    and     r1, r9, r5
-    and     r9, r9, r2
+    eor     r10, r10, lr
+    orr     r1, r1, #0x11000000
+    orr     r0, r0, #0x22000000
+    and     r5, r4, r1
+    and     r9, r4, r0
+    and     r11, r12, r1
+    and     r7, r12, r0
+    and     lr, r12, r6
+    and     r12, r12, r2
     str     r10, [sp, #132]
-    and     r12, r4, r5
+    and     r3, r4, r6
     str     r8, [sp, #112]
     and     r4, r4, r2
-    umull   r2, r5, r0, r11
-    umull   r10, r8, lr, r9
+    umull   r2, r6, r5, r11
+    umull   r10, r8, r9, r12
     eor     r2, r2, r10
-    eor     r5, r5, r8
-    umull   r10, r8, r12, r1
+    eor     r6, r6, r8
+    umull   r10, r8, r3, lr
     eor     r2, r2, r10
-    eor     r5, r5, r8
+    eor     r6, r6, r8
     umull   r10, r8, r4, r7
     eor     r2, r2, r10
-    eor     r5, r5, r8
-    and     r2, r2, r3
-    and     r5, r5, r3
-    umull   r10, r8, r0, r7
-    umull   r3, r6, lr, r11
-    eor     r10, r10, r3
-    eor     r8, r8, r6
-    umull   r3, r6, r12, r9
-    eor     r10, r10, r3
-    eor     r8, r8, r6
-    umull   r3, r6, r4, r1
-    eor     r10, r10, r3
-    mov     r3, #34
-    orr     r3, r3, #0x2200
-    eor     r8, r8, r6
-    orr     r3, r3, #0x220000
-    orr     r3, r3, #0x22000000
-    and     r10, r10, r3
-    and     r8, r8, r3
+    eor     r6, r6, r8
+    and     r2, r2, r1
+    and     r6, r6, r1
+    umull   r10, r8, r5, r7
+    umull   r1, r0, r9, r11
+    eor     r10, r10, r1
+    eor     r8, r8, r0
+    umull   r1, r0, r3, r12
+    eor     r10, r10, r1
+    eor     r8, r8, r0
+    umull   r1, r0, r4, lr
+    eor     r10, r10, r1
+    mov     r1, #34
+    orr     r1, r1, #0x2200
+    eor     r8, r8, r0
+    orr     r1, r1, #0x220000
+    orr     r1, r1, #0x22000000
+    and     r10, r10, r1
+    and     r8, r8, r1
     eor     r2, r2, r10
-    eor     r5, r5, r8
-    umull   r6, r10, r0, r1
-    umull   r8, r3, lr, r7
-    umull   lr, r1, lr, r1
     eor     r6, r6, r8
-    eor     r10, r10, r3
-    umull   r8, r3, r12, r11
-    umull   r12, r7, r12, r7
-    eor     r6, r6, r8
-    eor     r10, r10, r3
-    umull   r8, r3, r4, r9
-    umull   r0, r9, r0, r9
-    eor     r6, r6, r8
+    umull   r0, r10, r5, lr
+    umull   r8, r1, r9, r7
+    umull   r9, lr, r9, lr
+    eor     r0, r0, r8
+    eor     r10, r10, r1
+    umull   r8, r1, r3, r11
+    umull   r3, r7, r3, r7
+    eor     r0, r0, r8
+    eor     r10, r10, r1
+    umull   r8, r1, r4, r12
+    umull   r5, r12, r5, r12
+    eor     r0, r0, r8
     mov     r8, #68
     umull   r4, r11, r4, r11
-    eor     r10, r10, r3
+    eor     r10, r10, r1
     orr     r8, r8, #0x4400
-    eor     r0, r0, lr
-    eor     r9, r9, r1
-    mov     r3, #136
+    eor     r5, r5, r9
+    eor     r12, r12, lr
+    mov     r1, #136
     orr     r8, r8, #0x440000
-    eor     r0, r0, r12
-    eor     r9, r9, r7
-    orr     r3, r3, #0x8800
+    eor     r5, r5, r3
+    eor     r12, r12, r7
+    orr     r1, r1, #0x8800
     /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
-    ldr     r12, [sp, #32]
+    ldr     r3, [sp, #32]
     orr     r8, r8, #0x44000000
     ldr     r7, [sp, #92]
-    eor     r9, r9, r11
-    orr     r3, r3, #0x880000
+    eor     r12, r12, r11
+    orr     r1, r1, #0x880000
     ldr     r11, [sp, #116]
-    and     r6, r6, r8
+    and     r0, r0, r8
     and     r10, r10, r8
-    eor     r0, r0, r4
-    orr     r3, r3, #0x88000000
-    eor     r2, r2, r6
-    eor     r5, r5, r10
-    and     r0, r0, r3
-    and     r9, r9, r3
-    ldr     r6, [sp, #28]
+    eor     r5, r5, r4
+    orr     r1, r1, #0x88000000
     eor     r2, r2, r0
+    eor     r6, r6, r10
+    and     r5, r5, r1
+    and     r12, r12, r1
+    ldr     r0, [sp, #28]
+    eor     r2, r2, r5
     ldr     r10, [sp, #96]
-    eor     r5, r5, r9
-    ldr     r1, [sp, #120]
-    eor     r4, r12, r7
-    ldr     r0, [sp, #40]
+    eor     r6, r6, r12
+    ldr     lr, [sp, #120]
+    eor     r4, r3, r7
+    ldr     r5, [sp, #40]
     eor     r11, r11, r4
-    ldr     r9, [sp, #100]
-    eor     lr, r6, r10
+    ldr     r12, [sp, #100]
+    eor     r9, r0, r10
     ldr     r4, [sp, #112]
-    eor     r1, r1, lr
-    eor     lr, r0, r9
-    ldr     r9, [sp, #104]
-    eor     r4, r4, lr
-    ldr     lr, [sp, #36]
+    eor     lr, lr, r9
+    eor     r9, r5, r12
+    ldr     r12, [sp, #104]
+    eor     r4, r4, r9
+    ldr     r9, [sp, #36]
     /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
     str     r4, [sp, #116]
-    eor     r0, lr, r9
-    ldr     r9, [sp, #132]
-    ldr     lr, [sp, #108]
-    eor     r9, r9, r0
-    ldr     r0, [sp, #88]
-    str     r9, [sp, #120]
-    eor     r12, r0, lr
+    eor     r5, r9, r12
+    ldr     r12, [sp, #132]
+    ldr     r9, [sp, #108]
+    eor     r12, r12, r5
+    ldr     r5, [sp, #88]
+    str     r12, [sp, #120]
+    eor     r3, r5, r9
     /* P2 = a1 * b1 */
-    eor     r0, r0, r1
-    eor     r2, r2, r12
-    ldr     r12, [sp, #84]
+    eor     r5, r5, lr
+    eor     r2, r2, r3
+    ldr     r3, [sp, #84]
     eor     r10, r10, r2
-    str     r0, [sp, #132]
+    str     r5, [sp, #132]
     str     r10, [sp, #124]
-    eor     r5, r12, r5
-    eor     r12, r12, r11
+    eor     r6, r3, r6
+    eor     r3, r3, r11
     ldr     r11, [sp, #8]
-    eor     r7, r7, r5
+    eor     r7, r7, r6
     str     r7, [sp, #128]
     mov     r7, #34
     orr     r7, r7, #0x2200
-    str     r12, [sp, #112]
-    ldr     r1, [r11]
+    str     r3, [sp, #112]
+    ldr     lr, [r11]
     ldr     r2, [r11, #16]
     orr     r7, r7, #0x220000
     orr     r7, r7, #0x22000000
-    eor     r1, r1, r2
+    eor     lr, lr, r2
     ldr     r2, [sp, #4]
-    and     r10, r1, r7
-    str     r1, [sp, #84]
-    and     r9, r1, r8
-    and     r4, r1, r3
-    ldr     r5, [r2]
-    ldr     lr, [r2, #16]
-    eor     r5, r5, lr
-    mov     lr, #17
-    orr     lr, lr, #0x1100
-    and     r2, r5, r3
-    orr     lr, lr, #0x110000
-    str     r5, [sp, #88]
-    orr     lr, lr, #0x11000000
-    and     r0, r5, r7
-    and     r6, r1, lr
-    and     r12, r5, lr
-    and     r11, r5, r8
-    umull   r5, r3, r6, r12
-    umull   r8, r1, r10, r2
-    eor     r5, r5, r8
-    eor     r3, r3, r1
-    umull   r8, r1, r9, r11
-    eor     r5, r5, r8
-    eor     r3, r3, r1
-    umull   r8, r1, r4, r0
-    eor     r5, r5, r8
-    eor     r3, r3, r1
-    and     r5, r5, lr
-    and     r3, r3, lr
-    umull   r8, r1, r6, r0
-    umull   lr, r7, r10, r12
-    eor     r8, r8, lr
-    eor     r1, r1, r7
-    umull   lr, r7, r9, r2
-    eor     r8, r8, lr
-    eor     r1, r1, r7
-    umull   lr, r7, r4, r11
-    eor     r8, r8, lr
-    mov     lr, #34
-    orr     lr, lr, #0x2200
-    eor     r1, r1, r7
-    orr     lr, lr, #0x220000
-    orr     lr, lr, #0x22000000
-    and     r8, r8, lr
-    and     r1, r1, lr
-    eor     r5, r5, r8
-    eor     r3, r3, r1
-    umull   r7, r8, r6, r11
-    umull   r1, lr, r10, r0
-    umull   r10, r11, r10, r11
-    eor     r7, r7, r1
-    eor     r8, r8, lr
-    umull   r1, lr, r9, r12
-    umull   r9, r0, r9, r0
-    eor     r7, r7, r1
-    eor     r8, r8, lr
-    umull   r1, lr, r4, r2
-    umull   r6, r2, r6, r2
-    eor     r7, r7, r1
-    mov     r1, #68
-    orr     r1, r1, #0x4400
-    eor     r8, r8, lr
-    orr     r1, r1, #0x440000
-    umull   r4, r12, r4, r12
-    orr     r1, r1, #0x44000000
-    mov     lr, #136
-    and     r8, r8, r1
-    and     r7, r7, r1
-    eor     r3, r3, r8
-    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 1 */
-    ldr     r8, [sp, #4]
-    eor     r6, r6, r10
-    orr     lr, lr, #0x8800
-    eor     r5, r5, r7
-    eor     r2, r2, r11
+    and     r10, lr, r7
+    str     lr, [sp, #84]
+    and     r12, lr, r8
+    and     r4, lr, r1
+    ldr     r6, [r2]
+    ldr     r9, [r2, #16]
     eor     r6, r6, r9
-    orr     lr, lr, #0x880000
-    ldr     r7, [r8, #4]
-    eor     r2, r2, r0
-    ldr     r10, [r8, #20]
-    eor     r6, r6, r4
-    orr     lr, lr, #0x88000000
-    ldr     r11, [sp, #84]
     mov     r9, #17
-    mov     r4, #34
-    eor     r2, r2, r12
-    and     r6, r6, lr
     orr     r9, r9, #0x1100
-    orr     r4, r4, #0x2200
-    and     r2, r2, lr
-    eor     r5, r5, r6
+    and     r2, r6, r1
     orr     r9, r9, #0x110000
-    orr     r4, r4, #0x220000
-    eor     r3, r3, r2
-    eor     r7, r7, r10
+    str     r6, [sp, #88]
     orr     r9, r9, #0x11000000
-    orr     r4, r4, #0x22000000
-    str     r5, [sp, #92]
-    and     r0, r11, r9
-    and     r12, r11, r4
-    and     r10, r7, r9
-    str     r3, [sp, #96]
-    and     r5, r7, lr
-    str     r7, [sp, #136]
-    and     r6, r11, r1
-    and     r2, r11, lr
-    and     r11, r7, r4
-    and     r3, r7, r1
-    umull   r8, r7, r0, r10
-    umull   lr, r1, r12, r5
-    eor     r8, r8, lr
-    eor     r7, r7, r1
-    umull   lr, r1, r6, r3
-    eor     r8, r8, lr
-    eor     r7, r7, r1
-    umull   lr, r1, r2, r11
-    eor     r8, r8, lr
-    eor     r7, r7, r1
-    and     r8, r8, r9
-    and     r7, r7, r9
-    umull   lr, r1, r0, r11
-    umull   r9, r4, r12, r10
-    eor     lr, lr, r9
-    eor     r1, r1, r4
-    umull   r9, r4, r6, r5
-    eor     lr, lr, r9
-    eor     r1, r1, r4
-    umull   r9, r4, r2, r3
-    eor     lr, lr, r9
+    and     r5, r6, r7
+    and     r0, lr, r9
+    and     r3, r6, r9
+    and     r11, r6, r8
+    umull   r6, r1, r0, r3
+    umull   r8, lr, r10, r2
+    eor     r6, r6, r8
+    eor     r1, r1, lr
+    umull   r8, lr, r12, r11
+    eor     r6, r6, r8
+    eor     r1, r1, lr
+    umull   r8, lr, r4, r5
+    eor     r6, r6, r8
+    eor     r1, r1, lr
+    and     r6, r6, r9
+    and     r1, r1, r9
+    umull   r8, lr, r0, r5
+    umull   r9, r7, r10, r3
+    eor     r8, r8, r9
+    eor     lr, lr, r7
+    umull   r9, r7, r12, r2
+    eor     r8, r8, r9
+    eor     lr, lr, r7
+    umull   r9, r7, r4, r11
+    eor     r8, r8, r9
     mov     r9, #34
     orr     r9, r9, #0x2200
-    eor     r1, r1, r4
+    eor     lr, lr, r7
     orr     r9, r9, #0x220000
     orr     r9, r9, #0x22000000
+    and     r8, r8, r9
     and     lr, lr, r9
-    and     r1, r1, r9
-    eor     r8, r8, lr
-    eor     r7, r7, r1
-    umull   r4, lr, r0, r3
-    umull   r1, r9, r12, r11
-    umull   r12, r3, r12, r3
-    eor     r4, r4, r1
-    eor     lr, lr, r9
-    umull   r1, r9, r6, r10
-    umull   r6, r11, r6, r11
-    eor     r4, r4, r1
-    eor     lr, lr, r9
-    umull   r1, r9, r2, r5
-    umull   r0, r5, r0, r5
-    eor     r4, r4, r1
-    mov     r1, #68
-    orr     r1, r1, #0x4400
-    eor     lr, lr, r9
-    orr     r1, r1, #0x440000
-    umull   r2, r10, r2, r10
-    orr     r1, r1, #0x44000000
-    mov     r9, #136
-    and     lr, lr, r1
-    eor     r5, r5, r3
+    eor     r6, r6, r8
+    eor     r1, r1, lr
+    umull   r7, r8, r0, r11
+    umull   lr, r9, r10, r5
+    umull   r10, r11, r10, r11
     eor     r7, r7, lr
-    ldr     lr, [sp, #8]
+    eor     r8, r8, r9
+    umull   lr, r9, r12, r3
+    umull   r12, r5, r12, r5
+    eor     r7, r7, lr
+    eor     r8, r8, r9
+    umull   lr, r9, r4, r2
+    umull   r0, r2, r0, r2
+    eor     r7, r7, lr
+    mov     lr, #68
+    orr     lr, lr, #0x4400
+    eor     r8, r8, r9
+    orr     lr, lr, #0x440000
+    umull   r4, r3, r4, r3
+    orr     lr, lr, #0x44000000
+    mov     r9, #136
+    and     r8, r8, lr
+    and     r7, r7, lr
+    eor     r1, r1, r8
+    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 1 */
+    ldr     r8, [sp, #4]
+    eor     r0, r0, r10
     orr     r9, r9, #0x8800
-    and     r4, r4, r1
-    eor     r5, r5, r11
-    orr     r9, r9, #0x880000
-    eor     r8, r8, r4
+    eor     r6, r6, r7
+    eor     r2, r2, r11
     eor     r0, r0, r12
-    eor     r5, r5, r10
+    orr     r9, r9, #0x880000
+    ldr     r7, [r8, #4]
+    eor     r2, r2, r5
+    ldr     r10, [r8, #20]
+    eor     r0, r0, r4
     orr     r9, r9, #0x88000000
-    ldr     r4, [lr, #4]
-    and     r5, r5, r9
-    ldr     r12, [lr, #20]
-    eor     r0, r0, r6
-    eor     r7, r7, r5
-    mov     r3, #17
-    mov     r11, #34
-    ldr     r5, [sp, #88]
-    eor     r0, r0, r2
-    orr     r3, r3, #0x1100
-    orr     r11, r11, #0x2200
+    ldr     r11, [sp, #84]
+    mov     r12, #17
+    mov     r4, #34
+    eor     r2, r2, r3
     and     r0, r0, r9
-    eor     r4, r4, r12
-    orr     r3, r3, #0x110000
+    orr     r12, r12, #0x1100
+    orr     r4, r4, #0x2200
+    and     r2, r2, r9
+    eor     r6, r6, r0
+    orr     r12, r12, #0x110000
+    orr     r4, r4, #0x220000
+    eor     r1, r1, r2
+    eor     r7, r7, r10
+    orr     r12, r12, #0x11000000
+    orr     r4, r4, #0x22000000
+    str     r6, [sp, #92]
+    and     r5, r11, r12
+    and     r3, r11, r4
+    and     r10, r7, r12
+    str     r1, [sp, #96]
+    and     r6, r7, r9
+    str     r7, [sp, #136]
+    and     r0, r11, lr
+    and     r2, r11, r9
+    and     r11, r7, r4
+    and     r1, r7, lr
+    umull   r8, r7, r5, r10
+    umull   r9, lr, r3, r6
+    eor     r8, r8, r9
+    eor     r7, r7, lr
+    umull   r9, lr, r0, r1
+    eor     r8, r8, r9
+    eor     r7, r7, lr
+    umull   r9, lr, r2, r11
+    eor     r8, r8, r9
+    eor     r7, r7, lr
+    and     r8, r8, r12
+    and     r7, r7, r12
+    umull   r9, lr, r5, r11
+    umull   r12, r4, r3, r10
+    eor     r9, r9, r12
+    eor     lr, lr, r4
+    umull   r12, r4, r0, r6
+    eor     r9, r9, r12
+    eor     lr, lr, r4
+    umull   r12, r4, r2, r1
+    eor     r9, r9, r12
+    mov     r12, #34
+    orr     r12, r12, #0x2200
+    eor     lr, lr, r4
+    orr     r12, r12, #0x220000
+    orr     r12, r12, #0x22000000
+    and     r9, r9, r12
+    and     lr, lr, r12
+    eor     r8, r8, r9
+    eor     r7, r7, lr
+    umull   r4, r9, r5, r1
+    umull   lr, r12, r3, r11
+    umull   r3, r1, r3, r1
+    eor     r4, r4, lr
+    eor     r9, r9, r12
+    umull   lr, r12, r0, r10
+    umull   r0, r11, r0, r11
+    eor     r4, r4, lr
+    eor     r9, r9, r12
+    umull   lr, r12, r2, r6
+    umull   r5, r6, r5, r6
+    eor     r4, r4, lr
+    mov     lr, #68
+    orr     lr, lr, #0x4400
+    eor     r9, r9, r12
+    orr     lr, lr, #0x440000
+    umull   r2, r10, r2, r10
+    orr     lr, lr, #0x44000000
+    mov     r12, #136
+    and     r9, r9, lr
+    eor     r6, r6, r1
+    eor     r7, r7, r9
+    ldr     r9, [sp, #8]
+    orr     r12, r12, #0x8800
+    and     r4, r4, lr
+    eor     r6, r6, r11
+    orr     r12, r12, #0x880000
+    eor     r8, r8, r4
+    eor     r5, r5, r3
+    eor     r6, r6, r10
+    orr     r12, r12, #0x88000000
+    ldr     r4, [r9, #4]
+    and     r6, r6, r12
+    ldr     r3, [r9, #20]
+    eor     r5, r5, r0
+    eor     r7, r7, r6
+    mov     r1, #17
+    mov     r11, #34
+    ldr     r6, [sp, #88]
+    eor     r5, r5, r2
+    orr     r1, r1, #0x1100
+    orr     r11, r11, #0x2200
+    and     r5, r5, r12
+    eor     r4, r4, r3
+    orr     r1, r1, #0x110000
     orr     r11, r11, #0x220000
-    eor     r8, r8, r0
-    orr     r3, r3, #0x11000000
+    eor     r8, r8, r5
+    orr     r1, r1, #0x11000000
     orr     r11, r11, #0x22000000
     str     r4, [sp, #140]
-    and     r6, r4, r3
+    and     r0, r4, r1
     and     r2, r4, r11
-    and     r10, r4, r1
-    and     r0, r4, r9
-    and     r12, r5, r3
-    and     r4, r5, r1
-    and     r1, r5, r9
+    and     r10, r4, lr
+    and     r5, r4, r12
+    and     r3, r6, r1
+    and     r4, r6, lr
+    and     lr, r6, r12
     str     r7, [sp, #144]
-    and     lr, r5, r11
+    and     r9, r6, r11
     str     r8, [sp, #148]
-    umull   r5, r9, r6, r12
-    umull   r7, r8, r2, r1
-    eor     r5, r5, r7
-    eor     r9, r9, r8
+    umull   r6, r12, r0, r3
+    umull   r7, r8, r2, lr
+    eor     r6, r6, r7
+    eor     r12, r12, r8
     umull   r7, r8, r10, r4
-    eor     r5, r5, r7
-    eor     r9, r9, r8
-    umull   r7, r8, r0, lr
-    eor     r5, r5, r7
-    eor     r9, r9, r8
-    and     r5, r5, r3
-    and     r9, r9, r3
-    umull   r7, r8, r6, lr
-    umull   r3, r11, r2, r12
-    eor     r7, r7, r3
+    eor     r6, r6, r7
+    eor     r12, r12, r8
+    umull   r7, r8, r5, r9
+    eor     r6, r6, r7
+    eor     r12, r12, r8
+    and     r6, r6, r1
+    and     r12, r12, r1
+    umull   r7, r8, r0, r9
+    umull   r1, r11, r2, r3
+    eor     r7, r7, r1
     eor     r8, r8, r11
-    umull   r3, r11, r10, r1
-    eor     r7, r7, r3
+    umull   r1, r11, r10, lr
+    eor     r7, r7, r1
     eor     r8, r8, r11
-    umull   r3, r11, r0, r4
-    eor     r7, r7, r3
-    mov     r3, #34
-    orr     r3, r3, #0x2200
+    umull   r1, r11, r5, r4
+    eor     r7, r7, r1
+    mov     r1, #34
+    orr     r1, r1, #0x2200
     eor     r8, r8, r11
-    orr     r3, r3, #0x220000
-    orr     r3, r3, #0x22000000
-    and     r7, r7, r3
-    and     r8, r8, r3
-    eor     r5, r5, r7
-    eor     r9, r9, r8
-    umull   r11, r7, r6, r4
-    umull   r8, r3, r2, lr
+    orr     r1, r1, #0x220000
+    orr     r1, r1, #0x22000000
+    and     r7, r7, r1
+    and     r8, r8, r1
+    eor     r6, r6, r7
+    eor     r12, r12, r8
+    umull   r11, r7, r0, r4
+    umull   r8, r1, r2, r9
     umull   r2, r4, r2, r4
     eor     r11, r11, r8
-    eor     r7, r7, r3
-    umull   r8, r3, r10, r12
-    umull   r10, lr, r10, lr
+    eor     r7, r7, r1
+    umull   r8, r1, r10, r3
+    umull   r10, r9, r10, r9
     eor     r11, r11, r8
-    eor     r7, r7, r3
-    umull   r8, r3, r0, r1
-    umull   r6, r1, r6, r1
+    eor     r7, r7, r1
+    umull   r8, r1, r5, lr
+    umull   r0, lr, r0, lr
     eor     r11, r11, r8
     mov     r8, #68
-    umull   r0, r12, r0, r12
+    umull   r5, r3, r5, r3
     orr     r8, r8, #0x4400
-    eor     r7, r7, r3
+    eor     r7, r7, r1
     orr     r8, r8, #0x440000
-    mov     r3, #136
+    mov     r1, #136
     orr     r8, r8, #0x44000000
-    eor     r1, r1, r4
-    orr     r3, r3, #0x8800
+    eor     lr, lr, r4
+    orr     r1, r1, #0x8800
     and     r7, r7, r8
-    eor     r1, r1, lr
-    orr     r3, r3, #0x880000
+    eor     lr, lr, r9
+    orr     r1, r1, #0x880000
     and     r11, r11, r8
-    eor     r9, r9, r7
-    eor     r6, r6, r2
-    eor     r1, r1, r12
-    orr     r3, r3, #0x88000000
+    eor     r12, r12, r7
+    eor     r0, r0, r2
+    eor     lr, lr, r3
+    orr     r1, r1, #0x88000000
     ldr     r7, [sp, #144]
-    eor     r5, r5, r11
-    eor     r6, r6, r10
-    and     r1, r1, r3
+    eor     r6, r6, r11
+    eor     r0, r0, r10
+    and     lr, lr, r1
     ldr     r11, [sp, #148]
-    eor     r6, r6, r0
-    eor     r9, r9, r1
+    eor     r0, r0, r5
+    eor     r12, r12, lr
     /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 2 */
     ldr     r2, [sp, #140]
     mov     r4, #17
-    mov     lr, #34
-    ldr     r1, [sp, #136]
-    and     r6, r6, r3
+    mov     r9, #34
+    ldr     lr, [sp, #136]
+    and     r0, r0, r1
     orr     r4, r4, #0x1100
-    orr     lr, lr, #0x2200
-    eor     r5, r5, r6
-    eor     r7, r7, r9
+    orr     r9, r9, #0x2200
+    eor     r6, r6, r0
+    eor     r7, r7, r12
     orr     r4, r4, #0x110000
-    orr     lr, lr, #0x220000
-    eor     r11, r11, r5
+    orr     r9, r9, #0x220000
+    eor     r11, r11, r6
     orr     r4, r4, #0x11000000
-    orr     lr, lr, #0x22000000
+    orr     r9, r9, #0x22000000
     str     r7, [sp, #148]
     and     r10, r2, r4
-    and     r0, r2, lr
-    and     r5, r1, r4
-    and     r7, r1, r3
+    and     r5, r2, r9
+    and     r6, lr, r4
+    and     r7, lr, r1
     str     r11, [sp, #144]
-    and     r12, r2, r8
-    and     r6, r2, r3
-    and     r9, r1, lr
-    and     r2, r1, r8
-    umull   r1, r11, r10, r5
-    umull   r3, r8, r0, r7
-    eor     r1, r1, r3
+    and     r3, r2, r8
+    and     r0, r2, r1
+    and     r12, lr, r9
+    and     r2, lr, r8
+    umull   lr, r11, r10, r6
+    umull   r1, r8, r5, r7
+    eor     lr, lr, r1
     eor     r11, r11, r8
-    umull   r3, r8, r12, r2
-    eor     r1, r1, r3
+    umull   r1, r8, r3, r2
+    eor     lr, lr, r1
     eor     r11, r11, r8
-    umull   r3, r8, r6, r9
-    eor     r1, r1, r3
+    umull   r1, r8, r0, r12
+    eor     lr, lr, r1
     eor     r11, r11, r8
-    and     r1, r1, r4
+    and     lr, lr, r4
     and     r11, r11, r4
-    umull   r3, r8, r10, r9
-    umull   r4, lr, r0, r5
-    eor     r3, r3, r4
-    eor     r8, r8, lr
-    umull   r4, lr, r12, r7
-    eor     r3, r3, r4
-    eor     r8, r8, lr
-    umull   r4, lr, r6, r2
-    eor     r3, r3, r4
+    umull   r1, r8, r10, r12
+    umull   r4, r9, r5, r6
+    eor     r1, r1, r4
+    eor     r8, r8, r9
+    umull   r4, r9, r3, r7
+    eor     r1, r1, r4
+    eor     r8, r8, r9
+    umull   r4, r9, r0, r2
+    eor     r1, r1, r4
     mov     r4, #34
     orr     r4, r4, #0x2200
-    eor     r8, r8, lr
+    eor     r8, r8, r9
     orr     r4, r4, #0x220000
     orr     r4, r4, #0x22000000
-    and     r3, r3, r4
+    and     r1, r1, r4
     and     r8, r8, r4
-    eor     r1, r1, r3
+    eor     lr, lr, r1
     eor     r11, r11, r8
-    umull   lr, r3, r10, r2
-    umull   r8, r4, r0, r9
-    umull   r0, r2, r0, r2
-    eor     lr, lr, r8
-    eor     r3, r3, r4
-    umull   r8, r4, r12, r5
-    umull   r12, r9, r12, r9
-    eor     lr, lr, r8
-    eor     r3, r3, r4
-    umull   r8, r4, r6, r7
+    umull   r9, r1, r10, r2
+    umull   r8, r4, r5, r12
+    umull   r5, r2, r5, r2
+    eor     r9, r9, r8
+    eor     r1, r1, r4
+    umull   r8, r4, r3, r6
+    umull   r3, r12, r3, r12
+    eor     r9, r9, r8
+    eor     r1, r1, r4
+    umull   r8, r4, r0, r7
     umull   r10, r7, r10, r7
-    eor     lr, lr, r8
+    eor     r9, r9, r8
     mov     r8, #68
     orr     r8, r8, #0x4400
-    eor     r3, r3, r4
+    eor     r1, r1, r4
     orr     r8, r8, #0x440000
-    umull   r6, r5, r6, r5
+    umull   r0, r6, r0, r6
     orr     r8, r8, #0x44000000
-    eor     r10, r10, r0
-    and     r3, r3, r8
-    eor     r10, r10, r12
-    eor     r11, r11, r3
+    eor     r10, r10, r5
+    and     r1, r1, r8
+    eor     r10, r10, r3
+    eor     r11, r11, r1
     mov     r4, #136
     /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
-    ldr     r3, [sp, #8]
+    ldr     r1, [sp, #8]
     orr     r4, r4, #0x8800
-    ldr     r12, [sp, #4]
+    ldr     r3, [sp, #4]
     orr     r4, r4, #0x880000
-    and     lr, lr, r8
+    and     r9, r9, r8
     eor     r7, r7, r2
-    eor     r10, r10, r6
+    eor     r10, r10, r0
     orr     r4, r4, #0x88000000
-    eor     r1, r1, lr
-    eor     r7, r7, r9
+    eor     lr, lr, r9
+    eor     r7, r7, r12
     and     r10, r10, r4
-    ldr     lr, [r3, #8]
-    ldr     r0, [r3, #24]
-    ldr     r2, [r12, #8]
-    ldr     r9, [r12, #24]
-    eor     r7, r7, r5
-    eor     r1, r1, r10
-    mov     r6, #17
+    ldr     r9, [r1, #8]
+    ldr     r5, [r1, #24]
+    ldr     r2, [r3, #8]
+    ldr     r12, [r3, #24]
+    eor     r7, r7, r6
+    eor     lr, lr, r10
+    mov     r0, #17
     mov     r10, #34
     and     r7, r7, r4
-    orr     r6, r6, #0x1100
+    orr     r0, r0, #0x1100
     orr     r10, r10, #0x2200
     eor     r11, r11, r7
-    orr     r6, r6, #0x110000
+    orr     r0, r0, #0x110000
     orr     r10, r10, #0x220000
-    eor     lr, lr, r0
-    eor     r2, r2, r9
-    orr     r6, r6, #0x11000000
+    eor     r9, r9, r5
+    eor     r2, r2, r12
+    orr     r0, r0, #0x11000000
     orr     r10, r10, #0x22000000
     str     r11, [sp, #152]
-    and     r5, lr, r6
-    and     r7, lr, r10
-    and     r11, r2, r6
-    str     r1, [sp, #156]
-    and     r12, r2, r4
+    and     r6, r9, r0
+    and     r7, r9, r10
+    and     r11, r2, r0
+    str     lr, [sp, #156]
+    and     r3, r2, r4
     str     r2, [sp, #160]
-    and     r0, lr, r8
-    str     lr, [sp, #164]
-    and     r9, lr, r4
-    and     r1, r2, r10
-    and     r3, r2, r8
-    umull   r2, r4, r5, r11
-    umull   r8, lr, r7, r12
+    and     r5, r9, r8
+    str     r9, [sp, #164]
+    and     r12, r9, r4
+    and     lr, r2, r10
+    and     r1, r2, r8
+    umull   r2, r4, r6, r11
+    umull   r8, r9, r7, r3
     eor     r2, r2, r8
-    eor     r4, r4, lr
-    umull   r8, lr, r0, r3
+    eor     r4, r4, r9
+    umull   r8, r9, r5, r1
     eor     r2, r2, r8
-    eor     r4, r4, lr
-    umull   r8, lr, r9, r1
+    eor     r4, r4, r9
+    umull   r8, r9, r12, lr
     eor     r2, r2, r8
-    eor     r4, r4, lr
-    and     r2, r2, r6
-    and     r4, r4, r6
-    umull   r8, lr, r5, r1
-    umull   r6, r10, r7, r11
-    eor     r8, r8, r6
-    eor     lr, lr, r10
-    umull   r6, r10, r0, r12
-    eor     r8, r8, r6
-    eor     lr, lr, r10
-    umull   r6, r10, r9, r3
-    eor     r8, r8, r6
-    mov     r6, #34
-    orr     r6, r6, #0x2200
-    eor     lr, lr, r10
-    orr     r6, r6, #0x220000
-    orr     r6, r6, #0x22000000
-    and     r8, r8, r6
-    and     lr, lr, r6
+    eor     r4, r4, r9
+    and     r2, r2, r0
+    and     r4, r4, r0
+    umull   r8, r9, r6, lr
+    umull   r0, r10, r7, r11
+    eor     r8, r8, r0
+    eor     r9, r9, r10
+    umull   r0, r10, r5, r3
+    eor     r8, r8, r0
+    eor     r9, r9, r10
+    umull   r0, r10, r12, r1
+    eor     r8, r8, r0
+    mov     r0, #34
+    orr     r0, r0, #0x2200
+    eor     r9, r9, r10
+    orr     r0, r0, #0x220000
+    orr     r0, r0, #0x22000000
+    and     r8, r8, r0
+    and     r9, r9, r0
     eor     r2, r2, r8
-    eor     r4, r4, lr
-    umull   r10, r8, r5, r3
-    umull   lr, r6, r7, r1
-    umull   r7, r3, r7, r3
-    eor     r10, r10, lr
-    eor     r8, r8, r6
-    umull   lr, r6, r0, r11
-    umull   r0, r1, r0, r1
-    eor     r10, r10, lr
-    eor     r8, r8, r6
-    umull   lr, r6, r9, r12
-    umull   r5, r12, r5, r12
-    eor     r10, r10, lr
-    mov     lr, #68
-    orr     lr, lr, #0x4400
-    eor     r8, r8, r6
-    orr     lr, lr, #0x440000
-    umull   r9, r11, r9, r11
-    orr     lr, lr, #0x44000000
-    mov     r6, #136
-    and     r8, r8, lr
-    and     r10, r10, lr
+    eor     r4, r4, r9
+    umull   r10, r8, r6, r1
+    umull   r9, r0, r7, lr
+    umull   r7, r1, r7, r1
+    eor     r10, r10, r9
+    eor     r8, r8, r0
+    umull   r9, r0, r5, r11
+    umull   r5, lr, r5, lr
+    eor     r10, r10, r9
+    eor     r8, r8, r0
+    umull   r9, r0, r12, r3
+    umull   r6, r3, r6, r3
+    eor     r10, r10, r9
+    mov     r9, #68
+    orr     r9, r9, #0x4400
+    eor     r8, r8, r0
+    orr     r9, r9, #0x440000
+    umull   r12, r11, r12, r11
+    orr     r9, r9, #0x44000000
+    mov     r0, #136
+    and     r8, r8, r9
+    and     r10, r10, r9
     eor     r4, r4, r8
     /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 1 */
     ldr     r8, [sp, #4]
-    eor     r5, r5, r7
-    orr     r6, r6, #0x8800
-    eor     r2, r2, r10
-    eor     r12, r12, r3
-    eor     r5, r5, r0
-    orr     r6, r6, #0x880000
-    ldr     r10, [r8, #12]
-    eor     r12, r12, r1
-    ldr     r7, [r8, #28]
-    eor     r5, r5, r9
-    orr     r6, r6, #0x88000000
-    ldr     r3, [sp, #164]
-    mov     r0, #17
-    mov     r9, #34
-    eor     r12, r12, r11
-    and     r5, r5, r6
-    orr     r0, r0, #0x1100
-    orr     r9, r9, #0x2200
-    and     r12, r12, r6
-    eor     r2, r2, r5
-    orr     r0, r0, #0x110000
-    orr     r9, r9, #0x220000
-    eor     r4, r4, r12
-    eor     r10, r10, r7
-    orr     r0, r0, #0x11000000
-    orr     r9, r9, #0x22000000
-    str     r2, [sp, #168]
-    and     r1, r3, r0
-    and     r11, r3, r9
-    and     r7, r10, r0
-    str     r4, [sp, #4]
-    and     r2, r10, r6
-    str     r10, [sp, #172]
-    and     r5, r3, lr
-    and     r12, r3, r6
-    and     r8, r10, r9
-    and     r4, r10, lr
-    umull   r3, r10, r1, r7
-    umull   r6, lr, r11, r2
-    eor     r3, r3, r6
-    eor     r10, r10, lr
-    umull   r6, lr, r5, r4
-    eor     r3, r3, r6
-    eor     r10, r10, lr
-    umull   r6, lr, r12, r8
-    eor     r3, r3, r6
-    eor     r10, r10, lr
-    and     r3, r3, r0
-    and     r10, r10, r0
-    umull   r6, lr, r1, r8
-    umull   r0, r9, r11, r7
-    eor     r6, r6, r0
-    eor     lr, lr, r9
-    umull   r0, r9, r5, r2
-    eor     r6, r6, r0
-    eor     lr, lr, r9
-    umull   r0, r9, r12, r4
-    eor     r6, r6, r0
-    mov     r0, #34
-    orr     r0, r0, #0x2200
-    eor     lr, lr, r9
-    orr     r0, r0, #0x220000
-    orr     r0, r0, #0x22000000
-    and     r6, r6, r0
-    and     lr, lr, r0
-    eor     r3, r3, r6
-    eor     r10, r10, lr
-    umull   r9, r6, r1, r4
-    umull   lr, r0, r11, r8
-    umull   r11, r4, r11, r4
-    eor     r9, r9, lr
-    eor     r6, r6, r0
-    umull   lr, r0, r5, r7
-    umull   r5, r8, r5, r8
-    eor     r9, r9, lr
-    eor     r6, r6, r0
-    umull   lr, r0, r12, r2
-    umull   r1, r2, r1, r2
-    eor     r9, r9, lr
-    mov     lr, #68
-    orr     lr, lr, #0x4400
-    eor     r6, r6, r0
-    orr     lr, lr, #0x440000
-    umull   r12, r7, r12, r7
-    orr     lr, lr, #0x44000000
-    mov     r0, #136
-    and     r6, r6, lr
-    eor     r2, r2, r4
-    eor     r10, r10, r6
-    ldr     r6, [sp, #8]
+    eor     r6, r6, r7
     orr     r0, r0, #0x8800
-    and     r9, r9, lr
-    eor     r2, r2, r8
+    eor     r2, r2, r10
+    eor     r3, r3, r1
+    eor     r6, r6, r5
     orr     r0, r0, #0x880000
-    eor     r3, r3, r9
-    eor     r1, r1, r11
-    eor     r2, r2, r7
+    ldr     r10, [r8, #12]
+    eor     r3, r3, lr
+    ldr     r7, [r8, #28]
+    eor     r6, r6, r12
     orr     r0, r0, #0x88000000
-    ldr     r9, [r6, #12]
-    and     r2, r2, r0
-    ldr     r11, [r6, #28]
-    eor     r1, r1, r5
+    ldr     r1, [sp, #164]
+    mov     r5, #17
+    mov     r12, #34
+    eor     r3, r3, r11
+    and     r6, r6, r0
+    orr     r5, r5, #0x1100
+    orr     r12, r12, #0x2200
+    and     r3, r3, r0
+    eor     r2, r2, r6
+    orr     r5, r5, #0x110000
+    orr     r12, r12, #0x220000
+    eor     r4, r4, r3
+    eor     r10, r10, r7
+    orr     r5, r5, #0x11000000
+    orr     r12, r12, #0x22000000
+    str     r2, [sp, #168]
+    and     lr, r1, r5
+    and     r11, r1, r12
+    and     r7, r10, r5
+    str     r4, [sp, #4]
+    and     r2, r10, r0
+    str     r10, [sp, #172]
+    and     r6, r1, r9
+    and     r3, r1, r0
+    and     r8, r10, r12
+    and     r4, r10, r9
+    umull   r1, r10, lr, r7
+    umull   r0, r9, r11, r2
+    eor     r1, r1, r0
+    eor     r10, r10, r9
+    umull   r0, r9, r6, r4
+    eor     r1, r1, r0
+    eor     r10, r10, r9
+    umull   r0, r9, r3, r8
+    eor     r1, r1, r0
+    eor     r10, r10, r9
+    and     r1, r1, r5
+    and     r10, r10, r5
+    umull   r0, r9, lr, r8
+    umull   r5, r12, r11, r7
+    eor     r0, r0, r5
+    eor     r9, r9, r12
+    umull   r5, r12, r6, r2
+    eor     r0, r0, r5
+    eor     r9, r9, r12
+    umull   r5, r12, r3, r4
+    eor     r0, r0, r5
+    mov     r5, #34
+    orr     r5, r5, #0x2200
+    eor     r9, r9, r12
+    orr     r5, r5, #0x220000
+    orr     r5, r5, #0x22000000
+    and     r0, r0, r5
+    and     r9, r9, r5
+    eor     r1, r1, r0
+    eor     r10, r10, r9
+    umull   r12, r0, lr, r4
+    umull   r9, r5, r11, r8
+    umull   r11, r4, r11, r4
+    eor     r12, r12, r9
+    eor     r0, r0, r5
+    umull   r9, r5, r6, r7
+    umull   r6, r8, r6, r8
+    eor     r12, r12, r9
+    eor     r0, r0, r5
+    umull   r9, r5, r3, r2
+    umull   lr, r2, lr, r2
+    eor     r12, r12, r9
+    mov     r9, #68
+    orr     r9, r9, #0x4400
+    eor     r0, r0, r5
+    orr     r9, r9, #0x440000
+    umull   r3, r7, r3, r7
+    orr     r9, r9, #0x44000000
+    mov     r5, #136
+    and     r0, r0, r9
+    eor     r2, r2, r4
+    eor     r10, r10, r0
+    ldr     r0, [sp, #8]
+    orr     r5, r5, #0x8800
+    and     r12, r12, r9
+    eor     r2, r2, r8
+    orr     r5, r5, #0x880000
+    eor     r1, r1, r12
+    eor     lr, lr, r11
+    eor     r2, r2, r7
+    orr     r5, r5, #0x88000000
+    ldr     r12, [r0, #12]
+    and     r2, r2, r5
+    ldr     r11, [r0, #28]
+    eor     lr, lr, r6
     eor     r10, r10, r2
     mov     r4, #17
     mov     r8, #34
     ldr     r2, [sp, #160]
-    eor     r1, r1, r12
+    eor     lr, lr, r3
     orr     r4, r4, #0x1100
     orr     r8, r8, #0x2200
-    and     r1, r1, r0
-    eor     r9, r9, r11
+    and     lr, lr, r5
+    eor     r12, r12, r11
     orr     r4, r4, #0x110000
     orr     r8, r8, #0x220000
-    eor     r3, r3, r1
+    eor     r1, r1, lr
     orr     r4, r4, #0x11000000
     orr     r8, r8, #0x22000000
-    str     r9, [sp, #8]
-    and     r5, r9, r4
-    and     r12, r9, r8
-    and     r7, r9, lr
-    and     r1, r9, r0
-    and     r6, r2, r4
-    and     r9, r2, lr
-    and     lr, r2, r0
+    str     r12, [sp, #8]
+    and     r6, r12, r4
+    and     r3, r12, r8
+    and     r7, r12, r9
+    and     lr, r12, r5
+    and     r0, r2, r4
+    and     r12, r2, r9
+    and     r9, r2, r5
     str     r10, [sp, #176]
     and     r11, r2, r8
-    str     r3, [sp, #180]
-    umull   r2, r0, r5, r6
-    umull   r10, r3, r12, lr
+    str     r1, [sp, #180]
+    umull   r2, r5, r6, r0
+    umull   r10, r1, r3, r9
     eor     r2, r2, r10
-    eor     r0, r0, r3
-    umull   r10, r3, r7, r9
+    eor     r5, r5, r1
+    umull   r10, r1, r7, r12
     eor     r2, r2, r10
-    eor     r0, r0, r3
-    umull   r10, r3, r1, r11
+    eor     r5, r5, r1
+    umull   r10, r1, lr, r11
     eor     r2, r2, r10
-    eor     r0, r0, r3
+    eor     r5, r5, r1
     and     r2, r2, r4
-    and     r0, r0, r4
-    umull   r10, r3, r5, r11
-    umull   r4, r8, r12, r6
+    and     r5, r5, r4
+    umull   r10, r1, r6, r11
+    umull   r4, r8, r3, r0
     eor     r10, r10, r4
-    eor     r3, r3, r8
-    umull   r4, r8, r7, lr
+    eor     r1, r1, r8
+    umull   r4, r8, r7, r9
     eor     r10, r10, r4
-    eor     r3, r3, r8
-    umull   r4, r8, r1, r9
+    eor     r1, r1, r8
+    umull   r4, r8, lr, r12
     eor     r10, r10, r4
     mov     r4, #34
     orr     r4, r4, #0x2200
-    eor     r3, r3, r8
+    eor     r1, r1, r8
     orr     r4, r4, #0x220000
     orr     r4, r4, #0x22000000
     and     r10, r10, r4
-    and     r3, r3, r4
+    and     r1, r1, r4
     eor     r2, r2, r10
-    eor     r0, r0, r3
-    umull   r8, r10, r5, r9
-    umull   r3, r4, r12, r11
-    umull   r12, r9, r12, r9
-    eor     r8, r8, r3
+    eor     r5, r5, r1
+    umull   r8, r10, r6, r12
+    umull   r1, r4, r3, r11
+    umull   r3, r12, r3, r12
+    eor     r8, r8, r1
     eor     r10, r10, r4
-    umull   r3, r4, r7, r6
+    umull   r1, r4, r7, r0
     umull   r7, r11, r7, r11
-    eor     r8, r8, r3
+    eor     r8, r8, r1
     eor     r10, r10, r4
-    umull   r3, r4, r1, lr
-    umull   r5, lr, r5, lr
-    eor     r8, r8, r3
-    mov     r3, #68
-    umull   r1, r6, r1, r6
-    orr     r3, r3, #0x4400
+    umull   r1, r4, lr, r9
+    umull   r6, r9, r6, r9
+    eor     r8, r8, r1
+    mov     r1, #68
+    umull   lr, r0, lr, r0
+    orr     r1, r1, #0x4400
     eor     r10, r10, r4
-    orr     r3, r3, #0x440000
+    orr     r1, r1, #0x440000
     mov     r4, #136
-    orr     r3, r3, #0x44000000
-    eor     lr, lr, r9
+    orr     r1, r1, #0x44000000
+    eor     r9, r9, r12
     orr     r4, r4, #0x8800
-    and     r10, r10, r3
-    eor     lr, lr, r11
+    and     r10, r10, r1
+    eor     r9, r9, r11
     orr     r4, r4, #0x880000
-    and     r8, r8, r3
-    eor     r0, r0, r10
-    eor     r5, r5, r12
-    eor     lr, lr, r6
+    and     r8, r8, r1
+    eor     r5, r5, r10
+    eor     r6, r6, r3
+    eor     r9, r9, r0
     orr     r4, r4, #0x88000000
     ldr     r10, [sp, #176]
     eor     r2, r2, r8
-    eor     r5, r5, r7
-    and     lr, lr, r4
+    eor     r6, r6, r7
+    and     r9, r9, r4
     ldr     r8, [sp, #180]
-    eor     r5, r5, r1
-    eor     r0, r0, lr
+    eor     r6, r6, lr
+    eor     r5, r5, r9
     /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 2 */
-    ldr     r12, [sp, #8]
-    mov     r9, #17
+    ldr     r3, [sp, #8]
+    mov     r12, #17
     mov     r11, #34
-    ldr     lr, [sp, #172]
-    and     r5, r5, r4
-    orr     r9, r9, #0x1100
+    ldr     r9, [sp, #172]
+    and     r6, r6, r4
+    orr     r12, r12, #0x1100
     orr     r11, r11, #0x2200
-    eor     r2, r2, r5
-    eor     r10, r10, r0
-    orr     r9, r9, #0x110000
+    eor     r2, r2, r6
+    eor     r10, r10, r5
+    orr     r12, r12, #0x110000
     orr     r11, r11, #0x220000
     eor     r8, r8, r2
-    orr     r9, r9, #0x11000000
+    orr     r12, r12, #0x11000000
     orr     r11, r11, #0x22000000
     str     r10, [sp, #180]
-    and     r7, r12, r9
-    and     r1, r12, r11
-    and     r2, lr, r9
-    and     r10, lr, r4
+    and     r7, r3, r12
+    and     lr, r3, r11
+    and     r2, r9, r12
+    and     r10, r9, r4
     str     r8, [sp, #176]
-    and     r6, r12, r3
-    and     r5, r12, r4
-    and     r0, lr, r11
-    and     r12, lr, r3
-    umull   r8, lr, r7, r2
-    umull   r4, r3, r1, r10
+    and     r0, r3, r1
+    and     r6, r3, r4
+    and     r5, r9, r11
+    and     r3, r9, r1
+    umull   r8, r9, r7, r2
+    umull   r4, r1, lr, r10
     eor     r8, r8, r4
-    eor     lr, lr, r3
-    umull   r4, r3, r6, r12
+    eor     r9, r9, r1
+    umull   r4, r1, r0, r3
     eor     r8, r8, r4
-    eor     lr, lr, r3
-    umull   r4, r3, r5, r0
+    eor     r9, r9, r1
+    umull   r4, r1, r6, r5
     eor     r8, r8, r4
-    eor     lr, lr, r3
-    and     r8, r8, r9
-    and     lr, lr, r9
-    umull   r4, r3, r7, r0
-    umull   r9, r11, r1, r2
-    eor     r4, r4, r9
-    eor     r3, r3, r11
-    umull   r9, r11, r6, r10
-    eor     r4, r4, r9
-    eor     r3, r3, r11
-    umull   r9, r11, r5, r12
-    eor     r4, r4, r9
-    mov     r9, #34
-    orr     r9, r9, #0x2200
-    eor     r3, r3, r11
-    orr     r9, r9, #0x220000
-    orr     r9, r9, #0x22000000
-    and     r4, r4, r9
-    and     r3, r3, r9
+    eor     r9, r9, r1
+    and     r8, r8, r12
+    and     r9, r9, r12
+    umull   r4, r1, r7, r5
+    umull   r12, r11, lr, r2
+    eor     r4, r4, r12
+    eor     r1, r1, r11
+    umull   r12, r11, r0, r10
+    eor     r4, r4, r12
+    eor     r1, r1, r11
+    umull   r12, r11, r6, r3
+    eor     r4, r4, r12
+    mov     r12, #34
+    orr     r12, r12, #0x2200
+    eor     r1, r1, r11
+    orr     r12, r12, #0x220000
+    orr     r12, r12, #0x22000000
+    and     r4, r4, r12
+    and     r1, r1, r12
     eor     r8, r8, r4
-    eor     lr, lr, r3
-    umull   r11, r4, r7, r12
-    umull   r3, r9, r1, r0
-    umull   r1, r12, r1, r12
-    eor     r11, r11, r3
-    eor     r4, r4, r9
-    umull   r3, r9, r6, r2
-    umull   r6, r0, r6, r0
-    eor     r11, r11, r3
-    eor     r4, r4, r9
-    umull   r3, r9, r5, r10
+    eor     r9, r9, r1
+    umull   r11, r4, r7, r3
+    umull   r1, r12, lr, r5
+    umull   lr, r3, lr, r3
+    eor     r11, r11, r1
+    eor     r4, r4, r12
+    umull   r1, r12, r0, r2
+    umull   r0, r5, r0, r5
+    eor     r11, r11, r1
+    eor     r4, r4, r12
+    umull   r1, r12, r6, r10
     umull   r7, r10, r7, r10
-    eor     r11, r11, r3
-    mov     r3, #68
-    orr     r3, r3, #0x4400
-    umull   r5, r2, r5, r2
-    orr     r3, r3, #0x440000
-    eor     r4, r4, r9
-    orr     r3, r3, #0x44000000
-    mov     r9, #136
-    and     r11, r11, r3
-    and     r4, r4, r3
-    eor     r7, r7, r1
-    orr     r9, r9, #0x8800
+    eor     r11, r11, r1
+    mov     r1, #68
+    orr     r1, r1, #0x4400
+    umull   r6, r2, r6, r2
+    orr     r1, r1, #0x440000
+    eor     r4, r4, r12
+    orr     r1, r1, #0x44000000
+    mov     r12, #136
+    and     r11, r11, r1
+    and     r4, r4, r1
+    eor     r7, r7, lr
+    orr     r12, r12, #0x8800
     eor     r8, r8, r11
-    eor     lr, lr, r4
-    eor     r10, r10, r12
-    eor     r7, r7, r6
-    orr     r9, r9, #0x880000
+    eor     r9, r9, r4
+    eor     r10, r10, r3
+    eor     r7, r7, r0
+    orr     r12, r12, #0x880000
     /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
     ldr     r11, [sp, #84]
     ldr     r4, [sp, #164]
-    ldr     r1, [sp, #88]
-    ldr     r12, [sp, #160]
-    eor     r10, r10, r0
-    eor     r7, r7, r5
-    orr     r9, r9, #0x88000000
-    mov     r6, #17
-    mov     r5, #34
-    eor     r10, r10, r2
-    and     r7, r7, r9
-    orr     r6, r6, #0x1100
-    orr     r5, r5, #0x2200
-    and     r10, r10, r9
-    eor     r8, r8, r7
-    orr     r6, r6, #0x110000
-    orr     r5, r5, #0x220000
-    eor     lr, lr, r10
-    eor     r11, r11, r4
-    eor     r1, r1, r12
-    orr     r6, r6, #0x11000000
-    orr     r5, r5, #0x22000000
-    str     r8, [sp, #164]
-    and     r0, r11, r6
-    and     r2, r11, r5
-    and     r4, r1, r6
-    str     lr, [sp, #84]
-    and     r8, r1, r9
-    str     r1, [sp, #88]
-    and     r7, r11, r3
-    str     r11, [sp, #160]
-    and     r10, r11, r9
-    and     r12, r1, r5
-    and     lr, r1, r3
-    umull   r1, r9, r0, r4
-    umull   r3, r11, r2, r8
-    eor     r1, r1, r3
-    eor     r9, r9, r11
-    umull   r3, r11, r7, lr
-    eor     r1, r1, r3
-    eor     r9, r9, r11
-    umull   r3, r11, r10, r12
-    eor     r1, r1, r3
-    eor     r9, r9, r11
-    and     r1, r1, r6
-    and     r9, r9, r6
-    umull   r3, r11, r0, r12
-    umull   r6, r5, r2, r4
-    eor     r3, r3, r6
-    eor     r11, r11, r5
-    umull   r6, r5, r7, r8
-    eor     r3, r3, r6
-    eor     r11, r11, r5
-    umull   r6, r5, r10, lr
-    eor     r3, r3, r6
+    ldr     lr, [sp, #88]
+    ldr     r3, [sp, #160]
+    eor     r10, r10, r5
+    eor     r7, r7, r6
+    orr     r12, r12, #0x88000000
+    mov     r0, #17
     mov     r6, #34
+    eor     r10, r10, r2
+    and     r7, r7, r12
+    orr     r0, r0, #0x1100
     orr     r6, r6, #0x2200
-    eor     r11, r11, r5
+    and     r10, r10, r12
+    eor     r8, r8, r7
+    orr     r0, r0, #0x110000
     orr     r6, r6, #0x220000
+    eor     r9, r9, r10
+    eor     r11, r11, r4
+    eor     lr, lr, r3
+    orr     r0, r0, #0x11000000
     orr     r6, r6, #0x22000000
-    and     r3, r3, r6
-    and     r11, r11, r6
-    eor     r1, r1, r3
-    eor     r9, r9, r11
-    umull   r5, r3, r0, lr
-    umull   r11, r6, r2, r12
-    umull   r2, lr, r2, lr
-    eor     r5, r5, r11
-    eor     r3, r3, r6
-    umull   r11, r6, r7, r4
-    umull   r7, r12, r7, r12
-    eor     r5, r5, r11
-    eor     r3, r3, r6
-    umull   r11, r6, r10, r8
-    umull   r0, r8, r0, r8
-    eor     r5, r5, r11
+    str     r8, [sp, #164]
+    and     r5, r11, r0
+    and     r2, r11, r6
+    and     r4, lr, r0
+    str     r9, [sp, #84]
+    and     r8, lr, r12
+    str     lr, [sp, #88]
+    and     r7, r11, r1
+    str     r11, [sp, #160]
+    and     r10, r11, r12
+    and     r3, lr, r6
+    and     r9, lr, r1
+    umull   lr, r12, r5, r4
+    umull   r1, r11, r2, r8
+    eor     lr, lr, r1
+    eor     r12, r12, r11
+    umull   r1, r11, r7, r9
+    eor     lr, lr, r1
+    eor     r12, r12, r11
+    umull   r1, r11, r10, r3
+    eor     lr, lr, r1
+    eor     r12, r12, r11
+    and     lr, lr, r0
+    and     r12, r12, r0
+    umull   r1, r11, r5, r3
+    umull   r0, r6, r2, r4
+    eor     r1, r1, r0
+    eor     r11, r11, r6
+    umull   r0, r6, r7, r8
+    eor     r1, r1, r0
+    eor     r11, r11, r6
+    umull   r0, r6, r10, r9
+    eor     r1, r1, r0
+    mov     r0, #34
+    orr     r0, r0, #0x2200
+    eor     r11, r11, r6
+    orr     r0, r0, #0x220000
+    orr     r0, r0, #0x22000000
+    and     r1, r1, r0
+    and     r11, r11, r0
+    eor     lr, lr, r1
+    eor     r12, r12, r11
+    umull   r6, r1, r5, r9
+    umull   r11, r0, r2, r3
+    umull   r2, r9, r2, r9
+    eor     r6, r6, r11
+    eor     r1, r1, r0
+    umull   r11, r0, r7, r4
+    umull   r7, r3, r7, r3
+    eor     r6, r6, r11
+    eor     r1, r1, r0
+    umull   r11, r0, r10, r8
+    umull   r5, r8, r5, r8
+    eor     r6, r6, r11
     mov     r11, #68
     orr     r11, r11, #0x4400
     umull   r10, r4, r10, r4
     orr     r11, r11, #0x440000
-    eor     r3, r3, r6
-    orr     r11, r11, #0x44000000
-    mov     r6, #136
-    and     r5, r5, r11
-    and     r3, r3, r11
-    eor     r8, r8, lr
-    orr     r6, r6, #0x8800
-    eor     r1, r1, r5
-    eor     r9, r9, r3
-    eor     r0, r0, r2
-    eor     r8, r8, r12
-    orr     r6, r6, #0x880000
-    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 1 */
-    ldr     r5, [sp, #136]
-    ldr     r3, [sp, #172]
-    eor     r0, r0, r7
-    eor     r8, r8, r4
-    orr     r6, r6, #0x88000000
-    ldr     r2, [sp, #160]
-    mov     lr, #17
-    mov     r12, #34
-    eor     r0, r0, r10
-    and     r8, r8, r6
-    orr     lr, lr, #0x1100
-    orr     r12, r12, #0x2200
-    and     r0, r0, r6
-    eor     r9, r9, r8
-    orr     lr, lr, #0x110000
-    orr     r12, r12, #0x220000
     eor     r1, r1, r0
-    eor     r5, r5, r3
-    orr     lr, lr, #0x11000000
-    orr     r12, r12, #0x22000000
-    str     r9, [sp, #136]
-    and     r7, r2, lr
-    and     r10, r2, r12
-    and     r0, r5, lr
-    and     r9, r5, r6
-    str     r1, [sp, #172]
-    str     r5, [sp, #160]
+    orr     r11, r11, #0x44000000
+    mov     r0, #136
+    and     r6, r6, r11
+    and     r1, r1, r11
+    eor     r8, r8, r9
+    orr     r0, r0, #0x8800
+    eor     lr, lr, r6
+    eor     r12, r12, r1
+    eor     r5, r5, r2
+    eor     r8, r8, r3
+    orr     r0, r0, #0x880000
+    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 1 */
+    ldr     r6, [sp, #136]
+    ldr     r1, [sp, #172]
+    eor     r5, r5, r7
+    eor     r8, r8, r4
+    orr     r0, r0, #0x88000000
+    ldr     r2, [sp, #160]
+    mov     r9, #17
+    mov     r3, #34
+    eor     r5, r5, r10
+    and     r8, r8, r0
+    orr     r9, r9, #0x1100
+    orr     r3, r3, #0x2200
+    and     r5, r5, r0
+    eor     r12, r12, r8
+    orr     r9, r9, #0x110000
+    orr     r3, r3, #0x220000
+    eor     lr, lr, r5
+    eor     r6, r6, r1
+    orr     r9, r9, #0x11000000
+    orr     r3, r3, #0x22000000
+    str     r12, [sp, #136]
+    and     r7, r2, r9
+    and     r10, r2, r3
+    and     r5, r6, r9
+    and     r12, r6, r0
+    str     lr, [sp, #172]
+    str     r6, [sp, #160]
     and     r4, r2, r11
-    and     r2, r2, r6
-    and     r8, r5, r12
-    and     r3, r5, r11
-    umull   r1, r5, r7, r0
-    umull   r6, r11, r10, r9
-    eor     r1, r1, r6
-    eor     r5, r5, r11
-    umull   r6, r11, r4, r3
-    eor     r1, r1, r6
-    eor     r5, r5, r11
-    umull   r6, r11, r2, r8
-    eor     r1, r1, r6
-    eor     r5, r5, r11
-    and     r1, r1, lr
-    and     r5, r5, lr
-    umull   r6, r11, r7, r8
-    umull   lr, r12, r10, r0
-    eor     r6, r6, lr
-    eor     r11, r11, r12
-    umull   lr, r12, r4, r9
-    eor     r6, r6, lr
-    eor     r11, r11, r12
-    umull   lr, r12, r2, r3
-    eor     r6, r6, lr
-    mov     lr, #34
-    orr     lr, lr, #0x2200
-    eor     r11, r11, r12
-    orr     lr, lr, #0x220000
-    orr     lr, lr, #0x22000000
-    and     r6, r6, lr
-    and     r11, r11, lr
-    eor     r1, r1, r6
-    eor     r5, r5, r11
-    umull   r12, r6, r7, r3
-    umull   r11, lr, r10, r8
-    umull   r10, r3, r10, r3
-    eor     r12, r12, r11
-    eor     r6, r6, lr
-    umull   r11, lr, r4, r0
+    and     r2, r2, r0
+    and     r8, r6, r3
+    and     r1, r6, r11
+    umull   lr, r6, r7, r5
+    umull   r0, r11, r10, r12
+    eor     lr, lr, r0
+    eor     r6, r6, r11
+    umull   r0, r11, r4, r1
+    eor     lr, lr, r0
+    eor     r6, r6, r11
+    umull   r0, r11, r2, r8
+    eor     lr, lr, r0
+    eor     r6, r6, r11
+    and     lr, lr, r9
+    and     r6, r6, r9
+    umull   r0, r11, r7, r8
+    umull   r9, r3, r10, r5
+    eor     r0, r0, r9
+    eor     r11, r11, r3
+    umull   r9, r3, r4, r12
+    eor     r0, r0, r9
+    eor     r11, r11, r3
+    umull   r9, r3, r2, r1
+    eor     r0, r0, r9
+    mov     r9, #34
+    orr     r9, r9, #0x2200
+    eor     r11, r11, r3
+    orr     r9, r9, #0x220000
+    orr     r9, r9, #0x22000000
+    and     r0, r0, r9
+    and     r11, r11, r9
+    eor     lr, lr, r0
+    eor     r6, r6, r11
+    umull   r3, r0, r7, r1
+    umull   r11, r9, r10, r8
+    umull   r10, r1, r10, r1
+    eor     r3, r3, r11
+    eor     r0, r0, r9
+    umull   r11, r9, r4, r5
     umull   r4, r8, r4, r8
-    eor     r12, r12, r11
-    eor     r6, r6, lr
-    umull   r11, lr, r2, r9
-    umull   r7, r9, r7, r9
-    eor     r12, r12, r11
+    eor     r3, r3, r11
+    eor     r0, r0, r9
+    umull   r11, r9, r2, r12
+    umull   r7, r12, r7, r12
+    eor     r3, r3, r11
     mov     r11, #68
-    umull   r2, r0, r2, r0
+    umull   r2, r5, r2, r5
     orr     r11, r11, #0x4400
-    eor     r6, r6, lr
+    eor     r0, r0, r9
     orr     r11, r11, #0x440000
-    mov     lr, #136
+    mov     r9, #136
     orr     r11, r11, #0x44000000
     eor     r7, r7, r10
-    orr     lr, lr, #0x8800
-    and     r12, r12, r11
-    and     r6, r6, r11
+    orr     r9, r9, #0x8800
+    and     r3, r3, r11
+    and     r0, r0, r11
     eor     r7, r7, r4
-    orr     lr, lr, #0x880000
-    eor     r1, r1, r12
-    eor     r5, r5, r6
+    orr     r9, r9, #0x880000
+    eor     lr, lr, r3
+    eor     r6, r6, r0
     eor     r7, r7, r2
-    orr     lr, lr, #0x88000000
-    ldr     r12, [sp, #140]
-    eor     r9, r9, r3
-    ldr     r6, [sp, #8]
-    and     r7, r7, lr
-    eor     r9, r9, r8
-    eor     r1, r1, r7
+    orr     r9, r9, #0x88000000
+    ldr     r3, [sp, #140]
+    eor     r12, r12, r1
+    ldr     r0, [sp, #8]
+    and     r7, r7, r9
+    eor     r12, r12, r8
+    eor     lr, lr, r7
     mov     r10, #17
     mov     r4, #34
     ldr     r7, [sp, #88]
-    eor     r9, r9, r0
+    eor     r12, r12, r5
     orr     r10, r10, #0x1100
     orr     r4, r4, #0x2200
-    and     r9, r9, lr
-    eor     r12, r12, r6
+    and     r12, r12, r9
+    eor     r3, r3, r0
     orr     r10, r10, #0x110000
     orr     r4, r4, #0x220000
-    eor     r5, r5, r9
+    eor     r6, r6, r12
     orr     r10, r10, #0x11000000
     orr     r4, r4, #0x22000000
-    str     r12, [sp, #140]
-    and     r3, r12, r10
-    and     r8, r12, r4
-    and     r2, r12, r11
-    and     r0, r12, lr
-    and     r9, r7, r10
-    and     r6, r7, r4
-    and     r12, r7, r11
-    and     r7, r7, lr
-    str     r5, [sp, #8]
-    umull   lr, r11, r3, r9
-    str     r1, [sp, #88]
-    umull   r5, r1, r8, r7
-    eor     lr, lr, r5
-    eor     r11, r11, r1
-    umull   r5, r1, r2, r12
-    eor     lr, lr, r5
-    eor     r11, r11, r1
-    umull   r5, r1, r0, r6
-    eor     lr, lr, r5
-    eor     r11, r11, r1
-    and     lr, lr, r10
+    str     r3, [sp, #140]
+    and     r1, r3, r10
+    and     r8, r3, r4
+    and     r2, r3, r11
+    and     r5, r3, r9
+    and     r12, r7, r10
+    and     r0, r7, r4
+    and     r3, r7, r11
+    and     r7, r7, r9
+    str     r6, [sp, #8]
+    umull   r9, r11, r1, r12
+    str     lr, [sp, #88]
+    umull   r6, lr, r8, r7
+    str     r12, [sp, #184]
+    eor     r9, r9, r6
+    eor     r11, r11, lr
+    umull   r6, lr, r2, r3
+    eor     r9, r9, r6
+    eor     r11, r11, lr
+    umull   r6, lr, r5, r0
+    eor     r9, r9, r6
+    eor     r11, r11, lr
+    and     r9, r9, r10
     and     r11, r11, r10
-    umull   r5, r1, r3, r6
-    umull   r10, r4, r8, r9
-    eor     r5, r5, r10
-    eor     r1, r1, r4
-    umull   r10, r4, r2, r7
-    eor     r5, r5, r10
-    eor     r1, r1, r4
-    umull   r10, r4, r0, r12
-    eor     r5, r5, r10
-    mov     r10, #34
-    orr     r10, r10, #0x2200
-    eor     r1, r1, r4
-    orr     r10, r10, #0x220000
-    orr     r10, r10, #0x22000000
-    and     r5, r5, r10
-    and     r1, r1, r10
-    eor     lr, lr, r5
-    eor     r11, r11, r1
-    umull   r4, r5, r3, r12
-    umull   r1, r10, r8, r6
-    umull   r8, r12, r8, r12
-    eor     r4, r4, r1
-    eor     r5, r5, r10
-    umull   r1, r10, r2, r9
-    umull   r2, r6, r2, r6
-    eor     r4, r4, r1
-    eor     r5, r5, r10
-    umull   r1, r10, r0, r7
-    umull   r3, r7, r3, r7
-    eor     r4, r4, r1
-    mov     r1, #68
-    umull   r0, r9, r0, r9
-    eor     r5, r5, r10
-    orr     r1, r1, #0x4400
-    mov     r10, #136
-    orr     r1, r1, #0x440000
-    eor     r3, r3, r8
-    orr     r10, r10, #0x8800
-    orr     r1, r1, #0x44000000
-    eor     r3, r3, r2
-    orr     r10, r10, #0x880000
-    and     r4, r4, r1
-    and     r5, r5, r1
-    eor     r7, r7, r12
-    eor     r3, r3, r0
-    orr     r10, r10, #0x88000000
+    umull   r6, lr, r1, r0
+    umull   r10, r4, r8, r12
+    eor     r6, r6, r10
+    umull   r10, r12, r2, r7
     eor     lr, lr, r4
-    eor     r11, r11, r5
-    eor     r7, r7, r6
-    and     r3, r3, r10
-    ldr     r4, [sp, #88]
-    ldr     r5, [sp, #8]
-    eor     r7, r7, r9
-    eor     lr, lr, r3
-    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 2 */
-    ldr     r8, [sp, #140]
-    mov     r12, #17
-    mov     r6, #34
-    ldr     r3, [sp, #160]
-    and     r7, r7, r10
-    orr     r12, r12, #0x1100
-    orr     r6, r6, #0x2200
-    eor     r11, r11, r7
-    orr     r12, r12, #0x110000
-    orr     r6, r6, #0x220000
-    eor     r4, r4, lr
-    eor     r5, r5, r11
-    orr     r12, r12, #0x11000000
-    orr     r6, r6, #0x22000000
-    and     r2, r8, r12
-    and     r0, r8, r6
-    and     r7, r3, r12
-    and     lr, r3, r6
-    and     r11, r3, r1
-    and     r3, r3, r10
-    str     r5, [sp, #88]
-    and     r9, r8, r1
-    str     r4, [sp, #8]
-    and     r8, r8, r10
-    umull   r10, r1, r2, r7
-    umull   r5, r4, r0, r3
-    eor     r10, r10, r5
-    eor     r1, r1, r4
-    umull   r5, r4, r9, r11
-    eor     r10, r10, r5
-    eor     r1, r1, r4
-    umull   r5, r4, r8, lr
-    eor     r10, r10, r5
-    eor     r1, r1, r4
-    and     r10, r10, r12
-    and     r1, r1, r12
-    umull   r5, r4, r2, lr
-    umull   r12, r6, r0, r7
-    eor     r5, r5, r12
-    eor     r4, r4, r6
-    umull   r12, r6, r9, r3
-    eor     r5, r5, r12
-    eor     r4, r4, r6
-    umull   r12, r6, r8, r11
-    eor     r5, r5, r12
+    eor     r6, r6, r10
+    umull   r10, r4, r5, r3
+    eor     lr, lr, r12
     mov     r12, #34
     orr     r12, r12, #0x2200
-    eor     r4, r4, r6
     orr     r12, r12, #0x220000
-    orr     r12, r12, #0x22000000
-    and     r5, r5, r12
-    and     r4, r4, r12
-    eor     r10, r10, r5
-    eor     r1, r1, r4
-    umull   r6, r12, r2, r11
-    umull   r5, r4, r0, lr
-    umull   r0, r11, r0, r11
-    eor     r6, r6, r5
-    eor     r12, r12, r4
-    umull   r5, r4, r9, r7
-    umull   r9, lr, r9, lr
-    eor     r6, r6, r5
-    eor     r12, r12, r4
-    umull   r5, r4, r8, r3
-    umull   r2, r3, r2, r3
-    eor     r6, r6, r5
-    mov     r5, #68
-    orr     r5, r5, #0x4400
-    umull   r8, r7, r8, r7
-    orr     r5, r5, #0x440000
-    eor     r12, r12, r4
-    orr     r5, r5, #0x44000000
-    eor     r2, r2, r0
-    and     r6, r6, r5
-    and     r12, r12, r5
-    eor     r10, r10, r6
-    eor     r3, r3, r11
-    eor     r2, r2, r9
-    mov     r4, #136
-    /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
-    ldr     r5, [sp, #92]
-    eor     r2, r2, r8
-    ldr     r6, [sp, #168]
-    orr     r4, r4, #0x8800
-    ldr     r11, [sp, #96]
-    eor     r3, r3, lr
-    ldr     r9, [sp, #4]
-    orr     r4, r4, #0x880000
-    ldr     r0, [sp, #172]
-    eor     r3, r3, r7
-    ldr     r8, [sp, #136]
-    orr     r4, r4, #0x88000000
-    eor     r1, r1, r12
-    and     r2, r2, r4
-    and     r3, r3, r4
-    eor     r12, r5, r6
-    eor     lr, r11, r9
-    ldr     r7, [sp, #144]
-    ldr     r4, [sp, #176]
-    eor     r1, r1, r3
-    eor     r0, r0, r12
-    eor     r8, r8, lr
-    ldr     r3, [sp, #8]
-    ldr     r12, [sp, #148]
-    ldr     lr, [sp, #180]
-    eor     r10, r10, r2
-    eor     r2, r7, r4
-    eor     r3, r3, r2
-    ldr     r4, [sp, #164]
-    eor     r2, r12, lr
-    ldr     lr, [sp, #88]
-    eor     lr, lr, r2
-    ldr     r2, [sp, #156]
-    eor     r12, r2, r4
-    ldr     r4, [sp, #84]
-    eor     r10, r10, r12
-    ldr     r12, [sp, #152]
-    /* P3 = (a0 + a1) * (b0 + b1) */
-    eor     r2, r2, r0
-    ldr     r0, [sp, #28]
     eor     r6, r6, r10
-    /* c1 = P3 - P1 - P2 */
-    ldr     r10, [sp, #12]
-    eor     r7, r12, r4
-    eor     r12, r12, r8
-    eor     r1, r1, r7
-    ldr     r7, [sp, #16]
+    eor     lr, lr, r4
+    orr     r12, r12, #0x22000000
+    and     r6, r6, r12
+    and     lr, lr, r12
+    eor     r9, r9, r6
+    eor     r11, r11, lr
+    umull   r10, r4, r1, r3
+    umull   r6, lr, r8, r0
+    umull   r8, r3, r8, r3
+    eor     r10, r10, r6
+    ldr     r6, [sp, #184]
+    eor     r4, r4, lr
+    umull   lr, r12, r2, r6
+    umull   r2, r0, r2, r0
+    eor     r10, r10, lr
+    eor     r4, r4, r12
+    umull   lr, r12, r5, r7
+    umull   r1, r7, r1, r7
+    eor     r10, r10, lr
+    mov     lr, #68
+    umull   r5, r6, r5, r6
+    eor     r4, r4, r12
+    orr     lr, lr, #0x4400
+    mov     r12, #136
+    orr     lr, lr, #0x440000
+    eor     r1, r1, r8
+    orr     r12, r12, #0x8800
+    orr     lr, lr, #0x44000000
+    eor     r1, r1, r2
+    orr     r12, r12, #0x880000
+    and     r10, r10, lr
+    and     r4, r4, lr
+    eor     r7, r7, r3
+    eor     r1, r1, r5
+    orr     r12, r12, #0x88000000
+    eor     r9, r9, r10
+    eor     r11, r11, r4
+    eor     r7, r7, r0
+    and     r1, r1, r12
+    ldr     r10, [sp, #88]
+    ldr     r4, [sp, #8]
+    eor     r7, r7, r6
     eor     r9, r9, r1
-    ldr     r1, [sp, #32]
-    eor     r8, r7, r0
+    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 2 */
+    ldr     r8, [sp, #140]
+    mov     r3, #17
+    mov     r0, #34
+    ldr     r1, [sp, #160]
+    and     r7, r7, r12
+    orr     r3, r3, #0x1100
+    orr     r0, r0, #0x2200
+    eor     r11, r11, r7
+    orr     r3, r3, #0x110000
+    orr     r0, r0, #0x220000
+    eor     r10, r10, r9
+    eor     r4, r4, r11
+    orr     r3, r3, #0x11000000
+    orr     r0, r0, #0x22000000
+    and     r2, r8, r3
+    and     r5, r8, r0
+    and     r7, r1, r3
+    and     r9, r1, r0
+    and     r11, r1, lr
+    and     r1, r1, r12
+    str     r4, [sp, #184]
+    and     r6, r8, lr
+    str     r10, [sp, #88]
+    and     r8, r8, r12
+    umull   r12, lr, r2, r7
+    umull   r4, r10, r5, r1
+    eor     r12, r12, r4
+    eor     lr, lr, r10
+    umull   r4, r10, r6, r11
+    eor     r12, r12, r4
+    eor     lr, lr, r10
+    umull   r4, r10, r8, r9
+    eor     r12, r12, r4
+    eor     lr, lr, r10
+    and     r12, r12, r3
+    and     lr, lr, r3
+    umull   r4, r10, r2, r9
+    umull   r3, r0, r5, r7
+    eor     r4, r4, r3
+    eor     r10, r10, r0
+    umull   r3, r0, r6, r1
+    eor     r4, r4, r3
+    eor     r10, r10, r0
+    umull   r3, r0, r8, r11
+    eor     r4, r4, r3
+    mov     r3, #34
+    orr     r3, r3, #0x2200
+    eor     r10, r10, r0
+    orr     r3, r3, #0x220000
+    orr     r3, r3, #0x22000000
+    and     r4, r4, r3
+    and     r10, r10, r3
+    eor     r12, r12, r4
+    eor     lr, lr, r10
+    umull   r0, r3, r2, r11
+    umull   r4, r10, r5, r9
+    umull   r5, r11, r5, r11
+    eor     r0, r0, r4
+    eor     r3, r3, r10
+    umull   r4, r10, r6, r7
+    umull   r6, r9, r6, r9
+    eor     r0, r0, r4
+    eor     r3, r3, r10
+    umull   r4, r10, r8, r1
+    umull   r2, r1, r2, r1
+    eor     r0, r0, r4
+    mov     r4, #68
+    orr     r4, r4, #0x4400
+    umull   r8, r7, r8, r7
+    orr     r4, r4, #0x440000
+    eor     r3, r3, r10
+    orr     r4, r4, #0x44000000
+    eor     r2, r2, r5
+    and     r0, r0, r4
+    and     r3, r3, r4
+    eor     r12, r12, r0
+    eor     r1, r1, r11
+    eor     r2, r2, r6
+    mov     r10, #136
+    /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
+    ldr     r4, [sp, #92]
+    eor     r2, r2, r8
+    ldr     r0, [sp, #168]
+    orr     r10, r10, #0x8800
+    ldr     r11, [sp, #96]
+    eor     r1, r1, r9
+    ldr     r6, [sp, #4]
+    orr     r10, r10, #0x880000
+    ldr     r5, [sp, #172]
+    eor     r1, r1, r7
+    ldr     r8, [sp, #136]
+    orr     r10, r10, #0x88000000
+    eor     lr, lr, r3
+    and     r2, r2, r10
+    and     r1, r1, r10
+    eor     r3, r4, r0
+    eor     r9, r11, r6
+    ldr     r7, [sp, #144]
+    ldr     r10, [sp, #176]
+    eor     lr, lr, r1
+    eor     r5, r5, r3
+    eor     r8, r8, r9
+    ldr     r1, [sp, #88]
+    ldr     r3, [sp, #148]
+    ldr     r9, [sp, #180]
+    eor     r12, r12, r2
+    eor     r2, r7, r10
+    eor     r1, r1, r2
+    ldr     r10, [sp, #164]
+    eor     r2, r3, r9
+    ldr     r9, [sp, #184]
+    eor     r9, r9, r2
+    ldr     r2, [sp, #156]
+    eor     r3, r2, r10
+    ldr     r10, [sp, #84]
+    eor     r12, r12, r3
+    ldr     r3, [sp, #152]
+    /* P3 = (a0 + a1) * (b0 + b1) */
+    eor     r2, r2, r5
+    ldr     r5, [sp, #28]
+    eor     r0, r0, r12
+    /* c1 = P3 - P1 - P2 */
+    ldr     r12, [sp, #12]
+    eor     r7, r3, r10
+    eor     r3, r3, r8
+    eor     lr, lr, r7
+    ldr     r7, [sp, #16]
+    eor     r6, r6, lr
+    ldr     lr, [sp, #32]
+    eor     r8, r7, r5
     ldr     r7, [sp, #40]
-    eor     r5, r5, r8
-    eor     r8, r10, r1
+    eor     r4, r4, r8
+    eor     r8, r12, lr
     eor     r11, r11, r8
     ldr     r8, [sp, #20]
-    eor     r10, r8, r7
+    eor     r12, r8, r7
     ldr     r8, [sp, #144]
     ldr     r7, [sp, #36]
-    eor     r8, r8, r10
-    ldr     r10, [sp, #24]
-    eor     r1, r10, r7
-    ldr     r10, [sp, #148]
+    eor     r8, r8, r12
+    ldr     r12, [sp, #24]
+    eor     lr, r12, r7
+    ldr     r12, [sp, #148]
     ldr     r7, [sp, #132]
-    eor     r10, r10, r1
-    ldr     r1, [sp, #80]
-    eor     r0, r1, r7
-    ldr     r1, [sp, #112]
-    eor     r2, r2, r0
-    ldr     r0, [sp, #60]
-    eor     r7, r0, r1
-    ldr     r0, [sp, #116]
-    eor     r12, r12, r7
-    ldr     r7, [sp, #64]
-    eor     r1, r7, r0
-    ldr     r0, [sp, #120]
-    eor     r3, r3, r1
-    ldr     r1, [sp, #68]
-    str     r3, [sp, #160]
-    eor     r7, r1, r0
-    ldr     r0, [sp, #124]
-    eor     lr, lr, r7
-    ldr     r7, [sp, #72]
-    str     lr, [sp, #140]
-    eor     r1, r7, r0
-    ldr     r0, [sp, #128]
-    eor     r6, r6, r1
-    ldr     r1, [sp, #76]
-    eor     r7, r7, r5
+    eor     r12, r12, lr
+    ldr     lr, [sp, #80]
+    eor     r5, lr, r7
+    ldr     lr, [sp, #112]
+    eor     r2, r2, r5
     ldr     r5, [sp, #44]
-    eor     lr, r1, r0
-    ldr     r0, [sp, #100]
-    eor     r9, r9, lr
-    ldr     lr, [sp, #44]
-    eor     r1, r1, r11
-    ldr     r11, [sp, #48]
-    eor     r5, r5, r8
-    ldr     r8, [sp, #28]
-    eor     r3, lr, r0
-    ldr     r0, [sp, #176]
-    ldr     lr, [sp, #104]
-    eor     r11, r11, r10
-    ldr     r10, [sp, #32]
-    eor     r0, r0, r3
-    ldr     r3, [sp, #48]
-    str     r0, [sp, #172]
-    eor     r8, r8, r6
-    eor     r10, r10, r9
-    eor     r0, r3, lr
-    ldr     lr, [sp, #180]
-    ldr     r3, [sp, #108]
-    ldr     r6, [sp, #36]
-    eor     lr, lr, r0
-    ldr     r0, [sp, #56]
-    str     lr, [sp, #136]
-    ldr     r9, [sp, #136]
-    eor     lr, r0, r3
-    ldr     r3, [sp, #164]
-    eor     r0, r0, r2
-    ldr     r2, [sp, #40]
-    eor     r6, r6, r9
-    ldr     r9, [sp, #112]
-    eor     r3, r3, lr
-    ldr     lr, [sp, #52]
-    /* join the columns */
-    eor     r1, r1, r5
-    ldr     r5, [sp, #140]
-    eor     r11, r11, r0
-    ldr     r0, [sp, #116]
-    eor     r4, lr, r4
-    eor     lr, lr, r12
-    ldr     r12, [sp, #172]
-    eor     r9, r9, r4
-    ldr     r4, [sp, #20]
-    eor     r5, r5, r8
-    ldr     r8, [sp, #124]
-    eor     r0, r0, r9
-    eor     r2, r2, r12
-    ldr     r12, [sp, #132]
-    eor     r10, r10, r2
-    ldr     r2, [sp, #100]
-    ldr     r9, [sp, #104]
-    eor     r12, r12, r3
-    ldr     r3, [sp, #12]
-    eor     r6, r6, r12
-    ldr     r12, [sp, #128]
-    /* the quotient */
-    str     r11, [sp, #168]
-    eor     r3, r3, r4
-    ldr     r4, [sp, #24]
-    str     r3, [sp, #8]
-    ldr     r3, [sp, #80]
-    eor     r2, r2, r12
-    lsr     r12, r6, #31
-    eor     r12, r12, r0, lsl #1
-    lsr     r11, r2, #31
-    eor     r4, r4, r3
-    ldr     r3, [sp, #64]
-    str     r4, [sp, #88]
+    eor     r7, r5, lr
+    ldr     r5, [sp, #116]
+    eor     r3, r3, r7
+    ldr     r7, [sp, #64]
+    eor     lr, r7, r5
+    ldr     r5, [sp, #120]
+    eor     r1, r1, lr
+    ldr     lr, [sp, #68]
+    str     r1, [sp, #140]
+    eor     r7, lr, r5
+    ldr     r5, [sp, #124]
+    eor     r9, r9, r7
+    ldr     r7, [sp, #72]
+    str     r9, [sp, #8]
+    eor     lr, r7, r5
+    ldr     r5, [sp, #128]
+    eor     r0, r0, lr
+    ldr     lr, [sp, #76]
+    eor     r7, r7, r4
     ldr     r4, [sp, #60]
-    str     r12, [sp, #156]
-    str     r2, [sp, #92]
-    eor     r3, r3, r4
-    ldr     r4, [sp, #68]
+    eor     r9, lr, r5
+    ldr     r5, [sp, #100]
+    eor     r6, r6, r9
+    ldr     r9, [sp, #60]
+    eor     lr, lr, r11
+    ldr     r11, [sp, #52]
+    eor     r4, r4, r8
+    ldr     r8, [sp, #28]
+    eor     r1, r9, r5
+    ldr     r5, [sp, #176]
+    ldr     r9, [sp, #104]
+    eor     r11, r11, r12
+    ldr     r12, [sp, #32]
+    eor     r5, r5, r1
+    ldr     r1, [sp, #52]
+    str     r5, [sp, #160]
+    eor     r8, r8, r0
+    eor     r12, r12, r6
+    eor     r5, r1, r9
+    ldr     r9, [sp, #180]
+    ldr     r1, [sp, #108]
+    ldr     r0, [sp, #36]
+    eor     r9, r9, r5
+    ldr     r5, [sp, #48]
+    str     r9, [sp, #172]
+    ldr     r6, [sp, #172]
+    eor     r9, r5, r1
+    ldr     r1, [sp, #164]
+    eor     r5, r5, r2
+    ldr     r2, [sp, #40]
+    eor     r0, r0, r6
+    ldr     r6, [sp, #112]
+    eor     r1, r1, r9
+    ldr     r9, [sp, #56]
+    /* join the columns */
+    eor     lr, lr, r4
+    ldr     r4, [sp, #8]
+    eor     r11, r11, r5
+    ldr     r5, [sp, #116]
+    eor     r10, r9, r10
+    eor     r9, r9, r3
+    ldr     r3, [sp, #160]
+    eor     r6, r6, r10
+    ldr     r10, [sp, #20]
+    eor     r4, r4, r8
+    ldr     r8, [sp, #124]
+    eor     r5, r5, r6
+    eor     r2, r2, r3
+    ldr     r3, [sp, #132]
+    eor     r12, r12, r2
+    ldr     r2, [sp, #100]
+    ldr     r6, [sp, #104]
+    eor     r3, r3, r1
+    ldr     r1, [sp, #12]
+    eor     r0, r0, r3
+    ldr     r3, [sp, #128]
+    /* the quotient */
+    str     r11, [sp, #152]
+    eor     r1, r1, r10
+    ldr     r10, [sp, #24]
+    str     r1, [sp, #136]
+    ldr     r1, [sp, #80]
+    eor     r2, r2, r3
+    lsr     r3, r0, #31
+    eor     r3, r3, r5, lsl #1
+    lsr     r11, r2, #31
+    eor     r10, r10, r1
+    ldr     r1, [sp, #64]
+    str     r10, [sp, #88]
+    ldr     r10, [sp, #44]
+    str     r3, [sp, #184]
+    str     r2, [sp, #4]
+    eor     r1, r1, r10
+    ldr     r10, [sp, #68]
     /* the remainder */
-    eor     r3, r3, r6, lsr #9
-    eor     r4, r4, r7
-    ldr     r7, [sp, #160]
-    eor     r3, r3, r0, lsl #23
-    eor     r7, r7, lr
-    ldr     lr, [sp, #120]
-    eor     lr, lr, r8
-    ldr     r8, [sp, #108]
-    lsl     r12, lr, #1
-    eor     r4, r4, lr, lsl #23
-    str     r12, [sp, #152]
-    lsr     r12, lr, #31
+    eor     r1, r1, r0, lsr #9
+    eor     r10, r10, r7
+    ldr     r7, [sp, #140]
+    eor     r1, r1, r5, lsl #23
+    eor     r7, r7, r9
+    ldr     r9, [sp, #120]
     eor     r9, r9, r8
-    lsr     r8, r0, #31
-    eor     r12, r12, r2, lsl #1
-    str     r9, [sp, #4]
-    eor     r8, r8, lr, lsl #1
-    eor     r11, r11, r9, lsl #1
-    mvn     r9, #255
-    eor     r5, r5, r12
-    bic     r9, r9, #256
-    ldr     r12, [sp, #8]
-    and     r2, r7, r9
-    and     r8, r8, r9
-    ldr     r9, [sp, #16]
-    eor     r10, r10, r11
+    ldr     r8, [sp, #108]
+    lsl     r3, r9, #1
+    eor     r10, r10, r9, lsl #23
+    str     r3, [sp, #156]
+    lsr     r3, r9, #31
+    eor     r6, r6, r8
+    lsr     r8, r5, #31
+    eor     r3, r3, r2, lsl #1
+    str     r6, [sp, #168]
+    eor     r8, r8, r9, lsl #1
+    eor     r11, r11, r6, lsl #1
+    mvn     r6, #255
+    eor     r4, r4, r3
+    bic     r6, r6, #256
+    ldr     r3, [sp, #136]
+    and     r2, r7, r6
+    and     r8, r8, r6
+    ldr     r6, [sp, #16]
+    eor     r12, r12, r11
     ldr     r11, [sp, #88]
     eor     r2, r2, r8
     ldr     r8, [sp]
-    eor     r12, r12, r5, lsr #9
-    eor     r3, r3, r5, lsl #1
-    eor     r9, r9, r5, lsl #23
-    eor     r12, r12, r10, lsl #23
-    eor     r11, r11, r6, lsl #23
-    eor     r3, r3, r2, lsr #31
-    eor     r9, r9, r2, lsr #9
-    str     r12, [r8, #4]
-    eor     r11, r11, r10, lsr #9
-    str     r3, [r8, #12]
-    eor     r4, r4, r0, lsr #9
-    str     r9, [r8]
+    eor     r3, r3, r4, lsr #9
+    eor     r1, r1, r4, lsl #1
+    eor     r6, r6, r4, lsl #23
+    eor     r3, r3, r12, lsl #23
+    eor     r11, r11, r0, lsl #23
+    eor     r1, r1, r2, lsr #31
+    eor     r6, r6, r2, lsr #9
+    str     r3, [r8, #4]
+    eor     r11, r11, r12, lsr #9
+    str     r1, [r8, #12]
+    eor     r10, r10, r5, lsr #9
+    str     r6, [r8]
     eor     r11, r11, r2, lsl #1
-    ldr     r12, [sp, #4]
-    lsl     r6, r6, #1
-    ldr     r3, [sp, #152]
-    eor     r4, r4, r5, lsr #31
-    ldr     r9, [sp, #92]
-    eor     r1, r1, lr, lsr #9
+    ldr     r3, [sp, #168]
+    lsl     r0, r0, #1
+    ldr     r1, [sp, #156]
+    eor     r10, r10, r4, lsr #31
+    ldr     r6, [sp, #4]
+    eor     lr, lr, r9, lsr #9
     str     r11, [r8, #8]
-    mov     r5, #255
-    ldr     r11, [sp, #168]
-    eor     r3, r3, r12, lsr #9
-    eor     r6, r6, r9, lsl #23
-    lsr     r9, r9, #9
-    ldr     r2, [sp, #156]
-    eor     r9, r9, r12, lsl #23
-    eor     r3, r3, r0, lsr #31
-    orr     r5, r5, #256
-    eor     r1, r1, r6
-    and     r7, r7, r5
-    eor     r4, r4, r10, lsl #1
-    eor     r1, r1, r10, lsr #31
-    eor     r11, r11, r9
-    eor     r7, r7, r3
+    mov     r4, #255
+    ldr     r11, [sp, #152]
+    eor     r1, r1, r3, lsr #9
+    eor     r0, r0, r6, lsl #23
+    lsr     r6, r6, #9
+    ldr     r2, [sp, #184]
+    eor     r6, r6, r3, lsl #23
+    eor     r1, r1, r5, lsr #31
+    orr     r4, r4, #256
+    eor     lr, lr, r0
+    and     r7, r7, r4
+    eor     r10, r10, r12, lsl #1
+    eor     lr, lr, r12, lsr #31
+    eor     r11, r11, r6
+    eor     r7, r7, r1
     eor     r2, r2, r11
-    and     r7, r7, r5
-    str     r4, [r8, #16]
-    str     r1, [r8, #20]
+    and     r7, r7, r4
+    str     r10, [r8, #16]
+    str     lr, [r8, #20]
     str     r2, [r8, #24]
     str     r7, [r8, #28]
     add     sp, sp, #188

@@ -1738,532 +1738,310 @@ limbsmith_begin limbsmith_int2048_sqr16_armv6, 1
     pop     {pc}
 limbsmith_end limbsmith_int2048_sqr16_armv6
 
-// r = a^2, by karatsuba_diff(schoolbook)
+// r = a^2, by schoolbook
 // Arguments: r[64], a[32]. r overlaps no other.
 // Local to this file, and keeps no register for its caller.
-limbsmith_begin limbsmith_int2048_sqr32_c2a3d1f3_armv6, 1
+limbsmith_begin limbsmith_int2048_sqr32_armv6, 1
     push    {lr}
     .cfi_adjust_cfa_offset 4
     .cfi_rel_offset lr, 0
-    sub     sp, sp, #484
-    .cfi_adjust_cfa_offset 484
-    /* P1 = a0 * b0 */
+    sub     sp, sp, #404
+    .cfi_adjust_cfa_offset 404
+    /* a0 * b0 */
     str     r0, [sp]
-    add     r0, sp, #32
+    add     r0, sp, #16
     str     r1, [sp, #4]
     bl      limbsmith_int2048_sqr16_armv6
     ldr     r2, [sp]
-    ldr     lr, [sp, #80]
-    ldr     r1, [sp, #44]
-    ldr     r3, [sp, #32]
-    str     lr, [r2, #48]
-    ldr     lr, [sp, #84]
-    ldr     r12, [sp, #36]
-    ldr     r0, [sp, #40]
-    str     lr, [r2, #52]
-    ldr     lr, [sp, #88]
-    str     r1, [r2, #12]
-    ldr     r4, [sp, #48]
-    str     lr, [r2, #56]
-    ldr     r5, [sp, #52]
-    ldr     r6, [sp, #56]
-    ldr     r7, [sp, #60]
-    ldr     r8, [sp, #64]
-    ldr     r9, [sp, #68]
-    ldr     r10, [sp, #72]
-    ldr     r11, [sp, #76]
-    ldr     lr, [sp, #92]
-    /* P2 = a1 * b1 */
-    ldr     r1, [sp, #4]
+    ldr     r3, [sp, #16]
+    ldr     r12, [sp, #20]
+    ldr     r0, [sp, #24]
+    ldr     r1, [sp, #28]
     str     r3, [r2]
     str     r12, [r2, #4]
     str     r0, [r2, #8]
-    add     r0, sp, #160
-    str     r4, [r2, #16]
-    add     r1, r1, #64
-    str     r5, [r2, #20]
-    str     r6, [r2, #24]
-    str     r7, [r2, #28]
-    str     r8, [r2, #32]
-    str     r9, [r2, #36]
-    str     r10, [r2, #40]
-    str     r11, [r2, #44]
-    str     lr, [r2, #60]
-    bl      limbsmith_int2048_sqr16_armv6
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    ldr     r1, [sp, #4]
-    mov     r10, #0
-    ldr     r0, [r1]
-    ldr     r2, [r1, #64]
-    ldr     r3, [r1, #4]
-    ldr     r12, [r1, #68]
-    ldr     r4, [r1, #8]
-    subs    r0, r0, r2
-    ldr     r5, [r1, #72]
-    ldr     r6, [r1, #12]
-    sbcs    r3, r3, r12
-    ldr     r7, [r1, #76]
-    ldr     r8, [r1, #16]
-    sbcs    r4, r4, r5
-    ldr     r9, [r1, #80]
-    sbcs    r6, r6, r7
-    ldr     lr, [r1, #20]
-    ldr     r2, [r1, #84]
-    sbcs    r8, r8, r9
-    ldr     r12, [r1, #24]
-    ldr     r5, [r1, #88]
-    sbc     r11, r10, #0
-    ldr     r7, [r1, #28]
-    ldr     r9, [r1, #92]
-    rsbs    r11, r11, #0
-    ldr     r11, [r1, #32]
-    sbcs    lr, lr, r2
-    ldr     r2, [r1, #96]
-    sbcs    r12, r12, r5
-    ldr     r5, [r1, #36]
-    sbcs    r7, r7, r9
-    ldr     r9, [r1, #100]
-    sbcs    r11, r11, r2
-    ldr     r2, [r1, #40]
-    sbcs    r5, r5, r9
-    ldr     r9, [r1, #104]
-    sbcs    r2, r2, r9
-    sbc     r9, r10, #0
-    str     r2, [sp, #8]
-    rsbs    r9, r9, #0
-    ldr     r9, [r1, #44]
-    ldr     r2, [r1, #108]
-    sbcs    r9, r9, r2
-    ldr     r2, [r1, #48]
-    str     r9, [sp, #12]
-    ldr     r9, [r1, #112]
-    sbcs    r2, r2, r9
-    ldr     r9, [r1, #52]
-    str     r2, [sp, #16]
-    ldr     r2, [r1, #116]
-    sbcs    r9, r9, r2
-    ldr     r2, [r1, #56]
-    str     r9, [sp, #20]
-    ldr     r9, [r1, #120]
-    sbcs    r2, r2, r9
-    ldr     r9, [r1, #60]
-    str     r2, [sp, #24]
-    ldr     r2, [r1, #124]
-    sbcs    r9, r9, r2
-    sbc     r1, r10, #0
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    str     r9, [sp, #4]
-    rsb     r2, r1, #0
-    mvn     r9, #0
-    eor     r0, r0, r1
-    adds    r2, r2, r9
-    eor     r3, r3, r1
-    adcs    r0, r0, #0
-    eor     r4, r4, r1
-    adcs    r3, r3, #0
-    eor     r6, r6, r1
-    adcs    r4, r4, #0
-    eor     r8, r8, r1
-    adcs    r6, r6, #0
-    adcs    r8, r8, #0
-    eor     lr, lr, r1
-    adc     r2, r10, #0
-    eor     r12, r12, r1
-    adds    r2, r2, r9
-    str     r3, [sp, #292]
-    adcs    lr, lr, #0
-    eor     r7, r7, r1
-    adcs    r12, r12, #0
-    str     r4, [sp, #296]
-    eor     r11, r11, r1
-    adcs    r7, r7, #0
-    ldr     r3, [sp, #8]
-    eor     r5, r5, r1
-    str     r6, [sp, #300]
-    adcs    r11, r11, #0
-    ldr     r4, [sp, #12]
-    adcs    r5, r5, #0
-    str     r0, [sp, #288]
-    adc     r0, r10, #0
-    str     r8, [sp, #304]
-    eor     r3, r3, r1
-    ldr     r6, [sp, #16]
-    adds    r0, r0, r9
-    ldr     r8, [sp, #20]
-    eor     r4, r4, r1
-    str     lr, [sp, #308]
-    adcs    r3, r3, #0
-    ldr     r2, [sp, #24]
-    eor     r6, r6, r1
-    ldr     lr, [sp, #4]
-    adcs    r4, r4, #0
-    eor     r8, r8, r1
-    adcs    r6, r6, #0
-    eor     r2, r2, r1
-    adcs    r8, r8, #0
-    eor     lr, lr, r1
-    adcs    r2, r2, #0
-    adc     lr, lr, #0
-    str     r12, [sp, #312]
-    str     r7, [sp, #316]
-    str     r11, [sp, #320]
-    str     r5, [sp, #324]
-    str     r3, [sp, #328]
-    str     r4, [sp, #332]
-    str     r6, [sp, #336]
-    str     r8, [sp, #340]
-    str     r2, [sp, #344]
-    str     lr, [sp, #348]
-    add     r0, sp, #352
-    add     r1, sp, #288
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    bl      limbsmith_int2048_sqr16_armv6
-    ldr     r12, [sp, #96]
-    mov     r2, #0
-    ldr     r7, [sp, #32]
-    ldr     r11, [sp, #100]
-    ldr     r5, [sp, #36]
-    ldr     r1, [sp, #104]
-    adds    r7, r12, r7
+    str     r1, [r2, #12]
+    ldr     r3, [sp, #32]
+    ldr     r12, [sp, #36]
     ldr     r0, [sp, #40]
-    ldr     r3, [sp, #108]
-    adcs    r5, r11, r5
-    ldr     r4, [sp, #44]
-    ldr     r6, [sp, #112]
-    adcs    r0, r1, r0
-    ldr     r8, [sp, #48]
-    ldr     r9, [sp, #160]
-    adcs    r4, r3, r4
-    ldr     r10, [sp, #164]
-    adcs    r8, r6, r8
-    ldr     r6, [sp, #64]
-    adc     lr, r2, #0
-    adds    r7, r7, r9
-    adcs    r5, r5, r10
-    ldr     r10, [sp, #168]
-    ldr     r9, [sp, #352]
-    ldr     r3, [sp, #68]
-    adcs    r0, r0, r10
-    ldr     r10, [sp, #172]
-    ldr     r1, [sp, #92]
-    adcs    r4, r4, r10
-    ldr     r10, [sp, #176]
-    adcs    r8, r8, r10
-    adc     r10, r2, #0
-    subs    r7, r7, r9
-    ldr     r9, [sp]
-    str     r7, [r9, #64]
-    ldr     r7, [sp, #356]
-    sbcs    r5, r5, r7
-    ldr     r7, [sp, #360]
-    str     r5, [r9, #68]
-    ldr     r5, [sp, #364]
-    sbcs    r0, r0, r7
-    ldr     r7, [sp, #368]
-    str     r0, [r9, #72]
-    sbcs    r4, r4, r5
-    mvn     r5, #0
-    str     r4, [r9, #76]
-    sbcs    r8, r8, r7
-    str     r8, [r9, #80]
-    sbc     r0, r2, #0
-    ldr     r4, [sp, #116]
-    adds    r10, r10, r5
-    ldr     r7, [sp, #52]
-    ldr     r8, [sp, #120]
-    ldr     r10, [sp, #56]
-    adcs    r7, r4, r7
-    ldr     r4, [sp, #60]
-    adcs    r10, r8, r10
-    ldr     r8, [sp, #124]
-    adcs    r4, r8, r4
-    ldr     r8, [sp, #128]
-    adcs    r6, r8, r6
-    ldr     r8, [sp, #132]
-    adcs    r3, r8, r3
-    adc     r8, r2, #0
-    adds    lr, lr, r5
-    ldr     lr, [sp, #180]
-    adcs    r7, r7, lr
-    ldr     lr, [sp, #184]
-    adcs    r10, r10, lr
-    ldr     lr, [sp, #188]
-    adcs    r4, r4, lr
-    ldr     lr, [sp, #192]
-    adcs    r6, r6, lr
-    ldr     lr, [sp, #196]
-    adcs    r3, r3, lr
-    adc     lr, r2, #0
-    rsbs    r0, r0, #0
-    ldr     r0, [sp, #372]
-    sbcs    r7, r7, r0
-    ldr     r0, [sp, #376]
-    str     r7, [r9, #84]
-    ldr     r7, [sp, #380]
-    sbcs    r10, r10, r0
-    ldr     r0, [sp, #384]
-    str     r10, [r9, #88]
-    ldr     r10, [sp, #388]
-    sbcs    r4, r4, r7
-    str     r4, [r9, #92]
-    sbcs    r6, r6, r0
-    str     r6, [r9, #96]
-    sbcs    r3, r3, r10
-    ldr     r4, [sp, #136]
-    sbc     r7, r2, #0
+    ldr     r1, [sp, #44]
+    str     r3, [r2, #16]
+    str     r12, [r2, #20]
+    str     r0, [r2, #24]
+    str     r1, [r2, #28]
+    ldr     r3, [sp, #48]
+    ldr     r12, [sp, #52]
+    ldr     r0, [sp, #56]
+    ldr     r1, [sp, #60]
+    str     r3, [r2, #32]
+    str     r12, [r2, #36]
+    str     r0, [r2, #40]
+    str     r1, [r2, #44]
+    ldr     r3, [sp, #64]
+    ldr     r12, [sp, #68]
     ldr     r0, [sp, #72]
-    adds    lr, lr, r5
-    str     r3, [r9, #100]
-    ldr     r6, [sp, #140]
-    ldr     r10, [sp, #76]
-    adcs    r0, r4, r0
-    ldr     r3, [sp, #144]
-    ldr     lr, [sp, #80]
-    adcs    r10, r6, r10
-    ldr     r6, [sp, #84]
-    ldr     r4, [sp, #88]
-    adcs    lr, r3, lr
-    ldr     r3, [sp, #148]
-    adcs    r6, r3, r6
-    ldr     r3, [sp, #152]
-    adcs    r4, r3, r4
-    ldr     r3, [sp, #156]
-    adcs    r1, r3, r1
-    adc     r3, r2, #0
-    adds    r8, r8, r5
-    ldr     r8, [sp, #200]
-    adcs    r0, r0, r8
-    ldr     r8, [sp, #204]
-    adcs    r10, r10, r8
-    ldr     r8, [sp, #208]
-    adcs    lr, lr, r8
-    ldr     r8, [sp, #212]
-    adcs    r6, r6, r8
-    ldr     r8, [sp, #216]
-    adcs    r4, r4, r8
-    ldr     r8, [sp, #220]
-    adcs    r1, r1, r8
-    adc     r8, r2, #0
-    rsbs    r7, r7, #0
-    ldr     r7, [sp, #392]
-    sbcs    r0, r0, r7
-    ldr     r7, [sp, #396]
-    str     r0, [r9, #104]
-    ldr     r0, [sp, #400]
-    sbcs    r10, r10, r7
-    ldr     r7, [sp, #404]
-    str     r10, [r9, #108]
-    ldr     r10, [sp, #408]
-    sbcs    lr, lr, r0
-    ldr     r0, [sp, #412]
-    sbcs    r6, r6, r7
-    ldr     r7, [sp, #224]
-    str     r6, [r9, #116]
-    sbcs    r4, r4, r10
-    ldr     r6, [sp, #228]
-    str     r4, [r9, #120]
-    sbcs    r1, r1, r0
-    str     lr, [r9, #112]
-    str     r1, [r9, #124]
-    ldr     r10, [sp, #104]
-    ldr     r4, [sp, #232]
-    sbc     lr, r2, #0
-    adds    r8, r8, r5
-    ldr     r0, [sp, #108]
-    adcs    r12, r12, r7
-    ldr     r1, [sp, #236]
-    adcs    r11, r11, r6
-    adcs    r10, r10, r4
-    ldr     r8, [sp, #112]
-    adcs    r0, r0, r1
-    ldr     r1, [sp, #240]
-    ldr     r4, [sp, #284]
-    adcs    r8, r8, r1
-    adc     r1, r2, #0
-    adds    r3, r3, r5
-    ldr     r3, [sp, #160]
-    adcs    r12, r12, r3
-    ldr     r3, [sp, #164]
-    adcs    r11, r11, r3
-    ldr     r3, [sp, #168]
-    adcs    r10, r10, r3
-    ldr     r3, [sp, #172]
-    adcs    r0, r0, r3
-    ldr     r3, [sp, #176]
-    adcs    r8, r8, r3
-    adc     r3, r2, #0
-    rsbs    lr, lr, #0
-    ldr     lr, [sp, #416]
-    sbcs    r12, r12, lr
-    ldr     lr, [sp, #420]
-    str     r12, [r9, #128]
-    ldr     r12, [sp, #424]
-    sbcs    r11, r11, lr
-    ldr     lr, [sp, #428]
-    str     r11, [r9, #132]
-    ldr     r11, [sp, #432]
-    sbcs    r10, r10, r12
-    str     r10, [r9, #136]
-    sbcs    r0, r0, lr
-    str     r0, [r9, #140]
-    sbcs    r8, r8, r11
-    ldr     r10, [sp, #116]
-    sbc     r12, r2, #0
-    ldr     lr, [sp, #244]
-    adds    r3, r3, r5
-    str     r8, [r9, #144]
-    ldr     r0, [sp, #120]
-    ldr     r11, [sp, #248]
-    adcs    r10, r10, lr
-    ldr     r8, [sp, #124]
-    ldr     r3, [sp, #252]
-    adcs    r0, r0, r11
-    ldr     r11, [sp, #256]
-    ldr     lr, [sp, #260]
-    adcs    r8, r8, r3
-    ldr     r3, [sp, #128]
-    adcs    r3, r3, r11
-    ldr     r11, [sp, #132]
-    adcs    r11, r11, lr
-    adc     lr, r2, #0
-    adds    r1, r1, r5
-    ldr     r1, [sp, #180]
-    adcs    r10, r10, r1
-    ldr     r1, [sp, #184]
-    adcs    r0, r0, r1
-    ldr     r1, [sp, #188]
-    adcs    r8, r8, r1
-    ldr     r1, [sp, #192]
-    adcs    r3, r3, r1
-    ldr     r1, [sp, #196]
-    adcs    r11, r11, r1
-    adc     r1, r2, #0
-    rsbs    r12, r12, #0
-    ldr     r12, [sp, #436]
-    sbcs    r10, r10, r12
-    ldr     r12, [sp, #440]
-    str     r10, [r9, #148]
-    ldr     r10, [sp, #444]
-    sbcs    r0, r0, r12
-    ldr     r12, [sp, #448]
-    str     r0, [r9, #152]
-    ldr     r0, [sp, #452]
-    sbcs    r8, r8, r10
-    str     r8, [r9, #156]
-    sbcs    r3, r3, r12
-    str     r3, [r9, #160]
-    sbcs    r11, r11, r0
-    ldr     r8, [sp, #136]
-    sbc     r10, r2, #0
-    ldr     r12, [sp, #264]
-    adds    r1, r1, r5
-    str     r11, [r9, #164]
-    ldr     r3, [sp, #140]
-    ldr     r0, [sp, #268]
-    adcs    r8, r8, r12
-    ldr     r11, [sp, #144]
-    ldr     r1, [sp, #272]
-    adcs    r3, r3, r0
-    ldr     r0, [sp, #276]
-    ldr     r12, [sp, #280]
-    adcs    r11, r11, r1
+    ldr     r1, [sp, #76]
+    str     r3, [r2, #48]
+    str     r12, [r2, #52]
+    str     r0, [r2, #56]
+    add     r0, sp, #144
+    str     r1, [r2, #60]
+    ldr     r2, [sp, #4]
+    /* a0 * b1 */
+    ldr     r1, [sp, #4]
+    add     r2, r2, #64
+    bl      limbsmith_int2048_mul16x16_armv6
+    /* a1 * b1 */
+    ldr     r1, [sp, #4]
+    add     r0, sp, #272
+    add     r1, r1, #64
+    bl      limbsmith_int2048_sqr16_armv6
+    ldr     r3, [sp, #80]
+    mov     r9, #0
+    ldr     r12, [sp, #144]
+    ldr     r0, [sp, #84]
     ldr     r1, [sp, #148]
-    adcs    r1, r1, r0
-    ldr     r0, [sp, #152]
-    adcs    r0, r0, r12
-    ldr     r12, [sp, #156]
-    adcs    r12, r12, r4
-    adc     r4, r2, #0
-    adds    lr, lr, r5
-    ldr     r5, [sp, #200]
-    ldr     lr, [sp, #204]
-    adcs    r8, r8, r5
-    ldr     r5, [sp, #208]
-    adcs    r3, r3, lr
-    ldr     lr, [sp, #212]
-    adcs    r11, r11, r5
+    ldr     r2, [sp, #88]
+    adds    r3, r3, r12
+    ldr     r4, [sp, #152]
+    ldr     r5, [sp, #92]
+    adcs    r0, r0, r1
+    ldr     r6, [sp, #156]
+    ldr     r7, [sp, #96]
+    adcs    r2, r2, r4
+    ldr     r8, [sp, #160]
+    adcs    r5, r5, r6
+    ldr     r11, [sp, #116]
+    ldr     lr, [sp, #180]
+    adcs    r7, r7, r8
+    adc     r10, r9, #0
+    adds    r3, r3, r12
+    ldr     r12, [sp]
+    adcs    r0, r0, r1
+    adcs    r2, r2, r4
+    ldr     r4, [sp, #164]
+    adcs    r5, r5, r6
+    ldr     r6, [sp, #168]
+    str     r0, [r12, #68]
+    str     r2, [r12, #72]
+    ldr     r0, [sp, #100]
+    str     r3, [r12, #64]
+    str     r5, [r12, #76]
+    adcs    r7, r7, r8
+    ldr     r2, [sp, #104]
+    str     r7, [r12, #80]
+    adc     r3, r9, #0
+    mvn     r1, #0
+    ldr     r5, [sp, #108]
+    adds    r3, r3, r1
+    ldr     r8, [sp, #172]
+    adcs    r0, r0, r4
+    ldr     r7, [sp, #112]
+    adcs    r2, r2, r6
+    ldr     r3, [sp, #176]
+    adcs    r5, r5, r8
+    adcs    r7, r7, r3
+    adcs    r11, r11, lr
+    adc     lr, r9, #0
+    adds    r10, r10, r1
+    adcs    r0, r0, r4
+    ldr     r10, [sp, #180]
+    adcs    r2, r2, r6
+    str     r0, [r12, #84]
+    adcs    r5, r5, r8
+    str     r2, [r12, #88]
+    adcs    r7, r7, r3
+    ldr     r0, [sp, #120]
+    ldr     r6, [sp, #184]
+    str     r5, [r12, #92]
+    adcs    r11, r11, r10
+    ldr     r2, [sp, #124]
+    ldr     r8, [sp, #188]
+    str     r7, [r12, #96]
+    adc     r4, r9, #0
+    ldr     r5, [sp, #128]
+    ldr     r3, [sp, #192]
+    str     r11, [r12, #100]
+    adds    r4, r4, r1
+    ldr     r7, [sp, #132]
+    ldr     r10, [sp, #196]
+    adcs    r0, r0, r6
+    ldr     r11, [sp, #136]
+    ldr     r4, [sp, #200]
+    adcs    r2, r2, r8
+    adcs    r5, r5, r3
+    adcs    r7, r7, r10
+    ldr     r10, [sp, #204]
+    adcs    r11, r11, r4
+    ldr     r4, [sp, #140]
+    adcs    r4, r4, r10
+    adc     r10, r9, #0
+    adds    lr, lr, r1
+    adcs    r0, r0, r6
+    ldr     lr, [sp, #196]
+    str     r0, [r12, #104]
+    ldr     r6, [sp, #200]
+    adcs    r2, r2, r8
+    ldr     r0, [sp, #204]
+    adcs    r5, r5, r3
+    str     r2, [r12, #108]
+    adcs    r7, r7, lr
+    ldr     r2, [sp, #208]
+    adcs    r11, r11, r6
+    str     r5, [r12, #112]
+    adcs    r4, r4, r0
+    ldr     r3, [sp, #212]
+    adc     r8, r9, #0
     ldr     r5, [sp, #216]
-    adcs    r1, r1, lr
+    str     r7, [r12, #116]
+    adds    r8, r8, r1
     ldr     lr, [sp, #220]
-    adcs    r0, r0, r5
-    adcs    r12, r12, lr
-    ldr     lr, [sp, #456]
-    adc     r5, r2, #0
-    rsbs    r10, r10, #0
-    ldr     r10, [sp, #460]
-    add     r4, r4, r5
-    sbcs    r8, r8, lr
-    ldr     lr, [sp, #464]
-    str     r8, [r9, #168]
-    sbcs    r3, r3, r10
-    ldr     r8, [sp, #468]
-    str     r3, [r9, #172]
-    ldr     r10, [sp, #472]
-    ldr     r3, [sp, #476]
-    sbcs    r11, r11, lr
-    ldr     r5, [sp, #256]
-    sbcs    r1, r1, r8
-    str     r11, [r9, #176]
-    sbcs    r0, r0, r10
-    ldr     r11, [sp, #232]
-    sbcs    r12, r12, r3
-    ldr     r8, [sp, #236]
-    sbc     r2, r2, #0
-    str     r1, [r9, #180]
-    add     r4, r4, r2
-    ldr     r1, [sp, #240]
-    adds    r7, r7, r4
-    str     r0, [r9, #184]
-    adcs    r6, r6, r4, asr #31
-    ldr     r0, [sp, #244]
-    ldr     r3, [sp, #248]
-    adcs    r11, r11, r4, asr #31
-    str     r12, [r9, #188]
-    asr     lr, r4, #31
-    ldr     r12, [sp, #252]
-    adcs    r8, r8, r4, asr #31
-    ldr     r2, [sp, #260]
-    str     r7, [r9, #192]
-    adcs    r1, r1, r4, asr #31
-    str     r6, [r9, #196]
-    ldr     r7, [sp, #264]
-    adc     lr, lr, #0
-    ldr     r6, [sp, #268]
-    adds    r0, r0, lr
-    str     r11, [r9, #200]
-    adcs    r3, r3, lr, asr #31
-    asr     r10, lr, #31
+    adcs    r2, r2, r2
+    ldr     r7, [sp, #224]
+    str     r11, [r12, #120]
+    adcs    r3, r3, r3
     ldr     r11, [sp, #272]
-    adcs    r12, r12, lr, asr #31
-    str     r8, [r9, #204]
-    ldr     r8, [sp, #276]
-    adcs    r5, r5, lr, asr #31
+    adcs    r5, r5, r5
+    str     r4, [r12, #124]
+    adcs    lr, lr, lr
+    ldr     r0, [sp, #276]
+    adcs    r7, r7, r7
     ldr     r4, [sp, #280]
-    str     r1, [r9, #208]
-    adcs    r2, r2, lr, asr #31
-    ldr     r1, [sp, #284]
-    str     r0, [r9, #212]
-    adc     r10, r10, #0
-    str     r3, [r9, #216]
-    adds    r7, r7, r10
-    str     r12, [r9, #220]
-    adcs    r6, r6, r10, asr #31
-    str     r5, [r9, #224]
-    str     r2, [r9, #228]
-    adcs    r11, r11, r10, asr #31
-    str     r7, [r9, #232]
-    str     r6, [r9, #236]
-    adcs    r8, r8, r10, asr #31
-    str     r11, [r9, #240]
-    adcs    r4, r4, r10, asr #31
-    str     r8, [r9, #244]
-    adc     r1, r1, r10, asr #31
-    str     r4, [r9, #248]
-    str     r1, [r9, #252]
-    add     sp, sp, #484
-    .cfi_adjust_cfa_offset -484
+    adc     r6, r9, #0
+    adds    r10, r10, r1
+    ldr     r8, [sp, #284]
+    adcs    r2, r2, r11
+    ldr     r10, [sp, #288]
+    adcs    r3, r3, r0
+    str     r2, [r12, #128]
+    adcs    r5, r5, r4
+    adcs    lr, lr, r8
+    ldr     r2, [sp, #228]
+    str     r3, [r12, #132]
+    adcs    r7, r7, r10
+    ldr     r0, [sp, #232]
+    adc     r11, r9, #0
+    ldr     r3, [sp, #236]
+    str     r5, [r12, #136]
+    adds    r11, r11, r1
+    ldr     r4, [sp, #240]
+    adcs    r2, r2, r2
+    ldr     r5, [sp, #244]
+    str     lr, [r12, #140]
+    adcs    r0, r0, r0
+    ldr     lr, [sp, #292]
+    adcs    r3, r3, r3
+    str     r7, [r12, #144]
+    adcs    r4, r4, r4
+    ldr     r10, [sp, #296]
+    adcs    r5, r5, r5
+    ldr     r7, [sp, #300]
+    adc     r8, r9, #0
+    adds    r6, r6, r1
+    ldr     r11, [sp, #304]
+    adcs    r2, r2, lr
+    ldr     r6, [sp, #308]
+    adcs    r0, r0, r10
+    str     r2, [r12, #148]
+    adcs    r3, r3, r7
+    adcs    r4, r4, r11
+    ldr     r2, [sp, #248]
+    str     r0, [r12, #152]
+    adcs    r5, r5, r6
+    ldr     r10, [sp, #252]
+    adc     lr, r9, #0
+    ldr     r0, [sp, #256]
+    str     r3, [r12, #156]
+    adds    lr, lr, r1
+    ldr     r7, [sp, #260]
+    adcs    r2, r2, r2
+    ldr     r3, [sp, #264]
+    adcs    r10, r10, r10
+    ldr     r11, [sp, #268]
+    adcs    r0, r0, r0
+    ldr     r6, [sp, #312]
+    adcs    r7, r7, r7
+    str     r5, [r12, #164]
+    adcs    r3, r3, r3
+    str     r4, [r12, #160]
+    adcs    r11, r11, r11
+    ldr     r5, [sp, #316]
+    adc     r4, r9, #0
+    adds    r8, r8, r1
+    ldr     lr, [sp, #320]
+    adcs    r2, r2, r6
+    ldr     r8, [sp, #324]
+    adcs    r10, r10, r5
+    str     r2, [r12, #168]
+    ldr     r6, [sp, #328]
+    adcs    r0, r0, lr
+    ldr     r2, [sp, #332]
+    adcs    r7, r7, r8
+    str     r10, [r12, #172]
+    adcs    r3, r3, r6
+    ldr     r10, [sp, #336]
+    str     r0, [r12, #176]
+    adcs    r11, r11, r2
+    ldr     lr, [sp, #340]
+    adc     r5, r9, #0
+    ldr     r0, [sp, #344]
+    str     r7, [r12, #180]
+    add     r4, r4, r5
+    ldr     r8, [sp, #348]
+    adds    r10, r10, r4
+    ldr     r7, [sp, #352]
+    adcs    lr, lr, #0
+    str     r3, [r12, #184]
+    adcs    r0, r0, #0
+    ldr     r3, [sp, #356]
+    adcs    r8, r8, #0
+    str     r11, [r12, #188]
+    adcs    r7, r7, #0
+    ldr     r2, [sp, #360]
+    adc     r6, r9, #0
+    ldr     r11, [sp, #364]
+    adds    r6, r6, r1
+    ldr     r5, [sp, #368]
+    adcs    r3, r3, #0
+    ldr     r4, [sp, #372]
+    adcs    r2, r2, #0
+    str     r10, [r12, #192]
+    adcs    r11, r11, #0
+    str     lr, [r12, #196]
+    adcs    r5, r5, #0
+    ldr     r10, [sp, #376]
+    str     r0, [r12, #200]
+    adcs    r4, r4, #0
+    ldr     lr, [sp, #380]
+    str     r8, [r12, #204]
+    adc     r9, r9, #0
+    ldr     r0, [sp, #384]
+    str     r7, [r12, #208]
+    adds    r9, r9, r1
+    ldr     r8, [sp, #388]
+    adcs    r10, r10, #0
+    ldr     r7, [sp, #392]
+    adcs    lr, lr, #0
+    ldr     r6, [sp, #396]
+    adcs    r0, r0, #0
+    str     r3, [r12, #212]
+    adcs    r8, r8, #0
+    str     r2, [r12, #216]
+    adcs    r7, r7, #0
+    str     r11, [r12, #220]
+    adc     r6, r6, #0
+    str     r5, [r12, #224]
+    str     r4, [r12, #228]
+    str     r10, [r12, #232]
+    str     lr, [r12, #236]
+    str     r0, [r12, #240]
+    str     r8, [r12, #244]
+    str     r7, [r12, #248]
+    str     r6, [r12, #252]
+    add     sp, sp, #404
+    .cfi_adjust_cfa_offset -404
     pop     {pc}
-limbsmith_end limbsmith_int2048_sqr32_c2a3d1f3_armv6
+limbsmith_end limbsmith_int2048_sqr32_armv6
 
 // void int2048_mul_armv6(uint32_t r[128], const uint32_t a[64], const uint32_t b[64])
 //
@@ -3677,9 +3455,9 @@ limbsmith_end LIMBSMITH_SYMBOL(int2048_mul_armv6)
 // Limb weights: 2^0, 2^32, ..., 2^4064
 // r (out): limbs 0-127 in [0, 2^32 - 1]
 // a (in): limbs 0-63 in [0, 2^32 - 1]
-// Decomposition: karatsuba_diff(karatsuba_diff(schoolbook))
-// Cost: 1224M + 720A + 945Ad
-// Size: 1031 instructions and 980 in routines, 1728 bytes of stack
+// Decomposition: karatsuba_diff(schoolbook)
+// Cost: 1584M + 576A + 1305Ad
+// Size: 1031 instructions and 1247 in routines, 1648 bytes of stack
 // r must not overlap an input.
 limbsmith_begin LIMBSMITH_SYMBOL(int2048_sqr_armv6)
     push    {r4, r5, r6, r7, r8, r9, r10, r11, lr}
@@ -3699,7 +3477,7 @@ limbsmith_begin LIMBSMITH_SYMBOL(int2048_sqr_armv6)
     str     r0, [sp]
     add     r0, sp, #96
     str     r1, [sp, #4]
-    bl      limbsmith_int2048_sqr32_c2a3d1f3_armv6
+    bl      limbsmith_int2048_sqr32_armv6
     ldr     r2, [sp]
     ldr     lr, [sp, #144]
     ldr     r1, [sp, #108]
@@ -3769,7 +3547,7 @@ limbsmith_begin LIMBSMITH_SYMBOL(int2048_sqr_armv6)
     str     lr, [r2, #120]
     ldr     lr, [sp, #220]
     str     lr, [r2, #124]
-    bl      limbsmith_int2048_sqr32_c2a3d1f3_armv6
+    bl      limbsmith_int2048_sqr32_armv6
     /* P3 = (a0 - a1) * (b0 - b1) */
     ldr     r1, [sp, #4]
     mov     r10, #0
@@ -4037,7 +3815,7 @@ limbsmith_begin LIMBSMITH_SYMBOL(int2048_sqr_armv6)
     add     r0, sp, #736
     add     r1, sp, #608
     /* P3 = (a0 - a1) * (b0 - b1) */
-    bl      limbsmith_int2048_sqr32_c2a3d1f3_armv6
+    bl      limbsmith_int2048_sqr32_armv6
     /* the product */
     ldr     r8, [sp, #224]
     mov     r4, #0

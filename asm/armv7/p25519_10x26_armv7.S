@@ -1113,10 +1113,10 @@ limbsmith_end LIMBSMITH_SYMBOL(p25519_10x26_sqr_armv6)
 // Limb weights: 2^0, 2^26, 2^52, 2^78, 2^104, 2^130, 2^156, 2^182, 2^208, 2^234
 // 2 elements: limb i of element k is at index 2 * i + k.
 // r (out): limbs 0-8 in [0, 0x40fffff]; limb 9 in [0, 2^21 + 32767]
-// a, b (in): limbs 0-8 in [0, 0x81ffffe]; limb 9 in [0, 2^22 + 65534]
+// a, b (in): limbs 0-8 in [0, 0x40fffff]; limb 9 in [0, 2^21 + 32767]
 // Decomposition: tmvp10(tmvp2)
-// Cost: 76M + 55A + 87Ad
-// Size: 501 instructions, 656 bytes of stack
+// Cost: 76M + 52A + 87Ad
+// Size: 488 instructions, 608 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_10x26_mul_neonx2)
     vpush   {d8, d9, d10, d11, d12, d13, d14, d15}
     .cfi_adjust_cfa_offset 64
@@ -1128,598 +1128,585 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_10x26_mul_neonx2)
     .cfi_rel_offset d13, 40
     .cfi_rel_offset d14, 48
     .cfi_rel_offset d15, 56
-    sub     sp, sp, #592
-    .cfi_adjust_cfa_offset 592
-    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
-    vldr    d0, [r1, #56]
-    /* carry the upper columns */
-    vmov.i8 q15, #255
-    vldr    d1, [r1, #72]
-    vldr    d3, [r1, #64]
-    vshr.u64 q15, q15, #38
-    vldr    d4, [r1, #48]
-    /* upper triangle; block (0, 1); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
-    vldr    d8, [r1, #24]
-    vsub.i32 d2, d0, d1
-    vldr    d9, [r1, #40]
-    vldr    d11, [r1, #32]
-    vsub.i32 d5, d3, d4
-    vldr    d12, [r1, #16]
-    vldr    d7, [r2, #32]
-    vsub.i32 d6, d2, d5
-    vsub.i32 d10, d8, d9
-    vldr    d15, [r2, #64]
-    vsub.i32 d13, d11, d12
-    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
-    vldr    d8, [r2, #16]
-    vmull.s32 q8, d6, d7
-    vstr    d6, [sp, #16]
-    vsub.i32 d14, d10, d13
-    vstr    d13, [sp, #8]
-    vldr    d13, [r2, #72]
-    vmlal.s32 q8, d14, d15
-    /* upper triangle; block (0, 1); limb 0 */
-    vstr    d14, [sp]
+    sub     sp, sp, #544
+    .cfi_adjust_cfa_offset 544
+    vldr    d0, [r2, #8]
+    vldr    d1, [r2, #24]
+    vldr    d3, [r2, #16]
+    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
+    vldr    d10, [r2]
+    vadd.i32 d2, d0, d1
+    vldr    d4, [r2, #32]
+    vldr    d7, [r1, #40]
+    vadd.i32 d11, d10, d3
     vldr    d14, [r1, #8]
-    vadd.i32 d0, d8, d7
-    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
-    vldr    d8, [r2, #8]
-    vldr    d6, [r2, #24]
-    vmlal.u32 q8, d14, d13
-    vstr    d5, [sp, #24]
-    vadd.i32 d14, d3, d1
-    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
-    vstr    d10, [sp, #144]
-    vadd.i32 d5, d8, d6
-    vmull.u32 q9, d14, d0
-    vsub.i32 d0, d5, d0
-    /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
-    vstr    d5, [sp, #160]
-    vmull.s32 q10, d1, d0
-    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
-    vsub.i32 d0, d6, d7
-    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
-    vldr    d7, [r2, #48]
-    vmull.s32 q11, d2, d0
-    vadd.i32 d0, d11, d9
-    vadd.i32 d8, d7, d15
-    vldr    d7, [r2, #56]
-    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
-    vadd.i64 q9, q9, q10
-    vmull.u32 q12, d0, d8
+    vadd.i32 d5, d3, d4
+    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
+    vldr    d13, [r1]
+    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
+    vsub.i32 d12, d11, d2
+    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
+    vldr    d0, [r2, #48]
+    vldr    d3, [r2, #64]
+    vmull.s32 q9, d7, d12
+    vldr    d8, [r1, #48]
+    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
+    vmull.s32 q11, d14, d12
+    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
+    vldr    d12, [r1, #16]
+    vadd.i32 d15, d13, d14
+    vadd.i32 d1, d0, d3
+    vadd.i32 d9, d7, d8
+    vldr    d0, [r2, #56]
+    vadd.i32 d13, d14, d12
+    vmull.u32 q10, d15, d2
+    vmull.u32 q14, d15, d1
+    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
+    vstr    d15, [sp]
+    vmull.u32 q8, d9, d11
+    vmull.u32 q12, d13, d11
+    vldr    d15, [r2, #40]
+    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
+    vadd.i64 q10, q10, q11
+    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
+    vldr    d11, [r1, #32]
+    vsub.i32 d6, d2, d5
+    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
+    vsub.i64 q8, q8, q9
+    vstr    d1, [sp, #72]
+    vadd.i32 d3, d15, d0
+    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
+    vsub.i64 q12, q12, q11
+    vadd.i32 d10, d11, d7
+    vsub.i32 d15, d3, d1
+    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
+    vmull.u32 q11, d13, d3
+    vmull.u32 q13, d10, d2
+    vmull.s32 q15, d14, d15
+    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
+    vldr    d13, [r1, #64]
+    vldr    d0, [r1, #72]
+    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
+    vadd.i64 q13, q13, q9
     /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
-    vstr    d0, [sp, #32]
-    vadd.i64 q8, q8, q9
-    vldr    d0, [r2, #40]
-    vadd.i64 q8, q8, q11
-    vadd.i32 d1, d0, d7
-    vsub.i32 d0, d1, d8
-    /* upper triangle; block (0, 1); limb 2 */
-    vstr    d1, [sp, #176]
-    vmull.s32 q13, d9, d0
-    /* upper triangle; block (0, 1); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
-    vstr    d0, [sp, #40]
-    vsub.i32 d0, d7, d15
-    vmull.s32 q14, d10, d0
-    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
-    vstr    d0, [sp, #80]
-    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
-    vadd.i64 q12, q12, q13
-    vadd.i32 d0, d2, d3
-    vadd.i64 q8, q8, q12
-    vstr    d24, [sp, #48]
-    vstr    d25, [sp, #56]
-    vadd.i64 q8, q8, q14
-    vand    q12, q8, q15
-    vshr.u64 q8, q8, #26
-    vstr    d24, [sp, #64]
-    vstr    d25, [sp, #72]
-    vand    q12, q8, q15
-    vstr    d16, [sp, #96]
-    vstr    d17, [sp, #104]
-    vmull.s32 q8, d0, d6
-    /* upper triangle; block (0, 1); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
-    vsub.i32 d6, d11, d4
-    vstr    d24, [sp, #128]
-    vstr    d25, [sp, #136]
-    vadd.i32 d15, d10, d6
-    vadd.i32 d10, d9, d4
-    vmlal.s32 q8, d15, d7
-    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
-    vstr    d15, [sp, #112]
-    vldr    d15, [r1, #72]
-    /* upper triangle; block (0, 1); limb 1 */
-    vmlal.u32 q8, d12, d13
-    vstr    d10, [sp, #152]
-    vmull.u32 q12, d15, d5
-    vldr    d5, [r2, #48]
-    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
-    vsub.i64 q12, q12, q10
-    vmull.u32 q10, d10, d1
-    vldr    d10, [r1, #56]
-    vadd.i64 q8, q8, q12
-    vldr    d1, [r1, #24]
-    vsub.i64 q8, q8, q11
-    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
-    vsub.i64 q10, q10, q13
-    vsub.i32 d12, d10, d9
-    vadd.i64 q8, q8, q10
-    vsub.i32 d6, d12, d6
-    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
-    vstr    d12, [sp, #272]
-    vsub.i64 q8, q8, q14
-    vmull.s32 q14, d6, d5
-    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
-    vstr    d6, [sp, #168]
-    vldr    d6, [r2, #16]
-    vand    q11, q8, q15
-    vshr.u64 q8, q8, #26
-    vmlsl.u32 q14, d14, d6
-    vmlal.u32 q14, d1, d13
-    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
-    vldr    d1, [r2, #8]
-    vand    q13, q8, q15
-    vstr    d16, [sp, #192]
-    vstr    d17, [sp, #200]
-    vldr    d16, [sp, #48]
-    vldr    d17, [sp, #56]
-    vsub.i32 d9, d1, d6
-    vadd.i64 q14, q14, q9
+    vstr    d16, [sp, #32]
+    vstr    d17, [sp, #40]
+    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
+    vadd.i64 q14, q14, q15
+    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
+    vstr    d24, [sp, #112]
+    vstr    d25, [sp, #120]
+    vadd.i32 d14, d13, d0
+    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
+    vsub.i64 q11, q11, q15
+    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
+    vstr    d28, [sp, #16]
+    vstr    d29, [sp, #24]
+    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
+    vmull.s32 q15, d0, d6
+    vmull.u32 q9, d14, d5
+    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
+    vldr    d5, [r1, #56]
+    vmull.u32 q14, d10, d1
+    vsub.i32 d10, d13, d8
+    vmull.s32 q8, d7, d15
     vstr    d26, [sp, #48]
     vstr    d27, [sp, #56]
-    vmull.s32 q9, d15, d9
-    /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
-    vldr    d9, [r2, #40]
-    vsub.i32 d6, d9, d5
-    vsub.i64 q14, q14, q9
-    /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
-    vstr    d6, [sp, #224]
+    vsub.i32 d6, d5, d0
+    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
+    vstr    d22, [sp, #144]
+    vstr    d23, [sp, #152]
+    vmull.u32 q11, d0, d2
+    vstr    d10, [sp, #96]
+    vsub.i32 d15, d6, d10
+    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
+    vadd.i64 q9, q9, q15
+    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
+    vadd.i32 d2, d6, d13
+    vmull.s32 q13, d15, d4
+    /* upper triangle; block (0, 1); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
+    vstr    d15, [sp, #64]
+    vldr    d15, [r1, #24]
+    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
+    vsub.i64 q11, q11, q15
+    /* upper triangle; block (0, 1); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
+    vstr    d20, [sp, #128]
+    vstr    d21, [sp, #136]
+    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
+    vmull.u32 q15, d9, d3
+    vsub.i32 d1, d15, d7
+    vsub.i32 d15, d11, d12
+    vldr    d7, [r2, #72]
+    /* upper triangle; block (0, 1); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
+    vsub.i32 d3, d11, d8
+    vsub.i32 d5, d1, d15
+    vstr    d15, [sp, #80]
+    vldr    d15, [r2, #64]
+    /* upper triangle; block (0, 1); limb 0 */
+    vstr    d5, [sp, #88]
+    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
     vadd.i64 q14, q14, q8
+    /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
+    vstr    d1, [sp, #176]
+    vmlal.s32 q13, d5, d15
+    vldr    d5, [r1, #8]
+    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
+    vsub.i64 q15, q15, q8
+    vadd.i32 d9, d1, d3
+    vmlal.u32 q13, d5, d7
+    vldr    d5, [r2, #24]
+    vstr    d9, [sp, #168]
+    vsub.i32 d10, d5, d4
+    vmull.s32 q8, d2, d5
+    vadd.i64 q13, q13, q9
+    vmull.s32 q12, d6, d10
+    vldr    d10, [r2, #56]
+    /* upper triangle; block (0, 1); limb 2 */
+    vldr    d5, [r1, #24]
+    vsub.i32 d4, d10, d15
+    vmlal.s32 q8, d9, d10
+    /* upper triangle; block (0, 1); limb 1 */
+    vmlal.u32 q8, d12, d7
+    vmull.s32 q10, d1, d4
+    vstr    d4, [sp, #160]
+    vadd.i64 q13, q13, q12
+    vldr    d12, [r1, #56]
+    vldr    d4, [r1, #40]
+    vadd.i64 q8, q8, q11
+    vldr    d1, [r2, #48]
+    vadd.i64 q13, q13, q14
+    vsub.i64 q8, q8, q12
+    vsub.i32 d9, d12, d4
+    vadd.i64 q8, q8, q15
+    vsub.i32 d3, d9, d3
+    vadd.i64 q13, q13, q10
+    vsub.i64 q8, q8, q10
+    vmull.s32 q12, d3, d1
+    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
+    vstr    d3, [sp, #184]
+    vldr    d3, [r2, #16]
+    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
+    vstr    d9, [sp, #200]
+    vmlsl.u32 q12, d14, d3
+    vmlal.u32 q12, d5, d7
+    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
+    vldr    d5, [r2, #8]
+    vsub.i32 d4, d5, d3
+    vadd.i64 q12, q12, q9
+    vmull.s32 q10, d0, d4
+    /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
+    vldr    d4, [r2, #40]
+    vsub.i32 d3, d4, d1
+    vsub.i64 q12, q12, q10
+    vmull.s32 q9, d9, d3
+    /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
+    vstr    d3, [sp, #192]
+    vldr    d3, [sp, #96]
+    vadd.i64 q12, q12, q14
+    vadd.i32 d3, d9, d3
+    vldr    d9, [sp, #72]
+    vadd.i64 q12, q12, q9
+    vmull.s32 q14, d3, d4
+    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
+    vstr    d3, [sp, #96]
+    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
+    vmlsl.u32 q14, d0, d5
     /* lower triangle; block (1, 1); limb 4 */
     mov     r3, #608
-    vmull.s32 q8, d12, d6
-    vldr    d6, [sp, #24]
-    vadd.i32 d6, d12, d6
-    vldr    d12, [sp, #16]
-    vadd.i64 q14, q14, q8
-    /* upper triangle; block (0, 1); limb 4 */
-    vstr    d6, [sp, #24]
-    vand    q13, q14, q15
-    vshr.u64 q14, q14, #26
-    vstr    d26, [sp, #208]
-    vstr    d27, [sp, #216]
-    vand    q13, q14, q15
-    vstr    d28, [sp, #240]
-    vstr    d29, [sp, #248]
-    vmull.s32 q14, d6, d9
-    vldr    d6, [r1, #40]
-    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
-    vmlsl.u32 q14, d15, d1
     /* upper triangle; block (0, 1); limb 3 */
-    vmlal.u32 q14, d11, d13
-    vldr    d11, [r2, #64]
-    vadd.i64 q14, q14, q12
-    vadd.i64 q14, q14, q9
+    vmlal.u32 q14, d11, d7
+    /* upper triangle; block (0, 1); limb 4 */
+    vldr    d11, [r1, #40]
+    vadd.i32 d3, d10, d7
+    vadd.i64 q14, q14, q11
+    vmull.u32 q11, d0, d4
     vadd.i64 q14, q14, q10
-    vmull.u32 q10, d15, d9
-    vmlal.u32 q10, d3, d5
-    vmlal.u32 q10, d10, d7
-    vmlal.u32 q10, d4, d11
-    vsub.i64 q14, q14, q8
-    vmlal.u32 q10, d6, d13
-    vand    q12, q14, q15
-    vshr.u64 q14, q14, #26
-    vstr    d24, [sp, #352]
-    vstr    d25, [sp, #360]
-    vand    q8, q10, q15
-    vstr    d28, [sp, #256]
-    vstr    d29, [sp, #264]
-    vshr.u64 q10, q10, #26
-    vand    q9, q14, q15
-    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
-    vstr    d16, [sp, #320]
-    vstr    d17, [sp, #328]
-    vand    q14, q10, q15
-    vstr    d20, [sp, #288]
-    vstr    d21, [sp, #296]
-    vmull.s32 q10, d12, d13
-    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
-    vstr    d18, [sp, #336]
-    vstr    d19, [sp, #344]
-    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
-    vadd.i32 d12, d7, d13
-    vstr    d28, [sp, #304]
-    vstr    d29, [sp, #312]
-    vmull.u32 q14, d14, d12
-    vsub.i32 d12, d8, d12
-    vmull.s32 q8, d15, d12
-    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
-    vstr    d8, [sp, #16]
-    vsub.i32 d12, d11, d13
-    vmull.s32 q9, d2, d12
-    /* lower triangle; block (1, 0); limb 4 */
-    vldr    d12, [r2]
+    vmlal.u32 q11, d13, d1
+    vmull.u32 q10, d14, d3
+    vsub.i32 d3, d9, d3
+    vadd.i64 q14, q14, q15
+    vmlal.u32 q11, d12, d10
+    vmull.s32 q15, d0, d3
+    vmlal.u32 q11, d8, d15
+    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
+    vldr    d3, [sp, #64]
+    vsub.i64 q14, q14, q9
+    vmlal.u32 q11, d11, d7
     /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
-    vadd.i64 q14, q14, q8
-    /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
-    vsub.i32 d2, d5, d7
+    vadd.i64 q10, q10, q15
+    vmull.s32 q9, d3, d7
+    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
+    vsub.i32 d3, d15, d7
+    vstr    d22, [sp, #208]
+    vstr    d23, [sp, #216]
+    vmull.s32 q11, d6, d3
+    /* lower triangle; block (1, 0); limb 4 */
+    vldr    d6, [r2]
     /* upper triangle; block (1, 1); the inner 4x4; c0 = P1 + P2 */
-    vadd.i64 q10, q10, q14
+    vadd.i64 q9, q9, q10
+    /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
+    vsub.i32 d3, d1, d10
     /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
-    vmlsl.u32 q14, d14, d7
-    vldr    d14, [r2, #24]
-    vadd.i64 q10, q10, q9
-    vmov    d7, r3, r3
-    vand    q12, q10, q15
-    vshr.u64 q10, q10, #26
-    vstr    d24, [sp, #368]
-    vstr    d25, [sp, #376]
-    vand    q12, q10, q15
-    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
-    vstr    d20, [sp, #384]
-    vstr    d21, [sp, #392]
-    vmull.s32 q10, d0, d11
-    vldr    d0, [r2, #16]
+    vmlsl.u32 q10, d14, d10
+    vldr    d14, [r2, #32]
+    vadd.i64 q9, q9, q11
     /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
-    vstr    d24, [sp, #400]
-    vstr    d25, [sp, #408]
-    vmull.u32 q12, d15, d8
-    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
-    vldr    d11, [sp, #176]
+    vstr    d18, [sp, #224]
+    vstr    d19, [sp, #232]
+    vmull.u32 q9, d0, d9
+    vldr    d9, [r2, #16]
     /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
-    vsub.i64 q12, q12, q8
-    vadd.i64 q10, q10, q12
+    vsub.i64 q9, q9, q15
+    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
+    vmull.s32 q15, d2, d15
+    vldr    d2, [r2, #24]
+    vadd.i64 q15, q15, q9
     /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
-    vmlsl.u32 q12, d15, d5
-    vldr    d5, [r1]
-    vsub.i64 q10, q10, q9
-    vand    q8, q10, q15
-    vshr.u64 q10, q10, #26
-    vand    q9, q10, q15
-    vshr.u64 q10, q10, #26
-    vstr    d18, [sp, #432]
-    vstr    d19, [sp, #440]
-    vstr    d20, [sp, #416]
-    vstr    d21, [sp, #424]
-    vmull.s32 q10, d15, d2
-    vldr    d2, [r2, #32]
-    vadd.i64 q12, q12, q10
-    vsub.i64 q14, q14, q10
-    vand    q10, q12, q15
-    vand    q9, q14, q15
-    vstr    d28, [sp, #464]
-    vstr    d29, [sp, #472]
+    vmlsl.u32 q9, d0, d1
+    vsub.i64 q15, q15, q11
+    vmull.s32 q11, d0, d3
+    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
+    vldr    d3, [r1, #24]
+    /* carry the upper columns */
+    vstr    d30, [sp, #432]
+    vstr    d31, [sp, #440]
+    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
+    vsub.i32 d1, d9, d2
+    vsub.i64 q10, q10, q11
+    vadd.i64 q9, q9, q11
+    vmov.i8 q11, #255
     vstr    d20, [sp, #448]
     vstr    d21, [sp, #456]
-    vmull.u32 q10, d15, d12
-    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
-    vldr    d15, [r1, #24]
-    vmlal.u32 q10, d3, d1
-    vldr    d3, [r1, #8]
-    vmlal.u32 q10, d10, d0
-    /* carry out of pack 9 */
-    vstr    d18, [sp, #512]
-    vstr    d19, [sp, #520]
-    vmlal.u32 q10, d4, d14
-    vldr    d4, [sp, #8]
-    vsub.i32 d10, d15, d3
-    vmlal.u32 q10, d6, d2
-    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
-    vldr    d6, [sp, #160]
-    vadd.i32 d4, d10, d4
-    vmlal.s32 q10, d4, d9
-    vmlal.u32 q10, d5, d13
-    vshrn.i64 d13, q12, #26
-    vadd.i32 d9, d12, d0
-    vmlal.u32 q10, d13, d7
-    vldr    d13, [r1, #16]
-    vsub.i32 d8, d9, d6
-    vadd.i32 d15, d3, d13
-    vmull.u32 q12, d15, d11
-    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
-    vldr    d11, [sp, #40]
-    vmull.s32 q14, d3, d11
-    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
-    vldr    d11, [sp, #224]
-    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
-    vsub.i64 q12, q12, q14
-    vstr    d28, [sp, #560]
-    vstr    d29, [sp, #568]
-    vldr    d28, [sp, #64]
-    vldr    d29, [sp, #72]
-    vadd.i64 q10, q10, q12
-    vstr    d24, [sp, #480]
-    vstr    d25, [sp, #488]
-    vmull.s32 q12, d10, d11
-    vmovn.i64 d11, q14
-    vsub.i64 q10, q10, q12
-    vstr    d24, [sp, #496]
-    vstr    d25, [sp, #504]
-    vmov.i8 q12, #255
-    vshr.u64 q12, q12, #43
-    vand    q9, q10, q12
-    vstr    d24, [sp, #528]
-    vstr    d25, [sp, #536]
-    vshr.u64 q12, q10, #21
-    /* lower triangle; block (0, 0); limb 0 */
-    vstr    d18, [sp, #544]
-    vstr    d19, [sp, #552]
-    vmull.u32 q9, d5, d12
-    /* carry out of pack 0 */
-    vadd.i64 q14, q12, q12
-    vshl.i64 q12, q12, #4
-    vsra.u64 q14, q10, #21
-    vmlal.u32 q9, d11, d7
-    vadd.i64 q14, q14, q12
-    /* carry out of pack 1 */
-    vldr    d24, [sp, #128]
-    vldr    d25, [sp, #136]
-    vadd.i64 q9, q9, q14
-    /* carry out of pack 2 */
-    vstr    d16, [sp, #128]
-    vstr    d17, [sp, #136]
-    vldr    d16, [sp, #48]
-    vldr    d17, [sp, #56]
-    vadd.i64 q12, q12, q11
-    vand    q10, q9, q15
-    vmovn.i64 d11, q12
-    vmull.s32 q12, d3, d8
-    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
-    vstr    d20, [sp, #64]
-    vstr    d21, [sp, #72]
-    vmull.u32 q14, d11, d7
-    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
-    vadd.i32 d11, d5, d3
-    vmull.u32 q11, d11, d6
-    vmlsl.u32 q14, d11, d14
-    vsub.i32 d6, d0, d14
-    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
-    vadd.i64 q11, q11, q12
-    vmull.s32 q10, d3, d6
-    vadd.i64 q14, q14, q11
-    vstr    d22, [sp, #576]
-    vstr    d23, [sp, #584]
-    vldr    d22, [sp, #96]
-    vldr    d23, [sp, #104]
-    vsub.i64 q14, q14, q10
-    vsra.u64 q14, q9, #26
-    vsra.u64 q8, q11, #26
-    vldr    d22, [sp, #208]
-    vldr    d23, [sp, #216]
-    vand    q9, q14, q15
-    vmovn.i64 d14, q9
-    vadd.i64 q8, q8, q11
+    vstr    d18, [sp, #240]
+    vstr    d19, [sp, #248]
+    vshr.u64 q11, q11, #38
+    vand    q9, q13, q11
+    vshr.u64 q13, q13, #26
+    vstr    d18, [sp, #256]
+    vstr    d19, [sp, #264]
+    vand    q9, q13, q11
+    vstr    d26, [sp, #272]
+    vstr    d27, [sp, #280]
+    vmull.u32 q13, d0, d6
+    vldr    d0, [r1, #8]
+    vstr    d18, [sp, #288]
+    vstr    d19, [sp, #296]
+    vand    q9, q8, q11
+    vshr.u64 q8, q8, #26
+    vstr    d18, [sp, #304]
+    vstr    d19, [sp, #312]
+    vmlal.u32 q13, d13, d5
+    vand    q9, q8, q11
+    vstr    d16, [sp, #320]
+    vstr    d17, [sp, #328]
+    vand    q8, q12, q11
+    vshr.u64 q12, q12, #26
+    vstr    d16, [sp, #336]
+    vstr    d17, [sp, #344]
+    vmlal.u32 q13, d12, d9
+    vand    q8, q12, q11
+    vstr    d24, [sp, #352]
+    vstr    d25, [sp, #360]
+    vand    q12, q14, q11
+    vshr.u64 q14, q14, #26
+    vstr    d24, [sp, #368]
+    vstr    d25, [sp, #376]
+    vmlal.u32 q13, d8, d2
+    vand    q12, q14, q11
+    vshr.u64 q14, q14, #26
+    vstr    d24, [sp, #400]
+    vstr    d25, [sp, #408]
+    vsub.i32 d13, d3, d0
+    vstr    d28, [sp, #384]
+    vstr    d29, [sp, #392]
+    vmlal.u32 q13, d11, d14
+    vldr    d28, [sp, #208]
+    vldr    d29, [sp, #216]
+    vldr    d12, [sp, #80]
+    vldr    d8, [r1]
+    vand    q12, q14, q11
+    vldr    d28, [sp, #224]
+    vldr    d29, [sp, #232]
+    vadd.i32 d12, d13, d12
+    vstr    d24, [sp, #416]
+    vstr    d25, [sp, #424]
+    vmlal.s32 q13, d12, d4
     /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
-    vstr    d14, [sp, #8]
-    vsub.i32 d14, d5, d13
-    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
-    vmull.u32 q11, d15, d9
-    vsub.i32 d13, d14, d3
-    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
-    vsub.i32 d14, d10, d14
-    vmull.s32 q9, d13, d0
-    vmovn.i64 d0, q8
-    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
-    vsub.i64 q11, q11, q12
-    vmlal.u32 q9, d0, d7
-    vmull.s32 q12, d14, d1
-    vadd.i64 q9, q9, q11
-    vadd.i64 q9, q9, q10
-    /* carry out of pack 3 */
-    vldr    d20, [sp, #192]
-    vldr    d21, [sp, #200]
-    vsra.u64 q9, q14, #26
-    vldr    d28, [sp, #352]
-    vldr    d29, [sp, #360]
-    vsra.u64 q13, q10, #26
-    vand    q8, q9, q15
-    vadd.i64 q13, q13, q14
-    vmovn.i64 d0, q8
-    vldr    d16, [sp, #576]
-    vldr    d17, [sp, #584]
-    vmovn.i64 d15, q13
-    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
-    vmull.s32 q13, d4, d12
-    vmlal.u32 q12, d15, d7
-    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
-    vsub.i32 d15, d12, d1
-    /* lower triangle; block (0, 0); limb 4 */
-    vmlal.u32 q13, d5, d2
-    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
-    vldr    d12, [sp]
-    vmull.s32 q10, d10, d15
-    vldr    d1, [r2, #24]
-    vadd.i64 q12, q12, q8
-    vldr    d16, [sp, #336]
-    vldr    d17, [sp, #344]
-    vadd.i64 q12, q12, q10
-    vsra.u64 q12, q9, #26
-    vldr    d18, [sp, #240]
-    vldr    d19, [sp, #248]
-    vand    q14, q12, q15
-    vmovn.i64 d10, q14
-    vldr    d28, [sp, #320]
-    vldr    d29, [sp, #328]
-    vsra.u64 q8, q9, #26
-    vadd.i64 q8, q8, q14
-    vmull.s32 q14, d12, d1
-    /* lower triangle; block (1, 1); limb 0 */
-    vldr    d1, [r2, #40]
-    vmovn.i64 d4, q8
-    vldr    d16, [sp, #304]
-    vldr    d17, [sp, #312]
-    /* lower triangle; block (1, 0); limb 0 */
-    vmlal.u32 q14, d3, d2
-    vmlal.u32 q13, d4, d7
-    vmlal.u32 q14, d5, d1
-    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
-    vldr    d1, [sp, #32]
-    vldr    d5, [sp, #160]
-    vadd.i64 q13, q13, q11
-    vldr    d22, [sp, #256]
-    vldr    d23, [sp, #264]
+    vldr    d3, [r1, #16]
+    vand    q12, q14, q11
+    vand    q14, q15, q11
+    vand    q15, q10, q11
+    vldr    d20, [sp, #240]
+    vldr    d21, [sp, #248]
+    vmlal.u32 q13, d8, d7
+    vstr    d30, [sp, #464]
+    vstr    d31, [sp, #472]
+    vmov    d7, r3, r3
+    vstr    d28, [sp, #528]
+    vstr    d29, [sp, #536]
+    vshrn.i64 d11, q10, #26
+    vldr    d28, [sp, #256]
+    vldr    d29, [sp, #264]
+    vand    q15, q10, q11
+    vmlal.u32 q13, d11, d7
+    vldr    d20, [sp, #144]
+    vldr    d21, [sp, #152]
+    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
+    vldr    d11, [sp, #192]
+    /* carry out of pack 9 */
+    vstr    d30, [sp, #480]
+    vstr    d31, [sp, #488]
+    vadd.i64 q13, q13, q10
+    vmull.s32 q10, d13, d11
+    vmovn.i64 d11, q14
     vsub.i64 q13, q13, q10
-    vldr    d20, [sp, #368]
-    vldr    d21, [sp, #376]
-    vsra.u64 q8, q11, #26
-    vsra.u64 q13, q12, #26
-    vadd.i64 q8, q8, q10
-    /* carry out of pack 4 */
-    vand    q9, q13, q15
-    vmovn.i64 d12, q8
-    vmovn.i64 d4, q9
-    vmlal.u32 q14, d12, d7
-    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
-    vldr    d12, [r1, #40]
-    vmull.u32 q12, d1, d5
-    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
-    vldr    d1, [sp, #144]
-    vmull.s32 q9, d12, d8
-    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
-    vldr    d8, [sp, #112]
-    vmull.s32 q11, d1, d6
-    vldr    d12, [r2, #16]
-    /* lower triangle; block (1, 0); limb 1 */
-    vldr    d1, [r1, #16]
-    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
-    vldr    d6, [r2, #64]
-    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
-    vadd.i64 q12, q12, q9
-    vstr    d0, [r0, #16]
-    vmull.s32 q8, d8, d12
-    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
-    vldr    d8, [sp, #152]
-    vadd.i64 q14, q14, q12
-    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
-    vldr    d12, [sp, #16]
-    vmlal.u32 q8, d1, d2
-    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
-    vldr    d1, [sp, #80]
-    vadd.i64 q14, q14, q11
-    vmlsl.u32 q8, d11, d6
-    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
-    vldr    d6, [sp, #168]
-    vsra.u64 q14, q13, #26
-    vldr    d26, [sp, #400]
-    vldr    d27, [sp, #408]
-    /* carry out of pack 5 */
-    vand    q10, q14, q15
-    vmovn.i64 d5, q10
+    vstr    d20, [sp, #240]
+    vstr    d21, [sp, #248]
+    vmov.i8 q10, #255
+    vshr.u64 q10, q10, #43
+    vand    q15, q13, q10
+    vstr    d20, [sp, #496]
+    vstr    d21, [sp, #504]
+    vshr.u64 q10, q13, #21
+    /* lower triangle; block (0, 0); limb 0 */
+    vstr    d30, [sp, #512]
+    vstr    d31, [sp, #520]
+    vmull.u32 q15, d8, d6
+    /* carry out of pack 0 */
+    vadd.i64 q14, q10, q10
+    vshl.i64 q10, q10, #4
+    vsra.u64 q14, q13, #21
+    vmlal.u32 q15, d11, d7
+    vadd.i64 q14, q14, q10
+    /* carry out of pack 1 */
     vldr    d20, [sp, #288]
     vldr    d21, [sp, #296]
-    vstr    d5, [r0, #40]
-    vsra.u64 q13, q10, #26
+    vadd.i64 q15, q15, q14
+    vldr    d28, [sp, #304]
+    vldr    d29, [sp, #312]
+    vand    q13, q15, q11
+    /* carry out of pack 2 */
+    vstr    d24, [sp, #288]
+    vstr    d25, [sp, #296]
+    vldr    d24, [sp, #272]
+    vldr    d25, [sp, #280]
+    vadd.i64 q10, q10, q14
+    vstr    d26, [sp, #256]
+    vstr    d27, [sp, #264]
+    vmovn.i64 d11, q10
+    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
     vldr    d20, [sp, #128]
     vldr    d21, [sp, #136]
-    vadd.i64 q13, q13, q10
-    vmull.u32 q10, d8, d9
-    /* lower triangle; block (1, 0); limb 2 */
-    vldr    d9, [r1, #24]
-    vmovn.i64 d5, q13
-    vldr    d8, [sp, #8]
-    vmull.u32 q13, d11, d12
-    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
-    vldr    d11, [r2, #56]
-    vmlal.u32 q8, d5, d7
-    vldr    d5, [r2, #8]
-    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
-    vsub.i64 q10, q10, q9
-    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
-    vldr    d18, [sp, #560]
-    vldr    d19, [sp, #568]
-    vstr    d8, [r0, #8]
-    vadd.i64 q8, q8, q10
-    /* lower triangle; block (1, 0); limb 3 */
-    vldr    d8, [r1, #32]
-    vadd.i64 q13, q13, q9
-    vstr    d10, [r0, #24]
-    vsub.i64 q8, q8, q11
-    vstr    d4, [r0, #32]
-    vmull.s32 q11, d3, d1
-    vstr    d26, [sp, #48]
-    vstr    d27, [sp, #56]
-    vadd.i64 q8, q8, q13
-    vldr    d26, [sp, #384]
-    vldr    d27, [sp, #392]
-    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
-    vldr    d1, [sp, #272]
-    vsub.i64 q8, q8, q11
+    vmull.s32 q13, d0, d1
+    vmull.u32 q14, d11, d7
+    vldr    d11, [sp]
+    vsra.u64 q9, q12, #26
+    vldr    d24, [sp, #336]
+    vldr    d25, [sp, #344]
+    vmlsl.u32 q14, d11, d2
+    vsub.i32 d11, d8, d3
+    vadd.i64 q9, q9, q12
+    vldr    d24, [sp, #112]
+    vldr    d25, [sp, #120]
+    vsub.i32 d15, d11, d0
+    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
+    vsub.i32 d11, d13, d11
+    vadd.i64 q14, q14, q10
+    vmovn.i64 d3, q9
+    /* carry out of pack 3 */
+    vstr    d11, [sp, #64]
+    vsub.i64 q14, q14, q13
+    vsra.u64 q14, q15, #26
+    vand    q15, q14, q11
+    vmovn.i64 d10, q15
+    vmull.s32 q15, d15, d9
+    vmlal.u32 q15, d3, d7
+    vstr    d10, [r0, #8]
+    vadd.i64 q15, q15, q12
+    vadd.i64 q15, q15, q13
+    vmull.s32 q13, d11, d5
+    vsra.u64 q15, q14, #26
+    vldr    d28, [sp, #320]
+    vldr    d29, [sp, #328]
+    vand    q9, q15, q11
+    vmovn.i64 d3, q9
+    vldr    d18, [sp, #368]
+    vldr    d19, [sp, #376]
     vsra.u64 q8, q14, #26
-    vmull.s32 q14, d6, d5
-    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
-    vldr    d5, [sp, #24]
-    /* carry out of pack 6 */
-    vand    q9, q8, q15
-    vldr    d6, [r2]
-    vmlal.u32 q14, d9, d2
+    vadd.i64 q8, q8, q9
+    vmovn.i64 d11, q8
+    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
+    vmull.s32 q8, d12, d6
+    vmlal.u32 q13, d11, d7
     /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
-    vldr    d9, [r2, #48]
-    vmovn.i64 d0, q9
-    vldr    d18, [sp, #432]
-    vldr    d19, [sp, #440]
-    vmlal.s32 q14, d13, d11
-    vstr    d0, [r0, #48]
-    vsra.u64 q9, q13, #26
-    vldr    d26, [sp, #512]
-    vldr    d27, [sp, #520]
-    vadd.i64 q9, q9, q13
-    vmull.s32 q13, d1, d15
-    vmovn.i64 d12, q9
-    vldr    d18, [sp, #480]
-    vldr    d19, [sp, #488]
-    vmov.i32 d1, #19
-    vmlal.u32 q14, d12, d7
-    vadd.i64 q14, q14, q12
-    vadd.i64 q14, q14, q13
-    vadd.i64 q14, q14, q9
-    vmull.s32 q9, d5, d6
-    vadd.i64 q14, q14, q11
-    vldr    d22, [sp, #416]
-    vldr    d23, [sp, #424]
-    vmlal.u32 q9, d8, d2
-    vsra.u64 q14, q8, #26
-    vldr    d16, [sp, #464]
-    vldr    d17, [sp, #472]
-    vmlal.s32 q9, d14, d9
-    /* carry out of pack 7 */
-    vand    q12, q14, q15
-    vmovn.i64 d3, q12
-    vldr    d24, [sp, #448]
-    vldr    d25, [sp, #456]
-    vsra.u64 q11, q8, #26
-    vldr    d16, [sp, #48]
-    vldr    d17, [sp, #56]
-    vadd.i64 q11, q11, q12
-    vldr    d24, [sp, #496]
-    vldr    d25, [sp, #504]
-    vmovn.i64 d10, q11
-    vldr    d22, [sp, #544]
-    vldr    d23, [sp, #552]
-    vmlal.u32 q9, d10, d7
-    vstr    d3, [r0, #56]
-    vadd.i64 q9, q9, q10
+    vldr    d10, [sp, #64]
+    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
+    vsub.i32 d11, d6, d5
+    /* lower triangle; block (0, 0); limb 4 */
+    vmlal.u32 q8, d8, d14
+    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
+    vldr    d6, [sp, #88]
+    vmull.s32 q14, d13, d11
+    vadd.i64 q13, q13, q10
+    vldr    d20, [sp, #400]
+    vldr    d21, [sp, #408]
+    vadd.i64 q13, q13, q14
+    vsra.u64 q13, q15, #26
+    vldr    d30, [sp, #352]
+    vldr    d31, [sp, #360]
+    vand    q9, q13, q11
+    vmovn.i64 d13, q9
+    vldr    d18, [sp, #416]
+    vldr    d19, [sp, #424]
+    vsra.u64 q10, q15, #26
+    vadd.i64 q10, q10, q9
+    vmull.s32 q9, d6, d2
+    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
+    vldr    d6, [sp, #176]
+    vmovn.i64 d12, q10
+    /* lower triangle; block (1, 1); limb 0 */
+    vldr    d20, [sp, #384]
+    vldr    d21, [sp, #392]
+    /* lower triangle; block (1, 0); limb 0 */
+    vmlal.u32 q9, d0, d14
+    vmlal.u32 q8, d12, d7
+    vmlal.u32 q9, d8, d4
+    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
+    vldr    d8, [sp, #168]
+    vadd.i64 q8, q8, q12
+    vldr    d24, [sp, #208]
+    vldr    d25, [sp, #216]
+    vsub.i64 q8, q8, q14
+    vldr    d28, [sp, #288]
+    vldr    d29, [sp, #296]
+    vsra.u64 q10, q12, #26
+    vsra.u64 q8, q13, #26
+    vldr    d26, [sp, #48]
+    vldr    d27, [sp, #56]
+    vadd.i64 q10, q10, q14
+    /* carry out of pack 4 */
+    vand    q15, q8, q11
+    vmovn.i64 d2, q10
+    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
     vldr    d20, [sp, #528]
     vldr    d21, [sp, #536]
-    vsub.i64 q9, q9, q13
-    vldr    d26, [sp, #64]
-    vldr    d27, [sp, #72]
+    vmovn.i64 d12, q15
+    vmlal.u32 q9, d2, d7
+    /* lower triangle; block (1, 0); limb 1 */
+    vldr    d2, [r1, #16]
+    vmull.s32 q15, d6, d1
+    vldr    d1, [sp]
+    vmull.s32 q14, d8, d9
+    vldr    d6, [r2, #64]
+    vmlal.u32 q14, d2, d14
+    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
+    vldr    d8, [sp, #160]
+    vadd.i64 q9, q9, q13
+    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
+    vldr    d2, [sp, #184]
+    vmlsl.u32 q14, d1, d6
+    vstr    d3, [r0, #16]
+    vadd.i64 q9, q9, q15
+    /* lower triangle; block (1, 0); limb 2 */
+    vldr    d3, [r1, #24]
+    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
+    vldr    d1, [r2, #56]
+    vsra.u64 q9, q8, #26
+    vldr    d16, [sp, #224]
+    vldr    d17, [sp, #232]
+    /* carry out of pack 5 */
+    vand    q12, q9, q11
+    vstr    d13, [r0, #24]
+    vmovn.i64 d4, q12
+    vldr    d24, [sp, #32]
+    vldr    d25, [sp, #40]
+    vsra.u64 q10, q8, #26
+    vstr    d4, [r0, #40]
+    vmovn.i64 d4, q10
+    vldr    d16, [sp, #16]
+    vldr    d17, [sp, #24]
+    vmull.s32 q10, d0, d8
+    vmlal.u32 q14, d4, d7
+    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
+    vldr    d4, [sp, #200]
+    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
+    vldr    d8, [sp, #96]
+    vadd.i64 q14, q14, q12
+    vsub.i64 q14, q14, q15
+    vadd.i64 q14, q14, q8
+    vldr    d16, [sp, #432]
+    vldr    d17, [sp, #440]
+    vsub.i64 q14, q14, q10
+    vsra.u64 q14, q9, #26
+    vmull.s32 q9, d2, d5
+    vldr    d2, [r2]
+    /* carry out of pack 6 */
+    vand    q15, q14, q11
+    /* lower triangle; block (1, 0); limb 3 */
+    vldr    d5, [r1, #32]
+    vmlal.u32 q9, d3, d14
+    vldr    d3, [r2, #48]
+    vmovn.i64 d9, q15
+    vldr    d30, [sp, #464]
+    vldr    d31, [sp, #472]
+    vmlal.s32 q9, d15, d1
+    vstr    d12, [r0, #32]
+    vstr    d9, [r0, #48]
+    vsra.u64 q15, q8, #26
+    vmull.s32 q8, d4, d11
+    vmovn.i64 d6, q15
+    vldr    d30, [sp, #144]
+    vldr    d31, [sp, #152]
+    vmov.i32 d4, #19
+    vmlal.u32 q9, d6, d7
+    vadd.i64 q9, q9, q13
     vadd.i64 q9, q9, q8
-    vadd.i64 q9, q9, q12
+    vadd.i64 q9, q9, q15
+    vmull.s32 q15, d8, d2
+    vadd.i64 q9, q9, q10
+    vldr    d20, [sp, #480]
+    vldr    d21, [sp, #488]
+    vmlal.u32 q15, d5, d14
     vsra.u64 q9, q14, #26
-    vsra.u64 q11, q9, #26
-    /* carry out of pack 8 */
-    vand    q15, q9, q15
-    vshrn.i64 d12, q11, #21
-    vand    q10, q11, q10
-    vmlal.u32 q13, d12, d1
-    vmovn.i64 d11, q15
+    vldr    d28, [sp, #448]
+    vldr    d29, [sp, #456]
+    vmlal.s32 q15, d10, d3
+    /* carry out of pack 7 */
+    vand    q13, q9, q11
+    vsra.u64 q10, q14, #26
+    vldr    d28, [sp, #240]
+    vldr    d29, [sp, #248]
+    vmovn.i64 d0, q13
     vmovn.i64 d13, q10
-    vstr    d11, [r0, #64]
-    vmovn.i64 d15, q13
-    vstr    d13, [r0, #72]
-    vstr    d15, [r0]
-    add     sp, sp, #592
-    .cfi_adjust_cfa_offset -592
+    vldr    d26, [sp, #16]
+    vldr    d27, [sp, #24]
+    vmlal.u32 q15, d13, d7
+    vldr    d20, [sp, #512]
+    vldr    d21, [sp, #520]
+    vstr    d0, [r0, #56]
+    vadd.i64 q15, q15, q12
+    vldr    d24, [sp, #496]
+    vldr    d25, [sp, #504]
+    vsub.i64 q15, q15, q8
+    vldr    d16, [sp, #256]
+    vldr    d17, [sp, #264]
+    vadd.i64 q15, q15, q13
+    vadd.i64 q15, q15, q14
+    vsra.u64 q15, q9, #26
+    vsra.u64 q10, q15, #26
+    /* carry out of pack 8 */
+    vand    q11, q15, q11
+    vshrn.i64 d6, q10, #21
+    vand    q12, q10, q12
+    vmlal.u32 q8, d6, d4
+    vmovn.i64 d1, q11
+    vmovn.i64 d15, q12
+    vstr    d1, [r0, #64]
+    vmovn.i64 d11, q8
+    vstr    d15, [r0, #72]
+    vstr    d11, [r0]
+    add     sp, sp, #544
+    .cfi_adjust_cfa_offset -544
     vpop    {d8, d9, d10, d11, d12, d13, d14, d15}
     .cfi_adjust_cfa_offset -64
     .cfi_restore d8
@@ -1740,13 +1727,13 @@ limbsmith_end LIMBSMITH_SYMBOL(p25519_10x26_mul_neonx2)
 // Limb weights: 2^0, 2^26, 2^52, 2^78, 2^104, 2^130, 2^156, 2^182, 2^208, 2^234
 // 2 elements: limb i of element k is at index 2 * i + k.
 // r (out): limbs 0-8 in [0, 0x40fffff]; limb 9 in [0, 2^21 + 32767]
-// a (in): limbs 0-8 in [0, 0x81ffffe]; limb 9 in [0, 2^22 + 65534]
+// a (in): limbs 0-8 in [0, 0x40fffff]; limb 9 in [0, 2^21 + 32767]
 // Decomposition: schoolbook
-// Cost: 55M + 15A + 36Ad
-// Size: 271 instructions, 384 bytes of stack
+// Cost: 55M + 12A + 36Ad
+// Size: 260 instructions, 360 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_10x26_sqr_neonx2)
-    vpush   {d8, d9, d10, d11, d12, d13, d14, d15}
-    .cfi_adjust_cfa_offset 64
+    vpush   {d8, d9, d10, d11, d12, d13, d14}
+    .cfi_adjust_cfa_offset 56
     .cfi_rel_offset d8, 0
     .cfi_rel_offset d9, 8
     .cfi_rel_offset d10, 16
@@ -1754,21 +1741,19 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_10x26_sqr_neonx2)
     .cfi_rel_offset d12, 32
     .cfi_rel_offset d13, 40
     .cfi_rel_offset d14, 48
-    .cfi_rel_offset d15, 56
-    sub     sp, sp, #320
-    .cfi_adjust_cfa_offset 320
+    sub     sp, sp, #304
+    .cfi_adjust_cfa_offset 304
     /* upper triangle; limb 0 */
     vldr    d3, [r1, #16]
     /* carry the upper columns */
     vmov.i8 q9, #255
     vldr    d2, [r1, #72]
-    /* carry out of pack 0 */
+    /* lower triangle; limb 9 */
     mov     r2, #608
     vldr    d6, [r1, #24]
     vshr.u64 q9, q9, #38
     vadd.i32 d4, d3, d3
     vldr    d5, [r1, #64]
-    vmov    d15, r2, r2
     vldr    d9, [r1, #32]
     vadd.i32 d7, d6, d6
     /* upper triangle; limb 1 */
@@ -1817,246 +1802,236 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_10x26_sqr_neonx2)
     vstr    d24, [sp, #64]
     vstr    d25, [sp, #72]
     vand    q12, q15, q9
+    vshr.u64 q15, q15, #26
+    vstr    d24, [sp, #96]
+    vstr    d25, [sp, #104]
+    vand    q10, q8, q9
     /* upper triangle; limb 4 */
     vstr    d30, [sp, #80]
     vstr    d31, [sp, #88]
     vmull.u32 q15, d2, d13
     vmlal.u32 q15, d5, d14
-    vstr    d24, [sp, #96]
-    vstr    d25, [sp, #104]
     vmlal.u32 q15, d8, d8
     /* upper triangle; limb 5 */
     vadd.i32 d13, d8, d8
-    vand    q10, q8, q9
     vshr.u64 q8, q8, #26
     vand    q12, q15, q9
-    vshr.u64 q15, q15, #26
-    vstr    d24, [sp, #112]
-    vstr    d25, [sp, #120]
-    vand    q11, q8, q9
-    vand    q12, q15, q9
-    vstr    d30, [sp, #128]
-    vstr    d31, [sp, #136]
+    vstr    d30, [sp, #112]
+    vstr    d31, [sp, #120]
     vmull.u32 q15, d2, d14
+    /* carry out of pack 9 */
+    vstr    d16, [sp, #256]
+    vstr    d17, [sp, #264]
     vmlal.u32 q15, d5, d13
-    vstr    d24, [sp, #144]
-    vstr    d25, [sp, #152]
+    vstr    d24, [sp, #128]
+    vstr    d25, [sp, #136]
     /* upper triangle; limb 7 */
     vadd.i32 d14, d5, d5
+    vand    q11, q8, q9
     /* carry out of pack 1 */
     vadd.i64 q11, q11, q13
-    /* lower triangle; limb 2 */
-    vsra.u64 q14, q8, #26
     vand    q12, q15, q9
-    vshr.u64 q15, q15, #26
+    /* upper triangle; limb 6 */
+    vstr    d30, [sp, #144]
+    vstr    d31, [sp, #152]
+    vmull.u32 q15, d2, d13
+    vldr    d13, [r1]
+    vmlal.u32 q15, d5, d5
     vstr    d24, [sp, #160]
     vstr    d25, [sp, #168]
     vand    q12, q15, q9
-    /* upper triangle; limb 6 */
     vstr    d30, [sp, #176]
     vstr    d31, [sp, #184]
-    vmull.u32 q15, d2, d13
-    /* lower triangle; limb 0 */
-    vldr    d13, [r1]
-    vmlal.u32 q15, d5, d5
+    vmull.u32 q15, d2, d14
     vstr    d24, [sp, #192]
     vstr    d25, [sp, #200]
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #26
-    vstr    d24, [sp, #208]
-    vstr    d25, [sp, #216]
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #26
-    vstr    d24, [sp, #240]
-    vstr    d25, [sp, #248]
-    vstr    d30, [sp, #224]
-    vstr    d31, [sp, #232]
-    vmull.u32 q15, d2, d14
-    vmovn.i64 d14, q10
+    vadd.i32 d14, d13, d13
+    /* lower triangle; limb 2 */
+    vmull.u32 q13, d3, d14
     vand    q12, q15, q9
     /* upper triangle; limb 8 */
-    vstr    d30, [sp, #256]
-    vstr    d31, [sp, #264]
+    vstr    d30, [sp, #208]
+    vstr    d31, [sp, #216]
     vmull.u32 q15, d2, d2
-    vstr    d24, [sp, #272]
-    vstr    d25, [sp, #280]
+    vstr    d24, [sp, #224]
+    vstr    d25, [sp, #232]
+    vmlal.u32 q13, d0, d0
     vand    q12, q15, q9
-    vstr    d30, [sp, #288]
-    vstr    d31, [sp, #296]
-    vmull.u32 q15, d13, d13
-    vmlal.u32 q15, d14, d15
-    /* lower triangle; limb 1 */
-    vadd.i32 d13, d13, d13
-    vmovn.i64 d14, q11
-    vmull.u32 q11, d3, d13
-    vand    q10, q15, q9
-    vmlal.u32 q11, d0, d0
-    vstr    d20, [sp, #304]
-    vstr    d21, [sp, #312]
-    vmull.u32 q10, d0, d13
-    vmlal.u32 q10, d14, d15
-    vsra.u64 q10, q15, #26
-    vldr    d30, [sp, #16]
-    vldr    d31, [sp, #24]
-    vand    q13, q10, q9
-    vadd.i64 q14, q14, q15
-    /* lower triangle; limb 3 */
-    vmull.u32 q15, d6, d13
-    vmovn.i64 d14, q14
-    vldr    d28, [sp, #48]
-    vldr    d29, [sp, #56]
-    vmlal.u32 q15, d3, d1
-    vmlal.u32 q11, d14, d15
-    vsra.u64 q11, q10, #26
-    vldr    d20, [sp]
-    vldr    d21, [sp, #8]
-    /* carry out of pack 2 */
-    vand    q8, q11, q9
-    vmovn.i64 d0, q8
-    vldr    d16, [sp, #64]
-    vldr    d17, [sp, #72]
-    vsra.u64 q14, q10, #26
-    vstr    d0, [r0, #16]
-    vadd.i64 q14, q14, q8
-    /* lower triangle; limb 4 */
-    vmull.u32 q8, d9, d13
-    vmovn.i64 d14, q14
-    vldr    d28, [sp, #96]
-    vldr    d29, [sp, #104]
-    vmlal.u32 q8, d6, d1
-    vmlal.u32 q15, d14, d15
-    vmlal.u32 q8, d3, d3
-    vsra.u64 q15, q11, #26
-    vldr    d22, [sp, #32]
-    vldr    d23, [sp, #40]
-    /* carry out of pack 3 */
-    vand    q10, q15, q9
-    vmovn.i64 d14, q10
-    vldr    d20, [sp, #112]
-    vldr    d21, [sp, #120]
-    vsra.u64 q14, q11, #26
-    vstr    d14, [r0, #24]
-    vadd.i64 q14, q14, q10
-    /* lower triangle; limb 5 */
-    vmull.u32 q10, d12, d13
-    vmovn.i64 d3, q14
-    vldr    d28, [sp, #144]
-    vldr    d29, [sp, #152]
-    vmlal.u32 q10, d9, d1
-    vmlal.u32 q8, d3, d15
-    vmlal.u32 q10, d6, d4
-    vsra.u64 q8, q15, #26
-    vldr    d30, [sp, #80]
-    vldr    d31, [sp, #88]
-    /* carry out of pack 4 */
-    vand    q11, q8, q9
-    vmovn.i64 d0, q11
-    vldr    d22, [sp, #160]
-    vldr    d23, [sp, #168]
-    vsra.u64 q14, q15, #26
-    vstr    d0, [r0, #32]
-    vadd.i64 q14, q14, q11
-    /* lower triangle; limb 6 */
-    vmull.u32 q11, d11, d13
-    vmovn.i64 d3, q14
-    vldr    d28, [sp, #192]
-    vldr    d29, [sp, #200]
-    vmlal.u32 q11, d12, d1
-    vmlal.u32 q10, d3, d15
-    vmlal.u32 q11, d9, d4
-    vmlal.u32 q11, d6, d6
-    vsra.u64 q10, q8, #26
-    vldr    d16, [sp, #128]
-    vldr    d17, [sp, #136]
-    /* carry out of pack 5 */
-    vand    q15, q10, q9
-    vmovn.i64 d3, q15
-    vldr    d30, [sp, #208]
-    vldr    d31, [sp, #216]
-    vsra.u64 q14, q8, #26
-    vstr    d3, [r0, #40]
-    vadd.i64 q14, q14, q15
-    /* lower triangle; limb 7 */
-    vmull.u32 q15, d8, d13
-    vmovn.i64 d6, q14
-    vldr    d28, [sp, #240]
-    vldr    d29, [sp, #248]
-    vmlal.u32 q15, d11, d1
-    vmlal.u32 q11, d6, d15
-    vmlal.u32 q15, d12, d4
-    vmlal.u32 q15, d9, d7
-    vsra.u64 q11, q10, #26
-    vldr    d20, [sp, #176]
-    vldr    d21, [sp, #184]
-    /* carry out of pack 6 */
-    vand    q8, q11, q9
-    vmovn.i64 d14, q8
-    vldr    d16, [sp, #272]
-    vldr    d17, [sp, #280]
-    vsra.u64 q14, q10, #26
-    vstr    d14, [r0, #48]
-    vadd.i64 q14, q14, q8
-    /* lower triangle; limb 8 */
-    vmull.u32 q8, d5, d13
-    vmovn.i64 d6, q14
-    vldr    d28, [sp, #224]
-    vldr    d29, [sp, #232]
-    vmlal.u32 q8, d8, d1
-    vmlal.u32 q15, d6, d15
-    vmlal.u32 q8, d11, d4
-    vmlal.u32 q8, d12, d7
-    vmlal.u32 q8, d9, d9
-    vsra.u64 q15, q11, #26
-    vldr    d22, [sp, #256]
-    vldr    d23, [sp, #264]
-    /* carry out of pack 7 */
-    vand    q10, q15, q9
-    vsra.u64 q14, q11, #26
-    /* lower triangle; limb 9 */
-    vmull.u32 q11, d2, d13
-    vadd.i64 q14, q14, q12
-    vldr    d24, [sp, #288]
-    vldr    d25, [sp, #296]
-    vmlal.u32 q11, d5, d1
-    vmovn.i64 d9, q14
-    vmlal.u32 q11, d8, d4
-    vmlal.u32 q8, d9, d15
-    vmlal.u32 q11, d11, d7
-    vshrn.i64 d9, q12, #26
-    vldr    d24, [sp, #304]
-    vldr    d25, [sp, #312]
-    vmlal.u32 q11, d12, d10
-    vmlal.u32 q11, d9, d15
-    vsra.u64 q8, q15, #26
-    vmovn.i64 d6, q10
-    /* carry out of pack 8 */
-    vand    q10, q8, q9
-    vsra.u64 q11, q8, #26
-    vstr    d6, [r0, #56]
-    vmovn.i64 d0, q10
-    /* carry out of pack 9 */
-    vshr.u64 q15, q11, #21
-    vmov.i8 q14, #255
-    vstr    d0, [r0, #64]
+    vstr    d24, [sp, #240]
+    vstr    d25, [sp, #248]
+    vmull.u32 q12, d2, d14
+    vmlal.u32 q12, d5, d1
+    vmlal.u32 q12, d8, d4
+    vmlal.u32 q12, d11, d7
+    vmlal.u32 q12, d12, d10
+    vshrn.i64 d2, q15, #26
+    vmov    d10, r2, r2
+    vmov.i8 q15, #255
+    vmlal.u32 q12, d2, d10
+    vshr.u64 q15, q15, #43
+    vmovn.i64 d2, q10
+    vstr    d30, [sp, #272]
+    vstr    d31, [sp, #280]
+    vand    q8, q12, q15
+    vshr.u64 q15, q12, #21
+    /* lower triangle; limb 0 */
+    vstr    d16, [sp, #288]
+    vstr    d17, [sp, #296]
+    vmull.u32 q8, d13, d13
+    /* carry out of pack 0 */
     vadd.i64 q10, q15, q15
     vshl.i64 q15, q15, #4
-    vsra.u64 q10, q11, #21
-    vshr.u64 q14, q14, #43
+    vsra.u64 q10, q12, #21
+    vmlal.u32 q8, d2, d10
     vadd.i64 q10, q10, q15
-    vand    q14, q11, q14
-    vadd.i64 q12, q12, q10
-    vmovn.i64 d2, q14
-    vand    q9, q12, q9
-    vsra.u64 q13, q12, #26
-    vstr    d2, [r0, #72]
-    vmovn.i64 d13, q9
-    vmovn.i64 d1, q13
-    vstr    d13, [r0]
-    vstr    d1, [r0, #8]
-    add     sp, sp, #320
-    .cfi_adjust_cfa_offset -320
-    vpop    {d8, d9, d10, d11, d12, d13, d14, d15}
-    .cfi_adjust_cfa_offset -64
+    vmovn.i64 d13, q11
+    /* lower triangle; limb 1 */
+    vmull.u32 q15, d0, d14
+    vmlal.u32 q15, d13, d10
+    vadd.i64 q8, q8, q10
+    vldr    d22, [sp, #256]
+    vldr    d23, [sp, #264]
+    vand    q12, q8, q9
+    vsra.u64 q15, q8, #26
+    vldr    d16, [sp, #16]
+    vldr    d17, [sp, #24]
+    vsra.u64 q14, q11, #26
+    vand    q10, q15, q9
+    vadd.i64 q14, q14, q8
+    /* lower triangle; limb 3 */
+    vldr    d16, [sp, #48]
+    vldr    d17, [sp, #56]
+    vmovn.i64 d2, q10
+    vmovn.i64 d13, q14
+    vldr    d28, [sp]
+    vldr    d29, [sp, #8]
+    vmull.u32 q11, d6, d14
+    vmlal.u32 q13, d13, d10
+    vstr    d2, [r0, #8]
+    vmlal.u32 q11, d3, d1
+    vsra.u64 q8, q14, #26
+    /* lower triangle; limb 4 */
+    vmull.u32 q14, d9, d14
+    vsra.u64 q13, q15, #26
+    vldr    d30, [sp, #64]
+    vldr    d31, [sp, #72]
+    vmlal.u32 q14, d6, d1
+    /* carry out of pack 2 */
+    vand    q10, q13, q9
+    vmlal.u32 q14, d3, d3
+    vadd.i64 q8, q8, q15
+    vldr    d30, [sp, #96]
+    vldr    d31, [sp, #104]
+    vmovn.i64 d0, q10
+    vmovn.i64 d2, q8
+    vldr    d16, [sp, #32]
+    vldr    d17, [sp, #40]
+    vmlal.u32 q11, d2, d10
+    vstr    d0, [r0, #16]
+    vsra.u64 q15, q8, #26
+    /* lower triangle; limb 5 */
+    vmull.u32 q8, d12, d14
+    vsra.u64 q11, q13, #26
+    vldr    d26, [sp, #128]
+    vldr    d27, [sp, #136]
+    vmlal.u32 q8, d9, d1
+    /* carry out of pack 3 */
+    vand    q10, q11, q9
+    vmlal.u32 q8, d6, d4
+    vadd.i64 q15, q15, q13
+    vldr    d26, [sp, #80]
+    vldr    d27, [sp, #88]
+    vmovn.i64 d13, q10
+    vmovn.i64 d2, q15
+    vldr    d30, [sp, #112]
+    vldr    d31, [sp, #120]
+    vmlal.u32 q14, d2, d10
+    vstr    d13, [r0, #24]
+    vsra.u64 q13, q15, #26
+    /* lower triangle; limb 6 */
+    vmull.u32 q15, d11, d14
+    vsra.u64 q14, q11, #26
+    vldr    d22, [sp, #160]
+    vldr    d23, [sp, #168]
+    vmlal.u32 q15, d12, d1
+    vmlal.u32 q15, d9, d4
+    vmlal.u32 q15, d6, d6
+    vadd.i64 q13, q13, q11
+    vldr    d22, [sp, #192]
+    vldr    d23, [sp, #200]
+    /* carry out of pack 4 */
+    vand    q10, q14, q9
+    vmovn.i64 d0, q13
+    vldr    d26, [sp, #144]
+    vldr    d27, [sp, #152]
+    vmovn.i64 d3, q10
+    vmlal.u32 q8, d0, d10
+    vstr    d3, [r0, #32]
+    vsra.u64 q11, q13, #26
+    /* lower triangle; limb 7 */
+    vldr    d26, [sp, #224]
+    vldr    d27, [sp, #232]
+    vmovn.i64 d0, q11
+    vldr    d22, [sp, #176]
+    vldr    d23, [sp, #184]
+    vsra.u64 q8, q14, #26
+    vmlal.u32 q15, d0, d10
+    /* carry out of pack 5 */
+    vand    q10, q8, q9
+    vsra.u64 q13, q11, #26
+    /* lower triangle; limb 8 */
+    vldr    d22, [sp, #240]
+    vldr    d23, [sp, #248]
+    vmovn.i64 d2, q10
+    vsra.u64 q15, q8, #26
+    vmull.u32 q10, d8, d14
+    vstr    d2, [r0, #40]
+    /* carry out of pack 6 */
+    vand    q14, q15, q9
+    vmovn.i64 d13, q13
+    vldr    d26, [sp, #208]
+    vldr    d27, [sp, #216]
+    vmovn.i64 d6, q14
+    vmlal.u32 q10, d11, d1
+    vmull.u32 q14, d5, d14
+    vstr    d6, [r0, #48]
+    vmlal.u32 q10, d12, d4
+    vmlal.u32 q14, d8, d1
+    vmlal.u32 q10, d9, d7
+    vmlal.u32 q14, d11, d4
+    vsra.u64 q11, q13, #26
+    vmlal.u32 q10, d13, d10
+    vmlal.u32 q14, d12, d7
+    vmovn.i64 d13, q11
+    vmlal.u32 q14, d9, d9
+    vmlal.u32 q14, d13, d10
+    vsra.u64 q10, q15, #26
+    vldr    d30, [sp, #288]
+    vldr    d31, [sp, #296]
+    vmov.i32 d8, #19
+    /* carry out of pack 7 */
+    vand    q8, q10, q9
+    vsra.u64 q14, q10, #26
+    vmovn.i64 d0, q8
+    vldr    d16, [sp, #272]
+    vldr    d17, [sp, #280]
+    vsra.u64 q15, q14, #26
+    /* carry out of pack 8 */
+    vand    q9, q14, q9
+    vstr    d0, [r0, #56]
+    vshrn.i64 d1, q15, #21
+    vand    q8, q15, q8
+    vmlal.u32 q12, d1, d8
+    vmovn.i64 d5, q9
+    vmovn.i64 d14, q8
+    vstr    d5, [r0, #64]
+    vmovn.i64 d0, q12
+    vstr    d14, [r0, #72]
+    vstr    d0, [r0]
+    add     sp, sp, #304
+    .cfi_adjust_cfa_offset -304
+    vpop    {d8, d9, d10, d11, d12, d13, d14}
+    .cfi_adjust_cfa_offset -56
     .cfi_restore d8
     .cfi_restore d9
     .cfi_restore d10
@@ -2064,7 +2039,6 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_10x26_sqr_neonx2)
     .cfi_restore d12
     .cfi_restore d13
     .cfi_restore d14
-    .cfi_restore d15
     bx      lr
 limbsmith_end LIMBSMITH_SYMBOL(p25519_10x26_sqr_neonx2)
 

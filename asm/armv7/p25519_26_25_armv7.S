@@ -79,7 +79,7 @@
 // a, b (in): even limbs in [0, 0x81ffffe]; odd limbs in [0, 0x40ffffe]
 // Decomposition: tmvp10(tmvp2)
 // Cost: 76M + 54A + 85Ad
-// Size: 680 instructions, 240 bytes of stack
+// Size: 679 instructions, 216 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_26_25_mul_armv6)
     push    {r4, r5, r6, r7, r8, r9, r10, r11, lr}
     .cfi_adjust_cfa_offset 36
@@ -92,8 +92,8 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_26_25_mul_armv6)
     .cfi_rel_offset r10, 24
     .cfi_rel_offset r11, 28
     .cfi_rel_offset lr, 32
-    sub     sp, sp, #204
-    .cfi_adjust_cfa_offset 204
+    sub     sp, sp, #180
+    .cfi_adjust_cfa_offset 180
     /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
     ldr     r3, [r1, #4]
     ldr     r4, [r1, #8]
@@ -105,781 +105,787 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_26_25_mul_armv6)
     add     r5, r4, r3, lsl #1
     ldr     r11, [r2, #12]
     add     r8, r6, r7
+    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
     str     r0, [sp]
     umull   r5, r9, r5, r8
-    str     r12, [sp, #68]
+    ldr     r0, [r1, #12]
     add     lr, r10, r11
+    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
+    str     r12, [sp, #56]
     sub     r8, r8, lr
-    str     lr, [sp, #48]
-    smull   r8, r0, r12, r8
+    str     lr, [sp, #40]
+    smull   r8, r6, r12, r8
     /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
     subs    r5, r5, r8
-    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
-    str     r8, [sp, #16]
-    sbc     r9, r9, r0
-    str     r5, [sp, #8]
+    str     r6, [sp, #12]
+    sbc     r9, r9, r6
+    ldr     r6, [r2, #16]
     str     r9, [sp, #4]
-    ldr     r9, [r1, #12]
-    ldr     r5, [r1, #16]
-    ldr     r8, [r2, #16]
-    str     r0, [sp, #12]
-    add     r0, r9, r5
-    add     r4, r7, r8
-    umull   r0, r9, r0, r4
-    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
-    sub     r8, lr, r4
-    str     r4, [sp, #20]
-    smull   r4, r11, r5, r8
-    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
-    str     r8, [sp, #36]
-    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
-    adds    r0, r0, r4
-    adc     r9, r9, r11
-    str     r0, [sp, #28]
-    str     r9, [sp, #24]
-    ldr     r9, [r1, #20]
-    lsl     r0, r9, #1
-    str     r0, [sp, #32]
-    add     r0, r5, r9, lsl #1
-    umull   r0, r8, r0, lr
-    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
-    subs    r0, r0, r4
-    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
-    ldr     r4, [r1]
-    sbc     r8, r8, r11
-    str     r0, [sp, #44]
-    str     r8, [sp, #40]
-    ldr     r8, [r2, #24]
-    ldr     r0, [r2, #32]
-    add     r11, r4, r3, lsl #1
-    add     lr, r8, r0
-    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
-    str     r11, [sp, #52]
-    umull   r0, r4, r11, lr
-    ldr     r11, [r2, #20]
-    ldr     r8, [r2, #28]
-    str     lr, [sp, #56]
-    add     r5, r11, r8
-    sub     r8, r5, lr
-    smull   r8, lr, r12, r8
-    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
-    adds    r0, r0, r8
-    adc     r4, r4, lr
-    str     r0, [sp, #64]
-    /* lower triangle; block (1, 0); limb 4 */
-    str     r4, [sp, #60]
-    ldr     r4, [r1, #36]
-    umull   r0, r12, r4, r6
-    ldr     r6, [r1, #32]
-    umlal   r0, r12, r6, r10
-    ldr     r10, [r1, #28]
-    umlal   r0, r12, r10, r7
-    ldr     r7, [r1, #24]
-    ldr     r10, [r2, #12]
-    umlal   r0, r12, r7, r10
-    ldr     r10, [r2, #16]
-    umlal   r0, r12, r9, r10
-    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
-    ldr     r10, [r1, #12]
     ldr     r9, [r1, #16]
-    sub     r7, r10, r3
-    ldr     r10, [r1, #8]
-    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
-    str     r7, [sp, #80]
-    lsl     r4, r7, #1
-    sub     r6, r9, r10
-    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
-    str     r4, [sp, #104]
-    add     r9, r7, r6
-    ldr     r7, [r2, #24]
-    str     r6, [sp, #72]
-    lsl     r6, r9, #1
-    str     r9, [sp, #76]
-    sub     r10, r11, r7
-    smull   r6, r9, r6, r11
-    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
-    ldr     r11, [sp, #56]
-    smull   r10, r7, r4, r10
-    ldr     r4, [sp, #20]
-    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; c1 = P3 - P1 */
-    subs    r6, r6, r10
-    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
-    str     r10, [sp, #88]
-    sbc     r9, r9, r7
-    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0 */
-    lsr     r6, r6, #1
-    orr     r6, r6, r9, lsl #31
-    ldr     r10, [r1, #8]
-    str     r7, [sp, #84]
-    adds    r0, r0, r6
-    /* lower triangle; block (1, 1); limb 4 */
-    ldr     r6, [r1]
-    adc     r12, r12, r9, asr #1
-    ldr     r9, [r2, #36]
-    lsl     r7, r6, #1
-    sub     r10, r6, r10
-    add     r7, r7, r3, lsl #1
-    lsl     r3, r10, #1
-    str     r3, [sp, #92]
-    umlal   r0, r12, r6, r9
-    sub     r3, r7, r10, lsl #1
-    str     r10, [sp, #108]
-    str     r7, [sp, #124]
-    umull   r3, r5, r3, r5
-    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
-    subs    r3, r3, r8
-    ldr     r8, [r1, #36]
-    sbc     r5, r5, lr
-    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1) */
-    lsr     r3, r3, #1
-    orr     r3, r3, r5, lsl #31
-    str     r5, [sp, #96]
-    lsl     lr, r8, #1
-    adds    r0, r0, r3
-    str     r3, [sp, #100]
-    adc     r12, r12, r5, lsr #1
-    ldr     r5, [r1, #32]
-    str     lr, [sp, #120]
-    add     r3, r5, r8, lsl #1
-    umull   r4, r10, r3, r4
-    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
-    str     r3, [sp, #20]
-    ldr     r3, [sp, #36]
-    smull   r3, r6, lr, r3
-    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
-    adds    r4, r4, r3
-    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
-    str     r6, [sp, #36]
-    adc     r10, r10, r6
-    ldr     r6, [r1, #12]
-    str     r3, [sp, #112]
-    str     r10, [sp, #176]
-    lsl     r3, r6, #1
-    str     r4, [sp, #184]
-    str     r3, [sp, #116]
-    ldr     r3, [r1, #16]
-    add     lr, r3, r6, lsl #1
-    ldr     r6, [r2, #28]
-    add     r7, r6, r9
-    umull   lr, r6, lr, r7
-    sub     r9, r11, r7
-    str     r7, [sp, #128]
-    smull   r7, r8, r3, r9
-    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
-    str     r9, [sp, #132]
-    ldr     r9, [r1, #20]
-    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
-    adds    lr, lr, r7
-    adc     r6, r6, r8
-    str     lr, [sp, #172]
-    str     r6, [sp, #136]
-    add     r6, r3, r9
-    umull   r6, r3, r6, r11
-    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
-    ldr     r11, [r1, #28]
-    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
-    subs    r6, r6, r7
-    /* carry out of limb 9 */
-    bic     r7, r0, #0xfe000000
-    str     r7, [sp, #140]
-    sbc     r3, r3, r8
-    ldr     r8, [r1, #24]
-    lsl     r7, r11, #1
-    ldr     r11, [r1, #36]
-    lsr     r0, r0, #25
-    orr     r0, r0, r12, lsl #7
-    str     r7, [sp, #152]
-    sub     r12, r8, r5
-    str     r3, [sp, #156]
-    sub     r8, r7, r11, lsl #1
-    str     r12, [sp, #144]
-    ldr     r7, [sp, #80]
-    add     r11, r12, r8
-    ldr     r12, [r2, #16]
-    /* upper triangle; block (0, 1); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
-    str     r11, [sp, #148]
-    str     r6, [sp, #160]
-    smull   r9, r5, r11, r12
-    ldr     r11, [sp, #72]
-    add     r3, r11, r7, lsl #1
-    ldr     r7, [r2, #36]
-    str     r3, [sp, #164]
-    smull   r6, r11, r3, r7
-    subs    r9, r9, r6
-    /* upper triangle; block (0, 1); limb 0 */
-    ldr     r6, [sp, #32]
-    sbc     r5, r5, r11
-    ldr     r11, [r2, #20]
-    umlal   r9, r5, r6, r11
+    str     r8, [sp, #16]
+    str     r5, [sp, #8]
+    add     r8, r7, r6
+    add     r5, r0, r9
+    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
+    sub     r7, lr, r8
+    umull   r5, r10, r5, r8
+    str     r1, [sp, #132]
+    smull   r11, r4, r9, r7
+    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
+    adds    r5, r5, r11
+    adc     r10, r10, r4
+    str     r5, [sp, #24]
+    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
+    str     r10, [sp, #20]
+    ldr     r10, [r1, #20]
+    add     r6, r9, r10, lsl #1
+    lsl     r5, r10, #1
     /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
-    ldr     r6, [r2, #12]
-    sub     r3, r6, r12
-    adds    r9, r9, r4
-    smull   r12, r11, r8, r3
-    str     r3, [sp, #168]
-    ldr     r3, [sp, #136]
-    adc     r5, r5, r10
-    adds    r9, r9, r12
-    adc     r5, r5, r11
-    adds    r9, r9, lr
-    adc     r5, r5, r3
+    str     r5, [sp, #140]
+    umull   r6, r10, r6, lr
+    ldr     lr, [r2, #28]
+    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
+    subs    r6, r6, r11
+    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
+    ldr     r11, [r1]
+    sbc     r10, r10, r4
+    str     r6, [sp, #32]
+    str     r10, [sp, #28]
+    add     r4, r11, r3, lsl #1
+    ldr     r11, [r2, #24]
+    ldr     r10, [r2, #32]
+    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
+    str     r4, [sp, #36]
+    add     r6, r11, r10
+    umull   r11, r10, r4, r6
+    ldr     r4, [r2, #20]
+    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
+    str     r6, [sp, #100]
+    add     r3, r4, lr
+    sub     r4, r3, r6
+    str     r3, [sp, #44]
+    smull   r4, r3, r12, r4
+    ldr     r12, [r1, #32]
+    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
+    adds    r11, r11, r4
+    str     r3, [sp, #60]
+    adc     r10, r10, r3
+    str     r4, [sp, #64]
+    str     r10, [sp, #48]
+    ldr     r10, [r1, #36]
+    str     r11, [sp, #52]
+    add     r3, r12, r10, lsl #1
+    lsl     r11, r10, #1
+    str     r11, [sp, #84]
+    umull   r8, r4, r3, r8
+    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
+    str     r3, [sp, #68]
+    smull   r7, r3, r11, r7
+    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
+    str     r7, [sp, #80]
+    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
+    adds    r8, r8, r7
+    str     r3, [sp, #72]
+    adc     r4, r4, r3
+    ldr     r7, [r2, #36]
+    lsl     r3, r0, #1
+    str     r3, [sp, #76]
+    add     r3, r9, r0, lsl #1
     /* upper triangle; block (0, 1); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
-    ldr     r3, [r2, #32]
-    sub     lr, r3, r7
-    ldr     r7, [sp, #72]
-    str     lr, [sp, #180]
-    smull   r3, r10, r7, lr
-    ldr     lr, [r2]
-    subs    r9, r9, r3
-    str     r10, [sp, #192]
-    sbc     r5, r5, r10
-    adds    r9, r9, r0
-    /* lower triangle; block (0, 0); limb 0 */
-    ldr     r0, [r1]
-    adc     r5, r5, #0
-    str     r3, [sp, #196]
-    umull   r4, r7, r0, lr
-    mov     lr, #0
-    /* carry out of limb 0 */
-    mov     r0, #19
-    umaal   r4, lr, r9, r0
-    add     lr, lr, r7
-    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
-    ldr     r7, [sp, #124]
-    mla     r5, r5, r0, lr
-    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
-    ldr     r0, [r2, #8]
-    bic     r9, r4, #0xfc000000
-    lsr     r4, r4, #26
-    str     r9, [sp, #188]
-    umull   lr, r9, r7, r6
-    sub     r10, r0, r6
-    ldr     r0, [sp, #68]
-    orr     r4, r4, r5, lsl #6
-    rsbs    lr, lr, #0
-    smull   r10, r3, r0, r10
-    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
-    ldr     r0, [sp, #48]
-    rsc     r9, r9, #0
-    subs    lr, lr, r10
-    str     r3, [sp, #200]
-    sbc     r9, r9, r3
-    umull   r7, r3, r7, r0
-    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
-    str     r10, [sp, #124]
-    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1 */
-    lsr     lr, lr, #1
-    ldr     r10, [sp, #16]
-    orr     lr, lr, r9, lsl #31
-    asr     r9, r9, #1
-    adds    r7, r7, r10
-    ldr     r10, [sp, #12]
-    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1) */
-    lsr     r7, r7, #1
-    str     r8, [sp, #12]
-    adc     r3, r3, r10
-    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
-    ldr     r10, [r1, #32]
-    orr     r7, r7, r3, lsl #31
-    /* carry out of limb 1 */
-    adds    lr, lr, r7
-    adc     r9, r9, r3, lsr #1
-    adds    lr, lr, r4
-    add     r4, r8, r10, lsl #1
-    adc     r9, r9, r5, lsr #26
-    smull   r4, r5, r4, r6
-    /* upper triangle; block (0, 1); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
-    ldr     r6, [sp, #72]
-    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; c1 = P3 - P1 */
-    subs    r4, r4, r12
-    ldr     r12, [r1, #20]
-    sbc     r5, r5, r11
-    ldr     r11, [r1, #12]
-    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1 */
-    lsr     r4, r4, #1
-    orr     r4, r4, r5, lsl #31
-    sub     r11, r12, r11
-    add     r10, r6, r11
-    ldr     r6, [r2, #32]
-    str     r11, [sp, #16]
-    smull   r10, r11, r10, r6
-    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
-    ldr     r6, [sp, #120]
-    umull   r0, r8, r6, r0
-    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
-    ldr     r6, [sp, #112]
-    subs    r4, r4, r10
-    /* upper triangle; block (0, 1); limb 1 */
-    ldr     r10, [r1, #24]
-    rsc     r11, r11, r5, asr #1
-    ldr     r5, [r2, #20]
-    subs    r0, r0, r6
-    ldr     r6, [sp, #36]
-    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1) */
-    lsr     r0, r0, #1
-    umlal   r4, r11, r10, r5
-    sbc     r8, r8, r6
-    ldr     r6, [sp, #160]
-    orr     r0, r0, r8, lsl #31
-    str     r8, [sp, #48]
-    adds    r4, r4, r0
-    /* carry out of limb 2 */
-    str     r0, [sp, #36]
-    adc     r11, r11, r8, lsr #1
-    adds    r4, r4, r6
-    ldr     r6, [sp, #156]
-    mov     r8, #0
-    ldr     r0, [sp, #8]
-    adc     r11, r11, r6
-    ldr     r6, [sp, #196]
-    adds    r4, r4, r6
-    ldr     r6, [sp, #192]
-    str     r1, [sp, #192]
-    adc     r11, r11, r6
-    mov     r6, #19
-    umaal   lr, r8, r4, r6
-    add     r8, r8, r9
-    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
-    ldr     r9, [sp, #108]
-    mla     r11, r11, r6, r8
-    ldr     r8, [r1, #4]
-    bic     r4, lr, #0xfe000000
-    lsr     lr, lr, #25
-    str     r4, [sp, #112]
-    sub     r4, r9, r8, lsl #1
-    ldr     r8, [r2, #8]
-    orr     lr, lr, r11, lsl #7
-    smull   r4, r9, r4, r8
-    adds    r4, r4, r0
-    ldr     r0, [sp, #4]
-    adc     r9, r9, r0
-    ldr     r0, [sp, #124]
-    str     r3, [sp, #124]
-    adds    r4, r4, r0
-    ldr     r0, [sp, #200]
-    adc     r9, r9, r0
-    adds    r4, r4, lr
-    /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
-    ldr     r0, [r1, #16]
-    adc     r9, r9, r11, lsr #25
-    ldr     lr, [sp, #116]
-    sub     r0, r10, r0
-    ldr     r10, [r2, #28]
-    sub     lr, lr, r12, lsl #1
-    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
-    ldr     r12, [sp, #20]
-    sub     r11, r0, lr
-    str     lr, [sp, #196]
-    smull   r11, lr, r11, r10
-    umull   r1, r3, r12, r8
-    subs    r11, r11, r1
-    /* upper triangle; block (0, 1); limb 2 */
-    ldr     r1, [sp, #152]
-    sbc     lr, lr, r3
-    ldr     r3, [sp, #184]
-    umlal   r11, lr, r1, r5
+    str     r4, [sp, #152]
+    add     r11, lr, r7
+    str     r8, [sp, #164]
+    umull   r3, lr, r3, r11
+    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
+    sub     r7, r6, r11
+    str     r11, [sp, #88]
+    smull   r11, r0, r9, r7
+    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
+    str     r7, [sp, #92]
+    ldr     r7, [r1, #20]
+    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
+    adds    r3, r3, r11
+    adc     lr, lr, r0
+    str     r3, [sp, #148]
+    str     lr, [sp, #96]
+    add     lr, r9, r7
+    umull   lr, r7, lr, r6
+    ldr     r6, [r1, #28]
+    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
+    subs    lr, lr, r11
+    ldr     r11, [r1, #24]
+    sbc     r7, r7, r0
+    str     lr, [sp, #120]
+    str     r7, [sp, #116]
+    sub     r0, r11, r12
+    lsl     r11, r6, #1
+    sub     r6, r11, r10, lsl #1
+    str     r0, [sp, #104]
+    str     r11, [sp, #108]
+    add     r10, r0, r6
+    ldr     r0, [r2, #16]
+    /* upper triangle; block (0, 1); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
+    str     r10, [sp, #112]
+    ldr     r7, [r1, #4]
+    smull   r11, r12, r10, r0
+    ldr     r10, [r1, #12]
+    str     r6, [sp, #176]
+    sub     lr, r10, r7
+    lsl     r7, lr, #1
+    str     lr, [sp, #128]
+    str     r7, [sp, #124]
+    ldr     r7, [r1, #8]
+    sub     r10, r9, r7
+    add     r7, r10, lr, lsl #1
+    ldr     lr, [r2, #36]
+    str     r10, [sp, #172]
+    str     r7, [sp, #136]
+    smull   r9, r1, r7, lr
+    subs    r11, r11, r9
+    /* upper triangle; block (0, 1); limb 0 */
+    ldr     r9, [r2, #20]
+    sbc     r12, r12, r1
+    ldr     r1, [r2, #12]
+    umlal   r11, r12, r5, r9
+    sub     r7, r1, r0
+    smull   r0, r5, r6, r7
+    str     r7, [sp, #144]
+    ldr     r7, [sp, #96]
+    adds    r11, r11, r8
+    adc     r12, r12, r4
+    adds    r11, r11, r0
+    adc     r12, r12, r5
     adds    r11, r11, r3
-    ldr     r3, [sp, #176]
+    adc     r12, r12, r7
+    ldr     r7, [r2, #32]
+    sub     r3, r7, lr
+    smull   lr, r4, r10, r3
+    /* carry out of column 10 */
+    str     r3, [sp, #156]
+    subs    r11, r11, lr
+    bic     r3, r11, #0xfc000000
+    sbc     r12, r12, r4
+    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
+    str     r3, [sp, #160]
+    lsr     r11, r11, #26
+    ldr     r3, [sp, #132]
+    orr     r11, r11, r12, lsl #6
+    ldr     r12, [r3, #32]
+    add     r8, r6, r12, lsl #1
+    smull   r8, r12, r8, r1
+    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; c1 = P3 - P1 */
+    subs    r8, r8, r0
+    /* upper triangle; block (0, 1); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
+    ldr     r0, [r3, #20]
+    sbc     r12, r12, r5
+    ldr     r5, [r3, #12]
+    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1 */
+    lsr     r8, r8, #1
+    orr     r8, r8, r12, lsl #31
+    sub     r5, r0, r5
+    add     r1, r10, r5
+    str     r5, [sp, #168]
+    smull   r1, r5, r1, r7
+    ldr     r10, [sp, #40]
+    subs    r8, r8, r1
+    /* upper triangle; block (0, 1); limb 1 */
+    ldr     r1, [r3, #24]
+    rsc     r5, r5, r12, asr #1
+    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
+    ldr     r12, [sp, #84]
+    umlal   r8, r5, r1, r9
+    umull   r7, r6, r12, r10
+    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
+    ldr     r10, [sp, #80]
+    subs    r7, r7, r10
+    ldr     r10, [sp, #72]
+    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1) */
+    lsr     r7, r7, #1
+    sbc     r6, r6, r10
+    ldr     r10, [sp, #120]
+    orr     r7, r7, r6, lsl #31
+    adds    r8, r8, r7
+    adc     r5, r5, r6, lsr #1
+    adds    r8, r8, r10
+    ldr     r10, [sp, #116]
+    adc     r5, r5, r10
+    adds    r8, r8, lr
+    adc     r5, r5, r4
+    adds    r8, r8, r11
+    /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
+    ldr     r11, [sp, #76]
+    adc     r5, r5, #0
+    ldr     r4, [r3, #16]
+    /* carry out of column 11 */
+    bic     lr, r8, #0xfe000000
+    lsr     r8, r8, #25
+    ldr     r10, [r2, #8]
+    sub     r11, r11, r0, lsl #1
+    orr     r8, r8, r5, lsl #7
+    sub     r4, r1, r4
+    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
+    ldr     r1, [sp, #68]
+    str     r11, [sp, #80]
+    sub     r5, r4, r11
+    ldr     r11, [r2, #28]
+    str     lr, [sp, #72]
+    umull   r0, r3, r1, r10
+    smull   r5, lr, r5, r11
+    subs    r5, r5, r0
+    /* upper triangle; block (0, 1); limb 2 */
+    ldr     r0, [sp, #108]
+    sbc     lr, lr, r3
+    ldr     r3, [sp, #164]
+    umlal   r5, lr, r0, r9
+    adds    r5, r5, r3
+    ldr     r3, [sp, #152]
+    /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
+    str     r4, [sp, #152]
     adc     lr, lr, r3
     /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
     ldr     r3, [r2, #4]
-    sub     r12, r3, r8
-    ldr     r8, [sp, #120]
-    str     r12, [sp, #200]
-    smull   r1, r5, r8, r12
-    ldr     r12, [sp, #172]
-    /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
-    str     r0, [sp, #172]
-    subs    r11, r11, r1
-    sbc     lr, lr, r5
-    adds    r11, r11, r12
-    ldr     r12, [sp, #136]
-    adc     lr, lr, r12
+    sub     r1, r3, r10
+    smull   r10, r0, r12, r1
+    str     r1, [sp, #76]
+    ldr     r1, [sp, #148]
+    subs    r5, r5, r10
+    sbc     lr, lr, r0
+    adds    r5, r5, r1
+    ldr     r1, [sp, #96]
+    adc     lr, lr, r1
     /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
-    ldr     r12, [r2, #24]
-    sub     r8, r12, r10
-    smull   r10, r12, r0, r8
-    str     r8, [sp, #116]
-    mov     r8, #0
-    adds    r11, r11, r10
-    str     r12, [sp, #176]
-    umaal   r4, r8, r11, r6
-    adc     lr, lr, r12
-    add     r8, r8, r9
-    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
-    ldr     r9, [sp, #104]
-    mla     lr, lr, r6, r8
-    ldr     r8, [sp, #108]
-    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
-    ldr     r6, [r2]
-    bic     r11, r4, #0xfc000000
-    lsr     r4, r4, #26
-    str     r11, [sp, #184]
-    sub     r11, r9, r8, lsl #1
-    sub     r12, r6, r3
-    orr     r4, r4, lr, lsl #6
-    smull   r11, r8, r11, r3
-    smull   r9, r12, r9, r12
-    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; c0 = P2 + P1 */
-    adds    r11, r11, r9
-    adc     r8, r8, r12
-    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0 */
-    lsr     r11, r11, #1
-    orr     r11, r11, r8, lsl #31
-    asr     r8, r8, #1
-    /* carry out of limb 3 */
-    adds    r11, r11, r7
-    ldr     r7, [sp, #124]
-    adc     r8, r8, r7, lsr #1
-    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
-    ldr     r7, [sp, #120]
-    adds    r11, r11, r4
-    adc     r8, r8, lr, lsr #26
-    umull   r4, lr, r7, r3
-    subs    r1, r1, r4
-    sbc     r5, r5, lr
-    ldr     lr, [sp, #192]
-    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0 */
-    lsr     r1, r1, #1
-    orr     r1, r1, r5, lsl #31
-    asr     r5, r5, #1
-    ldr     r4, [lr, #28]
-    add     r3, r0, r4
-    ldr     r4, [lr, #20]
-    ldr     r0, [r2, #24]
-    sub     r3, r3, r4
-    ldr     r4, [r2, #20]
-    smlal   r1, r5, r3, r0
-    /* upper triangle; block (0, 1); limb 3 */
-    ldr     r3, [lr, #32]
-    ldr     r0, [sp, #36]
-    umlal   r1, r5, r3, r4
-    adds    r1, r1, r0
-    ldr     r0, [sp, #48]
-    adc     r5, r5, r0, lsr #1
-    ldr     r0, [sp, #160]
-    adds    r1, r1, r0
-    ldr     r0, [sp, #156]
-    adc     r5, r5, r0
-    ldr     r0, [sp, #176]
-    subs    r1, r1, r10
-    mov     r10, #19
-    sbc     r5, r5, r0
-    mov     r0, #0
-    umaal   r11, r0, r1, r10
-    add     r0, r0, r8
-    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
-    ldr     r8, [sp, #164]
-    mla     r5, r5, r10, r0
-    bic     r1, r11, #0xfe000000
-    /* lower triangle; block (0, 0); limb 4 */
-    str     r1, [sp, #136]
-    lsr     r11, r11, #25
-    smull   r8, r0, r8, r6
-    ldr     r1, [lr]
-    ldr     r6, [r2, #16]
-    orr     r11, r11, r5, lsl #7
-    umlal   r8, r0, r1, r6
-    ldr     r1, [sp, #8]
-    adds    r8, r8, r1
-    ldr     r1, [sp, #4]
-    adc     r0, r0, r1
-    subs    r8, r8, r9
-    sbc     r0, r0, r12
-    /* upper triangle; block (0, 1); limb 4 */
-    umull   r1, r9, r7, r4
-    ldr     r12, [r2, #24]
-    adds    r8, r8, r11
-    adc     r0, r0, r5, lsr #25
-    ldr     r11, [sp, #152]
-    ldr     r5, [r2, #28]
-    umlal   r1, r9, r3, r12
-    ldr     r12, [r2, #32]
-    umlal   r1, r9, r11, r5
-    ldr     r11, [lr, #24]
-    ldr     r5, [sp, #32]
-    umlal   r1, r9, r11, r12
-    ldr     r12, [r2, #36]
-    umlal   r1, r9, r5, r12
-    /* carry out of limb 4 */
-    mov     r5, #0
-    umaal   r8, r5, r1, r10
-    add     r5, r5, r0
-    /* lower triangle; block (1, 0); limb 0 */
-    ldr     r0, [lr, #20]
-    mla     r9, r9, r10, r5
-    ldr     r5, [r2]
-    bic     r1, r8, #0xfc000000
-    lsr     r8, r8, #26
-    umull   r11, r10, r0, r5
-    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
-    ldr     r0, [sp, #76]
-    ldr     r5, [sp]
-    orr     r8, r8, r9, lsl #6
-    smull   r0, r6, r0, r6
-    str     r1, [r5, #16]
-    /* lower triangle; block (1, 1); limb 0 */
-    ldr     r1, [lr]
-    subs    r11, r11, r0
-    ldr     r0, [sp, #28]
-    sbc     r10, r10, r6
-    ldr     r6, [sp, #24]
-    umlal   r11, r10, r1, r4
-    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
-    ldr     r1, [sp, #72]
-    ldr     r4, [sp, #168]
-    adds    r11, r11, r0
-    ldr     r0, [sp, #180]
-    adc     r10, r10, r6
-    smull   r4, r6, r1, r4
-    subs    r11, r11, r4
-    sbc     r10, r10, r6
-    adds    r11, r11, r8
-    adc     r10, r10, r9, lsr #26
-    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
-    ldr     r8, [sp, #144]
-    ldr     r9, [sp, #148]
-    add     r8, r8, r9
-    smull   r8, r9, r8, r12
-    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
-    ldr     r12, [sp, #12]
-    smull   r0, r5, r12, r0
-    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
-    ldr     r12, [sp, #20]
-    add     r12, r3, r12
-    ldr     r3, [sp, #128]
-    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; c0 = P2 + P1 */
-    adds    r8, r8, r0
-    str     r5, [sp, #104]
-    adc     r9, r9, r5
-    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
-    str     r12, [sp, #124]
-    umull   r3, r5, r12, r3
-    ldr     r12, [sp, #132]
-    str     r0, [sp, #36]
-    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1 */
-    lsr     r8, r8, #1
-    smull   r12, r0, r7, r12
-    orr     r8, r8, r9, lsl #31
-    asr     r9, r9, #1
-    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
-    adds    r3, r3, r12
-    adc     r5, r5, r0
-    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1) */
-    lsr     r3, r3, #1
-    orr     r3, r3, r5, lsl #31
-    /* carry out of limb 5 */
-    str     r5, [sp, #48]
-    str     r3, [sp, #160]
-    /* upper triangle; block (1, 1); the inner 4x4; c0 = P1 + P2 */
-    adds    r8, r8, r3
-    mov     r3, #0
-    adc     r9, r9, r5, lsr #1
-    mov     r5, #19
-    umaal   r11, r3, r8, r5
-    add     r3, r3, r10
-    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
-    ldr     r10, [sp, #196]
-    bic     r8, r11, #0xfe000000
-    mla     r9, r9, r5, r3
-    str     r8, [sp, #156]
-    lsr     r11, r11, #25
-    sub     r10, r10, r1
-    ldr     r1, [sp]
-    ldr     r8, [sp, #136]
-    ldr     r3, [r2, #12]
-    orr     r11, r11, r9, lsl #7
-    str     r8, [r1, #12]
-    smull   r10, r3, r10, r3
-    /* lower triangle; block (1, 0); limb 1 */
-    ldr     r8, [lr, #24]
-    ldr     r1, [r2]
-    umlal   r10, r3, r8, r1
-    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
-    ldr     r8, [sp, #52]
-    ldr     r1, [r2, #32]
-    umull   r8, r5, r8, r1
-    subs    r10, r10, r8
-    ldr     r8, [sp, #44]
-    sbc     r3, r3, r5
-    ldr     r5, [sp, #40]
-    adds    r10, r10, r8
-    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
-    ldr     r8, [sp, #12]
-    adc     r3, r3, r5
-    adds    r10, r10, r4
-    ldr     r4, [sp, #64]
-    adc     r3, r3, r6
-    ldr     r6, [sp, #60]
-    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
-    ldr     r5, [sp, #68]
-    adds    r10, r10, r4
-    adc     r3, r3, r6
-    ldr     r6, [r2, #28]
-    sub     r4, r6, r1
-    smull   r5, r4, r5, r4
-    subs    r10, r10, r5
-    sbc     r3, r3, r4
-    adds    r10, r10, r11
-    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
-    ldr     r11, [sp, #56]
-    adc     r3, r3, r9, lsr #25
-    umull   r11, r9, r7, r11
-    ldr     r7, [lr, #32]
-    add     r8, r8, r7
-    ldr     r7, [sp]
-    smlal   r11, r9, r8, r1
-    ldr     r1, [sp, #36]
-    ldr     r8, [sp, #104]
-    subs    r11, r11, r12
-    /* carry out of limb 6 */
-    mov     r12, #19
-    sbc     r9, r9, r0
-    mov     r0, #0
-    subs    r11, r11, r1
-    mov     r1, r0
-    sbc     r9, r9, r8
-    ldr     r0, [sp, #184]
-    umaal   r10, r1, r11, r12
-    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
-    ldr     r11, [sp, #16]
-    add     r1, r1, r3
-    ldr     r3, [sp, #172]
-    mla     r9, r9, r12, r1
-    ldr     r1, [r2, #8]
-    str     r0, [r7, #8]
-    add     r11, r11, r3
-    /* lower triangle; block (1, 0); limb 2 */
-    ldr     r0, [lr, #28]
-    smull   r11, r1, r11, r1
-    ldr     r7, [r2]
-    bic     r8, r10, #0xfc000000
-    lsr     r10, r10, #26
-    orr     r10, r10, r9, lsl #6
-    umlal   r11, r1, r0, r7
-    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
-    ldr     r7, [sp, #92]
-    ldr     r0, [lr, #4]
-    sub     r7, r7, r0, lsl #1
-    smull   r7, r0, r7, r6
-    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; c1 = P3 - P1 */
-    adds    r7, r7, r5
-    ldr     r5, [sp, #28]
-    adc     r0, r0, r4
-    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1 */
-    lsr     r7, r7, #1
-    orr     r7, r7, r0, lsl #31
-    ldr     r4, [sp, #24]
-    adds    r11, r11, r7
-    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
-    ldr     r7, [sp, #200]
-    adc     r1, r1, r0, asr #1
-    adds    r11, r11, r5
-    ldr     r5, [sp, #100]
-    smull   r7, r0, r3, r7
-    adc     r1, r1, r4
-    ldr     r4, [sp, #96]
-    adds    r11, r11, r7
-    adc     r1, r1, r0
-    adds    r11, r11, r5
-    /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
-    ldr     r5, [sp, #124]
-    adc     r1, r1, r4, lsr #1
-    adds    r11, r11, r10
-    /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
-    ldr     r4, [sp, #120]
-    ldr     r10, [sp, #116]
-    umull   r5, r6, r5, r6
-    adc     r1, r1, r9, lsr #26
-    /* upper triangle; block (1, 1); the inner 4x4; c1 = P1 + P3 */
-    ldr     r9, [sp, #160]
-    smull   r4, r10, r4, r10
-    rsbs    r5, r5, #0
-    rsc     r6, r6, #0
-    subs    r5, r5, r4
-    ldr     r4, [sp, #48]
-    sbc     r6, r6, r10
-    /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0 */
-    lsr     r5, r5, #1
-    orr     r5, r5, r6, lsl #31
-    /* carry out of limb 7 */
-    mov     r10, #0
-    asr     r6, r6, #1
-    adds    r5, r5, r9
-    mov     r9, r10
-    adc     r6, r6, r4, lsr #1
-    umaal   r11, r9, r5, r12
-    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
-    ldr     r5, [lr, #20]
-    add     r9, r9, r1
-    sub     r3, r3, r5, lsl #1
-    mla     r6, r6, r12, r9
-    ldr     r1, [sp]
-    ldr     r9, [sp, #156]
-    ldr     r5, [lr, #28]
-    bic     r4, r11, #0xfe000000
-    lsr     r11, r11, #25
-    str     r9, [r1, #20]
-    orr     r11, r11, r6, lsl #7
-    add     r3, r3, r5, lsl #1
-    ldr     r5, [sp, #112]
-    ldr     r9, [r2, #4]
-    str     r4, [r1, #28]
-    str     r5, [r1, #4]
-    smull   r3, r9, r3, r9
-    /* lower triangle; block (1, 0); limb 3 */
-    ldr     r4, [lr, #32]
-    ldr     r5, [r2]
-    umlal   r3, r9, r4, r5
-    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
-    ldr     r4, [sp, #108]
-    ldr     r5, [sp, #80]
-    rsb     r4, r4, r5, lsl #1
-    ldr     r5, [r2, #24]
-    str     r8, [r1, #24]
-    ldr     r8, [sp, #64]
-    smlal   r3, r9, r4, r5
-    ldr     r4, [sp, #44]
-    ldr     r5, [sp, #40]
-    adds    r3, r3, r4
-    ldr     r4, [sp, #60]
-    adc     r9, r9, r5
-    subs    r3, r3, r7
-    sbc     r9, r9, r0
-    adds    r3, r3, r8
-    /* upper triangle; block (1, 1); the inner 4x4; limb 3 */
-    ldr     r0, [lr, #36]
-    adc     r9, r9, r4
-    ldr     r8, [r2, #36]
-    /* carry out of limb 8 */
-    mov     r4, #38
-    ldr     r5, [sp, #88]
-    ldr     r7, [sp, #84]
-    umull   r0, lr, r0, r8
-    adds    r3, r3, r5
-    adc     r9, r9, r7
-    adds    r3, r3, r11
-    adc     r9, r9, r6, lsr #25
-    ldr     r7, [sp, #140]
-    umaal   r3, r10, r0, r4
-    ldr     r6, [sp, #188]
-    add     r10, r10, r9
-    bic     r5, r3, #0xfc000000
-    mla     lr, lr, r4, r10
-    lsr     r3, r3, #26
-    str     r5, [r1, #32]
-    orr     r3, r3, lr, lsl #6
-    lsr     lr, lr, #26
-    adds    r7, r7, r3
+    ldr     r1, [r2, #24]
+    sub     r9, r1, r11
+    smull   r11, r1, r4, r9
+    adds    r5, r5, r11
+    adc     lr, lr, r1
+    adds    r5, r5, r8
+    /* carry out of column 12 */
+    bic     r8, r5, #0xfc000000
     adc     lr, lr, #0
-    bic     r11, r7, #0xfe000000
+    lsr     r5, r5, #26
+    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
+    str     r8, [sp, #164]
+    orr     r5, r5, lr, lsl #6
+    umull   lr, r8, r12, r3
+    subs    r10, r10, lr
+    sbc     r0, r0, r8
+    ldr     r8, [sp, #132]
+    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0 */
+    lsr     r10, r10, #1
+    orr     r10, r10, r0, lsl #31
+    asr     r0, r0, #1
+    ldr     lr, [r8, #28]
+    add     r3, r4, lr
+    ldr     r4, [r8, #20]
+    ldr     lr, [r2, #20]
+    sub     r3, r3, r4
+    ldr     r4, [r2, #24]
+    smlal   r10, r0, r3, r4
+    /* upper triangle; block (0, 1); limb 3 */
+    ldr     r3, [r8, #32]
+    umlal   r10, r0, r3, lr
+    adds    r10, r10, r7
+    ldr     r7, [sp, #120]
+    adc     r0, r0, r6, lsr #1
+    ldr     r6, [sp, #116]
+    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P1 = t1 * (v0 - v1); limb 0 */
+    str     r9, [sp, #120]
+    adds    r10, r10, r7
+    ldr     r9, [sp, #92]
+    adc     r0, r0, r6
+    subs    r10, r10, r11
+    /* upper triangle; block (0, 1); limb 4 */
+    umull   r6, r11, r12, lr
+    sbc     r0, r0, r1
+    adds    r10, r10, r5
+    ldr     r1, [sp, #108]
+    umlal   r6, r11, r3, r4
+    ldr     r5, [r2, #28]
+    adc     r0, r0, #0
+    /* carry out of column 13 */
+    bic     r7, r10, #0xfe000000
+    lsr     r10, r10, #25
+    str     r7, [sp, #148]
+    umlal   r6, r11, r1, r5
+    orr     r10, r10, r0, lsl #7
+    ldr     r0, [r8, #24]
+    ldr     r1, [r2, #32]
+    ldr     r7, [sp, #140]
+    ldr     r4, [r2, #36]
+    umlal   r6, r11, r0, r1
+    ldr     lr, [sp, #156]
+    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
+    ldr     r5, [sp, #88]
+    umlal   r6, r11, r7, r4
+    adds    r6, r6, r10
+    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
+    ldr     r10, [sp, #104]
+    adc     r11, r11, #0
+    /* carry out of column 14 */
+    bic     r7, r6, #0xfc000000
+    lsr     r6, r6, #26
+    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
+    str     r7, [sp, #96]
+    orr     r6, r6, r11, lsl #6
+    ldr     r11, [sp, #112]
+    ldr     r7, [sp, #176]
+    add     r10, r10, r11
+    smull   r10, r11, r10, r4
+    ldr     r4, [sp, #68]
+    smull   lr, r0, r7, lr
+    add     r4, r3, r4
+    umull   r5, r1, r4, r5
+    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; c0 = P2 + P1 */
+    adds    r10, r10, lr
+    smull   r9, r3, r12, r9
+    adc     r11, r11, r0
+    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1 */
+    lsr     r10, r10, #1
+    orr     r10, r10, r11, lsl #31
+    asr     r11, r11, #1
+    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
+    adds    r5, r5, r9
+    adc     r1, r1, r3
+    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1) */
+    lsr     r5, r5, #1
+    orr     r5, r5, r1, lsl #31
+    /* carry out of column 15 */
+    adds    r10, r10, r5
+    adc     r11, r11, r1, lsr #1
+    adds    r10, r10, r6
+    bic     r6, r10, #0xfe000000
+    lsr     r10, r10, #25
+    adc     r11, r11, #0
+    str     r6, [sp, #116]
+    orr     r10, r10, r11, lsl #7
+    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
+    ldr     r11, [sp, #100]
+    umull   r11, r6, r12, r11
+    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
+    ldr     r12, [r8, #32]
+    add     r7, r7, r12
+    ldr     r12, [r2, #32]
+    smlal   r11, r6, r7, r12
+    ldr     r12, [r2, #12]
+    subs    r11, r11, r9
+    /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
+    ldr     r9, [r2, #28]
+    sbc     r6, r6, r3
+    subs    r11, r11, lr
+    sbc     r6, r6, r0
+    /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
+    ldr     lr, [sp, #84]
+    ldr     r0, [sp, #120]
+    umull   r4, r3, r4, r9
+    adds    r11, r11, r10
+    adc     r6, r6, #0
+    /* carry out of column 16 */
+    bic     r7, r11, #0xfc000000
+    smull   lr, r0, lr, r0
+    lsr     r11, r11, #26
+    rsbs    r4, r4, #0
+    orr     r11, r11, r6, lsl #6
+    rsc     r3, r3, #0
+    /* upper triangle; block (1, 1); the inner 4x4; limb 3 */
+    ldr     r6, [r8, #36]
+    subs    r4, r4, lr
+    ldr     lr, [r2, #36]
+    sbc     r3, r3, r0
+    /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0 */
+    lsr     r4, r4, #1
+    orr     r4, r4, r3, lsl #31
+    asr     r3, r3, #1
+    ldr     r9, [r2, #8]
+    /* carry out of column 17 */
+    adds    r4, r4, r5
+    umull   r0, r5, r6, lr
+    adc     r3, r3, r1, lsr #1
+    adds    r4, r4, r11
+    bic     r10, r4, #0xfc000000
+    lsr     r4, r4, #26
+    adc     r3, r3, #0
+    /* lower triangle; block (1, 0); limb 4 */
+    ldr     r11, [r2]
+    orr     r4, r4, r3, lsl #6
+    str     r10, [sp, #140]
+    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
+    str     r7, [sp, #104]
+    /* carry out of column 18 */
+    adds    r0, r0, r4
+    umull   r6, r3, r6, r11
+    adc     r5, r5, #0
+    bic     r1, r0, #0xfc000000
+    lsr     r0, r0, #26
+    ldr     r4, [r8, #32]
+    orr     r0, r0, r5, lsl #6
+    ldr     r5, [r2, #4]
+    str     r1, [sp, #108]
+    ldr     r1, [r2, #16]
+    umlal   r6, r3, r4, r5
+    ldr     r4, [r8, #28]
+    ldr     r7, [r2, #24]
+    umlal   r6, r3, r4, r9
+    ldr     r4, [r8, #24]
+    umlal   r6, r3, r4, r12
+    ldr     r4, [r8, #20]
+    umlal   r6, r3, r4, r1
+    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
+    ldr     r4, [sp, #128]
+    ldr     r1, [sp, #172]
+    add     r10, r4, r1
+    ldr     r1, [r2, #20]
+    str     r10, [sp, #112]
+    lsl     r4, r10, #1
+    sub     r10, r1, r7
+    ldr     r7, [sp, #124]
+    smull   r4, r5, r4, r1
+    smull   r10, r1, r7, r10
+    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); P3 = (t1 + t2) * v0; limb 0 */
+    ldr     r7, [sp, #44]
+    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; c1 = P3 - P1 */
+    subs    r4, r4, r10
+    str     r1, [sp, #156]
+    sbc     r5, r5, r1
+    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0 */
+    lsr     r4, r4, #1
+    orr     r4, r4, r5, lsl #31
+    ldr     r1, [r8, #8]
+    str     r10, [sp, #68]
+    adds    r6, r6, r4
+    /* lower triangle; block (1, 1); limb 4 */
+    ldr     r4, [r8]
+    adc     r3, r3, r5, asr #1
+    umlal   r6, r3, r4, lr
+    ldr     lr, [r8, #4]
+    lsl     r5, r4, #1
+    sub     r1, r4, r1
+    lsl     r10, r1, #1
+    str     r1, [sp, #44]
+    add     r5, r5, lr, lsl #1
+    str     r10, [sp, #88]
+    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); c1 = P3 - P1 */
+    ldr     lr, [sp, #64]
+    sub     r10, r5, r1, lsl #1
+    umull   r10, r7, r10, r7
+    subs    r10, r10, lr
+    ldr     lr, [sp, #60]
+    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1) */
+    lsr     r10, r10, #1
+    sbc     r7, r7, lr
+    /* carry out of limb 9 */
+    mov     lr, #38
+    orr     r10, r10, r7, lsl #31
+    mul     r0, r0, lr
+    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
+    str     r7, [sp, #176]
+    adds    r6, r6, r10
+    str     r10, [sp, #84]
+    adc     r3, r3, r7, lsr #1
+    adds    r6, r6, r0
+    bic     r0, r6, #0xfe000000
+    lsr     r6, r6, #25
+    adc     r3, r3, #0
+    /* carry out of limb 0 */
+    str     r0, [sp, #92]
+    orr     r6, r6, r3, lsl #7
+    ldr     r3, [sp, #160]
+    mov     r0, #19
+    sub     r7, r9, r12
+    add     r3, r3, r6
+    /* lower triangle; block (0, 0); limb 0 */
+    umull   r6, lr, r4, r11
+    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); c0 = P2 + P1 */
+    ldr     r4, [sp, #16]
+    umlal   r6, lr, r3, r0
+    bic     r3, r6, #0xfc000000
+    lsr     r6, r6, #26
+    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
+    str     r3, [sp, #100]
+    orr     r6, r6, lr, lsl #6
+    umull   lr, r3, r5, r12
+    ldr     r12, [sp, #56]
+    smull   r7, r10, r12, r7
+    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); P2 = (t0 + t1) * v1; limb 0 */
+    ldr     r12, [sp, #40]
+    rsbs    lr, lr, #0
+    rsc     r3, r3, #0
+    umull   r5, r12, r5, r12
+    subs    lr, lr, r7
+    sbc     r3, r3, r10
+    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1 */
+    lsr     lr, lr, #1
+    orr     lr, lr, r3, lsl #31
+    asr     r3, r3, #1
+    adds    r5, r5, r4
+    ldr     r4, [sp, #12]
+    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1) */
+    lsr     r5, r5, #1
+    adc     r12, r12, r4
+    /* carry out of limb 1 */
+    ldr     r4, [sp, #72]
+    orr     r5, r5, r12, lsl #31
+    mul     r4, r4, r0
+    adds    lr, lr, r5
+    adc     r3, r3, r12, lsr #1
+    adds    lr, lr, r6
+    adc     r3, r3, #0
+    adds    lr, lr, r4
+    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
+    ldr     r4, [r8, #4]
+    adc     r3, r3, #0
+    bic     r6, lr, #0xfe000000
+    lsr     lr, lr, #25
+    orr     lr, lr, r3, lsl #7
+    /* carry out of limb 2 */
+    str     r6, [sp, #120]
+    sub     r3, r1, r4, lsl #1
+    ldr     r6, [sp, #4]
+    smull   r3, r4, r3, r9
+    ldr     r9, [sp, #8]
+    adds    r3, r3, r9
+    adc     r4, r4, r6
+    adds    r3, r3, r7
+    ldr     r7, [sp, #164]
+    adc     r4, r4, r10
+    adds    r3, r3, lr
+    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
+    ldr     lr, [sp, #124]
+    adc     r4, r4, #0
+    mul     r7, r7, r0
+    adds    r3, r3, r7
+    sub     r7, lr, r1, lsl #1
+    adc     r4, r4, #0
+    bic     r10, r3, #0xfc000000
+    lsr     r3, r3, #26
+    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
+    str     r10, [sp, #64]
+    orr     r3, r3, r4, lsl #6
+    ldr     r4, [r2, #4]
+    sub     r10, r11, r4
+    smull   r7, r1, r7, r4
+    ldr     r4, [r2, #16]
+    smull   lr, r10, lr, r10
+    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; c0 = P2 + P1 */
+    adds    r7, r7, lr
+    adc     r1, r1, r10
+    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0 */
+    lsr     r7, r7, #1
+    orr     r7, r7, r1, lsl #31
+    asr     r1, r1, #1
+    /* carry out of limb 3 */
+    adds    r7, r7, r5
+    ldr     r5, [sp, #148]
+    adc     r1, r1, r12, lsr #1
+    adds    r7, r7, r3
+    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
+    ldr     r3, [sp, #136]
+    mul     r5, r5, r0
+    adc     r1, r1, #0
+    adds    r7, r7, r5
+    smull   r3, r5, r3, r11
+    adc     r1, r1, #0
+    bic     r12, r7, #0xfe000000
     lsr     r7, r7, #25
-    str     r11, [r1, #36]
-    orr     r7, r7, lr, lsl #7
-    mla     r7, r7, r12, r6
-    str     r7, [r1]
-    add     sp, sp, #204
-    .cfi_adjust_cfa_offset -204
+    orr     r7, r7, r1, lsl #7
+    /* lower triangle; block (0, 0); limb 4 */
+    ldr     r1, [r8]
+    umlal   r3, r5, r1, r4
+    adds    r3, r3, r9
+    /* carry out of limb 4 */
+    ldr     r9, [sp, #96]
+    adc     r5, r5, r6
+    subs    r3, r3, lr
+    sbc     r5, r5, r10
+    adds    r3, r3, r7
+    mul     r9, r9, r0
+    adc     r5, r5, #0
+    /* lower triangle; block (1, 0); limb 0 */
+    ldr     lr, [r8, #20]
+    adds    r3, r3, r9
+    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
+    ldr     r9, [sp, #112]
+    adc     r5, r5, #0
+    bic     r6, r3, #0xfc000000
+    lsr     r3, r3, #26
+    umull   r10, r7, lr, r11
+    orr     r3, r3, r5, lsl #6
+    ldr     r5, [sp]
+    smull   r9, r4, r9, r4
+    str     r6, [r5, #16]
+    /* lower triangle; block (1, 1); limb 0 */
+    ldr     r6, [r2, #20]
+    subs    r10, r10, r9
+    sbc     r7, r7, r4
+    ldr     r9, [sp, #24]
+    ldr     r4, [sp, #20]
+    umlal   r10, r7, r1, r6
+    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
+    ldr     r1, [sp, #172]
+    ldr     r6, [sp, #144]
+    adds    r10, r10, r9
+    smull   r6, lr, r1, r6
+    adc     r7, r7, r4
+    ldr     r4, [r2, #32]
+    subs    r10, r10, r6
+    sbc     r7, r7, lr
+    adds    r10, r10, r3
+    /* carry out of limb 5 */
+    ldr     r3, [sp, #116]
+    adc     r7, r7, #0
+    mul     r3, r3, r0
+    adds    r10, r10, r3
+    adc     r7, r7, #0
+    bic     r3, r10, #0xfe000000
+    lsr     r10, r10, #25
+    orr     r10, r10, r7, lsl #7
+    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
+    ldr     r7, [sp, #80]
+    sub     r7, r7, r1
+    ldr     r1, [r2, #12]
+    str     r12, [r5, #12]
+    /* lower triangle; block (1, 0); limb 1 */
+    ldr     r12, [r8, #24]
+    smull   r7, r1, r7, r1
+    umlal   r7, r1, r12, r11
+    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P2 = (t0 + t1) * v1; limb 0 */
+    ldr     r12, [sp, #36]
+    umull   r12, r9, r12, r4
+    subs    r7, r7, r12
+    ldr     r12, [sp, #32]
+    sbc     r1, r1, r9
+    ldr     r9, [sp, #28]
+    adds    r7, r7, r12
+    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
+    ldr     r12, [r2, #8]
+    adc     r1, r1, r9
+    adds    r7, r7, r6
+    ldr     r6, [sp, #52]
+    adc     r1, r1, lr
+    ldr     lr, [sp, #48]
+    ldr     r9, [sp, #152]
+    adds    r7, r7, r6
+    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P1 = t1 * (v0 - v1); limb 0 */
+    ldr     r6, [sp, #56]
+    adc     r1, r1, lr
+    ldr     lr, [r2, #28]
+    sub     r4, lr, r4
+    smull   r6, r4, r6, r4
+    subs    r7, r7, r6
+    sbc     r1, r1, r4
+    adds    r7, r7, r10
+    /* carry out of limb 6 */
+    ldr     r10, [sp, #104]
+    adc     r1, r1, #0
+    mul     r10, r10, r0
+    ldr     r0, [sp, #64]
+    adds    r7, r7, r10
+    str     r0, [r5, #8]
+    adc     r1, r1, #0
+    bic     r10, r7, #0xfc000000
+    lsr     r7, r7, #26
+    /* lower triangle; block (1, 0); limb 2 */
+    ldr     r0, [r8, #28]
+    orr     r7, r7, r1, lsl #6
+    ldr     r1, [sp, #168]
+    add     r1, r1, r9
+    smull   r1, r12, r1, r12
+    umlal   r1, r12, r0, r11
+    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; P3 = (t1 + t2) * v0; limb 0 */
+    ldr     r11, [sp, #88]
+    ldr     r0, [r8, #4]
+    sub     r11, r11, r0, lsl #1
+    ldr     r0, [sp, #24]
+    smull   r11, lr, r11, lr
+    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; c1 = P3 - P1 */
+    adds    r11, r11, r6
+    ldr     r6, [sp, #20]
+    adc     lr, lr, r4
+    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; P1 = t1 * (v0 - v1); limb 0 */
+    ldr     r4, [sp, #76]
+    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1 */
+    lsr     r11, r11, #1
+    orr     r11, r11, lr, lsl #31
+    adds    r1, r1, r11
+    smull   r4, r11, r9, r4
+    adc     r12, r12, lr, asr #1
+    adds    r1, r1, r0
+    ldr     lr, [sp, #84]
+    adc     r12, r12, r6
+    /* carry out of limb 7 */
+    ldr     r6, [sp, #140]
+    adds    r1, r1, r4
+    ldr     r0, [sp, #176]
+    adc     r12, r12, r11
+    adds    r1, r1, lr
+    mov     lr, #19
+    mul     r6, r6, lr
+    adc     r12, r12, r0, lsr #1
+    adds    r1, r1, r7
+    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; P3 = (t1 + t2) * v0; limb 0 */
+    ldr     r7, [r8, #20]
+    adc     r12, r12, #0
+    str     r3, [r5, #20]
+    adds    r1, r1, r6
+    ldr     r6, [r8, #28]
+    adc     r12, r12, #0
+    bic     r0, r1, #0xfe000000
+    lsr     r1, r1, #25
+    sub     r9, r9, r7, lsl #1
+    orr     r1, r1, r12, lsl #7
+    ldr     r12, [r2, #4]
+    add     r9, r9, r6, lsl #1
+    ldr     r7, [sp, #120]
+    /* lower triangle; block (1, 0); limb 3 */
+    ldr     r3, [r8, #32]
+    smull   r9, r12, r9, r12
+    ldr     r6, [r2]
+    str     r0, [r5, #28]
+    str     r7, [r5, #4]
+    umlal   r9, r12, r3, r6
+    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; P2 = (t0 + t1) * v1; limb 0 */
+    ldr     r0, [sp, #44]
+    ldr     r7, [sp, #128]
+    ldr     r3, [r2, #24]
+    str     r10, [r5, #24]
+    rsb     r0, r0, r7, lsl #1
+    ldr     r6, [sp, #32]
+    ldr     r8, [sp, #28]
+    smlal   r9, r12, r0, r3
+    /* carry out of limb 8 */
+    ldr     r10, [sp, #108]
+    ldr     r7, [sp, #52]
+    ldr     r0, [sp, #48]
+    ldr     r2, [sp, #68]
+    adds    r9, r9, r6
+    ldr     r3, [sp, #156]
+    mov     r6, #38
+    adc     r12, r12, r8
+    subs    r9, r9, r4
+    mul     r10, r10, r6
+    sbc     r12, r12, r11
+    adds    r9, r9, r7
+    adc     r12, r12, r0
+    adds    r9, r9, r2
+    adc     r12, r12, r3
+    adds    r9, r9, r1
+    adc     r12, r12, #0
+    adds    r9, r9, r10
+    ldr     r4, [sp, #92]
+    adc     r12, r12, #0
+    bic     r8, r9, #0xfc000000
+    lsr     r9, r9, #26
+    orr     r9, r9, r12, lsl #6
+    ldr     r7, [sp, #100]
+    str     r8, [r5, #32]
+    add     r4, r4, r9
+    bic     r11, r4, #0xfe000000
+    lsr     r4, r4, #25
+    mla     r4, r4, lr, r7
+    str     r11, [r5, #36]
+    str     r4, [r5]
+    add     sp, sp, #180
+    .cfi_adjust_cfa_offset -180
     pop     {r4, r5, r6, r7, r8, r9, r10, r11, pc}
 limbsmith_end LIMBSMITH_SYMBOL(p25519_26_25_mul_armv6)
 
@@ -892,7 +898,7 @@ limbsmith_end LIMBSMITH_SYMBOL(p25519_26_25_mul_armv6)
 // a (in): even limbs in [0, 0x81ffffe]; odd limbs in [0, 0x40ffffe]
 // Decomposition: schoolbook
 // Cost: 55M + 0A + 45Ad
-// Size: 199 instructions, 72 bytes of stack
+// Size: 196 instructions, 72 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_26_25_sqr_armv6)
     push    {r4, r5, r6, r7, r8, r9, r10, r11, lr}
     .cfi_adjust_cfa_offset 36
@@ -931,12 +937,12 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_26_25_sqr_armv6)
     str     r2, [sp, #8]
     str     r0, [sp, #24]
     mul     r7, r11, r9
-    ldr     r9, [r1, #4]
-    umlal   r4, r5, lr, r0
-    lsl     r11, r9, #1
     ldr     r9, [r1, #36]
-    umlal   r4, r5, r2, r7
+    umlal   r4, r5, lr, r0
     mul     r3, r9, r3
+    ldr     r9, [r1, #4]
+    umlal   r4, r5, r2, r7
+    lsl     r11, r9, #1
     ldr     r9, [r1]
     umlal   r4, r5, r11, r3
     umlal   r4, r5, r9, r9
@@ -982,8 +988,8 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_26_25_sqr_armv6)
     umlal   r2, r4, r8, r3
     ldr     r8, [r1, #8]
     orr     r10, r10, r5, lsl #6
-    umlal   r2, r4, r11, r8
     umlal   r2, r4, r9, lr
+    umlal   r2, r4, r11, r8
     adds    r2, r2, r10
     adc     r4, r4, r5, lsr #26
     /* column 4 */
@@ -1048,80 +1054,77 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_26_25_sqr_armv6)
     adds    r7, r7, r4
     /* column 7 */
     ldr     r4, [r1, #32]
+    adc     r10, r10, r2, lsr #25
     /* carry out of limb 6 */
     bic     r0, r7, #0xfc000000
-    adc     r10, r10, r2, lsr #25
-    str     r0, [sp, #20]
     lsr     r7, r7, #26
-    umull   r2, r0, r4, r3
-    ldr     r4, [r1, #20]
+    ldr     r2, [r1, #20]
     orr     r7, r7, r10, lsl #6
-    umlal   r2, r0, lr, r5
-    umlal   r2, r0, r9, r4
-    ldr     r4, [r1, #24]
-    umlal   r2, r0, r11, r4
-    umlal   r2, r0, r8, r12
+    lsr     r10, r10, #26
+    umlal   r7, r10, r4, r3
+    umlal   r7, r10, lr, r5
+    umlal   r7, r10, r9, r2
+    ldr     r2, [r1, #24]
+    umlal   r7, r10, r11, r2
+    umlal   r7, r10, r8, r12
     /* column 8 */
     lsl     r8, r8, #1
-    adds    r2, r2, r7
-    adc     r0, r0, r10, lsr #26
-    ldr     r10, [r1, #36]
     /* carry out of limb 7 */
-    bic     r7, r2, #0xfe000000
-    lsr     r2, r2, #25
-    str     r7, [sp, #32]
-    orr     r2, r2, r0, lsl #7
-    umull   r3, r7, r10, r3
-    ldr     r10, [sp, #28]
-    umlal   r3, r7, r5, r5
-    ldr     r5, [sp]
-    umlal   r3, r7, lr, r6
-    str     r10, [r5, #16]
-    umlal   r3, r7, r9, r4
-    ldr     r10, [r1, #32]
-    umlal   r3, r7, r11, r12
+    bic     r5, r7, #0xfe000000
+    lsr     r7, r7, #25
+    orr     r7, r7, r10, lsl #7
+    lsr     r10, r10, #25
+    umlal   r7, r10, lr, r6
+    ldr     r6, [r1, #36]
+    umlal   r7, r10, r9, r2
+    umlal   r7, r10, r11, r12
+    ldr     r12, [r1, #16]
+    umlal   r7, r10, r6, r3
+    ldr     r3, [sp]
     /* column 9 */
-    ldr     r12, [sp, #4]
-    umlal   r3, r7, r8, r10
-    adds    r3, r3, r2
-    ldr     r2, [r1, #20]
-    adc     r7, r7, r0, lsr #25
-    ldr     r0, [sp, #24]
+    ldr     r6, [sp, #4]
+    umlal   r7, r10, r8, r4
+    ldr     r4, [r1, #20]
+    str     r0, [r3, #24]
+    umlal   r7, r10, r12, r12
+    ldr     r12, [sp, #28]
+    umull   r6, r4, r6, r4
+    str     r12, [r3, #16]
     /* carry out of limb 8 */
-    bic     r6, r3, #0xfc000000
-    lsr     r3, r3, #26
-    umull   r12, r2, r12, r2
-    orr     r3, r3, r7, lsl #6
-    str     r0, [r5, #20]
-    umlal   r12, r2, lr, r4
-    ldr     r4, [r1, #28]
+    bic     r12, r7, #0xfc000000
+    lsr     r7, r7, #26
+    str     r10, [sp, #20]
+    orr     r7, r7, r10, lsl #6
+    ldr     r10, [sp, #24]
+    umlal   r6, r4, lr, r2
+    ldr     r2, [r1, #32]
+    ldr     lr, [r1, #36]
+    str     r10, [r3, #20]
+    ldr     r10, [r1, #28]
     ldr     r0, [sp, #20]
-    ldr     lr, [sp, #32]
-    umlal   r12, r2, r9, r4
-    mov     r9, #19
-    str     r0, [r5, #24]
-    umlal   r12, r2, r11, r10
-    ldr     r0, [r1, #36]
-    str     lr, [r5, #28]
-    ldr     lr, [sp, #12]
-    umlal   r12, r2, r8, r0
-    mov     r10, #0
-    str     r6, [r5, #32]
-    ldr     r6, [sp, #16]
-    adds    r12, r12, r3
-    adc     r2, r2, r7, lsr #26
+    str     r5, [r3, #28]
+    umlal   r6, r4, r9, r10
+    ldr     r5, [sp, #12]
+    mov     r10, #19
+    str     r12, [r3, #32]
+    umlal   r6, r4, r11, r2
+    mov     r2, #0
+    ldr     r12, [sp, #16]
+    umlal   r6, r4, r8, lr
+    adds    r6, r6, r7
+    adc     r4, r4, r0, lsr #26
     /* carry out of limb 9 */
-    bic     r4, r12, #0xfe000000
-    lsr     r12, r12, #25
-    str     r4, [r5, #36]
-    orr     r12, r12, r2, lsl #7
-    umlal   lr, r10, r12, r9
-    bic     r11, lr, #0xfc000000
-    lsr     lr, lr, #26
-    orr     lr, lr, r10, lsl #6
-    str     r11, [r5]
-    add     r6, r6, lr
-    str     r6, [r5, #4]
+    bic     r9, r6, #0xfe000000
+    lsr     r6, r6, #25
+    str     r9, [r3, #36]
+    orr     r6, r6, r4, lsl #7
+    umlal   r5, r2, r6, r10
+    bic     r11, r5, #0xfc000000
+    lsr     r5, r5, #26
+    orr     r5, r5, r2, lsl #6
+    str     r11, [r3]
+    add     r12, r12, r5
+    str     r12, [r3, #4]
     add     sp, sp, #36
     .cfi_adjust_cfa_offset -36
     pop     {r4, r5, r6, r7, r8, r9, r10, r11, pc}

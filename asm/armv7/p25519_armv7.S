@@ -4119,17 +4119,17 @@ limbsmith_end LIMBSMITH_SYMBOL(p25519_to_bytes_armv6)
     .fpu neon
 #endif
 
-// void p25519_mul_neonx2(uint32_t r[18], const uint32_t a[18], const uint32_t b[18])
+// void p25519_mul_neonx2(uint32_t r[20], const uint32_t a[20], const uint32_t b[20])
 //
 // r = a * b
 //
-// Limb weights: 2^0, 2^29, 2^58, 2^87, 2^116, 2^145, 2^174, 2^203, 2^232
+// Limb weights: 2^0, 2^26, 2^51, 2^77, 2^102, 2^128, 2^153, 2^179, 2^204, 2^230
 // 2 elements: limb i of element k is at index 2 * i + k.
-// r (out): limbs 0-7 in [0, 0x207fffff]; limb 8 in [0, 0x81ffff]
-// a, b (in): limbs 0-7 in [0, 0x40fffffe]; limb 8 in [0, 2^24 + 262142]
+// r (out): even limbs in [0, 0x40fffff]; odd limbs in [0, 2^25 + 524287]
+// a, b (in): even limbs in [0, 0x81ffffe]; odd limbs in [0, 0x40ffffe]
 // Decomposition: schoolbook
-// Cost: 81M + 13A + 64Ad
-// Size: 291 instructions, 376 bytes of stack
+// Cost: 100M + 0A + 90Ad
+// Size: 233 instructions, 176 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_mul_neonx2)
     vpush   {d8, d9, d10, d11, d12, d13, d14, d15}
     .cfi_adjust_cfa_offset 64
@@ -4141,323 +4141,258 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_mul_neonx2)
     .cfi_rel_offset d13, 40
     .cfi_rel_offset d14, 48
     .cfi_rel_offset d15, 56
-    sub     sp, sp, #312
-    .cfi_adjust_cfa_offset 312
-    /* upper triangle; limb 0 */
-    vldr    d12, [r1, #16]
-    /* carry the upper columns */
-    vmov.i8 q9, #255
-    vldr    d15, [r2, #64]
+    sub     sp, sp, #112
+    .cfi_adjust_cfa_offset 112
+    /* column 0 */
+    vldr    d3, [r1, #72]
+    vmov.i32 d2, #38
+    vldr    d0, [r1]
+    vmov.i32 d6, #19
+    vldr    d1, [r2]
     /* carry out of pack 0 */
-    mov     r3, #1216
-    vldr    d10, [r1, #24]
-    vshr.u64 q9, q9, #35
-    vldr    d13, [r2, #56]
-    /* upper triangle; limb 1 */
-    vmull.u32 q12, d12, d15
-    vldr    d8, [r1, #32]
-    vldr    d11, [r2, #48]
-    vmlal.u32 q12, d10, d13
-    vldr    d6, [r1, #40]
-    vldr    d9, [r2, #40]
-    vmlal.u32 q12, d8, d11
-    vldr    d0, [r1, #64]
-    vldr    d5, [r2, #24]
-    vldr    d4, [r1, #48]
-    vldr    d7, [r2, #32]
-    vmlal.u32 q12, d6, d9
-    vldr    d2, [r1, #56]
-    /* upper triangle; limb 2 */
-    vmull.u32 q15, d0, d5
-    vldr    d3, [r2, #16]
-    vmlal.u32 q12, d4, d7
-    vldr    d1, [r2, #8]
-    vmlal.u32 q15, d2, d7
-    vldr    d14, [r1, #8]
-    vmlal.u32 q12, d2, d5
-    vmlal.u32 q15, d4, d9
-    vmlal.u32 q12, d0, d3
-    vmlal.u32 q15, d6, d11
-    vmlal.u32 q15, d8, d13
-    vmlal.u32 q15, d10, d15
-    vand    q13, q12, q9
-    vshr.u64 q12, q12, #29
-    vmull.u32 q8, d0, d1
-    vand    q14, q12, q9
-    vstr    d24, [sp]
-    vstr    d25, [sp, #8]
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #16]
-    vstr    d25, [sp, #24]
-    vmlal.u32 q8, d2, d3
-    vand    q12, q15, q9
-    /* upper triangle; limb 3 */
-    vstr    d30, [sp, #32]
-    vstr    d31, [sp, #40]
-    vmull.u32 q15, d8, d15
-    vmlal.u32 q15, d6, d13
-    vmlal.u32 q15, d4, d11
-    vmlal.u32 q15, d2, d9
-    vmlal.u32 q15, d0, d7
-    vstr    d24, [sp, #48]
-    vstr    d25, [sp, #56]
-    vmlal.u32 q8, d4, d5
-    vmlal.u32 q8, d6, d7
-    vmlal.u32 q8, d8, d9
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #64]
-    vstr    d25, [sp, #72]
-    vmlal.u32 q8, d10, d11
-    vand    q12, q15, q9
-    /* upper triangle; limb 4 */
-    vstr    d30, [sp, #80]
-    vstr    d31, [sp, #88]
-    vmull.u32 q15, d0, d9
-    vmlal.u32 q15, d2, d11
-    vmlal.u32 q15, d4, d13
-    vmlal.u32 q15, d6, d15
-    vstr    d24, [sp, #96]
-    vstr    d25, [sp, #104]
-    vmlal.u32 q8, d12, d13
-    vmlal.u32 q8, d14, d15
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #112]
-    vstr    d25, [sp, #120]
-    vand    q10, q8, q9
-    vand    q12, q15, q9
-    /* upper triangle; limb 5 */
-    vstr    d30, [sp, #128]
-    vstr    d31, [sp, #136]
-    vmull.u32 q15, d4, d15
-    vmlal.u32 q15, d2, d13
-    vmlal.u32 q15, d0, d11
-    vstr    d24, [sp, #144]
-    vstr    d25, [sp, #152]
-    vshr.u64 q8, q8, #29
-    vand    q11, q8, q9
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #160]
-    vstr    d25, [sp, #168]
-    /* lower triangle; limb 1 */
-    vadd.i64 q11, q11, q13
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #192]
-    vstr    d25, [sp, #200]
-    /* lower triangle; limb 2 */
-    vsra.u64 q14, q8, #29
-    /* upper triangle; limb 6 */
-    vstr    d30, [sp, #176]
-    vstr    d31, [sp, #184]
-    vmull.u32 q15, d0, d13
+    vmov.i8 q13, #255
+    vldr    d7, [r1, #64]
+    vmul.i32 d4, d3, d2
+    vldr    d5, [r2, #8]
+    vshr.u64 q13, q13, #38
+    vmull.u32 q12, d0, d1
+    vldr    d18, [r1, #56]
+    vmul.i32 d16, d7, d6
+    vldr    d17, [r2, #16]
+    vmlal.u32 q12, d4, d5
+    vldr    d21, [r1, #48]
+    vmul.i32 d19, d18, d2
+    vldr    d20, [r2, #24]
+    vmlal.u32 q12, d16, d17
+    vldr    d8, [r1, #40]
+    vmul.i32 d22, d21, d6
+    vldr    d23, [r2, #32]
+    vldr    d11, [r1, #32]
+    vmlal.u32 q12, d19, d20
+    vldr    d10, [r2, #40]
+    vmul.i32 d9, d8, d2
+    vldr    d14, [r1, #24]
+    vmlal.u32 q12, d22, d23
+    vldr    d13, [r2, #48]
+    vmul.i32 d12, d11, d6
+    vldr    d7, [r2, #56]
+    vmul.i32 d15, d14, d2
+    vldr    d21, [r1, #16]
+    vmlal.u32 q12, d9, d10
+    vldr    d1, [r1, #8]
+    vldr    d14, [r2, #72]
+    vmlal.u32 q12, d12, d13
+    /* column 1 */
+    vstr    d26, [sp, #32]
+    vstr    d27, [sp, #40]
+    vmlal.u32 q12, d15, d7
+    vstr    d15, [sp]
+    vmul.i32 d11, d21, d6
+    vldr    d15, [r2, #64]
+    vmul.i32 d2, d1, d2
+    /* column 3 */
+    vmull.u32 q15, d12, d14
+    vstr    d6, [sp, #48]
+    vmlal.u32 q12, d11, d15
+    vmlal.u32 q12, d2, d14
+    vmul.i32 d2, d8, d6
+    vmul.i32 d8, d18, d6
+    vmul.i32 d18, d3, d6
+    vldr    d3, [r1, #24]
+    vand    q14, q12, q13
     vmlal.u32 q15, d2, d15
-    vmovn.i64 d2, q10
-    vmov    d13, r3, r3
-    vand    q12, q15, q9
-    /* upper triangle; limb 7 */
-    vstr    d30, [sp, #208]
-    vstr    d31, [sp, #216]
-    vmull.u32 q15, d0, d15
-    /* lower triangle; limb 0 */
-    vldr    d15, [r1]
-    vldr    d0, [r2]
-    vstr    d24, [sp, #224]
-    vstr    d25, [sp, #232]
-    vand    q12, q15, q9
-    vstr    d30, [sp, #240]
-    vstr    d31, [sp, #248]
-    vmull.u32 q15, d15, d0
-    vmlal.u32 q15, d2, d13
-    vmovn.i64 d2, q11
-    vmull.u32 q11, d12, d0
-    vmlal.u32 q11, d14, d1
-    vand    q10, q15, q9
-    vmlal.u32 q11, d15, d3
-    vstr    d20, [sp, #256]
-    vstr    d21, [sp, #264]
-    vmull.u32 q10, d15, d1
-    vmlal.u32 q10, d14, d0
-    vmlal.u32 q10, d2, d13
-    vsra.u64 q10, q15, #29
-    vldr    d30, [sp, #16]
-    vldr    d31, [sp, #24]
-    /* carry out of pack 1 */
-    vand    q13, q10, q9
-    vadd.i64 q14, q14, q15
-    /* lower triangle; limb 3 */
-    vmull.u32 q15, d15, d5
-    vmovn.i64 d2, q14
-    vldr    d28, [sp, #48]
-    vldr    d29, [sp, #56]
-    vmlal.u32 q15, d14, d3
-    vmlal.u32 q11, d2, d13
-    vmlal.u32 q15, d12, d1
-    vmlal.u32 q15, d10, d0
-    vsra.u64 q11, q10, #29
-    vldr    d20, [sp]
-    vldr    d21, [sp, #8]
-    /* carry out of pack 2 */
-    vand    q8, q11, q9
-    vmovn.i64 d2, q8
-    vldr    d16, [sp, #64]
-    vldr    d17, [sp, #72]
-    vsra.u64 q14, q10, #29
-    /* lower triangle; limb 4 */
-    vstr    d2, [sp, #272]
-    vadd.i64 q14, q14, q8
-    vmull.u32 q8, d8, d0
-    vmovn.i64 d11, q14
-    vldr    d28, [sp, #96]
-    vldr    d29, [sp, #104]
-    vmlal.u32 q8, d10, d1
-    vmlal.u32 q15, d11, d13
-    vmlal.u32 q8, d12, d3
-    vmlal.u32 q8, d14, d5
-    vmlal.u32 q8, d15, d7
-    vsra.u64 q15, q11, #29
-    vldr    d22, [sp, #32]
-    vldr    d23, [sp, #40]
+    vldr    d15, [r2]
+    vmlal.u32 q15, d22, d7
+    /* column 2 */
+    vstr    d28, [sp, #16]
+    vstr    d29, [sp, #24]
+    vmlal.u32 q15, d8, d13
+    vmlal.u32 q15, d16, d10
+    vmull.u32 q13, d11, d14
+    vmul.i32 d11, d3, d6
+    vmlal.u32 q15, d18, d23
+    vldr    d6, [r2, #64]
+    vmlal.u32 q15, d0, d20
+    vmlal.u32 q15, d1, d17
+    vmlal.u32 q15, d21, d5
+    vmlal.u32 q13, d11, d6
+    vmlal.u32 q13, d12, d7
+    vmull.u32 q14, d21, d15
+    vmlal.u32 q13, d2, d13
+    vadd.i32 d21, d1, d1
+    vmlal.u32 q13, d22, d10
+    vldr    d11, [sp]
+    vmlal.u32 q14, d21, d5
+    vmlal.u32 q13, d8, d23
+    vmlal.u32 q14, d0, d17
+    vmlal.u32 q13, d16, d20
+    vmlal.u32 q14, d4, d20
+    vmlal.u32 q13, d18, d17
+    vmlal.u32 q14, d16, d23
+    vmlal.u32 q13, d0, d5
+    vmlal.u32 q14, d19, d10
+    vmlal.u32 q13, d1, d15
+    vmlal.u32 q14, d22, d13
+    vmlal.u32 q14, d9, d7
+    vmlal.u32 q15, d3, d15
+    vsra.u64 q13, q12, #26
     /* carry out of pack 3 */
-    vand    q10, q15, q9
-    vmovn.i64 d11, q10
-    vldr    d20, [sp, #112]
-    vldr    d21, [sp, #120]
-    vsra.u64 q14, q11, #29
-    /* lower triangle; limb 5 */
-    vstr    d11, [sp, #280]
-    vadd.i64 q14, q14, q10
-    vmull.u32 q10, d15, d9
+    vmov.i8 q12, #255
+    vsra.u64 q14, q13, #25
+    vmlal.u32 q14, d12, d6
+    vmlal.u32 q14, d11, d14
+    /* column 4 */
+    vldr    d11, [r1, #32]
+    vshr.u64 q12, q12, #39
+    /* carry out of pack 1 */
+    vand    q13, q13, q12
+    vsra.u64 q15, q14, #26
+    vstr    d28, [sp, #64]
+    vstr    d29, [sp, #72]
+    vstr    d26, [sp, #80]
+    vstr    d27, [sp, #88]
+    vand    q14, q15, q12
+    vldr    d26, [sp, #32]
+    vldr    d27, [sp, #40]
     vmovn.i64 d2, q14
-    vldr    d28, [sp, #144]
-    vldr    d29, [sp, #152]
-    vmlal.u32 q10, d14, d7
-    vmlal.u32 q8, d2, d13
-    vmlal.u32 q10, d12, d5
-    vmlal.u32 q10, d10, d3
-    vmlal.u32 q10, d8, d1
-    vsra.u64 q8, q15, #29
-    vldr    d30, [sp, #80]
-    vldr    d31, [sp, #88]
-    vmlal.u32 q10, d6, d0
-    /* carry out of pack 4 */
-    vand    q11, q8, q9
-    vmovn.i64 d2, q11
-    vldr    d22, [sp, #160]
-    vldr    d23, [sp, #168]
-    vsra.u64 q14, q15, #29
-    /* lower triangle; limb 6 */
-    vstr    d2, [sp, #296]
-    vadd.i64 q14, q14, q11
-    vmull.u32 q11, d4, d0
-    vmovn.i64 d11, q14
-    vldr    d28, [sp, #192]
-    vldr    d29, [sp, #200]
-    vmlal.u32 q11, d6, d1
-    vmlal.u32 q10, d11, d13
-    vmlal.u32 q11, d8, d3
-    vmlal.u32 q11, d10, d5
-    vmlal.u32 q11, d12, d7
-    vsra.u64 q10, q8, #29
-    vldr    d16, [sp, #128]
-    vldr    d17, [sp, #136]
-    vmlal.u32 q11, d14, d9
+    /* carry out of pack 2 */
+    vldr    d28, [sp, #64]
+    vldr    d29, [sp, #72]
+    vstr    d2, [sp, #96]
+    vldr    d2, [r1, #16]
+    vand    q14, q14, q13
+    vmovn.i64 d12, q14
+    vmull.u32 q14, d11, d15
+    vstr    d12, [sp]
+    vadd.i32 d12, d3, d3
+    vmlal.u32 q14, d12, d5
+    vmlal.u32 q14, d2, d17
+    vmlal.u32 q14, d21, d20
+    vmlal.u32 q14, d0, d23
+    vmlal.u32 q14, d4, d10
+    vmlal.u32 q14, d16, d13
+    vmlal.u32 q14, d19, d7
+    vmlal.u32 q14, d22, d6
+    vmlal.u32 q14, d9, d14
+    /* column 5 */
+    vldr    d9, [r1, #40]
+    vsra.u64 q14, q15, #25
+    vmull.u32 q15, d22, d14
+    vmlal.u32 q15, d8, d6
     /* carry out of pack 5 */
-    vand    q15, q10, q9
-    vmovn.i64 d11, q15
-    vldr    d30, [sp, #224]
-    vldr    d31, [sp, #232]
-    vsra.u64 q14, q8, #29
-    vstr    d11, [sp, #288]
-    vldr    d11, [r2, #48]
-    vadd.i64 q14, q14, q15
-    vmovn.i64 d2, q14
-    /* lower triangle; limb 7 */
-    vldr    d28, [sp, #176]
-    vldr    d29, [sp, #184]
-    vmlal.u32 q11, d15, d11
-    vmlal.u32 q11, d2, d13
-    vsra.u64 q11, q10, #29
-    vldr    d20, [sp, #208]
-    vldr    d21, [sp, #216]
+    vstr    d28, [sp, #64]
+    vstr    d29, [sp, #72]
+    vmlal.u32 q15, d16, d7
+    /* column 6 */
+    vldr    d8, [r1, #48]
+    vmlal.u32 q15, d18, d13
+    vmlal.u32 q15, d0, d10
+    vmlal.u32 q15, d1, d23
+    vmlal.u32 q15, d2, d20
+    vmlal.u32 q15, d3, d17
+    vmlal.u32 q15, d11, d5
+    vmlal.u32 q15, d9, d15
+    vsra.u64 q15, q14, #26
+    vand    q14, q15, q12
+    vmovn.i64 d22, q14
+    vmull.u32 q14, d8, d15
+    vstr    d22, [sp, #104]
+    vadd.i32 d22, d9, d9
+    vmlal.u32 q14, d22, d5
+    vmlal.u32 q14, d11, d17
+    vmlal.u32 q14, d12, d20
+    vmlal.u32 q14, d2, d23
+    vmlal.u32 q14, d21, d10
+    vmlal.u32 q14, d0, d13
+    vmlal.u32 q14, d4, d7
+    vmlal.u32 q14, d16, d6
+    vmlal.u32 q14, d19, d14
+    vsra.u64 q14, q15, #25
     /* carry out of pack 6 */
-    vand    q8, q11, q9
-    vmovn.i64 d2, q8
-    vsra.u64 q14, q10, #29
-    vstr    d2, [sp, #304]
-    vldr    d2, [r2, #56]
-    vadd.i64 q14, q14, q12
-    vldr    d24, [sp, #240]
-    vldr    d25, [sp, #248]
-    vmull.u32 q15, d15, d2
-    vldr    d15, [r1, #56]
-    vmlal.u32 q15, d14, d11
-    /* lower triangle; limb 8 */
-    vldr    d14, [r1, #64]
-    vmlal.u32 q15, d12, d9
-    vmlal.u32 q15, d10, d7
-    vmull.u32 q10, d14, d0
-    vldr    d14, [sp, #280]
-    vmlal.u32 q10, d15, d1
-    vmlal.u32 q10, d4, d3
+    vand    q15, q14, q13
+    vmovn.i64 d19, q15
+    /* column 7 */
+    vmull.u32 q15, d16, d14
+    vldr    d16, [r1, #56]
+    vmlal.u32 q15, d18, d6
+    vstr    d19, [r0, #48]
+    vmlal.u32 q15, d0, d7
+    vmlal.u32 q15, d1, d13
+    vmlal.u32 q15, d2, d10
+    vmlal.u32 q15, d3, d23
+    vmlal.u32 q15, d11, d20
+    vmlal.u32 q15, d9, d17
+    /* column 8 */
+    vldr    d9, [r1, #64]
     vmlal.u32 q15, d8, d5
-    vstr    d14, [r0, #24]
-    vmlal.u32 q10, d6, d5
-    vldr    d5, [r2, #56]
-    vmlal.u32 q15, d6, d3
-    vldr    d6, [r1]
-    vmlal.u32 q10, d8, d7
-    vldr    d7, [r2, #64]
-    vmlal.u32 q15, d4, d1
-    vldr    d4, [r1, #8]
-    vmlal.u32 q10, d10, d9
-    vldr    d1, [sp, #288]
-    vmlal.u32 q10, d12, d11
-    vldr    d3, [sp, #304]
-    vmovn.i64 d2, q14
-    vmlal.u32 q15, d15, d0
-    vldr    d0, [sp, #296]
-    vmlal.u32 q10, d4, d5
-    vldr    d15, [sp, #272]
-    vmlal.u32 q15, d2, d13
-    vstr    d1, [r0, #40]
-    vshrn.i64 d8, q12, #29
-    vldr    d24, [sp, #256]
-    vldr    d25, [sp, #264]
-    vmlal.u32 q10, d6, d7
-    vmlal.u32 q10, d8, d13
-    vstr    d0, [r0, #32]
-    vsra.u64 q15, q11, #29
-    vstr    d15, [r0, #16]
-    /* carry out of pack 8 */
-    vmov.i8 q14, #255
-    vstr    d3, [r0, #48]
+    vmlal.u32 q15, d16, d15
+    vsra.u64 q15, q14, #26
     /* carry out of pack 7 */
-    vand    q8, q15, q9
-    vsra.u64 q10, q15, #29
-    vmovn.i64 d2, q8
-    vshr.u64 q11, q10, #23
-    vshr.u64 q14, q14, #41
-    vstr    d2, [r0, #56]
-    vadd.i64 q8, q11, q11
-    vshl.i64 q11, q11, #4
-    vsra.u64 q8, q10, #23
-    vand    q14, q10, q14
-    vadd.i64 q8, q8, q11
-    vmovn.i64 d0, q14
-    vadd.i64 q12, q12, q8
-    vstr    d0, [r0, #64]
-    vand    q9, q12, q9
-    vsra.u64 q13, q12, #29
-    vmovn.i64 d9, q9
-    vmovn.i64 d10, q13
-    vstr    d9, [r0]
-    vstr    d10, [r0, #8]
-    add     sp, sp, #312
-    .cfi_adjust_cfa_offset -312
+    vand    q14, q15, q12
+    vmovn.i64 d18, q14
+    vmull.u32 q14, d9, d15
+    vadd.i32 d15, d16, d16
+    vstr    d18, [r0, #56]
+    vmlal.u32 q14, d15, d5
+    vmlal.u32 q14, d8, d17
+    vmlal.u32 q14, d22, d20
+    /* column 9 */
+    vldr    d22, [r1, #40]
+    vmlal.u32 q14, d11, d23
+    vmlal.u32 q14, d12, d10
+    vldr    d12, [sp, #104]
+    vmlal.u32 q14, d2, d13
+    vmlal.u32 q14, d21, d7
+    vldr    d21, [sp, #96]
+    vmlal.u32 q14, d0, d6
+    vstr    d12, [r0, #40]
+    vmlal.u32 q14, d4, d14
+    vldr    d4, [sp]
+    vstr    d21, [r0, #24]
+    vstr    d4, [r0, #16]
+    vsra.u64 q14, q15, #25
+    /* carry out of pack 8 */
+    vand    q15, q14, q13
+    vmovn.i64 d15, q15
+    vmull.u32 q15, d0, d14
+    vldr    d0, [r1, #72]
+    vmlal.u32 q15, d1, d6
+    vldr    d14, [r2]
+    vmlal.u32 q15, d2, d7
+    vldr    d7, [sp, #48]
+    vmlal.u32 q15, d3, d13
+    vstr    d15, [r0, #64]
+    vmlal.u32 q15, d11, d10
+    vmlal.u32 q15, d22, d23
+    vmlal.u32 q15, d8, d20
+    vmlal.u32 q15, d16, d17
+    vmlal.u32 q15, d9, d5
+    vmlal.u32 q15, d0, d14
+    vsra.u64 q15, q14, #26
+    /* carry out of pack 4 */
+    vldr    d28, [sp, #64]
+    vldr    d29, [sp, #72]
+    /* carry out of pack 9 */
+    vand    q12, q15, q12
+    vshrn.i64 d2, q15, #25
+    vand    q14, q14, q13
+    vmovn.i64 d1, q12
+    vldr    d24, [sp, #16]
+    vldr    d25, [sp, #24]
+    vmovn.i64 d6, q14
+    vmlal.u32 q12, d2, d7
+    vldr    d28, [sp, #80]
+    vldr    d29, [sp, #88]
+    vstr    d1, [r0, #72]
+    vstr    d6, [r0, #32]
+    vand    q13, q12, q13
+    vsra.u64 q14, q12, #26
+    vmovn.i64 d3, q13
+    vmovn.i64 d13, q14
+    vstr    d3, [r0]
+    vstr    d13, [r0, #8]
+    add     sp, sp, #112
+    .cfi_adjust_cfa_offset -112
     vpop    {d8, d9, d10, d11, d12, d13, d14, d15}
     .cfi_adjust_cfa_offset -64
     .cfi_restore d8
@@ -4471,17 +4406,17 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_mul_neonx2)
     bx      lr
 limbsmith_end LIMBSMITH_SYMBOL(p25519_mul_neonx2)
 
-// void p25519_sqr_neonx2(uint32_t r[18], const uint32_t a[18])
+// void p25519_sqr_neonx2(uint32_t r[20], const uint32_t a[20])
 //
 // r = a^2
 //
-// Limb weights: 2^0, 2^29, 2^58, 2^87, 2^116, 2^145, 2^174, 2^203, 2^232
+// Limb weights: 2^0, 2^26, 2^51, 2^77, 2^102, 2^128, 2^153, 2^179, 2^204, 2^230
 // 2 elements: limb i of element k is at index 2 * i + k.
-// r (out): limbs 0-7 in [0, 0x207fffff]; limb 8 in [0, 0x81ffff]
-// a (in): limbs 0-7 in [0, 0x40fffffe]; limb 8 in [0, 2^24 + 262142]
+// r (out): even limbs in [0, 0x40fffff]; odd limbs in [0, 2^25 + 524287]
+// a (in): even limbs in [0, 0x81ffffe]; odd limbs in [0, 0x40ffffe]
 // Decomposition: schoolbook
-// Cost: 45M + 13A + 28Ad
-// Size: 236 instructions, 320 bytes of stack
+// Cost: 55M + 0A + 45Ad
+// Size: 151 instructions, 112 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_sqr_neonx2)
     vpush   {d8, d9, d10, d11, d12, d13}
     .cfi_adjust_cfa_offset 48
@@ -4491,268 +4426,176 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_sqr_neonx2)
     .cfi_rel_offset d11, 24
     .cfi_rel_offset d12, 32
     .cfi_rel_offset d13, 40
-    sub     sp, sp, #272
-    .cfi_adjust_cfa_offset 272
-    /* upper triangle; limb 0 */
-    vldr    d3, [r1, #16]
-    /* carry the upper columns */
-    vmov.i8 q9, #255
-    vldr    d2, [r1, #64]
+    sub     sp, sp, #64
+    .cfi_adjust_cfa_offset 64
+    /* column 0 */
+    vldr    d0, [r1]
+    vmov.i32 d1, #38
+    vldr    d2, [r1, #40]
+    vmov.i32 d16, #19
+    vldr    d4, [r1, #72]
     /* carry out of pack 0 */
-    mov     r2, #1216
-    vldr    d6, [r1, #24]
-    vshr.u64 q9, q9, #35
-    vadd.i32 d4, d3, d3
-    vldr    d5, [r1, #56]
-    vmov    d13, r2, r2
-    vldr    d9, [r1, #32]
+    vmov.i8 q13, #255
+    vmull.u32 q12, d0, d0
+    vmul.i32 d3, d2, d1
+    vldr    d6, [r1, #8]
+    /* column 1 */
+    vadd.i32 d0, d0, d0
+    vldr    d19, [r1, #16]
+    vmul.i32 d5, d4, d1
+    vldr    d17, [r1, #64]
+    vmul.i32 d11, d4, d16
+    vldr    d22, [r1, #24]
+    vmlal.u32 q12, d3, d2
     vadd.i32 d7, d6, d6
-    /* upper triangle; limb 1 */
-    vmull.u32 q12, d2, d4
-    vldr    d8, [r1, #48]
+    vadd.i32 d20, d19, d19
+    vldr    d21, [r1, #56]
+    vmull.u32 q15, d6, d0
+    vldr    d9, [r1, #32]
+    vmul.i32 d18, d17, d16
     vmlal.u32 q12, d5, d7
-    vldr    d11, [r1, #40]
+    vadd.i32 d23, d22, d22
+    vldr    d3, [r1, #48]
+    vmlal.u32 q15, d11, d20
+    vmul.i32 d1, d21, d1
+    vmul.i32 d12, d21, d16
+    vmlal.u32 q12, d18, d20
     vadd.i32 d10, d9, d9
-    /* upper triangle; limb 2 */
-    vmull.u32 q15, d2, d7
-    vldr    d0, [r1, #8]
+    vmlal.u32 q15, d18, d23
+    vmul.i32 d8, d3, d16
+    vmlal.u32 q12, d1, d23
+    vmlal.u32 q15, d12, d10
+    vadd.i32 d13, d2, d2
+    vshr.u64 q13, q13, #38
     vmlal.u32 q12, d8, d10
-    vmlal.u32 q12, d11, d11
-    vmlal.u32 q15, d5, d10
-    vadd.i32 d12, d11, d11
-    vadd.i32 d1, d0, d0
-    vand    q13, q12, q9
-    vshr.u64 q12, q12, #29
-    vmlal.u32 q15, d8, d12
-    vand    q14, q12, q9
-    vstr    d24, [sp]
-    vstr    d25, [sp, #8]
-    vmull.u32 q8, d2, d1
-    vmlal.u32 q8, d5, d4
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #16]
-    vstr    d25, [sp, #24]
-    vmlal.u32 q8, d8, d7
-    vand    q12, q15, q9
-    /* upper triangle; limb 3 */
-    vstr    d30, [sp, #32]
-    vstr    d31, [sp, #40]
-    vmull.u32 q15, d2, d10
-    vmlal.u32 q15, d5, d12
-    vmlal.u32 q15, d8, d8
-    vstr    d24, [sp, #48]
-    vstr    d25, [sp, #56]
-    vmlal.u32 q8, d11, d10
-    /* upper triangle; limb 4 */
-    vadd.i32 d10, d8, d8
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #64]
-    vstr    d25, [sp, #72]
-    vand    q10, q8, q9
-    vand    q12, q15, q9
-    vstr    d30, [sp, #80]
-    vstr    d31, [sp, #88]
-    vmull.u32 q15, d2, d12
-    vmlal.u32 q15, d5, d10
-    vstr    d24, [sp, #96]
-    vstr    d25, [sp, #104]
-    /* upper triangle; limb 6 */
-    vadd.i32 d12, d5, d5
-    vshr.u64 q8, q8, #29
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #112]
-    vstr    d25, [sp, #120]
-    vand    q11, q8, q9
-    vand    q12, q15, q9
-    /* upper triangle; limb 5 */
-    vstr    d30, [sp, #128]
-    vstr    d31, [sp, #136]
-    vmull.u32 q15, d2, d10
-    vmlal.u32 q15, d5, d5
-    vstr    d24, [sp, #144]
-    vstr    d25, [sp, #152]
+    vmlal.u32 q15, d8, d13
+    vstr    d26, [sp, #48]
+    vstr    d27, [sp, #56]
+    vand    q14, q12, q13
+    vsra.u64 q15, q12, #26
     /* carry out of pack 1 */
-    vadd.i64 q11, q11, q13
-    /* lower triangle; limb 0 */
-    vldr    d10, [r1]
-    /* lower triangle; limb 2 */
-    vsra.u64 q14, q8, #29
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #160]
-    vstr    d25, [sp, #168]
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #192]
-    vstr    d25, [sp, #200]
-    vstr    d30, [sp, #176]
-    vstr    d31, [sp, #184]
-    vmull.u32 q15, d2, d12
-    vmovn.i64 d12, q10
-    vand    q12, q15, q9
-    /* upper triangle; limb 7 */
-    vstr    d30, [sp, #208]
-    vstr    d31, [sp, #216]
-    vmull.u32 q15, d2, d2
-    vstr    d24, [sp, #224]
-    vstr    d25, [sp, #232]
-    vand    q12, q15, q9
-    vstr    d30, [sp, #240]
-    vstr    d31, [sp, #248]
-    vmull.u32 q15, d10, d10
-    vmlal.u32 q15, d12, d13
-    /* lower triangle; limb 1 */
-    vadd.i32 d10, d10, d10
-    vmovn.i64 d12, q11
-    vmull.u32 q11, d3, d10
-    vand    q10, q15, q9
-    vmlal.u32 q11, d0, d0
-    vstr    d20, [sp, #256]
-    vstr    d21, [sp, #264]
-    vmull.u32 q10, d0, d10
-    vmlal.u32 q10, d12, d13
-    vsra.u64 q10, q15, #29
+    vmov.i8 q12, #255
+    vstr    d28, [sp]
+    vstr    d29, [sp, #8]
+    vshr.u64 q12, q12, #39
+    vand    q14, q15, q12
+    /* column 4 */
+    vstr    d24, [sp, #32]
+    vstr    d25, [sp, #40]
+    vmull.u32 q12, d9, d0
+    /* column 2 */
+    vstr    d28, [sp, #16]
+    vstr    d29, [sp, #24]
+    vmull.u32 q14, d19, d0
+    vmlal.u32 q14, d7, d6
+    vmlal.u32 q14, d5, d23
+    vmlal.u32 q14, d18, d10
+    vmlal.u32 q14, d1, d13
+    vmlal.u32 q14, d8, d3
+    vmlal.u32 q12, d23, d7
+    /* column 3 */
+    vadd.i32 d6, d3, d3
+    vmlal.u32 q12, d19, d19
+    vsra.u64 q14, q15, #25
+    vmlal.u32 q12, d5, d13
+    /* carry out of pack 2 */
+    vand    q15, q14, q13
+    vshr.u64 q14, q14, #26
+    vmlal.u32 q14, d22, d0
+    vmlal.u32 q14, d19, d7
+    vmlal.u32 q14, d11, d10
+    vmlal.u32 q14, d18, d13
+    vmovn.i64 d8, q15
+    /* carry out of pack 3 */
+    vldr    d30, [sp, #32]
+    vldr    d31, [sp, #40]
+    vmlal.u32 q14, d12, d6
+    vmlal.u32 q12, d18, d6
+    vstr    d8, [r0, #16]
+    vmlal.u32 q12, d1, d21
+    /* column 5 */
+    vadd.i32 d8, d21, d21
+    vand    q13, q14, q15
+    vmovn.i64 d1, q13
+    /* carry out of pack 4 */
+    vldr    d26, [sp, #48]
+    vldr    d27, [sp, #56]
+    vsra.u64 q12, q14, #25
+    vstr    d1, [r0, #24]
+    vand    q14, q12, q13
+    vmovn.i64 d19, q14
+    vmull.u32 q14, d2, d0
+    vmlal.u32 q14, d9, d7
+    vstr    d19, [r0, #32]
+    vmlal.u32 q14, d22, d20
+    vmlal.u32 q14, d11, d6
+    vmlal.u32 q14, d18, d8
+    vsra.u64 q14, q12, #26
+    /* carry out of pack 5 */
+    vand    q12, q14, q15
+    vmovn.i64 d12, q12
+    /* column 6 */
+    vmull.u32 q12, d3, d0
+    vmlal.u32 q12, d13, d7
+    vstr    d12, [r0, #40]
+    vmlal.u32 q12, d9, d20
+    vmlal.u32 q12, d23, d22
+    vmlal.u32 q12, d5, d8
+    vmlal.u32 q12, d18, d17
+    /* column 7 */
+    vadd.i32 d22, d17, d17
+    vsra.u64 q12, q14, #25
+    /* carry out of pack 6 */
+    vand    q14, q12, q13
+    vmovn.i64 d6, q14
+    vmull.u32 q14, d21, d0
+    vmlal.u32 q14, d3, d7
+    vstr    d6, [r0, #48]
+    vmlal.u32 q14, d2, d20
+    vmlal.u32 q14, d9, d23
+    vsra.u64 q14, q12, #26
+    vmlal.u32 q14, d11, d22
+    /* carry out of pack 7 */
+    vand    q12, q14, q15
+    vmovn.i64 d1, q12
+    /* column 8 */
+    vmull.u32 q12, d17, d0
+    vmlal.u32 q12, d8, d7
+    vstr    d1, [r0, #56]
+    vmlal.u32 q12, d3, d20
+    vmlal.u32 q12, d13, d23
+    vmlal.u32 q12, d9, d9
+    vmlal.u32 q12, d5, d4
+    vsra.u64 q12, q14, #25
+    /* carry out of pack 8 */
+    vand    q14, q12, q13
+    vmovn.i64 d18, q14
+    /* column 9 */
+    vmull.u32 q14, d4, d0
+    vmlal.u32 q14, d17, d7
+    vstr    d18, [r0, #64]
+    vmlal.u32 q14, d21, d20
+    vmlal.u32 q14, d3, d23
+    vmlal.u32 q14, d2, d10
+    vsra.u64 q14, q12, #26
+    vldr    d24, [sp]
+    vldr    d25, [sp, #8]
+    /* carry out of pack 9 */
+    vand    q15, q14, q15
+    vshrn.i64 d22, q14, #25
+    vmovn.i64 d11, q15
     vldr    d30, [sp, #16]
     vldr    d31, [sp, #24]
-    vand    q13, q10, q9
-    vadd.i64 q14, q14, q15
-    /* lower triangle; limb 3 */
-    vmull.u32 q15, d6, d10
-    vmovn.i64 d12, q14
-    vldr    d28, [sp, #48]
-    vldr    d29, [sp, #56]
-    vmlal.u32 q15, d3, d1
-    vmlal.u32 q11, d12, d13
-    vsra.u64 q11, q10, #29
-    vldr    d20, [sp]
-    vldr    d21, [sp, #8]
-    /* carry out of pack 2 */
-    vand    q8, q11, q9
-    vmovn.i64 d0, q8
-    vldr    d16, [sp, #64]
-    vldr    d17, [sp, #72]
-    vsra.u64 q14, q10, #29
-    vstr    d0, [r0, #16]
-    vadd.i64 q14, q14, q8
-    /* lower triangle; limb 4 */
-    vmull.u32 q8, d9, d10
-    vmovn.i64 d12, q14
-    vldr    d28, [sp, #96]
-    vldr    d29, [sp, #104]
-    vmlal.u32 q8, d6, d1
-    vmlal.u32 q15, d12, d13
-    vmlal.u32 q8, d3, d3
-    vsra.u64 q15, q11, #29
-    vldr    d22, [sp, #32]
-    vldr    d23, [sp, #40]
-    /* carry out of pack 3 */
-    vand    q10, q15, q9
-    vmovn.i64 d12, q10
-    vldr    d20, [sp, #112]
-    vldr    d21, [sp, #120]
-    vsra.u64 q14, q11, #29
-    vstr    d12, [r0, #24]
-    vadd.i64 q14, q14, q10
-    /* lower triangle; limb 5 */
-    vmull.u32 q10, d11, d10
-    vmovn.i64 d3, q14
-    vldr    d28, [sp, #144]
-    vldr    d29, [sp, #152]
-    vmlal.u32 q10, d9, d1
-    vmlal.u32 q8, d3, d13
-    vmlal.u32 q10, d6, d4
-    vsra.u64 q8, q15, #29
-    vldr    d30, [sp, #80]
-    vldr    d31, [sp, #88]
-    /* carry out of pack 4 */
-    vand    q11, q8, q9
-    vmovn.i64 d0, q11
-    vldr    d22, [sp, #160]
-    vldr    d23, [sp, #168]
-    vsra.u64 q14, q15, #29
-    vstr    d0, [r0, #32]
-    vadd.i64 q14, q14, q11
-    /* lower triangle; limb 6 */
-    vmull.u32 q11, d8, d10
-    vmovn.i64 d3, q14
-    vldr    d28, [sp, #192]
-    vldr    d29, [sp, #200]
-    vmlal.u32 q11, d11, d1
-    vmlal.u32 q10, d3, d13
-    vmlal.u32 q11, d9, d4
-    vmlal.u32 q11, d6, d6
-    vsra.u64 q10, q8, #29
-    vldr    d16, [sp, #128]
-    vldr    d17, [sp, #136]
-    /* carry out of pack 5 */
-    vand    q15, q10, q9
-    vmovn.i64 d3, q15
-    vldr    d30, [sp, #224]
-    vldr    d31, [sp, #232]
-    vsra.u64 q14, q8, #29
-    vstr    d3, [r0, #40]
-    vadd.i64 q14, q14, q15
-    /* lower triangle; limb 7 */
-    vmull.u32 q15, d5, d10
-    vmovn.i64 d6, q14
-    vldr    d28, [sp, #176]
-    vldr    d29, [sp, #184]
-    vmlal.u32 q15, d8, d1
-    vmlal.u32 q11, d6, d13
-    vmlal.u32 q15, d11, d4
-    vmlal.u32 q15, d9, d7
-    vsra.u64 q11, q10, #29
-    vldr    d20, [sp, #208]
-    vldr    d21, [sp, #216]
-    /* carry out of pack 6 */
-    vand    q8, q11, q9
-    vsra.u64 q14, q10, #29
-    /* lower triangle; limb 8 */
-    vmull.u32 q10, d2, d10
-    vadd.i64 q14, q14, q12
-    vldr    d24, [sp, #240]
-    vldr    d25, [sp, #248]
-    vmlal.u32 q10, d5, d1
-    vmlal.u32 q10, d8, d4
-    vmovn.i64 d6, q14
-    vmlal.u32 q10, d11, d7
-    vmlal.u32 q15, d6, d13
-    vshrn.i64 d2, q12, #29
-    vldr    d24, [sp, #256]
-    vldr    d25, [sp, #264]
-    vmlal.u32 q10, d9, d9
-    vmlal.u32 q10, d2, d13
-    vsra.u64 q15, q11, #29
-    vmovn.i64 d12, q8
-    /* carry out of pack 7 */
-    vand    q8, q15, q9
-    vsra.u64 q10, q15, #29
-    vstr    d12, [r0, #48]
-    vmovn.i64 d6, q8
-    /* carry out of pack 8 */
-    vshr.u64 q11, q10, #23
-    vmov.i8 q14, #255
-    vstr    d6, [r0, #56]
-    vadd.i64 q8, q11, q11
-    vshl.i64 q11, q11, #4
-    vsra.u64 q8, q10, #23
-    vshr.u64 q14, q14, #41
-    vadd.i64 q8, q8, q11
-    vand    q14, q10, q14
-    vadd.i64 q12, q12, q8
-    vmovn.i64 d10, q14
-    vand    q9, q12, q9
-    vsra.u64 q13, q12, #29
-    vstr    d10, [r0, #64]
-    vmovn.i64 d1, q9
-    vmovn.i64 d5, q13
-    vstr    d1, [r0]
-    vstr    d5, [r0, #8]
-    add     sp, sp, #272
-    .cfi_adjust_cfa_offset -272
+    vmlal.u32 q12, d22, d16
+    vstr    d11, [r0, #72]
+    vand    q13, q12, q13
+    vsra.u64 q15, q12, #26
+    vmovn.i64 d8, q13
+    vmovn.i64 d13, q15
+    vstr    d8, [r0]
+    vstr    d13, [r0, #8]
+    add     sp, sp, #64
+    .cfi_adjust_cfa_offset -64
     vpop    {d8, d9, d10, d11, d12, d13}
     .cfi_adjust_cfa_offset -48
     .cfi_restore d8
@@ -4764,388 +4607,414 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_sqr_neonx2)
     bx      lr
 limbsmith_end LIMBSMITH_SYMBOL(p25519_sqr_neonx2)
 
-// void p25519_add_neonx2(uint32_t r[18], const uint32_t a[18], const uint32_t b[18])
+// void p25519_add_neonx2(uint32_t r[20], const uint32_t a[20], const uint32_t b[20])
 //
 // r = a + b
 //
-// Limb weights: 2^0, 2^29, 2^58, 2^87, 2^116, 2^145, 2^174, 2^203, 2^232
+// Limb weights: 2^0, 2^26, 2^51, 2^77, 2^102, 2^128, 2^153, 2^179, 2^204, 2^230
 // 2 elements: limb i of element k is at index 2 * i + k.
-// r (out): limbs 0-7 in [0, 0x207fffff]; limb 8 in [0, 0x81ffff]
-// a, b (in): limbs 0-7 in [0, 0x40fffffe]; limb 8 in [0, 2^24 + 262142]
-// Size: 63 instructions, 0 bytes of stack
+// r (out): even limbs in [0, 0x40fffff]; odd limbs in [0, 2^25 + 524287]
+// a, b (in): even limbs in [0, 0x81ffffe]; odd limbs in [0, 0x40ffffe]
+// Size: 68 instructions, 0 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_add_neonx2)
     /* carry out of pack 1 */
-    vldr    d7, [r1, #8]
-    /* carry out of pack 0 */
-    mvn     r12, #0xe0000000
-    vldr    d16, [r2, #8]
-    vmov    d5, r12, r12
-    /* carry out of pack 8 */
-    vldr    d0, [r1, #64]
-    mvn     r3, #0x3f800000
-    vldr    d1, [r2, #64]
-    bic     r3, r3, #0xc0000000
-    vldr    d3, [r1]
-    vadd.i32 d7, d7, d16
-    vldr    d4, [r2]
+    vldr    d16, [r1, #8]
+    /* carry out of pack 9 */
+    mvn     r3, #0xfe000000
+    vldr    d17, [r2, #8]
     vmov    d2, r3, r3
-    vadd.i32 d0, d0, d1
-    vand    d17, d7, d5
+    /* carry out of pack 0 */
+    vldr    d4, [r1]
+    mvn     r12, #0xfc000000
+    vldr    d5, [r2]
+    vmov    d6, r12, r12
+    vadd.i32 d16, d16, d17
     /* carry out of pack 2 */
-    vldr    d18, [r1, #16]
-    vadd.i32 d3, d3, d4
-    vldr    d19, [r2, #16]
-    /* carry out of pack 3 */
-    vldr    d21, [r1, #24]
-    vldr    d22, [r2, #24]
-    /* carry out of pack 4 */
-    vldr    d24, [r1, #32]
-    vldr    d25, [r2, #32]
-    /* carry out of pack 5 */
-    vldr    d27, [r1, #40]
-    vldr    d28, [r2, #40]
-    /* carry out of pack 6 */
-    vldr    d30, [r1, #48]
-    vldr    d31, [r2, #48]
-    /* carry out of pack 7 */
-    vldr    d4, [r1, #56]
-    vldr    d16, [r2, #56]
-    vand    d2, d0, d2
-    vand    d6, d3, d5
+    vldr    d19, [r1, #16]
+    vldr    d20, [r2, #16]
+    vadd.i32 d4, d4, d5
+    vand    d18, d16, d2
+    vldr    d0, [r1, #72]
+    vldr    d1, [r2, #72]
+    vadd.i32 d19, d19, d20
     /* limb 1 */
-    vsra.u32 d17, d3, #29
-    vshr.u32 d0, d0, #23
-    vmov.i32 d3, #19
-    vadd.i32 d18, d18, d19
-    vadd.i32 d21, d21, d22
-    vadd.i32 d24, d24, d25
-    vadd.i32 d27, d27, d28
-    vadd.i32 d30, d30, d31
-    vadd.i32 d4, d4, d16
-    vmul.i32 d0, d0, d3
-    vand    d20, d18, d5
-    vand    d23, d21, d5
-    vand    d26, d24, d5
-    vand    d29, d27, d5
-    vand    d1, d30, d5
-    vand    d5, d4, d5
+    vsra.u32 d18, d4, #26
+    vand    d7, d4, d6
+    vand    d21, d19, d6
+    /* carry out of pack 3 */
+    vldr    d22, [r1, #24]
+    vadd.i32 d0, d0, d1
+    vstr    d18, [r0, #8]
+    vldr    d23, [r2, #24]
+    /* carry out of pack 4 */
+    vldr    d25, [r1, #32]
+    vldr    d26, [r2, #32]
+    /* carry out of pack 5 */
+    vldr    d28, [r1, #40]
+    vldr    d29, [r2, #40]
+    /* carry out of pack 6 */
+    vldr    d31, [r1, #48]
+    vldr    d1, [r2, #48]
+    /* carry out of pack 7 */
+    vldr    d17, [r1, #56]
+    vldr    d4, [r2, #56]
+    /* carry out of pack 8 */
+    vldr    d18, [r1, #64]
+    vldr    d20, [r2, #64]
+    vand    d3, d0, d2
     /* limb 2 */
-    vsra.u32 d20, d7, #29
+    vsra.u32 d21, d16, #25
+    vshr.u32 d0, d0, #25
+    vmov.i32 d16, #19
+    vadd.i32 d22, d22, d23
+    vadd.i32 d25, d25, d26
+    vadd.i32 d28, d28, d29
+    vadd.i32 d31, d31, d1
+    vadd.i32 d17, d17, d4
+    vadd.i32 d18, d18, d20
+    vmul.i32 d0, d0, d16
+    vand    d24, d22, d2
+    vand    d27, d25, d6
+    vand    d30, d28, d2
+    vand    d5, d31, d6
+    vand    d2, d17, d2
+    vand    d6, d18, d6
     /* limb 3 */
-    vsra.u32 d23, d18, #29
+    vsra.u32 d24, d19, #26
     /* limb 4 */
-    vsra.u32 d26, d21, #29
+    vsra.u32 d27, d22, #25
     /* limb 5 */
-    vsra.u32 d29, d24, #29
+    vsra.u32 d30, d25, #26
     /* limb 6 */
-    vsra.u32 d1, d27, #29
+    vsra.u32 d5, d28, #25
     /* limb 7 */
-    vsra.u32 d5, d30, #29
+    vsra.u32 d2, d31, #26
     /* limb 8 */
-    vsra.u32 d2, d4, #29
+    vsra.u32 d6, d17, #25
+    /* limb 9 */
+    vsra.u32 d3, d18, #26
     /* limb 0 */
-    vadd.i32 d0, d0, d6
-    vstr    d17, [r0, #8]
-    vstr    d20, [r0, #16]
-    vstr    d23, [r0, #24]
-    vstr    d26, [r0, #32]
-    vstr    d29, [r0, #40]
-    vstr    d1, [r0, #48]
-    vstr    d5, [r0, #56]
-    vstr    d2, [r0, #64]
+    vadd.i32 d0, d0, d7
+    vstr    d21, [r0, #16]
+    vstr    d24, [r0, #24]
+    vstr    d27, [r0, #32]
+    vstr    d30, [r0, #40]
+    vstr    d5, [r0, #48]
+    vstr    d2, [r0, #56]
+    vstr    d6, [r0, #64]
+    vstr    d3, [r0, #72]
     vstr    d0, [r0]
     bx      lr
 limbsmith_end LIMBSMITH_SYMBOL(p25519_add_neonx2)
 
-// void p25519_sub_neonx2(uint32_t r[18], const uint32_t a[18], const uint32_t b[18])
+// void p25519_sub_neonx2(uint32_t r[20], const uint32_t a[20], const uint32_t b[20])
 //
 // r = a - b
 //
-// Limb weights: 2^0, 2^29, 2^58, 2^87, 2^116, 2^145, 2^174, 2^203, 2^232
+// Limb weights: 2^0, 2^26, 2^51, 2^77, 2^102, 2^128, 2^153, 2^179, 2^204, 2^230
 // 2 elements: limb i of element k is at index 2 * i + k.
-// r (out): limbs 0-7 in [0, 0x207fffff]; limb 8 in [0, 0x81ffff]
-// a, b (in): limbs 0-7 in [0, 0x40fffffe]; limb 8 in [0, 2^24 + 262142]
-// Size: 80 instructions, 0 bytes of stack
+// r (out): even limbs in [0, 0x40fffff]; odd limbs in [0, 2^25 + 524287]
+// a, b (in): even limbs in [0, 0x81ffffe]; odd limbs in [0, 0x40ffffe]
+// Size: 86 instructions, 0 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_sub_neonx2)
-    /* carry out of pack 8 */
-    mvn     r3, #0x3e800000
+    /* carry out of pack 9 */
+    mvn     r3, #2
     /* carry out of pack 1 */
     vldr    d18, [r1, #8]
-    bic     r3, r3, #0xc0000002
-    vldr    d1, [r1, #64]
-    vmov    d0, r3, r3
+    bic     r3, r3, #0xfa000000
     /* carry out of pack 0 */
+    vldr    d6, [r1]
+    vmov    d0, r3, r3
     mvn     r3, #56
-    bic     r3, r3, #0xa0000000
-    mvn     r12, #0x3f800000
-    vmov    d4, r3, r3
-    mvn     r3, #0xa0000002
-    vmov    d17, r3, r3
-    vldr    d5, [r1]
+    bic     r3, r3, #0xf4000000
     vldr    d19, [r2, #8]
-    bic     r12, r12, #0xc0000000
-    vadd.i32 d18, d17, d18
-    vmov    d3, r12, r12
-    vldr    d2, [r2, #64]
-    vldr    d6, [r2]
-    mvn     r12, #0xe0000000
-    vadd.i32 d0, d0, d1
-    vadd.i32 d4, d4, d5
-    vmov    d7, r12, r12
-    vsub.i32 d18, d18, d19
-    vsub.i32 d0, d0, d2
-    vsub.i32 d4, d4, d6
+    vmov    d5, r3, r3
     /* carry out of pack 2 */
-    vldr    d21, [r1, #16]
-    vand    d20, d18, d7
-    /* carry out of pack 3 */
-    vldr    d24, [r1, #24]
-    /* carry out of pack 4 */
-    vldr    d27, [r1, #32]
-    /* carry out of pack 5 */
-    vldr    d30, [r1, #40]
-    /* carry out of pack 6 */
-    vldr    d2, [r1, #48]
-    /* carry out of pack 7 */
-    vldr    d19, [r1, #56]
+    mvn     r3, #0xf4000002
+    vldr    d22, [r1, #16]
+    vadd.i32 d18, d0, d18
+    vmov    d21, r3, r3
+    mvn     r12, #0xfe000000
+    vldr    d7, [r2]
+    vmov    d3, r12, r12
+    vldr    d23, [r2, #16]
+    vadd.i32 d5, d5, d6
+    vsub.i32 d18, d18, d19
+    vadd.i32 d22, d21, d22
+    mvn     r12, #0xfc000000
+    vsub.i32 d5, d5, d7
+    vmov    d16, r12, r12
+    vand    d20, d18, d3
+    vsub.i32 d22, d22, d23
+    vldr    d1, [r1, #72]
     /* limb 1 */
-    vsra.u32 d20, d4, #29
-    vand    d16, d4, d7
-    vldr    d22, [r2, #16]
-    vadd.i32 d21, d17, d21
-    vldr    d25, [r2, #24]
-    vadd.i32 d24, d17, d24
-    vldr    d28, [r2, #32]
-    vadd.i32 d27, d17, d27
-    vldr    d31, [r2, #40]
-    vadd.i32 d30, d17, d30
-    vldr    d5, [r2, #48]
-    vadd.i32 d2, d17, d2
-    vldr    d4, [r2, #56]
-    vand    d3, d0, d3
+    vsra.u32 d20, d5, #26
+    vldr    d2, [r2, #72]
+    vand    d24, d22, d16
+    /* carry out of pack 3 */
+    vldr    d25, [r1, #24]
+    vadd.i32 d1, d0, d1
     vstr    d20, [r0, #8]
-    vadd.i32 d17, d17, d19
-    vshr.u32 d0, d0, #23
-    vmov.i32 d20, #19
-    vsub.i32 d21, d21, d22
-    vsub.i32 d24, d24, d25
-    vsub.i32 d27, d27, d28
-    vsub.i32 d30, d30, d31
-    vsub.i32 d2, d2, d5
-    vsub.i32 d17, d17, d4
-    vmul.i32 d0, d0, d20
-    vand    d23, d21, d7
-    vand    d26, d24, d7
-    vand    d29, d27, d7
-    vand    d1, d30, d7
-    vand    d6, d2, d7
-    vand    d7, d17, d7
     /* limb 2 */
-    vsra.u32 d23, d18, #29
+    vsra.u32 d24, d18, #25
+    /* carry out of pack 4 */
+    vldr    d28, [r1, #32]
+    /* carry out of pack 5 */
+    vldr    d31, [r1, #40]
+    /* carry out of pack 6 */
+    vldr    d7, [r1, #48]
+    vldr    d26, [r2, #24]
+    /* carry out of pack 7 */
+    vldr    d20, [r1, #56]
+    /* carry out of pack 8 */
+    vldr    d18, [r1, #64]
+    vsub.i32 d1, d1, d2
+    vadd.i32 d25, d0, d25
+    vstr    d24, [r0, #16]
+    vadd.i32 d28, d21, d28
+    vldr    d29, [r2, #32]
+    vadd.i32 d31, d0, d31
+    vldr    d2, [r2, #40]
+    vadd.i32 d7, d21, d7
+    vldr    d19, [r2, #48]
+    vand    d4, d1, d3
+    vldr    d23, [r2, #56]
+    vsub.i32 d25, d25, d26
+    vldr    d24, [r2, #64]
+    vadd.i32 d0, d0, d20
+    vadd.i32 d21, d21, d18
+    vshr.u32 d1, d1, #25
+    vmov.i32 d26, #19
+    vsub.i32 d28, d28, d29
+    vsub.i32 d31, d31, d2
+    vsub.i32 d7, d7, d19
+    vsub.i32 d0, d0, d23
+    vsub.i32 d21, d21, d24
+    vand    d17, d5, d16
+    vmul.i32 d1, d1, d26
+    vand    d27, d25, d3
+    vand    d30, d28, d16
+    vand    d6, d31, d3
+    vand    d5, d7, d16
+    vand    d3, d0, d3
+    vand    d16, d21, d16
     /* limb 3 */
-    vsra.u32 d26, d21, #29
+    vsra.u32 d27, d22, #26
     /* limb 4 */
-    vsra.u32 d29, d24, #29
+    vsra.u32 d30, d25, #25
     /* limb 5 */
-    vsra.u32 d1, d27, #29
+    vsra.u32 d6, d28, #26
     /* limb 6 */
-    vsra.u32 d6, d30, #29
+    vsra.u32 d5, d31, #25
     /* limb 7 */
-    vsra.u32 d7, d2, #29
+    vsra.u32 d3, d7, #26
     /* limb 8 */
-    vsra.u32 d3, d17, #29
+    vsra.u32 d16, d0, #25
+    /* limb 9 */
+    vsra.u32 d4, d21, #26
     /* limb 0 */
-    vadd.i32 d0, d0, d16
-    vstr    d23, [r0, #16]
-    vstr    d26, [r0, #24]
-    vstr    d29, [r0, #32]
-    vstr    d1, [r0, #40]
-    vstr    d6, [r0, #48]
-    vstr    d7, [r0, #56]
-    vstr    d3, [r0, #64]
-    vstr    d0, [r0]
+    vadd.i32 d1, d1, d17
+    vstr    d27, [r0, #24]
+    vstr    d30, [r0, #32]
+    vstr    d6, [r0, #40]
+    vstr    d5, [r0, #48]
+    vstr    d3, [r0, #56]
+    vstr    d16, [r0, #64]
+    vstr    d4, [r0, #72]
+    vstr    d1, [r0]
     bx      lr
 limbsmith_end LIMBSMITH_SYMBOL(p25519_sub_neonx2)
 
-// void p25519_neg_neonx2(uint32_t r[18], const uint32_t a[18])
+// void p25519_neg_neonx2(uint32_t r[20], const uint32_t a[20])
 //
 // r = -a
 //
-// Limb weights: 2^0, 2^29, 2^58, 2^87, 2^116, 2^145, 2^174, 2^203, 2^232
+// Limb weights: 2^0, 2^26, 2^51, 2^77, 2^102, 2^128, 2^153, 2^179, 2^204, 2^230
 // 2 elements: limb i of element k is at index 2 * i + k.
-// r (out): limbs 0-7 in [0, 0x207fffff]; limb 8 in [0, 0x81ffff]
-// a (in): limbs 0-7 in [0, 0x40fffffe]; limb 8 in [0, 2^24 + 262142]
-// Size: 62 instructions, 0 bytes of stack
+// r (out): even limbs in [0, 0x40fffff]; odd limbs in [0, 2^25 + 524287]
+// a (in): even limbs in [0, 0x81ffffe]; odd limbs in [0, 0x40ffffe]
+// Size: 66 instructions, 0 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_neg_neonx2)
-    /* carry out of pack 8 */
-    mvn     r2, #0x3e800000
-    vldr    d1, [r1, #64]
-    bic     r2, r2, #0xc0000002
-    mvn     r3, #0x3f800000
+    /* carry out of pack 9 */
+    mvn     r2, #2
+    vldr    d1, [r1, #72]
+    bic     r2, r2, #0xfa000000
+    mvn     r3, #0xfe000000
     vmov    d0, r2, r2
-    bic     r3, r3, #0xc0000000
     vmov    d2, r3, r3
     /* carry out of pack 0 */
     mvn     r12, #56
-    vsub.i32 d0, d0, d1
-    bic     r12, r12, #0xa0000000
-    vldr    d4, [r1]
+    vldr    d5, [r1]
+    vsub.i32 d1, d0, d1
+    bic     r12, r12, #0xf4000000
     /* carry out of pack 1 */
-    mvn     r3, #0xa0000002
     vldr    d16, [r1, #8]
-    vmov    d3, r12, r12
     /* carry out of pack 2 */
-    vldr    d18, [r1, #16]
-    vmov    d7, r3, r3
+    mvn     r3, #0xf4000002
+    vldr    d19, [r1, #16]
+    vmov    d4, r12, r12
     /* carry out of pack 3 */
-    vldr    d20, [r1, #24]
-    vand    d2, d0, d2
+    vldr    d21, [r1, #24]
+    vmov    d18, r3, r3
     /* carry out of pack 4 */
-    vldr    d22, [r1, #32]
-    vshr.u32 d0, d0, #23
+    vldr    d23, [r1, #32]
+    vand    d3, d1, d2
     /* carry out of pack 5 */
-    vldr    d24, [r1, #40]
-    mvn     r2, #0xe0000000
+    vldr    d25, [r1, #40]
+    vshr.u32 d1, d1, #25
     /* carry out of pack 6 */
-    vldr    d26, [r1, #48]
-    /* limb 1 */
-    vmov.i32 d29, #19
+    vldr    d27, [r1, #48]
+    mvn     r2, #0xfc000000
     /* carry out of pack 7 */
-    vldr    d28, [r1, #56]
-    vsub.i32 d3, d3, d4
-    vmov    d5, r2, r2
-    vsub.i32 d16, d7, d16
-    vsub.i32 d18, d7, d18
-    vsub.i32 d20, d7, d20
-    vsub.i32 d22, d7, d22
-    vsub.i32 d24, d7, d24
-    vsub.i32 d26, d7, d26
-    vsub.i32 d7, d7, d28
-    vmul.i32 d0, d0, d29
-    vand    d6, d3, d5
-    vand    d17, d16, d5
-    vand    d19, d18, d5
-    vand    d21, d20, d5
-    vand    d23, d22, d5
-    vand    d25, d24, d5
-    vand    d27, d26, d5
-    vand    d5, d7, d5
-    vsra.u32 d17, d3, #29
+    vldr    d29, [r1, #56]
+    /* limb 1 */
+    vmov.i32 d31, #19
+    /* carry out of pack 8 */
+    vldr    d30, [r1, #64]
+    vsub.i32 d4, d4, d5
+    vmov    d6, r2, r2
+    vsub.i32 d16, d0, d16
+    vsub.i32 d19, d18, d19
+    vsub.i32 d21, d0, d21
+    vsub.i32 d23, d18, d23
+    vsub.i32 d25, d0, d25
+    vsub.i32 d27, d18, d27
+    vsub.i32 d0, d0, d29
+    vsub.i32 d18, d18, d30
+    vmul.i32 d1, d1, d31
+    vand    d7, d4, d6
+    vand    d17, d16, d2
+    vand    d20, d19, d6
+    vand    d22, d21, d2
+    vand    d24, d23, d6
+    vand    d26, d25, d2
+    vand    d28, d27, d6
+    vand    d2, d0, d2
+    vand    d6, d18, d6
+    vsra.u32 d17, d4, #26
     /* limb 2 */
-    vsra.u32 d19, d16, #29
+    vsra.u32 d20, d16, #25
     /* limb 3 */
-    vsra.u32 d21, d18, #29
+    vsra.u32 d22, d19, #26
     /* limb 4 */
-    vsra.u32 d23, d20, #29
+    vsra.u32 d24, d21, #25
     /* limb 5 */
-    vsra.u32 d25, d22, #29
+    vsra.u32 d26, d23, #26
     /* limb 6 */
-    vsra.u32 d27, d24, #29
+    vsra.u32 d28, d25, #25
     /* limb 7 */
-    vsra.u32 d5, d26, #29
+    vsra.u32 d2, d27, #26
     /* limb 8 */
-    vsra.u32 d2, d7, #29
+    vsra.u32 d6, d0, #25
+    /* limb 9 */
+    vsra.u32 d3, d18, #26
     /* limb 0 */
-    vadd.i32 d0, d0, d6
+    vadd.i32 d1, d1, d7
     vstr    d17, [r0, #8]
-    vstr    d19, [r0, #16]
-    vstr    d21, [r0, #24]
-    vstr    d23, [r0, #32]
-    vstr    d25, [r0, #40]
-    vstr    d27, [r0, #48]
-    vstr    d5, [r0, #56]
-    vstr    d2, [r0, #64]
-    vstr    d0, [r0]
+    vstr    d20, [r0, #16]
+    vstr    d22, [r0, #24]
+    vstr    d24, [r0, #32]
+    vstr    d26, [r0, #40]
+    vstr    d28, [r0, #48]
+    vstr    d2, [r0, #56]
+    vstr    d6, [r0, #64]
+    vstr    d3, [r0, #72]
+    vstr    d1, [r0]
     bx      lr
 limbsmith_end LIMBSMITH_SYMBOL(p25519_neg_neonx2)
 
-// void p25519_carry_neonx2(uint32_t r[18], const uint32_t a[18])
+// void p25519_carry_neonx2(uint32_t r[20], const uint32_t a[20])
 //
 // r = a, with tight limbs
 //
-// Limb weights: 2^0, 2^29, 2^58, 2^87, 2^116, 2^145, 2^174, 2^203, 2^232
+// Limb weights: 2^0, 2^26, 2^51, 2^77, 2^102, 2^128, 2^153, 2^179, 2^204, 2^230
 // 2 elements: limb i of element k is at index 2 * i + k.
-// r (out): limbs 0-7 in [0, 0x207fffff]; limb 8 in [0, 0x81ffff]
-// a (in): limbs 0-8 in [0, 2^31 - 1]
-// Size: 45 instructions, 0 bytes of stack
+// r (out): even limbs in [0, 0x40fffff]; odd limbs in [0, 2^25 + 524287]
+// a (in): limbs 0-9 in [0, 2^31 - 1]
+// Size: 48 instructions, 0 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_carry_neonx2)
-    /* carry out of pack 8 */
-    mvn     r2, #0x3f800000
-    vldr    d1, [r1, #64]
-    bic     r2, r2, #0xc0000000
-    /* carry out of pack 0 */
-    mvn     r3, #0xe0000000
+    /* carry out of pack 9 */
+    mvn     r2, #0xfe000000
+    vldr    d1, [r1, #72]
     vmov    d0, r2, r2
-    vldr    d3, [r1]
-    /* carry out of pack 1 */
-    vldr    d5, [r1, #8]
-    vand    d0, d1, d0
-    vshr.u32 d1, d1, #23
-    /* carry out of pack 2 */
-    vldr    d7, [r1, #16]
+    /* carry out of pack 0 */
+    mvn     r3, #0xfc000000
+    vldr    d4, [r1]
     /* limb 1 */
-    vmov.i32 d26, #19
+    vmov.i32 d28, #19
+    vand    d2, d1, d0
+    vshr.u32 d1, d1, #25
+    /* carry out of pack 1 */
+    vldr    d6, [r1, #8]
+    vmov    d3, r3, r3
+    /* carry out of pack 2 */
+    vldr    d16, [r1, #16]
+    vmul.i32 d1, d1, d28
     /* carry out of pack 3 */
-    vldr    d17, [r1, #24]
-    vmov    d2, r3, r3
+    vldr    d18, [r1, #24]
+    vand    d5, d4, d3
     /* carry out of pack 4 */
-    vldr    d19, [r1, #32]
-    vmul.i32 d1, d1, d26
+    vldr    d20, [r1, #32]
+    vand    d7, d6, d0
     /* carry out of pack 5 */
-    vldr    d21, [r1, #40]
-    vand    d4, d3, d2
+    vldr    d22, [r1, #40]
+    vand    d17, d16, d3
     /* carry out of pack 6 */
-    vldr    d23, [r1, #48]
-    vand    d6, d5, d2
+    vldr    d24, [r1, #48]
+    vand    d19, d18, d0
     /* carry out of pack 7 */
-    vldr    d25, [r1, #56]
-    vand    d16, d7, d2
-    vand    d18, d17, d2
-    vand    d20, d19, d2
-    vand    d22, d21, d2
-    vand    d24, d23, d2
-    vand    d2, d25, d2
-    vsra.u32 d6, d3, #29
+    vldr    d26, [r1, #56]
+    vand    d21, d20, d3
+    /* carry out of pack 8 */
+    vldr    d27, [r1, #64]
+    vand    d23, d22, d0
+    vand    d25, d24, d3
+    vsra.u32 d7, d4, #26
+    vand    d0, d26, d0
     /* limb 2 */
-    vsra.u32 d16, d5, #29
+    vsra.u32 d17, d6, #25
+    vand    d3, d27, d3
     /* limb 3 */
-    vsra.u32 d18, d7, #29
+    vsra.u32 d19, d16, #26
     /* limb 4 */
-    vsra.u32 d20, d17, #29
+    vsra.u32 d21, d18, #25
     /* limb 5 */
-    vsra.u32 d22, d19, #29
+    vsra.u32 d23, d20, #26
     /* limb 6 */
-    vsra.u32 d24, d21, #29
+    vsra.u32 d25, d22, #25
     /* limb 7 */
-    vsra.u32 d2, d23, #29
+    vsra.u32 d0, d24, #26
     /* limb 8 */
-    vsra.u32 d0, d25, #29
+    vsra.u32 d3, d26, #25
+    /* limb 9 */
+    vsra.u32 d2, d27, #26
     /* limb 0 */
-    vadd.i32 d1, d1, d4
-    vstr    d6, [r0, #8]
-    vstr    d16, [r0, #16]
-    vstr    d18, [r0, #24]
-    vstr    d20, [r0, #32]
-    vstr    d22, [r0, #40]
-    vstr    d24, [r0, #48]
-    vstr    d2, [r0, #56]
-    vstr    d0, [r0, #64]
+    vadd.i32 d1, d1, d5
+    vstr    d7, [r0, #8]
+    vstr    d17, [r0, #16]
+    vstr    d19, [r0, #24]
+    vstr    d21, [r0, #32]
+    vstr    d23, [r0, #40]
+    vstr    d25, [r0, #48]
+    vstr    d0, [r0, #56]
+    vstr    d3, [r0, #64]
+    vstr    d2, [r0, #72]
     vstr    d1, [r0]
     bx      lr
 limbsmith_end LIMBSMITH_SYMBOL(p25519_carry_neonx2)
 
-// void p25519_mul2_neonx2(uint32_t r[18], uint32_t s[18], const uint32_t a[18], const uint32_t
-//     b[18], const uint32_t c[18])
+// void p25519_mul2_neonx2(uint32_t r[20], uint32_t s[20], const uint32_t a[20], const uint32_t
+//     b[20], const uint32_t c[20])
 //
 // r = a * b and s = a * c
 //
-// Limb weights: 2^0, 2^29, 2^58, 2^87, 2^116, 2^145, 2^174, 2^203, 2^232
+// Limb weights: 2^0, 2^26, 2^51, 2^77, 2^102, 2^128, 2^153, 2^179, 2^204, 2^230
 // 2 elements: limb i of element k is at index 2 * i + k.
-// r, s (out): limbs 0-7 in [0, 0x207fffff]; limb 8 in [0, 0x81ffff]
-// a, b, c (in): limbs 0-7 in [0, 0x40fffffe]; limb 8 in [0, 2^24 + 262142]
+// r, s (out): even limbs in [0, 0x40fffff]; odd limbs in [0, 2^25 + 524287]
+// a, b, c (in): even limbs in [0, 0x81ffffe]; odd limbs in [0, 0x40ffffe]
 // Decomposition: schoolbook
-// Cost: 162M + 26A + 128Ad
-// Size: 574 instructions, 472 bytes of stack
+// Cost: 200M + 0A + 180Ad
+// Size: 439 instructions, 288 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_mul2_neonx2)
     vpush   {d8, d9, d10, d11, d12, d13, d14, d15}
     .cfi_adjust_cfa_offset 64
@@ -5157,606 +5026,464 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_mul2_neonx2)
     .cfi_rel_offset d13, 40
     .cfi_rel_offset d14, 48
     .cfi_rel_offset d15, 56
-    sub     sp, sp, #408
-    .cfi_adjust_cfa_offset 408
-    /* upper triangle; limb 0 */
-    vldr    d12, [r2, #16]
-    /* carry the upper columns */
-    vmov.i8 q9, #255
-    vldr    d15, [r3, #64]
+    sub     sp, sp, #224
+    .cfi_adjust_cfa_offset 224
+    /* column 0 */
+    vldr    d3, [r2, #72]
+    vmov.i32 d2, #38
+    vldr    d0, [r2]
+    vmov.i32 d6, #19
+    vldr    d1, [r3]
     /* carry out of pack 0 */
-    mov     r12, #1216
-    vldr    d10, [r2, #24]
-    vshr.u64 q9, q9, #35
-    vldr    d13, [r3, #56]
-    /* upper triangle; limb 1 */
-    vmull.u32 q12, d12, d15
-    vldr    d8, [r2, #32]
-    vldr    d11, [r3, #48]
-    vmlal.u32 q12, d10, d13
-    vldr    d6, [r2, #40]
-    vldr    d9, [r3, #40]
-    vmlal.u32 q12, d8, d11
-    vldr    d0, [r2, #64]
-    vldr    d5, [r3, #24]
-    vldr    d4, [r2, #48]
-    vldr    d7, [r3, #32]
-    vmlal.u32 q12, d6, d9
-    vldr    d2, [r2, #56]
-    /* upper triangle; limb 2 */
-    vmull.u32 q15, d0, d5
-    vldr    d3, [r3, #16]
-    vmlal.u32 q12, d4, d7
-    vldr    d1, [r3, #8]
-    vmlal.u32 q15, d2, d7
-    vldr    d14, [r2, #8]
-    vmlal.u32 q12, d2, d5
-    vmlal.u32 q15, d4, d9
-    vmlal.u32 q12, d0, d3
-    vmlal.u32 q15, d6, d11
-    vmlal.u32 q15, d8, d13
-    vmlal.u32 q15, d10, d15
-    vand    q13, q12, q9
-    vshr.u64 q12, q12, #29
-    vmull.u32 q8, d0, d1
-    vand    q14, q12, q9
-    vstr    d24, [sp]
-    vstr    d25, [sp, #8]
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #16]
-    vstr    d25, [sp, #24]
-    vmlal.u32 q8, d2, d3
-    vand    q12, q15, q9
-    /* upper triangle; limb 3 */
+    vmov.i8 q13, #255
+    vldr    d7, [r2, #64]
+    vmul.i32 d4, d3, d2
+    vldr    d5, [r3, #8]
+    vshr.u64 q13, q13, #38
+    vmull.u32 q12, d0, d1
+    vldr    d18, [r2, #56]
+    vmul.i32 d16, d7, d6
+    vldr    d17, [r3, #16]
+    vmlal.u32 q12, d4, d5
+    vldr    d21, [r2, #48]
+    vmul.i32 d19, d18, d2
+    vldr    d20, [r3, #24]
+    vmlal.u32 q12, d16, d17
+    vldr    d8, [r2, #40]
+    vmul.i32 d22, d21, d6
+    vldr    d23, [r3, #32]
+    vldr    d11, [r2, #32]
+    vmlal.u32 q12, d19, d20
+    vldr    d10, [r3, #40]
+    vmul.i32 d9, d8, d2
+    vldr    d14, [r2, #24]
+    vmlal.u32 q12, d22, d23
+    vldr    d13, [r3, #48]
+    vmul.i32 d12, d11, d6
+    vldr    d21, [r2, #16]
+    vmul.i32 d15, d14, d2
+    vldr    d7, [r3, #56]
+    vmlal.u32 q12, d9, d10
+    vldr    d1, [r2, #8]
+    vmul.i32 d11, d21, d6
+    vldr    d21, [r3, #64]
+    vmlal.u32 q12, d12, d13
+    vstr    d6, [sp, #24]
+    vmlal.u32 q12, d15, d7
+    /* carry out of pack 2 */
+    vstr    d15, [sp, #64]
+    vmul.i32 d2, d1, d2
+    vldr    d1, [r3, #72]
+    vmlal.u32 q12, d11, d21
+    /* column 1 */
+    vstr    d11, [sp, #16]
+    /* column 4 */
+    vstr    d12, [sp, #96]
+    vmull.u32 q15, d11, d1
+    /* carry out of pack 4 */
+    vstr    d9, [sp, #104]
+    vmlal.u32 q12, d2, d1
+    vstr    d2, [sp]
+    vmul.i32 d2, d14, d6
+    vmul.i32 d11, d18, d6
+    vmul.i32 d18, d3, d6
+    vldr    d3, [r2, #8]
+    vand    q14, q12, q13
+    /* column 6 */
+    vstr    d22, [sp, #136]
+    vmlal.u32 q15, d2, d21
+    vstr    d2, [sp, #8]
+    vmul.i32 d2, d8, d6
+    vmlal.u32 q15, d12, d7
+    vldr    d6, [r3]
+    /* carry out of pack 1 */
+    vstr    d28, [sp, #32]
+    vstr    d29, [sp, #40]
+    /* column 2 */
+    vldr    d8, [r2, #16]
+    vmlal.u32 q15, d2, d13
+    /* carry out of pack 3 */
+    vstr    d2, [sp, #80]
+    vmlal.u32 q15, d22, d10
+    /* carry out of pack 5 */
+    vstr    d11, [sp, #120]
+    vmlal.u32 q15, d11, d23
+    vmlal.u32 q15, d16, d20
+    /* carry out of pack 6 */
+    vstr    d19, [sp, #144]
+    vmlal.u32 q15, d18, d17
+    vmlal.u32 q15, d0, d5
+    vmlal.u32 q15, d3, d6
+    vsra.u64 q15, q12, #26
+    vmov.i8 q12, #255
+    vshr.u64 q12, q12, #39
+    vand    q14, q15, q12
+    vstr    d28, [sp, #48]
+    vstr    d29, [sp, #56]
+    vmull.u32 q14, d8, d6
+    vadd.i32 d6, d3, d3
+    /* carry out of pack 7 */
+    vstr    d18, [sp, #160]
+    vmlal.u32 q14, d6, d5
+    vmlal.u32 q14, d0, d17
+    vmlal.u32 q14, d4, d20
+    vmlal.u32 q14, d16, d23
+    vmlal.u32 q14, d19, d10
+    vmlal.u32 q14, d22, d13
+    vmlal.u32 q14, d9, d7
+    vmlal.u32 q14, d12, d21
+    vmlal.u32 q14, d15, d1
+    vsra.u64 q14, q15, #25
+    vand    q15, q14, q13
+    vmovn.i64 d15, q15
+    /* column 3 */
+    vmull.u32 q15, d12, d1
+    vmlal.u32 q15, d2, d21
+    vstr    d15, [sp, #72]
+    vmlal.u32 q15, d22, d7
+    vldr    d15, [r3]
+    vmlal.u32 q15, d11, d13
+    vmlal.u32 q15, d16, d10
+    vmlal.u32 q15, d18, d23
+    vmlal.u32 q15, d0, d20
+    vmlal.u32 q15, d3, d17
+    vmlal.u32 q15, d8, d5
+    vmlal.u32 q15, d14, d15
+    vadd.i32 d12, d14, d14
+    vsra.u64 q15, q14, #26
+    vand    q14, q15, q12
+    vmovn.i64 d2, q14
+    vstr    d2, [sp, #88]
+    vldr    d2, [r2, #32]
+    vmull.u32 q14, d2, d15
+    vmlal.u32 q14, d12, d5
+    vmlal.u32 q14, d8, d17
+    vmlal.u32 q14, d6, d20
+    vmlal.u32 q14, d0, d23
+    vmlal.u32 q14, d4, d10
+    vmlal.u32 q14, d16, d13
+    vmlal.u32 q14, d19, d7
+    vmlal.u32 q14, d22, d21
+    vmlal.u32 q14, d9, d1
+    ldr     r12, [sp, #288]
+    vsra.u64 q14, q15, #25
+    vand    q15, q14, q13
+    vmovn.i64 d9, q15
+    /* column 5 */
+    vmull.u32 q15, d22, d1
+    vmlal.u32 q15, d11, d21
+    vstr    d9, [sp, #112]
+    vmlal.u32 q15, d16, d7
+    vldr    d9, [r2, #40]
+    vmlal.u32 q15, d18, d13
+    vmlal.u32 q15, d0, d10
+    vmlal.u32 q15, d3, d23
+    vmlal.u32 q15, d8, d20
+    vmlal.u32 q15, d14, d17
+    vmlal.u32 q15, d2, d5
+    vmlal.u32 q15, d9, d15
+    vadd.i32 d22, d9, d9
+    vsra.u64 q15, q14, #26
+    vand    q14, q15, q12
+    vmovn.i64 d11, q14
+    vstr    d11, [sp, #128]
+    vldr    d11, [r2, #48]
+    vmull.u32 q14, d11, d15
+    vmlal.u32 q14, d22, d5
+    vmlal.u32 q14, d2, d17
+    vmlal.u32 q14, d12, d20
+    vmlal.u32 q14, d8, d23
+    vmlal.u32 q14, d6, d10
+    vstr    d22, [sp, #216]
+    vmlal.u32 q14, d0, d13
+    vmlal.u32 q14, d4, d7
+    vmlal.u32 q14, d16, d21
+    vmlal.u32 q14, d19, d1
+    vsra.u64 q14, q15, #25
+    vand    q15, q14, q13
+    vmovn.i64 d19, q15
+    /* column 7 */
+    vmull.u32 q15, d16, d1
+    vmlal.u32 q15, d18, d21
+    vstr    d19, [sp, #152]
+    vmlal.u32 q15, d0, d7
+    vldr    d19, [r2, #56]
+    vmlal.u32 q15, d3, d13
+    vmlal.u32 q15, d8, d10
+    vmlal.u32 q15, d14, d23
+    vmlal.u32 q15, d2, d20
+    vmlal.u32 q15, d9, d17
+    vmlal.u32 q15, d11, d5
+    vmlal.u32 q15, d19, d15
+    vsra.u64 q15, q14, #26
+    vand    q14, q15, q12
+    vmovn.i64 d18, q14
+    /* column 8 */
+    vstr    d18, [sp, #168]
+    vldr    d18, [r2, #64]
+    vmull.u32 q14, d18, d15
+    vadd.i32 d15, d19, d19
+    vmlal.u32 q14, d15, d5
+    /* carry out of pack 8 */
+    vstr    d15, [sp, #176]
+    vmlal.u32 q14, d11, d17
+    vmlal.u32 q14, d22, d20
+    vldr    d22, [r12, #72]
+    vmlal.u32 q14, d2, d23
+    vmlal.u32 q14, d12, d10
+    vmlal.u32 q14, d8, d13
+    vmlal.u32 q14, d6, d7
+    vmlal.u32 q14, d0, d21
+    vmlal.u32 q14, d4, d1
+    vsra.u64 q14, q15, #25
+    vand    q15, q14, q13
+    vmovn.i64 d15, q15
+    /* column 9 */
+    vmull.u32 q15, d0, d1
+    vldr    d1, [r2, #72]
+    vmlal.u32 q15, d3, d21
+    vldr    d21, [r3]
+    vmlal.u32 q15, d8, d7
+    vstr    d15, [sp, #200]
+    vmlal.u32 q15, d14, d13
+    vldr    d15, [sp, #64]
+    vmlal.u32 q15, d2, d10
+    vldr    d10, [sp, #24]
+    vmlal.u32 q15, d9, d23
+    vldr    d9, [r12, #56]
+    vmlal.u32 q15, d11, d20
+    vldr    d11, [r12, #40]
+    vmlal.u32 q15, d19, d17
+    vldr    d17, [r12]
+    vmlal.u32 q15, d18, d5
+    vldr    d5, [r12, #8]
+    vmlal.u32 q15, d1, d21
+    vldr    d21, [r12, #16]
+    vldr    d1, [sp, #136]
+    vldr    d18, [r12, #32]
+    vldr    d19, [sp, #104]
+    vsra.u64 q15, q14, #26
+    vldr    d2, [r12, #64]
+    vldr    d14, [sp]
+    /* carry out of pack 9 */
+    vand    q14, q15, q12
+    vshrn.i64 d13, q15, #25
+    vmovn.i64 d7, q14
+    vldr    d28, [sp, #32]
+    vldr    d29, [sp, #40]
+    vmlal.u32 q14, d13, d10
+    vldr    d13, [sp, #144]
+    vldr    d10, [r12, #24]
+    vstr    d7, [sp, #184]
+    vand    q15, q14, q13
+    vldr    d7, [sp, #96]
+    vmovn.i64 d23, q15
+    vldr    d30, [sp, #48]
+    vldr    d31, [sp, #56]
+    vstr    d23, [sp, #192]
+    vldr    d23, [r12, #48]
+    vsra.u64 q15, q14, #26
+    vmull.u32 q14, d0, d17
+    vmlal.u32 q14, d4, d5
+    vmlal.u32 q14, d16, d21
+    vmlal.u32 q14, d13, d10
+    vmlal.u32 q14, d1, d18
+    vmovn.i64 d20, q15
+    vmlal.u32 q14, d19, d11
+    vmlal.u32 q14, d7, d23
+    vstr    d20, [sp, #208]
+    vldr    d20, [sp, #16]
+    vmlal.u32 q14, d15, d9
+    vmlal.u32 q14, d20, d2
+    vmlal.u32 q14, d14, d22
+    vldr    d14, [sp, #8]
+    vand    q15, q14, q13
     vstr    d30, [sp, #32]
     vstr    d31, [sp, #40]
-    vmull.u32 q15, d8, d15
-    vmlal.u32 q15, d6, d13
-    vmlal.u32 q15, d4, d11
-    vmlal.u32 q15, d2, d9
-    vmlal.u32 q15, d0, d7
-    vstr    d24, [sp, #48]
-    vstr    d25, [sp, #56]
-    vmlal.u32 q8, d4, d5
-    vmlal.u32 q8, d6, d7
-    vmlal.u32 q8, d8, d9
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #64]
-    vstr    d25, [sp, #72]
-    vmlal.u32 q8, d10, d11
-    vand    q12, q15, q9
-    /* upper triangle; limb 4 */
-    vstr    d30, [sp, #80]
-    vstr    d31, [sp, #88]
-    vmull.u32 q15, d0, d9
-    vmlal.u32 q15, d2, d11
-    vmlal.u32 q15, d4, d13
-    vmlal.u32 q15, d6, d15
-    vstr    d24, [sp, #96]
-    vstr    d25, [sp, #104]
-    vmlal.u32 q8, d12, d13
-    vmlal.u32 q8, d14, d15
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #112]
-    vstr    d25, [sp, #120]
-    vand    q10, q8, q9
-    vand    q12, q15, q9
-    /* upper triangle; limb 5 */
-    vstr    d30, [sp, #128]
-    vstr    d31, [sp, #136]
-    vmull.u32 q15, d4, d15
-    vmlal.u32 q15, d2, d13
-    vmlal.u32 q15, d0, d11
-    vstr    d24, [sp, #144]
-    vstr    d25, [sp, #152]
-    vshr.u64 q8, q8, #29
-    vand    q11, q8, q9
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #160]
-    vstr    d25, [sp, #168]
-    /* lower triangle; limb 1 */
-    vadd.i64 q11, q11, q13
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #192]
-    vstr    d25, [sp, #200]
-    /* lower triangle; limb 2 */
-    vsra.u64 q14, q8, #29
-    /* upper triangle; limb 6 */
-    vstr    d30, [sp, #176]
-    vstr    d31, [sp, #184]
-    vmull.u32 q15, d0, d13
-    vmlal.u32 q15, d2, d15
-    vmovn.i64 d2, q10
-    vmov    d13, r12, r12
-    vand    q12, q15, q9
-    /* upper triangle; limb 7 */
-    vstr    d30, [sp, #208]
-    vstr    d31, [sp, #216]
-    vmull.u32 q15, d0, d15
-    /* lower triangle; limb 0 */
-    vldr    d15, [r2]
-    vldr    d0, [r3]
-    vstr    d24, [sp, #224]
-    vstr    d25, [sp, #232]
-    vand    q12, q15, q9
-    vstr    d30, [sp, #240]
-    vstr    d31, [sp, #248]
-    vmull.u32 q15, d15, d0
-    vmlal.u32 q15, d2, d13
-    vmovn.i64 d2, q11
-    vmull.u32 q11, d12, d0
-    vmlal.u32 q11, d14, d1
-    vand    q10, q15, q9
-    vmlal.u32 q11, d15, d3
-    vstr    d20, [sp, #256]
-    vstr    d21, [sp, #264]
-    vmull.u32 q10, d15, d1
-    vmlal.u32 q10, d14, d0
-    vmlal.u32 q10, d2, d13
-    vsra.u64 q10, q15, #29
-    vldr    d30, [sp, #16]
-    vldr    d31, [sp, #24]
-    /* carry out of pack 1 */
-    vand    q13, q10, q9
-    vadd.i64 q14, q14, q15
-    /* lower triangle; limb 3 */
-    vmull.u32 q15, d15, d5
-    vmovn.i64 d2, q14
-    vldr    d28, [sp, #48]
-    vldr    d29, [sp, #56]
-    vmlal.u32 q15, d14, d3
-    vmlal.u32 q11, d2, d13
-    vmlal.u32 q15, d12, d1
-    vmlal.u32 q15, d10, d0
-    vsra.u64 q11, q10, #29
-    vldr    d20, [sp]
-    vldr    d21, [sp, #8]
-    /* carry out of pack 2 */
-    vand    q8, q11, q9
-    vmovn.i64 d2, q8
-    vldr    d16, [sp, #64]
-    vldr    d17, [sp, #72]
-    vsra.u64 q14, q10, #29
-    vstr    d2, [sp, #272]
-    vadd.i64 q14, q14, q8
-    /* lower triangle; limb 4 */
-    vmull.u32 q8, d8, d0
-    vmovn.i64 d2, q14
-    vldr    d28, [sp, #96]
-    vldr    d29, [sp, #104]
-    vmlal.u32 q8, d10, d1
-    vmlal.u32 q15, d2, d13
-    vmlal.u32 q8, d12, d3
-    vmlal.u32 q8, d14, d5
-    vmlal.u32 q8, d15, d7
-    vsra.u64 q15, q11, #29
-    vldr    d22, [sp, #32]
-    vldr    d23, [sp, #40]
-    /* carry out of pack 3 */
-    vand    q10, q15, q9
-    vmovn.i64 d2, q10
-    vldr    d20, [sp, #112]
-    vldr    d21, [sp, #120]
-    vsra.u64 q14, q11, #29
-    vstr    d2, [sp, #280]
-    ldr     r12, [sp, #472]
-    vadd.i64 q14, q14, q10
-    /* lower triangle; limb 5 */
-    vmull.u32 q10, d15, d9
-    vmovn.i64 d2, q14
-    vldr    d28, [sp, #144]
-    vldr    d29, [sp, #152]
-    vmlal.u32 q10, d14, d7
-    vmlal.u32 q8, d2, d13
-    vmlal.u32 q10, d12, d5
-    vmlal.u32 q10, d10, d3
-    vmlal.u32 q10, d8, d1
-    vsra.u64 q8, q15, #29
-    vldr    d30, [sp, #80]
-    vldr    d31, [sp, #88]
-    vmlal.u32 q10, d6, d0
-    /* carry out of pack 4 */
-    vand    q11, q8, q9
-    vmovn.i64 d2, q11
-    vldr    d22, [sp, #160]
-    vldr    d23, [sp, #168]
-    vsra.u64 q14, q15, #29
-    vstr    d2, [sp, #288]
-    vadd.i64 q14, q14, q11
-    /* lower triangle; limb 6 */
-    vmull.u32 q11, d4, d0
-    vmovn.i64 d2, q14
-    vldr    d28, [sp, #192]
-    vldr    d29, [sp, #200]
-    vmlal.u32 q11, d6, d1
-    vmlal.u32 q10, d2, d13
-    vmlal.u32 q11, d8, d3
-    vmlal.u32 q11, d10, d5
-    vmlal.u32 q11, d12, d7
-    vsra.u64 q10, q8, #29
-    vldr    d16, [sp, #128]
-    vldr    d17, [sp, #136]
-    vmlal.u32 q11, d14, d9
-    /* carry out of pack 5 */
-    vand    q15, q10, q9
-    vmlal.u32 q11, d15, d11
-    vmovn.i64 d2, q15
-    vldr    d30, [sp, #224]
-    vldr    d31, [sp, #232]
-    vsra.u64 q14, q8, #29
-    vstr    d2, [sp, #296]
-    vadd.i64 q14, q14, q15
-    vmovn.i64 d2, q14
-    /* lower triangle; limb 7 */
-    vldr    d28, [sp, #176]
-    vldr    d29, [sp, #184]
-    vmlal.u32 q11, d2, d13
-    vsra.u64 q11, q10, #29
-    vldr    d20, [sp, #208]
-    vldr    d21, [sp, #216]
-    /* carry out of pack 6 */
-    vand    q8, q11, q9
-    vmovn.i64 d2, q8
-    vsra.u64 q14, q10, #29
-    vstr    d2, [sp, #304]
-    vldr    d2, [r3, #56]
-    vadd.i64 q14, q14, q12
-    vldr    d24, [sp, #240]
-    vldr    d25, [sp, #248]
-    vmull.u32 q15, d15, d2
-    vldr    d15, [r2, #56]
-    vmlal.u32 q15, d14, d11
-    vmlal.u32 q15, d12, d9
-    vmlal.u32 q15, d10, d7
+    vmull.u32 q15, d20, d22
+    vmlal.u32 q15, d14, d2
+    vldr    d20, [sp, #80]
+    vmlal.u32 q15, d7, d9
+    vldr    d14, [sp, #120]
+    vmlal.u32 q15, d20, d23
+    vmlal.u32 q15, d1, d11
+    vmlal.u32 q15, d14, d18
+    vldr    d14, [sp, #160]
+    vmlal.u32 q15, d16, d10
+    vmlal.u32 q15, d14, d21
+    vmlal.u32 q15, d0, d5
+    vmlal.u32 q15, d3, d17
+    vsra.u64 q15, q14, #26
+    vand    q14, q15, q12
+    vstr    d28, [sp, #48]
+    vstr    d29, [sp, #56]
+    vmull.u32 q14, d8, d17
+    vmlal.u32 q14, d6, d5
+    vmlal.u32 q14, d0, d21
+    vmlal.u32 q14, d4, d10
+    vmlal.u32 q14, d16, d18
+    vmlal.u32 q14, d13, d11
+    vmlal.u32 q14, d1, d23
+    vmlal.u32 q14, d19, d9
+    vmlal.u32 q14, d7, d2
+    vmlal.u32 q14, d15, d22
+    vsra.u64 q14, q15, #25
+    vand    q15, q14, q13
+    vmovn.i64 d15, q15
+    vmull.u32 q15, d7, d22
+    vldr    d7, [sp, #120]
+    vmlal.u32 q15, d20, d2
+    vldr    d20, [r2, #24]
+    vmlal.u32 q15, d1, d9
+    vstr    d15, [sp]
+    vmlal.u32 q15, d7, d23
+    vmlal.u32 q15, d16, d11
+    vmlal.u32 q15, d14, d18
+    vmlal.u32 q15, d0, d10
+    vmlal.u32 q15, d3, d21
     vmlal.u32 q15, d8, d5
-    vmlal.u32 q15, d6, d3
-    vmlal.u32 q15, d4, d1
-    vmovn.i64 d2, q14
-    vmlal.u32 q15, d15, d0
-    vmlal.u32 q15, d2, d13
-    /* carry out of pack 8 */
-    vmov.i8 q14, #255
-    vshr.u64 q14, q14, #41
-    vsra.u64 q15, q11, #29
-    vstr    d28, [sp, #16]
-    vstr    d29, [sp, #24]
-    /* carry out of pack 7 */
-    vand    q8, q15, q9
-    vmovn.i64 d2, q8
-    /* lower triangle; limb 8 */
-    vstr    d2, [sp, #312]
-    vldr    d2, [r2, #64]
-    vmull.u32 q10, d2, d0
-    vldr    d0, [r3, #56]
-    vmlal.u32 q10, d15, d1
-    vldr    d1, [r2]
-    vmlal.u32 q10, d4, d3
-    vldr    d3, [r3, #64]
-    vmlal.u32 q10, d6, d5
-    vmlal.u32 q10, d8, d7
-    vmlal.u32 q10, d10, d9
-    vmlal.u32 q10, d12, d11
-    vmlal.u32 q10, d14, d0
-    vldr    d0, [r12, #8]
-    vshrn.i64 d5, q12, #29
-    vmlal.u32 q10, d1, d3
-    vldr    d1, [r12, #64]
-    vmlal.u32 q10, d5, d13
-    vldr    d5, [r12, #24]
-    vldr    d3, [r12, #16]
-    vsra.u64 q10, q15, #29
-    vldr    d30, [sp, #256]
-    vldr    d31, [sp, #264]
-    vshr.u64 q8, q10, #23
-    vand    q11, q10, q14
-    vadd.i64 q12, q8, q8
-    vshl.i64 q8, q8, #4
-    vsra.u64 q12, q10, #23
-    vmovn.i64 d7, q11
-    vadd.i64 q12, q12, q8
-    vmull.u32 q10, d2, d0
-    vldr    d0, [r12, #56]
-    vadd.i64 q15, q15, q12
-    vstr    d7, [sp, #320]
-    vldr    d7, [r12, #32]
-    vsra.u64 q13, q15, #29
-    vand    q11, q15, q9
-    vmovn.i64 d11, q13
-    vmovn.i64 d9, q11
-    vmull.u32 q11, d12, d1
-    vstr    d11, [sp, #336]
-    vldr    d11, [r12, #48]
-    vmlal.u32 q11, d10, d0
-    vstr    d9, [sp, #328]
-    vldr    d9, [r12, #40]
-    vmlal.u32 q11, d8, d11
-    vmull.u32 q14, d2, d5
-    vmlal.u32 q11, d6, d9
-    vmlal.u32 q11, d4, d7
-    vmlal.u32 q14, d15, d7
-    vmlal.u32 q11, d15, d5
-    vmlal.u32 q14, d4, d9
-    vmlal.u32 q11, d2, d3
-    vmlal.u32 q14, d6, d11
-    vmlal.u32 q14, d8, d0
-    vmlal.u32 q14, d10, d1
-    vand    q15, q11, q9
-    vshr.u64 q11, q11, #29
-    vmlal.u32 q10, d15, d3
-    vand    q13, q11, q9
-    vstr    d22, [sp, #48]
-    vstr    d23, [sp, #56]
-    vand    q11, q14, q9
-    vshr.u64 q14, q14, #29
-    vstr    d22, [sp]
-    vstr    d23, [sp, #8]
-    vmlal.u32 q10, d4, d5
-    vand    q11, q14, q9
-    vstr    d28, [sp, #64]
-    vstr    d29, [sp, #72]
-    vmull.u32 q14, d8, d1
-    vmlal.u32 q14, d6, d0
+    vmlal.u32 q15, d20, d17
+    vsra.u64 q15, q14, #26
+    vand    q14, q15, q12
+    vmovn.i64 d15, q14
+    vstr    d15, [sp, #16]
+    vldr    d15, [r2, #32]
+    vmull.u32 q14, d15, d17
+    vmlal.u32 q14, d12, d5
+    vmlal.u32 q14, d8, d21
+    vmlal.u32 q14, d6, d10
+    vmlal.u32 q14, d0, d18
     vmlal.u32 q14, d4, d11
-    vmlal.u32 q14, d15, d9
-    vmlal.u32 q14, d2, d7
-    vstr    d22, [sp, #96]
-    vstr    d23, [sp, #104]
-    vmlal.u32 q10, d6, d7
-    vmlal.u32 q10, d8, d9
-    vmlal.u32 q10, d10, d11
-    vand    q11, q14, q9
-    vshr.u64 q14, q14, #29
-    vstr    d22, [sp, #32]
-    vstr    d23, [sp, #40]
-    vmlal.u32 q10, d12, d0
-    vand    q11, q14, q9
-    vstr    d28, [sp, #112]
-    vstr    d29, [sp, #120]
-    vmull.u32 q14, d2, d9
-    vmlal.u32 q14, d15, d11
-    vmlal.u32 q14, d4, d0
-    vmlal.u32 q14, d6, d1
-    vstr    d22, [sp, #144]
-    vstr    d23, [sp, #152]
-    vmlal.u32 q10, d14, d1
-    vand    q11, q14, q9
-    vshr.u64 q14, q14, #29
-    vstr    d22, [sp, #80]
-    vstr    d23, [sp, #88]
-    vand    q8, q10, q9
-    vand    q11, q14, q9
-    vstr    d28, [sp, #160]
-    vstr    d29, [sp, #168]
-    vmull.u32 q14, d4, d1
-    vmlal.u32 q14, d15, d0
-    vmlal.u32 q14, d2, d11
-    vstr    d22, [sp, #192]
-    vstr    d23, [sp, #200]
-    vshr.u64 q10, q10, #29
-    vand    q12, q10, q9
-    vand    q11, q14, q9
-    vshr.u64 q14, q14, #29
-    vstr    d22, [sp, #128]
-    vstr    d23, [sp, #136]
-    vadd.i64 q12, q12, q15
-    vand    q11, q14, q9
-    vshr.u64 q14, q14, #29
-    vstr    d22, [sp, #176]
-    vstr    d23, [sp, #184]
-    vsra.u64 q13, q10, #29
-    vstr    d28, [sp, #224]
-    vstr    d29, [sp, #232]
-    vmull.u32 q14, d2, d0
-    vmlal.u32 q14, d15, d1
-    vmovn.i64 d15, q8
-    vmovn.i64 d0, q12
-    vand    q11, q14, q9
-    vstr    d28, [sp, #208]
-    vstr    d29, [sp, #216]
-    vmull.u32 q14, d2, d1
-    vldr    d1, [r2]
-    vldr    d2, [r12]
-    vstr    d22, [sp, #240]
-    vstr    d23, [sp, #248]
-    vand    q11, q14, q9
-    vstr    d28, [sp, #256]
-    vstr    d29, [sp, #264]
-    vmull.u32 q14, d1, d2
-    vmlal.u32 q14, d15, d13
-    vldr    d15, [r12, #8]
-    vmull.u32 q12, d12, d2
-    vmlal.u32 q12, d14, d15
-    vand    q8, q14, q9
-    vmlal.u32 q12, d1, d3
-    vstr    d16, [sp, #352]
-    vstr    d17, [sp, #360]
-    vmull.u32 q8, d1, d15
-    vmlal.u32 q8, d14, d2
-    vmlal.u32 q8, d0, d13
-    vsra.u64 q8, q14, #29
-    vldr    d28, [sp]
-    vldr    d29, [sp, #8]
-    vand    q15, q8, q9
-    vadd.i64 q13, q13, q14
-    vmull.u32 q14, d1, d5
-    vmovn.i64 d0, q13
-    vldr    d26, [sp, #96]
-    vldr    d27, [sp, #104]
-    vmlal.u32 q14, d14, d3
-    vmlal.u32 q12, d0, d13
-    vmlal.u32 q14, d12, d15
-    vmlal.u32 q14, d10, d2
-    vsra.u64 q12, q8, #29
-    vldr    d16, [sp, #48]
-    vldr    d17, [sp, #56]
-    vand    q10, q12, q9
-    vmovn.i64 d0, q10
-    vldr    d20, [sp, #32]
-    vldr    d21, [sp, #40]
-    vsra.u64 q13, q8, #29
-    vstr    d0, [sp, #368]
-    vadd.i64 q13, q13, q10
-    vmull.u32 q10, d8, d2
-    vmovn.i64 d0, q13
-    vldr    d26, [sp, #144]
-    vldr    d27, [sp, #152]
-    vmlal.u32 q10, d10, d15
-    vmlal.u32 q14, d0, d13
-    vmlal.u32 q10, d12, d3
-    vmlal.u32 q10, d14, d5
-    vmlal.u32 q10, d1, d7
-    vsra.u64 q14, q12, #29
-    vldr    d24, [sp, #64]
-    vldr    d25, [sp, #72]
-    vand    q8, q14, q9
-    vmovn.i64 d0, q8
-    vldr    d16, [sp, #80]
-    vldr    d17, [sp, #88]
-    vsra.u64 q13, q12, #29
-    vstr    d0, [sp, #376]
-    vadd.i64 q13, q13, q8
-    vmull.u32 q8, d1, d9
-    vmovn.i64 d0, q13
-    vldr    d26, [sp, #192]
-    vldr    d27, [sp, #200]
-    vmlal.u32 q8, d14, d7
-    vmlal.u32 q10, d0, d13
-    vmlal.u32 q8, d12, d5
-    vmlal.u32 q8, d10, d3
-    vmlal.u32 q8, d8, d15
-    vsra.u64 q10, q14, #29
-    vldr    d28, [sp, #112]
-    vldr    d29, [sp, #120]
-    vmlal.u32 q8, d6, d2
-    vand    q12, q10, q9
-    vmovn.i64 d0, q12
-    vldr    d24, [sp, #128]
-    vldr    d25, [sp, #136]
-    vsra.u64 q13, q14, #29
-    vstr    d0, [sp, #384]
-    vadd.i64 q13, q13, q12
-    vmull.u32 q12, d4, d2
-    vmovn.i64 d0, q13
-    vldr    d26, [sp, #176]
-    vldr    d27, [sp, #184]
-    vmlal.u32 q12, d6, d15
-    vmlal.u32 q8, d0, d13
-    vmlal.u32 q12, d8, d3
-    vmlal.u32 q12, d10, d5
-    vmlal.u32 q12, d12, d7
-    vsra.u64 q8, q10, #29
-    vldr    d20, [sp, #160]
-    vldr    d21, [sp, #168]
-    vmlal.u32 q12, d14, d9
-    vand    q14, q8, q9
-    vmlal.u32 q12, d1, d11
-    vmovn.i64 d0, q14
-    vldr    d28, [sp, #240]
-    vldr    d29, [sp, #248]
-    vsra.u64 q13, q10, #29
-    vstr    d0, [sp, #392]
-    vadd.i64 q13, q13, q14
-    vmovn.i64 d0, q13
-    vldr    d26, [sp, #224]
-    vldr    d27, [sp, #232]
-    vmlal.u32 q12, d0, d13
-    vsra.u64 q12, q8, #29
-    vldr    d16, [sp, #208]
-    vldr    d17, [sp, #216]
-    vand    q10, q12, q9
-    vmovn.i64 d0, q10
-    vsra.u64 q13, q8, #29
-    vstr    d0, [sp, #400]
-    vldr    d0, [r12, #56]
-    vadd.i64 q13, q13, q11
-    vldr    d22, [sp, #256]
-    vldr    d23, [sp, #264]
-    vmull.u32 q14, d1, d0
-    vldr    d1, [r2, #56]
-    vmlal.u32 q14, d14, d11
-    vldr    d14, [r2, #64]
-    vmlal.u32 q14, d12, d9
-    vmlal.u32 q14, d10, d7
-    vmlal.u32 q14, d8, d5
-    vmull.u32 q8, d14, d2
-    vldr    d14, [sp, #384]
-    vmlal.u32 q14, d6, d3
-    vmlal.u32 q8, d1, d15
-    vmlal.u32 q14, d4, d15
-    vldr    d15, [sp, #296]
-    vmlal.u32 q8, d4, d3
-    vldr    d3, [sp, #376]
+    vmlal.u32 q14, d16, d23
+    vmlal.u32 q14, d13, d9
     vmlal.u32 q14, d1, d2
-    vldr    d2, [sp, #288]
-    vmlal.u32 q8, d6, d5
-    vldr    d1, [sp, #280]
-    vmlal.u32 q8, d8, d7
-    vstr    d15, [r0, #40]
-    vstr    d2, [r0, #32]
-    vmlal.u32 q8, d10, d9
-    vstr    d14, [r1, #32]
-    vldr    d2, [r2, #8]
-    vldr    d14, [r12, #56]
-    vmlal.u32 q8, d12, d11
-    vstr    d1, [r0, #24]
-    vmovn.i64 d0, q13
-    vldr    d1, [r2]
-    vldr    d15, [r12, #64]
-    vmlal.u32 q8, d2, d14
-    vldr    d26, [sp, #16]
-    vldr    d27, [sp, #24]
-    vmlal.u32 q14, d0, d13
-    vshrn.i64 d11, q11, #29
-    vldr    d22, [sp, #352]
-    vldr    d23, [sp, #360]
-    vmlal.u32 q8, d1, d15
-    vmlal.u32 q8, d11, d13
-    vldr    d4, [sp, #392]
-    vsra.u64 q14, q12, #29
-    vldr    d5, [sp, #272]
-    vldr    d6, [sp, #304]
-    vand    q10, q14, q9
-    vstr    d3, [r1, #24]
-    vsra.u64 q8, q14, #29
+    vmlal.u32 q14, d19, d22
+    vsra.u64 q14, q15, #25
+    vand    q15, q14, q13
+    vmovn.i64 d19, q15
+    vmull.u32 q15, d1, d22
+    vldr    d1, [r2, #40]
+    vmlal.u32 q15, d7, d2
+    vstr    d19, [sp, #64]
+    vmlal.u32 q15, d16, d9
+    vldr    d19, [sp, #216]
+    vmlal.u32 q15, d14, d23
+    vmlal.u32 q15, d0, d11
+    vmlal.u32 q15, d3, d18
+    vmlal.u32 q15, d8, d10
+    vmlal.u32 q15, d20, d21
+    vmlal.u32 q15, d15, d5
+    vmlal.u32 q15, d1, d17
+    vsra.u64 q15, q14, #26
+    vand    q14, q15, q12
+    vmovn.i64 d7, q14
+    vstr    d7, [sp, #8]
+    vldr    d7, [r2, #48]
+    vmull.u32 q14, d7, d17
+    vmlal.u32 q14, d19, d5
+    vmlal.u32 q14, d15, d21
+    vmlal.u32 q14, d12, d10
+    vmlal.u32 q14, d8, d18
+    vmlal.u32 q14, d6, d11
+    vmlal.u32 q14, d0, d23
+    vmlal.u32 q14, d4, d9
+    vmlal.u32 q14, d16, d2
+    vmlal.u32 q14, d13, d22
+    vsra.u64 q14, q15, #25
+    vand    q15, q14, q13
+    vmovn.i64 d13, q15
+    vmull.u32 q15, d16, d22
+    vldr    d16, [r2, #56]
+    vmlal.u32 q15, d14, d2
+    vmlal.u32 q15, d0, d9
+    vmlal.u32 q15, d3, d23
+    vmlal.u32 q15, d8, d11
+    vmlal.u32 q15, d20, d18
+    vmlal.u32 q15, d15, d10
+    vmlal.u32 q15, d1, d21
+    vmlal.u32 q15, d7, d5
+    vmlal.u32 q15, d16, d17
+    vldr    d16, [r2, #64]
+    vsra.u64 q15, q14, #26
+    vand    q14, q15, q12
+    vmovn.i64 d14, q14
+    vmull.u32 q14, d16, d17
+    vldr    d17, [sp, #176]
+    vmlal.u32 q14, d17, d5
+    vmlal.u32 q14, d7, d21
+    vmlal.u32 q14, d19, d10
+    vldr    d19, [sp, #112]
+    vmlal.u32 q14, d15, d18
+    vmlal.u32 q14, d12, d11
+    vldr    d12, [sp, #128]
+    vmlal.u32 q14, d8, d23
+    vstr    d19, [r0, #32]
+    vmlal.u32 q14, d6, d9
+    vldr    d6, [sp, #64]
+    vmlal.u32 q14, d0, d2
+    vstr    d12, [r0, #40]
+    vmlal.u32 q14, d4, d22
+    vldr    d4, [sp, #8]
+    vstr    d6, [r1, #32]
+    vldr    d19, [sp, #184]
     vstr    d4, [r1, #40]
-    vmovn.i64 d0, q10
-    vstr    d5, [r0, #16]
-    vshr.u64 q12, q8, #23
-    vstr    d6, [r0, #48]
-    vand    q13, q8, q13
-    vldr    d9, [sp, #336]
-    vadd.i64 q10, q12, q12
-    vldr    d10, [sp, #312]
-    vshl.i64 q12, q12, #4
-    vldr    d3, [sp, #328]
-    vsra.u64 q10, q8, #23
-    vldr    d4, [sp, #320]
-    vldr    d7, [sp, #368]
-    vadd.i64 q10, q10, q12
-    vldr    d8, [sp, #400]
-    vmovn.i64 d12, q13
-    vstr    d9, [r0, #8]
-    vadd.i64 q11, q11, q10
-    vstr    d10, [r0, #56]
-    vstr    d3, [r0]
-    vand    q9, q11, q9
-    vstr    d4, [r0, #64]
-    vsra.u64 q15, q11, #29
-    vstr    d7, [r1, #16]
-    vmovn.i64 d5, q9
-    vstr    d8, [r1, #48]
-    vmovn.i64 d6, q15
-    vstr    d0, [r1, #56]
-    vstr    d12, [r1, #64]
-    vstr    d5, [r1]
-    vstr    d6, [r1, #8]
-    add     sp, sp, #408
-    .cfi_adjust_cfa_offset -408
+    vsra.u64 q14, q15, #25
+    vldr    d4, [sp, #24]
+    vand    q15, q14, q13
+    vmovn.i64 d17, q15
+    vmull.u32 q15, d0, d22
+    vldr    d0, [sp, #88]
+    vmlal.u32 q15, d3, d2
+    vldr    d3, [r2, #56]
+    vmlal.u32 q15, d8, d9
+    vldr    d22, [sp, #152]
+    vmlal.u32 q15, d20, d23
+    vldr    d8, [sp, #72]
+    vmlal.u32 q15, d15, d11
+    vldr    d15, [r2, #72]
+    vmlal.u32 q15, d1, d18
+    vldr    d1, [r12]
+    vmlal.u32 q15, d7, d10
+    vldr    d9, [sp, #168]
+    vmlal.u32 q15, d3, d21
+    vldr    d23, [sp, #208]
+    vmlal.u32 q15, d16, d5
+    vldr    d11, [sp, #200]
+    vmlal.u32 q15, d15, d1
+    vldr    d18, [sp, #192]
+    vldr    d2, [sp, #16]
+    vldr    d20, [sp]
+    vstr    d0, [r0, #24]
+    vsra.u64 q15, q14, #26
+    vldr    d28, [sp, #32]
+    vldr    d29, [sp, #40]
+    vand    q12, q15, q12
+    vstr    d22, [r0, #48]
+    vshrn.i64 d6, q15, #25
+    vstr    d8, [r0, #16]
+    vmovn.i64 d12, q12
+    vldr    d24, [sp, #48]
+    vldr    d25, [sp, #56]
+    vmlal.u32 q14, d6, d4
+    vstr    d9, [r0, #56]
+    vstr    d23, [r0, #8]
+    vstr    d11, [r0, #64]
+    vand    q13, q14, q13
+    vstr    d18, [r0]
+    vsra.u64 q12, q14, #26
+    vstr    d19, [r0, #72]
+    vmovn.i64 d7, q13
+    vstr    d2, [r1, #24]
+    vmovn.i64 d10, q12
+    vstr    d13, [r1, #48]
+    vstr    d20, [r1, #16]
+    vstr    d14, [r1, #56]
+    vstr    d17, [r1, #64]
+    vstr    d12, [r1, #72]
+    vstr    d7, [r1]
+    vstr    d10, [r1, #8]
+    add     sp, sp, #224
+    .cfi_adjust_cfa_offset -224
     vpop    {d8, d9, d10, d11, d12, d13, d14, d15}
     .cfi_adjust_cfa_offset -64
     .cfi_restore d8
@@ -5770,22 +5497,19 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_mul2_neonx2)
     bx      lr
 limbsmith_end LIMBSMITH_SYMBOL(p25519_mul2_neonx2)
 
-// void p25519_muladd_neonx2(uint32_t r[18], const uint32_t a[18], const uint32_t b[18], const
-//     uint32_t c[18], const uint32_t d[18])
+// void p25519_muladd_neonx2(uint32_t r[20], const uint32_t a[20], const uint32_t b[20], const
+//     uint32_t c[20], const uint32_t d[20])
 //
 // r = a * b + c * d
 //
-// Limb weights: 2^0, 2^29, 2^58, 2^87, 2^116, 2^145, 2^174, 2^203, 2^232
+// Limb weights: 2^0, 2^26, 2^51, 2^77, 2^102, 2^128, 2^153, 2^179, 2^204, 2^230
 // 2 elements: limb i of element k is at index 2 * i + k.
-// r (out): limbs 0-7 in [0, 0x207fffff]; limb 8 in [0, 0x81ffff]
-// a, b, c, d (in): limbs 0-7 in [0, 0x40fffffe]; limb 8 in [0, 2^24 + 262142]
+// r (out): even limbs in [0, 0x40fffff]; odd limbs in [0, 2^25 + 524287]
+// a, b, c, d (in): even limbs in [0, 0x81ffffe]; odd limbs in [0, 0x40ffffe]
 // Decomposition: schoolbook
-// Cost: 162M + 26A + 128Ad
-// Size: 669 instructions, 696 bytes of stack
+// Cost: 200M + 0A + 180Ad
+// Size: 533 instructions, 200 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_muladd_neonx2)
-    push    {r4}
-    .cfi_adjust_cfa_offset 4
-    .cfi_rel_offset r4, 0
     vpush   {d8, d9, d10, d11, d12, d13, d14, d15}
     .cfi_adjust_cfa_offset 64
     .cfi_rel_offset d8, 0
@@ -5796,708 +5520,558 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_muladd_neonx2)
     .cfi_rel_offset d13, 40
     .cfi_rel_offset d14, 48
     .cfi_rel_offset d15, 56
-    sub     sp, sp, #628
-    .cfi_adjust_cfa_offset 628
-    /* upper triangle; limb 0 */
-    vldr    d12, [r1, #16]
-    /* carry the upper columns */
-    vmov.i8 q9, #255
-    vldr    d15, [r2, #64]
-    vldr    d10, [r1, #24]
-    vshr.u64 q9, q9, #35
-    vldr    d13, [r2, #56]
-    /* upper triangle; limb 1 */
-    vmull.u32 q12, d12, d15
-    vldr    d8, [r1, #32]
-    vldr    d11, [r2, #48]
-    vmlal.u32 q12, d10, d13
-    vldr    d6, [r1, #40]
-    vldr    d9, [r2, #40]
-    vmlal.u32 q12, d8, d11
-    vldr    d0, [r1, #64]
-    vldr    d5, [r2, #24]
-    vldr    d4, [r1, #48]
-    vldr    d7, [r2, #32]
-    vmlal.u32 q12, d6, d9
-    vldr    d2, [r1, #56]
-    /* upper triangle; limb 2 */
-    vmull.u32 q15, d0, d5
-    vldr    d3, [r2, #16]
-    vmlal.u32 q12, d4, d7
-    vldr    d1, [r2, #8]
-    vmlal.u32 q15, d2, d7
-    vldr    d14, [r1, #8]
-    vmlal.u32 q12, d2, d5
-    ldr     r12, [sp, #696]
-    vmlal.u32 q15, d4, d9
-    vmlal.u32 q12, d0, d3
-    vmlal.u32 q15, d6, d11
-    vmlal.u32 q15, d8, d13
-    vmlal.u32 q15, d10, d15
-    vand    q13, q12, q9
-    vshr.u64 q12, q12, #29
-    vmull.u32 q8, d0, d1
-    vand    q14, q12, q9
-    vstr    d24, [sp]
-    vstr    d25, [sp, #8]
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #16]
-    vstr    d25, [sp, #24]
-    vmlal.u32 q8, d2, d3
-    vand    q12, q15, q9
-    /* upper triangle; limb 3 */
-    vstr    d30, [sp, #32]
-    vstr    d31, [sp, #40]
-    vmull.u32 q15, d8, d15
-    vmlal.u32 q15, d6, d13
-    vmlal.u32 q15, d4, d11
-    vmlal.u32 q15, d2, d9
-    vmlal.u32 q15, d0, d7
-    vstr    d24, [sp, #48]
-    vstr    d25, [sp, #56]
-    vmlal.u32 q8, d4, d5
-    vmlal.u32 q8, d6, d7
-    vmlal.u32 q8, d8, d9
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #64]
-    vstr    d25, [sp, #72]
-    vmlal.u32 q8, d10, d11
-    vand    q12, q15, q9
-    /* upper triangle; limb 4 */
-    vstr    d30, [sp, #80]
-    vstr    d31, [sp, #88]
-    vmull.u32 q15, d0, d9
-    vmlal.u32 q15, d2, d11
-    vmlal.u32 q15, d4, d13
-    vmlal.u32 q15, d6, d15
-    vstr    d24, [sp, #96]
-    vstr    d25, [sp, #104]
-    vmlal.u32 q8, d12, d13
-    vmlal.u32 q8, d14, d15
-    vldr    d6, [r12, #32]
-    vand    q12, q15, q9
-    vldr    d9, [r3, #32]
-    vshr.u64 q15, q15, #29
-    vldr    d7, [r12, #40]
-    vstr    d24, [sp, #112]
-    vstr    d25, [sp, #120]
-    vand    q12, q15, q9
-    /* upper triangle; limb 5 */
-    vstr    d30, [sp, #128]
-    vstr    d31, [sp, #136]
-    vmull.u32 q15, d4, d15
-    vldr    d4, [r3, #40]
-    vmlal.u32 q15, d2, d13
-    vstr    d24, [sp, #144]
-    vstr    d25, [sp, #152]
-    vmlal.u32 q15, d0, d11
-    vldr    d11, [r12, #24]
-    vldr    d8, [r3, #24]
-    vldr    d10, [r12, #48]
-    vldr    d5, [r3, #16]
-    vand    q12, q15, q9
-    vldr    d3, [r12, #56]
-    vshr.u64 q15, q15, #29
-    vldr    d12, [r3, #8]
-    vstr    d24, [sp, #160]
-    vstr    d25, [sp, #168]
-    vand    q12, q15, q9
-    vldr    d14, [r12, #64]
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #192]
-    vstr    d25, [sp, #200]
-    vand    q10, q8, q9
-    /* upper triangle; limb 6 */
-    vstr    d30, [sp, #176]
-    vstr    d31, [sp, #184]
-    vmull.u32 q15, d0, d13
-    vmlal.u32 q15, d2, d15
-    vldr    d2, [r12, #16]
-    vshr.u64 q8, q8, #29
-    vldr    d13, [r3, #48]
-    vand    q11, q8, q9
-    vand    q12, q15, q9
-    /* upper triangle; limb 7 */
-    vstr    d30, [sp, #208]
-    vstr    d31, [sp, #216]
-    vmull.u32 q15, d0, d15
-    vldr    d15, [r3, #64]
-    vldr    d0, [r12, #8]
-    vstr    d24, [sp, #224]
-    vstr    d25, [sp, #232]
-    vand    q12, q15, q9
-    vstr    d30, [sp, #240]
-    vstr    d31, [sp, #248]
-    vmull.u32 q15, d15, d0
-    vldr    d0, [r3, #56]
-    vstr    d24, [sp, #256]
-    vstr    d25, [sp, #264]
+    sub     sp, sp, #136
+    .cfi_adjust_cfa_offset 136
+    /* column 0 */
+    vldr    d3, [r1, #72]
+    vmov.i32 d2, #38
+    vldr    d0, [r1]
+    vmov.i32 d6, #19
+    vldr    d1, [r2]
     /* carry out of pack 0 */
-    mov     r4, #1216
-    vmlal.u32 q15, d0, d2
-    vmlal.u32 q15, d13, d11
-    vmlal.u32 q15, d4, d6
-    vmlal.u32 q15, d9, d7
-    vmlal.u32 q15, d8, d10
-    vmlal.u32 q15, d5, d3
-    vmlal.u32 q15, d12, d14
-    /* lower triangle; limb 1 */
-    vadd.i64 q11, q11, q13
-    /* lower triangle; limb 2 */
-    vsra.u64 q14, q8, #29
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #272]
-    vstr    d25, [sp, #280]
-    vand    q12, q15, q9
-    vstr    d30, [sp, #288]
-    vstr    d31, [sp, #296]
-    vmull.u32 q15, d5, d14
-    vmlal.u32 q15, d8, d3
-    vstr    d24, [sp, #304]
-    vstr    d25, [sp, #312]
-    vmlal.u32 q15, d9, d10
-    vmlal.u32 q15, d4, d7
-    vmlal.u32 q15, d13, d6
-    vmlal.u32 q15, d0, d11
-    vmlal.u32 q15, d15, d2
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #320]
-    vstr    d25, [sp, #328]
-    vand    q12, q15, q9
-    vstr    d30, [sp, #336]
-    vstr    d31, [sp, #344]
-    vmull.u32 q15, d15, d11
-    vmlal.u32 q15, d0, d6
-    vstr    d24, [sp, #352]
-    vstr    d25, [sp, #360]
-    vmlal.u32 q15, d13, d7
-    vmlal.u32 q15, d4, d10
-    vmlal.u32 q15, d9, d3
-    vmlal.u32 q15, d8, d14
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #368]
-    vstr    d25, [sp, #376]
-    vand    q12, q15, q9
-    vstr    d30, [sp, #384]
-    vstr    d31, [sp, #392]
-    vmull.u32 q15, d9, d14
-    /* lower triangle; limb 4 */
-    vldr    d9, [r2, #32]
-    vmlal.u32 q15, d4, d3
-    vstr    d24, [sp, #400]
-    vstr    d25, [sp, #408]
-    vmlal.u32 q15, d13, d10
-    vmlal.u32 q15, d0, d7
-    vmlal.u32 q15, d15, d6
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #416]
-    vstr    d25, [sp, #424]
-    vand    q12, q15, q9
-    vstr    d30, [sp, #432]
-    vstr    d31, [sp, #440]
-    vmull.u32 q15, d15, d7
-    /* lower triangle; limb 3 */
-    vldr    d7, [r1, #24]
-    vmlal.u32 q15, d0, d10
-    vstr    d24, [sp, #448]
-    vstr    d25, [sp, #456]
-    vmlal.u32 q15, d13, d3
-    /* lower triangle; limb 5 */
-    vldr    d11, [r1, #40]
-    vmlal.u32 q15, d4, d14
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #464]
-    vstr    d25, [sp, #472]
-    vand    q12, q15, q9
-    vstr    d30, [sp, #480]
-    vstr    d31, [sp, #488]
-    vmull.u32 q15, d13, d14
-    vldr    d13, [r2, #16]
-    vmlal.u32 q15, d0, d3
-    vstr    d24, [sp, #496]
-    vstr    d25, [sp, #504]
-    vmlal.u32 q15, d15, d10
-    vmovn.i64 d10, q11
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #512]
-    vstr    d25, [sp, #520]
-    vand    q12, q15, q9
-    vshr.u64 q15, q15, #29
-    vstr    d24, [sp, #544]
-    vstr    d25, [sp, #552]
-    vstr    d30, [sp, #528]
-    vstr    d31, [sp, #536]
-    vmull.u32 q15, d15, d3
-    vmlal.u32 q15, d0, d14
-    vmovn.i64 d0, q10
-    vmov    d3, r4, r4
-    /* lower triangle; limb 6 */
-    vldr    d5, [r2, #48]
-    vand    q12, q15, q9
-    vstr    d30, [sp, #560]
-    vstr    d31, [sp, #568]
-    vmull.u32 q15, d15, d14
-    /* lower triangle; limb 0 */
-    vldr    d14, [r1]
-    vldr    d15, [r2]
-    vstr    d24, [sp, #576]
-    vstr    d25, [sp, #584]
-    vand    q12, q15, q9
-    vstr    d30, [sp, #592]
-    vstr    d31, [sp, #600]
-    vmull.u32 q15, d14, d15
-    vmlal.u32 q15, d0, d3
-    vstr    d24, [sp, #608]
-    vstr    d25, [sp, #616]
-    vldr    d0, [r1, #8]
-    vmull.u32 q12, d14, d1
-    vmlal.u32 q12, d0, d15
-    vmlal.u32 q12, d10, d3
-    vldr    d10, [r1, #16]
-    vand    q10, q15, q9
-    vmull.u32 q11, d10, d15
-    vsra.u64 q12, q15, #29
-    vldr    d30, [sp, #16]
-    vldr    d31, [sp, #24]
-    vmlal.u32 q11, d0, d1
-    vmlal.u32 q11, d14, d13
-    /* carry out of pack 1 */
-    vand    q13, q12, q9
-    vadd.i64 q14, q14, q15
-    vmovn.i64 d4, q14
-    vldr    d28, [sp, #48]
-    vldr    d29, [sp, #56]
-    vmlal.u32 q11, d4, d3
-    vldr    d4, [r2, #24]
-    vmull.u32 q15, d14, d4
-    vsra.u64 q11, q12, #29
-    vldr    d24, [sp]
-    vldr    d25, [sp, #8]
-    vmlal.u32 q15, d0, d13
-    vmlal.u32 q15, d10, d1
-    vmlal.u32 q15, d7, d15
-    vsra.u64 q14, q12, #29
-    vldr    d24, [sp, #64]
-    vldr    d25, [sp, #72]
-    /* carry out of pack 2 */
-    vand    q8, q11, q9
-    vadd.i64 q14, q14, q12
-    vmovn.i64 d6, q14
-    vmlal.u32 q15, d6, d3
-    vldr    d6, [r1, #32]
-    vmull.u32 q14, d6, d15
-    vsra.u64 q15, q11, #29
-    vldr    d22, [sp, #96]
-    vldr    d23, [sp, #104]
-    vmlal.u32 q14, d7, d1
-    /* carry out of pack 3 */
-    vand    q12, q15, q9
-    vmlal.u32 q14, d10, d13
-    vstr    d24, [sp, #16]
-    vstr    d25, [sp, #24]
-    vmlal.u32 q14, d0, d4
-    vldr    d24, [sp, #32]
-    vldr    d25, [sp, #40]
-    vmlal.u32 q14, d14, d9
-    vstr    d16, [sp, #32]
-    vstr    d17, [sp, #40]
-    vsra.u64 q11, q12, #29
-    vldr    d24, [sp, #112]
-    vldr    d25, [sp, #120]
-    vadd.i64 q11, q11, q12
-    vmovn.i64 d8, q11
-    vmlal.u32 q14, d8, d3
-    vldr    d8, [r2, #40]
-    vmull.u32 q11, d14, d8
-    vsra.u64 q14, q15, #29
-    vldr    d30, [sp, #144]
-    vldr    d31, [sp, #152]
-    vmlal.u32 q11, d0, d9
-    /* carry out of pack 4 */
-    vand    q12, q14, q9
-    vstr    d26, [sp, #144]
-    vstr    d27, [sp, #152]
-    vmlal.u32 q11, d10, d4
-    vldr    d26, [sp, #304]
-    vldr    d27, [sp, #312]
-    vmlal.u32 q11, d7, d13
-    vstr    d24, [sp, #48]
-    vstr    d25, [sp, #56]
-    vldr    d24, [sp, #80]
-    vldr    d25, [sp, #88]
-    vmlal.u32 q11, d6, d1
-    vmlal.u32 q11, d11, d15
-    vsra.u64 q15, q12, #29
-    vldr    d24, [sp, #160]
-    vldr    d25, [sp, #168]
-    vadd.i64 q15, q15, q12
-    vmovn.i64 d2, q15
-    vmlal.u32 q11, d2, d3
-    vldr    d2, [r1, #48]
-    vmull.u32 q15, d2, d15
-    vsra.u64 q11, q14, #29
-    vldr    d28, [sp, #192]
-    vldr    d29, [sp, #200]
-    vmlal.u32 q15, d11, d1
-    /* carry out of pack 5 */
-    vand    q12, q11, q9
-    vmlal.u32 q15, d6, d13
-    vstr    d24, [sp]
-    vstr    d25, [sp, #8]
-    vmlal.u32 q15, d7, d4
-    vldr    d24, [sp, #128]
-    vldr    d25, [sp, #136]
-    vmlal.u32 q15, d10, d9
-    vmlal.u32 q15, d0, d8
-    vmlal.u32 q15, d14, d5
-    vsra.u64 q14, q12, #29
-    vldr    d24, [sp, #224]
-    vldr    d25, [sp, #232]
-    vadd.i64 q14, q14, q12
-    vmovn.i64 d12, q14
-    vmlal.u32 q15, d12, d3
-    /* lower triangle; limb 7 */
-    vldr    d12, [r2, #56]
-    vmull.u32 q14, d14, d12
-    vldr    d14, [r1, #56]
-    vsra.u64 q15, q11, #29
-    vldr    d22, [sp, #176]
-    vldr    d23, [sp, #184]
-    vmlal.u32 q14, d0, d5
-    /* carry out of pack 6 */
-    vand    q12, q15, q9
-    vmlal.u32 q14, d10, d8
-    vstr    d24, [sp, #64]
-    vstr    d25, [sp, #72]
-    vmlal.u32 q14, d7, d9
-    vldr    d24, [sp, #208]
-    vldr    d25, [sp, #216]
-    vmlal.u32 q14, d6, d4
-    vmlal.u32 q14, d11, d13
-    vmlal.u32 q14, d2, d1
-    vmlal.u32 q14, d14, d15
-    vsra.u64 q11, q12, #29
-    vldr    d24, [sp, #256]
-    vldr    d25, [sp, #264]
-    vadd.i64 q11, q11, q12
-    vmovn.i64 d0, q11
-    vmlal.u32 q14, d0, d3
-    /* lower triangle; limb 8 */
-    vldr    d0, [r1, #64]
-    vmull.u32 q11, d0, d15
-    vldr    d0, [r1, #8]
-    vmlal.u32 q11, d14, d1
-    vldr    d15, [r1]
-    vmlal.u32 q11, d2, d13
-    vldr    d1, [r2, #64]
-    vmlal.u32 q11, d11, d4
-    vldr    d2, [r3]
-    vmlal.u32 q11, d6, d9
-    vldr    d11, [r12, #8]
-    vsra.u64 q14, q15, #29
-    vldr    d30, [sp, #240]
-    vldr    d31, [sp, #248]
-    vmlal.u32 q11, d7, d8
-    vmlal.u32 q11, d10, d5
-    vldr    d13, [r12]
-    vmlal.u32 q11, d0, d12
-    vldr    d6, [r3, #8]
-    vshrn.i64 d14, q15, #29
-    vldr    d7, [r3, #16]
-    vmlal.u32 q11, d15, d1
-    vldr    d8, [r12, #16]
-    vmlal.u32 q11, d14, d3
-    vldr    d10, [r12, #24]
-    /* carry out of pack 7 */
-    vand    q12, q14, q9
-    vldr    d0, [r3, #24]
-    /* carry out of pack 8 */
-    vmov.i8 q15, #255
-    vldr    d1, [r3, #32]
-    vstr    d24, [sp, #96]
-    vstr    d25, [sp, #104]
-    vsra.u64 q11, q14, #29
-    vldr    d15, [r12, #32]
-    vshr.u64 q15, q15, #41
-    vshr.u64 q12, q11, #23
-    vand    q14, q11, q15
-    vadd.i64 q8, q12, q12
-    vshl.i64 q12, q12, #4
-    vsra.u64 q8, q11, #23
-    vadd.i64 q8, q8, q12
-    vmull.u32 q12, d2, d13
-    vadd.i64 q10, q10, q8
-    vldr    d16, [sp, #272]
-    vldr    d17, [sp, #280]
-    vand    q11, q10, q9
-    vstr    d20, [sp, #112]
-    vstr    d21, [sp, #120]
-    vmull.u32 q10, d2, d11
-    vstr    d22, [sp, #80]
-    vstr    d23, [sp, #88]
-    vmovn.i64 d4, q8
-    vldr    d22, [sp, #320]
-    vldr    d23, [sp, #328]
-    vmlal.u32 q10, d6, d13
-    vmlal.u32 q12, d4, d3
-    vldr    d4, [r12, #40]
-    vadd.i64 q13, q13, q11
-    vand    q8, q12, q9
-    vmovn.i64 d9, q13
-    vmull.u32 q13, d7, d13
-    vmlal.u32 q10, d9, d3
-    vldr    d9, [r3, #40]
-    vmlal.u32 q13, d6, d11
-    vmlal.u32 q13, d2, d8
-    vsra.u64 q10, q12, #29
-    vldr    d24, [sp, #352]
-    vldr    d25, [sp, #360]
-    vand    q11, q10, q9
-    vstr    d22, [sp, #160]
-    vstr    d23, [sp, #168]
-    vldr    d22, [sp, #288]
-    vldr    d23, [sp, #296]
-    vsra.u64 q12, q11, #29
-    vldr    d22, [sp, #368]
-    vldr    d23, [sp, #376]
-    vadd.i64 q12, q12, q11
-    vmovn.i64 d5, q12
-    vmull.u32 q12, d2, d10
-    vmlal.u32 q13, d5, d3
-    vmlal.u32 q12, d6, d8
-    vmlal.u32 q12, d7, d11
-    vmlal.u32 q12, d0, d13
-    vsra.u64 q13, q10, #29
-    vldr    d20, [sp, #400]
-    vldr    d21, [sp, #408]
-    vand    q11, q13, q9
-    vstr    d22, [sp, #192]
-    vstr    d23, [sp, #200]
-    vldr    d22, [sp, #336]
-    vldr    d23, [sp, #344]
-    vsra.u64 q10, q11, #29
-    vldr    d22, [sp, #416]
-    vldr    d23, [sp, #424]
-    vadd.i64 q10, q10, q11
-    vmovn.i64 d12, q10
-    vmull.u32 q10, d1, d13
-    vmlal.u32 q12, d12, d3
-    vldr    d12, [r3, #48]
-    vmlal.u32 q10, d0, d11
-    vmlal.u32 q10, d7, d8
-    vmlal.u32 q10, d6, d10
-    vsra.u64 q12, q13, #29
-    vldr    d26, [sp, #448]
-    vldr    d27, [sp, #456]
-    vmlal.u32 q10, d2, d15
-    vand    q11, q12, q9
-    vstr    d22, [sp, #128]
-    vstr    d23, [sp, #136]
-    vldr    d22, [sp, #384]
-    vldr    d23, [sp, #392]
-    vsra.u64 q13, q11, #29
-    vldr    d22, [sp, #464]
-    vldr    d23, [sp, #472]
-    vadd.i64 q13, q13, q11
-    vmovn.i64 d14, q13
-    vmull.u32 q13, d2, d4
-    vmlal.u32 q10, d14, d3
-    vldr    d14, [r12, #48]
-    vmlal.u32 q13, d6, d15
-    vmlal.u32 q13, d7, d10
-    vmlal.u32 q13, d0, d8
-    vsra.u64 q10, q12, #29
-    vldr    d24, [sp, #496]
-    vldr    d25, [sp, #504]
-    vmlal.u32 q13, d1, d11
-    vand    q11, q10, q9
-    vmlal.u32 q13, d9, d13
-    vstr    d22, [sp, #224]
-    vstr    d23, [sp, #232]
-    vldr    d22, [sp, #432]
-    vldr    d23, [sp, #440]
-    vsra.u64 q12, q11, #29
-    vldr    d22, [sp, #512]
-    vldr    d23, [sp, #520]
-    vadd.i64 q12, q12, q11
-    vmovn.i64 d5, q12
-    vmull.u32 q12, d12, d13
-    vmlal.u32 q13, d5, d3
-    vmlal.u32 q12, d9, d11
-    vmlal.u32 q12, d1, d8
-    vmlal.u32 q12, d0, d10
-    vsra.u64 q13, q10, #29
-    vldr    d20, [sp, #544]
-    vldr    d21, [sp, #552]
-    vmlal.u32 q12, d7, d15
-    vand    q11, q13, q9
-    vmlal.u32 q12, d6, d4
-    vstr    d22, [sp, #176]
-    vstr    d23, [sp, #184]
-    vmlal.u32 q12, d2, d14
-    vldr    d22, [sp, #480]
-    vldr    d23, [sp, #488]
-    vsra.u64 q10, q11, #29
-    vldr    d22, [sp, #576]
-    vldr    d23, [sp, #584]
-    vadd.i64 q10, q10, q11
-    vmovn.i64 d5, q10
-    vmlal.u32 q12, d5, d3
-    vldr    d5, [r12, #56]
-    vmull.u32 q10, d2, d5
-    vldr    d2, [r3, #56]
-    vsra.u64 q12, q13, #29
-    vldr    d26, [sp, #528]
-    vldr    d27, [sp, #536]
-    vmlal.u32 q10, d6, d14
-    vand    q11, q12, q9
-    vmlal.u32 q10, d7, d4
-    vstr    d22, [sp, #208]
-    vstr    d23, [sp, #216]
-    vmlal.u32 q10, d0, d15
-    vldr    d22, [sp, #560]
-    vldr    d23, [sp, #568]
-    vmlal.u32 q10, d1, d10
-    vmlal.u32 q10, d9, d8
-    vmlal.u32 q10, d12, d11
-    vmlal.u32 q10, d2, d13
-    vsra.u64 q13, q11, #29
-    vldr    d22, [sp, #608]
-    vldr    d23, [sp, #616]
-    vadd.i64 q13, q13, q11
-    vmovn.i64 d5, q13
-    vmlal.u32 q10, d5, d3
+    vmov.i8 q13, #255
+    vldr    d7, [r1, #64]
+    vmul.i32 d4, d3, d2
+    vldr    d5, [r2, #8]
+    vshr.u64 q13, q13, #38
+    vmull.u32 q12, d0, d1
+    vldr    d18, [r1, #56]
+    vmul.i32 d16, d7, d6
+    vldr    d17, [r2, #16]
+    vmlal.u32 q12, d4, d5
+    vldr    d21, [r1, #48]
+    vmul.i32 d19, d18, d2
+    vldr    d20, [r2, #24]
+    vmlal.u32 q12, d16, d17
+    vldr    d8, [r1, #40]
+    vmul.i32 d22, d21, d6
+    vldr    d23, [r2, #32]
+    vldr    d11, [r1, #32]
+    vmlal.u32 q12, d19, d20
+    vldr    d10, [r2, #40]
+    vmul.i32 d9, d8, d2
+    vldr    d14, [r1, #24]
+    vmlal.u32 q12, d22, d23
+    vldr    d13, [r2, #48]
+    vmul.i32 d12, d11, d6
+    vldr    d21, [r1, #16]
+    vmul.i32 d15, d14, d2
+    vldr    d7, [r2, #56]
+    vmlal.u32 q12, d9, d10
+    vldr    d1, [r1, #8]
+    vmul.i32 d11, d21, d6
+    vldr    d21, [r2, #64]
+    vmlal.u32 q12, d12, d13
+    ldr     r12, [sp, #200]
+    vmlal.u32 q12, d15, d7
+    vstr    d15, [sp, #8]
+    vmul.i32 d0, d1, d2
+    vldr    d1, [r2, #72]
+    vmlal.u32 q12, d11, d21
+    vldr    d5, [r12]
+    vstr    d9, [sp, #24]
+    vstr    d19, [sp, #40]
+    vmlal.u32 q12, d0, d1
+    vldr    d0, [r3]
+    /* column 1 */
+    vmull.u32 q15, d11, d1
+    vldr    d1, [r2]
+    vmul.i32 d11, d8, d6
+    vldr    d8, [r2, #8]
+    vmlal.u32 q12, d0, d5
+    vldr    d5, [r3, #72]
+    vmul.i32 d0, d5, d2
+    vldr    d5, [r12, #8]
+    vmlal.u32 q12, d0, d5
     vldr    d5, [r3, #64]
-    vmull.u32 q13, d5, d13
+    vstr    d0, [sp]
+    vmul.i32 d0, d5, d6
+    vldr    d5, [r12, #16]
+    vmlal.u32 q12, d0, d5
+    vldr    d5, [r3, #56]
+    vmul.i32 d15, d5, d2
+    vldr    d5, [r12, #24]
+    vmlal.u32 q12, d15, d5
+    vldr    d5, [r3, #48]
+    vstr    d15, [sp, #16]
+    vmul.i32 d15, d5, d6
+    vldr    d5, [r12, #32]
+    vmlal.u32 q12, d15, d5
+    vldr    d5, [r3, #40]
+    vmul.i32 d9, d5, d2
+    vldr    d5, [r12, #40]
+    vmlal.u32 q12, d9, d5
+    vldr    d5, [r3, #32]
+    vstr    d9, [sp, #32]
+    vmul.i32 d9, d5, d6
+    vldr    d5, [r12, #48]
+    vmlal.u32 q12, d9, d5
+    vldr    d5, [r3, #24]
+    vmul.i32 d19, d5, d2
     vldr    d5, [r12, #56]
-    vmlal.u32 q13, d2, d11
-    vldr    d13, [r3]
-    vmlal.u32 q13, d12, d8
-    vldr    d2, [r12, #64]
-    vmlal.u32 q13, d9, d10
-    vmlal.u32 q13, d1, d15
-    vsra.u64 q10, q12, #29
-    vldr    d24, [sp, #592]
-    vldr    d25, [sp, #600]
-    vmlal.u32 q13, d0, d4
-    vmlal.u32 q13, d7, d14
-    vmlal.u32 q13, d6, d5
-    vshrn.i64 d11, q12, #29
-    vmlal.u32 q13, d13, d2
-    vmlal.u32 q13, d11, d3
-    vand    q11, q10, q9
-    /* limb 1 */
-    vmov.i32 d14, #19
-    vstr    d22, [sp, #256]
-    vstr    d23, [sp, #264]
-    vsra.u64 q13, q10, #29
-    vshr.u64 q10, q13, #23
-    vand    q12, q13, q15
-    vadd.i64 q11, q10, q10
-    vshl.i64 q10, q10, #4
-    vsra.u64 q11, q13, #23
-    vadd.i64 q14, q14, q12
-    vldr    d24, [sp, #144]
-    vldr    d25, [sp, #152]
-    vadd.i64 q11, q11, q10
-    vldr    d20, [sp, #80]
-    vldr    d21, [sp, #88]
-    vadd.i64 q8, q8, q11
-    vshrn.i64 d7, q14, #23
-    vand    q13, q8, q9
-    vand    q15, q14, q15
-    vadd.i64 q10, q10, q13
-    vldr    d26, [sp, #112]
-    vldr    d27, [sp, #120]
-    vand    q11, q10, q9
-    vsra.u64 q12, q13, #29
-    vldr    d26, [sp, #160]
-    vldr    d27, [sp, #168]
-    vadd.i64 q12, q12, q13
-    vsra.u64 q12, q8, #29
-    vldr    d16, [sp, #32]
-    vldr    d17, [sp, #40]
-    vand    q13, q12, q9
-    vsra.u64 q13, q10, #29
-    vldr    d20, [sp, #192]
-    vldr    d21, [sp, #200]
-    vmovn.i64 d8, q13
-    vadd.i64 q8, q8, q10
-    vldr    d20, [sp, #16]
-    vldr    d21, [sp, #24]
-    vand    q13, q8, q9
-    vstr    d8, [r0, #8]
-    /* limb 2 */
-    vsra.u64 q13, q12, #29
-    vldr    d24, [sp, #128]
-    vldr    d25, [sp, #136]
-    vmovn.i64 d12, q13
-    vadd.i64 q10, q10, q12
-    vldr    d24, [sp, #48]
-    vldr    d25, [sp, #56]
-    vand    q13, q10, q9
-    vstr    d12, [r0, #16]
-    /* limb 3 */
-    vsra.u64 q13, q8, #29
-    vldr    d16, [sp, #224]
-    vldr    d17, [sp, #232]
-    vmovn.i64 d9, q13
-    vadd.i64 q12, q12, q8
-    vldr    d16, [sp]
-    vldr    d17, [sp, #8]
-    vand    q13, q12, q9
-    vstr    d9, [r0, #24]
-    /* limb 4 */
-    vsra.u64 q13, q10, #29
-    vldr    d20, [sp, #176]
-    vldr    d21, [sp, #184]
-    vmovn.i64 d10, q13
-    vadd.i64 q8, q8, q10
-    vldr    d20, [sp, #64]
-    vldr    d21, [sp, #72]
-    vand    q13, q8, q9
+    vmlal.u32 q12, d19, d5
+    vstr    d19, [sp, #48]
+    vldr    d19, [r3, #16]
+    vmul.i32 d5, d19, d6
+    vldr    d19, [r12, #64]
+    vmlal.u32 q12, d5, d19
+    vldr    d19, [r3, #8]
+    vmul.i32 d2, d19, d2
+    vldr    d19, [r12, #72]
+    vmlal.u32 q12, d2, d19
+    vmul.i32 d2, d14, d6
+    vldr    d14, [r1, #8]
+    vand    q14, q12, q13
+    vmlal.u32 q15, d2, d21
+    vmlal.u32 q15, d12, d7
+    /* carry out of pack 1 */
+    vstr    d28, [sp, #80]
+    vstr    d29, [sp, #88]
+    vmlal.u32 q15, d11, d13
+    vmul.i32 d2, d18, d6
+    vmlal.u32 q15, d22, d10
+    vmul.i32 d18, d3, d6
+    vldr    d3, [r1]
+    vmlal.u32 q15, d2, d23
+    vmlal.u32 q15, d16, d20
+    /* column 2 */
+    vstr    d18, [sp, #96]
+    vmlal.u32 q15, d18, d17
+    vldr    d18, [r1, #16]
+    vmlal.u32 q15, d3, d8
+    vmlal.u32 q15, d14, d1
+    vmlal.u32 q15, d5, d19
+    vldr    d5, [r3, #24]
+    vmul.i32 d19, d5, d6
+    vldr    d5, [r12, #64]
+    vmlal.u32 q15, d19, d5
+    vldr    d19, [r12, #56]
+    vldr    d5, [r3, #40]
+    vmlal.u32 q15, d9, d19
+    vmul.i32 d19, d5, d6
+    vldr    d5, [r12, #48]
+    vmlal.u32 q15, d19, d5
+    vldr    d5, [r12, #40]
+    vstr    d19, [sp, #56]
+    vmlal.u32 q15, d15, d5
+    vldr    d5, [r3, #56]
+    vmul.i32 d19, d5, d6
+    vldr    d5, [r12, #32]
+    vmlal.u32 q15, d19, d5
+    vldr    d5, [r12, #24]
+    vstr    d19, [sp, #72]
+    vldr    d19, [r12, #8]
+    vmlal.u32 q15, d0, d5
+    vldr    d5, [r3, #72]
+    vmul.i32 d6, d5, d6
+    vldr    d5, [r12, #16]
+    vmlal.u32 q15, d6, d5
+    vstr    d6, [sp, #64]
+    vldr    d6, [r3]
+    vldr    d5, [r3, #8]
+    vmlal.u32 q15, d6, d19
+    vldr    d6, [r12]
+    vmlal.u32 q15, d5, d6
+    vsra.u64 q15, q12, #26
+    vmov.i8 q12, #255
+    vshr.u64 q12, q12, #39
+    vand    q14, q15, q12
+    vstr    d28, [sp, #112]
+    vstr    d29, [sp, #120]
+    vmull.u32 q14, d18, d1
+    vadd.i32 d1, d14, d14
+    vldr    d18, [r2, #72]
+    vmlal.u32 q14, d1, d8
+    vldr    d8, [sp, #40]
+    vmlal.u32 q14, d3, d17
+    vmlal.u32 q14, d4, d20
+    vmlal.u32 q14, d16, d23
+    vmlal.u32 q14, d8, d10
+    vldr    d8, [sp, #24]
+    vmlal.u32 q14, d22, d13
+    vmlal.u32 q14, d8, d7
+    vldr    d8, [sp, #8]
+    vmlal.u32 q14, d12, d21
+    vmlal.u32 q14, d8, d18
+    vldr    d8, [r3, #16]
+    vmlal.u32 q14, d8, d6
+    vldr    d8, [r3]
+    vadd.i32 d6, d5, d5
+    vldr    d5, [sp]
+    vmlal.u32 q14, d6, d19
+    vldr    d19, [r12, #16]
+    vstr    d6, [sp, #8]
+    vldr    d6, [sp, #32]
+    vmlal.u32 q14, d8, d19
+    vldr    d19, [r12, #24]
+    vldr    d8, [sp, #16]
+    vmlal.u32 q14, d5, d19
+    vldr    d5, [r12, #32]
+    vldr    d19, [r12, #40]
+    vmlal.u32 q14, d0, d5
+    vldr    d5, [r12, #56]
+    vmlal.u32 q14, d8, d19
+    vldr    d8, [r12, #48]
+    vldr    d19, [sp, #48]
+    vmlal.u32 q14, d15, d8
+    vldr    d8, [r12, #72]
+    vmlal.u32 q14, d6, d5
+    vldr    d6, [r12, #64]
+    vstr    d4, [sp, #128]
+    vmlal.u32 q14, d9, d6
+    vmlal.u32 q14, d19, d8
+    vsra.u64 q14, q15, #25
+    /* carry out of pack 2 */
+    vand    q15, q14, q13
+    vmovn.i64 d19, q15
+    /* column 3 */
+    vmull.u32 q15, d12, d18
+    vldr    d12, [sp, #96]
+    vmlal.u32 q15, d11, d21
+    vstr    d19, [sp, #48]
+    vmlal.u32 q15, d22, d7
+    vldr    d11, [r1, #16]
+    vmlal.u32 q15, d2, d13
+    vldr    d19, [r2, #8]
+    vmlal.u32 q15, d16, d10
+    vmlal.u32 q15, d12, d23
+    vldr    d12, [r2]
+    vmlal.u32 q15, d3, d20
+    vmlal.u32 q15, d14, d17
+    vldr    d14, [r1, #24]
+    vmlal.u32 q15, d11, d19
+    vmlal.u32 q15, d14, d12
+    vmlal.u32 q15, d9, d8
+    vldr    d9, [sp, #56]
+    vldr    d8, [r12, #48]
+    vmlal.u32 q15, d9, d6
+    vldr    d9, [sp, #72]
+    vmlal.u32 q15, d15, d5
+    vldr    d6, [sp, #64]
+    vldr    d5, [r12, #32]
+    vmlal.u32 q15, d9, d8
+    vldr    d9, [r12, #40]
+    vldr    d8, [r12, #24]
+    vmlal.u32 q15, d0, d9
+    vldr    d9, [r3, #8]
+    vmlal.u32 q15, d6, d5
+    vldr    d6, [r3]
+    vldr    d5, [r12, #16]
+    vmlal.u32 q15, d6, d8
+    vldr    d6, [r12, #8]
+    vmlal.u32 q15, d9, d5
+    vldr    d9, [r3, #16]
+    vldr    d8, [r3, #24]
+    vldr    d5, [r12]
+    vmlal.u32 q15, d9, d6
+    vmlal.u32 q15, d8, d5
+    vsra.u64 q15, q14, #26
+    /* carry out of pack 3 */
+    vand    q14, q15, q12
+    vmovn.i64 d9, q14
+    /* column 4 */
+    vstr    d9, [sp, #56]
+    vldr    d9, [r1, #32]
+    vmull.u32 q14, d9, d12
+    vldr    d9, [sp, #40]
+    vadd.i32 d12, d14, d14
+    vmlal.u32 q14, d12, d19
+    vmlal.u32 q14, d11, d17
+    vmlal.u32 q14, d1, d20
+    vmlal.u32 q14, d3, d23
+    vmlal.u32 q14, d4, d10
+    vldr    d4, [r12, #72]
+    vmlal.u32 q14, d16, d13
+    vmlal.u32 q14, d9, d7
+    vldr    d9, [sp, #24]
+    vmlal.u32 q14, d22, d21
+    vmlal.u32 q14, d9, d18
+    vldr    d9, [r3, #32]
+    vmlal.u32 q14, d9, d5
+    vldr    d9, [r12, #16]
+    vadd.i32 d5, d8, d8
+    vldr    d8, [sp, #8]
+    vmlal.u32 q14, d5, d6
+    vldr    d6, [r3, #16]
+    vstr    d5, [sp, #24]
+    vldr    d5, [r12, #40]
+    vmlal.u32 q14, d6, d9
+    vldr    d9, [r12, #24]
+    vldr    d6, [r12, #32]
+    vmlal.u32 q14, d8, d9
+    vldr    d8, [r3]
+    vldr    d9, [sp]
+    vmlal.u32 q14, d8, d6
+    vldr    d6, [sp, #16]
+    vmlal.u32 q14, d9, d5
+    vldr    d9, [r12, #48]
+    vldr    d5, [r12, #56]
+    vldr    d8, [sp, #32]
+    vmlal.u32 q14, d0, d9
+    vmlal.u32 q14, d6, d5
+    vldr    d6, [r12, #64]
+    vmlal.u32 q14, d15, d6
+    vmlal.u32 q14, d8, d4
+    vsra.u64 q14, q15, #25
+    /* carry out of pack 4 */
+    vand    q15, q14, q13
+    vmovn.i64 d8, q15
+    /* column 5 */
+    vmull.u32 q15, d22, d18
+    vldr    d22, [sp, #96]
+    vmlal.u32 q15, d2, d21
+    vldr    d2, [r1, #8]
+    vmlal.u32 q15, d16, d7
+    vstr    d8, [sp, #32]
+    vmlal.u32 q15, d22, d13
+    vldr    d8, [r1, #32]
+    vmlal.u32 q15, d3, d10
+    vldr    d22, [r12, #40]
+    vmlal.u32 q15, d2, d23
+    vldr    d2, [r2]
+    vmlal.u32 q15, d11, d20
+    vmlal.u32 q15, d14, d17
+    vldr    d14, [r1, #40]
+    vmlal.u32 q15, d8, d19
+    vmlal.u32 q15, d14, d2
+    vmlal.u32 q15, d15, d4
+    vldr    d15, [sp, #72]
+    vldr    d4, [r3, #8]
+    vmlal.u32 q15, d15, d6
+    vldr    d15, [sp, #64]
+    vmlal.u32 q15, d0, d5
+    vldr    d6, [r12, #32]
+    vldr    d5, [r12, #24]
+    vmlal.u32 q15, d15, d9
+    vldr    d15, [r3]
+    vldr    d9, [r3, #24]
+    vmlal.u32 q15, d15, d22
+    vldr    d15, [r12, #16]
+    vmlal.u32 q15, d4, d6
+    vldr    d4, [r3, #16]
+    vldr    d22, [r12, #8]
+    vldr    d6, [r12]
+    vmlal.u32 q15, d4, d5
+    vldr    d4, [r3, #40]
+    vmlal.u32 q15, d9, d15
+    vldr    d9, [r3, #32]
+    vmlal.u32 q15, d9, d22
+    vmlal.u32 q15, d4, d6
+    vsra.u64 q15, q14, #26
+    /* carry out of pack 5 */
+    vand    q14, q15, q12
+    vmovn.i64 d5, q14
+    /* column 6 */
+    vstr    d5, [sp, #72]
+    vldr    d5, [r1, #48]
+    vmull.u32 q14, d5, d2
+    vldr    d5, [sp, #128]
+    vadd.i32 d2, d14, d14
+    vmlal.u32 q14, d2, d19
+    vmlal.u32 q14, d8, d17
+    vmlal.u32 q14, d12, d20
+    vmlal.u32 q14, d11, d23
+    vmlal.u32 q14, d1, d10
+    vmlal.u32 q14, d3, d13
+    vmlal.u32 q14, d5, d7
+    vldr    d5, [sp, #40]
+    vmlal.u32 q14, d16, d21
+    vmlal.u32 q14, d5, d18
+    vldr    d5, [r3, #48]
+    vmlal.u32 q14, d5, d6
+    vldr    d5, [sp, #24]
+    vadd.i32 d6, d4, d4
+    vldr    d4, [r12, #32]
+    vmlal.u32 q14, d6, d22
+    vldr    d22, [r12, #24]
+    vmlal.u32 q14, d9, d15
+    vldr    d15, [sp, #8]
+    vldr    d9, [r12, #40]
+    vmlal.u32 q14, d5, d22
+    vldr    d5, [r3, #16]
+    vldr    d22, [r12, #48]
+    vstr    d6, [sp, #40]
+    vmlal.u32 q14, d5, d4
+    vldr    d6, [sp]
+    vmlal.u32 q14, d15, d9
+    vldr    d15, [r3]
+    vldr    d4, [r12, #56]
+    vldr    d5, [sp, #16]
+    vmlal.u32 q14, d15, d22
+    vldr    d9, [r12, #72]
+    vmlal.u32 q14, d6, d4
+    vldr    d6, [r12, #64]
+    vmlal.u32 q14, d0, d6
+    vmlal.u32 q14, d5, d9
+    vsra.u64 q14, q15, #25
+    /* carry out of pack 6 */
+    vand    q15, q14, q13
+    vmovn.i64 d5, q15
+    /* column 7 */
+    vmull.u32 q15, d16, d18
+    vldr    d16, [sp, #96]
+    vstr    d5, [sp, #16]
+    vldr    d5, [r2]
+    vmlal.u32 q15, d16, d21
+    vldr    d16, [r1, #8]
+    vmlal.u32 q15, d3, d7
+    vmlal.u32 q15, d16, d13
+    vldr    d16, [r1, #24]
+    vmlal.u32 q15, d11, d10
+    vmlal.u32 q15, d16, d23
+    vldr    d16, [r1, #56]
+    vmlal.u32 q15, d8, d20
+    vmlal.u32 q15, d14, d17
+    vldr    d14, [r1, #48]
+    vmlal.u32 q15, d14, d19
+    vmlal.u32 q15, d16, d5
+    vmlal.u32 q15, d0, d9
+    vldr    d0, [sp, #64]
+    vldr    d9, [r12, #40]
+    vmlal.u32 q15, d0, d6
+    vldr    d0, [r3, #8]
+    vmlal.u32 q15, d15, d4
+    vldr    d6, [r3, #24]
+    vldr    d15, [r12, #32]
+    vmlal.u32 q15, d0, d22
+    vldr    d0, [r3, #16]
+    vldr    d4, [r12, #24]
+    vldr    d22, [r12, #16]
+    vmlal.u32 q15, d0, d9
+    vldr    d0, [r3, #40]
+    vmlal.u32 q15, d6, d15
+    vldr    d6, [r3, #32]
+    vldr    d9, [r12, #8]
+    vldr    d15, [r12]
+    vmlal.u32 q15, d6, d4
+    vldr    d6, [r3, #56]
+    vmlal.u32 q15, d0, d22
+    vldr    d0, [r3, #48]
+    vmlal.u32 q15, d0, d9
+    vmlal.u32 q15, d6, d15
+    vsra.u64 q15, q14, #26
+    /* carry out of pack 7 */
+    vand    q14, q15, q12
+    vmovn.i64 d4, q14
+    /* column 8 */
+    vstr    d4, [sp, #96]
+    vldr    d4, [r1, #64]
+    vmull.u32 q14, d4, d5
+    vadd.i32 d5, d16, d16
+    vmlal.u32 q14, d5, d19
+    vldr    d5, [sp, #128]
+    vmlal.u32 q14, d14, d17
+    vmlal.u32 q14, d2, d20
+    vldr    d2, [r3, #64]
+    vmlal.u32 q14, d8, d23
+    vmlal.u32 q14, d12, d10
+    vmlal.u32 q14, d11, d13
+    vmlal.u32 q14, d1, d7
+    vldr    d1, [sp, #40]
+    vmlal.u32 q14, d3, d21
+    vmlal.u32 q14, d5, d18
+    vldr    d5, [r12, #24]
+    vmlal.u32 q14, d2, d15
+    vldr    d15, [sp, #24]
+    vadd.i32 d12, d6, d6
+    vldr    d2, [r12, #40]
+    vldr    d6, [sp, #8]
+    vmlal.u32 q14, d12, d9
+    vldr    d12, [r3, #32]
+    vmlal.u32 q14, d0, d22
+    vldr    d9, [r12, #48]
+    vmlal.u32 q14, d1, d5
+    vldr    d1, [r12, #32]
+    vldr    d22, [r12, #56]
+    vldr    d0, [r12, #64]
+    vmlal.u32 q14, d12, d1
+    vldr    d5, [sp]
+    vmlal.u32 q14, d15, d2
+    vldr    d15, [r3, #16]
+    vldr    d1, [r12, #72]
+    vmlal.u32 q14, d15, d9
+    vmlal.u32 q14, d6, d22
+    vldr    d6, [r3]
+    vmlal.u32 q14, d6, d0
+    vmlal.u32 q14, d5, d1
+    vsra.u64 q14, q15, #25
+    /* carry out of pack 8 */
+    vand    q15, q14, q13
+    vmovn.i64 d5, q15
+    /* column 9 */
+    vmull.u32 q15, d3, d18
+    vldr    d3, [r1, #8]
+    vldr    d18, [r1, #24]
+    vmlal.u32 q15, d3, d21
+    vldr    d3, [r1, #40]
+    vmlal.u32 q15, d11, d7
+    vldr    d21, [r1, #72]
+    vmlal.u32 q15, d18, d13
+    vldr    d7, [r2]
+    vmlal.u32 q15, d8, d10
+    vldr    d11, [r3, #8]
+    vmlal.u32 q15, d3, d23
+    vldr    d13, [r3, #24]
+    vmlal.u32 q15, d14, d20
+    vldr    d18, [r3, #40]
+    vmlal.u32 q15, d16, d17
+    vldr    d8, [r12, #32]
+    vmlal.u32 q15, d4, d19
+    vldr    d23, [r3, #48]
+    vmlal.u32 q15, d21, d7
+    vldr    d14, [r12, #24]
+    vmlal.u32 q15, d6, d1
+    vldr    d17, [r3, #56]
+    vmlal.u32 q15, d11, d0
+    vldr    d4, [r12, #16]
+    vmlal.u32 q15, d15, d22
+    vldr    d21, [r3, #64]
+    vmlal.u32 q15, d13, d9
+    vldr    d1, [r12, #8]
+    vmlal.u32 q15, d12, d2
+    vldr    d6, [r3, #72]
+    vmlal.u32 q15, d18, d8
+    vldr    d0, [r12]
+    vmlal.u32 q15, d23, d14
+    vldr    d10, [sp, #32]
+    vmlal.u32 q15, d17, d4
+    vldr    d3, [sp, #72]
+    vmlal.u32 q15, d21, d1
+    vldr    d20, [sp, #56]
+    vmlal.u32 q15, d6, d0
+    vldr    d16, [sp, #16]
+    vldr    d19, [sp, #48]
+    vldr    d7, [sp, #96]
     vstr    d10, [r0, #32]
-    /* limb 5 */
-    vsra.u64 q13, q12, #29
-    vldr    d24, [sp, #208]
-    vldr    d25, [sp, #216]
-    vmovn.i64 d1, q13
-    vadd.i64 q10, q10, q12
-    vldr    d24, [sp, #96]
-    vldr    d25, [sp, #104]
-    vand    q13, q10, q9
-    vstr    d1, [r0, #40]
-    /* limb 6 */
-    vsra.u64 q13, q8, #29
-    vldr    d16, [sp, #256]
-    vldr    d17, [sp, #264]
+    vsra.u64 q15, q14, #26
+    vstr    d3, [r0, #40]
+    vstr    d20, [r0, #24]
+    /* carry out of pack 9 */
+    vand    q12, q15, q12
+    vstr    d16, [r0, #48]
+    vshr.u64 q14, q15, #25
+    vstr    d19, [r0, #16]
+    vmovn.i64 d11, q12
+    vstr    d7, [r0, #56]
+    vadd.i64 q12, q14, q14
+    vstr    d5, [r0, #64]
+    vshl.i64 q14, q14, #4
+    vstr    d11, [r0, #72]
+    vsra.u64 q12, q15, #25
+    vldr    d30, [sp, #80]
+    vldr    d31, [sp, #88]
+    vadd.i64 q12, q12, q14
+    vldr    d28, [sp, #112]
+    vldr    d29, [sp, #120]
+    vadd.i64 q15, q15, q12
+    vand    q13, q15, q13
+    vsra.u64 q14, q15, #26
     vmovn.i64 d15, q13
-    vmull.u32 q13, d7, d14
-    vadd.i64 q12, q12, q8
-    vstr    d15, [r0, #48]
-    vand    q9, q12, q9
-    /* limb 8 */
-    vsra.u64 q15, q12, #29
-    /* limb 7 */
-    vsra.u64 q9, q10, #29
-    /* limb 0 */
-    vadd.i64 q13, q13, q11
-    vmovn.i64 d0, q9
-    vmovn.i64 d4, q15
-    vmovn.i64 d5, q13
-    vstr    d0, [r0, #56]
-    vstr    d4, [r0, #64]
-    vstr    d5, [r0]
-    add     sp, sp, #628
-    .cfi_adjust_cfa_offset -628
+    vmovn.i64 d22, q14
+    vstr    d15, [r0]
+    vstr    d22, [r0, #8]
+    add     sp, sp, #136
+    .cfi_adjust_cfa_offset -136
     vpop    {d8, d9, d10, d11, d12, d13, d14, d15}
     .cfi_adjust_cfa_offset -64
     .cfi_restore d8
@@ -6508,23 +6082,20 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_muladd_neonx2)
     .cfi_restore d13
     .cfi_restore d14
     .cfi_restore d15
-    pop     {r4}
-    .cfi_adjust_cfa_offset -4
-    .cfi_restore r4
     bx      lr
 limbsmith_end LIMBSMITH_SYMBOL(p25519_muladd_neonx2)
 
-// void p25519_mul_small_neonx2(uint32_t r[18], const uint32_t a[18], uint32_t k)
+// void p25519_mul_small_neonx2(uint32_t r[20], const uint32_t a[20], uint32_t k)
 //
 // r = a * k
 //
-// Limb weights: 2^0, 2^29, 2^58, 2^87, 2^116, 2^145, 2^174, 2^203, 2^232
+// Limb weights: 2^0, 2^26, 2^51, 2^77, 2^102, 2^128, 2^153, 2^179, 2^204, 2^230
 // 2 elements: limb i of element k is at index 2 * i + k.
-// r (out): limbs 0-7 in [0, 0x207fffff]; limb 8 in [0, 0x81ffff]
-// a (in): limbs 0-7 in [0, 0x40fffffe]; limb 8 in [0, 2^24 + 262142]
+// r (out): even limbs in [0, 0x40fffff]; odd limbs in [0, 2^25 + 524287]
+// a (in): even limbs in [0, 0x81ffffe]; odd limbs in [0, 0x40ffffe]
 // k (in): in [0, 2^32 - 1]
-// Cost: 9M + 0A + 0Ad
-// Size: 67 instructions, 0 bytes of stack
+// Cost: 10M + 0A + 0Ad
+// Size: 73 instructions, 0 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_mul_small_neonx2)
     /* carry out of pack 0 */
     vldr    d1, [r1]
@@ -6534,87 +6105,94 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_mul_small_neonx2)
     vmov.i8 q9, #255
     /* carry out of pack 2 */
     vldr    d3, [r1, #16]
+    vmov.i8 q12, #255
     vmull.u32 q8, d1, d0
+    vmull.u32 q11, d2, d0
+    vshr.u64 q9, q9, #38
+    vmull.u32 q14, d3, d0
     /* carry out of pack 3 */
     vldr    d5, [r1, #24]
-    vmull.u32 q11, d2, d0
+    vand    q10, q8, q9
+    vsra.u64 q11, q8, #26
+    vshr.u64 q12, q12, #39
+    vmull.u32 q8, d5, d0
+    vsra.u64 q14, q11, #25
+    vand    q13, q11, q12
+    vand    q15, q14, q9
+    vsra.u64 q8, q14, #26
     /* carry out of pack 4 */
     vldr    d7, [r1, #32]
-    vmull.u32 q13, d3, d0
+    vmovn.i64 d4, q15
+    vand    q11, q8, q12
     /* carry out of pack 5 */
     vldr    d2, [r1, #40]
-    vshr.u64 q9, q9, #35
-    vmull.u32 q15, d5, d0
-    vsra.u64 q11, q8, #29
-    vand    q10, q8, q9
-    vand    q12, q11, q9
-    vsra.u64 q13, q11, #29
-    vmull.u32 q11, d7, d0
-    vand    q14, q13, q9
-    vsra.u64 q15, q13, #29
-    vmovn.i64 d4, q14
-    vand    q8, q15, q9
-    vsra.u64 q11, q15, #29
+    vmull.u32 q15, d7, d0
     vstr    d4, [r0, #16]
-    vmovn.i64 d6, q8
+    vmovn.i64 d6, q11
     /* carry out of pack 6 */
     vldr    d4, [r1, #48]
-    vand    q14, q11, q9
-    vmull.u32 q13, d2, d0
+    vmull.u32 q11, d2, d0
     vstr    d6, [r0, #24]
-    vmovn.i64 d1, q14
+    vsra.u64 q15, q8, #25
     /* carry out of pack 7 */
     vldr    d6, [r1, #56]
-    vmull.u32 q15, d4, d0
+    vand    q14, q15, q9
+    vsra.u64 q11, q15, #26
+    vmovn.i64 d1, q14
+    vand    q8, q11, q12
+    vmull.u32 q14, d4, d0
     vstr    d1, [r0, #32]
-    vsra.u64 q13, q11, #29
+    vmovn.i64 d3, q8
     /* carry out of pack 8 */
     vldr    d1, [r1, #64]
-    vmull.u32 q11, d6, d0
-    vand    q8, q13, q9
-    vsra.u64 q15, q13, #29
-    vmull.u32 q13, d1, d0
-    vsra.u64 q11, q15, #29
-    vmovn.i64 d3, q8
-    vand    q14, q15, q9
-    vsra.u64 q13, q11, #29
+    vmull.u32 q8, d6, d0
     vstr    d3, [r0, #40]
-    vand    q8, q11, q9
-    vshr.u64 q15, q13, #23
-    vmovn.i64 d7, q8
-    vadd.i64 q8, q15, q15
-    vshl.i64 q15, q15, #4
-    vstr    d7, [r0, #56]
-    vsra.u64 q8, q13, #23
-    vmovn.i64 d5, q14
-    vmov.i8 q14, #255
-    vadd.i64 q8, q8, q15
+    vsra.u64 q14, q11, #25
+    /* carry out of pack 9 */
+    vldr    d3, [r1, #72]
+    vand    q15, q14, q9
+    vsra.u64 q8, q14, #26
+    vmovn.i64 d5, q15
+    vand    q11, q8, q12
+    vmull.u32 q15, d1, d0
     vstr    d5, [r0, #48]
-    vshr.u64 q14, q14, #41
-    vadd.i64 q10, q10, q8
-    vand    q14, q13, q14
-    vand    q9, q10, q9
-    vsra.u64 q12, q10, #29
+    vmovn.i64 d7, q11
+    vmull.u32 q11, d3, d0
+    vstr    d7, [r0, #56]
+    vsra.u64 q15, q8, #25
+    vsra.u64 q11, q15, #26
+    vand    q14, q15, q9
+    vshr.u64 q8, q11, #25
     vmovn.i64 d2, q14
-    vmovn.i64 d3, q9
-    vmovn.i64 d4, q12
+    vadd.i64 q14, q8, q8
+    vshl.i64 q8, q8, #4
     vstr    d2, [r0, #64]
-    vstr    d3, [r0]
-    vstr    d4, [r0, #8]
+    vsra.u64 q14, q11, #25
+    vand    q12, q11, q12
+    vadd.i64 q14, q14, q8
+    vmovn.i64 d4, q12
+    vadd.i64 q10, q10, q14
+    vstr    d4, [r0, #72]
+    vand    q9, q10, q9
+    vsra.u64 q13, q10, #26
+    vmovn.i64 d5, q9
+    vmovn.i64 d6, q13
+    vstr    d5, [r0]
+    vstr    d6, [r0, #8]
     bx      lr
 limbsmith_end LIMBSMITH_SYMBOL(p25519_mul_small_neonx2)
 
-// void p25519_select_neonx2(uint32_t r[18], const uint32_t a[18], const uint32_t b[18], uint32_t
+// void p25519_select_neonx2(uint32_t r[20], const uint32_t a[20], const uint32_t b[20], uint32_t
 //     bit)
 //
 // r = bit ? b : a
 //
-// Limb weights: 2^0, 2^29, 2^58, 2^87, 2^116, 2^145, 2^174, 2^203, 2^232
+// Limb weights: 2^0, 2^26, 2^51, 2^77, 2^102, 2^128, 2^153, 2^179, 2^204, 2^230
 // 2 elements: limb i of element k is at index 2 * i + k.
-// r (out): limbs 0-7 in [0, 0x40fffffe]; limb 8 in [0, 2^24 + 262142]
-// a, b (in): limbs 0-7 in [0, 0x40fffffe]; limb 8 in [0, 2^24 + 262142]
+// r (out): even limbs in [0, 0x81ffffe]; odd limbs in [0, 0x40ffffe]
+// a, b (in): even limbs in [0, 0x81ffffe]; odd limbs in [0, 0x40ffffe]
 // bit (in): in [0, 2^32 - 1]
-// Size: 39 instructions, 0 bytes of stack
+// Size: 43 instructions, 0 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_select_neonx2)
     vdup.32 d0, r3
     vldr    d1, [r1]
@@ -6635,6 +6213,8 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_select_neonx2)
     vldr    d24, [r2, #56]
     vldr    d25, [r1, #64]
     vldr    d26, [r2, #64]
+    vldr    d27, [r1, #72]
+    vldr    d28, [r2, #72]
     vtst.32 d0, d0, d0
     vbit    d1, d2, d0
     vbit    d3, d4, d0
@@ -6645,6 +6225,7 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_select_neonx2)
     vbit    d21, d22, d0
     vbit    d23, d24, d0
     vbit    d25, d26, d0
+    vbit    d27, d28, d0
     vstr    d1, [r0]
     vstr    d3, [r0, #8]
     vstr    d5, [r0, #16]
@@ -6654,77 +6235,84 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_select_neonx2)
     vstr    d21, [r0, #48]
     vstr    d23, [r0, #56]
     vstr    d25, [r0, #64]
+    vstr    d27, [r0, #72]
     bx      lr
 limbsmith_end LIMBSMITH_SYMBOL(p25519_select_neonx2)
 
-// void p25519_cswap_neonx2(uint32_t a[18], uint32_t b[18], uint32_t bit)
+// void p25519_cswap_neonx2(uint32_t a[20], uint32_t b[20], uint32_t bit)
 //
 // Swaps a and b unless bit is 0
 //
-// Limb weights: 2^0, 2^29, 2^58, 2^87, 2^116, 2^145, 2^174, 2^203, 2^232
+// Limb weights: 2^0, 2^26, 2^51, 2^77, 2^102, 2^128, 2^153, 2^179, 2^204, 2^230
 // 2 elements: limb i of element k is at index 2 * i + k.
-// a, b (inout): limbs 0-7 in [0, 0x40fffffe]; limb 8 in [0, 2^24 + 262142]
+// a, b (inout): even limbs in [0, 0x81ffffe]; odd limbs in [0, 0x40ffffe]
 // bit (in): in [0, 2^32 - 1]
-// Size: 66 instructions, 0 bytes of stack
+// Size: 73 instructions, 0 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_cswap_neonx2)
     vdup.32 d0, r2
     vldr    d1, [r0]
     vldr    d2, [r1]
-    vtst.32 d0, d0, d0
-    vldr    d27, [r0]
     vldr    d3, [r0, #8]
     vldr    d4, [r1, #8]
-    vbit    d1, d2, d0
-    vldr    d28, [r0, #8]
-    vbit    d2, d27, d0
+    vtst.32 d0, d0, d0
+    vldr    d29, [r0]
+    vldr    d30, [r0, #8]
     vldr    d5, [r0, #16]
-    vbit    d3, d4, d0
-    vstr    d1, [r0]
     vldr    d6, [r1, #16]
+    vbit    d1, d2, d0
+    vbit    d3, d4, d0
+    vldr    d31, [r0, #16]
+    vbit    d2, d29, d0
+    vbit    d4, d30, d0
+    vbit    d5, d6, d0
+    vstr    d1, [r0]
+    vstr    d3, [r0, #8]
+    vbit    d6, d31, d0
     vldr    d7, [r0, #24]
     vldr    d16, [r1, #24]
     vldr    d17, [r0, #32]
     vldr    d18, [r1, #32]
     vldr    d19, [r0, #40]
+    vbit    d7, d16, d0
     vldr    d20, [r1, #40]
     vldr    d21, [r0, #48]
+    vbit    d17, d18, d0
     vldr    d22, [r1, #48]
     vldr    d23, [r0, #56]
+    vbit    d19, d20, d0
     vldr    d24, [r1, #56]
     vldr    d25, [r0, #64]
-    vldr    d26, [r1, #64]
-    vstr    d2, [r1]
-    vbit    d4, d28, d0
-    vldr    d29, [r0, #16]
-    vldr    d30, [r0, #24]
-    vldr    d31, [r0, #32]
-    vldr    d27, [r0, #40]
-    vldr    d1, [r0, #48]
-    vldr    d2, [r0, #56]
-    vldr    d28, [r0, #64]
-    vbit    d5, d6, d0
-    vbit    d7, d16, d0
-    vbit    d17, d18, d0
-    vbit    d19, d20, d0
     vbit    d21, d22, d0
+    vldr    d26, [r1, #64]
+    vldr    d27, [r0, #72]
     vbit    d23, d24, d0
+    vldr    d28, [r1, #72]
+    vstr    d2, [r1]
     vbit    d25, d26, d0
-    vbit    d6, d29, d0
-    vbit    d16, d30, d0
-    vbit    d18, d31, d0
-    vbit    d20, d27, d0
-    vbit    d22, d1, d0
-    vbit    d24, d2, d0
-    vbit    d26, d28, d0
-    vstr    d3, [r0, #8]
+    vstr    d4, [r1, #8]
+    vldr    d29, [r0, #24]
+    vbit    d27, d28, d0
+    vldr    d1, [r0, #32]
+    vldr    d2, [r0, #40]
+    vldr    d30, [r0, #48]
+    vbit    d16, d29, d0
+    vldr    d3, [r0, #56]
+    vbit    d18, d1, d0
+    vldr    d4, [r0, #64]
+    vbit    d20, d2, d0
+    vldr    d31, [r0, #72]
+    vbit    d22, d30, d0
+    vbit    d24, d3, d0
     vstr    d5, [r0, #16]
+    vbit    d26, d4, d0
     vstr    d7, [r0, #24]
+    vbit    d28, d31, d0
     vstr    d17, [r0, #32]
     vstr    d19, [r0, #40]
     vstr    d21, [r0, #48]
     vstr    d23, [r0, #56]
     vstr    d25, [r0, #64]
-    vstr    d4, [r1, #8]
+    vstr    d27, [r0, #72]
     vstr    d6, [r1, #16]
     vstr    d16, [r1, #24]
     vstr    d18, [r1, #32]
@@ -6732,6 +6320,7 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_cswap_neonx2)
     vstr    d22, [r1, #48]
     vstr    d24, [r1, #56]
     vstr    d26, [r1, #64]
+    vstr    d28, [r1, #72]
     bx      lr
 limbsmith_end LIMBSMITH_SYMBOL(p25519_cswap_neonx2)
 

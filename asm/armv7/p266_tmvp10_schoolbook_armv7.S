@@ -697,7 +697,7 @@ limbsmith_end LIMBSMITH_SYMBOL(p266_tmvp10_schoolbook_mul_armv6)
 // a, b (in): limbs 0-8 in [0, 0x81fffff]; limb 9 in [0, 0x81ffff]
 // Decomposition: tmvp10(schoolbook)
 // Cost: 90M + 14A + 83Ad
-// Size: 337 instructions, 312 bytes of stack
+// Size: 328 instructions, 312 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p266_tmvp10_schoolbook_mul_neonx2)
     vpush   {d8, d9, d10, d11, d12, d13, d14, d15}
     .cfi_adjust_cfa_offset 64
@@ -711,398 +711,389 @@ limbsmith_begin LIMBSMITH_SYMBOL(p266_tmvp10_schoolbook_mul_neonx2)
     .cfi_rel_offset d15, 56
     sub     sp, sp, #248
     .cfi_adjust_cfa_offset 248
-    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); limb 0 */
-    vldr    d4, [r2, #8]
-    vldr    d5, [r2, #24]
-    vldr    d0, [r2]
-    vldr    d1, [r2, #16]
-    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); limb 0 */
-    vldr    d17, [r1, #40]
-    vadd.i32 d6, d4, d5
-    vldr    d3, [r1, #8]
-    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); limb 1 */
-    vldr    d19, [r1, #48]
-    vadd.i32 d2, d0, d1
-    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); limb 1 */
-    vldr    d16, [r1, #16]
-    vmull.u32 q15, d17, d6
-    vmull.u32 q13, d3, d6
-    vmlal.u32 q15, d19, d2
-    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); limb 0 */
-    vldr    d20, [r2, #40]
-    vmull.u32 q12, d3, d2
-    vldr    d21, [r2, #56]
-    vmlal.u32 q13, d16, d2
-    vmull.u32 q14, d17, d2
-    vldr    d23, [r2, #48]
-    vldr    d2, [r2, #64]
-    vadd.i32 d22, d20, d21
-    vldr    d7, [r1]
-    vstr    d30, [sp]
-    vstr    d31, [sp, #8]
-    vmull.u32 q15, d3, d22
-    vadd.i32 d8, d23, d2
-    vldr    d18, [r1, #32]
-    vmlal.u32 q12, d7, d6
-    vmlal.u32 q15, d7, d8
-    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); limb 1 */
-    vstr    d26, [sp, #64]
-    vstr    d27, [sp, #72]
-    vmull.u32 q13, d17, d8
-    vmlal.u32 q14, d18, d6
-    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); limb 0 */
-    vldr    d9, [r1, #72]
-    vmlal.u32 q13, d19, d22
-    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); limb 1 */
-    vstr    d30, [sp, #16]
-    vstr    d31, [sp, #24]
-    vmull.u32 q15, d3, d8
-    vmlal.u32 q15, d16, d22
     /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); limb 0 */
-    vstr    d28, [sp, #48]
-    vstr    d29, [sp, #56]
-    vmull.u32 q14, d17, d22
-    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); limb 0 */
-    vldr    d22, [r2, #72]
-    vmlal.u32 q14, d18, d8
-    vstr    d24, [sp, #80]
-    vstr    d25, [sp, #88]
-    vmull.u32 q12, d9, d8
-    vldr    d11, [r1, #64]
-    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; limb 0 */
-    vldr    d12, [r1, #56]
-    vadd.i32 d8, d21, d22
+    vldr    d3, [r1, #40]
+    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; limb 0 */
+    vldr    d4, [r1, #24]
+    vldr    d6, [r2, #16]
+    vldr    d7, [r1, #32]
+    vldr    d8, [r1, #16]
+    vsub.i32 d5, d4, d3
+    vldr    d10, [r2, #24]
+    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); limb 0 */
+    vldr    d15, [r2, #8]
+    vmull.s32 q9, d5, d6
+    vsub.i32 d9, d7, d8
+    /* lower triangle; block (1, 0); limb 0 */
+    vldr    d11, [r1, #8]
+    vldr    d13, [r2]
+    vmlsl.s32 q9, d9, d10
+    vadd.i32 d4, d15, d10
+    /* lower triangle; block (1, 0); the inner 4x4; P1 = t1 * (v0 + v1); limb 1 */
+    vldr    d10, [r1, #48]
+    vadd.i32 d14, d13, d6
+    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); limb 1 */
+    vmull.u32 q12, d11, d4
+    vldr    d13, [r2, #64]
+    vmull.u32 q10, d3, d14
+    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); limb 0 */
+    vldr    d0, [r2, #40]
+    /* lower triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); limb 0 */
+    vmull.u32 q11, d11, d14
+    vldr    d1, [r2, #56]
+    vmlal.u32 q12, d8, d14
+    vstr    d9, [sp]
+    vmull.u32 q13, d10, d14
+    vldr    d14, [r2, #48]
+    vadd.i32 d2, d0, d1
+    vldr    d15, [r1]
+    vldr    d12, [r2, #32]
+    vadd.i32 d9, d14, d13
+    vmlal.u32 q10, d7, d4
+    vmlal.u32 q11, d15, d4
+    /* lower triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); limb 1 */
+    vmull.u32 q15, d11, d9
+    vmlal.u32 q15, d8, d2
+    vmlal.u32 q9, d11, d12
+    /* lower triangle; block (1, 1); limb 0 */
+    vstr    d22, [sp, #64]
+    vstr    d23, [sp, #72]
+    vmull.u32 q11, d15, d0
+    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); limb 0 */
+    vldr    d14, [r1, #72]
+    vmull.u32 q8, d3, d2
+    /* upper triangle; block (0, 1); the inner 4x4; P1 = t1 * (v0 + v1); limb 1 */
     vstr    d30, [sp, #32]
     vstr    d31, [sp, #40]
-    vmull.u32 q15, d9, d6
-    vmlal.u32 q12, d11, d8
-    vsub.i32 d13, d12, d9
-    vldr    d6, [r2, #32]
-    vsub.i32 d14, d11, d19
-    vstr    d26, [sp, #112]
-    vstr    d27, [sp, #120]
-    vmull.s32 q13, d13, d5
-    /* upper triangle; block (0, 1); the inner 4x4; P2 = (t0 - t1) * v1; limb 0 */
-    vldr    d15, [r1, #24]
-    vstr    d8, [sp, #128]
-    vmlsl.s32 q13, d14, d6
-    /* lower triangle; block (0, 0); limb 0 */
-    vstr    d24, [sp, #96]
-    vstr    d25, [sp, #104]
-    vmull.u32 q12, d7, d0
-    vsub.i32 d8, d15, d17
-    vsub.i32 d0, d18, d16
-    vadd.i32 d10, d1, d6
-    vmlal.s32 q13, d8, d21
-    /* carry out of pack 0 */
-    vstr    d28, [sp, #144]
-    vstr    d29, [sp, #152]
-    vmlsl.s32 q13, d0, d2
-    vmlal.u32 q15, d11, d10
-    /* upper triangle; block (0, 1); limb 0 */
-    vmlal.u32 q13, d3, d22
-    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); limb 1 */
-    vstr    d30, [sp, #176]
-    vstr    d31, [sp, #184]
-    vadd.i64 q13, q13, q15
-    vmull.u32 q15, d9, d10
-    vadd.i64 q13, q13, q14
-    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; limb 1 */
-    vsub.i32 d10, d7, d16
-    vshl.i64 q14, q13, #4
-    vshl.i64 q13, q13, #5
-    /* upper triangle; block (0, 1); limb 1 */
-    vstr    d30, [sp, #192]
-    vstr    d31, [sp, #200]
-    vadd.i64 q14, q14, q13
-    vmov.i8 q13, #255
-    vadd.i64 q12, q12, q14
-    vshr.u64 q13, q13, #37
-    vand    q14, q12, q13
-    /* upper triangle; block (0, 1); limb 2 */
-    vstr    d26, [sp, #224]
-    vstr    d27, [sp, #232]
-    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; limb 1 */
-    vstr    d28, [sp, #160]
-    vstr    d29, [sp, #168]
-    vmull.s32 q14, d13, d6
-    vmlal.u32 q14, d11, d5
-    /* upper triangle; block (0, 1); the inner 4x4; P2 = (t0 - t1) * v1; limb 1 */
-    vmlal.s32 q14, d8, d2
-    vsub.i32 d2, d18, d19
-    vmlal.s32 q14, d2, d21
-    vmlal.u32 q14, d16, d22
-    /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
-    vsub.i32 d16, d12, d17
-    vadd.i64 q14, q14, q15
-    vldr    d30, [sp, #112]
-    vldr    d31, [sp, #120]
-    vadd.i64 q14, q14, q15
-    /* carry out of pack 1 */
-    vshl.i64 q15, q14, #4
-    vshl.i64 q14, q14, #5
-    vadd.i64 q15, q15, q14
-    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; limb 0 */
-    vldr    d28, [sp, #80]
-    vldr    d29, [sp, #88]
-    vmlsl.u32 q15, d3, d1
-    vmlsl.u32 q15, d7, d5
-    vadd.i64 q15, q15, q14
-    vmull.s32 q14, d16, d20
-    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
-    vmlsl.u32 q14, d9, d4
-    vsra.u64 q15, q12, #27
-    vmlsl.u32 q14, d11, d1
-    vmlsl.s32 q14, d2, d23
-    vand    q12, q15, q13
-    vldr    d26, [sp, #176]
-    vldr    d27, [sp, #184]
-    vmlal.u32 q14, d15, d22
-    vstr    d24, [sp, #208]
-    vstr    d25, [sp, #216]
-    vmull.s32 q12, d10, d1
-    vmlsl.u32 q12, d3, d5
-    vadd.i64 q14, q14, q13
-    vldr    d26, [sp, #144]
-    vldr    d27, [sp, #152]
-    vadd.i64 q14, q14, q13
-    vshl.i64 q13, q14, #4
-    vshl.i64 q14, q14, #5
-    vadd.i64 q13, q13, q14
-    vldr    d28, [sp, #64]
-    vldr    d29, [sp, #72]
-    vadd.i64 q12, q12, q13
-    /* carry out of pack 2 */
-    vldr    d26, [sp, #224]
-    vldr    d27, [sp, #232]
-    vadd.i64 q12, q12, q14
-    /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
-    vmull.s32 q14, d16, d23
-    vsra.u64 q12, q15, #27
-    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
-    vmlsl.u32 q14, d9, d1
-    vmlal.s32 q14, d14, d20
-    vand    q15, q12, q13
-    /* upper triangle; block (0, 1); limb 3 */
-    vldr    d26, [sp, #192]
-    vldr    d27, [sp, #200]
-    vmlal.u32 q14, d18, d22
-    vmovn.i64 d5, q15
-    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
-    vstr    d5, [sp, #240]
-    vsub.i32 d5, d15, d3
-    vadd.i64 q14, q14, q13
-    vldr    d26, [sp, #112]
-    vldr    d27, [sp, #120]
-    vldr    d15, [r2]
-    vadd.i64 q14, q14, q13
-    vmull.s32 q15, d5, d15
-    vshl.i64 q13, q14, #4
-    vshl.i64 q14, q14, #5
-    vmlsl.s32 q15, d10, d4
-    vadd.i64 q13, q13, q14
-    vldr    d28, [sp, #80]
-    vldr    d29, [sp, #88]
-    vadd.i64 q15, q15, q13
-    /* carry out of pack 3 */
-    vldr    d26, [sp, #224]
-    vldr    d27, [sp, #232]
-    vadd.i64 q15, q15, q14
-    vsra.u64 q15, q12, #27
-    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
-    vmull.s32 q12, d5, d4
-    vand    q14, q15, q13
-    vmlal.s32 q12, d0, d15
-    vmovn.i64 d18, q14
-    /* upper triangle; block (0, 1); limb 4 */
-    vmull.u32 q14, d9, d20
-    vmlal.u32 q14, d11, d23
-    vmlal.u32 q14, d12, d21
-    vldr    d12, [r2, #64]
-    /* lower triangle; block (0, 0); limb 4 */
-    vmlal.u32 q12, d7, d6
-    vmlal.u32 q14, d19, d12
-    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; limb 0 */
-    vldr    d19, [r2, #24]
-    vmlal.u32 q14, d17, d22
-    vshl.i64 q13, q14, #4
-    vshl.i64 q14, q14, #5
-    vadd.i64 q13, q13, q14
-    vldr    d28, [sp, #64]
-    vldr    d29, [sp, #72]
-    vadd.i64 q12, q12, q13
-    /* carry out of pack 4 */
-    vldr    d26, [sp, #224]
-    vldr    d27, [sp, #232]
-    vadd.i64 q12, q12, q14
-    vsra.u64 q12, q15, #27
-    vmull.s32 q15, d8, d1
-    vand    q14, q12, q13
+    vmull.u32 q15, d3, d9
+    vmlal.u32 q15, d10, d2
     /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; limb 0 */
+    vldr    d0, [r1, #56]
+    vmull.u32 q14, d11, d2
+    vmlal.u32 q13, d3, d4
+    vadd.i64 q9, q9, q10
+    vldr    d8, [r1, #64]
+    vsub.i32 d3, d0, d14
+    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); limb 0 */
+    vldr    d2, [r2, #72]
+    vmlal.u32 q14, d15, d9
+    vstr    d20, [sp, #48]
+    vstr    d21, [sp, #56]
+    vmlal.u32 q8, d7, d9
+    vmull.u32 q10, d14, d9
+    vstr    d30, [sp, #80]
+    vstr    d31, [sp, #88]
+    vadd.i32 d9, d1, d2
+    vmull.s32 q15, d3, d13
+    vstr    d24, [sp, #16]
+    vstr    d25, [sp, #24]
+    vsub.i32 d0, d8, d10
+    vmlal.u32 q10, d8, d9
+    vmull.u32 q12, d14, d4
+    vmlsl.s32 q15, d0, d2
+    /* lower triangle; block (0, 0); limb 0 */
+    vldr    d14, [r2]
+    vadd.i32 d4, d6, d12
+    /* carry out of pack 5 */
+    vstr    d20, [sp, #96]
+    vstr    d21, [sp, #104]
+    /* upper triangle; block (0, 1); the inner 4x4; P2 = (t0 - t1) * v1; limb 0 */
+    vstr    d0, [sp, #128]
+    vmlal.u32 q12, d8, d4
+    vadd.i64 q15, q15, q10
+    /* carry out of pack 0 */
+    vstr    d16, [sp, #144]
+    vstr    d17, [sp, #152]
+    vshl.i64 q10, q15, #4
+    vshl.i64 q15, q15, #5
+    vstr    d24, [sp, #176]
+    vstr    d25, [sp, #184]
+    vadd.i64 q10, q10, q15
+    vmov.i8 q15, #255
+    vadd.i64 q11, q11, q10
+    vshr.u64 q15, q15, #37
+    vadd.i64 q11, q11, q9
+    vmull.u32 q9, d15, d14
+    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; limb 0 */
+    vldr    d14, [r2, #24]
+    vand    q10, q11, q15
+    vstr    d20, [sp, #112]
+    vstr    d21, [sp, #120]
+    vmull.s32 q10, d3, d14
+    vmlsl.s32 q10, d0, d12
+    vldr    d0, [sp]
+    vmlal.s32 q10, d5, d1
+    vmlsl.s32 q10, d0, d13
+    /* upper triangle; block (0, 1); limb 0 */
+    vmlal.u32 q10, d11, d2
+    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; limb 1 */
+    vsub.i32 d0, d7, d10
+    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); limb 1 */
+    vldr    d7, [r1, #72]
+    /* lower triangle; block (1, 0); limb 1 */
+    vldr    d10, [r1, #16]
+    vadd.i64 q10, q10, q12
+    vmull.u32 q12, d7, d9
+    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
+    vldr    d9, [r1, #56]
+    vadd.i64 q10, q10, q8
+    vshl.i64 q8, q10, #4
+    vshl.i64 q10, q10, #5
+    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; limb 0 */
+    vstr    d24, [sp, #192]
+    vstr    d25, [sp, #200]
+    vadd.i64 q8, q8, q10
+    vadd.i64 q9, q9, q8
+    vmull.s32 q8, d5, d14
+    vand    q10, q9, q15
+    vmlal.s32 q8, d0, d6
+    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; limb 1 */
+    vstr    d20, [sp, #160]
+    vstr    d21, [sp, #168]
+    vmull.s32 q10, d3, d2
+    vmlal.u32 q10, d8, d13
+    vmlal.u32 q8, d10, d12
+    vmlsl.u32 q8, d11, d1
+    vmlsl.u32 q8, d15, d13
+    vadd.i64 q10, q10, q12
+    vshl.i64 q12, q10, #4
+    vshl.i64 q10, q10, #5
+    vadd.i64 q12, q12, q10
+    vadd.i64 q8, q8, q12
+    /* upper triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; limb 1 */
+    vmull.s32 q12, d3, d12
+    vldr    d3, [r1, #40]
+    vadd.i64 q8, q8, q13
+    vmlal.u32 q12, d8, d14
+    vadd.i64 q8, q8, q14
+    /* upper triangle; block (0, 1); the inner 4x4; P2 = (t0 - t1) * v1; limb 1 */
+    vmlal.s32 q12, d5, d13
+    vsra.u64 q8, q11, #27
+    vmlal.s32 q12, d0, d1
+    /* carry out of pack 6 */
+    vand    q10, q8, q15
+    /* upper triangle; block (0, 1); limb 1 */
+    vmlal.u32 q12, d10, d2
+    /* upper triangle; block (0, 0); the inner 4x4; P1 = t1 * (v0 + v1); limb 1 */
+    vmull.u32 q11, d7, d4
+    vstr    d20, [sp, #208]
+    vstr    d21, [sp, #216]
+    vldr    d20, [sp, #80]
+    vldr    d21, [sp, #88]
+    vsub.i32 d5, d9, d3
+    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; limb 1 */
+    vsub.i32 d10, d15, d10
+    vldr    d4, [r2]
+    vadd.i64 q12, q12, q11
+    vldr    d3, [r2, #8]
+    /* lower triangle; block (1, 0); limb 2 */
+    vldr    d9, [r1, #24]
+    vadd.i64 q12, q12, q10
+    /* carry out of pack 1 */
+    vshl.i64 q10, q12, #4
+    vshl.i64 q12, q12, #5
+    vadd.i64 q10, q10, q12
+    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; limb 0 */
+    vldr    d24, [sp, #64]
+    vldr    d25, [sp, #72]
+    vmlsl.u32 q10, d11, d6
+    vmlsl.u32 q10, d15, d14
+    vadd.i64 q10, q10, q12
+    vmull.s32 q12, d5, d4
+    vsra.u64 q10, q9, #27
+    vmlsl.s32 q12, d0, d3
+    vmlal.u32 q12, d9, d12
+    vand    q9, q10, q15
+    vmlsl.u32 q12, d11, d13
+    /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
+    vldr    d13, [r2, #48]
+    vstr    d18, [sp, #224]
+    vstr    d19, [sp, #232]
+    vldr    d18, [sp, #96]
+    vldr    d19, [sp, #104]
+    vmlsl.u32 q9, d7, d13
+    vmlsl.u32 q9, d8, d1
+    vstr    d22, [sp, #96]
+    vstr    d23, [sp, #104]
+    vmlal.s32 q12, d10, d1
+    vshl.i64 q11, q9, #4
+    vshl.i64 q9, q9, #5
+    vadd.i64 q11, q11, q9
+    vldr    d18, [sp, #48]
+    vldr    d19, [sp, #56]
+    vadd.i64 q12, q12, q11
+    vldr    d22, [sp, #32]
+    vldr    d23, [sp, #40]
+    vadd.i64 q12, q12, q9
+    vadd.i64 q12, q12, q11
+    /* upper triangle; block (0, 1); limb 2 */
+    vldr    d22, [sp, #176]
+    vldr    d23, [sp, #184]
+    vsra.u64 q12, q8, #27
+    /* lower triangle; block (0, 0); the inner 4x4; P2 = (t0 - t1) * v1; limb 1 */
+    vmull.s32 q8, d10, d6
+    /* carry out of pack 7 */
+    vand    q9, q12, q15
+    vmlsl.u32 q8, d11, d14
+    /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
+    vldr    d14, [r2, #40]
+    vmovn.i64 d15, q9
+    vmull.s32 q9, d5, d14
+    /* lower triangle; block (1, 0); limb 3 */
+    vstr    d15, [sp, #240]
+    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
+    vmlsl.u32 q9, d7, d3
+    vldr    d15, [r1, #32]
+    vmlsl.u32 q9, d8, d6
+    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
+    vldr    d8, [sp, #128]
+    vmlsl.s32 q9, d0, d13
+    vmlal.u32 q9, d9, d2
+    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
+    vsub.i32 d9, d9, d11
+    vadd.i64 q9, q9, q11
+    vldr    d22, [sp, #144]
+    vldr    d23, [sp, #152]
+    vadd.i64 q9, q9, q11
+    vshl.i64 q11, q9, #4
+    vshl.i64 q9, q9, #5
+    vadd.i64 q11, q11, q9
+    vldr    d18, [sp, #16]
+    vldr    d19, [sp, #24]
+    vadd.i64 q8, q8, q11
+    vadd.i64 q8, q8, q9
+    vsra.u64 q8, q10, #27
+    vmull.s32 q10, d5, d3
+    /* carry out of pack 2 */
+    vand    q11, q8, q15
+    vmlal.s32 q10, d8, d4
+    vmovn.i64 d0, q11
+    /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
+    vldr    d22, [sp, #192]
+    vldr    d23, [sp, #200]
+    vmlsl.u32 q11, d7, d1
+    vmlal.u32 q10, d15, d12
+    vstr    d0, [r0, #16]
+    vmlal.s32 q10, d9, d14
+    /* lower triangle; block (1, 0); limb 4 */
+    vldr    d0, [r1, #40]
+    vmlsl.s32 q10, d10, d13
+    vshl.i64 q9, q11, #4
+    vshl.i64 q11, q11, #5
+    vadd.i64 q9, q9, q11
+    vadd.i64 q10, q10, q9
+    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
+    vmull.s32 q9, d9, d4
+    vadd.i64 q10, q10, q13
+    /* upper triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
     vldr    d26, [sp, #96]
     vldr    d27, [sp, #104]
-    vmlsl.s32 q15, d0, d19
-    vmovn.i64 d17, q14
-    vmull.s32 q14, d13, d12
-    vmlsl.s32 q14, d14, d22
-    /* lower triangle; block (1, 0); limb 0 */
-    vmlal.u32 q15, d3, d6
-    /* lower triangle; block (1, 1); limb 0 */
-    vmlal.u32 q15, d7, d20
-    vadd.i64 q14, q14, q13
-    vshl.i64 q13, q14, #4
-    vshl.i64 q14, q14, #5
-    vadd.i64 q13, q13, q14
-    vldr    d28, [sp, #48]
-    vldr    d29, [sp, #56]
-    vadd.i64 q15, q15, q13
-    /* carry out of pack 5 */
-    vldr    d26, [sp, #224]
-    vldr    d27, [sp, #232]
-    vadd.i64 q15, q15, q14
-    /* upper triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; limb 1 */
-    vmull.s32 q14, d13, d22
-    vsra.u64 q15, q12, #27
-    vmlal.u32 q14, d11, d12
-    vand    q12, q15, q13
-    vmovn.i64 d20, q12
-    /* lower triangle; block (1, 0); the inner 4x4; P2 = (t0 - t1) * v1; limb 1 */
-    vmull.s32 q12, d8, d19
-    /* lower triangle; block (1, 0); limb 1 */
-    vldr    d8, [r1, #16]
-    vmlal.s32 q12, d2, d1
-    vmlal.u32 q12, d8, d6
-    /* upper triangle; block (1, 1); the inner 4x4; P1 = t1 * (v0 + v1); limb 1 */
-    vldr    d8, [sp, #128]
-    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; limb 0 */
-    vmlsl.u32 q12, d3, d21
-    vmlsl.u32 q12, d7, d12
-    vmull.u32 q13, d9, d8
-    /* lower triangle; block (1, 0); limb 2 */
-    vldr    d8, [r1, #24]
-    vstr    d18, [r0, #24]
-    vadd.i64 q14, q14, q13
-    vstr    d26, [sp, #176]
-    vstr    d27, [sp, #184]
-    vshl.i64 q13, q14, #4
-    vshl.i64 q14, q14, #5
-    vadd.i64 q13, q13, q14
-    vldr    d28, [sp]
-    vldr    d29, [sp, #8]
-    vadd.i64 q12, q12, q13
-    vldr    d26, [sp, #16]
-    vldr    d27, [sp, #24]
-    vadd.i64 q12, q12, q14
-    /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
-    vldr    d28, [sp, #96]
-    vldr    d29, [sp, #104]
-    vmlsl.u32 q14, d9, d23
-    vadd.i64 q12, q12, q13
-    vmlsl.u32 q14, d11, d21
-    vsra.u64 q12, q15, #27
-    /* carry out of pack 6 */
-    vldr    d30, [sp, #224]
-    vldr    d31, [sp, #232]
-    vand    q13, q12, q15
-    /* lower triangle; block (1, 1); the inner 4x4; P2 = (t0 - t1) * v1; limb 1 */
-    vshl.i64 q15, q14, #4
-    vmovn.i64 d13, q13
-    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
-    vmull.s32 q13, d16, d15
-    vmlsl.s32 q13, d2, d4
-    vmlal.u32 q13, d8, d6
-    /* lower triangle; block (1, 0); limb 3 */
-    vldr    d8, [r1, #32]
-    vmlsl.u32 q13, d3, d12
-    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 0 */
-    vldr    d3, [r2, #40]
-    vshl.i64 q14, q14, #5
-    vstr    d17, [r0, #32]
-    vmlal.s32 q13, d10, d21
-    vadd.i64 q15, q15, q14
-    vldr    d28, [sp, #48]
-    vldr    d29, [sp, #56]
-    vadd.i64 q13, q13, q15
-    vldr    d30, [sp, #32]
-    vldr    d31, [sp, #40]
-    vadd.i64 q13, q13, q14
-    /* carry out of pack 7 */
-    vldr    d28, [sp, #224]
-    vldr    d29, [sp, #232]
-    vadd.i64 q13, q13, q15
-    /* upper triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
-    vldr    d30, [sp, #176]
-    vldr    d31, [sp, #184]
-    vmlsl.u32 q15, d9, d21
-    vsra.u64 q13, q12, #27
-    vand    q12, q13, q14
-    vshl.i64 q14, q15, #4
-    vmovn.i64 d2, q12
-    /* lower triangle; block (1, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
-    vmull.s32 q12, d16, d4
-    /* lower triangle; block (1, 0); limb 4 */
-    vldr    d16, [r1, #56]
-    vmlal.s32 q12, d14, d15
-    vldr    d14, [sp, #240]
-    vmlal.u32 q12, d8, d6
-    vldr    d8, [r1, #48]
-    vmlal.s32 q12, d5, d3
-    vstr    d2, [r0, #56]
-    vshl.i64 q15, q15, #5
-    vstr    d14, [r0, #16]
-    vmlsl.s32 q12, d10, d23
-    vldr    d10, [r1, #40]
-    vadd.i64 q14, q14, q15
-    vldr    d30, [sp]
-    vldr    d31, [sp, #8]
-    vstr    d13, [r0, #48]
-    vadd.i64 q12, q12, q14
-    vldr    d28, [sp, #16]
-    vldr    d29, [sp, #24]
-    vadd.i64 q12, q12, q15
+    vmlsl.u32 q13, d7, d6
+    /* upper triangle; block (0, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
+    vmlal.s32 q13, d5, d13
+    vldr    d5, [r1, #64]
+    vmlal.s32 q13, d8, d14
+    vldr    d8, [r1, #56]
+    vadd.i64 q10, q10, q14
+    /* upper triangle; block (0, 1); limb 3 */
+    vldr    d28, [sp, #80]
+    vldr    d29, [sp, #88]
+    vmlal.u32 q13, d15, d2
+    vsra.u64 q10, q12, #27
+    vldr    d15, [r1, #48]
+    vmlsl.s32 q9, d10, d3
     /* carry out of pack 8 */
-    vldr    d30, [sp, #224]
-    vldr    d31, [sp, #232]
-    vadd.i64 q12, q12, q14
-    vstr    d20, [r0, #40]
-    vsra.u64 q12, q13, #27
-    vmull.u32 q13, d9, d15
-    vmlal.u32 q13, d11, d4
-    vmlal.u32 q13, d16, d1
-    vmlal.u32 q13, d8, d19
-    vmlal.u32 q13, d10, d6
-    vand    q14, q12, q15
-    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
-    vmlal.s32 q13, d5, d23
-    vmlal.s32 q13, d0, d3
-    vmovn.i64 d12, q14
-    /* lower triangle; block (1, 1); limb 4 */
-    vldr    d28, [sp, #32]
-    vldr    d29, [sp, #40]
-    vmlal.u32 q13, d7, d22
-    vstr    d12, [r0, #64]
+    vand    q11, q10, q15
     vadd.i64 q13, q13, q14
+    vmovn.i64 d11, q11
+    vldr    d22, [sp, #64]
+    vldr    d23, [sp, #72]
+    vshl.i64 q12, q13, #4
+    vshl.i64 q13, q13, #5
+    vadd.i64 q12, q12, q13
+    vmull.u32 q13, d7, d4
+    vadd.i64 q9, q9, q12
+    /* lower triangle; block (1, 1); limb 4 */
+    vldr    d24, [sp, #32]
+    vldr    d25, [sp, #40]
+    vmlal.u32 q13, d5, d3
+    vadd.i64 q9, q9, q11
+    vmlal.u32 q13, d8, d6
+    vldr    d6, [r2, #24]
+    vsra.u64 q9, q8, #27
     /* carry out of pack 9 */
-    vmov.i8 q14, #255
-    vsra.u64 q13, q12, #27
-    vshr.u64 q14, q14, #41
-    vshr.u64 q12, q13, #23
-    vand    q14, q13, q14
-    vadd.i64 q12, q12, q12
-    vmovn.i64 d21, q14
-    vldr    d28, [sp, #160]
-    vldr    d29, [sp, #168]
-    vsra.u64 q12, q13, #23
+    vmov.i8 q11, #255
+    /* carry out of pack 3 */
+    vand    q14, q9, q15
+    vmlal.u32 q13, d15, d6
+    /* lower triangle; block (1, 1); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
+    vldr    d6, [sp]
+    vmovn.i64 d10, q14
+    vmlal.u32 q13, d0, d12
+    vmlal.s32 q13, d9, d13
+    vstr    d10, [r0, #24]
+    vldr    d10, [r1]
+    vmlal.s32 q13, d6, d14
+    /* lower triangle; block (0, 0); the inner 4x4; P3 = (t2 - t1) * v0; limb 1 */
+    vmull.s32 q14, d9, d3
+    /* upper triangle; block (0, 1); limb 4 */
+    vldr    d9, [r2, #64]
+    vmlal.u32 q13, d10, d2
+    vldr    d3, [sp, #240]
+    vmlal.s32 q14, d6, d4
+    vldr    d4, [r1, #40]
+    vshr.u64 q11, q11, #41
+    vstr    d11, [r0, #64]
+    /* lower triangle; block (0, 0); limb 4 */
+    vmlal.u32 q14, d10, d12
+    vstr    d3, [r0, #56]
+    vadd.i64 q13, q13, q12
+    vmull.u32 q12, d7, d14
+    vmlal.u32 q12, d5, d13
+    vmlal.u32 q12, d8, d1
+    vmlal.u32 q12, d15, d9
+    vmlal.u32 q12, d4, d2
+    vsra.u64 q13, q10, #27
+    vand    q11, q13, q11
+    vshl.i64 q10, q12, #4
+    vshl.i64 q12, q12, #5
+    vmovn.i64 d0, q11
+    vldr    d22, [sp, #16]
+    vldr    d23, [sp, #24]
+    vadd.i64 q10, q10, q12
+    vshr.u64 q8, q13, #23
+    vstr    d0, [r0, #72]
+    vadd.i64 q14, q14, q10
+    vldr    d20, [sp, #160]
+    vldr    d21, [sp, #168]
+    vadd.i64 q8, q8, q8
+    vadd.i64 q14, q14, q11
+    vsra.u64 q8, q13, #23
     vldr    d26, [sp, #208]
     vldr    d27, [sp, #216]
-    vadd.i64 q14, q14, q12
-    vstr    d21, [r0, #72]
-    vand    q15, q14, q15
-    vsra.u64 q13, q14, #27
-    vmovn.i64 d9, q15
-    vmovn.i64 d15, q13
-    vstr    d9, [r0]
-    vstr    d15, [r0, #8]
+    vsra.u64 q14, q9, #27
+    vldr    d18, [sp, #112]
+    vldr    d19, [sp, #120]
+    /* carry out of pack 4 */
+    vand    q12, q14, q15
+    vadd.i64 q10, q10, q8
+    vmovn.i64 d6, q12
+    vldr    d24, [sp, #224]
+    vldr    d25, [sp, #232]
+    vsra.u64 q9, q14, #27
+    vand    q11, q10, q15
+    vstr    d6, [r0, #32]
+    vand    q15, q9, q15
+    vsra.u64 q12, q10, #27
+    vsra.u64 q13, q9, #27
+    vmovn.i64 d10, q11
+    vmovn.i64 d12, q15
+    vmovn.i64 d7, q12
+    vstr    d10, [r0]
+    vmovn.i64 d14, q13
+    vstr    d12, [r0, #40]
+    vstr    d7, [r0, #8]
+    vstr    d14, [r0, #48]
     add     sp, sp, #248
     .cfi_adjust_cfa_offset -248
     vpop    {d8, d9, d10, d11, d12, d13, d14, d15}

@@ -1328,9 +1328,9 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_comb_mul_x64)
     mov     16(%r14), %rdi
     shr     $45, %rdi
     and     $120, %rdi
+    xor     256(%rsp,%rdi), %r9
     xor     (%rsp,%rdi), %r12
     xor     128(%rsp,%rdi), %r10
-    xor     256(%rsp,%rdi), %r9
     xor     384(%rsp,%rdi), %r8
     /* column 0; the windows at bit 44 of each word */
     mov     %rcx, %rbp
@@ -1477,11 +1477,13 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_comb_mul_x64)
     and     $120, %rbx
     xor     (%rsp,%rbx), %rbp
     xor     128(%rsp,%rbx), %r11
-    xor     256(%rsp,%rbx), %r12
-    xor     384(%rsp,%rbx), %r10
     /* column 0; the windows at bit 32 of each word */
     mov     %rcx, %r13
     shr     $60, %r13
+    /* column 0; the windows at bit 36 of each word */
+    xor     256(%rsp,%rbx), %r12
+    xor     384(%rsp,%rbx), %r10
+    /* column 0; the windows at bit 32 of each word */
     mov     %rax, %r15
     shl     $4, %r15
     xor     %r15, %r13
@@ -1558,11 +1560,9 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_comb_mul_x64)
     shr     $60, %r11
     shl     $4, %r12
     xor     %r12, %r11
-    shl     $4, %rcx
     mov     (%r14), %rdx
     shr     $25, %rdx
     and     $120, %rdx
-    xor     (%rsp,%rdx), %rcx
     xor     128(%rsp,%rdx), %r8
     xor     256(%rsp,%rdx), %r13
     xor     384(%rsp,%rdx), %rax
@@ -1588,19 +1588,16 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_comb_mul_x64)
     xor     256(%rsp,%rbx), %rbp
     xor     384(%rsp,%rbx), %r11
     /* column 0; the windows at bit 24 of each word */
-    mov     %rcx, %r15
-    shr     $60, %r15
-    mov     %r8, %rdi
-    shl     $4, %rdi
-    xor     %rdi, %r15
+    mov     %r8, %r15
+    shl     $4, %r15
     shr     $60, %r8
-    mov     %r13, %r12
-    shl     $4, %r12
-    xor     %r12, %r8
+    mov     %r13, %rdi
+    shl     $4, %rdi
+    xor     %rdi, %r8
     shr     $60, %r13
-    mov     %rax, %rdx
-    shl     $4, %rdx
-    xor     %rdx, %r13
+    mov     %rax, %r12
+    shl     $4, %r12
+    xor     %r12, %r13
     shr     $60, %rax
     mov     %rsi, %r9
     shl     $4, %r9
@@ -1612,18 +1609,14 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_comb_mul_x64)
     shr     $60, %rbp
     shl     $4, %r11
     xor     %r11, %rbp
-    shl     $4, %rcx
     mov     (%r14), %rbx
     shr     $21, %rbx
     and     $120, %rbx
-    xor     (%rsp,%rbx), %rcx
-    xor     128(%rsp,%rbx), %r15
     xor     256(%rsp,%rbx), %r8
     xor     384(%rsp,%rbx), %r13
     mov     8(%r14), %rdi
     shr     $21, %rdi
     and     $120, %rdi
-    xor     (%rsp,%rdi), %r15
     xor     128(%rsp,%rdi), %r8
     xor     256(%rsp,%rdi), %r13
     xor     384(%rsp,%rdi), %rax
@@ -1634,140 +1627,93 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_comb_mul_x64)
     xor     128(%rsp,%r12), %r13
     xor     256(%rsp,%r12), %rax
     xor     384(%rsp,%r12), %rsi
-    mov     24(%r14), %rdx
-    shr     $21, %rdx
-    and     $120, %rdx
-    xor     (%rsp,%rdx), %r13
-    xor     128(%rsp,%rdx), %rax
-    xor     256(%rsp,%rdx), %rsi
-    xor     384(%rsp,%rdx), %rbp
+    mov     24(%r14), %r9
+    shr     $21, %r9
+    and     $120, %r9
+    xor     (%rsp,%r9), %r13
+    xor     128(%rsp,%r9), %rax
+    xor     256(%rsp,%r9), %rsi
+    xor     384(%rsp,%r9), %rbp
     /* column 0; the windows at bit 20 of each word */
-    mov     %rcx, %r9
-    shr     $60, %r9
-    mov     %r15, %r10
-    shl     $4, %r10
-    xor     %r10, %r9
-    shr     $60, %r15
+    mov     8(%r14), %r10
+    shr     $17, %r10
     mov     %r8, %r11
     shl     $4, %r11
-    xor     %r11, %r15
     shr     $60, %r8
-    mov     %r13, %rbx
-    shl     $4, %rbx
-    xor     %rbx, %r8
+    mov     %r13, %r12
+    shl     $4, %r12
+    xor     %r12, %r8
     shr     $60, %r13
-    mov     %rax, %rdi
-    shl     $4, %rdi
-    xor     %rdi, %r13
+    mov     %rax, %r9
+    shl     $4, %r9
+    xor     %r9, %r13
     shr     $60, %rax
     mov     %rsi, %r12
     shl     $4, %r12
     xor     %r12, %rax
     shr     $60, %rsi
     shl     $4, %rbp
+    /* column 0; the windows at bit 28 of each word */
+    shl     $4, %rcx
+    xor     (%rsp,%rdx), %rcx
+    /* column 0; the windows at bit 24 of each word */
+    mov     %rcx, %r9
+    shr     $60, %r9
+    xor     %r15, %r9
+    shl     $4, %rcx
+    xor     (%rsp,%rbx), %rcx
+    xor     128(%rsp,%rbx), %r9
+    xor     (%rsp,%rdi), %r9
+    /* column 0; the windows at bit 20 of each word */
+    mov     %rcx, %r12
+    shr     $60, %r12
+    mov     %r9, %rdx
+    shl     $4, %rdx
+    xor     %rdx, %r12
+    shr     $60, %r9
+    xor     %r11, %r9
     xor     %rbp, %rsi
     shl     $4, %rcx
-    mov     (%r14), %rdx
-    shr     $17, %rdx
-    and     $120, %rdx
-    xor     (%rsp,%rdx), %rcx
-    xor     128(%rsp,%rdx), %r9
-    xor     256(%rsp,%rdx), %r15
-    xor     384(%rsp,%rdx), %r8
-    mov     8(%r14), %r10
-    shr     $17, %r10
+    mov     (%r14), %r15
+    shr     $17, %r15
+    and     $120, %r15
+    xor     (%rsp,%r15), %rcx
+    xor     128(%rsp,%r15), %r12
+    xor     256(%rsp,%r15), %r9
+    xor     384(%rsp,%r15), %r8
     and     $120, %r10
-    xor     (%rsp,%r10), %r9
-    xor     128(%rsp,%r10), %r15
+    xor     (%rsp,%r10), %r12
+    xor     128(%rsp,%r10), %r9
     xor     256(%rsp,%r10), %r8
     xor     384(%rsp,%r10), %r13
-    mov     16(%r14), %r11
-    shr     $17, %r11
-    and     $120, %r11
-    xor     (%rsp,%r11), %r15
-    xor     128(%rsp,%r11), %r8
-    xor     256(%rsp,%r11), %r13
-    xor     384(%rsp,%r11), %rax
-    mov     24(%r14), %rbx
+    mov     16(%r14), %rbx
     shr     $17, %rbx
     and     $120, %rbx
-    xor     (%rsp,%rbx), %r8
-    xor     128(%rsp,%rbx), %r13
-    xor     256(%rsp,%rbx), %rax
-    xor     384(%rsp,%rbx), %rsi
+    xor     (%rsp,%rbx), %r9
+    xor     128(%rsp,%rbx), %r8
+    xor     256(%rsp,%rbx), %r13
+    xor     384(%rsp,%rbx), %rax
+    mov     24(%r14), %rdi
+    shr     $17, %rdi
+    and     $120, %rdi
+    xor     (%rsp,%rdi), %r8
+    xor     128(%rsp,%rdi), %r13
+    xor     256(%rsp,%rdi), %rax
+    xor     384(%rsp,%rdi), %rsi
     /* column 0; the windows at bit 16 of each word */
-    mov     %rcx, %rdi
-    shr     $60, %rdi
-    mov     %r9, %r12
-    shl     $4, %r12
-    xor     %r12, %rdi
-    shr     $60, %r9
-    mov     %r15, %rbp
-    shl     $4, %rbp
-    xor     %rbp, %r9
-    shr     $60, %r15
-    mov     %r8, %rdx
-    shl     $4, %rdx
-    xor     %rdx, %r15
-    shr     $60, %r8
-    mov     %r13, %r10
-    shl     $4, %r10
-    xor     %r10, %r8
-    shr     $60, %r13
-    mov     %rax, %r11
+    mov     %rcx, %rdx
+    shr     $60, %rdx
+    mov     %r12, %r11
     shl     $4, %r11
-    xor     %r11, %r13
-    shr     $60, %rax
-    mov     %rsi, %rbx
-    shl     $4, %rbx
-    xor     %rbx, %rax
-    shl     $4, %rcx
-    mov     (%r14), %r12
-    shr     $13, %r12
-    and     $120, %r12
-    xor     (%rsp,%r12), %rcx
-    xor     128(%rsp,%r12), %rdi
-    xor     256(%rsp,%r12), %r9
-    xor     384(%rsp,%r12), %r15
-    mov     8(%r14), %rbp
-    shr     $13, %rbp
-    and     $120, %rbp
-    xor     (%rsp,%rbp), %rdi
-    xor     128(%rsp,%rbp), %r9
-    xor     256(%rsp,%rbp), %r15
-    xor     384(%rsp,%rbp), %r8
-    mov     16(%r14), %rdx
-    shr     $13, %rdx
-    and     $120, %rdx
-    xor     (%rsp,%rdx), %r9
-    xor     128(%rsp,%rdx), %r15
-    xor     256(%rsp,%rdx), %r8
-    xor     384(%rsp,%rdx), %r13
-    mov     24(%r14), %r10
-    shr     $13, %r10
-    and     $120, %r10
-    xor     (%rsp,%r10), %r15
-    xor     128(%rsp,%r10), %r8
-    xor     256(%rsp,%r10), %r13
-    xor     384(%rsp,%r10), %rax
-    /* column 0; the windows at bit 12 of each word */
-    mov     %rcx, %r11
-    shr     $60, %r11
-    mov     %rdi, %rbx
-    shl     $4, %rbx
-    xor     %rbx, %r11
-    shr     $60, %rdi
-    mov     %r9, %r12
-    shl     $4, %r12
-    xor     %r12, %rdi
-    shr     $60, %r9
-    mov     %r15, %rbp
+    xor     %r11, %rdx
+    shr     $60, %r12
+    mov     %r9, %rbp
     shl     $4, %rbp
-    xor     %rbp, %r9
-    shr     $60, %r15
-    mov     %r8, %rdx
-    shl     $4, %rdx
-    xor     %rdx, %r15
+    xor     %rbp, %r12
+    shr     $60, %r9
+    mov     %r8, %r15
+    shl     $4, %r15
+    xor     %r15, %r9
     shr     $60, %r8
     mov     %r13, %r10
     shl     $4, %r10
@@ -1777,60 +1723,113 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_comb_mul_x64)
     shl     $4, %rbx
     xor     %rbx, %r13
     shr     $60, %rax
+    mov     %rsi, %rdi
+    shl     $4, %rdi
+    xor     %rdi, %rax
+    shl     $4, %rcx
+    mov     (%r14), %r11
+    shr     $13, %r11
+    and     $120, %r11
+    xor     (%rsp,%r11), %rcx
+    xor     128(%rsp,%r11), %rdx
+    xor     256(%rsp,%r11), %r12
+    xor     384(%rsp,%r11), %r9
+    mov     8(%r14), %rbp
+    shr     $13, %rbp
+    and     $120, %rbp
+    xor     (%rsp,%rbp), %rdx
+    xor     128(%rsp,%rbp), %r12
+    xor     256(%rsp,%rbp), %r9
+    xor     384(%rsp,%rbp), %r8
+    mov     16(%r14), %r15
+    shr     $13, %r15
+    and     $120, %r15
+    xor     (%rsp,%r15), %r12
+    xor     128(%rsp,%r15), %r9
+    xor     256(%rsp,%r15), %r8
+    xor     384(%rsp,%r15), %r13
+    mov     24(%r14), %r10
+    shr     $13, %r10
+    and     $120, %r10
+    xor     (%rsp,%r10), %r9
+    xor     128(%rsp,%r10), %r8
+    xor     256(%rsp,%r10), %r13
+    xor     384(%rsp,%r10), %rax
+    /* column 0; the windows at bit 12 of each word */
+    mov     %rcx, %rbx
+    shr     $60, %rbx
+    mov     %rdx, %rdi
+    shl     $4, %rdi
+    xor     %rdi, %rbx
+    shr     $60, %rdx
+    mov     %r12, %r11
+    shl     $4, %r11
+    xor     %r11, %rdx
+    shr     $60, %r12
+    mov     %r9, %rbp
+    shl     $4, %rbp
+    xor     %rbp, %r12
+    shr     $60, %r9
+    mov     %r8, %r15
+    shl     $4, %r15
+    xor     %r15, %r9
+    shr     $60, %r8
+    mov     %r13, %r10
+    shl     $4, %r10
+    xor     %r10, %r8
+    shr     $60, %r13
+    mov     %rax, %rdi
+    shl     $4, %rdi
+    xor     %rdi, %r13
+    shr     $60, %rax
     shr     $60, %rsi
     shl     $4, %rsi
     xor     %rsi, %rax
     shl     $4, %rcx
-    mov     (%r14), %r12
-    shr     $9, %r12
-    and     $120, %r12
-    xor     (%rsp,%r12), %rcx
-    xor     128(%rsp,%r12), %r11
-    xor     256(%rsp,%r12), %rdi
-    xor     384(%rsp,%r12), %r9
+    mov     (%r14), %r11
+    shr     $9, %r11
+    and     $120, %r11
+    xor     (%rsp,%r11), %rcx
+    xor     128(%rsp,%r11), %rbx
+    xor     256(%rsp,%r11), %rdx
+    xor     384(%rsp,%r11), %r12
     mov     8(%r14), %rbp
     shr     $9, %rbp
     and     $120, %rbp
-    xor     (%rsp,%rbp), %r11
-    xor     128(%rsp,%rbp), %rdi
-    xor     256(%rsp,%rbp), %r9
-    xor     384(%rsp,%rbp), %r15
-    mov     16(%r14), %rdx
-    shr     $9, %rdx
-    and     $120, %rdx
-    xor     (%rsp,%rdx), %rdi
-    xor     128(%rsp,%rdx), %r9
-    xor     256(%rsp,%rdx), %r15
-    xor     384(%rsp,%rdx), %r8
+    xor     (%rsp,%rbp), %rbx
+    xor     128(%rsp,%rbp), %rdx
+    xor     256(%rsp,%rbp), %r12
+    xor     384(%rsp,%rbp), %r9
+    mov     16(%r14), %r15
+    shr     $9, %r15
+    and     $120, %r15
+    xor     (%rsp,%r15), %rdx
+    xor     128(%rsp,%r15), %r12
+    xor     256(%rsp,%r15), %r9
+    xor     384(%rsp,%r15), %r8
     mov     24(%r14), %r10
     shr     $9, %r10
     and     $120, %r10
-    xor     (%rsp,%r10), %r9
-    xor     128(%rsp,%r10), %r15
+    xor     128(%rsp,%r10), %r9
     xor     256(%rsp,%r10), %r8
     xor     384(%rsp,%r10), %r13
     /* column 0; the windows at bit 8 of each word */
-    mov     %rcx, %rbx
-    shr     $60, %rbx
-    mov     %r11, %rsi
-    shl     $4, %rsi
-    xor     %rsi, %rbx
-    shr     $60, %r11
-    mov     %rdi, %r12
-    shl     $4, %r12
-    xor     %r12, %r11
+    mov     %rcx, %rdi
     shr     $60, %rdi
+    mov     %rbx, %rsi
+    shl     $4, %rsi
+    xor     %rsi, %rdi
+    shr     $60, %rbx
+    mov     %rdx, %r11
+    shl     $4, %r11
+    xor     %r11, %rbx
+    shr     $60, %rdx
     mov     %r9, %rbp
     shl     $4, %rbp
-    xor     %rbp, %rdi
     shr     $60, %r9
-    mov     %r15, %rdx
-    shl     $4, %rdx
-    xor     %rdx, %r9
-    shr     $60, %r15
-    mov     %r8, %r10
-    shl     $4, %r10
-    xor     %r10, %r15
+    mov     %r8, %r15
+    shl     $4, %r15
+    xor     %r15, %r9
     shr     $60, %r8
     mov     %r13, %rsi
     shl     $4, %rsi
@@ -1839,210 +1838,218 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_comb_mul_x64)
     shl     $4, %rax
     xor     %rax, %r13
     shl     $4, %rcx
-    mov     (%r14), %r12
-    shr     $5, %r12
-    and     $120, %r12
-    xor     (%rsp,%r12), %rcx
-    xor     128(%rsp,%r12), %rbx
-    xor     256(%rsp,%r12), %r11
-    xor     384(%rsp,%r12), %rdi
-    mov     8(%r14), %rbp
-    shr     $5, %rbp
-    and     $120, %rbp
-    xor     (%rsp,%rbp), %rbx
-    xor     128(%rsp,%rbp), %r11
-    xor     256(%rsp,%rbp), %rdi
-    xor     384(%rsp,%rbp), %r9
-    mov     16(%r14), %rdx
-    shr     $5, %rdx
-    and     $120, %rdx
-    xor     (%rsp,%rdx), %r11
-    xor     128(%rsp,%rdx), %rdi
-    xor     256(%rsp,%rdx), %r9
-    xor     384(%rsp,%rdx), %r15
+    mov     (%r14), %r11
+    shr     $5, %r11
+    and     $120, %r11
+    xor     (%rsp,%r11), %rcx
+    xor     128(%rsp,%r11), %rdi
+    xor     256(%rsp,%r11), %rbx
+    mov     8(%r14), %r15
+    shr     $5, %r15
+    and     $120, %r15
+    xor     (%rsp,%r15), %rdi
+    xor     128(%rsp,%r15), %rbx
+    /* column 0; the windows at bit 12 of each word */
+    xor     (%rsp,%r10), %r12
+    /* column 0; the windows at bit 8 of each word */
+    mov     %r12, %rsi
+    shl     $4, %rsi
+    xor     %rsi, %rdx
+    shr     $60, %r12
+    xor     %rbp, %r12
+    xor     384(%rsp,%r11), %rdx
+    xor     256(%rsp,%r15), %rdx
+    xor     384(%rsp,%r15), %r12
+    mov     16(%r14), %rax
+    shr     $5, %rax
+    and     $120, %rax
+    xor     (%rsp,%rax), %rbx
+    xor     128(%rsp,%rax), %rdx
+    xor     256(%rsp,%rax), %r12
+    xor     384(%rsp,%rax), %r9
     mov     24(%r14), %r10
     shr     $5, %r10
     and     $120, %r10
-    xor     (%rsp,%r10), %rdi
-    xor     128(%rsp,%r10), %r9
-    xor     256(%rsp,%r10), %r15
+    xor     (%rsp,%r10), %rdx
+    xor     128(%rsp,%r10), %r12
+    xor     256(%rsp,%r10), %r9
     xor     384(%rsp,%r10), %r8
     /* column 0; the windows at bit 4 of each word */
     mov     %rcx, %rsi
     shr     $60, %rsi
-    mov     %rbx, %rax
-    shl     $4, %rax
-    xor     %rax, %rsi
-    shr     $60, %rbx
-    mov     %r11, %r12
-    shl     $4, %r12
-    xor     %r12, %rbx
-    shr     $60, %r11
     mov     %rdi, %rbp
     shl     $4, %rbp
-    xor     %rbp, %r11
+    xor     %rbp, %rsi
     shr     $60, %rdi
-    mov     %r9, %rdx
-    shl     $4, %rdx
-    xor     %rdx, %rdi
-    shr     $60, %r9
-    mov     %r15, %r10
-    shl     $4, %r10
-    xor     %r10, %r9
-    shr     $60, %r15
-    mov     %r8, %rax
+    mov     %rbx, %r11
+    shl     $4, %r11
+    xor     %r11, %rdi
+    shr     $60, %rbx
+    mov     %rdx, %r15
+    shl     $4, %r15
+    xor     %r15, %rbx
+    shr     $60, %rdx
+    mov     %r12, %rax
     shl     $4, %rax
-    xor     %rax, %r15
+    xor     %rax, %rdx
+    shr     $60, %r12
+    mov     %r9, %r10
+    shl     $4, %r10
+    xor     %r10, %r12
+    shr     $60, %r9
+    mov     %r8, %rbp
+    shl     $4, %rbp
+    xor     %rbp, %r9
     shr     $60, %r8
     shl     $4, %r13
     xor     %r13, %r8
     shl     $4, %rcx
-    mov     (%r14), %r12
-    shr     $1, %r12
-    and     $120, %r12
-    xor     (%rsp,%r12), %rcx
-    xor     128(%rsp,%r12), %rsi
-    xor     256(%rsp,%r12), %rbx
-    xor     384(%rsp,%r12), %r11
-    mov     8(%r14), %rbp
-    shr     $1, %rbp
-    and     $120, %rbp
-    xor     (%rsp,%rbp), %rsi
-    xor     128(%rsp,%rbp), %rbx
-    xor     256(%rsp,%rbp), %r11
-    xor     384(%rsp,%rbp), %rdi
-    mov     16(%r14), %rdx
-    shr     $1, %rdx
-    and     $120, %rdx
-    xor     (%rsp,%rdx), %rbx
-    xor     128(%rsp,%rdx), %r11
-    xor     256(%rsp,%rdx), %rdi
-    xor     384(%rsp,%rdx), %r9
+    mov     (%r14), %r11
+    shr     $1, %r11
+    and     $120, %r11
+    xor     (%rsp,%r11), %rcx
+    xor     128(%rsp,%r11), %rsi
+    xor     256(%rsp,%r11), %rdi
+    xor     384(%rsp,%r11), %rbx
+    mov     8(%r14), %r15
+    shr     $1, %r15
+    and     $120, %r15
+    xor     (%rsp,%r15), %rsi
+    xor     128(%rsp,%r15), %rdi
+    xor     256(%rsp,%r15), %rbx
+    xor     384(%rsp,%r15), %rdx
+    mov     16(%r14), %rax
+    shr     $1, %rax
+    and     $120, %rax
+    xor     (%rsp,%rax), %rdi
+    xor     128(%rsp,%rax), %rbx
+    xor     256(%rsp,%rax), %rdx
+    xor     384(%rsp,%rax), %r12
     mov     24(%r14), %r10
     shr     $1, %r10
     and     $120, %r10
-    xor     (%rsp,%r10), %r11
-    xor     128(%rsp,%r10), %rdi
-    xor     256(%rsp,%r10), %r9
-    xor     384(%rsp,%r10), %r15
+    xor     (%rsp,%r10), %rbx
+    xor     128(%rsp,%r10), %rdx
+    xor     256(%rsp,%r10), %r12
+    xor     384(%rsp,%r10), %r9
     /* column 0; the windows at bit 0 of each word */
-    mov     %rcx, %rax
-    shr     $60, %rax
+    mov     %rcx, %rbp
+    shr     $60, %rbp
     mov     %rsi, %r13
     shl     $4, %r13
-    xor     %r13, %rax
+    xor     %r13, %rbp
     shr     $60, %rsi
-    mov     %rbx, %r12
-    shl     $4, %r12
-    xor     %r12, %rsi
-    shr     $60, %rbx
-    mov     %r11, %rbp
-    shl     $4, %rbp
-    xor     %rbp, %rbx
-    shr     $60, %r11
-    mov     %rdi, %rdx
-    shl     $4, %rdx
-    xor     %rdx, %r11
+    mov     %rdi, %r11
+    shl     $4, %r11
+    xor     %r11, %rsi
     shr     $60, %rdi
-    mov     %r9, %r10
+    mov     %rbx, %r15
+    shl     $4, %r15
+    xor     %r15, %rdi
+    shr     $60, %rbx
+    mov     %rdx, %rax
+    shl     $4, %rax
+    xor     %rax, %rbx
+    shr     $60, %rdx
+    mov     %r12, %r10
     shl     $4, %r10
-    xor     %r10, %rdi
-    shr     $60, %r9
-    mov     %r15, %r13
+    xor     %r10, %rdx
+    shr     $60, %r12
+    mov     %r9, %r13
     shl     $4, %r13
-    xor     %r13, %r9
-    shr     $60, %r15
+    xor     %r13, %r12
+    shr     $60, %r9
     shl     $4, %r8
-    xor     %r8, %r15
+    xor     %r8, %r9
     shl     $4, %rcx
-    mov     (%r14), %r12
-    shl     $3, %r12
-    and     $120, %r12
-    xor     (%rsp,%r12), %rcx
-    xor     128(%rsp,%r12), %rax
-    xor     256(%rsp,%r12), %rsi
-    xor     384(%rsp,%r12), %rbx
-    mov     8(%r14), %rbp
-    shl     $3, %rbp
-    and     $120, %rbp
-    xor     (%rsp,%rbp), %rax
-    xor     128(%rsp,%rbp), %rsi
-    xor     256(%rsp,%rbp), %rbx
-    xor     384(%rsp,%rbp), %r11
-    mov     16(%r14), %rdx
-    shl     $3, %rdx
-    and     $120, %rdx
-    xor     (%rsp,%rdx), %rsi
-    xor     128(%rsp,%rdx), %rbx
-    xor     256(%rsp,%rdx), %r11
-    xor     384(%rsp,%rdx), %rdi
+    mov     (%r14), %r11
+    shl     $3, %r11
+    and     $120, %r11
+    xor     (%rsp,%r11), %rcx
+    xor     128(%rsp,%r11), %rbp
+    xor     256(%rsp,%r11), %rsi
+    xor     384(%rsp,%r11), %rdi
+    mov     8(%r14), %r15
+    shl     $3, %r15
+    and     $120, %r15
+    xor     (%rsp,%r15), %rbp
+    xor     128(%rsp,%r15), %rsi
+    xor     256(%rsp,%r15), %rdi
+    xor     384(%rsp,%r15), %rbx
+    mov     16(%r14), %rax
+    shl     $3, %rax
+    and     $120, %rax
+    xor     (%rsp,%rax), %rsi
+    xor     128(%rsp,%rax), %rdi
+    xor     256(%rsp,%rax), %rbx
+    xor     384(%rsp,%rax), %rdx
     mov     24(%r14), %r10
     shl     $3, %r10
     and     $120, %r10
-    xor     (%rsp,%r10), %rbx
-    xor     128(%rsp,%r10), %r11
-    xor     256(%rsp,%r10), %rdi
-    xor     384(%rsp,%r10), %r9
+    xor     (%rsp,%r10), %rdi
+    xor     128(%rsp,%r10), %rbx
+    xor     256(%rsp,%r10), %rdx
+    xor     384(%rsp,%r10), %r12
     /* the quotient */
-    mov     %rdi, %r13
+    mov     %rdx, %r13
     shr     $31, %r13
-    mov     %r9, %r8
+    mov     %r12, %r8
     shl     $33, %r8
-    mov     %r13, %r12
-    xor     %r8, %r12
-    mov     %r9, %rbp
-    shr     $31, %rbp
-    mov     %r15, %rdx
-    shl     $33, %rdx
-    xor     %rdx, %rbp
+    mov     %r13, %r11
+    xor     %r8, %r11
+    mov     %r12, %r15
+    shr     $31, %r15
+    mov     %r9, %rax
+    shl     $33, %rax
+    xor     %rax, %r15
     movabs  $0xfffffe0000000000, %r14
     mov     %r14, %r10
-    and     %rbx, %r10
-    and     %r14, %r12
-    xor     %r12, %r10
-    xor     %rbp, %r11
+    and     %rdi, %r10
+    and     %r14, %r11
+    xor     %r11, %r10
+    xor     %r15, %rbx
     /* the remainder */
-    mov     %r11, %rdx
-    shl     $23, %rdx
-    xor     %rdx, %rcx
+    mov     %rbx, %rax
+    shl     $23, %rax
+    xor     %rax, %rcx
     mov     %r10, %r14
     shr     $41, %r14
     xor     %rcx, %r14
-    mov     512(%rsp), %r12
-    mov     %r14, (%r12)
-    mov     %rdi, %rbp
-    shl     $23, %rbp
+    mov     512(%rsp), %r11
+    mov     %r14, (%r11)
+    mov     %rdx, %r15
+    shl     $23, %r15
+    xor     %r15, %rbp
+    mov     %rbx, %rax
+    shl     $33, %rax
     xor     %rbp, %rax
-    mov     %r11, %rdx
-    shl     $33, %rdx
-    xor     %rax, %rdx
-    mov     %r11, %rcx
+    mov     %rbx, %rcx
     shr     $41, %rcx
-    xor     %rdx, %rcx
+    xor     %rax, %rcx
     shr     $31, %r10
     xor     %rcx, %r10
-    mov     %r10, 8(%r12)
-    mov     %r9, %r14
+    mov     %r10, 8(%r11)
+    mov     %r12, %r14
     shl     $23, %r14
     xor     %r14, %rsi
-    mov     %rdi, %rbp
-    shl     $33, %rbp
-    xor     %rsi, %rbp
-    shr     $41, %rdi
-    xor     %rbp, %rdi
-    shr     $31, %r11
-    xor     %rdi, %r11
-    mov     %r11, 16(%r12)
-    shl     $23, %r15
-    xor     %r15, %r8
-    shr     $41, %r9
-    xor     %r8, %r9
-    xor     %r9, %r13
-    movabs  $0x1ffffffffff, %rax
-    and     %rax, %rbx
-    xor     %r13, %rbx
-    and     %rax, %rbx
-    mov     %rbx, 24(%r12)
+    mov     %rdx, %r15
+    shl     $33, %r15
+    xor     %rsi, %r15
+    shr     $41, %rdx
+    xor     %r15, %rdx
+    shr     $31, %rbx
+    xor     %rdx, %rbx
+    mov     %rbx, 16(%r11)
+    shl     $23, %r9
+    xor     %r9, %r8
+    shr     $41, %r12
+    xor     %r8, %r12
+    xor     %r12, %r13
+    movabs  $0x1ffffffffff, %rbp
+    and     %rbp, %rdi
+    xor     %r13, %rdi
+    and     %rbp, %rdi
+    mov     %rdi, 24(%r11)
 #if LIMBSMITH_WIN64
     mov     592(%rsp), %rdi
     mov     600(%rsp), %rsi

@@ -1375,9 +1375,9 @@ limbsmith_begin gf2_233_comb_mul_x64
     mov     rdi, qword [r14+16]
     shr     rdi, 45
     and     rdi, 120
+    xor     r9, qword [rsp+rdi+256]
     xor     r12, qword [rsp+rdi]
     xor     r10, qword [rsp+rdi+128]
-    xor     r9, qword [rsp+rdi+256]
     xor     r8, qword [rsp+rdi+384]
     ; column 0; the windows at bit 44 of each word
     mov     rbp, rcx
@@ -1524,11 +1524,13 @@ limbsmith_begin gf2_233_comb_mul_x64
     and     rbx, 120
     xor     rbp, qword [rsp+rbx]
     xor     r11, qword [rsp+rbx+128]
-    xor     r12, qword [rsp+rbx+256]
-    xor     r10, qword [rsp+rbx+384]
     ; column 0; the windows at bit 32 of each word
     mov     r13, rcx
     shr     r13, 60
+    ; column 0; the windows at bit 36 of each word
+    xor     r12, qword [rsp+rbx+256]
+    xor     r10, qword [rsp+rbx+384]
+    ; column 0; the windows at bit 32 of each word
     mov     r15, rax
     shl     r15, 4
     xor     r13, r15
@@ -1605,11 +1607,9 @@ limbsmith_begin gf2_233_comb_mul_x64
     shr     r11, 60
     shl     r12, 4
     xor     r11, r12
-    shl     rcx, 4
     mov     rdx, qword [r14]
     shr     rdx, 25
     and     rdx, 120
-    xor     rcx, qword [rsp+rdx]
     xor     r8, qword [rsp+rdx+128]
     xor     r13, qword [rsp+rdx+256]
     xor     rax, qword [rsp+rdx+384]
@@ -1635,19 +1635,16 @@ limbsmith_begin gf2_233_comb_mul_x64
     xor     rbp, qword [rsp+rbx+256]
     xor     r11, qword [rsp+rbx+384]
     ; column 0; the windows at bit 24 of each word
-    mov     r15, rcx
-    shr     r15, 60
-    mov     rdi, r8
-    shl     rdi, 4
-    xor     r15, rdi
+    mov     r15, r8
+    shl     r15, 4
     shr     r8, 60
-    mov     r12, r13
-    shl     r12, 4
-    xor     r8, r12
+    mov     rdi, r13
+    shl     rdi, 4
+    xor     r8, rdi
     shr     r13, 60
-    mov     rdx, rax
-    shl     rdx, 4
-    xor     r13, rdx
+    mov     r12, rax
+    shl     r12, 4
+    xor     r13, r12
     shr     rax, 60
     mov     r9, rsi
     shl     r9, 4
@@ -1659,18 +1656,14 @@ limbsmith_begin gf2_233_comb_mul_x64
     shr     rbp, 60
     shl     r11, 4
     xor     rbp, r11
-    shl     rcx, 4
     mov     rbx, qword [r14]
     shr     rbx, 21
     and     rbx, 120
-    xor     rcx, qword [rsp+rbx]
-    xor     r15, qword [rsp+rbx+128]
     xor     r8, qword [rsp+rbx+256]
     xor     r13, qword [rsp+rbx+384]
     mov     rdi, qword [r14+8]
     shr     rdi, 21
     and     rdi, 120
-    xor     r15, qword [rsp+rdi]
     xor     r8, qword [rsp+rdi+128]
     xor     r13, qword [rsp+rdi+256]
     xor     rax, qword [rsp+rdi+384]
@@ -1681,140 +1674,93 @@ limbsmith_begin gf2_233_comb_mul_x64
     xor     r13, qword [rsp+r12+128]
     xor     rax, qword [rsp+r12+256]
     xor     rsi, qword [rsp+r12+384]
-    mov     rdx, qword [r14+24]
-    shr     rdx, 21
-    and     rdx, 120
-    xor     r13, qword [rsp+rdx]
-    xor     rax, qword [rsp+rdx+128]
-    xor     rsi, qword [rsp+rdx+256]
-    xor     rbp, qword [rsp+rdx+384]
+    mov     r9, qword [r14+24]
+    shr     r9, 21
+    and     r9, 120
+    xor     r13, qword [rsp+r9]
+    xor     rax, qword [rsp+r9+128]
+    xor     rsi, qword [rsp+r9+256]
+    xor     rbp, qword [rsp+r9+384]
     ; column 0; the windows at bit 20 of each word
-    mov     r9, rcx
-    shr     r9, 60
-    mov     r10, r15
-    shl     r10, 4
-    xor     r9, r10
-    shr     r15, 60
+    mov     r10, qword [r14+8]
+    shr     r10, 17
     mov     r11, r8
     shl     r11, 4
-    xor     r15, r11
     shr     r8, 60
-    mov     rbx, r13
-    shl     rbx, 4
-    xor     r8, rbx
+    mov     r12, r13
+    shl     r12, 4
+    xor     r8, r12
     shr     r13, 60
-    mov     rdi, rax
-    shl     rdi, 4
-    xor     r13, rdi
+    mov     r9, rax
+    shl     r9, 4
+    xor     r13, r9
     shr     rax, 60
     mov     r12, rsi
     shl     r12, 4
     xor     rax, r12
     shr     rsi, 60
     shl     rbp, 4
+    ; column 0; the windows at bit 28 of each word
+    shl     rcx, 4
+    xor     rcx, qword [rsp+rdx]
+    ; column 0; the windows at bit 24 of each word
+    mov     r9, rcx
+    shr     r9, 60
+    xor     r9, r15
+    shl     rcx, 4
+    xor     rcx, qword [rsp+rbx]
+    xor     r9, qword [rsp+rbx+128]
+    xor     r9, qword [rsp+rdi]
+    ; column 0; the windows at bit 20 of each word
+    mov     r12, rcx
+    shr     r12, 60
+    mov     rdx, r9
+    shl     rdx, 4
+    xor     r12, rdx
+    shr     r9, 60
+    xor     r9, r11
     xor     rsi, rbp
     shl     rcx, 4
-    mov     rdx, qword [r14]
-    shr     rdx, 17
-    and     rdx, 120
-    xor     rcx, qword [rsp+rdx]
-    xor     r9, qword [rsp+rdx+128]
-    xor     r15, qword [rsp+rdx+256]
-    xor     r8, qword [rsp+rdx+384]
-    mov     r10, qword [r14+8]
-    shr     r10, 17
+    mov     r15, qword [r14]
+    shr     r15, 17
+    and     r15, 120
+    xor     rcx, qword [rsp+r15]
+    xor     r12, qword [rsp+r15+128]
+    xor     r9, qword [rsp+r15+256]
+    xor     r8, qword [rsp+r15+384]
     and     r10, 120
-    xor     r9, qword [rsp+r10]
-    xor     r15, qword [rsp+r10+128]
+    xor     r12, qword [rsp+r10]
+    xor     r9, qword [rsp+r10+128]
     xor     r8, qword [rsp+r10+256]
     xor     r13, qword [rsp+r10+384]
-    mov     r11, qword [r14+16]
-    shr     r11, 17
-    and     r11, 120
-    xor     r15, qword [rsp+r11]
-    xor     r8, qword [rsp+r11+128]
-    xor     r13, qword [rsp+r11+256]
-    xor     rax, qword [rsp+r11+384]
-    mov     rbx, qword [r14+24]
+    mov     rbx, qword [r14+16]
     shr     rbx, 17
     and     rbx, 120
-    xor     r8, qword [rsp+rbx]
-    xor     r13, qword [rsp+rbx+128]
-    xor     rax, qword [rsp+rbx+256]
-    xor     rsi, qword [rsp+rbx+384]
+    xor     r9, qword [rsp+rbx]
+    xor     r8, qword [rsp+rbx+128]
+    xor     r13, qword [rsp+rbx+256]
+    xor     rax, qword [rsp+rbx+384]
+    mov     rdi, qword [r14+24]
+    shr     rdi, 17
+    and     rdi, 120
+    xor     r8, qword [rsp+rdi]
+    xor     r13, qword [rsp+rdi+128]
+    xor     rax, qword [rsp+rdi+256]
+    xor     rsi, qword [rsp+rdi+384]
     ; column 0; the windows at bit 16 of each word
-    mov     rdi, rcx
-    shr     rdi, 60
-    mov     r12, r9
-    shl     r12, 4
-    xor     rdi, r12
-    shr     r9, 60
-    mov     rbp, r15
-    shl     rbp, 4
-    xor     r9, rbp
-    shr     r15, 60
-    mov     rdx, r8
-    shl     rdx, 4
-    xor     r15, rdx
-    shr     r8, 60
-    mov     r10, r13
-    shl     r10, 4
-    xor     r8, r10
-    shr     r13, 60
-    mov     r11, rax
+    mov     rdx, rcx
+    shr     rdx, 60
+    mov     r11, r12
     shl     r11, 4
-    xor     r13, r11
-    shr     rax, 60
-    mov     rbx, rsi
-    shl     rbx, 4
-    xor     rax, rbx
-    shl     rcx, 4
-    mov     r12, qword [r14]
-    shr     r12, 13
-    and     r12, 120
-    xor     rcx, qword [rsp+r12]
-    xor     rdi, qword [rsp+r12+128]
-    xor     r9, qword [rsp+r12+256]
-    xor     r15, qword [rsp+r12+384]
-    mov     rbp, qword [r14+8]
-    shr     rbp, 13
-    and     rbp, 120
-    xor     rdi, qword [rsp+rbp]
-    xor     r9, qword [rsp+rbp+128]
-    xor     r15, qword [rsp+rbp+256]
-    xor     r8, qword [rsp+rbp+384]
-    mov     rdx, qword [r14+16]
-    shr     rdx, 13
-    and     rdx, 120
-    xor     r9, qword [rsp+rdx]
-    xor     r15, qword [rsp+rdx+128]
-    xor     r8, qword [rsp+rdx+256]
-    xor     r13, qword [rsp+rdx+384]
-    mov     r10, qword [r14+24]
-    shr     r10, 13
-    and     r10, 120
-    xor     r15, qword [rsp+r10]
-    xor     r8, qword [rsp+r10+128]
-    xor     r13, qword [rsp+r10+256]
-    xor     rax, qword [rsp+r10+384]
-    ; column 0; the windows at bit 12 of each word
-    mov     r11, rcx
-    shr     r11, 60
-    mov     rbx, rdi
-    shl     rbx, 4
-    xor     r11, rbx
-    shr     rdi, 60
-    mov     r12, r9
-    shl     r12, 4
-    xor     rdi, r12
-    shr     r9, 60
-    mov     rbp, r15
+    xor     rdx, r11
+    shr     r12, 60
+    mov     rbp, r9
     shl     rbp, 4
-    xor     r9, rbp
-    shr     r15, 60
-    mov     rdx, r8
-    shl     rdx, 4
-    xor     r15, rdx
+    xor     r12, rbp
+    shr     r9, 60
+    mov     r15, r8
+    shl     r15, 4
+    xor     r9, r15
     shr     r8, 60
     mov     r10, r13
     shl     r10, 4
@@ -1824,60 +1770,113 @@ limbsmith_begin gf2_233_comb_mul_x64
     shl     rbx, 4
     xor     r13, rbx
     shr     rax, 60
+    mov     rdi, rsi
+    shl     rdi, 4
+    xor     rax, rdi
+    shl     rcx, 4
+    mov     r11, qword [r14]
+    shr     r11, 13
+    and     r11, 120
+    xor     rcx, qword [rsp+r11]
+    xor     rdx, qword [rsp+r11+128]
+    xor     r12, qword [rsp+r11+256]
+    xor     r9, qword [rsp+r11+384]
+    mov     rbp, qword [r14+8]
+    shr     rbp, 13
+    and     rbp, 120
+    xor     rdx, qword [rsp+rbp]
+    xor     r12, qword [rsp+rbp+128]
+    xor     r9, qword [rsp+rbp+256]
+    xor     r8, qword [rsp+rbp+384]
+    mov     r15, qword [r14+16]
+    shr     r15, 13
+    and     r15, 120
+    xor     r12, qword [rsp+r15]
+    xor     r9, qword [rsp+r15+128]
+    xor     r8, qword [rsp+r15+256]
+    xor     r13, qword [rsp+r15+384]
+    mov     r10, qword [r14+24]
+    shr     r10, 13
+    and     r10, 120
+    xor     r9, qword [rsp+r10]
+    xor     r8, qword [rsp+r10+128]
+    xor     r13, qword [rsp+r10+256]
+    xor     rax, qword [rsp+r10+384]
+    ; column 0; the windows at bit 12 of each word
+    mov     rbx, rcx
+    shr     rbx, 60
+    mov     rdi, rdx
+    shl     rdi, 4
+    xor     rbx, rdi
+    shr     rdx, 60
+    mov     r11, r12
+    shl     r11, 4
+    xor     rdx, r11
+    shr     r12, 60
+    mov     rbp, r9
+    shl     rbp, 4
+    xor     r12, rbp
+    shr     r9, 60
+    mov     r15, r8
+    shl     r15, 4
+    xor     r9, r15
+    shr     r8, 60
+    mov     r10, r13
+    shl     r10, 4
+    xor     r8, r10
+    shr     r13, 60
+    mov     rdi, rax
+    shl     rdi, 4
+    xor     r13, rdi
+    shr     rax, 60
     shr     rsi, 60
     shl     rsi, 4
     xor     rax, rsi
     shl     rcx, 4
-    mov     r12, qword [r14]
-    shr     r12, 9
-    and     r12, 120
-    xor     rcx, qword [rsp+r12]
-    xor     r11, qword [rsp+r12+128]
-    xor     rdi, qword [rsp+r12+256]
-    xor     r9, qword [rsp+r12+384]
+    mov     r11, qword [r14]
+    shr     r11, 9
+    and     r11, 120
+    xor     rcx, qword [rsp+r11]
+    xor     rbx, qword [rsp+r11+128]
+    xor     rdx, qword [rsp+r11+256]
+    xor     r12, qword [rsp+r11+384]
     mov     rbp, qword [r14+8]
     shr     rbp, 9
     and     rbp, 120
-    xor     r11, qword [rsp+rbp]
-    xor     rdi, qword [rsp+rbp+128]
-    xor     r9, qword [rsp+rbp+256]
-    xor     r15, qword [rsp+rbp+384]
-    mov     rdx, qword [r14+16]
-    shr     rdx, 9
-    and     rdx, 120
-    xor     rdi, qword [rsp+rdx]
-    xor     r9, qword [rsp+rdx+128]
-    xor     r15, qword [rsp+rdx+256]
-    xor     r8, qword [rsp+rdx+384]
+    xor     rbx, qword [rsp+rbp]
+    xor     rdx, qword [rsp+rbp+128]
+    xor     r12, qword [rsp+rbp+256]
+    xor     r9, qword [rsp+rbp+384]
+    mov     r15, qword [r14+16]
+    shr     r15, 9
+    and     r15, 120
+    xor     rdx, qword [rsp+r15]
+    xor     r12, qword [rsp+r15+128]
+    xor     r9, qword [rsp+r15+256]
+    xor     r8, qword [rsp+r15+384]
     mov     r10, qword [r14+24]
     shr     r10, 9
     and     r10, 120
-    xor     r9, qword [rsp+r10]
-    xor     r15, qword [rsp+r10+128]
+    xor     r9, qword [rsp+r10+128]
     xor     r8, qword [rsp+r10+256]
     xor     r13, qword [rsp+r10+384]
     ; column 0; the windows at bit 8 of each word
-    mov     rbx, rcx
-    shr     rbx, 60
-    mov     rsi, r11
-    shl     rsi, 4
-    xor     rbx, rsi
-    shr     r11, 60
-    mov     r12, rdi
-    shl     r12, 4
-    xor     r11, r12
+    mov     rdi, rcx
     shr     rdi, 60
+    mov     rsi, rbx
+    shl     rsi, 4
+    xor     rdi, rsi
+    shr     rbx, 60
+    mov     r11, rdx
+    shl     r11, 4
+    xor     rbx, r11
+    shr     rdx, 60
     mov     rbp, r9
     shl     rbp, 4
-    xor     rdi, rbp
     shr     r9, 60
-    mov     rdx, r15
-    shl     rdx, 4
-    xor     r9, rdx
-    shr     r15, 60
-    mov     r10, r8
-    shl     r10, 4
-    xor     r15, r10
+    mov     r15, r8
+    shl     r15, 4
+    xor     r9, r15
     shr     r8, 60
     mov     rsi, r13
     shl     rsi, 4
@@ -1886,210 +1885,218 @@ limbsmith_begin gf2_233_comb_mul_x64
     shl     rax, 4
     xor     r13, rax
     shl     rcx, 4
-    mov     r12, qword [r14]
-    shr     r12, 5
-    and     r12, 120
-    xor     rcx, qword [rsp+r12]
-    xor     rbx, qword [rsp+r12+128]
-    xor     r11, qword [rsp+r12+256]
-    xor     rdi, qword [rsp+r12+384]
-    mov     rbp, qword [r14+8]
-    shr     rbp, 5
-    and     rbp, 120
-    xor     rbx, qword [rsp+rbp]
-    xor     r11, qword [rsp+rbp+128]
-    xor     rdi, qword [rsp+rbp+256]
-    xor     r9, qword [rsp+rbp+384]
-    mov     rdx, qword [r14+16]
-    shr     rdx, 5
-    and     rdx, 120
-    xor     r11, qword [rsp+rdx]
-    xor     rdi, qword [rsp+rdx+128]
-    xor     r9, qword [rsp+rdx+256]
-    xor     r15, qword [rsp+rdx+384]
+    mov     r11, qword [r14]
+    shr     r11, 5
+    and     r11, 120
+    xor     rcx, qword [rsp+r11]
+    xor     rdi, qword [rsp+r11+128]
+    xor     rbx, qword [rsp+r11+256]
+    mov     r15, qword [r14+8]
+    shr     r15, 5
+    and     r15, 120
+    xor     rdi, qword [rsp+r15]
+    xor     rbx, qword [rsp+r15+128]
+    ; column 0; the windows at bit 12 of each word
+    xor     r12, qword [rsp+r10]
+    ; column 0; the windows at bit 8 of each word
+    mov     rsi, r12
+    shl     rsi, 4
+    xor     rdx, rsi
+    shr     r12, 60
+    xor     r12, rbp
+    xor     rdx, qword [rsp+r11+384]
+    xor     rdx, qword [rsp+r15+256]
+    xor     r12, qword [rsp+r15+384]
+    mov     rax, qword [r14+16]
+    shr     rax, 5
+    and     rax, 120
+    xor     rbx, qword [rsp+rax]
+    xor     rdx, qword [rsp+rax+128]
+    xor     r12, qword [rsp+rax+256]
+    xor     r9, qword [rsp+rax+384]
     mov     r10, qword [r14+24]
     shr     r10, 5
     and     r10, 120
-    xor     rdi, qword [rsp+r10]
-    xor     r9, qword [rsp+r10+128]
-    xor     r15, qword [rsp+r10+256]
+    xor     rdx, qword [rsp+r10]
+    xor     r12, qword [rsp+r10+128]
+    xor     r9, qword [rsp+r10+256]
     xor     r8, qword [rsp+r10+384]
     ; column 0; the windows at bit 4 of each word
     mov     rsi, rcx
     shr     rsi, 60
-    mov     rax, rbx
-    shl     rax, 4
-    xor     rsi, rax
-    shr     rbx, 60
-    mov     r12, r11
-    shl     r12, 4
-    xor     rbx, r12
-    shr     r11, 60
     mov     rbp, rdi
     shl     rbp, 4
-    xor     r11, rbp
+    xor     rsi, rbp
     shr     rdi, 60
-    mov     rdx, r9
-    shl     rdx, 4
-    xor     rdi, rdx
-    shr     r9, 60
-    mov     r10, r15
-    shl     r10, 4
-    xor     r9, r10
-    shr     r15, 60
-    mov     rax, r8
+    mov     r11, rbx
+    shl     r11, 4
+    xor     rdi, r11
+    shr     rbx, 60
+    mov     r15, rdx
+    shl     r15, 4
+    xor     rbx, r15
+    shr     rdx, 60
+    mov     rax, r12
     shl     rax, 4
-    xor     r15, rax
+    xor     rdx, rax
+    shr     r12, 60
+    mov     r10, r9
+    shl     r10, 4
+    xor     r12, r10
+    shr     r9, 60
+    mov     rbp, r8
+    shl     rbp, 4
+    xor     r9, rbp
     shr     r8, 60
     shl     r13, 4
     xor     r8, r13
     shl     rcx, 4
-    mov     r12, qword [r14]
-    shr     r12, 1
-    and     r12, 120
-    xor     rcx, qword [rsp+r12]
-    xor     rsi, qword [rsp+r12+128]
-    xor     rbx, qword [rsp+r12+256]
-    xor     r11, qword [rsp+r12+384]
-    mov     rbp, qword [r14+8]
-    shr     rbp, 1
-    and     rbp, 120
-    xor     rsi, qword [rsp+rbp]
-    xor     rbx, qword [rsp+rbp+128]
-    xor     r11, qword [rsp+rbp+256]
-    xor     rdi, qword [rsp+rbp+384]
-    mov     rdx, qword [r14+16]
-    shr     rdx, 1
-    and     rdx, 120
-    xor     rbx, qword [rsp+rdx]
-    xor     r11, qword [rsp+rdx+128]
-    xor     rdi, qword [rsp+rdx+256]
-    xor     r9, qword [rsp+rdx+384]
+    mov     r11, qword [r14]
+    shr     r11, 1
+    and     r11, 120
+    xor     rcx, qword [rsp+r11]
+    xor     rsi, qword [rsp+r11+128]
+    xor     rdi, qword [rsp+r11+256]
+    xor     rbx, qword [rsp+r11+384]
+    mov     r15, qword [r14+8]
+    shr     r15, 1
+    and     r15, 120
+    xor     rsi, qword [rsp+r15]
+    xor     rdi, qword [rsp+r15+128]
+    xor     rbx, qword [rsp+r15+256]
+    xor     rdx, qword [rsp+r15+384]
+    mov     rax, qword [r14+16]
+    shr     rax, 1
+    and     rax, 120
+    xor     rdi, qword [rsp+rax]
+    xor     rbx, qword [rsp+rax+128]
+    xor     rdx, qword [rsp+rax+256]
+    xor     r12, qword [rsp+rax+384]
     mov     r10, qword [r14+24]
     shr     r10, 1
     and     r10, 120
-    xor     r11, qword [rsp+r10]
-    xor     rdi, qword [rsp+r10+128]
-    xor     r9, qword [rsp+r10+256]
-    xor     r15, qword [rsp+r10+384]
+    xor     rbx, qword [rsp+r10]
+    xor     rdx, qword [rsp+r10+128]
+    xor     r12, qword [rsp+r10+256]
+    xor     r9, qword [rsp+r10+384]
     ; column 0; the windows at bit 0 of each word
-    mov     rax, rcx
-    shr     rax, 60
+    mov     rbp, rcx
+    shr     rbp, 60
     mov     r13, rsi
     shl     r13, 4
-    xor     rax, r13
+    xor     rbp, r13
     shr     rsi, 60
-    mov     r12, rbx
-    shl     r12, 4
-    xor     rsi, r12
-    shr     rbx, 60
-    mov     rbp, r11
-    shl     rbp, 4
-    xor     rbx, rbp
-    shr     r11, 60
-    mov     rdx, rdi
-    shl     rdx, 4
-    xor     r11, rdx
+    mov     r11, rdi
+    shl     r11, 4
+    xor     rsi, r11
     shr     rdi, 60
-    mov     r10, r9
+    mov     r15, rbx
+    shl     r15, 4
+    xor     rdi, r15
+    shr     rbx, 60
+    mov     rax, rdx
+    shl     rax, 4
+    xor     rbx, rax
+    shr     rdx, 60
+    mov     r10, r12
     shl     r10, 4
-    xor     rdi, r10
-    shr     r9, 60
-    mov     r13, r15
+    xor     rdx, r10
+    shr     r12, 60
+    mov     r13, r9
     shl     r13, 4
-    xor     r9, r13
-    shr     r15, 60
+    xor     r12, r13
+    shr     r9, 60
     shl     r8, 4
-    xor     r15, r8
+    xor     r9, r8
     shl     rcx, 4
-    mov     r12, qword [r14]
-    shl     r12, 3
-    and     r12, 120
-    xor     rcx, qword [rsp+r12]
-    xor     rax, qword [rsp+r12+128]
-    xor     rsi, qword [rsp+r12+256]
-    xor     rbx, qword [rsp+r12+384]
-    mov     rbp, qword [r14+8]
-    shl     rbp, 3
-    and     rbp, 120
-    xor     rax, qword [rsp+rbp]
-    xor     rsi, qword [rsp+rbp+128]
-    xor     rbx, qword [rsp+rbp+256]
-    xor     r11, qword [rsp+rbp+384]
-    mov     rdx, qword [r14+16]
-    shl     rdx, 3
-    and     rdx, 120
-    xor     rsi, qword [rsp+rdx]
-    xor     rbx, qword [rsp+rdx+128]
-    xor     r11, qword [rsp+rdx+256]
-    xor     rdi, qword [rsp+rdx+384]
+    mov     r11, qword [r14]
+    shl     r11, 3
+    and     r11, 120
+    xor     rcx, qword [rsp+r11]
+    xor     rbp, qword [rsp+r11+128]
+    xor     rsi, qword [rsp+r11+256]
+    xor     rdi, qword [rsp+r11+384]
+    mov     r15, qword [r14+8]
+    shl     r15, 3
+    and     r15, 120
+    xor     rbp, qword [rsp+r15]
+    xor     rsi, qword [rsp+r15+128]
+    xor     rdi, qword [rsp+r15+256]
+    xor     rbx, qword [rsp+r15+384]
+    mov     rax, qword [r14+16]
+    shl     rax, 3
+    and     rax, 120
+    xor     rsi, qword [rsp+rax]
+    xor     rdi, qword [rsp+rax+128]
+    xor     rbx, qword [rsp+rax+256]
+    xor     rdx, qword [rsp+rax+384]
     mov     r10, qword [r14+24]
     shl     r10, 3
     and     r10, 120
-    xor     rbx, qword [rsp+r10]
-    xor     r11, qword [rsp+r10+128]
-    xor     rdi, qword [rsp+r10+256]
-    xor     r9, qword [rsp+r10+384]
+    xor     rdi, qword [rsp+r10]
+    xor     rbx, qword [rsp+r10+128]
+    xor     rdx, qword [rsp+r10+256]
+    xor     r12, qword [rsp+r10+384]
     ; the quotient
-    mov     r13, rdi
+    mov     r13, rdx
     shr     r13, 31
-    mov     r8, r9
+    mov     r8, r12
     shl     r8, 33
-    mov     r12, r13
-    xor     r12, r8
-    mov     rbp, r9
-    shr     rbp, 31
-    mov     rdx, r15
-    shl     rdx, 33
-    xor     rbp, rdx
+    mov     r11, r13
+    xor     r11, r8
+    mov     r15, r12
+    shr     r15, 31
+    mov     rax, r9
+    shl     rax, 33
+    xor     r15, rax
     mov     r14, 0xfffffe0000000000
     mov     r10, r14
-    and     r10, rbx
-    and     r12, r14
-    xor     r10, r12
-    xor     r11, rbp
+    and     r10, rdi
+    and     r11, r14
+    xor     r10, r11
+    xor     rbx, r15
     ; the remainder
-    mov     rdx, r11
-    shl     rdx, 23
-    xor     rcx, rdx
+    mov     rax, rbx
+    shl     rax, 23
+    xor     rcx, rax
     mov     r14, r10
     shr     r14, 41
     xor     r14, rcx
-    mov     r12, qword [rsp+512]
-    mov     qword [r12], r14
-    mov     rbp, rdi
-    shl     rbp, 23
+    mov     r11, qword [rsp+512]
+    mov     qword [r11], r14
+    mov     r15, rdx
+    shl     r15, 23
+    xor     rbp, r15
+    mov     rax, rbx
+    shl     rax, 33
     xor     rax, rbp
-    mov     rdx, r11
-    shl     rdx, 33
-    xor     rdx, rax
-    mov     rcx, r11
+    mov     rcx, rbx
     shr     rcx, 41
-    xor     rcx, rdx
+    xor     rcx, rax
     shr     r10, 31
     xor     r10, rcx
-    mov     qword [r12+8], r10
-    mov     r14, r9
+    mov     qword [r11+8], r10
+    mov     r14, r12
     shl     r14, 23
     xor     rsi, r14
-    mov     rbp, rdi
-    shl     rbp, 33
-    xor     rbp, rsi
-    shr     rdi, 41
-    xor     rdi, rbp
-    shr     r11, 31
-    xor     r11, rdi
-    mov     qword [r12+16], r11
-    shl     r15, 23
-    xor     r8, r15
-    shr     r9, 41
-    xor     r9, r8
-    xor     r13, r9
-    mov     rax, 0x1ffffffffff
-    and     rbx, rax
-    xor     rbx, r13
-    and     rbx, rax
-    mov     qword [r12+24], rbx
+    mov     r15, rdx
+    shl     r15, 33
+    xor     r15, rsi
+    shr     rdx, 41
+    xor     rdx, r15
+    shr     rbx, 31
+    xor     rbx, rdx
+    mov     qword [r11+16], rbx
+    shl     r9, 23
+    xor     r8, r9
+    shr     r12, 41
+    xor     r12, r8
+    xor     r13, r12
+    mov     rbp, 0x1ffffffffff
+    and     rdi, rbp
+    xor     rdi, r13
+    and     rdi, rbp
+    mov     qword [r11+24], rdi
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+592]
     mov     rsi, [rsp+600]

@@ -1479,326 +1479,330 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_x64)
     mov     %r9, %r11
     shr     $41, %r11
     and     $120, %r11
+    /* P1 = a0 * b0; limb 0; the windows at bit 40 of each word */
+    mov     %rbx, %r12
+    shl     $4, %r12
+    mov     (%rdx), %rcx
+    shr     $37, %rcx
+    and     $120, %rcx
+    xor     (%rsp,%rcx), %r12
+    /* P1 = a0 * b0; limb 0; the windows at bit 44 of each word */
     xor     (%rsp,%r11), %rbp
     xor     128(%rsp,%r11), %r13
     /* P1 = a0 * b0; limb 0; the windows at bit 40 of each word */
-    mov     %rbx, %r12
-    shr     $60, %r12
+    shr     $60, %rbx
+    mov     %rbp, %r8
+    shl     $4, %r8
+    xor     %r8, %rbx
+    shr     $60, %rbp
+    mov     %r13, %r11
+    shl     $4, %r11
+    xor     %r11, %rbp
+    xor     128(%rsp,%rcx), %rbx
+    mov     %r9, %r8
+    shr     $37, %r8
+    and     $120, %r8
+    xor     (%rsp,%r8), %rbx
+    xor     128(%rsp,%r8), %rbp
+    /* P1 = a0 * b0; limb 0; the windows at bit 36 of each word */
+    mov     %r12, %r11
+    shr     $60, %r11
+    mov     %rbx, %rcx
+    shl     $4, %rcx
+    xor     %rcx, %r11
+    shr     $60, %rbx
+    mov     %rbp, %r8
+    shl     $4, %r8
+    xor     %r8, %rbx
+    shr     $60, %rbp
+    shr     $60, %r13
+    shl     $4, %r13
+    xor     %r13, %rbp
+    shl     $4, %r12
+    mov     (%rdx), %rcx
+    shr     $33, %rcx
+    and     $120, %rcx
+    xor     (%rsp,%rcx), %r12
+    xor     128(%rsp,%rcx), %r11
+    mov     %r9, %r8
+    shr     $33, %r8
+    and     $120, %r8
+    xor     (%rsp,%r8), %r11
+    xor     128(%rsp,%r8), %rbx
+    /* P1 = a0 * b0; limb 0; the windows at bit 32 of each word */
+    mov     %r12, %r13
+    shr     $60, %r13
+    mov     %r11, %rcx
+    shl     $4, %rcx
+    xor     %rcx, %r13
+    shr     $60, %r11
+    mov     %rbx, %r8
+    shl     $4, %r8
+    xor     %r8, %r11
+    shr     $60, %rbx
+    shl     $4, %rbp
+    xor     %rbp, %rbx
+    shl     $4, %r12
+    mov     (%rdx), %rcx
+    shr     $29, %rcx
+    and     $120, %rcx
+    xor     (%rsp,%rcx), %r12
+    xor     128(%rsp,%rcx), %r13
+    mov     %r9, %r8
+    shr     $29, %r8
+    and     $120, %r8
+    xor     (%rsp,%r8), %r13
+    xor     128(%rsp,%r8), %r11
+    /* P1 = a0 * b0; limb 0; the windows at bit 28 of each word */
+    mov     %r12, %rbp
+    shr     $60, %rbp
+    mov     %r13, %rcx
+    shl     $4, %rcx
+    xor     %rcx, %rbp
+    shr     $60, %r13
+    mov     %r11, %r8
+    shl     $4, %r8
+    xor     %r8, %r13
+    shr     $60, %r11
+    shl     $4, %rbx
+    xor     %rbx, %r11
+    shl     $4, %r12
+    mov     (%rdx), %rcx
+    shr     $25, %rcx
+    and     $120, %rcx
+    xor     (%rsp,%rcx), %r12
+    xor     128(%rsp,%rcx), %rbp
+    mov     %r9, %r8
+    shr     $25, %r8
+    and     $120, %r8
+    xor     (%rsp,%r8), %rbp
+    xor     128(%rsp,%r8), %r13
+    /* P1 = a0 * b0; limb 0; the windows at bit 24 of each word */
+    mov     %r12, %rbx
+    shr     $60, %rbx
     mov     %rbp, %rcx
     shl     $4, %rcx
-    xor     %rcx, %r12
+    xor     %rcx, %rbx
     shr     $60, %rbp
     mov     %r13, %r8
     shl     $4, %r8
     xor     %r8, %rbp
-    shl     $4, %rbx
-    mov     (%rdx), %r11
-    shr     $37, %r11
-    and     $120, %r11
-    xor     (%rsp,%r11), %rbx
-    xor     128(%rsp,%r11), %r12
-    mov     %r9, %rcx
-    shr     $37, %rcx
-    and     $120, %rcx
-    xor     (%rsp,%rcx), %r12
-    xor     128(%rsp,%rcx), %rbp
-    /* P1 = a0 * b0; limb 0; the windows at bit 36 of each word */
-    mov     %rbx, %r8
-    shr     $60, %r8
-    mov     %r12, %r11
-    shl     $4, %r11
-    xor     %r11, %r8
-    shr     $60, %r12
-    mov     %rbp, %rcx
-    shl     $4, %rcx
-    xor     %rcx, %r12
-    shr     $60, %rbp
     shr     $60, %r13
-    shl     $4, %r13
-    xor     %r13, %rbp
-    shl     $4, %rbx
-    mov     (%rdx), %r11
-    shr     $33, %r11
-    and     $120, %r11
-    xor     (%rsp,%r11), %rbx
-    xor     128(%rsp,%r11), %r8
-    mov     %r9, %rcx
-    shr     $33, %rcx
-    and     $120, %rcx
-    xor     (%rsp,%rcx), %r8
-    xor     128(%rsp,%rcx), %r12
-    /* P1 = a0 * b0; limb 0; the windows at bit 32 of each word */
-    mov     %rbx, %r13
-    shr     $60, %r13
-    mov     %r8, %r11
     shl     $4, %r11
     xor     %r11, %r13
-    shr     $60, %r8
-    mov     %r12, %rcx
-    shl     $4, %rcx
-    xor     %rcx, %r8
-    shr     $60, %r12
-    shl     $4, %rbp
-    xor     %rbp, %r12
-    shl     $4, %rbx
-    mov     (%rdx), %r11
-    shr     $29, %r11
-    and     $120, %r11
-    xor     (%rsp,%r11), %rbx
-    xor     128(%rsp,%r11), %r13
-    mov     %r9, %rcx
-    shr     $29, %rcx
-    and     $120, %rcx
-    xor     (%rsp,%rcx), %r13
-    xor     128(%rsp,%rcx), %r8
-    /* P1 = a0 * b0; limb 0; the windows at bit 28 of each word */
-    mov     %rbx, %rbp
-    shr     $60, %rbp
-    mov     %r13, %r11
-    shl     $4, %r11
-    xor     %r11, %rbp
-    shr     $60, %r13
-    mov     %r8, %rcx
-    shl     $4, %rcx
-    xor     %rcx, %r13
-    shr     $60, %r8
     shl     $4, %r12
-    xor     %r12, %r8
-    shl     $4, %rbx
-    mov     (%rdx), %r11
-    shr     $25, %r11
-    and     $120, %r11
-    xor     (%rsp,%r11), %rbx
-    xor     128(%rsp,%r11), %rbp
-    mov     %r9, %rcx
-    shr     $25, %rcx
-    and     $120, %rcx
-    xor     (%rsp,%rcx), %rbp
-    xor     128(%rsp,%rcx), %r13
-    /* P1 = a0 * b0; limb 0; the windows at bit 24 of each word */
-    mov     %rbx, %r12
-    shr     $60, %r12
-    mov     %rbp, %r11
-    shl     $4, %r11
-    xor     %r11, %r12
-    shr     $60, %rbp
-    mov     %r13, %rcx
-    shl     $4, %rcx
-    xor     %rcx, %rbp
-    shr     $60, %r13
-    shl     $4, %r8
-    xor     %r8, %r13
-    shl     $4, %rbx
-    mov     (%rdx), %r11
-    shr     $21, %r11
-    and     $120, %r11
-    xor     (%rsp,%r11), %rbx
-    xor     128(%rsp,%r11), %r12
-    mov     %r9, %rcx
+    mov     (%rdx), %rcx
     shr     $21, %rcx
     and     $120, %rcx
     xor     (%rsp,%rcx), %r12
-    xor     128(%rsp,%rcx), %rbp
+    xor     128(%rsp,%rcx), %rbx
+    mov     %r9, %r8
+    shr     $21, %r8
+    and     $120, %r8
+    xor     (%rsp,%r8), %rbx
+    xor     128(%rsp,%r8), %rbp
     /* P1 = a0 * b0; limb 0; the windows at bit 20 of each word */
-    mov     %rbx, %r8
-    shr     $60, %r8
     mov     %r12, %r11
-    shl     $4, %r11
-    xor     %r11, %r8
-    shr     $60, %r12
-    mov     %rbp, %rcx
-    shl     $4, %rcx
-    xor     %rcx, %r12
+    shr     $60, %r11
+    mov     %rbx, %rcx
+    shr     $60, %rcx
+    mov     %rbp, %r8
+    shl     $4, %r8
+    xor     %r8, %rcx
     shr     $60, %rbp
     shl     $4, %r13
+    shl     $4, %rbx
+    xor     %rbx, %r11
     xor     %r13, %rbp
-    shl     $4, %rbx
-    mov     (%rdx), %r11
-    shr     $17, %r11
-    and     $120, %r11
-    xor     (%rsp,%r11), %rbx
-    xor     128(%rsp,%r11), %r8
-    mov     %r9, %rcx
-    shr     $17, %rcx
-    and     $120, %rcx
-    xor     (%rsp,%rcx), %r8
-    xor     128(%rsp,%rcx), %r12
-    /* P1 = a0 * b0; limb 0; the windows at bit 16 of each word */
-    mov     %rbx, %r13
-    shr     $60, %r13
-    mov     %r8, %r11
-    shl     $4, %r11
-    xor     %r11, %r13
-    shr     $60, %r8
-    mov     %r12, %rcx
-    shl     $4, %rcx
-    xor     %rcx, %r8
-    shr     $60, %r12
-    shl     $4, %rbp
-    xor     %rbp, %r12
-    shl     $4, %rbx
-    mov     (%rdx), %r11
-    shr     $13, %r11
-    and     $120, %r11
-    xor     (%rsp,%r11), %rbx
-    xor     128(%rsp,%r11), %r13
-    mov     %r9, %rcx
-    shr     $13, %rcx
-    and     $120, %rcx
-    xor     (%rsp,%rcx), %r13
-    xor     128(%rsp,%rcx), %r8
-    /* P1 = a0 * b0; limb 0; the windows at bit 12 of each word */
-    mov     %rbx, %rbp
-    shr     $60, %rbp
-    mov     %r13, %r11
-    shl     $4, %r11
-    xor     %r11, %rbp
-    shr     $60, %r13
-    mov     %r8, %rcx
-    shl     $4, %rcx
-    xor     %rcx, %r13
-    shr     $60, %r8
     shl     $4, %r12
-    xor     %r12, %r8
-    shl     $4, %rbx
-    mov     (%rdx), %r11
-    shr     $9, %r11
-    and     $120, %r11
-    xor     (%rsp,%r11), %rbx
-    xor     128(%rsp,%r11), %rbp
-    mov     %r9, %rcx
-    shr     $9, %rcx
-    and     $120, %rcx
-    xor     (%rsp,%rcx), %rbp
-    xor     128(%rsp,%rcx), %r13
-    /* P1 = a0 * b0; limb 0; the windows at bit 8 of each word */
-    mov     %rbx, %r12
-    shr     $60, %r12
-    mov     %rbp, %r11
-    shl     $4, %r11
-    xor     %r11, %r12
-    shr     $60, %rbp
-    mov     %r13, %rcx
-    shl     $4, %rcx
-    xor     %rcx, %rbp
+    mov     (%rdx), %r8
+    shr     $17, %r8
+    and     $120, %r8
+    xor     (%rsp,%r8), %r12
+    xor     128(%rsp,%r8), %r11
+    mov     %r9, %rbx
+    shr     $17, %rbx
+    and     $120, %rbx
+    xor     (%rsp,%rbx), %r11
+    xor     128(%rsp,%rbx), %rcx
+    /* P1 = a0 * b0; limb 0; the windows at bit 16 of each word */
+    mov     %r12, %r13
     shr     $60, %r13
+    mov     %r11, %r8
     shl     $4, %r8
     xor     %r8, %r13
+    shr     $60, %r11
+    mov     %rcx, %rbx
     shl     $4, %rbx
-    mov     (%rdx), %r11
-    shr     $5, %r11
-    and     $120, %r11
-    xor     (%rsp,%r11), %rbx
-    xor     128(%rsp,%r11), %r12
-    mov     %r9, %rcx
-    shr     $5, %rcx
-    and     $120, %rcx
-    xor     (%rsp,%rcx), %r12
-    xor     128(%rsp,%rcx), %rbp
-    /* P1 = a0 * b0; limb 0; the windows at bit 4 of each word */
-    mov     %rbx, %r8
-    shr     $60, %r8
-    mov     %r12, %r11
-    shl     $4, %r11
-    xor     %r11, %r8
-    shr     $60, %r12
-    mov     %rbp, %rcx
+    xor     %rbx, %r11
+    shr     $60, %rcx
+    shl     $4, %rbp
+    xor     %rbp, %rcx
+    shl     $4, %r12
+    mov     (%rdx), %r8
+    shr     $13, %r8
+    and     $120, %r8
+    xor     (%rsp,%r8), %r12
+    xor     128(%rsp,%r8), %r13
+    mov     %r9, %rbx
+    shr     $13, %rbx
+    and     $120, %rbx
+    xor     (%rsp,%rbx), %r13
+    xor     128(%rsp,%rbx), %r11
+    /* P1 = a0 * b0; limb 0; the windows at bit 12 of each word */
+    mov     %r12, %rbp
+    shr     $60, %rbp
+    mov     %r13, %r8
+    shl     $4, %r8
+    xor     %r8, %rbp
+    shr     $60, %r13
+    mov     %r11, %rbx
+    shl     $4, %rbx
+    xor     %rbx, %r13
+    shr     $60, %r11
     shl     $4, %rcx
-    xor     %rcx, %r12
+    xor     %rcx, %r11
+    shl     $4, %r12
+    mov     (%rdx), %r8
+    shr     $9, %r8
+    and     $120, %r8
+    xor     (%rsp,%r8), %r12
+    xor     128(%rsp,%r8), %rbp
+    mov     %r9, %rbx
+    shr     $9, %rbx
+    and     $120, %rbx
+    xor     (%rsp,%rbx), %rbp
+    xor     128(%rsp,%rbx), %r13
+    /* P1 = a0 * b0; limb 0; the windows at bit 8 of each word */
+    mov     %r12, %rcx
+    shr     $60, %rcx
+    mov     %rbp, %r8
+    shl     $4, %r8
+    xor     %r8, %rcx
+    shr     $60, %rbp
+    mov     %r13, %rbx
+    shl     $4, %rbx
+    xor     %rbx, %rbp
+    shr     $60, %r13
+    shl     $4, %r11
+    xor     %r11, %r13
+    shl     $4, %r12
+    mov     (%rdx), %r8
+    shr     $5, %r8
+    and     $120, %r8
+    xor     (%rsp,%r8), %r12
+    xor     128(%rsp,%r8), %rcx
+    mov     %r9, %rbx
+    shr     $5, %rbx
+    and     $120, %rbx
+    xor     (%rsp,%rbx), %rcx
+    xor     128(%rsp,%rbx), %rbp
+    /* P1 = a0 * b0; limb 0; the windows at bit 4 of each word */
+    mov     %r12, %r11
+    shr     $60, %r11
+    mov     %rcx, %r8
+    shl     $4, %r8
+    xor     %r8, %r11
+    shr     $60, %rcx
+    mov     %rbp, %rbx
+    shl     $4, %rbx
+    xor     %rbx, %rcx
     shr     $60, %rbp
     shl     $4, %r13
     xor     %r13, %rbp
-    shl     $4, %rbx
-    mov     (%rdx), %r11
-    shr     $1, %r11
-    and     $120, %r11
-    xor     (%rsp,%r11), %rbx
-    xor     128(%rsp,%r11), %r8
-    mov     %r9, %rcx
-    shr     $1, %rcx
-    and     $120, %rcx
-    xor     (%rsp,%rcx), %r8
-    xor     128(%rsp,%rcx), %r12
+    shl     $4, %r12
+    mov     (%rdx), %r8
+    shr     $1, %r8
+    and     $120, %r8
+    xor     (%rsp,%r8), %r12
+    xor     128(%rsp,%r8), %r11
+    mov     %r9, %rbx
+    shr     $1, %rbx
+    and     $120, %rbx
+    xor     (%rsp,%rbx), %r11
+    xor     128(%rsp,%rbx), %rcx
     /* P1 = a0 * b0; limb 0; the windows at bit 0 of each word */
-    mov     %rbx, %r13
+    mov     %r12, %r13
     shr     $60, %r13
-    mov     %r8, %r11
-    shl     $4, %r11
-    xor     %r11, %r13
-    shr     $60, %r8
-    mov     %r12, %rcx
-    shl     $4, %rcx
-    xor     %rcx, %r8
-    shr     $60, %r12
-    shl     $4, %rbp
-    xor     %rbp, %r12
+    mov     %r11, %r8
+    shl     $4, %r8
+    xor     %r8, %r13
+    shr     $60, %r11
+    mov     %rcx, %rbx
     shl     $4, %rbx
-    mov     (%rdx), %r11
-    shl     $3, %r11
-    and     $120, %r11
-    xor     (%rsp,%r11), %rbx
-    xor     128(%rsp,%r11), %r13
-    mov     %r9, %rcx
-    shl     $3, %rcx
-    and     $120, %rcx
-    xor     (%rsp,%rcx), %r13
-    xor     128(%rsp,%rcx), %r8
+    xor     %rbx, %r11
+    shr     $60, %rcx
+    shl     $4, %rbp
+    xor     %rbp, %rcx
+    shl     $4, %r12
+    mov     (%rdx), %r8
+    shl     $3, %r8
+    and     $120, %r8
+    xor     (%rsp,%r8), %r12
+    xor     128(%rsp,%r8), %r13
+    mov     %r9, %rbx
+    shl     $3, %rbx
+    and     $120, %rbx
+    xor     (%rsp,%rbx), %r13
+    xor     128(%rsp,%rbx), %r11
     /* P2 = a1 * b1; limb 0 */
     mov     8(%rsi), %rbp
     shr     $53, %rbp
-    mov     16(%rsi), %r11
-    shl     $11, %r11
-    xor     %r11, %rbp
-    mov     16(%rsi), %rcx
-    shr     $53, %rcx
-    mov     24(%rsi), %r11
-    shl     $11, %r11
-    xor     %r11, %rcx
-    mov     8(%rdx), %r11
-    shr     $53, %r11
+    mov     16(%rsi), %r8
+    shl     $11, %r8
+    xor     %r8, %rbp
+    mov     16(%rsi), %rbx
+    shr     $53, %rbx
+    mov     24(%rsi), %r8
+    shl     $11, %r8
+    xor     %r8, %rbx
+    mov     8(%rdx), %r8
+    shr     $53, %r8
     mov     16(%rdx), %r14
     shl     $11, %r14
-    xor     %r14, %r11
+    xor     %r14, %r8
     mov     16(%rdx), %r14
     shr     $53, %r14
-    mov     24(%rdx), %r15
-    shl     $11, %r15
-    xor     %r15, %r14
     /* the table of multiples */
     mov     %rbp, %r15
     shr     $63, %r15
     mov     %rdi, 768(%rsp)
-    lea     (%rcx,%rcx), %rdi
+    lea     (%rbx,%rbx), %rdi
     xor     %rdi, %r15
     mov     %rbp, %rdi
     shr     $62, %rdi
-    mov     %r12, 776(%rsp)
-    mov     %rcx, %r12
-    shl     $2, %r12
-    xor     %r12, %rdi
-    mov     %rbp, %r12
-    shr     $61, %r12
-    mov     %r8, 784(%rsp)
-    mov     %rcx, %r8
-    shl     $3, %r8
-    xor     %r8, %r12
+    mov     %rcx, 776(%rsp)
+    mov     %rbx, %rcx
+    shl     $2, %rcx
+    xor     %rcx, %rdi
+    mov     %rbp, %rcx
+    shr     $61, %rcx
+    mov     %r11, 784(%rsp)
+    mov     %rbx, %r11
+    shl     $3, %r11
+    xor     %r11, %rcx
+    /* P2 = a1 * b1; limb 0 */
+    mov     24(%rdx), %r11
+    shl     $11, %r11
+    xor     %r11, %r14
+    /* the table of multiples */
     mov     %rax, 256(%rsp)
     mov     %rbp, 264(%rsp)
-    lea     (%rbp,%rbp), %r8
+    lea     (%rbp,%rbp), %r11
     mov     %r13, 792(%rsp)
     mov     %rbp, %r13
-    xor     %r8, %r13
+    xor     %r11, %r13
     mov     %r13, 280(%rsp)
     xor     %rbp, %r13
     mov     %r13, 272(%rsp)
-    mov     %rbx, 800(%rsp)
-    mov     %rbp, %rbx
-    shl     $2, %rbx
-    xor     %rbx, %r13
+    mov     %r12, 800(%rsp)
+    mov     %rbp, %r12
+    shl     $2, %r12
+    xor     %r12, %r13
     mov     %r13, 304(%rsp)
     xor     %rbp, %r13
     mov     %r13, 312(%rsp)
-    xor     %r8, %r13
+    xor     %r11, %r13
     mov     %r13, 296(%rsp)
     xor     %rbp, %r13
     mov     %r13, 288(%rsp)
@@ -1809,397 +1813,401 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_x64)
     mov     %r9, 352(%rsp)
     xor     %rbp, %r9
     mov     %r9, 360(%rsp)
-    xor     %r8, %r9
+    xor     %r11, %r9
     mov     %r9, 376(%rsp)
     xor     %rbp, %r9
     mov     %r9, 368(%rsp)
-    xor     %r9, %rbx
-    mov     %rbx, 336(%rsp)
-    xor     %rbp, %rbx
-    mov     %rbx, 344(%rsp)
-    xor     %rbx, %r8
-    mov     %r8, 328(%rsp)
-    xor     %rbp, %r8
-    mov     %r8, 320(%rsp)
+    xor     %r9, %r12
+    mov     %r12, 336(%rsp)
+    xor     %rbp, %r12
+    mov     %r12, 344(%rsp)
+    xor     %r12, %r11
+    mov     %r11, 328(%rsp)
+    xor     %rbp, %r11
+    mov     %r11, 320(%rsp)
     mov     %rax, 384(%rsp)
-    mov     %rcx, 392(%rsp)
-    mov     %rcx, %r13
+    mov     %rbx, 392(%rsp)
+    mov     %rbx, %r13
     xor     %r15, %r13
     mov     %r13, 408(%rsp)
-    xor     %rcx, %r13
+    xor     %rbx, %r13
     mov     %r13, 400(%rsp)
     xor     %rdi, %r13
     mov     %r13, 432(%rsp)
-    xor     %rcx, %r13
+    xor     %rbx, %r13
     mov     %r13, 440(%rsp)
     xor     %r15, %r13
     mov     %r13, 424(%rsp)
-    xor     %rcx, %r13
+    xor     %rbx, %r13
     mov     %r13, 416(%rsp)
-    xor     %r13, %r12
-    mov     %r12, 480(%rsp)
-    xor     %rcx, %r12
-    mov     %r12, 488(%rsp)
-    xor     %r15, %r12
-    mov     %r12, 504(%rsp)
-    xor     %rcx, %r12
-    mov     %r12, 496(%rsp)
-    xor     %r12, %rdi
-    mov     %rdi, 464(%rsp)
+    xor     %r13, %rcx
+    mov     %rcx, 480(%rsp)
+    xor     %rbx, %rcx
+    mov     %rcx, 488(%rsp)
+    xor     %r15, %rcx
+    mov     %rcx, 504(%rsp)
+    xor     %rbx, %rcx
+    mov     %rcx, 496(%rsp)
     xor     %rcx, %rdi
+    mov     %rdi, 464(%rsp)
+    xor     %rbx, %rdi
     mov     %rdi, 472(%rsp)
     xor     %rdi, %r15
     mov     %r15, 456(%rsp)
-    xor     %rcx, %r15
+    xor     %rbx, %r15
     mov     %r15, 448(%rsp)
     /* P2 = a1 * b1; limb 0; the windows at bit 56 of each word */
-    mov     %r11, %r9
+    mov     %r8, %r9
     shr     $57, %r9
     and     $120, %r9
-    mov     256(%rsp,%r9), %rbx
-    shr     $60, %rbx
-    mov     384(%rsp,%r9), %r8
-    shl     $4, %r8
-    xor     %r8, %rbx
+    mov     256(%rsp,%r9), %r12
+    shr     $60, %r12
+    mov     384(%rsp,%r9), %r11
+    shl     $4, %r11
+    xor     %r11, %r12
     mov     256(%rsp,%r9), %r13
     shl     $4, %r13
-    mov     %r11, %r12
-    shr     $53, %r12
-    and     $120, %r12
-    xor     256(%rsp,%r12), %r13
-    xor     384(%rsp,%r12), %rbx
+    mov     %r8, %rcx
+    shr     $53, %rcx
+    and     $120, %rcx
+    xor     256(%rsp,%rcx), %r13
+    xor     384(%rsp,%rcx), %r12
     /* P2 = a1 * b1; limb 0; the windows at bit 52 of each word */
     mov     %r13, %rdi
     shr     $60, %rdi
-    shl     $4, %rbx
-    xor     %rbx, %rdi
+    shl     $4, %r12
+    xor     %r12, %rdi
     shl     $4, %r13
-    mov     %r11, %r15
+    mov     %r8, %r15
     shr     $49, %r15
     and     $120, %r15
     xor     256(%rsp,%r15), %r13
     xor     384(%rsp,%r15), %rdi
     /* P2 = a1 * b1; limb 0; the windows at bit 48 of each word */
-    mov     %r13, %r8
-    shr     $60, %r8
+    mov     %r13, %r11
+    shr     $60, %r11
     mov     %rdi, %r9
     shl     $4, %r9
-    xor     %r9, %r8
+    xor     %r9, %r11
     shl     $4, %r13
-    mov     %r11, %r12
+    mov     %r8, %rcx
+    shr     $45, %rcx
+    and     $120, %rcx
+    xor     256(%rsp,%rcx), %r13
+    xor     384(%rsp,%rcx), %r11
+    mov     %r14, %r12
     shr     $45, %r12
     and     $120, %r12
-    xor     256(%rsp,%r12), %r13
-    xor     384(%rsp,%r12), %r8
-    mov     %r14, %rbx
-    shr     $45, %rbx
-    and     $120, %rbx
-    xor     256(%rsp,%rbx), %r8
+    xor     256(%rsp,%r12), %r11
     shr     $60, %rdi
-    xor     384(%rsp,%rbx), %rdi
+    xor     384(%rsp,%r12), %rdi
     /* P2 = a1 * b1; limb 0; the windows at bit 44 of each word */
     mov     %r13, %r15
     shr     $60, %r15
-    mov     %r8, %r9
+    mov     %r11, %r9
     shl     $4, %r9
     xor     %r9, %r15
-    shr     $60, %r8
+    shr     $60, %r11
     shl     $4, %rdi
-    xor     %rdi, %r8
+    xor     %rdi, %r11
     shl     $4, %r13
-    mov     %r11, %r12
+    mov     %r8, %rcx
+    shr     $41, %rcx
+    and     $120, %rcx
+    xor     256(%rsp,%rcx), %r13
+    xor     384(%rsp,%rcx), %r15
+    mov     %r14, %r12
     shr     $41, %r12
     and     $120, %r12
-    xor     256(%rsp,%r12), %r13
-    xor     384(%rsp,%r12), %r15
-    mov     %r14, %rbx
-    shr     $41, %rbx
-    and     $120, %rbx
-    xor     256(%rsp,%rbx), %r15
-    xor     384(%rsp,%rbx), %r8
+    xor     256(%rsp,%r12), %r15
+    xor     384(%rsp,%r12), %r11
     /* P2 = a1 * b1; limb 0; the windows at bit 40 of each word */
-    mov     %r13, %r9
-    shr     $60, %r9
-    mov     %r15, %rdi
-    shl     $4, %rdi
-    xor     %rdi, %r9
+    mov     %r15, %r9
+    shl     $4, %r9
     shr     $60, %r15
-    shl     $4, %r8
-    xor     %r8, %r15
-    shl     $4, %r13
-    mov     %r11, %r12
+    shl     $4, %r11
+    xor     %r11, %r15
+    mov     %r13, %rdi
+    shl     $4, %rdi
+    mov     %r8, %rcx
+    shr     $37, %rcx
+    and     $120, %rcx
+    xor     256(%rsp,%rcx), %rdi
+    mov     %r14, %r12
     shr     $37, %r12
     and     $120, %r12
-    xor     256(%rsp,%r12), %r13
-    xor     384(%rsp,%r12), %r9
-    mov     %r14, %rbx
-    shr     $37, %rbx
-    and     $120, %rbx
-    xor     256(%rsp,%rbx), %r9
-    xor     384(%rsp,%rbx), %r15
+    xor     384(%rsp,%r12), %r15
     /* P2 = a1 * b1; limb 0; the windows at bit 36 of each word */
-    mov     %r13, %rdi
-    shr     $60, %rdi
-    mov     %r9, %r8
-    shl     $4, %r8
-    xor     %r8, %rdi
-    shr     $60, %r9
-    mov     %r15, %r12
-    shl     $4, %r12
-    xor     %r12, %r9
-    shl     $4, %r13
-    mov     %r11, %rbx
-    shr     $33, %rbx
-    and     $120, %rbx
-    xor     256(%rsp,%rbx), %r13
-    xor     384(%rsp,%rbx), %rdi
-    mov     %r14, %r8
-    shr     $33, %r8
-    and     $120, %r8
-    xor     256(%rsp,%r8), %rdi
-    xor     384(%rsp,%r8), %r9
+    mov     %rdi, %r11
+    shr     $60, %r11
+    /* P2 = a1 * b1; limb 0; the windows at bit 40 of each word */
+    shr     $60, %r13
+    xor     %r9, %r13
+    xor     384(%rsp,%rcx), %r13
+    xor     256(%rsp,%r12), %r13
+    /* P2 = a1 * b1; limb 0; the windows at bit 36 of each word */
+    mov     %r13, %r9
+    shl     $4, %r9
+    xor     %r9, %r11
+    shr     $60, %r13
+    mov     %r15, %rcx
+    shl     $4, %rcx
+    xor     %rcx, %r13
+    shl     $4, %rdi
+    mov     %r8, %r12
+    shr     $33, %r12
+    and     $120, %r12
+    xor     256(%rsp,%r12), %rdi
+    xor     384(%rsp,%r12), %r11
+    mov     %r14, %r9
+    shr     $33, %r9
+    and     $120, %r9
+    xor     256(%rsp,%r9), %r11
+    xor     384(%rsp,%r9), %r13
     /* P2 = a1 * b1; limb 0; the windows at bit 32 of each word */
-    mov     %r13, %r12
-    shr     $60, %r12
-    mov     %rdi, %rbx
-    shl     $4, %rbx
-    xor     %rbx, %r12
-    shr     $60, %rdi
-    mov     %r9, %r8
-    shl     $4, %r8
-    xor     %r8, %rdi
-    shr     $60, %r9
+    mov     %rdi, %rcx
+    shr     $60, %rcx
+    mov     %r11, %r12
+    shl     $4, %r12
+    xor     %r12, %rcx
+    shr     $60, %r11
+    mov     %r13, %r9
+    shl     $4, %r9
+    xor     %r9, %r11
+    shr     $60, %r13
     shr     $60, %r15
-    shl     $4, %r15
-    xor     %r15, %r9
-    shl     $4, %r13
-    mov     %r11, %rbx
-    shr     $29, %rbx
-    and     $120, %rbx
-    xor     256(%rsp,%rbx), %r13
-    xor     384(%rsp,%rbx), %r12
-    mov     %r14, %r8
-    shr     $29, %r8
-    and     $120, %r8
-    xor     256(%rsp,%r8), %r12
-    xor     384(%rsp,%r8), %rdi
+    shl     $4, %rdi
+    mov     %r8, %r12
+    shr     $29, %r12
+    and     $120, %r12
+    xor     256(%rsp,%r12), %rdi
+    xor     384(%rsp,%r12), %rcx
+    mov     %r14, %r9
+    shr     $29, %r9
+    and     $120, %r9
+    xor     256(%rsp,%r9), %rcx
+    xor     384(%rsp,%r9), %r11
     /* P2 = a1 * b1; limb 0; the windows at bit 28 of each word */
-    mov     %r13, %r15
-    shr     $60, %r15
-    mov     %r12, %rbx
-    shl     $4, %rbx
-    xor     %rbx, %r15
+    mov     %rdi, %r12
     shr     $60, %r12
-    mov     %rdi, %r8
-    shl     $4, %r8
-    xor     %r8, %r12
-    shr     $60, %rdi
+    mov     %rcx, %r9
     shl     $4, %r9
-    xor     %r9, %rdi
+    xor     %r9, %r12
+    /* P2 = a1 * b1; limb 0; the windows at bit 32 of each word */
+    shl     $4, %r15
+    xor     %r15, %r13
+    /* P2 = a1 * b1; limb 0; the windows at bit 28 of each word */
+    shr     $60, %rcx
+    mov     %r11, %r9
+    shl     $4, %r9
+    xor     %r9, %rcx
+    shr     $60, %r11
     shl     $4, %r13
-    mov     %r11, %rbx
-    shr     $25, %rbx
-    and     $120, %rbx
-    xor     256(%rsp,%rbx), %r13
-    xor     384(%rsp,%rbx), %r15
-    mov     %r14, %r8
-    shr     $25, %r8
-    and     $120, %r8
-    xor     256(%rsp,%r8), %r15
-    xor     384(%rsp,%r8), %r12
+    xor     %r13, %r11
+    shl     $4, %rdi
+    mov     %r8, %r15
+    shr     $25, %r15
+    and     $120, %r15
+    xor     256(%rsp,%r15), %rdi
+    xor     384(%rsp,%r15), %r12
+    mov     %r14, %r9
+    shr     $25, %r9
+    and     $120, %r9
+    xor     256(%rsp,%r9), %r12
+    xor     384(%rsp,%r9), %rcx
     /* P2 = a1 * b1; limb 0; the windows at bit 24 of each word */
-    mov     %r13, %r9
-    shr     $60, %r9
-    mov     %r15, %rbx
-    shl     $4, %rbx
-    xor     %rbx, %r9
-    shr     $60, %r15
-    mov     %r12, %r8
-    shl     $4, %r8
-    xor     %r8, %r15
-    shr     $60, %r12
-    shl     $4, %rdi
-    xor     %rdi, %r12
-    shl     $4, %r13
-    mov     %r11, %rbx
-    shr     $21, %rbx
-    and     $120, %rbx
-    xor     256(%rsp,%rbx), %r13
-    xor     384(%rsp,%rbx), %r9
-    mov     %r14, %r8
-    shr     $21, %r8
-    and     $120, %r8
-    xor     256(%rsp,%r8), %r9
-    xor     384(%rsp,%r8), %r15
-    /* P2 = a1 * b1; limb 0; the windows at bit 20 of each word */
-    mov     %r13, %rdi
-    shr     $60, %rdi
-    mov     %r9, %rbx
-    shl     $4, %rbx
-    xor     %rbx, %rdi
-    shr     $60, %r9
-    mov     %r15, %r8
-    shl     $4, %r8
-    xor     %r8, %r9
-    shr     $60, %r15
-    shl     $4, %r12
-    xor     %r12, %r15
-    shl     $4, %r13
-    mov     %r11, %rbx
-    shr     $17, %rbx
-    and     $120, %rbx
-    xor     256(%rsp,%rbx), %r13
-    xor     384(%rsp,%rbx), %rdi
-    mov     %r14, %r8
-    shr     $17, %r8
-    and     $120, %r8
-    xor     256(%rsp,%r8), %rdi
-    xor     384(%rsp,%r8), %r9
-    /* P2 = a1 * b1; limb 0; the windows at bit 16 of each word */
-    mov     %r13, %r12
-    shr     $60, %r12
-    mov     %rdi, %rbx
-    shl     $4, %rbx
-    xor     %rbx, %r12
-    shr     $60, %rdi
-    mov     %r9, %r8
-    shl     $4, %r8
-    xor     %r8, %rdi
-    shr     $60, %r9
+    mov     %rdi, %r13
+    shr     $60, %r13
+    mov     %r12, %r15
     shl     $4, %r15
-    xor     %r15, %r9
-    shl     $4, %r13
-    mov     %r11, %rbx
-    shr     $13, %rbx
-    and     $120, %rbx
-    xor     256(%rsp,%rbx), %r13
-    xor     384(%rsp,%rbx), %r12
-    mov     %r14, %r8
-    shr     $13, %r8
-    and     $120, %r8
-    xor     256(%rsp,%r8), %r12
-    xor     384(%rsp,%r8), %rdi
-    /* P2 = a1 * b1; limb 0; the windows at bit 12 of each word */
-    mov     %r13, %r15
-    shr     $60, %r15
-    mov     %r12, %rbx
-    shl     $4, %rbx
-    xor     %rbx, %r15
+    xor     %r15, %r13
     shr     $60, %r12
-    mov     %rdi, %r8
-    shl     $4, %r8
-    xor     %r8, %r12
-    shr     $60, %rdi
+    mov     %rcx, %r9
     shl     $4, %r9
-    xor     %r9, %rdi
-    shl     $4, %r13
-    mov     %r11, %rbx
-    shr     $9, %rbx
-    and     $120, %rbx
-    xor     256(%rsp,%rbx), %r13
-    xor     384(%rsp,%rbx), %r15
-    mov     %r14, %r8
-    shr     $9, %r8
-    and     $120, %r8
-    xor     256(%rsp,%r8), %r15
-    xor     384(%rsp,%r8), %r12
-    /* P2 = a1 * b1; limb 0; the windows at bit 8 of each word */
-    mov     %r13, %r9
-    shr     $60, %r9
-    mov     %r15, %rbx
-    shl     $4, %rbx
-    xor     %rbx, %r9
-    shr     $60, %r15
-    mov     %r12, %r8
-    shl     $4, %r8
-    xor     %r8, %r15
-    shr     $60, %r12
+    xor     %r9, %r12
+    shr     $60, %rcx
+    shl     $4, %r11
+    xor     %r11, %rcx
     shl     $4, %rdi
-    xor     %rdi, %r12
-    shl     $4, %r13
-    mov     %r11, %rbx
-    shr     $5, %rbx
-    and     $120, %rbx
-    xor     256(%rsp,%rbx), %r13
-    xor     384(%rsp,%rbx), %r9
-    mov     %r14, %r8
-    shr     $5, %r8
-    and     $120, %r8
-    xor     256(%rsp,%r8), %r9
-    xor     384(%rsp,%r8), %r15
-    /* P2 = a1 * b1; limb 0; the windows at bit 4 of each word */
-    mov     %r13, %rdi
-    shr     $60, %rdi
-    mov     %r9, %rbx
-    shl     $4, %rbx
-    xor     %rbx, %rdi
-    shr     $60, %r9
-    mov     %r15, %r8
-    shl     $4, %r8
-    xor     %r8, %r9
-    shr     $60, %r15
-    shl     $4, %r12
-    xor     %r12, %r15
-    shl     $4, %r13
-    mov     %r11, %rbx
-    shr     $1, %rbx
-    and     $120, %rbx
-    xor     256(%rsp,%rbx), %r13
-    xor     384(%rsp,%rbx), %rdi
-    mov     %r14, %r8
-    shr     $1, %r8
-    and     $120, %r8
-    xor     256(%rsp,%r8), %rdi
-    xor     384(%rsp,%r8), %r9
-    /* P2 = a1 * b1; limb 0; the windows at bit 0 of each word */
-    mov     %r13, %r12
-    shr     $60, %r12
-    mov     %rdi, %rbx
-    shl     $4, %rbx
-    xor     %rbx, %r12
-    shr     $60, %rdi
-    mov     %r9, %r8
-    shl     $4, %r8
-    xor     %r8, %rdi
-    shr     $60, %r9
+    mov     %r8, %r15
+    shr     $21, %r15
+    and     $120, %r15
+    xor     256(%rsp,%r15), %rdi
+    xor     384(%rsp,%r15), %r13
+    mov     %r14, %r9
+    shr     $21, %r9
+    and     $120, %r9
+    xor     256(%rsp,%r9), %r13
+    xor     384(%rsp,%r9), %r12
+    /* P2 = a1 * b1; limb 0; the windows at bit 20 of each word */
+    mov     %rdi, %r11
+    shr     $60, %r11
+    mov     %r13, %r15
     shl     $4, %r15
-    xor     %r15, %r9
+    xor     %r15, %r11
+    shr     $60, %r13
+    mov     %r12, %r9
+    shl     $4, %r9
+    xor     %r9, %r13
+    shr     $60, %r12
+    shl     $4, %rcx
+    xor     %rcx, %r12
+    shl     $4, %rdi
+    mov     %r8, %r15
+    shr     $17, %r15
+    and     $120, %r15
+    xor     256(%rsp,%r15), %rdi
+    xor     384(%rsp,%r15), %r11
+    mov     %r14, %r9
+    shr     $17, %r9
+    and     $120, %r9
+    xor     256(%rsp,%r9), %r11
+    xor     384(%rsp,%r9), %r13
+    /* P2 = a1 * b1; limb 0; the windows at bit 16 of each word */
+    mov     %rdi, %rcx
+    shr     $60, %rcx
+    mov     %r11, %r15
+    shl     $4, %r15
+    xor     %r15, %rcx
+    shr     $60, %r11
+    mov     %r13, %r9
+    shl     $4, %r9
+    xor     %r9, %r11
+    shr     $60, %r13
+    shl     $4, %r12
+    xor     %r12, %r13
+    shl     $4, %rdi
+    mov     %r8, %r15
+    shr     $13, %r15
+    and     $120, %r15
+    xor     256(%rsp,%r15), %rdi
+    xor     384(%rsp,%r15), %rcx
+    mov     %r14, %r9
+    shr     $13, %r9
+    and     $120, %r9
+    xor     256(%rsp,%r9), %rcx
+    xor     384(%rsp,%r9), %r11
+    /* P2 = a1 * b1; limb 0; the windows at bit 12 of each word */
+    mov     %rdi, %r12
+    shr     $60, %r12
+    mov     %rcx, %r15
+    shl     $4, %r15
+    xor     %r15, %r12
+    shr     $60, %rcx
+    mov     %r11, %r9
+    shl     $4, %r9
+    xor     %r9, %rcx
+    shr     $60, %r11
     shl     $4, %r13
-    mov     %r11, %rbx
-    shl     $3, %rbx
-    and     $120, %rbx
-    xor     256(%rsp,%rbx), %r13
-    xor     384(%rsp,%rbx), %r12
-    mov     %r14, %r8
-    shl     $3, %r8
-    and     $120, %r8
-    xor     256(%rsp,%r8), %r12
-    xor     384(%rsp,%r8), %rdi
+    xor     %r13, %r11
+    shl     $4, %rdi
+    mov     %r8, %r15
+    shr     $9, %r15
+    and     $120, %r15
+    xor     256(%rsp,%r15), %rdi
+    xor     384(%rsp,%r15), %r12
+    mov     %r14, %r9
+    shr     $9, %r9
+    and     $120, %r9
+    xor     256(%rsp,%r9), %r12
+    xor     384(%rsp,%r9), %rcx
+    /* P2 = a1 * b1; limb 0; the windows at bit 8 of each word */
+    mov     %rdi, %r13
+    shr     $60, %r13
+    mov     %r12, %r15
+    shl     $4, %r15
+    xor     %r15, %r13
+    shr     $60, %r12
+    mov     %rcx, %r9
+    shl     $4, %r9
+    xor     %r9, %r12
+    shr     $60, %rcx
+    shl     $4, %r11
+    xor     %r11, %rcx
+    shl     $4, %rdi
+    mov     %r8, %r15
+    shr     $5, %r15
+    and     $120, %r15
+    xor     256(%rsp,%r15), %rdi
+    xor     384(%rsp,%r15), %r13
+    mov     %r14, %r9
+    shr     $5, %r9
+    and     $120, %r9
+    xor     256(%rsp,%r9), %r13
+    xor     384(%rsp,%r9), %r12
+    /* P2 = a1 * b1; limb 0; the windows at bit 4 of each word */
+    mov     %rdi, %r11
+    shr     $60, %r11
+    mov     %r13, %r15
+    shl     $4, %r15
+    xor     %r15, %r11
+    shr     $60, %r13
+    mov     %r12, %r9
+    shl     $4, %r9
+    xor     %r9, %r13
+    shr     $60, %r12
+    shl     $4, %rcx
+    xor     %rcx, %r12
+    shl     $4, %rdi
+    mov     %r8, %r15
+    shr     $1, %r15
+    and     $120, %r15
+    xor     256(%rsp,%r15), %rdi
+    xor     384(%rsp,%r15), %r11
+    mov     %r14, %r9
+    shr     $1, %r9
+    and     $120, %r9
+    xor     256(%rsp,%r9), %r11
+    xor     384(%rsp,%r9), %r13
+    /* P2 = a1 * b1; limb 0; the windows at bit 0 of each word */
+    mov     %rdi, %rcx
+    shr     $60, %rcx
+    mov     %r11, %r15
+    shl     $4, %r15
+    xor     %r15, %rcx
+    shr     $60, %r11
+    mov     %r13, %r9
+    shl     $4, %r9
+    xor     %r9, %r11
+    shr     $60, %r13
+    shl     $4, %r12
+    xor     %r12, %r13
+    shl     $4, %rdi
+    mov     %r8, %r15
+    shl     $3, %r15
+    and     $120, %r15
+    xor     256(%rsp,%r15), %rdi
+    xor     384(%rsp,%r15), %rcx
+    mov     %r14, %r9
+    shl     $3, %r9
+    and     $120, %r9
+    xor     256(%rsp,%r9), %rcx
+    xor     384(%rsp,%r9), %r11
     /* P3 = (a0 + a1) * (b0 + b1); limb 0 */
     xor     (%rsi), %rbp
-    xor     %rcx, %r10
-    xor     (%rdx), %r11
+    xor     %rbx, %r10
+    xor     (%rdx), %r8
     xor     808(%rsp), %r14
     /* the table of multiples */
-    mov     %rbp, %r15
-    shr     $63, %r15
-    lea     (%r10,%r10), %rbx
-    xor     %rbx, %r15
-    mov     %rbp, %r8
-    shr     $62, %r8
+    mov     %rbp, %r12
+    shr     $63, %r12
+    lea     (%r10,%r10), %r15
+    xor     %r15, %r12
+    mov     %rbp, %r9
+    shr     $62, %r9
     mov     %r10, %rsi
     shl     $2, %rsi
-    xor     %rsi, %r8
-    mov     %rbp, %rcx
-    shr     $61, %rcx
+    xor     %rsi, %r9
+    mov     %rbp, %rbx
+    shr     $61, %rbx
     mov     %r10, %rdx
     shl     $3, %rdx
-    xor     %rdx, %rcx
+    xor     %rdx, %rbx
     mov     %rax, 512(%rsp)
     mov     %rbp, 520(%rsp)
-    lea     (%rbp,%rbp), %rbx
+    lea     (%rbp,%rbp), %r15
     mov     %rbp, %rsi
-    xor     %rbx, %rsi
+    xor     %r15, %rsi
     mov     %rsi, 536(%rsp)
     xor     %rbp, %rsi
     mov     %rsi, 528(%rsp)
@@ -2209,72 +2217,72 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_x64)
     mov     %rsi, 560(%rsp)
     xor     %rbp, %rsi
     mov     %rsi, 568(%rsp)
-    xor     %rbx, %rsi
+    xor     %r15, %rsi
     mov     %rsi, 552(%rsp)
     xor     %rbp, %rsi
     mov     %rsi, 544(%rsp)
-    mov     %r9, 808(%rsp)
-    mov     %rbp, %r9
-    shl     $3, %r9
-    xor     %rsi, %r9
-    mov     %r9, 608(%rsp)
-    xor     %rbp, %r9
-    mov     %r9, 616(%rsp)
-    xor     %rbx, %r9
-    mov     %r9, 632(%rsp)
-    xor     %rbp, %r9
-    mov     %r9, 624(%rsp)
-    xor     %r9, %rdx
+    mov     %r13, 808(%rsp)
+    mov     %rbp, %r13
+    shl     $3, %r13
+    xor     %rsi, %r13
+    mov     %r13, 608(%rsp)
+    xor     %rbp, %r13
+    mov     %r13, 616(%rsp)
+    xor     %r15, %r13
+    mov     %r13, 632(%rsp)
+    xor     %rbp, %r13
+    mov     %r13, 624(%rsp)
+    xor     %r13, %rdx
     mov     %rdx, 592(%rsp)
     xor     %rbp, %rdx
     mov     %rdx, 600(%rsp)
-    xor     %rdx, %rbx
-    mov     %rbx, 584(%rsp)
-    xor     %rbx, %rbp
+    xor     %rdx, %r15
+    mov     %r15, 584(%rsp)
+    xor     %r15, %rbp
     mov     %rbp, 576(%rsp)
     mov     %rax, 640(%rsp)
     mov     %r10, 648(%rsp)
     mov     %r10, %rsi
-    xor     %r15, %rsi
+    xor     %r12, %rsi
     mov     %rsi, 664(%rsp)
     xor     %r10, %rsi
     mov     %rsi, 656(%rsp)
-    xor     %r8, %rsi
+    xor     %r9, %rsi
     mov     %rsi, 688(%rsp)
     xor     %r10, %rsi
     mov     %rsi, 696(%rsp)
-    xor     %r15, %rsi
+    xor     %r12, %rsi
     mov     %rsi, 680(%rsp)
     xor     %r10, %rsi
     mov     %rsi, 672(%rsp)
-    xor     %rsi, %rcx
-    mov     %rcx, 736(%rsp)
-    xor     %r10, %rcx
-    mov     %rcx, 744(%rsp)
-    xor     %r15, %rcx
-    mov     %rcx, 760(%rsp)
-    xor     %r10, %rcx
-    mov     %rcx, 752(%rsp)
-    xor     %rcx, %r8
-    mov     %r8, 720(%rsp)
-    xor     %r10, %r8
-    mov     %r8, 728(%rsp)
-    xor     %r8, %r15
-    mov     %r15, 712(%rsp)
-    xor     %r15, %r10
+    xor     %rsi, %rbx
+    mov     %rbx, 736(%rsp)
+    xor     %r10, %rbx
+    mov     %rbx, 744(%rsp)
+    xor     %r12, %rbx
+    mov     %rbx, 760(%rsp)
+    xor     %r10, %rbx
+    mov     %rbx, 752(%rsp)
+    xor     %rbx, %r9
+    mov     %r9, 720(%rsp)
+    xor     %r10, %r9
+    mov     %r9, 728(%rsp)
+    xor     %r9, %r12
+    mov     %r12, 712(%rsp)
+    xor     %r12, %r10
     mov     %r10, 704(%rsp)
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 56 of each word */
-    mov     %r11, %r9
-    shr     $57, %r9
-    and     $120, %r9
-    mov     512(%rsp,%r9), %rdx
+    mov     %r8, %r13
+    shr     $57, %r13
+    and     $120, %r13
+    mov     512(%rsp,%r13), %rdx
     shr     $60, %rdx
-    mov     640(%rsp,%r9), %rbx
-    shl     $4, %rbx
-    xor     %rbx, %rdx
-    mov     512(%rsp,%r9), %rbp
+    mov     640(%rsp,%r13), %r15
+    shl     $4, %r15
+    xor     %r15, %rdx
+    mov     512(%rsp,%r13), %rbp
     shl     $4, %rbp
-    mov     %r11, %rax
+    mov     %r8, %rax
     shr     $53, %rax
     and     $120, %rax
     xor     512(%rsp,%rax), %rbp
@@ -2285,213 +2293,213 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_x64)
     shl     $4, %rdx
     xor     %rdx, %rsi
     shl     $4, %rbp
-    mov     %r11, %rcx
-    shr     $49, %rcx
-    and     $120, %rcx
-    xor     512(%rsp,%rcx), %rbp
-    xor     640(%rsp,%rcx), %rsi
-    mov     %r14, %r8
-    shr     $49, %r8
-    and     $120, %r8
-    xor     512(%rsp,%r8), %rsi
+    mov     %r8, %rbx
+    shr     $49, %rbx
+    and     $120, %rbx
+    xor     512(%rsp,%rbx), %rbp
+    xor     640(%rsp,%rbx), %rsi
+    mov     %r14, %r9
+    shr     $49, %r9
+    and     $120, %r9
+    xor     512(%rsp,%r9), %rsi
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 48 of each word */
-    mov     %rbp, %r15
-    shr     $60, %r15
+    mov     %rbp, %r12
+    shr     $60, %r12
     mov     %rsi, %r10
     shl     $4, %r10
-    xor     %r10, %r15
+    xor     %r10, %r12
     shr     $60, %rsi
-    mov     640(%rsp,%r8), %rbx
-    shl     $4, %rbx
-    xor     %rbx, %rsi
+    mov     640(%rsp,%r9), %r15
+    shl     $4, %r15
+    xor     %r15, %rsi
     shl     $4, %rbp
-    mov     %r11, %r9
-    shr     $45, %r9
-    and     $120, %r9
-    xor     512(%rsp,%r9), %rbp
-    xor     640(%rsp,%r9), %r15
+    mov     %r8, %r13
+    shr     $45, %r13
+    and     $120, %r13
+    xor     512(%rsp,%r13), %rbp
+    xor     640(%rsp,%r13), %r12
     mov     %r14, %rax
     shr     $45, %rax
     and     $120, %rax
-    xor     512(%rsp,%rax), %r15
+    xor     512(%rsp,%rax), %r12
     xor     640(%rsp,%rax), %rsi
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 44 of each word */
     mov     %rbp, %rdx
     shr     $60, %rdx
-    mov     %r15, %rcx
-    shl     $4, %rcx
-    xor     %rcx, %rdx
-    shr     $60, %r15
+    mov     %r12, %rbx
+    shl     $4, %rbx
+    xor     %rbx, %rdx
+    shr     $60, %r12
     shl     $4, %rsi
-    xor     %rsi, %r15
+    xor     %rsi, %r12
     shl     $4, %rbp
-    mov     %r11, %r10
+    mov     %r8, %r10
     shr     $41, %r10
     and     $120, %r10
     xor     512(%rsp,%r10), %rbp
     xor     640(%rsp,%r10), %rdx
-    mov     %r14, %r8
-    shr     $41, %r8
-    and     $120, %r8
-    xor     512(%rsp,%r8), %rdx
-    xor     640(%rsp,%r8), %r15
+    mov     %r14, %r9
+    shr     $41, %r9
+    and     $120, %r9
+    xor     512(%rsp,%r9), %rdx
+    xor     640(%rsp,%r9), %r12
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 40 of each word */
-    mov     %rbp, %rbx
-    shr     $60, %rbx
-    mov     %rdx, %r9
-    shl     $4, %r9
-    xor     %r9, %rbx
+    mov     %rbp, %r15
+    shr     $60, %r15
+    mov     %rdx, %r13
+    shl     $4, %r13
+    xor     %r13, %r15
     shr     $60, %rdx
-    mov     %r15, %rax
+    mov     %r12, %rax
     shl     $4, %rax
     xor     %rax, %rdx
     shl     $4, %rbp
-    mov     %r11, %rcx
-    shr     $37, %rcx
-    and     $120, %rcx
-    xor     512(%rsp,%rcx), %rbp
-    xor     640(%rsp,%rcx), %rbx
+    mov     %r8, %rbx
+    shr     $37, %rbx
+    and     $120, %rbx
+    xor     512(%rsp,%rbx), %rbp
+    xor     640(%rsp,%rbx), %r15
     mov     %r14, %rsi
     shr     $37, %rsi
     and     $120, %rsi
-    xor     512(%rsp,%rsi), %rbx
+    xor     512(%rsp,%rsi), %r15
     xor     640(%rsp,%rsi), %rdx
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 36 of each word */
     mov     %rbp, %r10
     shr     $60, %r10
-    mov     %rbx, %r8
-    shl     $4, %r8
-    xor     %r8, %r10
-    shr     $60, %rbx
-    mov     %rdx, %r9
+    mov     %r15, %r9
     shl     $4, %r9
-    xor     %r9, %rbx
-    shr     $60, %rdx
+    xor     %r9, %r10
     shr     $60, %r15
-    shl     $4, %r15
-    xor     %r15, %rdx
+    mov     %rdx, %r13
+    shl     $4, %r13
+    xor     %r13, %r15
+    shr     $60, %rdx
+    shr     $60, %r12
+    shl     $4, %r12
+    xor     %r12, %rdx
     shl     $4, %rbp
-    mov     %r11, %rax
+    mov     %r8, %rax
     shr     $33, %rax
     and     $120, %rax
     xor     512(%rsp,%rax), %rbp
     xor     640(%rsp,%rax), %r10
-    mov     %r14, %rcx
-    shr     $33, %rcx
-    and     $120, %rcx
-    xor     512(%rsp,%rcx), %r10
-    xor     640(%rsp,%rcx), %rbx
+    mov     %r14, %rbx
+    shr     $33, %rbx
+    and     $120, %rbx
+    xor     512(%rsp,%rbx), %r10
+    xor     640(%rsp,%rbx), %r15
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 32 of each word */
     mov     %rbp, %rsi
     shr     $60, %rsi
-    mov     %r10, %r8
-    shl     $4, %r8
-    xor     %r8, %rsi
-    shr     $60, %r10
-    mov     %rbx, %r9
+    mov     %r10, %r9
     shl     $4, %r9
-    xor     %r9, %r10
-    shr     $60, %rbx
+    xor     %r9, %rsi
+    shr     $60, %r10
+    mov     %r15, %r13
+    shl     $4, %r13
+    xor     %r13, %r10
+    shr     $60, %r15
     shl     $4, %rdx
-    xor     %rdx, %rbx
+    xor     %rdx, %r15
     shl     $4, %rbp
-    mov     %r11, %r15
-    shr     $29, %r15
-    and     $120, %r15
-    xor     512(%rsp,%r15), %rbp
-    xor     640(%rsp,%r15), %rsi
+    mov     %r8, %r12
+    shr     $29, %r12
+    and     $120, %r12
+    xor     512(%rsp,%r12), %rbp
+    xor     640(%rsp,%r12), %rsi
     mov     %r14, %rax
     shr     $29, %rax
     and     $120, %rax
     xor     512(%rsp,%rax), %rsi
     xor     640(%rsp,%rax), %r10
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 28 of each word */
-    mov     %rbp, %rcx
-    shr     $60, %rcx
-    mov     %rsi, %r8
-    shl     $4, %r8
-    xor     %r8, %rcx
-    shr     $60, %rsi
-    mov     %r10, %r9
+    mov     %rbp, %rbx
+    shr     $60, %rbx
+    mov     %rsi, %r9
     shl     $4, %r9
-    xor     %r9, %rsi
+    xor     %rbx, %r9
+    shr     $60, %rsi
+    mov     %r10, %r13
+    shl     $4, %r13
+    xor     %r13, %rsi
     shr     $60, %r10
-    shl     $4, %rbx
-    xor     %rbx, %r10
+    shl     $4, %r15
+    xor     %r15, %r10
     shl     $4, %rbp
-    mov     %r11, %rdx
+    mov     %r8, %rdx
     shr     $25, %rdx
     and     $120, %rdx
     xor     512(%rsp,%rdx), %rbp
-    xor     640(%rsp,%rdx), %rcx
-    mov     %r14, %r15
-    shr     $25, %r15
-    and     $120, %r15
-    xor     512(%rsp,%r15), %rcx
-    xor     640(%rsp,%r15), %rsi
+    xor     640(%rsp,%rdx), %r9
+    mov     %r14, %r12
+    shr     $25, %r12
+    and     $120, %r12
+    xor     512(%rsp,%r12), %r9
+    xor     640(%rsp,%r12), %rsi
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 24 of each word */
     mov     %rbp, %rax
     shr     $60, %rax
-    mov     %rcx, %r8
-    shl     $4, %r8
-    xor     %r8, %rax
-    shr     $60, %rcx
-    mov     %rsi, %r9
-    shl     $4, %r9
-    xor     %r9, %rcx
+    mov     %r9, %rbx
+    shl     $4, %rbx
+    xor     %rbx, %rax
+    shr     $60, %r9
+    mov     %rsi, %r13
+    shl     $4, %r13
+    xor     %r13, %r9
     shr     $60, %rsi
     shl     $4, %r10
     xor     %r10, %rsi
     shl     $4, %rbp
-    mov     %r11, %rbx
-    shr     $21, %rbx
-    and     $120, %rbx
-    xor     512(%rsp,%rbx), %rbp
-    xor     640(%rsp,%rbx), %rax
+    mov     %r8, %r15
+    shr     $21, %r15
+    and     $120, %r15
+    xor     512(%rsp,%r15), %rbp
+    xor     640(%rsp,%r15), %rax
     mov     %r14, %rdx
     shr     $21, %rdx
     and     $120, %rdx
     xor     512(%rsp,%rdx), %rax
-    xor     640(%rsp,%rdx), %rcx
+    xor     640(%rsp,%rdx), %r9
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 20 of each word */
-    mov     %rbp, %r15
-    shr     $60, %r15
-    mov     %rax, %r8
-    shl     $4, %r8
-    xor     %r8, %r15
+    mov     %rbp, %r12
+    shr     $60, %r12
+    mov     %rax, %rbx
+    shl     $4, %rbx
+    xor     %rbx, %r12
     shr     $60, %rax
-    mov     %rcx, %r9
-    shl     $4, %r9
-    xor     %r9, %rax
-    shr     $60, %rcx
+    mov     %r9, %r13
+    shl     $4, %r13
+    xor     %r13, %rax
+    shr     $60, %r9
     shl     $4, %rsi
-    xor     %rsi, %rcx
+    xor     %rsi, %r9
     shl     $4, %rbp
-    mov     %r11, %r10
+    mov     %r8, %r10
     shr     $17, %r10
     and     $120, %r10
     xor     512(%rsp,%r10), %rbp
-    xor     640(%rsp,%r10), %r15
-    mov     %r14, %rbx
-    shr     $17, %rbx
-    and     $120, %rbx
-    xor     512(%rsp,%rbx), %r15
-    xor     640(%rsp,%rbx), %rax
+    xor     640(%rsp,%r10), %r12
+    mov     %r14, %r15
+    shr     $17, %r15
+    and     $120, %r15
+    xor     512(%rsp,%r15), %r12
+    xor     640(%rsp,%r15), %rax
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 16 of each word */
     mov     %rbp, %rdx
     shr     $60, %rdx
-    mov     %r15, %r8
-    shl     $4, %r8
-    xor     %r8, %rdx
-    shr     $60, %r15
-    mov     %rax, %r9
-    shl     $4, %r9
-    xor     %r9, %r15
+    mov     %r12, %rbx
+    shl     $4, %rbx
+    xor     %rbx, %rdx
+    shr     $60, %r12
+    mov     %rax, %r13
+    shl     $4, %r13
+    xor     %r13, %r12
     shr     $60, %rax
-    shl     $4, %rcx
-    xor     %rcx, %rax
+    shl     $4, %r9
+    xor     %r9, %rax
     shl     $4, %rbp
-    mov     %r11, %rsi
+    mov     %r8, %rsi
     shr     $13, %rsi
     and     $120, %rsi
     xor     512(%rsp,%rsi), %rbp
@@ -2500,212 +2508,212 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatcomb_mul_x64)
     shr     $13, %r10
     and     $120, %r10
     xor     512(%rsp,%r10), %rdx
-    xor     640(%rsp,%r10), %r15
+    xor     640(%rsp,%r10), %r12
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 12 of each word */
-    mov     %rbp, %rbx
-    shr     $60, %rbx
-    mov     %rdx, %r8
-    shl     $4, %r8
-    xor     %r8, %rbx
-    shr     $60, %rdx
-    mov     %r15, %r9
-    shl     $4, %r9
-    xor     %r9, %rdx
+    mov     %rbp, %r15
     shr     $60, %r15
+    mov     %rdx, %rbx
+    shl     $4, %rbx
+    xor     %rbx, %r15
+    shr     $60, %rdx
+    mov     %r12, %r13
+    shl     $4, %r13
+    xor     %r13, %rdx
+    shr     $60, %r12
     shl     $4, %rax
-    xor     %rax, %r15
+    xor     %rax, %r12
     shl     $4, %rbp
-    mov     %r11, %rcx
-    shr     $9, %rcx
-    and     $120, %rcx
-    xor     512(%rsp,%rcx), %rbp
-    xor     640(%rsp,%rcx), %rbx
+    mov     %r8, %r9
+    shr     $9, %r9
+    and     $120, %r9
+    xor     512(%rsp,%r9), %rbp
+    xor     640(%rsp,%r9), %r15
     mov     %r14, %rsi
     shr     $9, %rsi
     and     $120, %rsi
-    xor     512(%rsp,%rsi), %rbx
+    xor     512(%rsp,%rsi), %r15
     xor     640(%rsp,%rsi), %rdx
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 8 of each word */
     mov     %rbp, %r10
     shr     $60, %r10
-    mov     %rbx, %r8
-    shl     $4, %r8
-    xor     %r8, %r10
-    shr     $60, %rbx
-    mov     %rdx, %r9
-    shl     $4, %r9
-    xor     %r9, %rbx
+    mov     %r15, %rbx
+    shl     $4, %rbx
+    xor     %rbx, %r10
+    shr     $60, %r15
+    mov     %rdx, %r13
+    shl     $4, %r13
+    xor     %r13, %r15
     shr     $60, %rdx
-    shl     $4, %r15
-    xor     %r15, %rdx
+    shl     $4, %r12
+    xor     %r12, %rdx
     shl     $4, %rbp
-    mov     %r11, %rax
+    mov     %r8, %rax
     shr     $5, %rax
     and     $120, %rax
     xor     512(%rsp,%rax), %rbp
     xor     640(%rsp,%rax), %r10
-    mov     %r14, %rcx
-    shr     $5, %rcx
-    and     $120, %rcx
-    xor     512(%rsp,%rcx), %r10
-    xor     640(%rsp,%rcx), %rbx
+    mov     %r14, %r9
+    shr     $5, %r9
+    and     $120, %r9
+    xor     512(%rsp,%r9), %r10
+    xor     640(%rsp,%r9), %r15
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 4 of each word */
     mov     %rbp, %rsi
     shr     $60, %rsi
-    mov     %r10, %r8
-    shl     $4, %r8
-    xor     %r8, %rsi
+    mov     %r10, %rbx
+    shl     $4, %rbx
+    xor     %rbx, %rsi
     shr     $60, %r10
-    mov     %rbx, %r9
-    shl     $4, %r9
-    xor     %r9, %r10
-    shr     $60, %rbx
+    mov     %r15, %r13
+    shl     $4, %r13
+    xor     %r13, %r10
+    shr     $60, %r15
     shl     $4, %rdx
-    xor     %rdx, %rbx
+    xor     %rdx, %r15
     shl     $4, %rbp
-    mov     %r11, %r15
-    shr     $1, %r15
-    and     $120, %r15
-    xor     512(%rsp,%r15), %rbp
-    xor     640(%rsp,%r15), %rsi
+    mov     %r8, %r12
+    shr     $1, %r12
+    and     $120, %r12
+    xor     512(%rsp,%r12), %rbp
+    xor     640(%rsp,%r12), %rsi
     mov     %r14, %rax
     shr     $1, %rax
     and     $120, %rax
     xor     512(%rsp,%rax), %rsi
     xor     640(%rsp,%rax), %r10
     /* P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 0 of each word */
-    mov     %rbp, %rcx
-    shr     $60, %rcx
-    mov     %rsi, %r8
-    shl     $4, %r8
-    xor     %r8, %rcx
-    shr     $60, %rsi
-    mov     %r10, %r9
-    shl     $4, %r9
-    xor     %r9, %rsi
-    shr     $60, %r10
+    mov     %rbp, %r9
+    shr     $60, %r9
+    mov     %rsi, %rbx
     shl     $4, %rbx
-    xor     %rbx, %r10
+    xor     %rbx, %r9
+    shr     $60, %rsi
+    mov     %r10, %r13
+    shl     $4, %r13
+    xor     %r13, %rsi
+    shr     $60, %r10
+    shl     $4, %r15
+    xor     %r15, %r10
     shl     $4, %rbp
-    shl     $3, %r11
-    and     $120, %r11
-    xor     512(%rsp,%r11), %rbp
-    xor     640(%rsp,%r11), %rcx
+    shl     $3, %r8
+    and     $120, %r8
+    xor     512(%rsp,%r8), %rbp
+    xor     640(%rsp,%r8), %r9
     shl     $3, %r14
     and     $120, %r14
-    xor     512(%rsp,%r14), %rcx
+    xor     512(%rsp,%r14), %r9
     xor     640(%rsp,%r14), %rsi
     /* c1 = P3 - P1 - P2 */
     mov     800(%rsp), %rdx
-    xor     %r13, %rdx
+    xor     %rdi, %rdx
     xor     %rdx, %rbp
-    mov     792(%rsp), %r15
-    xor     %r12, %r15
-    xor     %r15, %rcx
+    mov     792(%rsp), %r12
+    xor     %rcx, %r12
+    xor     %r12, %r9
     mov     784(%rsp), %rax
-    xor     %rdi, %rax
+    xor     %r11, %rax
     xor     %rax, %rsi
-    mov     776(%rsp), %r8
-    xor     808(%rsp), %r8
-    xor     %r8, %r10
+    mov     776(%rsp), %rbx
+    xor     808(%rsp), %rbx
+    xor     %rbx, %r10
     /* join the columns */
-    mov     %rbp, %r9
-    shl     $53, %r9
-    xor     792(%rsp), %r9
+    mov     %rbp, %r13
+    shl     $53, %r13
+    xor     792(%rsp), %r13
     shr     $11, %rbp
     xor     784(%rsp), %rbp
-    mov     %rcx, %rbx
-    shl     $53, %rbx
-    xor     %rbp, %rbx
-    mov     %r13, %r11
-    shl     $42, %r11
-    xor     776(%rsp), %r11
+    mov     %r9, %r15
+    shl     $53, %r15
+    xor     %rbp, %r15
+    mov     %rdi, %r8
+    shl     $42, %r8
+    xor     776(%rsp), %r8
     mov     %rsi, %r14
     shl     $53, %r14
-    xor     %r11, %r14
-    shr     $11, %rcx
-    xor     %r14, %rcx
+    xor     %r8, %r14
+    shr     $11, %r9
+    xor     %r14, %r9
     mov     %r10, %rdx
     shl     $53, %rdx
-    shr     $22, %r13
-    xor     %r13, %rdx
-    mov     %r12, %r15
-    shl     $42, %r15
-    xor     %rdx, %r15
+    shr     $22, %rdi
+    xor     %rdi, %rdx
+    mov     %rcx, %r12
+    shl     $42, %r12
+    xor     %rdx, %r12
     shr     $11, %rsi
-    xor     %r15, %rsi
+    xor     %r12, %rsi
     shr     $11, %r10
-    mov     %rdi, %rax
+    mov     %r11, %rax
     shl     $42, %rax
     xor     %rax, %r10
-    shr     $22, %r12
-    xor     %r10, %r12
-    shr     $22, %rdi
-    mov     808(%rsp), %r8
-    shl     $42, %r8
-    xor     %r8, %rdi
+    shr     $22, %rcx
+    xor     %r10, %rcx
+    shr     $22, %r11
+    mov     808(%rsp), %rbx
+    shl     $42, %rbx
+    xor     %rbx, %r11
     /* the quotient */
-    mov     %r12, %rbp
+    mov     %rcx, %rbp
     shr     $31, %rbp
-    mov     %rdi, %r11
-    shl     $33, %r11
+    mov     %r11, %r8
+    shl     $33, %r8
     mov     %rbp, %r14
-    xor     %r11, %r14
-    mov     %rdi, %r13
-    shr     $31, %r13
+    xor     %r8, %r14
+    mov     %r11, %rdi
+    shr     $31, %rdi
     mov     808(%rsp), %rdx
     shr     $22, %rdx
-    mov     %rdx, %r15
-    shl     $33, %r15
-    xor     %r15, %r13
+    mov     %rdx, %r12
+    shl     $33, %r12
+    xor     %r12, %rdi
     movabs  $0xfffffe0000000000, %rax
     mov     %rax, %r10
-    and     %rcx, %r10
+    and     %r9, %r10
     and     %rax, %r14
     xor     %r14, %r10
-    xor     %r13, %rsi
+    xor     %rdi, %rsi
     /* the remainder */
-    mov     %rsi, %r8
-    shl     $23, %r8
-    xor     800(%rsp), %r8
-    mov     %r10, %r15
-    shr     $41, %r15
-    xor     %r8, %r15
-    mov     768(%rsp), %rax
-    mov     %r15, (%rax)
-    mov     %r12, %r14
-    shl     $23, %r14
-    xor     %r14, %r9
-    mov     %rsi, %r13
-    shl     $33, %r13
-    xor     %r9, %r13
-    mov     %rsi, %r8
-    shr     $41, %r8
-    xor     %r13, %r8
-    shr     $31, %r10
-    xor     %r8, %r10
-    mov     %r10, 8(%rax)
-    mov     %r12, %r15
-    shl     $33, %r15
-    mov     %rdi, %r14
-    shl     $23, %r14
-    xor     %r14, %r15
+    mov     %rsi, %rbx
+    shl     $23, %rbx
+    xor     800(%rsp), %rbx
+    mov     %r10, %r12
     shr     $41, %r12
-    xor     %r12, %rbx
+    xor     %rbx, %r12
+    mov     768(%rsp), %rax
+    mov     %r12, (%rax)
+    mov     %rcx, %r14
+    shl     $23, %r14
+    xor     %r14, %r13
+    mov     %rsi, %rdi
+    shl     $33, %rdi
+    xor     %r13, %rdi
+    mov     %rsi, %rbx
+    shr     $41, %rbx
+    xor     %rdi, %rbx
+    shr     $31, %r10
+    xor     %rbx, %r10
+    mov     %r10, 8(%rax)
+    mov     %rcx, %r12
+    shl     $33, %r12
+    mov     %r11, %r14
+    shl     $23, %r14
+    xor     %r14, %r12
+    shr     $41, %rcx
+    xor     %rcx, %r15
     shr     $31, %rsi
-    xor     %r15, %rsi
-    xor     %rsi, %rbx
-    mov     %rbx, 16(%rax)
+    xor     %r12, %rsi
+    xor     %rsi, %r15
+    mov     %r15, 16(%rax)
     shl     $23, %rdx
-    xor     %rdx, %r11
-    shr     $41, %rdi
-    xor     %r11, %rdi
-    xor     %rdi, %rbp
-    movabs  $0x1ffffffffff, %r9
-    and     %r9, %rcx
-    xor     %rbp, %rcx
-    and     %r9, %rcx
-    mov     %rcx, 24(%rax)
+    xor     %rdx, %r8
+    shr     $41, %r11
+    xor     %r8, %r11
+    xor     %r11, %rbp
+    movabs  $0x1ffffffffff, %r13
+    and     %r13, %r9
+    xor     %rbp, %r9
+    and     %r13, %r9
+    mov     %r9, 24(%rax)
 #if LIMBSMITH_WIN64
     mov     880(%rsp), %rdi
     mov     888(%rsp), %rsi

@@ -1526,326 +1526,330 @@ limbsmith_begin gf2_233_karatcomb_mul_x64
     mov     r11, r9
     shr     r11, 41
     and     r11, 120
+    ; P1 = a0 * b0; limb 0; the windows at bit 40 of each word
+    mov     r12, rbx
+    shl     r12, 4
+    mov     rcx, qword [rdx]
+    shr     rcx, 37
+    and     rcx, 120
+    xor     r12, qword [rsp+rcx]
+    ; P1 = a0 * b0; limb 0; the windows at bit 44 of each word
     xor     rbp, qword [rsp+r11]
     xor     r13, qword [rsp+r11+128]
     ; P1 = a0 * b0; limb 0; the windows at bit 40 of each word
-    mov     r12, rbx
-    shr     r12, 60
+    shr     rbx, 60
+    mov     r8, rbp
+    shl     r8, 4
+    xor     rbx, r8
+    shr     rbp, 60
+    mov     r11, r13
+    shl     r11, 4
+    xor     rbp, r11
+    xor     rbx, qword [rsp+rcx+128]
+    mov     r8, r9
+    shr     r8, 37
+    and     r8, 120
+    xor     rbx, qword [rsp+r8]
+    xor     rbp, qword [rsp+r8+128]
+    ; P1 = a0 * b0; limb 0; the windows at bit 36 of each word
+    mov     r11, r12
+    shr     r11, 60
+    mov     rcx, rbx
+    shl     rcx, 4
+    xor     r11, rcx
+    shr     rbx, 60
+    mov     r8, rbp
+    shl     r8, 4
+    xor     rbx, r8
+    shr     rbp, 60
+    shr     r13, 60
+    shl     r13, 4
+    xor     rbp, r13
+    shl     r12, 4
+    mov     rcx, qword [rdx]
+    shr     rcx, 33
+    and     rcx, 120
+    xor     r12, qword [rsp+rcx]
+    xor     r11, qword [rsp+rcx+128]
+    mov     r8, r9
+    shr     r8, 33
+    and     r8, 120
+    xor     r11, qword [rsp+r8]
+    xor     rbx, qword [rsp+r8+128]
+    ; P1 = a0 * b0; limb 0; the windows at bit 32 of each word
+    mov     r13, r12
+    shr     r13, 60
+    mov     rcx, r11
+    shl     rcx, 4
+    xor     r13, rcx
+    shr     r11, 60
+    mov     r8, rbx
+    shl     r8, 4
+    xor     r11, r8
+    shr     rbx, 60
+    shl     rbp, 4
+    xor     rbx, rbp
+    shl     r12, 4
+    mov     rcx, qword [rdx]
+    shr     rcx, 29
+    and     rcx, 120
+    xor     r12, qword [rsp+rcx]
+    xor     r13, qword [rsp+rcx+128]
+    mov     r8, r9
+    shr     r8, 29
+    and     r8, 120
+    xor     r13, qword [rsp+r8]
+    xor     r11, qword [rsp+r8+128]
+    ; P1 = a0 * b0; limb 0; the windows at bit 28 of each word
+    mov     rbp, r12
+    shr     rbp, 60
+    mov     rcx, r13
+    shl     rcx, 4
+    xor     rbp, rcx
+    shr     r13, 60
+    mov     r8, r11
+    shl     r8, 4
+    xor     r13, r8
+    shr     r11, 60
+    shl     rbx, 4
+    xor     r11, rbx
+    shl     r12, 4
+    mov     rcx, qword [rdx]
+    shr     rcx, 25
+    and     rcx, 120
+    xor     r12, qword [rsp+rcx]
+    xor     rbp, qword [rsp+rcx+128]
+    mov     r8, r9
+    shr     r8, 25
+    and     r8, 120
+    xor     rbp, qword [rsp+r8]
+    xor     r13, qword [rsp+r8+128]
+    ; P1 = a0 * b0; limb 0; the windows at bit 24 of each word
+    mov     rbx, r12
+    shr     rbx, 60
     mov     rcx, rbp
     shl     rcx, 4
-    xor     r12, rcx
+    xor     rbx, rcx
     shr     rbp, 60
     mov     r8, r13
     shl     r8, 4
     xor     rbp, r8
-    shl     rbx, 4
-    mov     r11, qword [rdx]
-    shr     r11, 37
-    and     r11, 120
-    xor     rbx, qword [rsp+r11]
-    xor     r12, qword [rsp+r11+128]
-    mov     rcx, r9
-    shr     rcx, 37
-    and     rcx, 120
-    xor     r12, qword [rsp+rcx]
-    xor     rbp, qword [rsp+rcx+128]
-    ; P1 = a0 * b0; limb 0; the windows at bit 36 of each word
-    mov     r8, rbx
-    shr     r8, 60
-    mov     r11, r12
-    shl     r11, 4
-    xor     r8, r11
-    shr     r12, 60
-    mov     rcx, rbp
-    shl     rcx, 4
-    xor     r12, rcx
-    shr     rbp, 60
     shr     r13, 60
-    shl     r13, 4
-    xor     rbp, r13
-    shl     rbx, 4
-    mov     r11, qword [rdx]
-    shr     r11, 33
-    and     r11, 120
-    xor     rbx, qword [rsp+r11]
-    xor     r8, qword [rsp+r11+128]
-    mov     rcx, r9
-    shr     rcx, 33
-    and     rcx, 120
-    xor     r8, qword [rsp+rcx]
-    xor     r12, qword [rsp+rcx+128]
-    ; P1 = a0 * b0; limb 0; the windows at bit 32 of each word
-    mov     r13, rbx
-    shr     r13, 60
-    mov     r11, r8
     shl     r11, 4
     xor     r13, r11
-    shr     r8, 60
-    mov     rcx, r12
-    shl     rcx, 4
-    xor     r8, rcx
-    shr     r12, 60
-    shl     rbp, 4
-    xor     r12, rbp
-    shl     rbx, 4
-    mov     r11, qword [rdx]
-    shr     r11, 29
-    and     r11, 120
-    xor     rbx, qword [rsp+r11]
-    xor     r13, qword [rsp+r11+128]
-    mov     rcx, r9
-    shr     rcx, 29
-    and     rcx, 120
-    xor     r13, qword [rsp+rcx]
-    xor     r8, qword [rsp+rcx+128]
-    ; P1 = a0 * b0; limb 0; the windows at bit 28 of each word
-    mov     rbp, rbx
-    shr     rbp, 60
-    mov     r11, r13
-    shl     r11, 4
-    xor     rbp, r11
-    shr     r13, 60
-    mov     rcx, r8
-    shl     rcx, 4
-    xor     r13, rcx
-    shr     r8, 60
     shl     r12, 4
-    xor     r8, r12
-    shl     rbx, 4
-    mov     r11, qword [rdx]
-    shr     r11, 25
-    and     r11, 120
-    xor     rbx, qword [rsp+r11]
-    xor     rbp, qword [rsp+r11+128]
-    mov     rcx, r9
-    shr     rcx, 25
-    and     rcx, 120
-    xor     rbp, qword [rsp+rcx]
-    xor     r13, qword [rsp+rcx+128]
-    ; P1 = a0 * b0; limb 0; the windows at bit 24 of each word
-    mov     r12, rbx
-    shr     r12, 60
-    mov     r11, rbp
-    shl     r11, 4
-    xor     r12, r11
-    shr     rbp, 60
-    mov     rcx, r13
-    shl     rcx, 4
-    xor     rbp, rcx
-    shr     r13, 60
-    shl     r8, 4
-    xor     r13, r8
-    shl     rbx, 4
-    mov     r11, qword [rdx]
-    shr     r11, 21
-    and     r11, 120
-    xor     rbx, qword [rsp+r11]
-    xor     r12, qword [rsp+r11+128]
-    mov     rcx, r9
+    mov     rcx, qword [rdx]
     shr     rcx, 21
     and     rcx, 120
     xor     r12, qword [rsp+rcx]
-    xor     rbp, qword [rsp+rcx+128]
+    xor     rbx, qword [rsp+rcx+128]
+    mov     r8, r9
+    shr     r8, 21
+    and     r8, 120
+    xor     rbx, qword [rsp+r8]
+    xor     rbp, qword [rsp+r8+128]
     ; P1 = a0 * b0; limb 0; the windows at bit 20 of each word
-    mov     r8, rbx
-    shr     r8, 60
     mov     r11, r12
-    shl     r11, 4
-    xor     r8, r11
-    shr     r12, 60
-    mov     rcx, rbp
-    shl     rcx, 4
-    xor     r12, rcx
+    shr     r11, 60
+    mov     rcx, rbx
+    shr     rcx, 60
+    mov     r8, rbp
+    shl     r8, 4
+    xor     rcx, r8
     shr     rbp, 60
     shl     r13, 4
+    shl     rbx, 4
+    xor     r11, rbx
     xor     rbp, r13
-    shl     rbx, 4
-    mov     r11, qword [rdx]
-    shr     r11, 17
-    and     r11, 120
-    xor     rbx, qword [rsp+r11]
-    xor     r8, qword [rsp+r11+128]
-    mov     rcx, r9
-    shr     rcx, 17
-    and     rcx, 120
-    xor     r8, qword [rsp+rcx]
-    xor     r12, qword [rsp+rcx+128]
-    ; P1 = a0 * b0; limb 0; the windows at bit 16 of each word
-    mov     r13, rbx
-    shr     r13, 60
-    mov     r11, r8
-    shl     r11, 4
-    xor     r13, r11
-    shr     r8, 60
-    mov     rcx, r12
-    shl     rcx, 4
-    xor     r8, rcx
-    shr     r12, 60
-    shl     rbp, 4
-    xor     r12, rbp
-    shl     rbx, 4
-    mov     r11, qword [rdx]
-    shr     r11, 13
-    and     r11, 120
-    xor     rbx, qword [rsp+r11]
-    xor     r13, qword [rsp+r11+128]
-    mov     rcx, r9
-    shr     rcx, 13
-    and     rcx, 120
-    xor     r13, qword [rsp+rcx]
-    xor     r8, qword [rsp+rcx+128]
-    ; P1 = a0 * b0; limb 0; the windows at bit 12 of each word
-    mov     rbp, rbx
-    shr     rbp, 60
-    mov     r11, r13
-    shl     r11, 4
-    xor     rbp, r11
-    shr     r13, 60
-    mov     rcx, r8
-    shl     rcx, 4
-    xor     r13, rcx
-    shr     r8, 60
     shl     r12, 4
-    xor     r8, r12
-    shl     rbx, 4
-    mov     r11, qword [rdx]
-    shr     r11, 9
-    and     r11, 120
-    xor     rbx, qword [rsp+r11]
-    xor     rbp, qword [rsp+r11+128]
-    mov     rcx, r9
-    shr     rcx, 9
-    and     rcx, 120
-    xor     rbp, qword [rsp+rcx]
-    xor     r13, qword [rsp+rcx+128]
-    ; P1 = a0 * b0; limb 0; the windows at bit 8 of each word
-    mov     r12, rbx
-    shr     r12, 60
-    mov     r11, rbp
-    shl     r11, 4
-    xor     r12, r11
-    shr     rbp, 60
-    mov     rcx, r13
-    shl     rcx, 4
-    xor     rbp, rcx
+    mov     r8, qword [rdx]
+    shr     r8, 17
+    and     r8, 120
+    xor     r12, qword [rsp+r8]
+    xor     r11, qword [rsp+r8+128]
+    mov     rbx, r9
+    shr     rbx, 17
+    and     rbx, 120
+    xor     r11, qword [rsp+rbx]
+    xor     rcx, qword [rsp+rbx+128]
+    ; P1 = a0 * b0; limb 0; the windows at bit 16 of each word
+    mov     r13, r12
     shr     r13, 60
+    mov     r8, r11
     shl     r8, 4
     xor     r13, r8
+    shr     r11, 60
+    mov     rbx, rcx
     shl     rbx, 4
-    mov     r11, qword [rdx]
-    shr     r11, 5
-    and     r11, 120
-    xor     rbx, qword [rsp+r11]
-    xor     r12, qword [rsp+r11+128]
-    mov     rcx, r9
-    shr     rcx, 5
-    and     rcx, 120
-    xor     r12, qword [rsp+rcx]
-    xor     rbp, qword [rsp+rcx+128]
-    ; P1 = a0 * b0; limb 0; the windows at bit 4 of each word
-    mov     r8, rbx
-    shr     r8, 60
-    mov     r11, r12
-    shl     r11, 4
-    xor     r8, r11
-    shr     r12, 60
-    mov     rcx, rbp
+    xor     r11, rbx
+    shr     rcx, 60
+    shl     rbp, 4
+    xor     rcx, rbp
+    shl     r12, 4
+    mov     r8, qword [rdx]
+    shr     r8, 13
+    and     r8, 120
+    xor     r12, qword [rsp+r8]
+    xor     r13, qword [rsp+r8+128]
+    mov     rbx, r9
+    shr     rbx, 13
+    and     rbx, 120
+    xor     r13, qword [rsp+rbx]
+    xor     r11, qword [rsp+rbx+128]
+    ; P1 = a0 * b0; limb 0; the windows at bit 12 of each word
+    mov     rbp, r12
+    shr     rbp, 60
+    mov     r8, r13
+    shl     r8, 4
+    xor     rbp, r8
+    shr     r13, 60
+    mov     rbx, r11
+    shl     rbx, 4
+    xor     r13, rbx
+    shr     r11, 60
     shl     rcx, 4
-    xor     r12, rcx
+    xor     r11, rcx
+    shl     r12, 4
+    mov     r8, qword [rdx]
+    shr     r8, 9
+    and     r8, 120
+    xor     r12, qword [rsp+r8]
+    xor     rbp, qword [rsp+r8+128]
+    mov     rbx, r9
+    shr     rbx, 9
+    and     rbx, 120
+    xor     rbp, qword [rsp+rbx]
+    xor     r13, qword [rsp+rbx+128]
+    ; P1 = a0 * b0; limb 0; the windows at bit 8 of each word
+    mov     rcx, r12
+    shr     rcx, 60
+    mov     r8, rbp
+    shl     r8, 4
+    xor     rcx, r8
+    shr     rbp, 60
+    mov     rbx, r13
+    shl     rbx, 4
+    xor     rbp, rbx
+    shr     r13, 60
+    shl     r11, 4
+    xor     r13, r11
+    shl     r12, 4
+    mov     r8, qword [rdx]
+    shr     r8, 5
+    and     r8, 120
+    xor     r12, qword [rsp+r8]
+    xor     rcx, qword [rsp+r8+128]
+    mov     rbx, r9
+    shr     rbx, 5
+    and     rbx, 120
+    xor     rcx, qword [rsp+rbx]
+    xor     rbp, qword [rsp+rbx+128]
+    ; P1 = a0 * b0; limb 0; the windows at bit 4 of each word
+    mov     r11, r12
+    shr     r11, 60
+    mov     r8, rcx
+    shl     r8, 4
+    xor     r11, r8
+    shr     rcx, 60
+    mov     rbx, rbp
+    shl     rbx, 4
+    xor     rcx, rbx
     shr     rbp, 60
     shl     r13, 4
     xor     rbp, r13
-    shl     rbx, 4
-    mov     r11, qword [rdx]
-    shr     r11, 1
-    and     r11, 120
-    xor     rbx, qword [rsp+r11]
-    xor     r8, qword [rsp+r11+128]
-    mov     rcx, r9
-    shr     rcx, 1
-    and     rcx, 120
-    xor     r8, qword [rsp+rcx]
-    xor     r12, qword [rsp+rcx+128]
+    shl     r12, 4
+    mov     r8, qword [rdx]
+    shr     r8, 1
+    and     r8, 120
+    xor     r12, qword [rsp+r8]
+    xor     r11, qword [rsp+r8+128]
+    mov     rbx, r9
+    shr     rbx, 1
+    and     rbx, 120
+    xor     r11, qword [rsp+rbx]
+    xor     rcx, qword [rsp+rbx+128]
     ; P1 = a0 * b0; limb 0; the windows at bit 0 of each word
-    mov     r13, rbx
+    mov     r13, r12
     shr     r13, 60
-    mov     r11, r8
-    shl     r11, 4
-    xor     r13, r11
-    shr     r8, 60
-    mov     rcx, r12
-    shl     rcx, 4
-    xor     r8, rcx
-    shr     r12, 60
-    shl     rbp, 4
-    xor     r12, rbp
+    mov     r8, r11
+    shl     r8, 4
+    xor     r13, r8
+    shr     r11, 60
+    mov     rbx, rcx
     shl     rbx, 4
-    mov     r11, qword [rdx]
-    shl     r11, 3
-    and     r11, 120
-    xor     rbx, qword [rsp+r11]
-    xor     r13, qword [rsp+r11+128]
-    mov     rcx, r9
-    shl     rcx, 3
-    and     rcx, 120
-    xor     r13, qword [rsp+rcx]
-    xor     r8, qword [rsp+rcx+128]
+    xor     r11, rbx
+    shr     rcx, 60
+    shl     rbp, 4
+    xor     rcx, rbp
+    shl     r12, 4
+    mov     r8, qword [rdx]
+    shl     r8, 3
+    and     r8, 120
+    xor     r12, qword [rsp+r8]
+    xor     r13, qword [rsp+r8+128]
+    mov     rbx, r9
+    shl     rbx, 3
+    and     rbx, 120
+    xor     r13, qword [rsp+rbx]
+    xor     r11, qword [rsp+rbx+128]
     ; P2 = a1 * b1; limb 0
     mov     rbp, qword [rsi+8]
     shr     rbp, 53
-    mov     r11, qword [rsi+16]
-    shl     r11, 11
-    xor     rbp, r11
-    mov     rcx, qword [rsi+16]
-    shr     rcx, 53
-    mov     r11, qword [rsi+24]
-    shl     r11, 11
-    xor     rcx, r11
-    mov     r11, qword [rdx+8]
-    shr     r11, 53
+    mov     r8, qword [rsi+16]
+    shl     r8, 11
+    xor     rbp, r8
+    mov     rbx, qword [rsi+16]
+    shr     rbx, 53
+    mov     r8, qword [rsi+24]
+    shl     r8, 11
+    xor     rbx, r8
+    mov     r8, qword [rdx+8]
+    shr     r8, 53
     mov     r14, qword [rdx+16]
     shl     r14, 11
-    xor     r11, r14
+    xor     r8, r14
     mov     r14, qword [rdx+16]
     shr     r14, 53
-    mov     r15, qword [rdx+24]
-    shl     r15, 11
-    xor     r14, r15
     ; the table of multiples
     mov     r15, rbp
     shr     r15, 63
     mov     qword [rsp+768], rdi
-    lea     rdi, [rcx+rcx]
+    lea     rdi, [rbx+rbx]
     xor     r15, rdi
     mov     rdi, rbp
     shr     rdi, 62
-    mov     qword [rsp+776], r12
-    mov     r12, rcx
-    shl     r12, 2
-    xor     rdi, r12
-    mov     r12, rbp
-    shr     r12, 61
-    mov     qword [rsp+784], r8
-    mov     r8, rcx
-    shl     r8, 3
-    xor     r12, r8
+    mov     qword [rsp+776], rcx
+    mov     rcx, rbx
+    shl     rcx, 2
+    xor     rdi, rcx
+    mov     rcx, rbp
+    shr     rcx, 61
+    mov     qword [rsp+784], r11
+    mov     r11, rbx
+    shl     r11, 3
+    xor     rcx, r11
+    ; P2 = a1 * b1; limb 0
+    mov     r11, qword [rdx+24]
+    shl     r11, 11
+    xor     r14, r11
+    ; the table of multiples
     mov     qword [rsp+256], rax
     mov     qword [rsp+264], rbp
-    lea     r8, [rbp+rbp]
+    lea     r11, [rbp+rbp]
     mov     qword [rsp+792], r13
     mov     r13, rbp
-    xor     r13, r8
+    xor     r13, r11
     mov     qword [rsp+280], r13
     xor     r13, rbp
     mov     qword [rsp+272], r13
-    mov     qword [rsp+800], rbx
-    mov     rbx, rbp
-    shl     rbx, 2
-    xor     r13, rbx
+    mov     qword [rsp+800], r12
+    mov     r12, rbp
+    shl     r12, 2
+    xor     r13, r12
     mov     qword [rsp+304], r13
     xor     r13, rbp
     mov     qword [rsp+312], r13
-    xor     r13, r8
+    xor     r13, r11
     mov     qword [rsp+296], r13
     xor     r13, rbp
     mov     qword [rsp+288], r13
@@ -1856,397 +1860,401 @@ limbsmith_begin gf2_233_karatcomb_mul_x64
     mov     qword [rsp+352], r9
     xor     r9, rbp
     mov     qword [rsp+360], r9
-    xor     r9, r8
+    xor     r9, r11
     mov     qword [rsp+376], r9
     xor     r9, rbp
     mov     qword [rsp+368], r9
-    xor     rbx, r9
-    mov     qword [rsp+336], rbx
-    xor     rbx, rbp
-    mov     qword [rsp+344], rbx
-    xor     r8, rbx
-    mov     qword [rsp+328], r8
-    xor     r8, rbp
-    mov     qword [rsp+320], r8
+    xor     r12, r9
+    mov     qword [rsp+336], r12
+    xor     r12, rbp
+    mov     qword [rsp+344], r12
+    xor     r11, r12
+    mov     qword [rsp+328], r11
+    xor     r11, rbp
+    mov     qword [rsp+320], r11
     mov     qword [rsp+384], rax
-    mov     qword [rsp+392], rcx
-    mov     r13, rcx
+    mov     qword [rsp+392], rbx
+    mov     r13, rbx
     xor     r13, r15
     mov     qword [rsp+408], r13
-    xor     r13, rcx
+    xor     r13, rbx
     mov     qword [rsp+400], r13
     xor     r13, rdi
     mov     qword [rsp+432], r13
-    xor     r13, rcx
+    xor     r13, rbx
     mov     qword [rsp+440], r13
     xor     r13, r15
     mov     qword [rsp+424], r13
-    xor     r13, rcx
+    xor     r13, rbx
     mov     qword [rsp+416], r13
-    xor     r12, r13
-    mov     qword [rsp+480], r12
-    xor     r12, rcx
-    mov     qword [rsp+488], r12
-    xor     r12, r15
-    mov     qword [rsp+504], r12
-    xor     r12, rcx
-    mov     qword [rsp+496], r12
-    xor     rdi, r12
-    mov     qword [rsp+464], rdi
+    xor     rcx, r13
+    mov     qword [rsp+480], rcx
+    xor     rcx, rbx
+    mov     qword [rsp+488], rcx
+    xor     rcx, r15
+    mov     qword [rsp+504], rcx
+    xor     rcx, rbx
+    mov     qword [rsp+496], rcx
     xor     rdi, rcx
+    mov     qword [rsp+464], rdi
+    xor     rdi, rbx
     mov     qword [rsp+472], rdi
     xor     r15, rdi
     mov     qword [rsp+456], r15
-    xor     r15, rcx
+    xor     r15, rbx
     mov     qword [rsp+448], r15
     ; P2 = a1 * b1; limb 0; the windows at bit 56 of each word
-    mov     r9, r11
+    mov     r9, r8
     shr     r9, 57
     and     r9, 120
-    mov     rbx, qword [rsp+r9+256]
-    shr     rbx, 60
-    mov     r8, qword [rsp+r9+384]
-    shl     r8, 4
-    xor     rbx, r8
+    mov     r12, qword [rsp+r9+256]
+    shr     r12, 60
+    mov     r11, qword [rsp+r9+384]
+    shl     r11, 4
+    xor     r12, r11
     mov     r13, qword [rsp+r9+256]
     shl     r13, 4
-    mov     r12, r11
-    shr     r12, 53
-    and     r12, 120
-    xor     r13, qword [rsp+r12+256]
-    xor     rbx, qword [rsp+r12+384]
+    mov     rcx, r8
+    shr     rcx, 53
+    and     rcx, 120
+    xor     r13, qword [rsp+rcx+256]
+    xor     r12, qword [rsp+rcx+384]
     ; P2 = a1 * b1; limb 0; the windows at bit 52 of each word
     mov     rdi, r13
     shr     rdi, 60
-    shl     rbx, 4
-    xor     rdi, rbx
+    shl     r12, 4
+    xor     rdi, r12
     shl     r13, 4
-    mov     r15, r11
+    mov     r15, r8
     shr     r15, 49
     and     r15, 120
     xor     r13, qword [rsp+r15+256]
     xor     rdi, qword [rsp+r15+384]
     ; P2 = a1 * b1; limb 0; the windows at bit 48 of each word
-    mov     r8, r13
-    shr     r8, 60
+    mov     r11, r13
+    shr     r11, 60
     mov     r9, rdi
     shl     r9, 4
-    xor     r8, r9
+    xor     r11, r9
     shl     r13, 4
-    mov     r12, r11
+    mov     rcx, r8
+    shr     rcx, 45
+    and     rcx, 120
+    xor     r13, qword [rsp+rcx+256]
+    xor     r11, qword [rsp+rcx+384]
+    mov     r12, r14
     shr     r12, 45
     and     r12, 120
-    xor     r13, qword [rsp+r12+256]
-    xor     r8, qword [rsp+r12+384]
-    mov     rbx, r14
-    shr     rbx, 45
-    and     rbx, 120
-    xor     r8, qword [rsp+rbx+256]
+    xor     r11, qword [rsp+r12+256]
     shr     rdi, 60
-    xor     rdi, qword [rsp+rbx+384]
+    xor     rdi, qword [rsp+r12+384]
     ; P2 = a1 * b1; limb 0; the windows at bit 44 of each word
     mov     r15, r13
     shr     r15, 60
-    mov     r9, r8
+    mov     r9, r11
     shl     r9, 4
     xor     r15, r9
-    shr     r8, 60
+    shr     r11, 60
     shl     rdi, 4
-    xor     r8, rdi
+    xor     r11, rdi
     shl     r13, 4
-    mov     r12, r11
+    mov     rcx, r8
+    shr     rcx, 41
+    and     rcx, 120
+    xor     r13, qword [rsp+rcx+256]
+    xor     r15, qword [rsp+rcx+384]
+    mov     r12, r14
     shr     r12, 41
     and     r12, 120
-    xor     r13, qword [rsp+r12+256]
-    xor     r15, qword [rsp+r12+384]
-    mov     rbx, r14
-    shr     rbx, 41
-    and     rbx, 120
-    xor     r15, qword [rsp+rbx+256]
-    xor     r8, qword [rsp+rbx+384]
+    xor     r15, qword [rsp+r12+256]
+    xor     r11, qword [rsp+r12+384]
     ; P2 = a1 * b1; limb 0; the windows at bit 40 of each word
-    mov     r9, r13
-    shr     r9, 60
-    mov     rdi, r15
-    shl     rdi, 4
-    xor     r9, rdi
+    mov     r9, r15
+    shl     r9, 4
     shr     r15, 60
-    shl     r8, 4
-    xor     r15, r8
-    shl     r13, 4
-    mov     r12, r11
+    shl     r11, 4
+    xor     r15, r11
+    mov     rdi, r13
+    shl     rdi, 4
+    mov     rcx, r8
+    shr     rcx, 37
+    and     rcx, 120
+    xor     rdi, qword [rsp+rcx+256]
+    mov     r12, r14
     shr     r12, 37
     and     r12, 120
-    xor     r13, qword [rsp+r12+256]
-    xor     r9, qword [rsp+r12+384]
-    mov     rbx, r14
-    shr     rbx, 37
-    and     rbx, 120
-    xor     r9, qword [rsp+rbx+256]
-    xor     r15, qword [rsp+rbx+384]
+    xor     r15, qword [rsp+r12+384]
     ; P2 = a1 * b1; limb 0; the windows at bit 36 of each word
-    mov     rdi, r13
-    shr     rdi, 60
-    mov     r8, r9
-    shl     r8, 4
-    xor     rdi, r8
-    shr     r9, 60
-    mov     r12, r15
-    shl     r12, 4
-    xor     r9, r12
-    shl     r13, 4
-    mov     rbx, r11
-    shr     rbx, 33
-    and     rbx, 120
-    xor     r13, qword [rsp+rbx+256]
-    xor     rdi, qword [rsp+rbx+384]
-    mov     r8, r14
-    shr     r8, 33
-    and     r8, 120
-    xor     rdi, qword [rsp+r8+256]
-    xor     r9, qword [rsp+r8+384]
+    mov     r11, rdi
+    shr     r11, 60
+    ; P2 = a1 * b1; limb 0; the windows at bit 40 of each word
+    shr     r13, 60
+    xor     r13, r9
+    xor     r13, qword [rsp+rcx+384]
+    xor     r13, qword [rsp+r12+256]
+    ; P2 = a1 * b1; limb 0; the windows at bit 36 of each word
+    mov     r9, r13
+    shl     r9, 4
+    xor     r11, r9
+    shr     r13, 60
+    mov     rcx, r15
+    shl     rcx, 4
+    xor     r13, rcx
+    shl     rdi, 4
+    mov     r12, r8
+    shr     r12, 33
+    and     r12, 120
+    xor     rdi, qword [rsp+r12+256]
+    xor     r11, qword [rsp+r12+384]
+    mov     r9, r14
+    shr     r9, 33
+    and     r9, 120
+    xor     r11, qword [rsp+r9+256]
+    xor     r13, qword [rsp+r9+384]
     ; P2 = a1 * b1; limb 0; the windows at bit 32 of each word
-    mov     r12, r13
-    shr     r12, 60
-    mov     rbx, rdi
-    shl     rbx, 4
-    xor     r12, rbx
-    shr     rdi, 60
-    mov     r8, r9
-    shl     r8, 4
-    xor     rdi, r8
-    shr     r9, 60
+    mov     rcx, rdi
+    shr     rcx, 60
+    mov     r12, r11
+    shl     r12, 4
+    xor     rcx, r12
+    shr     r11, 60
+    mov     r9, r13
+    shl     r9, 4
+    xor     r11, r9
+    shr     r13, 60
     shr     r15, 60
-    shl     r15, 4
-    xor     r9, r15
-    shl     r13, 4
-    mov     rbx, r11
-    shr     rbx, 29
-    and     rbx, 120
-    xor     r13, qword [rsp+rbx+256]
-    xor     r12, qword [rsp+rbx+384]
-    mov     r8, r14
-    shr     r8, 29
-    and     r8, 120
-    xor     r12, qword [rsp+r8+256]
-    xor     rdi, qword [rsp+r8+384]
+    shl     rdi, 4
+    mov     r12, r8
+    shr     r12, 29
+    and     r12, 120
+    xor     rdi, qword [rsp+r12+256]
+    xor     rcx, qword [rsp+r12+384]
+    mov     r9, r14
+    shr     r9, 29
+    and     r9, 120
+    xor     rcx, qword [rsp+r9+256]
+    xor     r11, qword [rsp+r9+384]
     ; P2 = a1 * b1; limb 0; the windows at bit 28 of each word
-    mov     r15, r13
-    shr     r15, 60
-    mov     rbx, r12
-    shl     rbx, 4
-    xor     r15, rbx
+    mov     r12, rdi
     shr     r12, 60
-    mov     r8, rdi
-    shl     r8, 4
-    xor     r12, r8
-    shr     rdi, 60
+    mov     r9, rcx
     shl     r9, 4
-    xor     rdi, r9
+    xor     r12, r9
+    ; P2 = a1 * b1; limb 0; the windows at bit 32 of each word
+    shl     r15, 4
+    xor     r13, r15
+    ; P2 = a1 * b1; limb 0; the windows at bit 28 of each word
+    shr     rcx, 60
+    mov     r9, r11
+    shl     r9, 4
+    xor     rcx, r9
+    shr     r11, 60
     shl     r13, 4
-    mov     rbx, r11
-    shr     rbx, 25
-    and     rbx, 120
-    xor     r13, qword [rsp+rbx+256]
-    xor     r15, qword [rsp+rbx+384]
-    mov     r8, r14
-    shr     r8, 25
-    and     r8, 120
-    xor     r15, qword [rsp+r8+256]
-    xor     r12, qword [rsp+r8+384]
+    xor     r11, r13
+    shl     rdi, 4
+    mov     r15, r8
+    shr     r15, 25
+    and     r15, 120
+    xor     rdi, qword [rsp+r15+256]
+    xor     r12, qword [rsp+r15+384]
+    mov     r9, r14
+    shr     r9, 25
+    and     r9, 120
+    xor     r12, qword [rsp+r9+256]
+    xor     rcx, qword [rsp+r9+384]
     ; P2 = a1 * b1; limb 0; the windows at bit 24 of each word
-    mov     r9, r13
-    shr     r9, 60
-    mov     rbx, r15
-    shl     rbx, 4
-    xor     r9, rbx
-    shr     r15, 60
-    mov     r8, r12
-    shl     r8, 4
-    xor     r15, r8
-    shr     r12, 60
-    shl     rdi, 4
-    xor     r12, rdi
-    shl     r13, 4
-    mov     rbx, r11
-    shr     rbx, 21
-    and     rbx, 120
-    xor     r13, qword [rsp+rbx+256]
-    xor     r9, qword [rsp+rbx+384]
-    mov     r8, r14
-    shr     r8, 21
-    and     r8, 120
-    xor     r9, qword [rsp+r8+256]
-    xor     r15, qword [rsp+r8+384]
-    ; P2 = a1 * b1; limb 0; the windows at bit 20 of each word
-    mov     rdi, r13
-    shr     rdi, 60
-    mov     rbx, r9
-    shl     rbx, 4
-    xor     rdi, rbx
-    shr     r9, 60
-    mov     r8, r15
-    shl     r8, 4
-    xor     r9, r8
-    shr     r15, 60
-    shl     r12, 4
-    xor     r15, r12
-    shl     r13, 4
-    mov     rbx, r11
-    shr     rbx, 17
-    and     rbx, 120
-    xor     r13, qword [rsp+rbx+256]
-    xor     rdi, qword [rsp+rbx+384]
-    mov     r8, r14
-    shr     r8, 17
-    and     r8, 120
-    xor     rdi, qword [rsp+r8+256]
-    xor     r9, qword [rsp+r8+384]
-    ; P2 = a1 * b1; limb 0; the windows at bit 16 of each word
-    mov     r12, r13
-    shr     r12, 60
-    mov     rbx, rdi
-    shl     rbx, 4
-    xor     r12, rbx
-    shr     rdi, 60
-    mov     r8, r9
-    shl     r8, 4
-    xor     rdi, r8
-    shr     r9, 60
+    mov     r13, rdi
+    shr     r13, 60
+    mov     r15, r12
     shl     r15, 4
-    xor     r9, r15
-    shl     r13, 4
-    mov     rbx, r11
-    shr     rbx, 13
-    and     rbx, 120
-    xor     r13, qword [rsp+rbx+256]
-    xor     r12, qword [rsp+rbx+384]
-    mov     r8, r14
-    shr     r8, 13
-    and     r8, 120
-    xor     r12, qword [rsp+r8+256]
-    xor     rdi, qword [rsp+r8+384]
-    ; P2 = a1 * b1; limb 0; the windows at bit 12 of each word
-    mov     r15, r13
-    shr     r15, 60
-    mov     rbx, r12
-    shl     rbx, 4
-    xor     r15, rbx
+    xor     r13, r15
     shr     r12, 60
-    mov     r8, rdi
-    shl     r8, 4
-    xor     r12, r8
-    shr     rdi, 60
+    mov     r9, rcx
     shl     r9, 4
-    xor     rdi, r9
-    shl     r13, 4
-    mov     rbx, r11
-    shr     rbx, 9
-    and     rbx, 120
-    xor     r13, qword [rsp+rbx+256]
-    xor     r15, qword [rsp+rbx+384]
-    mov     r8, r14
-    shr     r8, 9
-    and     r8, 120
-    xor     r15, qword [rsp+r8+256]
-    xor     r12, qword [rsp+r8+384]
-    ; P2 = a1 * b1; limb 0; the windows at bit 8 of each word
-    mov     r9, r13
-    shr     r9, 60
-    mov     rbx, r15
-    shl     rbx, 4
-    xor     r9, rbx
-    shr     r15, 60
-    mov     r8, r12
-    shl     r8, 4
-    xor     r15, r8
-    shr     r12, 60
+    xor     r12, r9
+    shr     rcx, 60
+    shl     r11, 4
+    xor     rcx, r11
     shl     rdi, 4
-    xor     r12, rdi
-    shl     r13, 4
-    mov     rbx, r11
-    shr     rbx, 5
-    and     rbx, 120
-    xor     r13, qword [rsp+rbx+256]
-    xor     r9, qword [rsp+rbx+384]
-    mov     r8, r14
-    shr     r8, 5
-    and     r8, 120
-    xor     r9, qword [rsp+r8+256]
-    xor     r15, qword [rsp+r8+384]
-    ; P2 = a1 * b1; limb 0; the windows at bit 4 of each word
-    mov     rdi, r13
-    shr     rdi, 60
-    mov     rbx, r9
-    shl     rbx, 4
-    xor     rdi, rbx
-    shr     r9, 60
-    mov     r8, r15
-    shl     r8, 4
-    xor     r9, r8
-    shr     r15, 60
-    shl     r12, 4
-    xor     r15, r12
-    shl     r13, 4
-    mov     rbx, r11
-    shr     rbx, 1
-    and     rbx, 120
-    xor     r13, qword [rsp+rbx+256]
-    xor     rdi, qword [rsp+rbx+384]
-    mov     r8, r14
-    shr     r8, 1
-    and     r8, 120
-    xor     rdi, qword [rsp+r8+256]
-    xor     r9, qword [rsp+r8+384]
-    ; P2 = a1 * b1; limb 0; the windows at bit 0 of each word
-    mov     r12, r13
-    shr     r12, 60
-    mov     rbx, rdi
-    shl     rbx, 4
-    xor     r12, rbx
-    shr     rdi, 60
-    mov     r8, r9
-    shl     r8, 4
-    xor     rdi, r8
-    shr     r9, 60
+    mov     r15, r8
+    shr     r15, 21
+    and     r15, 120
+    xor     rdi, qword [rsp+r15+256]
+    xor     r13, qword [rsp+r15+384]
+    mov     r9, r14
+    shr     r9, 21
+    and     r9, 120
+    xor     r13, qword [rsp+r9+256]
+    xor     r12, qword [rsp+r9+384]
+    ; P2 = a1 * b1; limb 0; the windows at bit 20 of each word
+    mov     r11, rdi
+    shr     r11, 60
+    mov     r15, r13
     shl     r15, 4
-    xor     r9, r15
+    xor     r11, r15
+    shr     r13, 60
+    mov     r9, r12
+    shl     r9, 4
+    xor     r13, r9
+    shr     r12, 60
+    shl     rcx, 4
+    xor     r12, rcx
+    shl     rdi, 4
+    mov     r15, r8
+    shr     r15, 17
+    and     r15, 120
+    xor     rdi, qword [rsp+r15+256]
+    xor     r11, qword [rsp+r15+384]
+    mov     r9, r14
+    shr     r9, 17
+    and     r9, 120
+    xor     r11, qword [rsp+r9+256]
+    xor     r13, qword [rsp+r9+384]
+    ; P2 = a1 * b1; limb 0; the windows at bit 16 of each word
+    mov     rcx, rdi
+    shr     rcx, 60
+    mov     r15, r11
+    shl     r15, 4
+    xor     rcx, r15
+    shr     r11, 60
+    mov     r9, r13
+    shl     r9, 4
+    xor     r11, r9
+    shr     r13, 60
+    shl     r12, 4
+    xor     r13, r12
+    shl     rdi, 4
+    mov     r15, r8
+    shr     r15, 13
+    and     r15, 120
+    xor     rdi, qword [rsp+r15+256]
+    xor     rcx, qword [rsp+r15+384]
+    mov     r9, r14
+    shr     r9, 13
+    and     r9, 120
+    xor     rcx, qword [rsp+r9+256]
+    xor     r11, qword [rsp+r9+384]
+    ; P2 = a1 * b1; limb 0; the windows at bit 12 of each word
+    mov     r12, rdi
+    shr     r12, 60
+    mov     r15, rcx
+    shl     r15, 4
+    xor     r12, r15
+    shr     rcx, 60
+    mov     r9, r11
+    shl     r9, 4
+    xor     rcx, r9
+    shr     r11, 60
     shl     r13, 4
-    mov     rbx, r11
-    shl     rbx, 3
-    and     rbx, 120
-    xor     r13, qword [rsp+rbx+256]
-    xor     r12, qword [rsp+rbx+384]
-    mov     r8, r14
-    shl     r8, 3
-    and     r8, 120
-    xor     r12, qword [rsp+r8+256]
-    xor     rdi, qword [rsp+r8+384]
+    xor     r11, r13
+    shl     rdi, 4
+    mov     r15, r8
+    shr     r15, 9
+    and     r15, 120
+    xor     rdi, qword [rsp+r15+256]
+    xor     r12, qword [rsp+r15+384]
+    mov     r9, r14
+    shr     r9, 9
+    and     r9, 120
+    xor     r12, qword [rsp+r9+256]
+    xor     rcx, qword [rsp+r9+384]
+    ; P2 = a1 * b1; limb 0; the windows at bit 8 of each word
+    mov     r13, rdi
+    shr     r13, 60
+    mov     r15, r12
+    shl     r15, 4
+    xor     r13, r15
+    shr     r12, 60
+    mov     r9, rcx
+    shl     r9, 4
+    xor     r12, r9
+    shr     rcx, 60
+    shl     r11, 4
+    xor     rcx, r11
+    shl     rdi, 4
+    mov     r15, r8
+    shr     r15, 5
+    and     r15, 120
+    xor     rdi, qword [rsp+r15+256]
+    xor     r13, qword [rsp+r15+384]
+    mov     r9, r14
+    shr     r9, 5
+    and     r9, 120
+    xor     r13, qword [rsp+r9+256]
+    xor     r12, qword [rsp+r9+384]
+    ; P2 = a1 * b1; limb 0; the windows at bit 4 of each word
+    mov     r11, rdi
+    shr     r11, 60
+    mov     r15, r13
+    shl     r15, 4
+    xor     r11, r15
+    shr     r13, 60
+    mov     r9, r12
+    shl     r9, 4
+    xor     r13, r9
+    shr     r12, 60
+    shl     rcx, 4
+    xor     r12, rcx
+    shl     rdi, 4
+    mov     r15, r8
+    shr     r15, 1
+    and     r15, 120
+    xor     rdi, qword [rsp+r15+256]
+    xor     r11, qword [rsp+r15+384]
+    mov     r9, r14
+    shr     r9, 1
+    and     r9, 120
+    xor     r11, qword [rsp+r9+256]
+    xor     r13, qword [rsp+r9+384]
+    ; P2 = a1 * b1; limb 0; the windows at bit 0 of each word
+    mov     rcx, rdi
+    shr     rcx, 60
+    mov     r15, r11
+    shl     r15, 4
+    xor     rcx, r15
+    shr     r11, 60
+    mov     r9, r13
+    shl     r9, 4
+    xor     r11, r9
+    shr     r13, 60
+    shl     r12, 4
+    xor     r13, r12
+    shl     rdi, 4
+    mov     r15, r8
+    shl     r15, 3
+    and     r15, 120
+    xor     rdi, qword [rsp+r15+256]
+    xor     rcx, qword [rsp+r15+384]
+    mov     r9, r14
+    shl     r9, 3
+    and     r9, 120
+    xor     rcx, qword [rsp+r9+256]
+    xor     r11, qword [rsp+r9+384]
     ; P3 = (a0 + a1) * (b0 + b1); limb 0
     xor     rbp, qword [rsi]
-    xor     r10, rcx
-    xor     r11, qword [rdx]
+    xor     r10, rbx
+    xor     r8, qword [rdx]
     xor     r14, qword [rsp+808]
     ; the table of multiples
-    mov     r15, rbp
-    shr     r15, 63
-    lea     rbx, [r10+r10]
-    xor     r15, rbx
-    mov     r8, rbp
-    shr     r8, 62
+    mov     r12, rbp
+    shr     r12, 63
+    lea     r15, [r10+r10]
+    xor     r12, r15
+    mov     r9, rbp
+    shr     r9, 62
     mov     rsi, r10
     shl     rsi, 2
-    xor     r8, rsi
-    mov     rcx, rbp
-    shr     rcx, 61
+    xor     r9, rsi
+    mov     rbx, rbp
+    shr     rbx, 61
     mov     rdx, r10
     shl     rdx, 3
-    xor     rcx, rdx
+    xor     rbx, rdx
     mov     qword [rsp+512], rax
     mov     qword [rsp+520], rbp
-    lea     rbx, [rbp+rbp]
+    lea     r15, [rbp+rbp]
     mov     rsi, rbp
-    xor     rsi, rbx
+    xor     rsi, r15
     mov     qword [rsp+536], rsi
     xor     rsi, rbp
     mov     qword [rsp+528], rsi
@@ -2256,72 +2264,72 @@ limbsmith_begin gf2_233_karatcomb_mul_x64
     mov     qword [rsp+560], rsi
     xor     rsi, rbp
     mov     qword [rsp+568], rsi
-    xor     rsi, rbx
+    xor     rsi, r15
     mov     qword [rsp+552], rsi
     xor     rsi, rbp
     mov     qword [rsp+544], rsi
-    mov     qword [rsp+808], r9
-    mov     r9, rbp
-    shl     r9, 3
-    xor     r9, rsi
-    mov     qword [rsp+608], r9
-    xor     r9, rbp
-    mov     qword [rsp+616], r9
-    xor     r9, rbx
-    mov     qword [rsp+632], r9
-    xor     r9, rbp
-    mov     qword [rsp+624], r9
-    xor     rdx, r9
+    mov     qword [rsp+808], r13
+    mov     r13, rbp
+    shl     r13, 3
+    xor     r13, rsi
+    mov     qword [rsp+608], r13
+    xor     r13, rbp
+    mov     qword [rsp+616], r13
+    xor     r13, r15
+    mov     qword [rsp+632], r13
+    xor     r13, rbp
+    mov     qword [rsp+624], r13
+    xor     rdx, r13
     mov     qword [rsp+592], rdx
     xor     rdx, rbp
     mov     qword [rsp+600], rdx
-    xor     rbx, rdx
-    mov     qword [rsp+584], rbx
-    xor     rbp, rbx
+    xor     r15, rdx
+    mov     qword [rsp+584], r15
+    xor     rbp, r15
     mov     qword [rsp+576], rbp
     mov     qword [rsp+640], rax
     mov     qword [rsp+648], r10
     mov     rsi, r10
-    xor     rsi, r15
+    xor     rsi, r12
     mov     qword [rsp+664], rsi
     xor     rsi, r10
     mov     qword [rsp+656], rsi
-    xor     rsi, r8
+    xor     rsi, r9
     mov     qword [rsp+688], rsi
     xor     rsi, r10
     mov     qword [rsp+696], rsi
-    xor     rsi, r15
+    xor     rsi, r12
     mov     qword [rsp+680], rsi
     xor     rsi, r10
     mov     qword [rsp+672], rsi
-    xor     rcx, rsi
-    mov     qword [rsp+736], rcx
-    xor     rcx, r10
-    mov     qword [rsp+744], rcx
-    xor     rcx, r15
-    mov     qword [rsp+760], rcx
-    xor     rcx, r10
-    mov     qword [rsp+752], rcx
-    xor     r8, rcx
-    mov     qword [rsp+720], r8
-    xor     r8, r10
-    mov     qword [rsp+728], r8
-    xor     r15, r8
-    mov     qword [rsp+712], r15
-    xor     r10, r15
+    xor     rbx, rsi
+    mov     qword [rsp+736], rbx
+    xor     rbx, r10
+    mov     qword [rsp+744], rbx
+    xor     rbx, r12
+    mov     qword [rsp+760], rbx
+    xor     rbx, r10
+    mov     qword [rsp+752], rbx
+    xor     r9, rbx
+    mov     qword [rsp+720], r9
+    xor     r9, r10
+    mov     qword [rsp+728], r9
+    xor     r12, r9
+    mov     qword [rsp+712], r12
+    xor     r10, r12
     mov     qword [rsp+704], r10
     ; P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 56 of each word
-    mov     r9, r11
-    shr     r9, 57
-    and     r9, 120
-    mov     rdx, qword [rsp+r9+512]
+    mov     r13, r8
+    shr     r13, 57
+    and     r13, 120
+    mov     rdx, qword [rsp+r13+512]
     shr     rdx, 60
-    mov     rbx, qword [rsp+r9+640]
-    shl     rbx, 4
-    xor     rdx, rbx
-    mov     rbp, qword [rsp+r9+512]
+    mov     r15, qword [rsp+r13+640]
+    shl     r15, 4
+    xor     rdx, r15
+    mov     rbp, qword [rsp+r13+512]
     shl     rbp, 4
-    mov     rax, r11
+    mov     rax, r8
     shr     rax, 53
     and     rax, 120
     xor     rbp, qword [rsp+rax+512]
@@ -2332,213 +2340,213 @@ limbsmith_begin gf2_233_karatcomb_mul_x64
     shl     rdx, 4
     xor     rsi, rdx
     shl     rbp, 4
-    mov     rcx, r11
-    shr     rcx, 49
-    and     rcx, 120
-    xor     rbp, qword [rsp+rcx+512]
-    xor     rsi, qword [rsp+rcx+640]
-    mov     r8, r14
-    shr     r8, 49
-    and     r8, 120
-    xor     rsi, qword [rsp+r8+512]
+    mov     rbx, r8
+    shr     rbx, 49
+    and     rbx, 120
+    xor     rbp, qword [rsp+rbx+512]
+    xor     rsi, qword [rsp+rbx+640]
+    mov     r9, r14
+    shr     r9, 49
+    and     r9, 120
+    xor     rsi, qword [rsp+r9+512]
     ; P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 48 of each word
-    mov     r15, rbp
-    shr     r15, 60
+    mov     r12, rbp
+    shr     r12, 60
     mov     r10, rsi
     shl     r10, 4
-    xor     r15, r10
+    xor     r12, r10
     shr     rsi, 60
-    mov     rbx, qword [rsp+r8+640]
-    shl     rbx, 4
-    xor     rsi, rbx
+    mov     r15, qword [rsp+r9+640]
+    shl     r15, 4
+    xor     rsi, r15
     shl     rbp, 4
-    mov     r9, r11
-    shr     r9, 45
-    and     r9, 120
-    xor     rbp, qword [rsp+r9+512]
-    xor     r15, qword [rsp+r9+640]
+    mov     r13, r8
+    shr     r13, 45
+    and     r13, 120
+    xor     rbp, qword [rsp+r13+512]
+    xor     r12, qword [rsp+r13+640]
     mov     rax, r14
     shr     rax, 45
     and     rax, 120
-    xor     r15, qword [rsp+rax+512]
+    xor     r12, qword [rsp+rax+512]
     xor     rsi, qword [rsp+rax+640]
     ; P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 44 of each word
     mov     rdx, rbp
     shr     rdx, 60
-    mov     rcx, r15
-    shl     rcx, 4
-    xor     rdx, rcx
-    shr     r15, 60
+    mov     rbx, r12
+    shl     rbx, 4
+    xor     rdx, rbx
+    shr     r12, 60
     shl     rsi, 4
-    xor     r15, rsi
+    xor     r12, rsi
     shl     rbp, 4
-    mov     r10, r11
+    mov     r10, r8
     shr     r10, 41
     and     r10, 120
     xor     rbp, qword [rsp+r10+512]
     xor     rdx, qword [rsp+r10+640]
-    mov     r8, r14
-    shr     r8, 41
-    and     r8, 120
-    xor     rdx, qword [rsp+r8+512]
-    xor     r15, qword [rsp+r8+640]
+    mov     r9, r14
+    shr     r9, 41
+    and     r9, 120
+    xor     rdx, qword [rsp+r9+512]
+    xor     r12, qword [rsp+r9+640]
     ; P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 40 of each word
-    mov     rbx, rbp
-    shr     rbx, 60
-    mov     r9, rdx
-    shl     r9, 4
-    xor     rbx, r9
+    mov     r15, rbp
+    shr     r15, 60
+    mov     r13, rdx
+    shl     r13, 4
+    xor     r15, r13
     shr     rdx, 60
-    mov     rax, r15
+    mov     rax, r12
     shl     rax, 4
     xor     rdx, rax
     shl     rbp, 4
-    mov     rcx, r11
-    shr     rcx, 37
-    and     rcx, 120
-    xor     rbp, qword [rsp+rcx+512]
-    xor     rbx, qword [rsp+rcx+640]
+    mov     rbx, r8
+    shr     rbx, 37
+    and     rbx, 120
+    xor     rbp, qword [rsp+rbx+512]
+    xor     r15, qword [rsp+rbx+640]
     mov     rsi, r14
     shr     rsi, 37
     and     rsi, 120
-    xor     rbx, qword [rsp+rsi+512]
+    xor     r15, qword [rsp+rsi+512]
     xor     rdx, qword [rsp+rsi+640]
     ; P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 36 of each word
     mov     r10, rbp
     shr     r10, 60
-    mov     r8, rbx
-    shl     r8, 4
-    xor     r10, r8
-    shr     rbx, 60
-    mov     r9, rdx
+    mov     r9, r15
     shl     r9, 4
-    xor     rbx, r9
-    shr     rdx, 60
+    xor     r10, r9
     shr     r15, 60
-    shl     r15, 4
-    xor     rdx, r15
+    mov     r13, rdx
+    shl     r13, 4
+    xor     r15, r13
+    shr     rdx, 60
+    shr     r12, 60
+    shl     r12, 4
+    xor     rdx, r12
     shl     rbp, 4
-    mov     rax, r11
+    mov     rax, r8
     shr     rax, 33
     and     rax, 120
     xor     rbp, qword [rsp+rax+512]
     xor     r10, qword [rsp+rax+640]
-    mov     rcx, r14
-    shr     rcx, 33
-    and     rcx, 120
-    xor     r10, qword [rsp+rcx+512]
-    xor     rbx, qword [rsp+rcx+640]
+    mov     rbx, r14
+    shr     rbx, 33
+    and     rbx, 120
+    xor     r10, qword [rsp+rbx+512]
+    xor     r15, qword [rsp+rbx+640]
     ; P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 32 of each word
     mov     rsi, rbp
     shr     rsi, 60
-    mov     r8, r10
-    shl     r8, 4
-    xor     rsi, r8
-    shr     r10, 60
-    mov     r9, rbx
+    mov     r9, r10
     shl     r9, 4
-    xor     r10, r9
-    shr     rbx, 60
+    xor     rsi, r9
+    shr     r10, 60
+    mov     r13, r15
+    shl     r13, 4
+    xor     r10, r13
+    shr     r15, 60
     shl     rdx, 4
-    xor     rbx, rdx
+    xor     r15, rdx
     shl     rbp, 4
-    mov     r15, r11
-    shr     r15, 29
-    and     r15, 120
-    xor     rbp, qword [rsp+r15+512]
-    xor     rsi, qword [rsp+r15+640]
+    mov     r12, r8
+    shr     r12, 29
+    and     r12, 120
+    xor     rbp, qword [rsp+r12+512]
+    xor     rsi, qword [rsp+r12+640]
     mov     rax, r14
     shr     rax, 29
     and     rax, 120
     xor     rsi, qword [rsp+rax+512]
     xor     r10, qword [rsp+rax+640]
     ; P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 28 of each word
-    mov     rcx, rbp
-    shr     rcx, 60
-    mov     r8, rsi
-    shl     r8, 4
-    xor     rcx, r8
-    shr     rsi, 60
-    mov     r9, r10
+    mov     rbx, rbp
+    shr     rbx, 60
+    mov     r9, rsi
     shl     r9, 4
-    xor     rsi, r9
+    xor     r9, rbx
+    shr     rsi, 60
+    mov     r13, r10
+    shl     r13, 4
+    xor     rsi, r13
     shr     r10, 60
-    shl     rbx, 4
-    xor     r10, rbx
+    shl     r15, 4
+    xor     r10, r15
     shl     rbp, 4
-    mov     rdx, r11
+    mov     rdx, r8
     shr     rdx, 25
     and     rdx, 120
     xor     rbp, qword [rsp+rdx+512]
-    xor     rcx, qword [rsp+rdx+640]
-    mov     r15, r14
-    shr     r15, 25
-    and     r15, 120
-    xor     rcx, qword [rsp+r15+512]
-    xor     rsi, qword [rsp+r15+640]
+    xor     r9, qword [rsp+rdx+640]
+    mov     r12, r14
+    shr     r12, 25
+    and     r12, 120
+    xor     r9, qword [rsp+r12+512]
+    xor     rsi, qword [rsp+r12+640]
     ; P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 24 of each word
     mov     rax, rbp
     shr     rax, 60
-    mov     r8, rcx
-    shl     r8, 4
-    xor     rax, r8
-    shr     rcx, 60
-    mov     r9, rsi
-    shl     r9, 4
-    xor     rcx, r9
+    mov     rbx, r9
+    shl     rbx, 4
+    xor     rax, rbx
+    shr     r9, 60
+    mov     r13, rsi
+    shl     r13, 4
+    xor     r9, r13
     shr     rsi, 60
     shl     r10, 4
     xor     rsi, r10
     shl     rbp, 4
-    mov     rbx, r11
-    shr     rbx, 21
-    and     rbx, 120
-    xor     rbp, qword [rsp+rbx+512]
-    xor     rax, qword [rsp+rbx+640]
+    mov     r15, r8
+    shr     r15, 21
+    and     r15, 120
+    xor     rbp, qword [rsp+r15+512]
+    xor     rax, qword [rsp+r15+640]
     mov     rdx, r14
     shr     rdx, 21
     and     rdx, 120
     xor     rax, qword [rsp+rdx+512]
-    xor     rcx, qword [rsp+rdx+640]
+    xor     r9, qword [rsp+rdx+640]
     ; P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 20 of each word
-    mov     r15, rbp
-    shr     r15, 60
-    mov     r8, rax
-    shl     r8, 4
-    xor     r15, r8
+    mov     r12, rbp
+    shr     r12, 60
+    mov     rbx, rax
+    shl     rbx, 4
+    xor     r12, rbx
     shr     rax, 60
-    mov     r9, rcx
-    shl     r9, 4
-    xor     rax, r9
-    shr     rcx, 60
+    mov     r13, r9
+    shl     r13, 4
+    xor     rax, r13
+    shr     r9, 60
     shl     rsi, 4
-    xor     rcx, rsi
+    xor     r9, rsi
     shl     rbp, 4
-    mov     r10, r11
+    mov     r10, r8
     shr     r10, 17
     and     r10, 120
     xor     rbp, qword [rsp+r10+512]
-    xor     r15, qword [rsp+r10+640]
-    mov     rbx, r14
-    shr     rbx, 17
-    and     rbx, 120
-    xor     r15, qword [rsp+rbx+512]
-    xor     rax, qword [rsp+rbx+640]
+    xor     r12, qword [rsp+r10+640]
+    mov     r15, r14
+    shr     r15, 17
+    and     r15, 120
+    xor     r12, qword [rsp+r15+512]
+    xor     rax, qword [rsp+r15+640]
     ; P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 16 of each word
     mov     rdx, rbp
     shr     rdx, 60
-    mov     r8, r15
-    shl     r8, 4
-    xor     rdx, r8
-    shr     r15, 60
-    mov     r9, rax
-    shl     r9, 4
-    xor     r15, r9
+    mov     rbx, r12
+    shl     rbx, 4
+    xor     rdx, rbx
+    shr     r12, 60
+    mov     r13, rax
+    shl     r13, 4
+    xor     r12, r13
     shr     rax, 60
-    shl     rcx, 4
-    xor     rax, rcx
+    shl     r9, 4
+    xor     rax, r9
     shl     rbp, 4
-    mov     rsi, r11
+    mov     rsi, r8
     shr     rsi, 13
     and     rsi, 120
     xor     rbp, qword [rsp+rsi+512]
@@ -2547,212 +2555,212 @@ limbsmith_begin gf2_233_karatcomb_mul_x64
     shr     r10, 13
     and     r10, 120
     xor     rdx, qword [rsp+r10+512]
-    xor     r15, qword [rsp+r10+640]
+    xor     r12, qword [rsp+r10+640]
     ; P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 12 of each word
-    mov     rbx, rbp
-    shr     rbx, 60
-    mov     r8, rdx
-    shl     r8, 4
-    xor     rbx, r8
-    shr     rdx, 60
-    mov     r9, r15
-    shl     r9, 4
-    xor     rdx, r9
+    mov     r15, rbp
     shr     r15, 60
+    mov     rbx, rdx
+    shl     rbx, 4
+    xor     r15, rbx
+    shr     rdx, 60
+    mov     r13, r12
+    shl     r13, 4
+    xor     rdx, r13
+    shr     r12, 60
     shl     rax, 4
-    xor     r15, rax
+    xor     r12, rax
     shl     rbp, 4
-    mov     rcx, r11
-    shr     rcx, 9
-    and     rcx, 120
-    xor     rbp, qword [rsp+rcx+512]
-    xor     rbx, qword [rsp+rcx+640]
+    mov     r9, r8
+    shr     r9, 9
+    and     r9, 120
+    xor     rbp, qword [rsp+r9+512]
+    xor     r15, qword [rsp+r9+640]
     mov     rsi, r14
     shr     rsi, 9
     and     rsi, 120
-    xor     rbx, qword [rsp+rsi+512]
+    xor     r15, qword [rsp+rsi+512]
     xor     rdx, qword [rsp+rsi+640]
     ; P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 8 of each word
     mov     r10, rbp
     shr     r10, 60
-    mov     r8, rbx
-    shl     r8, 4
-    xor     r10, r8
-    shr     rbx, 60
-    mov     r9, rdx
-    shl     r9, 4
-    xor     rbx, r9
+    mov     rbx, r15
+    shl     rbx, 4
+    xor     r10, rbx
+    shr     r15, 60
+    mov     r13, rdx
+    shl     r13, 4
+    xor     r15, r13
     shr     rdx, 60
-    shl     r15, 4
-    xor     rdx, r15
+    shl     r12, 4
+    xor     rdx, r12
     shl     rbp, 4
-    mov     rax, r11
+    mov     rax, r8
     shr     rax, 5
     and     rax, 120
     xor     rbp, qword [rsp+rax+512]
     xor     r10, qword [rsp+rax+640]
-    mov     rcx, r14
-    shr     rcx, 5
-    and     rcx, 120
-    xor     r10, qword [rsp+rcx+512]
-    xor     rbx, qword [rsp+rcx+640]
+    mov     r9, r14
+    shr     r9, 5
+    and     r9, 120
+    xor     r10, qword [rsp+r9+512]
+    xor     r15, qword [rsp+r9+640]
     ; P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 4 of each word
     mov     rsi, rbp
     shr     rsi, 60
-    mov     r8, r10
-    shl     r8, 4
-    xor     rsi, r8
+    mov     rbx, r10
+    shl     rbx, 4
+    xor     rsi, rbx
     shr     r10, 60
-    mov     r9, rbx
-    shl     r9, 4
-    xor     r10, r9
-    shr     rbx, 60
+    mov     r13, r15
+    shl     r13, 4
+    xor     r10, r13
+    shr     r15, 60
     shl     rdx, 4
-    xor     rbx, rdx
+    xor     r15, rdx
     shl     rbp, 4
-    mov     r15, r11
-    shr     r15, 1
-    and     r15, 120
-    xor     rbp, qword [rsp+r15+512]
-    xor     rsi, qword [rsp+r15+640]
+    mov     r12, r8
+    shr     r12, 1
+    and     r12, 120
+    xor     rbp, qword [rsp+r12+512]
+    xor     rsi, qword [rsp+r12+640]
     mov     rax, r14
     shr     rax, 1
     and     rax, 120
     xor     rsi, qword [rsp+rax+512]
     xor     r10, qword [rsp+rax+640]
     ; P3 = (a0 + a1) * (b0 + b1); limb 0; the windows at bit 0 of each word
-    mov     rcx, rbp
-    shr     rcx, 60
-    mov     r8, rsi
-    shl     r8, 4
-    xor     rcx, r8
-    shr     rsi, 60
-    mov     r9, r10
-    shl     r9, 4
-    xor     rsi, r9
-    shr     r10, 60
+    mov     r9, rbp
+    shr     r9, 60
+    mov     rbx, rsi
     shl     rbx, 4
-    xor     r10, rbx
+    xor     r9, rbx
+    shr     rsi, 60
+    mov     r13, r10
+    shl     r13, 4
+    xor     rsi, r13
+    shr     r10, 60
+    shl     r15, 4
+    xor     r10, r15
     shl     rbp, 4
-    shl     r11, 3
-    and     r11, 120
-    xor     rbp, qword [rsp+r11+512]
-    xor     rcx, qword [rsp+r11+640]
+    shl     r8, 3
+    and     r8, 120
+    xor     rbp, qword [rsp+r8+512]
+    xor     r9, qword [rsp+r8+640]
     shl     r14, 3
     and     r14, 120
-    xor     rcx, qword [rsp+r14+512]
+    xor     r9, qword [rsp+r14+512]
     xor     rsi, qword [rsp+r14+640]
     ; c1 = P3 - P1 - P2
     mov     rdx, qword [rsp+800]
-    xor     rdx, r13
+    xor     rdx, rdi
     xor     rbp, rdx
-    mov     r15, qword [rsp+792]
-    xor     r15, r12
-    xor     rcx, r15
+    mov     r12, qword [rsp+792]
+    xor     r12, rcx
+    xor     r9, r12
     mov     rax, qword [rsp+784]
-    xor     rax, rdi
+    xor     rax, r11
     xor     rsi, rax
-    mov     r8, qword [rsp+776]
-    xor     r8, qword [rsp+808]
-    xor     r10, r8
+    mov     rbx, qword [rsp+776]
+    xor     rbx, qword [rsp+808]
+    xor     r10, rbx
     ; join the columns
-    mov     r9, rbp
-    shl     r9, 53
-    xor     r9, qword [rsp+792]
+    mov     r13, rbp
+    shl     r13, 53
+    xor     r13, qword [rsp+792]
     shr     rbp, 11
     xor     rbp, qword [rsp+784]
-    mov     rbx, rcx
-    shl     rbx, 53
-    xor     rbx, rbp
-    mov     r11, r13
-    shl     r11, 42
-    xor     r11, qword [rsp+776]
+    mov     r15, r9
+    shl     r15, 53
+    xor     r15, rbp
+    mov     r8, rdi
+    shl     r8, 42
+    xor     r8, qword [rsp+776]
     mov     r14, rsi
     shl     r14, 53
-    xor     r14, r11
-    shr     rcx, 11
-    xor     rcx, r14
+    xor     r14, r8
+    shr     r9, 11
+    xor     r9, r14
     mov     rdx, r10
     shl     rdx, 53
-    shr     r13, 22
-    xor     rdx, r13
-    mov     r15, r12
-    shl     r15, 42
-    xor     r15, rdx
+    shr     rdi, 22
+    xor     rdx, rdi
+    mov     r12, rcx
+    shl     r12, 42
+    xor     r12, rdx
     shr     rsi, 11
-    xor     rsi, r15
+    xor     rsi, r12
     shr     r10, 11
-    mov     rax, rdi
+    mov     rax, r11
     shl     rax, 42
     xor     r10, rax
-    shr     r12, 22
-    xor     r12, r10
-    shr     rdi, 22
-    mov     r8, qword [rsp+808]
-    shl     r8, 42
-    xor     rdi, r8
+    shr     rcx, 22
+    xor     rcx, r10
+    shr     r11, 22
+    mov     rbx, qword [rsp+808]
+    shl     rbx, 42
+    xor     r11, rbx
     ; the quotient
-    mov     rbp, r12
+    mov     rbp, rcx
     shr     rbp, 31
-    mov     r11, rdi
-    shl     r11, 33
+    mov     r8, r11
+    shl     r8, 33
     mov     r14, rbp
-    xor     r14, r11
-    mov     r13, rdi
-    shr     r13, 31
+    xor     r14, r8
+    mov     rdi, r11
+    shr     rdi, 31
     mov     rdx, qword [rsp+808]
     shr     rdx, 22
-    mov     r15, rdx
-    shl     r15, 33
-    xor     r13, r15
+    mov     r12, rdx
+    shl     r12, 33
+    xor     rdi, r12
     mov     rax, 0xfffffe0000000000
     mov     r10, rax
-    and     r10, rcx
+    and     r10, r9
     and     r14, rax
     xor     r10, r14
-    xor     rsi, r13
+    xor     rsi, rdi
     ; the remainder
-    mov     r8, rsi
-    shl     r8, 23
-    xor     r8, qword [rsp+800]
-    mov     r15, r10
-    shr     r15, 41
-    xor     r15, r8
-    mov     rax, qword [rsp+768]
-    mov     qword [rax], r15
-    mov     r14, r12
-    shl     r14, 23
-    xor     r9, r14
-    mov     r13, rsi
-    shl     r13, 33
-    xor     r13, r9
-    mov     r8, rsi
-    shr     r8, 41
-    xor     r8, r13
-    shr     r10, 31
-    xor     r10, r8
-    mov     qword [rax+8], r10
-    mov     r15, r12
-    shl     r15, 33
-    mov     r14, rdi
-    shl     r14, 23
-    xor     r15, r14
+    mov     rbx, rsi
+    shl     rbx, 23
+    xor     rbx, qword [rsp+800]
+    mov     r12, r10
     shr     r12, 41
-    xor     rbx, r12
+    xor     r12, rbx
+    mov     rax, qword [rsp+768]
+    mov     qword [rax], r12
+    mov     r14, rcx
+    shl     r14, 23
+    xor     r13, r14
+    mov     rdi, rsi
+    shl     rdi, 33
+    xor     rdi, r13
+    mov     rbx, rsi
+    shr     rbx, 41
+    xor     rbx, rdi
+    shr     r10, 31
+    xor     r10, rbx
+    mov     qword [rax+8], r10
+    mov     r12, rcx
+    shl     r12, 33
+    mov     r14, r11
+    shl     r14, 23
+    xor     r12, r14
+    shr     rcx, 41
+    xor     r15, rcx
     shr     rsi, 31
-    xor     rsi, r15
-    xor     rbx, rsi
-    mov     qword [rax+16], rbx
+    xor     rsi, r12
+    xor     r15, rsi
+    mov     qword [rax+16], r15
     shl     rdx, 23
-    xor     r11, rdx
-    shr     rdi, 41
-    xor     rdi, r11
-    xor     rbp, rdi
-    mov     r9, 0x1ffffffffff
-    and     rcx, r9
-    xor     rcx, rbp
-    and     rcx, r9
-    mov     qword [rax+24], rcx
+    xor     r8, rdx
+    shr     r11, 41
+    xor     r11, r8
+    xor     rbp, r11
+    mov     r13, 0x1ffffffffff
+    and     r9, r13
+    xor     r9, rbp
+    and     r9, r13
+    mov     qword [rax+24], r9
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+880]
     mov     rsi, [rsp+888]

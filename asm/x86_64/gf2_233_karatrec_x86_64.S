@@ -154,113 +154,131 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_vpclmul)
     mov     %rdx, %rsi
     mov     %r8, %rdx
 #endif
-    /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
-    vmovdqu (%rsi), %xmm0
-    vpclmulqdq $0, (%rdx), %xmm0, %xmm1
-    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
-    vpclmulqdq $17, (%rdx), %xmm0, %xmm2
     /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vmovdqu 16(%rsi), %xmm3
-    vpalignr $8, %xmm0, %xmm3, %xmm4
-    vpxor   %xmm4, %xmm0, %xmm4
-    vmovdqu 16(%rdx), %xmm5
-    vpalignr $8, (%rdx), %xmm5, %xmm6
-    vpxor   (%rdx), %xmm6, %xmm6
-    vpclmulqdq $0, %xmm6, %xmm4, %xmm4
-    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    vpxor   %xmm2, %xmm1, %xmm7
-    vpxor   %xmm7, %xmm4, %xmm4
+    vmovdqu 16(%rsi), %xmm0
+    vpalignr $8, (%rsi), %xmm0, %xmm1
+    /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
+    vmovdqu (%rsi), %xmm2
+    vpclmulqdq $0, (%rdx), %xmm2, %xmm3
+    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    vpxor   %xmm1, %xmm2, %xmm1
+    vmovdqu 16(%rdx), %xmm4
+    vpalignr $8, (%rdx), %xmm4, %xmm5
+    vpxor   (%rdx), %xmm5, %xmm5
+    vpclmulqdq $0, %xmm5, %xmm1, %xmm1
     /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
-    vpclmulqdq $0, %xmm5, %xmm3, %xmm8
+    vpclmulqdq $0, %xmm4, %xmm0, %xmm6
     /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
-    vpclmulqdq $17, %xmm5, %xmm3, %xmm9
+    vpclmulqdq $17, %xmm4, %xmm0, %xmm7
+    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
+    vpclmulqdq $17, (%rdx), %xmm2, %xmm8
+    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
+    vpxor   %xmm8, %xmm3, %xmm9
+    vpxor   %xmm9, %xmm1, %xmm1
     /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vpsrldq $8, %xmm3, %xmm10
-    vpxor   %xmm10, %xmm3, %xmm10
-    vpsrldq $8, %xmm5, %xmm11
-    vpxor   %xmm11, %xmm5, %xmm11
+    vpsrldq $8, %xmm0, %xmm10
+    vpxor   %xmm10, %xmm0, %xmm10
+    vpsrldq $8, %xmm4, %xmm11
+    vpxor   %xmm11, %xmm4, %xmm11
     vpclmulqdq $0, %xmm11, %xmm10, %xmm10
     /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
-    vpxor   %xmm9, %xmm8, %xmm12
+    vpxor   %xmm7, %xmm6, %xmm12
     vpxor   %xmm12, %xmm10, %xmm10
     /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
-    vpxor   %xmm3, %xmm0, %xmm0
-    vpxor   (%rdx), %xmm5, %xmm5
-    vpclmulqdq $0, %xmm5, %xmm0, %xmm13
-    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
-    vpclmulqdq $17, %xmm5, %xmm0, %xmm14
+    vpxor   %xmm0, %xmm2, %xmm2
     /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vpshufd $78, %xmm0, %xmm15
-    vpxor   %xmm15, %xmm0, %xmm0
-    vpshufd $78, %xmm5, %xmm6
-    vpxor   %xmm6, %xmm5, %xmm5
-    vpclmulqdq $0, %xmm5, %xmm0, %xmm0
-    /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
-    vpxor   %xmm14, %xmm13, %xmm7
-    vpxor   %xmm7, %xmm0, %xmm0
-    /* c1 = P3 - P1 - P2 */
-    vpxor   %xmm8, %xmm1, %xmm11
-    vpxor   %xmm11, %xmm13, %xmm13
-    vpxor   %xmm10, %xmm4, %xmm12
-    vpxor   %xmm12, %xmm0, %xmm0
-    vpxor   %xmm9, %xmm2, %xmm3
-    vpxor   %xmm3, %xmm14, %xmm14
+    vpshufd $78, %xmm2, %xmm13
+    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
+    vpxor   (%rdx), %xmm4, %xmm4
+    vpclmulqdq $0, %xmm4, %xmm2, %xmm14
+    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
+    vpclmulqdq $17, %xmm4, %xmm2, %xmm15
+    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
     vpxor   %xmm13, %xmm2, %xmm2
+    vpshufd $78, %xmm4, %xmm5
+    vpxor   %xmm4, %xmm5, %xmm5
+    vpclmulqdq $0, %xmm5, %xmm2, %xmm2
+    /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
+    vpxor   %xmm15, %xmm14, %xmm9
+    vpxor   %xmm9, %xmm2, %xmm2
+    /* join the columns */
+    vpslldq $8, %xmm1, %xmm11
+    /* c1 = P3 - P1 - P2 */
+    vpxor   %xmm10, %xmm1, %xmm12
+    vpxor   %xmm12, %xmm2, %xmm2
+    vpxor   %xmm7, %xmm8, %xmm0
+    vpxor   %xmm15, %xmm0, %xmm0
+    /* join the columns */
+    vpalignr $8, %xmm2, %xmm10, %xmm13
+    /* c1 = P3 - P1 - P2 */
+    vpxor   %xmm6, %xmm3, %xmm4
+    /* join the columns */
+    vpxor   %xmm11, %xmm3, %xmm3
+    vpxor   %xmm6, %xmm0, %xmm0
+    vpxor   %xmm13, %xmm0, %xmm0
+    /* fold the terms from x^256 upwards */
+    vpsrlq  $41, %xmm0, %xmm5
+    vpsllq  $33, %xmm0, %xmm9
+    vpxor   %xmm5, %xmm9, %xmm9
+    /* join the columns */
+    vpalignr $8, %xmm1, %xmm2, %xmm2
+    vpsrldq $8, %xmm10, %xmm10
+    /* c1 = P3 - P1 - P2 */
+    vpxor   %xmm4, %xmm14, %xmm14
     vpxor   %xmm14, %xmm8, %xmm8
     /* join the columns */
-    vpslldq $8, %xmm4, %xmm15
-    vpxor   %xmm15, %xmm1, %xmm1
-    vpalignr $8, %xmm4, %xmm0, %xmm4
-    vpxor   %xmm4, %xmm2, %xmm2
-    vpalignr $8, %xmm0, %xmm10, %xmm0
-    vpxor   %xmm0, %xmm8, %xmm8
-    vpsrldq $8, %xmm10, %xmm10
-    vpxor   %xmm10, %xmm9, %xmm9
-    /* fold the terms from x^256 upwards */
-    vpsllq  $33, %xmm8, %xmm6
-    vpsrlq  $41, %xmm8, %xmm5
-    vpxor   %xmm5, %xmm6, %xmm6
-    vpsllq  $23, %xmm8, %xmm7
-    vpxor   %xmm7, %xmm1, %xmm1
-    vpslldq $8, %xmm6, %xmm11
-    vpxor   %xmm1, %xmm11, %xmm11
-    vpsllq  $33, %xmm9, %xmm12
-    vpsrlq  $41, %xmm9, %xmm3
-    vpxor   %xmm3, %xmm12, %xmm12
-    vpsllq  $23, %xmm9, %xmm13
-    vpxor   %xmm13, %xmm2, %xmm2
-    vpsrlq  $31, %xmm8, %xmm8
     vpxor   %xmm2, %xmm8, %xmm8
-    vpalignr $8, %xmm6, %xmm12, %xmm6
-    vpxor   %xmm8, %xmm6, %xmm6
-    vpsrlq  $31, %xmm9, %xmm9
-    vpsrldq $8, %xmm12, %xmm12
-    vpxor   %xmm12, %xmm9, %xmm9
+    vpxor   %xmm10, %xmm7, %xmm7
+    /* fold the terms from x^256 upwards */
+    vpsllq  $23, %xmm0, %xmm12
+    vpxor   %xmm12, %xmm3, %xmm3
+    vpslldq $8, %xmm9, %xmm15
+    vpsllq  $33, %xmm7, %xmm11
+    vpsrlq  $41, %xmm7, %xmm6
+    vpxor   %xmm6, %xmm11, %xmm11
+    vpsllq  $23, %xmm7, %xmm13
+    vpxor   %xmm13, %xmm8, %xmm8
+    vpsrlq  $31, %xmm0, %xmm0
+    vpxor   %xmm8, %xmm0, %xmm0
+    vpalignr $8, %xmm9, %xmm11, %xmm9
+    vpsrldq $8, %xmm11, %xmm11
     /* fold the terms from x^233 upwards */
-    vpsllq  $33, %xmm9, %xmm14
-    vpsrlq  $41, %xmm9, %xmm15
-    vpxor   %xmm15, %xmm14, %xmm14
-    vpsllq  $23, %xmm9, %xmm4
-    vpxor   %xmm4, %xmm11, %xmm11
     movabs  $0xfffffe0000000000, %r8
-    vmovq   %r8, %xmm0
-    vpslldq $8, %xmm0, %xmm0
-    vpand   %xmm0, %xmm6, %xmm0
-    vpsrlq  $31, %xmm0, %xmm10
-    vpxor   %xmm11, %xmm10, %xmm10
-    vpsrlq  $41, %xmm0, %xmm0
-    vpalignr $8, %xmm0, %xmm14, %xmm14
-    vpxor   %xmm10, %xmm14, %xmm14
-    vmovdqu %xmm14, (%rdi)
+    vmovq   %r8, %xmm5
+    vpslldq $8, %xmm5, %xmm5
+    /* fold the terms from x^256 upwards */
+    vpxor   %xmm0, %xmm9, %xmm9
+    /* fold the terms from x^233 upwards */
+    vpand   %xmm5, %xmm9, %xmm5
+    vpsrlq  $31, %xmm5, %xmm1
+    /* fold the terms from x^256 upwards */
+    vpsrlq  $31, %xmm7, %xmm7
+    /* fold the terms from x^233 upwards */
+    vpsrlq  $41, %xmm5, %xmm5
+    /* fold the terms from x^256 upwards */
+    vpxor   %xmm3, %xmm15, %xmm15
+    /* fold the terms from x^233 upwards */
     mov     $-1, %r9
-    vmovq   %r9, %xmm5
+    vmovq   %r9, %xmm4
     movabs  $0x1ffffffffff, %r10
-    vmovq   %r10, %xmm7
-    vpunpcklqdq %xmm7, %xmm5, %xmm5
-    vpand   %xmm5, %xmm6, %xmm6
-    vpsrlq  $31, %xmm9, %xmm9
-    vpxor   %xmm9, %xmm6, %xmm6
-    vmovdqu %xmm6, 16(%rdi)
+    vmovq   %r10, %xmm14
+    vpunpcklqdq %xmm14, %xmm4, %xmm4
+    vpand   %xmm4, %xmm9, %xmm9
+    /* fold the terms from x^256 upwards */
+    vpxor   %xmm11, %xmm7, %xmm7
+    /* fold the terms from x^233 upwards */
+    vpsllq  $33, %xmm7, %xmm2
+    vpsrlq  $41, %xmm7, %xmm10
+    vpxor   %xmm10, %xmm2, %xmm2
+    vpalignr $8, %xmm5, %xmm2, %xmm2
+    vpsrlq  $31, %xmm7, %xmm12
+    vpxor   %xmm12, %xmm9, %xmm9
+    vmovdqu %xmm9, 16(%rdi)
+    vpsllq  $23, %xmm7, %xmm7
+    vpxor   %xmm7, %xmm15, %xmm15
+    vpxor   %xmm15, %xmm1, %xmm1
+    vpxor   %xmm1, %xmm2, %xmm2
+    vmovdqu %xmm2, (%rdi)
 #if LIMBSMITH_WIN64
     mov     176(%rsp), %rdi
     mov     184(%rsp), %rsi
@@ -459,7 +477,7 @@ limbsmith_end LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_pclmul_avx)
 // a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 // Decomposition: karatsuba(karatsuba(clmul))
 // Cost: 9M + 10A + 14Ad
-// Size: 128 instructions, 168 bytes of stack
+// Size: 124 instructions, 168 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_pclmul)
     endbr64
     sub     $168, %rsp
@@ -494,146 +512,152 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_pclmul)
     mov     %rdx, %rsi
     mov     %r8, %rdx
 #endif
-    /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
-    movdqu  (%rsi), %xmm0
-    movdqu  (%rdx), %xmm1
-    pclmulqdq $0, %xmm1, %xmm0
-    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
-    movdqu  (%rsi), %xmm2
-    pclmulqdq $17, %xmm1, %xmm2
-    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    movdqu  (%rsi), %xmm3
-    movdqu  16(%rsi), %xmm4
-    shufpd  $1, %xmm4, %xmm3
-    movdqu  (%rsi), %xmm5
-    pxor    %xmm3, %xmm5
-    movdqu  16(%rdx), %xmm6
-    shufpd  $1, %xmm6, %xmm1
-    movdqu  (%rdx), %xmm7
-    pxor    %xmm1, %xmm7
-    pclmulqdq $0, %xmm7, %xmm5
-    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    movdqa  %xmm0, %xmm8
-    pxor    %xmm2, %xmm8
-    pxor    %xmm8, %xmm5
-    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
-    pclmulqdq $0, %xmm6, %xmm4
-    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
-    movdqu  16(%rsi), %xmm9
-    pclmulqdq $17, %xmm6, %xmm9
-    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    movdqu  16(%rsi), %xmm10
-    psrldq  $8, %xmm10
-    movdqu  16(%rsi), %xmm11
-    pxor    %xmm10, %xmm11
-    psrldq  $8, %xmm6
-    movdqu  16(%rdx), %xmm12
-    pxor    %xmm6, %xmm12
-    pclmulqdq $0, %xmm12, %xmm11
-    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
-    movdqa  %xmm4, %xmm13
-    pxor    %xmm9, %xmm13
-    pxor    %xmm13, %xmm11
     /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
-    movdqu  (%rsi), %xmm14
-    movdqu  16(%rsi), %xmm15
-    pxor    %xmm15, %xmm14
+    movdqu  (%rsi), %xmm0
+    movdqu  16(%rsi), %xmm1
+    pxor    %xmm1, %xmm0
+    movdqu  16(%rdx), %xmm2
     movdqu  (%rdx), %xmm3
-    movdqu  16(%rdx), %xmm1
-    pxor    %xmm1, %xmm3
-    movdqa  %xmm14, %xmm7
-    pclmulqdq $0, %xmm3, %xmm7
+    pxor    %xmm3, %xmm2
     /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
-    movdqa  %xmm14, %xmm8
-    pclmulqdq $17, %xmm3, %xmm8
+    movdqa  %xmm0, %xmm4
+    pclmulqdq $17, %xmm2, %xmm4
+    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    movdqu  16(%rdx), %xmm5
+    psrldq  $8, %xmm5
+    /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
+    movdqu  (%rsi), %xmm6
+    pclmulqdq $0, %xmm3, %xmm6
+    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
+    movdqu  (%rsi), %xmm7
+    pclmulqdq $17, %xmm3, %xmm7
+    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    movdqu  (%rsi), %xmm8
+    shufpd  $1, %xmm1, %xmm8
+    movdqu  (%rsi), %xmm9
+    pxor    %xmm8, %xmm9
+    movdqu  16(%rdx), %xmm10
+    shufpd  $1, %xmm10, %xmm3
+    movdqu  (%rdx), %xmm11
+    pxor    %xmm3, %xmm11
+    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
+    pclmulqdq $0, %xmm10, %xmm1
+    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
+    movdqu  16(%rsi), %xmm12
+    pclmulqdq $17, %xmm10, %xmm12
+    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    movdqu  16(%rsi), %xmm13
+    psrldq  $8, %xmm13
+    movdqu  16(%rsi), %xmm14
+    pxor    %xmm14, %xmm13
+    pxor    %xmm5, %xmm10
+    pclmulqdq $0, %xmm10, %xmm13
+    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
+    movdqa  %xmm1, %xmm15
+    pxor    %xmm12, %xmm15
+    pxor    %xmm15, %xmm13
+    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    pclmulqdq $0, %xmm11, %xmm9
+    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
+    movdqa  %xmm7, %xmm8
+    pxor    %xmm6, %xmm8
+    pxor    %xmm8, %xmm9
     /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    pshufd  $78, %xmm14, %xmm10
-    pxor    %xmm10, %xmm14
-    pshufd  $78, %xmm3, %xmm6
-    pxor    %xmm6, %xmm3
-    pclmulqdq $0, %xmm3, %xmm14
+    pshufd  $78, %xmm2, %xmm3
+    pshufd  $78, %xmm0, %xmm14
+    pxor    %xmm0, %xmm14
+    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
+    pclmulqdq $0, %xmm2, %xmm0
+    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    pxor    %xmm3, %xmm2
+    pclmulqdq $0, %xmm2, %xmm14
     /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
-    movdqa  %xmm7, %xmm12
-    pxor    %xmm8, %xmm12
-    pxor    %xmm12, %xmm14
+    movdqa  %xmm0, %xmm5
+    pxor    %xmm4, %xmm5
+    pxor    %xmm5, %xmm14
     /* c1 = P3 - P1 - P2 */
-    movdqa  %xmm0, %xmm13
-    pxor    %xmm4, %xmm13
-    pxor    %xmm13, %xmm7
-    movdqa  %xmm5, %xmm15
-    pxor    %xmm11, %xmm15
-    pxor    %xmm15, %xmm14
-    movdqa  %xmm2, %xmm1
-    pxor    %xmm9, %xmm1
-    pxor    %xmm1, %xmm8
-    pxor    %xmm7, %xmm2
-    pxor    %xmm8, %xmm4
-    /* join the columns */
-    movdqa  %xmm5, %xmm10
-    pslldq  $8, %xmm10
+    movdqa  %xmm6, %xmm10
+    pxor    %xmm1, %xmm10
     pxor    %xmm10, %xmm0
-    shufpd  $1, %xmm14, %xmm5
-    pxor    %xmm5, %xmm2
-    shufpd  $1, %xmm11, %xmm14
-    pxor    %xmm14, %xmm4
-    psrldq  $8, %xmm11
-    pxor    %xmm11, %xmm9
-    /* fold the terms from x^256 upwards */
-    movdqa  %xmm4, %xmm6
-    psllq   $33, %xmm6
-    movdqa  %xmm4, %xmm3
-    psrlq   $41, %xmm3
-    pxor    %xmm3, %xmm6
-    movdqa  %xmm4, %xmm12
-    psllq   $23, %xmm12
-    pxor    %xmm12, %xmm0
-    movdqa  %xmm6, %xmm13
-    pslldq  $8, %xmm13
-    pxor    %xmm0, %xmm13
     movdqa  %xmm9, %xmm15
-    psllq   $33, %xmm15
-    movdqa  %xmm9, %xmm1
-    psrlq   $41, %xmm1
-    pxor    %xmm1, %xmm15
-    movdqa  %xmm9, %xmm7
-    psllq   $23, %xmm7
-    pxor    %xmm7, %xmm2
-    psrlq   $31, %xmm4
-    pxor    %xmm2, %xmm4
-    shufpd  $1, %xmm15, %xmm6
-    pxor    %xmm4, %xmm6
-    psrlq   $31, %xmm9
-    psrldq  $8, %xmm15
-    pxor    %xmm15, %xmm9
-    /* fold the terms from x^233 upwards */
-    movdqa  %xmm9, %xmm8
-    psllq   $33, %xmm8
-    movdqa  %xmm9, %xmm10
-    psrlq   $41, %xmm10
-    pxor    %xmm10, %xmm8
-    movdqa  %xmm9, %xmm5
-    psllq   $23, %xmm5
-    pxor    %xmm5, %xmm13
-    movabs  $0xfffffe0000000000, %r8
-    movq    %r8, %xmm14
-    pslldq  $8, %xmm14
-    pand    %xmm6, %xmm14
-    movdqa  %xmm14, %xmm11
-    psrlq   $31, %xmm11
-    pxor    %xmm13, %xmm11
-    psrlq   $41, %xmm14
-    shufpd  $1, %xmm8, %xmm14
-    pxor    %xmm11, %xmm14
-    movdqu  %xmm14, (%rdi)
-    mov     $-1, %r9
-    movq    %r9, %xmm3
-    movabs  $0x1ffffffffff, %r10
-    movq    %r10, %xmm12
-    punpcklqdq %xmm12, %xmm3
-    pand    %xmm3, %xmm6
-    psrlq   $31, %xmm9
+    pxor    %xmm13, %xmm15
+    pxor    %xmm15, %xmm14
+    pxor    %xmm7, %xmm0
+    /* join the columns */
+    movdqa  %xmm9, %xmm11
+    shufpd  $1, %xmm14, %xmm11
+    pxor    %xmm11, %xmm0
+    /* c1 = P3 - P1 - P2 */
+    pxor    %xmm12, %xmm7
+    pxor    %xmm4, %xmm7
+    pxor    %xmm7, %xmm1
+    /* join the columns */
+    pslldq  $8, %xmm9
     pxor    %xmm9, %xmm6
-    movdqu  %xmm6, 16(%rdi)
+    shufpd  $1, %xmm13, %xmm14
+    pxor    %xmm1, %xmm14
+    /* fold the terms from x^256 upwards */
+    movdqa  %xmm14, %xmm8
+    psllq   $33, %xmm8
+    /* join the columns */
+    psrldq  $8, %xmm13
+    pxor    %xmm13, %xmm12
+    /* fold the terms from x^256 upwards */
+    movdqa  %xmm14, %xmm3
+    psrlq   $41, %xmm3
+    pxor    %xmm3, %xmm8
+    movdqa  %xmm12, %xmm2
+    psllq   $33, %xmm2
+    movdqa  %xmm12, %xmm5
+    psrlq   $41, %xmm5
+    pxor    %xmm5, %xmm2
+    movdqa  %xmm12, %xmm10
+    psllq   $23, %xmm10
+    movdqa  %xmm14, %xmm15
+    psrlq   $31, %xmm15
+    movdqa  %xmm8, %xmm11
+    shufpd  $1, %xmm2, %xmm11
+    pxor    %xmm10, %xmm0
+    pxor    %xmm0, %xmm15
+    pxor    %xmm15, %xmm11
+    /* fold the terms from x^233 upwards */
+    movabs  $0xfffffe0000000000, %r8
+    movq    %r8, %xmm4
+    pslldq  $8, %xmm4
+    pand    %xmm11, %xmm4
+    /* fold the terms from x^256 upwards */
+    psllq   $23, %xmm14
+    pxor    %xmm14, %xmm6
+    pslldq  $8, %xmm8
+    pxor    %xmm8, %xmm6
+    psrlq   $31, %xmm12
+    psrldq  $8, %xmm2
+    pxor    %xmm2, %xmm12
+    /* fold the terms from x^233 upwards */
+    movdqa  %xmm12, %xmm7
+    psllq   $33, %xmm7
+    movdqa  %xmm12, %xmm9
+    psrlq   $41, %xmm9
+    pxor    %xmm9, %xmm7
+    movdqa  %xmm12, %xmm1
+    psllq   $23, %xmm1
+    pxor    %xmm6, %xmm1
+    movdqa  %xmm4, %xmm13
+    psrlq   $31, %xmm13
+    pxor    %xmm13, %xmm1
+    psrlq   $41, %xmm4
+    movabs  $0x1ffffffffff, %r9
+    movq    %r9, %xmm3
+    shufpd  $1, %xmm7, %xmm4
+    pxor    %xmm1, %xmm4
+    movdqu  %xmm4, (%rdi)
+    mov     $-1, %r10
+    movq    %r10, %xmm5
+    psrlq   $31, %xmm12
+    punpcklqdq %xmm3, %xmm5
+    pand    %xmm11, %xmm5
+    pxor    %xmm5, %xmm12
+    movdqu  %xmm12, 16(%rdi)
 #if LIMBSMITH_WIN64
     mov     176(%rsp), %rdi
     mov     184(%rsp), %rsi
@@ -662,7 +686,7 @@ limbsmith_end LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_pclmul)
 // a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 // Decomposition: karatsuba(karatsuba(clmul))
 // Cost: 9M + 10A + 14Ad
-// Size: 1228 instructions, 216 bytes of stack
+// Size: 1226 instructions, 216 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_x64)
     endbr64
     push    %rbx
@@ -715,22 +739,22 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_x64)
     mov     %r9, %rax
     mov     %rdx, %rcx
     mul     %r14
-    mov     %rax, %r10
+    mov     %rax, %r8
     mov     %r11, %rax
-    mov     %rdx, %r8
+    mov     %rdx, %r10
     mul     %rbp
-    xor     %rax, %r10
-    xor     %rdx, %r8
+    xor     %rax, %r8
+    xor     %rdx, %r10
     mov     %rbx, %rax
     mul     %rdi
-    xor     %rax, %r10
-    xor     %rdx, %r8
+    xor     %rax, %r8
+    xor     %rdx, %r10
     mov     %r15, %rax
     mul     %r12
-    xor     %rax, %r10
-    xor     %rdx, %r8
-    and     %r13, %r10
+    xor     %rax, %r8
+    xor     %rdx, %r10
     and     %r13, %r8
+    and     %r13, %r10
     mov     %r9, %rax
     mul     %r15
     mov     %rax, %r13
@@ -752,8 +776,8 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_x64)
     movabs  $0x2222222222222222, %rsi
     and     %rsi, %r13
     and     %rsi, %rcx
-    xor     %r13, %r10
-    xor     %rcx, %r8
+    xor     %r13, %r8
+    xor     %rcx, %r10
     mov     %r9, %rax
     mul     %rdi
     mov     %rax, %r13
@@ -773,8 +797,8 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_x64)
     movabs  $0x4444444444444444, %rsi
     and     %rsi, %r13
     and     %rsi, %rcx
-    xor     %r13, %r10
-    xor     %rcx, %r8
+    xor     %r13, %r8
+    xor     %rcx, %r10
     mov     %r9, %rax
     mul     %rbp
     mov     %rax, %r13
@@ -794,1129 +818,1129 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_karatrec_mul_x64)
     movabs  $0x8888888888888888, %r9
     and     %r9, %r13
     and     %r9, %rcx
-    xor     %r13, %r10
-    xor     %rcx, %r8
+    xor     %r13, %r8
+    xor     %rcx, %r10
     mov     16(%rsp), %rbx
     mov     (%rbx), %r11
     and     $15, %r11
     mov     %r11, %rax
     mul     %r14
-    xor     %rax, %r10
-    xor     %rdx, %r8
+    xor     %rax, %r8
+    xor     %rdx, %r10
     mov     %r11, %rax
     mul     %r15
-    xor     %rax, %r10
-    xor     %rdx, %r8
+    xor     %rax, %r8
+    xor     %rdx, %r10
     mov     %r11, %rax
     mul     %rdi
-    xor     %rax, %r10
-    xor     %rdx, %r8
-    mov     %r11, %rax
-    mul     %rbp
-    xor     %rax, %r10
-    xor     %rdx, %r8
+    xor     %rax, %r8
     /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
-    movabs  $0x1111111111111110, %r12
+    movabs  $0x2222222222222220, %r12
     mov     %r12, %r13
     and     8(%rbx), %r13
-    movabs  $0x2222222222222220, %rcx
-    mov     %rcx, %r14
-    and     8(%rbx), %r14
-    movabs  $0x4444444444444440, %r15
-    mov     %r15, %rdi
-    and     8(%rbx), %rdi
-    movabs  $0x8888888888888880, %r11
+    mov     8(%rsp), %r14
+    mov     8(%r14), %rcx
+    and     %r9, %rcx
+    mov     %r13, %rax
+    mov     %rdx, %r15
+    mul     %rcx
+    /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
+    xor     %r15, %r10
+    mov     %rax, %rdi
+    mov     %r11, %rax
+    mov     %rdx, %r15
+    mul     %rbp
+    xor     %rax, %r8
+    xor     %rdx, %r10
+    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
+    movabs  $0x1111111111111110, %r11
     mov     %r11, %rbp
     and     8(%rbx), %rbp
-    movabs  $0x1111111111111111, %r11
-    mov     8(%rsp), %r15
-    and     8(%r15), %r11
-    movabs  $0x2222222222222222, %rcx
-    and     8(%r15), %rcx
-    mov     8(%r15), %r12
-    and     %rsi, %r12
-    mov     8(%r15), %rbx
-    and     %r9, %rbx
-    mov     %r13, %rax
-    mul     %r11
-    mov     %rax, %r15
-    mov     %r14, %rax
-    mov     %rdx, %r9
+    movabs  $0x4444444444444440, %r12
+    and     8(%rbx), %r12
+    movabs  $0x8888888888888880, %r11
+    and     8(%rbx), %r11
+    movabs  $0x1111111111111111, %rbx
+    and     8(%r14), %rbx
+    movabs  $0x2222222222222222, %r9
+    and     8(%r14), %r9
+    mov     %r10, 24(%rsp)
+    mov     8(%r14), %r10
+    and     %rsi, %r10
+    mov     %rbp, %rax
     mul     %rbx
-    xor     %rax, %r15
-    xor     %rdx, %r9
-    mov     %rdi, %rax
-    mul     %r12
-    xor     %rax, %r15
-    xor     %rdx, %r9
-    mov     %rcx, %rax
-    mul     %rbp
-    xor     %rax, %r15
-    xor     %rdx, %r9
-    movabs  $0x1111111111111111, %rsi
-    and     %rsi, %r15
-    and     %rsi, %r9
-    mov     %r13, %rax
-    mul     %rcx
-    mov     %rax, %rsi
-    mov     %r14, %rax
-    mov     %r8, 24(%rsp)
-    mov     %rdx, %r8
-    mul     %r11
-    xor     %rax, %rsi
-    xor     %rdx, %r8
-    mov     %rdi, %rax
-    mul     %rbx
-    xor     %rax, %rsi
-    xor     %rdx, %r8
-    mov     %r12, %rax
-    mul     %rbp
-    xor     %rax, %rsi
-    xor     %rdx, %r8
-    mov     %r10, 32(%rsp)
-    movabs  $0x2222222222222222, %r10
-    and     %r10, %rsi
-    and     %r10, %r8
-    xor     %rsi, %r15
-    xor     %r8, %r9
-    mov     %r13, %rax
-    mul     %r12
-    mov     %rax, %rsi
-    mov     %r14, %rax
-    mov     %rdx, %r8
-    mul     %rcx
-    xor     %rax, %rsi
-    xor     %rdx, %r8
-    mov     %rdi, %rax
-    mul     %r11
-    xor     %rax, %rsi
-    xor     %rdx, %r8
-    mov     %rbx, %rax
-    mul     %rbp
-    xor     %rax, %rsi
-    xor     %rdx, %r8
-    movabs  $0x4444444444444444, %r10
-    and     %r10, %rsi
-    and     %r10, %r8
-    xor     %rsi, %r15
-    xor     %r8, %r9
-    mov     %r13, %rax
-    mul     %rbx
-    mov     %rax, %rsi
-    mov     %r14, %rax
-    mov     %rdx, %r8
-    mul     %r12
-    xor     %rax, %rsi
-    xor     %rdx, %r8
-    mov     %rdi, %rax
-    mul     %rcx
-    xor     %rax, %rsi
-    xor     %rdx, %r8
-    mov     %r11, %rax
-    mul     %rbp
-    xor     %rax, %rsi
-    xor     %rdx, %r8
-    movabs  $0x8888888888888888, %r13
-    and     %r13, %rsi
-    and     %r13, %r8
-    xor     %rsi, %r15
-    xor     %r8, %r9
-    mov     16(%rsp), %rdi
-    mov     8(%rdi), %r14
-    and     $15, %r14
-    mov     %r14, %rax
-    mul     %r11
-    xor     %rax, %r15
-    xor     %rdx, %r9
-    mov     %r14, %rax
-    mul     %rcx
-    xor     %rax, %r15
-    xor     %rdx, %r9
-    mov     %r14, %rax
-    mul     %r12
-    xor     %rax, %r15
-    xor     %rdx, %r9
-    mov     %r14, %rax
-    mul     %rbx
-    xor     %rax, %r15
-    xor     %rdx, %r9
-    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    mov     (%rdi), %rbp
-    xor     8(%rdi), %rbp
-    mov     8(%rsp), %r8
-    mov     (%r8), %rsi
-    xor     8(%r8), %rsi
-    movabs  $0x1111111111111110, %r11
-    mov     %r11, %rcx
-    and     %rbp, %rcx
-    movabs  $0x2222222222222220, %r12
-    mov     %r12, %rbx
-    and     %rbp, %rbx
-    movabs  $0x4444444444444440, %r14
-    and     %rbp, %r14
-    movabs  $0x8888888888888880, %r8
-    and     %rbp, %r8
-    movabs  $0x1111111111111111, %r12
-    and     %rsi, %r12
-    movabs  $0x2222222222222222, %r11
-    and     %rsi, %r11
-    mov     %rsi, %rdi
-    and     %r10, %rdi
-    and     %r13, %rsi
-    mov     %rcx, %rax
-    mul     %r12
-    mov     %rax, %r13
-    mov     %rbx, %rax
-    mov     %rdx, %r10
-    mul     %rsi
-    xor     %rax, %r13
-    xor     %rdx, %r10
-    mov     %r14, %rax
-    mul     %rdi
-    xor     %rax, %r13
-    xor     %rdx, %r10
-    mov     %r11, %rax
-    mul     %r8
-    xor     %rax, %r13
-    xor     %rdx, %r10
-    mov     %r9, 40(%rsp)
-    movabs  $0x1111111111111111, %r9
-    and     %r9, %r13
-    and     %r9, %r10
-    mov     %rcx, %rax
-    mul     %r11
-    mov     %rax, %r9
-    mov     %rbx, %rax
-    mov     %r15, 48(%rsp)
-    mov     %rdx, %r15
-    mul     %r12
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    mov     %r14, %rax
-    mul     %rsi
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    mov     %rdi, %rax
-    mul     %r8
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    mov     %rbp, 56(%rsp)
-    movabs  $0x2222222222222222, %rbp
-    and     %rbp, %r9
-    and     %rbp, %r15
-    xor     %r9, %r13
-    xor     %r15, %r10
-    mov     %rcx, %rax
-    mul     %rdi
-    mov     %rax, %r9
-    mov     %rbx, %rax
-    mov     %rdx, %r15
-    mul     %r11
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    mov     %r14, %rax
-    mul     %r12
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    mov     %rsi, %rax
-    mul     %r8
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    movabs  $0x4444444444444444, %rbp
-    and     %rbp, %r9
-    and     %rbp, %r15
-    xor     %r9, %r13
-    xor     %r15, %r10
-    mov     %rcx, %rax
-    mul     %rsi
-    mov     %rax, %r9
-    mov     %rbx, %rax
-    mov     %rdx, %r15
-    mul     %rdi
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    mov     %r14, %rax
-    mul     %r11
-    xor     %rax, %r9
+    xor     %rax, %rdi
     xor     %rdx, %r15
     mov     %r12, %rax
-    mul     %r8
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    movabs  $0x8888888888888888, %rcx
-    and     %rcx, %r9
-    and     %rcx, %r15
-    xor     %r9, %r13
-    xor     %r15, %r10
-    mov     56(%rsp), %rbx
-    and     $15, %rbx
-    mov     %rbx, %rax
-    mul     %r12
-    xor     %rax, %r13
-    xor     %rdx, %r10
-    mov     %rbx, %rax
-    mul     %r11
-    xor     %rax, %r13
-    xor     %rdx, %r10
-    mov     %rbx, %rax
-    mul     %rdi
-    xor     %rax, %r13
-    xor     %rdx, %r10
-    mov     %rbx, %rax
-    mul     %rsi
-    xor     %rax, %r13
-    xor     %rdx, %r10
-    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    mov     32(%rsp), %r14
-    xor     48(%rsp), %r14
-    xor     %r14, %r13
-    mov     24(%rsp), %r8
-    xor     40(%rsp), %r8
-    xor     %r8, %r10
-    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
-    movabs  $0x1111111111111110, %r9
-    mov     16(%rsp), %r15
-    mov     %r9, %r12
-    and     16(%r15), %r12
-    movabs  $0x2222222222222220, %r11
-    mov     %r11, %rdi
-    and     16(%r15), %rdi
-    movabs  $0x4444444444444440, %rsi
-    mov     %rsi, %rbx
-    and     16(%r15), %rbx
-    movabs  $0x8888888888888880, %r14
-    mov     %r14, %r8
-    and     16(%r15), %r8
-    movabs  $0x1111111111111111, %r14
-    mov     8(%rsp), %rsi
-    and     16(%rsi), %r14
-    movabs  $0x2222222222222222, %r11
-    and     16(%rsi), %r11
-    mov     16(%rsi), %r9
-    and     %rbp, %r9
-    mov     %r10, 56(%rsp)
-    mov     16(%rsi), %r10
-    and     %rcx, %r10
-    mov     %r12, %rax
-    mul     %r14
-    mov     %r13, 64(%rsp)
-    mov     %rax, %r13
-    mov     %rdi, %rax
-    mov     %rdx, %rsi
     mul     %r10
-    xor     %rax, %r13
-    xor     %rdx, %rsi
-    mov     %rbx, %rax
-    mul     %r9
-    xor     %rax, %r13
-    xor     %rdx, %rsi
-    mov     %r11, %rax
-    mul     %r8
-    xor     %rax, %r13
-    xor     %rdx, %rsi
-    movabs  $0x1111111111111111, %r15
-    and     %r15, %r13
-    and     %r15, %rsi
-    mov     %r12, %rax
-    mul     %r11
-    mov     %rax, %r15
-    mov     %rdi, %rax
-    mov     %rdx, %rcx
-    mul     %r14
-    xor     %rax, %r15
-    xor     %rdx, %rcx
-    mov     %rbx, %rax
-    mul     %r10
-    xor     %rax, %r15
-    xor     %rdx, %rcx
+    xor     %rax, %rdi
+    xor     %rdx, %r15
     mov     %r9, %rax
-    mul     %r8
-    xor     %rax, %r15
-    xor     %rdx, %rcx
-    movabs  $0x2222222222222222, %rbp
-    and     %rbp, %r15
-    and     %rbp, %rcx
-    xor     %r15, %r13
-    xor     %rcx, %rsi
-    mov     %r12, %rax
-    mul     %r9
-    mov     %rax, %r15
-    mov     %rdi, %rax
-    mov     %rdx, %rcx
     mul     %r11
-    xor     %rax, %r15
-    xor     %rdx, %rcx
-    mov     %rbx, %rax
-    mul     %r14
-    xor     %rax, %r15
-    xor     %rdx, %rcx
-    mov     %r10, %rax
-    mul     %r8
-    xor     %rax, %r15
-    xor     %rdx, %rcx
-    movabs  $0x4444444444444444, %rbp
-    and     %rbp, %r15
-    and     %rbp, %rcx
-    xor     %r15, %r13
-    xor     %rcx, %rsi
-    mov     %r12, %rax
-    mul     %r10
-    mov     %rax, %r15
-    mov     %rdi, %rax
-    mov     %rdx, %rcx
-    mul     %r9
-    xor     %rax, %r15
-    xor     %rdx, %rcx
-    mov     %rbx, %rax
-    mul     %r11
-    xor     %rax, %r15
-    xor     %rdx, %rcx
-    mov     %r14, %rax
-    mul     %r8
-    xor     %rax, %r15
-    xor     %rdx, %rcx
-    movabs  $0x8888888888888888, %r12
-    and     %r12, %r15
-    and     %r12, %rcx
-    xor     %r15, %r13
-    xor     %rcx, %rsi
-    mov     16(%rsp), %rbx
-    mov     16(%rbx), %rdi
-    and     $15, %rdi
-    mov     %rdi, %rax
-    mul     %r14
-    xor     %rax, %r13
-    xor     %rdx, %rsi
-    mov     %rdi, %rax
-    mul     %r11
-    xor     %rax, %r13
-    xor     %rdx, %rsi
-    mov     %rdi, %rax
-    mul     %r9
-    xor     %rax, %r13
-    xor     %rdx, %rsi
-    mov     %rdi, %rax
-    mul     %r10
-    xor     %rax, %r13
-    xor     %rdx, %rsi
-    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
-    movabs  $0x1111111111111111, %r8
-    mov     %r8, %r15
-    and     24(%rbx), %r15
-    movabs  $0x2222222222222222, %rcx
-    mov     %rcx, %r14
-    and     24(%rbx), %r14
-    mov     24(%rbx), %r11
-    and     %rbp, %r11
-    mov     24(%rbx), %r9
-    and     %r12, %r9
-    mov     8(%rsp), %rdi
-    mov     24(%rdi), %r10
-    and     %r8, %r10
-    mov     24(%rdi), %rbx
-    and     %rcx, %rbx
-    mov     24(%rdi), %rcx
-    and     %rbp, %rcx
-    mov     24(%rdi), %rbp
-    and     %r12, %rbp
-    mov     %r15, %rax
-    mul     %r10
-    mov     %rax, %rdi
-    mov     %r14, %rax
-    mov     %rdx, %r12
-    mul     %rbp
     xor     %rax, %rdi
-    xor     %rdx, %r12
-    mov     %r11, %rax
-    mul     %rcx
-    xor     %rax, %rdi
-    xor     %rdx, %r12
-    mov     %rbx, %rax
-    mul     %r9
-    xor     %rax, %rdi
-    xor     %rdx, %r12
-    and     %r8, %rdi
-    and     %r8, %r12
-    mov     %r15, %rax
-    mul     %rbx
-    mov     %rax, %r8
-    mov     %r14, %rax
-    mov     %rsi, 72(%rsp)
-    mov     %rdx, %rsi
-    mul     %r10
-    xor     %rax, %r8
-    xor     %rdx, %rsi
-    mov     %r11, %rax
-    mul     %rbp
-    xor     %rax, %r8
-    xor     %rdx, %rsi
-    mov     %rcx, %rax
-    mul     %r9
-    xor     %rax, %r8
-    xor     %rdx, %rsi
-    mov     %r13, 80(%rsp)
-    movabs  $0x2222222222222222, %r13
-    and     %r13, %r8
-    and     %r13, %rsi
-    xor     %r8, %rdi
-    xor     %rsi, %r12
-    mov     %r15, %rax
-    mul     %rcx
-    mov     %rax, %r8
-    mov     %r14, %rax
-    mov     %rdx, %rsi
-    mul     %rbx
-    xor     %rax, %r8
-    xor     %rdx, %rsi
-    mov     %r11, %rax
-    mul     %r10
-    xor     %rax, %r8
-    xor     %rdx, %rsi
+    xor     %rdx, %r15
+    movabs  $0x1111111111111111, %r14
+    and     %r14, %rdi
+    and     %r14, %r15
     mov     %rbp, %rax
     mul     %r9
-    xor     %rax, %r8
-    xor     %rdx, %rsi
-    movabs  $0x4444444444444444, %r13
-    and     %r13, %r8
-    and     %r13, %rsi
-    xor     %r8, %rdi
-    xor     %rsi, %r12
-    mov     %r15, %rax
-    mul     %rbp
-    mov     %rax, %r8
-    mov     %r14, %rax
+    mov     %rax, %r14
+    mov     %r13, %rax
     mov     %rdx, %rsi
-    mul     %rcx
-    xor     %rax, %r8
-    xor     %rdx, %rsi
-    mov     %r11, %rax
     mul     %rbx
-    xor     %rax, %r8
+    xor     %rax, %r14
     xor     %rdx, %rsi
-    mov     %r9, %rax
+    mov     %r12, %rax
+    mul     %rcx
+    xor     %rax, %r14
+    xor     %rdx, %rsi
+    mov     %r10, %rax
+    mul     %r11
+    xor     %rax, %r14
+    xor     %rdx, %rsi
+    mov     %r8, 32(%rsp)
+    movabs  $0x2222222222222222, %r8
+    and     %r8, %r14
+    and     %r8, %rsi
+    xor     %r14, %rdi
+    xor     %rsi, %r15
+    mov     %rbp, %rax
     mul     %r10
-    xor     %rax, %r8
+    mov     %rax, %r14
+    mov     %r13, %rax
+    mov     %rdx, %rsi
+    mul     %r9
+    xor     %rax, %r14
+    xor     %rdx, %rsi
+    mov     %r12, %rax
+    mul     %rbx
+    xor     %rax, %r14
+    xor     %rdx, %rsi
+    mov     %rcx, %rax
+    mul     %r11
+    xor     %rax, %r14
+    xor     %rdx, %rsi
+    movabs  $0x4444444444444444, %r8
+    and     %r8, %r14
+    and     %r8, %rsi
+    xor     %r14, %rdi
+    xor     %rsi, %r15
+    mov     %rbp, %rax
+    mul     %rcx
+    mov     %rax, %r14
+    mov     %r13, %rax
+    mov     %rdx, %rsi
+    mul     %r10
+    xor     %rax, %r14
+    xor     %rdx, %rsi
+    mov     %r12, %rax
+    mul     %r9
+    xor     %rax, %r14
+    xor     %rdx, %rsi
+    mov     %rbx, %rax
+    mul     %r11
+    xor     %rax, %r14
     xor     %rdx, %rsi
     movabs  $0x8888888888888888, %rbp
-    and     %rbp, %r8
+    and     %rbp, %r14
     and     %rbp, %rsi
-    xor     %r8, %rdi
-    xor     %rsi, %r12
-    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    mov     16(%rsp), %rcx
-    mov     16(%rcx), %r15
-    xor     24(%rcx), %r15
-    mov     8(%rsp), %r11
-    mov     16(%r11), %r14
-    xor     24(%r11), %r14
+    xor     %r14, %rdi
+    xor     %rsi, %r15
+    mov     16(%rsp), %r12
+    mov     8(%r12), %r13
+    and     $15, %r13
+    mov     %r13, %rax
+    mul     %rbx
+    xor     %rax, %rdi
+    xor     %rdx, %r15
+    mov     %r13, %rax
+    mul     %r9
+    xor     %rax, %rdi
+    xor     %rdx, %r15
+    mov     %r13, %rax
+    mul     %r10
+    xor     %rax, %rdi
+    xor     %rdx, %r15
+    mov     %r13, %rax
+    mul     %rcx
+    xor     %rax, %rdi
+    xor     %rdx, %r15
+    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    mov     (%r12), %r11
+    xor     8(%r12), %r11
+    mov     8(%rsp), %rsi
+    mov     (%rsi), %r14
+    xor     8(%rsi), %r14
     movabs  $0x1111111111111110, %rbx
     mov     %rbx, %r9
-    and     %r15, %r9
+    and     %r11, %r9
     movabs  $0x2222222222222220, %r10
-    mov     %r10, %r8
-    and     %r15, %r8
-    movabs  $0x4444444444444440, %rsi
-    and     %r15, %rsi
-    movabs  $0x8888888888888880, %r10
-    and     %r15, %r10
-    movabs  $0x1111111111111111, %rbx
+    mov     %r10, %rcx
+    and     %r11, %rcx
+    movabs  $0x4444444444444440, %r13
+    and     %r11, %r13
+    movabs  $0x8888888888888880, %rsi
+    and     %r11, %rsi
+    movabs  $0x1111111111111111, %r10
+    and     %r14, %r10
+    movabs  $0x2222222222222222, %rbx
     and     %r14, %rbx
-    movabs  $0x2222222222222222, %r11
-    and     %r14, %r11
-    mov     %r14, %rcx
-    and     %r13, %rcx
+    mov     %r14, %r12
+    and     %r8, %r12
     and     %rbp, %r14
     mov     %r9, %rax
-    mul     %rbx
+    mul     %r10
     mov     %rax, %rbp
-    mov     %r8, %rax
-    mov     %rdx, %r13
-    mul     %r14
-    xor     %rax, %rbp
-    xor     %rdx, %r13
-    mov     %rsi, %rax
-    mul     %rcx
-    xor     %rax, %rbp
-    xor     %rdx, %r13
-    mov     %r11, %rax
-    mul     %r10
-    xor     %rax, %rbp
-    xor     %rdx, %r13
-    mov     %r12, 88(%rsp)
-    movabs  $0x1111111111111111, %r12
-    and     %r12, %rbp
-    and     %r12, %r13
-    mov     %r9, %rax
-    mul     %r11
-    mov     %rax, %r12
-    mov     %r8, %rax
-    mov     %rdi, 96(%rsp)
-    mov     %rdx, %rdi
-    mul     %rbx
-    xor     %rax, %r12
-    xor     %rdx, %rdi
-    mov     %rsi, %rax
-    mul     %r14
-    xor     %rax, %r12
-    xor     %rdx, %rdi
     mov     %rcx, %rax
-    mul     %r10
-    xor     %rax, %r12
-    xor     %rdx, %rdi
-    mov     %r15, 104(%rsp)
-    movabs  $0x2222222222222222, %r15
-    and     %r15, %r12
-    and     %r15, %rdi
-    xor     %r12, %rbp
-    xor     %rdi, %r13
-    mov     %r9, %rax
-    mul     %rcx
-    mov     %rax, %r12
-    mov     %r8, %rax
-    mov     %rdx, %rdi
-    mul     %r11
-    xor     %rax, %r12
-    xor     %rdx, %rdi
-    mov     %rsi, %rax
-    mul     %rbx
-    xor     %rax, %r12
-    xor     %rdx, %rdi
-    mov     %r14, %rax
-    mul     %r10
-    xor     %rax, %r12
-    xor     %rdx, %rdi
-    movabs  $0x4444444444444444, %r15
-    and     %r15, %r12
-    and     %r15, %rdi
-    xor     %r12, %rbp
-    xor     %rdi, %r13
-    mov     %r9, %rax
+    mov     %rdx, %r8
     mul     %r14
-    mov     %rax, %r12
-    mov     %r8, %rax
-    mov     %rdx, %rdi
-    mul     %rcx
-    xor     %rax, %r12
-    xor     %rdx, %rdi
-    mov     %rsi, %rax
-    mul     %r11
-    xor     %rax, %r12
-    xor     %rdx, %rdi
+    xor     %rax, %rbp
+    xor     %rdx, %r8
+    mov     %r13, %rax
+    mul     %r12
+    xor     %rax, %rbp
+    xor     %rdx, %r8
     mov     %rbx, %rax
-    mul     %r10
-    xor     %rax, %r12
-    xor     %rdx, %rdi
-    movabs  $0x8888888888888888, %r9
-    and     %r9, %r12
-    and     %r9, %rdi
-    xor     %r12, %rbp
-    xor     %rdi, %r13
-    mov     104(%rsp), %r8
-    and     $15, %r8
-    mov     %r8, %rax
-    mul     %rbx
+    mul     %rsi
     xor     %rax, %rbp
-    xor     %rdx, %r13
-    mov     %r8, %rax
-    mul     %r11
-    xor     %rax, %rbp
-    xor     %rdx, %r13
-    mov     %r8, %rax
-    mul     %rcx
-    xor     %rax, %rbp
-    xor     %rdx, %r13
-    mov     %r8, %rax
-    mul     %r14
-    xor     %rax, %rbp
-    xor     %rdx, %r13
-    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
-    mov     80(%rsp), %rsi
-    xor     96(%rsp), %rsi
-    xor     %rsi, %rbp
-    mov     72(%rsp), %r10
-    xor     88(%rsp), %r10
-    xor     %r10, %r13
-    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
-    mov     16(%rsp), %rdi
-    mov     (%rdi), %r12
-    xor     16(%rdi), %r12
-    mov     8(%rsp), %r11
-    mov     (%r11), %rbx
-    xor     16(%r11), %rbx
-    movabs  $0x1111111111111110, %rcx
-    mov     %rcx, %r8
-    and     %r12, %r8
-    movabs  $0x2222222222222220, %r14
-    mov     %r14, %rsi
-    and     %r12, %rsi
-    movabs  $0x4444444444444440, %r10
-    and     %r12, %r10
-    movabs  $0x8888888888888880, %r14
-    and     %r12, %r14
-    movabs  $0x1111111111111111, %rcx
-    and     %rbx, %rcx
-    movabs  $0x2222222222222222, %r11
-    and     %rbx, %r11
-    mov     %rbx, %rdi
-    and     %r15, %rdi
-    mov     %r13, 104(%rsp)
-    mov     %rbx, %r13
-    and     %r9, %r13
-    mov     %r8, %rax
-    mul     %rcx
-    mov     %rax, %r9
-    mov     %rsi, %rax
-    mov     %rbp, 112(%rsp)
-    mov     %rdx, %rbp
-    mul     %r13
-    xor     %rax, %r9
-    xor     %rdx, %rbp
-    mov     %r10, %rax
-    mul     %rdi
-    xor     %rax, %r9
-    xor     %rdx, %rbp
-    mov     %r11, %rax
-    mul     %r14
-    xor     %rax, %r9
-    xor     %rdx, %rbp
+    xor     %rdx, %r8
+    mov     %r15, 40(%rsp)
     movabs  $0x1111111111111111, %r15
-    and     %r15, %r9
     and     %r15, %rbp
-    mov     %r8, %rax
-    mul     %r11
+    and     %r15, %r8
+    mov     %r9, %rax
+    mul     %rbx
     mov     %rax, %r15
-    mov     %rsi, %rax
-    mov     %rbx, 120(%rsp)
-    mov     %rdx, %rbx
-    mul     %rcx
+    mov     %rcx, %rax
+    mov     %rdi, 48(%rsp)
+    mov     %rdx, %rdi
+    mul     %r10
     xor     %rax, %r15
-    xor     %rdx, %rbx
-    mov     %r10, %rax
-    mul     %r13
-    xor     %rax, %r15
-    xor     %rdx, %rbx
-    mov     %rdi, %rax
-    mul     %r14
-    xor     %rax, %r15
-    xor     %rdx, %rbx
-    mov     %r12, 128(%rsp)
-    movabs  $0x2222222222222222, %r12
-    and     %r12, %r15
-    and     %r12, %rbx
-    xor     %r15, %r9
-    xor     %rbx, %rbp
-    mov     %r8, %rax
-    mul     %rdi
-    mov     %rax, %r15
-    mov     %rsi, %rax
-    mov     %rdx, %rbx
-    mul     %r11
-    xor     %rax, %r15
-    xor     %rdx, %rbx
-    mov     %r10, %rax
-    mul     %rcx
-    xor     %rax, %r15
-    xor     %rdx, %rbx
+    xor     %rdx, %rdi
     mov     %r13, %rax
     mul     %r14
     xor     %rax, %r15
-    xor     %rdx, %rbx
-    movabs  $0x4444444444444444, %r12
-    and     %r12, %r15
-    and     %r12, %rbx
-    xor     %r15, %r9
-    xor     %rbx, %rbp
-    mov     %r8, %rax
-    mul     %r13
+    xor     %rdx, %rdi
+    mov     %r12, %rax
+    mul     %rsi
+    xor     %rax, %r15
+    xor     %rdx, %rdi
+    mov     %r11, 56(%rsp)
+    movabs  $0x2222222222222222, %r11
+    and     %r11, %r15
+    and     %r11, %rdi
+    xor     %r15, %rbp
+    xor     %rdi, %r8
+    mov     %r9, %rax
+    mul     %r12
     mov     %rax, %r15
-    mov     %rsi, %rax
-    mov     %rdx, %rbx
-    mul     %rdi
+    mov     %rcx, %rax
+    mov     %rdx, %rdi
+    mul     %rbx
     xor     %rax, %r15
-    xor     %rdx, %rbx
+    xor     %rdx, %rdi
+    mov     %r13, %rax
+    mul     %r10
+    xor     %rax, %r15
+    xor     %rdx, %rdi
+    mov     %r14, %rax
+    mul     %rsi
+    xor     %rax, %r15
+    xor     %rdx, %rdi
+    movabs  $0x4444444444444444, %r11
+    and     %r11, %r15
+    and     %r11, %rdi
+    xor     %r15, %rbp
+    xor     %rdi, %r8
+    mov     %r9, %rax
+    mul     %r14
+    mov     %rax, %r15
+    mov     %rcx, %rax
+    mov     %rdx, %rdi
+    mul     %r12
+    xor     %rax, %r15
+    xor     %rdx, %rdi
+    mov     %r13, %rax
+    mul     %rbx
+    xor     %rax, %r15
+    xor     %rdx, %rdi
     mov     %r10, %rax
-    mul     %r11
+    mul     %rsi
     xor     %rax, %r15
-    xor     %rdx, %rbx
+    xor     %rdx, %rdi
+    movabs  $0x8888888888888888, %r9
+    and     %r9, %r15
+    and     %r9, %rdi
+    xor     %r15, %rbp
+    xor     %rdi, %r8
+    mov     56(%rsp), %rcx
+    and     $15, %rcx
+    mov     %rcx, %rax
+    mul     %r10
+    xor     %rax, %rbp
+    xor     %rdx, %r8
+    mov     %rcx, %rax
+    mul     %rbx
+    xor     %rax, %rbp
+    xor     %rdx, %r8
+    mov     %rcx, %rax
+    mul     %r12
+    xor     %rax, %rbp
+    xor     %rdx, %r8
     mov     %rcx, %rax
     mul     %r14
+    xor     %rax, %rbp
+    xor     %rdx, %r8
+    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
+    mov     32(%rsp), %r13
+    xor     48(%rsp), %r13
+    xor     %r13, %rbp
+    mov     24(%rsp), %rsi
+    xor     40(%rsp), %rsi
+    xor     %rsi, %r8
+    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
+    movabs  $0x1111111111111110, %r15
+    mov     16(%rsp), %rdi
+    mov     %r15, %r10
+    and     16(%rdi), %r10
+    movabs  $0x2222222222222220, %rbx
+    mov     %rbx, %r12
+    and     16(%rdi), %r12
+    movabs  $0x4444444444444440, %rcx
+    mov     %rcx, %r14
+    and     16(%rdi), %r14
+    movabs  $0x8888888888888880, %r13
+    mov     %r13, %rsi
+    and     16(%rdi), %rsi
+    movabs  $0x1111111111111111, %r13
+    mov     8(%rsp), %rcx
+    and     16(%rcx), %r13
+    movabs  $0x2222222222222222, %rbx
+    and     16(%rcx), %rbx
+    mov     16(%rcx), %r15
+    and     %r11, %r15
+    mov     %r8, 56(%rsp)
+    mov     16(%rcx), %r8
+    and     %r9, %r8
+    mov     %r10, %rax
+    mul     %r13
+    mov     %rbp, 64(%rsp)
+    mov     %rax, %rbp
+    mov     %r12, %rax
+    mov     %rdx, %rcx
+    mul     %r8
+    xor     %rax, %rbp
+    xor     %rdx, %rcx
+    mov     %r14, %rax
+    mul     %r15
+    xor     %rax, %rbp
+    xor     %rdx, %rcx
+    mov     %rbx, %rax
+    mul     %rsi
+    xor     %rax, %rbp
+    xor     %rdx, %rcx
+    movabs  $0x1111111111111111, %rdi
+    and     %rdi, %rbp
+    and     %rdi, %rcx
+    mov     %r10, %rax
+    mul     %rbx
+    mov     %rax, %rdi
+    mov     %r12, %rax
+    mov     %rdx, %r9
+    mul     %r13
+    xor     %rax, %rdi
+    xor     %rdx, %r9
+    mov     %r14, %rax
+    mul     %r8
+    xor     %rax, %rdi
+    xor     %rdx, %r9
+    mov     %r15, %rax
+    mul     %rsi
+    xor     %rax, %rdi
+    xor     %rdx, %r9
+    movabs  $0x2222222222222222, %r11
+    and     %r11, %rdi
+    and     %r11, %r9
+    xor     %rdi, %rbp
+    xor     %r9, %rcx
+    mov     %r10, %rax
+    mul     %r15
+    mov     %rax, %rdi
+    mov     %r12, %rax
+    mov     %rdx, %r9
+    mul     %rbx
+    xor     %rax, %rdi
+    xor     %rdx, %r9
+    mov     %r14, %rax
+    mul     %r13
+    xor     %rax, %rdi
+    xor     %rdx, %r9
+    mov     %r8, %rax
+    mul     %rsi
+    xor     %rax, %rdi
+    xor     %rdx, %r9
+    movabs  $0x4444444444444444, %r11
+    and     %r11, %rdi
+    and     %r11, %r9
+    xor     %rdi, %rbp
+    xor     %r9, %rcx
+    mov     %r10, %rax
+    mul     %r8
+    mov     %rax, %rdi
+    mov     %r12, %rax
+    mov     %rdx, %r9
+    mul     %r15
+    xor     %rax, %rdi
+    xor     %rdx, %r9
+    mov     %r14, %rax
+    mul     %rbx
+    xor     %rax, %rdi
+    xor     %rdx, %r9
+    mov     %r13, %rax
+    mul     %rsi
+    xor     %rax, %rdi
+    xor     %rdx, %r9
+    movabs  $0x8888888888888888, %r10
+    and     %r10, %rdi
+    and     %r10, %r9
+    xor     %rdi, %rbp
+    xor     %r9, %rcx
+    mov     16(%rsp), %r14
+    mov     16(%r14), %r12
+    and     $15, %r12
+    mov     %r12, %rax
+    mul     %r13
+    xor     %rax, %rbp
+    xor     %rdx, %rcx
+    mov     %r12, %rax
+    mul     %rbx
+    xor     %rax, %rbp
+    xor     %rdx, %rcx
+    mov     %r12, %rax
+    mul     %r15
+    xor     %rax, %rbp
+    xor     %rdx, %rcx
+    mov     %r12, %rax
+    mul     %r8
+    xor     %rax, %rbp
+    xor     %rdx, %rcx
+    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
+    movabs  $0x1111111111111111, %rsi
+    mov     %rsi, %rdi
+    and     24(%r14), %rdi
+    mov     24(%r14), %r9
+    and     %r11, %r9
+    mov     24(%r14), %r13
+    and     %r10, %r13
+    mov     8(%rsp), %r15
+    mov     24(%r15), %rbx
+    and     %rsi, %rbx
+    movabs  $0x2222222222222222, %r8
+    mov     %r8, %r12
+    and     24(%r15), %r12
+    mov     %rcx, 72(%rsp)
+    mov     24(%r14), %rcx
+    and     %r8, %rcx
+    mov     24(%r15), %r14
+    and     %r11, %r14
+    mov     24(%r15), %r11
+    and     %r10, %r11
+    mov     %rdi, %rax
+    mul     %rbx
+    mov     %rax, %r15
+    mov     %rcx, %rax
+    mov     %rdx, %r10
+    mul     %r11
     xor     %rax, %r15
-    xor     %rdx, %rbx
-    movabs  $0x8888888888888888, %r8
-    and     %r8, %r15
-    and     %r8, %rbx
-    xor     %r15, %r9
-    xor     %rbx, %rbp
-    mov     128(%rsp), %rsi
+    xor     %rdx, %r10
+    mov     %r9, %rax
+    mul     %r14
+    xor     %rax, %r15
+    xor     %rdx, %r10
+    mov     %r12, %rax
+    mul     %r13
+    xor     %rax, %r15
+    xor     %rdx, %r10
+    and     %rsi, %r15
+    and     %rsi, %r10
+    mov     %rdi, %rax
+    mul     %r12
+    mov     %rax, %rsi
+    mov     %rcx, %rax
+    mov     %rbp, 80(%rsp)
+    mov     %rdx, %rbp
+    mul     %rbx
+    xor     %rax, %rsi
+    xor     %rdx, %rbp
+    mov     %r9, %rax
+    mul     %r11
+    xor     %rax, %rsi
+    xor     %rdx, %rbp
+    mov     %r14, %rax
+    mul     %r13
+    xor     %rax, %rsi
+    xor     %rdx, %rbp
+    and     %r8, %rsi
+    and     %r8, %rbp
+    xor     %rsi, %r15
+    xor     %rbp, %r10
+    mov     %rdi, %rax
+    mul     %r14
+    mov     %rax, %rsi
+    mov     %rcx, %rax
+    mov     %rdx, %rbp
+    mul     %r12
+    xor     %rax, %rsi
+    xor     %rdx, %rbp
+    mov     %r9, %rax
+    mul     %rbx
+    xor     %rax, %rsi
+    xor     %rdx, %rbp
+    mov     %r11, %rax
+    mul     %r13
+    xor     %rax, %rsi
+    xor     %rdx, %rbp
+    movabs  $0x4444444444444444, %r8
+    and     %r8, %rsi
+    and     %r8, %rbp
+    xor     %rsi, %r15
+    xor     %rbp, %r10
+    mov     %rdi, %rax
+    mul     %r11
+    mov     %rax, %rsi
+    mov     %rcx, %rax
+    mov     %rdx, %rbp
+    mul     %r14
+    xor     %rax, %rsi
+    xor     %rdx, %rbp
+    mov     %r9, %rax
+    mul     %r12
+    xor     %rax, %rsi
+    xor     %rdx, %rbp
+    mov     %r13, %rax
+    mul     %rbx
+    xor     %rax, %rsi
+    xor     %rdx, %rbp
+    movabs  $0x8888888888888888, %r11
+    and     %r11, %rsi
+    and     %r11, %rbp
+    xor     %rsi, %r15
+    xor     %rbp, %r10
+    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    mov     16(%rsp), %rcx
+    mov     16(%rcx), %rdi
+    xor     24(%rcx), %rdi
+    mov     8(%rsp), %r9
+    mov     16(%r9), %r14
+    xor     24(%r9), %r14
+    movabs  $0x1111111111111110, %r12
+    mov     %r12, %rbx
+    and     %rdi, %rbx
+    movabs  $0x2222222222222220, %r13
+    mov     %r13, %rsi
+    and     %rdi, %rsi
+    movabs  $0x4444444444444440, %rbp
+    and     %rdi, %rbp
+    movabs  $0x8888888888888880, %r13
+    and     %rdi, %r13
+    movabs  $0x1111111111111111, %r12
+    and     %r14, %r12
+    movabs  $0x2222222222222222, %r9
+    and     %r14, %r9
+    mov     %r14, %rcx
+    and     %r8, %rcx
+    and     %r11, %r14
+    mov     %rbx, %rax
+    mul     %r12
+    mov     %rax, %r11
+    mov     %rsi, %rax
+    mov     %rdx, %r8
+    mul     %r14
+    xor     %rax, %r11
+    xor     %rdx, %r8
+    mov     %rbp, %rax
+    mul     %rcx
+    xor     %rax, %r11
+    xor     %rdx, %r8
+    mov     %r9, %rax
+    mul     %r13
+    xor     %rax, %r11
+    xor     %rdx, %r8
+    mov     %r10, 88(%rsp)
+    movabs  $0x1111111111111111, %r10
+    and     %r10, %r11
+    and     %r10, %r8
+    mov     %rbx, %rax
+    mul     %r9
+    mov     %rax, %r10
+    mov     %rsi, %rax
+    mov     %r15, 96(%rsp)
+    mov     %rdx, %r15
+    mul     %r12
+    xor     %rax, %r10
+    xor     %rdx, %r15
+    mov     %rbp, %rax
+    mul     %r14
+    xor     %rax, %r10
+    xor     %rdx, %r15
+    mov     %rcx, %rax
+    mul     %r13
+    xor     %rax, %r10
+    xor     %rdx, %r15
+    mov     %rdi, 104(%rsp)
+    movabs  $0x2222222222222222, %rdi
+    and     %rdi, %r10
+    and     %rdi, %r15
+    xor     %r10, %r11
+    xor     %r15, %r8
+    mov     %rbx, %rax
+    mul     %rcx
+    mov     %rax, %r10
+    mov     %rsi, %rax
+    mov     %rdx, %r15
+    mul     %r9
+    xor     %rax, %r10
+    xor     %rdx, %r15
+    mov     %rbp, %rax
+    mul     %r12
+    xor     %rax, %r10
+    xor     %rdx, %r15
+    mov     %r14, %rax
+    mul     %r13
+    xor     %rax, %r10
+    xor     %rdx, %r15
+    movabs  $0x4444444444444444, %rdi
+    and     %rdi, %r10
+    and     %rdi, %r15
+    xor     %r10, %r11
+    xor     %r15, %r8
+    mov     %rbx, %rax
+    mul     %r14
+    mov     %rax, %r10
+    mov     %rsi, %rax
+    mov     %rdx, %r15
+    mul     %rcx
+    xor     %rax, %r10
+    xor     %rdx, %r15
+    mov     %rbp, %rax
+    mul     %r9
+    xor     %rax, %r10
+    xor     %rdx, %r15
+    mov     %r12, %rax
+    mul     %r13
+    xor     %rax, %r10
+    xor     %rdx, %r15
+    movabs  $0x8888888888888888, %rbx
+    and     %rbx, %r10
+    and     %rbx, %r15
+    xor     %r10, %r11
+    xor     %r15, %r8
+    mov     104(%rsp), %rsi
     and     $15, %rsi
     mov     %rsi, %rax
+    mul     %r12
+    xor     %rax, %r11
+    xor     %rdx, %r8
+    mov     %rsi, %rax
+    mul     %r9
+    xor     %rax, %r11
+    xor     %rdx, %r8
+    mov     %rsi, %rax
     mul     %rcx
-    xor     %rax, %r9
-    xor     %rdx, %rbp
+    xor     %rax, %r11
+    xor     %rdx, %r8
     mov     %rsi, %rax
-    mul     %r11
-    xor     %rax, %r9
-    xor     %rdx, %rbp
+    mul     %r14
+    xor     %rax, %r11
+    xor     %rdx, %r8
+    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
+    mov     80(%rsp), %rbp
+    xor     96(%rsp), %rbp
+    xor     %rbp, %r11
+    mov     72(%rsp), %r13
+    xor     88(%rsp), %r13
+    xor     %r13, %r8
+    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
+    mov     16(%rsp), %r15
+    mov     (%r15), %r10
+    xor     16(%r15), %r10
+    mov     8(%rsp), %r9
+    mov     (%r9), %r12
+    xor     16(%r9), %r12
+    movabs  $0x1111111111111110, %rcx
+    mov     %rcx, %rsi
+    and     %r10, %rsi
+    movabs  $0x2222222222222220, %r14
+    mov     %r14, %rbp
+    and     %r10, %rbp
+    movabs  $0x4444444444444440, %r13
+    and     %r10, %r13
+    movabs  $0x8888888888888880, %r14
+    and     %r10, %r14
+    movabs  $0x1111111111111111, %rcx
+    and     %r12, %rcx
+    movabs  $0x2222222222222222, %r9
+    and     %r12, %r9
+    mov     %r12, %r15
+    and     %rdi, %r15
+    mov     %r8, 104(%rsp)
+    mov     %r12, %r8
+    and     %rbx, %r8
     mov     %rsi, %rax
-    mul     %rdi
-    xor     %rax, %r9
-    xor     %rdx, %rbp
+    mul     %rcx
+    mov     %rax, %rbx
+    mov     %rbp, %rax
+    mov     %r11, 112(%rsp)
+    mov     %rdx, %r11
+    mul     %r8
+    xor     %rax, %rbx
+    xor     %rdx, %r11
+    mov     %r13, %rax
+    mul     %r15
+    xor     %rax, %rbx
+    xor     %rdx, %r11
+    mov     %r9, %rax
+    mul     %r14
+    xor     %rax, %rbx
+    xor     %rdx, %r11
+    movabs  $0x1111111111111111, %rdi
+    and     %rdi, %rbx
+    and     %rdi, %r11
     mov     %rsi, %rax
-    mul     %r13
-    xor     %rax, %r9
-    xor     %rdx, %rbp
+    mul     %r9
+    mov     %rax, %rdi
+    mov     %rbp, %rax
+    mov     %r12, 120(%rsp)
+    mov     %rdx, %r12
+    mul     %rcx
+    xor     %rax, %rdi
+    xor     %rdx, %r12
+    mov     %r13, %rax
+    mul     %r8
+    xor     %rax, %rdi
+    xor     %rdx, %r12
+    mov     %r15, %rax
+    mul     %r14
+    xor     %rax, %rdi
+    xor     %rdx, %r12
+    mov     %r10, 128(%rsp)
+    movabs  $0x2222222222222222, %r10
+    and     %r10, %rdi
+    and     %r10, %r12
+    xor     %rdi, %rbx
+    xor     %r12, %r11
+    mov     %rsi, %rax
+    mul     %r15
+    mov     %rax, %rdi
+    mov     %rbp, %rax
+    mov     %rdx, %r12
+    mul     %r9
+    xor     %rax, %rdi
+    xor     %rdx, %r12
+    mov     %r13, %rax
+    mul     %rcx
+    xor     %rax, %rdi
+    xor     %rdx, %r12
+    mov     %r8, %rax
+    mul     %r14
+    xor     %rax, %rdi
+    xor     %rdx, %r12
+    movabs  $0x4444444444444444, %r10
+    and     %r10, %rdi
+    and     %r10, %r12
+    xor     %rdi, %rbx
+    xor     %r12, %r11
+    mov     %rsi, %rax
+    mul     %r8
+    mov     %rax, %rdi
+    mov     %rbp, %rax
+    mov     %rdx, %r12
+    mul     %r15
+    xor     %rax, %rdi
+    xor     %rdx, %r12
+    mov     %r13, %rax
+    mul     %r9
+    xor     %rax, %rdi
+    xor     %rdx, %r12
+    mov     %rcx, %rax
+    mul     %r14
+    xor     %rax, %rdi
+    xor     %rdx, %r12
+    movabs  $0x8888888888888888, %rsi
+    and     %rsi, %rdi
+    and     %rsi, %r12
+    xor     %rdi, %rbx
+    xor     %r12, %r11
+    mov     128(%rsp), %rbp
+    and     $15, %rbp
+    mov     %rbp, %rax
+    mul     %rcx
+    xor     %rax, %rbx
+    xor     %rdx, %r11
+    mov     %rbp, %rax
+    mul     %r9
+    xor     %rax, %rbx
+    xor     %rdx, %r11
+    mov     %rbp, %rax
+    mul     %r15
+    xor     %rax, %rbx
+    xor     %rdx, %r11
+    mov     %rbp, %rax
+    mul     %r8
+    xor     %rax, %rbx
+    xor     %rdx, %r11
     /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
     mov     16(%rsp), %r14
-    mov     8(%r14), %r10
-    xor     24(%r14), %r10
-    mov     8(%rsp), %rbx
-    mov     8(%rbx), %r15
-    xor     24(%rbx), %r15
-    movabs  $0x1111111111111110, %rcx
-    mov     %rcx, %r11
-    and     %r10, %r11
-    movabs  $0x2222222222222220, %rdi
-    mov     %rdi, %rsi
-    and     %r10, %rsi
-    movabs  $0x4444444444444440, %r13
-    mov     %r13, %r14
-    and     %r10, %r14
-    movabs  $0x8888888888888880, %rbx
-    and     %r10, %rbx
-    movabs  $0x1111111111111111, %r13
-    and     %r15, %r13
-    movabs  $0x2222222222222222, %rdi
-    and     %r15, %rdi
-    mov     %r15, %rcx
-    and     %r12, %rcx
-    mov     %r15, %r12
-    and     %r8, %r12
-    mov     %r11, %rax
-    mul     %r13
-    mov     %rax, %r8
-    mov     %rsi, %rax
-    mov     %rbp, 16(%rsp)
-    mov     %rdx, %rbp
-    mul     %r12
-    xor     %rax, %r8
-    xor     %rdx, %rbp
-    mov     %r14, %rax
-    mul     %rcx
-    xor     %rax, %r8
-    xor     %rdx, %rbp
-    mov     %rdi, %rax
-    mul     %rbx
-    xor     %rax, %r8
-    xor     %rdx, %rbp
-    mov     %r9, 8(%rsp)
-    movabs  $0x1111111111111111, %r9
-    and     %r9, %r8
-    and     %r9, %rbp
-    mov     %r11, %rax
-    mul     %rdi
-    mov     %rax, %r9
-    mov     %rsi, %rax
-    mov     %r15, 136(%rsp)
-    mov     %rdx, %r15
-    mul     %r13
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    mov     %r14, %rax
-    mul     %r12
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    mov     %rcx, %rax
-    mul     %rbx
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    mov     %r10, 144(%rsp)
-    movabs  $0x2222222222222222, %r10
-    and     %r10, %r9
-    and     %r10, %r15
-    xor     %r9, %r8
-    xor     %r15, %rbp
-    mov     %r11, %rax
-    mul     %rcx
-    mov     %rax, %r9
-    mov     %rsi, %rax
-    mov     %rdx, %r15
-    mul     %rdi
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    mov     %r14, %rax
-    mul     %r13
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    mov     %r12, %rax
-    mul     %rbx
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    movabs  $0x4444444444444444, %r10
-    and     %r10, %r9
-    and     %r10, %r15
-    xor     %r9, %r8
-    xor     %r15, %rbp
-    mov     %r11, %rax
-    mul     %r12
-    mov     %rax, %r9
-    mov     %rsi, %rax
-    mov     %rdx, %r15
-    mul     %rcx
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    mov     %r14, %rax
-    mul     %rdi
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    mov     %r13, %rax
-    mul     %rbx
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    movabs  $0x8888888888888888, %r11
-    and     %r11, %r9
-    and     %r11, %r15
-    xor     %r9, %r8
-    xor     %r15, %rbp
-    mov     144(%rsp), %rsi
-    and     $15, %rsi
-    mov     %rsi, %rax
-    mul     %r13
-    xor     %rax, %r8
-    xor     %rdx, %rbp
-    mov     %rsi, %rax
-    mul     %rdi
-    xor     %rax, %r8
-    xor     %rdx, %rbp
-    mov     %rsi, %rax
-    mul     %rcx
-    xor     %rax, %r8
-    xor     %rdx, %rbp
-    mov     %rsi, %rax
-    mul     %r12
-    xor     %rax, %r8
-    xor     %rdx, %rbp
-    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    mov     128(%rsp), %r14
-    xor     144(%rsp), %r14
-    mov     120(%rsp), %rbx
-    xor     136(%rsp), %rbx
-    movabs  $0x1111111111111110, %r9
-    and     %r14, %r9
-    movabs  $0x2222222222222220, %r15
-    and     %r14, %r15
-    movabs  $0x4444444444444440, %r13
-    and     %r14, %r13
-    movabs  $0x8888888888888880, %rdi
-    and     %r14, %rdi
-    movabs  $0x1111111111111111, %rcx
-    mov     %rcx, %rsi
-    and     %rbx, %rsi
-    movabs  $0x2222222222222222, %r12
-    and     %rbx, %r12
-    mov     %rbx, %rcx
+    mov     8(%r14), %r13
+    xor     24(%r14), %r13
+    mov     8(%rsp), %r12
+    mov     8(%r12), %rdi
+    xor     24(%r12), %rdi
+    mov     %rdi, %rcx
     and     %r10, %rcx
-    and     %r11, %rbx
-    mov     %r9, %rax
-    mul     %rsi
-    mov     %rax, %r11
+    movabs  $0x1111111111111110, %r9
+    mov     %r9, %r15
+    and     %r13, %r15
+    movabs  $0x2222222222222220, %r8
+    mov     %r8, %rbp
+    and     %r13, %rbp
+    movabs  $0x4444444444444440, %r14
+    mov     %r14, %r12
+    and     %r13, %r12
+    movabs  $0x8888888888888880, %r14
+    and     %r13, %r14
+    movabs  $0x1111111111111111, %r8
+    and     %rdi, %r8
+    movabs  $0x2222222222222222, %r9
+    and     %rdi, %r9
+    mov     %rdi, %r10
+    and     %rsi, %r10
     mov     %r15, %rax
-    mov     %rdx, %r10
-    mul     %rbx
-    xor     %rax, %r11
-    xor     %rdx, %r10
-    mov     %r13, %rax
-    mul     %rcx
-    xor     %rax, %r11
-    xor     %rdx, %r10
+    mul     %r8
+    mov     %rax, %rsi
+    mov     %rbp, %rax
+    mov     %r11, 16(%rsp)
+    mov     %rdx, %r11
+    mul     %r10
+    xor     %rax, %rsi
+    xor     %rdx, %r11
     mov     %r12, %rax
-    mul     %rdi
-    xor     %rax, %r11
-    xor     %rdx, %r10
-    movabs  $0x1111111111111111, %rax
-    and     %rax, %r11
-    and     %rax, %r10
+    mul     %rcx
+    xor     %rax, %rsi
+    xor     %rdx, %r11
     mov     %r9, %rax
-    mul     %r12
-    mov     %rbp, 128(%rsp)
-    mov     %rax, %rbp
+    mul     %r14
+    xor     %rax, %rsi
+    xor     %rdx, %r11
+    mov     %rbx, 8(%rsp)
+    movabs  $0x1111111111111111, %rbx
+    and     %rbx, %rsi
+    and     %rbx, %r11
     mov     %r15, %rax
-    mov     %r8, 144(%rsp)
-    mov     %rdx, %r8
-    mul     %rsi
-    xor     %rax, %rbp
-    xor     %rdx, %r8
-    mov     %r13, %rax
-    mul     %rbx
-    xor     %rax, %rbp
-    xor     %rdx, %r8
+    mul     %r9
+    mov     %rax, %rbx
+    mov     %rbp, %rax
+    mov     %rdi, 136(%rsp)
+    mov     %rdx, %rdi
+    mul     %r8
+    xor     %rax, %rbx
+    xor     %rdx, %rdi
+    mov     %r12, %rax
+    mul     %r10
+    xor     %rax, %rbx
+    xor     %rdx, %rdi
     mov     %rcx, %rax
-    mul     %rdi
-    xor     %rax, %rbp
-    xor     %rdx, %r8
-    movabs  $0x2222222222222222, %rax
-    and     %rax, %rbp
-    and     %rax, %r8
-    xor     %rbp, %r11
-    xor     %r8, %r10
-    mov     %r9, %rax
-    mul     %rcx
-    mov     %rax, %rbp
+    mul     %r14
+    xor     %rax, %rbx
+    xor     %rdx, %rdi
+    mov     %r13, 144(%rsp)
+    movabs  $0x2222222222222222, %r13
+    and     %r13, %rbx
+    and     %r13, %rdi
+    xor     %rbx, %rsi
+    xor     %rdi, %r11
     mov     %r15, %rax
-    mov     %rdx, %r8
-    mul     %r12
-    xor     %rax, %rbp
-    xor     %rdx, %r8
-    mov     %r13, %rax
-    mul     %rsi
-    xor     %rax, %rbp
-    xor     %rdx, %r8
+    mul     %rcx
+    mov     %rax, %rbx
+    mov     %rbp, %rax
+    mov     %rdx, %rdi
+    mul     %r9
+    xor     %rax, %rbx
+    xor     %rdx, %rdi
+    mov     %r12, %rax
+    mul     %r8
+    xor     %rax, %rbx
+    xor     %rdx, %rdi
+    mov     %r10, %rax
+    mul     %r14
+    xor     %rax, %rbx
+    xor     %rdx, %rdi
+    movabs  $0x4444444444444444, %r13
+    and     %r13, %rbx
+    and     %r13, %rdi
+    xor     %rbx, %rsi
+    xor     %rdi, %r11
+    mov     %r15, %rax
+    mul     %r10
+    mov     %rax, %rbx
+    mov     %rbp, %rax
+    mov     %rdx, %rdi
+    mul     %rcx
+    xor     %rax, %rbx
+    xor     %rdx, %rdi
+    mov     %r12, %rax
+    mul     %r9
+    xor     %rax, %rbx
+    xor     %rdx, %rdi
+    mov     %r8, %rax
+    mul     %r14
+    xor     %rax, %rbx
+    xor     %rdx, %rdi
+    movabs  $0x8888888888888888, %r15
+    and     %r15, %rbx
+    and     %r15, %rdi
+    xor     %rbx, %rsi
+    xor     %rdi, %r11
+    mov     144(%rsp), %rbp
+    and     $15, %rbp
+    mov     %rbp, %rax
+    mul     %r8
+    xor     %rax, %rsi
+    xor     %rdx, %r11
+    mov     %rbp, %rax
+    mul     %r9
+    xor     %rax, %rsi
+    xor     %rdx, %r11
+    mov     %rbp, %rax
+    mul     %rcx
+    xor     %rax, %rsi
+    xor     %rdx, %r11
+    mov     %rbp, %rax
+    mul     %r10
+    xor     %rax, %rsi
+    xor     %rdx, %r11
+    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    mov     128(%rsp), %r12
+    xor     144(%rsp), %r12
+    mov     120(%rsp), %r14
+    xor     136(%rsp), %r14
+    movabs  $0x1111111111111110, %rbx
+    and     %r12, %rbx
+    movabs  $0x2222222222222220, %rdi
+    and     %r12, %rdi
+    movabs  $0x4444444444444440, %r8
+    and     %r12, %r8
+    movabs  $0x8888888888888880, %r9
+    and     %r12, %r9
+    movabs  $0x1111111111111111, %rcx
+    mov     %rcx, %r10
+    and     %r14, %r10
+    movabs  $0x2222222222222222, %rbp
+    and     %r14, %rbp
+    mov     %r14, %rcx
+    and     %r13, %rcx
+    and     %r15, %r14
     mov     %rbx, %rax
-    mul     %rdi
-    xor     %rax, %rbp
-    xor     %rdx, %r8
+    mul     %r10
+    mov     %rax, %r15
+    mov     %rdi, %rax
+    mov     %rdx, %r13
+    mul     %r14
+    xor     %rax, %r15
+    xor     %rdx, %r13
+    mov     %r8, %rax
+    mul     %rcx
+    xor     %rax, %r15
+    xor     %rdx, %r13
+    mov     %rbp, %rax
+    mul     %r9
+    xor     %rax, %r15
+    xor     %rdx, %r13
+    movabs  $0x1111111111111111, %rax
+    and     %rax, %r15
+    and     %rax, %r13
+    mov     %rbx, %rax
+    mul     %rbp
+    mov     %r11, 128(%rsp)
+    mov     %rax, %r11
+    mov     %rdi, %rax
+    mov     %rsi, 144(%rsp)
+    mov     %rdx, %rsi
+    mul     %r10
+    xor     %rax, %r11
+    xor     %rdx, %rsi
+    mov     %r8, %rax
+    mul     %r14
+    xor     %rax, %r11
+    xor     %rdx, %rsi
+    mov     %rcx, %rax
+    mul     %r9
+    xor     %rax, %r11
+    xor     %rdx, %rsi
+    movabs  $0x2222222222222222, %rax
+    and     %rax, %r11
+    and     %rax, %rsi
+    xor     %r11, %r15
+    xor     %rsi, %r13
+    mov     %rbx, %rax
+    mul     %rcx
+    mov     %rax, %r11
+    mov     %rdi, %rax
+    mov     %rdx, %rsi
+    mul     %rbp
+    xor     %rax, %r11
+    xor     %rdx, %rsi
+    mov     %r8, %rax
+    mul     %r10
+    xor     %rax, %r11
+    xor     %rdx, %rsi
+    mov     %r14, %rax
+    mul     %r9
+    xor     %rax, %r11
+    xor     %rdx, %rsi
     movabs  $0x4444444444444444, %rax
-    and     %rax, %rbp
-    and     %rax, %r8
-    xor     %rbp, %r11
-    xor     %r8, %r10
-    mov     %r9, %rax
-    mul     %rbx
-    mov     %rax, %rbp
-    mov     %r15, %rax
-    mov     %rdx, %r8
-    mul     %rcx
-    xor     %rax, %rbp
-    xor     %rdx, %r8
-    mov     %r13, %rax
-    mul     %r12
-    xor     %rax, %rbp
-    xor     %rdx, %r8
-    mov     %rsi, %rax
-    mul     %rdi
-    xor     %rax, %rbp
-    xor     %rdx, %r8
-    movabs  $0x8888888888888888, %r9
-    and     %r9, %rbp
-    and     %r9, %r8
-    xor     %rbp, %r11
-    xor     %r8, %r10
-    and     $15, %r14
-    mov     %r14, %rax
-    mul     %rsi
-    xor     %rax, %r11
-    xor     %rdx, %r10
-    mov     %r14, %rax
-    mul     %r12
-    xor     %rax, %r11
-    xor     %rdx, %r10
-    mov     %r14, %rax
+    and     %rax, %r11
+    and     %rax, %rsi
+    xor     %r11, %r15
+    xor     %rsi, %r13
+    mov     %rbx, %rax
+    mul     %r14
+    mov     %rax, %r11
+    mov     %rdi, %rax
+    mov     %rdx, %rsi
     mul     %rcx
     xor     %rax, %r11
-    xor     %rdx, %r10
-    mov     %r14, %rax
-    mul     %rbx
+    xor     %rdx, %rsi
+    mov     %r8, %rax
+    mul     %rbp
     xor     %rax, %r11
-    xor     %rdx, %r10
+    xor     %rdx, %rsi
+    mov     %r10, %rax
+    mul     %r9
+    xor     %rax, %r11
+    xor     %rdx, %rsi
+    movabs  $0x8888888888888888, %rbx
+    and     %rbx, %r11
+    and     %rbx, %rsi
+    xor     %r11, %r15
+    xor     %rsi, %r13
+    and     $15, %r12
+    mov     %r12, %rax
+    mul     %r10
+    xor     %rax, %r15
+    xor     %rdx, %r13
+    mov     %r12, %rax
+    mul     %rbp
+    xor     %rax, %r15
+    xor     %rdx, %r13
+    mov     %r12, %rax
+    mul     %rcx
+    xor     %rax, %r15
+    xor     %rdx, %r13
+    mov     %r12, %rax
+    mul     %r14
+    xor     %rax, %r15
+    xor     %rdx, %r13
     /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
-    mov     8(%rsp), %r15
-    xor     144(%rsp), %r15
-    xor     %r15, %r11
-    mov     16(%rsp), %r13
-    xor     128(%rsp), %r13
-    xor     %r13, %r10
+    mov     8(%rsp), %rdi
+    xor     144(%rsp), %rdi
+    xor     %rdi, %r15
+    mov     16(%rsp), %r8
+    xor     128(%rsp), %r8
+    xor     %r8, %r13
     /* c1 = P3 - P1 - P2 */
-    mov     32(%rsp), %rdi
-    xor     80(%rsp), %rdi
-    xor     8(%rsp), %rdi
-    mov     24(%rsp), %r9
-    xor     72(%rsp), %r9
-    xor     16(%rsp), %r9
-    mov     64(%rsp), %rbp
-    xor     112(%rsp), %rbp
-    xor     %rbp, %r11
-    mov     56(%rsp), %r8
-    xor     104(%rsp), %r8
-    xor     %r8, %r10
-    mov     48(%rsp), %rsi
-    xor     96(%rsp), %rsi
-    xor     144(%rsp), %rsi
-    mov     40(%rsp), %r12
-    xor     88(%rsp), %r12
-    xor     128(%rsp), %r12
-    xor     48(%rsp), %rdi
-    xor     40(%rsp), %r9
-    xor     80(%rsp), %rsi
-    xor     72(%rsp), %r12
+    mov     32(%rsp), %r9
+    xor     80(%rsp), %r9
+    xor     8(%rsp), %r9
+    mov     24(%rsp), %rbx
+    xor     72(%rsp), %rbx
+    xor     16(%rsp), %rbx
+    mov     40(%rsp), %r11
+    xor     88(%rsp), %r11
+    xor     128(%rsp), %r11
+    mov     64(%rsp), %rsi
+    xor     112(%rsp), %rsi
+    xor     %rsi, %r15
+    mov     56(%rsp), %r10
+    xor     104(%rsp), %r10
+    xor     %r10, %r13
+    mov     48(%rsp), %rbp
+    xor     96(%rsp), %rbp
+    xor     144(%rsp), %rbp
+    xor     48(%rsp), %r9
+    xor     40(%rsp), %rbx
+    xor     80(%rsp), %rbp
+    xor     72(%rsp), %r11
     /* join the columns */
     mov     24(%rsp), %rcx
     xor     64(%rsp), %rcx
-    xor     56(%rsp), %rdi
-    xor     %r9, %r11
-    xor     %rsi, %r10
-    xor     112(%rsp), %r12
-    mov     96(%rsp), %rbx
-    xor     104(%rsp), %rbx
+    xor     56(%rsp), %r9
+    xor     %rbx, %r15
+    xor     %rbp, %r13
+    xor     112(%rsp), %r11
+    mov     96(%rsp), %r12
+    xor     104(%rsp), %r12
     /* the quotient */
-    mov     %r12, %r14
+    mov     %r11, %r14
     shr     $31, %r14
-    mov     %rbx, %rax
+    mov     %r12, %rax
     shl     $33, %rax
     mov     %r14, %rdx
     xor     %rax, %rdx
-    mov     %rbx, %r15
-    shr     $31, %r15
-    mov     88(%rsp), %r13
-    shl     $33, %r13
-    xor     %r13, %r15
-    movabs  $0xfffffe0000000000, %rbp
-    mov     %rbp, %r8
-    and     %r11, %r8
-    and     %rbp, %rdx
-    xor     %rdx, %r8
-    xor     %r15, %r10
+    mov     %r12, %rdi
+    shr     $31, %rdi
+    mov     88(%rsp), %r8
+    shl     $33, %r8
+    xor     %r8, %rdi
+    movabs  $0xfffffe0000000000, %rsi
+    mov     %rsi, %r10
+    and     %r15, %r10
+    and     %rsi, %rdx
+    xor     %rdx, %r10
+    xor     %rdi, %r13
     /* the remainder */
-    mov     %r10, %r9
-    shl     $23, %r9
-    xor     32(%rsp), %r9
-    mov     %r8, %rsi
-    shr     $41, %rsi
-    xor     %r9, %rsi
-    mov     (%rsp), %r13
-    mov     %rsi, (%r13)
-    mov     %r12, %rbp
-    shl     $23, %rbp
-    xor     %rbp, %rcx
-    mov     %r10, %rdx
+    mov     %r13, %rbx
+    shl     $23, %rbx
+    xor     32(%rsp), %rbx
+    mov     %r10, %rbp
+    shr     $41, %rbp
+    xor     %rbx, %rbp
+    mov     (%rsp), %r8
+    mov     %rbp, (%r8)
+    mov     %r11, %rsi
+    shl     $23, %rsi
+    xor     %rsi, %rcx
+    mov     %r13, %rdx
     shl     $33, %rdx
     xor     %rcx, %rdx
-    mov     %r10, %r15
-    shr     $41, %r15
-    xor     %rdx, %r15
-    shr     $31, %r8
-    xor     %r15, %r8
-    mov     %r8, 8(%r13)
-    mov     %rbx, %r9
-    shl     $23, %r9
-    xor     %r9, %rdi
-    mov     %r12, %rsi
-    shl     $33, %rsi
-    shr     $41, %r12
-    xor     %r12, %rsi
-    xor     %rsi, %rdi
+    mov     %r13, %rdi
+    shr     $41, %rdi
+    xor     %rdx, %rdi
     shr     $31, %r10
     xor     %rdi, %r10
-    mov     %r10, 16(%r13)
-    mov     88(%rsp), %rbp
-    shl     $23, %rbp
-    xor     %rbp, %rax
-    shr     $41, %rbx
-    xor     %rbx, %r14
+    mov     %r10, 8(%r8)
+    mov     %r12, %rbx
+    shl     $23, %rbx
+    xor     %rbx, %r9
+    mov     %r11, %rbp
+    shl     $33, %rbp
+    shr     $41, %r11
+    xor     %r11, %rbp
+    xor     %rbp, %r9
+    shr     $31, %r13
+    xor     %r9, %r13
+    mov     %r13, 16(%r8)
+    mov     88(%rsp), %rsi
+    shl     $23, %rsi
+    xor     %rsi, %rax
+    shr     $41, %r12
+    xor     %r12, %r14
     movabs  $0x1ffffffffff, %rcx
-    and     %rcx, %r11
-    xor     %rax, %r11
-    xor     %r11, %r14
+    and     %rcx, %r15
+    xor     %rax, %r15
+    xor     %r15, %r14
     and     %rcx, %r14
-    mov     %r14, 24(%r13)
+    mov     %r14, 24(%r8)
 #if LIMBSMITH_WIN64
     mov     224(%rsp), %rdi
     mov     232(%rsp), %rsi

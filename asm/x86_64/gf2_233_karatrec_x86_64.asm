@@ -200,113 +200,131 @@ limbsmith_begin gf2_233_karatrec_mul_vpclmul
     mov     rsi, rdx
     mov     rdx, r8
 %endif
-    ; P1 = a0 * b0; P1 = a0 * b0; limb 0
-    vmovdqu xmm0, [rsi]
-    vpclmulqdq xmm1, xmm0, [rdx], 0
-    ; P1 = a0 * b0; P2 = a1 * b1; limb 0
-    vpclmulqdq xmm2, xmm0, [rdx], 17
     ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vmovdqu xmm3, [rsi+16]
-    vpalignr xmm4, xmm3, xmm0, 8
-    vpxor   xmm4, xmm0, xmm4
-    vmovdqu xmm5, [rdx+16]
-    vpalignr xmm6, xmm5, [rdx], 8
-    vpxor   xmm6, xmm6, [rdx]
-    vpclmulqdq xmm4, xmm4, xmm6, 0
-    ; P1 = a0 * b0; c1 = P3 - P1 - P2
-    vpxor   xmm7, xmm1, xmm2
-    vpxor   xmm4, xmm4, xmm7
+    vmovdqu xmm0, [rsi+16]
+    vpalignr xmm1, xmm0, [rsi], 8
+    ; P1 = a0 * b0; P1 = a0 * b0; limb 0
+    vmovdqu xmm2, [rsi]
+    vpclmulqdq xmm3, xmm2, [rdx], 0
+    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
+    vpxor   xmm1, xmm2, xmm1
+    vmovdqu xmm4, [rdx+16]
+    vpalignr xmm5, xmm4, [rdx], 8
+    vpxor   xmm5, xmm5, [rdx]
+    vpclmulqdq xmm1, xmm1, xmm5, 0
     ; P2 = a1 * b1; P1 = a0 * b0; limb 0
-    vpclmulqdq xmm8, xmm3, xmm5, 0
+    vpclmulqdq xmm6, xmm0, xmm4, 0
     ; P2 = a1 * b1; P2 = a1 * b1; limb 0
-    vpclmulqdq xmm9, xmm3, xmm5, 17
+    vpclmulqdq xmm7, xmm0, xmm4, 17
+    ; P1 = a0 * b0; P2 = a1 * b1; limb 0
+    vpclmulqdq xmm8, xmm2, [rdx], 17
+    ; P1 = a0 * b0; c1 = P3 - P1 - P2
+    vpxor   xmm9, xmm3, xmm8
+    vpxor   xmm1, xmm1, xmm9
     ; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vpsrldq xmm10, xmm3, 8
-    vpxor   xmm10, xmm3, xmm10
-    vpsrldq xmm11, xmm5, 8
-    vpxor   xmm11, xmm5, xmm11
+    vpsrldq xmm10, xmm0, 8
+    vpxor   xmm10, xmm0, xmm10
+    vpsrldq xmm11, xmm4, 8
+    vpxor   xmm11, xmm4, xmm11
     vpclmulqdq xmm10, xmm10, xmm11, 0
     ; P2 = a1 * b1; c1 = P3 - P1 - P2
-    vpxor   xmm12, xmm8, xmm9
+    vpxor   xmm12, xmm6, xmm7
     vpxor   xmm10, xmm10, xmm12
     ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
-    vpxor   xmm0, xmm0, xmm3
-    vpxor   xmm5, xmm5, [rdx]
-    vpclmulqdq xmm13, xmm0, xmm5, 0
-    ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
-    vpclmulqdq xmm14, xmm0, xmm5, 17
+    vpxor   xmm2, xmm2, xmm0
     ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
-    vpshufd xmm15, xmm0, 78
-    vpxor   xmm0, xmm0, xmm15
-    vpshufd xmm6, xmm5, 78
-    vpxor   xmm5, xmm5, xmm6
-    vpclmulqdq xmm0, xmm0, xmm5, 0
-    ; P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
-    vpxor   xmm7, xmm13, xmm14
-    vpxor   xmm0, xmm0, xmm7
-    ; c1 = P3 - P1 - P2
-    vpxor   xmm11, xmm1, xmm8
-    vpxor   xmm13, xmm13, xmm11
-    vpxor   xmm12, xmm4, xmm10
-    vpxor   xmm0, xmm0, xmm12
-    vpxor   xmm3, xmm2, xmm9
-    vpxor   xmm14, xmm14, xmm3
+    vpshufd xmm13, xmm2, 78
+    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
+    vpxor   xmm4, xmm4, [rdx]
+    vpclmulqdq xmm14, xmm2, xmm4, 0
+    ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
+    vpclmulqdq xmm15, xmm2, xmm4, 17
+    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
     vpxor   xmm2, xmm2, xmm13
+    vpshufd xmm5, xmm4, 78
+    vpxor   xmm5, xmm5, xmm4
+    vpclmulqdq xmm2, xmm2, xmm5, 0
+    ; P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
+    vpxor   xmm9, xmm14, xmm15
+    vpxor   xmm2, xmm2, xmm9
+    ; join the columns
+    vpslldq xmm11, xmm1, 8
+    ; c1 = P3 - P1 - P2
+    vpxor   xmm12, xmm1, xmm10
+    vpxor   xmm2, xmm2, xmm12
+    vpxor   xmm0, xmm8, xmm7
+    vpxor   xmm0, xmm0, xmm15
+    ; join the columns
+    vpalignr xmm13, xmm10, xmm2, 8
+    ; c1 = P3 - P1 - P2
+    vpxor   xmm4, xmm3, xmm6
+    ; join the columns
+    vpxor   xmm3, xmm3, xmm11
+    vpxor   xmm0, xmm0, xmm6
+    vpxor   xmm0, xmm0, xmm13
+    ; fold the terms from x^256 upwards
+    vpsrlq  xmm5, xmm0, 41
+    vpsllq  xmm9, xmm0, 33
+    vpxor   xmm9, xmm9, xmm5
+    ; join the columns
+    vpalignr xmm2, xmm2, xmm1, 8
+    vpsrldq xmm10, xmm10, 8
+    ; c1 = P3 - P1 - P2
+    vpxor   xmm14, xmm14, xmm4
     vpxor   xmm8, xmm8, xmm14
     ; join the columns
-    vpslldq xmm15, xmm4, 8
-    vpxor   xmm1, xmm1, xmm15
-    vpalignr xmm4, xmm0, xmm4, 8
-    vpxor   xmm2, xmm2, xmm4
-    vpalignr xmm0, xmm10, xmm0, 8
-    vpxor   xmm8, xmm8, xmm0
-    vpsrldq xmm10, xmm10, 8
-    vpxor   xmm9, xmm9, xmm10
-    ; fold the terms from x^256 upwards
-    vpsllq  xmm6, xmm8, 33
-    vpsrlq  xmm5, xmm8, 41
-    vpxor   xmm6, xmm6, xmm5
-    vpsllq  xmm7, xmm8, 23
-    vpxor   xmm1, xmm1, xmm7
-    vpslldq xmm11, xmm6, 8
-    vpxor   xmm11, xmm11, xmm1
-    vpsllq  xmm12, xmm9, 33
-    vpsrlq  xmm3, xmm9, 41
-    vpxor   xmm12, xmm12, xmm3
-    vpsllq  xmm13, xmm9, 23
-    vpxor   xmm2, xmm2, xmm13
-    vpsrlq  xmm8, xmm8, 31
     vpxor   xmm8, xmm8, xmm2
-    vpalignr xmm6, xmm12, xmm6, 8
-    vpxor   xmm6, xmm6, xmm8
-    vpsrlq  xmm9, xmm9, 31
-    vpsrldq xmm12, xmm12, 8
-    vpxor   xmm9, xmm9, xmm12
+    vpxor   xmm7, xmm7, xmm10
+    ; fold the terms from x^256 upwards
+    vpsllq  xmm12, xmm0, 23
+    vpxor   xmm3, xmm3, xmm12
+    vpslldq xmm15, xmm9, 8
+    vpsllq  xmm11, xmm7, 33
+    vpsrlq  xmm6, xmm7, 41
+    vpxor   xmm11, xmm11, xmm6
+    vpsllq  xmm13, xmm7, 23
+    vpxor   xmm8, xmm8, xmm13
+    vpsrlq  xmm0, xmm0, 31
+    vpxor   xmm0, xmm0, xmm8
+    vpalignr xmm9, xmm11, xmm9, 8
+    vpsrldq xmm11, xmm11, 8
     ; fold the terms from x^233 upwards
-    vpsllq  xmm14, xmm9, 33
-    vpsrlq  xmm15, xmm9, 41
-    vpxor   xmm14, xmm14, xmm15
-    vpsllq  xmm4, xmm9, 23
-    vpxor   xmm11, xmm11, xmm4
     mov     r8, 0xfffffe0000000000
-    vmovq   xmm0, r8
-    vpslldq xmm0, xmm0, 8
-    vpand   xmm0, xmm6, xmm0
-    vpsrlq  xmm10, xmm0, 31
-    vpxor   xmm10, xmm10, xmm11
-    vpsrlq  xmm0, xmm0, 41
-    vpalignr xmm14, xmm14, xmm0, 8
-    vpxor   xmm14, xmm14, xmm10
-    vmovdqu [rdi], xmm14
+    vmovq   xmm5, r8
+    vpslldq xmm5, xmm5, 8
+    ; fold the terms from x^256 upwards
+    vpxor   xmm9, xmm9, xmm0
+    ; fold the terms from x^233 upwards
+    vpand   xmm5, xmm9, xmm5
+    vpsrlq  xmm1, xmm5, 31
+    ; fold the terms from x^256 upwards
+    vpsrlq  xmm7, xmm7, 31
+    ; fold the terms from x^233 upwards
+    vpsrlq  xmm5, xmm5, 41
+    ; fold the terms from x^256 upwards
+    vpxor   xmm15, xmm15, xmm3
+    ; fold the terms from x^233 upwards
     mov     r9, -1
-    vmovq   xmm5, r9
+    vmovq   xmm4, r9
     mov     r10, 0x1ffffffffff
-    vmovq   xmm7, r10
-    vpunpcklqdq xmm5, xmm5, xmm7
-    vpand   xmm6, xmm6, xmm5
-    vpsrlq  xmm9, xmm9, 31
-    vpxor   xmm6, xmm6, xmm9
-    vmovdqu [rdi+16], xmm6
+    vmovq   xmm14, r10
+    vpunpcklqdq xmm4, xmm4, xmm14
+    vpand   xmm9, xmm9, xmm4
+    ; fold the terms from x^256 upwards
+    vpxor   xmm7, xmm7, xmm11
+    ; fold the terms from x^233 upwards
+    vpsllq  xmm2, xmm7, 33
+    vpsrlq  xmm10, xmm7, 41
+    vpxor   xmm2, xmm2, xmm10
+    vpalignr xmm2, xmm2, xmm5, 8
+    vpsrlq  xmm12, xmm7, 31
+    vpxor   xmm9, xmm9, xmm12
+    vmovdqu [rdi+16], xmm9
+    vpsllq  xmm7, xmm7, 23
+    vpxor   xmm15, xmm15, xmm7
+    vpxor   xmm1, xmm1, xmm15
+    vpxor   xmm2, xmm2, xmm1
+    vmovdqu [rdi], xmm2
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+176]
     mov     rsi, [rsp+184]
@@ -507,7 +525,7 @@ limbsmith_end
 ; a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 ; Decomposition: karatsuba(karatsuba(clmul))
 ; Cost: 9M + 10A + 14Ad
-; Size: 128 instructions, 168 bytes of stack
+; Size: 124 instructions, 168 bytes of stack
 limbsmith_begin gf2_233_karatrec_mul_pclmul
     endbr64
     sub     rsp, 168
@@ -542,146 +560,152 @@ limbsmith_begin gf2_233_karatrec_mul_pclmul
     mov     rsi, rdx
     mov     rdx, r8
 %endif
-    ; P1 = a0 * b0; P1 = a0 * b0; limb 0
-    movdqu  xmm0, [rsi]
-    movdqu  xmm1, [rdx]
-    pclmulqdq xmm0, xmm1, 0
-    ; P1 = a0 * b0; P2 = a1 * b1; limb 0
-    movdqu  xmm2, [rsi]
-    pclmulqdq xmm2, xmm1, 17
-    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
-    movdqu  xmm3, [rsi]
-    movdqu  xmm4, [rsi+16]
-    shufpd  xmm3, xmm4, 1
-    movdqu  xmm5, [rsi]
-    pxor    xmm5, xmm3
-    movdqu  xmm6, [rdx+16]
-    shufpd  xmm1, xmm6, 1
-    movdqu  xmm7, [rdx]
-    pxor    xmm7, xmm1
-    pclmulqdq xmm5, xmm7, 0
-    ; P1 = a0 * b0; c1 = P3 - P1 - P2
-    movdqa  xmm8, xmm0
-    pxor    xmm8, xmm2
-    pxor    xmm5, xmm8
-    ; P2 = a1 * b1; P1 = a0 * b0; limb 0
-    pclmulqdq xmm4, xmm6, 0
-    ; P2 = a1 * b1; P2 = a1 * b1; limb 0
-    movdqu  xmm9, [rsi+16]
-    pclmulqdq xmm9, xmm6, 17
-    ; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
-    movdqu  xmm10, [rsi+16]
-    psrldq  xmm10, 8
-    movdqu  xmm11, [rsi+16]
-    pxor    xmm11, xmm10
-    psrldq  xmm6, 8
-    movdqu  xmm12, [rdx+16]
-    pxor    xmm12, xmm6
-    pclmulqdq xmm11, xmm12, 0
-    ; P2 = a1 * b1; c1 = P3 - P1 - P2
-    movdqa  xmm13, xmm4
-    pxor    xmm13, xmm9
-    pxor    xmm11, xmm13
     ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
-    movdqu  xmm14, [rsi]
-    movdqu  xmm15, [rsi+16]
-    pxor    xmm14, xmm15
+    movdqu  xmm0, [rsi]
+    movdqu  xmm1, [rsi+16]
+    pxor    xmm0, xmm1
+    movdqu  xmm2, [rdx+16]
     movdqu  xmm3, [rdx]
-    movdqu  xmm1, [rdx+16]
-    pxor    xmm3, xmm1
-    movdqa  xmm7, xmm14
-    pclmulqdq xmm7, xmm3, 0
+    pxor    xmm2, xmm3
     ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
-    movdqa  xmm8, xmm14
-    pclmulqdq xmm8, xmm3, 17
+    movdqa  xmm4, xmm0
+    pclmulqdq xmm4, xmm2, 17
+    ; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
+    movdqu  xmm5, [rdx+16]
+    psrldq  xmm5, 8
+    ; P1 = a0 * b0; P1 = a0 * b0; limb 0
+    movdqu  xmm6, [rsi]
+    pclmulqdq xmm6, xmm3, 0
+    ; P1 = a0 * b0; P2 = a1 * b1; limb 0
+    movdqu  xmm7, [rsi]
+    pclmulqdq xmm7, xmm3, 17
+    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
+    movdqu  xmm8, [rsi]
+    shufpd  xmm8, xmm1, 1
+    movdqu  xmm9, [rsi]
+    pxor    xmm9, xmm8
+    movdqu  xmm10, [rdx+16]
+    shufpd  xmm3, xmm10, 1
+    movdqu  xmm11, [rdx]
+    pxor    xmm11, xmm3
+    ; P2 = a1 * b1; P1 = a0 * b0; limb 0
+    pclmulqdq xmm1, xmm10, 0
+    ; P2 = a1 * b1; P2 = a1 * b1; limb 0
+    movdqu  xmm12, [rsi+16]
+    pclmulqdq xmm12, xmm10, 17
+    ; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
+    movdqu  xmm13, [rsi+16]
+    psrldq  xmm13, 8
+    movdqu  xmm14, [rsi+16]
+    pxor    xmm13, xmm14
+    pxor    xmm10, xmm5
+    pclmulqdq xmm13, xmm10, 0
+    ; P2 = a1 * b1; c1 = P3 - P1 - P2
+    movdqa  xmm15, xmm1
+    pxor    xmm15, xmm12
+    pxor    xmm13, xmm15
+    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
+    pclmulqdq xmm9, xmm11, 0
+    ; P1 = a0 * b0; c1 = P3 - P1 - P2
+    movdqa  xmm8, xmm7
+    pxor    xmm8, xmm6
+    pxor    xmm9, xmm8
     ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
-    pshufd  xmm10, xmm14, 78
-    pxor    xmm14, xmm10
-    pshufd  xmm6, xmm3, 78
-    pxor    xmm3, xmm6
-    pclmulqdq xmm14, xmm3, 0
+    pshufd  xmm3, xmm2, 78
+    pshufd  xmm14, xmm0, 78
+    pxor    xmm14, xmm0
+    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
+    pclmulqdq xmm0, xmm2, 0
+    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
+    pxor    xmm2, xmm3
+    pclmulqdq xmm14, xmm2, 0
     ; P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
-    movdqa  xmm12, xmm7
-    pxor    xmm12, xmm8
-    pxor    xmm14, xmm12
+    movdqa  xmm5, xmm0
+    pxor    xmm5, xmm4
+    pxor    xmm14, xmm5
     ; c1 = P3 - P1 - P2
-    movdqa  xmm13, xmm0
-    pxor    xmm13, xmm4
-    pxor    xmm7, xmm13
-    movdqa  xmm15, xmm5
-    pxor    xmm15, xmm11
-    pxor    xmm14, xmm15
-    movdqa  xmm1, xmm2
-    pxor    xmm1, xmm9
-    pxor    xmm8, xmm1
-    pxor    xmm2, xmm7
-    pxor    xmm4, xmm8
-    ; join the columns
-    movdqa  xmm10, xmm5
-    pslldq  xmm10, 8
+    movdqa  xmm10, xmm6
+    pxor    xmm10, xmm1
     pxor    xmm0, xmm10
-    shufpd  xmm5, xmm14, 1
-    pxor    xmm2, xmm5
-    shufpd  xmm14, xmm11, 1
-    pxor    xmm4, xmm14
-    psrldq  xmm11, 8
-    pxor    xmm9, xmm11
-    ; fold the terms from x^256 upwards
-    movdqa  xmm6, xmm4
-    psllq   xmm6, 33
-    movdqa  xmm3, xmm4
-    psrlq   xmm3, 41
-    pxor    xmm6, xmm3
-    movdqa  xmm12, xmm4
-    psllq   xmm12, 23
-    pxor    xmm0, xmm12
-    movdqa  xmm13, xmm6
-    pslldq  xmm13, 8
-    pxor    xmm13, xmm0
     movdqa  xmm15, xmm9
-    psllq   xmm15, 33
-    movdqa  xmm1, xmm9
-    psrlq   xmm1, 41
-    pxor    xmm15, xmm1
-    movdqa  xmm7, xmm9
-    psllq   xmm7, 23
-    pxor    xmm2, xmm7
-    psrlq   xmm4, 31
-    pxor    xmm4, xmm2
-    shufpd  xmm6, xmm15, 1
-    pxor    xmm6, xmm4
-    psrlq   xmm9, 31
-    psrldq  xmm15, 8
-    pxor    xmm9, xmm15
-    ; fold the terms from x^233 upwards
-    movdqa  xmm8, xmm9
-    psllq   xmm8, 33
-    movdqa  xmm10, xmm9
-    psrlq   xmm10, 41
-    pxor    xmm8, xmm10
-    movdqa  xmm5, xmm9
-    psllq   xmm5, 23
-    pxor    xmm13, xmm5
-    mov     r8, 0xfffffe0000000000
-    movq    xmm14, r8
-    pslldq  xmm14, 8
-    pand    xmm14, xmm6
-    movdqa  xmm11, xmm14
-    psrlq   xmm11, 31
-    pxor    xmm11, xmm13
-    psrlq   xmm14, 41
-    shufpd  xmm14, xmm8, 1
-    pxor    xmm14, xmm11
-    movdqu  [rdi], xmm14
-    mov     r9, -1
-    movq    xmm3, r9
-    mov     r10, 0x1ffffffffff
-    movq    xmm12, r10
-    punpcklqdq xmm3, xmm12
-    pand    xmm6, xmm3
-    psrlq   xmm9, 31
+    pxor    xmm15, xmm13
+    pxor    xmm14, xmm15
+    pxor    xmm0, xmm7
+    ; join the columns
+    movdqa  xmm11, xmm9
+    shufpd  xmm11, xmm14, 1
+    pxor    xmm0, xmm11
+    ; c1 = P3 - P1 - P2
+    pxor    xmm7, xmm12
+    pxor    xmm7, xmm4
+    pxor    xmm1, xmm7
+    ; join the columns
+    pslldq  xmm9, 8
     pxor    xmm6, xmm9
-    movdqu  [rdi+16], xmm6
+    shufpd  xmm14, xmm13, 1
+    pxor    xmm14, xmm1
+    ; fold the terms from x^256 upwards
+    movdqa  xmm8, xmm14
+    psllq   xmm8, 33
+    ; join the columns
+    psrldq  xmm13, 8
+    pxor    xmm12, xmm13
+    ; fold the terms from x^256 upwards
+    movdqa  xmm3, xmm14
+    psrlq   xmm3, 41
+    pxor    xmm8, xmm3
+    movdqa  xmm2, xmm12
+    psllq   xmm2, 33
+    movdqa  xmm5, xmm12
+    psrlq   xmm5, 41
+    pxor    xmm2, xmm5
+    movdqa  xmm10, xmm12
+    psllq   xmm10, 23
+    movdqa  xmm15, xmm14
+    psrlq   xmm15, 31
+    movdqa  xmm11, xmm8
+    shufpd  xmm11, xmm2, 1
+    pxor    xmm0, xmm10
+    pxor    xmm15, xmm0
+    pxor    xmm11, xmm15
+    ; fold the terms from x^233 upwards
+    mov     r8, 0xfffffe0000000000
+    movq    xmm4, r8
+    pslldq  xmm4, 8
+    pand    xmm4, xmm11
+    ; fold the terms from x^256 upwards
+    psllq   xmm14, 23
+    pxor    xmm6, xmm14
+    pslldq  xmm8, 8
+    pxor    xmm6, xmm8
+    psrlq   xmm12, 31
+    psrldq  xmm2, 8
+    pxor    xmm12, xmm2
+    ; fold the terms from x^233 upwards
+    movdqa  xmm7, xmm12
+    psllq   xmm7, 33
+    movdqa  xmm9, xmm12
+    psrlq   xmm9, 41
+    pxor    xmm7, xmm9
+    movdqa  xmm1, xmm12
+    psllq   xmm1, 23
+    pxor    xmm1, xmm6
+    movdqa  xmm13, xmm4
+    psrlq   xmm13, 31
+    pxor    xmm1, xmm13
+    psrlq   xmm4, 41
+    mov     r9, 0x1ffffffffff
+    movq    xmm3, r9
+    shufpd  xmm4, xmm7, 1
+    pxor    xmm4, xmm1
+    movdqu  [rdi], xmm4
+    mov     r10, -1
+    movq    xmm5, r10
+    psrlq   xmm12, 31
+    punpcklqdq xmm5, xmm3
+    pand    xmm5, xmm11
+    pxor    xmm12, xmm5
+    movdqu  [rdi+16], xmm12
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+176]
     mov     rsi, [rsp+184]
@@ -711,7 +735,7 @@ limbsmith_end
 ; a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 ; Decomposition: karatsuba(karatsuba(clmul))
 ; Cost: 9M + 10A + 14Ad
-; Size: 1228 instructions, 216 bytes of stack
+; Size: 1226 instructions, 216 bytes of stack
 limbsmith_begin gf2_233_karatrec_mul_x64
     endbr64
     push    rbx
@@ -764,22 +788,22 @@ limbsmith_begin gf2_233_karatrec_mul_x64
     mov     rax, r9
     mov     rcx, rdx
     mul     r14
-    mov     r10, rax
+    mov     r8, rax
     mov     rax, r11
-    mov     r8, rdx
+    mov     r10, rdx
     mul     rbp
-    xor     r10, rax
-    xor     r8, rdx
+    xor     r8, rax
+    xor     r10, rdx
     mov     rax, rbx
     mul     rdi
-    xor     r10, rax
-    xor     r8, rdx
+    xor     r8, rax
+    xor     r10, rdx
     mov     rax, r15
     mul     r12
-    xor     r10, rax
-    xor     r8, rdx
-    and     r10, r13
+    xor     r8, rax
+    xor     r10, rdx
     and     r8, r13
+    and     r10, r13
     mov     rax, r9
     mul     r15
     mov     r13, rax
@@ -801,8 +825,8 @@ limbsmith_begin gf2_233_karatrec_mul_x64
     mov     rsi, 0x2222222222222222
     and     r13, rsi
     and     rcx, rsi
-    xor     r10, r13
-    xor     r8, rcx
+    xor     r8, r13
+    xor     r10, rcx
     mov     rax, r9
     mul     rdi
     mov     r13, rax
@@ -822,8 +846,8 @@ limbsmith_begin gf2_233_karatrec_mul_x64
     mov     rsi, 0x4444444444444444
     and     r13, rsi
     and     rcx, rsi
-    xor     r10, r13
-    xor     r8, rcx
+    xor     r8, r13
+    xor     r10, rcx
     mov     rax, r9
     mul     rbp
     mov     r13, rax
@@ -843,1129 +867,1129 @@ limbsmith_begin gf2_233_karatrec_mul_x64
     mov     r9, 0x8888888888888888
     and     r13, r9
     and     rcx, r9
-    xor     r10, r13
-    xor     r8, rcx
+    xor     r8, r13
+    xor     r10, rcx
     mov     rbx, qword [rsp+16]
     mov     r11, qword [rbx]
     and     r11, 15
     mov     rax, r11
     mul     r14
-    xor     r10, rax
-    xor     r8, rdx
+    xor     r8, rax
+    xor     r10, rdx
     mov     rax, r11
     mul     r15
-    xor     r10, rax
-    xor     r8, rdx
+    xor     r8, rax
+    xor     r10, rdx
     mov     rax, r11
     mul     rdi
-    xor     r10, rax
-    xor     r8, rdx
-    mov     rax, r11
-    mul     rbp
-    xor     r10, rax
-    xor     r8, rdx
+    xor     r8, rax
     ; P1 = a0 * b0; P2 = a1 * b1; limb 0
-    mov     r12, 0x1111111111111110
+    mov     r12, 0x2222222222222220
     mov     r13, r12
     and     r13, qword [rbx+8]
-    mov     rcx, 0x2222222222222220
-    mov     r14, rcx
-    and     r14, qword [rbx+8]
-    mov     r15, 0x4444444444444440
-    mov     rdi, r15
-    and     rdi, qword [rbx+8]
-    mov     r11, 0x8888888888888880
+    mov     r14, qword [rsp+8]
+    mov     rcx, qword [r14+8]
+    and     rcx, r9
+    mov     rax, r13
+    mov     r15, rdx
+    mul     rcx
+    ; P1 = a0 * b0; P1 = a0 * b0; limb 0
+    xor     r10, r15
+    mov     rdi, rax
+    mov     rax, r11
+    mov     r15, rdx
+    mul     rbp
+    xor     r8, rax
+    xor     r10, rdx
+    ; P1 = a0 * b0; P2 = a1 * b1; limb 0
+    mov     r11, 0x1111111111111110
     mov     rbp, r11
     and     rbp, qword [rbx+8]
-    mov     r11, 0x1111111111111111
-    mov     r15, qword [rsp+8]
-    and     r11, qword [r15+8]
-    mov     rcx, 0x2222222222222222
-    and     rcx, qword [r15+8]
-    mov     r12, qword [r15+8]
-    and     r12, rsi
-    mov     rbx, qword [r15+8]
-    and     rbx, r9
-    mov     rax, r13
-    mul     r11
-    mov     r15, rax
-    mov     rax, r14
-    mov     r9, rdx
+    mov     r12, 0x4444444444444440
+    and     r12, qword [rbx+8]
+    mov     r11, 0x8888888888888880
+    and     r11, qword [rbx+8]
+    mov     rbx, 0x1111111111111111
+    and     rbx, qword [r14+8]
+    mov     r9, 0x2222222222222222
+    and     r9, qword [r14+8]
+    mov     qword [rsp+24], r10
+    mov     r10, qword [r14+8]
+    and     r10, rsi
+    mov     rax, rbp
     mul     rbx
-    xor     r15, rax
-    xor     r9, rdx
-    mov     rax, rdi
-    mul     r12
-    xor     r15, rax
-    xor     r9, rdx
-    mov     rax, rcx
-    mul     rbp
-    xor     r15, rax
-    xor     r9, rdx
-    mov     rsi, 0x1111111111111111
-    and     r15, rsi
-    and     r9, rsi
-    mov     rax, r13
-    mul     rcx
-    mov     rsi, rax
-    mov     rax, r14
-    mov     qword [rsp+24], r8
-    mov     r8, rdx
-    mul     r11
-    xor     rsi, rax
-    xor     r8, rdx
-    mov     rax, rdi
-    mul     rbx
-    xor     rsi, rax
-    xor     r8, rdx
-    mov     rax, r12
-    mul     rbp
-    xor     rsi, rax
-    xor     r8, rdx
-    mov     qword [rsp+32], r10
-    mov     r10, 0x2222222222222222
-    and     rsi, r10
-    and     r8, r10
-    xor     r15, rsi
-    xor     r9, r8
-    mov     rax, r13
-    mul     r12
-    mov     rsi, rax
-    mov     rax, r14
-    mov     r8, rdx
-    mul     rcx
-    xor     rsi, rax
-    xor     r8, rdx
-    mov     rax, rdi
-    mul     r11
-    xor     rsi, rax
-    xor     r8, rdx
-    mov     rax, rbx
-    mul     rbp
-    xor     rsi, rax
-    xor     r8, rdx
-    mov     r10, 0x4444444444444444
-    and     rsi, r10
-    and     r8, r10
-    xor     r15, rsi
-    xor     r9, r8
-    mov     rax, r13
-    mul     rbx
-    mov     rsi, rax
-    mov     rax, r14
-    mov     r8, rdx
-    mul     r12
-    xor     rsi, rax
-    xor     r8, rdx
-    mov     rax, rdi
-    mul     rcx
-    xor     rsi, rax
-    xor     r8, rdx
-    mov     rax, r11
-    mul     rbp
-    xor     rsi, rax
-    xor     r8, rdx
-    mov     r13, 0x8888888888888888
-    and     rsi, r13
-    and     r8, r13
-    xor     r15, rsi
-    xor     r9, r8
-    mov     rdi, qword [rsp+16]
-    mov     r14, qword [rdi+8]
-    and     r14, 15
-    mov     rax, r14
-    mul     r11
-    xor     r15, rax
-    xor     r9, rdx
-    mov     rax, r14
-    mul     rcx
-    xor     r15, rax
-    xor     r9, rdx
-    mov     rax, r14
-    mul     r12
-    xor     r15, rax
-    xor     r9, rdx
-    mov     rax, r14
-    mul     rbx
-    xor     r15, rax
-    xor     r9, rdx
-    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
-    mov     rbp, qword [rdi]
-    xor     rbp, qword [rdi+8]
-    mov     r8, qword [rsp+8]
-    mov     rsi, qword [r8]
-    xor     rsi, qword [r8+8]
-    mov     r11, 0x1111111111111110
-    mov     rcx, r11
-    and     rcx, rbp
-    mov     r12, 0x2222222222222220
-    mov     rbx, r12
-    and     rbx, rbp
-    mov     r14, 0x4444444444444440
-    and     r14, rbp
-    mov     r8, 0x8888888888888880
-    and     r8, rbp
-    mov     r12, 0x1111111111111111
-    and     r12, rsi
-    mov     r11, 0x2222222222222222
-    and     r11, rsi
-    mov     rdi, rsi
-    and     rdi, r10
-    and     rsi, r13
-    mov     rax, rcx
-    mul     r12
-    mov     r13, rax
-    mov     rax, rbx
-    mov     r10, rdx
-    mul     rsi
-    xor     r13, rax
-    xor     r10, rdx
-    mov     rax, r14
-    mul     rdi
-    xor     r13, rax
-    xor     r10, rdx
-    mov     rax, r11
-    mul     r8
-    xor     r13, rax
-    xor     r10, rdx
-    mov     qword [rsp+40], r9
-    mov     r9, 0x1111111111111111
-    and     r13, r9
-    and     r10, r9
-    mov     rax, rcx
-    mul     r11
-    mov     r9, rax
-    mov     rax, rbx
-    mov     qword [rsp+48], r15
-    mov     r15, rdx
-    mul     r12
-    xor     r9, rax
-    xor     r15, rdx
-    mov     rax, r14
-    mul     rsi
-    xor     r9, rax
-    xor     r15, rdx
-    mov     rax, rdi
-    mul     r8
-    xor     r9, rax
-    xor     r15, rdx
-    mov     qword [rsp+56], rbp
-    mov     rbp, 0x2222222222222222
-    and     r9, rbp
-    and     r15, rbp
-    xor     r13, r9
-    xor     r10, r15
-    mov     rax, rcx
-    mul     rdi
-    mov     r9, rax
-    mov     rax, rbx
-    mov     r15, rdx
-    mul     r11
-    xor     r9, rax
-    xor     r15, rdx
-    mov     rax, r14
-    mul     r12
-    xor     r9, rax
-    xor     r15, rdx
-    mov     rax, rsi
-    mul     r8
-    xor     r9, rax
-    xor     r15, rdx
-    mov     rbp, 0x4444444444444444
-    and     r9, rbp
-    and     r15, rbp
-    xor     r13, r9
-    xor     r10, r15
-    mov     rax, rcx
-    mul     rsi
-    mov     r9, rax
-    mov     rax, rbx
-    mov     r15, rdx
-    mul     rdi
-    xor     r9, rax
-    xor     r15, rdx
-    mov     rax, r14
-    mul     r11
-    xor     r9, rax
+    xor     rdi, rax
     xor     r15, rdx
     mov     rax, r12
-    mul     r8
-    xor     r9, rax
-    xor     r15, rdx
-    mov     rcx, 0x8888888888888888
-    and     r9, rcx
-    and     r15, rcx
-    xor     r13, r9
-    xor     r10, r15
-    mov     rbx, qword [rsp+56]
-    and     rbx, 15
-    mov     rax, rbx
-    mul     r12
-    xor     r13, rax
-    xor     r10, rdx
-    mov     rax, rbx
-    mul     r11
-    xor     r13, rax
-    xor     r10, rdx
-    mov     rax, rbx
-    mul     rdi
-    xor     r13, rax
-    xor     r10, rdx
-    mov     rax, rbx
-    mul     rsi
-    xor     r13, rax
-    xor     r10, rdx
-    ; P1 = a0 * b0; c1 = P3 - P1 - P2
-    mov     r14, qword [rsp+32]
-    xor     r14, qword [rsp+48]
-    xor     r13, r14
-    mov     r8, qword [rsp+24]
-    xor     r8, qword [rsp+40]
-    xor     r10, r8
-    ; P2 = a1 * b1; P1 = a0 * b0; limb 0
-    mov     r9, 0x1111111111111110
-    mov     r15, qword [rsp+16]
-    mov     r12, r9
-    and     r12, qword [r15+16]
-    mov     r11, 0x2222222222222220
-    mov     rdi, r11
-    and     rdi, qword [r15+16]
-    mov     rsi, 0x4444444444444440
-    mov     rbx, rsi
-    and     rbx, qword [r15+16]
-    mov     r14, 0x8888888888888880
-    mov     r8, r14
-    and     r8, qword [r15+16]
-    mov     r14, 0x1111111111111111
-    mov     rsi, qword [rsp+8]
-    and     r14, qword [rsi+16]
-    mov     r11, 0x2222222222222222
-    and     r11, qword [rsi+16]
-    mov     r9, qword [rsi+16]
-    and     r9, rbp
-    mov     qword [rsp+56], r10
-    mov     r10, qword [rsi+16]
-    and     r10, rcx
-    mov     rax, r12
-    mul     r14
-    mov     qword [rsp+64], r13
-    mov     r13, rax
-    mov     rax, rdi
-    mov     rsi, rdx
     mul     r10
-    xor     r13, rax
-    xor     rsi, rdx
-    mov     rax, rbx
-    mul     r9
-    xor     r13, rax
-    xor     rsi, rdx
-    mov     rax, r11
-    mul     r8
-    xor     r13, rax
-    xor     rsi, rdx
-    mov     r15, 0x1111111111111111
-    and     r13, r15
-    and     rsi, r15
-    mov     rax, r12
-    mul     r11
-    mov     r15, rax
-    mov     rax, rdi
-    mov     rcx, rdx
-    mul     r14
-    xor     r15, rax
-    xor     rcx, rdx
-    mov     rax, rbx
-    mul     r10
-    xor     r15, rax
-    xor     rcx, rdx
+    xor     rdi, rax
+    xor     r15, rdx
     mov     rax, r9
-    mul     r8
-    xor     r15, rax
-    xor     rcx, rdx
-    mov     rbp, 0x2222222222222222
-    and     r15, rbp
-    and     rcx, rbp
-    xor     r13, r15
-    xor     rsi, rcx
-    mov     rax, r12
-    mul     r9
-    mov     r15, rax
-    mov     rax, rdi
-    mov     rcx, rdx
     mul     r11
-    xor     r15, rax
-    xor     rcx, rdx
-    mov     rax, rbx
-    mul     r14
-    xor     r15, rax
-    xor     rcx, rdx
-    mov     rax, r10
-    mul     r8
-    xor     r15, rax
-    xor     rcx, rdx
-    mov     rbp, 0x4444444444444444
-    and     r15, rbp
-    and     rcx, rbp
-    xor     r13, r15
-    xor     rsi, rcx
-    mov     rax, r12
-    mul     r10
-    mov     r15, rax
-    mov     rax, rdi
-    mov     rcx, rdx
-    mul     r9
-    xor     r15, rax
-    xor     rcx, rdx
-    mov     rax, rbx
-    mul     r11
-    xor     r15, rax
-    xor     rcx, rdx
-    mov     rax, r14
-    mul     r8
-    xor     r15, rax
-    xor     rcx, rdx
-    mov     r12, 0x8888888888888888
-    and     r15, r12
-    and     rcx, r12
-    xor     r13, r15
-    xor     rsi, rcx
-    mov     rbx, qword [rsp+16]
-    mov     rdi, qword [rbx+16]
-    and     rdi, 15
-    mov     rax, rdi
-    mul     r14
-    xor     r13, rax
-    xor     rsi, rdx
-    mov     rax, rdi
-    mul     r11
-    xor     r13, rax
-    xor     rsi, rdx
-    mov     rax, rdi
-    mul     r9
-    xor     r13, rax
-    xor     rsi, rdx
-    mov     rax, rdi
-    mul     r10
-    xor     r13, rax
-    xor     rsi, rdx
-    ; P2 = a1 * b1; P2 = a1 * b1; limb 0
-    mov     r8, 0x1111111111111111
-    mov     r15, r8
-    and     r15, qword [rbx+24]
-    mov     rcx, 0x2222222222222222
-    mov     r14, rcx
-    and     r14, qword [rbx+24]
-    mov     r11, qword [rbx+24]
-    and     r11, rbp
-    mov     r9, qword [rbx+24]
-    and     r9, r12
-    mov     rdi, qword [rsp+8]
-    mov     r10, qword [rdi+24]
-    and     r10, r8
-    mov     rbx, qword [rdi+24]
-    and     rbx, rcx
-    mov     rcx, qword [rdi+24]
-    and     rcx, rbp
-    mov     rbp, qword [rdi+24]
-    and     rbp, r12
-    mov     rax, r15
-    mul     r10
-    mov     rdi, rax
-    mov     rax, r14
-    mov     r12, rdx
-    mul     rbp
     xor     rdi, rax
-    xor     r12, rdx
-    mov     rax, r11
-    mul     rcx
-    xor     rdi, rax
-    xor     r12, rdx
-    mov     rax, rbx
-    mul     r9
-    xor     rdi, rax
-    xor     r12, rdx
-    and     rdi, r8
-    and     r12, r8
-    mov     rax, r15
-    mul     rbx
-    mov     r8, rax
-    mov     rax, r14
-    mov     qword [rsp+72], rsi
-    mov     rsi, rdx
-    mul     r10
-    xor     r8, rax
-    xor     rsi, rdx
-    mov     rax, r11
-    mul     rbp
-    xor     r8, rax
-    xor     rsi, rdx
-    mov     rax, rcx
-    mul     r9
-    xor     r8, rax
-    xor     rsi, rdx
-    mov     qword [rsp+80], r13
-    mov     r13, 0x2222222222222222
-    and     r8, r13
-    and     rsi, r13
-    xor     rdi, r8
-    xor     r12, rsi
-    mov     rax, r15
-    mul     rcx
-    mov     r8, rax
-    mov     rax, r14
-    mov     rsi, rdx
-    mul     rbx
-    xor     r8, rax
-    xor     rsi, rdx
-    mov     rax, r11
-    mul     r10
-    xor     r8, rax
-    xor     rsi, rdx
+    xor     r15, rdx
+    mov     r14, 0x1111111111111111
+    and     rdi, r14
+    and     r15, r14
     mov     rax, rbp
     mul     r9
-    xor     r8, rax
-    xor     rsi, rdx
-    mov     r13, 0x4444444444444444
-    and     r8, r13
-    and     rsi, r13
-    xor     rdi, r8
-    xor     r12, rsi
-    mov     rax, r15
-    mul     rbp
-    mov     r8, rax
-    mov     rax, r14
+    mov     r14, rax
+    mov     rax, r13
     mov     rsi, rdx
-    mul     rcx
-    xor     r8, rax
-    xor     rsi, rdx
-    mov     rax, r11
     mul     rbx
-    xor     r8, rax
+    xor     r14, rax
     xor     rsi, rdx
-    mov     rax, r9
+    mov     rax, r12
+    mul     rcx
+    xor     r14, rax
+    xor     rsi, rdx
+    mov     rax, r10
+    mul     r11
+    xor     r14, rax
+    xor     rsi, rdx
+    mov     qword [rsp+32], r8
+    mov     r8, 0x2222222222222222
+    and     r14, r8
+    and     rsi, r8
+    xor     rdi, r14
+    xor     r15, rsi
+    mov     rax, rbp
     mul     r10
-    xor     r8, rax
+    mov     r14, rax
+    mov     rax, r13
+    mov     rsi, rdx
+    mul     r9
+    xor     r14, rax
+    xor     rsi, rdx
+    mov     rax, r12
+    mul     rbx
+    xor     r14, rax
+    xor     rsi, rdx
+    mov     rax, rcx
+    mul     r11
+    xor     r14, rax
+    xor     rsi, rdx
+    mov     r8, 0x4444444444444444
+    and     r14, r8
+    and     rsi, r8
+    xor     rdi, r14
+    xor     r15, rsi
+    mov     rax, rbp
+    mul     rcx
+    mov     r14, rax
+    mov     rax, r13
+    mov     rsi, rdx
+    mul     r10
+    xor     r14, rax
+    xor     rsi, rdx
+    mov     rax, r12
+    mul     r9
+    xor     r14, rax
+    xor     rsi, rdx
+    mov     rax, rbx
+    mul     r11
+    xor     r14, rax
     xor     rsi, rdx
     mov     rbp, 0x8888888888888888
-    and     r8, rbp
+    and     r14, rbp
     and     rsi, rbp
-    xor     rdi, r8
-    xor     r12, rsi
-    ; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
-    mov     rcx, qword [rsp+16]
-    mov     r15, qword [rcx+16]
-    xor     r15, qword [rcx+24]
-    mov     r11, qword [rsp+8]
-    mov     r14, qword [r11+16]
-    xor     r14, qword [r11+24]
+    xor     rdi, r14
+    xor     r15, rsi
+    mov     r12, qword [rsp+16]
+    mov     r13, qword [r12+8]
+    and     r13, 15
+    mov     rax, r13
+    mul     rbx
+    xor     rdi, rax
+    xor     r15, rdx
+    mov     rax, r13
+    mul     r9
+    xor     rdi, rax
+    xor     r15, rdx
+    mov     rax, r13
+    mul     r10
+    xor     rdi, rax
+    xor     r15, rdx
+    mov     rax, r13
+    mul     rcx
+    xor     rdi, rax
+    xor     r15, rdx
+    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
+    mov     r11, qword [r12]
+    xor     r11, qword [r12+8]
+    mov     rsi, qword [rsp+8]
+    mov     r14, qword [rsi]
+    xor     r14, qword [rsi+8]
     mov     rbx, 0x1111111111111110
     mov     r9, rbx
-    and     r9, r15
+    and     r9, r11
     mov     r10, 0x2222222222222220
-    mov     r8, r10
-    and     r8, r15
-    mov     rsi, 0x4444444444444440
-    and     rsi, r15
-    mov     r10, 0x8888888888888880
-    and     r10, r15
-    mov     rbx, 0x1111111111111111
+    mov     rcx, r10
+    and     rcx, r11
+    mov     r13, 0x4444444444444440
+    and     r13, r11
+    mov     rsi, 0x8888888888888880
+    and     rsi, r11
+    mov     r10, 0x1111111111111111
+    and     r10, r14
+    mov     rbx, 0x2222222222222222
     and     rbx, r14
-    mov     r11, 0x2222222222222222
-    and     r11, r14
-    mov     rcx, r14
-    and     rcx, r13
+    mov     r12, r14
+    and     r12, r8
     and     r14, rbp
     mov     rax, r9
-    mul     rbx
+    mul     r10
     mov     rbp, rax
-    mov     rax, r8
-    mov     r13, rdx
-    mul     r14
-    xor     rbp, rax
-    xor     r13, rdx
-    mov     rax, rsi
-    mul     rcx
-    xor     rbp, rax
-    xor     r13, rdx
-    mov     rax, r11
-    mul     r10
-    xor     rbp, rax
-    xor     r13, rdx
-    mov     qword [rsp+88], r12
-    mov     r12, 0x1111111111111111
-    and     rbp, r12
-    and     r13, r12
-    mov     rax, r9
-    mul     r11
-    mov     r12, rax
-    mov     rax, r8
-    mov     qword [rsp+96], rdi
-    mov     rdi, rdx
-    mul     rbx
-    xor     r12, rax
-    xor     rdi, rdx
-    mov     rax, rsi
-    mul     r14
-    xor     r12, rax
-    xor     rdi, rdx
     mov     rax, rcx
-    mul     r10
-    xor     r12, rax
-    xor     rdi, rdx
-    mov     qword [rsp+104], r15
-    mov     r15, 0x2222222222222222
-    and     r12, r15
-    and     rdi, r15
-    xor     rbp, r12
-    xor     r13, rdi
-    mov     rax, r9
-    mul     rcx
-    mov     r12, rax
-    mov     rax, r8
-    mov     rdi, rdx
-    mul     r11
-    xor     r12, rax
-    xor     rdi, rdx
-    mov     rax, rsi
-    mul     rbx
-    xor     r12, rax
-    xor     rdi, rdx
-    mov     rax, r14
-    mul     r10
-    xor     r12, rax
-    xor     rdi, rdx
-    mov     r15, 0x4444444444444444
-    and     r12, r15
-    and     rdi, r15
-    xor     rbp, r12
-    xor     r13, rdi
-    mov     rax, r9
+    mov     r8, rdx
     mul     r14
-    mov     r12, rax
-    mov     rax, r8
-    mov     rdi, rdx
-    mul     rcx
-    xor     r12, rax
-    xor     rdi, rdx
-    mov     rax, rsi
-    mul     r11
-    xor     r12, rax
-    xor     rdi, rdx
+    xor     rbp, rax
+    xor     r8, rdx
+    mov     rax, r13
+    mul     r12
+    xor     rbp, rax
+    xor     r8, rdx
     mov     rax, rbx
-    mul     r10
-    xor     r12, rax
-    xor     rdi, rdx
-    mov     r9, 0x8888888888888888
-    and     r12, r9
-    and     rdi, r9
-    xor     rbp, r12
-    xor     r13, rdi
-    mov     r8, qword [rsp+104]
-    and     r8, 15
-    mov     rax, r8
-    mul     rbx
+    mul     rsi
     xor     rbp, rax
-    xor     r13, rdx
-    mov     rax, r8
-    mul     r11
-    xor     rbp, rax
-    xor     r13, rdx
-    mov     rax, r8
-    mul     rcx
-    xor     rbp, rax
-    xor     r13, rdx
-    mov     rax, r8
-    mul     r14
-    xor     rbp, rax
-    xor     r13, rdx
-    ; P2 = a1 * b1; c1 = P3 - P1 - P2
-    mov     rsi, qword [rsp+80]
-    xor     rsi, qword [rsp+96]
-    xor     rbp, rsi
-    mov     r10, qword [rsp+72]
-    xor     r10, qword [rsp+88]
-    xor     r13, r10
-    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
-    mov     rdi, qword [rsp+16]
-    mov     r12, qword [rdi]
-    xor     r12, qword [rdi+16]
-    mov     r11, qword [rsp+8]
-    mov     rbx, qword [r11]
-    xor     rbx, qword [r11+16]
-    mov     rcx, 0x1111111111111110
-    mov     r8, rcx
-    and     r8, r12
-    mov     r14, 0x2222222222222220
-    mov     rsi, r14
-    and     rsi, r12
-    mov     r10, 0x4444444444444440
-    and     r10, r12
-    mov     r14, 0x8888888888888880
-    and     r14, r12
-    mov     rcx, 0x1111111111111111
-    and     rcx, rbx
-    mov     r11, 0x2222222222222222
-    and     r11, rbx
-    mov     rdi, rbx
-    and     rdi, r15
-    mov     qword [rsp+104], r13
-    mov     r13, rbx
-    and     r13, r9
-    mov     rax, r8
-    mul     rcx
-    mov     r9, rax
-    mov     rax, rsi
-    mov     qword [rsp+112], rbp
-    mov     rbp, rdx
-    mul     r13
-    xor     r9, rax
-    xor     rbp, rdx
-    mov     rax, r10
-    mul     rdi
-    xor     r9, rax
-    xor     rbp, rdx
-    mov     rax, r11
-    mul     r14
-    xor     r9, rax
-    xor     rbp, rdx
+    xor     r8, rdx
+    mov     qword [rsp+40], r15
     mov     r15, 0x1111111111111111
-    and     r9, r15
     and     rbp, r15
-    mov     rax, r8
-    mul     r11
+    and     r8, r15
+    mov     rax, r9
+    mul     rbx
     mov     r15, rax
-    mov     rax, rsi
-    mov     qword [rsp+120], rbx
-    mov     rbx, rdx
-    mul     rcx
+    mov     rax, rcx
+    mov     qword [rsp+48], rdi
+    mov     rdi, rdx
+    mul     r10
     xor     r15, rax
-    xor     rbx, rdx
-    mov     rax, r10
-    mul     r13
-    xor     r15, rax
-    xor     rbx, rdx
-    mov     rax, rdi
-    mul     r14
-    xor     r15, rax
-    xor     rbx, rdx
-    mov     qword [rsp+128], r12
-    mov     r12, 0x2222222222222222
-    and     r15, r12
-    and     rbx, r12
-    xor     r9, r15
-    xor     rbp, rbx
-    mov     rax, r8
-    mul     rdi
-    mov     r15, rax
-    mov     rax, rsi
-    mov     rbx, rdx
-    mul     r11
-    xor     r15, rax
-    xor     rbx, rdx
-    mov     rax, r10
-    mul     rcx
-    xor     r15, rax
-    xor     rbx, rdx
+    xor     rdi, rdx
     mov     rax, r13
     mul     r14
     xor     r15, rax
-    xor     rbx, rdx
-    mov     r12, 0x4444444444444444
-    and     r15, r12
-    and     rbx, r12
-    xor     r9, r15
-    xor     rbp, rbx
-    mov     rax, r8
-    mul     r13
+    xor     rdi, rdx
+    mov     rax, r12
+    mul     rsi
+    xor     r15, rax
+    xor     rdi, rdx
+    mov     qword [rsp+56], r11
+    mov     r11, 0x2222222222222222
+    and     r15, r11
+    and     rdi, r11
+    xor     rbp, r15
+    xor     r8, rdi
+    mov     rax, r9
+    mul     r12
     mov     r15, rax
-    mov     rax, rsi
-    mov     rbx, rdx
-    mul     rdi
+    mov     rax, rcx
+    mov     rdi, rdx
+    mul     rbx
     xor     r15, rax
-    xor     rbx, rdx
+    xor     rdi, rdx
+    mov     rax, r13
+    mul     r10
+    xor     r15, rax
+    xor     rdi, rdx
+    mov     rax, r14
+    mul     rsi
+    xor     r15, rax
+    xor     rdi, rdx
+    mov     r11, 0x4444444444444444
+    and     r15, r11
+    and     rdi, r11
+    xor     rbp, r15
+    xor     r8, rdi
+    mov     rax, r9
+    mul     r14
+    mov     r15, rax
+    mov     rax, rcx
+    mov     rdi, rdx
+    mul     r12
+    xor     r15, rax
+    xor     rdi, rdx
+    mov     rax, r13
+    mul     rbx
+    xor     r15, rax
+    xor     rdi, rdx
     mov     rax, r10
-    mul     r11
+    mul     rsi
     xor     r15, rax
-    xor     rbx, rdx
+    xor     rdi, rdx
+    mov     r9, 0x8888888888888888
+    and     r15, r9
+    and     rdi, r9
+    xor     rbp, r15
+    xor     r8, rdi
+    mov     rcx, qword [rsp+56]
+    and     rcx, 15
+    mov     rax, rcx
+    mul     r10
+    xor     rbp, rax
+    xor     r8, rdx
+    mov     rax, rcx
+    mul     rbx
+    xor     rbp, rax
+    xor     r8, rdx
+    mov     rax, rcx
+    mul     r12
+    xor     rbp, rax
+    xor     r8, rdx
     mov     rax, rcx
     mul     r14
+    xor     rbp, rax
+    xor     r8, rdx
+    ; P1 = a0 * b0; c1 = P3 - P1 - P2
+    mov     r13, qword [rsp+32]
+    xor     r13, qword [rsp+48]
+    xor     rbp, r13
+    mov     rsi, qword [rsp+24]
+    xor     rsi, qword [rsp+40]
+    xor     r8, rsi
+    ; P2 = a1 * b1; P1 = a0 * b0; limb 0
+    mov     r15, 0x1111111111111110
+    mov     rdi, qword [rsp+16]
+    mov     r10, r15
+    and     r10, qword [rdi+16]
+    mov     rbx, 0x2222222222222220
+    mov     r12, rbx
+    and     r12, qword [rdi+16]
+    mov     rcx, 0x4444444444444440
+    mov     r14, rcx
+    and     r14, qword [rdi+16]
+    mov     r13, 0x8888888888888880
+    mov     rsi, r13
+    and     rsi, qword [rdi+16]
+    mov     r13, 0x1111111111111111
+    mov     rcx, qword [rsp+8]
+    and     r13, qword [rcx+16]
+    mov     rbx, 0x2222222222222222
+    and     rbx, qword [rcx+16]
+    mov     r15, qword [rcx+16]
+    and     r15, r11
+    mov     qword [rsp+56], r8
+    mov     r8, qword [rcx+16]
+    and     r8, r9
+    mov     rax, r10
+    mul     r13
+    mov     qword [rsp+64], rbp
+    mov     rbp, rax
+    mov     rax, r12
+    mov     rcx, rdx
+    mul     r8
+    xor     rbp, rax
+    xor     rcx, rdx
+    mov     rax, r14
+    mul     r15
+    xor     rbp, rax
+    xor     rcx, rdx
+    mov     rax, rbx
+    mul     rsi
+    xor     rbp, rax
+    xor     rcx, rdx
+    mov     rdi, 0x1111111111111111
+    and     rbp, rdi
+    and     rcx, rdi
+    mov     rax, r10
+    mul     rbx
+    mov     rdi, rax
+    mov     rax, r12
+    mov     r9, rdx
+    mul     r13
+    xor     rdi, rax
+    xor     r9, rdx
+    mov     rax, r14
+    mul     r8
+    xor     rdi, rax
+    xor     r9, rdx
+    mov     rax, r15
+    mul     rsi
+    xor     rdi, rax
+    xor     r9, rdx
+    mov     r11, 0x2222222222222222
+    and     rdi, r11
+    and     r9, r11
+    xor     rbp, rdi
+    xor     rcx, r9
+    mov     rax, r10
+    mul     r15
+    mov     rdi, rax
+    mov     rax, r12
+    mov     r9, rdx
+    mul     rbx
+    xor     rdi, rax
+    xor     r9, rdx
+    mov     rax, r14
+    mul     r13
+    xor     rdi, rax
+    xor     r9, rdx
+    mov     rax, r8
+    mul     rsi
+    xor     rdi, rax
+    xor     r9, rdx
+    mov     r11, 0x4444444444444444
+    and     rdi, r11
+    and     r9, r11
+    xor     rbp, rdi
+    xor     rcx, r9
+    mov     rax, r10
+    mul     r8
+    mov     rdi, rax
+    mov     rax, r12
+    mov     r9, rdx
+    mul     r15
+    xor     rdi, rax
+    xor     r9, rdx
+    mov     rax, r14
+    mul     rbx
+    xor     rdi, rax
+    xor     r9, rdx
+    mov     rax, r13
+    mul     rsi
+    xor     rdi, rax
+    xor     r9, rdx
+    mov     r10, 0x8888888888888888
+    and     rdi, r10
+    and     r9, r10
+    xor     rbp, rdi
+    xor     rcx, r9
+    mov     r14, qword [rsp+16]
+    mov     r12, qword [r14+16]
+    and     r12, 15
+    mov     rax, r12
+    mul     r13
+    xor     rbp, rax
+    xor     rcx, rdx
+    mov     rax, r12
+    mul     rbx
+    xor     rbp, rax
+    xor     rcx, rdx
+    mov     rax, r12
+    mul     r15
+    xor     rbp, rax
+    xor     rcx, rdx
+    mov     rax, r12
+    mul     r8
+    xor     rbp, rax
+    xor     rcx, rdx
+    ; P2 = a1 * b1; P2 = a1 * b1; limb 0
+    mov     rsi, 0x1111111111111111
+    mov     rdi, rsi
+    and     rdi, qword [r14+24]
+    mov     r9, qword [r14+24]
+    and     r9, r11
+    mov     r13, qword [r14+24]
+    and     r13, r10
+    mov     r15, qword [rsp+8]
+    mov     rbx, qword [r15+24]
+    and     rbx, rsi
+    mov     r8, 0x2222222222222222
+    mov     r12, r8
+    and     r12, qword [r15+24]
+    mov     qword [rsp+72], rcx
+    mov     rcx, qword [r14+24]
+    and     rcx, r8
+    mov     r14, qword [r15+24]
+    and     r14, r11
+    mov     r11, qword [r15+24]
+    and     r11, r10
+    mov     rax, rdi
+    mul     rbx
+    mov     r15, rax
+    mov     rax, rcx
+    mov     r10, rdx
+    mul     r11
     xor     r15, rax
-    xor     rbx, rdx
-    mov     r8, 0x8888888888888888
-    and     r15, r8
-    and     rbx, r8
-    xor     r9, r15
-    xor     rbp, rbx
-    mov     rsi, qword [rsp+128]
+    xor     r10, rdx
+    mov     rax, r9
+    mul     r14
+    xor     r15, rax
+    xor     r10, rdx
+    mov     rax, r12
+    mul     r13
+    xor     r15, rax
+    xor     r10, rdx
+    and     r15, rsi
+    and     r10, rsi
+    mov     rax, rdi
+    mul     r12
+    mov     rsi, rax
+    mov     rax, rcx
+    mov     qword [rsp+80], rbp
+    mov     rbp, rdx
+    mul     rbx
+    xor     rsi, rax
+    xor     rbp, rdx
+    mov     rax, r9
+    mul     r11
+    xor     rsi, rax
+    xor     rbp, rdx
+    mov     rax, r14
+    mul     r13
+    xor     rsi, rax
+    xor     rbp, rdx
+    and     rsi, r8
+    and     rbp, r8
+    xor     r15, rsi
+    xor     r10, rbp
+    mov     rax, rdi
+    mul     r14
+    mov     rsi, rax
+    mov     rax, rcx
+    mov     rbp, rdx
+    mul     r12
+    xor     rsi, rax
+    xor     rbp, rdx
+    mov     rax, r9
+    mul     rbx
+    xor     rsi, rax
+    xor     rbp, rdx
+    mov     rax, r11
+    mul     r13
+    xor     rsi, rax
+    xor     rbp, rdx
+    mov     r8, 0x4444444444444444
+    and     rsi, r8
+    and     rbp, r8
+    xor     r15, rsi
+    xor     r10, rbp
+    mov     rax, rdi
+    mul     r11
+    mov     rsi, rax
+    mov     rax, rcx
+    mov     rbp, rdx
+    mul     r14
+    xor     rsi, rax
+    xor     rbp, rdx
+    mov     rax, r9
+    mul     r12
+    xor     rsi, rax
+    xor     rbp, rdx
+    mov     rax, r13
+    mul     rbx
+    xor     rsi, rax
+    xor     rbp, rdx
+    mov     r11, 0x8888888888888888
+    and     rsi, r11
+    and     rbp, r11
+    xor     r15, rsi
+    xor     r10, rbp
+    ; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
+    mov     rcx, qword [rsp+16]
+    mov     rdi, qword [rcx+16]
+    xor     rdi, qword [rcx+24]
+    mov     r9, qword [rsp+8]
+    mov     r14, qword [r9+16]
+    xor     r14, qword [r9+24]
+    mov     r12, 0x1111111111111110
+    mov     rbx, r12
+    and     rbx, rdi
+    mov     r13, 0x2222222222222220
+    mov     rsi, r13
+    and     rsi, rdi
+    mov     rbp, 0x4444444444444440
+    and     rbp, rdi
+    mov     r13, 0x8888888888888880
+    and     r13, rdi
+    mov     r12, 0x1111111111111111
+    and     r12, r14
+    mov     r9, 0x2222222222222222
+    and     r9, r14
+    mov     rcx, r14
+    and     rcx, r8
+    and     r14, r11
+    mov     rax, rbx
+    mul     r12
+    mov     r11, rax
+    mov     rax, rsi
+    mov     r8, rdx
+    mul     r14
+    xor     r11, rax
+    xor     r8, rdx
+    mov     rax, rbp
+    mul     rcx
+    xor     r11, rax
+    xor     r8, rdx
+    mov     rax, r9
+    mul     r13
+    xor     r11, rax
+    xor     r8, rdx
+    mov     qword [rsp+88], r10
+    mov     r10, 0x1111111111111111
+    and     r11, r10
+    and     r8, r10
+    mov     rax, rbx
+    mul     r9
+    mov     r10, rax
+    mov     rax, rsi
+    mov     qword [rsp+96], r15
+    mov     r15, rdx
+    mul     r12
+    xor     r10, rax
+    xor     r15, rdx
+    mov     rax, rbp
+    mul     r14
+    xor     r10, rax
+    xor     r15, rdx
+    mov     rax, rcx
+    mul     r13
+    xor     r10, rax
+    xor     r15, rdx
+    mov     qword [rsp+104], rdi
+    mov     rdi, 0x2222222222222222
+    and     r10, rdi
+    and     r15, rdi
+    xor     r11, r10
+    xor     r8, r15
+    mov     rax, rbx
+    mul     rcx
+    mov     r10, rax
+    mov     rax, rsi
+    mov     r15, rdx
+    mul     r9
+    xor     r10, rax
+    xor     r15, rdx
+    mov     rax, rbp
+    mul     r12
+    xor     r10, rax
+    xor     r15, rdx
+    mov     rax, r14
+    mul     r13
+    xor     r10, rax
+    xor     r15, rdx
+    mov     rdi, 0x4444444444444444
+    and     r10, rdi
+    and     r15, rdi
+    xor     r11, r10
+    xor     r8, r15
+    mov     rax, rbx
+    mul     r14
+    mov     r10, rax
+    mov     rax, rsi
+    mov     r15, rdx
+    mul     rcx
+    xor     r10, rax
+    xor     r15, rdx
+    mov     rax, rbp
+    mul     r9
+    xor     r10, rax
+    xor     r15, rdx
+    mov     rax, r12
+    mul     r13
+    xor     r10, rax
+    xor     r15, rdx
+    mov     rbx, 0x8888888888888888
+    and     r10, rbx
+    and     r15, rbx
+    xor     r11, r10
+    xor     r8, r15
+    mov     rsi, qword [rsp+104]
     and     rsi, 15
     mov     rax, rsi
+    mul     r12
+    xor     r11, rax
+    xor     r8, rdx
+    mov     rax, rsi
+    mul     r9
+    xor     r11, rax
+    xor     r8, rdx
+    mov     rax, rsi
     mul     rcx
-    xor     r9, rax
-    xor     rbp, rdx
+    xor     r11, rax
+    xor     r8, rdx
     mov     rax, rsi
-    mul     r11
-    xor     r9, rax
-    xor     rbp, rdx
+    mul     r14
+    xor     r11, rax
+    xor     r8, rdx
+    ; P2 = a1 * b1; c1 = P3 - P1 - P2
+    mov     rbp, qword [rsp+80]
+    xor     rbp, qword [rsp+96]
+    xor     r11, rbp
+    mov     r13, qword [rsp+72]
+    xor     r13, qword [rsp+88]
+    xor     r8, r13
+    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
+    mov     r15, qword [rsp+16]
+    mov     r10, qword [r15]
+    xor     r10, qword [r15+16]
+    mov     r9, qword [rsp+8]
+    mov     r12, qword [r9]
+    xor     r12, qword [r9+16]
+    mov     rcx, 0x1111111111111110
+    mov     rsi, rcx
+    and     rsi, r10
+    mov     r14, 0x2222222222222220
+    mov     rbp, r14
+    and     rbp, r10
+    mov     r13, 0x4444444444444440
+    and     r13, r10
+    mov     r14, 0x8888888888888880
+    and     r14, r10
+    mov     rcx, 0x1111111111111111
+    and     rcx, r12
+    mov     r9, 0x2222222222222222
+    and     r9, r12
+    mov     r15, r12
+    and     r15, rdi
+    mov     qword [rsp+104], r8
+    mov     r8, r12
+    and     r8, rbx
     mov     rax, rsi
-    mul     rdi
-    xor     r9, rax
-    xor     rbp, rdx
+    mul     rcx
+    mov     rbx, rax
+    mov     rax, rbp
+    mov     qword [rsp+112], r11
+    mov     r11, rdx
+    mul     r8
+    xor     rbx, rax
+    xor     r11, rdx
+    mov     rax, r13
+    mul     r15
+    xor     rbx, rax
+    xor     r11, rdx
+    mov     rax, r9
+    mul     r14
+    xor     rbx, rax
+    xor     r11, rdx
+    mov     rdi, 0x1111111111111111
+    and     rbx, rdi
+    and     r11, rdi
     mov     rax, rsi
-    mul     r13
-    xor     r9, rax
-    xor     rbp, rdx
+    mul     r9
+    mov     rdi, rax
+    mov     rax, rbp
+    mov     qword [rsp+120], r12
+    mov     r12, rdx
+    mul     rcx
+    xor     rdi, rax
+    xor     r12, rdx
+    mov     rax, r13
+    mul     r8
+    xor     rdi, rax
+    xor     r12, rdx
+    mov     rax, r15
+    mul     r14
+    xor     rdi, rax
+    xor     r12, rdx
+    mov     qword [rsp+128], r10
+    mov     r10, 0x2222222222222222
+    and     rdi, r10
+    and     r12, r10
+    xor     rbx, rdi
+    xor     r11, r12
+    mov     rax, rsi
+    mul     r15
+    mov     rdi, rax
+    mov     rax, rbp
+    mov     r12, rdx
+    mul     r9
+    xor     rdi, rax
+    xor     r12, rdx
+    mov     rax, r13
+    mul     rcx
+    xor     rdi, rax
+    xor     r12, rdx
+    mov     rax, r8
+    mul     r14
+    xor     rdi, rax
+    xor     r12, rdx
+    mov     r10, 0x4444444444444444
+    and     rdi, r10
+    and     r12, r10
+    xor     rbx, rdi
+    xor     r11, r12
+    mov     rax, rsi
+    mul     r8
+    mov     rdi, rax
+    mov     rax, rbp
+    mov     r12, rdx
+    mul     r15
+    xor     rdi, rax
+    xor     r12, rdx
+    mov     rax, r13
+    mul     r9
+    xor     rdi, rax
+    xor     r12, rdx
+    mov     rax, rcx
+    mul     r14
+    xor     rdi, rax
+    xor     r12, rdx
+    mov     rsi, 0x8888888888888888
+    and     rdi, rsi
+    and     r12, rsi
+    xor     rbx, rdi
+    xor     r11, r12
+    mov     rbp, qword [rsp+128]
+    and     rbp, 15
+    mov     rax, rbp
+    mul     rcx
+    xor     rbx, rax
+    xor     r11, rdx
+    mov     rax, rbp
+    mul     r9
+    xor     rbx, rax
+    xor     r11, rdx
+    mov     rax, rbp
+    mul     r15
+    xor     rbx, rax
+    xor     r11, rdx
+    mov     rax, rbp
+    mul     r8
+    xor     rbx, rax
+    xor     r11, rdx
     ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
     mov     r14, qword [rsp+16]
-    mov     r10, qword [r14+8]
-    xor     r10, qword [r14+24]
-    mov     rbx, qword [rsp+8]
-    mov     r15, qword [rbx+8]
-    xor     r15, qword [rbx+24]
-    mov     rcx, 0x1111111111111110
-    mov     r11, rcx
-    and     r11, r10
-    mov     rdi, 0x2222222222222220
-    mov     rsi, rdi
-    and     rsi, r10
-    mov     r13, 0x4444444444444440
-    mov     r14, r13
-    and     r14, r10
-    mov     rbx, 0x8888888888888880
-    and     rbx, r10
-    mov     r13, 0x1111111111111111
-    and     r13, r15
-    mov     rdi, 0x2222222222222222
-    and     rdi, r15
-    mov     rcx, r15
-    and     rcx, r12
-    mov     r12, r15
-    and     r12, r8
-    mov     rax, r11
-    mul     r13
-    mov     r8, rax
-    mov     rax, rsi
-    mov     qword [rsp+16], rbp
-    mov     rbp, rdx
-    mul     r12
-    xor     r8, rax
-    xor     rbp, rdx
-    mov     rax, r14
-    mul     rcx
-    xor     r8, rax
-    xor     rbp, rdx
-    mov     rax, rdi
-    mul     rbx
-    xor     r8, rax
-    xor     rbp, rdx
-    mov     qword [rsp+8], r9
-    mov     r9, 0x1111111111111111
-    and     r8, r9
-    and     rbp, r9
-    mov     rax, r11
-    mul     rdi
-    mov     r9, rax
-    mov     rax, rsi
-    mov     qword [rsp+136], r15
-    mov     r15, rdx
-    mul     r13
-    xor     r9, rax
-    xor     r15, rdx
-    mov     rax, r14
-    mul     r12
-    xor     r9, rax
-    xor     r15, rdx
-    mov     rax, rcx
-    mul     rbx
-    xor     r9, rax
-    xor     r15, rdx
-    mov     qword [rsp+144], r10
-    mov     r10, 0x2222222222222222
-    and     r9, r10
-    and     r15, r10
-    xor     r8, r9
-    xor     rbp, r15
-    mov     rax, r11
-    mul     rcx
-    mov     r9, rax
-    mov     rax, rsi
-    mov     r15, rdx
-    mul     rdi
-    xor     r9, rax
-    xor     r15, rdx
-    mov     rax, r14
-    mul     r13
-    xor     r9, rax
-    xor     r15, rdx
-    mov     rax, r12
-    mul     rbx
-    xor     r9, rax
-    xor     r15, rdx
-    mov     r10, 0x4444444444444444
-    and     r9, r10
-    and     r15, r10
-    xor     r8, r9
-    xor     rbp, r15
-    mov     rax, r11
-    mul     r12
-    mov     r9, rax
-    mov     rax, rsi
-    mov     r15, rdx
-    mul     rcx
-    xor     r9, rax
-    xor     r15, rdx
-    mov     rax, r14
-    mul     rdi
-    xor     r9, rax
-    xor     r15, rdx
-    mov     rax, r13
-    mul     rbx
-    xor     r9, rax
-    xor     r15, rdx
-    mov     r11, 0x8888888888888888
-    and     r9, r11
-    and     r15, r11
-    xor     r8, r9
-    xor     rbp, r15
-    mov     rsi, qword [rsp+144]
-    and     rsi, 15
-    mov     rax, rsi
-    mul     r13
-    xor     r8, rax
-    xor     rbp, rdx
-    mov     rax, rsi
-    mul     rdi
-    xor     r8, rax
-    xor     rbp, rdx
-    mov     rax, rsi
-    mul     rcx
-    xor     r8, rax
-    xor     rbp, rdx
-    mov     rax, rsi
-    mul     r12
-    xor     r8, rax
-    xor     rbp, rdx
-    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
-    mov     r14, qword [rsp+128]
-    xor     r14, qword [rsp+144]
-    mov     rbx, qword [rsp+120]
-    xor     rbx, qword [rsp+136]
-    mov     r9, 0x1111111111111110
-    and     r9, r14
-    mov     r15, 0x2222222222222220
-    and     r15, r14
-    mov     r13, 0x4444444444444440
-    and     r13, r14
-    mov     rdi, 0x8888888888888880
-    and     rdi, r14
-    mov     rcx, 0x1111111111111111
-    mov     rsi, rcx
-    and     rsi, rbx
-    mov     r12, 0x2222222222222222
-    and     r12, rbx
-    mov     rcx, rbx
+    mov     r13, qword [r14+8]
+    xor     r13, qword [r14+24]
+    mov     r12, qword [rsp+8]
+    mov     rdi, qword [r12+8]
+    xor     rdi, qword [r12+24]
+    mov     rcx, rdi
     and     rcx, r10
-    and     rbx, r11
-    mov     rax, r9
-    mul     rsi
-    mov     r11, rax
+    mov     r9, 0x1111111111111110
+    mov     r15, r9
+    and     r15, r13
+    mov     r8, 0x2222222222222220
+    mov     rbp, r8
+    and     rbp, r13
+    mov     r14, 0x4444444444444440
+    mov     r12, r14
+    and     r12, r13
+    mov     r14, 0x8888888888888880
+    and     r14, r13
+    mov     r8, 0x1111111111111111
+    and     r8, rdi
+    mov     r9, 0x2222222222222222
+    and     r9, rdi
+    mov     r10, rdi
+    and     r10, rsi
     mov     rax, r15
-    mov     r10, rdx
-    mul     rbx
-    xor     r11, rax
-    xor     r10, rdx
-    mov     rax, r13
-    mul     rcx
-    xor     r11, rax
-    xor     r10, rdx
+    mul     r8
+    mov     rsi, rax
+    mov     rax, rbp
+    mov     qword [rsp+16], r11
+    mov     r11, rdx
+    mul     r10
+    xor     rsi, rax
+    xor     r11, rdx
     mov     rax, r12
-    mul     rdi
-    xor     r11, rax
-    xor     r10, rdx
-    mov     rax, 0x1111111111111111
-    and     r11, rax
-    and     r10, rax
+    mul     rcx
+    xor     rsi, rax
+    xor     r11, rdx
     mov     rax, r9
-    mul     r12
-    mov     qword [rsp+128], rbp
-    mov     rbp, rax
+    mul     r14
+    xor     rsi, rax
+    xor     r11, rdx
+    mov     qword [rsp+8], rbx
+    mov     rbx, 0x1111111111111111
+    and     rsi, rbx
+    and     r11, rbx
     mov     rax, r15
-    mov     qword [rsp+144], r8
-    mov     r8, rdx
-    mul     rsi
-    xor     rbp, rax
-    xor     r8, rdx
-    mov     rax, r13
-    mul     rbx
-    xor     rbp, rax
-    xor     r8, rdx
+    mul     r9
+    mov     rbx, rax
+    mov     rax, rbp
+    mov     qword [rsp+136], rdi
+    mov     rdi, rdx
+    mul     r8
+    xor     rbx, rax
+    xor     rdi, rdx
+    mov     rax, r12
+    mul     r10
+    xor     rbx, rax
+    xor     rdi, rdx
     mov     rax, rcx
-    mul     rdi
-    xor     rbp, rax
-    xor     r8, rdx
-    mov     rax, 0x2222222222222222
-    and     rbp, rax
-    and     r8, rax
-    xor     r11, rbp
-    xor     r10, r8
-    mov     rax, r9
-    mul     rcx
-    mov     rbp, rax
+    mul     r14
+    xor     rbx, rax
+    xor     rdi, rdx
+    mov     qword [rsp+144], r13
+    mov     r13, 0x2222222222222222
+    and     rbx, r13
+    and     rdi, r13
+    xor     rsi, rbx
+    xor     r11, rdi
     mov     rax, r15
-    mov     r8, rdx
-    mul     r12
-    xor     rbp, rax
-    xor     r8, rdx
-    mov     rax, r13
-    mul     rsi
-    xor     rbp, rax
-    xor     r8, rdx
+    mul     rcx
+    mov     rbx, rax
+    mov     rax, rbp
+    mov     rdi, rdx
+    mul     r9
+    xor     rbx, rax
+    xor     rdi, rdx
+    mov     rax, r12
+    mul     r8
+    xor     rbx, rax
+    xor     rdi, rdx
+    mov     rax, r10
+    mul     r14
+    xor     rbx, rax
+    xor     rdi, rdx
+    mov     r13, 0x4444444444444444
+    and     rbx, r13
+    and     rdi, r13
+    xor     rsi, rbx
+    xor     r11, rdi
+    mov     rax, r15
+    mul     r10
+    mov     rbx, rax
+    mov     rax, rbp
+    mov     rdi, rdx
+    mul     rcx
+    xor     rbx, rax
+    xor     rdi, rdx
+    mov     rax, r12
+    mul     r9
+    xor     rbx, rax
+    xor     rdi, rdx
+    mov     rax, r8
+    mul     r14
+    xor     rbx, rax
+    xor     rdi, rdx
+    mov     r15, 0x8888888888888888
+    and     rbx, r15
+    and     rdi, r15
+    xor     rsi, rbx
+    xor     r11, rdi
+    mov     rbp, qword [rsp+144]
+    and     rbp, 15
+    mov     rax, rbp
+    mul     r8
+    xor     rsi, rax
+    xor     r11, rdx
+    mov     rax, rbp
+    mul     r9
+    xor     rsi, rax
+    xor     r11, rdx
+    mov     rax, rbp
+    mul     rcx
+    xor     rsi, rax
+    xor     r11, rdx
+    mov     rax, rbp
+    mul     r10
+    xor     rsi, rax
+    xor     r11, rdx
+    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
+    mov     r12, qword [rsp+128]
+    xor     r12, qword [rsp+144]
+    mov     r14, qword [rsp+120]
+    xor     r14, qword [rsp+136]
+    mov     rbx, 0x1111111111111110
+    and     rbx, r12
+    mov     rdi, 0x2222222222222220
+    and     rdi, r12
+    mov     r8, 0x4444444444444440
+    and     r8, r12
+    mov     r9, 0x8888888888888880
+    and     r9, r12
+    mov     rcx, 0x1111111111111111
+    mov     r10, rcx
+    and     r10, r14
+    mov     rbp, 0x2222222222222222
+    and     rbp, r14
+    mov     rcx, r14
+    and     rcx, r13
+    and     r14, r15
     mov     rax, rbx
-    mul     rdi
-    xor     rbp, rax
-    xor     r8, rdx
+    mul     r10
+    mov     r15, rax
+    mov     rax, rdi
+    mov     r13, rdx
+    mul     r14
+    xor     r15, rax
+    xor     r13, rdx
+    mov     rax, r8
+    mul     rcx
+    xor     r15, rax
+    xor     r13, rdx
+    mov     rax, rbp
+    mul     r9
+    xor     r15, rax
+    xor     r13, rdx
+    mov     rax, 0x1111111111111111
+    and     r15, rax
+    and     r13, rax
+    mov     rax, rbx
+    mul     rbp
+    mov     qword [rsp+128], r11
+    mov     r11, rax
+    mov     rax, rdi
+    mov     qword [rsp+144], rsi
+    mov     rsi, rdx
+    mul     r10
+    xor     r11, rax
+    xor     rsi, rdx
+    mov     rax, r8
+    mul     r14
+    xor     r11, rax
+    xor     rsi, rdx
+    mov     rax, rcx
+    mul     r9
+    xor     r11, rax
+    xor     rsi, rdx
+    mov     rax, 0x2222222222222222
+    and     r11, rax
+    and     rsi, rax
+    xor     r15, r11
+    xor     r13, rsi
+    mov     rax, rbx
+    mul     rcx
+    mov     r11, rax
+    mov     rax, rdi
+    mov     rsi, rdx
+    mul     rbp
+    xor     r11, rax
+    xor     rsi, rdx
+    mov     rax, r8
+    mul     r10
+    xor     r11, rax
+    xor     rsi, rdx
+    mov     rax, r14
+    mul     r9
+    xor     r11, rax
+    xor     rsi, rdx
     mov     rax, 0x4444444444444444
-    and     rbp, rax
-    and     r8, rax
-    xor     r11, rbp
-    xor     r10, r8
-    mov     rax, r9
-    mul     rbx
-    mov     rbp, rax
-    mov     rax, r15
-    mov     r8, rdx
-    mul     rcx
-    xor     rbp, rax
-    xor     r8, rdx
-    mov     rax, r13
-    mul     r12
-    xor     rbp, rax
-    xor     r8, rdx
-    mov     rax, rsi
-    mul     rdi
-    xor     rbp, rax
-    xor     r8, rdx
-    mov     r9, 0x8888888888888888
-    and     rbp, r9
-    and     r8, r9
-    xor     r11, rbp
-    xor     r10, r8
-    and     r14, 15
-    mov     rax, r14
-    mul     rsi
-    xor     r11, rax
-    xor     r10, rdx
-    mov     rax, r14
-    mul     r12
-    xor     r11, rax
-    xor     r10, rdx
-    mov     rax, r14
+    and     r11, rax
+    and     rsi, rax
+    xor     r15, r11
+    xor     r13, rsi
+    mov     rax, rbx
+    mul     r14
+    mov     r11, rax
+    mov     rax, rdi
+    mov     rsi, rdx
     mul     rcx
     xor     r11, rax
-    xor     r10, rdx
-    mov     rax, r14
-    mul     rbx
+    xor     rsi, rdx
+    mov     rax, r8
+    mul     rbp
     xor     r11, rax
-    xor     r10, rdx
+    xor     rsi, rdx
+    mov     rax, r10
+    mul     r9
+    xor     r11, rax
+    xor     rsi, rdx
+    mov     rbx, 0x8888888888888888
+    and     r11, rbx
+    and     rsi, rbx
+    xor     r15, r11
+    xor     r13, rsi
+    and     r12, 15
+    mov     rax, r12
+    mul     r10
+    xor     r15, rax
+    xor     r13, rdx
+    mov     rax, r12
+    mul     rbp
+    xor     r15, rax
+    xor     r13, rdx
+    mov     rax, r12
+    mul     rcx
+    xor     r15, rax
+    xor     r13, rdx
+    mov     rax, r12
+    mul     r14
+    xor     r15, rax
+    xor     r13, rdx
     ; P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
-    mov     r15, qword [rsp+8]
-    xor     r15, qword [rsp+144]
-    xor     r11, r15
-    mov     r13, qword [rsp+16]
-    xor     r13, qword [rsp+128]
-    xor     r10, r13
+    mov     rdi, qword [rsp+8]
+    xor     rdi, qword [rsp+144]
+    xor     r15, rdi
+    mov     r8, qword [rsp+16]
+    xor     r8, qword [rsp+128]
+    xor     r13, r8
     ; c1 = P3 - P1 - P2
-    mov     rdi, qword [rsp+32]
-    xor     rdi, qword [rsp+80]
-    xor     rdi, qword [rsp+8]
-    mov     r9, qword [rsp+24]
-    xor     r9, qword [rsp+72]
-    xor     r9, qword [rsp+16]
-    mov     rbp, qword [rsp+64]
-    xor     rbp, qword [rsp+112]
-    xor     r11, rbp
-    mov     r8, qword [rsp+56]
-    xor     r8, qword [rsp+104]
-    xor     r10, r8
-    mov     rsi, qword [rsp+48]
-    xor     rsi, qword [rsp+96]
-    xor     rsi, qword [rsp+144]
-    mov     r12, qword [rsp+40]
-    xor     r12, qword [rsp+88]
-    xor     r12, qword [rsp+128]
-    xor     rdi, qword [rsp+48]
-    xor     r9, qword [rsp+40]
-    xor     rsi, qword [rsp+80]
-    xor     r12, qword [rsp+72]
+    mov     r9, qword [rsp+32]
+    xor     r9, qword [rsp+80]
+    xor     r9, qword [rsp+8]
+    mov     rbx, qword [rsp+24]
+    xor     rbx, qword [rsp+72]
+    xor     rbx, qword [rsp+16]
+    mov     r11, qword [rsp+40]
+    xor     r11, qword [rsp+88]
+    xor     r11, qword [rsp+128]
+    mov     rsi, qword [rsp+64]
+    xor     rsi, qword [rsp+112]
+    xor     r15, rsi
+    mov     r10, qword [rsp+56]
+    xor     r10, qword [rsp+104]
+    xor     r13, r10
+    mov     rbp, qword [rsp+48]
+    xor     rbp, qword [rsp+96]
+    xor     rbp, qword [rsp+144]
+    xor     r9, qword [rsp+48]
+    xor     rbx, qword [rsp+40]
+    xor     rbp, qword [rsp+80]
+    xor     r11, qword [rsp+72]
     ; join the columns
     mov     rcx, qword [rsp+24]
     xor     rcx, qword [rsp+64]
-    xor     rdi, qword [rsp+56]
-    xor     r11, r9
-    xor     r10, rsi
-    xor     r12, qword [rsp+112]
-    mov     rbx, qword [rsp+96]
-    xor     rbx, qword [rsp+104]
+    xor     r9, qword [rsp+56]
+    xor     r15, rbx
+    xor     r13, rbp
+    xor     r11, qword [rsp+112]
+    mov     r12, qword [rsp+96]
+    xor     r12, qword [rsp+104]
     ; the quotient
-    mov     r14, r12
+    mov     r14, r11
     shr     r14, 31
-    mov     rax, rbx
+    mov     rax, r12
     shl     rax, 33
     mov     rdx, r14
     xor     rdx, rax
-    mov     r15, rbx
-    shr     r15, 31
-    mov     r13, qword [rsp+88]
-    shl     r13, 33
-    xor     r15, r13
-    mov     rbp, 0xfffffe0000000000
-    mov     r8, rbp
-    and     r8, r11
-    and     rdx, rbp
-    xor     r8, rdx
-    xor     r10, r15
+    mov     rdi, r12
+    shr     rdi, 31
+    mov     r8, qword [rsp+88]
+    shl     r8, 33
+    xor     rdi, r8
+    mov     rsi, 0xfffffe0000000000
+    mov     r10, rsi
+    and     r10, r15
+    and     rdx, rsi
+    xor     r10, rdx
+    xor     r13, rdi
     ; the remainder
-    mov     r9, r10
-    shl     r9, 23
-    xor     r9, qword [rsp+32]
-    mov     rsi, r8
-    shr     rsi, 41
-    xor     rsi, r9
-    mov     r13, qword [rsp]
-    mov     qword [r13], rsi
-    mov     rbp, r12
-    shl     rbp, 23
-    xor     rcx, rbp
-    mov     rdx, r10
+    mov     rbx, r13
+    shl     rbx, 23
+    xor     rbx, qword [rsp+32]
+    mov     rbp, r10
+    shr     rbp, 41
+    xor     rbp, rbx
+    mov     r8, qword [rsp]
+    mov     qword [r8], rbp
+    mov     rsi, r11
+    shl     rsi, 23
+    xor     rcx, rsi
+    mov     rdx, r13
     shl     rdx, 33
     xor     rdx, rcx
-    mov     r15, r10
-    shr     r15, 41
-    xor     r15, rdx
-    shr     r8, 31
-    xor     r8, r15
-    mov     qword [r13+8], r8
-    mov     r9, rbx
-    shl     r9, 23
-    xor     rdi, r9
-    mov     rsi, r12
-    shl     rsi, 33
-    shr     r12, 41
-    xor     rsi, r12
-    xor     rdi, rsi
+    mov     rdi, r13
+    shr     rdi, 41
+    xor     rdi, rdx
     shr     r10, 31
     xor     r10, rdi
-    mov     qword [r13+16], r10
-    mov     rbp, qword [rsp+88]
-    shl     rbp, 23
-    xor     rax, rbp
-    shr     rbx, 41
-    xor     r14, rbx
+    mov     qword [r8+8], r10
+    mov     rbx, r12
+    shl     rbx, 23
+    xor     r9, rbx
+    mov     rbp, r11
+    shl     rbp, 33
+    shr     r11, 41
+    xor     rbp, r11
+    xor     r9, rbp
+    shr     r13, 31
+    xor     r13, r9
+    mov     qword [r8+16], r13
+    mov     rsi, qword [rsp+88]
+    shl     rsi, 23
+    xor     rax, rsi
+    shr     r12, 41
+    xor     r14, r12
     mov     rcx, 0x1ffffffffff
-    and     r11, rcx
-    xor     r11, rax
-    xor     r14, r11
+    and     r15, rcx
+    xor     r15, rax
+    xor     r14, r15
     and     r14, rcx
-    mov     qword [r13+24], r14
+    mov     qword [r8+24], r14
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+224]
     mov     rsi, [rsp+232]

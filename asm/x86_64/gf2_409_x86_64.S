@@ -440,438 +440,6 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_409_sqr_vpclmul512)
     ret
 limbsmith_end LIMBSMITH_SYMBOL(gf2_409_sqr_vpclmul512)
 
-// void gf2_409_mul_pclmul_avx(uint64_t r[7], const uint64_t a[7], const uint64_t b[7])
-//
-// r = a * b
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192, 2^256, 2^320, 2^384
-// r (out): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
-// a, b (in): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
-// Decomposition: karatsuba(karatsuba3(karatsuba(clmul)))
-// Cost: 23M + 32A + 51Ad
-// Size: 202 instructions, 280 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(gf2_409_mul_pclmul_avx)
-    endbr64
-    sub     $280, %rsp
-    limbsmith_allocated 280
-#if LIMBSMITH_WIN64
-    mov     %rdi, 288(%rsp)
-    limbsmith_saved rdi, 288
-    mov     %rsi, 296(%rsp)
-    limbsmith_saved rsi, 296
-    movaps  %xmm6, 112(%rsp)
-    limbsmith_saved_vector xmm6, 112
-    movaps  %xmm7, 128(%rsp)
-    limbsmith_saved_vector xmm7, 128
-    movaps  %xmm8, 144(%rsp)
-    limbsmith_saved_vector xmm8, 144
-    movaps  %xmm9, 160(%rsp)
-    limbsmith_saved_vector xmm9, 160
-    movaps  %xmm10, 176(%rsp)
-    limbsmith_saved_vector xmm10, 176
-    movaps  %xmm11, 192(%rsp)
-    limbsmith_saved_vector xmm11, 192
-    movaps  %xmm12, 208(%rsp)
-    limbsmith_saved_vector xmm12, 208
-    movaps  %xmm13, 224(%rsp)
-    limbsmith_saved_vector xmm13, 224
-    movaps  %xmm14, 240(%rsp)
-    limbsmith_saved_vector xmm14, 240
-    movaps  %xmm15, 256(%rsp)
-    limbsmith_saved_vector xmm15, 256
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-    mov     %r8, %rdx
-#endif
-    /* P1 = a0 * b0; P1 = a0 * b0; P1 = a0 * b0; limb 0 */
-    vmovdqu (%rsi), %xmm0
-    vpclmulqdq $0, (%rdx), %xmm0, %xmm1
-    /* P1 = a0 * b0; P1 = a0 * b0; P2 = a1 * b1; limb 0 */
-    vpclmulqdq $17, (%rdx), %xmm0, %xmm2
-    /* P1 = a0 * b0; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vmovdqu 16(%rsi), %xmm3
-    vpalignr $8, %xmm0, %xmm3, %xmm4
-    vpxor   %xmm4, %xmm0, %xmm4
-    vmovdqu 16(%rdx), %xmm5
-    vpalignr $8, (%rdx), %xmm5, %xmm6
-    vpxor   (%rdx), %xmm6, %xmm6
-    vpclmulqdq $0, %xmm6, %xmm4, %xmm4
-    /* P1 = a0 * b0; P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    vpxor   %xmm2, %xmm1, %xmm7
-    vpxor   %xmm7, %xmm4, %xmm4
-    /* P1 = a0 * b0; P2 = a1 * b1; P1 = a0 * b0; limb 0 */
-    vpclmulqdq $0, %xmm5, %xmm3, %xmm8
-    /* P1 = a0 * b0; P2 = a1 * b1; P2 = a1 * b1; limb 0 */
-    vpclmulqdq $17, %xmm5, %xmm3, %xmm9
-    /* P1 = a0 * b0; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vmovdqu 32(%rsi), %xmm10
-    vpalignr $8, %xmm3, %xmm10, %xmm11
-    vpxor   %xmm11, %xmm3, %xmm11
-    vmovdqu 32(%rdx), %xmm12
-    vpalignr $8, %xmm5, %xmm12, %xmm13
-    vpxor   %xmm13, %xmm5, %xmm13
-    vpclmulqdq $0, %xmm13, %xmm11, %xmm11
-    /* P1 = a0 * b0; P2 = a1 * b1; c1 = P3 - P1 - P2 */
-    vpxor   %xmm9, %xmm8, %xmm14
-    vpxor   %xmm14, %xmm11, %xmm11
-    /* P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
-    vpxor   %xmm3, %xmm0, %xmm15
-    vpxor   (%rdx), %xmm5, %xmm6
-    vpclmulqdq $0, %xmm6, %xmm15, %xmm7
-    /* P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
-    vpclmulqdq $17, %xmm6, %xmm15, %xmm13
-    /* P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vpshufd $78, %xmm15, %xmm14
-    vpxor   %xmm14, %xmm15, %xmm15
-    vpshufd $78, %xmm6, %xmm14
-    vpxor   %xmm14, %xmm6, %xmm6
-    vpclmulqdq $0, %xmm6, %xmm15, %xmm15
-    /* P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
-    vpxor   %xmm13, %xmm7, %xmm14
-    vpxor   %xmm14, %xmm15, %xmm15
-    /* P1 = a0 * b0; c1 = P4 - P1 - P2 */
-    vpxor   %xmm8, %xmm1, %xmm6
-    vpxor   %xmm6, %xmm7, %xmm7
-    vpxor   %xmm11, %xmm4, %xmm14
-    vpxor   %xmm14, %xmm15, %xmm15
-    vpxor   %xmm9, %xmm2, %xmm6
-    vpxor   %xmm6, %xmm13, %xmm13
-    /* P1 = a0 * b0 */
-    vpxor   %xmm7, %xmm2, %xmm2
-    vpxor   %xmm13, %xmm8, %xmm8
-    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
-    vpclmulqdq $0, %xmm12, %xmm10, %xmm14
-    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
-    vpclmulqdq $17, %xmm12, %xmm10, %xmm6
-    /* P2 = a1 * b1; P3 = a2 * b2; limb 0 */
-    vmovq   48(%rsi), %xmm7
-    vmovq   48(%rdx), %xmm13
-    vpclmulqdq $0, %xmm13, %xmm7, %xmm5
-    /* P2 = a1 * b1; P4 = (a0 + a1) * (b0 + b1); limb 0 */
-    vpalignr $8, %xmm10, %xmm7, %xmm3
-    vpxor   %xmm3, %xmm10, %xmm3
-    vpalignr $8, %xmm12, %xmm13, %xmm0
-    vpxor   %xmm0, %xmm12, %xmm0
-    vmovdqu %xmm11, (%rsp)
-    vpclmulqdq $0, %xmm0, %xmm3, %xmm11
-    /* P2 = a1 * b1; P5 = (a0 + a2) * (b0 + b2); limb 0 */
-    vmovdqu %xmm8, 16(%rsp)
-    vpxor   %xmm7, %xmm10, %xmm8
-    vmovdqu %xmm15, 32(%rsp)
-    vpxor   %xmm13, %xmm12, %xmm15
-    vpclmulqdq $0, %xmm15, %xmm8, %xmm8
-    /* P2 = a1 * b1; P6 = (a1 + a2) * (b1 + b2); limb 0 */
-    vpclmulqdq $17, %xmm0, %xmm3, %xmm3
-    /* P2 = a1 * b1; c1 = P4 - P1 - P2 */
-    vpxor   %xmm6, %xmm14, %xmm15
-    vpxor   %xmm15, %xmm11, %xmm11
-    /* P2 = a1 * b1; c2 = P5 - P1 - P3 + P2 */
-    vpxor   %xmm8, %xmm5, %xmm8
-    vpxor   %xmm8, %xmm15, %xmm15
-    /* P2 = a1 * b1; c3 = P6 - P2 - P3 */
-    vpxor   %xmm5, %xmm6, %xmm6
-    vpxor   %xmm6, %xmm3, %xmm3
-    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P1 = a0 * b0; limb 0 */
-    vpxor   (%rsi), %xmm10, %xmm10
-    vpxor   (%rdx), %xmm12, %xmm12
-    vpclmulqdq $0, %xmm12, %xmm10, %xmm0
-    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P2 = a1 * b1; limb 0 */
-    vpclmulqdq $17, %xmm12, %xmm10, %xmm8
-    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vpshufd $78, %xmm10, %xmm6
-    vpxor   %xmm6, %xmm10, %xmm6
-    vmovdqu %xmm5, 48(%rsp)
-    vpshufd $78, %xmm12, %xmm5
-    vpxor   %xmm5, %xmm12, %xmm5
-    vpclmulqdq $0, %xmm5, %xmm6, %xmm6
-    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    vpxor   %xmm8, %xmm0, %xmm5
-    vpxor   %xmm5, %xmm6, %xmm6
-    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; P1 = a0 * b0; limb 0 */
-    vpxor   16(%rsi), %xmm7, %xmm7
-    vpxor   16(%rdx), %xmm13, %xmm13
-    vpclmulqdq $0, %xmm13, %xmm7, %xmm5
-    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vmovdqu %xmm3, 64(%rsp)
-    vpshufd $78, %xmm7, %xmm3
-    vpxor   16(%rsi), %xmm3, %xmm3
-    vmovdqu %xmm2, 80(%rsp)
-    vpshufd $78, %xmm13, %xmm2
-    vpxor   16(%rdx), %xmm2, %xmm2
-    vpclmulqdq $17, %xmm2, %xmm3, %xmm3
-    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; c1 = P3 - P1 - P2 */
-    vpxor   %xmm5, %xmm9, %xmm2
-    vpxor   %xmm2, %xmm3, %xmm3
-    /* P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
-    vpxor   %xmm7, %xmm10, %xmm7
-    vpxor   %xmm13, %xmm12, %xmm13
-    vpclmulqdq $0, %xmm13, %xmm7, %xmm2
-    /* P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
-    vpxor   16(%rsi), %xmm10, %xmm10
-    vpxor   16(%rdx), %xmm12, %xmm12
-    vmovdqu %xmm15, 96(%rsp)
-    vpclmulqdq $17, %xmm12, %xmm10, %xmm15
-    /* P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vpshufd $78, %xmm7, %xmm7
-    vpxor   %xmm7, %xmm10, %xmm10
-    vpshufd $78, %xmm13, %xmm13
-    vpxor   %xmm13, %xmm12, %xmm12
-    vpclmulqdq $17, %xmm12, %xmm10, %xmm10
-    /* P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
-    vpxor   %xmm15, %xmm2, %xmm7
-    vpxor   %xmm7, %xmm10, %xmm10
-    /* P3 = (a0 + a1) * (b0 + b1); c1 = P4 - P1 - P2 */
-    vpxor   %xmm5, %xmm0, %xmm13
-    vpxor   %xmm13, %xmm2, %xmm2
-    vpxor   %xmm3, %xmm6, %xmm12
-    vpxor   %xmm12, %xmm10, %xmm10
-    vpxor   %xmm8, %xmm9, %xmm7
-    vpxor   %xmm7, %xmm15, %xmm15
-    /* P3 = (a0 + a1) * (b0 + b1) */
-    vpxor   %xmm2, %xmm8, %xmm8
-    vpxor   %xmm15, %xmm5, %xmm5
-    /* c1 = P3 - P1 - P2 */
-    vpxor   %xmm14, %xmm1, %xmm13
-    vpxor   %xmm13, %xmm0, %xmm0
-    vpxor   %xmm11, %xmm4, %xmm12
-    vpxor   %xmm12, %xmm6, %xmm6
-    vmovdqu 80(%rsp), %xmm7
-    vpxor   96(%rsp), %xmm7, %xmm2
-    vpxor   %xmm2, %xmm8, %xmm8
-    vmovdqu 32(%rsp), %xmm15
-    vpxor   64(%rsp), %xmm15, %xmm13
-    vpxor   %xmm13, %xmm10, %xmm10
-    vmovdqu 16(%rsp), %xmm12
-    vpxor   48(%rsp), %xmm12, %xmm2
-    vpxor   %xmm2, %xmm5, %xmm5
-    vpxor   (%rsp), %xmm3, %xmm3
-    vpxor   %xmm0, %xmm12, %xmm12
-    vpxor   (%rsp), %xmm6, %xmm6
-    vpxor   %xmm8, %xmm9, %xmm9
-    vpxor   %xmm5, %xmm14, %xmm14
-    vpxor   %xmm3, %xmm11, %xmm11
-    /* join the columns */
-    vpslldq $8, %xmm4, %xmm13
-    vpxor   %xmm13, %xmm1, %xmm1
-    vpalignr $8, %xmm4, %xmm15, %xmm4
-    vpxor   %xmm4, %xmm7, %xmm7
-    vpalignr $8, %xmm15, %xmm6, %xmm15
-    vpxor   %xmm15, %xmm12, %xmm12
-    vpalignr $8, %xmm6, %xmm10, %xmm6
-    vpxor   %xmm6, %xmm9, %xmm9
-    vpalignr $8, %xmm10, %xmm11, %xmm10
-    vpxor   %xmm10, %xmm14, %xmm14
-    vmovdqu 64(%rsp), %xmm2
-    vpalignr $8, %xmm11, %xmm2, %xmm11
-    vpxor   96(%rsp), %xmm11, %xmm11
-    vpsrldq $8, %xmm2, %xmm2
-    vpxor   48(%rsp), %xmm2, %xmm2
-    /* the quotient */
-    vpsllq  $62, %xmm2, %xmm0
-    vpsrlq  $2, %xmm11, %xmm8
-    vpsrlq  $2, %xmm2, %xmm5
-    vpalignr $8, %xmm8, %xmm5, %xmm3
-    vpxor   %xmm3, %xmm0, %xmm3
-    mov     $-0x2000000, %r8
-    vmovq   %r8, %xmm13
-    mov     $-1, %r9
-    vmovq   %r9, %xmm4
-    vpunpcklqdq %xmm4, %xmm13, %xmm13
-    vpand   %xmm13, %xmm9, %xmm15
-    vpand   %xmm13, %xmm3, %xmm3
-    vpxor   %xmm3, %xmm15, %xmm15
-    /* the remainder */
-    vpsrlq  $2, %xmm15, %xmm6
-    vpsllq  $39, %xmm14, %xmm10
-    vpxor   %xmm10, %xmm6, %xmm6
-    vpsllq  $62, %xmm15, %xmm4
-    vpxor   %xmm4, %xmm1, %xmm1
-    vpsrlq  $25, %xmm15, %xmm13
-    vpxor   %xmm1, %xmm13, %xmm13
-    vpsllq  $39, %xmm15, %xmm15
-    vpalignr $8, %xmm15, %xmm6, %xmm15
-    vpxor   %xmm13, %xmm15, %xmm15
-    vmovdqu %xmm15, (%rdi)
-    vpsrlq  $2, %xmm14, %xmm3
-    vpsllq  $39, %xmm11, %xmm10
-    vpxor   %xmm10, %xmm3, %xmm3
-    vpsllq  $62, %xmm14, %xmm4
-    vpxor   %xmm4, %xmm7, %xmm7
-    vpsrlq  $25, %xmm14, %xmm14
-    vpxor   %xmm7, %xmm14, %xmm14
-    vpalignr $8, %xmm6, %xmm3, %xmm6
-    vpxor   %xmm14, %xmm6, %xmm6
-    vmovdqu %xmm6, 16(%rdi)
-    vpsllq  $39, %xmm2, %xmm1
-    vpxor   %xmm1, %xmm8, %xmm8
-    vpsllq  $62, %xmm11, %xmm13
-    vpxor   %xmm13, %xmm12, %xmm12
-    vpsrlq  $25, %xmm11, %xmm11
-    vpxor   %xmm12, %xmm11, %xmm11
-    vpalignr $8, %xmm3, %xmm8, %xmm3
-    vpxor   %xmm11, %xmm3, %xmm3
-    vmovdqu %xmm3, 32(%rdi)
-    vpsrlq  $25, %xmm2, %xmm2
-    vpxor   %xmm2, %xmm0, %xmm0
-    mov     $0x1ffffff, %r10d
-    vmovq   %r10, %xmm15
-    vpand   %xmm15, %xmm9, %xmm9
-    vpxor   %xmm0, %xmm9, %xmm9
-    vpalignr $8, %xmm8, %xmm5, %xmm5
-    vpxor   %xmm9, %xmm5, %xmm5
-    vpand   %xmm15, %xmm5, %xmm5
-    vmovq   %xmm5, 48(%rdi)
-#if LIMBSMITH_WIN64
-    mov     288(%rsp), %rdi
-    mov     296(%rsp), %rsi
-    movaps  112(%rsp), %xmm6
-    movaps  128(%rsp), %xmm7
-    movaps  144(%rsp), %xmm8
-    movaps  160(%rsp), %xmm9
-    movaps  176(%rsp), %xmm10
-    movaps  192(%rsp), %xmm11
-    movaps  208(%rsp), %xmm12
-    movaps  224(%rsp), %xmm13
-    movaps  240(%rsp), %xmm14
-    movaps  256(%rsp), %xmm15
-#endif
-    add     $280, %rsp
-    limbsmith_released 8
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(gf2_409_mul_pclmul_avx)
-
-// void gf2_409_sqr_pclmul_avx(uint64_t r[7], const uint64_t a[7])
-//
-// r = a^2
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192, 2^256, 2^320, 2^384
-// r (out): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
-// a (in): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
-// Decomposition: clmul
-// Cost: 7M + 0A + 0Ad
-// Size: 68 instructions, 168 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(gf2_409_sqr_pclmul_avx)
-    endbr64
-    sub     $168, %rsp
-    limbsmith_allocated 168
-#if LIMBSMITH_WIN64
-    mov     %rdi, 176(%rsp)
-    limbsmith_saved rdi, 176
-    mov     %rsi, 184(%rsp)
-    limbsmith_saved rsi, 184
-    movaps  %xmm6, (%rsp)
-    limbsmith_saved_vector xmm6, 0
-    movaps  %xmm7, 16(%rsp)
-    limbsmith_saved_vector xmm7, 16
-    movaps  %xmm8, 32(%rsp)
-    limbsmith_saved_vector xmm8, 32
-    movaps  %xmm9, 48(%rsp)
-    limbsmith_saved_vector xmm9, 48
-    movaps  %xmm10, 64(%rsp)
-    limbsmith_saved_vector xmm10, 64
-    movaps  %xmm11, 80(%rsp)
-    limbsmith_saved_vector xmm11, 80
-    movaps  %xmm12, 96(%rsp)
-    limbsmith_saved_vector xmm12, 96
-    movaps  %xmm13, 112(%rsp)
-    limbsmith_saved_vector xmm13, 112
-    movaps  %xmm14, 128(%rsp)
-    limbsmith_saved_vector xmm14, 128
-    movaps  %xmm15, 144(%rsp)
-    limbsmith_saved_vector xmm15, 144
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-#endif
-    /* spread the bits */
-    vmovq   48(%rsi), %xmm0
-    vpclmulqdq $0, %xmm0, %xmm0, %xmm0
-    /* the quotient */
-    vpsrlq  $2, %xmm0, %xmm1
-    /* spread the bits */
-    vmovdqu 32(%rsi), %xmm2
-    vpclmulqdq $17, %xmm2, %xmm2, %xmm3
-    vpclmulqdq $0, %xmm2, %xmm2, %xmm2
-    vmovdqu 16(%rsi), %xmm4
-    vpclmulqdq $17, %xmm4, %xmm4, %xmm5
-    vpclmulqdq $0, %xmm4, %xmm4, %xmm4
-    vmovdqu (%rsi), %xmm6
-    vpclmulqdq $17, %xmm6, %xmm6, %xmm7
-    vpclmulqdq $0, %xmm6, %xmm6, %xmm6
-    /* the quotient */
-    vpsllq  $62, %xmm0, %xmm8
-    vpsrlq  $2, %xmm3, %xmm9
-    vpalignr $8, %xmm9, %xmm1, %xmm10
-    vpxor   %xmm10, %xmm8, %xmm10
-    mov     $-0x2000000, %r8
-    vmovq   %r8, %xmm11
-    mov     $-1, %r9
-    vmovq   %r9, %xmm12
-    vpunpcklqdq %xmm12, %xmm11, %xmm11
-    vpand   %xmm11, %xmm5, %xmm13
-    vpand   %xmm11, %xmm10, %xmm10
-    vpxor   %xmm10, %xmm13, %xmm13
-    /* the remainder */
-    vpsrlq  $2, %xmm13, %xmm14
-    vpsllq  $39, %xmm2, %xmm15
-    vpxor   %xmm15, %xmm14, %xmm14
-    vpsrlq  $25, %xmm13, %xmm12
-    vpsllq  $39, %xmm13, %xmm11
-    vpalignr $8, %xmm11, %xmm14, %xmm11
-    vpsrlq  $2, %xmm2, %xmm10
-    vpsllq  $39, %xmm3, %xmm15
-    vpxor   %xmm15, %xmm10, %xmm10
-    vpsllq  $62, %xmm2, %xmm15
-    vpxor   %xmm15, %xmm7, %xmm7
-    vpsrlq  $25, %xmm2, %xmm2
-    vpxor   %xmm7, %xmm2, %xmm2
-    vpalignr $8, %xmm14, %xmm10, %xmm14
-    vpxor   %xmm2, %xmm14, %xmm14
-    vmovdqu %xmm14, 16(%rdi)
-    vpsllq  $39, %xmm0, %xmm15
-    vpxor   %xmm15, %xmm9, %xmm9
-    vpsllq  $62, %xmm3, %xmm7
-    vpxor   %xmm7, %xmm4, %xmm4
-    vpsrlq  $25, %xmm3, %xmm3
-    vpxor   %xmm4, %xmm3, %xmm3
-    vpalignr $8, %xmm10, %xmm9, %xmm10
-    vpxor   %xmm3, %xmm10, %xmm10
-    vmovdqu %xmm10, 32(%rdi)
-    mov     $0x1ffffff, %r10d
-    vmovq   %r10, %xmm2
-    vpand   %xmm2, %xmm5, %xmm5
-    vpxor   %xmm5, %xmm8, %xmm8
-    vpsrlq  $25, %xmm0, %xmm0
-    vpsllq  $62, %xmm13, %xmm13
-    vpxor   %xmm13, %xmm6, %xmm6
-    vpalignr $8, %xmm9, %xmm1, %xmm1
-    vpxor   %xmm6, %xmm12, %xmm12
-    vpxor   %xmm12, %xmm11, %xmm11
-    vmovdqu %xmm11, (%rdi)
-    vpxor   %xmm8, %xmm0, %xmm0
-    vpxor   %xmm0, %xmm1, %xmm1
-    vpand   %xmm2, %xmm1, %xmm1
-    vmovq   %xmm1, 48(%rdi)
-#if LIMBSMITH_WIN64
-    mov     176(%rsp), %rdi
-    mov     184(%rsp), %rsi
-    movaps  (%rsp), %xmm6
-    movaps  16(%rsp), %xmm7
-    movaps  32(%rsp), %xmm8
-    movaps  48(%rsp), %xmm9
-    movaps  64(%rsp), %xmm10
-    movaps  80(%rsp), %xmm11
-    movaps  96(%rsp), %xmm12
-    movaps  112(%rsp), %xmm13
-    movaps  128(%rsp), %xmm14
-    movaps  144(%rsp), %xmm15
-#endif
-    add     $168, %rsp
-    limbsmith_released 8
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(gf2_409_sqr_pclmul_avx)
-
 // void gf2_409_mul_vpclmul(uint64_t r[7], const uint64_t a[7], const uint64_t b[7])
 //
 // r = a * b
@@ -1308,6 +876,438 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_409_sqr_vpclmul)
     limbsmith_released 8
     ret
 limbsmith_end LIMBSMITH_SYMBOL(gf2_409_sqr_vpclmul)
+
+// void gf2_409_mul_pclmul_avx(uint64_t r[7], const uint64_t a[7], const uint64_t b[7])
+//
+// r = a * b
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192, 2^256, 2^320, 2^384
+// r (out): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
+// a, b (in): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
+// Decomposition: karatsuba(karatsuba3(karatsuba(clmul)))
+// Cost: 23M + 32A + 51Ad
+// Size: 202 instructions, 280 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(gf2_409_mul_pclmul_avx)
+    endbr64
+    sub     $280, %rsp
+    limbsmith_allocated 280
+#if LIMBSMITH_WIN64
+    mov     %rdi, 288(%rsp)
+    limbsmith_saved rdi, 288
+    mov     %rsi, 296(%rsp)
+    limbsmith_saved rsi, 296
+    movaps  %xmm6, 112(%rsp)
+    limbsmith_saved_vector xmm6, 112
+    movaps  %xmm7, 128(%rsp)
+    limbsmith_saved_vector xmm7, 128
+    movaps  %xmm8, 144(%rsp)
+    limbsmith_saved_vector xmm8, 144
+    movaps  %xmm9, 160(%rsp)
+    limbsmith_saved_vector xmm9, 160
+    movaps  %xmm10, 176(%rsp)
+    limbsmith_saved_vector xmm10, 176
+    movaps  %xmm11, 192(%rsp)
+    limbsmith_saved_vector xmm11, 192
+    movaps  %xmm12, 208(%rsp)
+    limbsmith_saved_vector xmm12, 208
+    movaps  %xmm13, 224(%rsp)
+    limbsmith_saved_vector xmm13, 224
+    movaps  %xmm14, 240(%rsp)
+    limbsmith_saved_vector xmm14, 240
+    movaps  %xmm15, 256(%rsp)
+    limbsmith_saved_vector xmm15, 256
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+#endif
+    /* P1 = a0 * b0; P1 = a0 * b0; P1 = a0 * b0; limb 0 */
+    vmovdqu (%rsi), %xmm0
+    vpclmulqdq $0, (%rdx), %xmm0, %xmm1
+    /* P1 = a0 * b0; P1 = a0 * b0; P2 = a1 * b1; limb 0 */
+    vpclmulqdq $17, (%rdx), %xmm0, %xmm2
+    /* P1 = a0 * b0; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    vmovdqu 16(%rsi), %xmm3
+    vpalignr $8, %xmm0, %xmm3, %xmm4
+    vpxor   %xmm4, %xmm0, %xmm4
+    vmovdqu 16(%rdx), %xmm5
+    vpalignr $8, (%rdx), %xmm5, %xmm6
+    vpxor   (%rdx), %xmm6, %xmm6
+    vpclmulqdq $0, %xmm6, %xmm4, %xmm4
+    /* P1 = a0 * b0; P1 = a0 * b0; c1 = P3 - P1 - P2 */
+    vpxor   %xmm2, %xmm1, %xmm7
+    vpxor   %xmm7, %xmm4, %xmm4
+    /* P1 = a0 * b0; P2 = a1 * b1; P1 = a0 * b0; limb 0 */
+    vpclmulqdq $0, %xmm5, %xmm3, %xmm8
+    /* P1 = a0 * b0; P2 = a1 * b1; P2 = a1 * b1; limb 0 */
+    vpclmulqdq $17, %xmm5, %xmm3, %xmm9
+    /* P1 = a0 * b0; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    vmovdqu 32(%rsi), %xmm10
+    vpalignr $8, %xmm3, %xmm10, %xmm11
+    vpxor   %xmm11, %xmm3, %xmm11
+    vmovdqu 32(%rdx), %xmm12
+    vpalignr $8, %xmm5, %xmm12, %xmm13
+    vpxor   %xmm13, %xmm5, %xmm13
+    vpclmulqdq $0, %xmm13, %xmm11, %xmm11
+    /* P1 = a0 * b0; P2 = a1 * b1; c1 = P3 - P1 - P2 */
+    vpxor   %xmm9, %xmm8, %xmm14
+    vpxor   %xmm14, %xmm11, %xmm11
+    /* P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
+    vpxor   %xmm3, %xmm0, %xmm15
+    vpxor   (%rdx), %xmm5, %xmm6
+    vpclmulqdq $0, %xmm6, %xmm15, %xmm7
+    /* P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
+    vpclmulqdq $17, %xmm6, %xmm15, %xmm13
+    /* P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    vpshufd $78, %xmm15, %xmm14
+    vpxor   %xmm14, %xmm15, %xmm15
+    vpshufd $78, %xmm6, %xmm14
+    vpxor   %xmm14, %xmm6, %xmm6
+    vpclmulqdq $0, %xmm6, %xmm15, %xmm15
+    /* P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
+    vpxor   %xmm13, %xmm7, %xmm14
+    vpxor   %xmm14, %xmm15, %xmm15
+    /* P1 = a0 * b0; c1 = P4 - P1 - P2 */
+    vpxor   %xmm8, %xmm1, %xmm6
+    vpxor   %xmm6, %xmm7, %xmm7
+    vpxor   %xmm11, %xmm4, %xmm14
+    vpxor   %xmm14, %xmm15, %xmm15
+    vpxor   %xmm9, %xmm2, %xmm6
+    vpxor   %xmm6, %xmm13, %xmm13
+    /* P1 = a0 * b0 */
+    vpxor   %xmm7, %xmm2, %xmm2
+    vpxor   %xmm13, %xmm8, %xmm8
+    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
+    vpclmulqdq $0, %xmm12, %xmm10, %xmm14
+    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
+    vpclmulqdq $17, %xmm12, %xmm10, %xmm6
+    /* P2 = a1 * b1; P3 = a2 * b2; limb 0 */
+    vmovq   48(%rsi), %xmm7
+    vmovq   48(%rdx), %xmm13
+    vpclmulqdq $0, %xmm13, %xmm7, %xmm5
+    /* P2 = a1 * b1; P4 = (a0 + a1) * (b0 + b1); limb 0 */
+    vpalignr $8, %xmm10, %xmm7, %xmm3
+    vpxor   %xmm3, %xmm10, %xmm3
+    vpalignr $8, %xmm12, %xmm13, %xmm0
+    vpxor   %xmm0, %xmm12, %xmm0
+    vmovdqu %xmm11, (%rsp)
+    vpclmulqdq $0, %xmm0, %xmm3, %xmm11
+    /* P2 = a1 * b1; P5 = (a0 + a2) * (b0 + b2); limb 0 */
+    vmovdqu %xmm8, 16(%rsp)
+    vpxor   %xmm7, %xmm10, %xmm8
+    vmovdqu %xmm15, 32(%rsp)
+    vpxor   %xmm13, %xmm12, %xmm15
+    vpclmulqdq $0, %xmm15, %xmm8, %xmm8
+    /* P2 = a1 * b1; P6 = (a1 + a2) * (b1 + b2); limb 0 */
+    vpclmulqdq $17, %xmm0, %xmm3, %xmm3
+    /* P2 = a1 * b1; c1 = P4 - P1 - P2 */
+    vpxor   %xmm6, %xmm14, %xmm15
+    vpxor   %xmm15, %xmm11, %xmm11
+    /* P2 = a1 * b1; c2 = P5 - P1 - P3 + P2 */
+    vpxor   %xmm8, %xmm5, %xmm8
+    vpxor   %xmm8, %xmm15, %xmm15
+    /* P2 = a1 * b1; c3 = P6 - P2 - P3 */
+    vpxor   %xmm5, %xmm6, %xmm6
+    vpxor   %xmm6, %xmm3, %xmm3
+    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P1 = a0 * b0; limb 0 */
+    vpxor   (%rsi), %xmm10, %xmm10
+    vpxor   (%rdx), %xmm12, %xmm12
+    vpclmulqdq $0, %xmm12, %xmm10, %xmm0
+    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P2 = a1 * b1; limb 0 */
+    vpclmulqdq $17, %xmm12, %xmm10, %xmm8
+    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    vpshufd $78, %xmm10, %xmm6
+    vpxor   %xmm6, %xmm10, %xmm6
+    vmovdqu %xmm5, 48(%rsp)
+    vpshufd $78, %xmm12, %xmm5
+    vpxor   %xmm5, %xmm12, %xmm5
+    vpclmulqdq $0, %xmm5, %xmm6, %xmm6
+    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; c1 = P3 - P1 - P2 */
+    vpxor   %xmm8, %xmm0, %xmm5
+    vpxor   %xmm5, %xmm6, %xmm6
+    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; P1 = a0 * b0; limb 0 */
+    vpxor   16(%rsi), %xmm7, %xmm7
+    vpxor   16(%rdx), %xmm13, %xmm13
+    vpclmulqdq $0, %xmm13, %xmm7, %xmm5
+    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    vmovdqu %xmm3, 64(%rsp)
+    vpshufd $78, %xmm7, %xmm3
+    vpxor   16(%rsi), %xmm3, %xmm3
+    vmovdqu %xmm2, 80(%rsp)
+    vpshufd $78, %xmm13, %xmm2
+    vpxor   16(%rdx), %xmm2, %xmm2
+    vpclmulqdq $17, %xmm2, %xmm3, %xmm3
+    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; c1 = P3 - P1 - P2 */
+    vpxor   %xmm5, %xmm9, %xmm2
+    vpxor   %xmm2, %xmm3, %xmm3
+    /* P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
+    vpxor   %xmm7, %xmm10, %xmm7
+    vpxor   %xmm13, %xmm12, %xmm13
+    vpclmulqdq $0, %xmm13, %xmm7, %xmm2
+    /* P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
+    vpxor   16(%rsi), %xmm10, %xmm10
+    vpxor   16(%rdx), %xmm12, %xmm12
+    vmovdqu %xmm15, 96(%rsp)
+    vpclmulqdq $17, %xmm12, %xmm10, %xmm15
+    /* P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    vpshufd $78, %xmm7, %xmm7
+    vpxor   %xmm7, %xmm10, %xmm10
+    vpshufd $78, %xmm13, %xmm13
+    vpxor   %xmm13, %xmm12, %xmm12
+    vpclmulqdq $17, %xmm12, %xmm10, %xmm10
+    /* P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
+    vpxor   %xmm15, %xmm2, %xmm7
+    vpxor   %xmm7, %xmm10, %xmm10
+    /* P3 = (a0 + a1) * (b0 + b1); c1 = P4 - P1 - P2 */
+    vpxor   %xmm5, %xmm0, %xmm13
+    vpxor   %xmm13, %xmm2, %xmm2
+    vpxor   %xmm3, %xmm6, %xmm12
+    vpxor   %xmm12, %xmm10, %xmm10
+    vpxor   %xmm8, %xmm9, %xmm7
+    vpxor   %xmm7, %xmm15, %xmm15
+    /* P3 = (a0 + a1) * (b0 + b1) */
+    vpxor   %xmm2, %xmm8, %xmm8
+    vpxor   %xmm15, %xmm5, %xmm5
+    /* c1 = P3 - P1 - P2 */
+    vpxor   %xmm14, %xmm1, %xmm13
+    vpxor   %xmm13, %xmm0, %xmm0
+    vpxor   %xmm11, %xmm4, %xmm12
+    vpxor   %xmm12, %xmm6, %xmm6
+    vmovdqu 80(%rsp), %xmm7
+    vpxor   96(%rsp), %xmm7, %xmm2
+    vpxor   %xmm2, %xmm8, %xmm8
+    vmovdqu 32(%rsp), %xmm15
+    vpxor   64(%rsp), %xmm15, %xmm13
+    vpxor   %xmm13, %xmm10, %xmm10
+    vmovdqu 16(%rsp), %xmm12
+    vpxor   48(%rsp), %xmm12, %xmm2
+    vpxor   %xmm2, %xmm5, %xmm5
+    vpxor   (%rsp), %xmm3, %xmm3
+    vpxor   %xmm0, %xmm12, %xmm12
+    vpxor   (%rsp), %xmm6, %xmm6
+    vpxor   %xmm8, %xmm9, %xmm9
+    vpxor   %xmm5, %xmm14, %xmm14
+    vpxor   %xmm3, %xmm11, %xmm11
+    /* join the columns */
+    vpslldq $8, %xmm4, %xmm13
+    vpxor   %xmm13, %xmm1, %xmm1
+    vpalignr $8, %xmm4, %xmm15, %xmm4
+    vpxor   %xmm4, %xmm7, %xmm7
+    vpalignr $8, %xmm15, %xmm6, %xmm15
+    vpxor   %xmm15, %xmm12, %xmm12
+    vpalignr $8, %xmm6, %xmm10, %xmm6
+    vpxor   %xmm6, %xmm9, %xmm9
+    vpalignr $8, %xmm10, %xmm11, %xmm10
+    vpxor   %xmm10, %xmm14, %xmm14
+    vmovdqu 64(%rsp), %xmm2
+    vpalignr $8, %xmm11, %xmm2, %xmm11
+    vpxor   96(%rsp), %xmm11, %xmm11
+    vpsrldq $8, %xmm2, %xmm2
+    vpxor   48(%rsp), %xmm2, %xmm2
+    /* the quotient */
+    vpsllq  $62, %xmm2, %xmm0
+    vpsrlq  $2, %xmm11, %xmm8
+    vpsrlq  $2, %xmm2, %xmm5
+    vpalignr $8, %xmm8, %xmm5, %xmm3
+    vpxor   %xmm3, %xmm0, %xmm3
+    mov     $-0x2000000, %r8
+    vmovq   %r8, %xmm13
+    mov     $-1, %r9
+    vmovq   %r9, %xmm4
+    vpunpcklqdq %xmm4, %xmm13, %xmm13
+    vpand   %xmm13, %xmm9, %xmm15
+    vpand   %xmm13, %xmm3, %xmm3
+    vpxor   %xmm3, %xmm15, %xmm15
+    /* the remainder */
+    vpsrlq  $2, %xmm15, %xmm6
+    vpsllq  $39, %xmm14, %xmm10
+    vpxor   %xmm10, %xmm6, %xmm6
+    vpsllq  $62, %xmm15, %xmm4
+    vpxor   %xmm4, %xmm1, %xmm1
+    vpsrlq  $25, %xmm15, %xmm13
+    vpxor   %xmm1, %xmm13, %xmm13
+    vpsllq  $39, %xmm15, %xmm15
+    vpalignr $8, %xmm15, %xmm6, %xmm15
+    vpxor   %xmm13, %xmm15, %xmm15
+    vmovdqu %xmm15, (%rdi)
+    vpsrlq  $2, %xmm14, %xmm3
+    vpsllq  $39, %xmm11, %xmm10
+    vpxor   %xmm10, %xmm3, %xmm3
+    vpsllq  $62, %xmm14, %xmm4
+    vpxor   %xmm4, %xmm7, %xmm7
+    vpsrlq  $25, %xmm14, %xmm14
+    vpxor   %xmm7, %xmm14, %xmm14
+    vpalignr $8, %xmm6, %xmm3, %xmm6
+    vpxor   %xmm14, %xmm6, %xmm6
+    vmovdqu %xmm6, 16(%rdi)
+    vpsllq  $39, %xmm2, %xmm1
+    vpxor   %xmm1, %xmm8, %xmm8
+    vpsllq  $62, %xmm11, %xmm13
+    vpxor   %xmm13, %xmm12, %xmm12
+    vpsrlq  $25, %xmm11, %xmm11
+    vpxor   %xmm12, %xmm11, %xmm11
+    vpalignr $8, %xmm3, %xmm8, %xmm3
+    vpxor   %xmm11, %xmm3, %xmm3
+    vmovdqu %xmm3, 32(%rdi)
+    vpsrlq  $25, %xmm2, %xmm2
+    vpxor   %xmm2, %xmm0, %xmm0
+    mov     $0x1ffffff, %r10d
+    vmovq   %r10, %xmm15
+    vpand   %xmm15, %xmm9, %xmm9
+    vpxor   %xmm0, %xmm9, %xmm9
+    vpalignr $8, %xmm8, %xmm5, %xmm5
+    vpxor   %xmm9, %xmm5, %xmm5
+    vpand   %xmm15, %xmm5, %xmm5
+    vmovq   %xmm5, 48(%rdi)
+#if LIMBSMITH_WIN64
+    mov     288(%rsp), %rdi
+    mov     296(%rsp), %rsi
+    movaps  112(%rsp), %xmm6
+    movaps  128(%rsp), %xmm7
+    movaps  144(%rsp), %xmm8
+    movaps  160(%rsp), %xmm9
+    movaps  176(%rsp), %xmm10
+    movaps  192(%rsp), %xmm11
+    movaps  208(%rsp), %xmm12
+    movaps  224(%rsp), %xmm13
+    movaps  240(%rsp), %xmm14
+    movaps  256(%rsp), %xmm15
+#endif
+    add     $280, %rsp
+    limbsmith_released 8
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(gf2_409_mul_pclmul_avx)
+
+// void gf2_409_sqr_pclmul_avx(uint64_t r[7], const uint64_t a[7])
+//
+// r = a^2
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192, 2^256, 2^320, 2^384
+// r (out): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
+// a (in): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
+// Decomposition: clmul
+// Cost: 7M + 0A + 0Ad
+// Size: 68 instructions, 168 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(gf2_409_sqr_pclmul_avx)
+    endbr64
+    sub     $168, %rsp
+    limbsmith_allocated 168
+#if LIMBSMITH_WIN64
+    mov     %rdi, 176(%rsp)
+    limbsmith_saved rdi, 176
+    mov     %rsi, 184(%rsp)
+    limbsmith_saved rsi, 184
+    movaps  %xmm6, (%rsp)
+    limbsmith_saved_vector xmm6, 0
+    movaps  %xmm7, 16(%rsp)
+    limbsmith_saved_vector xmm7, 16
+    movaps  %xmm8, 32(%rsp)
+    limbsmith_saved_vector xmm8, 32
+    movaps  %xmm9, 48(%rsp)
+    limbsmith_saved_vector xmm9, 48
+    movaps  %xmm10, 64(%rsp)
+    limbsmith_saved_vector xmm10, 64
+    movaps  %xmm11, 80(%rsp)
+    limbsmith_saved_vector xmm11, 80
+    movaps  %xmm12, 96(%rsp)
+    limbsmith_saved_vector xmm12, 96
+    movaps  %xmm13, 112(%rsp)
+    limbsmith_saved_vector xmm13, 112
+    movaps  %xmm14, 128(%rsp)
+    limbsmith_saved_vector xmm14, 128
+    movaps  %xmm15, 144(%rsp)
+    limbsmith_saved_vector xmm15, 144
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+#endif
+    /* spread the bits */
+    vmovq   48(%rsi), %xmm0
+    vpclmulqdq $0, %xmm0, %xmm0, %xmm0
+    /* the quotient */
+    vpsrlq  $2, %xmm0, %xmm1
+    /* spread the bits */
+    vmovdqu 32(%rsi), %xmm2
+    vpclmulqdq $17, %xmm2, %xmm2, %xmm3
+    vpclmulqdq $0, %xmm2, %xmm2, %xmm2
+    vmovdqu 16(%rsi), %xmm4
+    vpclmulqdq $17, %xmm4, %xmm4, %xmm5
+    vpclmulqdq $0, %xmm4, %xmm4, %xmm4
+    vmovdqu (%rsi), %xmm6
+    vpclmulqdq $17, %xmm6, %xmm6, %xmm7
+    vpclmulqdq $0, %xmm6, %xmm6, %xmm6
+    /* the quotient */
+    vpsllq  $62, %xmm0, %xmm8
+    vpsrlq  $2, %xmm3, %xmm9
+    vpalignr $8, %xmm9, %xmm1, %xmm10
+    vpxor   %xmm10, %xmm8, %xmm10
+    mov     $-0x2000000, %r8
+    vmovq   %r8, %xmm11
+    mov     $-1, %r9
+    vmovq   %r9, %xmm12
+    vpunpcklqdq %xmm12, %xmm11, %xmm11
+    vpand   %xmm11, %xmm5, %xmm13
+    vpand   %xmm11, %xmm10, %xmm10
+    vpxor   %xmm10, %xmm13, %xmm13
+    /* the remainder */
+    vpsrlq  $2, %xmm13, %xmm14
+    vpsllq  $39, %xmm2, %xmm15
+    vpxor   %xmm15, %xmm14, %xmm14
+    vpsrlq  $25, %xmm13, %xmm12
+    vpsllq  $39, %xmm13, %xmm11
+    vpalignr $8, %xmm11, %xmm14, %xmm11
+    vpsrlq  $2, %xmm2, %xmm10
+    vpsllq  $39, %xmm3, %xmm15
+    vpxor   %xmm15, %xmm10, %xmm10
+    vpsllq  $62, %xmm2, %xmm15
+    vpxor   %xmm15, %xmm7, %xmm7
+    vpsrlq  $25, %xmm2, %xmm2
+    vpxor   %xmm7, %xmm2, %xmm2
+    vpalignr $8, %xmm14, %xmm10, %xmm14
+    vpxor   %xmm2, %xmm14, %xmm14
+    vmovdqu %xmm14, 16(%rdi)
+    vpsllq  $39, %xmm0, %xmm15
+    vpxor   %xmm15, %xmm9, %xmm9
+    vpsllq  $62, %xmm3, %xmm7
+    vpxor   %xmm7, %xmm4, %xmm4
+    vpsrlq  $25, %xmm3, %xmm3
+    vpxor   %xmm4, %xmm3, %xmm3
+    vpalignr $8, %xmm10, %xmm9, %xmm10
+    vpxor   %xmm3, %xmm10, %xmm10
+    vmovdqu %xmm10, 32(%rdi)
+    mov     $0x1ffffff, %r10d
+    vmovq   %r10, %xmm2
+    vpand   %xmm2, %xmm5, %xmm5
+    vpxor   %xmm5, %xmm8, %xmm8
+    vpsrlq  $25, %xmm0, %xmm0
+    vpsllq  $62, %xmm13, %xmm13
+    vpxor   %xmm13, %xmm6, %xmm6
+    vpalignr $8, %xmm9, %xmm1, %xmm1
+    vpxor   %xmm6, %xmm12, %xmm12
+    vpxor   %xmm12, %xmm11, %xmm11
+    vmovdqu %xmm11, (%rdi)
+    vpxor   %xmm8, %xmm0, %xmm0
+    vpxor   %xmm0, %xmm1, %xmm1
+    vpand   %xmm2, %xmm1, %xmm1
+    vmovq   %xmm1, 48(%rdi)
+#if LIMBSMITH_WIN64
+    mov     176(%rsp), %rdi
+    mov     184(%rsp), %rsi
+    movaps  (%rsp), %xmm6
+    movaps  16(%rsp), %xmm7
+    movaps  32(%rsp), %xmm8
+    movaps  48(%rsp), %xmm9
+    movaps  64(%rsp), %xmm10
+    movaps  80(%rsp), %xmm11
+    movaps  96(%rsp), %xmm12
+    movaps  112(%rsp), %xmm13
+    movaps  128(%rsp), %xmm14
+    movaps  144(%rsp), %xmm15
+#endif
+    add     $168, %rsp
+    limbsmith_released 8
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(gf2_409_sqr_pclmul_avx)
 
 // void gf2_409_mul_pclmul(uint64_t r[7], const uint64_t a[7], const uint64_t b[7])
 //
@@ -1832,9 +1832,9 @@ limbsmith_end LIMBSMITH_SYMBOL(gf2_409_sqr_pclmul)
 // Limb weights: 2^0, 2^64, 2^128, 2^192, 2^256, 2^320, 2^384
 // r (out): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
 // a, b (in): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
-// Decomposition: karatsuba(karatsuba(karatsuba(clmul)))
-// Cost: 23M + 32A + 52Ad
-// Size: 3117 instructions, 392 bytes of stack
+// Decomposition: karatsuba(karatsuba3(karatsuba(clmul)))
+// Cost: 23M + 32A + 51Ad
+// Size: 3110 instructions, 392 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(gf2_409_mul_x64)
     endbr64
     push    %rbx
@@ -2629,7 +2629,7 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_409_mul_x64)
     mov     72(%rsp), %r8
     xor     88(%rsp), %r8
     xor     %r8, %r13
-    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
+    /* P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
     mov     16(%rsp), %r14
     mov     (%r14), %r12
     xor     16(%r14), %r12
@@ -2758,7 +2758,7 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_409_mul_x64)
     mul     %r13
     xor     %rax, %rcx
     xor     %rdx, %r15
-    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
+    /* P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
     mov     16(%rsp), %rbp
     mov     8(%rbp), %r8
     xor     24(%rbp), %r8
@@ -2887,7 +2887,7 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_409_mul_x64)
     mul     %r12
     xor     %rax, %r10
     xor     %rdx, %r15
-    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    /* P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
     mov     128(%rsp), %r13
     xor     160(%rsp), %r13
     mov     120(%rsp), %r11
@@ -3013,14 +3013,14 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_409_mul_x64)
     mul     %r11
     xor     %rax, %r9
     xor     %rdx, %r8
-    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
+    /* P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
     mov     144(%rsp), %rbx
     xor     160(%rsp), %rbx
     xor     %rbx, %r9
     mov     136(%rsp), %r12
     xor     128(%rsp), %r12
     xor     %r12, %r8
-    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
+    /* P1 = a0 * b0; c1 = P4 - P1 - P2 */
     mov     32(%rsp), %r15
     xor     80(%rsp), %r15
     xor     144(%rsp), %r15
@@ -3044,7 +3044,7 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_409_mul_x64)
     xor     40(%rsp), %r10
     xor     80(%rsp), %rcx
     xor     72(%rsp), %r11
-    /* P2 = a1 * b1; P1 = a0 * b0; P1 = a0 * b0; limb 0 */
+    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
     movabs  $0x1111111111111110, %r14
     mov     16(%rsp), %rbx
     mov     %r14, %r12
@@ -3172,7 +3172,7 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_409_mul_x64)
     mul     %rsi
     xor     %rax, %r9
     xor     %rdx, %r14
-    /* P2 = a1 * b1; P1 = a0 * b0; P2 = a1 * b1; limb 0 */
+    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
     movabs  $0x1111111111111110, %rcx
     mov     %rcx, %rbx
     and     40(%r11), %rbx
@@ -3192,1817 +3192,1809 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_409_mul_x64)
     and     40(%r10), %rdi
     mov     40(%r10), %rcx
     and     %r13, %rcx
-    mov     40(%r10), %r11
-    and     %r12, %r11
+    mov     %r14, 48(%rsp)
+    mov     40(%r10), %r14
+    and     %r12, %r14
     mov     %rbx, %rax
     mul     %rsi
     mov     %rax, %r10
     mov     %r8, %rax
-    mov     %rdx, %r12
-    mul     %r11
+    mov     %r9, 40(%rsp)
+    mov     %rdx, %r9
+    mul     %r14
     xor     %rax, %r10
-    xor     %rdx, %r12
+    xor     %rdx, %r9
     mov     %r15, %rax
     mul     %rcx
     xor     %rax, %r10
-    xor     %rdx, %r12
+    xor     %rdx, %r9
     mov     %rdi, %rax
     mul     %rbp
     xor     %rax, %r10
-    xor     %rdx, %r12
-    movabs  $0x1111111111111111, %r13
-    and     %r13, %r10
-    and     %r13, %r12
+    xor     %rdx, %r9
+    movabs  $0x1111111111111111, %r11
+    and     %r11, %r10
+    and     %r11, %r9
     mov     %rbx, %rax
     mul     %rdi
-    mov     %rax, %r13
+    mov     %rax, %r11
     mov     %r8, %rax
-    mov     %r14, 48(%rsp)
-    mov     %rdx, %r14
+    mov     %rdx, %r12
     mul     %rsi
-    xor     %rax, %r13
-    xor     %rdx, %r14
+    xor     %rax, %r11
+    xor     %rdx, %r12
     mov     %r15, %rax
-    mul     %r11
-    xor     %rax, %r13
-    xor     %rdx, %r14
+    mul     %r14
+    xor     %rax, %r11
+    xor     %rdx, %r12
     mov     %rcx, %rax
     mul     %rbp
-    xor     %rax, %r13
-    xor     %rdx, %r14
-    mov     %r9, 40(%rsp)
-    movabs  $0x2222222222222222, %r9
-    and     %r9, %r13
-    and     %r9, %r14
-    xor     %r13, %r10
-    xor     %r14, %r12
+    xor     %rax, %r11
+    xor     %rdx, %r12
+    movabs  $0x2222222222222222, %r13
+    and     %r13, %r11
+    and     %r13, %r12
+    xor     %r11, %r10
+    xor     %r12, %r9
     mov     %rbx, %rax
     mul     %rcx
-    mov     %rax, %r13
+    mov     %rax, %r11
     mov     %r8, %rax
-    mov     %rdx, %r14
+    mov     %rdx, %r12
     mul     %rdi
-    xor     %rax, %r13
-    xor     %rdx, %r14
+    xor     %rax, %r11
+    xor     %rdx, %r12
     mov     %r15, %rax
     mul     %rsi
-    xor     %rax, %r13
-    xor     %rdx, %r14
-    mov     %r11, %rax
+    xor     %rax, %r11
+    xor     %rdx, %r12
+    mov     %r14, %rax
     mul     %rbp
-    xor     %rax, %r13
-    xor     %rdx, %r14
-    movabs  $0x4444444444444444, %r9
-    and     %r9, %r13
-    and     %r9, %r14
-    xor     %r13, %r10
-    xor     %r14, %r12
+    xor     %rax, %r11
+    xor     %rdx, %r12
+    movabs  $0x4444444444444444, %r13
+    and     %r13, %r11
+    and     %r13, %r12
+    xor     %r11, %r10
+    xor     %r12, %r9
     mov     %rbx, %rax
-    mul     %r11
-    mov     %rax, %r13
+    mul     %r14
+    mov     %rax, %r11
     mov     %r8, %rax
-    mov     %rdx, %r14
+    mov     %rdx, %r12
     mul     %rcx
-    xor     %rax, %r13
-    xor     %rdx, %r14
+    xor     %rax, %r11
+    xor     %rdx, %r12
     mov     %r15, %rax
     mul     %rdi
-    xor     %rax, %r13
-    xor     %rdx, %r14
+    xor     %rax, %r11
+    xor     %rdx, %r12
     mov     %rsi, %rax
     mul     %rbp
-    xor     %rax, %r13
-    xor     %rdx, %r14
+    xor     %rax, %r11
+    xor     %rdx, %r12
     movabs  $0x8888888888888888, %rbx
-    and     %rbx, %r13
-    and     %rbx, %r14
-    xor     %r13, %r10
-    xor     %r14, %r12
+    and     %rbx, %r11
+    and     %rbx, %r12
+    xor     %r11, %r10
+    xor     %r12, %r9
     mov     16(%rsp), %r15
     mov     40(%r15), %r8
     and     $15, %r8
     mov     %r8, %rax
     mul     %rsi
     xor     %rax, %r10
-    xor     %rdx, %r12
+    xor     %rdx, %r9
     mov     %r8, %rax
     mul     %rdi
     xor     %rax, %r10
-    xor     %rdx, %r12
+    xor     %rdx, %r9
     mov     %r8, %rax
     mul     %rcx
     xor     %rax, %r10
-    xor     %rdx, %r12
-    mov     %r8, %rax
-    mul     %r11
-    xor     %rax, %r10
-    xor     %rdx, %r12
-    /* P2 = a1 * b1; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    mov     32(%r15), %rbp
-    xor     40(%r15), %rbp
-    mov     8(%rsp), %r14
-    mov     32(%r14), %r13
-    xor     40(%r14), %r13
-    movabs  $0x1111111111111110, %rsi
-    mov     %rsi, %rdi
-    and     %rbp, %rdi
-    movabs  $0x2222222222222220, %rcx
-    mov     %rcx, %r8
-    and     %rbp, %r8
-    movabs  $0x4444444444444440, %r11
-    and     %rbp, %r11
-    movabs  $0x8888888888888880, %rcx
-    and     %rbp, %rcx
-    movabs  $0x1111111111111111, %rsi
-    and     %r13, %rsi
-    movabs  $0x2222222222222222, %r14
-    and     %r13, %r14
-    mov     %r13, %r15
-    and     %r9, %r15
-    and     %rbx, %r13
-    mov     %rdi, %rax
-    mul     %rsi
-    mov     %rax, %rbx
-    mov     %r8, %rax
-    mov     %rdx, %r9
-    mul     %r13
-    xor     %rax, %rbx
-    xor     %rdx, %r9
-    mov     %r11, %rax
-    mul     %r15
-    xor     %rax, %rbx
-    xor     %rdx, %r9
-    mov     %r14, %rax
-    mul     %rcx
-    xor     %rax, %rbx
-    xor     %rdx, %r9
-    mov     %r12, 80(%rsp)
-    movabs  $0x1111111111111111, %r12
-    and     %r12, %rbx
-    and     %r12, %r9
-    mov     %rdi, %rax
-    mul     %r14
-    mov     %rax, %r12
-    mov     %r8, %rax
-    mov     %r10, 72(%rsp)
-    mov     %rdx, %r10
-    mul     %rsi
-    xor     %rax, %r12
-    xor     %rdx, %r10
-    mov     %r11, %rax
-    mul     %r13
-    xor     %rax, %r12
-    xor     %rdx, %r10
-    mov     %r15, %rax
-    mul     %rcx
-    xor     %rax, %r12
-    xor     %rdx, %r10
-    mov     %rbp, 168(%rsp)
-    movabs  $0x2222222222222222, %rbp
-    and     %rbp, %r12
-    and     %rbp, %r10
-    xor     %r12, %rbx
-    xor     %r10, %r9
-    mov     %rdi, %rax
-    mul     %r15
-    mov     %rax, %r12
-    mov     %r8, %rax
-    mov     %rdx, %r10
-    mul     %r14
-    xor     %rax, %r12
-    xor     %rdx, %r10
-    mov     %r11, %rax
-    mul     %rsi
-    xor     %rax, %r12
-    xor     %rdx, %r10
-    mov     %r13, %rax
-    mul     %rcx
-    xor     %rax, %r12
-    xor     %rdx, %r10
-    movabs  $0x4444444444444444, %rbp
-    and     %rbp, %r12
-    and     %rbp, %r10
-    xor     %r12, %rbx
-    xor     %r10, %r9
-    mov     %rdi, %rax
-    mul     %r13
-    mov     %rax, %r12
-    mov     %r8, %rax
-    mov     %rdx, %r10
-    mul     %r15
-    xor     %rax, %r12
-    xor     %rdx, %r10
-    mov     %r11, %rax
-    mul     %r14
-    xor     %rax, %r12
-    xor     %rdx, %r10
-    mov     %rsi, %rax
-    mul     %rcx
-    xor     %rax, %r12
-    xor     %rdx, %r10
-    movabs  $0x8888888888888888, %rdi
-    and     %rdi, %r12
-    and     %rdi, %r10
-    xor     %r12, %rbx
-    xor     %r10, %r9
-    mov     168(%rsp), %r8
-    and     $15, %r8
-    mov     %r8, %rax
-    mul     %rsi
-    xor     %rax, %rbx
     xor     %rdx, %r9
     mov     %r8, %rax
-    mul     %r14
-    xor     %rax, %rbx
-    xor     %rdx, %r9
-    mov     %r8, %rax
-    mul     %r15
-    xor     %rax, %rbx
-    xor     %rdx, %r9
-    mov     %r8, %rax
-    mul     %r13
-    xor     %rax, %rbx
-    xor     %rdx, %r9
-    /* P2 = a1 * b1; P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    mov     40(%rsp), %r11
-    xor     72(%rsp), %r11
-    xor     %r11, %rbx
-    mov     48(%rsp), %rcx
-    xor     80(%rsp), %rcx
-    xor     %rcx, %r9
-    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
-    movabs  $0x1111111111111111, %r12
-    mov     16(%rsp), %r10
-    mov     %r12, %rsi
-    and     48(%r10), %rsi
-    movabs  $0x2222222222222222, %r14
-    mov     %r14, %r15
-    and     48(%r10), %r15
-    mov     48(%r10), %r8
-    and     %rbp, %r8
-    mov     48(%r10), %r13
-    and     %rdi, %r13
-    mov     8(%rsp), %rcx
-    mov     48(%rcx), %r11
-    and     %r12, %r11
-    mov     48(%rcx), %r10
-    and     %r14, %r10
-    mov     %r9, 168(%rsp)
-    mov     48(%rcx), %r9
-    and     %rbp, %r9
-    mov     %rbx, 176(%rsp)
-    mov     48(%rcx), %rbx
-    and     %rdi, %rbx
-    mov     %rsi, %rax
-    mul     %r11
-    mov     %rax, %rdx
-    mov     %r15, %rax
-    mov     %rdx, %rcx
-    mul     %rbx
-    xor     %rax, %rcx
-    mov     %r8, %rax
-    mul     %r9
-    xor     %rax, %rcx
-    mov     %r10, %rax
-    mul     %r13
-    xor     %rax, %rcx
-    and     %r12, %rcx
-    mov     %rsi, %rax
-    mul     %r10
-    mov     %rax, %rdx
-    mov     %r15, %rax
-    mov     %rdx, %r12
-    mul     %r11
-    xor     %rax, %r12
-    mov     %r8, %rax
-    mul     %rbx
-    xor     %rax, %r12
-    mov     %r9, %rax
-    mul     %r13
-    xor     %rax, %r12
-    and     %r14, %r12
-    xor     %r12, %rcx
-    mov     %rsi, %rax
-    mul     %r9
-    mov     %rax, %r12
-    mov     %r15, %rax
-    mul     %r10
-    xor     %rax, %r12
-    mov     %r8, %rax
-    mul     %r11
-    xor     %rax, %r12
-    mov     %rbx, %rax
-    mul     %r13
-    xor     %rax, %r12
-    and     %rbp, %r12
-    xor     %r12, %rcx
-    mov     %rsi, %rax
-    mul     %rbx
-    mov     %rax, %r12
-    mov     %r15, %rax
-    mul     %r9
-    xor     %rax, %r12
-    mov     %r8, %rax
-    mul     %r10
-    xor     %rax, %r12
-    mov     %r13, %rax
-    mul     %r11
-    xor     %rax, %r12
-    and     %rdi, %r12
-    xor     %r12, %rcx
-    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
-    mov     16(%rsp), %rbx
-    mov     32(%rbx), %rsi
-    xor     48(%rbx), %rsi
-    mov     8(%rsp), %r15
-    mov     32(%r15), %r9
-    xor     48(%r15), %r9
-    movabs  $0x1111111111111110, %r8
-    mov     %r8, %r10
-    and     %rsi, %r10
-    movabs  $0x2222222222222220, %r11
-    mov     %r11, %r13
-    and     %rsi, %r13
-    movabs  $0x4444444444444440, %r12
-    and     %rsi, %r12
-    movabs  $0x8888888888888880, %r11
-    and     %rsi, %r11
-    movabs  $0x1111111111111111, %r8
-    and     %r9, %r8
-    mov     %r9, %r15
-    and     %r14, %r15
-    mov     %r9, %rbx
-    and     %rbp, %rbx
-    mov     %r9, %rbp
-    and     %rdi, %rbp
-    mov     %r10, %rax
-    mul     %r8
-    mov     %rax, %rdi
-    mov     %r13, %rax
-    mov     %rcx, 184(%rsp)
-    mov     %rdx, %rcx
-    mul     %rbp
-    xor     %rax, %rdi
-    xor     %rdx, %rcx
-    mov     %r12, %rax
-    mul     %rbx
-    xor     %rax, %rdi
-    xor     %rdx, %rcx
-    mov     %r15, %rax
-    mul     %r11
-    xor     %rax, %rdi
-    xor     %rdx, %rcx
-    movabs  $0x1111111111111111, %r14
-    and     %r14, %rdi
-    and     %r14, %rcx
-    mov     %r10, %rax
-    mul     %r15
-    mov     %rax, %r14
-    mov     %r13, %rax
-    mov     %r9, 192(%rsp)
-    mov     %rdx, %r9
-    mul     %r8
-    xor     %rax, %r14
-    xor     %rdx, %r9
-    mov     %r12, %rax
-    mul     %rbp
-    xor     %rax, %r14
-    xor     %rdx, %r9
-    mov     %rbx, %rax
-    mul     %r11
-    xor     %rax, %r14
-    xor     %rdx, %r9
-    mov     %rsi, 200(%rsp)
-    movabs  $0x2222222222222222, %rsi
-    and     %rsi, %r14
-    and     %rsi, %r9
-    xor     %r14, %rdi
-    xor     %r9, %rcx
-    mov     %r10, %rax
-    mul     %rbx
-    mov     %rax, %r14
-    mov     %r13, %rax
-    mov     %rdx, %r9
-    mul     %r15
-    xor     %rax, %r14
-    xor     %rdx, %r9
-    mov     %r12, %rax
-    mul     %r8
-    xor     %rax, %r14
-    xor     %rdx, %r9
-    mov     %rbp, %rax
-    mul     %r11
-    xor     %rax, %r14
-    xor     %rdx, %r9
-    movabs  $0x4444444444444444, %rsi
-    and     %rsi, %r14
-    and     %rsi, %r9
-    xor     %r14, %rdi
-    xor     %r9, %rcx
-    mov     %r10, %rax
-    mul     %rbp
-    mov     %rax, %r14
-    mov     %r13, %rax
-    mov     %rdx, %r9
-    mul     %rbx
-    xor     %rax, %r14
-    xor     %rdx, %r9
-    mov     %r12, %rax
-    mul     %r15
-    xor     %rax, %r14
-    xor     %rdx, %r9
-    mov     %r8, %rax
-    mul     %r11
-    xor     %rax, %r14
-    xor     %rdx, %r9
-    movabs  $0x8888888888888888, %r10
-    and     %r10, %r14
-    and     %r10, %r9
-    xor     %r14, %rdi
-    xor     %r9, %rcx
-    mov     200(%rsp), %r13
-    and     $15, %r13
-    mov     %r13, %rax
-    mul     %r8
-    xor     %rax, %rdi
-    xor     %rdx, %rcx
-    mov     %r13, %rax
-    mul     %r15
-    xor     %rax, %rdi
-    xor     %rdx, %rcx
-    mov     %r13, %rax
-    mul     %rbx
-    xor     %rax, %rdi
-    xor     %rdx, %rcx
-    mov     %r13, %rax
-    mul     %rbp
-    xor     %rax, %rdi
-    xor     %rdx, %rcx
-    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    mov     16(%rsp), %r11
-    mov     40(%r11), %r12
-    xor     200(%rsp), %r12
-    mov     8(%rsp), %r9
-    mov     40(%r9), %r14
-    xor     192(%rsp), %r14
-    movabs  $0x1111111111111110, %r8
-    mov     %r8, %r15
-    and     %r12, %r15
-    movabs  $0x2222222222222220, %rbx
-    mov     %rbx, %rbp
-    and     %r12, %rbp
-    movabs  $0x4444444444444440, %r13
-    and     %r12, %r13
-    movabs  $0x8888888888888880, %rbx
-    and     %r12, %rbx
-    movabs  $0x1111111111111111, %r8
-    and     %r14, %r8
-    movabs  $0x2222222222222222, %r9
-    and     %r14, %r9
-    mov     %r14, %r11
-    and     %rsi, %r11
-    and     %r10, %r14
-    mov     %r15, %rax
-    mul     %r8
-    mov     %rax, %r10
-    mov     %rbp, %rax
-    mov     %rdx, %rsi
     mul     %r14
     xor     %rax, %r10
-    xor     %rdx, %rsi
-    mov     %r13, %rax
-    mul     %r11
-    xor     %rax, %r10
-    xor     %rdx, %rsi
-    mov     %r9, %rax
-    mul     %rbx
-    xor     %rax, %r10
-    xor     %rdx, %rsi
-    mov     %rcx, 200(%rsp)
-    movabs  $0x1111111111111111, %rcx
-    and     %rcx, %r10
-    and     %rcx, %rsi
-    mov     %r15, %rax
-    mul     %r9
-    mov     %rax, %rcx
-    mov     %rbp, %rax
-    mov     %rdi, 192(%rsp)
-    mov     %rdx, %rdi
-    mul     %r8
-    xor     %rax, %rcx
-    xor     %rdx, %rdi
-    mov     %r13, %rax
-    mul     %r14
-    xor     %rax, %rcx
-    xor     %rdx, %rdi
-    mov     %r11, %rax
-    mul     %rbx
-    xor     %rax, %rcx
-    xor     %rdx, %rdi
-    mov     %r12, 208(%rsp)
+    xor     %rdx, %r9
+    /* P2 = a1 * b1; P3 = a2 * b2; limb 0 */
+    movabs  $0x1111111111111111, %rbp
+    mov     %rbp, %r11
+    and     48(%r15), %r11
     movabs  $0x2222222222222222, %r12
-    and     %r12, %rcx
-    and     %r12, %rdi
-    xor     %rcx, %r10
-    xor     %rdi, %rsi
-    mov     %r15, %rax
-    mul     %r11
-    mov     %rax, %rcx
-    mov     %rbp, %rax
-    mov     %rdx, %rdi
-    mul     %r9
-    xor     %rax, %rcx
-    xor     %rdx, %rdi
-    mov     %r13, %rax
-    mul     %r8
-    xor     %rax, %rcx
-    xor     %rdx, %rdi
-    mov     %r14, %rax
-    mul     %rbx
-    xor     %rax, %rcx
-    xor     %rdx, %rdi
-    movabs  $0x4444444444444444, %r12
-    and     %r12, %rcx
-    and     %r12, %rdi
-    xor     %rcx, %r10
-    xor     %rdi, %rsi
-    mov     %r15, %rax
-    mul     %r14
-    mov     %rax, %rcx
-    mov     %rbp, %rax
-    mov     %rdx, %rdi
-    mul     %r11
-    xor     %rax, %rcx
-    xor     %rdx, %rdi
-    mov     %r13, %rax
-    mul     %r9
-    xor     %rax, %rcx
-    xor     %rdx, %rdi
-    mov     %r8, %rax
-    mul     %rbx
-    xor     %rax, %rcx
-    xor     %rdx, %rdi
-    movabs  $0x8888888888888888, %r15
-    and     %r15, %rcx
-    and     %r15, %rdi
-    xor     %rcx, %r10
-    xor     %rdi, %rsi
-    mov     208(%rsp), %rbp
-    and     $15, %rbp
-    mov     %rbp, %rax
-    mul     %r8
-    xor     %rax, %r10
-    xor     %rdx, %rsi
-    mov     %rbp, %rax
-    mul     %r9
-    xor     %rax, %r10
-    xor     %rdx, %rsi
-    mov     %rbp, %rax
-    mul     %r11
-    xor     %rax, %r10
-    xor     %rdx, %rsi
-    mov     %rbp, %rax
-    mul     %r14
-    xor     %rax, %r10
-    xor     %rdx, %rsi
-    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
-    mov     72(%rsp), %r13
-    xor     192(%rsp), %r13
-    xor     %r13, %r10
-    mov     80(%rsp), %rbx
-    xor     200(%rsp), %rbx
-    xor     %rbx, %rsi
-    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
-    mov     40(%rsp), %rcx
-    xor     184(%rsp), %rcx
-    xor     192(%rsp), %rcx
-    mov     48(%rsp), %rdi
-    xor     200(%rsp), %rdi
-    xor     176(%rsp), %r10
-    xor     168(%rsp), %rsi
-    /* P2 = a1 * b1 */
-    xor     72(%rsp), %rcx
-    xor     80(%rsp), %rdi
-    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P1 = a0 * b0; limb 0 */
-    mov     16(%rsp), %r9
-    mov     (%r9), %r8
-    xor     32(%r9), %r8
-    mov     8(%rsp), %rbp
-    mov     (%rbp), %r11
-    xor     32(%rbp), %r11
-    movabs  $0x1111111111111110, %r14
-    mov     %r14, %r13
-    and     %r8, %r13
-    movabs  $0x2222222222222220, %rbx
-    and     %r8, %rbx
-    mov     %rsi, 208(%rsp)
-    movabs  $0x4444444444444440, %rsi
-    and     %r8, %rsi
-    mov     %r10, 192(%rsp)
-    movabs  $0x8888888888888880, %r10
-    and     %r8, %r10
-    mov     %rdi, 200(%rsp)
-    movabs  $0x1111111111111111, %rdi
-    and     %r11, %rdi
-    mov     %rcx, 72(%rsp)
-    movabs  $0x2222222222222222, %rcx
-    and     %r11, %rcx
-    mov     %r11, %r14
-    and     %r12, %r14
-    mov     %r11, %rbp
-    and     %r15, %rbp
-    mov     %r13, %rax
-    mul     %rdi
-    mov     %rax, %r9
-    mov     %rbx, %rax
-    mov     %rdx, %r15
-    mul     %rbp
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    mov     %rsi, %rax
-    mul     %r14
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    mov     %rcx, %rax
-    mul     %r10
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    movabs  $0x1111111111111111, %r12
+    mov     %r12, %rsi
+    and     48(%r15), %rsi
+    mov     48(%r15), %rdi
+    and     %r13, %rdi
+    mov     48(%r15), %rcx
+    and     %rbx, %rcx
+    mov     8(%rsp), %r14
+    mov     48(%r14), %r8
+    and     %rbp, %r8
+    mov     %r9, 80(%rsp)
+    mov     48(%r14), %r9
     and     %r12, %r9
-    and     %r12, %r15
-    mov     %r13, %rax
-    mul     %rcx
-    mov     %rax, %r12
-    mov     %rbx, %rax
-    mov     %r11, 80(%rsp)
-    mov     %rdx, %r11
-    mul     %rdi
-    xor     %rax, %r12
-    xor     %rdx, %r11
+    mov     %r10, 72(%rsp)
+    mov     48(%r14), %r10
+    and     %r13, %r10
+    mov     48(%r14), %r15
+    and     %rbx, %r15
+    mov     %r11, %rax
+    mul     %r8
+    mov     %rax, %rdx
     mov     %rsi, %rax
-    mul     %rbp
-    xor     %rax, %r12
-    xor     %rdx, %r11
-    mov     %r14, %rax
-    mul     %r10
-    xor     %rax, %r12
-    xor     %rdx, %r11
-    mov     %r8, 216(%rsp)
-    movabs  $0x2222222222222222, %r8
-    and     %r8, %r12
-    and     %r8, %r11
-    xor     %r12, %r9
-    xor     %r11, %r15
-    mov     %r13, %rax
-    mul     %r14
-    mov     %rax, %r12
-    mov     %rbx, %rax
-    mov     %rdx, %r11
-    mul     %rcx
-    xor     %rax, %r12
-    xor     %rdx, %r11
-    mov     %rsi, %rax
-    mul     %rdi
-    xor     %rax, %r12
-    xor     %rdx, %r11
-    mov     %rbp, %rax
-    mul     %r10
-    xor     %rax, %r12
-    xor     %rdx, %r11
-    movabs  $0x4444444444444444, %r8
-    and     %r8, %r12
-    and     %r8, %r11
-    xor     %r12, %r9
-    xor     %r11, %r15
-    mov     %r13, %rax
-    mul     %rbp
-    mov     %rax, %r12
-    mov     %rbx, %rax
-    mov     %rdx, %r11
-    mul     %r14
-    xor     %rax, %r12
-    xor     %rdx, %r11
-    mov     %rsi, %rax
-    mul     %rcx
-    xor     %rax, %r12
-    xor     %rdx, %r11
+    mov     %rdx, %r14
+    mul     %r15
+    xor     %rax, %r14
     mov     %rdi, %rax
     mul     %r10
-    xor     %rax, %r12
-    xor     %rdx, %r11
-    movabs  $0x8888888888888888, %r13
-    and     %r13, %r12
-    and     %r13, %r11
-    xor     %r12, %r9
-    xor     %r11, %r15
-    mov     216(%rsp), %rbx
-    and     $15, %rbx
-    mov     %rbx, %rax
-    mul     %rdi
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    mov     %rbx, %rax
+    xor     %rax, %r14
+    mov     %r9, %rax
     mul     %rcx
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    mov     %rbx, %rax
-    mul     %r14
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    mov     %rbx, %rax
-    mul     %rbp
-    xor     %rax, %r9
-    xor     %rdx, %r15
-    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P2 = a1 * b1; limb 0 */
-    mov     16(%rsp), %r10
-    mov     8(%r10), %rsi
-    xor     40(%r10), %rsi
-    mov     8(%rsp), %r11
-    mov     8(%r11), %r12
-    xor     40(%r11), %r12
-    movabs  $0x1111111111111110, %rdi
-    mov     %rdi, %rcx
-    and     %rsi, %rcx
-    movabs  $0x2222222222222220, %r14
-    mov     %r14, %rbx
-    and     %rsi, %rbx
-    movabs  $0x4444444444444440, %rbp
-    and     %rsi, %rbp
-    movabs  $0x8888888888888880, %r11
-    and     %rsi, %r11
-    movabs  $0x1111111111111111, %r10
-    and     %r12, %r10
-    movabs  $0x2222222222222222, %r14
-    and     %r12, %r14
-    mov     %r12, %rdi
-    and     %r8, %rdi
-    mov     %r12, %r8
-    and     %r13, %r8
+    xor     %rax, %r14
+    and     %rbp, %r14
+    mov     %r11, %rax
+    mul     %r9
+    mov     %rax, %rdx
+    mov     %rsi, %rax
+    mov     %rdx, %rbp
+    mul     %r8
+    xor     %rax, %rbp
+    mov     %rdi, %rax
+    mul     %r15
+    xor     %rax, %rbp
+    mov     %r10, %rax
+    mul     %rcx
+    xor     %rax, %rbp
+    and     %r12, %rbp
+    xor     %rbp, %r14
+    mov     %r11, %rax
+    mul     %r10
+    mov     %rax, %rbp
+    mov     %rsi, %rax
+    mul     %r9
+    xor     %rax, %rbp
+    mov     %rdi, %rax
+    mul     %r8
+    xor     %rax, %rbp
+    mov     %r15, %rax
+    mul     %rcx
+    xor     %rax, %rbp
+    and     %r13, %rbp
+    xor     %rbp, %r14
+    mov     %r11, %rax
+    mul     %r15
+    mov     %rax, %rbp
+    mov     %rsi, %rax
+    mul     %r10
+    xor     %rax, %rbp
+    mov     %rdi, %rax
+    mul     %r9
+    xor     %rax, %rbp
     mov     %rcx, %rax
+    mul     %r8
+    xor     %rax, %rbp
+    and     %rbx, %rbp
+    xor     %rbp, %r14
+    /* P2 = a1 * b1; P4 = (a0 + a1) * (b0 + b1); limb 0 */
+    mov     16(%rsp), %r15
+    mov     32(%r15), %r11
+    xor     40(%r15), %r11
+    mov     8(%rsp), %rsi
+    mov     32(%rsi), %r10
+    xor     40(%rsi), %r10
+    movabs  $0x1111111111111110, %r9
+    mov     %r9, %rdi
+    and     %r11, %rdi
+    movabs  $0x2222222222222220, %r8
+    mov     %r8, %rcx
+    and     %r11, %rcx
+    movabs  $0x4444444444444440, %rbp
+    and     %r11, %rbp
+    movabs  $0x8888888888888880, %r8
+    and     %r11, %r8
+    movabs  $0x1111111111111111, %r9
+    and     %r10, %r9
+    mov     %r10, %rsi
+    and     %r12, %rsi
+    mov     %r10, %r15
+    and     %r13, %r15
+    and     %rbx, %r10
+    mov     %rdi, %rax
+    mul     %r9
+    mov     %rax, %rbx
+    mov     %rcx, %rax
+    mov     %r14, 168(%rsp)
+    mov     %rdx, %r14
+    mul     %r10
+    xor     %rax, %rbx
+    xor     %rdx, %r14
+    mov     %rbp, %rax
+    mul     %r15
+    xor     %rax, %rbx
+    xor     %rdx, %r14
+    mov     %rsi, %rax
+    mul     %r8
+    xor     %rax, %rbx
+    xor     %rdx, %r14
+    movabs  $0x1111111111111111, %r13
+    and     %r13, %rbx
+    and     %r13, %r14
+    mov     %rdi, %rax
+    mul     %rsi
+    mov     %rax, %r13
+    mov     %rcx, %rax
+    mov     %rdx, %r12
+    mul     %r9
+    xor     %rax, %r13
+    xor     %rdx, %r12
+    mov     %rbp, %rax
+    mul     %r10
+    xor     %rax, %r13
+    xor     %rdx, %r12
+    mov     %r15, %rax
+    mul     %r8
+    xor     %rax, %r13
+    xor     %rdx, %r12
+    mov     %r11, 176(%rsp)
+    movabs  $0x2222222222222222, %r11
+    and     %r11, %r13
+    and     %r11, %r12
+    xor     %r13, %rbx
+    xor     %r12, %r14
+    mov     %rdi, %rax
+    mul     %r15
+    mov     %rax, %r13
+    mov     %rcx, %rax
+    mov     %rdx, %r12
+    mul     %rsi
+    xor     %rax, %r13
+    xor     %rdx, %r12
+    mov     %rbp, %rax
+    mul     %r9
+    xor     %rax, %r13
+    xor     %rdx, %r12
+    mov     %r10, %rax
+    mul     %r8
+    xor     %rax, %r13
+    xor     %rdx, %r12
+    movabs  $0x4444444444444444, %r11
+    and     %r11, %r13
+    and     %r11, %r12
+    xor     %r13, %rbx
+    xor     %r12, %r14
+    mov     %rdi, %rax
     mul     %r10
     mov     %rax, %r13
-    mov     %rbx, %rax
-    mov     %r15, 224(%rsp)
-    mov     %rdx, %r15
-    mul     %r8
-    xor     %rax, %r13
-    xor     %rdx, %r15
-    mov     %rbp, %rax
-    mul     %rdi
-    xor     %rax, %r13
-    xor     %rdx, %r15
-    mov     %r14, %rax
-    mul     %r11
-    xor     %rax, %r13
-    xor     %rdx, %r15
-    mov     %r9, 232(%rsp)
-    movabs  $0x1111111111111111, %r9
-    and     %r9, %r13
-    and     %r9, %r15
     mov     %rcx, %rax
-    mul     %r14
-    mov     %rax, %r9
-    mov     %rbx, %rax
-    mov     %r12, 240(%rsp)
     mov     %rdx, %r12
-    mul     %r10
-    xor     %rax, %r9
+    mul     %r15
+    xor     %rax, %r13
     xor     %rdx, %r12
     mov     %rbp, %rax
+    mul     %rsi
+    xor     %rax, %r13
+    xor     %rdx, %r12
+    mov     %r9, %rax
     mul     %r8
-    xor     %rax, %r9
+    xor     %rax, %r13
+    xor     %rdx, %r12
+    movabs  $0x8888888888888888, %rdi
+    and     %rdi, %r13
+    and     %rdi, %r12
+    xor     %r13, %rbx
+    xor     %r12, %r14
+    mov     176(%rsp), %rcx
+    and     $15, %rcx
+    mov     %rcx, %rax
+    mul     %r9
+    xor     %rax, %rbx
+    xor     %rdx, %r14
+    mov     %rcx, %rax
+    mul     %rsi
+    xor     %rax, %rbx
+    xor     %rdx, %r14
+    mov     %rcx, %rax
+    mul     %r15
+    xor     %rax, %rbx
+    xor     %rdx, %r14
+    mov     %rcx, %rax
+    mul     %r10
+    xor     %rax, %rbx
+    xor     %rdx, %r14
+    /* P2 = a1 * b1; P5 = (a0 + a2) * (b0 + b2); limb 0 */
+    mov     16(%rsp), %r8
+    mov     32(%r8), %rbp
+    xor     48(%r8), %rbp
+    mov     8(%rsp), %r12
+    mov     32(%r12), %r13
+    xor     48(%r12), %r13
+    movabs  $0x1111111111111110, %r9
+    mov     %r9, %rsi
+    and     %rbp, %rsi
+    movabs  $0x2222222222222220, %r15
+    mov     %r15, %r10
+    and     %rbp, %r10
+    movabs  $0x4444444444444440, %rcx
+    and     %rbp, %rcx
+    movabs  $0x8888888888888880, %r15
+    and     %rbp, %r15
+    movabs  $0x1111111111111111, %r9
+    and     %r13, %r9
+    movabs  $0x2222222222222222, %r12
+    and     %r13, %r12
+    mov     %r13, %r8
+    and     %r11, %r8
+    and     %rdi, %r13
+    mov     %rsi, %rax
+    mul     %r9
+    mov     %rax, %rdi
+    mov     %r10, %rax
+    mov     %rdx, %r11
+    mul     %r13
+    xor     %rax, %rdi
+    xor     %rdx, %r11
+    mov     %rcx, %rax
+    mul     %r8
+    xor     %rax, %rdi
+    xor     %rdx, %r11
+    mov     %r12, %rax
+    mul     %r15
+    xor     %rax, %rdi
+    xor     %rdx, %r11
+    mov     %r14, 176(%rsp)
+    movabs  $0x1111111111111111, %r14
+    and     %r14, %rdi
+    and     %r14, %r11
+    mov     %rsi, %rax
+    mul     %r12
+    mov     %rax, %r14
+    mov     %r10, %rax
+    mov     %rbx, 184(%rsp)
+    mov     %rdx, %rbx
+    mul     %r9
+    xor     %rax, %r14
+    xor     %rdx, %rbx
+    mov     %rcx, %rax
+    mul     %r13
+    xor     %rax, %r14
+    xor     %rdx, %rbx
+    mov     %r8, %rax
+    mul     %r15
+    xor     %rax, %r14
+    xor     %rdx, %rbx
+    mov     %rbp, 192(%rsp)
+    movabs  $0x2222222222222222, %rbp
+    and     %rbp, %r14
+    and     %rbp, %rbx
+    xor     %r14, %rdi
+    xor     %rbx, %r11
+    mov     %rsi, %rax
+    mul     %r8
+    mov     %rax, %r14
+    mov     %r10, %rax
+    mov     %rdx, %rbx
+    mul     %r12
+    xor     %rax, %r14
+    xor     %rdx, %rbx
+    mov     %rcx, %rax
+    mul     %r9
+    xor     %rax, %r14
+    xor     %rdx, %rbx
+    mov     %r13, %rax
+    mul     %r15
+    xor     %rax, %r14
+    xor     %rdx, %rbx
+    movabs  $0x4444444444444444, %rbp
+    and     %rbp, %r14
+    and     %rbp, %rbx
+    xor     %r14, %rdi
+    xor     %rbx, %r11
+    mov     %rsi, %rax
+    mul     %r13
+    mov     %rax, %r14
+    mov     %r10, %rax
+    mov     %rdx, %rbx
+    mul     %r8
+    xor     %rax, %r14
+    xor     %rdx, %rbx
+    mov     %rcx, %rax
+    mul     %r12
+    xor     %rax, %r14
+    xor     %rdx, %rbx
+    mov     %r9, %rax
+    mul     %r15
+    xor     %rax, %r14
+    xor     %rdx, %rbx
+    movabs  $0x8888888888888888, %rsi
+    and     %rsi, %r14
+    and     %rsi, %rbx
+    xor     %r14, %rdi
+    xor     %rbx, %r11
+    mov     192(%rsp), %r10
+    and     $15, %r10
+    mov     %r10, %rax
+    mul     %r9
+    xor     %rax, %rdi
+    xor     %rdx, %r11
+    mov     %r10, %rax
+    mul     %r12
+    xor     %rax, %rdi
+    xor     %rdx, %r11
+    mov     %r10, %rax
+    mul     %r8
+    xor     %rax, %rdi
+    xor     %rdx, %r11
+    mov     %r10, %rax
+    mul     %r13
+    xor     %rax, %rdi
+    xor     %rdx, %r11
+    /* P2 = a1 * b1; P6 = (a1 + a2) * (b1 + b2); limb 0 */
+    mov     16(%rsp), %r15
+    mov     40(%r15), %rcx
+    xor     48(%r15), %rcx
+    mov     8(%rsp), %rbx
+    mov     40(%rbx), %r14
+    xor     48(%rbx), %r14
+    movabs  $0x1111111111111110, %r9
+    mov     %r9, %r12
+    and     %rcx, %r12
+    movabs  $0x2222222222222220, %r8
+    mov     %r8, %r10
+    and     %rcx, %r10
+    movabs  $0x4444444444444440, %r13
+    and     %rcx, %r13
+    movabs  $0x8888888888888880, %r8
+    and     %rcx, %r8
+    movabs  $0x1111111111111111, %r9
+    and     %r14, %r9
+    movabs  $0x2222222222222222, %rbx
+    and     %r14, %rbx
+    mov     %r14, %r15
+    and     %rbp, %r15
+    and     %rsi, %r14
+    mov     %r12, %rax
+    mul     %r9
+    mov     %rax, %rsi
+    mov     %r10, %rax
+    mov     %rdx, %rbp
+    mul     %r14
+    xor     %rax, %rsi
+    xor     %rdx, %rbp
+    mov     %r13, %rax
+    mul     %r15
+    xor     %rax, %rsi
+    xor     %rdx, %rbp
+    mov     %rbx, %rax
+    mul     %r8
+    xor     %rax, %rsi
+    xor     %rdx, %rbp
+    mov     %r11, 192(%rsp)
+    movabs  $0x1111111111111111, %r11
+    and     %r11, %rsi
+    and     %r11, %rbp
+    mov     %r12, %rax
+    mul     %rbx
+    mov     %rax, %r11
+    mov     %r10, %rax
+    mov     %rdi, 200(%rsp)
+    mov     %rdx, %rdi
+    mul     %r9
+    xor     %rax, %r11
+    xor     %rdx, %rdi
+    mov     %r13, %rax
+    mul     %r14
+    xor     %rax, %r11
+    xor     %rdx, %rdi
+    mov     %r15, %rax
+    mul     %r8
+    xor     %rax, %r11
+    xor     %rdx, %rdi
+    mov     %rcx, 208(%rsp)
+    movabs  $0x2222222222222222, %rcx
+    and     %rcx, %r11
+    and     %rcx, %rdi
+    xor     %r11, %rsi
+    xor     %rdi, %rbp
+    mov     %r12, %rax
+    mul     %r15
+    mov     %rax, %r11
+    mov     %r10, %rax
+    mov     %rdx, %rdi
+    mul     %rbx
+    xor     %rax, %r11
+    xor     %rdx, %rdi
+    mov     %r13, %rax
+    mul     %r9
+    xor     %rax, %r11
+    xor     %rdx, %rdi
+    mov     %r14, %rax
+    mul     %r8
+    xor     %rax, %r11
+    xor     %rdx, %rdi
+    movabs  $0x4444444444444444, %rcx
+    and     %rcx, %r11
+    and     %rcx, %rdi
+    xor     %r11, %rsi
+    xor     %rdi, %rbp
+    mov     %r12, %rax
+    mul     %r14
+    mov     %rax, %r11
+    mov     %r10, %rax
+    mov     %rdx, %rdi
+    mul     %r15
+    xor     %rax, %r11
+    xor     %rdx, %rdi
+    mov     %r13, %rax
+    mul     %rbx
+    xor     %rax, %r11
+    xor     %rdx, %rdi
+    mov     %r9, %rax
+    mul     %r8
+    xor     %rax, %r11
+    xor     %rdx, %rdi
+    movabs  $0x8888888888888888, %r12
+    and     %r12, %r11
+    and     %r12, %rdi
+    xor     %r11, %rsi
+    xor     %rdi, %rbp
+    mov     208(%rsp), %r10
+    and     $15, %r10
+    mov     %r10, %rax
+    mul     %r9
+    xor     %rax, %rsi
+    xor     %rdx, %rbp
+    mov     %r10, %rax
+    mul     %rbx
+    xor     %rax, %rsi
+    xor     %rdx, %rbp
+    mov     %r10, %rax
+    mul     %r15
+    xor     %rax, %rsi
+    xor     %rdx, %rbp
+    mov     %r10, %rax
+    mul     %r14
+    xor     %rax, %rsi
+    xor     %rdx, %rbp
+    /* P2 = a1 * b1; c1 = P4 - P1 - P2 */
+    mov     40(%rsp), %r13
+    xor     72(%rsp), %r13
+    mov     184(%rsp), %r8
+    xor     %r13, %r8
+    mov     48(%rsp), %r11
+    xor     80(%rsp), %r11
+    mov     176(%rsp), %rdi
+    xor     %r11, %rdi
+    /* P2 = a1 * b1; c2 = P5 - P1 - P3 + P2 */
+    mov     168(%rsp), %r9
+    xor     200(%rsp), %r9
+    xor     %r9, %r13
+    xor     192(%rsp), %r11
+    /* P2 = a1 * b1; c3 = P6 - P2 - P3 */
+    mov     72(%rsp), %rbx
+    xor     168(%rsp), %rbx
+    xor     %rbx, %rsi
+    xor     80(%rsp), %rbp
+    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P1 = a0 * b0; limb 0 */
+    mov     16(%rsp), %r10
+    mov     (%r10), %r15
+    xor     32(%r10), %r15
+    mov     8(%rsp), %r9
+    mov     (%r9), %r14
+    xor     32(%r9), %r14
+    movabs  $0x1111111111111110, %rbx
+    and     %r15, %rbx
+    mov     %rbp, 208(%rsp)
+    movabs  $0x2222222222222220, %rbp
+    and     %r15, %rbp
+    mov     %rsi, 184(%rsp)
+    movabs  $0x4444444444444440, %rsi
+    and     %r15, %rsi
+    mov     %r11, 176(%rsp)
+    movabs  $0x8888888888888880, %r11
+    and     %r15, %r11
+    mov     %r13, 200(%rsp)
+    movabs  $0x1111111111111111, %r13
+    and     %r14, %r13
+    mov     %rdi, 192(%rsp)
+    movabs  $0x2222222222222222, %rdi
+    and     %r14, %rdi
+    mov     %r8, 72(%rsp)
+    mov     %r14, %r8
+    and     %rcx, %r8
+    mov     %r14, %r9
+    and     %r12, %r9
+    mov     %rbx, %rax
+    mul     %r13
+    mov     %rax, %r10
+    mov     %rbp, %rax
+    mov     %rdx, %r12
+    mul     %r9
+    xor     %rax, %r10
+    xor     %rdx, %r12
+    mov     %rsi, %rax
+    mul     %r8
+    xor     %rax, %r10
     xor     %rdx, %r12
     mov     %rdi, %rax
     mul     %r11
-    xor     %rax, %r9
+    xor     %rax, %r10
     xor     %rdx, %r12
-    mov     %rsi, 248(%rsp)
-    movabs  $0x2222222222222222, %rsi
-    and     %rsi, %r9
-    and     %rsi, %r12
-    xor     %r9, %r13
-    xor     %r12, %r15
-    mov     %rcx, %rax
-    mul     %rdi
-    mov     %rax, %r9
+    movabs  $0x1111111111111111, %rcx
+    and     %rcx, %r10
+    and     %rcx, %r12
     mov     %rbx, %rax
-    mov     %rdx, %r12
-    mul     %r14
-    xor     %rax, %r9
-    xor     %rdx, %r12
+    mul     %rdi
+    mov     %rax, %rcx
     mov     %rbp, %rax
-    mul     %r10
-    xor     %rax, %r9
-    xor     %rdx, %r12
+    mov     %r14, 80(%rsp)
+    mov     %rdx, %r14
+    mul     %r13
+    xor     %rax, %rcx
+    xor     %rdx, %r14
+    mov     %rsi, %rax
+    mul     %r9
+    xor     %rax, %rcx
+    xor     %rdx, %r14
     mov     %r8, %rax
     mul     %r11
-    xor     %rax, %r9
-    xor     %rdx, %r12
-    movabs  $0x4444444444444444, %rsi
-    and     %rsi, %r9
-    and     %rsi, %r12
-    xor     %r9, %r13
-    xor     %r12, %r15
-    mov     %rcx, %rax
-    mul     %r8
-    mov     %rax, %r9
+    xor     %rax, %rcx
+    xor     %rdx, %r14
+    mov     %r15, 216(%rsp)
+    movabs  $0x2222222222222222, %r15
+    and     %r15, %rcx
+    and     %r15, %r14
+    xor     %rcx, %r10
+    xor     %r14, %r12
     mov     %rbx, %rax
-    mov     %rdx, %r12
+    mul     %r8
+    mov     %rax, %rcx
+    mov     %rbp, %rax
+    mov     %rdx, %r14
     mul     %rdi
-    xor     %rax, %r9
+    xor     %rax, %rcx
+    xor     %rdx, %r14
+    mov     %rsi, %rax
+    mul     %r13
+    xor     %rax, %rcx
+    xor     %rdx, %r14
+    mov     %r9, %rax
+    mul     %r11
+    xor     %rax, %rcx
+    xor     %rdx, %r14
+    movabs  $0x4444444444444444, %r15
+    and     %r15, %rcx
+    and     %r15, %r14
+    xor     %rcx, %r10
+    xor     %r14, %r12
+    mov     %rbx, %rax
+    mul     %r9
+    mov     %rax, %rcx
+    mov     %rbp, %rax
+    mov     %rdx, %r14
+    mul     %r8
+    xor     %rax, %rcx
+    xor     %rdx, %r14
+    mov     %rsi, %rax
+    mul     %rdi
+    xor     %rax, %rcx
+    xor     %rdx, %r14
+    mov     %r13, %rax
+    mul     %r11
+    xor     %rax, %rcx
+    xor     %rdx, %r14
+    movabs  $0x8888888888888888, %rbx
+    and     %rbx, %rcx
+    and     %rbx, %r14
+    xor     %rcx, %r10
+    xor     %r14, %r12
+    mov     216(%rsp), %rbp
+    and     $15, %rbp
+    mov     %rbp, %rax
+    mul     %r13
+    xor     %rax, %r10
     xor     %rdx, %r12
     mov     %rbp, %rax
-    mul     %r14
-    xor     %rax, %r9
-    xor     %rdx, %r12
-    mov     %r10, %rax
-    mul     %r11
-    xor     %rax, %r9
-    xor     %rdx, %r12
-    movabs  $0x8888888888888888, %rcx
-    and     %rcx, %r9
-    and     %rcx, %r12
-    xor     %r9, %r13
-    xor     %r12, %r15
-    mov     248(%rsp), %rbx
-    and     $15, %rbx
-    mov     %rbx, %rax
-    mul     %r10
-    xor     %rax, %r13
-    xor     %rdx, %r15
-    mov     %rbx, %rax
-    mul     %r14
-    xor     %rax, %r13
-    xor     %rdx, %r15
-    mov     %rbx, %rax
     mul     %rdi
-    xor     %rax, %r13
-    xor     %rdx, %r15
-    mov     %rbx, %rax
+    xor     %rax, %r10
+    xor     %rdx, %r12
+    mov     %rbp, %rax
     mul     %r8
-    xor     %rax, %r13
-    xor     %rdx, %r15
+    xor     %rax, %r10
+    xor     %rdx, %r12
+    mov     %rbp, %rax
+    mul     %r9
+    xor     %rax, %r10
+    xor     %rdx, %r12
+    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P2 = a1 * b1; limb 0 */
+    mov     16(%rsp), %r11
+    mov     8(%r11), %rsi
+    xor     40(%r11), %rsi
+    mov     8(%rsp), %r14
+    mov     8(%r14), %rcx
+    xor     40(%r14), %rcx
+    movabs  $0x1111111111111110, %r13
+    mov     %r13, %rdi
+    and     %rsi, %rdi
+    movabs  $0x2222222222222220, %r8
+    mov     %r8, %r9
+    and     %rsi, %r9
+    movabs  $0x4444444444444440, %rbp
+    and     %rsi, %rbp
+    movabs  $0x8888888888888880, %r14
+    and     %rsi, %r14
+    movabs  $0x1111111111111111, %r11
+    and     %rcx, %r11
+    movabs  $0x2222222222222222, %r8
+    and     %rcx, %r8
+    mov     %rcx, %r13
+    and     %r15, %r13
+    mov     %rcx, %r15
+    and     %rbx, %r15
+    mov     %rdi, %rax
+    mul     %r11
+    mov     %rax, %rbx
+    mov     %r9, %rax
+    mov     %r12, 224(%rsp)
+    mov     %rdx, %r12
+    mul     %r15
+    xor     %rax, %rbx
+    xor     %rdx, %r12
+    mov     %rbp, %rax
+    mul     %r13
+    xor     %rax, %rbx
+    xor     %rdx, %r12
+    mov     %r8, %rax
+    mul     %r14
+    xor     %rax, %rbx
+    xor     %rdx, %r12
+    mov     %r10, 232(%rsp)
+    movabs  $0x1111111111111111, %r10
+    and     %r10, %rbx
+    and     %r10, %r12
+    mov     %rdi, %rax
+    mul     %r8
+    mov     %rax, %r10
+    mov     %r9, %rax
+    mov     %rcx, 240(%rsp)
+    mov     %rdx, %rcx
+    mul     %r11
+    xor     %rax, %r10
+    xor     %rdx, %rcx
+    mov     %rbp, %rax
+    mul     %r15
+    xor     %rax, %r10
+    xor     %rdx, %rcx
+    mov     %r13, %rax
+    mul     %r14
+    xor     %rax, %r10
+    xor     %rdx, %rcx
+    mov     %rsi, 248(%rsp)
+    movabs  $0x2222222222222222, %rsi
+    and     %rsi, %r10
+    and     %rsi, %rcx
+    xor     %r10, %rbx
+    xor     %rcx, %r12
+    mov     %rdi, %rax
+    mul     %r13
+    mov     %rax, %r10
+    mov     %r9, %rax
+    mov     %rdx, %rcx
+    mul     %r8
+    xor     %rax, %r10
+    xor     %rdx, %rcx
+    mov     %rbp, %rax
+    mul     %r11
+    xor     %rax, %r10
+    xor     %rdx, %rcx
+    mov     %r15, %rax
+    mul     %r14
+    xor     %rax, %r10
+    xor     %rdx, %rcx
+    movabs  $0x4444444444444444, %rsi
+    and     %rsi, %r10
+    and     %rsi, %rcx
+    xor     %r10, %rbx
+    xor     %rcx, %r12
+    mov     %rdi, %rax
+    mul     %r15
+    mov     %rax, %r10
+    mov     %r9, %rax
+    mov     %rdx, %rcx
+    mul     %r13
+    xor     %rax, %r10
+    xor     %rdx, %rcx
+    mov     %rbp, %rax
+    mul     %r8
+    xor     %rax, %r10
+    xor     %rdx, %rcx
+    mov     %r11, %rax
+    mul     %r14
+    xor     %rax, %r10
+    xor     %rdx, %rcx
+    movabs  $0x8888888888888888, %rdi
+    and     %rdi, %r10
+    and     %rdi, %rcx
+    xor     %r10, %rbx
+    xor     %rcx, %r12
+    mov     248(%rsp), %r9
+    and     $15, %r9
+    mov     %r9, %rax
+    mul     %r11
+    xor     %rax, %rbx
+    xor     %rdx, %r12
+    mov     %r9, %rax
+    mul     %r8
+    xor     %rax, %rbx
+    xor     %rdx, %r12
+    mov     %r9, %rax
+    mul     %r13
+    xor     %rax, %rbx
+    xor     %rdx, %r12
+    mov     %r9, %rax
+    mul     %r15
+    xor     %rax, %rbx
+    xor     %rdx, %r12
     /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
     mov     216(%rsp), %rbp
     xor     248(%rsp), %rbp
-    mov     80(%rsp), %r11
-    xor     240(%rsp), %r11
-    movabs  $0x1111111111111110, %r9
-    mov     %r9, %r12
-    and     %rbp, %r12
-    movabs  $0x2222222222222220, %r10
-    mov     %r10, %r14
-    and     %rbp, %r14
-    movabs  $0x4444444444444440, %rdi
-    mov     %rdi, %r8
+    mov     80(%rsp), %r14
+    xor     240(%rsp), %r14
+    movabs  $0x1111111111111110, %r10
+    mov     %r10, %rcx
+    and     %rbp, %rcx
+    movabs  $0x2222222222222220, %r11
+    mov     %r11, %r8
     and     %rbp, %r8
-    movabs  $0x8888888888888880, %rbx
-    and     %rbp, %rbx
-    movabs  $0x1111111111111111, %rdi
-    and     %r11, %rdi
-    movabs  $0x2222222222222222, %r10
-    and     %r11, %r10
-    mov     %r11, %r9
-    and     %rsi, %r9
-    and     %rcx, %r11
-    mov     %r12, %rax
-    mul     %rdi
-    mov     %rax, %rcx
-    mov     %r14, %rax
+    movabs  $0x4444444444444440, %r13
+    mov     %r13, %r9
+    and     %rbp, %r9
+    movabs  $0x8888888888888880, %r15
+    and     %rbp, %r15
+    movabs  $0x1111111111111111, %r13
+    and     %r14, %r13
+    movabs  $0x2222222222222222, %r11
+    and     %r14, %r11
+    mov     %r14, %r10
+    and     %rsi, %r10
+    and     %rdi, %r14
+    mov     %rcx, %rax
+    mul     %r13
+    mov     %rax, %rdi
+    mov     %r8, %rax
     mov     %rdx, %rsi
-    mul     %r11
-    xor     %rax, %rcx
+    mul     %r14
+    xor     %rax, %rdi
     xor     %rdx, %rsi
-    mov     %r8, %rax
-    mul     %r9
-    xor     %rax, %rcx
-    xor     %rdx, %rsi
-    mov     %r10, %rax
-    mul     %rbx
-    xor     %rax, %rcx
-    xor     %rdx, %rsi
-    mov     %r15, 256(%rsp)
-    movabs  $0x1111111111111111, %r15
-    and     %r15, %rcx
-    and     %r15, %rsi
-    mov     %r12, %rax
-    mul     %r10
-    mov     %rax, %r15
-    mov     %r14, %rax
-    mov     %r13, 264(%rsp)
-    mov     %rdx, %r13
-    mul     %rdi
-    xor     %rax, %r15
-    xor     %rdx, %r13
-    mov     %r8, %rax
-    mul     %r11
-    xor     %rax, %r15
-    xor     %rdx, %r13
     mov     %r9, %rax
-    mul     %rbx
-    xor     %rax, %r15
-    xor     %rdx, %r13
+    mul     %r10
+    xor     %rax, %rdi
+    xor     %rdx, %rsi
+    mov     %r11, %rax
+    mul     %r15
+    xor     %rax, %rdi
+    xor     %rdx, %rsi
+    mov     %r12, 256(%rsp)
+    movabs  $0x1111111111111111, %r12
+    and     %r12, %rdi
+    and     %r12, %rsi
+    mov     %rcx, %rax
+    mul     %r11
+    mov     %rax, %r12
+    mov     %r8, %rax
+    mov     %rbx, 264(%rsp)
+    mov     %rdx, %rbx
+    mul     %r13
+    xor     %rax, %r12
+    xor     %rdx, %rbx
+    mov     %r9, %rax
+    mul     %r14
+    xor     %rax, %r12
+    xor     %rdx, %rbx
+    mov     %r10, %rax
+    mul     %r15
+    xor     %rax, %r12
+    xor     %rdx, %rbx
     mov     %rbp, 272(%rsp)
     movabs  $0x2222222222222222, %rbp
-    and     %rbp, %r15
-    and     %rbp, %r13
-    xor     %r15, %rcx
-    xor     %r13, %rsi
-    mov     %r12, %rax
-    mul     %r9
-    mov     %rax, %r15
-    mov     %r14, %rax
-    mov     %rdx, %r13
+    and     %rbp, %r12
+    and     %rbp, %rbx
+    xor     %r12, %rdi
+    xor     %rbx, %rsi
+    mov     %rcx, %rax
     mul     %r10
-    xor     %rax, %r15
-    xor     %rdx, %r13
+    mov     %rax, %r12
     mov     %r8, %rax
-    mul     %rdi
-    xor     %rax, %r15
-    xor     %rdx, %r13
-    mov     %r11, %rax
-    mul     %rbx
-    xor     %rax, %r15
-    xor     %rdx, %r13
+    mov     %rdx, %rbx
+    mul     %r11
+    xor     %rax, %r12
+    xor     %rdx, %rbx
+    mov     %r9, %rax
+    mul     %r13
+    xor     %rax, %r12
+    xor     %rdx, %rbx
+    mov     %r14, %rax
+    mul     %r15
+    xor     %rax, %r12
+    xor     %rdx, %rbx
     movabs  $0x4444444444444444, %rbp
-    and     %rbp, %r15
-    and     %rbp, %r13
-    xor     %r15, %rcx
-    xor     %r13, %rsi
-    mov     %r12, %rax
+    and     %rbp, %r12
+    and     %rbp, %rbx
+    xor     %r12, %rdi
+    xor     %rbx, %rsi
+    mov     %rcx, %rax
+    mul     %r14
+    mov     %rax, %r12
+    mov     %r8, %rax
+    mov     %rdx, %rbx
+    mul     %r10
+    xor     %rax, %r12
+    xor     %rdx, %rbx
+    mov     %r9, %rax
     mul     %r11
-    mov     %rax, %r15
-    mov     %r14, %rax
-    mov     %rdx, %r13
-    mul     %r9
-    xor     %rax, %r15
-    xor     %rdx, %r13
+    xor     %rax, %r12
+    xor     %rdx, %rbx
+    mov     %r13, %rax
+    mul     %r15
+    xor     %rax, %r12
+    xor     %rdx, %rbx
+    movabs  $0x8888888888888888, %rcx
+    and     %rcx, %r12
+    and     %rcx, %rbx
+    xor     %r12, %rdi
+    xor     %rbx, %rsi
+    mov     272(%rsp), %r8
+    and     $15, %r8
+    mov     %r8, %rax
+    mul     %r13
+    xor     %rax, %rdi
+    xor     %rdx, %rsi
+    mov     %r8, %rax
+    mul     %r11
+    xor     %rax, %rdi
+    xor     %rdx, %rsi
     mov     %r8, %rax
     mul     %r10
-    xor     %rax, %r15
-    xor     %rdx, %r13
-    mov     %rdi, %rax
-    mul     %rbx
-    xor     %rax, %r15
-    xor     %rdx, %r13
-    movabs  $0x8888888888888888, %r12
-    and     %r12, %r15
-    and     %r12, %r13
-    xor     %r15, %rcx
-    xor     %r13, %rsi
-    mov     272(%rsp), %r14
-    and     $15, %r14
-    mov     %r14, %rax
-    mul     %rdi
-    xor     %rax, %rcx
+    xor     %rax, %rdi
     xor     %rdx, %rsi
-    mov     %r14, %rax
-    mul     %r10
-    xor     %rax, %rcx
-    xor     %rdx, %rsi
-    mov     %r14, %rax
-    mul     %r9
-    xor     %rax, %rcx
-    xor     %rdx, %rsi
-    mov     %r14, %rax
-    mul     %r11
-    xor     %rax, %rcx
+    mov     %r8, %rax
+    mul     %r14
+    xor     %rax, %rdi
     xor     %rdx, %rsi
     /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    mov     232(%rsp), %r8
-    xor     264(%rsp), %r8
-    xor     %r8, %rcx
-    mov     224(%rsp), %rbx
-    xor     256(%rsp), %rbx
-    xor     %rbx, %rsi
+    mov     232(%rsp), %r9
+    xor     264(%rsp), %r9
+    xor     %r9, %rdi
+    mov     224(%rsp), %r15
+    xor     256(%rsp), %r15
+    xor     %r15, %rsi
     /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; P1 = a0 * b0; limb 0 */
-    mov     16(%rsp), %r13
-    mov     16(%r13), %r15
-    xor     48(%r13), %r15
-    mov     8(%rsp), %r10
-    mov     16(%r10), %rdi
-    xor     48(%r10), %rdi
-    movabs  $0x1111111111111110, %r9
-    mov     %r9, %r11
-    and     %r15, %r11
+    mov     16(%rsp), %rbx
+    mov     16(%rbx), %r12
+    xor     48(%rbx), %r12
+    mov     8(%rsp), %r11
+    mov     16(%r11), %r13
+    xor     48(%r11), %r13
+    movabs  $0x1111111111111110, %r10
+    mov     %r10, %r8
+    and     %r12, %r8
     movabs  $0x2222222222222220, %r14
-    mov     %r14, %r8
-    and     %r15, %r8
-    movabs  $0x4444444444444440, %rbx
-    and     %r15, %rbx
+    mov     %r14, %r9
+    and     %r12, %r9
+    movabs  $0x4444444444444440, %r15
+    and     %r12, %r15
     movabs  $0x8888888888888880, %r14
-    and     %r15, %r14
-    movabs  $0x1111111111111111, %r9
-    and     %rdi, %r9
-    movabs  $0x2222222222222222, %r10
-    and     %rdi, %r10
-    mov     %rdi, %r13
-    and     %rbp, %r13
+    and     %r12, %r14
+    movabs  $0x1111111111111111, %r10
+    and     %r13, %r10
+    movabs  $0x2222222222222222, %r11
+    and     %r13, %r11
+    mov     %r13, %rbx
+    and     %rbp, %rbx
     mov     %rsi, 272(%rsp)
-    mov     %rdi, %rsi
-    and     %r12, %rsi
-    mov     %r11, %rax
-    mul     %r9
-    mov     %rcx, 280(%rsp)
-    mov     %rax, %rcx
+    mov     %r13, %rsi
+    and     %rcx, %rsi
     mov     %r8, %rax
-    mov     %rdx, %r12
+    mul     %r10
+    mov     %rdi, 280(%rsp)
+    mov     %rax, %rdi
+    mov     %r9, %rax
+    mov     %rdx, %rcx
     mul     %rsi
-    xor     %rax, %rcx
-    xor     %rdx, %r12
-    mov     %rbx, %rax
-    mul     %r13
-    xor     %rax, %rcx
-    xor     %rdx, %r12
-    mov     %r10, %rax
+    xor     %rax, %rdi
+    xor     %rdx, %rcx
+    mov     %r15, %rax
+    mul     %rbx
+    xor     %rax, %rdi
+    xor     %rdx, %rcx
+    mov     %r11, %rax
     mul     %r14
-    xor     %rax, %rcx
-    xor     %rdx, %r12
+    xor     %rax, %rdi
+    xor     %rdx, %rcx
     movabs  $0x1111111111111111, %rbp
+    and     %rbp, %rdi
     and     %rbp, %rcx
-    and     %rbp, %r12
-    mov     %r11, %rax
-    mul     %r10
-    mov     %rax, %rbp
     mov     %r8, %rax
-    mov     %rdi, 288(%rsp)
-    mov     %rdx, %rdi
-    mul     %r9
+    mul     %r11
+    mov     %rax, %rbp
+    mov     %r9, %rax
+    mov     %r13, 288(%rsp)
+    mov     %rdx, %r13
+    mul     %r10
     xor     %rax, %rbp
-    xor     %rdx, %rdi
-    mov     %rbx, %rax
+    xor     %rdx, %r13
+    mov     %r15, %rax
     mul     %rsi
     xor     %rax, %rbp
-    xor     %rdx, %rdi
-    mov     %r13, %rax
+    xor     %rdx, %r13
+    mov     %rbx, %rax
     mul     %r14
     xor     %rax, %rbp
-    xor     %rdx, %rdi
-    mov     %r15, 296(%rsp)
-    movabs  $0x2222222222222222, %r15
-    and     %r15, %rbp
-    and     %r15, %rdi
-    xor     %rbp, %rcx
-    xor     %rdi, %r12
-    mov     %r11, %rax
-    mul     %r13
-    mov     %rax, %rbp
+    xor     %rdx, %r13
+    mov     %r12, 296(%rsp)
+    movabs  $0x2222222222222222, %r12
+    and     %r12, %rbp
+    and     %r12, %r13
+    xor     %rbp, %rdi
+    xor     %r13, %rcx
     mov     %r8, %rax
-    mov     %rdx, %rdi
+    mul     %rbx
+    mov     %rax, %rbp
+    mov     %r9, %rax
+    mov     %rdx, %r13
+    mul     %r11
+    xor     %rax, %rbp
+    xor     %rdx, %r13
+    mov     %r15, %rax
     mul     %r10
     xor     %rax, %rbp
-    xor     %rdx, %rdi
-    mov     %rbx, %rax
-    mul     %r9
-    xor     %rax, %rbp
-    xor     %rdx, %rdi
+    xor     %rdx, %r13
     mov     %rsi, %rax
     mul     %r14
     xor     %rax, %rbp
-    xor     %rdx, %rdi
-    movabs  $0x4444444444444444, %r15
-    and     %r15, %rbp
-    and     %r15, %rdi
-    xor     %rbp, %rcx
-    xor     %rdi, %r12
-    mov     %r11, %rax
+    xor     %rdx, %r13
+    movabs  $0x4444444444444444, %r12
+    and     %r12, %rbp
+    and     %r12, %r13
+    xor     %rbp, %rdi
+    xor     %r13, %rcx
+    mov     %r8, %rax
     mul     %rsi
     mov     %rax, %rbp
-    mov     %r8, %rax
-    mov     %rdx, %rdi
-    mul     %r13
-    xor     %rax, %rbp
-    xor     %rdx, %rdi
-    mov     %rbx, %rax
-    mul     %r10
-    xor     %rax, %rbp
-    xor     %rdx, %rdi
     mov     %r9, %rax
+    mov     %rdx, %r13
+    mul     %rbx
+    xor     %rax, %rbp
+    xor     %rdx, %r13
+    mov     %r15, %rax
+    mul     %r11
+    xor     %rax, %rbp
+    xor     %rdx, %r13
+    mov     %r10, %rax
     mul     %r14
     xor     %rax, %rbp
-    xor     %rdx, %rdi
-    movabs  $0x8888888888888888, %r11
-    and     %r11, %rbp
-    and     %r11, %rdi
-    xor     %rbp, %rcx
-    xor     %rdi, %r12
-    mov     296(%rsp), %r8
-    and     $15, %r8
-    mov     %r8, %rax
-    mul     %r9
-    xor     %rax, %rcx
-    xor     %rdx, %r12
-    mov     %r8, %rax
+    xor     %rdx, %r13
+    movabs  $0x8888888888888888, %r8
+    and     %r8, %rbp
+    and     %r8, %r13
+    xor     %rbp, %rdi
+    xor     %r13, %rcx
+    mov     296(%rsp), %r9
+    and     $15, %r9
+    mov     %r9, %rax
     mul     %r10
-    xor     %rax, %rcx
-    xor     %rdx, %r12
-    mov     %r8, %rax
-    mul     %r13
-    xor     %rax, %rcx
-    xor     %rdx, %r12
-    mov     %r8, %rax
+    xor     %rax, %rdi
+    xor     %rdx, %rcx
+    mov     %r9, %rax
+    mul     %r11
+    xor     %rax, %rdi
+    xor     %rdx, %rcx
+    mov     %r9, %rax
+    mul     %rbx
+    xor     %rax, %rdi
+    xor     %rdx, %rcx
+    mov     %r9, %rax
     mul     %rsi
-    xor     %rax, %rcx
-    xor     %rdx, %r12
+    xor     %rax, %rdi
+    xor     %rdx, %rcx
     /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
     mov     16(%rsp), %r14
-    mov     24(%r14), %rbx
-    xor     296(%rsp), %rbx
-    mov     8(%rsp), %rdi
-    mov     24(%rdi), %rbp
+    mov     24(%r14), %r15
+    xor     296(%rsp), %r15
+    mov     8(%rsp), %r13
+    mov     24(%r13), %rbp
     xor     288(%rsp), %rbp
-    movabs  $0x1111111111111110, %r9
-    mov     %r9, %r10
-    and     %rbx, %r10
-    movabs  $0x2222222222222220, %r13
-    mov     %r13, %r8
-    and     %rbx, %r8
+    movabs  $0x1111111111111110, %r10
+    mov     %r10, %r11
+    and     %r15, %r11
+    movabs  $0x2222222222222220, %rbx
+    mov     %rbx, %r9
+    and     %r15, %r9
     movabs  $0x4444444444444440, %rsi
-    and     %rbx, %rsi
-    movabs  $0x8888888888888880, %rdi
-    and     %rbx, %rdi
+    and     %r15, %rsi
+    movabs  $0x8888888888888880, %r13
+    and     %r15, %r13
     movabs  $0x1111111111111111, %r14
     and     %rbp, %r14
-    movabs  $0x2222222222222222, %r13
-    and     %rbp, %r13
-    mov     %rbp, %r9
-    and     %r15, %r9
-    and     %r11, %rbp
+    movabs  $0x2222222222222222, %rbx
+    and     %rbp, %rbx
+    mov     %rbp, %r10
+    and     %r12, %r10
+    and     %r8, %rbp
+    mov     %r11, %rax
+    mul     %r14
+    mov     %rax, %r8
+    mov     %r9, %rax
+    mov     %rdx, %r12
+    mul     %rbp
+    xor     %rax, %r8
+    xor     %rdx, %r12
+    mov     %rsi, %rax
+    mul     %r10
+    xor     %rax, %r8
+    xor     %rdx, %r12
+    mov     %rbx, %rax
+    mul     %r13
+    xor     %rax, %r8
+    xor     %rdx, %r12
+    mov     %rcx, 304(%rsp)
+    movabs  $0x1111111111111111, %rcx
+    and     %rcx, %r8
+    and     %rcx, %r12
+    mov     %r11, %rax
+    mul     %rbx
+    mov     %rax, %rcx
+    mov     %r9, %rax
+    mov     %rdi, 312(%rsp)
+    mov     %rdx, %rdi
+    mul     %r14
+    xor     %rax, %rcx
+    xor     %rdx, %rdi
+    mov     %rsi, %rax
+    mul     %rbp
+    xor     %rax, %rcx
+    xor     %rdx, %rdi
+    mov     %r10, %rax
+    mul     %r13
+    xor     %rax, %rcx
+    xor     %rdx, %rdi
+    mov     %r15, 320(%rsp)
+    movabs  $0x2222222222222222, %r15
+    and     %r15, %rcx
+    and     %r15, %rdi
+    xor     %rcx, %r8
+    xor     %rdi, %r12
+    mov     %r11, %rax
+    mul     %r10
+    mov     %rax, %rcx
+    mov     %r9, %rax
+    mov     %rdx, %rdi
+    mul     %rbx
+    xor     %rax, %rcx
+    xor     %rdx, %rdi
+    mov     %rsi, %rax
+    mul     %r14
+    xor     %rax, %rcx
+    xor     %rdx, %rdi
+    mov     %rbp, %rax
+    mul     %r13
+    xor     %rax, %rcx
+    xor     %rdx, %rdi
+    movabs  $0x4444444444444444, %r15
+    and     %r15, %rcx
+    and     %r15, %rdi
+    xor     %rcx, %r8
+    xor     %rdi, %r12
+    mov     %r11, %rax
+    mul     %rbp
+    mov     %rax, %rcx
+    mov     %r9, %rax
+    mov     %rdx, %rdi
+    mul     %r10
+    xor     %rax, %rcx
+    xor     %rdx, %rdi
+    mov     %rsi, %rax
+    mul     %rbx
+    xor     %rax, %rcx
+    xor     %rdx, %rdi
+    mov     %r14, %rax
+    mul     %r13
+    xor     %rax, %rcx
+    xor     %rdx, %rdi
+    movabs  $0x8888888888888888, %r11
+    and     %r11, %rcx
+    and     %r11, %rdi
+    xor     %rcx, %r8
+    xor     %rdi, %r12
+    mov     320(%rsp), %r9
+    and     $15, %r9
+    mov     %r9, %rax
+    mul     %r14
+    xor     %rax, %r8
+    xor     %rdx, %r12
+    mov     %r9, %rax
+    mul     %rbx
+    xor     %rax, %r8
+    xor     %rdx, %r12
+    mov     %r9, %rax
+    mul     %r10
+    xor     %rax, %r8
+    xor     %rdx, %r12
+    mov     %r9, %rax
+    mul     %rbp
+    xor     %rax, %r8
+    xor     %rdx, %r12
+    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; c1 = P3 - P1 - P2 */
+    mov     96(%rsp), %rsi
+    xor     312(%rsp), %rsi
+    xor     %rsi, %r8
+    mov     88(%rsp), %r13
+    xor     304(%rsp), %r13
+    xor     %r13, %r12
+    /* P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
+    mov     216(%rsp), %rcx
+    xor     296(%rsp), %rcx
+    mov     80(%rsp), %rdi
+    xor     288(%rsp), %rdi
+    movabs  $0x1111111111111110, %r14
+    mov     %r14, %rbx
+    and     %rcx, %rbx
+    movabs  $0x2222222222222220, %r10
+    mov     %r10, %r9
+    and     %rcx, %r9
+    movabs  $0x4444444444444440, %rbp
+    mov     %rbp, %rsi
+    and     %rcx, %rsi
+    movabs  $0x8888888888888880, %r13
+    and     %rcx, %r13
+    movabs  $0x1111111111111111, %rbp
+    and     %rdi, %rbp
+    movabs  $0x2222222222222222, %r10
+    and     %rdi, %r10
+    mov     %rdi, %r14
+    and     %r15, %r14
+    mov     %r12, 320(%rsp)
+    mov     %rdi, %r12
+    and     %r11, %r12
+    mov     %rbx, %rax
+    mul     %rbp
+    mov     %rax, %r11
+    mov     %r9, %rax
+    mov     %r8, 216(%rsp)
+    mov     %rdx, %r8
+    mul     %r12
+    xor     %rax, %r11
+    xor     %rdx, %r8
+    mov     %rsi, %rax
+    mul     %r14
+    xor     %rax, %r11
+    xor     %rdx, %r8
+    mov     %r10, %rax
+    mul     %r13
+    xor     %rax, %r11
+    xor     %rdx, %r8
+    movabs  $0x1111111111111111, %r15
+    and     %r15, %r11
+    and     %r15, %r8
+    mov     %rbx, %rax
+    mul     %r10
+    mov     %rax, %r15
+    mov     %r9, %rax
+    mov     %rdi, 296(%rsp)
+    mov     %rdx, %rdi
+    mul     %rbp
+    xor     %rax, %r15
+    xor     %rdx, %rdi
+    mov     %rsi, %rax
+    mul     %r12
+    xor     %rax, %r15
+    xor     %rdx, %rdi
+    mov     %r14, %rax
+    mul     %r13
+    xor     %rax, %r15
+    xor     %rdx, %rdi
+    mov     %rcx, 80(%rsp)
+    movabs  $0x2222222222222222, %rcx
+    and     %rcx, %r15
+    and     %rcx, %rdi
+    xor     %r15, %r11
+    xor     %rdi, %r8
+    mov     %rbx, %rax
+    mul     %r14
+    mov     %rax, %r15
+    mov     %r9, %rax
+    mov     %rdx, %rdi
+    mul     %r10
+    xor     %rax, %r15
+    xor     %rdx, %rdi
+    mov     %rsi, %rax
+    mul     %rbp
+    xor     %rax, %r15
+    xor     %rdx, %rdi
+    mov     %r12, %rax
+    mul     %r13
+    xor     %rax, %r15
+    xor     %rdx, %rdi
+    movabs  $0x4444444444444444, %rcx
+    and     %rcx, %r15
+    and     %rcx, %rdi
+    xor     %r15, %r11
+    xor     %rdi, %r8
+    mov     %rbx, %rax
+    mul     %r12
+    mov     %rax, %r15
+    mov     %r9, %rax
+    mov     %rdx, %rdi
+    mul     %r14
+    xor     %rax, %r15
+    xor     %rdx, %rdi
+    mov     %rsi, %rax
+    mul     %r10
+    xor     %rax, %r15
+    xor     %rdx, %rdi
+    mov     %rbp, %rax
+    mul     %r13
+    xor     %rax, %r15
+    xor     %rdx, %rdi
+    movabs  $0x8888888888888888, %rbx
+    and     %rbx, %r15
+    and     %rbx, %rdi
+    xor     %r15, %r11
+    xor     %rdi, %r8
+    mov     80(%rsp), %r9
+    and     $15, %r9
+    mov     %r9, %rax
+    mul     %rbp
+    xor     %rax, %r11
+    xor     %rdx, %r8
+    mov     %r9, %rax
+    mul     %r10
+    xor     %rax, %r11
+    xor     %rdx, %r8
+    mov     %r9, %rax
+    mul     %r14
+    xor     %rax, %r11
+    xor     %rdx, %r8
+    mov     %r9, %rax
+    mul     %r12
+    xor     %rax, %r11
+    xor     %rdx, %r8
+    /* P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
+    mov     16(%rsp), %r13
+    mov     24(%r13), %rsi
+    xor     248(%rsp), %rsi
+    mov     8(%rsp), %rdi
+    mov     24(%rdi), %r15
+    xor     240(%rsp), %r15
+    movabs  $0x1111111111111110, %rbp
+    mov     %rbp, %r10
+    and     %rsi, %r10
+    movabs  $0x2222222222222220, %r14
+    mov     %r14, %r9
+    and     %rsi, %r9
+    movabs  $0x4444444444444440, %r12
+    mov     %r12, %r13
+    and     %rsi, %r13
+    movabs  $0x8888888888888880, %rdi
+    and     %rsi, %rdi
+    movabs  $0x1111111111111111, %r12
+    and     %r15, %r12
+    movabs  $0x2222222222222222, %r14
+    and     %r15, %r14
+    mov     %r15, %rbp
+    and     %rcx, %rbp
+    mov     %r15, %rcx
+    and     %rbx, %rcx
+    mov     %r10, %rax
+    mul     %r12
+    mov     %rax, %rbx
+    mov     %r9, %rax
+    mov     %r8, 288(%rsp)
+    mov     %rdx, %r8
+    mul     %rcx
+    xor     %rax, %rbx
+    xor     %rdx, %r8
+    mov     %r13, %rax
+    mul     %rbp
+    xor     %rax, %rbx
+    xor     %rdx, %r8
+    mov     %r14, %rax
+    mul     %rdi
+    xor     %rax, %rbx
+    xor     %rdx, %r8
+    mov     %r11, 16(%rsp)
+    movabs  $0x1111111111111111, %r11
+    and     %r11, %rbx
+    and     %r11, %r8
     mov     %r10, %rax
     mul     %r14
     mov     %rax, %r11
-    mov     %r8, %rax
+    mov     %r9, %rax
+    mov     %r15, 248(%rsp)
+    mov     %rdx, %r15
+    mul     %r12
+    xor     %rax, %r11
+    xor     %rdx, %r15
+    mov     %r13, %rax
+    mul     %rcx
+    xor     %rax, %r11
+    xor     %rdx, %r15
+    mov     %rbp, %rax
+    mul     %rdi
+    xor     %rax, %r11
+    xor     %rdx, %r15
+    mov     %rsi, 8(%rsp)
+    movabs  $0x2222222222222222, %rsi
+    and     %rsi, %r11
+    and     %rsi, %r15
+    xor     %r11, %rbx
+    xor     %r15, %r8
+    mov     %r10, %rax
+    mul     %rbp
+    mov     %rax, %r11
+    mov     %r9, %rax
+    mov     %rdx, %r15
+    mul     %r14
+    xor     %rax, %r11
+    xor     %rdx, %r15
+    mov     %r13, %rax
+    mul     %r12
+    xor     %rax, %r11
+    xor     %rdx, %r15
+    mov     %rcx, %rax
+    mul     %rdi
+    xor     %rax, %r11
+    xor     %rdx, %r15
+    movabs  $0x4444444444444444, %rsi
+    and     %rsi, %r11
+    and     %rsi, %r15
+    xor     %r11, %rbx
+    xor     %r15, %r8
+    mov     %r10, %rax
+    mul     %rcx
+    mov     %rax, %r11
+    mov     %r9, %rax
     mov     %rdx, %r15
     mul     %rbp
     xor     %rax, %r11
     xor     %rdx, %r15
-    mov     %rsi, %rax
-    mul     %r9
-    xor     %rax, %r11
-    xor     %rdx, %r15
     mov     %r13, %rax
+    mul     %r14
+    xor     %rax, %r11
+    xor     %rdx, %r15
+    mov     %r12, %rax
     mul     %rdi
     xor     %rax, %r11
     xor     %rdx, %r15
-    mov     %r12, 304(%rsp)
-    movabs  $0x1111111111111111, %r12
-    and     %r12, %r11
-    and     %r12, %r15
-    mov     %r10, %rax
-    mul     %r13
-    mov     %rax, %r12
-    mov     %r8, %rax
-    mov     %rcx, 312(%rsp)
-    mov     %rdx, %rcx
-    mul     %r14
-    xor     %rax, %r12
-    xor     %rdx, %rcx
-    mov     %rsi, %rax
-    mul     %rbp
-    xor     %rax, %r12
-    xor     %rdx, %rcx
-    mov     %r9, %rax
-    mul     %rdi
-    xor     %rax, %r12
-    xor     %rdx, %rcx
-    mov     %rbx, 320(%rsp)
-    movabs  $0x2222222222222222, %rbx
-    and     %rbx, %r12
-    and     %rbx, %rcx
-    xor     %r12, %r11
-    xor     %rcx, %r15
-    mov     %r10, %rax
-    mul     %r9
-    mov     %rax, %r12
-    mov     %r8, %rax
-    mov     %rdx, %rcx
-    mul     %r13
-    xor     %rax, %r12
-    xor     %rdx, %rcx
-    mov     %rsi, %rax
-    mul     %r14
-    xor     %rax, %r12
-    xor     %rdx, %rcx
-    mov     %rbp, %rax
-    mul     %rdi
-    xor     %rax, %r12
-    xor     %rdx, %rcx
-    movabs  $0x4444444444444444, %rbx
-    and     %rbx, %r12
-    and     %rbx, %rcx
-    xor     %r12, %r11
-    xor     %rcx, %r15
-    mov     %r10, %rax
-    mul     %rbp
-    mov     %rax, %r12
-    mov     %r8, %rax
-    mov     %rdx, %rcx
-    mul     %r9
-    xor     %rax, %r12
-    xor     %rdx, %rcx
-    mov     %rsi, %rax
-    mul     %r13
-    xor     %rax, %r12
-    xor     %rdx, %rcx
-    mov     %r14, %rax
-    mul     %rdi
-    xor     %rax, %r12
-    xor     %rdx, %rcx
     movabs  $0x8888888888888888, %r10
-    and     %r10, %r12
-    and     %r10, %rcx
-    xor     %r12, %r11
-    xor     %rcx, %r15
-    mov     320(%rsp), %r8
-    and     $15, %r8
-    mov     %r8, %rax
-    mul     %r14
-    xor     %rax, %r11
-    xor     %rdx, %r15
-    mov     %r8, %rax
-    mul     %r13
-    xor     %rax, %r11
-    xor     %rdx, %r15
-    mov     %r8, %rax
-    mul     %r9
-    xor     %rax, %r11
-    xor     %rdx, %r15
-    mov     %r8, %rax
-    mul     %rbp
-    xor     %rax, %r11
-    xor     %rdx, %r15
-    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; c1 = P3 - P1 - P2 */
-    mov     96(%rsp), %rsi
-    xor     312(%rsp), %rsi
-    xor     %rsi, %r11
-    mov     88(%rsp), %rdi
-    xor     304(%rsp), %rdi
-    xor     %rdi, %r15
-    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
-    mov     216(%rsp), %r12
-    xor     296(%rsp), %r12
-    mov     80(%rsp), %rcx
-    xor     288(%rsp), %rcx
-    movabs  $0x1111111111111110, %r14
-    mov     %r14, %r13
-    and     %r12, %r13
-    movabs  $0x2222222222222220, %r9
-    mov     %r9, %r8
-    and     %r12, %r8
-    movabs  $0x4444444444444440, %rbp
-    mov     %rbp, %rsi
-    and     %r12, %rsi
-    movabs  $0x8888888888888880, %rdi
-    and     %r12, %rdi
-    movabs  $0x1111111111111111, %rbp
-    and     %rcx, %rbp
-    movabs  $0x2222222222222222, %r9
-    and     %rcx, %r9
-    mov     %rcx, %r14
-    and     %rbx, %r14
-    mov     %r15, 320(%rsp)
-    mov     %rcx, %r15
-    and     %r10, %r15
-    mov     %r13, %rax
-    mul     %rbp
-    mov     %rax, %r10
-    mov     %r8, %rax
-    mov     %r11, 216(%rsp)
-    mov     %rdx, %r11
-    mul     %r15
-    xor     %rax, %r10
-    xor     %rdx, %r11
-    mov     %rsi, %rax
-    mul     %r14
-    xor     %rax, %r10
-    xor     %rdx, %r11
-    mov     %r9, %rax
-    mul     %rdi
-    xor     %rax, %r10
-    xor     %rdx, %r11
-    movabs  $0x1111111111111111, %rbx
-    and     %rbx, %r10
-    and     %rbx, %r11
-    mov     %r13, %rax
-    mul     %r9
-    mov     %rax, %rbx
-    mov     %r8, %rax
-    mov     %rcx, 296(%rsp)
-    mov     %rdx, %rcx
-    mul     %rbp
-    xor     %rax, %rbx
-    xor     %rdx, %rcx
-    mov     %rsi, %rax
-    mul     %r15
-    xor     %rax, %rbx
-    xor     %rdx, %rcx
-    mov     %r14, %rax
-    mul     %rdi
-    xor     %rax, %rbx
-    xor     %rdx, %rcx
-    mov     %r12, 80(%rsp)
-    movabs  $0x2222222222222222, %r12
-    and     %r12, %rbx
-    and     %r12, %rcx
-    xor     %rbx, %r10
-    xor     %rcx, %r11
-    mov     %r13, %rax
-    mul     %r14
-    mov     %rax, %rbx
-    mov     %r8, %rax
-    mov     %rdx, %rcx
-    mul     %r9
-    xor     %rax, %rbx
-    xor     %rdx, %rcx
-    mov     %rsi, %rax
-    mul     %rbp
-    xor     %rax, %rbx
-    xor     %rdx, %rcx
-    mov     %r15, %rax
-    mul     %rdi
-    xor     %rax, %rbx
-    xor     %rdx, %rcx
-    movabs  $0x4444444444444444, %r12
-    and     %r12, %rbx
-    and     %r12, %rcx
-    xor     %rbx, %r10
-    xor     %rcx, %r11
-    mov     %r13, %rax
-    mul     %r15
-    mov     %rax, %rbx
-    mov     %r8, %rax
-    mov     %rdx, %rcx
-    mul     %r14
-    xor     %rax, %rbx
-    xor     %rdx, %rcx
-    mov     %rsi, %rax
-    mul     %r9
-    xor     %rax, %rbx
-    xor     %rdx, %rcx
-    mov     %rbp, %rax
-    mul     %rdi
-    xor     %rax, %rbx
-    xor     %rdx, %rcx
-    movabs  $0x8888888888888888, %r13
-    and     %r13, %rbx
-    and     %r13, %rcx
-    xor     %rbx, %r10
-    xor     %rcx, %r11
-    mov     80(%rsp), %r8
-    and     $15, %r8
-    mov     %r8, %rax
-    mul     %rbp
-    xor     %rax, %r10
-    xor     %rdx, %r11
-    mov     %r8, %rax
-    mul     %r9
-    xor     %rax, %r10
-    xor     %rdx, %r11
-    mov     %r8, %rax
-    mul     %r14
-    xor     %rax, %r10
-    xor     %rdx, %r11
-    mov     %r8, %rax
-    mul     %r15
-    xor     %rax, %r10
-    xor     %rdx, %r11
-    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
-    mov     16(%rsp), %rdi
-    mov     24(%rdi), %rsi
-    xor     248(%rsp), %rsi
-    mov     8(%rsp), %rcx
-    mov     24(%rcx), %rbx
-    xor     240(%rsp), %rbx
-    movabs  $0x1111111111111110, %rbp
-    mov     %rbp, %r9
-    and     %rsi, %r9
-    movabs  $0x2222222222222220, %r14
-    mov     %r14, %r8
-    and     %rsi, %r8
-    movabs  $0x4444444444444440, %r15
-    mov     %r15, %rdi
-    and     %rsi, %rdi
-    movabs  $0x8888888888888880, %rcx
-    and     %rsi, %rcx
-    movabs  $0x1111111111111111, %r15
-    and     %rbx, %r15
-    movabs  $0x2222222222222222, %r14
-    and     %rbx, %r14
-    mov     %rbx, %rbp
-    and     %r12, %rbp
-    mov     %rbx, %r12
-    and     %r13, %r12
-    mov     %r9, %rax
-    mul     %r15
-    mov     %rax, %r13
-    mov     %r8, %rax
-    mov     %r11, 288(%rsp)
-    mov     %rdx, %r11
-    mul     %r12
-    xor     %rax, %r13
-    xor     %rdx, %r11
-    mov     %rdi, %rax
-    mul     %rbp
-    xor     %rax, %r13
-    xor     %rdx, %r11
-    mov     %r14, %rax
-    mul     %rcx
-    xor     %rax, %r13
-    xor     %rdx, %r11
-    mov     %r10, 16(%rsp)
-    movabs  $0x1111111111111111, %r10
-    and     %r10, %r13
     and     %r10, %r11
-    mov     %r9, %rax
-    mul     %r14
-    mov     %rax, %r10
-    mov     %r8, %rax
-    mov     %rbx, 248(%rsp)
-    mov     %rdx, %rbx
-    mul     %r15
-    xor     %rax, %r10
-    xor     %rdx, %rbx
-    mov     %rdi, %rax
-    mul     %r12
-    xor     %rax, %r10
-    xor     %rdx, %rbx
-    mov     %rbp, %rax
-    mul     %rcx
-    xor     %rax, %r10
-    xor     %rdx, %rbx
-    mov     %rsi, 8(%rsp)
-    movabs  $0x2222222222222222, %rsi
-    and     %rsi, %r10
-    and     %rsi, %rbx
-    xor     %r10, %r13
-    xor     %rbx, %r11
-    mov     %r9, %rax
-    mul     %rbp
-    mov     %rax, %r10
-    mov     %r8, %rax
-    mov     %rdx, %rbx
-    mul     %r14
-    xor     %rax, %r10
-    xor     %rdx, %rbx
-    mov     %rdi, %rax
-    mul     %r15
-    xor     %rax, %r10
-    xor     %rdx, %rbx
-    mov     %r12, %rax
-    mul     %rcx
-    xor     %rax, %r10
-    xor     %rdx, %rbx
-    movabs  $0x4444444444444444, %rsi
-    and     %rsi, %r10
-    and     %rsi, %rbx
-    xor     %r10, %r13
-    xor     %rbx, %r11
+    and     %r10, %r15
+    xor     %r11, %rbx
+    xor     %r15, %r8
+    mov     8(%rsp), %r9
+    and     $15, %r9
     mov     %r9, %rax
     mul     %r12
-    mov     %rax, %r10
-    mov     %r8, %rax
-    mov     %rdx, %rbx
-    mul     %rbp
-    xor     %rax, %r10
-    xor     %rdx, %rbx
-    mov     %rdi, %rax
+    xor     %rax, %rbx
+    xor     %rdx, %r8
+    mov     %r9, %rax
     mul     %r14
-    xor     %rax, %r10
-    xor     %rdx, %rbx
-    mov     %r15, %rax
+    xor     %rax, %rbx
+    xor     %rdx, %r8
+    mov     %r9, %rax
+    mul     %rbp
+    xor     %rax, %rbx
+    xor     %rdx, %r8
+    mov     %r9, %rax
     mul     %rcx
-    xor     %rax, %r10
-    xor     %rdx, %rbx
-    movabs  $0x8888888888888888, %r9
-    and     %r9, %r10
-    and     %r9, %rbx
-    xor     %r10, %r13
-    xor     %rbx, %r11
-    mov     8(%rsp), %r8
-    and     $15, %r8
-    mov     %r8, %rax
-    mul     %r15
-    xor     %rax, %r13
-    xor     %rdx, %r11
-    mov     %r8, %rax
-    mul     %r14
-    xor     %rax, %r13
-    xor     %rdx, %r11
-    mov     %r8, %rax
-    mul     %rbp
-    xor     %rax, %r13
-    xor     %rdx, %r11
-    mov     %r8, %rax
-    mul     %r12
-    xor     %rax, %r13
-    xor     %rdx, %r11
-    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    mov     80(%rsp), %rdi
-    xor     8(%rsp), %rdi
-    mov     296(%rsp), %rcx
-    xor     248(%rsp), %rcx
-    movabs  $0x1111111111111110, %r10
-    and     %rdi, %r10
-    movabs  $0x2222222222222220, %rbx
-    and     %rdi, %rbx
-    movabs  $0x4444444444444440, %r15
-    and     %rdi, %r15
+    xor     %rax, %rbx
+    xor     %rdx, %r8
+    /* P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    mov     80(%rsp), %r13
+    xor     8(%rsp), %r13
+    mov     296(%rsp), %rdi
+    xor     248(%rsp), %rdi
+    movabs  $0x1111111111111110, %r11
+    and     %r13, %r11
+    movabs  $0x2222222222222220, %r15
+    and     %r13, %r15
+    movabs  $0x4444444444444440, %r12
+    and     %r13, %r12
     movabs  $0x8888888888888880, %r14
-    and     %rdi, %r14
+    and     %r13, %r14
     movabs  $0x1111111111111111, %rbp
-    mov     %rbp, %r8
-    and     %rcx, %r8
-    movabs  $0x2222222222222222, %r12
-    and     %rcx, %r12
-    mov     %rcx, %rbp
+    mov     %rbp, %r9
+    and     %rdi, %r9
+    movabs  $0x2222222222222222, %rcx
+    and     %rdi, %rcx
+    mov     %rdi, %rbp
     and     %rsi, %rbp
-    and     %r9, %rcx
-    mov     %r10, %rax
-    mul     %r8
-    mov     %rax, %r9
-    mov     %rbx, %rax
-    mov     %rdx, %rsi
-    mul     %rcx
-    xor     %rax, %r9
-    xor     %rdx, %rsi
+    and     %r10, %rdi
+    mov     %r11, %rax
+    mul     %r9
+    mov     %rax, %r10
     mov     %r15, %rax
-    mul     %rbp
-    xor     %rax, %r9
+    mov     %rdx, %rsi
+    mul     %rdi
+    xor     %rax, %r10
     xor     %rdx, %rsi
     mov     %r12, %rax
-    mul     %r14
-    xor     %rax, %r9
-    xor     %rdx, %rsi
-    movabs  $0x1111111111111111, %rax
-    and     %rax, %r9
-    and     %rax, %rsi
-    mov     %r10, %rax
-    mul     %r12
-    mov     %r11, 240(%rsp)
-    mov     %rax, %r11
-    mov     %rbx, %rax
-    mov     %r13, 80(%rsp)
-    mov     %rdx, %r13
-    mul     %r8
-    xor     %rax, %r11
-    xor     %rdx, %r13
-    mov     %r15, %rax
-    mul     %rcx
-    xor     %rax, %r11
-    xor     %rdx, %r13
-    mov     %rbp, %rax
-    mul     %r14
-    xor     %rax, %r11
-    xor     %rdx, %r13
-    movabs  $0x2222222222222222, %rax
-    and     %rax, %r11
-    and     %rax, %r13
-    xor     %r11, %r9
-    xor     %r13, %rsi
-    mov     %r10, %rax
     mul     %rbp
-    mov     %rax, %r11
-    mov     %rbx, %rax
-    mov     %rdx, %r13
-    mul     %r12
-    xor     %rax, %r11
-    xor     %rdx, %r13
-    mov     %r15, %rax
-    mul     %r8
-    xor     %rax, %r11
-    xor     %rdx, %r13
+    xor     %rax, %r10
+    xor     %rdx, %rsi
     mov     %rcx, %rax
     mul     %r14
-    xor     %rax, %r11
-    xor     %rdx, %r13
-    movabs  $0x4444444444444444, %rax
-    and     %rax, %r11
-    and     %rax, %r13
-    xor     %r11, %r9
-    xor     %r13, %rsi
-    mov     %r10, %rax
+    xor     %rax, %r10
+    xor     %rdx, %rsi
+    movabs  $0x1111111111111111, %rax
+    and     %rax, %r10
+    and     %rax, %rsi
+    mov     %r11, %rax
     mul     %rcx
-    mov     %rax, %r11
-    mov     %rbx, %rax
-    mov     %rdx, %r13
-    mul     %rbp
-    xor     %rax, %r11
-    xor     %rdx, %r13
+    mov     %r8, 240(%rsp)
+    mov     %rax, %r8
     mov     %r15, %rax
-    mul     %r12
-    xor     %rax, %r11
-    xor     %rdx, %r13
-    mov     %r8, %rax
+    mov     %rbx, 80(%rsp)
+    mov     %rdx, %rbx
+    mul     %r9
+    xor     %rax, %r8
+    xor     %rdx, %rbx
+    mov     %r12, %rax
+    mul     %rdi
+    xor     %rax, %r8
+    xor     %rdx, %rbx
+    mov     %rbp, %rax
     mul     %r14
-    xor     %rax, %r11
-    xor     %rdx, %r13
-    movabs  $0x8888888888888888, %r10
-    and     %r10, %r11
-    and     %r10, %r13
-    xor     %r11, %r9
-    xor     %r13, %rsi
-    and     $15, %rdi
-    mov     %rdi, %rax
-    mul     %r8
-    xor     %rax, %r9
-    xor     %rdx, %rsi
-    mov     %rdi, %rax
-    mul     %r12
-    xor     %rax, %r9
-    xor     %rdx, %rsi
-    mov     %rdi, %rax
+    xor     %rax, %r8
+    xor     %rdx, %rbx
+    movabs  $0x2222222222222222, %rax
+    and     %rax, %r8
+    and     %rax, %rbx
+    xor     %r8, %r10
+    xor     %rbx, %rsi
+    mov     %r11, %rax
     mul     %rbp
-    xor     %rax, %r9
-    xor     %rdx, %rsi
-    mov     %rdi, %rax
+    mov     %rax, %r8
+    mov     %r15, %rax
+    mov     %rdx, %rbx
     mul     %rcx
-    xor     %rax, %r9
+    xor     %rax, %r8
+    xor     %rdx, %rbx
+    mov     %r12, %rax
+    mul     %r9
+    xor     %rax, %r8
+    xor     %rdx, %rbx
+    mov     %rdi, %rax
+    mul     %r14
+    xor     %rax, %r8
+    xor     %rdx, %rbx
+    movabs  $0x4444444444444444, %rax
+    and     %rax, %r8
+    and     %rax, %rbx
+    xor     %r8, %r10
+    xor     %rbx, %rsi
+    mov     %r11, %rax
+    mul     %rdi
+    mov     %rax, %r8
+    mov     %r15, %rax
+    mov     %rdx, %rbx
+    mul     %rbp
+    xor     %rax, %r8
+    xor     %rdx, %rbx
+    mov     %r12, %rax
+    mul     %rcx
+    xor     %rax, %r8
+    xor     %rdx, %rbx
+    mov     %r9, %rax
+    mul     %r14
+    xor     %rax, %r8
+    xor     %rdx, %rbx
+    movabs  $0x8888888888888888, %r11
+    and     %r11, %r8
+    and     %r11, %rbx
+    xor     %r8, %r10
+    xor     %rbx, %rsi
+    and     $15, %r13
+    mov     %r13, %rax
+    mul     %r9
+    xor     %rax, %r10
     xor     %rdx, %rsi
-    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
-    mov     16(%rsp), %rbx
-    xor     80(%rsp), %rbx
-    xor     %rbx, %r9
-    mov     288(%rsp), %r15
-    xor     240(%rsp), %r15
-    xor     %r15, %rsi
-    /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
+    mov     %r13, %rax
+    mul     %rcx
+    xor     %rax, %r10
+    xor     %rdx, %rsi
+    mov     %r13, %rax
+    mul     %rbp
+    xor     %rax, %r10
+    xor     %rdx, %rsi
+    mov     %r13, %rax
+    mul     %rdi
+    xor     %rax, %r10
+    xor     %rdx, %rsi
+    /* P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
+    mov     16(%rsp), %r15
+    xor     80(%rsp), %r15
+    xor     %r15, %r10
+    mov     288(%rsp), %r12
+    xor     240(%rsp), %r12
+    xor     %r12, %rsi
+    /* P3 = (a0 + a1) * (b0 + b1); c1 = P4 - P1 - P2 */
     mov     232(%rsp), %r14
     xor     312(%rsp), %r14
     xor     16(%rsp), %r14
-    mov     224(%rsp), %r10
-    xor     304(%rsp), %r10
-    xor     288(%rsp), %r10
-    mov     280(%rsp), %r11
-    xor     216(%rsp), %r11
-    xor     %r11, %r9
-    mov     272(%rsp), %r13
-    xor     320(%rsp), %r13
-    xor     %r13, %rsi
-    mov     96(%rsp), %r8
-    xor     264(%rsp), %r8
-    xor     80(%rsp), %r8
-    mov     88(%rsp), %r12
-    xor     256(%rsp), %r12
-    xor     240(%rsp), %r12
+    mov     224(%rsp), %r11
+    xor     304(%rsp), %r11
+    xor     288(%rsp), %r11
+    mov     280(%rsp), %r8
+    xor     216(%rsp), %r8
+    xor     %r8, %r10
+    mov     272(%rsp), %rbx
+    xor     320(%rsp), %rbx
+    xor     %rbx, %rsi
+    mov     96(%rsp), %r9
+    xor     264(%rsp), %r9
+    xor     80(%rsp), %r9
+    mov     88(%rsp), %rcx
+    xor     256(%rsp), %rcx
+    xor     240(%rsp), %rcx
     /* P3 = (a0 + a1) * (b0 + b1) */
     xor     264(%rsp), %r14
-    xor     256(%rsp), %r10
-    xor     312(%rsp), %r8
-    xor     304(%rsp), %r12
+    xor     256(%rsp), %r11
+    xor     312(%rsp), %r9
+    xor     304(%rsp), %rcx
     /* c1 = P3 - P1 - P2 */
     mov     32(%rsp), %rbp
     xor     40(%rsp), %rbp
     xor     232(%rsp), %rbp
-    mov     24(%rsp), %rcx
-    xor     48(%rsp), %rcx
-    xor     224(%rsp), %rcx
-    mov     64(%rsp), %rdi
-    xor     176(%rsp), %rdi
-    xor     280(%rsp), %rdi
+    mov     24(%rsp), %rdi
+    xor     48(%rsp), %rdi
+    xor     224(%rsp), %rdi
+    mov     64(%rsp), %r13
+    xor     72(%rsp), %r13
+    xor     280(%rsp), %r13
     mov     56(%rsp), %rax
-    xor     168(%rsp), %rax
+    xor     192(%rsp), %rax
     xor     272(%rsp), %rax
     mov     128(%rsp), %rdx
-    xor     72(%rsp), %rdx
+    xor     200(%rsp), %rdx
     xor     %rdx, %r14
-    mov     160(%rsp), %rbx
-    xor     200(%rsp), %rbx
-    xor     %rbx, %r10
-    mov     136(%rsp), %r15
-    xor     192(%rsp), %r15
-    xor     %r15, %r9
-    mov     144(%rsp), %r11
-    xor     208(%rsp), %r11
-    xor     %r11, %rsi
-    mov     120(%rsp), %r13
-    xor     184(%rsp), %r13
-    xor     %r13, %r8
-    xor     152(%rsp), %r12
+    mov     160(%rsp), %r15
+    xor     176(%rsp), %r15
+    xor     %r15, %r11
+    mov     136(%rsp), %r12
+    xor     184(%rsp), %r12
+    xor     %r12, %r10
+    mov     144(%rsp), %r8
+    xor     208(%rsp), %r8
+    xor     %r8, %rsi
+    mov     120(%rsp), %rbx
+    xor     168(%rsp), %rbx
+    xor     %rbx, %r9
+    xor     152(%rsp), %rcx
     mov     112(%rsp), %rdx
     xor     216(%rsp), %rdx
-    mov     104(%rsp), %rbx
-    xor     320(%rsp), %rbx
+    mov     104(%rsp), %r15
+    xor     320(%rsp), %r15
     xor     120(%rsp), %rbp
-    xor     152(%rsp), %rcx
-    xor     112(%rsp), %rdi
+    xor     152(%rsp), %rdi
+    xor     112(%rsp), %r13
     xor     104(%rsp), %rax
     xor     96(%rsp), %r14
-    xor     88(%rsp), %r10
-    xor     40(%rsp), %r8
-    xor     48(%rsp), %r12
-    xor     176(%rsp), %rdx
-    xor     168(%rsp), %rbx
+    xor     88(%rsp), %r11
+    xor     40(%rsp), %r9
+    xor     48(%rsp), %rcx
+    xor     72(%rsp), %rdx
+    xor     192(%rsp), %r15
     /* join the columns */
-    mov     24(%rsp), %r15
-    xor     64(%rsp), %r15
-    mov     56(%rsp), %r11
-    xor     128(%rsp), %r11
-    mov     136(%rsp), %r13
-    xor     160(%rsp), %r13
+    mov     24(%rsp), %r12
+    xor     64(%rsp), %r12
+    mov     56(%rsp), %r8
+    xor     128(%rsp), %r8
+    mov     136(%rsp), %rbx
+    xor     160(%rsp), %rbx
     xor     144(%rsp), %rbp
-    xor     %rdi, %rcx
+    xor     %r13, %rdi
     xor     %r14, %rax
-    xor     %r10, %r9
-    xor     %r8, %rsi
-    xor     %rdx, %r12
-    xor     72(%rsp), %rbx
-    mov     192(%rsp), %rdi
-    xor     200(%rsp), %rdi
-    mov     184(%rsp), %r14
+    xor     %r11, %r10
+    xor     %r9, %rsi
+    xor     %rdx, %rcx
+    xor     200(%rsp), %r15
+    mov     176(%rsp), %r13
+    xor     184(%rsp), %r13
+    mov     168(%rsp), %r14
     xor     208(%rsp), %r14
     /* the quotient */
-    mov     %rsi, %r10
-    shr     $2, %r10
-    mov     %r12, %r8
-    shl     $62, %r8
-    xor     %r8, %r10
-    mov     %rdi, %rdx
+    mov     %rsi, %r11
+    shr     $2, %r11
+    mov     %rcx, %r9
+    shl     $62, %r9
+    xor     %r9, %r11
+    mov     %r13, %rdx
     shr     $2, %rdx
-    mov     %r14, %r8
-    shl     $62, %r8
-    xor     %r8, %rdx
-    mov     %rax, %r8
-    and     $-0x2000000, %r8
+    mov     %r14, %r9
+    shl     $62, %r9
+    xor     %r9, %rdx
+    mov     %rax, %r9
+    and     $-0x2000000, %r9
     mov     %rax, 8(%rsp)
     mov     %rdx, %rax
     and     $-0x2000000, %rax
-    xor     %rax, %r8
+    xor     %rax, %r9
     mov     %r14, %rax
     shr     $2, %rax
-    xor     %rax, %r9
+    xor     %rax, %r10
     /* the remainder */
-    mov     %r9, %rax
+    mov     %r10, %rax
     shl     $39, %rax
     xor     32(%rsp), %rax
     mov     %rdx, 296(%rsp)
-    mov     %r8, %rdx
+    mov     %r9, %rdx
     shr     $25, %rdx
     xor     %rax, %rdx
     mov     (%rsp), %rax
     mov     %rdx, (%rax)
     mov     %rsi, %rdx
     shl     $39, %rdx
-    xor     %rdx, %r15
-    mov     %r9, %rdx
+    xor     %rdx, %r12
+    mov     %r10, %rdx
     shl     $62, %rdx
-    mov     %r14, 248(%rsp)
-    mov     %r9, %r14
-    shr     $25, %r14
-    xor     %r14, %rdx
-    shr     $2, %r8
-    xor     %r15, %r8
-    xor     %r8, %rdx
-    mov     %rdx, 8(%rax)
-    mov     %rsi, %r14
-    shl     $62, %r14
-    xor     %r14, %r11
-    shr     $25, %rsi
-    mov     %r12, %r15
-    shl     $39, %r15
-    xor     %r15, %rsi
-    shr     $2, %r9
-    xor     %r11, %r9
-    xor     %r9, %rsi
-    mov     %rsi, 16(%rax)
-    mov     %rbx, %r8
-    shl     $39, %r8
-    xor     %r8, %r13
-    mov     %r12, %rdx
-    shr     $25, %rdx
-    xor     %r13, %rdx
-    xor     %rdx, %r10
-    mov     %r10, 24(%rax)
-    mov     %rdi, %r14
-    shl     $39, %r14
-    xor     %r14, %rbp
-    mov     %rbx, %r15
-    shl     $62, %r15
-    mov     %rbx, %r11
-    shr     $25, %r11
-    xor     %r11, %r15
-    shr     $2, %r12
-    xor     %rbp, %r12
-    xor     %r12, %r15
-    mov     %r15, 32(%rax)
-    mov     %rdi, %r9
-    shl     $62, %r9
-    xor     %r9, %rcx
+    mov     %rdi, 248(%rsp)
+    mov     %r10, %rdi
     shr     $25, %rdi
-    mov     248(%rsp), %rsi
-    shl     $39, %rsi
-    xor     %rsi, %rdi
-    shr     $2, %rbx
-    xor     %rcx, %rbx
-    xor     %rbx, %rdi
-    mov     %rdi, 40(%rax)
-    mov     248(%rsp), %r8
+    xor     %rdi, %rdx
+    shr     $2, %r9
+    xor     %r12, %r9
+    xor     %r9, %rdx
+    mov     %rdx, 8(%rax)
+    mov     %rsi, %rdi
+    shl     $62, %rdi
+    xor     %rdi, %r8
+    shr     $25, %rsi
+    mov     %rcx, %r12
+    shl     $39, %r12
+    xor     %r12, %rsi
+    shr     $2, %r10
+    xor     %r8, %r10
+    xor     %r10, %rsi
+    mov     %rsi, 16(%rax)
+    mov     %r15, %r9
+    shl     $39, %r9
+    xor     %r9, %rbx
+    mov     %rcx, %rdx
+    shr     $25, %rdx
+    xor     %rbx, %rdx
+    xor     %rdx, %r11
+    mov     %r11, 24(%rax)
+    mov     %r13, %rdi
+    shl     $39, %rdi
+    xor     %rdi, %rbp
+    mov     %r15, %r12
+    shl     $62, %r12
+    xor     %rbp, %r12
+    shr     $2, %rcx
+    mov     %r15, %r8
     shr     $25, %r8
-    xor     296(%rsp), %r8
-    mov     8(%rsp), %r13
-    and     $0x1ffffff, %r13
-    xor     %r8, %r13
-    and     $0x1ffffff, %r13
-    mov     %r13, 48(%rax)
+    xor     %r8, %rcx
+    xor     %rcx, %r12
+    mov     %r12, 32(%rax)
+    mov     %r13, %r10
+    shl     $62, %r10
+    shr     $25, %r13
+    xor     %r13, %r10
+    mov     %r14, %rsi
+    shl     $39, %rsi
+    xor     %r10, %rsi
+    xor     248(%rsp), %rsi
+    shr     $2, %r15
+    xor     %rsi, %r15
+    mov     %r15, 40(%rax)
+    shr     $25, %r14
+    xor     296(%rsp), %r14
+    mov     8(%rsp), %r9
+    and     $0x1ffffff, %r9
+    xor     %r14, %r9
+    and     $0x1ffffff, %r9
+    mov     %r9, 48(%rax)
 #if LIMBSMITH_WIN64
     mov     400(%rsp), %rdi
     mov     408(%rsp), %rsi
@@ -5072,37 +5064,37 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_409_sqr_x64)
     shl     $16, %rcx
     xor     %rcx, %r11
     movabs  $0xffff0000ffff, %rax
+    and     %rax, %r11
+    mov     %r11, %rdx
+    shl     $8, %rdx
+    xor     %rdx, %r11
+    movabs  $0xff00ff00ff00ff, %r10
+    and     %r10, %r11
+    mov     %r11, %rcx
+    shl     $4, %rcx
+    xor     %rcx, %r11
     and     %rax, %r9
     mov     %r9, %rdx
     shl     $8, %rdx
     xor     %rdx, %r9
-    and     %rax, %r11
-    mov     %r11, %r10
-    shl     $8, %r10
-    xor     %r10, %r11
-    movabs  $0xff00ff00ff00ff, %rcx
-    and     %rcx, %r9
-    mov     %r9, %rdx
-    shl     $4, %rdx
-    xor     %rdx, %r9
-    and     %rcx, %r11
-    mov     %r11, %r10
-    shl     $4, %r10
-    xor     %r10, %r11
+    and     %r10, %r9
+    mov     %r9, %rcx
+    shl     $4, %rcx
+    xor     %rcx, %r9
     movabs  $0xf0f0f0f0f0f0f0f, %rdx
     and     %rdx, %r9
-    mov     %r9, %r10
-    shl     $2, %r10
-    xor     %r10, %r9
+    mov     %r9, %rcx
+    shl     $2, %rcx
+    xor     %rcx, %r9
     and     %rdx, %r11
-    mov     %r11, %r10
-    shl     $2, %r10
-    xor     %r10, %r11
-    movabs  $0x3333333333333333, %r10
-    and     %r10, %r9
+    mov     %r11, %rcx
+    shl     $2, %rcx
+    xor     %rcx, %r11
+    movabs  $0x3333333333333333, %rcx
+    and     %rcx, %r9
     lea     (%r9,%r9), %rbx
     xor     %rbx, %r9
-    and     %r10, %r11
+    and     %rcx, %r11
     lea     (%r11,%r11), %rbx
     xor     %rbx, %r11
     mov     8(%rsi), %rbx
@@ -5123,11 +5115,11 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_409_sqr_x64)
     mov     %rbp, %r12
     shl     $8, %r12
     xor     %r12, %rbp
-    and     %rcx, %rbx
+    and     %r10, %rbx
     mov     %rbx, %r12
     shl     $4, %r12
     xor     %r12, %rbx
-    and     %rcx, %rbp
+    and     %r10, %rbp
     mov     %rbp, %r12
     shl     $4, %r12
     xor     %r12, %rbp
@@ -5136,55 +5128,52 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_409_sqr_x64)
     shl     $2, %r12
     xor     %r12, %rbx
     and     %rdx, %rbp
-    mov     %rbp, %r12
-    shl     $2, %r12
-    xor     %r12, %rbp
-    and     %r10, %rbx
-    lea     (%rbx,%rbx), %r12
-    xor     %r12, %rbx
-    and     %r10, %rbp
-    lea     (%rbp,%rbp), %r12
-    xor     %r12, %rbp
     mov     16(%rsi), %r12
-    and     %r8, %r12
+    shr     $32, %r12
     mov     %r12, %r13
     shl     $16, %r13
     xor     %r13, %r12
+    and     %rax, %r12
+    mov     %rbp, %r13
+    shl     $2, %r13
+    xor     %r13, %rbp
+    and     %rcx, %rbx
+    lea     (%rbx,%rbx), %r13
+    xor     %r13, %rbx
+    and     %rcx, %rbp
+    lea     (%rbp,%rbp), %r13
+    xor     %r13, %rbp
     mov     16(%rsi), %r13
-    shr     $32, %r13
+    and     %r8, %r13
     mov     %r13, %r14
     shl     $16, %r14
     xor     %r14, %r13
-    and     %rax, %r12
-    mov     %r12, %r14
-    shl     $8, %r14
-    xor     %r14, %r12
     and     %rax, %r13
     mov     %r13, %r14
     shl     $8, %r14
     xor     %r14, %r13
-    and     %rcx, %r12
     mov     %r12, %r14
-    shl     $4, %r14
+    shl     $8, %r14
     xor     %r14, %r12
-    and     %rcx, %r13
+    and     %r10, %r13
     mov     %r13, %r14
     shl     $4, %r14
     xor     %r14, %r13
-    and     %rdx, %r12
+    and     %r10, %r12
     mov     %r12, %r14
-    shl     $2, %r14
+    shl     $4, %r14
     xor     %r14, %r12
     and     %rdx, %r13
     mov     %r13, %r14
     shl     $2, %r14
     xor     %r14, %r13
-    and     %r10, %r12
+    and     %rdx, %r12
+    mov     %r12, %r14
+    shl     $2, %r14
+    xor     %r14, %r12
+    and     %rcx, %r12
     lea     (%r12,%r12), %r14
     xor     %r14, %r12
-    and     %r10, %r13
-    lea     (%r13,%r13), %r14
-    xor     %r14, %r13
     mov     24(%rsi), %r14
     and     %r8, %r14
     mov     %r14, %r15
@@ -5192,248 +5181,251 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_409_sqr_x64)
     xor     %r15, %r14
     mov     24(%rsi), %r15
     shr     $32, %r15
-    mov     %r13, (%rsp)
-    mov     %r15, %r13
-    shl     $16, %r13
-    xor     %r13, %r15
-    and     %rax, %r14
-    mov     %r14, %r13
-    shl     $8, %r13
-    xor     %r13, %r14
-    and     %rax, %r15
-    mov     %r15, %r13
-    shl     $8, %r13
-    xor     %r13, %r15
-    and     %rcx, %r14
-    mov     %r14, %r13
-    shl     $4, %r13
-    xor     %r13, %r14
-    and     %rcx, %r15
-    mov     %r15, %r13
-    shl     $4, %r13
-    xor     %r13, %r15
-    and     %rdx, %r14
-    mov     %r14, %r13
-    shl     $2, %r13
-    xor     %r13, %r14
-    and     %rdx, %r15
-    mov     %r15, %r13
-    shl     $2, %r13
-    xor     %r13, %r15
-    and     %r10, %r14
-    lea     (%r14,%r14), %r13
-    xor     %r13, %r14
-    and     %r10, %r15
-    lea     (%r15,%r15), %r13
-    xor     %r13, %r15
-    mov     32(%rsi), %r13
-    and     %r8, %r13
-    mov     %r13, %r8
-    shl     $16, %r8
-    xor     %r8, %r13
-    mov     32(%rsi), %r8
-    shr     $32, %r8
-    mov     %r12, 8(%rsp)
-    mov     %r8, %r12
+    mov     %r12, (%rsp)
+    mov     %r15, %r12
     shl     $16, %r12
-    xor     %r12, %r8
-    and     %rax, %r13
-    mov     %r13, %r12
+    xor     %r12, %r15
+    and     %rax, %r14
+    mov     %r14, %r12
     shl     $8, %r12
-    xor     %r12, %r13
-    and     %rax, %r8
-    mov     %r8, %r12
+    xor     %r12, %r14
+    and     %rax, %r15
+    mov     %r15, %r12
     shl     $8, %r12
-    xor     %r12, %r8
+    xor     %r12, %r15
+    and     %r10, %r14
     and     %rcx, %r13
-    mov     %r13, %r12
-    shl     $4, %r12
-    xor     %r12, %r13
-    and     %rcx, %r8
-    mov     %r8, %r12
-    shl     $4, %r12
-    xor     %r12, %r8
-    and     %rdx, %r13
-    mov     %r13, %r12
-    shl     $2, %r12
-    xor     %r12, %r13
-    and     %rdx, %r8
-    mov     %r8, %r12
-    shl     $2, %r12
-    xor     %r12, %r8
-    and     %r10, %r13
     lea     (%r13,%r13), %r12
     xor     %r12, %r13
+    mov     %r14, %r12
+    shl     $4, %r12
+    xor     %r12, %r14
+    and     %r10, %r15
+    mov     %r15, %r12
+    shl     $4, %r12
+    xor     %r12, %r15
+    and     %rdx, %r14
+    mov     %r14, %r12
+    shl     $2, %r12
+    xor     %r12, %r14
+    and     %rdx, %r15
+    mov     %r15, %r12
+    shl     $2, %r12
+    and     %rcx, %r14
+    lea     (%r14,%r14), %rdx
+    xor     %rdx, %r14
+    mov     32(%rsi), %rdx
+    and     %r8, %rdx
+    mov     %rdx, %r8
+    shl     $16, %r8
+    xor     %r8, %rdx
+    mov     32(%rsi), %r8
+    shr     $32, %r8
+    mov     %r13, 8(%rsp)
+    mov     %r8, %r13
+    shl     $16, %r13
+    xor     %r13, %r8
+    and     %rax, %rdx
+    mov     %rdx, %r13
+    shl     $8, %r13
+    xor     %r13, %rdx
+    and     %rax, %r8
+    mov     %r8, %r13
+    shl     $8, %r13
+    xor     %r13, %r8
+    and     %r10, %rdx
+    mov     %rdx, %r13
+    shl     $4, %r13
+    xor     %r13, %rdx
     and     %r10, %r8
+    xor     %r12, %r15
+    and     %rcx, %r15
+    lea     (%r15,%r15), %r13
+    xor     %r13, %r15
+    mov     %r8, %r12
+    shl     $4, %r12
+    xor     %r12, %r8
+    movabs  $0xf0f0f0f0f0f0f0f, %r13
+    and     %r13, %rdx
+    mov     %rdx, %r12
+    shl     $2, %r12
+    xor     %r12, %rdx
+    and     %r13, %r8
+    mov     %r8, %r12
+    shl     $2, %r12
+    xor     %r12, %r8
+    and     %rcx, %rdx
+    lea     (%rdx,%rdx), %r12
+    xor     %r12, %rdx
+    and     %rcx, %r8
     lea     (%r8,%r8), %r12
     xor     %r12, %r8
     mov     $0xffffffff, %r12d
     and     40(%rsi), %r12
-    mov     %r12, %r10
-    shl     $16, %r10
-    xor     %r10, %r12
-    mov     40(%rsi), %r10
-    shr     $32, %r10
-    mov     %r10, %rdx
-    shl     $16, %rdx
-    xor     %rdx, %r10
-    and     %rax, %r12
-    mov     %r12, %rdx
-    shl     $8, %rdx
-    xor     %rdx, %r12
-    and     %rax, %r10
-    mov     %r10, %rdx
-    shl     $8, %rdx
-    xor     %rdx, %r10
-    and     %rcx, %r12
-    mov     %r12, %rdx
-    shl     $4, %rdx
-    xor     %rdx, %r12
-    and     %rcx, %r10
-    mov     %r10, %rdx
-    shl     $4, %rdx
-    xor     %rdx, %r10
-    movabs  $0xf0f0f0f0f0f0f0f, %rdx
-    and     %rdx, %r12
     mov     %r12, %rcx
-    shl     $2, %rcx
+    shl     $16, %rcx
     xor     %rcx, %r12
-    and     %rdx, %r10
-    mov     %r10, %rcx
-    shl     $2, %rcx
-    xor     %rcx, %r10
-    movabs  $0x3333333333333333, %rcx
-    and     %rcx, %r12
-    lea     (%r12,%r12), %rdx
-    xor     %rdx, %r12
-    and     %rcx, %r10
-    lea     (%r10,%r10), %rdx
-    xor     %rdx, %r10
-    mov     48(%rsi), %rdx
-    shl     $16, %rdx
-    xor     48(%rsi), %rdx
-    and     %rax, %rdx
-    mov     %rdx, %rsi
-    shl     $8, %rsi
-    xor     %rsi, %rdx
-    movabs  $0xff00ff00ff00ff, %rax
-    and     %rax, %rdx
-    mov     %rdx, %rsi
-    shl     $4, %rsi
-    xor     %rsi, %rdx
-    movabs  $0xf0f0f0f0f0f0f0f, %rax
-    and     %rax, %rdx
-    mov     %rdx, %rsi
-    shl     $2, %rsi
-    xor     %rsi, %rdx
-    and     %rcx, %rdx
-    lea     (%rdx,%rdx), %rax
-    xor     %rax, %rdx
-    /* the quotient */
-    movabs  $0x5555555555555555, %rsi
-    and     %rsi, %r12
-    mov     %r12, %rcx
-    shr     $2, %rcx
-    and     %rsi, %r10
-    mov     %r10, %rax
-    shl     $62, %rax
+    mov     40(%rsi), %rcx
+    shr     $32, %rcx
+    mov     %rbp, 16(%rsp)
+    mov     %rcx, %rbp
+    shl     $16, %rbp
+    xor     %rbp, %rcx
+    and     %rax, %r12
+    mov     %r12, %rbp
+    shl     $8, %rbp
+    and     %rax, %rcx
+    mov     %rcx, %rax
+    shl     $8, %rax
     xor     %rax, %rcx
-    mov     %r10, %rax
-    shr     $2, %rax
-    and     %rsi, %rdx
-    mov     %rcx, 16(%rsp)
-    mov     %rdx, %rcx
-    shl     $62, %rcx
-    mov     %rax, 24(%rsp)
-    xor     %rcx, %rax
-    and     %rsi, %r14
+    and     %r10, %rcx
+    mov     %rcx, %rax
+    shl     $4, %rax
+    xor     %rax, %rcx
+    xor     %rbp, %r12
+    and     %r10, %r12
+    mov     %r12, %rax
+    shl     $4, %rax
+    xor     %rax, %r12
+    and     %r13, %r12
+    mov     %r12, %rbp
+    shl     $2, %rbp
+    xor     %rbp, %r12
+    and     %r13, %rcx
+    mov     %rcx, %rax
+    shl     $2, %rax
+    xor     %rax, %rcx
+    movabs  $0x3333333333333333, %rbp
+    and     %rbp, %r12
+    lea     (%r12,%r12), %rax
+    xor     %rax, %r12
+    and     %rbp, %rcx
+    lea     (%rcx,%rcx), %rax
+    xor     %rax, %rcx
+    mov     48(%rsi), %rax
+    shl     $16, %rax
+    xor     48(%rsi), %rax
+    movabs  $0xffff0000ffff, %rsi
+    and     %rsi, %rax
+    mov     %rax, %rsi
+    shl     $8, %rsi
+    xor     %rsi, %rax
+    and     %r10, %rax
+    mov     %rax, %rsi
+    shl     $4, %rsi
+    xor     %rsi, %rax
+    and     %r13, %rax
+    mov     %rax, %r10
+    shl     $2, %r10
+    xor     %r10, %rax
+    and     %rbp, %rax
+    lea     (%rax,%rax), %rsi
+    xor     %rsi, %rax
+    /* the quotient */
+    movabs  $0x5555555555555555, %r13
+    and     %r13, %r12
+    mov     %r12, %r10
+    shr     $2, %r10
+    and     %r13, %rcx
+    mov     %rcx, %rbp
+    shl     $62, %rbp
+    xor     %rbp, %r10
+    mov     %rcx, %rsi
+    shr     $2, %rsi
+    and     %r13, %rax
+    mov     %rax, %rbp
+    shl     $62, %rbp
+    mov     %rsi, 24(%rsp)
+    xor     %rbp, %rsi
+    and     %r13, %r14
     mov     %r14, 32(%rsp)
     and     $-0x2000000, %r14
-    and     $-0x2000000, %rax
-    xor     %rax, %r14
-    and     %rsi, %r15
-    mov     %rdx, %rax
-    shr     $2, %rax
-    xor     %rax, %r15
+    and     $-0x2000000, %rsi
+    xor     %rsi, %r14
+    and     %r13, %r15
+    mov     %rax, %rsi
+    shr     $2, %rsi
+    xor     %rsi, %r15
     /* the remainder */
-    and     %rsi, %r9
-    mov     %r15, %rax
-    shl     $39, %rax
-    xor     %rax, %r9
-    mov     %r14, %rax
-    shr     $25, %rax
-    xor     %r9, %rax
-    mov     %rax, (%rdi)
-    and     %rsi, %r11
-    and     %rsi, %r13
-    mov     %r13, %r9
+    and     %r13, %r9
+    mov     %r15, %rsi
+    shl     $39, %rsi
+    xor     %rsi, %r9
+    mov     %r14, %rsi
+    shr     $25, %rsi
+    xor     %r9, %rsi
+    mov     %rsi, (%rdi)
+    and     %r13, %r11
+    and     %r13, %rdx
+    mov     %rdx, %r9
     shl     $39, %r9
     xor     %r9, %r11
-    mov     %r15, %rax
-    shl     $62, %rax
+    mov     %r15, %rsi
+    shl     $62, %rsi
     mov     %r15, %r9
     shr     $25, %r9
-    xor     %r9, %rax
-    xor     %rax, %r11
+    xor     %r9, %rsi
+    xor     %rsi, %r11
     shr     $2, %r14
     xor     %r11, %r14
     mov     %r14, 8(%rdi)
-    and     %rsi, %rbx
-    mov     %r13, %r9
+    and     %r13, %rbx
+    mov     %rdx, %r9
     shl     $62, %r9
     xor     %r9, %rbx
-    mov     %r13, %rax
-    shr     $25, %rax
-    and     %rsi, %r8
+    mov     %rdx, %rsi
+    shr     $25, %rsi
+    and     %r13, %r8
     mov     %r8, %r11
     shl     $39, %r11
-    xor     %r11, %rax
+    xor     %r11, %rsi
     shr     $2, %r15
     xor     %rbx, %r15
-    xor     %r15, %rax
-    mov     %rax, 16(%rdi)
-    and     %rsi, %rbp
-    shr     $2, %r13
-    xor     %r13, %rbp
-    mov     %r8, %r14
-    shl     $62, %r14
+    xor     %r15, %rsi
+    mov     %rsi, 16(%rdi)
+    mov     16(%rsp), %r14
+    and     %r13, %r14
+    shr     $2, %rdx
+    xor     %rdx, %r14
     mov     %r8, %r9
-    shr     $25, %r9
-    xor     %r9, %r14
-    mov     %r12, %r11
-    shl     $39, %r11
-    xor     %rbp, %r11
-    xor     %r11, %r14
-    mov     %r14, 24(%rdi)
-    mov     8(%rsp), %rbx
-    and     %rsi, %rbx
+    shl     $62, %r9
+    mov     %r8, %r11
+    shr     $25, %r11
+    xor     %r11, %r9
+    mov     %r12, %rbx
+    shl     $39, %rbx
+    xor     %r14, %rbx
+    xor     %rbx, %r9
+    mov     %r9, 24(%rdi)
+    mov     8(%rsp), %r15
+    and     %r13, %r15
     shr     $2, %r8
-    xor     %r8, %rbx
-    mov     %r12, %r15
-    shl     $62, %r15
+    xor     %r8, %r15
+    mov     %r12, %rsi
+    shl     $62, %rsi
     shr     $25, %r12
-    xor     %r12, %r15
-    mov     %r10, %rax
-    shl     $39, %rax
-    xor     %rbx, %rax
-    xor     %rax, %r15
-    mov     %r15, 32(%rdi)
-    and     (%rsp), %rsi
-    mov     %rdx, %r13
-    shl     $39, %r13
-    xor     %r13, %rsi
-    shr     $25, %r10
-    xor     %rsi, %r10
-    xor     16(%rsp), %r10
+    xor     %r12, %rsi
+    mov     %rcx, %rdx
+    shl     $39, %rdx
+    xor     %r15, %rdx
+    xor     %rdx, %rsi
+    mov     %rsi, 32(%rdi)
+    and     (%rsp), %r13
+    mov     %rax, %r11
+    shl     $39, %r11
+    xor     %r11, %r13
+    shr     $25, %rcx
+    xor     %r13, %rcx
+    xor     %rcx, %r10
     mov     %r10, 40(%rdi)
-    shr     $25, %rdx
-    xor     %rdx, %rcx
-    mov     32(%rsp), %r9
-    and     $0x1ffffff, %r9
-    xor     24(%rsp), %r9
-    xor     %r9, %rcx
-    and     $0x1ffffff, %rcx
-    mov     %rcx, 48(%rdi)
+    shr     $25, %rax
+    xor     %rax, %rbp
+    mov     32(%rsp), %r14
+    and     $0x1ffffff, %r14
+    xor     24(%rsp), %r14
+    xor     %r14, %rbp
+    and     $0x1ffffff, %rbp
+    mov     %rbp, 48(%rdi)
 #if LIMBSMITH_WIN64
     mov     112(%rsp), %rdi
     mov     120(%rsp), %rsi

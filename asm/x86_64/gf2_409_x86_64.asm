@@ -488,440 +488,6 @@ limbsmith_begin gf2_409_sqr_vpclmul512
 .end:
 limbsmith_end
 
-; void gf2_409_mul_pclmul_avx(uint64_t r[7], const uint64_t a[7], const uint64_t b[7])
-;
-; r = a * b
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192, 2^256, 2^320, 2^384
-; r (out): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
-; a, b (in): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
-; Decomposition: karatsuba(karatsuba3(karatsuba(clmul)))
-; Cost: 23M + 32A + 51Ad
-; Size: 202 instructions, 280 bytes of stack
-limbsmith_begin gf2_409_mul_pclmul_avx
-    endbr64
-    sub     rsp, 280
-    limbsmith_allocated 280
-%if LIMBSMITH_WIN64
-    mov     [rsp+288], rdi
-    limbsmith_saved rdi, 288
-    mov     [rsp+296], rsi
-    limbsmith_saved rsi, 296
-    movaps  [rsp+112], xmm6
-    limbsmith_saved_vector xmm6, 112
-    movaps  [rsp+128], xmm7
-    limbsmith_saved_vector xmm7, 128
-    movaps  [rsp+144], xmm8
-    limbsmith_saved_vector xmm8, 144
-    movaps  [rsp+160], xmm9
-    limbsmith_saved_vector xmm9, 160
-    movaps  [rsp+176], xmm10
-    limbsmith_saved_vector xmm10, 176
-    movaps  [rsp+192], xmm11
-    limbsmith_saved_vector xmm11, 192
-    movaps  [rsp+208], xmm12
-    limbsmith_saved_vector xmm12, 208
-    movaps  [rsp+224], xmm13
-    limbsmith_saved_vector xmm13, 224
-    movaps  [rsp+240], xmm14
-    limbsmith_saved_vector xmm14, 240
-    movaps  [rsp+256], xmm15
-    limbsmith_saved_vector xmm15, 256
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-%endif
-    ; P1 = a0 * b0; P1 = a0 * b0; P1 = a0 * b0; limb 0
-    vmovdqu xmm0, [rsi]
-    vpclmulqdq xmm1, xmm0, [rdx], 0
-    ; P1 = a0 * b0; P1 = a0 * b0; P2 = a1 * b1; limb 0
-    vpclmulqdq xmm2, xmm0, [rdx], 17
-    ; P1 = a0 * b0; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vmovdqu xmm3, [rsi+16]
-    vpalignr xmm4, xmm3, xmm0, 8
-    vpxor   xmm4, xmm0, xmm4
-    vmovdqu xmm5, [rdx+16]
-    vpalignr xmm6, xmm5, [rdx], 8
-    vpxor   xmm6, xmm6, [rdx]
-    vpclmulqdq xmm4, xmm4, xmm6, 0
-    ; P1 = a0 * b0; P1 = a0 * b0; c1 = P3 - P1 - P2
-    vpxor   xmm7, xmm1, xmm2
-    vpxor   xmm4, xmm4, xmm7
-    ; P1 = a0 * b0; P2 = a1 * b1; P1 = a0 * b0; limb 0
-    vpclmulqdq xmm8, xmm3, xmm5, 0
-    ; P1 = a0 * b0; P2 = a1 * b1; P2 = a1 * b1; limb 0
-    vpclmulqdq xmm9, xmm3, xmm5, 17
-    ; P1 = a0 * b0; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vmovdqu xmm10, [rsi+32]
-    vpalignr xmm11, xmm10, xmm3, 8
-    vpxor   xmm11, xmm3, xmm11
-    vmovdqu xmm12, [rdx+32]
-    vpalignr xmm13, xmm12, xmm5, 8
-    vpxor   xmm13, xmm5, xmm13
-    vpclmulqdq xmm11, xmm11, xmm13, 0
-    ; P1 = a0 * b0; P2 = a1 * b1; c1 = P3 - P1 - P2
-    vpxor   xmm14, xmm8, xmm9
-    vpxor   xmm11, xmm11, xmm14
-    ; P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
-    vpxor   xmm15, xmm0, xmm3
-    vpxor   xmm6, xmm5, [rdx]
-    vpclmulqdq xmm7, xmm15, xmm6, 0
-    ; P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
-    vpclmulqdq xmm13, xmm15, xmm6, 17
-    ; P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
-    vpshufd xmm14, xmm15, 78
-    vpxor   xmm15, xmm15, xmm14
-    vpshufd xmm14, xmm6, 78
-    vpxor   xmm6, xmm6, xmm14
-    vpclmulqdq xmm15, xmm15, xmm6, 0
-    ; P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
-    vpxor   xmm14, xmm7, xmm13
-    vpxor   xmm15, xmm15, xmm14
-    ; P1 = a0 * b0; c1 = P4 - P1 - P2
-    vpxor   xmm6, xmm1, xmm8
-    vpxor   xmm7, xmm7, xmm6
-    vpxor   xmm14, xmm4, xmm11
-    vpxor   xmm15, xmm15, xmm14
-    vpxor   xmm6, xmm2, xmm9
-    vpxor   xmm13, xmm13, xmm6
-    ; P1 = a0 * b0
-    vpxor   xmm2, xmm2, xmm7
-    vpxor   xmm8, xmm8, xmm13
-    ; P2 = a1 * b1; P1 = a0 * b0; limb 0
-    vpclmulqdq xmm14, xmm10, xmm12, 0
-    ; P2 = a1 * b1; P2 = a1 * b1; limb 0
-    vpclmulqdq xmm6, xmm10, xmm12, 17
-    ; P2 = a1 * b1; P3 = a2 * b2; limb 0
-    vmovq   xmm7, qword [rsi+48]
-    vmovq   xmm13, qword [rdx+48]
-    vpclmulqdq xmm5, xmm7, xmm13, 0
-    ; P2 = a1 * b1; P4 = (a0 + a1) * (b0 + b1); limb 0
-    vpalignr xmm3, xmm7, xmm10, 8
-    vpxor   xmm3, xmm10, xmm3
-    vpalignr xmm0, xmm13, xmm12, 8
-    vpxor   xmm0, xmm12, xmm0
-    vmovdqu [rsp], xmm11
-    vpclmulqdq xmm11, xmm3, xmm0, 0
-    ; P2 = a1 * b1; P5 = (a0 + a2) * (b0 + b2); limb 0
-    vmovdqu [rsp+16], xmm8
-    vpxor   xmm8, xmm10, xmm7
-    vmovdqu [rsp+32], xmm15
-    vpxor   xmm15, xmm12, xmm13
-    vpclmulqdq xmm8, xmm8, xmm15, 0
-    ; P2 = a1 * b1; P6 = (a1 + a2) * (b1 + b2); limb 0
-    vpclmulqdq xmm3, xmm3, xmm0, 17
-    ; P2 = a1 * b1; c1 = P4 - P1 - P2
-    vpxor   xmm15, xmm14, xmm6
-    vpxor   xmm11, xmm11, xmm15
-    ; P2 = a1 * b1; c2 = P5 - P1 - P3 + P2
-    vpxor   xmm8, xmm5, xmm8
-    vpxor   xmm15, xmm15, xmm8
-    ; P2 = a1 * b1; c3 = P6 - P2 - P3
-    vpxor   xmm6, xmm6, xmm5
-    vpxor   xmm3, xmm3, xmm6
-    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P1 = a0 * b0; limb 0
-    vpxor   xmm10, xmm10, [rsi]
-    vpxor   xmm12, xmm12, [rdx]
-    vpclmulqdq xmm0, xmm10, xmm12, 0
-    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P2 = a1 * b1; limb 0
-    vpclmulqdq xmm8, xmm10, xmm12, 17
-    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vpshufd xmm6, xmm10, 78
-    vpxor   xmm6, xmm10, xmm6
-    vmovdqu [rsp+48], xmm5
-    vpshufd xmm5, xmm12, 78
-    vpxor   xmm5, xmm12, xmm5
-    vpclmulqdq xmm6, xmm6, xmm5, 0
-    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; c1 = P3 - P1 - P2
-    vpxor   xmm5, xmm0, xmm8
-    vpxor   xmm6, xmm6, xmm5
-    ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; P1 = a0 * b0; limb 0
-    vpxor   xmm7, xmm7, [rsi+16]
-    vpxor   xmm13, xmm13, [rdx+16]
-    vpclmulqdq xmm5, xmm7, xmm13, 0
-    ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vmovdqu [rsp+64], xmm3
-    vpshufd xmm3, xmm7, 78
-    vpxor   xmm3, xmm3, [rsi+16]
-    vmovdqu [rsp+80], xmm2
-    vpshufd xmm2, xmm13, 78
-    vpxor   xmm2, xmm2, [rdx+16]
-    vpclmulqdq xmm3, xmm3, xmm2, 17
-    ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; c1 = P3 - P1 - P2
-    vpxor   xmm2, xmm9, xmm5
-    vpxor   xmm3, xmm3, xmm2
-    ; P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
-    vpxor   xmm7, xmm10, xmm7
-    vpxor   xmm13, xmm12, xmm13
-    vpclmulqdq xmm2, xmm7, xmm13, 0
-    ; P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
-    vpxor   xmm10, xmm10, [rsi+16]
-    vpxor   xmm12, xmm12, [rdx+16]
-    vmovdqu [rsp+96], xmm15
-    vpclmulqdq xmm15, xmm10, xmm12, 17
-    ; P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
-    vpshufd xmm7, xmm7, 78
-    vpxor   xmm10, xmm10, xmm7
-    vpshufd xmm13, xmm13, 78
-    vpxor   xmm12, xmm12, xmm13
-    vpclmulqdq xmm10, xmm10, xmm12, 17
-    ; P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
-    vpxor   xmm7, xmm2, xmm15
-    vpxor   xmm10, xmm10, xmm7
-    ; P3 = (a0 + a1) * (b0 + b1); c1 = P4 - P1 - P2
-    vpxor   xmm13, xmm0, xmm5
-    vpxor   xmm2, xmm2, xmm13
-    vpxor   xmm12, xmm6, xmm3
-    vpxor   xmm10, xmm10, xmm12
-    vpxor   xmm7, xmm9, xmm8
-    vpxor   xmm15, xmm15, xmm7
-    ; P3 = (a0 + a1) * (b0 + b1)
-    vpxor   xmm8, xmm8, xmm2
-    vpxor   xmm5, xmm5, xmm15
-    ; c1 = P3 - P1 - P2
-    vpxor   xmm13, xmm1, xmm14
-    vpxor   xmm0, xmm0, xmm13
-    vpxor   xmm12, xmm4, xmm11
-    vpxor   xmm6, xmm6, xmm12
-    vmovdqu xmm7, [rsp+80]
-    vpxor   xmm2, xmm7, [rsp+96]
-    vpxor   xmm8, xmm8, xmm2
-    vmovdqu xmm15, [rsp+32]
-    vpxor   xmm13, xmm15, [rsp+64]
-    vpxor   xmm10, xmm10, xmm13
-    vmovdqu xmm12, [rsp+16]
-    vpxor   xmm2, xmm12, [rsp+48]
-    vpxor   xmm5, xmm5, xmm2
-    vpxor   xmm3, xmm3, [rsp]
-    vpxor   xmm12, xmm12, xmm0
-    vpxor   xmm6, xmm6, [rsp]
-    vpxor   xmm9, xmm9, xmm8
-    vpxor   xmm14, xmm14, xmm5
-    vpxor   xmm11, xmm11, xmm3
-    ; join the columns
-    vpslldq xmm13, xmm4, 8
-    vpxor   xmm1, xmm1, xmm13
-    vpalignr xmm4, xmm15, xmm4, 8
-    vpxor   xmm7, xmm7, xmm4
-    vpalignr xmm15, xmm6, xmm15, 8
-    vpxor   xmm12, xmm12, xmm15
-    vpalignr xmm6, xmm10, xmm6, 8
-    vpxor   xmm9, xmm9, xmm6
-    vpalignr xmm10, xmm11, xmm10, 8
-    vpxor   xmm14, xmm14, xmm10
-    vmovdqu xmm2, [rsp+64]
-    vpalignr xmm11, xmm2, xmm11, 8
-    vpxor   xmm11, xmm11, [rsp+96]
-    vpsrldq xmm2, xmm2, 8
-    vpxor   xmm2, xmm2, [rsp+48]
-    ; the quotient
-    vpsllq  xmm0, xmm2, 62
-    vpsrlq  xmm8, xmm11, 2
-    vpsrlq  xmm5, xmm2, 2
-    vpalignr xmm3, xmm5, xmm8, 8
-    vpxor   xmm3, xmm0, xmm3
-    mov     r8, -0x2000000
-    vmovq   xmm13, r8
-    mov     r9, -1
-    vmovq   xmm4, r9
-    vpunpcklqdq xmm13, xmm13, xmm4
-    vpand   xmm15, xmm9, xmm13
-    vpand   xmm3, xmm3, xmm13
-    vpxor   xmm15, xmm15, xmm3
-    ; the remainder
-    vpsrlq  xmm6, xmm15, 2
-    vpsllq  xmm10, xmm14, 39
-    vpxor   xmm6, xmm6, xmm10
-    vpsllq  xmm4, xmm15, 62
-    vpxor   xmm1, xmm1, xmm4
-    vpsrlq  xmm13, xmm15, 25
-    vpxor   xmm13, xmm13, xmm1
-    vpsllq  xmm15, xmm15, 39
-    vpalignr xmm15, xmm6, xmm15, 8
-    vpxor   xmm15, xmm15, xmm13
-    vmovdqu [rdi], xmm15
-    vpsrlq  xmm3, xmm14, 2
-    vpsllq  xmm10, xmm11, 39
-    vpxor   xmm3, xmm3, xmm10
-    vpsllq  xmm4, xmm14, 62
-    vpxor   xmm7, xmm7, xmm4
-    vpsrlq  xmm14, xmm14, 25
-    vpxor   xmm14, xmm14, xmm7
-    vpalignr xmm6, xmm3, xmm6, 8
-    vpxor   xmm6, xmm6, xmm14
-    vmovdqu [rdi+16], xmm6
-    vpsllq  xmm1, xmm2, 39
-    vpxor   xmm8, xmm8, xmm1
-    vpsllq  xmm13, xmm11, 62
-    vpxor   xmm12, xmm12, xmm13
-    vpsrlq  xmm11, xmm11, 25
-    vpxor   xmm11, xmm11, xmm12
-    vpalignr xmm3, xmm8, xmm3, 8
-    vpxor   xmm3, xmm3, xmm11
-    vmovdqu [rdi+32], xmm3
-    vpsrlq  xmm2, xmm2, 25
-    vpxor   xmm0, xmm0, xmm2
-    mov     r10d, 0x1ffffff
-    vmovq   xmm15, r10
-    vpand   xmm9, xmm9, xmm15
-    vpxor   xmm9, xmm9, xmm0
-    vpalignr xmm5, xmm5, xmm8, 8
-    vpxor   xmm5, xmm5, xmm9
-    vpand   xmm5, xmm5, xmm15
-    vmovq   qword [rdi+48], xmm5
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+288]
-    mov     rsi, [rsp+296]
-    movaps  xmm6, [rsp+112]
-    movaps  xmm7, [rsp+128]
-    movaps  xmm8, [rsp+144]
-    movaps  xmm9, [rsp+160]
-    movaps  xmm10, [rsp+176]
-    movaps  xmm11, [rsp+192]
-    movaps  xmm12, [rsp+208]
-    movaps  xmm13, [rsp+224]
-    movaps  xmm14, [rsp+240]
-    movaps  xmm15, [rsp+256]
-%endif
-    add     rsp, 280
-    limbsmith_released 8
-    ret
-.end:
-limbsmith_end
-
-; void gf2_409_sqr_pclmul_avx(uint64_t r[7], const uint64_t a[7])
-;
-; r = a^2
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192, 2^256, 2^320, 2^384
-; r (out): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
-; a (in): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
-; Decomposition: clmul
-; Cost: 7M + 0A + 0Ad
-; Size: 68 instructions, 168 bytes of stack
-limbsmith_begin gf2_409_sqr_pclmul_avx
-    endbr64
-    sub     rsp, 168
-    limbsmith_allocated 168
-%if LIMBSMITH_WIN64
-    mov     [rsp+176], rdi
-    limbsmith_saved rdi, 176
-    mov     [rsp+184], rsi
-    limbsmith_saved rsi, 184
-    movaps  [rsp], xmm6
-    limbsmith_saved_vector xmm6, 0
-    movaps  [rsp+16], xmm7
-    limbsmith_saved_vector xmm7, 16
-    movaps  [rsp+32], xmm8
-    limbsmith_saved_vector xmm8, 32
-    movaps  [rsp+48], xmm9
-    limbsmith_saved_vector xmm9, 48
-    movaps  [rsp+64], xmm10
-    limbsmith_saved_vector xmm10, 64
-    movaps  [rsp+80], xmm11
-    limbsmith_saved_vector xmm11, 80
-    movaps  [rsp+96], xmm12
-    limbsmith_saved_vector xmm12, 96
-    movaps  [rsp+112], xmm13
-    limbsmith_saved_vector xmm13, 112
-    movaps  [rsp+128], xmm14
-    limbsmith_saved_vector xmm14, 128
-    movaps  [rsp+144], xmm15
-    limbsmith_saved_vector xmm15, 144
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-%endif
-    ; spread the bits
-    vmovq   xmm0, qword [rsi+48]
-    vpclmulqdq xmm0, xmm0, xmm0, 0
-    ; the quotient
-    vpsrlq  xmm1, xmm0, 2
-    ; spread the bits
-    vmovdqu xmm2, [rsi+32]
-    vpclmulqdq xmm3, xmm2, xmm2, 17
-    vpclmulqdq xmm2, xmm2, xmm2, 0
-    vmovdqu xmm4, [rsi+16]
-    vpclmulqdq xmm5, xmm4, xmm4, 17
-    vpclmulqdq xmm4, xmm4, xmm4, 0
-    vmovdqu xmm6, [rsi]
-    vpclmulqdq xmm7, xmm6, xmm6, 17
-    vpclmulqdq xmm6, xmm6, xmm6, 0
-    ; the quotient
-    vpsllq  xmm8, xmm0, 62
-    vpsrlq  xmm9, xmm3, 2
-    vpalignr xmm10, xmm1, xmm9, 8
-    vpxor   xmm10, xmm8, xmm10
-    mov     r8, -0x2000000
-    vmovq   xmm11, r8
-    mov     r9, -1
-    vmovq   xmm12, r9
-    vpunpcklqdq xmm11, xmm11, xmm12
-    vpand   xmm13, xmm5, xmm11
-    vpand   xmm10, xmm10, xmm11
-    vpxor   xmm13, xmm13, xmm10
-    ; the remainder
-    vpsrlq  xmm14, xmm13, 2
-    vpsllq  xmm15, xmm2, 39
-    vpxor   xmm14, xmm14, xmm15
-    vpsrlq  xmm12, xmm13, 25
-    vpsllq  xmm11, xmm13, 39
-    vpalignr xmm11, xmm14, xmm11, 8
-    vpsrlq  xmm10, xmm2, 2
-    vpsllq  xmm15, xmm3, 39
-    vpxor   xmm10, xmm10, xmm15
-    vpsllq  xmm15, xmm2, 62
-    vpxor   xmm7, xmm7, xmm15
-    vpsrlq  xmm2, xmm2, 25
-    vpxor   xmm2, xmm2, xmm7
-    vpalignr xmm14, xmm10, xmm14, 8
-    vpxor   xmm14, xmm14, xmm2
-    vmovdqu [rdi+16], xmm14
-    vpsllq  xmm15, xmm0, 39
-    vpxor   xmm9, xmm9, xmm15
-    vpsllq  xmm7, xmm3, 62
-    vpxor   xmm4, xmm4, xmm7
-    vpsrlq  xmm3, xmm3, 25
-    vpxor   xmm3, xmm3, xmm4
-    vpalignr xmm10, xmm9, xmm10, 8
-    vpxor   xmm10, xmm10, xmm3
-    vmovdqu [rdi+32], xmm10
-    mov     r10d, 0x1ffffff
-    vmovq   xmm2, r10
-    vpand   xmm5, xmm5, xmm2
-    vpxor   xmm8, xmm8, xmm5
-    vpsrlq  xmm0, xmm0, 25
-    vpsllq  xmm13, xmm13, 62
-    vpxor   xmm6, xmm6, xmm13
-    vpalignr xmm1, xmm1, xmm9, 8
-    vpxor   xmm12, xmm12, xmm6
-    vpxor   xmm11, xmm11, xmm12
-    vmovdqu [rdi], xmm11
-    vpxor   xmm0, xmm0, xmm8
-    vpxor   xmm1, xmm1, xmm0
-    vpand   xmm1, xmm1, xmm2
-    vmovq   qword [rdi+48], xmm1
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+176]
-    mov     rsi, [rsp+184]
-    movaps  xmm6, [rsp]
-    movaps  xmm7, [rsp+16]
-    movaps  xmm8, [rsp+32]
-    movaps  xmm9, [rsp+48]
-    movaps  xmm10, [rsp+64]
-    movaps  xmm11, [rsp+80]
-    movaps  xmm12, [rsp+96]
-    movaps  xmm13, [rsp+112]
-    movaps  xmm14, [rsp+128]
-    movaps  xmm15, [rsp+144]
-%endif
-    add     rsp, 168
-    limbsmith_released 8
-    ret
-.end:
-limbsmith_end
-
 ; void gf2_409_mul_vpclmul(uint64_t r[7], const uint64_t a[7], const uint64_t b[7])
 ;
 ; r = a * b
@@ -1341,6 +907,440 @@ limbsmith_begin gf2_409_sqr_vpclmul
     vpxor   xmm9, xmm9, xmm6
     vpxor   xmm10, xmm10, xmm9
     vmovdqu [rdi], xmm10
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+176]
+    mov     rsi, [rsp+184]
+    movaps  xmm6, [rsp]
+    movaps  xmm7, [rsp+16]
+    movaps  xmm8, [rsp+32]
+    movaps  xmm9, [rsp+48]
+    movaps  xmm10, [rsp+64]
+    movaps  xmm11, [rsp+80]
+    movaps  xmm12, [rsp+96]
+    movaps  xmm13, [rsp+112]
+    movaps  xmm14, [rsp+128]
+    movaps  xmm15, [rsp+144]
+%endif
+    add     rsp, 168
+    limbsmith_released 8
+    ret
+.end:
+limbsmith_end
+
+; void gf2_409_mul_pclmul_avx(uint64_t r[7], const uint64_t a[7], const uint64_t b[7])
+;
+; r = a * b
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192, 2^256, 2^320, 2^384
+; r (out): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
+; a, b (in): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
+; Decomposition: karatsuba(karatsuba3(karatsuba(clmul)))
+; Cost: 23M + 32A + 51Ad
+; Size: 202 instructions, 280 bytes of stack
+limbsmith_begin gf2_409_mul_pclmul_avx
+    endbr64
+    sub     rsp, 280
+    limbsmith_allocated 280
+%if LIMBSMITH_WIN64
+    mov     [rsp+288], rdi
+    limbsmith_saved rdi, 288
+    mov     [rsp+296], rsi
+    limbsmith_saved rsi, 296
+    movaps  [rsp+112], xmm6
+    limbsmith_saved_vector xmm6, 112
+    movaps  [rsp+128], xmm7
+    limbsmith_saved_vector xmm7, 128
+    movaps  [rsp+144], xmm8
+    limbsmith_saved_vector xmm8, 144
+    movaps  [rsp+160], xmm9
+    limbsmith_saved_vector xmm9, 160
+    movaps  [rsp+176], xmm10
+    limbsmith_saved_vector xmm10, 176
+    movaps  [rsp+192], xmm11
+    limbsmith_saved_vector xmm11, 192
+    movaps  [rsp+208], xmm12
+    limbsmith_saved_vector xmm12, 208
+    movaps  [rsp+224], xmm13
+    limbsmith_saved_vector xmm13, 224
+    movaps  [rsp+240], xmm14
+    limbsmith_saved_vector xmm14, 240
+    movaps  [rsp+256], xmm15
+    limbsmith_saved_vector xmm15, 256
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+%endif
+    ; P1 = a0 * b0; P1 = a0 * b0; P1 = a0 * b0; limb 0
+    vmovdqu xmm0, [rsi]
+    vpclmulqdq xmm1, xmm0, [rdx], 0
+    ; P1 = a0 * b0; P1 = a0 * b0; P2 = a1 * b1; limb 0
+    vpclmulqdq xmm2, xmm0, [rdx], 17
+    ; P1 = a0 * b0; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
+    vmovdqu xmm3, [rsi+16]
+    vpalignr xmm4, xmm3, xmm0, 8
+    vpxor   xmm4, xmm0, xmm4
+    vmovdqu xmm5, [rdx+16]
+    vpalignr xmm6, xmm5, [rdx], 8
+    vpxor   xmm6, xmm6, [rdx]
+    vpclmulqdq xmm4, xmm4, xmm6, 0
+    ; P1 = a0 * b0; P1 = a0 * b0; c1 = P3 - P1 - P2
+    vpxor   xmm7, xmm1, xmm2
+    vpxor   xmm4, xmm4, xmm7
+    ; P1 = a0 * b0; P2 = a1 * b1; P1 = a0 * b0; limb 0
+    vpclmulqdq xmm8, xmm3, xmm5, 0
+    ; P1 = a0 * b0; P2 = a1 * b1; P2 = a1 * b1; limb 0
+    vpclmulqdq xmm9, xmm3, xmm5, 17
+    ; P1 = a0 * b0; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
+    vmovdqu xmm10, [rsi+32]
+    vpalignr xmm11, xmm10, xmm3, 8
+    vpxor   xmm11, xmm3, xmm11
+    vmovdqu xmm12, [rdx+32]
+    vpalignr xmm13, xmm12, xmm5, 8
+    vpxor   xmm13, xmm5, xmm13
+    vpclmulqdq xmm11, xmm11, xmm13, 0
+    ; P1 = a0 * b0; P2 = a1 * b1; c1 = P3 - P1 - P2
+    vpxor   xmm14, xmm8, xmm9
+    vpxor   xmm11, xmm11, xmm14
+    ; P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
+    vpxor   xmm15, xmm0, xmm3
+    vpxor   xmm6, xmm5, [rdx]
+    vpclmulqdq xmm7, xmm15, xmm6, 0
+    ; P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
+    vpclmulqdq xmm13, xmm15, xmm6, 17
+    ; P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
+    vpshufd xmm14, xmm15, 78
+    vpxor   xmm15, xmm15, xmm14
+    vpshufd xmm14, xmm6, 78
+    vpxor   xmm6, xmm6, xmm14
+    vpclmulqdq xmm15, xmm15, xmm6, 0
+    ; P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
+    vpxor   xmm14, xmm7, xmm13
+    vpxor   xmm15, xmm15, xmm14
+    ; P1 = a0 * b0; c1 = P4 - P1 - P2
+    vpxor   xmm6, xmm1, xmm8
+    vpxor   xmm7, xmm7, xmm6
+    vpxor   xmm14, xmm4, xmm11
+    vpxor   xmm15, xmm15, xmm14
+    vpxor   xmm6, xmm2, xmm9
+    vpxor   xmm13, xmm13, xmm6
+    ; P1 = a0 * b0
+    vpxor   xmm2, xmm2, xmm7
+    vpxor   xmm8, xmm8, xmm13
+    ; P2 = a1 * b1; P1 = a0 * b0; limb 0
+    vpclmulqdq xmm14, xmm10, xmm12, 0
+    ; P2 = a1 * b1; P2 = a1 * b1; limb 0
+    vpclmulqdq xmm6, xmm10, xmm12, 17
+    ; P2 = a1 * b1; P3 = a2 * b2; limb 0
+    vmovq   xmm7, qword [rsi+48]
+    vmovq   xmm13, qword [rdx+48]
+    vpclmulqdq xmm5, xmm7, xmm13, 0
+    ; P2 = a1 * b1; P4 = (a0 + a1) * (b0 + b1); limb 0
+    vpalignr xmm3, xmm7, xmm10, 8
+    vpxor   xmm3, xmm10, xmm3
+    vpalignr xmm0, xmm13, xmm12, 8
+    vpxor   xmm0, xmm12, xmm0
+    vmovdqu [rsp], xmm11
+    vpclmulqdq xmm11, xmm3, xmm0, 0
+    ; P2 = a1 * b1; P5 = (a0 + a2) * (b0 + b2); limb 0
+    vmovdqu [rsp+16], xmm8
+    vpxor   xmm8, xmm10, xmm7
+    vmovdqu [rsp+32], xmm15
+    vpxor   xmm15, xmm12, xmm13
+    vpclmulqdq xmm8, xmm8, xmm15, 0
+    ; P2 = a1 * b1; P6 = (a1 + a2) * (b1 + b2); limb 0
+    vpclmulqdq xmm3, xmm3, xmm0, 17
+    ; P2 = a1 * b1; c1 = P4 - P1 - P2
+    vpxor   xmm15, xmm14, xmm6
+    vpxor   xmm11, xmm11, xmm15
+    ; P2 = a1 * b1; c2 = P5 - P1 - P3 + P2
+    vpxor   xmm8, xmm5, xmm8
+    vpxor   xmm15, xmm15, xmm8
+    ; P2 = a1 * b1; c3 = P6 - P2 - P3
+    vpxor   xmm6, xmm6, xmm5
+    vpxor   xmm3, xmm3, xmm6
+    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P1 = a0 * b0; limb 0
+    vpxor   xmm10, xmm10, [rsi]
+    vpxor   xmm12, xmm12, [rdx]
+    vpclmulqdq xmm0, xmm10, xmm12, 0
+    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P2 = a1 * b1; limb 0
+    vpclmulqdq xmm8, xmm10, xmm12, 17
+    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
+    vpshufd xmm6, xmm10, 78
+    vpxor   xmm6, xmm10, xmm6
+    vmovdqu [rsp+48], xmm5
+    vpshufd xmm5, xmm12, 78
+    vpxor   xmm5, xmm12, xmm5
+    vpclmulqdq xmm6, xmm6, xmm5, 0
+    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; c1 = P3 - P1 - P2
+    vpxor   xmm5, xmm0, xmm8
+    vpxor   xmm6, xmm6, xmm5
+    ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; P1 = a0 * b0; limb 0
+    vpxor   xmm7, xmm7, [rsi+16]
+    vpxor   xmm13, xmm13, [rdx+16]
+    vpclmulqdq xmm5, xmm7, xmm13, 0
+    ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
+    vmovdqu [rsp+64], xmm3
+    vpshufd xmm3, xmm7, 78
+    vpxor   xmm3, xmm3, [rsi+16]
+    vmovdqu [rsp+80], xmm2
+    vpshufd xmm2, xmm13, 78
+    vpxor   xmm2, xmm2, [rdx+16]
+    vpclmulqdq xmm3, xmm3, xmm2, 17
+    ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; c1 = P3 - P1 - P2
+    vpxor   xmm2, xmm9, xmm5
+    vpxor   xmm3, xmm3, xmm2
+    ; P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
+    vpxor   xmm7, xmm10, xmm7
+    vpxor   xmm13, xmm12, xmm13
+    vpclmulqdq xmm2, xmm7, xmm13, 0
+    ; P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
+    vpxor   xmm10, xmm10, [rsi+16]
+    vpxor   xmm12, xmm12, [rdx+16]
+    vmovdqu [rsp+96], xmm15
+    vpclmulqdq xmm15, xmm10, xmm12, 17
+    ; P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
+    vpshufd xmm7, xmm7, 78
+    vpxor   xmm10, xmm10, xmm7
+    vpshufd xmm13, xmm13, 78
+    vpxor   xmm12, xmm12, xmm13
+    vpclmulqdq xmm10, xmm10, xmm12, 17
+    ; P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
+    vpxor   xmm7, xmm2, xmm15
+    vpxor   xmm10, xmm10, xmm7
+    ; P3 = (a0 + a1) * (b0 + b1); c1 = P4 - P1 - P2
+    vpxor   xmm13, xmm0, xmm5
+    vpxor   xmm2, xmm2, xmm13
+    vpxor   xmm12, xmm6, xmm3
+    vpxor   xmm10, xmm10, xmm12
+    vpxor   xmm7, xmm9, xmm8
+    vpxor   xmm15, xmm15, xmm7
+    ; P3 = (a0 + a1) * (b0 + b1)
+    vpxor   xmm8, xmm8, xmm2
+    vpxor   xmm5, xmm5, xmm15
+    ; c1 = P3 - P1 - P2
+    vpxor   xmm13, xmm1, xmm14
+    vpxor   xmm0, xmm0, xmm13
+    vpxor   xmm12, xmm4, xmm11
+    vpxor   xmm6, xmm6, xmm12
+    vmovdqu xmm7, [rsp+80]
+    vpxor   xmm2, xmm7, [rsp+96]
+    vpxor   xmm8, xmm8, xmm2
+    vmovdqu xmm15, [rsp+32]
+    vpxor   xmm13, xmm15, [rsp+64]
+    vpxor   xmm10, xmm10, xmm13
+    vmovdqu xmm12, [rsp+16]
+    vpxor   xmm2, xmm12, [rsp+48]
+    vpxor   xmm5, xmm5, xmm2
+    vpxor   xmm3, xmm3, [rsp]
+    vpxor   xmm12, xmm12, xmm0
+    vpxor   xmm6, xmm6, [rsp]
+    vpxor   xmm9, xmm9, xmm8
+    vpxor   xmm14, xmm14, xmm5
+    vpxor   xmm11, xmm11, xmm3
+    ; join the columns
+    vpslldq xmm13, xmm4, 8
+    vpxor   xmm1, xmm1, xmm13
+    vpalignr xmm4, xmm15, xmm4, 8
+    vpxor   xmm7, xmm7, xmm4
+    vpalignr xmm15, xmm6, xmm15, 8
+    vpxor   xmm12, xmm12, xmm15
+    vpalignr xmm6, xmm10, xmm6, 8
+    vpxor   xmm9, xmm9, xmm6
+    vpalignr xmm10, xmm11, xmm10, 8
+    vpxor   xmm14, xmm14, xmm10
+    vmovdqu xmm2, [rsp+64]
+    vpalignr xmm11, xmm2, xmm11, 8
+    vpxor   xmm11, xmm11, [rsp+96]
+    vpsrldq xmm2, xmm2, 8
+    vpxor   xmm2, xmm2, [rsp+48]
+    ; the quotient
+    vpsllq  xmm0, xmm2, 62
+    vpsrlq  xmm8, xmm11, 2
+    vpsrlq  xmm5, xmm2, 2
+    vpalignr xmm3, xmm5, xmm8, 8
+    vpxor   xmm3, xmm0, xmm3
+    mov     r8, -0x2000000
+    vmovq   xmm13, r8
+    mov     r9, -1
+    vmovq   xmm4, r9
+    vpunpcklqdq xmm13, xmm13, xmm4
+    vpand   xmm15, xmm9, xmm13
+    vpand   xmm3, xmm3, xmm13
+    vpxor   xmm15, xmm15, xmm3
+    ; the remainder
+    vpsrlq  xmm6, xmm15, 2
+    vpsllq  xmm10, xmm14, 39
+    vpxor   xmm6, xmm6, xmm10
+    vpsllq  xmm4, xmm15, 62
+    vpxor   xmm1, xmm1, xmm4
+    vpsrlq  xmm13, xmm15, 25
+    vpxor   xmm13, xmm13, xmm1
+    vpsllq  xmm15, xmm15, 39
+    vpalignr xmm15, xmm6, xmm15, 8
+    vpxor   xmm15, xmm15, xmm13
+    vmovdqu [rdi], xmm15
+    vpsrlq  xmm3, xmm14, 2
+    vpsllq  xmm10, xmm11, 39
+    vpxor   xmm3, xmm3, xmm10
+    vpsllq  xmm4, xmm14, 62
+    vpxor   xmm7, xmm7, xmm4
+    vpsrlq  xmm14, xmm14, 25
+    vpxor   xmm14, xmm14, xmm7
+    vpalignr xmm6, xmm3, xmm6, 8
+    vpxor   xmm6, xmm6, xmm14
+    vmovdqu [rdi+16], xmm6
+    vpsllq  xmm1, xmm2, 39
+    vpxor   xmm8, xmm8, xmm1
+    vpsllq  xmm13, xmm11, 62
+    vpxor   xmm12, xmm12, xmm13
+    vpsrlq  xmm11, xmm11, 25
+    vpxor   xmm11, xmm11, xmm12
+    vpalignr xmm3, xmm8, xmm3, 8
+    vpxor   xmm3, xmm3, xmm11
+    vmovdqu [rdi+32], xmm3
+    vpsrlq  xmm2, xmm2, 25
+    vpxor   xmm0, xmm0, xmm2
+    mov     r10d, 0x1ffffff
+    vmovq   xmm15, r10
+    vpand   xmm9, xmm9, xmm15
+    vpxor   xmm9, xmm9, xmm0
+    vpalignr xmm5, xmm5, xmm8, 8
+    vpxor   xmm5, xmm5, xmm9
+    vpand   xmm5, xmm5, xmm15
+    vmovq   qword [rdi+48], xmm5
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+288]
+    mov     rsi, [rsp+296]
+    movaps  xmm6, [rsp+112]
+    movaps  xmm7, [rsp+128]
+    movaps  xmm8, [rsp+144]
+    movaps  xmm9, [rsp+160]
+    movaps  xmm10, [rsp+176]
+    movaps  xmm11, [rsp+192]
+    movaps  xmm12, [rsp+208]
+    movaps  xmm13, [rsp+224]
+    movaps  xmm14, [rsp+240]
+    movaps  xmm15, [rsp+256]
+%endif
+    add     rsp, 280
+    limbsmith_released 8
+    ret
+.end:
+limbsmith_end
+
+; void gf2_409_sqr_pclmul_avx(uint64_t r[7], const uint64_t a[7])
+;
+; r = a^2
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192, 2^256, 2^320, 2^384
+; r (out): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
+; a (in): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
+; Decomposition: clmul
+; Cost: 7M + 0A + 0Ad
+; Size: 68 instructions, 168 bytes of stack
+limbsmith_begin gf2_409_sqr_pclmul_avx
+    endbr64
+    sub     rsp, 168
+    limbsmith_allocated 168
+%if LIMBSMITH_WIN64
+    mov     [rsp+176], rdi
+    limbsmith_saved rdi, 176
+    mov     [rsp+184], rsi
+    limbsmith_saved rsi, 184
+    movaps  [rsp], xmm6
+    limbsmith_saved_vector xmm6, 0
+    movaps  [rsp+16], xmm7
+    limbsmith_saved_vector xmm7, 16
+    movaps  [rsp+32], xmm8
+    limbsmith_saved_vector xmm8, 32
+    movaps  [rsp+48], xmm9
+    limbsmith_saved_vector xmm9, 48
+    movaps  [rsp+64], xmm10
+    limbsmith_saved_vector xmm10, 64
+    movaps  [rsp+80], xmm11
+    limbsmith_saved_vector xmm11, 80
+    movaps  [rsp+96], xmm12
+    limbsmith_saved_vector xmm12, 96
+    movaps  [rsp+112], xmm13
+    limbsmith_saved_vector xmm13, 112
+    movaps  [rsp+128], xmm14
+    limbsmith_saved_vector xmm14, 128
+    movaps  [rsp+144], xmm15
+    limbsmith_saved_vector xmm15, 144
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+%endif
+    ; spread the bits
+    vmovq   xmm0, qword [rsi+48]
+    vpclmulqdq xmm0, xmm0, xmm0, 0
+    ; the quotient
+    vpsrlq  xmm1, xmm0, 2
+    ; spread the bits
+    vmovdqu xmm2, [rsi+32]
+    vpclmulqdq xmm3, xmm2, xmm2, 17
+    vpclmulqdq xmm2, xmm2, xmm2, 0
+    vmovdqu xmm4, [rsi+16]
+    vpclmulqdq xmm5, xmm4, xmm4, 17
+    vpclmulqdq xmm4, xmm4, xmm4, 0
+    vmovdqu xmm6, [rsi]
+    vpclmulqdq xmm7, xmm6, xmm6, 17
+    vpclmulqdq xmm6, xmm6, xmm6, 0
+    ; the quotient
+    vpsllq  xmm8, xmm0, 62
+    vpsrlq  xmm9, xmm3, 2
+    vpalignr xmm10, xmm1, xmm9, 8
+    vpxor   xmm10, xmm8, xmm10
+    mov     r8, -0x2000000
+    vmovq   xmm11, r8
+    mov     r9, -1
+    vmovq   xmm12, r9
+    vpunpcklqdq xmm11, xmm11, xmm12
+    vpand   xmm13, xmm5, xmm11
+    vpand   xmm10, xmm10, xmm11
+    vpxor   xmm13, xmm13, xmm10
+    ; the remainder
+    vpsrlq  xmm14, xmm13, 2
+    vpsllq  xmm15, xmm2, 39
+    vpxor   xmm14, xmm14, xmm15
+    vpsrlq  xmm12, xmm13, 25
+    vpsllq  xmm11, xmm13, 39
+    vpalignr xmm11, xmm14, xmm11, 8
+    vpsrlq  xmm10, xmm2, 2
+    vpsllq  xmm15, xmm3, 39
+    vpxor   xmm10, xmm10, xmm15
+    vpsllq  xmm15, xmm2, 62
+    vpxor   xmm7, xmm7, xmm15
+    vpsrlq  xmm2, xmm2, 25
+    vpxor   xmm2, xmm2, xmm7
+    vpalignr xmm14, xmm10, xmm14, 8
+    vpxor   xmm14, xmm14, xmm2
+    vmovdqu [rdi+16], xmm14
+    vpsllq  xmm15, xmm0, 39
+    vpxor   xmm9, xmm9, xmm15
+    vpsllq  xmm7, xmm3, 62
+    vpxor   xmm4, xmm4, xmm7
+    vpsrlq  xmm3, xmm3, 25
+    vpxor   xmm3, xmm3, xmm4
+    vpalignr xmm10, xmm9, xmm10, 8
+    vpxor   xmm10, xmm10, xmm3
+    vmovdqu [rdi+32], xmm10
+    mov     r10d, 0x1ffffff
+    vmovq   xmm2, r10
+    vpand   xmm5, xmm5, xmm2
+    vpxor   xmm8, xmm8, xmm5
+    vpsrlq  xmm0, xmm0, 25
+    vpsllq  xmm13, xmm13, 62
+    vpxor   xmm6, xmm6, xmm13
+    vpalignr xmm1, xmm1, xmm9, 8
+    vpxor   xmm12, xmm12, xmm6
+    vpxor   xmm11, xmm11, xmm12
+    vmovdqu [rdi], xmm11
+    vpxor   xmm0, xmm0, xmm8
+    vpxor   xmm1, xmm1, xmm0
+    vpand   xmm1, xmm1, xmm2
+    vmovq   qword [rdi+48], xmm1
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+176]
     mov     rsi, [rsp+184]
@@ -1886,9 +1886,9 @@ limbsmith_end
 ; Limb weights: 2^0, 2^64, 2^128, 2^192, 2^256, 2^320, 2^384
 ; r (out): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
 ; a, b (in): limbs 0-5 in [0, 2^64 - 1]; limb 6 in [0, 2^25 - 1]; the value below 2^409
-; Decomposition: karatsuba(karatsuba(karatsuba(clmul)))
-; Cost: 23M + 32A + 52Ad
-; Size: 3117 instructions, 392 bytes of stack
+; Decomposition: karatsuba(karatsuba3(karatsuba(clmul)))
+; Cost: 23M + 32A + 51Ad
+; Size: 3110 instructions, 392 bytes of stack
 limbsmith_begin gf2_409_mul_x64
     endbr64
     push    rbx
@@ -2683,7 +2683,7 @@ limbsmith_begin gf2_409_mul_x64
     mov     r8, qword [rsp+72]
     xor     r8, qword [rsp+88]
     xor     r13, r8
-    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
+    ; P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
     mov     r14, qword [rsp+16]
     mov     r12, qword [r14]
     xor     r12, qword [r14+16]
@@ -2812,7 +2812,7 @@ limbsmith_begin gf2_409_mul_x64
     mul     r13
     xor     rcx, rax
     xor     r15, rdx
-    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
+    ; P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
     mov     rbp, qword [rsp+16]
     mov     r8, qword [rbp+8]
     xor     r8, qword [rbp+24]
@@ -2941,7 +2941,7 @@ limbsmith_begin gf2_409_mul_x64
     mul     r12
     xor     r10, rax
     xor     r15, rdx
-    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
+    ; P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
     mov     r13, qword [rsp+128]
     xor     r13, qword [rsp+160]
     mov     r11, qword [rsp+120]
@@ -3067,14 +3067,14 @@ limbsmith_begin gf2_409_mul_x64
     mul     r11
     xor     r9, rax
     xor     r8, rdx
-    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
+    ; P1 = a0 * b0; P4 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
     mov     rbx, qword [rsp+144]
     xor     rbx, qword [rsp+160]
     xor     r9, rbx
     mov     r12, qword [rsp+136]
     xor     r12, qword [rsp+128]
     xor     r8, r12
-    ; P1 = a0 * b0; c1 = P3 - P1 - P2
+    ; P1 = a0 * b0; c1 = P4 - P1 - P2
     mov     r15, qword [rsp+32]
     xor     r15, qword [rsp+80]
     xor     r15, qword [rsp+144]
@@ -3098,7 +3098,7 @@ limbsmith_begin gf2_409_mul_x64
     xor     r10, qword [rsp+40]
     xor     rcx, qword [rsp+80]
     xor     r11, qword [rsp+72]
-    ; P2 = a1 * b1; P1 = a0 * b0; P1 = a0 * b0; limb 0
+    ; P2 = a1 * b1; P1 = a0 * b0; limb 0
     mov     r14, 0x1111111111111110
     mov     rbx, qword [rsp+16]
     mov     r12, r14
@@ -3226,7 +3226,7 @@ limbsmith_begin gf2_409_mul_x64
     mul     rsi
     xor     r9, rax
     xor     r14, rdx
-    ; P2 = a1 * b1; P1 = a0 * b0; P2 = a1 * b1; limb 0
+    ; P2 = a1 * b1; P2 = a1 * b1; limb 0
     mov     rcx, 0x1111111111111110
     mov     rbx, rcx
     and     rbx, qword [r11+40]
@@ -3246,1817 +3246,1809 @@ limbsmith_begin gf2_409_mul_x64
     and     rdi, qword [r10+40]
     mov     rcx, qword [r10+40]
     and     rcx, r13
-    mov     r11, qword [r10+40]
-    and     r11, r12
+    mov     qword [rsp+48], r14
+    mov     r14, qword [r10+40]
+    and     r14, r12
     mov     rax, rbx
     mul     rsi
     mov     r10, rax
     mov     rax, r8
-    mov     r12, rdx
-    mul     r11
+    mov     qword [rsp+40], r9
+    mov     r9, rdx
+    mul     r14
     xor     r10, rax
-    xor     r12, rdx
+    xor     r9, rdx
     mov     rax, r15
     mul     rcx
     xor     r10, rax
-    xor     r12, rdx
+    xor     r9, rdx
     mov     rax, rdi
     mul     rbp
     xor     r10, rax
-    xor     r12, rdx
-    mov     r13, 0x1111111111111111
-    and     r10, r13
-    and     r12, r13
+    xor     r9, rdx
+    mov     r11, 0x1111111111111111
+    and     r10, r11
+    and     r9, r11
     mov     rax, rbx
     mul     rdi
-    mov     r13, rax
+    mov     r11, rax
     mov     rax, r8
-    mov     qword [rsp+48], r14
-    mov     r14, rdx
+    mov     r12, rdx
     mul     rsi
-    xor     r13, rax
-    xor     r14, rdx
+    xor     r11, rax
+    xor     r12, rdx
     mov     rax, r15
-    mul     r11
-    xor     r13, rax
-    xor     r14, rdx
+    mul     r14
+    xor     r11, rax
+    xor     r12, rdx
     mov     rax, rcx
     mul     rbp
-    xor     r13, rax
-    xor     r14, rdx
-    mov     qword [rsp+40], r9
-    mov     r9, 0x2222222222222222
-    and     r13, r9
-    and     r14, r9
-    xor     r10, r13
-    xor     r12, r14
+    xor     r11, rax
+    xor     r12, rdx
+    mov     r13, 0x2222222222222222
+    and     r11, r13
+    and     r12, r13
+    xor     r10, r11
+    xor     r9, r12
     mov     rax, rbx
     mul     rcx
-    mov     r13, rax
+    mov     r11, rax
     mov     rax, r8
-    mov     r14, rdx
+    mov     r12, rdx
     mul     rdi
-    xor     r13, rax
-    xor     r14, rdx
+    xor     r11, rax
+    xor     r12, rdx
     mov     rax, r15
     mul     rsi
-    xor     r13, rax
-    xor     r14, rdx
-    mov     rax, r11
+    xor     r11, rax
+    xor     r12, rdx
+    mov     rax, r14
     mul     rbp
-    xor     r13, rax
-    xor     r14, rdx
-    mov     r9, 0x4444444444444444
-    and     r13, r9
-    and     r14, r9
-    xor     r10, r13
-    xor     r12, r14
+    xor     r11, rax
+    xor     r12, rdx
+    mov     r13, 0x4444444444444444
+    and     r11, r13
+    and     r12, r13
+    xor     r10, r11
+    xor     r9, r12
     mov     rax, rbx
-    mul     r11
-    mov     r13, rax
+    mul     r14
+    mov     r11, rax
     mov     rax, r8
-    mov     r14, rdx
+    mov     r12, rdx
     mul     rcx
-    xor     r13, rax
-    xor     r14, rdx
+    xor     r11, rax
+    xor     r12, rdx
     mov     rax, r15
     mul     rdi
-    xor     r13, rax
-    xor     r14, rdx
+    xor     r11, rax
+    xor     r12, rdx
     mov     rax, rsi
     mul     rbp
-    xor     r13, rax
-    xor     r14, rdx
+    xor     r11, rax
+    xor     r12, rdx
     mov     rbx, 0x8888888888888888
-    and     r13, rbx
-    and     r14, rbx
-    xor     r10, r13
-    xor     r12, r14
+    and     r11, rbx
+    and     r12, rbx
+    xor     r10, r11
+    xor     r9, r12
     mov     r15, qword [rsp+16]
     mov     r8, qword [r15+40]
     and     r8, 15
     mov     rax, r8
     mul     rsi
     xor     r10, rax
-    xor     r12, rdx
+    xor     r9, rdx
     mov     rax, r8
     mul     rdi
     xor     r10, rax
-    xor     r12, rdx
+    xor     r9, rdx
     mov     rax, r8
     mul     rcx
     xor     r10, rax
-    xor     r12, rdx
-    mov     rax, r8
-    mul     r11
-    xor     r10, rax
-    xor     r12, rdx
-    ; P2 = a1 * b1; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
-    mov     rbp, qword [r15+32]
-    xor     rbp, qword [r15+40]
-    mov     r14, qword [rsp+8]
-    mov     r13, qword [r14+32]
-    xor     r13, qword [r14+40]
-    mov     rsi, 0x1111111111111110
-    mov     rdi, rsi
-    and     rdi, rbp
-    mov     rcx, 0x2222222222222220
-    mov     r8, rcx
-    and     r8, rbp
-    mov     r11, 0x4444444444444440
-    and     r11, rbp
-    mov     rcx, 0x8888888888888880
-    and     rcx, rbp
-    mov     rsi, 0x1111111111111111
-    and     rsi, r13
-    mov     r14, 0x2222222222222222
-    and     r14, r13
-    mov     r15, r13
-    and     r15, r9
-    and     r13, rbx
-    mov     rax, rdi
-    mul     rsi
-    mov     rbx, rax
-    mov     rax, r8
-    mov     r9, rdx
-    mul     r13
-    xor     rbx, rax
-    xor     r9, rdx
-    mov     rax, r11
-    mul     r15
-    xor     rbx, rax
-    xor     r9, rdx
-    mov     rax, r14
-    mul     rcx
-    xor     rbx, rax
-    xor     r9, rdx
-    mov     qword [rsp+80], r12
-    mov     r12, 0x1111111111111111
-    and     rbx, r12
-    and     r9, r12
-    mov     rax, rdi
-    mul     r14
-    mov     r12, rax
-    mov     rax, r8
-    mov     qword [rsp+72], r10
-    mov     r10, rdx
-    mul     rsi
-    xor     r12, rax
-    xor     r10, rdx
-    mov     rax, r11
-    mul     r13
-    xor     r12, rax
-    xor     r10, rdx
-    mov     rax, r15
-    mul     rcx
-    xor     r12, rax
-    xor     r10, rdx
-    mov     qword [rsp+168], rbp
-    mov     rbp, 0x2222222222222222
-    and     r12, rbp
-    and     r10, rbp
-    xor     rbx, r12
-    xor     r9, r10
-    mov     rax, rdi
-    mul     r15
-    mov     r12, rax
-    mov     rax, r8
-    mov     r10, rdx
-    mul     r14
-    xor     r12, rax
-    xor     r10, rdx
-    mov     rax, r11
-    mul     rsi
-    xor     r12, rax
-    xor     r10, rdx
-    mov     rax, r13
-    mul     rcx
-    xor     r12, rax
-    xor     r10, rdx
-    mov     rbp, 0x4444444444444444
-    and     r12, rbp
-    and     r10, rbp
-    xor     rbx, r12
-    xor     r9, r10
-    mov     rax, rdi
-    mul     r13
-    mov     r12, rax
-    mov     rax, r8
-    mov     r10, rdx
-    mul     r15
-    xor     r12, rax
-    xor     r10, rdx
-    mov     rax, r11
-    mul     r14
-    xor     r12, rax
-    xor     r10, rdx
-    mov     rax, rsi
-    mul     rcx
-    xor     r12, rax
-    xor     r10, rdx
-    mov     rdi, 0x8888888888888888
-    and     r12, rdi
-    and     r10, rdi
-    xor     rbx, r12
-    xor     r9, r10
-    mov     r8, qword [rsp+168]
-    and     r8, 15
-    mov     rax, r8
-    mul     rsi
-    xor     rbx, rax
     xor     r9, rdx
     mov     rax, r8
-    mul     r14
-    xor     rbx, rax
-    xor     r9, rdx
-    mov     rax, r8
-    mul     r15
-    xor     rbx, rax
-    xor     r9, rdx
-    mov     rax, r8
-    mul     r13
-    xor     rbx, rax
-    xor     r9, rdx
-    ; P2 = a1 * b1; P1 = a0 * b0; c1 = P3 - P1 - P2
-    mov     r11, qword [rsp+40]
-    xor     r11, qword [rsp+72]
-    xor     rbx, r11
-    mov     rcx, qword [rsp+48]
-    xor     rcx, qword [rsp+80]
-    xor     r9, rcx
-    ; P2 = a1 * b1; P2 = a1 * b1; limb 0
-    mov     r12, 0x1111111111111111
-    mov     r10, qword [rsp+16]
-    mov     rsi, r12
-    and     rsi, qword [r10+48]
-    mov     r14, 0x2222222222222222
-    mov     r15, r14
-    and     r15, qword [r10+48]
-    mov     r8, qword [r10+48]
-    and     r8, rbp
-    mov     r13, qword [r10+48]
-    and     r13, rdi
-    mov     rcx, qword [rsp+8]
-    mov     r11, qword [rcx+48]
-    and     r11, r12
-    mov     r10, qword [rcx+48]
-    and     r10, r14
-    mov     qword [rsp+168], r9
-    mov     r9, qword [rcx+48]
-    and     r9, rbp
-    mov     qword [rsp+176], rbx
-    mov     rbx, qword [rcx+48]
-    and     rbx, rdi
-    mov     rax, rsi
-    mul     r11
-    mov     rdx, rax
-    mov     rax, r15
-    mov     rcx, rdx
-    mul     rbx
-    xor     rcx, rax
-    mov     rax, r8
-    mul     r9
-    xor     rcx, rax
-    mov     rax, r10
-    mul     r13
-    xor     rcx, rax
-    and     rcx, r12
-    mov     rax, rsi
-    mul     r10
-    mov     rdx, rax
-    mov     rax, r15
-    mov     r12, rdx
-    mul     r11
-    xor     r12, rax
-    mov     rax, r8
-    mul     rbx
-    xor     r12, rax
-    mov     rax, r9
-    mul     r13
-    xor     r12, rax
-    and     r12, r14
-    xor     rcx, r12
-    mov     rax, rsi
-    mul     r9
-    mov     r12, rax
-    mov     rax, r15
-    mul     r10
-    xor     r12, rax
-    mov     rax, r8
-    mul     r11
-    xor     r12, rax
-    mov     rax, rbx
-    mul     r13
-    xor     r12, rax
-    and     r12, rbp
-    xor     rcx, r12
-    mov     rax, rsi
-    mul     rbx
-    mov     r12, rax
-    mov     rax, r15
-    mul     r9
-    xor     r12, rax
-    mov     rax, r8
-    mul     r10
-    xor     r12, rax
-    mov     rax, r13
-    mul     r11
-    xor     r12, rax
-    and     r12, rdi
-    xor     rcx, r12
-    ; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
-    mov     rbx, qword [rsp+16]
-    mov     rsi, qword [rbx+32]
-    xor     rsi, qword [rbx+48]
-    mov     r15, qword [rsp+8]
-    mov     r9, qword [r15+32]
-    xor     r9, qword [r15+48]
-    mov     r8, 0x1111111111111110
-    mov     r10, r8
-    and     r10, rsi
-    mov     r11, 0x2222222222222220
-    mov     r13, r11
-    and     r13, rsi
-    mov     r12, 0x4444444444444440
-    and     r12, rsi
-    mov     r11, 0x8888888888888880
-    and     r11, rsi
-    mov     r8, 0x1111111111111111
-    and     r8, r9
-    mov     r15, r9
-    and     r15, r14
-    mov     rbx, r9
-    and     rbx, rbp
-    mov     rbp, r9
-    and     rbp, rdi
-    mov     rax, r10
-    mul     r8
-    mov     rdi, rax
-    mov     rax, r13
-    mov     qword [rsp+184], rcx
-    mov     rcx, rdx
-    mul     rbp
-    xor     rdi, rax
-    xor     rcx, rdx
-    mov     rax, r12
-    mul     rbx
-    xor     rdi, rax
-    xor     rcx, rdx
-    mov     rax, r15
-    mul     r11
-    xor     rdi, rax
-    xor     rcx, rdx
-    mov     r14, 0x1111111111111111
-    and     rdi, r14
-    and     rcx, r14
-    mov     rax, r10
-    mul     r15
-    mov     r14, rax
-    mov     rax, r13
-    mov     qword [rsp+192], r9
-    mov     r9, rdx
-    mul     r8
-    xor     r14, rax
-    xor     r9, rdx
-    mov     rax, r12
-    mul     rbp
-    xor     r14, rax
-    xor     r9, rdx
-    mov     rax, rbx
-    mul     r11
-    xor     r14, rax
-    xor     r9, rdx
-    mov     qword [rsp+200], rsi
-    mov     rsi, 0x2222222222222222
-    and     r14, rsi
-    and     r9, rsi
-    xor     rdi, r14
-    xor     rcx, r9
-    mov     rax, r10
-    mul     rbx
-    mov     r14, rax
-    mov     rax, r13
-    mov     r9, rdx
-    mul     r15
-    xor     r14, rax
-    xor     r9, rdx
-    mov     rax, r12
-    mul     r8
-    xor     r14, rax
-    xor     r9, rdx
-    mov     rax, rbp
-    mul     r11
-    xor     r14, rax
-    xor     r9, rdx
-    mov     rsi, 0x4444444444444444
-    and     r14, rsi
-    and     r9, rsi
-    xor     rdi, r14
-    xor     rcx, r9
-    mov     rax, r10
-    mul     rbp
-    mov     r14, rax
-    mov     rax, r13
-    mov     r9, rdx
-    mul     rbx
-    xor     r14, rax
-    xor     r9, rdx
-    mov     rax, r12
-    mul     r15
-    xor     r14, rax
-    xor     r9, rdx
-    mov     rax, r8
-    mul     r11
-    xor     r14, rax
-    xor     r9, rdx
-    mov     r10, 0x8888888888888888
-    and     r14, r10
-    and     r9, r10
-    xor     rdi, r14
-    xor     rcx, r9
-    mov     r13, qword [rsp+200]
-    and     r13, 15
-    mov     rax, r13
-    mul     r8
-    xor     rdi, rax
-    xor     rcx, rdx
-    mov     rax, r13
-    mul     r15
-    xor     rdi, rax
-    xor     rcx, rdx
-    mov     rax, r13
-    mul     rbx
-    xor     rdi, rax
-    xor     rcx, rdx
-    mov     rax, r13
-    mul     rbp
-    xor     rdi, rax
-    xor     rcx, rdx
-    ; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
-    mov     r11, qword [rsp+16]
-    mov     r12, qword [r11+40]
-    xor     r12, qword [rsp+200]
-    mov     r9, qword [rsp+8]
-    mov     r14, qword [r9+40]
-    xor     r14, qword [rsp+192]
-    mov     r8, 0x1111111111111110
-    mov     r15, r8
-    and     r15, r12
-    mov     rbx, 0x2222222222222220
-    mov     rbp, rbx
-    and     rbp, r12
-    mov     r13, 0x4444444444444440
-    and     r13, r12
-    mov     rbx, 0x8888888888888880
-    and     rbx, r12
-    mov     r8, 0x1111111111111111
-    and     r8, r14
-    mov     r9, 0x2222222222222222
-    and     r9, r14
-    mov     r11, r14
-    and     r11, rsi
-    and     r14, r10
-    mov     rax, r15
-    mul     r8
-    mov     r10, rax
-    mov     rax, rbp
-    mov     rsi, rdx
     mul     r14
     xor     r10, rax
-    xor     rsi, rdx
-    mov     rax, r13
-    mul     r11
-    xor     r10, rax
-    xor     rsi, rdx
-    mov     rax, r9
-    mul     rbx
-    xor     r10, rax
-    xor     rsi, rdx
-    mov     qword [rsp+200], rcx
-    mov     rcx, 0x1111111111111111
-    and     r10, rcx
-    and     rsi, rcx
-    mov     rax, r15
-    mul     r9
-    mov     rcx, rax
-    mov     rax, rbp
-    mov     qword [rsp+192], rdi
-    mov     rdi, rdx
-    mul     r8
-    xor     rcx, rax
-    xor     rdi, rdx
-    mov     rax, r13
-    mul     r14
-    xor     rcx, rax
-    xor     rdi, rdx
-    mov     rax, r11
-    mul     rbx
-    xor     rcx, rax
-    xor     rdi, rdx
-    mov     qword [rsp+208], r12
+    xor     r9, rdx
+    ; P2 = a1 * b1; P3 = a2 * b2; limb 0
+    mov     rbp, 0x1111111111111111
+    mov     r11, rbp
+    and     r11, qword [r15+48]
     mov     r12, 0x2222222222222222
-    and     rcx, r12
-    and     rdi, r12
-    xor     r10, rcx
-    xor     rsi, rdi
-    mov     rax, r15
-    mul     r11
-    mov     rcx, rax
-    mov     rax, rbp
-    mov     rdi, rdx
-    mul     r9
-    xor     rcx, rax
-    xor     rdi, rdx
-    mov     rax, r13
-    mul     r8
-    xor     rcx, rax
-    xor     rdi, rdx
-    mov     rax, r14
-    mul     rbx
-    xor     rcx, rax
-    xor     rdi, rdx
-    mov     r12, 0x4444444444444444
-    and     rcx, r12
-    and     rdi, r12
-    xor     r10, rcx
-    xor     rsi, rdi
-    mov     rax, r15
-    mul     r14
-    mov     rcx, rax
-    mov     rax, rbp
-    mov     rdi, rdx
-    mul     r11
-    xor     rcx, rax
-    xor     rdi, rdx
-    mov     rax, r13
-    mul     r9
-    xor     rcx, rax
-    xor     rdi, rdx
-    mov     rax, r8
-    mul     rbx
-    xor     rcx, rax
-    xor     rdi, rdx
-    mov     r15, 0x8888888888888888
-    and     rcx, r15
-    and     rdi, r15
-    xor     r10, rcx
-    xor     rsi, rdi
-    mov     rbp, qword [rsp+208]
-    and     rbp, 15
-    mov     rax, rbp
-    mul     r8
-    xor     r10, rax
-    xor     rsi, rdx
-    mov     rax, rbp
-    mul     r9
-    xor     r10, rax
-    xor     rsi, rdx
-    mov     rax, rbp
-    mul     r11
-    xor     r10, rax
-    xor     rsi, rdx
-    mov     rax, rbp
-    mul     r14
-    xor     r10, rax
-    xor     rsi, rdx
-    ; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
-    mov     r13, qword [rsp+72]
-    xor     r13, qword [rsp+192]
-    xor     r10, r13
-    mov     rbx, qword [rsp+80]
-    xor     rbx, qword [rsp+200]
-    xor     rsi, rbx
-    ; P2 = a1 * b1; c1 = P3 - P1 - P2
-    mov     rcx, qword [rsp+40]
-    xor     rcx, qword [rsp+184]
-    xor     rcx, qword [rsp+192]
-    mov     rdi, qword [rsp+48]
-    xor     rdi, qword [rsp+200]
-    xor     r10, qword [rsp+176]
-    xor     rsi, qword [rsp+168]
-    ; P2 = a1 * b1
-    xor     rcx, qword [rsp+72]
-    xor     rdi, qword [rsp+80]
-    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P1 = a0 * b0; limb 0
-    mov     r9, qword [rsp+16]
-    mov     r8, qword [r9]
-    xor     r8, qword [r9+32]
-    mov     rbp, qword [rsp+8]
-    mov     r11, qword [rbp]
-    xor     r11, qword [rbp+32]
-    mov     r14, 0x1111111111111110
-    mov     r13, r14
-    and     r13, r8
-    mov     rbx, 0x2222222222222220
-    and     rbx, r8
-    mov     qword [rsp+208], rsi
-    mov     rsi, 0x4444444444444440
-    and     rsi, r8
-    mov     qword [rsp+192], r10
-    mov     r10, 0x8888888888888880
-    and     r10, r8
-    mov     qword [rsp+200], rdi
-    mov     rdi, 0x1111111111111111
-    and     rdi, r11
-    mov     qword [rsp+72], rcx
-    mov     rcx, 0x2222222222222222
-    and     rcx, r11
-    mov     r14, r11
-    and     r14, r12
-    mov     rbp, r11
-    and     rbp, r15
-    mov     rax, r13
-    mul     rdi
-    mov     r9, rax
-    mov     rax, rbx
-    mov     r15, rdx
-    mul     rbp
-    xor     r9, rax
-    xor     r15, rdx
-    mov     rax, rsi
-    mul     r14
-    xor     r9, rax
-    xor     r15, rdx
-    mov     rax, rcx
-    mul     r10
-    xor     r9, rax
-    xor     r15, rdx
-    mov     r12, 0x1111111111111111
+    mov     rsi, r12
+    and     rsi, qword [r15+48]
+    mov     rdi, qword [r15+48]
+    and     rdi, r13
+    mov     rcx, qword [r15+48]
+    and     rcx, rbx
+    mov     r14, qword [rsp+8]
+    mov     r8, qword [r14+48]
+    and     r8, rbp
+    mov     qword [rsp+80], r9
+    mov     r9, qword [r14+48]
     and     r9, r12
-    and     r15, r12
-    mov     rax, r13
-    mul     rcx
-    mov     r12, rax
-    mov     rax, rbx
-    mov     qword [rsp+80], r11
-    mov     r11, rdx
-    mul     rdi
-    xor     r12, rax
-    xor     r11, rdx
+    mov     qword [rsp+72], r10
+    mov     r10, qword [r14+48]
+    and     r10, r13
+    mov     r15, qword [r14+48]
+    and     r15, rbx
+    mov     rax, r11
+    mul     r8
+    mov     rdx, rax
     mov     rax, rsi
-    mul     rbp
-    xor     r12, rax
-    xor     r11, rdx
-    mov     rax, r14
-    mul     r10
-    xor     r12, rax
-    xor     r11, rdx
-    mov     qword [rsp+216], r8
-    mov     r8, 0x2222222222222222
-    and     r12, r8
-    and     r11, r8
-    xor     r9, r12
-    xor     r15, r11
-    mov     rax, r13
-    mul     r14
-    mov     r12, rax
-    mov     rax, rbx
-    mov     r11, rdx
-    mul     rcx
-    xor     r12, rax
-    xor     r11, rdx
-    mov     rax, rsi
-    mul     rdi
-    xor     r12, rax
-    xor     r11, rdx
-    mov     rax, rbp
-    mul     r10
-    xor     r12, rax
-    xor     r11, rdx
-    mov     r8, 0x4444444444444444
-    and     r12, r8
-    and     r11, r8
-    xor     r9, r12
-    xor     r15, r11
-    mov     rax, r13
-    mul     rbp
-    mov     r12, rax
-    mov     rax, rbx
-    mov     r11, rdx
-    mul     r14
-    xor     r12, rax
-    xor     r11, rdx
-    mov     rax, rsi
-    mul     rcx
-    xor     r12, rax
-    xor     r11, rdx
+    mov     r14, rdx
+    mul     r15
+    xor     r14, rax
     mov     rax, rdi
     mul     r10
-    xor     r12, rax
-    xor     r11, rdx
-    mov     r13, 0x8888888888888888
-    and     r12, r13
-    and     r11, r13
-    xor     r9, r12
-    xor     r15, r11
-    mov     rbx, qword [rsp+216]
-    and     rbx, 15
-    mov     rax, rbx
-    mul     rdi
-    xor     r9, rax
-    xor     r15, rdx
-    mov     rax, rbx
+    xor     r14, rax
+    mov     rax, r9
     mul     rcx
-    xor     r9, rax
-    xor     r15, rdx
-    mov     rax, rbx
-    mul     r14
-    xor     r9, rax
-    xor     r15, rdx
-    mov     rax, rbx
-    mul     rbp
-    xor     r9, rax
-    xor     r15, rdx
-    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P2 = a1 * b1; limb 0
-    mov     r10, qword [rsp+16]
-    mov     rsi, qword [r10+8]
-    xor     rsi, qword [r10+40]
-    mov     r11, qword [rsp+8]
-    mov     r12, qword [r11+8]
-    xor     r12, qword [r11+40]
-    mov     rdi, 0x1111111111111110
-    mov     rcx, rdi
-    and     rcx, rsi
-    mov     r14, 0x2222222222222220
-    mov     rbx, r14
-    and     rbx, rsi
-    mov     rbp, 0x4444444444444440
-    and     rbp, rsi
-    mov     r11, 0x8888888888888880
-    and     r11, rsi
-    mov     r10, 0x1111111111111111
-    and     r10, r12
-    mov     r14, 0x2222222222222222
-    and     r14, r12
-    mov     rdi, r12
-    and     rdi, r8
-    mov     r8, r12
-    and     r8, r13
+    xor     r14, rax
+    and     r14, rbp
+    mov     rax, r11
+    mul     r9
+    mov     rdx, rax
+    mov     rax, rsi
+    mov     rbp, rdx
+    mul     r8
+    xor     rbp, rax
+    mov     rax, rdi
+    mul     r15
+    xor     rbp, rax
+    mov     rax, r10
+    mul     rcx
+    xor     rbp, rax
+    and     rbp, r12
+    xor     r14, rbp
+    mov     rax, r11
+    mul     r10
+    mov     rbp, rax
+    mov     rax, rsi
+    mul     r9
+    xor     rbp, rax
+    mov     rax, rdi
+    mul     r8
+    xor     rbp, rax
+    mov     rax, r15
+    mul     rcx
+    xor     rbp, rax
+    and     rbp, r13
+    xor     r14, rbp
+    mov     rax, r11
+    mul     r15
+    mov     rbp, rax
+    mov     rax, rsi
+    mul     r10
+    xor     rbp, rax
+    mov     rax, rdi
+    mul     r9
+    xor     rbp, rax
     mov     rax, rcx
+    mul     r8
+    xor     rbp, rax
+    and     rbp, rbx
+    xor     r14, rbp
+    ; P2 = a1 * b1; P4 = (a0 + a1) * (b0 + b1); limb 0
+    mov     r15, qword [rsp+16]
+    mov     r11, qword [r15+32]
+    xor     r11, qword [r15+40]
+    mov     rsi, qword [rsp+8]
+    mov     r10, qword [rsi+32]
+    xor     r10, qword [rsi+40]
+    mov     r9, 0x1111111111111110
+    mov     rdi, r9
+    and     rdi, r11
+    mov     r8, 0x2222222222222220
+    mov     rcx, r8
+    and     rcx, r11
+    mov     rbp, 0x4444444444444440
+    and     rbp, r11
+    mov     r8, 0x8888888888888880
+    and     r8, r11
+    mov     r9, 0x1111111111111111
+    and     r9, r10
+    mov     rsi, r10
+    and     rsi, r12
+    mov     r15, r10
+    and     r15, r13
+    and     r10, rbx
+    mov     rax, rdi
+    mul     r9
+    mov     rbx, rax
+    mov     rax, rcx
+    mov     qword [rsp+168], r14
+    mov     r14, rdx
+    mul     r10
+    xor     rbx, rax
+    xor     r14, rdx
+    mov     rax, rbp
+    mul     r15
+    xor     rbx, rax
+    xor     r14, rdx
+    mov     rax, rsi
+    mul     r8
+    xor     rbx, rax
+    xor     r14, rdx
+    mov     r13, 0x1111111111111111
+    and     rbx, r13
+    and     r14, r13
+    mov     rax, rdi
+    mul     rsi
+    mov     r13, rax
+    mov     rax, rcx
+    mov     r12, rdx
+    mul     r9
+    xor     r13, rax
+    xor     r12, rdx
+    mov     rax, rbp
+    mul     r10
+    xor     r13, rax
+    xor     r12, rdx
+    mov     rax, r15
+    mul     r8
+    xor     r13, rax
+    xor     r12, rdx
+    mov     qword [rsp+176], r11
+    mov     r11, 0x2222222222222222
+    and     r13, r11
+    and     r12, r11
+    xor     rbx, r13
+    xor     r14, r12
+    mov     rax, rdi
+    mul     r15
+    mov     r13, rax
+    mov     rax, rcx
+    mov     r12, rdx
+    mul     rsi
+    xor     r13, rax
+    xor     r12, rdx
+    mov     rax, rbp
+    mul     r9
+    xor     r13, rax
+    xor     r12, rdx
+    mov     rax, r10
+    mul     r8
+    xor     r13, rax
+    xor     r12, rdx
+    mov     r11, 0x4444444444444444
+    and     r13, r11
+    and     r12, r11
+    xor     rbx, r13
+    xor     r14, r12
+    mov     rax, rdi
     mul     r10
     mov     r13, rax
-    mov     rax, rbx
-    mov     qword [rsp+224], r15
-    mov     r15, rdx
-    mul     r8
-    xor     r13, rax
-    xor     r15, rdx
-    mov     rax, rbp
-    mul     rdi
-    xor     r13, rax
-    xor     r15, rdx
-    mov     rax, r14
-    mul     r11
-    xor     r13, rax
-    xor     r15, rdx
-    mov     qword [rsp+232], r9
-    mov     r9, 0x1111111111111111
-    and     r13, r9
-    and     r15, r9
     mov     rax, rcx
-    mul     r14
-    mov     r9, rax
-    mov     rax, rbx
-    mov     qword [rsp+240], r12
     mov     r12, rdx
-    mul     r10
-    xor     r9, rax
+    mul     r15
+    xor     r13, rax
     xor     r12, rdx
     mov     rax, rbp
+    mul     rsi
+    xor     r13, rax
+    xor     r12, rdx
+    mov     rax, r9
     mul     r8
-    xor     r9, rax
+    xor     r13, rax
+    xor     r12, rdx
+    mov     rdi, 0x8888888888888888
+    and     r13, rdi
+    and     r12, rdi
+    xor     rbx, r13
+    xor     r14, r12
+    mov     rcx, qword [rsp+176]
+    and     rcx, 15
+    mov     rax, rcx
+    mul     r9
+    xor     rbx, rax
+    xor     r14, rdx
+    mov     rax, rcx
+    mul     rsi
+    xor     rbx, rax
+    xor     r14, rdx
+    mov     rax, rcx
+    mul     r15
+    xor     rbx, rax
+    xor     r14, rdx
+    mov     rax, rcx
+    mul     r10
+    xor     rbx, rax
+    xor     r14, rdx
+    ; P2 = a1 * b1; P5 = (a0 + a2) * (b0 + b2); limb 0
+    mov     r8, qword [rsp+16]
+    mov     rbp, qword [r8+32]
+    xor     rbp, qword [r8+48]
+    mov     r12, qword [rsp+8]
+    mov     r13, qword [r12+32]
+    xor     r13, qword [r12+48]
+    mov     r9, 0x1111111111111110
+    mov     rsi, r9
+    and     rsi, rbp
+    mov     r15, 0x2222222222222220
+    mov     r10, r15
+    and     r10, rbp
+    mov     rcx, 0x4444444444444440
+    and     rcx, rbp
+    mov     r15, 0x8888888888888880
+    and     r15, rbp
+    mov     r9, 0x1111111111111111
+    and     r9, r13
+    mov     r12, 0x2222222222222222
+    and     r12, r13
+    mov     r8, r13
+    and     r8, r11
+    and     r13, rdi
+    mov     rax, rsi
+    mul     r9
+    mov     rdi, rax
+    mov     rax, r10
+    mov     r11, rdx
+    mul     r13
+    xor     rdi, rax
+    xor     r11, rdx
+    mov     rax, rcx
+    mul     r8
+    xor     rdi, rax
+    xor     r11, rdx
+    mov     rax, r12
+    mul     r15
+    xor     rdi, rax
+    xor     r11, rdx
+    mov     qword [rsp+176], r14
+    mov     r14, 0x1111111111111111
+    and     rdi, r14
+    and     r11, r14
+    mov     rax, rsi
+    mul     r12
+    mov     r14, rax
+    mov     rax, r10
+    mov     qword [rsp+184], rbx
+    mov     rbx, rdx
+    mul     r9
+    xor     r14, rax
+    xor     rbx, rdx
+    mov     rax, rcx
+    mul     r13
+    xor     r14, rax
+    xor     rbx, rdx
+    mov     rax, r8
+    mul     r15
+    xor     r14, rax
+    xor     rbx, rdx
+    mov     qword [rsp+192], rbp
+    mov     rbp, 0x2222222222222222
+    and     r14, rbp
+    and     rbx, rbp
+    xor     rdi, r14
+    xor     r11, rbx
+    mov     rax, rsi
+    mul     r8
+    mov     r14, rax
+    mov     rax, r10
+    mov     rbx, rdx
+    mul     r12
+    xor     r14, rax
+    xor     rbx, rdx
+    mov     rax, rcx
+    mul     r9
+    xor     r14, rax
+    xor     rbx, rdx
+    mov     rax, r13
+    mul     r15
+    xor     r14, rax
+    xor     rbx, rdx
+    mov     rbp, 0x4444444444444444
+    and     r14, rbp
+    and     rbx, rbp
+    xor     rdi, r14
+    xor     r11, rbx
+    mov     rax, rsi
+    mul     r13
+    mov     r14, rax
+    mov     rax, r10
+    mov     rbx, rdx
+    mul     r8
+    xor     r14, rax
+    xor     rbx, rdx
+    mov     rax, rcx
+    mul     r12
+    xor     r14, rax
+    xor     rbx, rdx
+    mov     rax, r9
+    mul     r15
+    xor     r14, rax
+    xor     rbx, rdx
+    mov     rsi, 0x8888888888888888
+    and     r14, rsi
+    and     rbx, rsi
+    xor     rdi, r14
+    xor     r11, rbx
+    mov     r10, qword [rsp+192]
+    and     r10, 15
+    mov     rax, r10
+    mul     r9
+    xor     rdi, rax
+    xor     r11, rdx
+    mov     rax, r10
+    mul     r12
+    xor     rdi, rax
+    xor     r11, rdx
+    mov     rax, r10
+    mul     r8
+    xor     rdi, rax
+    xor     r11, rdx
+    mov     rax, r10
+    mul     r13
+    xor     rdi, rax
+    xor     r11, rdx
+    ; P2 = a1 * b1; P6 = (a1 + a2) * (b1 + b2); limb 0
+    mov     r15, qword [rsp+16]
+    mov     rcx, qword [r15+40]
+    xor     rcx, qword [r15+48]
+    mov     rbx, qword [rsp+8]
+    mov     r14, qword [rbx+40]
+    xor     r14, qword [rbx+48]
+    mov     r9, 0x1111111111111110
+    mov     r12, r9
+    and     r12, rcx
+    mov     r8, 0x2222222222222220
+    mov     r10, r8
+    and     r10, rcx
+    mov     r13, 0x4444444444444440
+    and     r13, rcx
+    mov     r8, 0x8888888888888880
+    and     r8, rcx
+    mov     r9, 0x1111111111111111
+    and     r9, r14
+    mov     rbx, 0x2222222222222222
+    and     rbx, r14
+    mov     r15, r14
+    and     r15, rbp
+    and     r14, rsi
+    mov     rax, r12
+    mul     r9
+    mov     rsi, rax
+    mov     rax, r10
+    mov     rbp, rdx
+    mul     r14
+    xor     rsi, rax
+    xor     rbp, rdx
+    mov     rax, r13
+    mul     r15
+    xor     rsi, rax
+    xor     rbp, rdx
+    mov     rax, rbx
+    mul     r8
+    xor     rsi, rax
+    xor     rbp, rdx
+    mov     qword [rsp+192], r11
+    mov     r11, 0x1111111111111111
+    and     rsi, r11
+    and     rbp, r11
+    mov     rax, r12
+    mul     rbx
+    mov     r11, rax
+    mov     rax, r10
+    mov     qword [rsp+200], rdi
+    mov     rdi, rdx
+    mul     r9
+    xor     r11, rax
+    xor     rdi, rdx
+    mov     rax, r13
+    mul     r14
+    xor     r11, rax
+    xor     rdi, rdx
+    mov     rax, r15
+    mul     r8
+    xor     r11, rax
+    xor     rdi, rdx
+    mov     qword [rsp+208], rcx
+    mov     rcx, 0x2222222222222222
+    and     r11, rcx
+    and     rdi, rcx
+    xor     rsi, r11
+    xor     rbp, rdi
+    mov     rax, r12
+    mul     r15
+    mov     r11, rax
+    mov     rax, r10
+    mov     rdi, rdx
+    mul     rbx
+    xor     r11, rax
+    xor     rdi, rdx
+    mov     rax, r13
+    mul     r9
+    xor     r11, rax
+    xor     rdi, rdx
+    mov     rax, r14
+    mul     r8
+    xor     r11, rax
+    xor     rdi, rdx
+    mov     rcx, 0x4444444444444444
+    and     r11, rcx
+    and     rdi, rcx
+    xor     rsi, r11
+    xor     rbp, rdi
+    mov     rax, r12
+    mul     r14
+    mov     r11, rax
+    mov     rax, r10
+    mov     rdi, rdx
+    mul     r15
+    xor     r11, rax
+    xor     rdi, rdx
+    mov     rax, r13
+    mul     rbx
+    xor     r11, rax
+    xor     rdi, rdx
+    mov     rax, r9
+    mul     r8
+    xor     r11, rax
+    xor     rdi, rdx
+    mov     r12, 0x8888888888888888
+    and     r11, r12
+    and     rdi, r12
+    xor     rsi, r11
+    xor     rbp, rdi
+    mov     r10, qword [rsp+208]
+    and     r10, 15
+    mov     rax, r10
+    mul     r9
+    xor     rsi, rax
+    xor     rbp, rdx
+    mov     rax, r10
+    mul     rbx
+    xor     rsi, rax
+    xor     rbp, rdx
+    mov     rax, r10
+    mul     r15
+    xor     rsi, rax
+    xor     rbp, rdx
+    mov     rax, r10
+    mul     r14
+    xor     rsi, rax
+    xor     rbp, rdx
+    ; P2 = a1 * b1; c1 = P4 - P1 - P2
+    mov     r13, qword [rsp+40]
+    xor     r13, qword [rsp+72]
+    mov     r8, qword [rsp+184]
+    xor     r8, r13
+    mov     r11, qword [rsp+48]
+    xor     r11, qword [rsp+80]
+    mov     rdi, qword [rsp+176]
+    xor     rdi, r11
+    ; P2 = a1 * b1; c2 = P5 - P1 - P3 + P2
+    mov     r9, qword [rsp+168]
+    xor     r9, qword [rsp+200]
+    xor     r13, r9
+    xor     r11, qword [rsp+192]
+    ; P2 = a1 * b1; c3 = P6 - P2 - P3
+    mov     rbx, qword [rsp+72]
+    xor     rbx, qword [rsp+168]
+    xor     rsi, rbx
+    xor     rbp, qword [rsp+80]
+    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P1 = a0 * b0; limb 0
+    mov     r10, qword [rsp+16]
+    mov     r15, qword [r10]
+    xor     r15, qword [r10+32]
+    mov     r9, qword [rsp+8]
+    mov     r14, qword [r9]
+    xor     r14, qword [r9+32]
+    mov     rbx, 0x1111111111111110
+    and     rbx, r15
+    mov     qword [rsp+208], rbp
+    mov     rbp, 0x2222222222222220
+    and     rbp, r15
+    mov     qword [rsp+184], rsi
+    mov     rsi, 0x4444444444444440
+    and     rsi, r15
+    mov     qword [rsp+176], r11
+    mov     r11, 0x8888888888888880
+    and     r11, r15
+    mov     qword [rsp+200], r13
+    mov     r13, 0x1111111111111111
+    and     r13, r14
+    mov     qword [rsp+192], rdi
+    mov     rdi, 0x2222222222222222
+    and     rdi, r14
+    mov     qword [rsp+72], r8
+    mov     r8, r14
+    and     r8, rcx
+    mov     r9, r14
+    and     r9, r12
+    mov     rax, rbx
+    mul     r13
+    mov     r10, rax
+    mov     rax, rbp
+    mov     r12, rdx
+    mul     r9
+    xor     r10, rax
+    xor     r12, rdx
+    mov     rax, rsi
+    mul     r8
+    xor     r10, rax
     xor     r12, rdx
     mov     rax, rdi
     mul     r11
-    xor     r9, rax
+    xor     r10, rax
     xor     r12, rdx
-    mov     qword [rsp+248], rsi
-    mov     rsi, 0x2222222222222222
-    and     r9, rsi
-    and     r12, rsi
-    xor     r13, r9
-    xor     r15, r12
-    mov     rax, rcx
-    mul     rdi
-    mov     r9, rax
+    mov     rcx, 0x1111111111111111
+    and     r10, rcx
+    and     r12, rcx
     mov     rax, rbx
-    mov     r12, rdx
-    mul     r14
-    xor     r9, rax
-    xor     r12, rdx
+    mul     rdi
+    mov     rcx, rax
     mov     rax, rbp
-    mul     r10
-    xor     r9, rax
-    xor     r12, rdx
+    mov     qword [rsp+80], r14
+    mov     r14, rdx
+    mul     r13
+    xor     rcx, rax
+    xor     r14, rdx
+    mov     rax, rsi
+    mul     r9
+    xor     rcx, rax
+    xor     r14, rdx
     mov     rax, r8
     mul     r11
-    xor     r9, rax
-    xor     r12, rdx
-    mov     rsi, 0x4444444444444444
-    and     r9, rsi
-    and     r12, rsi
-    xor     r13, r9
-    xor     r15, r12
-    mov     rax, rcx
-    mul     r8
-    mov     r9, rax
+    xor     rcx, rax
+    xor     r14, rdx
+    mov     qword [rsp+216], r15
+    mov     r15, 0x2222222222222222
+    and     rcx, r15
+    and     r14, r15
+    xor     r10, rcx
+    xor     r12, r14
     mov     rax, rbx
-    mov     r12, rdx
+    mul     r8
+    mov     rcx, rax
+    mov     rax, rbp
+    mov     r14, rdx
     mul     rdi
-    xor     r9, rax
+    xor     rcx, rax
+    xor     r14, rdx
+    mov     rax, rsi
+    mul     r13
+    xor     rcx, rax
+    xor     r14, rdx
+    mov     rax, r9
+    mul     r11
+    xor     rcx, rax
+    xor     r14, rdx
+    mov     r15, 0x4444444444444444
+    and     rcx, r15
+    and     r14, r15
+    xor     r10, rcx
+    xor     r12, r14
+    mov     rax, rbx
+    mul     r9
+    mov     rcx, rax
+    mov     rax, rbp
+    mov     r14, rdx
+    mul     r8
+    xor     rcx, rax
+    xor     r14, rdx
+    mov     rax, rsi
+    mul     rdi
+    xor     rcx, rax
+    xor     r14, rdx
+    mov     rax, r13
+    mul     r11
+    xor     rcx, rax
+    xor     r14, rdx
+    mov     rbx, 0x8888888888888888
+    and     rcx, rbx
+    and     r14, rbx
+    xor     r10, rcx
+    xor     r12, r14
+    mov     rbp, qword [rsp+216]
+    and     rbp, 15
+    mov     rax, rbp
+    mul     r13
+    xor     r10, rax
     xor     r12, rdx
     mov     rax, rbp
-    mul     r14
-    xor     r9, rax
-    xor     r12, rdx
-    mov     rax, r10
-    mul     r11
-    xor     r9, rax
-    xor     r12, rdx
-    mov     rcx, 0x8888888888888888
-    and     r9, rcx
-    and     r12, rcx
-    xor     r13, r9
-    xor     r15, r12
-    mov     rbx, qword [rsp+248]
-    and     rbx, 15
-    mov     rax, rbx
-    mul     r10
-    xor     r13, rax
-    xor     r15, rdx
-    mov     rax, rbx
-    mul     r14
-    xor     r13, rax
-    xor     r15, rdx
-    mov     rax, rbx
     mul     rdi
-    xor     r13, rax
-    xor     r15, rdx
-    mov     rax, rbx
+    xor     r10, rax
+    xor     r12, rdx
+    mov     rax, rbp
     mul     r8
-    xor     r13, rax
-    xor     r15, rdx
+    xor     r10, rax
+    xor     r12, rdx
+    mov     rax, rbp
+    mul     r9
+    xor     r10, rax
+    xor     r12, rdx
+    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P2 = a1 * b1; limb 0
+    mov     r11, qword [rsp+16]
+    mov     rsi, qword [r11+8]
+    xor     rsi, qword [r11+40]
+    mov     r14, qword [rsp+8]
+    mov     rcx, qword [r14+8]
+    xor     rcx, qword [r14+40]
+    mov     r13, 0x1111111111111110
+    mov     rdi, r13
+    and     rdi, rsi
+    mov     r8, 0x2222222222222220
+    mov     r9, r8
+    and     r9, rsi
+    mov     rbp, 0x4444444444444440
+    and     rbp, rsi
+    mov     r14, 0x8888888888888880
+    and     r14, rsi
+    mov     r11, 0x1111111111111111
+    and     r11, rcx
+    mov     r8, 0x2222222222222222
+    and     r8, rcx
+    mov     r13, rcx
+    and     r13, r15
+    mov     r15, rcx
+    and     r15, rbx
+    mov     rax, rdi
+    mul     r11
+    mov     rbx, rax
+    mov     rax, r9
+    mov     qword [rsp+224], r12
+    mov     r12, rdx
+    mul     r15
+    xor     rbx, rax
+    xor     r12, rdx
+    mov     rax, rbp
+    mul     r13
+    xor     rbx, rax
+    xor     r12, rdx
+    mov     rax, r8
+    mul     r14
+    xor     rbx, rax
+    xor     r12, rdx
+    mov     qword [rsp+232], r10
+    mov     r10, 0x1111111111111111
+    and     rbx, r10
+    and     r12, r10
+    mov     rax, rdi
+    mul     r8
+    mov     r10, rax
+    mov     rax, r9
+    mov     qword [rsp+240], rcx
+    mov     rcx, rdx
+    mul     r11
+    xor     r10, rax
+    xor     rcx, rdx
+    mov     rax, rbp
+    mul     r15
+    xor     r10, rax
+    xor     rcx, rdx
+    mov     rax, r13
+    mul     r14
+    xor     r10, rax
+    xor     rcx, rdx
+    mov     qword [rsp+248], rsi
+    mov     rsi, 0x2222222222222222
+    and     r10, rsi
+    and     rcx, rsi
+    xor     rbx, r10
+    xor     r12, rcx
+    mov     rax, rdi
+    mul     r13
+    mov     r10, rax
+    mov     rax, r9
+    mov     rcx, rdx
+    mul     r8
+    xor     r10, rax
+    xor     rcx, rdx
+    mov     rax, rbp
+    mul     r11
+    xor     r10, rax
+    xor     rcx, rdx
+    mov     rax, r15
+    mul     r14
+    xor     r10, rax
+    xor     rcx, rdx
+    mov     rsi, 0x4444444444444444
+    and     r10, rsi
+    and     rcx, rsi
+    xor     rbx, r10
+    xor     r12, rcx
+    mov     rax, rdi
+    mul     r15
+    mov     r10, rax
+    mov     rax, r9
+    mov     rcx, rdx
+    mul     r13
+    xor     r10, rax
+    xor     rcx, rdx
+    mov     rax, rbp
+    mul     r8
+    xor     r10, rax
+    xor     rcx, rdx
+    mov     rax, r11
+    mul     r14
+    xor     r10, rax
+    xor     rcx, rdx
+    mov     rdi, 0x8888888888888888
+    and     r10, rdi
+    and     rcx, rdi
+    xor     rbx, r10
+    xor     r12, rcx
+    mov     r9, qword [rsp+248]
+    and     r9, 15
+    mov     rax, r9
+    mul     r11
+    xor     rbx, rax
+    xor     r12, rdx
+    mov     rax, r9
+    mul     r8
+    xor     rbx, rax
+    xor     r12, rdx
+    mov     rax, r9
+    mul     r13
+    xor     rbx, rax
+    xor     r12, rdx
+    mov     rax, r9
+    mul     r15
+    xor     rbx, rax
+    xor     r12, rdx
     ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
     mov     rbp, qword [rsp+216]
     xor     rbp, qword [rsp+248]
-    mov     r11, qword [rsp+80]
-    xor     r11, qword [rsp+240]
-    mov     r9, 0x1111111111111110
-    mov     r12, r9
-    and     r12, rbp
-    mov     r10, 0x2222222222222220
-    mov     r14, r10
-    and     r14, rbp
-    mov     rdi, 0x4444444444444440
-    mov     r8, rdi
+    mov     r14, qword [rsp+80]
+    xor     r14, qword [rsp+240]
+    mov     r10, 0x1111111111111110
+    mov     rcx, r10
+    and     rcx, rbp
+    mov     r11, 0x2222222222222220
+    mov     r8, r11
     and     r8, rbp
-    mov     rbx, 0x8888888888888880
-    and     rbx, rbp
-    mov     rdi, 0x1111111111111111
-    and     rdi, r11
-    mov     r10, 0x2222222222222222
-    and     r10, r11
-    mov     r9, r11
-    and     r9, rsi
-    and     r11, rcx
-    mov     rax, r12
-    mul     rdi
-    mov     rcx, rax
-    mov     rax, r14
+    mov     r13, 0x4444444444444440
+    mov     r9, r13
+    and     r9, rbp
+    mov     r15, 0x8888888888888880
+    and     r15, rbp
+    mov     r13, 0x1111111111111111
+    and     r13, r14
+    mov     r11, 0x2222222222222222
+    and     r11, r14
+    mov     r10, r14
+    and     r10, rsi
+    and     r14, rdi
+    mov     rax, rcx
+    mul     r13
+    mov     rdi, rax
+    mov     rax, r8
     mov     rsi, rdx
-    mul     r11
-    xor     rcx, rax
+    mul     r14
+    xor     rdi, rax
     xor     rsi, rdx
-    mov     rax, r8
-    mul     r9
-    xor     rcx, rax
-    xor     rsi, rdx
-    mov     rax, r10
-    mul     rbx
-    xor     rcx, rax
-    xor     rsi, rdx
-    mov     qword [rsp+256], r15
-    mov     r15, 0x1111111111111111
-    and     rcx, r15
-    and     rsi, r15
-    mov     rax, r12
-    mul     r10
-    mov     r15, rax
-    mov     rax, r14
-    mov     qword [rsp+264], r13
-    mov     r13, rdx
-    mul     rdi
-    xor     r15, rax
-    xor     r13, rdx
-    mov     rax, r8
-    mul     r11
-    xor     r15, rax
-    xor     r13, rdx
     mov     rax, r9
-    mul     rbx
-    xor     r15, rax
-    xor     r13, rdx
+    mul     r10
+    xor     rdi, rax
+    xor     rsi, rdx
+    mov     rax, r11
+    mul     r15
+    xor     rdi, rax
+    xor     rsi, rdx
+    mov     qword [rsp+256], r12
+    mov     r12, 0x1111111111111111
+    and     rdi, r12
+    and     rsi, r12
+    mov     rax, rcx
+    mul     r11
+    mov     r12, rax
+    mov     rax, r8
+    mov     qword [rsp+264], rbx
+    mov     rbx, rdx
+    mul     r13
+    xor     r12, rax
+    xor     rbx, rdx
+    mov     rax, r9
+    mul     r14
+    xor     r12, rax
+    xor     rbx, rdx
+    mov     rax, r10
+    mul     r15
+    xor     r12, rax
+    xor     rbx, rdx
     mov     qword [rsp+272], rbp
     mov     rbp, 0x2222222222222222
-    and     r15, rbp
-    and     r13, rbp
-    xor     rcx, r15
-    xor     rsi, r13
-    mov     rax, r12
-    mul     r9
-    mov     r15, rax
-    mov     rax, r14
-    mov     r13, rdx
+    and     r12, rbp
+    and     rbx, rbp
+    xor     rdi, r12
+    xor     rsi, rbx
+    mov     rax, rcx
     mul     r10
-    xor     r15, rax
-    xor     r13, rdx
+    mov     r12, rax
     mov     rax, r8
-    mul     rdi
-    xor     r15, rax
-    xor     r13, rdx
-    mov     rax, r11
-    mul     rbx
-    xor     r15, rax
-    xor     r13, rdx
+    mov     rbx, rdx
+    mul     r11
+    xor     r12, rax
+    xor     rbx, rdx
+    mov     rax, r9
+    mul     r13
+    xor     r12, rax
+    xor     rbx, rdx
+    mov     rax, r14
+    mul     r15
+    xor     r12, rax
+    xor     rbx, rdx
     mov     rbp, 0x4444444444444444
-    and     r15, rbp
-    and     r13, rbp
-    xor     rcx, r15
-    xor     rsi, r13
-    mov     rax, r12
+    and     r12, rbp
+    and     rbx, rbp
+    xor     rdi, r12
+    xor     rsi, rbx
+    mov     rax, rcx
+    mul     r14
+    mov     r12, rax
+    mov     rax, r8
+    mov     rbx, rdx
+    mul     r10
+    xor     r12, rax
+    xor     rbx, rdx
+    mov     rax, r9
     mul     r11
-    mov     r15, rax
-    mov     rax, r14
-    mov     r13, rdx
-    mul     r9
-    xor     r15, rax
-    xor     r13, rdx
+    xor     r12, rax
+    xor     rbx, rdx
+    mov     rax, r13
+    mul     r15
+    xor     r12, rax
+    xor     rbx, rdx
+    mov     rcx, 0x8888888888888888
+    and     r12, rcx
+    and     rbx, rcx
+    xor     rdi, r12
+    xor     rsi, rbx
+    mov     r8, qword [rsp+272]
+    and     r8, 15
+    mov     rax, r8
+    mul     r13
+    xor     rdi, rax
+    xor     rsi, rdx
+    mov     rax, r8
+    mul     r11
+    xor     rdi, rax
+    xor     rsi, rdx
     mov     rax, r8
     mul     r10
-    xor     r15, rax
-    xor     r13, rdx
-    mov     rax, rdi
-    mul     rbx
-    xor     r15, rax
-    xor     r13, rdx
-    mov     r12, 0x8888888888888888
-    and     r15, r12
-    and     r13, r12
-    xor     rcx, r15
-    xor     rsi, r13
-    mov     r14, qword [rsp+272]
-    and     r14, 15
-    mov     rax, r14
-    mul     rdi
-    xor     rcx, rax
+    xor     rdi, rax
     xor     rsi, rdx
-    mov     rax, r14
-    mul     r10
-    xor     rcx, rax
-    xor     rsi, rdx
-    mov     rax, r14
-    mul     r9
-    xor     rcx, rax
-    xor     rsi, rdx
-    mov     rax, r14
-    mul     r11
-    xor     rcx, rax
+    mov     rax, r8
+    mul     r14
+    xor     rdi, rax
     xor     rsi, rdx
     ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; c1 = P3 - P1 - P2
-    mov     r8, qword [rsp+232]
-    xor     r8, qword [rsp+264]
-    xor     rcx, r8
-    mov     rbx, qword [rsp+224]
-    xor     rbx, qword [rsp+256]
-    xor     rsi, rbx
+    mov     r9, qword [rsp+232]
+    xor     r9, qword [rsp+264]
+    xor     rdi, r9
+    mov     r15, qword [rsp+224]
+    xor     r15, qword [rsp+256]
+    xor     rsi, r15
     ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; P1 = a0 * b0; limb 0
-    mov     r13, qword [rsp+16]
-    mov     r15, qword [r13+16]
-    xor     r15, qword [r13+48]
-    mov     r10, qword [rsp+8]
-    mov     rdi, qword [r10+16]
-    xor     rdi, qword [r10+48]
-    mov     r9, 0x1111111111111110
-    mov     r11, r9
-    and     r11, r15
+    mov     rbx, qword [rsp+16]
+    mov     r12, qword [rbx+16]
+    xor     r12, qword [rbx+48]
+    mov     r11, qword [rsp+8]
+    mov     r13, qword [r11+16]
+    xor     r13, qword [r11+48]
+    mov     r10, 0x1111111111111110
+    mov     r8, r10
+    and     r8, r12
     mov     r14, 0x2222222222222220
-    mov     r8, r14
-    and     r8, r15
-    mov     rbx, 0x4444444444444440
-    and     rbx, r15
+    mov     r9, r14
+    and     r9, r12
+    mov     r15, 0x4444444444444440
+    and     r15, r12
     mov     r14, 0x8888888888888880
-    and     r14, r15
-    mov     r9, 0x1111111111111111
-    and     r9, rdi
-    mov     r10, 0x2222222222222222
-    and     r10, rdi
-    mov     r13, rdi
-    and     r13, rbp
+    and     r14, r12
+    mov     r10, 0x1111111111111111
+    and     r10, r13
+    mov     r11, 0x2222222222222222
+    and     r11, r13
+    mov     rbx, r13
+    and     rbx, rbp
     mov     qword [rsp+272], rsi
-    mov     rsi, rdi
-    and     rsi, r12
-    mov     rax, r11
-    mul     r9
-    mov     qword [rsp+280], rcx
-    mov     rcx, rax
+    mov     rsi, r13
+    and     rsi, rcx
     mov     rax, r8
-    mov     r12, rdx
+    mul     r10
+    mov     qword [rsp+280], rdi
+    mov     rdi, rax
+    mov     rax, r9
+    mov     rcx, rdx
     mul     rsi
-    xor     rcx, rax
-    xor     r12, rdx
-    mov     rax, rbx
-    mul     r13
-    xor     rcx, rax
-    xor     r12, rdx
-    mov     rax, r10
+    xor     rdi, rax
+    xor     rcx, rdx
+    mov     rax, r15
+    mul     rbx
+    xor     rdi, rax
+    xor     rcx, rdx
+    mov     rax, r11
     mul     r14
-    xor     rcx, rax
-    xor     r12, rdx
+    xor     rdi, rax
+    xor     rcx, rdx
     mov     rbp, 0x1111111111111111
+    and     rdi, rbp
     and     rcx, rbp
-    and     r12, rbp
-    mov     rax, r11
-    mul     r10
-    mov     rbp, rax
     mov     rax, r8
-    mov     qword [rsp+288], rdi
-    mov     rdi, rdx
-    mul     r9
+    mul     r11
+    mov     rbp, rax
+    mov     rax, r9
+    mov     qword [rsp+288], r13
+    mov     r13, rdx
+    mul     r10
     xor     rbp, rax
-    xor     rdi, rdx
-    mov     rax, rbx
+    xor     r13, rdx
+    mov     rax, r15
     mul     rsi
     xor     rbp, rax
-    xor     rdi, rdx
-    mov     rax, r13
+    xor     r13, rdx
+    mov     rax, rbx
     mul     r14
     xor     rbp, rax
-    xor     rdi, rdx
-    mov     qword [rsp+296], r15
-    mov     r15, 0x2222222222222222
-    and     rbp, r15
-    and     rdi, r15
-    xor     rcx, rbp
-    xor     r12, rdi
-    mov     rax, r11
-    mul     r13
-    mov     rbp, rax
+    xor     r13, rdx
+    mov     qword [rsp+296], r12
+    mov     r12, 0x2222222222222222
+    and     rbp, r12
+    and     r13, r12
+    xor     rdi, rbp
+    xor     rcx, r13
     mov     rax, r8
-    mov     rdi, rdx
+    mul     rbx
+    mov     rbp, rax
+    mov     rax, r9
+    mov     r13, rdx
+    mul     r11
+    xor     rbp, rax
+    xor     r13, rdx
+    mov     rax, r15
     mul     r10
     xor     rbp, rax
-    xor     rdi, rdx
-    mov     rax, rbx
-    mul     r9
-    xor     rbp, rax
-    xor     rdi, rdx
+    xor     r13, rdx
     mov     rax, rsi
     mul     r14
     xor     rbp, rax
-    xor     rdi, rdx
-    mov     r15, 0x4444444444444444
-    and     rbp, r15
-    and     rdi, r15
-    xor     rcx, rbp
-    xor     r12, rdi
-    mov     rax, r11
+    xor     r13, rdx
+    mov     r12, 0x4444444444444444
+    and     rbp, r12
+    and     r13, r12
+    xor     rdi, rbp
+    xor     rcx, r13
+    mov     rax, r8
     mul     rsi
     mov     rbp, rax
-    mov     rax, r8
-    mov     rdi, rdx
-    mul     r13
-    xor     rbp, rax
-    xor     rdi, rdx
-    mov     rax, rbx
-    mul     r10
-    xor     rbp, rax
-    xor     rdi, rdx
     mov     rax, r9
+    mov     r13, rdx
+    mul     rbx
+    xor     rbp, rax
+    xor     r13, rdx
+    mov     rax, r15
+    mul     r11
+    xor     rbp, rax
+    xor     r13, rdx
+    mov     rax, r10
     mul     r14
     xor     rbp, rax
-    xor     rdi, rdx
-    mov     r11, 0x8888888888888888
-    and     rbp, r11
-    and     rdi, r11
-    xor     rcx, rbp
-    xor     r12, rdi
-    mov     r8, qword [rsp+296]
-    and     r8, 15
-    mov     rax, r8
-    mul     r9
-    xor     rcx, rax
-    xor     r12, rdx
-    mov     rax, r8
+    xor     r13, rdx
+    mov     r8, 0x8888888888888888
+    and     rbp, r8
+    and     r13, r8
+    xor     rdi, rbp
+    xor     rcx, r13
+    mov     r9, qword [rsp+296]
+    and     r9, 15
+    mov     rax, r9
     mul     r10
-    xor     rcx, rax
-    xor     r12, rdx
-    mov     rax, r8
-    mul     r13
-    xor     rcx, rax
-    xor     r12, rdx
-    mov     rax, r8
+    xor     rdi, rax
+    xor     rcx, rdx
+    mov     rax, r9
+    mul     r11
+    xor     rdi, rax
+    xor     rcx, rdx
+    mov     rax, r9
+    mul     rbx
+    xor     rdi, rax
+    xor     rcx, rdx
+    mov     rax, r9
     mul     rsi
-    xor     rcx, rax
-    xor     r12, rdx
+    xor     rdi, rax
+    xor     rcx, rdx
     ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
     mov     r14, qword [rsp+16]
-    mov     rbx, qword [r14+24]
-    xor     rbx, qword [rsp+296]
-    mov     rdi, qword [rsp+8]
-    mov     rbp, qword [rdi+24]
+    mov     r15, qword [r14+24]
+    xor     r15, qword [rsp+296]
+    mov     r13, qword [rsp+8]
+    mov     rbp, qword [r13+24]
     xor     rbp, qword [rsp+288]
-    mov     r9, 0x1111111111111110
-    mov     r10, r9
-    and     r10, rbx
-    mov     r13, 0x2222222222222220
-    mov     r8, r13
-    and     r8, rbx
+    mov     r10, 0x1111111111111110
+    mov     r11, r10
+    and     r11, r15
+    mov     rbx, 0x2222222222222220
+    mov     r9, rbx
+    and     r9, r15
     mov     rsi, 0x4444444444444440
-    and     rsi, rbx
-    mov     rdi, 0x8888888888888880
-    and     rdi, rbx
+    and     rsi, r15
+    mov     r13, 0x8888888888888880
+    and     r13, r15
     mov     r14, 0x1111111111111111
     and     r14, rbp
-    mov     r13, 0x2222222222222222
-    and     r13, rbp
-    mov     r9, rbp
-    and     r9, r15
-    and     rbp, r11
+    mov     rbx, 0x2222222222222222
+    and     rbx, rbp
+    mov     r10, rbp
+    and     r10, r12
+    and     rbp, r8
+    mov     rax, r11
+    mul     r14
+    mov     r8, rax
+    mov     rax, r9
+    mov     r12, rdx
+    mul     rbp
+    xor     r8, rax
+    xor     r12, rdx
+    mov     rax, rsi
+    mul     r10
+    xor     r8, rax
+    xor     r12, rdx
+    mov     rax, rbx
+    mul     r13
+    xor     r8, rax
+    xor     r12, rdx
+    mov     qword [rsp+304], rcx
+    mov     rcx, 0x1111111111111111
+    and     r8, rcx
+    and     r12, rcx
+    mov     rax, r11
+    mul     rbx
+    mov     rcx, rax
+    mov     rax, r9
+    mov     qword [rsp+312], rdi
+    mov     rdi, rdx
+    mul     r14
+    xor     rcx, rax
+    xor     rdi, rdx
+    mov     rax, rsi
+    mul     rbp
+    xor     rcx, rax
+    xor     rdi, rdx
+    mov     rax, r10
+    mul     r13
+    xor     rcx, rax
+    xor     rdi, rdx
+    mov     qword [rsp+320], r15
+    mov     r15, 0x2222222222222222
+    and     rcx, r15
+    and     rdi, r15
+    xor     r8, rcx
+    xor     r12, rdi
+    mov     rax, r11
+    mul     r10
+    mov     rcx, rax
+    mov     rax, r9
+    mov     rdi, rdx
+    mul     rbx
+    xor     rcx, rax
+    xor     rdi, rdx
+    mov     rax, rsi
+    mul     r14
+    xor     rcx, rax
+    xor     rdi, rdx
+    mov     rax, rbp
+    mul     r13
+    xor     rcx, rax
+    xor     rdi, rdx
+    mov     r15, 0x4444444444444444
+    and     rcx, r15
+    and     rdi, r15
+    xor     r8, rcx
+    xor     r12, rdi
+    mov     rax, r11
+    mul     rbp
+    mov     rcx, rax
+    mov     rax, r9
+    mov     rdi, rdx
+    mul     r10
+    xor     rcx, rax
+    xor     rdi, rdx
+    mov     rax, rsi
+    mul     rbx
+    xor     rcx, rax
+    xor     rdi, rdx
+    mov     rax, r14
+    mul     r13
+    xor     rcx, rax
+    xor     rdi, rdx
+    mov     r11, 0x8888888888888888
+    and     rcx, r11
+    and     rdi, r11
+    xor     r8, rcx
+    xor     r12, rdi
+    mov     r9, qword [rsp+320]
+    and     r9, 15
+    mov     rax, r9
+    mul     r14
+    xor     r8, rax
+    xor     r12, rdx
+    mov     rax, r9
+    mul     rbx
+    xor     r8, rax
+    xor     r12, rdx
+    mov     rax, r9
+    mul     r10
+    xor     r8, rax
+    xor     r12, rdx
+    mov     rax, r9
+    mul     rbp
+    xor     r8, rax
+    xor     r12, rdx
+    ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; c1 = P3 - P1 - P2
+    mov     rsi, qword [rsp+96]
+    xor     rsi, qword [rsp+312]
+    xor     r8, rsi
+    mov     r13, qword [rsp+88]
+    xor     r13, qword [rsp+304]
+    xor     r12, r13
+    ; P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
+    mov     rcx, qword [rsp+216]
+    xor     rcx, qword [rsp+296]
+    mov     rdi, qword [rsp+80]
+    xor     rdi, qword [rsp+288]
+    mov     r14, 0x1111111111111110
+    mov     rbx, r14
+    and     rbx, rcx
+    mov     r10, 0x2222222222222220
+    mov     r9, r10
+    and     r9, rcx
+    mov     rbp, 0x4444444444444440
+    mov     rsi, rbp
+    and     rsi, rcx
+    mov     r13, 0x8888888888888880
+    and     r13, rcx
+    mov     rbp, 0x1111111111111111
+    and     rbp, rdi
+    mov     r10, 0x2222222222222222
+    and     r10, rdi
+    mov     r14, rdi
+    and     r14, r15
+    mov     qword [rsp+320], r12
+    mov     r12, rdi
+    and     r12, r11
+    mov     rax, rbx
+    mul     rbp
+    mov     r11, rax
+    mov     rax, r9
+    mov     qword [rsp+216], r8
+    mov     r8, rdx
+    mul     r12
+    xor     r11, rax
+    xor     r8, rdx
+    mov     rax, rsi
+    mul     r14
+    xor     r11, rax
+    xor     r8, rdx
+    mov     rax, r10
+    mul     r13
+    xor     r11, rax
+    xor     r8, rdx
+    mov     r15, 0x1111111111111111
+    and     r11, r15
+    and     r8, r15
+    mov     rax, rbx
+    mul     r10
+    mov     r15, rax
+    mov     rax, r9
+    mov     qword [rsp+296], rdi
+    mov     rdi, rdx
+    mul     rbp
+    xor     r15, rax
+    xor     rdi, rdx
+    mov     rax, rsi
+    mul     r12
+    xor     r15, rax
+    xor     rdi, rdx
+    mov     rax, r14
+    mul     r13
+    xor     r15, rax
+    xor     rdi, rdx
+    mov     qword [rsp+80], rcx
+    mov     rcx, 0x2222222222222222
+    and     r15, rcx
+    and     rdi, rcx
+    xor     r11, r15
+    xor     r8, rdi
+    mov     rax, rbx
+    mul     r14
+    mov     r15, rax
+    mov     rax, r9
+    mov     rdi, rdx
+    mul     r10
+    xor     r15, rax
+    xor     rdi, rdx
+    mov     rax, rsi
+    mul     rbp
+    xor     r15, rax
+    xor     rdi, rdx
+    mov     rax, r12
+    mul     r13
+    xor     r15, rax
+    xor     rdi, rdx
+    mov     rcx, 0x4444444444444444
+    and     r15, rcx
+    and     rdi, rcx
+    xor     r11, r15
+    xor     r8, rdi
+    mov     rax, rbx
+    mul     r12
+    mov     r15, rax
+    mov     rax, r9
+    mov     rdi, rdx
+    mul     r14
+    xor     r15, rax
+    xor     rdi, rdx
+    mov     rax, rsi
+    mul     r10
+    xor     r15, rax
+    xor     rdi, rdx
+    mov     rax, rbp
+    mul     r13
+    xor     r15, rax
+    xor     rdi, rdx
+    mov     rbx, 0x8888888888888888
+    and     r15, rbx
+    and     rdi, rbx
+    xor     r11, r15
+    xor     r8, rdi
+    mov     r9, qword [rsp+80]
+    and     r9, 15
+    mov     rax, r9
+    mul     rbp
+    xor     r11, rax
+    xor     r8, rdx
+    mov     rax, r9
+    mul     r10
+    xor     r11, rax
+    xor     r8, rdx
+    mov     rax, r9
+    mul     r14
+    xor     r11, rax
+    xor     r8, rdx
+    mov     rax, r9
+    mul     r12
+    xor     r11, rax
+    xor     r8, rdx
+    ; P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
+    mov     r13, qword [rsp+16]
+    mov     rsi, qword [r13+24]
+    xor     rsi, qword [rsp+248]
+    mov     rdi, qword [rsp+8]
+    mov     r15, qword [rdi+24]
+    xor     r15, qword [rsp+240]
+    mov     rbp, 0x1111111111111110
+    mov     r10, rbp
+    and     r10, rsi
+    mov     r14, 0x2222222222222220
+    mov     r9, r14
+    and     r9, rsi
+    mov     r12, 0x4444444444444440
+    mov     r13, r12
+    and     r13, rsi
+    mov     rdi, 0x8888888888888880
+    and     rdi, rsi
+    mov     r12, 0x1111111111111111
+    and     r12, r15
+    mov     r14, 0x2222222222222222
+    and     r14, r15
+    mov     rbp, r15
+    and     rbp, rcx
+    mov     rcx, r15
+    and     rcx, rbx
+    mov     rax, r10
+    mul     r12
+    mov     rbx, rax
+    mov     rax, r9
+    mov     qword [rsp+288], r8
+    mov     r8, rdx
+    mul     rcx
+    xor     rbx, rax
+    xor     r8, rdx
+    mov     rax, r13
+    mul     rbp
+    xor     rbx, rax
+    xor     r8, rdx
+    mov     rax, r14
+    mul     rdi
+    xor     rbx, rax
+    xor     r8, rdx
+    mov     qword [rsp+16], r11
+    mov     r11, 0x1111111111111111
+    and     rbx, r11
+    and     r8, r11
     mov     rax, r10
     mul     r14
     mov     r11, rax
-    mov     rax, r8
+    mov     rax, r9
+    mov     qword [rsp+248], r15
+    mov     r15, rdx
+    mul     r12
+    xor     r11, rax
+    xor     r15, rdx
+    mov     rax, r13
+    mul     rcx
+    xor     r11, rax
+    xor     r15, rdx
+    mov     rax, rbp
+    mul     rdi
+    xor     r11, rax
+    xor     r15, rdx
+    mov     qword [rsp+8], rsi
+    mov     rsi, 0x2222222222222222
+    and     r11, rsi
+    and     r15, rsi
+    xor     rbx, r11
+    xor     r8, r15
+    mov     rax, r10
+    mul     rbp
+    mov     r11, rax
+    mov     rax, r9
+    mov     r15, rdx
+    mul     r14
+    xor     r11, rax
+    xor     r15, rdx
+    mov     rax, r13
+    mul     r12
+    xor     r11, rax
+    xor     r15, rdx
+    mov     rax, rcx
+    mul     rdi
+    xor     r11, rax
+    xor     r15, rdx
+    mov     rsi, 0x4444444444444444
+    and     r11, rsi
+    and     r15, rsi
+    xor     rbx, r11
+    xor     r8, r15
+    mov     rax, r10
+    mul     rcx
+    mov     r11, rax
+    mov     rax, r9
     mov     r15, rdx
     mul     rbp
     xor     r11, rax
     xor     r15, rdx
-    mov     rax, rsi
-    mul     r9
-    xor     r11, rax
-    xor     r15, rdx
     mov     rax, r13
+    mul     r14
+    xor     r11, rax
+    xor     r15, rdx
+    mov     rax, r12
     mul     rdi
     xor     r11, rax
     xor     r15, rdx
-    mov     qword [rsp+304], r12
-    mov     r12, 0x1111111111111111
-    and     r11, r12
-    and     r15, r12
-    mov     rax, r10
-    mul     r13
-    mov     r12, rax
-    mov     rax, r8
-    mov     qword [rsp+312], rcx
-    mov     rcx, rdx
-    mul     r14
-    xor     r12, rax
-    xor     rcx, rdx
-    mov     rax, rsi
-    mul     rbp
-    xor     r12, rax
-    xor     rcx, rdx
-    mov     rax, r9
-    mul     rdi
-    xor     r12, rax
-    xor     rcx, rdx
-    mov     qword [rsp+320], rbx
-    mov     rbx, 0x2222222222222222
-    and     r12, rbx
-    and     rcx, rbx
-    xor     r11, r12
-    xor     r15, rcx
-    mov     rax, r10
-    mul     r9
-    mov     r12, rax
-    mov     rax, r8
-    mov     rcx, rdx
-    mul     r13
-    xor     r12, rax
-    xor     rcx, rdx
-    mov     rax, rsi
-    mul     r14
-    xor     r12, rax
-    xor     rcx, rdx
-    mov     rax, rbp
-    mul     rdi
-    xor     r12, rax
-    xor     rcx, rdx
-    mov     rbx, 0x4444444444444444
-    and     r12, rbx
-    and     rcx, rbx
-    xor     r11, r12
-    xor     r15, rcx
-    mov     rax, r10
-    mul     rbp
-    mov     r12, rax
-    mov     rax, r8
-    mov     rcx, rdx
-    mul     r9
-    xor     r12, rax
-    xor     rcx, rdx
-    mov     rax, rsi
-    mul     r13
-    xor     r12, rax
-    xor     rcx, rdx
-    mov     rax, r14
-    mul     rdi
-    xor     r12, rax
-    xor     rcx, rdx
     mov     r10, 0x8888888888888888
-    and     r12, r10
-    and     rcx, r10
-    xor     r11, r12
-    xor     r15, rcx
-    mov     r8, qword [rsp+320]
-    and     r8, 15
-    mov     rax, r8
-    mul     r14
-    xor     r11, rax
-    xor     r15, rdx
-    mov     rax, r8
-    mul     r13
-    xor     r11, rax
-    xor     r15, rdx
-    mov     rax, r8
-    mul     r9
-    xor     r11, rax
-    xor     r15, rdx
-    mov     rax, r8
-    mul     rbp
-    xor     r11, rax
-    xor     r15, rdx
-    ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; c1 = P3 - P1 - P2
-    mov     rsi, qword [rsp+96]
-    xor     rsi, qword [rsp+312]
-    xor     r11, rsi
-    mov     rdi, qword [rsp+88]
-    xor     rdi, qword [rsp+304]
-    xor     r15, rdi
-    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
-    mov     r12, qword [rsp+216]
-    xor     r12, qword [rsp+296]
-    mov     rcx, qword [rsp+80]
-    xor     rcx, qword [rsp+288]
-    mov     r14, 0x1111111111111110
-    mov     r13, r14
-    and     r13, r12
-    mov     r9, 0x2222222222222220
-    mov     r8, r9
-    and     r8, r12
-    mov     rbp, 0x4444444444444440
-    mov     rsi, rbp
-    and     rsi, r12
-    mov     rdi, 0x8888888888888880
-    and     rdi, r12
-    mov     rbp, 0x1111111111111111
-    and     rbp, rcx
-    mov     r9, 0x2222222222222222
-    and     r9, rcx
-    mov     r14, rcx
-    and     r14, rbx
-    mov     qword [rsp+320], r15
-    mov     r15, rcx
-    and     r15, r10
-    mov     rax, r13
-    mul     rbp
-    mov     r10, rax
-    mov     rax, r8
-    mov     qword [rsp+216], r11
-    mov     r11, rdx
-    mul     r15
-    xor     r10, rax
-    xor     r11, rdx
-    mov     rax, rsi
-    mul     r14
-    xor     r10, rax
-    xor     r11, rdx
-    mov     rax, r9
-    mul     rdi
-    xor     r10, rax
-    xor     r11, rdx
-    mov     rbx, 0x1111111111111111
-    and     r10, rbx
-    and     r11, rbx
-    mov     rax, r13
-    mul     r9
-    mov     rbx, rax
-    mov     rax, r8
-    mov     qword [rsp+296], rcx
-    mov     rcx, rdx
-    mul     rbp
-    xor     rbx, rax
-    xor     rcx, rdx
-    mov     rax, rsi
-    mul     r15
-    xor     rbx, rax
-    xor     rcx, rdx
-    mov     rax, r14
-    mul     rdi
-    xor     rbx, rax
-    xor     rcx, rdx
-    mov     qword [rsp+80], r12
-    mov     r12, 0x2222222222222222
-    and     rbx, r12
-    and     rcx, r12
-    xor     r10, rbx
-    xor     r11, rcx
-    mov     rax, r13
-    mul     r14
-    mov     rbx, rax
-    mov     rax, r8
-    mov     rcx, rdx
-    mul     r9
-    xor     rbx, rax
-    xor     rcx, rdx
-    mov     rax, rsi
-    mul     rbp
-    xor     rbx, rax
-    xor     rcx, rdx
-    mov     rax, r15
-    mul     rdi
-    xor     rbx, rax
-    xor     rcx, rdx
-    mov     r12, 0x4444444444444444
-    and     rbx, r12
-    and     rcx, r12
-    xor     r10, rbx
-    xor     r11, rcx
-    mov     rax, r13
-    mul     r15
-    mov     rbx, rax
-    mov     rax, r8
-    mov     rcx, rdx
-    mul     r14
-    xor     rbx, rax
-    xor     rcx, rdx
-    mov     rax, rsi
-    mul     r9
-    xor     rbx, rax
-    xor     rcx, rdx
-    mov     rax, rbp
-    mul     rdi
-    xor     rbx, rax
-    xor     rcx, rdx
-    mov     r13, 0x8888888888888888
-    and     rbx, r13
-    and     rcx, r13
-    xor     r10, rbx
-    xor     r11, rcx
-    mov     r8, qword [rsp+80]
-    and     r8, 15
-    mov     rax, r8
-    mul     rbp
-    xor     r10, rax
-    xor     r11, rdx
-    mov     rax, r8
-    mul     r9
-    xor     r10, rax
-    xor     r11, rdx
-    mov     rax, r8
-    mul     r14
-    xor     r10, rax
-    xor     r11, rdx
-    mov     rax, r8
-    mul     r15
-    xor     r10, rax
-    xor     r11, rdx
-    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
-    mov     rdi, qword [rsp+16]
-    mov     rsi, qword [rdi+24]
-    xor     rsi, qword [rsp+248]
-    mov     rcx, qword [rsp+8]
-    mov     rbx, qword [rcx+24]
-    xor     rbx, qword [rsp+240]
-    mov     rbp, 0x1111111111111110
-    mov     r9, rbp
-    and     r9, rsi
-    mov     r14, 0x2222222222222220
-    mov     r8, r14
-    and     r8, rsi
-    mov     r15, 0x4444444444444440
-    mov     rdi, r15
-    and     rdi, rsi
-    mov     rcx, 0x8888888888888880
-    and     rcx, rsi
-    mov     r15, 0x1111111111111111
-    and     r15, rbx
-    mov     r14, 0x2222222222222222
-    and     r14, rbx
-    mov     rbp, rbx
-    and     rbp, r12
-    mov     r12, rbx
-    and     r12, r13
-    mov     rax, r9
-    mul     r15
-    mov     r13, rax
-    mov     rax, r8
-    mov     qword [rsp+288], r11
-    mov     r11, rdx
-    mul     r12
-    xor     r13, rax
-    xor     r11, rdx
-    mov     rax, rdi
-    mul     rbp
-    xor     r13, rax
-    xor     r11, rdx
-    mov     rax, r14
-    mul     rcx
-    xor     r13, rax
-    xor     r11, rdx
-    mov     qword [rsp+16], r10
-    mov     r10, 0x1111111111111111
-    and     r13, r10
     and     r11, r10
-    mov     rax, r9
-    mul     r14
-    mov     r10, rax
-    mov     rax, r8
-    mov     qword [rsp+248], rbx
-    mov     rbx, rdx
-    mul     r15
-    xor     r10, rax
-    xor     rbx, rdx
-    mov     rax, rdi
-    mul     r12
-    xor     r10, rax
-    xor     rbx, rdx
-    mov     rax, rbp
-    mul     rcx
-    xor     r10, rax
-    xor     rbx, rdx
-    mov     qword [rsp+8], rsi
-    mov     rsi, 0x2222222222222222
-    and     r10, rsi
-    and     rbx, rsi
-    xor     r13, r10
-    xor     r11, rbx
-    mov     rax, r9
-    mul     rbp
-    mov     r10, rax
-    mov     rax, r8
-    mov     rbx, rdx
-    mul     r14
-    xor     r10, rax
-    xor     rbx, rdx
-    mov     rax, rdi
-    mul     r15
-    xor     r10, rax
-    xor     rbx, rdx
-    mov     rax, r12
-    mul     rcx
-    xor     r10, rax
-    xor     rbx, rdx
-    mov     rsi, 0x4444444444444444
-    and     r10, rsi
-    and     rbx, rsi
-    xor     r13, r10
-    xor     r11, rbx
+    and     r15, r10
+    xor     rbx, r11
+    xor     r8, r15
+    mov     r9, qword [rsp+8]
+    and     r9, 15
     mov     rax, r9
     mul     r12
-    mov     r10, rax
-    mov     rax, r8
-    mov     rbx, rdx
-    mul     rbp
-    xor     r10, rax
-    xor     rbx, rdx
-    mov     rax, rdi
+    xor     rbx, rax
+    xor     r8, rdx
+    mov     rax, r9
     mul     r14
-    xor     r10, rax
-    xor     rbx, rdx
-    mov     rax, r15
+    xor     rbx, rax
+    xor     r8, rdx
+    mov     rax, r9
+    mul     rbp
+    xor     rbx, rax
+    xor     r8, rdx
+    mov     rax, r9
     mul     rcx
-    xor     r10, rax
-    xor     rbx, rdx
-    mov     r9, 0x8888888888888888
-    and     r10, r9
-    and     rbx, r9
-    xor     r13, r10
-    xor     r11, rbx
-    mov     r8, qword [rsp+8]
-    and     r8, 15
-    mov     rax, r8
-    mul     r15
-    xor     r13, rax
-    xor     r11, rdx
-    mov     rax, r8
-    mul     r14
-    xor     r13, rax
-    xor     r11, rdx
-    mov     rax, r8
-    mul     rbp
-    xor     r13, rax
-    xor     r11, rdx
-    mov     rax, r8
-    mul     r12
-    xor     r13, rax
-    xor     r11, rdx
-    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
-    mov     rdi, qword [rsp+80]
-    xor     rdi, qword [rsp+8]
-    mov     rcx, qword [rsp+296]
-    xor     rcx, qword [rsp+248]
-    mov     r10, 0x1111111111111110
-    and     r10, rdi
-    mov     rbx, 0x2222222222222220
-    and     rbx, rdi
-    mov     r15, 0x4444444444444440
-    and     r15, rdi
+    xor     rbx, rax
+    xor     r8, rdx
+    ; P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
+    mov     r13, qword [rsp+80]
+    xor     r13, qword [rsp+8]
+    mov     rdi, qword [rsp+296]
+    xor     rdi, qword [rsp+248]
+    mov     r11, 0x1111111111111110
+    and     r11, r13
+    mov     r15, 0x2222222222222220
+    and     r15, r13
+    mov     r12, 0x4444444444444440
+    and     r12, r13
     mov     r14, 0x8888888888888880
-    and     r14, rdi
+    and     r14, r13
     mov     rbp, 0x1111111111111111
-    mov     r8, rbp
-    and     r8, rcx
-    mov     r12, 0x2222222222222222
-    and     r12, rcx
-    mov     rbp, rcx
+    mov     r9, rbp
+    and     r9, rdi
+    mov     rcx, 0x2222222222222222
+    and     rcx, rdi
+    mov     rbp, rdi
     and     rbp, rsi
-    and     rcx, r9
-    mov     rax, r10
-    mul     r8
-    mov     r9, rax
-    mov     rax, rbx
-    mov     rsi, rdx
-    mul     rcx
-    xor     r9, rax
-    xor     rsi, rdx
+    and     rdi, r10
+    mov     rax, r11
+    mul     r9
+    mov     r10, rax
     mov     rax, r15
-    mul     rbp
-    xor     r9, rax
+    mov     rsi, rdx
+    mul     rdi
+    xor     r10, rax
     xor     rsi, rdx
     mov     rax, r12
-    mul     r14
-    xor     r9, rax
-    xor     rsi, rdx
-    mov     rax, 0x1111111111111111
-    and     r9, rax
-    and     rsi, rax
-    mov     rax, r10
-    mul     r12
-    mov     qword [rsp+240], r11
-    mov     r11, rax
-    mov     rax, rbx
-    mov     qword [rsp+80], r13
-    mov     r13, rdx
-    mul     r8
-    xor     r11, rax
-    xor     r13, rdx
-    mov     rax, r15
-    mul     rcx
-    xor     r11, rax
-    xor     r13, rdx
-    mov     rax, rbp
-    mul     r14
-    xor     r11, rax
-    xor     r13, rdx
-    mov     rax, 0x2222222222222222
-    and     r11, rax
-    and     r13, rax
-    xor     r9, r11
-    xor     rsi, r13
-    mov     rax, r10
     mul     rbp
-    mov     r11, rax
-    mov     rax, rbx
-    mov     r13, rdx
-    mul     r12
-    xor     r11, rax
-    xor     r13, rdx
-    mov     rax, r15
-    mul     r8
-    xor     r11, rax
-    xor     r13, rdx
+    xor     r10, rax
+    xor     rsi, rdx
     mov     rax, rcx
     mul     r14
-    xor     r11, rax
-    xor     r13, rdx
-    mov     rax, 0x4444444444444444
-    and     r11, rax
-    and     r13, rax
-    xor     r9, r11
-    xor     rsi, r13
-    mov     rax, r10
+    xor     r10, rax
+    xor     rsi, rdx
+    mov     rax, 0x1111111111111111
+    and     r10, rax
+    and     rsi, rax
+    mov     rax, r11
     mul     rcx
-    mov     r11, rax
-    mov     rax, rbx
-    mov     r13, rdx
-    mul     rbp
-    xor     r11, rax
-    xor     r13, rdx
+    mov     qword [rsp+240], r8
+    mov     r8, rax
     mov     rax, r15
-    mul     r12
-    xor     r11, rax
-    xor     r13, rdx
-    mov     rax, r8
+    mov     qword [rsp+80], rbx
+    mov     rbx, rdx
+    mul     r9
+    xor     r8, rax
+    xor     rbx, rdx
+    mov     rax, r12
+    mul     rdi
+    xor     r8, rax
+    xor     rbx, rdx
+    mov     rax, rbp
     mul     r14
-    xor     r11, rax
-    xor     r13, rdx
-    mov     r10, 0x8888888888888888
-    and     r11, r10
-    and     r13, r10
-    xor     r9, r11
-    xor     rsi, r13
-    and     rdi, 15
-    mov     rax, rdi
-    mul     r8
-    xor     r9, rax
-    xor     rsi, rdx
-    mov     rax, rdi
-    mul     r12
-    xor     r9, rax
-    xor     rsi, rdx
-    mov     rax, rdi
+    xor     r8, rax
+    xor     rbx, rdx
+    mov     rax, 0x2222222222222222
+    and     r8, rax
+    and     rbx, rax
+    xor     r10, r8
+    xor     rsi, rbx
+    mov     rax, r11
     mul     rbp
-    xor     r9, rax
-    xor     rsi, rdx
-    mov     rax, rdi
+    mov     r8, rax
+    mov     rax, r15
+    mov     rbx, rdx
     mul     rcx
-    xor     r9, rax
+    xor     r8, rax
+    xor     rbx, rdx
+    mov     rax, r12
+    mul     r9
+    xor     r8, rax
+    xor     rbx, rdx
+    mov     rax, rdi
+    mul     r14
+    xor     r8, rax
+    xor     rbx, rdx
+    mov     rax, 0x4444444444444444
+    and     r8, rax
+    and     rbx, rax
+    xor     r10, r8
+    xor     rsi, rbx
+    mov     rax, r11
+    mul     rdi
+    mov     r8, rax
+    mov     rax, r15
+    mov     rbx, rdx
+    mul     rbp
+    xor     r8, rax
+    xor     rbx, rdx
+    mov     rax, r12
+    mul     rcx
+    xor     r8, rax
+    xor     rbx, rdx
+    mov     rax, r9
+    mul     r14
+    xor     r8, rax
+    xor     rbx, rdx
+    mov     r11, 0x8888888888888888
+    and     r8, r11
+    and     rbx, r11
+    xor     r10, r8
+    xor     rsi, rbx
+    and     r13, 15
+    mov     rax, r13
+    mul     r9
+    xor     r10, rax
     xor     rsi, rdx
-    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
-    mov     rbx, qword [rsp+16]
-    xor     rbx, qword [rsp+80]
-    xor     r9, rbx
-    mov     r15, qword [rsp+288]
-    xor     r15, qword [rsp+240]
-    xor     rsi, r15
-    ; P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
+    mov     rax, r13
+    mul     rcx
+    xor     r10, rax
+    xor     rsi, rdx
+    mov     rax, r13
+    mul     rbp
+    xor     r10, rax
+    xor     rsi, rdx
+    mov     rax, r13
+    mul     rdi
+    xor     r10, rax
+    xor     rsi, rdx
+    ; P3 = (a0 + a1) * (b0 + b1); P4 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
+    mov     r15, qword [rsp+16]
+    xor     r15, qword [rsp+80]
+    xor     r10, r15
+    mov     r12, qword [rsp+288]
+    xor     r12, qword [rsp+240]
+    xor     rsi, r12
+    ; P3 = (a0 + a1) * (b0 + b1); c1 = P4 - P1 - P2
     mov     r14, qword [rsp+232]
     xor     r14, qword [rsp+312]
     xor     r14, qword [rsp+16]
-    mov     r10, qword [rsp+224]
-    xor     r10, qword [rsp+304]
-    xor     r10, qword [rsp+288]
-    mov     r11, qword [rsp+280]
-    xor     r11, qword [rsp+216]
-    xor     r9, r11
-    mov     r13, qword [rsp+272]
-    xor     r13, qword [rsp+320]
-    xor     rsi, r13
-    mov     r8, qword [rsp+96]
-    xor     r8, qword [rsp+264]
-    xor     r8, qword [rsp+80]
-    mov     r12, qword [rsp+88]
-    xor     r12, qword [rsp+256]
-    xor     r12, qword [rsp+240]
+    mov     r11, qword [rsp+224]
+    xor     r11, qword [rsp+304]
+    xor     r11, qword [rsp+288]
+    mov     r8, qword [rsp+280]
+    xor     r8, qword [rsp+216]
+    xor     r10, r8
+    mov     rbx, qword [rsp+272]
+    xor     rbx, qword [rsp+320]
+    xor     rsi, rbx
+    mov     r9, qword [rsp+96]
+    xor     r9, qword [rsp+264]
+    xor     r9, qword [rsp+80]
+    mov     rcx, qword [rsp+88]
+    xor     rcx, qword [rsp+256]
+    xor     rcx, qword [rsp+240]
     ; P3 = (a0 + a1) * (b0 + b1)
     xor     r14, qword [rsp+264]
-    xor     r10, qword [rsp+256]
-    xor     r8, qword [rsp+312]
-    xor     r12, qword [rsp+304]
+    xor     r11, qword [rsp+256]
+    xor     r9, qword [rsp+312]
+    xor     rcx, qword [rsp+304]
     ; c1 = P3 - P1 - P2
     mov     rbp, qword [rsp+32]
     xor     rbp, qword [rsp+40]
     xor     rbp, qword [rsp+232]
-    mov     rcx, qword [rsp+24]
-    xor     rcx, qword [rsp+48]
-    xor     rcx, qword [rsp+224]
-    mov     rdi, qword [rsp+64]
-    xor     rdi, qword [rsp+176]
-    xor     rdi, qword [rsp+280]
+    mov     rdi, qword [rsp+24]
+    xor     rdi, qword [rsp+48]
+    xor     rdi, qword [rsp+224]
+    mov     r13, qword [rsp+64]
+    xor     r13, qword [rsp+72]
+    xor     r13, qword [rsp+280]
     mov     rax, qword [rsp+56]
-    xor     rax, qword [rsp+168]
+    xor     rax, qword [rsp+192]
     xor     rax, qword [rsp+272]
     mov     rdx, qword [rsp+128]
-    xor     rdx, qword [rsp+72]
+    xor     rdx, qword [rsp+200]
     xor     r14, rdx
-    mov     rbx, qword [rsp+160]
-    xor     rbx, qword [rsp+200]
-    xor     r10, rbx
-    mov     r15, qword [rsp+136]
-    xor     r15, qword [rsp+192]
-    xor     r9, r15
-    mov     r11, qword [rsp+144]
-    xor     r11, qword [rsp+208]
-    xor     rsi, r11
-    mov     r13, qword [rsp+120]
-    xor     r13, qword [rsp+184]
-    xor     r8, r13
-    xor     r12, qword [rsp+152]
+    mov     r15, qword [rsp+160]
+    xor     r15, qword [rsp+176]
+    xor     r11, r15
+    mov     r12, qword [rsp+136]
+    xor     r12, qword [rsp+184]
+    xor     r10, r12
+    mov     r8, qword [rsp+144]
+    xor     r8, qword [rsp+208]
+    xor     rsi, r8
+    mov     rbx, qword [rsp+120]
+    xor     rbx, qword [rsp+168]
+    xor     r9, rbx
+    xor     rcx, qword [rsp+152]
     mov     rdx, qword [rsp+112]
     xor     rdx, qword [rsp+216]
-    mov     rbx, qword [rsp+104]
-    xor     rbx, qword [rsp+320]
+    mov     r15, qword [rsp+104]
+    xor     r15, qword [rsp+320]
     xor     rbp, qword [rsp+120]
-    xor     rcx, qword [rsp+152]
-    xor     rdi, qword [rsp+112]
+    xor     rdi, qword [rsp+152]
+    xor     r13, qword [rsp+112]
     xor     rax, qword [rsp+104]
     xor     r14, qword [rsp+96]
-    xor     r10, qword [rsp+88]
-    xor     r8, qword [rsp+40]
-    xor     r12, qword [rsp+48]
-    xor     rdx, qword [rsp+176]
-    xor     rbx, qword [rsp+168]
+    xor     r11, qword [rsp+88]
+    xor     r9, qword [rsp+40]
+    xor     rcx, qword [rsp+48]
+    xor     rdx, qword [rsp+72]
+    xor     r15, qword [rsp+192]
     ; join the columns
-    mov     r15, qword [rsp+24]
-    xor     r15, qword [rsp+64]
-    mov     r11, qword [rsp+56]
-    xor     r11, qword [rsp+128]
-    mov     r13, qword [rsp+136]
-    xor     r13, qword [rsp+160]
+    mov     r12, qword [rsp+24]
+    xor     r12, qword [rsp+64]
+    mov     r8, qword [rsp+56]
+    xor     r8, qword [rsp+128]
+    mov     rbx, qword [rsp+136]
+    xor     rbx, qword [rsp+160]
     xor     rbp, qword [rsp+144]
-    xor     rcx, rdi
+    xor     rdi, r13
     xor     rax, r14
-    xor     r9, r10
-    xor     rsi, r8
-    xor     r12, rdx
-    xor     rbx, qword [rsp+72]
-    mov     rdi, qword [rsp+192]
-    xor     rdi, qword [rsp+200]
-    mov     r14, qword [rsp+184]
+    xor     r10, r11
+    xor     rsi, r9
+    xor     rcx, rdx
+    xor     r15, qword [rsp+200]
+    mov     r13, qword [rsp+176]
+    xor     r13, qword [rsp+184]
+    mov     r14, qword [rsp+168]
     xor     r14, qword [rsp+208]
     ; the quotient
-    mov     r10, rsi
-    shr     r10, 2
-    mov     r8, r12
-    shl     r8, 62
-    xor     r10, r8
-    mov     rdx, rdi
+    mov     r11, rsi
+    shr     r11, 2
+    mov     r9, rcx
+    shl     r9, 62
+    xor     r11, r9
+    mov     rdx, r13
     shr     rdx, 2
-    mov     r8, r14
-    shl     r8, 62
-    xor     rdx, r8
-    mov     r8, rax
-    and     r8, -0x2000000
+    mov     r9, r14
+    shl     r9, 62
+    xor     rdx, r9
+    mov     r9, rax
+    and     r9, -0x2000000
     mov     qword [rsp+8], rax
     mov     rax, rdx
     and     rax, -0x2000000
-    xor     r8, rax
+    xor     r9, rax
     mov     rax, r14
     shr     rax, 2
-    xor     r9, rax
+    xor     r10, rax
     ; the remainder
-    mov     rax, r9
+    mov     rax, r10
     shl     rax, 39
     xor     rax, qword [rsp+32]
     mov     qword [rsp+296], rdx
-    mov     rdx, r8
+    mov     rdx, r9
     shr     rdx, 25
     xor     rdx, rax
     mov     rax, qword [rsp]
     mov     qword [rax], rdx
     mov     rdx, rsi
     shl     rdx, 39
-    xor     r15, rdx
-    mov     rdx, r9
+    xor     r12, rdx
+    mov     rdx, r10
     shl     rdx, 62
-    mov     qword [rsp+248], r14
-    mov     r14, r9
-    shr     r14, 25
-    xor     rdx, r14
-    shr     r8, 2
-    xor     r8, r15
-    xor     rdx, r8
-    mov     qword [rax+8], rdx
-    mov     r14, rsi
-    shl     r14, 62
-    xor     r11, r14
-    shr     rsi, 25
-    mov     r15, r12
-    shl     r15, 39
-    xor     rsi, r15
-    shr     r9, 2
-    xor     r9, r11
-    xor     rsi, r9
-    mov     qword [rax+16], rsi
-    mov     r8, rbx
-    shl     r8, 39
-    xor     r13, r8
-    mov     rdx, r12
-    shr     rdx, 25
-    xor     rdx, r13
-    xor     r10, rdx
-    mov     qword [rax+24], r10
-    mov     r14, rdi
-    shl     r14, 39
-    xor     rbp, r14
-    mov     r15, rbx
-    shl     r15, 62
-    mov     r11, rbx
-    shr     r11, 25
-    xor     r15, r11
-    shr     r12, 2
-    xor     r12, rbp
-    xor     r15, r12
-    mov     qword [rax+32], r15
-    mov     r9, rdi
-    shl     r9, 62
-    xor     rcx, r9
+    mov     qword [rsp+248], rdi
+    mov     rdi, r10
     shr     rdi, 25
-    mov     rsi, qword [rsp+248]
-    shl     rsi, 39
-    xor     rdi, rsi
-    shr     rbx, 2
-    xor     rbx, rcx
-    xor     rdi, rbx
-    mov     qword [rax+40], rdi
-    mov     r8, qword [rsp+248]
+    xor     rdx, rdi
+    shr     r9, 2
+    xor     r9, r12
+    xor     rdx, r9
+    mov     qword [rax+8], rdx
+    mov     rdi, rsi
+    shl     rdi, 62
+    xor     r8, rdi
+    shr     rsi, 25
+    mov     r12, rcx
+    shl     r12, 39
+    xor     rsi, r12
+    shr     r10, 2
+    xor     r10, r8
+    xor     rsi, r10
+    mov     qword [rax+16], rsi
+    mov     r9, r15
+    shl     r9, 39
+    xor     rbx, r9
+    mov     rdx, rcx
+    shr     rdx, 25
+    xor     rdx, rbx
+    xor     r11, rdx
+    mov     qword [rax+24], r11
+    mov     rdi, r13
+    shl     rdi, 39
+    xor     rbp, rdi
+    mov     r12, r15
+    shl     r12, 62
+    xor     r12, rbp
+    shr     rcx, 2
+    mov     r8, r15
     shr     r8, 25
-    xor     r8, qword [rsp+296]
-    mov     r13, qword [rsp+8]
-    and     r13, 0x1ffffff
-    xor     r13, r8
-    and     r13, 0x1ffffff
-    mov     qword [rax+48], r13
+    xor     rcx, r8
+    xor     r12, rcx
+    mov     qword [rax+32], r12
+    mov     r10, r13
+    shl     r10, 62
+    shr     r13, 25
+    xor     r10, r13
+    mov     rsi, r14
+    shl     rsi, 39
+    xor     rsi, r10
+    xor     rsi, qword [rsp+248]
+    shr     r15, 2
+    xor     r15, rsi
+    mov     qword [rax+40], r15
+    shr     r14, 25
+    xor     r14, qword [rsp+296]
+    mov     r9, qword [rsp+8]
+    and     r9, 0x1ffffff
+    xor     r9, r14
+    and     r9, 0x1ffffff
+    mov     qword [rax+48], r9
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+400]
     mov     rsi, [rsp+408]
@@ -5127,37 +5119,37 @@ limbsmith_begin gf2_409_sqr_x64
     shl     rcx, 16
     xor     r11, rcx
     mov     rax, 0xffff0000ffff
+    and     r11, rax
+    mov     rdx, r11
+    shl     rdx, 8
+    xor     r11, rdx
+    mov     r10, 0xff00ff00ff00ff
+    and     r11, r10
+    mov     rcx, r11
+    shl     rcx, 4
+    xor     r11, rcx
     and     r9, rax
     mov     rdx, r9
     shl     rdx, 8
     xor     r9, rdx
-    and     r11, rax
-    mov     r10, r11
-    shl     r10, 8
-    xor     r11, r10
-    mov     rcx, 0xff00ff00ff00ff
-    and     r9, rcx
-    mov     rdx, r9
-    shl     rdx, 4
-    xor     r9, rdx
-    and     r11, rcx
-    mov     r10, r11
-    shl     r10, 4
-    xor     r11, r10
+    and     r9, r10
+    mov     rcx, r9
+    shl     rcx, 4
+    xor     r9, rcx
     mov     rdx, 0xf0f0f0f0f0f0f0f
     and     r9, rdx
-    mov     r10, r9
-    shl     r10, 2
-    xor     r9, r10
+    mov     rcx, r9
+    shl     rcx, 2
+    xor     r9, rcx
     and     r11, rdx
-    mov     r10, r11
-    shl     r10, 2
-    xor     r11, r10
-    mov     r10, 0x3333333333333333
-    and     r9, r10
+    mov     rcx, r11
+    shl     rcx, 2
+    xor     r11, rcx
+    mov     rcx, 0x3333333333333333
+    and     r9, rcx
     lea     rbx, [r9+r9]
     xor     r9, rbx
-    and     r11, r10
+    and     r11, rcx
     lea     rbx, [r11+r11]
     xor     r11, rbx
     mov     rbx, qword [rsi+8]
@@ -5178,11 +5170,11 @@ limbsmith_begin gf2_409_sqr_x64
     mov     r12, rbp
     shl     r12, 8
     xor     rbp, r12
-    and     rbx, rcx
+    and     rbx, r10
     mov     r12, rbx
     shl     r12, 4
     xor     rbx, r12
-    and     rbp, rcx
+    and     rbp, r10
     mov     r12, rbp
     shl     r12, 4
     xor     rbp, r12
@@ -5191,55 +5183,52 @@ limbsmith_begin gf2_409_sqr_x64
     shl     r12, 2
     xor     rbx, r12
     and     rbp, rdx
-    mov     r12, rbp
-    shl     r12, 2
-    xor     rbp, r12
-    and     rbx, r10
-    lea     r12, [rbx+rbx]
-    xor     rbx, r12
-    and     rbp, r10
-    lea     r12, [rbp+rbp]
-    xor     rbp, r12
     mov     r12, qword [rsi+16]
-    and     r12, r8
+    shr     r12, 32
     mov     r13, r12
     shl     r13, 16
     xor     r12, r13
+    and     r12, rax
+    mov     r13, rbp
+    shl     r13, 2
+    xor     rbp, r13
+    and     rbx, rcx
+    lea     r13, [rbx+rbx]
+    xor     rbx, r13
+    and     rbp, rcx
+    lea     r13, [rbp+rbp]
+    xor     rbp, r13
     mov     r13, qword [rsi+16]
-    shr     r13, 32
+    and     r13, r8
     mov     r14, r13
     shl     r14, 16
     xor     r13, r14
-    and     r12, rax
-    mov     r14, r12
-    shl     r14, 8
-    xor     r12, r14
     and     r13, rax
     mov     r14, r13
     shl     r14, 8
     xor     r13, r14
-    and     r12, rcx
     mov     r14, r12
-    shl     r14, 4
+    shl     r14, 8
     xor     r12, r14
-    and     r13, rcx
+    and     r13, r10
     mov     r14, r13
     shl     r14, 4
     xor     r13, r14
-    and     r12, rdx
+    and     r12, r10
     mov     r14, r12
-    shl     r14, 2
+    shl     r14, 4
     xor     r12, r14
     and     r13, rdx
     mov     r14, r13
     shl     r14, 2
     xor     r13, r14
-    and     r12, r10
+    and     r12, rdx
+    mov     r14, r12
+    shl     r14, 2
+    xor     r12, r14
+    and     r12, rcx
     lea     r14, [r12+r12]
     xor     r12, r14
-    and     r13, r10
-    lea     r14, [r13+r13]
-    xor     r13, r14
     mov     r14, qword [rsi+24]
     and     r14, r8
     mov     r15, r14
@@ -5247,248 +5236,251 @@ limbsmith_begin gf2_409_sqr_x64
     xor     r14, r15
     mov     r15, qword [rsi+24]
     shr     r15, 32
-    mov     qword [rsp], r13
-    mov     r13, r15
-    shl     r13, 16
-    xor     r15, r13
-    and     r14, rax
-    mov     r13, r14
-    shl     r13, 8
-    xor     r14, r13
-    and     r15, rax
-    mov     r13, r15
-    shl     r13, 8
-    xor     r15, r13
-    and     r14, rcx
-    mov     r13, r14
-    shl     r13, 4
-    xor     r14, r13
-    and     r15, rcx
-    mov     r13, r15
-    shl     r13, 4
-    xor     r15, r13
-    and     r14, rdx
-    mov     r13, r14
-    shl     r13, 2
-    xor     r14, r13
-    and     r15, rdx
-    mov     r13, r15
-    shl     r13, 2
-    xor     r15, r13
-    and     r14, r10
-    lea     r13, [r14+r14]
-    xor     r14, r13
-    and     r15, r10
-    lea     r13, [r15+r15]
-    xor     r15, r13
-    mov     r13, qword [rsi+32]
-    and     r13, r8
-    mov     r8, r13
-    shl     r8, 16
-    xor     r13, r8
-    mov     r8, qword [rsi+32]
-    shr     r8, 32
-    mov     qword [rsp+8], r12
-    mov     r12, r8
+    mov     qword [rsp], r12
+    mov     r12, r15
     shl     r12, 16
-    xor     r8, r12
-    and     r13, rax
-    mov     r12, r13
+    xor     r15, r12
+    and     r14, rax
+    mov     r12, r14
     shl     r12, 8
-    xor     r13, r12
-    and     r8, rax
-    mov     r12, r8
+    xor     r14, r12
+    and     r15, rax
+    mov     r12, r15
     shl     r12, 8
-    xor     r8, r12
+    xor     r15, r12
+    and     r14, r10
     and     r13, rcx
-    mov     r12, r13
-    shl     r12, 4
-    xor     r13, r12
-    and     r8, rcx
-    mov     r12, r8
-    shl     r12, 4
-    xor     r8, r12
-    and     r13, rdx
-    mov     r12, r13
-    shl     r12, 2
-    xor     r13, r12
-    and     r8, rdx
-    mov     r12, r8
-    shl     r12, 2
-    xor     r8, r12
-    and     r13, r10
     lea     r12, [r13+r13]
     xor     r13, r12
+    mov     r12, r14
+    shl     r12, 4
+    xor     r14, r12
+    and     r15, r10
+    mov     r12, r15
+    shl     r12, 4
+    xor     r15, r12
+    and     r14, rdx
+    mov     r12, r14
+    shl     r12, 2
+    xor     r14, r12
+    and     r15, rdx
+    mov     r12, r15
+    shl     r12, 2
+    and     r14, rcx
+    lea     rdx, [r14+r14]
+    xor     r14, rdx
+    mov     rdx, qword [rsi+32]
+    and     rdx, r8
+    mov     r8, rdx
+    shl     r8, 16
+    xor     rdx, r8
+    mov     r8, qword [rsi+32]
+    shr     r8, 32
+    mov     qword [rsp+8], r13
+    mov     r13, r8
+    shl     r13, 16
+    xor     r8, r13
+    and     rdx, rax
+    mov     r13, rdx
+    shl     r13, 8
+    xor     rdx, r13
+    and     r8, rax
+    mov     r13, r8
+    shl     r13, 8
+    xor     r8, r13
+    and     rdx, r10
+    mov     r13, rdx
+    shl     r13, 4
+    xor     rdx, r13
     and     r8, r10
+    xor     r15, r12
+    and     r15, rcx
+    lea     r13, [r15+r15]
+    xor     r15, r13
+    mov     r12, r8
+    shl     r12, 4
+    xor     r8, r12
+    mov     r13, 0xf0f0f0f0f0f0f0f
+    and     rdx, r13
+    mov     r12, rdx
+    shl     r12, 2
+    xor     rdx, r12
+    and     r8, r13
+    mov     r12, r8
+    shl     r12, 2
+    xor     r8, r12
+    and     rdx, rcx
+    lea     r12, [rdx+rdx]
+    xor     rdx, r12
+    and     r8, rcx
     lea     r12, [r8+r8]
     xor     r8, r12
     mov     r12d, 0xffffffff
     and     r12, qword [rsi+40]
-    mov     r10, r12
-    shl     r10, 16
-    xor     r12, r10
-    mov     r10, qword [rsi+40]
-    shr     r10, 32
-    mov     rdx, r10
-    shl     rdx, 16
-    xor     r10, rdx
-    and     r12, rax
-    mov     rdx, r12
-    shl     rdx, 8
-    xor     r12, rdx
-    and     r10, rax
-    mov     rdx, r10
-    shl     rdx, 8
-    xor     r10, rdx
-    and     r12, rcx
-    mov     rdx, r12
-    shl     rdx, 4
-    xor     r12, rdx
-    and     r10, rcx
-    mov     rdx, r10
-    shl     rdx, 4
-    xor     r10, rdx
-    mov     rdx, 0xf0f0f0f0f0f0f0f
-    and     r12, rdx
     mov     rcx, r12
-    shl     rcx, 2
+    shl     rcx, 16
     xor     r12, rcx
-    and     r10, rdx
-    mov     rcx, r10
-    shl     rcx, 2
-    xor     r10, rcx
-    mov     rcx, 0x3333333333333333
-    and     r12, rcx
-    lea     rdx, [r12+r12]
-    xor     r12, rdx
-    and     r10, rcx
-    lea     rdx, [r10+r10]
-    xor     r10, rdx
-    mov     rdx, qword [rsi+48]
-    shl     rdx, 16
-    xor     rdx, qword [rsi+48]
-    and     rdx, rax
-    mov     rsi, rdx
-    shl     rsi, 8
-    xor     rdx, rsi
-    mov     rax, 0xff00ff00ff00ff
-    and     rdx, rax
-    mov     rsi, rdx
-    shl     rsi, 4
-    xor     rdx, rsi
-    mov     rax, 0xf0f0f0f0f0f0f0f
-    and     rdx, rax
-    mov     rsi, rdx
-    shl     rsi, 2
-    xor     rdx, rsi
-    and     rdx, rcx
-    lea     rax, [rdx+rdx]
-    xor     rdx, rax
-    ; the quotient
-    mov     rsi, 0x5555555555555555
-    and     r12, rsi
-    mov     rcx, r12
-    shr     rcx, 2
-    and     r10, rsi
-    mov     rax, r10
-    shl     rax, 62
+    mov     rcx, qword [rsi+40]
+    shr     rcx, 32
+    mov     qword [rsp+16], rbp
+    mov     rbp, rcx
+    shl     rbp, 16
+    xor     rcx, rbp
+    and     r12, rax
+    mov     rbp, r12
+    shl     rbp, 8
+    and     rcx, rax
+    mov     rax, rcx
+    shl     rax, 8
     xor     rcx, rax
-    mov     rax, r10
-    shr     rax, 2
-    and     rdx, rsi
-    mov     qword [rsp+16], rcx
-    mov     rcx, rdx
-    shl     rcx, 62
-    mov     qword [rsp+24], rax
-    xor     rax, rcx
-    and     r14, rsi
+    and     rcx, r10
+    mov     rax, rcx
+    shl     rax, 4
+    xor     rcx, rax
+    xor     r12, rbp
+    and     r12, r10
+    mov     rax, r12
+    shl     rax, 4
+    xor     r12, rax
+    and     r12, r13
+    mov     rbp, r12
+    shl     rbp, 2
+    xor     r12, rbp
+    and     rcx, r13
+    mov     rax, rcx
+    shl     rax, 2
+    xor     rcx, rax
+    mov     rbp, 0x3333333333333333
+    and     r12, rbp
+    lea     rax, [r12+r12]
+    xor     r12, rax
+    and     rcx, rbp
+    lea     rax, [rcx+rcx]
+    xor     rcx, rax
+    mov     rax, qword [rsi+48]
+    shl     rax, 16
+    xor     rax, qword [rsi+48]
+    mov     rsi, 0xffff0000ffff
+    and     rax, rsi
+    mov     rsi, rax
+    shl     rsi, 8
+    xor     rax, rsi
+    and     rax, r10
+    mov     rsi, rax
+    shl     rsi, 4
+    xor     rax, rsi
+    and     rax, r13
+    mov     r10, rax
+    shl     r10, 2
+    xor     rax, r10
+    and     rax, rbp
+    lea     rsi, [rax+rax]
+    xor     rax, rsi
+    ; the quotient
+    mov     r13, 0x5555555555555555
+    and     r12, r13
+    mov     r10, r12
+    shr     r10, 2
+    and     rcx, r13
+    mov     rbp, rcx
+    shl     rbp, 62
+    xor     r10, rbp
+    mov     rsi, rcx
+    shr     rsi, 2
+    and     rax, r13
+    mov     rbp, rax
+    shl     rbp, 62
+    mov     qword [rsp+24], rsi
+    xor     rsi, rbp
+    and     r14, r13
     mov     qword [rsp+32], r14
     and     r14, -0x2000000
-    and     rax, -0x2000000
-    xor     r14, rax
-    and     r15, rsi
-    mov     rax, rdx
-    shr     rax, 2
-    xor     r15, rax
+    and     rsi, -0x2000000
+    xor     r14, rsi
+    and     r15, r13
+    mov     rsi, rax
+    shr     rsi, 2
+    xor     r15, rsi
     ; the remainder
-    and     r9, rsi
-    mov     rax, r15
-    shl     rax, 39
-    xor     r9, rax
-    mov     rax, r14
-    shr     rax, 25
-    xor     rax, r9
-    mov     qword [rdi], rax
-    and     r11, rsi
-    and     r13, rsi
-    mov     r9, r13
+    and     r9, r13
+    mov     rsi, r15
+    shl     rsi, 39
+    xor     r9, rsi
+    mov     rsi, r14
+    shr     rsi, 25
+    xor     rsi, r9
+    mov     qword [rdi], rsi
+    and     r11, r13
+    and     rdx, r13
+    mov     r9, rdx
     shl     r9, 39
     xor     r11, r9
-    mov     rax, r15
-    shl     rax, 62
+    mov     rsi, r15
+    shl     rsi, 62
     mov     r9, r15
     shr     r9, 25
-    xor     rax, r9
-    xor     r11, rax
+    xor     rsi, r9
+    xor     r11, rsi
     shr     r14, 2
     xor     r14, r11
     mov     qword [rdi+8], r14
-    and     rbx, rsi
-    mov     r9, r13
+    and     rbx, r13
+    mov     r9, rdx
     shl     r9, 62
     xor     rbx, r9
-    mov     rax, r13
-    shr     rax, 25
-    and     r8, rsi
+    mov     rsi, rdx
+    shr     rsi, 25
+    and     r8, r13
     mov     r11, r8
     shl     r11, 39
-    xor     rax, r11
+    xor     rsi, r11
     shr     r15, 2
     xor     r15, rbx
-    xor     rax, r15
-    mov     qword [rdi+16], rax
-    and     rbp, rsi
-    shr     r13, 2
-    xor     rbp, r13
-    mov     r14, r8
-    shl     r14, 62
+    xor     rsi, r15
+    mov     qword [rdi+16], rsi
+    mov     r14, qword [rsp+16]
+    and     r14, r13
+    shr     rdx, 2
+    xor     r14, rdx
     mov     r9, r8
-    shr     r9, 25
-    xor     r14, r9
-    mov     r11, r12
-    shl     r11, 39
-    xor     r11, rbp
-    xor     r14, r11
-    mov     qword [rdi+24], r14
-    mov     rbx, qword [rsp+8]
-    and     rbx, rsi
+    shl     r9, 62
+    mov     r11, r8
+    shr     r11, 25
+    xor     r9, r11
+    mov     rbx, r12
+    shl     rbx, 39
+    xor     rbx, r14
+    xor     r9, rbx
+    mov     qword [rdi+24], r9
+    mov     r15, qword [rsp+8]
+    and     r15, r13
     shr     r8, 2
-    xor     rbx, r8
-    mov     r15, r12
-    shl     r15, 62
+    xor     r15, r8
+    mov     rsi, r12
+    shl     rsi, 62
     shr     r12, 25
-    xor     r15, r12
-    mov     rax, r10
-    shl     rax, 39
-    xor     rax, rbx
-    xor     r15, rax
-    mov     qword [rdi+32], r15
-    and     rsi, qword [rsp]
-    mov     r13, rdx
-    shl     r13, 39
-    xor     rsi, r13
-    shr     r10, 25
-    xor     r10, rsi
-    xor     r10, qword [rsp+16]
+    xor     rsi, r12
+    mov     rdx, rcx
+    shl     rdx, 39
+    xor     rdx, r15
+    xor     rsi, rdx
+    mov     qword [rdi+32], rsi
+    and     r13, qword [rsp]
+    mov     r11, rax
+    shl     r11, 39
+    xor     r13, r11
+    shr     rcx, 25
+    xor     rcx, r13
+    xor     r10, rcx
     mov     qword [rdi+40], r10
-    shr     rdx, 25
-    xor     rcx, rdx
-    mov     r9, qword [rsp+32]
-    and     r9, 0x1ffffff
-    xor     r9, qword [rsp+24]
-    xor     rcx, r9
-    and     rcx, 0x1ffffff
-    mov     qword [rdi+48], rcx
+    shr     rax, 25
+    xor     rbp, rax
+    mov     r14, qword [rsp+32]
+    and     r14, 0x1ffffff
+    xor     r14, qword [rsp+24]
+    xor     rbp, r14
+    and     rbp, 0x1ffffff
+    mov     qword [rdi+48], rbp
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+112]
     mov     rsi, [rsp+120]

@@ -5182,16 +5182,16 @@ limbsmith_begin LIMBSMITH_SYMBOL(int2048_sqr_adx)
     ret
 limbsmith_end LIMBSMITH_SYMBOL(int2048_sqr_adx)
 
-// r = a * b, by karatsuba_diff(schoolbook)
+// r = a * b, by karatsuba_diff(karatsuba_diff(schoolbook))
 // Arguments: r[32], a[16], b[16]. r overlaps no other.
 // Local to this file, and keeps no register for its caller.
-limbsmith_begin limbsmith_int2048_mul16x16_c2a3d1f3_x64, 1
-    sub     $392, %rsp
-    limbsmith_allocated 392
+limbsmith_begin limbsmith_int2048_mul16x16_065c6a71_x64, 1
+    sub     $440, %rsp
+    limbsmith_allocated 440
 #if LIMBSMITH_WIN64
     limbsmith_entered
 #endif
-    /* P1 = a0 * b0 */
+    /* P1 = a0 * b0; P1 = a0 * b0 */
     mov     (%rdx), %rax
     mov     %rdx, %r8
     mulq    (%rsi)
@@ -5207,43 +5207,23 @@ limbsmith_begin limbsmith_int2048_mul16x16_c2a3d1f3_x64, 1
     mulq    16(%rsi)
     add     %rax, %r11
     adc     $0, %rdx
-    mov     (%r8), %rax
+    mov     24(%rsi), %rax
     mov     %rdx, %rcx
-    mulq    24(%rsi)
+    mulq    (%r8)
     add     %rax, %rcx
     adc     $0, %rdx
-    mov     (%r8), %rax
-    mov     %rdx, %rbx
-    mulq    32(%rsi)
-    add     %rax, %rbx
-    adc     $0, %rdx
-    mov     (%r8), %rax
-    mov     %rdx, %rbp
-    mulq    40(%rsi)
-    add     %rax, %rbp
-    adc     $0, %rdx
-    mov     (%r8), %rax
-    mov     %rdx, %r12
-    mulq    48(%rsi)
-    add     %rax, %r12
-    adc     $0, %rdx
-    mov     56(%rsi), %rax
-    mov     %rdx, %r13
-    mulq    (%r8)
-    add     %rax, %r13
-    adc     $0, %rdx
     mov     8(%r8), %rax
-    mov     %rdx, %r14
+    mov     %rdx, %rbx
     mulq    (%rsi)
     add     %rax, %r10
     mov     %r10, 8(%rdi)
     adc     $0, %rdx
     mov     8(%r8), %rax
-    mov     %rdx, %r15
+    mov     %rdx, %rbp
     mulq    8(%rsi)
     add     %r11, %rax
     adc     $0, %rdx
-    add     %rax, %r15
+    add     %rax, %rbp
     adc     $0, %rdx
     mov     8(%r8), %rax
     mov     %rdx, %r11
@@ -5252,54 +5232,25 @@ limbsmith_begin limbsmith_int2048_mul16x16_c2a3d1f3_x64, 1
     adc     $0, %rdx
     add     %rax, %r11
     adc     $0, %rdx
-    mov     8(%r8), %rax
+    mov     24(%rsi), %rax
     mov     %rdx, %rcx
-    mulq    24(%rsi)
-    add     %rbx, %rax
-    adc     $0, %rdx
-    add     %rax, %rcx
-    adc     $0, %rdx
-    mov     8(%r8), %rax
-    mov     %rdx, %rbx
-    mulq    32(%rsi)
-    add     %rbp, %rax
-    adc     $0, %rdx
-    add     %rax, %rbx
-    adc     $0, %rdx
-    mov     8(%r8), %rax
-    mov     %rdx, %rbp
-    mulq    40(%rsi)
-    add     %r12, %rax
-    adc     $0, %rdx
-    add     %rax, %rbp
-    adc     $0, %rdx
-    mov     8(%r8), %rax
-    mov     %rdx, %r12
-    mulq    48(%rsi)
-    add     %r13, %rax
-    adc     $0, %rdx
-    add     %rax, %r12
-    adc     $0, %rdx
-    mov     56(%rsi), %rax
-    mov     %rdx, %r13
     mulq    8(%r8)
-    add     %r14, %rax
+    add     %rbx, %rax
     adc     $0, %rdx
-    add     %rax, %r13
+    add     %rax, %rcx
     adc     $0, %rdx
     mov     16(%r8), %rax
-    mov     %rdx, %r14
+    mov     %rdx, %rbx
     mulq    (%rsi)
-    add     %rax, %r15
-    mov     %r15, 16(%rdi)
+    add     %rax, %rbp
+    mov     %rbp, 16(%rdi)
     adc     $0, %rdx
     mov     16(%r8), %rax
-    mov     %r15, (%rsp)
-    mov     %rdx, %r15
+    mov     %rdx, %r12
     mulq    8(%rsi)
     add     %r11, %rax
     adc     $0, %rdx
-    add     %rax, %r15
+    add     %rax, %r12
     adc     $0, %rdx
     mov     16(%r8), %rax
     mov     %rdx, %r11
@@ -5308,54 +5259,25 @@ limbsmith_begin limbsmith_int2048_mul16x16_c2a3d1f3_x64, 1
     adc     $0, %rdx
     add     %rax, %r11
     adc     $0, %rdx
-    mov     16(%r8), %rax
+    mov     24(%rsi), %rax
     mov     %rdx, %rcx
-    mulq    24(%rsi)
-    add     %rbx, %rax
-    adc     $0, %rdx
-    add     %rax, %rcx
-    adc     $0, %rdx
-    mov     16(%r8), %rax
-    mov     %rdx, %rbx
-    mulq    32(%rsi)
-    add     %rbp, %rax
-    adc     $0, %rdx
-    add     %rax, %rbx
-    adc     $0, %rdx
-    mov     16(%r8), %rax
-    mov     %rdx, %rbp
-    mulq    40(%rsi)
-    add     %r12, %rax
-    adc     $0, %rdx
-    add     %rax, %rbp
-    adc     $0, %rdx
-    mov     16(%r8), %rax
-    mov     %rdx, %r12
-    mulq    48(%rsi)
-    add     %r13, %rax
-    adc     $0, %rdx
-    add     %rax, %r12
-    adc     $0, %rdx
-    mov     56(%rsi), %rax
-    mov     %rdx, %r13
     mulq    16(%r8)
-    add     %r14, %rax
+    add     %rbx, %rax
     adc     $0, %rdx
-    add     %rax, %r13
+    add     %rax, %rcx
     adc     $0, %rdx
     mov     24(%r8), %rax
-    mov     %rdx, %r14
+    mov     %rdx, %rbx
     mulq    (%rsi)
-    add     %rax, %r15
-    mov     %r15, 24(%rdi)
+    add     %rax, %r12
+    mov     %r12, 24(%rdi)
     adc     $0, %rdx
     mov     24(%r8), %rax
-    mov     %r15, 8(%rsp)
-    mov     %rdx, %r15
+    mov     %rdx, %r13
     mulq    8(%rsi)
     add     %r11, %rax
     adc     $0, %rdx
-    add     %rax, %r15
+    add     %rax, %r13
     adc     $0, %rdx
     mov     24(%r8), %rax
     mov     %rdx, %r11
@@ -5364,1110 +5286,1034 @@ limbsmith_begin limbsmith_int2048_mul16x16_c2a3d1f3_x64, 1
     adc     $0, %rdx
     add     %rax, %r11
     adc     $0, %rdx
-    mov     24(%r8), %rax
+    mov     24(%rsi), %rax
     mov     %rdx, %rcx
-    mulq    24(%rsi)
-    add     %rbx, %rax
-    adc     $0, %rdx
-    add     %rax, %rcx
-    adc     $0, %rdx
-    mov     24(%r8), %rax
-    mov     %rdx, %rbx
-    mulq    32(%rsi)
-    add     %rbp, %rax
-    adc     $0, %rdx
-    add     %rax, %rbx
-    adc     $0, %rdx
-    mov     24(%r8), %rax
-    mov     %rdx, %rbp
-    mulq    40(%rsi)
-    add     %r12, %rax
-    adc     $0, %rdx
-    add     %rax, %rbp
-    adc     $0, %rdx
-    mov     24(%r8), %rax
-    mov     %rdx, %r12
-    mulq    48(%rsi)
-    add     %r13, %rax
-    adc     $0, %rdx
-    add     %rax, %r12
-    adc     $0, %rdx
-    mov     56(%rsi), %rax
-    mov     %rdx, %r13
     mulq    24(%r8)
-    add     %r14, %rax
-    adc     $0, %rdx
-    add     %rax, %r13
-    adc     $0, %rdx
-    mov     32(%r8), %rax
-    mov     %rdx, %r14
-    mulq    (%rsi)
-    add     %rax, %r15
-    mov     %r15, 32(%rdi)
-    adc     $0, %rdx
-    mov     32(%r8), %rax
-    mov     %r15, 16(%rsp)
-    mov     %rdx, %r15
-    mulq    8(%rsi)
-    add     %r11, %rax
-    adc     $0, %rdx
-    add     %rax, %r15
-    adc     $0, %rdx
-    mov     32(%r8), %rax
-    mov     %rdx, %r11
-    mulq    16(%rsi)
-    add     %rcx, %rax
-    adc     $0, %rdx
-    add     %rax, %r11
-    adc     $0, %rdx
-    mov     32(%r8), %rax
-    mov     %rdx, %rcx
-    mulq    24(%rsi)
     add     %rbx, %rax
     adc     $0, %rdx
     add     %rax, %rcx
     adc     $0, %rdx
+    /* P1 = a0 * b0; P2 = a1 * b1 */
     mov     32(%r8), %rax
     mov     %rdx, %rbx
     mulq    32(%rsi)
-    add     %rbp, %rax
-    adc     $0, %rdx
-    add     %rax, %rbx
-    adc     $0, %rdx
+    mov     %rax, %r14
     mov     32(%r8), %rax
-    mov     %rdx, %rbp
+    mov     %rdx, %r15
     mulq    40(%rsi)
-    add     %r12, %rax
-    adc     $0, %rdx
-    add     %rax, %rbp
+    add     %rax, %r15
     adc     $0, %rdx
     mov     32(%r8), %rax
-    mov     %rdx, %r12
+    mov     %rdi, (%rsp)
+    mov     %rdx, %rdi
     mulq    48(%rsi)
-    add     %r13, %rax
-    adc     $0, %rdx
-    add     %rax, %r12
+    add     %rax, %rdi
     adc     $0, %rdx
     mov     56(%rsi), %rax
-    mov     %rdx, %r13
+    mov     %r14, 8(%rsp)
+    mov     %rdx, %r14
     mulq    32(%r8)
-    add     %r14, %rax
-    adc     $0, %rdx
-    add     %rax, %r13
+    add     %rax, %r14
     adc     $0, %rdx
     mov     40(%r8), %rax
-    mov     %rdx, %r14
-    mulq    (%rsi)
+    mov     %r12, 16(%rsp)
+    mov     %rdx, %r12
+    mulq    32(%rsi)
     add     %rax, %r15
-    mov     %r15, 40(%rdi)
     adc     $0, %rdx
     mov     40(%r8), %rax
     mov     %r15, 24(%rsp)
     mov     %rdx, %r15
-    mulq    8(%rsi)
-    add     %r11, %rax
+    mulq    40(%rsi)
+    add     %rdi, %rax
     adc     $0, %rdx
     add     %rax, %r15
     adc     $0, %rdx
     mov     40(%r8), %rax
-    mov     %rdx, %r11
-    mulq    16(%rsi)
-    add     %rcx, %rax
-    adc     $0, %rdx
-    add     %rax, %r11
-    adc     $0, %rdx
-    mov     40(%r8), %rax
-    mov     %rdx, %rcx
-    mulq    24(%rsi)
-    add     %rbx, %rax
-    adc     $0, %rdx
-    add     %rax, %rcx
-    adc     $0, %rdx
-    mov     40(%r8), %rax
-    mov     %rdx, %rbx
-    mulq    32(%rsi)
-    add     %rbp, %rax
-    adc     $0, %rdx
-    add     %rax, %rbx
-    adc     $0, %rdx
-    mov     40(%r8), %rax
-    mov     %rdx, %rbp
-    mulq    40(%rsi)
-    add     %r12, %rax
-    adc     $0, %rdx
-    add     %rax, %rbp
-    adc     $0, %rdx
-    mov     40(%r8), %rax
-    mov     %rdx, %r12
+    mov     %rdx, %rdi
     mulq    48(%rsi)
-    add     %r13, %rax
-    adc     $0, %rdx
-    add     %rax, %r12
-    adc     $0, %rdx
-    mov     56(%rsi), %rax
-    mov     %rdx, %r13
-    mulq    40(%r8)
     add     %r14, %rax
     adc     $0, %rdx
-    add     %rax, %r13
+    add     %rax, %rdi
+    adc     $0, %rdx
+    mov     56(%rsi), %rax
+    mov     %rdx, %r14
+    mulq    40(%r8)
+    add     %r12, %rax
+    adc     $0, %rdx
+    add     %rax, %r14
     adc     $0, %rdx
     mov     48(%r8), %rax
-    mov     %rdx, %r14
-    mulq    (%rsi)
+    mov     %rdx, %r12
+    mulq    32(%rsi)
     add     %rax, %r15
-    mov     %r15, 48(%rdi)
     adc     $0, %rdx
     mov     48(%r8), %rax
     mov     %r15, 32(%rsp)
     mov     %rdx, %r15
-    mulq    8(%rsi)
-    add     %r11, %rax
-    adc     $0, %rdx
-    add     %rax, %r15
-    adc     $0, %rdx
-    mov     48(%r8), %rax
-    mov     %rdx, %r11
-    mulq    16(%rsi)
-    add     %rcx, %rax
-    adc     $0, %rdx
-    add     %rax, %r11
-    adc     $0, %rdx
-    mov     48(%r8), %rax
-    mov     %rdx, %rcx
-    mulq    24(%rsi)
-    add     %rbx, %rax
-    adc     $0, %rdx
-    add     %rax, %rcx
-    adc     $0, %rdx
-    mov     48(%r8), %rax
-    mov     %rdx, %rbx
-    mulq    32(%rsi)
-    add     %rbp, %rax
-    adc     $0, %rdx
-    add     %rax, %rbx
-    adc     $0, %rdx
-    mov     48(%r8), %rax
-    mov     %rdx, %rbp
     mulq    40(%rsi)
-    add     %r12, %rax
+    add     %rdi, %rax
     adc     $0, %rdx
-    add     %rax, %rbp
+    add     %rax, %r15
     adc     $0, %rdx
     mov     48(%r8), %rax
-    mov     %rdx, %r12
-    mulq    48(%rsi)
-    add     %r13, %rax
-    adc     $0, %rdx
-    add     %rax, %r12
-    adc     $0, %rdx
-    mov     56(%rsi), %rax
-    mov     %rdx, %r13
-    mulq    48(%r8)
-    add     %r14, %rax
-    adc     $0, %rdx
-    add     %rax, %r13
-    adc     $0, %rdx
-    mov     56(%r8), %rax
-    mov     %rdx, %r14
-    mulq    (%rsi)
-    add     %rax, %r15
-    mov     %r15, 56(%rdi)
-    adc     $0, %rdx
-    mov     56(%r8), %rax
-    mov     %rdi, 40(%rsp)
     mov     %rdx, %rdi
-    mulq    8(%rsi)
-    add     %r11, %rax
+    mulq    48(%rsi)
+    add     %r14, %rax
     adc     $0, %rdx
     add     %rax, %rdi
     adc     $0, %rdx
+    mov     56(%rsi), %rax
+    mov     %rdx, %r14
+    mulq    48(%r8)
+    add     %r12, %rax
+    adc     $0, %rdx
+    add     %rax, %r14
+    adc     $0, %rdx
     mov     56(%r8), %rax
+    mov     %rdx, %r12
+    mulq    32(%rsi)
+    add     %rax, %r15
+    adc     $0, %rdx
+    mov     56(%r8), %rax
+    mov     %r15, 40(%rsp)
+    mov     %rdx, %r15
+    mulq    40(%rsi)
+    add     %rdi, %rax
+    adc     $0, %rdx
+    add     %rax, %r15
+    adc     $0, %rdx
+    mov     56(%r8), %rax
+    mov     %rdx, %rdi
+    mulq    48(%rsi)
+    add     %r14, %rax
+    adc     $0, %rdx
+    add     %rax, %rdi
+    adc     $0, %rdx
+    mov     56(%rsi), %rax
+    mov     %rdx, %r14
+    mulq    56(%r8)
+    add     %r12, %rax
+    adc     $0, %rdx
+    add     %rax, %r14
+    adc     $0, %rdx
+    /* P1 = a0 * b0; P3 = (a0 - a1) * (b0 - b1) */
+    mov     (%rsi), %r12
+    sub     32(%rsi), %r12
+    mov     8(%rsi), %rax
+    sbb     40(%rsi), %rax
+    mov     %rdx, 48(%rsp)
+    mov     16(%rsi), %rdx
+    sbb     48(%rsi), %rdx
+    mov     %r14, 56(%rsp)
+    mov     24(%rsi), %r14
+    sbb     56(%rsi), %r14
+    mov     %rsi, 64(%rsp)
+    mov     $0, %esi
+    sbb     $0, %rsi
+    /* P1 = a0 * b0; P3 = (a0 - a1) * (b0 - b1); absolute values */
+    mov     %rdi, 72(%rsp)
+    mov     %rsi, %rdi
+    neg     %rdi
+    xor     %rsi, %r12
+    xor     %rsi, %rax
+    xor     %rsi, %rdx
+    xor     %rsi, %r14
+    add     $-1, %rdi
+    adc     $0, %r12
+    adc     $0, %rax
+    adc     $0, %rdx
+    adc     $0, %r14
+    /* P1 = a0 * b0; P3 = (a0 - a1) * (b0 - b1) */
+    mov     (%r8), %rdi
+    sub     32(%r8), %rdi
+    mov     %r15, 80(%rsp)
+    mov     8(%r8), %r15
+    sbb     40(%r8), %r15
+    mov     %rbp, 88(%rsp)
+    mov     16(%r8), %rbp
+    sbb     48(%r8), %rbp
+    mov     %r10, 96(%rsp)
+    mov     24(%r8), %r10
+    sbb     56(%r8), %r10
+    mov     %r8, 104(%rsp)
+    mov     $0, %r8d
+    sbb     $0, %r8
+    /* P1 = a0 * b0; P3 = (a0 - a1) * (b0 - b1); absolute values */
+    mov     %r9, 112(%rsp)
+    mov     %r8, %r9
+    neg     %r9
+    xor     %r8, %rdi
+    xor     %r8, %r15
+    xor     %r8, %rbp
+    xor     %r8, %r10
+    add     $-1, %r9
+    adc     $0, %rdi
+    adc     $0, %r15
+    adc     $0, %rbp
+    adc     $0, %r10
+    /* P1 = a0 * b0; P3 = (a0 - a1) * (b0 - b1) */
+    mov     %rax, %r9
+    mov     %rdi, %rax
+    mov     %rbx, 120(%rsp)
+    mov     %rdx, %rbx
+    mul     %r12
+    mov     %rcx, 128(%rsp)
+    mov     %rax, %rcx
+    mov     %rdi, %rax
+    mov     %r11, 136(%rsp)
     mov     %rdx, %r11
-    mulq    16(%rsi)
-    add     %rcx, %rax
+    mul     %r9
+    add     %rax, %r11
+    adc     $0, %rdx
+    mov     %rdi, %rax
+    mov     %r13, 144(%rsp)
+    mov     %rdx, %r13
+    mul     %rbx
+    add     %rax, %r13
+    adc     $0, %rdx
+    mov     %r14, %rax
+    mov     %rcx, 152(%rsp)
+    mov     %rdx, %rcx
+    mul     %rdi
+    add     %rax, %rcx
+    adc     $0, %rdx
+    mov     %r15, %rax
+    mov     %rdx, %rdi
+    mul     %r12
+    add     %rax, %r11
+    adc     $0, %rdx
+    mov     %r15, %rax
+    mov     %r11, 160(%rsp)
+    mov     %rdx, %r11
+    mul     %r9
+    add     %r13, %rax
     adc     $0, %rdx
     add     %rax, %r11
     adc     $0, %rdx
-    mov     56(%r8), %rax
+    mov     %r15, %rax
+    mov     %rdx, %r13
+    mul     %rbx
+    add     %rcx, %rax
+    adc     $0, %rdx
+    add     %rax, %r13
+    adc     $0, %rdx
+    mov     %r14, %rax
     mov     %rdx, %rcx
-    mulq    24(%rsi)
-    add     %rbx, %rax
+    mul     %r15
+    add     %rdi, %rax
     adc     $0, %rdx
     add     %rax, %rcx
     adc     $0, %rdx
-    mov     56(%r8), %rax
-    mov     %rdx, %rbx
-    mulq    32(%rsi)
+    mov     %rbp, %rax
+    mov     %rdx, %r15
+    mul     %r12
+    add     %rax, %r11
+    adc     $0, %rdx
+    mov     %rbp, %rax
+    mov     %rdx, %rdi
+    mul     %r9
+    add     %r13, %rax
+    adc     $0, %rdx
+    add     %rax, %rdi
+    adc     $0, %rdx
+    mov     %rbp, %rax
+    mov     %rdx, %r13
+    mul     %rbx
+    add     %rcx, %rax
+    adc     $0, %rdx
+    add     %rax, %r13
+    adc     $0, %rdx
+    mov     %r14, %rax
+    mov     %rdx, %rcx
+    mul     %rbp
+    add     %r15, %rax
+    adc     $0, %rdx
+    add     %rax, %rcx
+    adc     $0, %rdx
+    mov     %r10, %rax
+    mov     %rdx, %rbp
+    mul     %r12
+    add     %rax, %rdi
+    adc     $0, %rdx
+    mov     %r10, %rax
+    mov     %rdx, %r15
+    mul     %r9
+    add     %r13, %rax
+    adc     $0, %rdx
+    add     %rax, %r15
+    adc     $0, %rdx
+    mov     %r10, %rax
+    mov     %rdx, %r12
+    mul     %rbx
+    add     %rcx, %rax
+    adc     $0, %rdx
+    add     %rax, %r12
+    adc     $0, %rdx
+    mov     %r14, %rax
+    mov     %rdx, %r9
+    mul     %r10
     add     %rbp, %rax
+    adc     $0, %rdx
+    add     %r9, %rax
+    adc     $0, %rdx
+    /* P1 = a0 * b0 */
+    xor     %r8, %rsi
+    xor     $-1, %rsi
+    mov     %rsi, %r13
+    neg     %r13
+    mov     152(%rsp), %rbx
+    xor     %rsi, %rbx
+    mov     160(%rsp), %rcx
+    xor     %rsi, %rcx
+    xor     %rsi, %r11
+    xor     %rsi, %rdi
+    add     $-1, %r13
+    adc     144(%rsp), %rbx
+    adc     136(%rsp), %rcx
+    adc     128(%rsp), %r11
+    adc     120(%rsp), %rdi
+    mov     $0, %r10d
+    mov     %r10, %r14
+    adc     $0, %r14
+    add     112(%rsp), %rbx
+    adc     96(%rsp), %rcx
+    adc     88(%rsp), %r11
+    adc     16(%rsp), %rdi
+    mov     %r10, %rbp
+    adc     $0, %rbp
+    add     8(%rsp), %rbx
+    mov     (%rsp), %r9
+    mov     %rbx, 32(%r9)
+    adc     24(%rsp), %rcx
+    mov     %rcx, 40(%r9)
+    adc     32(%rsp), %r11
+    mov     %r11, 48(%r9)
+    adc     40(%rsp), %rdi
+    mov     %rdi, 56(%r9)
+    mov     %r10, %r8
+    adc     $0, %r8
+    xor     %rsi, %r15
+    xor     %rsi, %r12
+    xor     %rsi, %rax
+    xor     %rsi, %rdx
+    add     $-1, %r8
+    adc     144(%rsp), %r15
+    adc     136(%rsp), %r12
+    adc     128(%rsp), %rax
+    adc     120(%rsp), %rdx
+    mov     %rsi, %r13
+    adc     $0, %r13
+    mov     %rsi, %r8
+    adc     $0, %r8
+    mov     %rsi, %r9
+    adc     $0, %r9
+    adc     $0, %rsi
+    add     $-1, %rbp
+    adc     80(%rsp), %r15
+    adc     72(%rsp), %r12
+    adc     56(%rsp), %rax
+    adc     48(%rsp), %rdx
+    adc     $0, %r13
+    adc     $0, %r8
+    adc     $0, %r9
+    adc     $0, %rsi
+    add     $-1, %r14
+    adc     8(%rsp), %r15
+    adc     24(%rsp), %r12
+    adc     32(%rsp), %rax
+    adc     40(%rsp), %rdx
+    adc     80(%rsp), %r13
+    adc     72(%rsp), %r8
+    adc     56(%rsp), %r9
+    adc     48(%rsp), %rsi
+    /* P2 = a1 * b1; P1 = a0 * b0 */
+    mov     %rax, %rbp
+    mov     104(%rsp), %r14
+    mov     64(%r14), %rax
+    mov     64(%rsp), %r10
+    mov     %rdi, 152(%rsp)
+    mov     %rdx, %rdi
+    mulq    64(%r10)
+    mov     %r11, 160(%rsp)
+    mov     %rax, %r11
+    mov     64(%r14), %rax
+    mov     %rcx, 144(%rsp)
+    mov     %rdx, %rcx
+    mulq    72(%r10)
+    add     %rax, %rcx
+    adc     $0, %rdx
+    mov     64(%r14), %rax
+    mov     %rbx, 136(%rsp)
+    mov     %rdx, %rbx
+    mulq    80(%r10)
+    add     %rax, %rbx
+    adc     $0, %rdx
+    mov     88(%r10), %rax
+    mov     %rsi, 128(%rsp)
+    mov     %rdx, %rsi
+    mulq    64(%r14)
+    add     %rax, %rsi
+    adc     $0, %rdx
+    mov     72(%r14), %rax
+    mov     %r9, 120(%rsp)
+    mov     %rdx, %r9
+    mulq    64(%r10)
+    add     %rax, %rcx
+    adc     $0, %rdx
+    mov     72(%r14), %rax
+    mov     %r8, 8(%rsp)
+    mov     %rdx, %r8
+    mulq    72(%r10)
+    add     %rbx, %rax
+    adc     $0, %rdx
+    add     %rax, %r8
+    adc     $0, %rdx
+    mov     72(%r14), %rax
+    mov     %rdx, %rbx
+    mulq    80(%r10)
+    add     %rsi, %rax
     adc     $0, %rdx
     add     %rax, %rbx
     adc     $0, %rdx
-    mov     56(%r8), %rax
-    mov     %rdx, %rbp
-    mulq    40(%rsi)
-    add     %r12, %rax
-    adc     $0, %rdx
-    add     %rax, %rbp
-    adc     $0, %rdx
-    mov     56(%r8), %rax
-    mov     %rdx, %r12
-    mulq    48(%rsi)
-    add     %r13, %rax
-    adc     $0, %rdx
-    add     %rax, %r12
-    adc     $0, %rdx
-    mov     56(%rsi), %rax
-    mov     %rdx, %r13
-    mulq    56(%r8)
-    add     %r14, %rax
-    adc     $0, %rdx
-    add     %rax, %r13
-    adc     $0, %rdx
-    /* P2 = a1 * b1 */
-    mov     64(%r8), %rax
-    mov     %rdx, %r14
-    mulq    64(%rsi)
-    mov     %rax, 48(%rsp)
-    mov     64(%r8), %rax
-    mov     %r15, 56(%rsp)
-    mov     %rdx, %r15
-    mulq    72(%rsi)
-    add     %rax, %r15
-    adc     $0, %rdx
-    mov     64(%r8), %rax
-    mov     %r10, 64(%rsp)
-    mov     %rdx, %r10
-    mulq    80(%rsi)
-    add     %rax, %r10
-    adc     $0, %rdx
-    mov     64(%r8), %rax
-    mov     %r9, 72(%rsp)
-    mov     %rdx, %r9
-    mulq    88(%rsi)
-    add     %rax, %r9
-    adc     $0, %rdx
-    mov     64(%r8), %rax
-    mov     %r14, 80(%rsp)
-    mov     %rdx, %r14
-    mulq    96(%rsi)
-    add     %rax, %r14
-    adc     $0, %rdx
-    mov     64(%r8), %rax
-    mov     %r13, 88(%rsp)
-    mov     %rdx, %r13
-    mulq    104(%rsi)
-    add     %rax, %r13
-    adc     $0, %rdx
-    mov     64(%r8), %rax
-    mov     %r12, 96(%rsp)
-    mov     %rdx, %r12
-    mulq    112(%rsi)
-    add     %rax, %r12
-    adc     $0, %rdx
-    mov     120(%rsi), %rax
-    mov     %rbp, 104(%rsp)
-    mov     %rdx, %rbp
-    mulq    64(%r8)
-    add     %rax, %rbp
-    adc     $0, %rdx
-    mov     72(%r8), %rax
-    mov     %rbx, 112(%rsp)
-    mov     %rdx, %rbx
-    mulq    64(%rsi)
-    add     %rax, %r15
-    adc     $0, %rdx
-    mov     72(%r8), %rax
-    mov     %r15, 120(%rsp)
-    mov     %rdx, %r15
-    mulq    72(%rsi)
-    add     %r10, %rax
-    adc     $0, %rdx
-    add     %rax, %r15
-    adc     $0, %rdx
-    mov     72(%r8), %rax
-    mov     %rdx, %r10
-    mulq    80(%rsi)
+    mov     88(%r10), %rax
+    mov     %rdx, %rsi
+    mulq    72(%r14)
     add     %r9, %rax
     adc     $0, %rdx
-    add     %rax, %r10
+    add     %rax, %rsi
     adc     $0, %rdx
-    mov     72(%r8), %rax
+    mov     80(%r14), %rax
     mov     %rdx, %r9
-    mulq    88(%rsi)
-    add     %r14, %rax
+    mulq    64(%r10)
+    add     %rax, %r8
     adc     $0, %rdx
-    add     %rax, %r9
-    adc     $0, %rdx
-    mov     72(%r8), %rax
-    mov     %rdx, %r14
-    mulq    96(%rsi)
-    add     %r13, %rax
-    adc     $0, %rdx
-    add     %rax, %r14
-    adc     $0, %rdx
-    mov     72(%r8), %rax
+    mov     80(%r14), %rax
+    mov     %r13, 24(%rsp)
     mov     %rdx, %r13
-    mulq    104(%rsi)
-    add     %r12, %rax
+    mulq    72(%r10)
+    add     %rbx, %rax
     adc     $0, %rdx
     add     %rax, %r13
     adc     $0, %rdx
-    mov     72(%r8), %rax
-    mov     %rdx, %r12
-    mulq    112(%rsi)
-    add     %rbp, %rax
-    adc     $0, %rdx
-    add     %rax, %r12
-    adc     $0, %rdx
-    mov     120(%rsi), %rax
-    mov     %rdx, %rbp
-    mulq    72(%r8)
-    add     %rbx, %rax
-    adc     $0, %rdx
-    add     %rax, %rbp
-    adc     $0, %rdx
-    mov     80(%r8), %rax
+    mov     80(%r14), %rax
     mov     %rdx, %rbx
-    mulq    64(%rsi)
-    add     %rax, %r15
+    mulq    80(%r10)
+    add     %rsi, %rax
     adc     $0, %rdx
-    mov     80(%r8), %rax
-    mov     %r15, 128(%rsp)
-    mov     %rdx, %r15
-    mulq    72(%rsi)
-    add     %r10, %rax
+    add     %rax, %rbx
     adc     $0, %rdx
-    add     %rax, %r15
-    adc     $0, %rdx
-    mov     80(%r8), %rax
-    mov     %rdx, %r10
-    mulq    80(%rsi)
+    mov     88(%r10), %rax
+    mov     %rdx, %rsi
+    mulq    80(%r14)
     add     %r9, %rax
     adc     $0, %rdx
-    add     %rax, %r10
+    add     %rax, %rsi
     adc     $0, %rdx
-    mov     80(%r8), %rax
+    mov     88(%r14), %rax
     mov     %rdx, %r9
-    mulq    88(%rsi)
-    add     %r14, %rax
-    adc     $0, %rdx
-    add     %rax, %r9
-    adc     $0, %rdx
-    mov     80(%r8), %rax
-    mov     %rdx, %r14
-    mulq    96(%rsi)
-    add     %r13, %rax
-    adc     $0, %rdx
-    add     %rax, %r14
-    adc     $0, %rdx
-    mov     80(%r8), %rax
-    mov     %rdx, %r13
-    mulq    104(%rsi)
-    add     %r12, %rax
-    adc     $0, %rdx
+    mulq    64(%r10)
     add     %rax, %r13
     adc     $0, %rdx
-    mov     80(%r8), %rax
-    mov     %rdx, %r12
-    mulq    112(%rsi)
-    add     %rbp, %rax
-    adc     $0, %rdx
-    add     %rax, %r12
-    adc     $0, %rdx
-    mov     120(%rsi), %rax
-    mov     %rdx, %rbp
-    mulq    80(%r8)
+    mov     88(%r14), %rax
+    mov     %rdi, 32(%rsp)
+    mov     %rdx, %rdi
+    mulq    72(%r10)
     add     %rbx, %rax
     adc     $0, %rdx
-    add     %rax, %rbp
+    add     %rax, %rdi
     adc     $0, %rdx
-    mov     88(%r8), %rax
+    mov     88(%r14), %rax
     mov     %rdx, %rbx
-    mulq    64(%rsi)
-    add     %rax, %r15
+    mulq    80(%r10)
+    add     %rsi, %rax
     adc     $0, %rdx
-    mov     88(%r8), %rax
-    mov     %r15, 136(%rsp)
-    mov     %rdx, %r15
-    mulq    72(%rsi)
-    add     %r10, %rax
+    add     %rax, %rbx
     adc     $0, %rdx
-    add     %rax, %r15
-    adc     $0, %rdx
-    mov     88(%r8), %rax
-    mov     %rdx, %r10
-    mulq    80(%rsi)
+    mov     88(%r10), %rax
+    mov     %rdx, %rsi
+    mulq    88(%r14)
     add     %r9, %rax
     adc     $0, %rdx
-    add     %rax, %r10
+    add     %rax, %rsi
     adc     $0, %rdx
-    mov     88(%r8), %rax
+    /* P2 = a1 * b1; P2 = a1 * b1 */
+    mov     96(%r14), %rax
     mov     %rdx, %r9
-    mulq    88(%rsi)
-    add     %r14, %rax
-    adc     $0, %rdx
-    add     %rax, %r9
-    adc     $0, %rdx
-    mov     88(%r8), %rax
-    mov     %rdx, %r14
-    mulq    96(%rsi)
-    add     %r13, %rax
-    adc     $0, %rdx
-    add     %rax, %r14
-    adc     $0, %rdx
-    mov     88(%r8), %rax
-    mov     %rdx, %r13
-    mulq    104(%rsi)
-    add     %r12, %rax
-    adc     $0, %rdx
-    add     %rax, %r13
-    adc     $0, %rdx
-    mov     88(%r8), %rax
+    mulq    96(%r10)
+    mov     %rbp, 40(%rsp)
+    mov     %rax, %rbp
+    mov     96(%r14), %rax
+    mov     %r12, 80(%rsp)
     mov     %rdx, %r12
-    mulq    112(%rsi)
-    add     %rbp, %rax
-    adc     $0, %rdx
+    mulq    104(%r10)
     add     %rax, %r12
     adc     $0, %rdx
-    mov     120(%rsi), %rax
-    mov     %rdx, %rbp
-    mulq    88(%r8)
-    add     %rbx, %rax
-    adc     $0, %rdx
-    add     %rax, %rbp
-    adc     $0, %rdx
-    mov     96(%r8), %rax
-    mov     %rdx, %rbx
-    mulq    64(%rsi)
-    add     %rax, %r15
-    adc     $0, %rdx
-    mov     96(%r8), %rax
-    mov     %r15, 144(%rsp)
+    mov     96(%r14), %rax
+    mov     %r15, 72(%rsp)
     mov     %rdx, %r15
-    mulq    72(%rsi)
-    add     %r10, %rax
-    adc     $0, %rdx
+    mulq    112(%r10)
     add     %rax, %r15
     adc     $0, %rdx
-    mov     96(%r8), %rax
-    mov     %rdx, %r10
-    mulq    80(%rsi)
-    add     %r9, %rax
+    mov     120(%r10), %rax
+    mov     %rbp, 56(%rsp)
+    mov     %rdx, %rbp
+    mulq    96(%r14)
+    add     %rax, %rbp
     adc     $0, %rdx
-    add     %rax, %r10
-    adc     $0, %rdx
-    mov     96(%r8), %rax
-    mov     %rdx, %r9
-    mulq    88(%rsi)
-    add     %r14, %rax
-    adc     $0, %rdx
-    add     %rax, %r9
-    adc     $0, %rdx
-    mov     96(%r8), %rax
-    mov     %rdx, %r14
-    mulq    96(%rsi)
-    add     %r13, %rax
-    adc     $0, %rdx
-    add     %rax, %r14
-    adc     $0, %rdx
-    mov     96(%r8), %rax
+    mov     104(%r14), %rax
+    mov     %r13, 48(%rsp)
     mov     %rdx, %r13
-    mulq    104(%rsi)
-    add     %r12, %rax
+    mulq    96(%r10)
+    add     %rax, %r12
     adc     $0, %rdx
-    add     %rax, %r13
-    adc     $0, %rdx
-    mov     96(%r8), %rax
+    mov     104(%r14), %rax
+    mov     %r12, 168(%rsp)
     mov     %rdx, %r12
-    mulq    112(%rsi)
-    add     %rbp, %rax
+    mulq    104(%r10)
+    add     %r15, %rax
     adc     $0, %rdx
     add     %rax, %r12
     adc     $0, %rdx
-    mov     120(%rsi), %rax
-    mov     %rdx, %rbp
-    mulq    96(%r8)
-    add     %rbx, %rax
-    adc     $0, %rdx
-    add     %rax, %rbp
-    adc     $0, %rdx
-    mov     104(%r8), %rax
-    mov     %rdx, %rbx
-    mulq    64(%rsi)
-    add     %rax, %r15
-    adc     $0, %rdx
-    mov     104(%r8), %rax
-    mov     %r15, 152(%rsp)
+    mov     104(%r14), %rax
     mov     %rdx, %r15
-    mulq    72(%rsi)
-    add     %r10, %rax
+    mulq    112(%r10)
+    add     %rbp, %rax
     adc     $0, %rdx
     add     %rax, %r15
     adc     $0, %rdx
-    mov     104(%r8), %rax
-    mov     %rdx, %r10
-    mulq    80(%rsi)
-    add     %r9, %rax
-    adc     $0, %rdx
-    add     %rax, %r10
-    adc     $0, %rdx
-    mov     104(%r8), %rax
-    mov     %rdx, %r9
-    mulq    88(%rsi)
-    add     %r14, %rax
-    adc     $0, %rdx
-    add     %rax, %r9
-    adc     $0, %rdx
-    mov     104(%r8), %rax
-    mov     %rdx, %r14
-    mulq    96(%rsi)
-    add     %r13, %rax
-    adc     $0, %rdx
-    add     %rax, %r14
-    adc     $0, %rdx
-    mov     104(%r8), %rax
-    mov     %rdx, %r13
-    mulq    104(%rsi)
-    add     %r12, %rax
-    adc     $0, %rdx
-    add     %rax, %r13
-    adc     $0, %rdx
-    mov     104(%r8), %rax
-    mov     %rdx, %r12
-    mulq    112(%rsi)
-    add     %rbp, %rax
-    adc     $0, %rdx
-    add     %rax, %r12
-    adc     $0, %rdx
-    mov     120(%rsi), %rax
+    mov     120(%r10), %rax
     mov     %rdx, %rbp
-    mulq    104(%r8)
-    add     %rbx, %rax
+    mulq    104(%r14)
+    add     %r13, %rax
     adc     $0, %rdx
     add     %rax, %rbp
     adc     $0, %rdx
-    mov     112(%r8), %rax
-    mov     %rdx, %rbx
-    mulq    64(%rsi)
-    add     %rax, %r15
+    mov     112(%r14), %rax
+    mov     %rdx, %r13
+    mulq    96(%r10)
+    add     %rax, %r12
     adc     $0, %rdx
-    mov     112(%r8), %rax
-    mov     %r15, 160(%rsp)
+    mov     112(%r14), %rax
+    mov     %r12, 176(%rsp)
+    mov     %rdx, %r12
+    mulq    104(%r10)
+    add     %r15, %rax
+    adc     $0, %rdx
+    add     %rax, %r12
+    adc     $0, %rdx
+    mov     112(%r14), %rax
     mov     %rdx, %r15
-    mulq    72(%rsi)
-    add     %r10, %rax
+    mulq    112(%r10)
+    add     %rbp, %rax
     adc     $0, %rdx
     add     %rax, %r15
     adc     $0, %rdx
-    mov     112(%r8), %rax
-    mov     %rdx, %r10
-    mulq    80(%rsi)
-    add     %r9, %rax
-    adc     $0, %rdx
-    add     %rax, %r10
-    adc     $0, %rdx
-    mov     112(%r8), %rax
-    mov     %rdx, %r9
-    mulq    88(%rsi)
-    add     %r14, %rax
-    adc     $0, %rdx
-    add     %rax, %r9
-    adc     $0, %rdx
-    mov     112(%r8), %rax
-    mov     %rdx, %r14
-    mulq    96(%rsi)
-    add     %r13, %rax
-    adc     $0, %rdx
-    add     %rax, %r14
-    adc     $0, %rdx
-    mov     112(%r8), %rax
-    mov     %rdx, %r13
-    mulq    104(%rsi)
-    add     %r12, %rax
-    adc     $0, %rdx
-    add     %rax, %r13
-    adc     $0, %rdx
-    mov     112(%r8), %rax
-    mov     %rdx, %r12
-    mulq    112(%rsi)
-    add     %rbp, %rax
-    adc     $0, %rdx
-    add     %rax, %r12
-    adc     $0, %rdx
-    mov     120(%rsi), %rax
+    mov     120(%r10), %rax
     mov     %rdx, %rbp
-    mulq    112(%r8)
-    add     %rbx, %rax
+    mulq    112(%r14)
+    add     %r13, %rax
     adc     $0, %rdx
     add     %rax, %rbp
     adc     $0, %rdx
-    mov     120(%r8), %rax
-    mov     %rdx, %rbx
-    mulq    64(%rsi)
-    add     %rax, %r15
+    mov     120(%r14), %rax
+    mov     %rdx, %r13
+    mulq    96(%r10)
+    add     %rax, %r12
     adc     $0, %rdx
-    mov     120(%r8), %rax
-    mov     %r15, 168(%rsp)
+    mov     120(%r14), %rax
+    mov     %r12, 184(%rsp)
+    mov     %rdx, %r12
+    mulq    104(%r10)
+    add     %r15, %rax
+    adc     $0, %rdx
+    add     %rax, %r12
+    adc     $0, %rdx
+    mov     120(%r14), %rax
     mov     %rdx, %r15
-    mulq    72(%rsi)
-    add     %r10, %rax
+    mulq    112(%r10)
+    add     %rbp, %rax
     adc     $0, %rdx
     add     %rax, %r15
     adc     $0, %rdx
-    mov     120(%r8), %rax
-    mov     %rdx, %r10
-    mulq    80(%rsi)
-    add     %r9, %rax
-    adc     $0, %rdx
-    add     %rax, %r10
-    adc     $0, %rdx
-    mov     120(%r8), %rax
-    mov     %rdx, %r9
-    mulq    88(%rsi)
-    add     %r14, %rax
-    adc     $0, %rdx
-    add     %rax, %r9
-    adc     $0, %rdx
-    mov     120(%r8), %rax
-    mov     %rdx, %r14
-    mulq    96(%rsi)
-    add     %r13, %rax
-    adc     $0, %rdx
-    add     %rax, %r14
-    adc     $0, %rdx
-    mov     120(%r8), %rax
-    mov     %rdx, %r13
-    mulq    104(%rsi)
-    add     %r12, %rax
-    adc     $0, %rdx
-    add     %rax, %r13
-    adc     $0, %rdx
-    mov     120(%r8), %rax
-    mov     %rdx, %r12
-    mulq    112(%rsi)
-    add     %rbp, %rax
-    adc     $0, %rdx
-    add     %rax, %r12
-    adc     $0, %rdx
-    mov     120(%rsi), %rax
+    mov     120(%r10), %rax
     mov     %rdx, %rbp
-    mulq    120(%r8)
-    add     %rbx, %rax
+    mulq    120(%r14)
+    add     %r13, %rax
     adc     $0, %rdx
     add     %rax, %rbp
     adc     $0, %rdx
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     (%rsi), %rbx
-    sub     64(%rsi), %rbx
-    mov     8(%rsi), %rax
-    sbb     72(%rsi), %rax
-    mov     %rdx, 176(%rsp)
-    mov     16(%rsi), %rdx
-    sbb     80(%rsi), %rdx
-    mov     %rbp, 184(%rsp)
-    mov     24(%rsi), %rbp
-    sbb     88(%rsi), %rbp
-    mov     %r12, 192(%rsp)
-    mov     32(%rsi), %r12
-    sbb     96(%rsi), %r12
-    mov     %r13, 200(%rsp)
-    mov     40(%rsi), %r13
-    sbb     104(%rsi), %r13
-    mov     %r14, 208(%rsp)
-    mov     48(%rsi), %r14
-    sbb     112(%rsi), %r14
-    mov     %r9, 216(%rsp)
-    mov     56(%rsi), %r9
-    sbb     120(%rsi), %r9
-    mov     $0, %esi
-    sbb     $0, %rsi
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    mov     %r10, 224(%rsp)
-    mov     %rsi, %r10
-    neg     %r10
-    xor     %rsi, %rbx
-    xor     %rsi, %rax
-    xor     %rsi, %rdx
-    xor     %rsi, %rbp
-    xor     %rsi, %r12
-    xor     %rsi, %r13
-    xor     %rsi, %r14
-    xor     %rsi, %r9
-    add     $-1, %r10
-    adc     $0, %rbx
+    /* P2 = a1 * b1; P3 = (a0 - a1) * (b0 - b1) */
+    mov     64(%r10), %r13
+    sub     96(%r10), %r13
+    mov     72(%r10), %rax
+    sbb     104(%r10), %rax
+    mov     %rdx, 192(%rsp)
+    mov     80(%r10), %rdx
+    sbb     112(%r10), %rdx
+    mov     %rbp, 200(%rsp)
+    mov     88(%r10), %rbp
+    sbb     120(%r10), %rbp
+    mov     $0, %r10d
+    sbb     $0, %r10
+    /* P2 = a1 * b1; P3 = (a0 - a1) * (b0 - b1); absolute values */
+    mov     %r15, 208(%rsp)
+    mov     %r10, %r15
+    neg     %r15
+    xor     %r10, %r13
+    xor     %r10, %rax
+    xor     %r10, %rdx
+    xor     %r10, %rbp
+    add     $-1, %r15
+    adc     $0, %r13
     adc     $0, %rax
     adc     $0, %rdx
     adc     $0, %rbp
-    adc     $0, %r12
-    adc     $0, %r13
-    adc     $0, %r14
-    adc     $0, %r9
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     (%r8), %r10
-    sub     64(%r8), %r10
-    mov     %r15, 232(%rsp)
-    mov     8(%r8), %r15
-    sbb     72(%r8), %r15
-    mov     %rcx, 240(%rsp)
-    mov     16(%r8), %rcx
-    sbb     80(%r8), %rcx
-    mov     %r11, 248(%rsp)
-    mov     24(%r8), %r11
-    sbb     88(%r8), %r11
-    mov     %rdi, 256(%rsp)
-    mov     32(%r8), %rdi
-    sbb     96(%r8), %rdi
-    mov     %rsi, 264(%rsp)
-    mov     40(%r8), %rsi
-    sbb     104(%r8), %rsi
-    mov     %r9, 272(%rsp)
-    mov     48(%r8), %r9
-    sbb     112(%r8), %r9
-    mov     %r14, 280(%rsp)
-    mov     56(%r8), %r14
-    sbb     120(%r8), %r14
-    mov     $0, %r8d
-    sbb     $0, %r8
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    mov     %r13, 288(%rsp)
-    mov     %r8, %r13
-    neg     %r13
-    xor     %r8, %r10
-    xor     %r8, %r15
-    xor     %r8, %rcx
-    xor     %r8, %r11
-    xor     %r8, %rdi
-    xor     %r8, %rsi
-    xor     %r8, %r9
-    xor     %r8, %r14
-    add     $-1, %r13
-    adc     $0, %r10
+    /* P2 = a1 * b1; P3 = (a0 - a1) * (b0 - b1) */
+    mov     64(%r14), %r15
+    sub     96(%r14), %r15
+    mov     %r12, 216(%rsp)
+    mov     72(%r14), %r12
+    sbb     104(%r14), %r12
+    mov     %r8, 224(%rsp)
+    mov     80(%r14), %r8
+    sbb     112(%r14), %r8
+    mov     %rcx, 232(%rsp)
+    mov     88(%r14), %rcx
+    sbb     120(%r14), %rcx
+    mov     $0, %r14d
+    sbb     $0, %r14
+    /* P2 = a1 * b1; P3 = (a0 - a1) * (b0 - b1); absolute values */
+    mov     %r11, 240(%rsp)
+    mov     %r14, %r11
+    neg     %r11
+    xor     %r14, %r15
+    xor     %r14, %r12
+    xor     %r14, %r8
+    xor     %r14, %rcx
+    add     $-1, %r11
     adc     $0, %r15
+    adc     $0, %r12
+    adc     $0, %r8
     adc     $0, %rcx
+    /* P2 = a1 * b1; P3 = (a0 - a1) * (b0 - b1) */
+    mov     %rax, %r11
+    mov     %r15, %rax
+    mov     %r9, 248(%rsp)
+    mov     %rdx, %r9
+    mul     %r13
+    mov     %rsi, 256(%rsp)
+    mov     %rax, %rsi
+    mov     %r15, %rax
+    mov     %rbx, 264(%rsp)
+    mov     %rdx, %rbx
+    mul     %r11
+    add     %rax, %rbx
+    adc     $0, %rdx
+    mov     %r15, %rax
+    mov     %rdi, 272(%rsp)
+    mov     %rdx, %rdi
+    mul     %r9
+    add     %rax, %rdi
+    adc     $0, %rdx
+    mov     %rbp, %rax
+    mov     %rsi, 280(%rsp)
+    mov     %rdx, %rsi
+    mul     %r15
+    add     %rax, %rsi
+    adc     $0, %rdx
+    mov     %r12, %rax
+    mov     %rdx, %r15
+    mul     %r13
+    add     %rax, %rbx
+    adc     $0, %rdx
+    mov     %r12, %rax
+    mov     %rbx, 288(%rsp)
+    mov     %rdx, %rbx
+    mul     %r11
+    add     %rdi, %rax
+    adc     $0, %rdx
+    add     %rax, %rbx
+    adc     $0, %rdx
+    mov     %r12, %rax
+    mov     %rdx, %rdi
+    mul     %r9
+    add     %rsi, %rax
+    adc     $0, %rdx
+    add     %rax, %rdi
+    adc     $0, %rdx
+    mov     %rbp, %rax
+    mov     %rdx, %rsi
+    mul     %r12
+    add     %r15, %rax
+    adc     $0, %rdx
+    add     %rax, %rsi
+    adc     $0, %rdx
+    mov     %r8, %rax
+    mov     %rdx, %r12
+    mul     %r13
+    add     %rax, %rbx
+    adc     $0, %rdx
+    mov     %r8, %rax
+    mov     %rdx, %r15
+    mul     %r11
+    add     %rdi, %rax
+    adc     $0, %rdx
+    add     %rax, %r15
+    adc     $0, %rdx
+    mov     %r8, %rax
+    mov     %rdx, %rdi
+    mul     %r9
+    add     %rsi, %rax
+    adc     $0, %rdx
+    add     %rax, %rdi
+    adc     $0, %rdx
+    mov     %rbp, %rax
+    mov     %rdx, %rsi
+    mul     %r8
+    add     %r12, %rax
+    adc     $0, %rdx
+    add     %rax, %rsi
+    adc     $0, %rdx
+    mov     %rcx, %rax
+    mov     %rdx, %r8
+    mul     %r13
+    add     %rax, %r15
+    adc     $0, %rdx
+    mov     %rcx, %rax
+    mov     %rdx, %r12
+    mul     %r11
+    add     %rdi, %rax
+    adc     $0, %rdx
+    add     %rax, %r12
+    adc     $0, %rdx
+    mov     %rcx, %rax
+    mov     %rdx, %r13
+    mul     %r9
+    add     %rsi, %rax
+    adc     $0, %rdx
+    add     %rax, %r13
+    adc     $0, %rdx
+    mov     %rbp, %rax
+    mov     %rdx, %r11
+    mul     %rcx
+    add     %r8, %rax
+    adc     $0, %rdx
+    add     %r11, %rax
+    adc     $0, %rdx
+    /* P2 = a1 * b1 */
+    xor     %r14, %r10
+    xor     $-1, %r10
+    mov     %r10, %rdi
+    neg     %rdi
+    mov     280(%rsp), %r9
+    xor     %r10, %r9
+    mov     288(%rsp), %rsi
+    xor     %r10, %rsi
+    xor     %r10, %rbx
+    xor     %r10, %r15
+    add     $-1, %rdi
+    adc     272(%rsp), %r9
+    adc     264(%rsp), %rsi
+    adc     256(%rsp), %rbx
+    adc     248(%rsp), %r15
+    mov     $0, %ecx
+    mov     %rcx, %rbp
+    adc     $0, %rbp
+    add     240(%rsp), %r9
+    adc     232(%rsp), %rsi
+    adc     224(%rsp), %rbx
+    adc     48(%rsp), %r15
+    mov     %rcx, %r8
+    adc     $0, %r8
+    add     56(%rsp), %r9
+    adc     168(%rsp), %rsi
+    adc     176(%rsp), %rbx
+    adc     184(%rsp), %r15
+    mov     %rcx, %r11
+    adc     $0, %r11
+    xor     %r10, %r12
+    xor     %r10, %r13
+    xor     %r10, %rax
+    xor     %r10, %rdx
+    add     $-1, %r11
+    adc     272(%rsp), %r12
+    adc     264(%rsp), %r13
+    adc     256(%rsp), %rax
+    adc     248(%rsp), %rdx
+    mov     %r10, %r14
+    adc     $0, %r14
+    mov     %r10, %rdi
+    adc     $0, %rdi
+    mov     %r10, %r11
+    adc     $0, %r11
+    adc     $0, %r10
+    add     $-1, %r8
+    adc     216(%rsp), %r12
+    adc     208(%rsp), %r13
+    adc     200(%rsp), %rax
+    adc     192(%rsp), %rdx
+    adc     $0, %r14
+    adc     $0, %rdi
+    adc     $0, %r11
+    adc     $0, %r10
+    add     $-1, %rbp
+    adc     56(%rsp), %r12
+    adc     168(%rsp), %r13
+    adc     176(%rsp), %rax
+    adc     184(%rsp), %rdx
+    adc     216(%rsp), %r14
+    adc     208(%rsp), %rdi
+    adc     200(%rsp), %r11
+    adc     192(%rsp), %r10
+    /* P3 = (a0 - a1) * (b0 - b1) */
+    mov     64(%rsp), %rbp
+    mov     (%rbp), %r8
+    sub     64(%rbp), %r8
+    mov     %r10, 280(%rsp)
+    mov     8(%rbp), %r10
+    sbb     72(%rbp), %r10
+    mov     %r11, 288(%rsp)
+    mov     16(%rbp), %r11
+    sbb     80(%rbp), %r11
+    mov     %rdi, 272(%rsp)
+    mov     24(%rbp), %rdi
+    sbb     88(%rbp), %rdi
+    mov     %r14, 264(%rsp)
+    mov     32(%rbp), %r14
+    sbb     96(%rbp), %r14
+    mov     %rdx, 256(%rsp)
+    mov     40(%rbp), %rdx
+    sbb     104(%rbp), %rdx
+    mov     %rax, 248(%rsp)
+    mov     48(%rbp), %rax
+    sbb     112(%rbp), %rax
+    mov     %r13, 56(%rsp)
+    mov     56(%rbp), %r13
+    sbb     120(%rbp), %r13
+    mov     %rcx, %rbp
+    sbb     $0, %rbp
+    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
+    mov     %r12, 168(%rsp)
+    mov     %rbp, %r12
+    neg     %r12
+    xor     %rbp, %r8
+    xor     %rbp, %r10
+    xor     %rbp, %r11
+    xor     %rbp, %rdi
+    xor     %rbp, %r14
+    xor     %rbp, %rdx
+    xor     %rbp, %rax
+    xor     %rbp, %r13
+    add     $-1, %r12
+    adc     $0, %r8
+    adc     $0, %r10
     adc     $0, %r11
     adc     $0, %rdi
+    adc     $0, %r14
+    adc     $0, %rdx
+    adc     $0, %rax
+    adc     $0, %r13
+    /* P3 = (a0 - a1) * (b0 - b1) */
+    mov     %r15, 176(%rsp)
+    mov     104(%rsp), %r15
+    mov     (%r15), %r12
+    sub     64(%r15), %r12
+    mov     %rbx, 184(%rsp)
+    mov     8(%r15), %rbx
+    sbb     72(%r15), %rbx
+    mov     %rsi, 216(%rsp)
+    mov     16(%r15), %rsi
+    sbb     80(%r15), %rsi
+    mov     %r9, 208(%rsp)
+    mov     24(%r15), %r9
+    sbb     88(%r15), %r9
+    mov     %rbp, 200(%rsp)
+    mov     32(%r15), %rbp
+    sbb     96(%r15), %rbp
+    mov     %r13, 192(%rsp)
+    mov     40(%r15), %r13
+    sbb     104(%r15), %r13
+    mov     %rax, 64(%rsp)
+    mov     48(%r15), %rax
+    sbb     112(%r15), %rax
+    mov     %rdx, 296(%rsp)
+    mov     56(%r15), %rdx
+    sbb     120(%r15), %rdx
+    mov     %rcx, %r15
+    sbb     $0, %r15
+    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
+    mov     %r15, %rcx
+    neg     %rcx
+    xor     %r15, %r12
+    xor     %r15, %rbx
+    xor     %r15, %rsi
+    xor     %r15, %r9
+    xor     %r15, %rbp
+    xor     %r15, %r13
+    xor     %r15, %rax
+    xor     %r15, %rdx
+    add     $-1, %rcx
+    adc     $0, %r12
+    adc     $0, %rbx
     adc     $0, %rsi
     adc     $0, %r9
-    adc     $0, %r14
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rax, %r13
-    mov     %r10, %rax
-    mov     %r8, 296(%rsp)
-    mov     %rdx, %r8
-    mul     %rbx
+    adc     $0, %rbp
+    adc     $0, %r13
+    adc     $0, %rax
+    adc     $0, %rdx
+    /* P3 = (a0 - a1) * (b0 - b1); P1 = a0 * b0 */
+    mov     %rax, %rcx
+    mov     %r12, %rax
+    mov     %r15, 104(%rsp)
+    mov     %rdx, %r15
+    mul     %r8
     mov     %rax, 304(%rsp)
-    mov     %r10, %rax
-    mov     %r14, 312(%rsp)
-    mov     %rdx, %r14
-    mul     %r13
-    add     %rax, %r14
-    adc     $0, %rdx
-    mov     %r10, %rax
-    mov     %r9, 320(%rsp)
-    mov     %rdx, %r9
-    mul     %r8
-    add     %rax, %r9
-    adc     $0, %rdx
-    mov     %r10, %rax
-    mov     %rsi, 328(%rsp)
-    mov     %rdx, %rsi
-    mul     %rbp
-    add     %rax, %rsi
-    adc     $0, %rdx
-    mov     %r10, %rax
-    mov     %rdi, 336(%rsp)
-    mov     %rdx, %rdi
-    mul     %r12
-    add     %rax, %rdi
-    adc     $0, %rdx
-    mov     %r10, %rax
-    mov     %r11, 344(%rsp)
-    mov     %rdx, %r11
-    mulq    288(%rsp)
-    add     %rax, %r11
-    adc     $0, %rdx
-    mov     %r10, %rax
-    mov     %rcx, 352(%rsp)
-    mov     %rdx, %rcx
-    mulq    280(%rsp)
-    add     %rax, %rcx
-    adc     $0, %rdx
-    mov     272(%rsp), %rax
-    mov     %rcx, 360(%rsp)
-    mov     %rdx, %rcx
+    mov     %r12, %rax
+    mov     %r15, 312(%rsp)
+    mov     %rdx, %r15
     mul     %r10
-    add     %rax, %rcx
+    add     %rax, %r15
     adc     $0, %rdx
-    mov     %r15, %rax
-    mov     %rdx, %r10
-    mul     %rbx
-    add     %rax, %r14
-    adc     $0, %rdx
-    mov     %r15, %rax
-    mov     %r14, 368(%rsp)
-    mov     %rdx, %r14
-    mul     %r13
-    add     %r9, %rax
-    adc     $0, %rdx
-    add     %rax, %r14
-    adc     $0, %rdx
-    mov     %r15, %rax
-    mov     %rdx, %r9
-    mul     %r8
-    add     %rsi, %rax
-    adc     $0, %rdx
-    add     %rax, %r9
-    adc     $0, %rdx
-    mov     %r15, %rax
-    mov     %rdx, %rsi
-    mul     %rbp
-    add     %rdi, %rax
-    adc     $0, %rdx
-    add     %rax, %rsi
-    adc     $0, %rdx
-    mov     %r15, %rax
-    mov     %rdx, %rdi
-    mul     %r12
-    add     %r11, %rax
-    adc     $0, %rdx
-    add     %rax, %rdi
-    adc     $0, %rdx
-    mov     %r15, %rax
-    mov     %rdx, %r11
-    mulq    288(%rsp)
-    add     360(%rsp), %rax
-    adc     $0, %rdx
-    add     %rax, %r11
-    adc     $0, %rdx
-    mov     %r15, %rax
-    mov     %r11, 360(%rsp)
-    mov     %rdx, %r11
-    mulq    280(%rsp)
-    add     %rcx, %rax
-    adc     $0, %rdx
-    add     %rax, %r11
-    adc     $0, %rdx
-    mov     272(%rsp), %rax
+    mov     %r12, %rax
+    mov     %rcx, 320(%rsp)
     mov     %rdx, %rcx
-    mul     %r15
-    add     %r10, %rax
-    adc     $0, %rdx
+    mul     %r11
     add     %rax, %rcx
     adc     $0, %rdx
-    mov     352(%rsp), %rax
-    mov     %rdx, %r15
-    mul     %rbx
-    add     %rax, %r14
-    adc     $0, %rdx
-    mov     352(%rsp), %rax
-    mov     %rdx, %r10
-    mul     %r13
-    add     %r9, %rax
-    adc     $0, %rdx
-    add     %rax, %r10
-    adc     $0, %rdx
-    mov     352(%rsp), %rax
-    mov     %rdx, %r9
-    mul     %r8
-    add     %rsi, %rax
-    adc     $0, %rdx
-    add     %rax, %r9
-    adc     $0, %rdx
-    mov     352(%rsp), %rax
-    mov     %rdx, %rsi
-    mul     %rbp
-    add     %rdi, %rax
-    adc     $0, %rdx
-    add     %rax, %rsi
-    adc     $0, %rdx
-    mov     352(%rsp), %rax
-    mov     %rdx, %rdi
+    mov     %rdi, %rax
+    mov     %r13, 328(%rsp)
+    mov     %rdx, %r13
     mul     %r12
-    add     360(%rsp), %rax
+    add     %rax, %r13
     adc     $0, %rdx
-    add     %rax, %rdi
+    mov     %rbx, %rax
+    mov     %r12, 336(%rsp)
+    mov     %rdx, %r12
+    mul     %r8
+    add     %rax, %r15
     adc     $0, %rdx
-    mov     352(%rsp), %rax
-    mov     %r14, 360(%rsp)
-    mov     %rdx, %r14
-    mulq    288(%rsp)
-    add     %r11, %rax
-    adc     $0, %rdx
-    add     %rax, %r14
-    adc     $0, %rdx
-    mov     352(%rsp), %rax
-    mov     %rdx, %r11
-    mulq    280(%rsp)
+    mov     %rbx, %rax
+    mov     %r15, 344(%rsp)
+    mov     %rdx, %r15
+    mul     %r10
     add     %rcx, %rax
     adc     $0, %rdx
-    add     %rax, %r11
+    add     %rax, %r15
     adc     $0, %rdx
-    mov     272(%rsp), %rax
+    mov     %rbx, %rax
     mov     %rdx, %rcx
-    mulq    352(%rsp)
-    add     %r15, %rax
+    mul     %r11
+    add     %r13, %rax
     adc     $0, %rdx
     add     %rax, %rcx
     adc     $0, %rdx
-    mov     344(%rsp), %rax
-    mov     %rdx, %r15
+    mov     %rdi, %rax
+    mov     %rdx, %r13
     mul     %rbx
-    add     %rax, %r10
+    add     %r12, %rax
     adc     $0, %rdx
-    mov     344(%rsp), %rax
-    mov     %r10, 352(%rsp)
-    mov     %rdx, %r10
-    mul     %r13
-    add     %r9, %rax
+    add     %rax, %r13
     adc     $0, %rdx
-    add     %rax, %r10
-    adc     $0, %rdx
-    mov     344(%rsp), %rax
-    mov     %rdx, %r9
+    mov     %rsi, %rax
+    mov     %rdx, %r12
     mul     %r8
-    add     %rsi, %rax
+    add     %rax, %r15
     adc     $0, %rdx
-    add     %rax, %r9
-    adc     $0, %rdx
-    mov     344(%rsp), %rax
-    mov     %rdx, %rsi
-    mul     %rbp
-    add     %rdi, %rax
-    adc     $0, %rdx
-    add     %rax, %rsi
-    adc     $0, %rdx
-    mov     344(%rsp), %rax
-    mov     %rdx, %rdi
-    mul     %r12
-    add     %r14, %rax
-    adc     $0, %rdx
-    add     %rax, %rdi
-    adc     $0, %rdx
-    mov     344(%rsp), %rax
-    mov     %rdx, %r14
-    mulq    288(%rsp)
-    add     %r11, %rax
-    adc     $0, %rdx
-    add     %rax, %r14
-    adc     $0, %rdx
-    mov     344(%rsp), %rax
-    mov     %rdx, %r11
-    mulq    280(%rsp)
+    mov     %rsi, %rax
+    mov     %r15, 352(%rsp)
+    mov     %rdx, %r15
+    mul     %r10
     add     %rcx, %rax
     adc     $0, %rdx
-    add     %rax, %r11
+    add     %rax, %r15
     adc     $0, %rdx
-    mov     272(%rsp), %rax
+    mov     %rsi, %rax
     mov     %rdx, %rcx
-    mulq    344(%rsp)
-    add     %r15, %rax
+    mul     %r11
+    add     %r13, %rax
     adc     $0, %rdx
     add     %rax, %rcx
     adc     $0, %rdx
-    mov     336(%rsp), %rax
-    mov     %rdx, %r15
-    mul     %rbx
-    add     %rax, %r10
+    mov     %rdi, %rax
+    mov     %rdx, %r13
+    mul     %rsi
+    add     %r12, %rax
     adc     $0, %rdx
-    mov     336(%rsp), %rax
-    mov     %r10, 344(%rsp)
-    mov     %rdx, %r10
-    mul     %r13
-    add     %r9, %rax
+    add     %rax, %r13
     adc     $0, %rdx
-    add     %rax, %r10
-    adc     $0, %rdx
-    mov     336(%rsp), %rax
-    mov     %rdx, %r9
+    mov     %r9, %rax
+    mov     %rdx, %r12
     mul     %r8
-    add     %rsi, %rax
+    add     %rax, %r15
     adc     $0, %rdx
-    add     %rax, %r9
-    adc     $0, %rdx
-    mov     336(%rsp), %rax
-    mov     %rdx, %rsi
-    mul     %rbp
-    add     %rdi, %rax
-    adc     $0, %rdx
-    add     %rax, %rsi
-    adc     $0, %rdx
-    mov     336(%rsp), %rax
-    mov     %rdx, %rdi
-    mul     %r12
-    add     %r14, %rax
-    adc     $0, %rdx
-    add     %rax, %rdi
-    adc     $0, %rdx
-    mov     336(%rsp), %rax
-    mov     %rdx, %r14
-    mulq    288(%rsp)
-    add     %r11, %rax
-    adc     $0, %rdx
-    add     %rax, %r14
-    adc     $0, %rdx
-    mov     336(%rsp), %rax
-    mov     %rdx, %r11
-    mulq    280(%rsp)
+    mov     %r9, %rax
+    mov     %r15, 360(%rsp)
+    mov     %rdx, %r15
+    mul     %r10
     add     %rcx, %rax
     adc     $0, %rdx
-    add     %rax, %r11
+    add     %rax, %r15
     adc     $0, %rdx
-    mov     272(%rsp), %rax
+    mov     %r9, %rax
     mov     %rdx, %rcx
-    mulq    336(%rsp)
-    add     %r15, %rax
+    mul     %r11
+    add     %r13, %rax
     adc     $0, %rdx
     add     %rax, %rcx
     adc     $0, %rdx
-    mov     328(%rsp), %rax
-    mov     %rdx, %r15
-    mul     %rbx
-    add     %rax, %r10
+    mov     %rdi, %rax
+    mov     %rdx, %r13
+    mul     %r9
+    add     %r12, %rax
     adc     $0, %rdx
-    mov     328(%rsp), %rax
-    mov     %r10, 336(%rsp)
-    mov     %rdx, %r10
-    mul     %r13
-    add     %r9, %rax
+    add     %rax, %r13
     adc     $0, %rdx
-    add     %rax, %r10
+    /* P3 = (a0 - a1) * (b0 - b1); P2 = a1 * b1 */
+    mov     %rbp, %rax
+    mov     %rdx, %r12
+    mul     %r14
+    mov     %rax, 368(%rsp)
+    mov     %rbp, %rax
+    mov     %r12, 376(%rsp)
+    mov     %rdx, %r12
+    mulq    296(%rsp)
+    add     %rax, %r12
     adc     $0, %rdx
-    mov     328(%rsp), %rax
-    mov     %rdx, %r9
-    mul     %r8
-    add     %rsi, %rax
+    mov     %rbp, %rax
+    mov     %r13, 384(%rsp)
+    mov     %rdx, %r13
+    mulq    64(%rsp)
+    add     %rax, %r13
     adc     $0, %rdx
-    add     %rax, %r9
-    adc     $0, %rdx
-    mov     328(%rsp), %rax
-    mov     %rdx, %rsi
+    mov     192(%rsp), %rax
+    mov     %rcx, 392(%rsp)
+    mov     %rdx, %rcx
     mul     %rbp
-    add     %rdi, %rax
-    adc     $0, %rdx
-    add     %rax, %rsi
+    add     %rax, %rcx
     adc     $0, %rdx
     mov     328(%rsp), %rax
-    mov     %rdx, %rdi
-    mul     %r12
-    add     %r14, %rax
-    adc     $0, %rdx
-    add     %rax, %rdi
-    adc     $0, %rdx
-    mov     328(%rsp), %rax
-    mov     %rdx, %r14
-    mulq    288(%rsp)
-    add     %r11, %rax
-    adc     $0, %rdx
-    add     %rax, %r14
+    mov     %r15, 400(%rsp)
+    mov     %rdx, %r15
+    mul     %r14
+    add     %rax, %r12
     adc     $0, %rdx
     mov     328(%rsp), %rax
-    mov     %rdx, %r11
-    mulq    280(%rsp)
+    mov     %r12, 408(%rsp)
+    mov     %rdx, %r12
+    mulq    296(%rsp)
+    add     %r13, %rax
+    adc     $0, %rdx
+    add     %rax, %r12
+    adc     $0, %rdx
+    mov     328(%rsp), %rax
+    mov     %rdx, %r13
+    mulq    64(%rsp)
     add     %rcx, %rax
     adc     $0, %rdx
-    add     %rax, %r11
+    add     %rax, %r13
     adc     $0, %rdx
-    mov     272(%rsp), %rax
+    mov     192(%rsp), %rax
     mov     %rdx, %rcx
     mulq    328(%rsp)
     add     %r15, %rax
@@ -6476,53 +6322,25 @@ limbsmith_begin limbsmith_int2048_mul16x16_c2a3d1f3_x64, 1
     adc     $0, %rdx
     mov     320(%rsp), %rax
     mov     %rdx, %r15
-    mul     %rbx
-    add     %rax, %r10
+    mul     %r14
+    add     %rax, %r12
     adc     $0, %rdx
     mov     320(%rsp), %rax
-    mov     %r10, 328(%rsp)
-    mov     %rdx, %r10
-    mul     %r13
-    add     %r9, %rax
+    mov     %r12, 416(%rsp)
+    mov     %rdx, %r12
+    mulq    296(%rsp)
+    add     %r13, %rax
     adc     $0, %rdx
-    add     %rax, %r10
-    adc     $0, %rdx
-    mov     320(%rsp), %rax
-    mov     %rdx, %r9
-    mul     %r8
-    add     %rsi, %rax
-    adc     $0, %rdx
-    add     %rax, %r9
+    add     %rax, %r12
     adc     $0, %rdx
     mov     320(%rsp), %rax
-    mov     %rdx, %rsi
-    mul     %rbp
-    add     %rdi, %rax
-    adc     $0, %rdx
-    add     %rax, %rsi
-    adc     $0, %rdx
-    mov     320(%rsp), %rax
-    mov     %rdx, %rdi
-    mul     %r12
-    add     %r14, %rax
-    adc     $0, %rdx
-    add     %rax, %rdi
-    adc     $0, %rdx
-    mov     320(%rsp), %rax
-    mov     %rdx, %r14
-    mulq    288(%rsp)
-    add     %r11, %rax
-    adc     $0, %rdx
-    add     %rax, %r14
-    adc     $0, %rdx
-    mov     320(%rsp), %rax
-    mov     %rdx, %r11
-    mulq    280(%rsp)
+    mov     %rdx, %r13
+    mulq    64(%rsp)
     add     %rcx, %rax
     adc     $0, %rdx
-    add     %rax, %r11
+    add     %rax, %r13
     adc     $0, %rdx
-    mov     272(%rsp), %rax
+    mov     192(%rsp), %rax
     mov     %rdx, %rcx
     mulq    320(%rsp)
     add     %r15, %rax
@@ -6531,208 +6349,386 @@ limbsmith_begin limbsmith_int2048_mul16x16_c2a3d1f3_x64, 1
     adc     $0, %rdx
     mov     312(%rsp), %rax
     mov     %rdx, %r15
-    mul     %rbx
-    add     %rax, %r10
+    mul     %r14
+    add     %rax, %r12
     adc     $0, %rdx
     mov     312(%rsp), %rax
-    mov     %rdx, %rbx
-    mul     %r13
-    add     %r9, %rax
+    mov     %r12, 424(%rsp)
+    mov     %rdx, %r12
+    mulq    296(%rsp)
+    add     %r13, %rax
     adc     $0, %rdx
-    add     %rax, %rbx
+    add     %rax, %r12
     adc     $0, %rdx
     mov     312(%rsp), %rax
     mov     %rdx, %r13
-    mul     %r8
-    add     %rsi, %rax
+    mulq    64(%rsp)
+    add     %rcx, %rax
     adc     $0, %rdx
     add     %rax, %r13
     adc     $0, %rdx
-    mov     312(%rsp), %rax
-    mov     %rdx, %r9
-    mul     %rbp
-    add     %rdi, %rax
-    adc     $0, %rdx
-    add     %rax, %r9
-    adc     $0, %rdx
-    mov     312(%rsp), %rax
-    mov     %rdx, %r8
-    mul     %r12
-    add     %r14, %rax
-    adc     $0, %rdx
-    add     %rax, %r8
-    adc     $0, %rdx
-    mov     312(%rsp), %rax
-    mov     %rdx, %rsi
-    mulq    288(%rsp)
-    add     %r11, %rax
-    adc     $0, %rdx
-    add     %rax, %rsi
-    adc     $0, %rdx
-    mov     312(%rsp), %rax
-    mov     %rdx, %rbp
-    mulq    280(%rsp)
-    add     %rcx, %rax
-    adc     $0, %rdx
-    add     %rax, %rbp
-    adc     $0, %rdx
-    mov     272(%rsp), %rax
-    mov     %rdx, %rdi
+    mov     192(%rsp), %rax
+    mov     %rdx, %rcx
     mulq    312(%rsp)
     add     %r15, %rax
     adc     $0, %rdx
-    add     %rdi, %rax
+    add     %rax, %rcx
     adc     $0, %rdx
-    mov     264(%rsp), %r12
-    xor     296(%rsp), %r12
-    xor     $-1, %r12
-    mov     %r12, %r14
-    neg     %r14
-    mov     304(%rsp), %r11
-    xor     %r12, %r11
-    mov     368(%rsp), %rcx
-    xor     %r12, %rcx
-    mov     360(%rsp), %r15
-    xor     %r12, %r15
-    mov     352(%rsp), %rdi
-    xor     %r12, %rdi
-    mov     %rdx, 320(%rsp)
-    mov     344(%rsp), %rdx
-    xor     %r12, %rdx
-    mov     %rax, 288(%rsp)
-    mov     336(%rsp), %rax
-    xor     %r12, %rax
-    mov     %rbp, 280(%rsp)
-    mov     328(%rsp), %rbp
-    xor     %r12, %rbp
-    xor     %r12, %r10
-    add     $-1, %r14
-    adc     256(%rsp), %r11
-    adc     248(%rsp), %rcx
-    adc     240(%rsp), %r15
-    adc     112(%rsp), %rdi
-    adc     104(%rsp), %rdx
-    adc     96(%rsp), %rax
-    adc     88(%rsp), %rbp
-    adc     80(%rsp), %r10
-    mov     $0, %r14d
-    adc     $0, %r14
-    add     72(%rsp), %r11
-    adc     64(%rsp), %rcx
-    adc     (%rsp), %r15
-    adc     8(%rsp), %rdi
-    adc     16(%rsp), %rdx
-    adc     24(%rsp), %rax
-    adc     32(%rsp), %rbp
-    adc     56(%rsp), %r10
-    mov     %r14, 272(%rsp)
-    mov     $0, %r14d
-    adc     $0, %r14
-    add     48(%rsp), %r11
-    mov     %r14, 312(%rsp)
-    mov     40(%rsp), %r14
-    mov     %r11, 64(%r14)
-    adc     120(%rsp), %rcx
-    mov     %rcx, 72(%r14)
-    adc     128(%rsp), %r15
-    mov     %r15, 80(%r14)
-    adc     136(%rsp), %rdi
-    mov     %rdi, 88(%r14)
-    adc     144(%rsp), %rdx
-    mov     %rdx, 96(%r14)
-    adc     152(%rsp), %rax
-    mov     %rax, 104(%r14)
-    adc     160(%rsp), %rbp
-    mov     %rbp, 112(%r14)
-    adc     168(%rsp), %r10
-    mov     %r10, 120(%r14)
-    mov     $0, %r11d
-    mov     %r11, %rcx
-    adc     $0, %rcx
-    xor     %r12, %rbx
-    xor     %r12, %r13
-    xor     %r12, %r9
-    xor     %r12, %r8
-    xor     %r12, %rsi
-    mov     280(%rsp), %r15
-    xor     %r12, %r15
-    mov     288(%rsp), %rdi
-    xor     %r12, %rdi
-    mov     320(%rsp), %rdx
-    xor     %r12, %rdx
-    add     $-1, %rcx
-    adc     256(%rsp), %rbx
-    adc     248(%rsp), %r13
-    adc     240(%rsp), %r9
-    adc     112(%rsp), %r8
-    adc     104(%rsp), %rsi
-    adc     96(%rsp), %r15
-    adc     88(%rsp), %rdi
-    adc     80(%rsp), %rdx
-    mov     %r11, %rax
-    adc     $0, %rax
-    mov     312(%rsp), %rbp
-    add     $-1, %rbp
-    adc     232(%rsp), %rbx
-    adc     224(%rsp), %r13
-    adc     216(%rsp), %r9
-    adc     208(%rsp), %r8
-    adc     200(%rsp), %rsi
-    adc     192(%rsp), %r15
-    adc     184(%rsp), %rdi
-    adc     176(%rsp), %rdx
-    mov     %r11, %r10
+    /* P3 = (a0 - a1) * (b0 - b1); P3 = (a0 - a1) * (b0 - b1) */
+    sub     %r14, %r8
+    sbb     296(%rsp), %r10
+    sbb     64(%rsp), %r11
+    sbb     192(%rsp), %rdi
+    mov     $0, %r15d
+    mov     %r15, %r14
+    sbb     $0, %r14
+    /* P3 = (a0 - a1) * (b0 - b1); P3 = (a0 - a1) * (b0 - b1); absolute values */
+    mov     %r14, %rax
+    neg     %rax
+    xor     %r14, %r8
+    xor     %r14, %r10
+    xor     %r14, %r11
+    xor     %r14, %rdi
+    add     $-1, %rax
+    adc     $0, %r8
     adc     $0, %r10
-    mov     272(%rsp), %rcx
-    add     $-1, %rcx
-    adc     48(%rsp), %rbx
-    mov     %rbx, 128(%r14)
-    adc     120(%rsp), %r13
-    mov     %r13, 136(%r14)
-    adc     128(%rsp), %r9
-    mov     %r9, 144(%r14)
-    adc     136(%rsp), %r8
-    mov     %r8, 152(%r14)
-    adc     144(%rsp), %rsi
-    mov     %rsi, 160(%r14)
-    adc     152(%rsp), %r15
-    mov     %r15, 168(%r14)
-    adc     160(%rsp), %rdi
-    mov     %rdi, 176(%r14)
-    adc     168(%rsp), %rdx
-    mov     %rdx, 184(%r14)
     adc     $0, %r11
-    add     %r10, %rax
-    add     %r11, %rax
+    adc     $0, %rdi
+    /* P3 = (a0 - a1) * (b0 - b1); P3 = (a0 - a1) * (b0 - b1) */
+    mov     336(%rsp), %rax
+    sub     %rbp, %rax
+    sbb     328(%rsp), %rbx
+    sbb     320(%rsp), %rsi
+    sbb     312(%rsp), %r9
+    mov     %r15, %rbp
+    sbb     $0, %rbp
+    /* P3 = (a0 - a1) * (b0 - b1); P3 = (a0 - a1) * (b0 - b1); absolute values */
+    mov     %rbp, %r15
+    neg     %r15
+    xor     %rbp, %rax
+    xor     %rbp, %rbx
+    xor     %rbp, %rsi
+    xor     %rbp, %r9
+    add     $-1, %r15
+    adc     $0, %rax
+    adc     $0, %rbx
+    adc     $0, %rsi
+    adc     $0, %r9
+    /* P3 = (a0 - a1) * (b0 - b1); P3 = (a0 - a1) * (b0 - b1) */
+    mov     %rax, %r15
+    mov     %rdx, 296(%rsp)
+    mul     %r8
+    mov     %rcx, 64(%rsp)
+    mov     %rax, %rcx
+    mov     %r15, %rax
+    mov     %r13, 192(%rsp)
+    mov     %rdx, %r13
+    mul     %r10
+    add     %rax, %r13
+    adc     $0, %rdx
+    mov     %r15, %rax
+    mov     %r12, 336(%rsp)
+    mov     %rdx, %r12
+    mul     %r11
+    add     %rax, %r12
+    adc     $0, %rdx
+    mov     %rdi, %rax
+    mov     %rcx, 328(%rsp)
+    mov     %rdx, %rcx
+    mul     %r15
+    add     %rax, %rcx
+    adc     $0, %rdx
+    mov     %rbx, %rax
+    mov     %rdx, %r15
+    mul     %r8
+    add     %rax, %r13
+    adc     $0, %rdx
+    mov     %rbx, %rax
+    mov     %r13, 320(%rsp)
+    mov     %rdx, %r13
+    mul     %r10
     add     %r12, %rax
-    mov     %rax, %rbp
-    sar     $63, %rbp
-    add     232(%rsp), %rax
-    mov     %rax, 192(%r14)
-    mov     224(%rsp), %rcx
-    adc     %rbp, %rcx
-    mov     %rcx, 200(%r14)
-    mov     216(%rsp), %rbx
-    adc     %rbp, %rbx
-    mov     %rbx, 208(%r14)
-    mov     208(%rsp), %r13
-    adc     %rbp, %r13
-    mov     %r13, 216(%r14)
-    mov     200(%rsp), %r9
-    adc     %rbp, %r9
-    mov     %r9, 224(%r14)
-    mov     192(%rsp), %r8
-    adc     %rbp, %r8
-    mov     %r8, 232(%r14)
-    mov     184(%rsp), %rsi
-    adc     %rbp, %rsi
-    mov     %rsi, 240(%r14)
-    adc     176(%rsp), %rbp
-    mov     %rbp, 248(%r14)
-    add     $392, %rsp
+    adc     $0, %rdx
+    add     %rax, %r13
+    adc     $0, %rdx
+    mov     %rbx, %rax
+    mov     %rdx, %r12
+    mul     %r11
+    add     %rcx, %rax
+    adc     $0, %rdx
+    add     %rax, %r12
+    adc     $0, %rdx
+    mov     %rdi, %rax
+    mov     %rdx, %rcx
+    mul     %rbx
+    add     %r15, %rax
+    adc     $0, %rdx
+    add     %rax, %rcx
+    adc     $0, %rdx
+    mov     %rsi, %rax
+    mov     %rdx, %rbx
+    mul     %r8
+    add     %rax, %r13
+    adc     $0, %rdx
+    mov     %rsi, %rax
+    mov     %rdx, %r15
+    mul     %r10
+    add     %r12, %rax
+    adc     $0, %rdx
+    add     %rax, %r15
+    adc     $0, %rdx
+    mov     %rsi, %rax
+    mov     %rdx, %r12
+    mul     %r11
+    add     %rcx, %rax
+    adc     $0, %rdx
+    add     %rax, %r12
+    adc     $0, %rdx
+    mov     %rdi, %rax
+    mov     %rdx, %rcx
+    mul     %rsi
+    add     %rbx, %rax
+    adc     $0, %rdx
+    add     %rax, %rcx
+    adc     $0, %rdx
+    mov     %r9, %rax
+    mov     %rdx, %rsi
+    mul     %r8
+    add     %rax, %r15
+    adc     $0, %rdx
+    mov     %r9, %rax
+    mov     %rdx, %rbx
+    mul     %r10
+    add     %r12, %rax
+    adc     $0, %rdx
+    add     %rax, %rbx
+    adc     $0, %rdx
+    mov     %r9, %rax
+    mov     %rdx, %r8
+    mul     %r11
+    add     %rcx, %rax
+    adc     $0, %rdx
+    add     %rax, %r8
+    adc     $0, %rdx
+    mov     %rdi, %rax
+    mov     %rdx, %r10
+    mul     %r9
+    add     %rsi, %rax
+    adc     $0, %rdx
+    add     %r10, %rax
+    adc     $0, %rdx
+    /* P3 = (a0 - a1) * (b0 - b1) */
+    xor     %rbp, %r14
+    xor     $-1, %r14
+    mov     %r14, %r12
+    neg     %r12
+    mov     328(%rsp), %r11
+    xor     %r14, %r11
+    mov     320(%rsp), %rcx
+    xor     %r14, %rcx
+    xor     %r14, %r13
+    xor     %r14, %r15
+    add     $-1, %r12
+    adc     400(%rsp), %r11
+    adc     392(%rsp), %rcx
+    adc     384(%rsp), %r13
+    adc     376(%rsp), %r15
+    mov     $0, %r9d
+    mov     %r9, %rdi
+    adc     $0, %rdi
+    add     304(%rsp), %r11
+    adc     344(%rsp), %rcx
+    adc     352(%rsp), %r13
+    adc     360(%rsp), %r15
+    mov     %r9, %rsi
+    adc     $0, %rsi
+    add     368(%rsp), %r11
+    adc     408(%rsp), %rcx
+    adc     416(%rsp), %r13
+    adc     424(%rsp), %r15
+    mov     %r9, %r10
+    adc     $0, %r10
+    xor     %r14, %rbx
+    xor     %r14, %r8
+    xor     %r14, %rax
+    xor     %r14, %rdx
+    add     $-1, %r10
+    adc     400(%rsp), %rbx
+    adc     392(%rsp), %r8
+    adc     384(%rsp), %rax
+    adc     376(%rsp), %rdx
+    mov     %r14, %rbp
+    adc     $0, %rbp
+    mov     %r14, %r12
+    adc     $0, %r12
+    mov     %r14, %r10
+    adc     $0, %r10
+    adc     $0, %r14
+    add     $-1, %rsi
+    adc     336(%rsp), %rbx
+    adc     192(%rsp), %r8
+    adc     64(%rsp), %rax
+    adc     296(%rsp), %rdx
+    adc     $0, %rbp
+    adc     $0, %r12
+    adc     $0, %r10
+    adc     $0, %r14
+    add     $-1, %rdi
+    adc     368(%rsp), %rbx
+    adc     408(%rsp), %r8
+    adc     416(%rsp), %rax
+    adc     424(%rsp), %rdx
+    adc     336(%rsp), %rbp
+    adc     192(%rsp), %r12
+    adc     64(%rsp), %r10
+    adc     296(%rsp), %r14
+    mov     200(%rsp), %rsi
+    xor     104(%rsp), %rsi
+    xor     $-1, %rsi
+    mov     %rsi, %rdi
+    neg     %rdi
+    mov     304(%rsp), %r9
+    xor     %rsi, %r9
+    mov     %r14, 312(%rsp)
+    mov     344(%rsp), %r14
+    xor     %rsi, %r14
+    mov     %r10, 328(%rsp)
+    mov     352(%rsp), %r10
+    xor     %rsi, %r10
+    mov     %r12, 320(%rsp)
+    mov     360(%rsp), %r12
+    xor     %rsi, %r12
+    xor     %rsi, %r11
+    xor     %rsi, %rcx
+    xor     %rsi, %r13
+    xor     %rsi, %r15
+    add     $-1, %rdi
+    adc     72(%rsp), %r9
+    adc     80(%rsp), %r14
+    adc     40(%rsp), %r10
+    adc     32(%rsp), %r12
+    adc     24(%rsp), %r11
+    adc     8(%rsp), %rcx
+    adc     120(%rsp), %r13
+    adc     128(%rsp), %r15
+    mov     $0, %edi
+    adc     $0, %rdi
+    add     112(%rsp), %r9
+    adc     96(%rsp), %r14
+    adc     88(%rsp), %r10
+    adc     16(%rsp), %r12
+    adc     136(%rsp), %r11
+    adc     144(%rsp), %rcx
+    adc     160(%rsp), %r13
+    adc     152(%rsp), %r15
+    mov     %rdi, 400(%rsp)
+    mov     $0, %edi
+    adc     $0, %rdi
+    add     240(%rsp), %r9
+    mov     %rdi, 392(%rsp)
+    mov     (%rsp), %rdi
+    mov     %r9, 64(%rdi)
+    adc     232(%rsp), %r14
+    mov     %r14, 72(%rdi)
+    adc     224(%rsp), %r10
+    mov     %r10, 80(%rdi)
+    adc     48(%rsp), %r12
+    mov     %r12, 88(%rdi)
+    adc     208(%rsp), %r11
+    mov     %r11, 96(%rdi)
+    adc     216(%rsp), %rcx
+    mov     %rcx, 104(%rdi)
+    adc     184(%rsp), %r13
+    mov     %r13, 112(%rdi)
+    adc     176(%rsp), %r15
+    mov     %r15, 120(%rdi)
+    mov     $0, %r9d
+    mov     %r9, %r14
+    adc     $0, %r14
+    xor     %rsi, %rbx
+    xor     %rsi, %r8
+    xor     %rsi, %rax
+    xor     %rsi, %rdx
+    xor     %rsi, %rbp
+    mov     320(%rsp), %r10
+    xor     %rsi, %r10
+    mov     328(%rsp), %r12
+    xor     %rsi, %r12
+    mov     312(%rsp), %r11
+    xor     %rsi, %r11
+    add     $-1, %r14
+    adc     72(%rsp), %rbx
+    adc     80(%rsp), %r8
+    adc     40(%rsp), %rax
+    adc     32(%rsp), %rdx
+    adc     24(%rsp), %rbp
+    adc     8(%rsp), %r10
+    adc     120(%rsp), %r12
+    adc     128(%rsp), %r11
+    mov     %r9, %rcx
+    adc     $0, %rcx
+    mov     392(%rsp), %r13
+    add     $-1, %r13
+    adc     168(%rsp), %rbx
+    adc     56(%rsp), %r8
+    adc     248(%rsp), %rax
+    adc     256(%rsp), %rdx
+    adc     264(%rsp), %rbp
+    adc     272(%rsp), %r10
+    adc     288(%rsp), %r12
+    adc     280(%rsp), %r11
+    mov     %r9, %r15
+    adc     $0, %r15
+    mov     400(%rsp), %r14
+    add     $-1, %r14
+    adc     240(%rsp), %rbx
+    mov     %rbx, 128(%rdi)
+    adc     232(%rsp), %r8
+    mov     %r8, 136(%rdi)
+    adc     224(%rsp), %rax
+    mov     %rax, 144(%rdi)
+    adc     48(%rsp), %rdx
+    mov     %rdx, 152(%rdi)
+    adc     208(%rsp), %rbp
+    mov     %rbp, 160(%rdi)
+    adc     216(%rsp), %r10
+    mov     %r10, 168(%rdi)
+    adc     184(%rsp), %r12
+    mov     %r12, 176(%rdi)
+    adc     176(%rsp), %r11
+    mov     %r11, 184(%rdi)
+    adc     $0, %r9
+    add     %r15, %rcx
+    add     %r9, %rcx
+    add     %rsi, %rcx
+    mov     %rcx, %r13
+    sar     $63, %r13
+    add     168(%rsp), %rcx
+    mov     %rcx, 192(%rdi)
+    mov     56(%rsp), %r14
+    adc     %r13, %r14
+    mov     %r14, 200(%rdi)
+    mov     248(%rsp), %rbx
+    adc     %r13, %rbx
+    mov     %rbx, 208(%rdi)
+    mov     256(%rsp), %r8
+    adc     %r13, %r8
+    mov     %r8, 216(%rdi)
+    mov     264(%rsp), %rax
+    adc     %r13, %rax
+    mov     %rax, 224(%rdi)
+    mov     272(%rsp), %rdx
+    adc     %r13, %rdx
+    mov     %rdx, 232(%rdi)
+    mov     288(%rsp), %rbp
+    adc     %r13, %rbp
+    mov     %rbp, 240(%rdi)
+    adc     280(%rsp), %r13
+    mov     %r13, 248(%rdi)
+    add     $440, %rsp
     limbsmith_released 8
     ret
-limbsmith_end limbsmith_int2048_mul16x16_c2a3d1f3_x64
+limbsmith_end limbsmith_int2048_mul16x16_065c6a71_x64
 
 // r = a^2, by karatsuba_diff(schoolbook)
 // Arguments: r[32], a[16]. r overlaps no other.
@@ -7743,9 +7739,9 @@ limbsmith_end limbsmith_int2048_sqr16_c2a3d1f3_x64
 // Limb weights: 2^0, 2^64, ..., 2^4032
 // r (out): limbs 0-63 in [0, 2^64 - 1]
 // a, b (in): limbs 0-31 in [0, 2^64 - 1]
-// Decomposition: karatsuba_diff(karatsuba_diff(schoolbook))
-// Cost: 576M + 400A + 441Ad
-// Size: 550 instructions and 1534 in routines, 1528 bytes of stack
+// Decomposition: karatsuba(karatsuba_diff(karatsuba_diff(schoolbook)))
+// Cost: 432M + 793A + 243Ad
+// Size: 576 instructions and 1509 in routines, 1432 bytes of stack
 // r must not overlap an input.
 limbsmith_begin LIMBSMITH_SYMBOL(int2048_mul_x64)
     endbr64
@@ -7761,625 +7757,587 @@ limbsmith_begin LIMBSMITH_SYMBOL(int2048_mul_x64)
     limbsmith_pushed r14
     push    %r15
     limbsmith_pushed r15
-    sub     $1080, %rsp
-    limbsmith_allocated 1080
+    sub     $936, %rsp
+    limbsmith_allocated 936
 #if LIMBSMITH_WIN64
-    mov     %rdi, 1136(%rsp)
-    limbsmith_saved rdi, 1136
-    mov     %rsi, 1144(%rsp)
-    limbsmith_saved rsi, 1144
+    mov     %rdi, 992(%rsp)
+    limbsmith_saved rdi, 992
+    mov     %rsi, 1000(%rsp)
+    limbsmith_saved rsi, 1000
     limbsmith_entered
     mov     %rcx, %rdi
     mov     %rdx, %rsi
     mov     %r8, %rdx
 #endif
-    /* P1 = a0 * b0 */
+    /* P3 = (a0 + a1) * (b0 + b1) */
+    mov     (%rsi), %r8
+    add     128(%rsi), %r8
+    mov     %r8, 160(%rsp)
+    mov     8(%rsi), %r9
+    adc     136(%rsi), %r9
+    mov     %r9, 168(%rsp)
+    mov     16(%rsi), %r10
+    adc     144(%rsi), %r10
+    mov     %r10, 176(%rsp)
+    mov     24(%rsi), %r11
+    adc     152(%rsi), %r11
+    mov     %r11, 184(%rsp)
+    mov     32(%rsi), %rcx
+    adc     160(%rsi), %rcx
+    mov     %rcx, 192(%rsp)
+    mov     40(%rsi), %rax
+    adc     168(%rsi), %rax
+    mov     %rax, 200(%rsp)
+    mov     48(%rsi), %r8
+    adc     176(%rsi), %r8
+    mov     %r8, 208(%rsp)
+    mov     56(%rsi), %r9
+    adc     184(%rsi), %r9
+    mov     %r9, 216(%rsp)
+    mov     $0, %r10d
+    mov     %r10, %r11
+    adc     $0, %r11
+    add     $-1, %r11
+    mov     64(%rsi), %rcx
+    adc     192(%rsi), %rcx
+    mov     %rcx, 224(%rsp)
+    mov     72(%rsi), %rax
+    adc     200(%rsi), %rax
+    mov     %rax, 232(%rsp)
+    mov     80(%rsi), %r8
+    adc     208(%rsi), %r8
+    mov     %r8, 240(%rsp)
+    mov     88(%rsi), %r9
+    adc     216(%rsi), %r9
+    mov     %r9, 248(%rsp)
+    mov     96(%rsi), %r11
+    adc     224(%rsi), %r11
+    mov     %r11, 256(%rsp)
+    mov     104(%rsi), %rcx
+    adc     232(%rsi), %rcx
+    mov     %rcx, 264(%rsp)
+    mov     112(%rsi), %rax
+    adc     240(%rsi), %rax
+    mov     %rax, 272(%rsp)
+    mov     120(%rsi), %r8
+    adc     248(%rsi), %r8
+    mov     %r8, 280(%rsp)
+    mov     %r10, %r9
+    adc     $0, %r9
+    mov     (%rdx), %r11
+    add     128(%rdx), %r11
+    mov     %r11, 288(%rsp)
+    mov     8(%rdx), %rcx
+    adc     136(%rdx), %rcx
+    mov     %rcx, 296(%rsp)
+    mov     16(%rdx), %rax
+    adc     144(%rdx), %rax
+    mov     %rax, 304(%rsp)
+    mov     24(%rdx), %r8
+    adc     152(%rdx), %r8
+    mov     %r8, 312(%rsp)
+    mov     32(%rdx), %r11
+    adc     160(%rdx), %r11
+    mov     %r11, 320(%rsp)
+    mov     40(%rdx), %rcx
+    adc     168(%rdx), %rcx
+    mov     %rcx, 328(%rsp)
+    mov     48(%rdx), %rax
+    adc     176(%rdx), %rax
+    mov     %rax, 336(%rsp)
+    mov     56(%rdx), %r8
+    adc     184(%rdx), %r8
+    mov     %r8, 344(%rsp)
+    mov     %r10, %r11
+    adc     $0, %r11
+    add     $-1, %r11
+    mov     64(%rdx), %rcx
+    adc     192(%rdx), %rcx
+    mov     %rcx, 352(%rsp)
+    mov     72(%rdx), %rax
+    adc     200(%rdx), %rax
+    mov     %rax, 360(%rsp)
+    mov     80(%rdx), %r8
+    adc     208(%rdx), %r8
+    mov     %r8, 368(%rsp)
+    mov     88(%rdx), %r11
+    adc     216(%rdx), %r11
+    mov     %r11, 376(%rsp)
+    mov     96(%rdx), %rcx
+    adc     224(%rdx), %rcx
+    mov     %rcx, 384(%rsp)
+    mov     104(%rdx), %rax
+    adc     232(%rdx), %rax
+    mov     %rax, 392(%rsp)
+    mov     112(%rdx), %r8
+    adc     240(%rdx), %r8
+    mov     %r8, 400(%rsp)
+    mov     120(%rdx), %r11
+    adc     248(%rdx), %r11
+    mov     %r11, 408(%rsp)
+    mov     %r10, %rcx
+    adc     $0, %rcx
     mov     %rdi, (%rsp)
     mov     %rsi, 8(%rsp)
     mov     %rdx, 16(%rsp)
-    lea     48(%rsp), %rdi
-    call    limbsmith_int2048_mul16x16_c2a3d1f3_x64
-    mov     (%rsp), %r8
-    mov     48(%rsp), %r9
-    mov     %r9, (%r8)
-    mov     56(%rsp), %r10
-    mov     %r10, 8(%r8)
-    mov     64(%rsp), %r11
-    mov     %r11, 16(%r8)
-    mov     72(%rsp), %rcx
-    mov     %rcx, 24(%r8)
-    mov     80(%rsp), %rax
-    mov     %rax, 32(%r8)
-    mov     88(%rsp), %rdx
-    mov     %rdx, 40(%r8)
-    mov     96(%rsp), %rsi
-    mov     %rsi, 48(%r8)
-    mov     104(%rsp), %rdi
-    mov     %rdi, 56(%r8)
-    mov     112(%rsp), %rbx
-    mov     %rbx, 64(%r8)
-    mov     120(%rsp), %rbp
-    mov     %rbp, 72(%r8)
-    mov     128(%rsp), %r12
-    mov     %r12, 80(%r8)
-    mov     136(%rsp), %r13
-    mov     %r13, 88(%r8)
-    mov     144(%rsp), %r14
-    mov     %r14, 96(%r8)
-    mov     152(%rsp), %r15
-    mov     %r15, 104(%r8)
-    mov     160(%rsp), %r15
-    mov     %r15, 112(%r8)
-    mov     168(%rsp), %r15
-    mov     %r15, 120(%r8)
+    mov     %r9, 24(%rsp)
+    mov     %rcx, 32(%rsp)
+    lea     416(%rsp), %rdi
+    lea     160(%rsp), %rsi
+    lea     288(%rsp), %rdx
+    call    limbsmith_int2048_mul16x16_065c6a71_x64
+    mov     24(%rsp), %rax
+    neg     %rax
+    mov     32(%rsp), %r8
+    neg     %r8
+    mov     32(%rsp), %r11
+    neg     %r11
+    mov     288(%rsp), %r9
+    and     %rax, %r9
+    mov     296(%rsp), %r10
+    and     %rax, %r10
+    mov     304(%rsp), %rcx
+    and     %rax, %rcx
+    mov     312(%rsp), %rdx
+    and     %rax, %rdx
+    mov     160(%rsp), %rsi
+    and     %r8, %rsi
+    mov     168(%rsp), %rdi
+    and     %r8, %rdi
+    mov     176(%rsp), %rbx
+    and     %r8, %rbx
+    mov     184(%rsp), %rbp
+    and     %r8, %rbp
+    add     %rsi, %r9
+    adc     %rdi, %r10
+    adc     %rbx, %rcx
+    adc     %rbp, %rdx
+    mov     $0, %esi
+    mov     %rsi, %rdi
+    adc     $0, %rdi
+    add     544(%rsp), %r9
+    adc     552(%rsp), %r10
+    adc     560(%rsp), %rcx
+    adc     568(%rsp), %rdx
+    mov     %rsi, %rbx
+    adc     $0, %rbx
+    mov     320(%rsp), %rbp
+    and     %rax, %rbp
+    mov     328(%rsp), %r12
+    and     %rax, %r12
+    mov     336(%rsp), %r13
+    and     %rax, %r13
+    mov     344(%rsp), %r14
+    and     %rax, %r14
+    mov     192(%rsp), %r15
+    and     %r8, %r15
+    mov     %rdx, 32(%rsp)
+    mov     200(%rsp), %rdx
+    and     %r8, %rdx
+    mov     %rcx, 40(%rsp)
+    mov     208(%rsp), %rcx
+    and     %r8, %rcx
+    mov     %r10, 48(%rsp)
+    mov     216(%rsp), %r10
+    and     %r8, %r10
+    add     $-1, %rbx
+    adc     %r15, %rbp
+    adc     %rdx, %r12
+    adc     %rcx, %r13
+    adc     %r10, %r14
+    mov     %rsi, %rbx
+    adc     $0, %rbx
+    add     $-1, %rdi
+    adc     576(%rsp), %rbp
+    adc     584(%rsp), %r12
+    adc     592(%rsp), %r13
+    adc     600(%rsp), %r14
+    mov     %rsi, %r15
+    adc     $0, %r15
+    mov     352(%rsp), %rdx
+    and     %rax, %rdx
+    mov     360(%rsp), %rcx
+    and     %rax, %rcx
+    mov     368(%rsp), %r10
+    and     %rax, %r10
+    mov     376(%rsp), %rdi
+    and     %rax, %rdi
+    mov     %r14, 56(%rsp)
+    mov     224(%rsp), %r14
+    and     %r8, %r14
+    mov     %r13, 64(%rsp)
+    mov     232(%rsp), %r13
+    and     %r8, %r13
+    mov     %r12, 72(%rsp)
+    mov     240(%rsp), %r12
+    and     %r8, %r12
+    mov     %rbp, 80(%rsp)
+    mov     248(%rsp), %rbp
+    and     %r8, %rbp
+    add     $-1, %r15
+    adc     %r14, %rdx
+    adc     %r13, %rcx
+    adc     %r12, %r10
+    adc     %rbp, %rdi
+    mov     %rsi, %r15
+    adc     $0, %r15
+    add     $-1, %rbx
+    adc     608(%rsp), %rdx
+    adc     616(%rsp), %rcx
+    adc     624(%rsp), %r10
+    adc     632(%rsp), %rdi
+    mov     %rsi, %r14
+    adc     $0, %r14
+    mov     384(%rsp), %r13
+    and     %rax, %r13
+    mov     392(%rsp), %r12
+    and     %rax, %r12
+    mov     400(%rsp), %rbp
+    and     %rax, %rbp
+    and     408(%rsp), %rax
+    mov     256(%rsp), %rbx
+    and     %r8, %rbx
+    mov     %rdi, 88(%rsp)
+    mov     264(%rsp), %rdi
+    and     %r8, %rdi
+    mov     %r10, 96(%rsp)
+    mov     272(%rsp), %r10
+    and     %r8, %r10
+    and     280(%rsp), %r8
+    add     $-1, %r14
+    adc     %rbx, %r13
+    adc     %rdi, %r12
+    adc     %r10, %rbp
+    adc     %r8, %rax
+    mov     %rsi, %r14
+    adc     $0, %r14
+    add     $-1, %r15
+    adc     640(%rsp), %r13
+    adc     648(%rsp), %r12
+    adc     656(%rsp), %rbp
+    adc     664(%rsp), %rax
+    mov     %rsi, %rbx
+    adc     $0, %rbx
+    and     24(%rsp), %r11
+    add     %rbx, %r14
+    add     %r14, %r11
+    /* P1 = a0 * b0 */
+    mov     %r9, 24(%rsp)
+    mov     %rdx, 104(%rsp)
+    mov     %rcx, 112(%rsp)
+    mov     %r13, 120(%rsp)
+    mov     %r12, 128(%rsp)
+    mov     %rbp, 136(%rsp)
+    mov     %rax, 144(%rsp)
+    mov     %r11, 152(%rsp)
+    mov     8(%rsp), %rsi
+    mov     16(%rsp), %rdx
+    lea     160(%rsp), %rdi
+    call    limbsmith_int2048_mul16x16_065c6a71_x64
+    mov     (%rsp), %rdi
+    mov     160(%rsp), %r10
+    mov     %r10, (%rdi)
+    mov     168(%rsp), %r8
+    mov     %r8, 8(%rdi)
+    mov     176(%rsp), %r15
+    mov     %r15, 16(%rdi)
+    mov     184(%rsp), %rbx
+    mov     %rbx, 24(%rdi)
+    mov     192(%rsp), %r14
+    mov     %r14, 32(%rdi)
+    mov     200(%rsp), %r9
+    mov     %r9, 40(%rdi)
+    mov     208(%rsp), %r11
+    mov     %r11, 48(%rdi)
+    mov     216(%rsp), %rcx
+    mov     %rcx, 56(%rdi)
+    mov     224(%rsp), %rax
+    mov     %rax, 64(%rdi)
+    mov     232(%rsp), %rdx
+    mov     %rdx, 72(%rdi)
+    mov     240(%rsp), %rsi
+    mov     %rsi, 80(%rdi)
+    mov     248(%rsp), %rbp
+    mov     %rbp, 88(%rdi)
+    mov     256(%rsp), %r12
+    mov     %r12, 96(%rdi)
+    mov     264(%rsp), %r13
+    mov     %r13, 104(%rdi)
+    mov     272(%rsp), %r13
+    mov     %r13, 112(%rdi)
+    mov     280(%rsp), %r13
+    mov     %r13, 120(%rdi)
     /* P2 = a1 * b1 */
     mov     8(%rsp), %rsi
     mov     16(%rsp), %rdx
-    lea     304(%rsp), %rdi
+    lea     672(%rsp), %rdi
     lea     128(%rsi), %rsi
     lea     128(%rdx), %rdx
-    call    limbsmith_int2048_mul16x16_c2a3d1f3_x64
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     8(%rsp), %r9
-    mov     (%r9), %r8
-    sub     128(%r9), %r8
-    mov     8(%r9), %r10
-    sbb     136(%r9), %r10
-    mov     16(%r9), %r11
-    sbb     144(%r9), %r11
-    mov     24(%r9), %rcx
-    sbb     152(%r9), %rcx
-    mov     32(%r9), %rax
-    sbb     160(%r9), %rax
-    mov     40(%r9), %rdx
-    sbb     168(%r9), %rdx
-    mov     48(%r9), %rsi
-    sbb     176(%r9), %rsi
-    mov     56(%r9), %rdi
-    sbb     184(%r9), %rdi
-    mov     $0, %ebx
-    mov     %rbx, %rbp
-    sbb     $0, %rbp
-    neg     %rbp
-    mov     64(%r9), %r12
-    sbb     192(%r9), %r12
-    mov     72(%r9), %r13
-    sbb     200(%r9), %r13
-    mov     80(%r9), %r14
-    sbb     208(%r9), %r14
-    mov     88(%r9), %r15
-    sbb     216(%r9), %r15
-    mov     96(%r9), %rbp
-    sbb     224(%r9), %rbp
-    mov     %rbp, 24(%rsp)
-    mov     104(%r9), %rbp
-    sbb     232(%r9), %rbp
-    mov     %rbp, 32(%rsp)
-    mov     112(%r9), %rbp
-    sbb     240(%r9), %rbp
-    mov     %rbp, 40(%rsp)
-    mov     120(%r9), %rbp
-    sbb     248(%r9), %rbp
-    mov     %rbx, %r9
-    sbb     $0, %r9
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    mov     %r9, %rbx
-    neg     %rbx
-    xor     %r9, %r8
-    xor     %r9, %r10
-    xor     %r9, %r11
-    xor     %r9, %rcx
-    xor     %r9, %rax
-    xor     %r9, %rdx
-    xor     %r9, %rsi
-    xor     %r9, %rdi
-    add     $-1, %rbx
-    adc     $0, %r8
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r8, 560(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r10
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r10, 568(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r11
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r11, 576(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rcx
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rcx, 584(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rax
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rax, 592(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rdx
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rdx, 600(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rsi
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rsi, 608(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rdi
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rdi, 616(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    mov     $0, %ebx
-    mov     %rbx, %r8
-    adc     $0, %r8
-    xor     %r9, %r12
-    xor     %r9, %r13
-    xor     %r9, %r14
-    xor     %r9, %r15
-    mov     24(%rsp), %r10
-    xor     %r9, %r10
-    mov     32(%rsp), %r11
-    xor     %r9, %r11
-    mov     40(%rsp), %rcx
-    xor     %r9, %rcx
-    xor     %r9, %rbp
-    add     $-1, %r8
-    adc     $0, %r12
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r12, 624(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r13
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r13, 632(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r14
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r14, 640(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r15
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r15, 648(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r10
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r10, 656(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r11
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r11, 664(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rcx
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rcx, 672(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rbp
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rbp, 680(%rsp)
-    mov     16(%rsp), %rdx
-    mov     (%rdx), %rax
-    sub     128(%rdx), %rax
-    mov     8(%rdx), %rsi
-    sbb     136(%rdx), %rsi
-    mov     16(%rdx), %rdi
-    sbb     144(%rdx), %rdi
-    mov     24(%rdx), %r8
-    sbb     152(%rdx), %r8
-    mov     32(%rdx), %r12
-    sbb     160(%rdx), %r12
-    mov     40(%rdx), %r13
-    sbb     168(%rdx), %r13
-    mov     48(%rdx), %r14
-    sbb     176(%rdx), %r14
-    mov     56(%rdx), %r15
-    sbb     184(%rdx), %r15
-    mov     %rbx, %r10
-    sbb     $0, %r10
-    neg     %r10
-    mov     64(%rdx), %r11
-    sbb     192(%rdx), %r11
-    mov     72(%rdx), %rcx
-    sbb     200(%rdx), %rcx
-    mov     80(%rdx), %rbp
-    sbb     208(%rdx), %rbp
-    mov     88(%rdx), %r10
-    sbb     216(%rdx), %r10
-    mov     %r9, 8(%rsp)
-    mov     96(%rdx), %r9
-    sbb     224(%rdx), %r9
-    mov     %r9, 24(%rsp)
-    mov     104(%rdx), %r9
-    sbb     232(%rdx), %r9
-    mov     %r9, 32(%rsp)
-    mov     112(%rdx), %r9
-    sbb     240(%rdx), %r9
-    mov     %r9, 40(%rsp)
-    mov     120(%rdx), %r9
-    sbb     248(%rdx), %r9
-    mov     %rbx, %rdx
-    sbb     $0, %rdx
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    mov     %rdx, %rbx
-    neg     %rbx
-    xor     %rdx, %rax
-    xor     %rdx, %rsi
-    xor     %rdx, %rdi
-    xor     %rdx, %r8
-    xor     %rdx, %r12
-    xor     %rdx, %r13
-    xor     %rdx, %r14
-    xor     %rdx, %r15
-    add     $-1, %rbx
-    adc     $0, %rax
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rax, 688(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rsi
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rsi, 696(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rdi
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rdi, 704(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r8
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r8, 712(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r12
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r12, 720(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r13
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r13, 728(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r14
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r14, 736(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r15
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r15, 744(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    mov     $0, %ebx
-    mov     %rbx, %rax
-    adc     $0, %rax
-    xor     %rdx, %r11
-    xor     %rdx, %rcx
-    xor     %rdx, %rbp
-    xor     %rdx, %r10
-    mov     24(%rsp), %rsi
-    xor     %rdx, %rsi
-    mov     32(%rsp), %rdi
-    xor     %rdx, %rdi
-    mov     40(%rsp), %r8
-    xor     %rdx, %r8
-    xor     %rdx, %r9
-    add     $-1, %rax
-    adc     $0, %r11
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r11, 752(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rcx
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rcx, 760(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rbp
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rbp, 768(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r10
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r10, 776(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rsi
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rsi, 784(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rdi
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rdi, 792(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r8
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r8, 800(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r9
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r9, 808(%rsp)
-    mov     %rdx, 16(%rsp)
-    lea     816(%rsp), %rdi
-    lea     560(%rsp), %rsi
-    lea     688(%rsp), %rdx
-    call    limbsmith_int2048_mul16x16_c2a3d1f3_x64
+    call    limbsmith_int2048_mul16x16_065c6a71_x64
     /* the product */
-    mov     8(%rsp), %r12
-    xor     16(%rsp), %r12
-    xor     $-1, %r12
-    mov     %r12, %r13
-    neg     %r13
-    mov     816(%rsp), %r14
-    xor     %r12, %r14
-    mov     824(%rsp), %r15
-    xor     %r12, %r15
-    mov     832(%rsp), %rax
-    xor     %r12, %rax
-    mov     840(%rsp), %r11
-    xor     %r12, %r11
-    mov     848(%rsp), %rcx
-    xor     %r12, %rcx
-    mov     856(%rsp), %rbp
-    xor     %r12, %rbp
-    mov     864(%rsp), %r10
-    xor     %r12, %r10
-    mov     872(%rsp), %rsi
-    xor     %r12, %rsi
-    add     $-1, %r13
-    adc     176(%rsp), %r14
-    adc     184(%rsp), %r15
-    adc     192(%rsp), %rax
-    adc     200(%rsp), %r11
-    adc     208(%rsp), %rcx
-    adc     216(%rsp), %rbp
-    adc     224(%rsp), %r10
-    adc     232(%rsp), %rsi
+    mov     288(%rsp), %r8
+    add     416(%rsp), %r8
+    mov     296(%rsp), %r9
+    adc     424(%rsp), %r9
+    mov     304(%rsp), %r10
+    adc     432(%rsp), %r10
+    mov     312(%rsp), %r11
+    adc     440(%rsp), %r11
+    mov     320(%rsp), %rcx
+    adc     448(%rsp), %rcx
+    mov     328(%rsp), %rax
+    adc     456(%rsp), %rax
+    mov     336(%rsp), %rdx
+    adc     464(%rsp), %rdx
+    mov     344(%rsp), %rsi
+    adc     472(%rsp), %rsi
     mov     $0, %edi
-    mov     %rdi, %r8
-    adc     $0, %r8
-    add     48(%rsp), %r14
-    adc     56(%rsp), %r15
-    adc     64(%rsp), %rax
-    adc     72(%rsp), %r11
-    adc     80(%rsp), %rcx
-    adc     88(%rsp), %rbp
-    adc     96(%rsp), %r10
-    adc     104(%rsp), %rsi
-    mov     %rdi, %r9
-    adc     $0, %r9
-    add     304(%rsp), %r14
-    mov     (%rsp), %rdx
-    mov     %r14, 128(%rdx)
-    adc     312(%rsp), %r15
-    mov     %r15, 136(%rdx)
-    adc     320(%rsp), %rax
-    mov     %rax, 144(%rdx)
-    adc     328(%rsp), %r11
-    mov     %r11, 152(%rdx)
-    adc     336(%rsp), %rcx
-    mov     %rcx, 160(%rdx)
-    adc     344(%rsp), %rbp
-    mov     %rbp, 168(%rdx)
-    adc     352(%rsp), %r10
-    mov     %r10, 176(%rdx)
-    adc     360(%rsp), %rsi
-    mov     %rsi, 184(%rdx)
     mov     %rdi, %rbx
     adc     $0, %rbx
-    mov     880(%rsp), %r13
-    xor     %r12, %r13
-    mov     888(%rsp), %r14
-    xor     %r12, %r14
-    mov     896(%rsp), %r15
-    xor     %r12, %r15
-    mov     904(%rsp), %rax
-    xor     %r12, %rax
-    mov     912(%rsp), %r11
-    xor     %r12, %r11
-    mov     920(%rsp), %rcx
-    xor     %r12, %rcx
-    mov     928(%rsp), %rbp
-    xor     %r12, %rbp
-    mov     936(%rsp), %r10
-    xor     %r12, %r10
+    sub     160(%rsp), %r8
+    sbb     168(%rsp), %r9
+    sbb     176(%rsp), %r10
+    sbb     184(%rsp), %r11
+    sbb     192(%rsp), %rcx
+    sbb     200(%rsp), %rax
+    sbb     208(%rsp), %rdx
+    sbb     216(%rsp), %rsi
+    mov     %rdi, %rbp
+    sbb     $0, %rbp
+    sub     672(%rsp), %r8
+    mov     (%rsp), %r12
+    mov     %r8, 128(%r12)
+    sbb     680(%rsp), %r9
+    mov     %r9, 136(%r12)
+    sbb     688(%rsp), %r10
+    mov     %r10, 144(%r12)
+    sbb     696(%rsp), %r11
+    mov     %r11, 152(%r12)
+    sbb     704(%rsp), %rcx
+    mov     %rcx, 160(%r12)
+    sbb     712(%rsp), %rax
+    mov     %rax, 168(%r12)
+    sbb     720(%rsp), %rdx
+    mov     %rdx, 176(%r12)
+    sbb     728(%rsp), %rsi
+    mov     %rsi, 184(%r12)
+    mov     %rdi, %r13
+    sbb     $0, %r13
     add     $-1, %rbx
-    adc     240(%rsp), %r13
-    adc     248(%rsp), %r14
-    adc     256(%rsp), %r15
-    adc     264(%rsp), %rax
-    adc     272(%rsp), %r11
-    adc     280(%rsp), %rcx
-    adc     288(%rsp), %rbp
-    adc     296(%rsp), %r10
+    mov     352(%rsp), %r14
+    adc     480(%rsp), %r14
+    mov     360(%rsp), %r15
+    adc     488(%rsp), %r15
+    mov     368(%rsp), %r8
+    adc     496(%rsp), %r8
+    mov     376(%rsp), %r9
+    adc     504(%rsp), %r9
+    mov     384(%rsp), %r10
+    adc     512(%rsp), %r10
+    mov     392(%rsp), %r11
+    adc     520(%rsp), %r11
+    mov     400(%rsp), %rcx
+    adc     528(%rsp), %rcx
+    mov     408(%rsp), %rax
+    adc     536(%rsp), %rax
+    mov     %rdi, %rdx
+    adc     $0, %rdx
+    neg     %r13
+    sbb     224(%rsp), %r14
+    sbb     232(%rsp), %r15
+    sbb     240(%rsp), %r8
+    sbb     248(%rsp), %r9
+    sbb     256(%rsp), %r10
+    sbb     264(%rsp), %r11
+    sbb     272(%rsp), %rcx
+    sbb     280(%rsp), %rax
     mov     %rdi, %rsi
-    adc     $0, %rsi
-    add     $-1, %r9
-    adc     112(%rsp), %r13
-    adc     120(%rsp), %r14
-    adc     128(%rsp), %r15
-    adc     136(%rsp), %rax
-    adc     144(%rsp), %r11
-    adc     152(%rsp), %rcx
-    adc     160(%rsp), %rbp
-    adc     168(%rsp), %r10
+    sbb     $0, %rsi
+    neg     %rbp
+    sbb     736(%rsp), %r14
+    mov     %r14, 192(%r12)
+    sbb     744(%rsp), %r15
+    mov     %r15, 200(%r12)
+    sbb     752(%rsp), %r8
+    mov     %r8, 208(%r12)
+    sbb     760(%rsp), %r9
+    mov     %r9, 216(%r12)
+    sbb     768(%rsp), %r10
+    mov     %r10, 224(%r12)
+    sbb     776(%rsp), %r11
+    mov     %r11, 232(%r12)
+    sbb     784(%rsp), %rcx
+    mov     %rcx, 240(%r12)
+    sbb     792(%rsp), %rax
+    mov     %rax, 248(%r12)
     mov     %rdi, %rbx
-    adc     $0, %rbx
-    add     $-1, %r8
-    adc     368(%rsp), %r13
-    mov     %r13, 192(%rdx)
-    adc     376(%rsp), %r14
-    mov     %r14, 200(%rdx)
-    adc     384(%rsp), %r15
-    mov     %r15, 208(%rdx)
-    adc     392(%rsp), %rax
-    mov     %rax, 216(%rdx)
-    adc     400(%rsp), %r11
-    mov     %r11, 224(%rdx)
-    adc     408(%rsp), %rcx
-    mov     %rcx, 232(%rdx)
-    adc     416(%rsp), %rbp
-    mov     %rbp, 240(%rdx)
-    adc     424(%rsp), %r10
-    mov     %r10, 248(%rdx)
-    mov     %rdi, %r9
-    adc     $0, %r9
-    mov     944(%rsp), %r8
-    xor     %r12, %r8
-    mov     952(%rsp), %r13
-    xor     %r12, %r13
-    mov     960(%rsp), %r14
-    xor     %r12, %r14
-    mov     968(%rsp), %r15
-    xor     %r12, %r15
-    mov     976(%rsp), %rax
-    xor     %r12, %rax
-    mov     984(%rsp), %r11
-    xor     %r12, %r11
-    mov     992(%rsp), %rcx
-    xor     %r12, %rcx
-    mov     1000(%rsp), %rbp
-    xor     %r12, %rbp
-    add     $-1, %r9
-    adc     176(%rsp), %r8
-    adc     184(%rsp), %r13
-    adc     192(%rsp), %r14
-    adc     200(%rsp), %r15
-    adc     208(%rsp), %rax
-    adc     216(%rsp), %r11
-    adc     224(%rsp), %rcx
-    adc     232(%rsp), %rbp
+    sbb     $0, %rbx
+    add     $-1, %rdx
+    mov     24(%rsp), %r13
+    adc     672(%rsp), %r13
+    mov     48(%rsp), %rbp
+    adc     680(%rsp), %rbp
+    mov     40(%rsp), %r14
+    adc     688(%rsp), %r14
+    mov     32(%rsp), %r15
+    adc     696(%rsp), %r15
+    mov     80(%rsp), %r8
+    adc     704(%rsp), %r8
+    mov     72(%rsp), %r9
+    adc     712(%rsp), %r9
+    mov     64(%rsp), %r10
+    adc     720(%rsp), %r10
+    mov     56(%rsp), %r11
+    adc     728(%rsp), %r11
+    mov     %rdi, %rcx
+    adc     $0, %rcx
+    neg     %rbx
+    sbb     288(%rsp), %r13
+    sbb     296(%rsp), %rbp
+    sbb     304(%rsp), %r14
+    sbb     312(%rsp), %r15
+    sbb     320(%rsp), %r8
+    sbb     328(%rsp), %r9
+    sbb     336(%rsp), %r10
+    sbb     344(%rsp), %r11
+    mov     %rdi, %rax
+    sbb     $0, %rax
+    neg     %rsi
+    sbb     800(%rsp), %r13
+    mov     %r13, 256(%r12)
+    sbb     808(%rsp), %rbp
+    mov     %rbp, 264(%r12)
+    sbb     816(%rsp), %r14
+    mov     %r14, 272(%r12)
+    sbb     824(%rsp), %r15
+    mov     %r15, 280(%r12)
+    sbb     832(%rsp), %r8
+    mov     %r8, 288(%r12)
+    sbb     840(%rsp), %r9
+    mov     %r9, 296(%r12)
+    sbb     848(%rsp), %r10
+    mov     %r10, 304(%r12)
+    sbb     856(%rsp), %r11
+    mov     %r11, 312(%r12)
+    mov     %rdi, %rdx
+    sbb     $0, %rdx
+    add     $-1, %rcx
+    mov     104(%rsp), %rbx
+    adc     736(%rsp), %rbx
+    mov     112(%rsp), %rsi
+    adc     744(%rsp), %rsi
+    mov     96(%rsp), %r13
+    adc     752(%rsp), %r13
+    mov     88(%rsp), %rbp
+    adc     760(%rsp), %rbp
+    mov     120(%rsp), %r14
+    adc     768(%rsp), %r14
+    mov     128(%rsp), %r15
+    adc     776(%rsp), %r15
+    mov     136(%rsp), %r8
+    adc     784(%rsp), %r8
+    mov     144(%rsp), %r9
+    adc     792(%rsp), %r9
     mov     %rdi, %r10
     adc     $0, %r10
-    add     $-1, %rbx
-    adc     432(%rsp), %r8
-    adc     440(%rsp), %r13
-    adc     448(%rsp), %r14
-    adc     456(%rsp), %r15
-    adc     464(%rsp), %rax
-    adc     472(%rsp), %r11
-    adc     480(%rsp), %rcx
-    adc     488(%rsp), %rbp
-    mov     %rdi, %r9
-    adc     $0, %r9
-    add     $-1, %rsi
-    adc     304(%rsp), %r8
-    mov     %r8, 256(%rdx)
-    adc     312(%rsp), %r13
-    mov     %r13, 264(%rdx)
-    adc     320(%rsp), %r14
-    mov     %r14, 272(%rdx)
-    adc     328(%rsp), %r15
-    mov     %r15, 280(%rdx)
-    adc     336(%rsp), %rax
-    mov     %rax, 288(%rdx)
-    adc     344(%rsp), %r11
-    mov     %r11, 296(%rdx)
-    adc     352(%rsp), %rcx
-    mov     %rcx, 304(%rdx)
-    adc     360(%rsp), %rbp
-    mov     %rbp, 312(%rdx)
-    mov     %rdi, %rbx
-    adc     $0, %rbx
-    mov     1008(%rsp), %rsi
-    xor     %r12, %rsi
-    mov     1016(%rsp), %r8
-    xor     %r12, %r8
-    mov     1024(%rsp), %r13
-    xor     %r12, %r13
-    mov     1032(%rsp), %r14
-    xor     %r12, %r14
-    mov     1040(%rsp), %r15
-    xor     %r12, %r15
-    mov     1048(%rsp), %rax
-    xor     %r12, %rax
-    mov     1056(%rsp), %r11
-    xor     %r12, %r11
-    mov     1064(%rsp), %rcx
-    xor     %r12, %rcx
-    add     $-1, %rbx
-    adc     240(%rsp), %rsi
-    adc     248(%rsp), %r8
-    adc     256(%rsp), %r13
-    adc     264(%rsp), %r14
-    adc     272(%rsp), %r15
-    adc     280(%rsp), %rax
-    adc     288(%rsp), %r11
-    adc     296(%rsp), %rcx
-    mov     %rdi, %rbp
-    adc     $0, %rbp
-    add     $-1, %r9
-    adc     496(%rsp), %rsi
-    adc     504(%rsp), %r8
-    adc     512(%rsp), %r13
-    adc     520(%rsp), %r14
-    adc     528(%rsp), %r15
-    adc     536(%rsp), %rax
-    adc     544(%rsp), %r11
-    adc     552(%rsp), %rcx
-    mov     %rdi, %rbx
-    adc     $0, %rbx
+    neg     %rdx
+    sbb     352(%rsp), %rbx
+    sbb     360(%rsp), %rsi
+    sbb     368(%rsp), %r13
+    sbb     376(%rsp), %rbp
+    sbb     384(%rsp), %r14
+    sbb     392(%rsp), %r15
+    sbb     400(%rsp), %r8
+    sbb     408(%rsp), %r9
+    mov     %rdi, %r11
+    sbb     $0, %r11
+    neg     %rax
+    sbb     864(%rsp), %rbx
+    mov     %rbx, 320(%r12)
+    sbb     872(%rsp), %rsi
+    mov     %rsi, 328(%r12)
+    sbb     880(%rsp), %r13
+    mov     %r13, 336(%r12)
+    sbb     888(%rsp), %rbp
+    mov     %rbp, 344(%r12)
+    sbb     896(%rsp), %r14
+    mov     %r14, 352(%r12)
+    sbb     904(%rsp), %r15
+    mov     %r15, 360(%r12)
+    sbb     912(%rsp), %r8
+    mov     %r8, 368(%r12)
+    sbb     920(%rsp), %r9
+    mov     %r9, 376(%r12)
+    mov     %rdi, %rcx
+    sbb     $0, %rcx
     add     $-1, %r10
-    adc     368(%rsp), %rsi
-    mov     %rsi, 320(%rdx)
-    adc     376(%rsp), %r8
-    mov     %r8, 328(%rdx)
-    adc     384(%rsp), %r13
-    mov     %r13, 336(%rdx)
-    adc     392(%rsp), %r14
-    mov     %r14, 344(%rdx)
-    adc     400(%rsp), %r15
-    mov     %r15, 352(%rdx)
-    adc     408(%rsp), %rax
-    mov     %rax, 360(%rdx)
-    adc     416(%rsp), %r11
-    mov     %r11, 368(%rdx)
-    adc     424(%rsp), %rcx
-    mov     %rcx, 376(%rdx)
+    mov     152(%rsp), %rdx
+    adc     800(%rsp), %rdx
+    mov     808(%rsp), %rax
+    adc     $0, %rax
+    mov     816(%rsp), %rbx
+    adc     $0, %rbx
+    mov     824(%rsp), %rsi
+    adc     $0, %rsi
+    mov     832(%rsp), %r13
+    adc     $0, %r13
+    mov     840(%rsp), %rbp
+    adc     $0, %rbp
+    mov     848(%rsp), %r14
+    adc     $0, %r14
+    mov     856(%rsp), %r15
+    adc     $0, %r15
     adc     $0, %rdi
-    add     %rbx, %rbp
-    add     %rdi, %rbp
-    add     %r12, %rbp
-    mov     %rbp, %r9
+    add     %rcx, %r11
+    mov     %r11, %r8
+    sar     $63, %r8
+    add     %r11, %rdx
+    mov     %rdx, 384(%r12)
+    adc     %r8, %rax
+    mov     %rax, 392(%r12)
+    adc     %r8, %rbx
+    mov     %rbx, 400(%r12)
+    adc     %r8, %rsi
+    mov     %rsi, 408(%r12)
+    adc     %r8, %r13
+    mov     %r13, 416(%r12)
+    adc     %r8, %rbp
+    mov     %rbp, 424(%r12)
+    adc     %r8, %r14
+    mov     %r14, 432(%r12)
+    adc     %r8, %r15
+    mov     %r15, 440(%r12)
+    adc     $0, %r8
+    add     %r8, %rdi
+    mov     %rdi, %r9
     sar     $63, %r9
-    add     432(%rsp), %rbp
-    mov     %rbp, 384(%rdx)
-    mov     440(%rsp), %r10
+    add     864(%rsp), %rdi
+    mov     %rdi, 448(%r12)
+    mov     872(%rsp), %r10
     adc     %r9, %r10
-    mov     %r10, 392(%rdx)
-    mov     448(%rsp), %rsi
-    adc     %r9, %rsi
-    mov     %rsi, 400(%rdx)
-    mov     456(%rsp), %r8
-    adc     %r9, %r8
-    mov     %r8, 408(%rdx)
-    mov     464(%rsp), %r13
-    adc     %r9, %r13
-    mov     %r13, 416(%rdx)
-    mov     472(%rsp), %r14
-    adc     %r9, %r14
-    mov     %r14, 424(%rdx)
-    mov     480(%rsp), %r15
-    adc     %r9, %r15
-    mov     %r15, 432(%rdx)
-    mov     488(%rsp), %rax
+    mov     %r10, 456(%r12)
+    mov     880(%rsp), %rcx
+    adc     %r9, %rcx
+    mov     %rcx, 464(%r12)
+    mov     888(%rsp), %r11
+    adc     %r9, %r11
+    mov     %r11, 472(%r12)
+    mov     896(%rsp), %rdx
+    adc     %r9, %rdx
+    mov     %rdx, 480(%r12)
+    mov     904(%rsp), %rax
     adc     %r9, %rax
-    mov     %rax, 440(%rdx)
-    adc     $0, %r9
-    mov     %r9, %r11
-    sar     $63, %r11
-    add     496(%rsp), %r9
-    mov     %r9, 448(%rdx)
-    mov     504(%rsp), %rcx
-    adc     %r11, %rcx
-    mov     %rcx, 456(%rdx)
-    mov     512(%rsp), %rbx
-    adc     %r11, %rbx
-    mov     %rbx, 464(%rdx)
-    mov     520(%rsp), %rdi
-    adc     %r11, %rdi
-    mov     %rdi, 472(%rdx)
-    mov     528(%rsp), %r12
-    adc     %r11, %r12
-    mov     %r12, 480(%rdx)
-    mov     536(%rsp), %rbp
-    adc     %r11, %rbp
-    mov     %rbp, 488(%rdx)
-    mov     544(%rsp), %r10
-    adc     %r11, %r10
-    mov     %r10, 496(%rdx)
-    adc     552(%rsp), %r11
-    mov     %r11, 504(%rdx)
+    mov     %rax, 488(%r12)
+    mov     912(%rsp), %rbx
+    adc     %r9, %rbx
+    mov     %rbx, 496(%r12)
+    adc     920(%rsp), %r9
+    mov     %r9, 504(%r12)
 #if LIMBSMITH_WIN64
-    mov     1136(%rsp), %rdi
-    mov     1144(%rsp), %rsi
+    mov     992(%rsp), %rdi
+    mov     1000(%rsp), %rsi
 #endif
-    add     $1080, %rsp
+    add     $936, %rsp
     limbsmith_released 56
     pop     %r15
     limbsmith_popped r15
@@ -8405,7 +8363,7 @@ limbsmith_end LIMBSMITH_SYMBOL(int2048_mul_x64)
 // a (in): limbs 0-31 in [0, 2^64 - 1]
 // Decomposition: karatsuba_diff(karatsuba_diff(schoolbook))
 // Cost: 324M + 360A + 189Ad
-// Size: 406 instructions and 986 in routines, 1368 bytes of stack
+// Size: 431 instructions and 986 in routines, 1480 bytes of stack
 // r must not overlap an input.
 limbsmith_begin LIMBSMITH_SYMBOL(int2048_sqr_x64)
     endbr64
@@ -8421,448 +8379,473 @@ limbsmith_begin LIMBSMITH_SYMBOL(int2048_sqr_x64)
     limbsmith_pushed r14
     push    %r15
     limbsmith_pushed r15
-    sub     $952, %rsp
-    limbsmith_allocated 952
+    sub     $1064, %rsp
+    limbsmith_allocated 1064
 #if LIMBSMITH_WIN64
-    mov     %rdi, 1008(%rsp)
-    limbsmith_saved rdi, 1008
-    mov     %rsi, 1016(%rsp)
-    limbsmith_saved rsi, 1016
+    mov     %rdi, 1120(%rsp)
+    limbsmith_saved rdi, 1120
+    mov     %rsi, 1128(%rsp)
+    limbsmith_saved rsi, 1128
     limbsmith_entered
     mov     %rcx, %rdi
     mov     %rdx, %rsi
 #endif
-    /* P1 = a0 * b0 */
-    mov     %rdi, (%rsp)
-    mov     %rsi, 8(%rsp)
-    lea     48(%rsp), %rdi
-    call    limbsmith_int2048_sqr16_c2a3d1f3_x64
-    mov     (%rsp), %r8
-    mov     48(%rsp), %r9
-    mov     %r9, (%r8)
-    mov     56(%rsp), %r10
-    mov     %r10, 8(%r8)
-    mov     64(%rsp), %r11
-    mov     %r11, 16(%r8)
-    mov     72(%rsp), %rcx
-    mov     %rcx, 24(%r8)
-    mov     80(%rsp), %rax
-    mov     %rax, 32(%r8)
-    mov     88(%rsp), %rdx
-    mov     %rdx, 40(%r8)
-    mov     96(%rsp), %rsi
-    mov     %rsi, 48(%r8)
-    mov     104(%rsp), %rdi
-    mov     %rdi, 56(%r8)
-    mov     112(%rsp), %rbx
-    mov     %rbx, 64(%r8)
-    mov     120(%rsp), %rbp
-    mov     %rbp, 72(%r8)
-    mov     128(%rsp), %r12
-    mov     %r12, 80(%r8)
-    mov     136(%rsp), %r13
-    mov     %r13, 88(%r8)
-    mov     144(%rsp), %r14
-    mov     %r14, 96(%r8)
-    mov     152(%rsp), %r15
-    mov     %r15, 104(%r8)
-    mov     160(%rsp), %r15
-    mov     %r15, 112(%r8)
-    mov     168(%rsp), %r15
-    mov     %r15, 120(%r8)
+    /* P3 = (a0 - a1) * (b0 - b1) */
+    mov     (%rsi), %r8
+    sub     128(%rsi), %r8
+    mov     8(%rsi), %r9
+    sbb     136(%rsi), %r9
+    mov     16(%rsi), %r10
+    sbb     144(%rsi), %r10
+    mov     24(%rsi), %r11
+    sbb     152(%rsi), %r11
+    mov     32(%rsi), %rcx
+    sbb     160(%rsi), %rcx
+    mov     40(%rsi), %rax
+    sbb     168(%rsi), %rax
+    mov     48(%rsi), %rdx
+    sbb     176(%rsi), %rdx
+    mov     56(%rsi), %rbx
+    sbb     184(%rsi), %rbx
+    mov     $0, %ebp
+    mov     %rbp, %r12
+    sbb     $0, %r12
+    neg     %r12
+    mov     64(%rsi), %r12
+    sbb     192(%rsi), %r12
+    mov     72(%rsi), %r13
+    sbb     200(%rsi), %r13
+    mov     80(%rsi), %r14
+    sbb     208(%rsi), %r14
+    mov     88(%rsi), %r15
+    sbb     216(%rsi), %r15
+    mov     %r15, (%rsp)
+    mov     96(%rsi), %r15
+    sbb     224(%rsi), %r15
+    mov     %r15, 8(%rsp)
+    mov     104(%rsi), %r15
+    sbb     232(%rsi), %r15
+    mov     %r15, 16(%rsp)
+    mov     112(%rsi), %r15
+    sbb     240(%rsi), %r15
+    mov     %r15, 24(%rsp)
+    mov     120(%rsi), %r15
+    sbb     248(%rsi), %r15
+    sbb     $0, %rbp
     /* P2 = a1 * b1 */
-    mov     8(%rsp), %rsi
-    lea     304(%rsp), %rdi
+    mov     %rdi, 32(%rsp)
+    mov     %rsi, 40(%rsp)
+    mov     %r8, 48(%rsp)
+    mov     %r9, 56(%rsp)
+    mov     %r10, 64(%rsp)
+    mov     %r11, 72(%rsp)
+    mov     %rcx, 80(%rsp)
+    mov     %rax, 88(%rsp)
+    mov     %rdx, 96(%rsp)
+    mov     %rbx, 104(%rsp)
+    mov     %r12, 112(%rsp)
+    mov     %r13, 120(%rsp)
+    mov     %r14, 128(%rsp)
+    mov     %r15, 136(%rsp)
+    mov     %rbp, 144(%rsp)
+    lea     160(%rsp), %rdi
     lea     128(%rsi), %rsi
     call    limbsmith_int2048_sqr16_c2a3d1f3_x64
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     8(%rsp), %r9
-    mov     (%r9), %r8
-    sub     128(%r9), %r8
-    mov     8(%r9), %r10
-    sbb     136(%r9), %r10
-    mov     16(%r9), %r11
-    sbb     144(%r9), %r11
-    mov     24(%r9), %rcx
-    sbb     152(%r9), %rcx
-    mov     32(%r9), %rax
-    sbb     160(%r9), %rax
-    mov     40(%r9), %rdx
-    sbb     168(%r9), %rdx
-    mov     48(%r9), %rsi
-    sbb     176(%r9), %rsi
-    mov     56(%r9), %rdi
-    sbb     184(%r9), %rdi
-    mov     $0, %ebx
-    mov     %rbx, %rbp
-    sbb     $0, %rbp
-    neg     %rbp
-    mov     64(%r9), %r12
-    sbb     192(%r9), %r12
-    mov     72(%r9), %r13
-    sbb     200(%r9), %r13
-    mov     80(%r9), %r14
-    sbb     208(%r9), %r14
-    mov     88(%r9), %r15
-    sbb     216(%r9), %r15
-    mov     96(%r9), %rbp
-    sbb     224(%r9), %rbp
-    mov     %rbp, 16(%rsp)
-    mov     104(%r9), %rbp
-    sbb     232(%r9), %rbp
-    mov     %rbp, 24(%rsp)
-    mov     112(%r9), %rbp
-    sbb     240(%r9), %rbp
-    mov     %rbp, 32(%rsp)
-    mov     120(%r9), %rbp
-    sbb     248(%r9), %rbp
-    mov     %rbx, %r9
-    sbb     $0, %r9
+    /* P1 = a0 * b0 */
+    mov     40(%rsp), %rsi
+    lea     416(%rsp), %rdi
+    call    limbsmith_int2048_sqr16_c2a3d1f3_x64
+    mov     32(%rsp), %r8
+    mov     416(%rsp), %r9
+    mov     %r9, (%r8)
+    mov     424(%rsp), %r10
+    mov     %r10, 8(%r8)
+    mov     432(%rsp), %r11
+    mov     %r11, 16(%r8)
+    mov     440(%rsp), %rcx
+    mov     %rcx, 24(%r8)
+    mov     448(%rsp), %rax
+    mov     %rax, 32(%r8)
+    mov     456(%rsp), %rdx
+    mov     %rdx, 40(%r8)
+    mov     464(%rsp), %rsi
+    mov     %rsi, 48(%r8)
+    mov     472(%rsp), %rdi
+    mov     %rdi, 56(%r8)
+    mov     480(%rsp), %rbx
+    mov     %rbx, 64(%r8)
+    mov     488(%rsp), %rbp
+    mov     %rbp, 72(%r8)
+    mov     496(%rsp), %r12
+    mov     %r12, 80(%r8)
+    mov     504(%rsp), %r13
+    mov     %r13, 88(%r8)
+    mov     512(%rsp), %r14
+    mov     %r14, 96(%r8)
+    mov     520(%rsp), %r15
+    mov     %r15, 104(%r8)
+    mov     528(%rsp), %r15
+    mov     %r15, 112(%r8)
+    mov     536(%rsp), %r15
+    mov     %r15, 120(%r8)
     /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    mov     %r9, %rbx
-    neg     %rbx
-    xor     %r9, %r8
-    xor     %r9, %r10
-    xor     %r9, %r11
-    xor     %r9, %rcx
-    xor     %r9, %rax
-    xor     %r9, %rdx
-    xor     %r9, %rsi
-    xor     %r9, %rdi
-    add     $-1, %rbx
-    adc     $0, %r8
+    mov     144(%rsp), %r15
+    neg     %r15
+    mov     48(%rsp), %r14
+    xor     144(%rsp), %r14
+    mov     56(%rsp), %r13
+    xor     144(%rsp), %r13
+    mov     64(%rsp), %r12
+    xor     144(%rsp), %r12
+    mov     72(%rsp), %rbp
+    xor     144(%rsp), %rbp
+    mov     80(%rsp), %rbx
+    xor     144(%rsp), %rbx
+    mov     88(%rsp), %r8
+    xor     144(%rsp), %r8
+    mov     96(%rsp), %rdi
+    xor     144(%rsp), %rdi
+    mov     104(%rsp), %rsi
+    xor     144(%rsp), %rsi
+    add     $-1, %r15
+    adc     $0, %r14
     /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r8, 560(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r10
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r10, 568(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r11
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r11, 576(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rcx
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rcx, 584(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rax
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rax, 592(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rdx
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rdx, 600(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rsi
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rsi, 608(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rdi
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rdi, 616(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    mov     $0, %ebx
-    mov     %rbx, %r8
-    adc     $0, %r8
-    xor     %r9, %r12
-    xor     %r9, %r13
-    xor     %r9, %r14
-    xor     %r9, %r15
-    mov     16(%rsp), %r10
-    xor     %r9, %r10
-    mov     24(%rsp), %r11
-    xor     %r9, %r11
-    mov     32(%rsp), %rcx
-    xor     %r9, %rcx
-    xor     %r9, %rbp
-    add     $-1, %r8
-    adc     $0, %r12
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r12, 624(%rsp)
+    mov     %r14, 672(%rsp)
     /* P3 = (a0 - a1) * (b0 - b1); absolute values */
     adc     $0, %r13
     /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r13, 632(%rsp)
+    mov     %r13, 680(%rsp)
     /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r14
+    adc     $0, %r12
     /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r14, 640(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r15
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r15, 648(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r10
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r10, 656(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %r11
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %r11, 664(%rsp)
-    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
-    adc     $0, %rcx
-    /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rcx, 672(%rsp)
+    mov     %r12, 688(%rsp)
     /* P3 = (a0 - a1) * (b0 - b1); absolute values */
     adc     $0, %rbp
     /* P3 = (a0 - a1) * (b0 - b1) */
-    mov     %rbp, 680(%rsp)
-    lea     688(%rsp), %rdi
-    lea     560(%rsp), %rsi
+    mov     %rbp, 696(%rsp)
+    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
+    adc     $0, %rbx
+    /* P3 = (a0 - a1) * (b0 - b1) */
+    mov     %rbx, 704(%rsp)
+    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
+    adc     $0, %r8
+    /* P3 = (a0 - a1) * (b0 - b1) */
+    mov     %r8, 712(%rsp)
+    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
+    adc     $0, %rdi
+    /* P3 = (a0 - a1) * (b0 - b1) */
+    mov     %rdi, 720(%rsp)
+    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
+    adc     $0, %rsi
+    /* P3 = (a0 - a1) * (b0 - b1) */
+    mov     %rsi, 728(%rsp)
+    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
+    mov     $0, %r15d
+    mov     %r15, %r14
+    adc     $0, %r14
+    mov     112(%rsp), %r13
+    xor     144(%rsp), %r13
+    mov     120(%rsp), %r12
+    xor     144(%rsp), %r12
+    mov     128(%rsp), %rbp
+    xor     144(%rsp), %rbp
+    mov     (%rsp), %rbx
+    xor     144(%rsp), %rbx
+    mov     8(%rsp), %r8
+    xor     144(%rsp), %r8
+    mov     16(%rsp), %rdi
+    xor     144(%rsp), %rdi
+    mov     24(%rsp), %rsi
+    xor     144(%rsp), %rsi
+    mov     136(%rsp), %r15
+    xor     144(%rsp), %r15
+    add     $-1, %r14
+    adc     $0, %r13
+    /* P3 = (a0 - a1) * (b0 - b1) */
+    mov     %r13, 736(%rsp)
+    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
+    adc     $0, %r12
+    /* P3 = (a0 - a1) * (b0 - b1) */
+    mov     %r12, 744(%rsp)
+    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
+    adc     $0, %rbp
+    /* P3 = (a0 - a1) * (b0 - b1) */
+    mov     %rbp, 752(%rsp)
+    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
+    adc     $0, %rbx
+    /* P3 = (a0 - a1) * (b0 - b1) */
+    mov     %rbx, 760(%rsp)
+    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
+    adc     $0, %r8
+    /* P3 = (a0 - a1) * (b0 - b1) */
+    mov     %r8, 768(%rsp)
+    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
+    adc     $0, %rdi
+    /* P3 = (a0 - a1) * (b0 - b1) */
+    mov     %rdi, 776(%rsp)
+    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
+    adc     $0, %rsi
+    /* P3 = (a0 - a1) * (b0 - b1) */
+    mov     %rsi, 784(%rsp)
+    /* P3 = (a0 - a1) * (b0 - b1); absolute values */
+    adc     $0, %r15
+    /* P3 = (a0 - a1) * (b0 - b1) */
+    mov     %r15, 792(%rsp)
+    lea     800(%rsp), %rdi
+    lea     672(%rsp), %rsi
     call    limbsmith_int2048_sqr16_c2a3d1f3_x64
     /* the product */
-    mov     176(%rsp), %rax
-    add     48(%rsp), %rax
-    mov     184(%rsp), %rdx
-    adc     56(%rsp), %rdx
-    mov     192(%rsp), %rsi
-    adc     64(%rsp), %rsi
-    mov     200(%rsp), %rdi
-    adc     72(%rsp), %rdi
-    mov     208(%rsp), %r9
-    adc     80(%rsp), %r9
-    mov     216(%rsp), %r8
-    adc     88(%rsp), %r8
-    mov     224(%rsp), %r12
-    adc     96(%rsp), %r12
-    mov     232(%rsp), %r13
-    adc     104(%rsp), %r13
-    mov     $0, %r14d
-    mov     %r14, %r15
-    adc     $0, %r15
-    add     304(%rsp), %rax
-    adc     312(%rsp), %rdx
-    adc     320(%rsp), %rsi
-    adc     328(%rsp), %rdi
-    adc     336(%rsp), %r9
-    adc     344(%rsp), %r8
-    adc     352(%rsp), %r12
-    adc     360(%rsp), %r13
-    mov     %r14, %r10
+    mov     544(%rsp), %r14
+    add     416(%rsp), %r14
+    mov     552(%rsp), %r13
+    adc     424(%rsp), %r13
+    mov     560(%rsp), %r12
+    adc     432(%rsp), %r12
+    mov     568(%rsp), %rbp
+    adc     440(%rsp), %rbp
+    mov     576(%rsp), %rbx
+    adc     448(%rsp), %rbx
+    mov     584(%rsp), %r8
+    adc     456(%rsp), %r8
+    mov     592(%rsp), %rdi
+    adc     464(%rsp), %rdi
+    mov     600(%rsp), %rsi
+    adc     472(%rsp), %rsi
+    mov     $0, %r15d
+    mov     %r15, %r9
+    adc     $0, %r9
+    add     160(%rsp), %r14
+    adc     168(%rsp), %r13
+    adc     176(%rsp), %r12
+    adc     184(%rsp), %rbp
+    adc     192(%rsp), %rbx
+    adc     200(%rsp), %r8
+    adc     208(%rsp), %rdi
+    adc     216(%rsp), %rsi
+    mov     %r15, %r10
     adc     $0, %r10
-    sub     688(%rsp), %rax
-    mov     (%rsp), %r11
-    mov     %rax, 128(%r11)
-    sbb     696(%rsp), %rdx
-    mov     %rdx, 136(%r11)
-    sbb     704(%rsp), %rsi
-    mov     %rsi, 144(%r11)
-    sbb     712(%rsp), %rdi
-    mov     %rdi, 152(%r11)
-    sbb     720(%rsp), %r9
-    mov     %r9, 160(%r11)
-    sbb     728(%rsp), %r8
+    sub     800(%rsp), %r14
+    mov     32(%rsp), %r11
+    mov     %r14, 128(%r11)
+    sbb     808(%rsp), %r13
+    mov     %r13, 136(%r11)
+    sbb     816(%rsp), %r12
+    mov     %r12, 144(%r11)
+    sbb     824(%rsp), %rbp
+    mov     %rbp, 152(%r11)
+    sbb     832(%rsp), %rbx
+    mov     %rbx, 160(%r11)
+    sbb     840(%rsp), %r8
     mov     %r8, 168(%r11)
-    sbb     736(%rsp), %r12
-    mov     %r12, 176(%r11)
-    sbb     744(%rsp), %r13
-    mov     %r13, 184(%r11)
-    mov     %r14, %rcx
+    sbb     848(%rsp), %rdi
+    mov     %rdi, 176(%r11)
+    sbb     856(%rsp), %rsi
+    mov     %rsi, 184(%r11)
+    mov     %r15, %rcx
     sbb     $0, %rcx
     add     $-1, %r10
-    mov     240(%rsp), %rbp
-    adc     112(%rsp), %rbp
-    mov     248(%rsp), %rbx
-    adc     120(%rsp), %rbx
-    mov     256(%rsp), %rax
-    adc     128(%rsp), %rax
-    mov     264(%rsp), %rdx
-    adc     136(%rsp), %rdx
-    mov     272(%rsp), %rsi
-    adc     144(%rsp), %rsi
-    mov     280(%rsp), %rdi
-    adc     152(%rsp), %rdi
-    mov     288(%rsp), %r9
-    adc     160(%rsp), %r9
-    mov     296(%rsp), %r8
-    adc     168(%rsp), %r8
-    mov     %r14, %r12
-    adc     $0, %r12
-    add     $-1, %r15
-    adc     368(%rsp), %rbp
-    adc     376(%rsp), %rbx
-    adc     384(%rsp), %rax
-    adc     392(%rsp), %rdx
-    adc     400(%rsp), %rsi
-    adc     408(%rsp), %rdi
-    adc     416(%rsp), %r9
-    adc     424(%rsp), %r8
-    mov     %r14, %r13
-    adc     $0, %r13
+    mov     608(%rsp), %rax
+    adc     480(%rsp), %rax
+    mov     616(%rsp), %rdx
+    adc     488(%rsp), %rdx
+    mov     624(%rsp), %r14
+    adc     496(%rsp), %r14
+    mov     632(%rsp), %r13
+    adc     504(%rsp), %r13
+    mov     640(%rsp), %r12
+    adc     512(%rsp), %r12
+    mov     648(%rsp), %rbp
+    adc     520(%rsp), %rbp
+    mov     656(%rsp), %rbx
+    adc     528(%rsp), %rbx
+    mov     664(%rsp), %r8
+    adc     536(%rsp), %r8
+    mov     %r15, %rdi
+    adc     $0, %rdi
+    add     $-1, %r9
+    adc     224(%rsp), %rax
+    adc     232(%rsp), %rdx
+    adc     240(%rsp), %r14
+    adc     248(%rsp), %r13
+    adc     256(%rsp), %r12
+    adc     264(%rsp), %rbp
+    adc     272(%rsp), %rbx
+    adc     280(%rsp), %r8
+    mov     %r15, %rsi
+    adc     $0, %rsi
     neg     %rcx
-    sbb     752(%rsp), %rbp
-    mov     %rbp, 192(%r11)
-    sbb     760(%rsp), %rbx
-    mov     %rbx, 200(%r11)
-    sbb     768(%rsp), %rax
-    mov     %rax, 208(%r11)
-    sbb     776(%rsp), %rdx
-    mov     %rdx, 216(%r11)
-    sbb     784(%rsp), %rsi
-    mov     %rsi, 224(%r11)
-    sbb     792(%rsp), %rdi
-    mov     %rdi, 232(%r11)
-    sbb     800(%rsp), %r9
-    mov     %r9, 240(%r11)
-    sbb     808(%rsp), %r8
+    sbb     864(%rsp), %rax
+    mov     %rax, 192(%r11)
+    sbb     872(%rsp), %rdx
+    mov     %rdx, 200(%r11)
+    sbb     880(%rsp), %r14
+    mov     %r14, 208(%r11)
+    sbb     888(%rsp), %r13
+    mov     %r13, 216(%r11)
+    sbb     896(%rsp), %r12
+    mov     %r12, 224(%r11)
+    sbb     904(%rsp), %rbp
+    mov     %rbp, 232(%r11)
+    sbb     912(%rsp), %rbx
+    mov     %rbx, 240(%r11)
+    sbb     920(%rsp), %r8
     mov     %r8, 248(%r11)
-    mov     %r14, %r10
+    mov     %r15, %r10
     sbb     $0, %r10
-    add     $-1, %r13
-    mov     176(%rsp), %r15
-    adc     432(%rsp), %r15
-    mov     184(%rsp), %rcx
-    adc     440(%rsp), %rcx
-    mov     192(%rsp), %rbp
-    adc     448(%rsp), %rbp
-    mov     200(%rsp), %rbx
-    adc     456(%rsp), %rbx
-    mov     208(%rsp), %rax
-    adc     464(%rsp), %rax
-    mov     216(%rsp), %rdx
-    adc     472(%rsp), %rdx
-    mov     224(%rsp), %rsi
-    adc     480(%rsp), %rsi
-    mov     232(%rsp), %rdi
-    adc     488(%rsp), %rdi
-    mov     %r14, %r9
-    adc     $0, %r9
-    add     $-1, %r12
-    adc     304(%rsp), %r15
-    adc     312(%rsp), %rcx
-    adc     320(%rsp), %rbp
-    adc     328(%rsp), %rbx
-    adc     336(%rsp), %rax
-    adc     344(%rsp), %rdx
-    adc     352(%rsp), %rsi
-    adc     360(%rsp), %rdi
-    mov     %r14, %r8
+    add     $-1, %rsi
+    mov     544(%rsp), %r9
+    adc     288(%rsp), %r9
+    mov     552(%rsp), %rcx
+    adc     296(%rsp), %rcx
+    mov     560(%rsp), %rax
+    adc     304(%rsp), %rax
+    mov     568(%rsp), %rdx
+    adc     312(%rsp), %rdx
+    mov     576(%rsp), %r14
+    adc     320(%rsp), %r14
+    mov     584(%rsp), %r13
+    adc     328(%rsp), %r13
+    mov     592(%rsp), %r12
+    adc     336(%rsp), %r12
+    mov     600(%rsp), %rbp
+    adc     344(%rsp), %rbp
+    mov     %r15, %rbx
+    adc     $0, %rbx
+    add     $-1, %rdi
+    adc     160(%rsp), %r9
+    adc     168(%rsp), %rcx
+    adc     176(%rsp), %rax
+    adc     184(%rsp), %rdx
+    adc     192(%rsp), %r14
+    adc     200(%rsp), %r13
+    adc     208(%rsp), %r12
+    adc     216(%rsp), %rbp
+    mov     %r15, %r8
     adc     $0, %r8
     neg     %r10
-    sbb     816(%rsp), %r15
-    mov     %r15, 256(%r11)
-    sbb     824(%rsp), %rcx
+    sbb     928(%rsp), %r9
+    mov     %r9, 256(%r11)
+    sbb     936(%rsp), %rcx
     mov     %rcx, 264(%r11)
-    sbb     832(%rsp), %rbp
-    mov     %rbp, 272(%r11)
-    sbb     840(%rsp), %rbx
-    mov     %rbx, 280(%r11)
-    sbb     848(%rsp), %rax
-    mov     %rax, 288(%r11)
-    sbb     856(%rsp), %rdx
-    mov     %rdx, 296(%r11)
-    sbb     864(%rsp), %rsi
-    mov     %rsi, 304(%r11)
-    sbb     872(%rsp), %rdi
-    mov     %rdi, 312(%r11)
-    mov     %r14, %r13
-    sbb     $0, %r13
+    sbb     944(%rsp), %rax
+    mov     %rax, 272(%r11)
+    sbb     952(%rsp), %rdx
+    mov     %rdx, 280(%r11)
+    sbb     960(%rsp), %r14
+    mov     %r14, 288(%r11)
+    sbb     968(%rsp), %r13
+    mov     %r13, 296(%r11)
+    sbb     976(%rsp), %r12
+    mov     %r12, 304(%r11)
+    sbb     984(%rsp), %rbp
+    mov     %rbp, 312(%r11)
+    mov     %r15, %rsi
+    sbb     $0, %rsi
     add     $-1, %r8
-    mov     240(%rsp), %r12
-    adc     496(%rsp), %r12
-    mov     248(%rsp), %r10
-    adc     504(%rsp), %r10
-    mov     256(%rsp), %r15
-    adc     512(%rsp), %r15
-    mov     264(%rsp), %rcx
-    adc     520(%rsp), %rcx
-    mov     272(%rsp), %rbp
-    adc     528(%rsp), %rbp
-    mov     280(%rsp), %rbx
-    adc     536(%rsp), %rbx
-    mov     288(%rsp), %rax
-    adc     544(%rsp), %rax
-    mov     296(%rsp), %rdx
-    adc     552(%rsp), %rdx
-    mov     %r14, %rsi
-    adc     $0, %rsi
-    add     $-1, %r9
-    adc     368(%rsp), %r12
-    adc     376(%rsp), %r10
-    adc     384(%rsp), %r15
-    adc     392(%rsp), %rcx
-    adc     400(%rsp), %rbp
-    adc     408(%rsp), %rbx
-    adc     416(%rsp), %rax
-    adc     424(%rsp), %rdx
-    mov     %r14, %rdi
-    adc     $0, %rdi
-    neg     %r13
-    sbb     880(%rsp), %r12
-    mov     %r12, 320(%r11)
-    sbb     888(%rsp), %r10
+    mov     608(%rsp), %rdi
+    adc     352(%rsp), %rdi
+    mov     360(%rsp), %r10
+    adc     616(%rsp), %r10
+    mov     624(%rsp), %r9
+    adc     368(%rsp), %r9
+    mov     632(%rsp), %rcx
+    adc     376(%rsp), %rcx
+    mov     640(%rsp), %rax
+    adc     384(%rsp), %rax
+    mov     648(%rsp), %rdx
+    adc     392(%rsp), %rdx
+    mov     656(%rsp), %r14
+    adc     400(%rsp), %r14
+    mov     664(%rsp), %r13
+    adc     408(%rsp), %r13
+    mov     %r15, %r12
+    adc     $0, %r12
+    add     $-1, %rbx
+    adc     224(%rsp), %rdi
+    adc     232(%rsp), %r10
+    adc     240(%rsp), %r9
+    adc     248(%rsp), %rcx
+    adc     256(%rsp), %rax
+    adc     264(%rsp), %rdx
+    adc     272(%rsp), %r14
+    adc     280(%rsp), %r13
+    mov     %r15, %rbp
+    adc     $0, %rbp
+    neg     %rsi
+    sbb     992(%rsp), %rdi
+    mov     %rdi, 320(%r11)
+    sbb     1000(%rsp), %r10
     mov     %r10, 328(%r11)
-    sbb     896(%rsp), %r15
-    mov     %r15, 336(%r11)
-    sbb     904(%rsp), %rcx
+    sbb     1008(%rsp), %r9
+    mov     %r9, 336(%r11)
+    sbb     1016(%rsp), %rcx
     mov     %rcx, 344(%r11)
-    sbb     912(%rsp), %rbp
-    mov     %rbp, 352(%r11)
-    sbb     920(%rsp), %rbx
-    mov     %rbx, 360(%r11)
-    sbb     928(%rsp), %rax
-    mov     %rax, 368(%r11)
-    sbb     936(%rsp), %rdx
-    mov     %rdx, 376(%r11)
-    sbb     $0, %r14
-    add     %rdi, %rsi
-    add     %r14, %rsi
-    mov     %rsi, %r8
+    sbb     1024(%rsp), %rax
+    mov     %rax, 352(%r11)
+    sbb     1032(%rsp), %rdx
+    mov     %rdx, 360(%r11)
+    sbb     1040(%rsp), %r14
+    mov     %r14, 368(%r11)
+    sbb     1048(%rsp), %r13
+    mov     %r13, 376(%r11)
+    sbb     $0, %r15
+    add     %rbp, %r12
+    add     %r15, %r12
+    mov     %r12, %r8
     sar     $63, %r8
-    add     432(%rsp), %rsi
-    mov     %rsi, 384(%r11)
-    mov     440(%rsp), %r9
-    adc     %r8, %r9
-    mov     %r9, 392(%r11)
-    mov     448(%rsp), %r13
-    adc     %r8, %r13
-    mov     %r13, 400(%r11)
-    mov     456(%rsp), %r12
-    adc     %r8, %r12
-    mov     %r12, 408(%r11)
-    mov     464(%rsp), %r10
+    add     288(%rsp), %r12
+    mov     %r12, 384(%r11)
+    mov     296(%rsp), %rbx
+    adc     %r8, %rbx
+    mov     %rbx, 392(%r11)
+    mov     304(%rsp), %rsi
+    adc     %r8, %rsi
+    mov     %rsi, 400(%r11)
+    mov     312(%rsp), %rdi
+    adc     %r8, %rdi
+    mov     %rdi, 408(%r11)
+    mov     320(%rsp), %r10
     adc     %r8, %r10
     mov     %r10, 416(%r11)
-    mov     472(%rsp), %r15
-    adc     %r8, %r15
-    mov     %r15, 424(%r11)
-    mov     480(%rsp), %rcx
+    mov     328(%rsp), %r9
+    adc     %r8, %r9
+    mov     %r9, 424(%r11)
+    mov     336(%rsp), %rcx
     adc     %r8, %rcx
     mov     %rcx, 432(%r11)
-    mov     488(%rsp), %rbp
-    adc     %r8, %rbp
-    mov     %rbp, 440(%r11)
+    mov     344(%rsp), %rax
+    adc     %r8, %rax
+    mov     %rax, 440(%r11)
     adc     $0, %r8
-    mov     %r8, %rbx
-    sar     $63, %rbx
-    add     496(%rsp), %r8
+    mov     %r8, %rdx
+    sar     $63, %rdx
+    add     352(%rsp), %r8
     mov     %r8, 448(%r11)
-    mov     504(%rsp), %rax
-    adc     %rbx, %rax
-    mov     %rax, 456(%r11)
-    mov     512(%rsp), %rdx
-    adc     %rbx, %rdx
-    mov     %rdx, 464(%r11)
-    mov     520(%rsp), %rdi
-    adc     %rbx, %rdi
-    mov     %rdi, 472(%r11)
-    mov     528(%rsp), %r14
-    adc     %rbx, %r14
-    mov     %r14, 480(%r11)
-    mov     536(%rsp), %rsi
-    adc     %rbx, %rsi
-    mov     %rsi, 488(%r11)
-    mov     544(%rsp), %r9
-    adc     %rbx, %r9
-    mov     %r9, 496(%r11)
-    adc     552(%rsp), %rbx
-    mov     %rbx, 504(%r11)
+    mov     360(%rsp), %r14
+    adc     %rdx, %r14
+    mov     %r14, 456(%r11)
+    mov     368(%rsp), %r13
+    adc     %rdx, %r13
+    mov     %r13, 464(%r11)
+    mov     376(%rsp), %rbp
+    adc     %rdx, %rbp
+    mov     %rbp, 472(%r11)
+    mov     384(%rsp), %r15
+    adc     %rdx, %r15
+    mov     %r15, 480(%r11)
+    mov     392(%rsp), %r12
+    adc     %rdx, %r12
+    mov     %r12, 488(%r11)
+    mov     400(%rsp), %rbx
+    adc     %rdx, %rbx
+    mov     %rbx, 496(%r11)
+    adc     408(%rsp), %rdx
+    mov     %rdx, 504(%r11)
 #if LIMBSMITH_WIN64
-    mov     1008(%rsp), %rdi
-    mov     1016(%rsp), %rsi
+    mov     1120(%rsp), %rdi
+    mov     1128(%rsp), %rsi
 #endif
-    add     $952, %rsp
+    add     $1064, %rsp
     limbsmith_released 56
     pop     %r15
     limbsmith_popped r15

@@ -5236,16 +5236,16 @@ limbsmith_begin int2048_sqr_adx
 .end:
 limbsmith_end
 
-; r = a * b, by karatsuba_diff(schoolbook)
+; r = a * b, by karatsuba_diff(karatsuba_diff(schoolbook))
 ; Arguments: r[32], a[16], b[16]. r overlaps no other.
 ; Local to this file, and keeps no register for its caller.
-limbsmith_local limbsmith_int2048_mul16x16_c2a3d1f3_x64
-    sub     rsp, 392
-    limbsmith_allocated 392
+limbsmith_local limbsmith_int2048_mul16x16_065c6a71_x64
+    sub     rsp, 440
+    limbsmith_allocated 440
 %if LIMBSMITH_WIN64
     limbsmith_entered
 %endif
-    ; P1 = a0 * b0
+    ; P1 = a0 * b0; P1 = a0 * b0
     mov     rax, qword [rdx]
     mov     r8, rdx
     mul     qword [rsi]
@@ -5261,43 +5261,23 @@ limbsmith_local limbsmith_int2048_mul16x16_c2a3d1f3_x64
     mul     qword [rsi+16]
     add     r11, rax
     adc     rdx, 0
-    mov     rax, qword [r8]
+    mov     rax, qword [rsi+24]
     mov     rcx, rdx
-    mul     qword [rsi+24]
+    mul     qword [r8]
     add     rcx, rax
     adc     rdx, 0
-    mov     rax, qword [r8]
-    mov     rbx, rdx
-    mul     qword [rsi+32]
-    add     rbx, rax
-    adc     rdx, 0
-    mov     rax, qword [r8]
-    mov     rbp, rdx
-    mul     qword [rsi+40]
-    add     rbp, rax
-    adc     rdx, 0
-    mov     rax, qword [r8]
-    mov     r12, rdx
-    mul     qword [rsi+48]
-    add     r12, rax
-    adc     rdx, 0
-    mov     rax, qword [rsi+56]
-    mov     r13, rdx
-    mul     qword [r8]
-    add     r13, rax
-    adc     rdx, 0
     mov     rax, qword [r8+8]
-    mov     r14, rdx
+    mov     rbx, rdx
     mul     qword [rsi]
     add     r10, rax
     mov     qword [rdi+8], r10
     adc     rdx, 0
     mov     rax, qword [r8+8]
-    mov     r15, rdx
+    mov     rbp, rdx
     mul     qword [rsi+8]
     add     rax, r11
     adc     rdx, 0
-    add     r15, rax
+    add     rbp, rax
     adc     rdx, 0
     mov     rax, qword [r8+8]
     mov     r11, rdx
@@ -5306,54 +5286,25 @@ limbsmith_local limbsmith_int2048_mul16x16_c2a3d1f3_x64
     adc     rdx, 0
     add     r11, rax
     adc     rdx, 0
-    mov     rax, qword [r8+8]
+    mov     rax, qword [rsi+24]
     mov     rcx, rdx
-    mul     qword [rsi+24]
-    add     rax, rbx
-    adc     rdx, 0
-    add     rcx, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+8]
-    mov     rbx, rdx
-    mul     qword [rsi+32]
-    add     rax, rbp
-    adc     rdx, 0
-    add     rbx, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+8]
-    mov     rbp, rdx
-    mul     qword [rsi+40]
-    add     rax, r12
-    adc     rdx, 0
-    add     rbp, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+8]
-    mov     r12, rdx
-    mul     qword [rsi+48]
-    add     rax, r13
-    adc     rdx, 0
-    add     r12, rax
-    adc     rdx, 0
-    mov     rax, qword [rsi+56]
-    mov     r13, rdx
     mul     qword [r8+8]
-    add     rax, r14
+    add     rax, rbx
     adc     rdx, 0
-    add     r13, rax
+    add     rcx, rax
     adc     rdx, 0
     mov     rax, qword [r8+16]
-    mov     r14, rdx
+    mov     rbx, rdx
     mul     qword [rsi]
-    add     r15, rax
-    mov     qword [rdi+16], r15
+    add     rbp, rax
+    mov     qword [rdi+16], rbp
     adc     rdx, 0
     mov     rax, qword [r8+16]
-    mov     qword [rsp], r15
-    mov     r15, rdx
+    mov     r12, rdx
     mul     qword [rsi+8]
     add     rax, r11
     adc     rdx, 0
-    add     r15, rax
+    add     r12, rax
     adc     rdx, 0
     mov     rax, qword [r8+16]
     mov     r11, rdx
@@ -5362,54 +5313,25 @@ limbsmith_local limbsmith_int2048_mul16x16_c2a3d1f3_x64
     adc     rdx, 0
     add     r11, rax
     adc     rdx, 0
-    mov     rax, qword [r8+16]
+    mov     rax, qword [rsi+24]
     mov     rcx, rdx
-    mul     qword [rsi+24]
-    add     rax, rbx
-    adc     rdx, 0
-    add     rcx, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+16]
-    mov     rbx, rdx
-    mul     qword [rsi+32]
-    add     rax, rbp
-    adc     rdx, 0
-    add     rbx, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+16]
-    mov     rbp, rdx
-    mul     qword [rsi+40]
-    add     rax, r12
-    adc     rdx, 0
-    add     rbp, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+16]
-    mov     r12, rdx
-    mul     qword [rsi+48]
-    add     rax, r13
-    adc     rdx, 0
-    add     r12, rax
-    adc     rdx, 0
-    mov     rax, qword [rsi+56]
-    mov     r13, rdx
     mul     qword [r8+16]
-    add     rax, r14
+    add     rax, rbx
     adc     rdx, 0
-    add     r13, rax
+    add     rcx, rax
     adc     rdx, 0
     mov     rax, qword [r8+24]
-    mov     r14, rdx
+    mov     rbx, rdx
     mul     qword [rsi]
-    add     r15, rax
-    mov     qword [rdi+24], r15
+    add     r12, rax
+    mov     qword [rdi+24], r12
     adc     rdx, 0
     mov     rax, qword [r8+24]
-    mov     qword [rsp+8], r15
-    mov     r15, rdx
+    mov     r13, rdx
     mul     qword [rsi+8]
     add     rax, r11
     adc     rdx, 0
-    add     r15, rax
+    add     r13, rax
     adc     rdx, 0
     mov     rax, qword [r8+24]
     mov     r11, rdx
@@ -5418,1110 +5340,1034 @@ limbsmith_local limbsmith_int2048_mul16x16_c2a3d1f3_x64
     adc     rdx, 0
     add     r11, rax
     adc     rdx, 0
-    mov     rax, qword [r8+24]
+    mov     rax, qword [rsi+24]
     mov     rcx, rdx
-    mul     qword [rsi+24]
-    add     rax, rbx
-    adc     rdx, 0
-    add     rcx, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+24]
-    mov     rbx, rdx
-    mul     qword [rsi+32]
-    add     rax, rbp
-    adc     rdx, 0
-    add     rbx, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+24]
-    mov     rbp, rdx
-    mul     qword [rsi+40]
-    add     rax, r12
-    adc     rdx, 0
-    add     rbp, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+24]
-    mov     r12, rdx
-    mul     qword [rsi+48]
-    add     rax, r13
-    adc     rdx, 0
-    add     r12, rax
-    adc     rdx, 0
-    mov     rax, qword [rsi+56]
-    mov     r13, rdx
     mul     qword [r8+24]
-    add     rax, r14
-    adc     rdx, 0
-    add     r13, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+32]
-    mov     r14, rdx
-    mul     qword [rsi]
-    add     r15, rax
-    mov     qword [rdi+32], r15
-    adc     rdx, 0
-    mov     rax, qword [r8+32]
-    mov     qword [rsp+16], r15
-    mov     r15, rdx
-    mul     qword [rsi+8]
-    add     rax, r11
-    adc     rdx, 0
-    add     r15, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+32]
-    mov     r11, rdx
-    mul     qword [rsi+16]
-    add     rax, rcx
-    adc     rdx, 0
-    add     r11, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+32]
-    mov     rcx, rdx
-    mul     qword [rsi+24]
     add     rax, rbx
     adc     rdx, 0
     add     rcx, rax
     adc     rdx, 0
+    ; P1 = a0 * b0; P2 = a1 * b1
     mov     rax, qword [r8+32]
     mov     rbx, rdx
     mul     qword [rsi+32]
-    add     rax, rbp
-    adc     rdx, 0
-    add     rbx, rax
-    adc     rdx, 0
+    mov     r14, rax
     mov     rax, qword [r8+32]
-    mov     rbp, rdx
+    mov     r15, rdx
     mul     qword [rsi+40]
-    add     rax, r12
-    adc     rdx, 0
-    add     rbp, rax
+    add     r15, rax
     adc     rdx, 0
     mov     rax, qword [r8+32]
-    mov     r12, rdx
+    mov     qword [rsp], rdi
+    mov     rdi, rdx
     mul     qword [rsi+48]
-    add     rax, r13
-    adc     rdx, 0
-    add     r12, rax
+    add     rdi, rax
     adc     rdx, 0
     mov     rax, qword [rsi+56]
-    mov     r13, rdx
+    mov     qword [rsp+8], r14
+    mov     r14, rdx
     mul     qword [r8+32]
-    add     rax, r14
-    adc     rdx, 0
-    add     r13, rax
+    add     r14, rax
     adc     rdx, 0
     mov     rax, qword [r8+40]
-    mov     r14, rdx
-    mul     qword [rsi]
+    mov     qword [rsp+16], r12
+    mov     r12, rdx
+    mul     qword [rsi+32]
     add     r15, rax
-    mov     qword [rdi+40], r15
     adc     rdx, 0
     mov     rax, qword [r8+40]
     mov     qword [rsp+24], r15
     mov     r15, rdx
-    mul     qword [rsi+8]
-    add     rax, r11
+    mul     qword [rsi+40]
+    add     rax, rdi
     adc     rdx, 0
     add     r15, rax
     adc     rdx, 0
     mov     rax, qword [r8+40]
-    mov     r11, rdx
-    mul     qword [rsi+16]
-    add     rax, rcx
-    adc     rdx, 0
-    add     r11, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+40]
-    mov     rcx, rdx
-    mul     qword [rsi+24]
-    add     rax, rbx
-    adc     rdx, 0
-    add     rcx, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+40]
-    mov     rbx, rdx
-    mul     qword [rsi+32]
-    add     rax, rbp
-    adc     rdx, 0
-    add     rbx, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+40]
-    mov     rbp, rdx
-    mul     qword [rsi+40]
-    add     rax, r12
-    adc     rdx, 0
-    add     rbp, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+40]
-    mov     r12, rdx
+    mov     rdi, rdx
     mul     qword [rsi+48]
-    add     rax, r13
-    adc     rdx, 0
-    add     r12, rax
-    adc     rdx, 0
-    mov     rax, qword [rsi+56]
-    mov     r13, rdx
-    mul     qword [r8+40]
     add     rax, r14
     adc     rdx, 0
-    add     r13, rax
+    add     rdi, rax
+    adc     rdx, 0
+    mov     rax, qword [rsi+56]
+    mov     r14, rdx
+    mul     qword [r8+40]
+    add     rax, r12
+    adc     rdx, 0
+    add     r14, rax
     adc     rdx, 0
     mov     rax, qword [r8+48]
-    mov     r14, rdx
-    mul     qword [rsi]
+    mov     r12, rdx
+    mul     qword [rsi+32]
     add     r15, rax
-    mov     qword [rdi+48], r15
     adc     rdx, 0
     mov     rax, qword [r8+48]
     mov     qword [rsp+32], r15
     mov     r15, rdx
-    mul     qword [rsi+8]
-    add     rax, r11
-    adc     rdx, 0
-    add     r15, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+48]
-    mov     r11, rdx
-    mul     qword [rsi+16]
-    add     rax, rcx
-    adc     rdx, 0
-    add     r11, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+48]
-    mov     rcx, rdx
-    mul     qword [rsi+24]
-    add     rax, rbx
-    adc     rdx, 0
-    add     rcx, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+48]
-    mov     rbx, rdx
-    mul     qword [rsi+32]
-    add     rax, rbp
-    adc     rdx, 0
-    add     rbx, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+48]
-    mov     rbp, rdx
     mul     qword [rsi+40]
-    add     rax, r12
+    add     rax, rdi
     adc     rdx, 0
-    add     rbp, rax
+    add     r15, rax
     adc     rdx, 0
     mov     rax, qword [r8+48]
-    mov     r12, rdx
-    mul     qword [rsi+48]
-    add     rax, r13
-    adc     rdx, 0
-    add     r12, rax
-    adc     rdx, 0
-    mov     rax, qword [rsi+56]
-    mov     r13, rdx
-    mul     qword [r8+48]
-    add     rax, r14
-    adc     rdx, 0
-    add     r13, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+56]
-    mov     r14, rdx
-    mul     qword [rsi]
-    add     r15, rax
-    mov     qword [rdi+56], r15
-    adc     rdx, 0
-    mov     rax, qword [r8+56]
-    mov     qword [rsp+40], rdi
     mov     rdi, rdx
-    mul     qword [rsi+8]
-    add     rax, r11
+    mul     qword [rsi+48]
+    add     rax, r14
     adc     rdx, 0
     add     rdi, rax
     adc     rdx, 0
+    mov     rax, qword [rsi+56]
+    mov     r14, rdx
+    mul     qword [r8+48]
+    add     rax, r12
+    adc     rdx, 0
+    add     r14, rax
+    adc     rdx, 0
     mov     rax, qword [r8+56]
+    mov     r12, rdx
+    mul     qword [rsi+32]
+    add     r15, rax
+    adc     rdx, 0
+    mov     rax, qword [r8+56]
+    mov     qword [rsp+40], r15
+    mov     r15, rdx
+    mul     qword [rsi+40]
+    add     rax, rdi
+    adc     rdx, 0
+    add     r15, rax
+    adc     rdx, 0
+    mov     rax, qword [r8+56]
+    mov     rdi, rdx
+    mul     qword [rsi+48]
+    add     rax, r14
+    adc     rdx, 0
+    add     rdi, rax
+    adc     rdx, 0
+    mov     rax, qword [rsi+56]
+    mov     r14, rdx
+    mul     qword [r8+56]
+    add     rax, r12
+    adc     rdx, 0
+    add     r14, rax
+    adc     rdx, 0
+    ; P1 = a0 * b0; P3 = (a0 - a1) * (b0 - b1)
+    mov     r12, qword [rsi]
+    sub     r12, qword [rsi+32]
+    mov     rax, qword [rsi+8]
+    sbb     rax, qword [rsi+40]
+    mov     qword [rsp+48], rdx
+    mov     rdx, qword [rsi+16]
+    sbb     rdx, qword [rsi+48]
+    mov     qword [rsp+56], r14
+    mov     r14, qword [rsi+24]
+    sbb     r14, qword [rsi+56]
+    mov     qword [rsp+64], rsi
+    mov     esi, 0
+    sbb     rsi, 0
+    ; P1 = a0 * b0; P3 = (a0 - a1) * (b0 - b1); absolute values
+    mov     qword [rsp+72], rdi
+    mov     rdi, rsi
+    neg     rdi
+    xor     r12, rsi
+    xor     rax, rsi
+    xor     rdx, rsi
+    xor     r14, rsi
+    add     rdi, -1
+    adc     r12, 0
+    adc     rax, 0
+    adc     rdx, 0
+    adc     r14, 0
+    ; P1 = a0 * b0; P3 = (a0 - a1) * (b0 - b1)
+    mov     rdi, qword [r8]
+    sub     rdi, qword [r8+32]
+    mov     qword [rsp+80], r15
+    mov     r15, qword [r8+8]
+    sbb     r15, qword [r8+40]
+    mov     qword [rsp+88], rbp
+    mov     rbp, qword [r8+16]
+    sbb     rbp, qword [r8+48]
+    mov     qword [rsp+96], r10
+    mov     r10, qword [r8+24]
+    sbb     r10, qword [r8+56]
+    mov     qword [rsp+104], r8
+    mov     r8d, 0
+    sbb     r8, 0
+    ; P1 = a0 * b0; P3 = (a0 - a1) * (b0 - b1); absolute values
+    mov     qword [rsp+112], r9
+    mov     r9, r8
+    neg     r9
+    xor     rdi, r8
+    xor     r15, r8
+    xor     rbp, r8
+    xor     r10, r8
+    add     r9, -1
+    adc     rdi, 0
+    adc     r15, 0
+    adc     rbp, 0
+    adc     r10, 0
+    ; P1 = a0 * b0; P3 = (a0 - a1) * (b0 - b1)
+    mov     r9, rax
+    mov     rax, rdi
+    mov     qword [rsp+120], rbx
+    mov     rbx, rdx
+    mul     r12
+    mov     qword [rsp+128], rcx
+    mov     rcx, rax
+    mov     rax, rdi
+    mov     qword [rsp+136], r11
     mov     r11, rdx
-    mul     qword [rsi+16]
-    add     rax, rcx
+    mul     r9
+    add     r11, rax
+    adc     rdx, 0
+    mov     rax, rdi
+    mov     qword [rsp+144], r13
+    mov     r13, rdx
+    mul     rbx
+    add     r13, rax
+    adc     rdx, 0
+    mov     rax, r14
+    mov     qword [rsp+152], rcx
+    mov     rcx, rdx
+    mul     rdi
+    add     rcx, rax
+    adc     rdx, 0
+    mov     rax, r15
+    mov     rdi, rdx
+    mul     r12
+    add     r11, rax
+    adc     rdx, 0
+    mov     rax, r15
+    mov     qword [rsp+160], r11
+    mov     r11, rdx
+    mul     r9
+    add     rax, r13
     adc     rdx, 0
     add     r11, rax
     adc     rdx, 0
-    mov     rax, qword [r8+56]
+    mov     rax, r15
+    mov     r13, rdx
+    mul     rbx
+    add     rax, rcx
+    adc     rdx, 0
+    add     r13, rax
+    adc     rdx, 0
+    mov     rax, r14
     mov     rcx, rdx
-    mul     qword [rsi+24]
-    add     rax, rbx
+    mul     r15
+    add     rax, rdi
     adc     rdx, 0
     add     rcx, rax
     adc     rdx, 0
-    mov     rax, qword [r8+56]
-    mov     rbx, rdx
-    mul     qword [rsi+32]
+    mov     rax, rbp
+    mov     r15, rdx
+    mul     r12
+    add     r11, rax
+    adc     rdx, 0
+    mov     rax, rbp
+    mov     rdi, rdx
+    mul     r9
+    add     rax, r13
+    adc     rdx, 0
+    add     rdi, rax
+    adc     rdx, 0
+    mov     rax, rbp
+    mov     r13, rdx
+    mul     rbx
+    add     rax, rcx
+    adc     rdx, 0
+    add     r13, rax
+    adc     rdx, 0
+    mov     rax, r14
+    mov     rcx, rdx
+    mul     rbp
+    add     rax, r15
+    adc     rdx, 0
+    add     rcx, rax
+    adc     rdx, 0
+    mov     rax, r10
+    mov     rbp, rdx
+    mul     r12
+    add     rdi, rax
+    adc     rdx, 0
+    mov     rax, r10
+    mov     r15, rdx
+    mul     r9
+    add     rax, r13
+    adc     rdx, 0
+    add     r15, rax
+    adc     rdx, 0
+    mov     rax, r10
+    mov     r12, rdx
+    mul     rbx
+    add     rax, rcx
+    adc     rdx, 0
+    add     r12, rax
+    adc     rdx, 0
+    mov     rax, r14
+    mov     r9, rdx
+    mul     r10
     add     rax, rbp
+    adc     rdx, 0
+    add     rax, r9
+    adc     rdx, 0
+    ; P1 = a0 * b0
+    xor     rsi, r8
+    xor     rsi, -1
+    mov     r13, rsi
+    neg     r13
+    mov     rbx, qword [rsp+152]
+    xor     rbx, rsi
+    mov     rcx, qword [rsp+160]
+    xor     rcx, rsi
+    xor     r11, rsi
+    xor     rdi, rsi
+    add     r13, -1
+    adc     rbx, qword [rsp+144]
+    adc     rcx, qword [rsp+136]
+    adc     r11, qword [rsp+128]
+    adc     rdi, qword [rsp+120]
+    mov     r10d, 0
+    mov     r14, r10
+    adc     r14, 0
+    add     rbx, qword [rsp+112]
+    adc     rcx, qword [rsp+96]
+    adc     r11, qword [rsp+88]
+    adc     rdi, qword [rsp+16]
+    mov     rbp, r10
+    adc     rbp, 0
+    add     rbx, qword [rsp+8]
+    mov     r9, qword [rsp]
+    mov     qword [r9+32], rbx
+    adc     rcx, qword [rsp+24]
+    mov     qword [r9+40], rcx
+    adc     r11, qword [rsp+32]
+    mov     qword [r9+48], r11
+    adc     rdi, qword [rsp+40]
+    mov     qword [r9+56], rdi
+    mov     r8, r10
+    adc     r8, 0
+    xor     r15, rsi
+    xor     r12, rsi
+    xor     rax, rsi
+    xor     rdx, rsi
+    add     r8, -1
+    adc     r15, qword [rsp+144]
+    adc     r12, qword [rsp+136]
+    adc     rax, qword [rsp+128]
+    adc     rdx, qword [rsp+120]
+    mov     r13, rsi
+    adc     r13, 0
+    mov     r8, rsi
+    adc     r8, 0
+    mov     r9, rsi
+    adc     r9, 0
+    adc     rsi, 0
+    add     rbp, -1
+    adc     r15, qword [rsp+80]
+    adc     r12, qword [rsp+72]
+    adc     rax, qword [rsp+56]
+    adc     rdx, qword [rsp+48]
+    adc     r13, 0
+    adc     r8, 0
+    adc     r9, 0
+    adc     rsi, 0
+    add     r14, -1
+    adc     r15, qword [rsp+8]
+    adc     r12, qword [rsp+24]
+    adc     rax, qword [rsp+32]
+    adc     rdx, qword [rsp+40]
+    adc     r13, qword [rsp+80]
+    adc     r8, qword [rsp+72]
+    adc     r9, qword [rsp+56]
+    adc     rsi, qword [rsp+48]
+    ; P2 = a1 * b1; P1 = a0 * b0
+    mov     rbp, rax
+    mov     r14, qword [rsp+104]
+    mov     rax, qword [r14+64]
+    mov     r10, qword [rsp+64]
+    mov     qword [rsp+152], rdi
+    mov     rdi, rdx
+    mul     qword [r10+64]
+    mov     qword [rsp+160], r11
+    mov     r11, rax
+    mov     rax, qword [r14+64]
+    mov     qword [rsp+144], rcx
+    mov     rcx, rdx
+    mul     qword [r10+72]
+    add     rcx, rax
+    adc     rdx, 0
+    mov     rax, qword [r14+64]
+    mov     qword [rsp+136], rbx
+    mov     rbx, rdx
+    mul     qword [r10+80]
+    add     rbx, rax
+    adc     rdx, 0
+    mov     rax, qword [r10+88]
+    mov     qword [rsp+128], rsi
+    mov     rsi, rdx
+    mul     qword [r14+64]
+    add     rsi, rax
+    adc     rdx, 0
+    mov     rax, qword [r14+72]
+    mov     qword [rsp+120], r9
+    mov     r9, rdx
+    mul     qword [r10+64]
+    add     rcx, rax
+    adc     rdx, 0
+    mov     rax, qword [r14+72]
+    mov     qword [rsp+8], r8
+    mov     r8, rdx
+    mul     qword [r10+72]
+    add     rax, rbx
+    adc     rdx, 0
+    add     r8, rax
+    adc     rdx, 0
+    mov     rax, qword [r14+72]
+    mov     rbx, rdx
+    mul     qword [r10+80]
+    add     rax, rsi
     adc     rdx, 0
     add     rbx, rax
     adc     rdx, 0
-    mov     rax, qword [r8+56]
-    mov     rbp, rdx
-    mul     qword [rsi+40]
-    add     rax, r12
-    adc     rdx, 0
-    add     rbp, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+56]
-    mov     r12, rdx
-    mul     qword [rsi+48]
-    add     rax, r13
-    adc     rdx, 0
-    add     r12, rax
-    adc     rdx, 0
-    mov     rax, qword [rsi+56]
-    mov     r13, rdx
-    mul     qword [r8+56]
-    add     rax, r14
-    adc     rdx, 0
-    add     r13, rax
-    adc     rdx, 0
-    ; P2 = a1 * b1
-    mov     rax, qword [r8+64]
-    mov     r14, rdx
-    mul     qword [rsi+64]
-    mov     qword [rsp+48], rax
-    mov     rax, qword [r8+64]
-    mov     qword [rsp+56], r15
-    mov     r15, rdx
-    mul     qword [rsi+72]
-    add     r15, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+64]
-    mov     qword [rsp+64], r10
-    mov     r10, rdx
-    mul     qword [rsi+80]
-    add     r10, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+64]
-    mov     qword [rsp+72], r9
-    mov     r9, rdx
-    mul     qword [rsi+88]
-    add     r9, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+64]
-    mov     qword [rsp+80], r14
-    mov     r14, rdx
-    mul     qword [rsi+96]
-    add     r14, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+64]
-    mov     qword [rsp+88], r13
-    mov     r13, rdx
-    mul     qword [rsi+104]
-    add     r13, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+64]
-    mov     qword [rsp+96], r12
-    mov     r12, rdx
-    mul     qword [rsi+112]
-    add     r12, rax
-    adc     rdx, 0
-    mov     rax, qword [rsi+120]
-    mov     qword [rsp+104], rbp
-    mov     rbp, rdx
-    mul     qword [r8+64]
-    add     rbp, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+72]
-    mov     qword [rsp+112], rbx
-    mov     rbx, rdx
-    mul     qword [rsi+64]
-    add     r15, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+72]
-    mov     qword [rsp+120], r15
-    mov     r15, rdx
-    mul     qword [rsi+72]
-    add     rax, r10
-    adc     rdx, 0
-    add     r15, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+72]
-    mov     r10, rdx
-    mul     qword [rsi+80]
+    mov     rax, qword [r10+88]
+    mov     rsi, rdx
+    mul     qword [r14+72]
     add     rax, r9
     adc     rdx, 0
-    add     r10, rax
+    add     rsi, rax
     adc     rdx, 0
-    mov     rax, qword [r8+72]
+    mov     rax, qword [r14+80]
     mov     r9, rdx
-    mul     qword [rsi+88]
-    add     rax, r14
+    mul     qword [r10+64]
+    add     r8, rax
     adc     rdx, 0
-    add     r9, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+72]
-    mov     r14, rdx
-    mul     qword [rsi+96]
-    add     rax, r13
-    adc     rdx, 0
-    add     r14, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+72]
+    mov     rax, qword [r14+80]
+    mov     qword [rsp+24], r13
     mov     r13, rdx
-    mul     qword [rsi+104]
-    add     rax, r12
+    mul     qword [r10+72]
+    add     rax, rbx
     adc     rdx, 0
     add     r13, rax
     adc     rdx, 0
-    mov     rax, qword [r8+72]
-    mov     r12, rdx
-    mul     qword [rsi+112]
-    add     rax, rbp
-    adc     rdx, 0
-    add     r12, rax
-    adc     rdx, 0
-    mov     rax, qword [rsi+120]
-    mov     rbp, rdx
-    mul     qword [r8+72]
-    add     rax, rbx
-    adc     rdx, 0
-    add     rbp, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+80]
+    mov     rax, qword [r14+80]
     mov     rbx, rdx
-    mul     qword [rsi+64]
-    add     r15, rax
+    mul     qword [r10+80]
+    add     rax, rsi
     adc     rdx, 0
-    mov     rax, qword [r8+80]
-    mov     qword [rsp+128], r15
-    mov     r15, rdx
-    mul     qword [rsi+72]
-    add     rax, r10
+    add     rbx, rax
     adc     rdx, 0
-    add     r15, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+80]
-    mov     r10, rdx
-    mul     qword [rsi+80]
+    mov     rax, qword [r10+88]
+    mov     rsi, rdx
+    mul     qword [r14+80]
     add     rax, r9
     adc     rdx, 0
-    add     r10, rax
+    add     rsi, rax
     adc     rdx, 0
-    mov     rax, qword [r8+80]
+    mov     rax, qword [r14+88]
     mov     r9, rdx
-    mul     qword [rsi+88]
-    add     rax, r14
-    adc     rdx, 0
-    add     r9, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+80]
-    mov     r14, rdx
-    mul     qword [rsi+96]
-    add     rax, r13
-    adc     rdx, 0
-    add     r14, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+80]
-    mov     r13, rdx
-    mul     qword [rsi+104]
-    add     rax, r12
-    adc     rdx, 0
+    mul     qword [r10+64]
     add     r13, rax
     adc     rdx, 0
-    mov     rax, qword [r8+80]
-    mov     r12, rdx
-    mul     qword [rsi+112]
-    add     rax, rbp
-    adc     rdx, 0
-    add     r12, rax
-    adc     rdx, 0
-    mov     rax, qword [rsi+120]
-    mov     rbp, rdx
-    mul     qword [r8+80]
+    mov     rax, qword [r14+88]
+    mov     qword [rsp+32], rdi
+    mov     rdi, rdx
+    mul     qword [r10+72]
     add     rax, rbx
     adc     rdx, 0
-    add     rbp, rax
+    add     rdi, rax
     adc     rdx, 0
-    mov     rax, qword [r8+88]
+    mov     rax, qword [r14+88]
     mov     rbx, rdx
-    mul     qword [rsi+64]
-    add     r15, rax
+    mul     qword [r10+80]
+    add     rax, rsi
     adc     rdx, 0
-    mov     rax, qword [r8+88]
-    mov     qword [rsp+136], r15
-    mov     r15, rdx
-    mul     qword [rsi+72]
-    add     rax, r10
+    add     rbx, rax
     adc     rdx, 0
-    add     r15, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+88]
-    mov     r10, rdx
-    mul     qword [rsi+80]
+    mov     rax, qword [r10+88]
+    mov     rsi, rdx
+    mul     qword [r14+88]
     add     rax, r9
     adc     rdx, 0
-    add     r10, rax
+    add     rsi, rax
     adc     rdx, 0
-    mov     rax, qword [r8+88]
+    ; P2 = a1 * b1; P2 = a1 * b1
+    mov     rax, qword [r14+96]
     mov     r9, rdx
-    mul     qword [rsi+88]
-    add     rax, r14
-    adc     rdx, 0
-    add     r9, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+88]
-    mov     r14, rdx
-    mul     qword [rsi+96]
-    add     rax, r13
-    adc     rdx, 0
-    add     r14, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+88]
-    mov     r13, rdx
-    mul     qword [rsi+104]
-    add     rax, r12
-    adc     rdx, 0
-    add     r13, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+88]
+    mul     qword [r10+96]
+    mov     qword [rsp+40], rbp
+    mov     rbp, rax
+    mov     rax, qword [r14+96]
+    mov     qword [rsp+80], r12
     mov     r12, rdx
-    mul     qword [rsi+112]
-    add     rax, rbp
-    adc     rdx, 0
+    mul     qword [r10+104]
     add     r12, rax
     adc     rdx, 0
-    mov     rax, qword [rsi+120]
-    mov     rbp, rdx
-    mul     qword [r8+88]
-    add     rax, rbx
-    adc     rdx, 0
-    add     rbp, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+96]
-    mov     rbx, rdx
-    mul     qword [rsi+64]
-    add     r15, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+96]
-    mov     qword [rsp+144], r15
+    mov     rax, qword [r14+96]
+    mov     qword [rsp+72], r15
     mov     r15, rdx
-    mul     qword [rsi+72]
-    add     rax, r10
-    adc     rdx, 0
+    mul     qword [r10+112]
     add     r15, rax
     adc     rdx, 0
-    mov     rax, qword [r8+96]
-    mov     r10, rdx
-    mul     qword [rsi+80]
-    add     rax, r9
+    mov     rax, qword [r10+120]
+    mov     qword [rsp+56], rbp
+    mov     rbp, rdx
+    mul     qword [r14+96]
+    add     rbp, rax
     adc     rdx, 0
-    add     r10, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+96]
-    mov     r9, rdx
-    mul     qword [rsi+88]
-    add     rax, r14
-    adc     rdx, 0
-    add     r9, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+96]
-    mov     r14, rdx
-    mul     qword [rsi+96]
-    add     rax, r13
-    adc     rdx, 0
-    add     r14, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+96]
+    mov     rax, qword [r14+104]
+    mov     qword [rsp+48], r13
     mov     r13, rdx
-    mul     qword [rsi+104]
-    add     rax, r12
+    mul     qword [r10+96]
+    add     r12, rax
     adc     rdx, 0
-    add     r13, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+96]
+    mov     rax, qword [r14+104]
+    mov     qword [rsp+168], r12
     mov     r12, rdx
-    mul     qword [rsi+112]
-    add     rax, rbp
+    mul     qword [r10+104]
+    add     rax, r15
     adc     rdx, 0
     add     r12, rax
     adc     rdx, 0
-    mov     rax, qword [rsi+120]
-    mov     rbp, rdx
-    mul     qword [r8+96]
-    add     rax, rbx
-    adc     rdx, 0
-    add     rbp, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+104]
-    mov     rbx, rdx
-    mul     qword [rsi+64]
-    add     r15, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+104]
-    mov     qword [rsp+152], r15
+    mov     rax, qword [r14+104]
     mov     r15, rdx
-    mul     qword [rsi+72]
-    add     rax, r10
+    mul     qword [r10+112]
+    add     rax, rbp
     adc     rdx, 0
     add     r15, rax
     adc     rdx, 0
-    mov     rax, qword [r8+104]
-    mov     r10, rdx
-    mul     qword [rsi+80]
-    add     rax, r9
-    adc     rdx, 0
-    add     r10, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+104]
-    mov     r9, rdx
-    mul     qword [rsi+88]
-    add     rax, r14
-    adc     rdx, 0
-    add     r9, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+104]
-    mov     r14, rdx
-    mul     qword [rsi+96]
-    add     rax, r13
-    adc     rdx, 0
-    add     r14, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+104]
-    mov     r13, rdx
-    mul     qword [rsi+104]
-    add     rax, r12
-    adc     rdx, 0
-    add     r13, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+104]
-    mov     r12, rdx
-    mul     qword [rsi+112]
-    add     rax, rbp
-    adc     rdx, 0
-    add     r12, rax
-    adc     rdx, 0
-    mov     rax, qword [rsi+120]
+    mov     rax, qword [r10+120]
     mov     rbp, rdx
-    mul     qword [r8+104]
-    add     rax, rbx
+    mul     qword [r14+104]
+    add     rax, r13
     adc     rdx, 0
     add     rbp, rax
     adc     rdx, 0
-    mov     rax, qword [r8+112]
-    mov     rbx, rdx
-    mul     qword [rsi+64]
-    add     r15, rax
+    mov     rax, qword [r14+112]
+    mov     r13, rdx
+    mul     qword [r10+96]
+    add     r12, rax
     adc     rdx, 0
-    mov     rax, qword [r8+112]
-    mov     qword [rsp+160], r15
+    mov     rax, qword [r14+112]
+    mov     qword [rsp+176], r12
+    mov     r12, rdx
+    mul     qword [r10+104]
+    add     rax, r15
+    adc     rdx, 0
+    add     r12, rax
+    adc     rdx, 0
+    mov     rax, qword [r14+112]
     mov     r15, rdx
-    mul     qword [rsi+72]
-    add     rax, r10
+    mul     qword [r10+112]
+    add     rax, rbp
     adc     rdx, 0
     add     r15, rax
     adc     rdx, 0
-    mov     rax, qword [r8+112]
-    mov     r10, rdx
-    mul     qword [rsi+80]
-    add     rax, r9
-    adc     rdx, 0
-    add     r10, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+112]
-    mov     r9, rdx
-    mul     qword [rsi+88]
-    add     rax, r14
-    adc     rdx, 0
-    add     r9, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+112]
-    mov     r14, rdx
-    mul     qword [rsi+96]
-    add     rax, r13
-    adc     rdx, 0
-    add     r14, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+112]
-    mov     r13, rdx
-    mul     qword [rsi+104]
-    add     rax, r12
-    adc     rdx, 0
-    add     r13, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+112]
-    mov     r12, rdx
-    mul     qword [rsi+112]
-    add     rax, rbp
-    adc     rdx, 0
-    add     r12, rax
-    adc     rdx, 0
-    mov     rax, qword [rsi+120]
+    mov     rax, qword [r10+120]
     mov     rbp, rdx
-    mul     qword [r8+112]
-    add     rax, rbx
+    mul     qword [r14+112]
+    add     rax, r13
     adc     rdx, 0
     add     rbp, rax
     adc     rdx, 0
-    mov     rax, qword [r8+120]
-    mov     rbx, rdx
-    mul     qword [rsi+64]
-    add     r15, rax
+    mov     rax, qword [r14+120]
+    mov     r13, rdx
+    mul     qword [r10+96]
+    add     r12, rax
     adc     rdx, 0
-    mov     rax, qword [r8+120]
-    mov     qword [rsp+168], r15
+    mov     rax, qword [r14+120]
+    mov     qword [rsp+184], r12
+    mov     r12, rdx
+    mul     qword [r10+104]
+    add     rax, r15
+    adc     rdx, 0
+    add     r12, rax
+    adc     rdx, 0
+    mov     rax, qword [r14+120]
     mov     r15, rdx
-    mul     qword [rsi+72]
-    add     rax, r10
+    mul     qword [r10+112]
+    add     rax, rbp
     adc     rdx, 0
     add     r15, rax
     adc     rdx, 0
-    mov     rax, qword [r8+120]
-    mov     r10, rdx
-    mul     qword [rsi+80]
-    add     rax, r9
-    adc     rdx, 0
-    add     r10, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+120]
-    mov     r9, rdx
-    mul     qword [rsi+88]
-    add     rax, r14
-    adc     rdx, 0
-    add     r9, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+120]
-    mov     r14, rdx
-    mul     qword [rsi+96]
-    add     rax, r13
-    adc     rdx, 0
-    add     r14, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+120]
-    mov     r13, rdx
-    mul     qword [rsi+104]
-    add     rax, r12
-    adc     rdx, 0
-    add     r13, rax
-    adc     rdx, 0
-    mov     rax, qword [r8+120]
-    mov     r12, rdx
-    mul     qword [rsi+112]
-    add     rax, rbp
-    adc     rdx, 0
-    add     r12, rax
-    adc     rdx, 0
-    mov     rax, qword [rsi+120]
+    mov     rax, qword [r10+120]
     mov     rbp, rdx
-    mul     qword [r8+120]
-    add     rax, rbx
+    mul     qword [r14+120]
+    add     rax, r13
     adc     rdx, 0
     add     rbp, rax
     adc     rdx, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     rbx, qword [rsi]
-    sub     rbx, qword [rsi+64]
-    mov     rax, qword [rsi+8]
-    sbb     rax, qword [rsi+72]
-    mov     qword [rsp+176], rdx
-    mov     rdx, qword [rsi+16]
-    sbb     rdx, qword [rsi+80]
-    mov     qword [rsp+184], rbp
-    mov     rbp, qword [rsi+24]
-    sbb     rbp, qword [rsi+88]
-    mov     qword [rsp+192], r12
-    mov     r12, qword [rsi+32]
-    sbb     r12, qword [rsi+96]
-    mov     qword [rsp+200], r13
-    mov     r13, qword [rsi+40]
-    sbb     r13, qword [rsi+104]
-    mov     qword [rsp+208], r14
-    mov     r14, qword [rsi+48]
-    sbb     r14, qword [rsi+112]
-    mov     qword [rsp+216], r9
-    mov     r9, qword [rsi+56]
-    sbb     r9, qword [rsi+120]
-    mov     esi, 0
-    sbb     rsi, 0
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    mov     qword [rsp+224], r10
-    mov     r10, rsi
-    neg     r10
-    xor     rbx, rsi
-    xor     rax, rsi
-    xor     rdx, rsi
-    xor     rbp, rsi
-    xor     r12, rsi
-    xor     r13, rsi
-    xor     r14, rsi
-    xor     r9, rsi
-    add     r10, -1
-    adc     rbx, 0
+    ; P2 = a1 * b1; P3 = (a0 - a1) * (b0 - b1)
+    mov     r13, qword [r10+64]
+    sub     r13, qword [r10+96]
+    mov     rax, qword [r10+72]
+    sbb     rax, qword [r10+104]
+    mov     qword [rsp+192], rdx
+    mov     rdx, qword [r10+80]
+    sbb     rdx, qword [r10+112]
+    mov     qword [rsp+200], rbp
+    mov     rbp, qword [r10+88]
+    sbb     rbp, qword [r10+120]
+    mov     r10d, 0
+    sbb     r10, 0
+    ; P2 = a1 * b1; P3 = (a0 - a1) * (b0 - b1); absolute values
+    mov     qword [rsp+208], r15
+    mov     r15, r10
+    neg     r15
+    xor     r13, r10
+    xor     rax, r10
+    xor     rdx, r10
+    xor     rbp, r10
+    add     r15, -1
+    adc     r13, 0
     adc     rax, 0
     adc     rdx, 0
     adc     rbp, 0
-    adc     r12, 0
-    adc     r13, 0
-    adc     r14, 0
-    adc     r9, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     r10, qword [r8]
-    sub     r10, qword [r8+64]
-    mov     qword [rsp+232], r15
-    mov     r15, qword [r8+8]
-    sbb     r15, qword [r8+72]
-    mov     qword [rsp+240], rcx
-    mov     rcx, qword [r8+16]
-    sbb     rcx, qword [r8+80]
-    mov     qword [rsp+248], r11
-    mov     r11, qword [r8+24]
-    sbb     r11, qword [r8+88]
-    mov     qword [rsp+256], rdi
-    mov     rdi, qword [r8+32]
-    sbb     rdi, qword [r8+96]
-    mov     qword [rsp+264], rsi
-    mov     rsi, qword [r8+40]
-    sbb     rsi, qword [r8+104]
-    mov     qword [rsp+272], r9
-    mov     r9, qword [r8+48]
-    sbb     r9, qword [r8+112]
-    mov     qword [rsp+280], r14
-    mov     r14, qword [r8+56]
-    sbb     r14, qword [r8+120]
-    mov     r8d, 0
-    sbb     r8, 0
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    mov     qword [rsp+288], r13
-    mov     r13, r8
-    neg     r13
-    xor     r10, r8
-    xor     r15, r8
-    xor     rcx, r8
-    xor     r11, r8
-    xor     rdi, r8
-    xor     rsi, r8
-    xor     r9, r8
-    xor     r14, r8
-    add     r13, -1
-    adc     r10, 0
+    ; P2 = a1 * b1; P3 = (a0 - a1) * (b0 - b1)
+    mov     r15, qword [r14+64]
+    sub     r15, qword [r14+96]
+    mov     qword [rsp+216], r12
+    mov     r12, qword [r14+72]
+    sbb     r12, qword [r14+104]
+    mov     qword [rsp+224], r8
+    mov     r8, qword [r14+80]
+    sbb     r8, qword [r14+112]
+    mov     qword [rsp+232], rcx
+    mov     rcx, qword [r14+88]
+    sbb     rcx, qword [r14+120]
+    mov     r14d, 0
+    sbb     r14, 0
+    ; P2 = a1 * b1; P3 = (a0 - a1) * (b0 - b1); absolute values
+    mov     qword [rsp+240], r11
+    mov     r11, r14
+    neg     r11
+    xor     r15, r14
+    xor     r12, r14
+    xor     r8, r14
+    xor     rcx, r14
+    add     r11, -1
     adc     r15, 0
+    adc     r12, 0
+    adc     r8, 0
     adc     rcx, 0
+    ; P2 = a1 * b1; P3 = (a0 - a1) * (b0 - b1)
+    mov     r11, rax
+    mov     rax, r15
+    mov     qword [rsp+248], r9
+    mov     r9, rdx
+    mul     r13
+    mov     qword [rsp+256], rsi
+    mov     rsi, rax
+    mov     rax, r15
+    mov     qword [rsp+264], rbx
+    mov     rbx, rdx
+    mul     r11
+    add     rbx, rax
+    adc     rdx, 0
+    mov     rax, r15
+    mov     qword [rsp+272], rdi
+    mov     rdi, rdx
+    mul     r9
+    add     rdi, rax
+    adc     rdx, 0
+    mov     rax, rbp
+    mov     qword [rsp+280], rsi
+    mov     rsi, rdx
+    mul     r15
+    add     rsi, rax
+    adc     rdx, 0
+    mov     rax, r12
+    mov     r15, rdx
+    mul     r13
+    add     rbx, rax
+    adc     rdx, 0
+    mov     rax, r12
+    mov     qword [rsp+288], rbx
+    mov     rbx, rdx
+    mul     r11
+    add     rax, rdi
+    adc     rdx, 0
+    add     rbx, rax
+    adc     rdx, 0
+    mov     rax, r12
+    mov     rdi, rdx
+    mul     r9
+    add     rax, rsi
+    adc     rdx, 0
+    add     rdi, rax
+    adc     rdx, 0
+    mov     rax, rbp
+    mov     rsi, rdx
+    mul     r12
+    add     rax, r15
+    adc     rdx, 0
+    add     rsi, rax
+    adc     rdx, 0
+    mov     rax, r8
+    mov     r12, rdx
+    mul     r13
+    add     rbx, rax
+    adc     rdx, 0
+    mov     rax, r8
+    mov     r15, rdx
+    mul     r11
+    add     rax, rdi
+    adc     rdx, 0
+    add     r15, rax
+    adc     rdx, 0
+    mov     rax, r8
+    mov     rdi, rdx
+    mul     r9
+    add     rax, rsi
+    adc     rdx, 0
+    add     rdi, rax
+    adc     rdx, 0
+    mov     rax, rbp
+    mov     rsi, rdx
+    mul     r8
+    add     rax, r12
+    adc     rdx, 0
+    add     rsi, rax
+    adc     rdx, 0
+    mov     rax, rcx
+    mov     r8, rdx
+    mul     r13
+    add     r15, rax
+    adc     rdx, 0
+    mov     rax, rcx
+    mov     r12, rdx
+    mul     r11
+    add     rax, rdi
+    adc     rdx, 0
+    add     r12, rax
+    adc     rdx, 0
+    mov     rax, rcx
+    mov     r13, rdx
+    mul     r9
+    add     rax, rsi
+    adc     rdx, 0
+    add     r13, rax
+    adc     rdx, 0
+    mov     rax, rbp
+    mov     r11, rdx
+    mul     rcx
+    add     rax, r8
+    adc     rdx, 0
+    add     rax, r11
+    adc     rdx, 0
+    ; P2 = a1 * b1
+    xor     r10, r14
+    xor     r10, -1
+    mov     rdi, r10
+    neg     rdi
+    mov     r9, qword [rsp+280]
+    xor     r9, r10
+    mov     rsi, qword [rsp+288]
+    xor     rsi, r10
+    xor     rbx, r10
+    xor     r15, r10
+    add     rdi, -1
+    adc     r9, qword [rsp+272]
+    adc     rsi, qword [rsp+264]
+    adc     rbx, qword [rsp+256]
+    adc     r15, qword [rsp+248]
+    mov     ecx, 0
+    mov     rbp, rcx
+    adc     rbp, 0
+    add     r9, qword [rsp+240]
+    adc     rsi, qword [rsp+232]
+    adc     rbx, qword [rsp+224]
+    adc     r15, qword [rsp+48]
+    mov     r8, rcx
+    adc     r8, 0
+    add     r9, qword [rsp+56]
+    adc     rsi, qword [rsp+168]
+    adc     rbx, qword [rsp+176]
+    adc     r15, qword [rsp+184]
+    mov     r11, rcx
+    adc     r11, 0
+    xor     r12, r10
+    xor     r13, r10
+    xor     rax, r10
+    xor     rdx, r10
+    add     r11, -1
+    adc     r12, qword [rsp+272]
+    adc     r13, qword [rsp+264]
+    adc     rax, qword [rsp+256]
+    adc     rdx, qword [rsp+248]
+    mov     r14, r10
+    adc     r14, 0
+    mov     rdi, r10
+    adc     rdi, 0
+    mov     r11, r10
+    adc     r11, 0
+    adc     r10, 0
+    add     r8, -1
+    adc     r12, qword [rsp+216]
+    adc     r13, qword [rsp+208]
+    adc     rax, qword [rsp+200]
+    adc     rdx, qword [rsp+192]
+    adc     r14, 0
+    adc     rdi, 0
+    adc     r11, 0
+    adc     r10, 0
+    add     rbp, -1
+    adc     r12, qword [rsp+56]
+    adc     r13, qword [rsp+168]
+    adc     rax, qword [rsp+176]
+    adc     rdx, qword [rsp+184]
+    adc     r14, qword [rsp+216]
+    adc     rdi, qword [rsp+208]
+    adc     r11, qword [rsp+200]
+    adc     r10, qword [rsp+192]
+    ; P3 = (a0 - a1) * (b0 - b1)
+    mov     rbp, qword [rsp+64]
+    mov     r8, qword [rbp]
+    sub     r8, qword [rbp+64]
+    mov     qword [rsp+280], r10
+    mov     r10, qword [rbp+8]
+    sbb     r10, qword [rbp+72]
+    mov     qword [rsp+288], r11
+    mov     r11, qword [rbp+16]
+    sbb     r11, qword [rbp+80]
+    mov     qword [rsp+272], rdi
+    mov     rdi, qword [rbp+24]
+    sbb     rdi, qword [rbp+88]
+    mov     qword [rsp+264], r14
+    mov     r14, qword [rbp+32]
+    sbb     r14, qword [rbp+96]
+    mov     qword [rsp+256], rdx
+    mov     rdx, qword [rbp+40]
+    sbb     rdx, qword [rbp+104]
+    mov     qword [rsp+248], rax
+    mov     rax, qword [rbp+48]
+    sbb     rax, qword [rbp+112]
+    mov     qword [rsp+56], r13
+    mov     r13, qword [rbp+56]
+    sbb     r13, qword [rbp+120]
+    mov     rbp, rcx
+    sbb     rbp, 0
+    ; P3 = (a0 - a1) * (b0 - b1); absolute values
+    mov     qword [rsp+168], r12
+    mov     r12, rbp
+    neg     r12
+    xor     r8, rbp
+    xor     r10, rbp
+    xor     r11, rbp
+    xor     rdi, rbp
+    xor     r14, rbp
+    xor     rdx, rbp
+    xor     rax, rbp
+    xor     r13, rbp
+    add     r12, -1
+    adc     r8, 0
+    adc     r10, 0
     adc     r11, 0
     adc     rdi, 0
+    adc     r14, 0
+    adc     rdx, 0
+    adc     rax, 0
+    adc     r13, 0
+    ; P3 = (a0 - a1) * (b0 - b1)
+    mov     qword [rsp+176], r15
+    mov     r15, qword [rsp+104]
+    mov     r12, qword [r15]
+    sub     r12, qword [r15+64]
+    mov     qword [rsp+184], rbx
+    mov     rbx, qword [r15+8]
+    sbb     rbx, qword [r15+72]
+    mov     qword [rsp+216], rsi
+    mov     rsi, qword [r15+16]
+    sbb     rsi, qword [r15+80]
+    mov     qword [rsp+208], r9
+    mov     r9, qword [r15+24]
+    sbb     r9, qword [r15+88]
+    mov     qword [rsp+200], rbp
+    mov     rbp, qword [r15+32]
+    sbb     rbp, qword [r15+96]
+    mov     qword [rsp+192], r13
+    mov     r13, qword [r15+40]
+    sbb     r13, qword [r15+104]
+    mov     qword [rsp+64], rax
+    mov     rax, qword [r15+48]
+    sbb     rax, qword [r15+112]
+    mov     qword [rsp+296], rdx
+    mov     rdx, qword [r15+56]
+    sbb     rdx, qword [r15+120]
+    mov     r15, rcx
+    sbb     r15, 0
+    ; P3 = (a0 - a1) * (b0 - b1); absolute values
+    mov     rcx, r15
+    neg     rcx
+    xor     r12, r15
+    xor     rbx, r15
+    xor     rsi, r15
+    xor     r9, r15
+    xor     rbp, r15
+    xor     r13, r15
+    xor     rax, r15
+    xor     rdx, r15
+    add     rcx, -1
+    adc     r12, 0
+    adc     rbx, 0
     adc     rsi, 0
     adc     r9, 0
-    adc     r14, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     r13, rax
-    mov     rax, r10
-    mov     qword [rsp+296], r8
-    mov     r8, rdx
-    mul     rbx
+    adc     rbp, 0
+    adc     r13, 0
+    adc     rax, 0
+    adc     rdx, 0
+    ; P3 = (a0 - a1) * (b0 - b1); P1 = a0 * b0
+    mov     rcx, rax
+    mov     rax, r12
+    mov     qword [rsp+104], r15
+    mov     r15, rdx
+    mul     r8
     mov     qword [rsp+304], rax
-    mov     rax, r10
-    mov     qword [rsp+312], r14
-    mov     r14, rdx
-    mul     r13
-    add     r14, rax
-    adc     rdx, 0
-    mov     rax, r10
-    mov     qword [rsp+320], r9
-    mov     r9, rdx
-    mul     r8
-    add     r9, rax
-    adc     rdx, 0
-    mov     rax, r10
-    mov     qword [rsp+328], rsi
-    mov     rsi, rdx
-    mul     rbp
-    add     rsi, rax
-    adc     rdx, 0
-    mov     rax, r10
-    mov     qword [rsp+336], rdi
-    mov     rdi, rdx
-    mul     r12
-    add     rdi, rax
-    adc     rdx, 0
-    mov     rax, r10
-    mov     qword [rsp+344], r11
-    mov     r11, rdx
-    mul     qword [rsp+288]
-    add     r11, rax
-    adc     rdx, 0
-    mov     rax, r10
-    mov     qword [rsp+352], rcx
-    mov     rcx, rdx
-    mul     qword [rsp+280]
-    add     rcx, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+272]
-    mov     qword [rsp+360], rcx
-    mov     rcx, rdx
+    mov     rax, r12
+    mov     qword [rsp+312], r15
+    mov     r15, rdx
     mul     r10
-    add     rcx, rax
+    add     r15, rax
     adc     rdx, 0
-    mov     rax, r15
-    mov     r10, rdx
-    mul     rbx
-    add     r14, rax
-    adc     rdx, 0
-    mov     rax, r15
-    mov     qword [rsp+368], r14
-    mov     r14, rdx
-    mul     r13
-    add     rax, r9
-    adc     rdx, 0
-    add     r14, rax
-    adc     rdx, 0
-    mov     rax, r15
-    mov     r9, rdx
-    mul     r8
-    add     rax, rsi
-    adc     rdx, 0
-    add     r9, rax
-    adc     rdx, 0
-    mov     rax, r15
-    mov     rsi, rdx
-    mul     rbp
-    add     rax, rdi
-    adc     rdx, 0
-    add     rsi, rax
-    adc     rdx, 0
-    mov     rax, r15
-    mov     rdi, rdx
-    mul     r12
-    add     rax, r11
-    adc     rdx, 0
-    add     rdi, rax
-    adc     rdx, 0
-    mov     rax, r15
-    mov     r11, rdx
-    mul     qword [rsp+288]
-    add     rax, qword [rsp+360]
-    adc     rdx, 0
-    add     r11, rax
-    adc     rdx, 0
-    mov     rax, r15
-    mov     qword [rsp+360], r11
-    mov     r11, rdx
-    mul     qword [rsp+280]
-    add     rax, rcx
-    adc     rdx, 0
-    add     r11, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+272]
+    mov     rax, r12
+    mov     qword [rsp+320], rcx
     mov     rcx, rdx
-    mul     r15
-    add     rax, r10
-    adc     rdx, 0
+    mul     r11
     add     rcx, rax
     adc     rdx, 0
-    mov     rax, qword [rsp+352]
-    mov     r15, rdx
-    mul     rbx
-    add     r14, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+352]
-    mov     r10, rdx
-    mul     r13
-    add     rax, r9
-    adc     rdx, 0
-    add     r10, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+352]
-    mov     r9, rdx
-    mul     r8
-    add     rax, rsi
-    adc     rdx, 0
-    add     r9, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+352]
-    mov     rsi, rdx
-    mul     rbp
-    add     rax, rdi
-    adc     rdx, 0
-    add     rsi, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+352]
-    mov     rdi, rdx
+    mov     rax, rdi
+    mov     qword [rsp+328], r13
+    mov     r13, rdx
     mul     r12
-    add     rax, qword [rsp+360]
+    add     r13, rax
     adc     rdx, 0
-    add     rdi, rax
+    mov     rax, rbx
+    mov     qword [rsp+336], r12
+    mov     r12, rdx
+    mul     r8
+    add     r15, rax
     adc     rdx, 0
-    mov     rax, qword [rsp+352]
-    mov     qword [rsp+360], r14
-    mov     r14, rdx
-    mul     qword [rsp+288]
-    add     rax, r11
-    adc     rdx, 0
-    add     r14, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+352]
-    mov     r11, rdx
-    mul     qword [rsp+280]
+    mov     rax, rbx
+    mov     qword [rsp+344], r15
+    mov     r15, rdx
+    mul     r10
     add     rax, rcx
     adc     rdx, 0
-    add     r11, rax
+    add     r15, rax
     adc     rdx, 0
-    mov     rax, qword [rsp+272]
+    mov     rax, rbx
     mov     rcx, rdx
-    mul     qword [rsp+352]
-    add     rax, r15
+    mul     r11
+    add     rax, r13
     adc     rdx, 0
     add     rcx, rax
     adc     rdx, 0
-    mov     rax, qword [rsp+344]
-    mov     r15, rdx
+    mov     rax, rdi
+    mov     r13, rdx
     mul     rbx
-    add     r10, rax
+    add     rax, r12
     adc     rdx, 0
-    mov     rax, qword [rsp+344]
-    mov     qword [rsp+352], r10
-    mov     r10, rdx
-    mul     r13
-    add     rax, r9
+    add     r13, rax
     adc     rdx, 0
-    add     r10, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+344]
-    mov     r9, rdx
+    mov     rax, rsi
+    mov     r12, rdx
     mul     r8
-    add     rax, rsi
+    add     r15, rax
     adc     rdx, 0
-    add     r9, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+344]
-    mov     rsi, rdx
-    mul     rbp
-    add     rax, rdi
-    adc     rdx, 0
-    add     rsi, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+344]
-    mov     rdi, rdx
-    mul     r12
-    add     rax, r14
-    adc     rdx, 0
-    add     rdi, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+344]
-    mov     r14, rdx
-    mul     qword [rsp+288]
-    add     rax, r11
-    adc     rdx, 0
-    add     r14, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+344]
-    mov     r11, rdx
-    mul     qword [rsp+280]
+    mov     rax, rsi
+    mov     qword [rsp+352], r15
+    mov     r15, rdx
+    mul     r10
     add     rax, rcx
     adc     rdx, 0
-    add     r11, rax
+    add     r15, rax
     adc     rdx, 0
-    mov     rax, qword [rsp+272]
+    mov     rax, rsi
     mov     rcx, rdx
-    mul     qword [rsp+344]
-    add     rax, r15
+    mul     r11
+    add     rax, r13
     adc     rdx, 0
     add     rcx, rax
     adc     rdx, 0
-    mov     rax, qword [rsp+336]
-    mov     r15, rdx
-    mul     rbx
-    add     r10, rax
+    mov     rax, rdi
+    mov     r13, rdx
+    mul     rsi
+    add     rax, r12
     adc     rdx, 0
-    mov     rax, qword [rsp+336]
-    mov     qword [rsp+344], r10
-    mov     r10, rdx
-    mul     r13
-    add     rax, r9
+    add     r13, rax
     adc     rdx, 0
-    add     r10, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+336]
-    mov     r9, rdx
+    mov     rax, r9
+    mov     r12, rdx
     mul     r8
-    add     rax, rsi
+    add     r15, rax
     adc     rdx, 0
-    add     r9, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+336]
-    mov     rsi, rdx
-    mul     rbp
-    add     rax, rdi
-    adc     rdx, 0
-    add     rsi, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+336]
-    mov     rdi, rdx
-    mul     r12
-    add     rax, r14
-    adc     rdx, 0
-    add     rdi, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+336]
-    mov     r14, rdx
-    mul     qword [rsp+288]
-    add     rax, r11
-    adc     rdx, 0
-    add     r14, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+336]
-    mov     r11, rdx
-    mul     qword [rsp+280]
+    mov     rax, r9
+    mov     qword [rsp+360], r15
+    mov     r15, rdx
+    mul     r10
     add     rax, rcx
     adc     rdx, 0
-    add     r11, rax
+    add     r15, rax
     adc     rdx, 0
-    mov     rax, qword [rsp+272]
+    mov     rax, r9
     mov     rcx, rdx
-    mul     qword [rsp+336]
-    add     rax, r15
+    mul     r11
+    add     rax, r13
     adc     rdx, 0
     add     rcx, rax
     adc     rdx, 0
-    mov     rax, qword [rsp+328]
-    mov     r15, rdx
-    mul     rbx
-    add     r10, rax
+    mov     rax, rdi
+    mov     r13, rdx
+    mul     r9
+    add     rax, r12
     adc     rdx, 0
-    mov     rax, qword [rsp+328]
-    mov     qword [rsp+336], r10
-    mov     r10, rdx
-    mul     r13
-    add     rax, r9
+    add     r13, rax
     adc     rdx, 0
-    add     r10, rax
+    ; P3 = (a0 - a1) * (b0 - b1); P2 = a1 * b1
+    mov     rax, rbp
+    mov     r12, rdx
+    mul     r14
+    mov     qword [rsp+368], rax
+    mov     rax, rbp
+    mov     qword [rsp+376], r12
+    mov     r12, rdx
+    mul     qword [rsp+296]
+    add     r12, rax
     adc     rdx, 0
-    mov     rax, qword [rsp+328]
-    mov     r9, rdx
-    mul     r8
-    add     rax, rsi
+    mov     rax, rbp
+    mov     qword [rsp+384], r13
+    mov     r13, rdx
+    mul     qword [rsp+64]
+    add     r13, rax
     adc     rdx, 0
-    add     r9, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+328]
-    mov     rsi, rdx
+    mov     rax, qword [rsp+192]
+    mov     qword [rsp+392], rcx
+    mov     rcx, rdx
     mul     rbp
-    add     rax, rdi
-    adc     rdx, 0
-    add     rsi, rax
+    add     rcx, rax
     adc     rdx, 0
     mov     rax, qword [rsp+328]
-    mov     rdi, rdx
-    mul     r12
-    add     rax, r14
-    adc     rdx, 0
-    add     rdi, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+328]
-    mov     r14, rdx
-    mul     qword [rsp+288]
-    add     rax, r11
-    adc     rdx, 0
-    add     r14, rax
+    mov     qword [rsp+400], r15
+    mov     r15, rdx
+    mul     r14
+    add     r12, rax
     adc     rdx, 0
     mov     rax, qword [rsp+328]
-    mov     r11, rdx
-    mul     qword [rsp+280]
+    mov     qword [rsp+408], r12
+    mov     r12, rdx
+    mul     qword [rsp+296]
+    add     rax, r13
+    adc     rdx, 0
+    add     r12, rax
+    adc     rdx, 0
+    mov     rax, qword [rsp+328]
+    mov     r13, rdx
+    mul     qword [rsp+64]
     add     rax, rcx
     adc     rdx, 0
-    add     r11, rax
+    add     r13, rax
     adc     rdx, 0
-    mov     rax, qword [rsp+272]
+    mov     rax, qword [rsp+192]
     mov     rcx, rdx
     mul     qword [rsp+328]
     add     rax, r15
@@ -6530,53 +6376,25 @@ limbsmith_local limbsmith_int2048_mul16x16_c2a3d1f3_x64
     adc     rdx, 0
     mov     rax, qword [rsp+320]
     mov     r15, rdx
-    mul     rbx
-    add     r10, rax
+    mul     r14
+    add     r12, rax
     adc     rdx, 0
     mov     rax, qword [rsp+320]
-    mov     qword [rsp+328], r10
-    mov     r10, rdx
-    mul     r13
-    add     rax, r9
+    mov     qword [rsp+416], r12
+    mov     r12, rdx
+    mul     qword [rsp+296]
+    add     rax, r13
     adc     rdx, 0
-    add     r10, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+320]
-    mov     r9, rdx
-    mul     r8
-    add     rax, rsi
-    adc     rdx, 0
-    add     r9, rax
+    add     r12, rax
     adc     rdx, 0
     mov     rax, qword [rsp+320]
-    mov     rsi, rdx
-    mul     rbp
-    add     rax, rdi
-    adc     rdx, 0
-    add     rsi, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+320]
-    mov     rdi, rdx
-    mul     r12
-    add     rax, r14
-    adc     rdx, 0
-    add     rdi, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+320]
-    mov     r14, rdx
-    mul     qword [rsp+288]
-    add     rax, r11
-    adc     rdx, 0
-    add     r14, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+320]
-    mov     r11, rdx
-    mul     qword [rsp+280]
+    mov     r13, rdx
+    mul     qword [rsp+64]
     add     rax, rcx
     adc     rdx, 0
-    add     r11, rax
+    add     r13, rax
     adc     rdx, 0
-    mov     rax, qword [rsp+272]
+    mov     rax, qword [rsp+192]
     mov     rcx, rdx
     mul     qword [rsp+320]
     add     rax, r15
@@ -6585,205 +6403,383 @@ limbsmith_local limbsmith_int2048_mul16x16_c2a3d1f3_x64
     adc     rdx, 0
     mov     rax, qword [rsp+312]
     mov     r15, rdx
-    mul     rbx
-    add     r10, rax
+    mul     r14
+    add     r12, rax
     adc     rdx, 0
     mov     rax, qword [rsp+312]
-    mov     rbx, rdx
-    mul     r13
-    add     rax, r9
+    mov     qword [rsp+424], r12
+    mov     r12, rdx
+    mul     qword [rsp+296]
+    add     rax, r13
     adc     rdx, 0
-    add     rbx, rax
+    add     r12, rax
     adc     rdx, 0
     mov     rax, qword [rsp+312]
     mov     r13, rdx
-    mul     r8
-    add     rax, rsi
+    mul     qword [rsp+64]
+    add     rax, rcx
     adc     rdx, 0
     add     r13, rax
     adc     rdx, 0
-    mov     rax, qword [rsp+312]
-    mov     r9, rdx
-    mul     rbp
-    add     rax, rdi
-    adc     rdx, 0
-    add     r9, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+312]
-    mov     r8, rdx
-    mul     r12
-    add     rax, r14
-    adc     rdx, 0
-    add     r8, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+312]
-    mov     rsi, rdx
-    mul     qword [rsp+288]
-    add     rax, r11
-    adc     rdx, 0
-    add     rsi, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+312]
-    mov     rbp, rdx
-    mul     qword [rsp+280]
-    add     rax, rcx
-    adc     rdx, 0
-    add     rbp, rax
-    adc     rdx, 0
-    mov     rax, qword [rsp+272]
-    mov     rdi, rdx
+    mov     rax, qword [rsp+192]
+    mov     rcx, rdx
     mul     qword [rsp+312]
     add     rax, r15
     adc     rdx, 0
-    add     rax, rdi
+    add     rcx, rax
     adc     rdx, 0
-    mov     r12, qword [rsp+264]
-    xor     r12, qword [rsp+296]
-    xor     r12, -1
-    mov     r14, r12
-    neg     r14
-    mov     r11, qword [rsp+304]
-    xor     r11, r12
-    mov     rcx, qword [rsp+368]
-    xor     rcx, r12
-    mov     r15, qword [rsp+360]
-    xor     r15, r12
-    mov     rdi, qword [rsp+352]
-    xor     rdi, r12
-    mov     qword [rsp+320], rdx
-    mov     rdx, qword [rsp+344]
-    xor     rdx, r12
-    mov     qword [rsp+288], rax
-    mov     rax, qword [rsp+336]
-    xor     rax, r12
-    mov     qword [rsp+280], rbp
-    mov     rbp, qword [rsp+328]
-    xor     rbp, r12
-    xor     r10, r12
-    add     r14, -1
-    adc     r11, qword [rsp+256]
-    adc     rcx, qword [rsp+248]
-    adc     r15, qword [rsp+240]
-    adc     rdi, qword [rsp+112]
-    adc     rdx, qword [rsp+104]
-    adc     rax, qword [rsp+96]
-    adc     rbp, qword [rsp+88]
-    adc     r10, qword [rsp+80]
-    mov     r14d, 0
-    adc     r14, 0
-    add     r11, qword [rsp+72]
-    adc     rcx, qword [rsp+64]
-    adc     r15, qword [rsp]
-    adc     rdi, qword [rsp+8]
-    adc     rdx, qword [rsp+16]
-    adc     rax, qword [rsp+24]
-    adc     rbp, qword [rsp+32]
-    adc     r10, qword [rsp+56]
-    mov     qword [rsp+272], r14
-    mov     r14d, 0
-    adc     r14, 0
-    add     r11, qword [rsp+48]
-    mov     qword [rsp+312], r14
-    mov     r14, qword [rsp+40]
-    mov     qword [r14+64], r11
-    adc     rcx, qword [rsp+120]
-    mov     qword [r14+72], rcx
-    adc     r15, qword [rsp+128]
-    mov     qword [r14+80], r15
-    adc     rdi, qword [rsp+136]
-    mov     qword [r14+88], rdi
-    adc     rdx, qword [rsp+144]
-    mov     qword [r14+96], rdx
-    adc     rax, qword [rsp+152]
-    mov     qword [r14+104], rax
-    adc     rbp, qword [rsp+160]
-    mov     qword [r14+112], rbp
-    adc     r10, qword [rsp+168]
-    mov     qword [r14+120], r10
-    mov     r11d, 0
-    mov     rcx, r11
-    adc     rcx, 0
-    xor     rbx, r12
-    xor     r13, r12
-    xor     r9, r12
-    xor     r8, r12
-    xor     rsi, r12
-    mov     r15, qword [rsp+280]
-    xor     r15, r12
-    mov     rdi, qword [rsp+288]
-    xor     rdi, r12
-    mov     rdx, qword [rsp+320]
-    xor     rdx, r12
-    add     rcx, -1
-    adc     rbx, qword [rsp+256]
-    adc     r13, qword [rsp+248]
-    adc     r9, qword [rsp+240]
-    adc     r8, qword [rsp+112]
-    adc     rsi, qword [rsp+104]
-    adc     r15, qword [rsp+96]
-    adc     rdi, qword [rsp+88]
-    adc     rdx, qword [rsp+80]
-    mov     rax, r11
-    adc     rax, 0
-    mov     rbp, qword [rsp+312]
-    add     rbp, -1
-    adc     rbx, qword [rsp+232]
-    adc     r13, qword [rsp+224]
-    adc     r9, qword [rsp+216]
-    adc     r8, qword [rsp+208]
-    adc     rsi, qword [rsp+200]
-    adc     r15, qword [rsp+192]
-    adc     rdi, qword [rsp+184]
-    adc     rdx, qword [rsp+176]
-    mov     r10, r11
+    ; P3 = (a0 - a1) * (b0 - b1); P3 = (a0 - a1) * (b0 - b1)
+    sub     r8, r14
+    sbb     r10, qword [rsp+296]
+    sbb     r11, qword [rsp+64]
+    sbb     rdi, qword [rsp+192]
+    mov     r15d, 0
+    mov     r14, r15
+    sbb     r14, 0
+    ; P3 = (a0 - a1) * (b0 - b1); P3 = (a0 - a1) * (b0 - b1); absolute values
+    mov     rax, r14
+    neg     rax
+    xor     r8, r14
+    xor     r10, r14
+    xor     r11, r14
+    xor     rdi, r14
+    add     rax, -1
+    adc     r8, 0
     adc     r10, 0
-    mov     rcx, qword [rsp+272]
-    add     rcx, -1
-    adc     rbx, qword [rsp+48]
-    mov     qword [r14+128], rbx
-    adc     r13, qword [rsp+120]
-    mov     qword [r14+136], r13
-    adc     r9, qword [rsp+128]
-    mov     qword [r14+144], r9
-    adc     r8, qword [rsp+136]
-    mov     qword [r14+152], r8
-    adc     rsi, qword [rsp+144]
-    mov     qword [r14+160], rsi
-    adc     r15, qword [rsp+152]
-    mov     qword [r14+168], r15
-    adc     rdi, qword [rsp+160]
-    mov     qword [r14+176], rdi
-    adc     rdx, qword [rsp+168]
-    mov     qword [r14+184], rdx
     adc     r11, 0
-    add     rax, r10
-    add     rax, r11
+    adc     rdi, 0
+    ; P3 = (a0 - a1) * (b0 - b1); P3 = (a0 - a1) * (b0 - b1)
+    mov     rax, qword [rsp+336]
+    sub     rax, rbp
+    sbb     rbx, qword [rsp+328]
+    sbb     rsi, qword [rsp+320]
+    sbb     r9, qword [rsp+312]
+    mov     rbp, r15
+    sbb     rbp, 0
+    ; P3 = (a0 - a1) * (b0 - b1); P3 = (a0 - a1) * (b0 - b1); absolute values
+    mov     r15, rbp
+    neg     r15
+    xor     rax, rbp
+    xor     rbx, rbp
+    xor     rsi, rbp
+    xor     r9, rbp
+    add     r15, -1
+    adc     rax, 0
+    adc     rbx, 0
+    adc     rsi, 0
+    adc     r9, 0
+    ; P3 = (a0 - a1) * (b0 - b1); P3 = (a0 - a1) * (b0 - b1)
+    mov     r15, rax
+    mov     qword [rsp+296], rdx
+    mul     r8
+    mov     qword [rsp+64], rcx
+    mov     rcx, rax
+    mov     rax, r15
+    mov     qword [rsp+192], r13
+    mov     r13, rdx
+    mul     r10
+    add     r13, rax
+    adc     rdx, 0
+    mov     rax, r15
+    mov     qword [rsp+336], r12
+    mov     r12, rdx
+    mul     r11
+    add     r12, rax
+    adc     rdx, 0
+    mov     rax, rdi
+    mov     qword [rsp+328], rcx
+    mov     rcx, rdx
+    mul     r15
+    add     rcx, rax
+    adc     rdx, 0
+    mov     rax, rbx
+    mov     r15, rdx
+    mul     r8
+    add     r13, rax
+    adc     rdx, 0
+    mov     rax, rbx
+    mov     qword [rsp+320], r13
+    mov     r13, rdx
+    mul     r10
     add     rax, r12
-    mov     rbp, rax
-    sar     rbp, 63
-    add     rax, qword [rsp+232]
-    mov     qword [r14+192], rax
-    mov     rcx, qword [rsp+224]
-    adc     rcx, rbp
-    mov     qword [r14+200], rcx
-    mov     rbx, qword [rsp+216]
-    adc     rbx, rbp
-    mov     qword [r14+208], rbx
-    mov     r13, qword [rsp+208]
-    adc     r13, rbp
-    mov     qword [r14+216], r13
-    mov     r9, qword [rsp+200]
-    adc     r9, rbp
-    mov     qword [r14+224], r9
-    mov     r8, qword [rsp+192]
-    adc     r8, rbp
-    mov     qword [r14+232], r8
-    mov     rsi, qword [rsp+184]
-    adc     rsi, rbp
-    mov     qword [r14+240], rsi
-    adc     rbp, qword [rsp+176]
-    mov     qword [r14+248], rbp
-    add     rsp, 392
+    adc     rdx, 0
+    add     r13, rax
+    adc     rdx, 0
+    mov     rax, rbx
+    mov     r12, rdx
+    mul     r11
+    add     rax, rcx
+    adc     rdx, 0
+    add     r12, rax
+    adc     rdx, 0
+    mov     rax, rdi
+    mov     rcx, rdx
+    mul     rbx
+    add     rax, r15
+    adc     rdx, 0
+    add     rcx, rax
+    adc     rdx, 0
+    mov     rax, rsi
+    mov     rbx, rdx
+    mul     r8
+    add     r13, rax
+    adc     rdx, 0
+    mov     rax, rsi
+    mov     r15, rdx
+    mul     r10
+    add     rax, r12
+    adc     rdx, 0
+    add     r15, rax
+    adc     rdx, 0
+    mov     rax, rsi
+    mov     r12, rdx
+    mul     r11
+    add     rax, rcx
+    adc     rdx, 0
+    add     r12, rax
+    adc     rdx, 0
+    mov     rax, rdi
+    mov     rcx, rdx
+    mul     rsi
+    add     rax, rbx
+    adc     rdx, 0
+    add     rcx, rax
+    adc     rdx, 0
+    mov     rax, r9
+    mov     rsi, rdx
+    mul     r8
+    add     r15, rax
+    adc     rdx, 0
+    mov     rax, r9
+    mov     rbx, rdx
+    mul     r10
+    add     rax, r12
+    adc     rdx, 0
+    add     rbx, rax
+    adc     rdx, 0
+    mov     rax, r9
+    mov     r8, rdx
+    mul     r11
+    add     rax, rcx
+    adc     rdx, 0
+    add     r8, rax
+    adc     rdx, 0
+    mov     rax, rdi
+    mov     r10, rdx
+    mul     r9
+    add     rax, rsi
+    adc     rdx, 0
+    add     rax, r10
+    adc     rdx, 0
+    ; P3 = (a0 - a1) * (b0 - b1)
+    xor     r14, rbp
+    xor     r14, -1
+    mov     r12, r14
+    neg     r12
+    mov     r11, qword [rsp+328]
+    xor     r11, r14
+    mov     rcx, qword [rsp+320]
+    xor     rcx, r14
+    xor     r13, r14
+    xor     r15, r14
+    add     r12, -1
+    adc     r11, qword [rsp+400]
+    adc     rcx, qword [rsp+392]
+    adc     r13, qword [rsp+384]
+    adc     r15, qword [rsp+376]
+    mov     r9d, 0
+    mov     rdi, r9
+    adc     rdi, 0
+    add     r11, qword [rsp+304]
+    adc     rcx, qword [rsp+344]
+    adc     r13, qword [rsp+352]
+    adc     r15, qword [rsp+360]
+    mov     rsi, r9
+    adc     rsi, 0
+    add     r11, qword [rsp+368]
+    adc     rcx, qword [rsp+408]
+    adc     r13, qword [rsp+416]
+    adc     r15, qword [rsp+424]
+    mov     r10, r9
+    adc     r10, 0
+    xor     rbx, r14
+    xor     r8, r14
+    xor     rax, r14
+    xor     rdx, r14
+    add     r10, -1
+    adc     rbx, qword [rsp+400]
+    adc     r8, qword [rsp+392]
+    adc     rax, qword [rsp+384]
+    adc     rdx, qword [rsp+376]
+    mov     rbp, r14
+    adc     rbp, 0
+    mov     r12, r14
+    adc     r12, 0
+    mov     r10, r14
+    adc     r10, 0
+    adc     r14, 0
+    add     rsi, -1
+    adc     rbx, qword [rsp+336]
+    adc     r8, qword [rsp+192]
+    adc     rax, qword [rsp+64]
+    adc     rdx, qword [rsp+296]
+    adc     rbp, 0
+    adc     r12, 0
+    adc     r10, 0
+    adc     r14, 0
+    add     rdi, -1
+    adc     rbx, qword [rsp+368]
+    adc     r8, qword [rsp+408]
+    adc     rax, qword [rsp+416]
+    adc     rdx, qword [rsp+424]
+    adc     rbp, qword [rsp+336]
+    adc     r12, qword [rsp+192]
+    adc     r10, qword [rsp+64]
+    adc     r14, qword [rsp+296]
+    mov     rsi, qword [rsp+200]
+    xor     rsi, qword [rsp+104]
+    xor     rsi, -1
+    mov     rdi, rsi
+    neg     rdi
+    mov     r9, qword [rsp+304]
+    xor     r9, rsi
+    mov     qword [rsp+312], r14
+    mov     r14, qword [rsp+344]
+    xor     r14, rsi
+    mov     qword [rsp+328], r10
+    mov     r10, qword [rsp+352]
+    xor     r10, rsi
+    mov     qword [rsp+320], r12
+    mov     r12, qword [rsp+360]
+    xor     r12, rsi
+    xor     r11, rsi
+    xor     rcx, rsi
+    xor     r13, rsi
+    xor     r15, rsi
+    add     rdi, -1
+    adc     r9, qword [rsp+72]
+    adc     r14, qword [rsp+80]
+    adc     r10, qword [rsp+40]
+    adc     r12, qword [rsp+32]
+    adc     r11, qword [rsp+24]
+    adc     rcx, qword [rsp+8]
+    adc     r13, qword [rsp+120]
+    adc     r15, qword [rsp+128]
+    mov     edi, 0
+    adc     rdi, 0
+    add     r9, qword [rsp+112]
+    adc     r14, qword [rsp+96]
+    adc     r10, qword [rsp+88]
+    adc     r12, qword [rsp+16]
+    adc     r11, qword [rsp+136]
+    adc     rcx, qword [rsp+144]
+    adc     r13, qword [rsp+160]
+    adc     r15, qword [rsp+152]
+    mov     qword [rsp+400], rdi
+    mov     edi, 0
+    adc     rdi, 0
+    add     r9, qword [rsp+240]
+    mov     qword [rsp+392], rdi
+    mov     rdi, qword [rsp]
+    mov     qword [rdi+64], r9
+    adc     r14, qword [rsp+232]
+    mov     qword [rdi+72], r14
+    adc     r10, qword [rsp+224]
+    mov     qword [rdi+80], r10
+    adc     r12, qword [rsp+48]
+    mov     qword [rdi+88], r12
+    adc     r11, qword [rsp+208]
+    mov     qword [rdi+96], r11
+    adc     rcx, qword [rsp+216]
+    mov     qword [rdi+104], rcx
+    adc     r13, qword [rsp+184]
+    mov     qword [rdi+112], r13
+    adc     r15, qword [rsp+176]
+    mov     qword [rdi+120], r15
+    mov     r9d, 0
+    mov     r14, r9
+    adc     r14, 0
+    xor     rbx, rsi
+    xor     r8, rsi
+    xor     rax, rsi
+    xor     rdx, rsi
+    xor     rbp, rsi
+    mov     r10, qword [rsp+320]
+    xor     r10, rsi
+    mov     r12, qword [rsp+328]
+    xor     r12, rsi
+    mov     r11, qword [rsp+312]
+    xor     r11, rsi
+    add     r14, -1
+    adc     rbx, qword [rsp+72]
+    adc     r8, qword [rsp+80]
+    adc     rax, qword [rsp+40]
+    adc     rdx, qword [rsp+32]
+    adc     rbp, qword [rsp+24]
+    adc     r10, qword [rsp+8]
+    adc     r12, qword [rsp+120]
+    adc     r11, qword [rsp+128]
+    mov     rcx, r9
+    adc     rcx, 0
+    mov     r13, qword [rsp+392]
+    add     r13, -1
+    adc     rbx, qword [rsp+168]
+    adc     r8, qword [rsp+56]
+    adc     rax, qword [rsp+248]
+    adc     rdx, qword [rsp+256]
+    adc     rbp, qword [rsp+264]
+    adc     r10, qword [rsp+272]
+    adc     r12, qword [rsp+288]
+    adc     r11, qword [rsp+280]
+    mov     r15, r9
+    adc     r15, 0
+    mov     r14, qword [rsp+400]
+    add     r14, -1
+    adc     rbx, qword [rsp+240]
+    mov     qword [rdi+128], rbx
+    adc     r8, qword [rsp+232]
+    mov     qword [rdi+136], r8
+    adc     rax, qword [rsp+224]
+    mov     qword [rdi+144], rax
+    adc     rdx, qword [rsp+48]
+    mov     qword [rdi+152], rdx
+    adc     rbp, qword [rsp+208]
+    mov     qword [rdi+160], rbp
+    adc     r10, qword [rsp+216]
+    mov     qword [rdi+168], r10
+    adc     r12, qword [rsp+184]
+    mov     qword [rdi+176], r12
+    adc     r11, qword [rsp+176]
+    mov     qword [rdi+184], r11
+    adc     r9, 0
+    add     rcx, r15
+    add     rcx, r9
+    add     rcx, rsi
+    mov     r13, rcx
+    sar     r13, 63
+    add     rcx, qword [rsp+168]
+    mov     qword [rdi+192], rcx
+    mov     r14, qword [rsp+56]
+    adc     r14, r13
+    mov     qword [rdi+200], r14
+    mov     rbx, qword [rsp+248]
+    adc     rbx, r13
+    mov     qword [rdi+208], rbx
+    mov     r8, qword [rsp+256]
+    adc     r8, r13
+    mov     qword [rdi+216], r8
+    mov     rax, qword [rsp+264]
+    adc     rax, r13
+    mov     qword [rdi+224], rax
+    mov     rdx, qword [rsp+272]
+    adc     rdx, r13
+    mov     qword [rdi+232], rdx
+    mov     rbp, qword [rsp+288]
+    adc     rbp, r13
+    mov     qword [rdi+240], rbp
+    adc     r13, qword [rsp+280]
+    mov     qword [rdi+248], r13
+    add     rsp, 440
     limbsmith_released 8
     ret
 .end:
@@ -7799,9 +7795,9 @@ limbsmith_end
 ; Limb weights: 2^0, 2^64, ..., 2^4032
 ; r (out): limbs 0-63 in [0, 2^64 - 1]
 ; a, b (in): limbs 0-31 in [0, 2^64 - 1]
-; Decomposition: karatsuba_diff(karatsuba_diff(schoolbook))
-; Cost: 576M + 400A + 441Ad
-; Size: 550 instructions and 1534 in routines, 1528 bytes of stack
+; Decomposition: karatsuba(karatsuba_diff(karatsuba_diff(schoolbook)))
+; Cost: 432M + 793A + 243Ad
+; Size: 576 instructions and 1509 in routines, 1432 bytes of stack
 ; r must not overlap an input.
 limbsmith_begin int2048_mul_x64
     endbr64
@@ -7817,625 +7813,587 @@ limbsmith_begin int2048_mul_x64
     limbsmith_pushed r14
     push    r15
     limbsmith_pushed r15
-    sub     rsp, 1080
-    limbsmith_allocated 1080
+    sub     rsp, 936
+    limbsmith_allocated 936
 %if LIMBSMITH_WIN64
-    mov     [rsp+1136], rdi
-    limbsmith_saved rdi, 1136
-    mov     [rsp+1144], rsi
-    limbsmith_saved rsi, 1144
+    mov     [rsp+992], rdi
+    limbsmith_saved rdi, 992
+    mov     [rsp+1000], rsi
+    limbsmith_saved rsi, 1000
     limbsmith_entered
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
 %endif
-    ; P1 = a0 * b0
+    ; P3 = (a0 + a1) * (b0 + b1)
+    mov     r8, qword [rsi]
+    add     r8, qword [rsi+128]
+    mov     qword [rsp+160], r8
+    mov     r9, qword [rsi+8]
+    adc     r9, qword [rsi+136]
+    mov     qword [rsp+168], r9
+    mov     r10, qword [rsi+16]
+    adc     r10, qword [rsi+144]
+    mov     qword [rsp+176], r10
+    mov     r11, qword [rsi+24]
+    adc     r11, qword [rsi+152]
+    mov     qword [rsp+184], r11
+    mov     rcx, qword [rsi+32]
+    adc     rcx, qword [rsi+160]
+    mov     qword [rsp+192], rcx
+    mov     rax, qword [rsi+40]
+    adc     rax, qword [rsi+168]
+    mov     qword [rsp+200], rax
+    mov     r8, qword [rsi+48]
+    adc     r8, qword [rsi+176]
+    mov     qword [rsp+208], r8
+    mov     r9, qword [rsi+56]
+    adc     r9, qword [rsi+184]
+    mov     qword [rsp+216], r9
+    mov     r10d, 0
+    mov     r11, r10
+    adc     r11, 0
+    add     r11, -1
+    mov     rcx, qword [rsi+64]
+    adc     rcx, qword [rsi+192]
+    mov     qword [rsp+224], rcx
+    mov     rax, qword [rsi+72]
+    adc     rax, qword [rsi+200]
+    mov     qword [rsp+232], rax
+    mov     r8, qword [rsi+80]
+    adc     r8, qword [rsi+208]
+    mov     qword [rsp+240], r8
+    mov     r9, qword [rsi+88]
+    adc     r9, qword [rsi+216]
+    mov     qword [rsp+248], r9
+    mov     r11, qword [rsi+96]
+    adc     r11, qword [rsi+224]
+    mov     qword [rsp+256], r11
+    mov     rcx, qword [rsi+104]
+    adc     rcx, qword [rsi+232]
+    mov     qword [rsp+264], rcx
+    mov     rax, qword [rsi+112]
+    adc     rax, qword [rsi+240]
+    mov     qword [rsp+272], rax
+    mov     r8, qword [rsi+120]
+    adc     r8, qword [rsi+248]
+    mov     qword [rsp+280], r8
+    mov     r9, r10
+    adc     r9, 0
+    mov     r11, qword [rdx]
+    add     r11, qword [rdx+128]
+    mov     qword [rsp+288], r11
+    mov     rcx, qword [rdx+8]
+    adc     rcx, qword [rdx+136]
+    mov     qword [rsp+296], rcx
+    mov     rax, qword [rdx+16]
+    adc     rax, qword [rdx+144]
+    mov     qword [rsp+304], rax
+    mov     r8, qword [rdx+24]
+    adc     r8, qword [rdx+152]
+    mov     qword [rsp+312], r8
+    mov     r11, qword [rdx+32]
+    adc     r11, qword [rdx+160]
+    mov     qword [rsp+320], r11
+    mov     rcx, qword [rdx+40]
+    adc     rcx, qword [rdx+168]
+    mov     qword [rsp+328], rcx
+    mov     rax, qword [rdx+48]
+    adc     rax, qword [rdx+176]
+    mov     qword [rsp+336], rax
+    mov     r8, qword [rdx+56]
+    adc     r8, qword [rdx+184]
+    mov     qword [rsp+344], r8
+    mov     r11, r10
+    adc     r11, 0
+    add     r11, -1
+    mov     rcx, qword [rdx+64]
+    adc     rcx, qword [rdx+192]
+    mov     qword [rsp+352], rcx
+    mov     rax, qword [rdx+72]
+    adc     rax, qword [rdx+200]
+    mov     qword [rsp+360], rax
+    mov     r8, qword [rdx+80]
+    adc     r8, qword [rdx+208]
+    mov     qword [rsp+368], r8
+    mov     r11, qword [rdx+88]
+    adc     r11, qword [rdx+216]
+    mov     qword [rsp+376], r11
+    mov     rcx, qword [rdx+96]
+    adc     rcx, qword [rdx+224]
+    mov     qword [rsp+384], rcx
+    mov     rax, qword [rdx+104]
+    adc     rax, qword [rdx+232]
+    mov     qword [rsp+392], rax
+    mov     r8, qword [rdx+112]
+    adc     r8, qword [rdx+240]
+    mov     qword [rsp+400], r8
+    mov     r11, qword [rdx+120]
+    adc     r11, qword [rdx+248]
+    mov     qword [rsp+408], r11
+    mov     rcx, r10
+    adc     rcx, 0
     mov     qword [rsp], rdi
     mov     qword [rsp+8], rsi
     mov     qword [rsp+16], rdx
-    lea     rdi, [rsp+48]
-    call    limbsmith_int2048_mul16x16_c2a3d1f3_x64
-    mov     r8, qword [rsp]
-    mov     r9, qword [rsp+48]
-    mov     qword [r8], r9
-    mov     r10, qword [rsp+56]
-    mov     qword [r8+8], r10
-    mov     r11, qword [rsp+64]
-    mov     qword [r8+16], r11
-    mov     rcx, qword [rsp+72]
-    mov     qword [r8+24], rcx
-    mov     rax, qword [rsp+80]
-    mov     qword [r8+32], rax
-    mov     rdx, qword [rsp+88]
-    mov     qword [r8+40], rdx
-    mov     rsi, qword [rsp+96]
-    mov     qword [r8+48], rsi
-    mov     rdi, qword [rsp+104]
-    mov     qword [r8+56], rdi
-    mov     rbx, qword [rsp+112]
-    mov     qword [r8+64], rbx
-    mov     rbp, qword [rsp+120]
-    mov     qword [r8+72], rbp
-    mov     r12, qword [rsp+128]
-    mov     qword [r8+80], r12
-    mov     r13, qword [rsp+136]
-    mov     qword [r8+88], r13
-    mov     r14, qword [rsp+144]
-    mov     qword [r8+96], r14
-    mov     r15, qword [rsp+152]
-    mov     qword [r8+104], r15
-    mov     r15, qword [rsp+160]
-    mov     qword [r8+112], r15
-    mov     r15, qword [rsp+168]
-    mov     qword [r8+120], r15
+    mov     qword [rsp+24], r9
+    mov     qword [rsp+32], rcx
+    lea     rdi, [rsp+416]
+    lea     rsi, [rsp+160]
+    lea     rdx, [rsp+288]
+    call    limbsmith_int2048_mul16x16_065c6a71_x64
+    mov     rax, qword [rsp+24]
+    neg     rax
+    mov     r8, qword [rsp+32]
+    neg     r8
+    mov     r11, qword [rsp+32]
+    neg     r11
+    mov     r9, qword [rsp+288]
+    and     r9, rax
+    mov     r10, qword [rsp+296]
+    and     r10, rax
+    mov     rcx, qword [rsp+304]
+    and     rcx, rax
+    mov     rdx, qword [rsp+312]
+    and     rdx, rax
+    mov     rsi, qword [rsp+160]
+    and     rsi, r8
+    mov     rdi, qword [rsp+168]
+    and     rdi, r8
+    mov     rbx, qword [rsp+176]
+    and     rbx, r8
+    mov     rbp, qword [rsp+184]
+    and     rbp, r8
+    add     r9, rsi
+    adc     r10, rdi
+    adc     rcx, rbx
+    adc     rdx, rbp
+    mov     esi, 0
+    mov     rdi, rsi
+    adc     rdi, 0
+    add     r9, qword [rsp+544]
+    adc     r10, qword [rsp+552]
+    adc     rcx, qword [rsp+560]
+    adc     rdx, qword [rsp+568]
+    mov     rbx, rsi
+    adc     rbx, 0
+    mov     rbp, qword [rsp+320]
+    and     rbp, rax
+    mov     r12, qword [rsp+328]
+    and     r12, rax
+    mov     r13, qword [rsp+336]
+    and     r13, rax
+    mov     r14, qword [rsp+344]
+    and     r14, rax
+    mov     r15, qword [rsp+192]
+    and     r15, r8
+    mov     qword [rsp+32], rdx
+    mov     rdx, qword [rsp+200]
+    and     rdx, r8
+    mov     qword [rsp+40], rcx
+    mov     rcx, qword [rsp+208]
+    and     rcx, r8
+    mov     qword [rsp+48], r10
+    mov     r10, qword [rsp+216]
+    and     r10, r8
+    add     rbx, -1
+    adc     rbp, r15
+    adc     r12, rdx
+    adc     r13, rcx
+    adc     r14, r10
+    mov     rbx, rsi
+    adc     rbx, 0
+    add     rdi, -1
+    adc     rbp, qword [rsp+576]
+    adc     r12, qword [rsp+584]
+    adc     r13, qword [rsp+592]
+    adc     r14, qword [rsp+600]
+    mov     r15, rsi
+    adc     r15, 0
+    mov     rdx, qword [rsp+352]
+    and     rdx, rax
+    mov     rcx, qword [rsp+360]
+    and     rcx, rax
+    mov     r10, qword [rsp+368]
+    and     r10, rax
+    mov     rdi, qword [rsp+376]
+    and     rdi, rax
+    mov     qword [rsp+56], r14
+    mov     r14, qword [rsp+224]
+    and     r14, r8
+    mov     qword [rsp+64], r13
+    mov     r13, qword [rsp+232]
+    and     r13, r8
+    mov     qword [rsp+72], r12
+    mov     r12, qword [rsp+240]
+    and     r12, r8
+    mov     qword [rsp+80], rbp
+    mov     rbp, qword [rsp+248]
+    and     rbp, r8
+    add     r15, -1
+    adc     rdx, r14
+    adc     rcx, r13
+    adc     r10, r12
+    adc     rdi, rbp
+    mov     r15, rsi
+    adc     r15, 0
+    add     rbx, -1
+    adc     rdx, qword [rsp+608]
+    adc     rcx, qword [rsp+616]
+    adc     r10, qword [rsp+624]
+    adc     rdi, qword [rsp+632]
+    mov     r14, rsi
+    adc     r14, 0
+    mov     r13, qword [rsp+384]
+    and     r13, rax
+    mov     r12, qword [rsp+392]
+    and     r12, rax
+    mov     rbp, qword [rsp+400]
+    and     rbp, rax
+    and     rax, qword [rsp+408]
+    mov     rbx, qword [rsp+256]
+    and     rbx, r8
+    mov     qword [rsp+88], rdi
+    mov     rdi, qword [rsp+264]
+    and     rdi, r8
+    mov     qword [rsp+96], r10
+    mov     r10, qword [rsp+272]
+    and     r10, r8
+    and     r8, qword [rsp+280]
+    add     r14, -1
+    adc     r13, rbx
+    adc     r12, rdi
+    adc     rbp, r10
+    adc     rax, r8
+    mov     r14, rsi
+    adc     r14, 0
+    add     r15, -1
+    adc     r13, qword [rsp+640]
+    adc     r12, qword [rsp+648]
+    adc     rbp, qword [rsp+656]
+    adc     rax, qword [rsp+664]
+    mov     rbx, rsi
+    adc     rbx, 0
+    and     r11, qword [rsp+24]
+    add     r14, rbx
+    add     r11, r14
+    ; P1 = a0 * b0
+    mov     qword [rsp+24], r9
+    mov     qword [rsp+104], rdx
+    mov     qword [rsp+112], rcx
+    mov     qword [rsp+120], r13
+    mov     qword [rsp+128], r12
+    mov     qword [rsp+136], rbp
+    mov     qword [rsp+144], rax
+    mov     qword [rsp+152], r11
+    mov     rsi, qword [rsp+8]
+    mov     rdx, qword [rsp+16]
+    lea     rdi, [rsp+160]
+    call    limbsmith_int2048_mul16x16_065c6a71_x64
+    mov     rdi, qword [rsp]
+    mov     r10, qword [rsp+160]
+    mov     qword [rdi], r10
+    mov     r8, qword [rsp+168]
+    mov     qword [rdi+8], r8
+    mov     r15, qword [rsp+176]
+    mov     qword [rdi+16], r15
+    mov     rbx, qword [rsp+184]
+    mov     qword [rdi+24], rbx
+    mov     r14, qword [rsp+192]
+    mov     qword [rdi+32], r14
+    mov     r9, qword [rsp+200]
+    mov     qword [rdi+40], r9
+    mov     r11, qword [rsp+208]
+    mov     qword [rdi+48], r11
+    mov     rcx, qword [rsp+216]
+    mov     qword [rdi+56], rcx
+    mov     rax, qword [rsp+224]
+    mov     qword [rdi+64], rax
+    mov     rdx, qword [rsp+232]
+    mov     qword [rdi+72], rdx
+    mov     rsi, qword [rsp+240]
+    mov     qword [rdi+80], rsi
+    mov     rbp, qword [rsp+248]
+    mov     qword [rdi+88], rbp
+    mov     r12, qword [rsp+256]
+    mov     qword [rdi+96], r12
+    mov     r13, qword [rsp+264]
+    mov     qword [rdi+104], r13
+    mov     r13, qword [rsp+272]
+    mov     qword [rdi+112], r13
+    mov     r13, qword [rsp+280]
+    mov     qword [rdi+120], r13
     ; P2 = a1 * b1
     mov     rsi, qword [rsp+8]
     mov     rdx, qword [rsp+16]
-    lea     rdi, [rsp+304]
+    lea     rdi, [rsp+672]
     lea     rsi, [rsi+128]
     lea     rdx, [rdx+128]
-    call    limbsmith_int2048_mul16x16_c2a3d1f3_x64
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     r9, qword [rsp+8]
-    mov     r8, qword [r9]
-    sub     r8, qword [r9+128]
-    mov     r10, qword [r9+8]
-    sbb     r10, qword [r9+136]
-    mov     r11, qword [r9+16]
-    sbb     r11, qword [r9+144]
-    mov     rcx, qword [r9+24]
-    sbb     rcx, qword [r9+152]
-    mov     rax, qword [r9+32]
-    sbb     rax, qword [r9+160]
-    mov     rdx, qword [r9+40]
-    sbb     rdx, qword [r9+168]
-    mov     rsi, qword [r9+48]
-    sbb     rsi, qword [r9+176]
-    mov     rdi, qword [r9+56]
-    sbb     rdi, qword [r9+184]
-    mov     ebx, 0
-    mov     rbp, rbx
-    sbb     rbp, 0
-    neg     rbp
-    mov     r12, qword [r9+64]
-    sbb     r12, qword [r9+192]
-    mov     r13, qword [r9+72]
-    sbb     r13, qword [r9+200]
-    mov     r14, qword [r9+80]
-    sbb     r14, qword [r9+208]
-    mov     r15, qword [r9+88]
-    sbb     r15, qword [r9+216]
-    mov     rbp, qword [r9+96]
-    sbb     rbp, qword [r9+224]
-    mov     qword [rsp+24], rbp
-    mov     rbp, qword [r9+104]
-    sbb     rbp, qword [r9+232]
-    mov     qword [rsp+32], rbp
-    mov     rbp, qword [r9+112]
-    sbb     rbp, qword [r9+240]
-    mov     qword [rsp+40], rbp
-    mov     rbp, qword [r9+120]
-    sbb     rbp, qword [r9+248]
-    mov     r9, rbx
-    sbb     r9, 0
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    mov     rbx, r9
-    neg     rbx
-    xor     r8, r9
-    xor     r10, r9
-    xor     r11, r9
-    xor     rcx, r9
-    xor     rax, r9
-    xor     rdx, r9
-    xor     rsi, r9
-    xor     rdi, r9
-    add     rbx, -1
-    adc     r8, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+560], r8
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r10, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+568], r10
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r11, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+576], r11
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rcx, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+584], rcx
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rax, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+592], rax
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rdx, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+600], rdx
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rsi, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+608], rsi
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rdi, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+616], rdi
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    mov     ebx, 0
-    mov     r8, rbx
-    adc     r8, 0
-    xor     r12, r9
-    xor     r13, r9
-    xor     r14, r9
-    xor     r15, r9
-    mov     r10, qword [rsp+24]
-    xor     r10, r9
-    mov     r11, qword [rsp+32]
-    xor     r11, r9
-    mov     rcx, qword [rsp+40]
-    xor     rcx, r9
-    xor     rbp, r9
-    add     r8, -1
-    adc     r12, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+624], r12
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r13, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+632], r13
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r14, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+640], r14
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r15, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+648], r15
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r10, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+656], r10
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r11, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+664], r11
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rcx, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+672], rcx
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rbp, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+680], rbp
-    mov     rdx, qword [rsp+16]
-    mov     rax, qword [rdx]
-    sub     rax, qword [rdx+128]
-    mov     rsi, qword [rdx+8]
-    sbb     rsi, qword [rdx+136]
-    mov     rdi, qword [rdx+16]
-    sbb     rdi, qword [rdx+144]
-    mov     r8, qword [rdx+24]
-    sbb     r8, qword [rdx+152]
-    mov     r12, qword [rdx+32]
-    sbb     r12, qword [rdx+160]
-    mov     r13, qword [rdx+40]
-    sbb     r13, qword [rdx+168]
-    mov     r14, qword [rdx+48]
-    sbb     r14, qword [rdx+176]
-    mov     r15, qword [rdx+56]
-    sbb     r15, qword [rdx+184]
-    mov     r10, rbx
-    sbb     r10, 0
-    neg     r10
-    mov     r11, qword [rdx+64]
-    sbb     r11, qword [rdx+192]
-    mov     rcx, qword [rdx+72]
-    sbb     rcx, qword [rdx+200]
-    mov     rbp, qword [rdx+80]
-    sbb     rbp, qword [rdx+208]
-    mov     r10, qword [rdx+88]
-    sbb     r10, qword [rdx+216]
-    mov     qword [rsp+8], r9
-    mov     r9, qword [rdx+96]
-    sbb     r9, qword [rdx+224]
-    mov     qword [rsp+24], r9
-    mov     r9, qword [rdx+104]
-    sbb     r9, qword [rdx+232]
-    mov     qword [rsp+32], r9
-    mov     r9, qword [rdx+112]
-    sbb     r9, qword [rdx+240]
-    mov     qword [rsp+40], r9
-    mov     r9, qword [rdx+120]
-    sbb     r9, qword [rdx+248]
-    mov     rdx, rbx
-    sbb     rdx, 0
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    mov     rbx, rdx
-    neg     rbx
-    xor     rax, rdx
-    xor     rsi, rdx
-    xor     rdi, rdx
-    xor     r8, rdx
-    xor     r12, rdx
-    xor     r13, rdx
-    xor     r14, rdx
-    xor     r15, rdx
-    add     rbx, -1
-    adc     rax, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+688], rax
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rsi, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+696], rsi
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rdi, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+704], rdi
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r8, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+712], r8
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r12, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+720], r12
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r13, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+728], r13
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r14, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+736], r14
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r15, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+744], r15
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    mov     ebx, 0
-    mov     rax, rbx
-    adc     rax, 0
-    xor     r11, rdx
-    xor     rcx, rdx
-    xor     rbp, rdx
-    xor     r10, rdx
-    mov     rsi, qword [rsp+24]
-    xor     rsi, rdx
-    mov     rdi, qword [rsp+32]
-    xor     rdi, rdx
-    mov     r8, qword [rsp+40]
-    xor     r8, rdx
-    xor     r9, rdx
-    add     rax, -1
-    adc     r11, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+752], r11
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rcx, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+760], rcx
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rbp, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+768], rbp
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r10, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+776], r10
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rsi, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+784], rsi
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rdi, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+792], rdi
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r8, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+800], r8
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r9, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+808], r9
-    mov     qword [rsp+16], rdx
-    lea     rdi, [rsp+816]
-    lea     rsi, [rsp+560]
-    lea     rdx, [rsp+688]
-    call    limbsmith_int2048_mul16x16_c2a3d1f3_x64
+    call    limbsmith_int2048_mul16x16_065c6a71_x64
     ; the product
-    mov     r12, qword [rsp+8]
-    xor     r12, qword [rsp+16]
-    xor     r12, -1
-    mov     r13, r12
-    neg     r13
-    mov     r14, qword [rsp+816]
-    xor     r14, r12
-    mov     r15, qword [rsp+824]
-    xor     r15, r12
-    mov     rax, qword [rsp+832]
-    xor     rax, r12
-    mov     r11, qword [rsp+840]
-    xor     r11, r12
-    mov     rcx, qword [rsp+848]
-    xor     rcx, r12
-    mov     rbp, qword [rsp+856]
-    xor     rbp, r12
-    mov     r10, qword [rsp+864]
-    xor     r10, r12
-    mov     rsi, qword [rsp+872]
-    xor     rsi, r12
-    add     r13, -1
-    adc     r14, qword [rsp+176]
-    adc     r15, qword [rsp+184]
-    adc     rax, qword [rsp+192]
-    adc     r11, qword [rsp+200]
-    adc     rcx, qword [rsp+208]
-    adc     rbp, qword [rsp+216]
-    adc     r10, qword [rsp+224]
-    adc     rsi, qword [rsp+232]
+    mov     r8, qword [rsp+288]
+    add     r8, qword [rsp+416]
+    mov     r9, qword [rsp+296]
+    adc     r9, qword [rsp+424]
+    mov     r10, qword [rsp+304]
+    adc     r10, qword [rsp+432]
+    mov     r11, qword [rsp+312]
+    adc     r11, qword [rsp+440]
+    mov     rcx, qword [rsp+320]
+    adc     rcx, qword [rsp+448]
+    mov     rax, qword [rsp+328]
+    adc     rax, qword [rsp+456]
+    mov     rdx, qword [rsp+336]
+    adc     rdx, qword [rsp+464]
+    mov     rsi, qword [rsp+344]
+    adc     rsi, qword [rsp+472]
     mov     edi, 0
-    mov     r8, rdi
-    adc     r8, 0
-    add     r14, qword [rsp+48]
-    adc     r15, qword [rsp+56]
-    adc     rax, qword [rsp+64]
-    adc     r11, qword [rsp+72]
-    adc     rcx, qword [rsp+80]
-    adc     rbp, qword [rsp+88]
-    adc     r10, qword [rsp+96]
-    adc     rsi, qword [rsp+104]
-    mov     r9, rdi
-    adc     r9, 0
-    add     r14, qword [rsp+304]
-    mov     rdx, qword [rsp]
-    mov     qword [rdx+128], r14
-    adc     r15, qword [rsp+312]
-    mov     qword [rdx+136], r15
-    adc     rax, qword [rsp+320]
-    mov     qword [rdx+144], rax
-    adc     r11, qword [rsp+328]
-    mov     qword [rdx+152], r11
-    adc     rcx, qword [rsp+336]
-    mov     qword [rdx+160], rcx
-    adc     rbp, qword [rsp+344]
-    mov     qword [rdx+168], rbp
-    adc     r10, qword [rsp+352]
-    mov     qword [rdx+176], r10
-    adc     rsi, qword [rsp+360]
-    mov     qword [rdx+184], rsi
     mov     rbx, rdi
     adc     rbx, 0
-    mov     r13, qword [rsp+880]
-    xor     r13, r12
-    mov     r14, qword [rsp+888]
-    xor     r14, r12
-    mov     r15, qword [rsp+896]
-    xor     r15, r12
-    mov     rax, qword [rsp+904]
-    xor     rax, r12
-    mov     r11, qword [rsp+912]
-    xor     r11, r12
-    mov     rcx, qword [rsp+920]
-    xor     rcx, r12
-    mov     rbp, qword [rsp+928]
-    xor     rbp, r12
-    mov     r10, qword [rsp+936]
-    xor     r10, r12
+    sub     r8, qword [rsp+160]
+    sbb     r9, qword [rsp+168]
+    sbb     r10, qword [rsp+176]
+    sbb     r11, qword [rsp+184]
+    sbb     rcx, qword [rsp+192]
+    sbb     rax, qword [rsp+200]
+    sbb     rdx, qword [rsp+208]
+    sbb     rsi, qword [rsp+216]
+    mov     rbp, rdi
+    sbb     rbp, 0
+    sub     r8, qword [rsp+672]
+    mov     r12, qword [rsp]
+    mov     qword [r12+128], r8
+    sbb     r9, qword [rsp+680]
+    mov     qword [r12+136], r9
+    sbb     r10, qword [rsp+688]
+    mov     qword [r12+144], r10
+    sbb     r11, qword [rsp+696]
+    mov     qword [r12+152], r11
+    sbb     rcx, qword [rsp+704]
+    mov     qword [r12+160], rcx
+    sbb     rax, qword [rsp+712]
+    mov     qword [r12+168], rax
+    sbb     rdx, qword [rsp+720]
+    mov     qword [r12+176], rdx
+    sbb     rsi, qword [rsp+728]
+    mov     qword [r12+184], rsi
+    mov     r13, rdi
+    sbb     r13, 0
     add     rbx, -1
-    adc     r13, qword [rsp+240]
-    adc     r14, qword [rsp+248]
-    adc     r15, qword [rsp+256]
-    adc     rax, qword [rsp+264]
-    adc     r11, qword [rsp+272]
-    adc     rcx, qword [rsp+280]
-    adc     rbp, qword [rsp+288]
-    adc     r10, qword [rsp+296]
+    mov     r14, qword [rsp+352]
+    adc     r14, qword [rsp+480]
+    mov     r15, qword [rsp+360]
+    adc     r15, qword [rsp+488]
+    mov     r8, qword [rsp+368]
+    adc     r8, qword [rsp+496]
+    mov     r9, qword [rsp+376]
+    adc     r9, qword [rsp+504]
+    mov     r10, qword [rsp+384]
+    adc     r10, qword [rsp+512]
+    mov     r11, qword [rsp+392]
+    adc     r11, qword [rsp+520]
+    mov     rcx, qword [rsp+400]
+    adc     rcx, qword [rsp+528]
+    mov     rax, qword [rsp+408]
+    adc     rax, qword [rsp+536]
+    mov     rdx, rdi
+    adc     rdx, 0
+    neg     r13
+    sbb     r14, qword [rsp+224]
+    sbb     r15, qword [rsp+232]
+    sbb     r8, qword [rsp+240]
+    sbb     r9, qword [rsp+248]
+    sbb     r10, qword [rsp+256]
+    sbb     r11, qword [rsp+264]
+    sbb     rcx, qword [rsp+272]
+    sbb     rax, qword [rsp+280]
     mov     rsi, rdi
-    adc     rsi, 0
-    add     r9, -1
-    adc     r13, qword [rsp+112]
-    adc     r14, qword [rsp+120]
-    adc     r15, qword [rsp+128]
-    adc     rax, qword [rsp+136]
-    adc     r11, qword [rsp+144]
-    adc     rcx, qword [rsp+152]
-    adc     rbp, qword [rsp+160]
-    adc     r10, qword [rsp+168]
+    sbb     rsi, 0
+    neg     rbp
+    sbb     r14, qword [rsp+736]
+    mov     qword [r12+192], r14
+    sbb     r15, qword [rsp+744]
+    mov     qword [r12+200], r15
+    sbb     r8, qword [rsp+752]
+    mov     qword [r12+208], r8
+    sbb     r9, qword [rsp+760]
+    mov     qword [r12+216], r9
+    sbb     r10, qword [rsp+768]
+    mov     qword [r12+224], r10
+    sbb     r11, qword [rsp+776]
+    mov     qword [r12+232], r11
+    sbb     rcx, qword [rsp+784]
+    mov     qword [r12+240], rcx
+    sbb     rax, qword [rsp+792]
+    mov     qword [r12+248], rax
     mov     rbx, rdi
-    adc     rbx, 0
-    add     r8, -1
-    adc     r13, qword [rsp+368]
-    mov     qword [rdx+192], r13
-    adc     r14, qword [rsp+376]
-    mov     qword [rdx+200], r14
-    adc     r15, qword [rsp+384]
-    mov     qword [rdx+208], r15
-    adc     rax, qword [rsp+392]
-    mov     qword [rdx+216], rax
-    adc     r11, qword [rsp+400]
-    mov     qword [rdx+224], r11
-    adc     rcx, qword [rsp+408]
-    mov     qword [rdx+232], rcx
-    adc     rbp, qword [rsp+416]
-    mov     qword [rdx+240], rbp
-    adc     r10, qword [rsp+424]
-    mov     qword [rdx+248], r10
-    mov     r9, rdi
-    adc     r9, 0
-    mov     r8, qword [rsp+944]
-    xor     r8, r12
-    mov     r13, qword [rsp+952]
-    xor     r13, r12
-    mov     r14, qword [rsp+960]
-    xor     r14, r12
-    mov     r15, qword [rsp+968]
-    xor     r15, r12
-    mov     rax, qword [rsp+976]
-    xor     rax, r12
-    mov     r11, qword [rsp+984]
-    xor     r11, r12
-    mov     rcx, qword [rsp+992]
-    xor     rcx, r12
-    mov     rbp, qword [rsp+1000]
-    xor     rbp, r12
-    add     r9, -1
-    adc     r8, qword [rsp+176]
-    adc     r13, qword [rsp+184]
-    adc     r14, qword [rsp+192]
-    adc     r15, qword [rsp+200]
-    adc     rax, qword [rsp+208]
-    adc     r11, qword [rsp+216]
-    adc     rcx, qword [rsp+224]
-    adc     rbp, qword [rsp+232]
+    sbb     rbx, 0
+    add     rdx, -1
+    mov     r13, qword [rsp+24]
+    adc     r13, qword [rsp+672]
+    mov     rbp, qword [rsp+48]
+    adc     rbp, qword [rsp+680]
+    mov     r14, qword [rsp+40]
+    adc     r14, qword [rsp+688]
+    mov     r15, qword [rsp+32]
+    adc     r15, qword [rsp+696]
+    mov     r8, qword [rsp+80]
+    adc     r8, qword [rsp+704]
+    mov     r9, qword [rsp+72]
+    adc     r9, qword [rsp+712]
+    mov     r10, qword [rsp+64]
+    adc     r10, qword [rsp+720]
+    mov     r11, qword [rsp+56]
+    adc     r11, qword [rsp+728]
+    mov     rcx, rdi
+    adc     rcx, 0
+    neg     rbx
+    sbb     r13, qword [rsp+288]
+    sbb     rbp, qword [rsp+296]
+    sbb     r14, qword [rsp+304]
+    sbb     r15, qword [rsp+312]
+    sbb     r8, qword [rsp+320]
+    sbb     r9, qword [rsp+328]
+    sbb     r10, qword [rsp+336]
+    sbb     r11, qword [rsp+344]
+    mov     rax, rdi
+    sbb     rax, 0
+    neg     rsi
+    sbb     r13, qword [rsp+800]
+    mov     qword [r12+256], r13
+    sbb     rbp, qword [rsp+808]
+    mov     qword [r12+264], rbp
+    sbb     r14, qword [rsp+816]
+    mov     qword [r12+272], r14
+    sbb     r15, qword [rsp+824]
+    mov     qword [r12+280], r15
+    sbb     r8, qword [rsp+832]
+    mov     qword [r12+288], r8
+    sbb     r9, qword [rsp+840]
+    mov     qword [r12+296], r9
+    sbb     r10, qword [rsp+848]
+    mov     qword [r12+304], r10
+    sbb     r11, qword [rsp+856]
+    mov     qword [r12+312], r11
+    mov     rdx, rdi
+    sbb     rdx, 0
+    add     rcx, -1
+    mov     rbx, qword [rsp+104]
+    adc     rbx, qword [rsp+736]
+    mov     rsi, qword [rsp+112]
+    adc     rsi, qword [rsp+744]
+    mov     r13, qword [rsp+96]
+    adc     r13, qword [rsp+752]
+    mov     rbp, qword [rsp+88]
+    adc     rbp, qword [rsp+760]
+    mov     r14, qword [rsp+120]
+    adc     r14, qword [rsp+768]
+    mov     r15, qword [rsp+128]
+    adc     r15, qword [rsp+776]
+    mov     r8, qword [rsp+136]
+    adc     r8, qword [rsp+784]
+    mov     r9, qword [rsp+144]
+    adc     r9, qword [rsp+792]
     mov     r10, rdi
     adc     r10, 0
-    add     rbx, -1
-    adc     r8, qword [rsp+432]
-    adc     r13, qword [rsp+440]
-    adc     r14, qword [rsp+448]
-    adc     r15, qword [rsp+456]
-    adc     rax, qword [rsp+464]
-    adc     r11, qword [rsp+472]
-    adc     rcx, qword [rsp+480]
-    adc     rbp, qword [rsp+488]
-    mov     r9, rdi
-    adc     r9, 0
-    add     rsi, -1
-    adc     r8, qword [rsp+304]
-    mov     qword [rdx+256], r8
-    adc     r13, qword [rsp+312]
-    mov     qword [rdx+264], r13
-    adc     r14, qword [rsp+320]
-    mov     qword [rdx+272], r14
-    adc     r15, qword [rsp+328]
-    mov     qword [rdx+280], r15
-    adc     rax, qword [rsp+336]
-    mov     qword [rdx+288], rax
-    adc     r11, qword [rsp+344]
-    mov     qword [rdx+296], r11
-    adc     rcx, qword [rsp+352]
-    mov     qword [rdx+304], rcx
-    adc     rbp, qword [rsp+360]
-    mov     qword [rdx+312], rbp
-    mov     rbx, rdi
-    adc     rbx, 0
-    mov     rsi, qword [rsp+1008]
-    xor     rsi, r12
-    mov     r8, qword [rsp+1016]
-    xor     r8, r12
-    mov     r13, qword [rsp+1024]
-    xor     r13, r12
-    mov     r14, qword [rsp+1032]
-    xor     r14, r12
-    mov     r15, qword [rsp+1040]
-    xor     r15, r12
-    mov     rax, qword [rsp+1048]
-    xor     rax, r12
-    mov     r11, qword [rsp+1056]
-    xor     r11, r12
-    mov     rcx, qword [rsp+1064]
-    xor     rcx, r12
-    add     rbx, -1
-    adc     rsi, qword [rsp+240]
-    adc     r8, qword [rsp+248]
-    adc     r13, qword [rsp+256]
-    adc     r14, qword [rsp+264]
-    adc     r15, qword [rsp+272]
-    adc     rax, qword [rsp+280]
-    adc     r11, qword [rsp+288]
-    adc     rcx, qword [rsp+296]
-    mov     rbp, rdi
-    adc     rbp, 0
-    add     r9, -1
-    adc     rsi, qword [rsp+496]
-    adc     r8, qword [rsp+504]
-    adc     r13, qword [rsp+512]
-    adc     r14, qword [rsp+520]
-    adc     r15, qword [rsp+528]
-    adc     rax, qword [rsp+536]
-    adc     r11, qword [rsp+544]
-    adc     rcx, qword [rsp+552]
-    mov     rbx, rdi
-    adc     rbx, 0
+    neg     rdx
+    sbb     rbx, qword [rsp+352]
+    sbb     rsi, qword [rsp+360]
+    sbb     r13, qword [rsp+368]
+    sbb     rbp, qword [rsp+376]
+    sbb     r14, qword [rsp+384]
+    sbb     r15, qword [rsp+392]
+    sbb     r8, qword [rsp+400]
+    sbb     r9, qword [rsp+408]
+    mov     r11, rdi
+    sbb     r11, 0
+    neg     rax
+    sbb     rbx, qword [rsp+864]
+    mov     qword [r12+320], rbx
+    sbb     rsi, qword [rsp+872]
+    mov     qword [r12+328], rsi
+    sbb     r13, qword [rsp+880]
+    mov     qword [r12+336], r13
+    sbb     rbp, qword [rsp+888]
+    mov     qword [r12+344], rbp
+    sbb     r14, qword [rsp+896]
+    mov     qword [r12+352], r14
+    sbb     r15, qword [rsp+904]
+    mov     qword [r12+360], r15
+    sbb     r8, qword [rsp+912]
+    mov     qword [r12+368], r8
+    sbb     r9, qword [rsp+920]
+    mov     qword [r12+376], r9
+    mov     rcx, rdi
+    sbb     rcx, 0
     add     r10, -1
-    adc     rsi, qword [rsp+368]
-    mov     qword [rdx+320], rsi
-    adc     r8, qword [rsp+376]
-    mov     qword [rdx+328], r8
-    adc     r13, qword [rsp+384]
-    mov     qword [rdx+336], r13
-    adc     r14, qword [rsp+392]
-    mov     qword [rdx+344], r14
-    adc     r15, qword [rsp+400]
-    mov     qword [rdx+352], r15
-    adc     rax, qword [rsp+408]
-    mov     qword [rdx+360], rax
-    adc     r11, qword [rsp+416]
-    mov     qword [rdx+368], r11
-    adc     rcx, qword [rsp+424]
-    mov     qword [rdx+376], rcx
+    mov     rdx, qword [rsp+152]
+    adc     rdx, qword [rsp+800]
+    mov     rax, qword [rsp+808]
+    adc     rax, 0
+    mov     rbx, qword [rsp+816]
+    adc     rbx, 0
+    mov     rsi, qword [rsp+824]
+    adc     rsi, 0
+    mov     r13, qword [rsp+832]
+    adc     r13, 0
+    mov     rbp, qword [rsp+840]
+    adc     rbp, 0
+    mov     r14, qword [rsp+848]
+    adc     r14, 0
+    mov     r15, qword [rsp+856]
+    adc     r15, 0
     adc     rdi, 0
-    add     rbp, rbx
-    add     rbp, rdi
-    add     rbp, r12
-    mov     r9, rbp
+    add     r11, rcx
+    mov     r8, r11
+    sar     r8, 63
+    add     rdx, r11
+    mov     qword [r12+384], rdx
+    adc     rax, r8
+    mov     qword [r12+392], rax
+    adc     rbx, r8
+    mov     qword [r12+400], rbx
+    adc     rsi, r8
+    mov     qword [r12+408], rsi
+    adc     r13, r8
+    mov     qword [r12+416], r13
+    adc     rbp, r8
+    mov     qword [r12+424], rbp
+    adc     r14, r8
+    mov     qword [r12+432], r14
+    adc     r15, r8
+    mov     qword [r12+440], r15
+    adc     r8, 0
+    add     rdi, r8
+    mov     r9, rdi
     sar     r9, 63
-    add     rbp, qword [rsp+432]
-    mov     qword [rdx+384], rbp
-    mov     r10, qword [rsp+440]
+    add     rdi, qword [rsp+864]
+    mov     qword [r12+448], rdi
+    mov     r10, qword [rsp+872]
     adc     r10, r9
-    mov     qword [rdx+392], r10
-    mov     rsi, qword [rsp+448]
-    adc     rsi, r9
-    mov     qword [rdx+400], rsi
-    mov     r8, qword [rsp+456]
-    adc     r8, r9
-    mov     qword [rdx+408], r8
-    mov     r13, qword [rsp+464]
-    adc     r13, r9
-    mov     qword [rdx+416], r13
-    mov     r14, qword [rsp+472]
-    adc     r14, r9
-    mov     qword [rdx+424], r14
-    mov     r15, qword [rsp+480]
-    adc     r15, r9
-    mov     qword [rdx+432], r15
-    mov     rax, qword [rsp+488]
+    mov     qword [r12+456], r10
+    mov     rcx, qword [rsp+880]
+    adc     rcx, r9
+    mov     qword [r12+464], rcx
+    mov     r11, qword [rsp+888]
+    adc     r11, r9
+    mov     qword [r12+472], r11
+    mov     rdx, qword [rsp+896]
+    adc     rdx, r9
+    mov     qword [r12+480], rdx
+    mov     rax, qword [rsp+904]
     adc     rax, r9
-    mov     qword [rdx+440], rax
-    adc     r9, 0
-    mov     r11, r9
-    sar     r11, 63
-    add     r9, qword [rsp+496]
-    mov     qword [rdx+448], r9
-    mov     rcx, qword [rsp+504]
-    adc     rcx, r11
-    mov     qword [rdx+456], rcx
-    mov     rbx, qword [rsp+512]
-    adc     rbx, r11
-    mov     qword [rdx+464], rbx
-    mov     rdi, qword [rsp+520]
-    adc     rdi, r11
-    mov     qword [rdx+472], rdi
-    mov     r12, qword [rsp+528]
-    adc     r12, r11
-    mov     qword [rdx+480], r12
-    mov     rbp, qword [rsp+536]
-    adc     rbp, r11
-    mov     qword [rdx+488], rbp
-    mov     r10, qword [rsp+544]
-    adc     r10, r11
-    mov     qword [rdx+496], r10
-    adc     r11, qword [rsp+552]
-    mov     qword [rdx+504], r11
+    mov     qword [r12+488], rax
+    mov     rbx, qword [rsp+912]
+    adc     rbx, r9
+    mov     qword [r12+496], rbx
+    adc     r9, qword [rsp+920]
+    mov     qword [r12+504], r9
 %if LIMBSMITH_WIN64
-    mov     rdi, [rsp+1136]
-    mov     rsi, [rsp+1144]
+    mov     rdi, [rsp+992]
+    mov     rsi, [rsp+1000]
 %endif
-    add     rsp, 1080
+    add     rsp, 936
     limbsmith_released 56
     pop     r15
     limbsmith_popped r15
@@ -8462,7 +8420,7 @@ limbsmith_end
 ; a (in): limbs 0-31 in [0, 2^64 - 1]
 ; Decomposition: karatsuba_diff(karatsuba_diff(schoolbook))
 ; Cost: 324M + 360A + 189Ad
-; Size: 406 instructions and 986 in routines, 1368 bytes of stack
+; Size: 431 instructions and 986 in routines, 1480 bytes of stack
 ; r must not overlap an input.
 limbsmith_begin int2048_sqr_x64
     endbr64
@@ -8478,448 +8436,473 @@ limbsmith_begin int2048_sqr_x64
     limbsmith_pushed r14
     push    r15
     limbsmith_pushed r15
-    sub     rsp, 952
-    limbsmith_allocated 952
+    sub     rsp, 1064
+    limbsmith_allocated 1064
 %if LIMBSMITH_WIN64
-    mov     [rsp+1008], rdi
-    limbsmith_saved rdi, 1008
-    mov     [rsp+1016], rsi
-    limbsmith_saved rsi, 1016
+    mov     [rsp+1120], rdi
+    limbsmith_saved rdi, 1120
+    mov     [rsp+1128], rsi
+    limbsmith_saved rsi, 1128
     limbsmith_entered
     mov     rdi, rcx
     mov     rsi, rdx
 %endif
-    ; P1 = a0 * b0
-    mov     qword [rsp], rdi
-    mov     qword [rsp+8], rsi
-    lea     rdi, [rsp+48]
-    call    limbsmith_int2048_sqr16_c2a3d1f3_x64
-    mov     r8, qword [rsp]
-    mov     r9, qword [rsp+48]
-    mov     qword [r8], r9
-    mov     r10, qword [rsp+56]
-    mov     qword [r8+8], r10
-    mov     r11, qword [rsp+64]
-    mov     qword [r8+16], r11
-    mov     rcx, qword [rsp+72]
-    mov     qword [r8+24], rcx
-    mov     rax, qword [rsp+80]
-    mov     qword [r8+32], rax
-    mov     rdx, qword [rsp+88]
-    mov     qword [r8+40], rdx
-    mov     rsi, qword [rsp+96]
-    mov     qword [r8+48], rsi
-    mov     rdi, qword [rsp+104]
-    mov     qword [r8+56], rdi
-    mov     rbx, qword [rsp+112]
-    mov     qword [r8+64], rbx
-    mov     rbp, qword [rsp+120]
-    mov     qword [r8+72], rbp
-    mov     r12, qword [rsp+128]
-    mov     qword [r8+80], r12
-    mov     r13, qword [rsp+136]
-    mov     qword [r8+88], r13
-    mov     r14, qword [rsp+144]
-    mov     qword [r8+96], r14
-    mov     r15, qword [rsp+152]
-    mov     qword [r8+104], r15
-    mov     r15, qword [rsp+160]
-    mov     qword [r8+112], r15
-    mov     r15, qword [rsp+168]
-    mov     qword [r8+120], r15
+    ; P3 = (a0 - a1) * (b0 - b1)
+    mov     r8, qword [rsi]
+    sub     r8, qword [rsi+128]
+    mov     r9, qword [rsi+8]
+    sbb     r9, qword [rsi+136]
+    mov     r10, qword [rsi+16]
+    sbb     r10, qword [rsi+144]
+    mov     r11, qword [rsi+24]
+    sbb     r11, qword [rsi+152]
+    mov     rcx, qword [rsi+32]
+    sbb     rcx, qword [rsi+160]
+    mov     rax, qword [rsi+40]
+    sbb     rax, qword [rsi+168]
+    mov     rdx, qword [rsi+48]
+    sbb     rdx, qword [rsi+176]
+    mov     rbx, qword [rsi+56]
+    sbb     rbx, qword [rsi+184]
+    mov     ebp, 0
+    mov     r12, rbp
+    sbb     r12, 0
+    neg     r12
+    mov     r12, qword [rsi+64]
+    sbb     r12, qword [rsi+192]
+    mov     r13, qword [rsi+72]
+    sbb     r13, qword [rsi+200]
+    mov     r14, qword [rsi+80]
+    sbb     r14, qword [rsi+208]
+    mov     r15, qword [rsi+88]
+    sbb     r15, qword [rsi+216]
+    mov     qword [rsp], r15
+    mov     r15, qword [rsi+96]
+    sbb     r15, qword [rsi+224]
+    mov     qword [rsp+8], r15
+    mov     r15, qword [rsi+104]
+    sbb     r15, qword [rsi+232]
+    mov     qword [rsp+16], r15
+    mov     r15, qword [rsi+112]
+    sbb     r15, qword [rsi+240]
+    mov     qword [rsp+24], r15
+    mov     r15, qword [rsi+120]
+    sbb     r15, qword [rsi+248]
+    sbb     rbp, 0
     ; P2 = a1 * b1
-    mov     rsi, qword [rsp+8]
-    lea     rdi, [rsp+304]
+    mov     qword [rsp+32], rdi
+    mov     qword [rsp+40], rsi
+    mov     qword [rsp+48], r8
+    mov     qword [rsp+56], r9
+    mov     qword [rsp+64], r10
+    mov     qword [rsp+72], r11
+    mov     qword [rsp+80], rcx
+    mov     qword [rsp+88], rax
+    mov     qword [rsp+96], rdx
+    mov     qword [rsp+104], rbx
+    mov     qword [rsp+112], r12
+    mov     qword [rsp+120], r13
+    mov     qword [rsp+128], r14
+    mov     qword [rsp+136], r15
+    mov     qword [rsp+144], rbp
+    lea     rdi, [rsp+160]
     lea     rsi, [rsi+128]
     call    limbsmith_int2048_sqr16_c2a3d1f3_x64
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     r9, qword [rsp+8]
-    mov     r8, qword [r9]
-    sub     r8, qword [r9+128]
-    mov     r10, qword [r9+8]
-    sbb     r10, qword [r9+136]
-    mov     r11, qword [r9+16]
-    sbb     r11, qword [r9+144]
-    mov     rcx, qword [r9+24]
-    sbb     rcx, qword [r9+152]
-    mov     rax, qword [r9+32]
-    sbb     rax, qword [r9+160]
-    mov     rdx, qword [r9+40]
-    sbb     rdx, qword [r9+168]
-    mov     rsi, qword [r9+48]
-    sbb     rsi, qword [r9+176]
-    mov     rdi, qword [r9+56]
-    sbb     rdi, qword [r9+184]
-    mov     ebx, 0
-    mov     rbp, rbx
-    sbb     rbp, 0
-    neg     rbp
-    mov     r12, qword [r9+64]
-    sbb     r12, qword [r9+192]
-    mov     r13, qword [r9+72]
-    sbb     r13, qword [r9+200]
-    mov     r14, qword [r9+80]
-    sbb     r14, qword [r9+208]
-    mov     r15, qword [r9+88]
-    sbb     r15, qword [r9+216]
-    mov     rbp, qword [r9+96]
-    sbb     rbp, qword [r9+224]
-    mov     qword [rsp+16], rbp
-    mov     rbp, qword [r9+104]
-    sbb     rbp, qword [r9+232]
-    mov     qword [rsp+24], rbp
-    mov     rbp, qword [r9+112]
-    sbb     rbp, qword [r9+240]
-    mov     qword [rsp+32], rbp
-    mov     rbp, qword [r9+120]
-    sbb     rbp, qword [r9+248]
-    mov     r9, rbx
-    sbb     r9, 0
+    ; P1 = a0 * b0
+    mov     rsi, qword [rsp+40]
+    lea     rdi, [rsp+416]
+    call    limbsmith_int2048_sqr16_c2a3d1f3_x64
+    mov     r8, qword [rsp+32]
+    mov     r9, qword [rsp+416]
+    mov     qword [r8], r9
+    mov     r10, qword [rsp+424]
+    mov     qword [r8+8], r10
+    mov     r11, qword [rsp+432]
+    mov     qword [r8+16], r11
+    mov     rcx, qword [rsp+440]
+    mov     qword [r8+24], rcx
+    mov     rax, qword [rsp+448]
+    mov     qword [r8+32], rax
+    mov     rdx, qword [rsp+456]
+    mov     qword [r8+40], rdx
+    mov     rsi, qword [rsp+464]
+    mov     qword [r8+48], rsi
+    mov     rdi, qword [rsp+472]
+    mov     qword [r8+56], rdi
+    mov     rbx, qword [rsp+480]
+    mov     qword [r8+64], rbx
+    mov     rbp, qword [rsp+488]
+    mov     qword [r8+72], rbp
+    mov     r12, qword [rsp+496]
+    mov     qword [r8+80], r12
+    mov     r13, qword [rsp+504]
+    mov     qword [r8+88], r13
+    mov     r14, qword [rsp+512]
+    mov     qword [r8+96], r14
+    mov     r15, qword [rsp+520]
+    mov     qword [r8+104], r15
+    mov     r15, qword [rsp+528]
+    mov     qword [r8+112], r15
+    mov     r15, qword [rsp+536]
+    mov     qword [r8+120], r15
     ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    mov     rbx, r9
-    neg     rbx
-    xor     r8, r9
-    xor     r10, r9
-    xor     r11, r9
-    xor     rcx, r9
-    xor     rax, r9
-    xor     rdx, r9
-    xor     rsi, r9
-    xor     rdi, r9
-    add     rbx, -1
-    adc     r8, 0
+    mov     r15, qword [rsp+144]
+    neg     r15
+    mov     r14, qword [rsp+48]
+    xor     r14, qword [rsp+144]
+    mov     r13, qword [rsp+56]
+    xor     r13, qword [rsp+144]
+    mov     r12, qword [rsp+64]
+    xor     r12, qword [rsp+144]
+    mov     rbp, qword [rsp+72]
+    xor     rbp, qword [rsp+144]
+    mov     rbx, qword [rsp+80]
+    xor     rbx, qword [rsp+144]
+    mov     r8, qword [rsp+88]
+    xor     r8, qword [rsp+144]
+    mov     rdi, qword [rsp+96]
+    xor     rdi, qword [rsp+144]
+    mov     rsi, qword [rsp+104]
+    xor     rsi, qword [rsp+144]
+    add     r15, -1
+    adc     r14, 0
     ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+560], r8
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r10, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+568], r10
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r11, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+576], r11
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rcx, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+584], rcx
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rax, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+592], rax
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rdx, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+600], rdx
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rsi, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+608], rsi
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rdi, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+616], rdi
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    mov     ebx, 0
-    mov     r8, rbx
-    adc     r8, 0
-    xor     r12, r9
-    xor     r13, r9
-    xor     r14, r9
-    xor     r15, r9
-    mov     r10, qword [rsp+16]
-    xor     r10, r9
-    mov     r11, qword [rsp+24]
-    xor     r11, r9
-    mov     rcx, qword [rsp+32]
-    xor     rcx, r9
-    xor     rbp, r9
-    add     r8, -1
-    adc     r12, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+624], r12
+    mov     qword [rsp+672], r14
     ; P3 = (a0 - a1) * (b0 - b1); absolute values
     adc     r13, 0
     ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+632], r13
+    mov     qword [rsp+680], r13
     ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r14, 0
+    adc     r12, 0
     ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+640], r14
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r15, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+648], r15
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r10, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+656], r10
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     r11, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+664], r11
-    ; P3 = (a0 - a1) * (b0 - b1); absolute values
-    adc     rcx, 0
-    ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+672], rcx
+    mov     qword [rsp+688], r12
     ; P3 = (a0 - a1) * (b0 - b1); absolute values
     adc     rbp, 0
     ; P3 = (a0 - a1) * (b0 - b1)
-    mov     qword [rsp+680], rbp
-    lea     rdi, [rsp+688]
-    lea     rsi, [rsp+560]
+    mov     qword [rsp+696], rbp
+    ; P3 = (a0 - a1) * (b0 - b1); absolute values
+    adc     rbx, 0
+    ; P3 = (a0 - a1) * (b0 - b1)
+    mov     qword [rsp+704], rbx
+    ; P3 = (a0 - a1) * (b0 - b1); absolute values
+    adc     r8, 0
+    ; P3 = (a0 - a1) * (b0 - b1)
+    mov     qword [rsp+712], r8
+    ; P3 = (a0 - a1) * (b0 - b1); absolute values
+    adc     rdi, 0
+    ; P3 = (a0 - a1) * (b0 - b1)
+    mov     qword [rsp+720], rdi
+    ; P3 = (a0 - a1) * (b0 - b1); absolute values
+    adc     rsi, 0
+    ; P3 = (a0 - a1) * (b0 - b1)
+    mov     qword [rsp+728], rsi
+    ; P3 = (a0 - a1) * (b0 - b1); absolute values
+    mov     r15d, 0
+    mov     r14, r15
+    adc     r14, 0
+    mov     r13, qword [rsp+112]
+    xor     r13, qword [rsp+144]
+    mov     r12, qword [rsp+120]
+    xor     r12, qword [rsp+144]
+    mov     rbp, qword [rsp+128]
+    xor     rbp, qword [rsp+144]
+    mov     rbx, qword [rsp]
+    xor     rbx, qword [rsp+144]
+    mov     r8, qword [rsp+8]
+    xor     r8, qword [rsp+144]
+    mov     rdi, qword [rsp+16]
+    xor     rdi, qword [rsp+144]
+    mov     rsi, qword [rsp+24]
+    xor     rsi, qword [rsp+144]
+    mov     r15, qword [rsp+136]
+    xor     r15, qword [rsp+144]
+    add     r14, -1
+    adc     r13, 0
+    ; P3 = (a0 - a1) * (b0 - b1)
+    mov     qword [rsp+736], r13
+    ; P3 = (a0 - a1) * (b0 - b1); absolute values
+    adc     r12, 0
+    ; P3 = (a0 - a1) * (b0 - b1)
+    mov     qword [rsp+744], r12
+    ; P3 = (a0 - a1) * (b0 - b1); absolute values
+    adc     rbp, 0
+    ; P3 = (a0 - a1) * (b0 - b1)
+    mov     qword [rsp+752], rbp
+    ; P3 = (a0 - a1) * (b0 - b1); absolute values
+    adc     rbx, 0
+    ; P3 = (a0 - a1) * (b0 - b1)
+    mov     qword [rsp+760], rbx
+    ; P3 = (a0 - a1) * (b0 - b1); absolute values
+    adc     r8, 0
+    ; P3 = (a0 - a1) * (b0 - b1)
+    mov     qword [rsp+768], r8
+    ; P3 = (a0 - a1) * (b0 - b1); absolute values
+    adc     rdi, 0
+    ; P3 = (a0 - a1) * (b0 - b1)
+    mov     qword [rsp+776], rdi
+    ; P3 = (a0 - a1) * (b0 - b1); absolute values
+    adc     rsi, 0
+    ; P3 = (a0 - a1) * (b0 - b1)
+    mov     qword [rsp+784], rsi
+    ; P3 = (a0 - a1) * (b0 - b1); absolute values
+    adc     r15, 0
+    ; P3 = (a0 - a1) * (b0 - b1)
+    mov     qword [rsp+792], r15
+    lea     rdi, [rsp+800]
+    lea     rsi, [rsp+672]
     call    limbsmith_int2048_sqr16_c2a3d1f3_x64
     ; the product
-    mov     rax, qword [rsp+176]
-    add     rax, qword [rsp+48]
-    mov     rdx, qword [rsp+184]
-    adc     rdx, qword [rsp+56]
-    mov     rsi, qword [rsp+192]
-    adc     rsi, qword [rsp+64]
-    mov     rdi, qword [rsp+200]
-    adc     rdi, qword [rsp+72]
-    mov     r9, qword [rsp+208]
-    adc     r9, qword [rsp+80]
-    mov     r8, qword [rsp+216]
-    adc     r8, qword [rsp+88]
-    mov     r12, qword [rsp+224]
-    adc     r12, qword [rsp+96]
-    mov     r13, qword [rsp+232]
-    adc     r13, qword [rsp+104]
-    mov     r14d, 0
-    mov     r15, r14
-    adc     r15, 0
-    add     rax, qword [rsp+304]
-    adc     rdx, qword [rsp+312]
-    adc     rsi, qword [rsp+320]
-    adc     rdi, qword [rsp+328]
-    adc     r9, qword [rsp+336]
-    adc     r8, qword [rsp+344]
-    adc     r12, qword [rsp+352]
-    adc     r13, qword [rsp+360]
-    mov     r10, r14
+    mov     r14, qword [rsp+544]
+    add     r14, qword [rsp+416]
+    mov     r13, qword [rsp+552]
+    adc     r13, qword [rsp+424]
+    mov     r12, qword [rsp+560]
+    adc     r12, qword [rsp+432]
+    mov     rbp, qword [rsp+568]
+    adc     rbp, qword [rsp+440]
+    mov     rbx, qword [rsp+576]
+    adc     rbx, qword [rsp+448]
+    mov     r8, qword [rsp+584]
+    adc     r8, qword [rsp+456]
+    mov     rdi, qword [rsp+592]
+    adc     rdi, qword [rsp+464]
+    mov     rsi, qword [rsp+600]
+    adc     rsi, qword [rsp+472]
+    mov     r15d, 0
+    mov     r9, r15
+    adc     r9, 0
+    add     r14, qword [rsp+160]
+    adc     r13, qword [rsp+168]
+    adc     r12, qword [rsp+176]
+    adc     rbp, qword [rsp+184]
+    adc     rbx, qword [rsp+192]
+    adc     r8, qword [rsp+200]
+    adc     rdi, qword [rsp+208]
+    adc     rsi, qword [rsp+216]
+    mov     r10, r15
     adc     r10, 0
-    sub     rax, qword [rsp+688]
-    mov     r11, qword [rsp]
-    mov     qword [r11+128], rax
-    sbb     rdx, qword [rsp+696]
-    mov     qword [r11+136], rdx
-    sbb     rsi, qword [rsp+704]
-    mov     qword [r11+144], rsi
-    sbb     rdi, qword [rsp+712]
-    mov     qword [r11+152], rdi
-    sbb     r9, qword [rsp+720]
-    mov     qword [r11+160], r9
-    sbb     r8, qword [rsp+728]
+    sub     r14, qword [rsp+800]
+    mov     r11, qword [rsp+32]
+    mov     qword [r11+128], r14
+    sbb     r13, qword [rsp+808]
+    mov     qword [r11+136], r13
+    sbb     r12, qword [rsp+816]
+    mov     qword [r11+144], r12
+    sbb     rbp, qword [rsp+824]
+    mov     qword [r11+152], rbp
+    sbb     rbx, qword [rsp+832]
+    mov     qword [r11+160], rbx
+    sbb     r8, qword [rsp+840]
     mov     qword [r11+168], r8
-    sbb     r12, qword [rsp+736]
-    mov     qword [r11+176], r12
-    sbb     r13, qword [rsp+744]
-    mov     qword [r11+184], r13
-    mov     rcx, r14
+    sbb     rdi, qword [rsp+848]
+    mov     qword [r11+176], rdi
+    sbb     rsi, qword [rsp+856]
+    mov     qword [r11+184], rsi
+    mov     rcx, r15
     sbb     rcx, 0
     add     r10, -1
-    mov     rbp, qword [rsp+240]
-    adc     rbp, qword [rsp+112]
-    mov     rbx, qword [rsp+248]
-    adc     rbx, qword [rsp+120]
-    mov     rax, qword [rsp+256]
-    adc     rax, qword [rsp+128]
-    mov     rdx, qword [rsp+264]
-    adc     rdx, qword [rsp+136]
-    mov     rsi, qword [rsp+272]
-    adc     rsi, qword [rsp+144]
-    mov     rdi, qword [rsp+280]
-    adc     rdi, qword [rsp+152]
-    mov     r9, qword [rsp+288]
-    adc     r9, qword [rsp+160]
-    mov     r8, qword [rsp+296]
-    adc     r8, qword [rsp+168]
-    mov     r12, r14
-    adc     r12, 0
-    add     r15, -1
-    adc     rbp, qword [rsp+368]
-    adc     rbx, qword [rsp+376]
-    adc     rax, qword [rsp+384]
-    adc     rdx, qword [rsp+392]
-    adc     rsi, qword [rsp+400]
-    adc     rdi, qword [rsp+408]
-    adc     r9, qword [rsp+416]
-    adc     r8, qword [rsp+424]
-    mov     r13, r14
-    adc     r13, 0
+    mov     rax, qword [rsp+608]
+    adc     rax, qword [rsp+480]
+    mov     rdx, qword [rsp+616]
+    adc     rdx, qword [rsp+488]
+    mov     r14, qword [rsp+624]
+    adc     r14, qword [rsp+496]
+    mov     r13, qword [rsp+632]
+    adc     r13, qword [rsp+504]
+    mov     r12, qword [rsp+640]
+    adc     r12, qword [rsp+512]
+    mov     rbp, qword [rsp+648]
+    adc     rbp, qword [rsp+520]
+    mov     rbx, qword [rsp+656]
+    adc     rbx, qword [rsp+528]
+    mov     r8, qword [rsp+664]
+    adc     r8, qword [rsp+536]
+    mov     rdi, r15
+    adc     rdi, 0
+    add     r9, -1
+    adc     rax, qword [rsp+224]
+    adc     rdx, qword [rsp+232]
+    adc     r14, qword [rsp+240]
+    adc     r13, qword [rsp+248]
+    adc     r12, qword [rsp+256]
+    adc     rbp, qword [rsp+264]
+    adc     rbx, qword [rsp+272]
+    adc     r8, qword [rsp+280]
+    mov     rsi, r15
+    adc     rsi, 0
     neg     rcx
-    sbb     rbp, qword [rsp+752]
-    mov     qword [r11+192], rbp
-    sbb     rbx, qword [rsp+760]
-    mov     qword [r11+200], rbx
-    sbb     rax, qword [rsp+768]
-    mov     qword [r11+208], rax
-    sbb     rdx, qword [rsp+776]
-    mov     qword [r11+216], rdx
-    sbb     rsi, qword [rsp+784]
-    mov     qword [r11+224], rsi
-    sbb     rdi, qword [rsp+792]
-    mov     qword [r11+232], rdi
-    sbb     r9, qword [rsp+800]
-    mov     qword [r11+240], r9
-    sbb     r8, qword [rsp+808]
+    sbb     rax, qword [rsp+864]
+    mov     qword [r11+192], rax
+    sbb     rdx, qword [rsp+872]
+    mov     qword [r11+200], rdx
+    sbb     r14, qword [rsp+880]
+    mov     qword [r11+208], r14
+    sbb     r13, qword [rsp+888]
+    mov     qword [r11+216], r13
+    sbb     r12, qword [rsp+896]
+    mov     qword [r11+224], r12
+    sbb     rbp, qword [rsp+904]
+    mov     qword [r11+232], rbp
+    sbb     rbx, qword [rsp+912]
+    mov     qword [r11+240], rbx
+    sbb     r8, qword [rsp+920]
     mov     qword [r11+248], r8
-    mov     r10, r14
+    mov     r10, r15
     sbb     r10, 0
-    add     r13, -1
-    mov     r15, qword [rsp+176]
-    adc     r15, qword [rsp+432]
-    mov     rcx, qword [rsp+184]
-    adc     rcx, qword [rsp+440]
-    mov     rbp, qword [rsp+192]
-    adc     rbp, qword [rsp+448]
-    mov     rbx, qword [rsp+200]
-    adc     rbx, qword [rsp+456]
-    mov     rax, qword [rsp+208]
-    adc     rax, qword [rsp+464]
-    mov     rdx, qword [rsp+216]
-    adc     rdx, qword [rsp+472]
-    mov     rsi, qword [rsp+224]
-    adc     rsi, qword [rsp+480]
-    mov     rdi, qword [rsp+232]
-    adc     rdi, qword [rsp+488]
-    mov     r9, r14
-    adc     r9, 0
-    add     r12, -1
-    adc     r15, qword [rsp+304]
-    adc     rcx, qword [rsp+312]
-    adc     rbp, qword [rsp+320]
-    adc     rbx, qword [rsp+328]
-    adc     rax, qword [rsp+336]
-    adc     rdx, qword [rsp+344]
-    adc     rsi, qword [rsp+352]
-    adc     rdi, qword [rsp+360]
-    mov     r8, r14
+    add     rsi, -1
+    mov     r9, qword [rsp+544]
+    adc     r9, qword [rsp+288]
+    mov     rcx, qword [rsp+552]
+    adc     rcx, qword [rsp+296]
+    mov     rax, qword [rsp+560]
+    adc     rax, qword [rsp+304]
+    mov     rdx, qword [rsp+568]
+    adc     rdx, qword [rsp+312]
+    mov     r14, qword [rsp+576]
+    adc     r14, qword [rsp+320]
+    mov     r13, qword [rsp+584]
+    adc     r13, qword [rsp+328]
+    mov     r12, qword [rsp+592]
+    adc     r12, qword [rsp+336]
+    mov     rbp, qword [rsp+600]
+    adc     rbp, qword [rsp+344]
+    mov     rbx, r15
+    adc     rbx, 0
+    add     rdi, -1
+    adc     r9, qword [rsp+160]
+    adc     rcx, qword [rsp+168]
+    adc     rax, qword [rsp+176]
+    adc     rdx, qword [rsp+184]
+    adc     r14, qword [rsp+192]
+    adc     r13, qword [rsp+200]
+    adc     r12, qword [rsp+208]
+    adc     rbp, qword [rsp+216]
+    mov     r8, r15
     adc     r8, 0
     neg     r10
-    sbb     r15, qword [rsp+816]
-    mov     qword [r11+256], r15
-    sbb     rcx, qword [rsp+824]
+    sbb     r9, qword [rsp+928]
+    mov     qword [r11+256], r9
+    sbb     rcx, qword [rsp+936]
     mov     qword [r11+264], rcx
-    sbb     rbp, qword [rsp+832]
-    mov     qword [r11+272], rbp
-    sbb     rbx, qword [rsp+840]
-    mov     qword [r11+280], rbx
-    sbb     rax, qword [rsp+848]
-    mov     qword [r11+288], rax
-    sbb     rdx, qword [rsp+856]
-    mov     qword [r11+296], rdx
-    sbb     rsi, qword [rsp+864]
-    mov     qword [r11+304], rsi
-    sbb     rdi, qword [rsp+872]
-    mov     qword [r11+312], rdi
-    mov     r13, r14
-    sbb     r13, 0
+    sbb     rax, qword [rsp+944]
+    mov     qword [r11+272], rax
+    sbb     rdx, qword [rsp+952]
+    mov     qword [r11+280], rdx
+    sbb     r14, qword [rsp+960]
+    mov     qword [r11+288], r14
+    sbb     r13, qword [rsp+968]
+    mov     qword [r11+296], r13
+    sbb     r12, qword [rsp+976]
+    mov     qword [r11+304], r12
+    sbb     rbp, qword [rsp+984]
+    mov     qword [r11+312], rbp
+    mov     rsi, r15
+    sbb     rsi, 0
     add     r8, -1
-    mov     r12, qword [rsp+240]
-    adc     r12, qword [rsp+496]
-    mov     r10, qword [rsp+248]
-    adc     r10, qword [rsp+504]
-    mov     r15, qword [rsp+256]
-    adc     r15, qword [rsp+512]
-    mov     rcx, qword [rsp+264]
-    adc     rcx, qword [rsp+520]
-    mov     rbp, qword [rsp+272]
-    adc     rbp, qword [rsp+528]
-    mov     rbx, qword [rsp+280]
-    adc     rbx, qword [rsp+536]
-    mov     rax, qword [rsp+288]
-    adc     rax, qword [rsp+544]
-    mov     rdx, qword [rsp+296]
-    adc     rdx, qword [rsp+552]
-    mov     rsi, r14
-    adc     rsi, 0
-    add     r9, -1
-    adc     r12, qword [rsp+368]
-    adc     r10, qword [rsp+376]
-    adc     r15, qword [rsp+384]
-    adc     rcx, qword [rsp+392]
-    adc     rbp, qword [rsp+400]
-    adc     rbx, qword [rsp+408]
-    adc     rax, qword [rsp+416]
-    adc     rdx, qword [rsp+424]
-    mov     rdi, r14
-    adc     rdi, 0
-    neg     r13
-    sbb     r12, qword [rsp+880]
-    mov     qword [r11+320], r12
-    sbb     r10, qword [rsp+888]
+    mov     rdi, qword [rsp+608]
+    adc     rdi, qword [rsp+352]
+    mov     r10, qword [rsp+360]
+    adc     r10, qword [rsp+616]
+    mov     r9, qword [rsp+624]
+    adc     r9, qword [rsp+368]
+    mov     rcx, qword [rsp+632]
+    adc     rcx, qword [rsp+376]
+    mov     rax, qword [rsp+640]
+    adc     rax, qword [rsp+384]
+    mov     rdx, qword [rsp+648]
+    adc     rdx, qword [rsp+392]
+    mov     r14, qword [rsp+656]
+    adc     r14, qword [rsp+400]
+    mov     r13, qword [rsp+664]
+    adc     r13, qword [rsp+408]
+    mov     r12, r15
+    adc     r12, 0
+    add     rbx, -1
+    adc     rdi, qword [rsp+224]
+    adc     r10, qword [rsp+232]
+    adc     r9, qword [rsp+240]
+    adc     rcx, qword [rsp+248]
+    adc     rax, qword [rsp+256]
+    adc     rdx, qword [rsp+264]
+    adc     r14, qword [rsp+272]
+    adc     r13, qword [rsp+280]
+    mov     rbp, r15
+    adc     rbp, 0
+    neg     rsi
+    sbb     rdi, qword [rsp+992]
+    mov     qword [r11+320], rdi
+    sbb     r10, qword [rsp+1000]
     mov     qword [r11+328], r10
-    sbb     r15, qword [rsp+896]
-    mov     qword [r11+336], r15
-    sbb     rcx, qword [rsp+904]
+    sbb     r9, qword [rsp+1008]
+    mov     qword [r11+336], r9
+    sbb     rcx, qword [rsp+1016]
     mov     qword [r11+344], rcx
-    sbb     rbp, qword [rsp+912]
-    mov     qword [r11+352], rbp
-    sbb     rbx, qword [rsp+920]
-    mov     qword [r11+360], rbx
-    sbb     rax, qword [rsp+928]
-    mov     qword [r11+368], rax
-    sbb     rdx, qword [rsp+936]
-    mov     qword [r11+376], rdx
-    sbb     r14, 0
-    add     rsi, rdi
-    add     rsi, r14
-    mov     r8, rsi
+    sbb     rax, qword [rsp+1024]
+    mov     qword [r11+352], rax
+    sbb     rdx, qword [rsp+1032]
+    mov     qword [r11+360], rdx
+    sbb     r14, qword [rsp+1040]
+    mov     qword [r11+368], r14
+    sbb     r13, qword [rsp+1048]
+    mov     qword [r11+376], r13
+    sbb     r15, 0
+    add     r12, rbp
+    add     r12, r15
+    mov     r8, r12
     sar     r8, 63
-    add     rsi, qword [rsp+432]
-    mov     qword [r11+384], rsi
-    mov     r9, qword [rsp+440]
-    adc     r9, r8
-    mov     qword [r11+392], r9
-    mov     r13, qword [rsp+448]
-    adc     r13, r8
-    mov     qword [r11+400], r13
-    mov     r12, qword [rsp+456]
-    adc     r12, r8
-    mov     qword [r11+408], r12
-    mov     r10, qword [rsp+464]
+    add     r12, qword [rsp+288]
+    mov     qword [r11+384], r12
+    mov     rbx, qword [rsp+296]
+    adc     rbx, r8
+    mov     qword [r11+392], rbx
+    mov     rsi, qword [rsp+304]
+    adc     rsi, r8
+    mov     qword [r11+400], rsi
+    mov     rdi, qword [rsp+312]
+    adc     rdi, r8
+    mov     qword [r11+408], rdi
+    mov     r10, qword [rsp+320]
     adc     r10, r8
     mov     qword [r11+416], r10
-    mov     r15, qword [rsp+472]
-    adc     r15, r8
-    mov     qword [r11+424], r15
-    mov     rcx, qword [rsp+480]
+    mov     r9, qword [rsp+328]
+    adc     r9, r8
+    mov     qword [r11+424], r9
+    mov     rcx, qword [rsp+336]
     adc     rcx, r8
     mov     qword [r11+432], rcx
-    mov     rbp, qword [rsp+488]
-    adc     rbp, r8
-    mov     qword [r11+440], rbp
+    mov     rax, qword [rsp+344]
+    adc     rax, r8
+    mov     qword [r11+440], rax
     adc     r8, 0
-    mov     rbx, r8
-    sar     rbx, 63
-    add     r8, qword [rsp+496]
+    mov     rdx, r8
+    sar     rdx, 63
+    add     r8, qword [rsp+352]
     mov     qword [r11+448], r8
-    mov     rax, qword [rsp+504]
-    adc     rax, rbx
-    mov     qword [r11+456], rax
-    mov     rdx, qword [rsp+512]
-    adc     rdx, rbx
-    mov     qword [r11+464], rdx
-    mov     rdi, qword [rsp+520]
-    adc     rdi, rbx
-    mov     qword [r11+472], rdi
-    mov     r14, qword [rsp+528]
-    adc     r14, rbx
-    mov     qword [r11+480], r14
-    mov     rsi, qword [rsp+536]
-    adc     rsi, rbx
-    mov     qword [r11+488], rsi
-    mov     r9, qword [rsp+544]
-    adc     r9, rbx
-    mov     qword [r11+496], r9
-    adc     rbx, qword [rsp+552]
-    mov     qword [r11+504], rbx
+    mov     r14, qword [rsp+360]
+    adc     r14, rdx
+    mov     qword [r11+456], r14
+    mov     r13, qword [rsp+368]
+    adc     r13, rdx
+    mov     qword [r11+464], r13
+    mov     rbp, qword [rsp+376]
+    adc     rbp, rdx
+    mov     qword [r11+472], rbp
+    mov     r15, qword [rsp+384]
+    adc     r15, rdx
+    mov     qword [r11+480], r15
+    mov     r12, qword [rsp+392]
+    adc     r12, rdx
+    mov     qword [r11+488], r12
+    mov     rbx, qword [rsp+400]
+    adc     rbx, rdx
+    mov     qword [r11+496], rbx
+    adc     rdx, qword [rsp+408]
+    mov     qword [r11+504], rdx
 %if LIMBSMITH_WIN64
-    mov     rdi, [rsp+1008]
-    mov     rsi, [rsp+1016]
+    mov     rdi, [rsp+1120]
+    mov     rsi, [rsp+1128]
 %endif
-    add     rsp, 952
+    add     rsp, 1064
     limbsmith_released 56
     pop     r15
     limbsmith_popped r15

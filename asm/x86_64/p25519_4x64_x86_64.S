@@ -552,7 +552,7 @@ limbsmith_end LIMBSMITH_SYMBOL(p25519_4x64_mul_x64)
 // a (in): limbs 0-3 in [0, 2^64 - 1]
 // Decomposition: schoolbook
 // Cost: 10M + 0A + 3Ad
-// Size: 116 instructions, 40 bytes of stack
+// Size: 114 instructions, 40 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_4x64_sqr_x64)
     endbr64
     push    %rbx
@@ -603,23 +603,22 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_4x64_sqr_x64)
     mov     24(%rsi), %rax
     mov     %rdx, %r11
     mulq    16(%rsi)
-    add     %r11, %rax
+    add     %rax, %r11
     adc     $0, %rdx
     add     %r8, %r8
     adc     %r9, %r9
     adc     %r10, %r10
     adc     %rcx, %rcx
-    adc     %rax, %rax
+    adc     %r11, %r11
     adc     %rdx, %rdx
-    mov     $0, %r11d
-    mov     %r11, %rbx
-    adc     $0, %rbx
-    mov     %rax, %rbp
+    mov     $0, %ebx
+    mov     %rbx, %rbp
+    adc     $0, %rbp
     mov     (%rsi), %rax
     mov     %rdx, %r12
     mul     %rax
     add     %rdx, %r8
-    mov     %r11, %r13
+    mov     %rbx, %r13
     adc     $0, %r13
     mov     %rax, %r14
     mov     8(%rsi), %rax
@@ -628,58 +627,57 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_4x64_sqr_x64)
     adc     $0, %rdx
     add     %rax, %r9
     adc     %rdx, %r10
-    mov     %r11, %r13
+    mov     %rbx, %r13
     adc     $0, %r13
     mov     16(%rsi), %rax
     mul     %rax
     add     %r13, %rax
     adc     $0, %rdx
     add     %rax, %rcx
-    adc     %rdx, %rbp
-    adc     $0, %r11
+    adc     %rdx, %r11
+    adc     $0, %rbx
     mov     24(%rsi), %rax
     mul     %rax
-    add     %r11, %rax
+    add     %rbx, %rax
     adc     $0, %rdx
     add     %rax, %r12
-    adc     %rdx, %rbx
+    adc     %rdx, %rbp
     /* fold the upper words */
     mov     $38, %eax
-    mul     %rbx
+    mul     %rbp
     add     %rax, %r10
     adc     $0, %rdx
     movabs  $0x7fffffffffffffff, %r13
     and     %r10, %r13
-    shr     $63, %r10
-    lea     (%r10,%rdx,2), %r10
-    mov     $38, %eax
-    mul     %rcx
-    add     %rax, %r14
-    adc     $0, %rdx
     mov     $38, %eax
     mov     %rdx, %rsi
-    mul     %rbp
-    add     %r8, %rax
-    adc     $0, %rdx
-    add     %rax, %rsi
-    adc     $0, %rdx
+    mul     %r11
+    shr     $63, %r10
+    lea     (%r10,%rsi,2), %r10
+    mov     %rax, %rbx
     mov     $38, %eax
-    mov     %rdx, %r11
+    mov     %rdx, %rbp
+    mul     %rcx
+    add     %rdx, %rbx
+    adc     $0, %rbp
+    mov     %rax, %r11
+    mov     $38, %eax
     mul     %r12
-    add     %r9, %rax
+    add     %rbp, %rax
     adc     $0, %rdx
-    add     %r11, %rax
-    adc     $0, %rdx
-    add     %rdx, %r13
+    add     %r14, %r11
+    adc     %rbx, %r8
+    adc     %r9, %rax
+    adc     %r13, %rdx
     imul    $19, %r10, %r10
-    add     %r10, %r14
-    mov     %r14, (%rdi)
-    adc     $0, %rsi
-    mov     %rsi, 8(%rdi)
+    add     %r10, %r11
+    mov     %r11, (%rdi)
+    adc     $0, %r8
+    mov     %r8, 8(%rdi)
     adc     $0, %rax
     mov     %rax, 16(%rdi)
-    adc     $0, %r13
-    mov     %r13, 24(%rdi)
+    adc     $0, %rdx
+    mov     %rdx, 24(%rdi)
 #if LIMBSMITH_WIN64
     mov     48(%rsp), %rdi
     mov     56(%rsp), %rsi

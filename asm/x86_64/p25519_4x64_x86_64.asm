@@ -601,7 +601,7 @@ limbsmith_end
 ; a (in): limbs 0-3 in [0, 2^64 - 1]
 ; Decomposition: schoolbook
 ; Cost: 10M + 0A + 3Ad
-; Size: 116 instructions, 40 bytes of stack
+; Size: 114 instructions, 40 bytes of stack
 limbsmith_begin p25519_4x64_sqr_x64
     endbr64
     push    rbx
@@ -652,23 +652,22 @@ limbsmith_begin p25519_4x64_sqr_x64
     mov     rax, qword [rsi+24]
     mov     r11, rdx
     mul     qword [rsi+16]
-    add     rax, r11
+    add     r11, rax
     adc     rdx, 0
     add     r8, r8
     adc     r9, r9
     adc     r10, r10
     adc     rcx, rcx
-    adc     rax, rax
+    adc     r11, r11
     adc     rdx, rdx
-    mov     r11d, 0
-    mov     rbx, r11
-    adc     rbx, 0
-    mov     rbp, rax
+    mov     ebx, 0
+    mov     rbp, rbx
+    adc     rbp, 0
     mov     rax, qword [rsi]
     mov     r12, rdx
     mul     rax
     add     r8, rdx
-    mov     r13, r11
+    mov     r13, rbx
     adc     r13, 0
     mov     r14, rax
     mov     rax, qword [rsi+8]
@@ -677,58 +676,57 @@ limbsmith_begin p25519_4x64_sqr_x64
     adc     rdx, 0
     add     r9, rax
     adc     r10, rdx
-    mov     r13, r11
+    mov     r13, rbx
     adc     r13, 0
     mov     rax, qword [rsi+16]
     mul     rax
     add     rax, r13
     adc     rdx, 0
     add     rcx, rax
-    adc     rbp, rdx
-    adc     r11, 0
+    adc     r11, rdx
+    adc     rbx, 0
     mov     rax, qword [rsi+24]
     mul     rax
-    add     rax, r11
+    add     rax, rbx
     adc     rdx, 0
     add     r12, rax
-    adc     rbx, rdx
+    adc     rbp, rdx
     ; fold the upper words
     mov     eax, 38
-    mul     rbx
+    mul     rbp
     add     r10, rax
     adc     rdx, 0
     mov     r13, 0x7fffffffffffffff
     and     r13, r10
-    shr     r10, 63
-    lea     r10, [r10+rdx*2]
-    mov     eax, 38
-    mul     rcx
-    add     r14, rax
-    adc     rdx, 0
     mov     eax, 38
     mov     rsi, rdx
-    mul     rbp
-    add     rax, r8
-    adc     rdx, 0
-    add     rsi, rax
-    adc     rdx, 0
+    mul     r11
+    shr     r10, 63
+    lea     r10, [r10+rsi*2]
+    mov     rbx, rax
     mov     eax, 38
-    mov     r11, rdx
+    mov     rbp, rdx
+    mul     rcx
+    add     rbx, rdx
+    adc     rbp, 0
+    mov     r11, rax
+    mov     eax, 38
     mul     r12
-    add     rax, r9
+    add     rax, rbp
     adc     rdx, 0
-    add     rax, r11
-    adc     rdx, 0
-    add     r13, rdx
+    add     r11, r14
+    adc     r8, rbx
+    adc     rax, r9
+    adc     rdx, r13
     imul    r10, r10, 19
-    add     r14, r10
-    mov     qword [rdi], r14
-    adc     rsi, 0
-    mov     qword [rdi+8], rsi
+    add     r11, r10
+    mov     qword [rdi], r11
+    adc     r8, 0
+    mov     qword [rdi+8], r8
     adc     rax, 0
     mov     qword [rdi+16], rax
-    adc     r13, 0
-    mov     qword [rdi+24], r13
+    adc     rdx, 0
+    mov     qword [rdi+24], rdx
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+48]
     mov     rsi, [rsp+56]

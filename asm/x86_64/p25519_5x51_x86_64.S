@@ -493,164 +493,166 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_5x51_mul_x64)
     mov     %r8, %rdx
 #endif
     /* column 0 */
+    imul    $19, 32(%rsi), %r8
+    mov     8(%rdx), %rax
+    mov     %rdx, %r9
+    mul     %r8
+    imul    $19, 16(%rsi), %r10
+    mov     %rax, %r11
+    mov     24(%r9), %rax
+    mov     %rdx, %rcx
+    mul     %r10
+    add     %rax, %r11
+    adc     %rdx, %rcx
+    mov     (%rsi), %rax
+    mulq    (%r9)
+    add     %rax, %r11
+    adc     %rdx, %rcx
+    imul    $19, 24(%rsi), %rbx
+    mov     16(%r9), %rax
+    mul     %rbx
+    add     %rax, %r11
+    adc     %rdx, %rcx
+    imul    $19, 8(%rsi), %rax
+    mulq    32(%r9)
+    add     %rax, %r11
+    adc     %rdx, %rcx
+    /* carry out of limb 0 */
+    mov     %r11, %rax
+    shr     $51, %rax
+    shl     $13, %rcx
+    or      %rax, %rcx
+    movabs  $0x7ffffffffffff, %rbp
+    and     %rbp, %r11
+    /* column 1 */
+    mov     32(%r9), %rax
+    mul     %r10
+    mov     %rax, %r10
+    mov     24(%r9), %rax
+    mov     %rdx, %r12
+    mul     %rbx
+    add     %rax, %r10
+    adc     %rdx, %r12
+    mov     16(%r9), %rax
+    mul     %r8
+    add     %rax, %r10
+    adc     %rdx, %r12
+    mov     (%rsi), %rax
+    mulq    8(%r9)
+    add     %rax, %r10
+    adc     %rdx, %r12
+    mov     8(%rsi), %rax
+    mulq    (%r9)
+    add     %rax, %r10
+    adc     %rdx, %r12
+    add     %rcx, %r10
+    adc     $0, %r12
+    /* carry out of limb 1 */
+    mov     %r10, %rax
+    shr     $51, %rax
+    shl     $13, %r12
+    or      %rax, %r12
+    and     %rbp, %r10
+    /* column 2 */
+    mov     32(%r9), %rax
+    mul     %rbx
+    mov     %rax, %rcx
+    mov     16(%rsi), %rax
+    mov     %rdx, %rbx
+    mulq    (%r9)
+    add     %rax, %rcx
+    adc     %rdx, %rbx
+    mov     8(%rsi), %rax
+    mulq    8(%r9)
+    add     %rax, %rcx
+    adc     %rdx, %rbx
+    mov     24(%r9), %rax
+    mul     %r8
+    add     %rax, %rcx
+    adc     %rdx, %rbx
+    mov     (%rsi), %rax
+    mulq    16(%r9)
+    add     %rax, %rcx
+    adc     %rdx, %rbx
+    add     %r12, %rcx
+    adc     $0, %rbx
+    /* carry out of limb 2 */
+    mov     %rcx, %r12
+    and     %rbp, %r12
+    shr     $51, %rcx
+    shl     $13, %rbx
+    or      %rbx, %rcx
+    /* column 3 */
+    mov     32(%r9), %rax
+    mul     %r8
+    mov     %rax, %rbx
     mov     (%rsi), %rax
     mov     %rdx, %r8
-    mulq    (%rdx)
-    imul    $19, 32(%rsi), %r9
-    mov     %rax, %r10
-    mov     8(%r8), %rax
-    mov     %rdx, %r11
-    mul     %r9
-    add     %rax, %r10
-    adc     %rdx, %r11
-    imul    $19, 24(%rsi), %rcx
-    mov     16(%r8), %rax
-    mul     %rcx
-    add     %rax, %r10
-    adc     %rdx, %r11
-    imul    $19, 16(%rsi), %rbx
-    mov     24(%r8), %rax
-    mul     %rbx
-    add     %rax, %r10
-    adc     %rdx, %r11
-    imul    $19, 8(%rsi), %rax
-    mulq    32(%r8)
-    add     %rax, %r10
-    adc     %rdx, %r11
-    /* carry out of limb 0 */
-    movabs  $0x7ffffffffffff, %rbp
-    mov     %rbp, %r12
-    and     %r10, %r12
-    shr     $51, %r10
-    shl     $13, %r11
-    or      %r11, %r10
-    /* column 1 */
-    mov     32(%r8), %rax
-    mul     %rbx
-    mov     %rax, %r11
-    mov     24(%r8), %rax
-    mov     %rdx, %rbx
-    mul     %rcx
-    add     %rax, %r11
-    adc     %rdx, %rbx
-    mov     16(%r8), %rax
-    mul     %r9
-    add     %rax, %r11
-    adc     %rdx, %rbx
-    mov     (%rsi), %rax
-    mulq    8(%r8)
-    add     %rax, %r11
-    adc     %rdx, %rbx
-    mov     (%r8), %rax
-    mulq    8(%rsi)
-    add     %rax, %r11
-    adc     %rdx, %rbx
-    add     %r10, %r11
-    adc     $0, %rbx
-    /* carry out of limb 1 */
-    mov     %r11, %r10
-    and     %rbp, %r10
-    shr     $51, %r11
-    shl     $13, %rbx
-    or      %rbx, %r11
-    /* column 2 */
-    mov     16(%rsi), %rax
-    mulq    (%r8)
-    mov     %rax, %rbx
+    mulq    24(%r9)
+    add     %rax, %rbx
+    adc     %rdx, %r8
     mov     8(%rsi), %rax
-    mov     %rdx, %r13
-    mulq    8(%r8)
+    mulq    16(%r9)
     add     %rax, %rbx
-    adc     %rdx, %r13
-    mov     (%rsi), %rax
-    mulq    16(%r8)
-    add     %rax, %rbx
-    adc     %rdx, %r13
-    mov     24(%r8), %rax
-    mul     %r9
-    add     %rax, %rbx
-    adc     %rdx, %r13
-    mov     32(%r8), %rax
-    mul     %rcx
-    add     %rax, %rbx
-    adc     %rdx, %r13
-    add     %r11, %rbx
-    adc     $0, %r13
-    /* carry out of limb 2 */
-    mov     %rbx, %rcx
-    and     %rbp, %rcx
-    shr     $51, %rbx
-    shl     $13, %r13
-    or      %r13, %rbx
-    /* column 3 */
-    mov     32(%r8), %rax
-    mul     %r9
-    mov     %rax, %r11
-    mov     (%rsi), %rax
-    mov     %rdx, %r13
-    mulq    24(%r8)
-    add     %rax, %r11
-    adc     %rdx, %r13
-    mov     8(%rsi), %rax
-    mulq    16(%r8)
-    add     %rax, %r11
-    adc     %rdx, %r13
+    adc     %rdx, %r8
     mov     16(%rsi), %rax
-    mulq    8(%r8)
-    add     %rax, %r11
-    adc     %rdx, %r13
-    mov     (%r8), %rax
+    mulq    8(%r9)
+    add     %rax, %rbx
+    adc     %rdx, %r8
+    mov     (%r9), %rax
     mulq    24(%rsi)
-    add     %rax, %r11
-    adc     %rdx, %r13
-    add     %rbx, %r11
-    adc     $0, %r13
+    add     %rax, %rbx
+    adc     %rdx, %r8
+    add     %rcx, %rbx
+    adc     $0, %r8
     /* carry out of limb 3 */
-    mov     %r11, %r9
-    and     %rbp, %r9
-    shr     $51, %r11
-    shl     $13, %r13
-    or      %r13, %r11
+    mov     %rbx, %rax
+    shr     $51, %rax
+    shl     $13, %r8
+    or      %rax, %r8
     /* column 4 */
     mov     32(%rsi), %rax
-    mulq    (%r8)
-    mov     %rax, %rbx
+    mulq    (%r9)
+    mov     %rax, %rcx
     mov     24(%rsi), %rax
     mov     %rdx, %r13
-    mulq    8(%r8)
-    add     %rax, %rbx
+    mulq    8(%r9)
+    add     %rax, %rcx
     adc     %rdx, %r13
     mov     16(%rsi), %rax
-    mulq    16(%r8)
-    mov     %rcx, 16(%rdi)
-    add     %rax, %rbx
+    mulq    16(%r9)
+    mov     %r12, 16(%rdi)
+    add     %rax, %rcx
     adc     %rdx, %r13
     mov     8(%rsi), %rax
-    mulq    24(%r8)
-    mov     %r9, 24(%rdi)
-    add     %rax, %rbx
+    mulq    24(%r9)
+    add     %rax, %rcx
     adc     %rdx, %r13
     mov     (%rsi), %rax
-    mulq    32(%r8)
-    add     %rax, %rbx
+    mulq    32(%r9)
+    /* carry out of limb 3 */
+    and     %rbp, %rbx
+    mov     %rbx, 24(%rdi)
+    /* column 4 */
+    add     %rax, %rcx
     adc     %rdx, %r13
-    add     %r11, %rbx
+    add     %r8, %rcx
     adc     $0, %r13
     /* carry out of limb 4 */
-    mov     %rbx, %rcx
+    mov     %rcx, %r12
+    shr     $51, %r12
+    shl     $13, %r13
+    or      %r13, %r12
     and     %rbp, %rcx
     mov     %rcx, 32(%rdi)
-    shr     $51, %rbx
-    shl     $13, %r13
-    or      %r13, %rbx
     /* carry out of limb 0 */
-    imul    $19, %rbx, %rbx
-    add     %rbx, %r12
-    and     %r12, %rbp
+    imul    $19, %r12, %r12
+    add     %r12, %r11
+    and     %r11, %rbp
     mov     %rbp, (%rdi)
-    shr     $51, %r12
-    add     %r12, %r10
-    mov     %r10, 8(%rdi)
+    shr     $51, %r11
+    add     %r10, %r11
+    mov     %r11, 8(%rdi)
 #if LIMBSMITH_WIN64
     mov     40(%rsp), %rdi
     mov     48(%rsp), %rsi
@@ -675,7 +677,7 @@ limbsmith_end LIMBSMITH_SYMBOL(p25519_5x51_mul_x64)
 // a (in): limbs 0-4 in [0, 2^52 + 2^46 - 2]
 // Decomposition: schoolbook
 // Cost: 15M + 0A + 10Ad
-// Size: 126 instructions, 48 bytes of stack
+// Size: 129 instructions, 48 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p25519_5x51_sqr_x64)
     endbr64
     push    %rbx
@@ -699,8 +701,9 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_5x51_sqr_x64)
     mov     %rcx, %rdi
     mov     %rdx, %rsi
 #endif
-    /* column 2 */
+    /* column 0 */
     imul    $38, 32(%rsi), %r8
+    /* column 2 */
     mov     24(%rsi), %rax
     mul     %r8
     mov     %rax, %r9
@@ -715,114 +718,124 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_5x51_sqr_x64)
     mul     %r11
     add     %rax, %r9
     adc     %rdx, %r10
-    /* carry out of limb 2 */
-    movabs  $0x7ffffffffffff, %rcx
-    mov     %rcx, %rbx
-    and     %r9, %rbx
-    shr     $51, %r9
-    shl     $13, %r10
-    or      %r10, %r9
-    /* column 0 */
-    imul    $38, 24(%rsi), %rax
-    mulq    16(%rsi)
-    mov     %rax, %r10
-    mov     8(%rsi), %rax
-    mov     %rdx, %rbp
-    mul     %r8
-    add     %rax, %r10
-    adc     %rdx, %rbp
-    mov     (%rsi), %rax
-    mul     %rax
-    add     %rax, %r10
-    adc     %rdx, %rbp
-    /* carry out of limb 0 */
-    mov     %r10, %r12
-    and     %rcx, %r12
-    shr     $51, %r10
-    shl     $13, %rbp
-    or      %rbp, %r10
     /* column 3 */
-    imul    $19, 32(%rsi), %rax
-    mulq    32(%rsi)
-    mov     8(%rsi), %rbp
-    add     %rbp, %rbp
-    mov     %rax, %r13
+    mov     8(%rsi), %rcx
+    add     %rcx, %rcx
+    /* carry out of limb 2 */
+    mov     %r9, %rax
+    shr     $51, %rax
+    shl     $13, %r10
+    or      %rax, %r10
+    /* column 3 */
+    imul    $19, 32(%rsi), %rdx
+    mov     32(%rsi), %rax
+    mul     %rdx
+    mov     %rax, %rbx
     mov     16(%rsi), %rax
-    mov     %rdx, %r14
-    mul     %rbp
-    add     %rax, %r13
-    adc     %rdx, %r14
+    mov     %rdx, %rbp
+    mul     %rcx
+    add     %rax, %rbx
+    adc     %rdx, %rbp
     mov     24(%rsi), %rax
     mul     %r11
-    add     %rax, %r13
-    adc     %rdx, %r14
-    add     %r9, %r13
-    adc     $0, %r14
+    add     %rax, %rbx
+    adc     %rdx, %rbp
+    add     %r10, %rbx
+    adc     $0, %rbp
     /* carry out of limb 3 */
-    mov     %r13, %r9
-    and     %rcx, %r9
-    shr     $51, %r13
-    shl     $13, %r14
-    or      %r14, %r13
-    /* column 1 */
-    imul    $19, 24(%rsi), %rax
-    mulq    24(%rsi)
-    mov     %rax, %r14
-    mov     16(%rsi), %rax
-    mov     %rdx, %r15
-    mul     %r8
-    add     %rax, %r14
-    adc     %rdx, %r15
-    mov     8(%rsi), %rax
-    mul     %r11
-    add     %rax, %r14
-    adc     %rdx, %r15
-    add     %r10, %r14
-    adc     $0, %r15
-    /* carry out of limb 1 */
-    mov     %r14, %r8
-    and     %rcx, %r8
-    shr     $51, %r14
-    shl     $13, %r15
-    or      %r15, %r14
+    mov     %rbx, %rax
+    shr     $51, %rax
+    shl     $13, %rbp
+    or      %rax, %rbp
     /* column 4 */
     mov     16(%rsi), %rax
     mul     %rax
     mov     %rax, %r10
     mov     24(%rsi), %rax
-    mov     %rdx, %r15
-    mul     %rbp
+    mov     %rdx, %r12
+    mul     %rcx
     add     %rax, %r10
-    adc     %rdx, %r15
+    adc     %rdx, %r12
     mov     32(%rsi), %rax
     mul     %r11
     add     %rax, %r10
-    adc     %rdx, %r15
-    add     %r13, %r10
-    adc     $0, %r15
+    adc     %rdx, %r12
+    add     %rbp, %r10
+    adc     $0, %r12
     /* carry out of limb 4 */
-    mov     %r10, %rbp
-    and     %rcx, %rbp
-    mov     %rbp, 32(%rdi)
-    shr     $51, %r10
-    shl     $13, %r15
-    or      %r15, %r10
+    movabs  $0x7ffffffffffff, %rcx
+    mov     %rcx, %rax
+    and     %r10, %rax
+    mov     %rax, 32(%rdi)
+    /* column 0 */
+    imul    $38, 24(%rsi), %rdx
+    mov     16(%rsi), %rax
+    mul     %rdx
+    mov     %rax, %rbp
+    mov     8(%rsi), %rax
+    mov     %rdx, %r13
+    mul     %r8
+    add     %rax, %rbp
+    adc     %rdx, %r13
+    mov     (%rsi), %rax
+    mul     %rax
+    add     %rax, %rbp
+    adc     %rdx, %r13
     /* carry out of limb 2 */
-    add     %r14, %rbx
-    mov     %rbx, %r11
+    and     %rcx, %r9
+    /* carry out of limb 0 */
+    mov     %rbp, %r14
+    and     %rcx, %r14
+    shr     $51, %rbp
+    shl     $13, %r13
+    /* column 1 */
+    mov     16(%rsi), %rax
+    mul     %r8
+    /* carry out of limb 0 */
+    or      %r13, %rbp
+    /* carry out of limb 3 */
+    and     %rcx, %rbx
+    /* column 1 */
+    imul    $19, 24(%rsi), %r8
+    mov     %rax, %r13
+    mov     24(%rsi), %rax
+    mov     %rdx, %r15
+    mul     %r8
+    add     %rax, %r13
+    adc     %rdx, %r15
+    mov     8(%rsi), %rax
+    mul     %r11
+    add     %rax, %r13
+    adc     %rdx, %r15
+    add     %rbp, %r13
+    adc     $0, %r15
+    /* carry out of limb 1 */
+    mov     %r13, %r8
+    and     %rcx, %r8
+    shr     $51, %r13
+    shl     $13, %r15
+    or      %r15, %r13
+    /* carry out of limb 4 */
+    shr     $51, %r10
+    shl     $13, %r12
+    or      %r10, %r12
+    /* carry out of limb 2 */
+    add     %r13, %r9
+    mov     %r9, %r11
     and     %rcx, %r11
     mov     %r11, 16(%rdi)
-    shr     $51, %rbx
     /* carry out of limb 0 */
-    imul    $19, %r10, %r10
-    add     %r10, %r12
+    imul    $19, %r12, %r12
+    add     %r14, %r12
     and     %r12, %rcx
     mov     %rcx, (%rdi)
     shr     $51, %r12
     add     %r12, %r8
     mov     %r8, 8(%rdi)
-    add     %rbx, %r9
-    mov     %r9, 24(%rdi)
+    /* carry out of limb 2 */
+    shr     $51, %r9
+    add     %r9, %rbx
+    mov     %rbx, 24(%rdi)
 #if LIMBSMITH_WIN64
     mov     56(%rsp), %rdi
     mov     64(%rsp), %rsi

@@ -541,164 +541,166 @@ limbsmith_begin p25519_5x51_mul_x64
     mov     rdx, r8
 %endif
     ; column 0
+    imul    r8, qword [rsi+32], 19
+    mov     rax, qword [rdx+8]
+    mov     r9, rdx
+    mul     r8
+    imul    r10, qword [rsi+16], 19
+    mov     r11, rax
+    mov     rax, qword [r9+24]
+    mov     rcx, rdx
+    mul     r10
+    add     r11, rax
+    adc     rcx, rdx
+    mov     rax, qword [rsi]
+    mul     qword [r9]
+    add     r11, rax
+    adc     rcx, rdx
+    imul    rbx, qword [rsi+24], 19
+    mov     rax, qword [r9+16]
+    mul     rbx
+    add     r11, rax
+    adc     rcx, rdx
+    imul    rax, qword [rsi+8], 19
+    mul     qword [r9+32]
+    add     r11, rax
+    adc     rcx, rdx
+    ; carry out of limb 0
+    mov     rax, r11
+    shr     rax, 51
+    shl     rcx, 13
+    or      rcx, rax
+    mov     rbp, 0x7ffffffffffff
+    and     r11, rbp
+    ; column 1
+    mov     rax, qword [r9+32]
+    mul     r10
+    mov     r10, rax
+    mov     rax, qword [r9+24]
+    mov     r12, rdx
+    mul     rbx
+    add     r10, rax
+    adc     r12, rdx
+    mov     rax, qword [r9+16]
+    mul     r8
+    add     r10, rax
+    adc     r12, rdx
+    mov     rax, qword [rsi]
+    mul     qword [r9+8]
+    add     r10, rax
+    adc     r12, rdx
+    mov     rax, qword [rsi+8]
+    mul     qword [r9]
+    add     r10, rax
+    adc     r12, rdx
+    add     r10, rcx
+    adc     r12, 0
+    ; carry out of limb 1
+    mov     rax, r10
+    shr     rax, 51
+    shl     r12, 13
+    or      r12, rax
+    and     r10, rbp
+    ; column 2
+    mov     rax, qword [r9+32]
+    mul     rbx
+    mov     rcx, rax
+    mov     rax, qword [rsi+16]
+    mov     rbx, rdx
+    mul     qword [r9]
+    add     rcx, rax
+    adc     rbx, rdx
+    mov     rax, qword [rsi+8]
+    mul     qword [r9+8]
+    add     rcx, rax
+    adc     rbx, rdx
+    mov     rax, qword [r9+24]
+    mul     r8
+    add     rcx, rax
+    adc     rbx, rdx
+    mov     rax, qword [rsi]
+    mul     qword [r9+16]
+    add     rcx, rax
+    adc     rbx, rdx
+    add     rcx, r12
+    adc     rbx, 0
+    ; carry out of limb 2
+    mov     r12, rcx
+    and     r12, rbp
+    shr     rcx, 51
+    shl     rbx, 13
+    or      rcx, rbx
+    ; column 3
+    mov     rax, qword [r9+32]
+    mul     r8
+    mov     rbx, rax
     mov     rax, qword [rsi]
     mov     r8, rdx
-    mul     qword [rdx]
-    imul    r9, qword [rsi+32], 19
-    mov     r10, rax
-    mov     rax, qword [r8+8]
-    mov     r11, rdx
-    mul     r9
-    add     r10, rax
-    adc     r11, rdx
-    imul    rcx, qword [rsi+24], 19
-    mov     rax, qword [r8+16]
-    mul     rcx
-    add     r10, rax
-    adc     r11, rdx
-    imul    rbx, qword [rsi+16], 19
-    mov     rax, qword [r8+24]
-    mul     rbx
-    add     r10, rax
-    adc     r11, rdx
-    imul    rax, qword [rsi+8], 19
-    mul     qword [r8+32]
-    add     r10, rax
-    adc     r11, rdx
-    ; carry out of limb 0
-    mov     rbp, 0x7ffffffffffff
-    mov     r12, rbp
-    and     r12, r10
-    shr     r10, 51
-    shl     r11, 13
-    or      r10, r11
-    ; column 1
-    mov     rax, qword [r8+32]
-    mul     rbx
-    mov     r11, rax
-    mov     rax, qword [r8+24]
-    mov     rbx, rdx
-    mul     rcx
-    add     r11, rax
-    adc     rbx, rdx
-    mov     rax, qword [r8+16]
-    mul     r9
-    add     r11, rax
-    adc     rbx, rdx
-    mov     rax, qword [rsi]
-    mul     qword [r8+8]
-    add     r11, rax
-    adc     rbx, rdx
-    mov     rax, qword [r8]
-    mul     qword [rsi+8]
-    add     r11, rax
-    adc     rbx, rdx
-    add     r11, r10
-    adc     rbx, 0
-    ; carry out of limb 1
-    mov     r10, r11
-    and     r10, rbp
-    shr     r11, 51
-    shl     rbx, 13
-    or      r11, rbx
-    ; column 2
-    mov     rax, qword [rsi+16]
-    mul     qword [r8]
-    mov     rbx, rax
+    mul     qword [r9+24]
+    add     rbx, rax
+    adc     r8, rdx
     mov     rax, qword [rsi+8]
-    mov     r13, rdx
-    mul     qword [r8+8]
+    mul     qword [r9+16]
     add     rbx, rax
-    adc     r13, rdx
-    mov     rax, qword [rsi]
-    mul     qword [r8+16]
-    add     rbx, rax
-    adc     r13, rdx
-    mov     rax, qword [r8+24]
-    mul     r9
-    add     rbx, rax
-    adc     r13, rdx
-    mov     rax, qword [r8+32]
-    mul     rcx
-    add     rbx, rax
-    adc     r13, rdx
-    add     rbx, r11
-    adc     r13, 0
-    ; carry out of limb 2
-    mov     rcx, rbx
-    and     rcx, rbp
-    shr     rbx, 51
-    shl     r13, 13
-    or      rbx, r13
-    ; column 3
-    mov     rax, qword [r8+32]
-    mul     r9
-    mov     r11, rax
-    mov     rax, qword [rsi]
-    mov     r13, rdx
-    mul     qword [r8+24]
-    add     r11, rax
-    adc     r13, rdx
-    mov     rax, qword [rsi+8]
-    mul     qword [r8+16]
-    add     r11, rax
-    adc     r13, rdx
+    adc     r8, rdx
     mov     rax, qword [rsi+16]
-    mul     qword [r8+8]
-    add     r11, rax
-    adc     r13, rdx
-    mov     rax, qword [r8]
+    mul     qword [r9+8]
+    add     rbx, rax
+    adc     r8, rdx
+    mov     rax, qword [r9]
     mul     qword [rsi+24]
-    add     r11, rax
-    adc     r13, rdx
-    add     r11, rbx
-    adc     r13, 0
+    add     rbx, rax
+    adc     r8, rdx
+    add     rbx, rcx
+    adc     r8, 0
     ; carry out of limb 3
-    mov     r9, r11
-    and     r9, rbp
-    shr     r11, 51
-    shl     r13, 13
-    or      r11, r13
+    mov     rax, rbx
+    shr     rax, 51
+    shl     r8, 13
+    or      r8, rax
     ; column 4
     mov     rax, qword [rsi+32]
-    mul     qword [r8]
-    mov     rbx, rax
+    mul     qword [r9]
+    mov     rcx, rax
     mov     rax, qword [rsi+24]
     mov     r13, rdx
-    mul     qword [r8+8]
-    add     rbx, rax
+    mul     qword [r9+8]
+    add     rcx, rax
     adc     r13, rdx
     mov     rax, qword [rsi+16]
-    mul     qword [r8+16]
-    mov     qword [rdi+16], rcx
-    add     rbx, rax
+    mul     qword [r9+16]
+    mov     qword [rdi+16], r12
+    add     rcx, rax
     adc     r13, rdx
     mov     rax, qword [rsi+8]
-    mul     qword [r8+24]
-    mov     qword [rdi+24], r9
-    add     rbx, rax
+    mul     qword [r9+24]
+    add     rcx, rax
     adc     r13, rdx
     mov     rax, qword [rsi]
-    mul     qword [r8+32]
-    add     rbx, rax
+    mul     qword [r9+32]
+    ; carry out of limb 3
+    and     rbx, rbp
+    mov     qword [rdi+24], rbx
+    ; column 4
+    add     rcx, rax
     adc     r13, rdx
-    add     rbx, r11
+    add     rcx, r8
     adc     r13, 0
     ; carry out of limb 4
-    mov     rcx, rbx
+    mov     r12, rcx
+    shr     r12, 51
+    shl     r13, 13
+    or      r12, r13
     and     rcx, rbp
     mov     qword [rdi+32], rcx
-    shr     rbx, 51
-    shl     r13, 13
-    or      rbx, r13
     ; carry out of limb 0
-    imul    rbx, rbx, 19
-    add     r12, rbx
-    and     rbp, r12
+    imul    r12, r12, 19
+    add     r11, r12
+    and     rbp, r11
     mov     qword [rdi], rbp
-    shr     r12, 51
-    add     r10, r12
-    mov     qword [rdi+8], r10
+    shr     r11, 51
+    add     r11, r10
+    mov     qword [rdi+8], r11
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+40]
     mov     rsi, [rsp+48]
@@ -724,7 +726,7 @@ limbsmith_end
 ; a (in): limbs 0-4 in [0, 2^52 + 2^46 - 2]
 ; Decomposition: schoolbook
 ; Cost: 15M + 0A + 10Ad
-; Size: 126 instructions, 48 bytes of stack
+; Size: 129 instructions, 48 bytes of stack
 limbsmith_begin p25519_5x51_sqr_x64
     endbr64
     push    rbx
@@ -748,8 +750,9 @@ limbsmith_begin p25519_5x51_sqr_x64
     mov     rdi, rcx
     mov     rsi, rdx
 %endif
-    ; column 2
+    ; column 0
     imul    r8, qword [rsi+32], 38
+    ; column 2
     mov     rax, qword [rsi+24]
     mul     r8
     mov     r9, rax
@@ -764,114 +767,124 @@ limbsmith_begin p25519_5x51_sqr_x64
     mul     r11
     add     r9, rax
     adc     r10, rdx
-    ; carry out of limb 2
-    mov     rcx, 0x7ffffffffffff
-    mov     rbx, rcx
-    and     rbx, r9
-    shr     r9, 51
-    shl     r10, 13
-    or      r9, r10
-    ; column 0
-    imul    rax, qword [rsi+24], 38
-    mul     qword [rsi+16]
-    mov     r10, rax
-    mov     rax, qword [rsi+8]
-    mov     rbp, rdx
-    mul     r8
-    add     r10, rax
-    adc     rbp, rdx
-    mov     rax, qword [rsi]
-    mul     rax
-    add     r10, rax
-    adc     rbp, rdx
-    ; carry out of limb 0
-    mov     r12, r10
-    and     r12, rcx
-    shr     r10, 51
-    shl     rbp, 13
-    or      r10, rbp
     ; column 3
-    imul    rax, qword [rsi+32], 19
-    mul     qword [rsi+32]
-    mov     rbp, qword [rsi+8]
-    add     rbp, rbp
-    mov     r13, rax
+    mov     rcx, qword [rsi+8]
+    add     rcx, rcx
+    ; carry out of limb 2
+    mov     rax, r9
+    shr     rax, 51
+    shl     r10, 13
+    or      r10, rax
+    ; column 3
+    imul    rdx, qword [rsi+32], 19
+    mov     rax, qword [rsi+32]
+    mul     rdx
+    mov     rbx, rax
     mov     rax, qword [rsi+16]
-    mov     r14, rdx
-    mul     rbp
-    add     r13, rax
-    adc     r14, rdx
+    mov     rbp, rdx
+    mul     rcx
+    add     rbx, rax
+    adc     rbp, rdx
     mov     rax, qword [rsi+24]
     mul     r11
-    add     r13, rax
-    adc     r14, rdx
-    add     r13, r9
-    adc     r14, 0
+    add     rbx, rax
+    adc     rbp, rdx
+    add     rbx, r10
+    adc     rbp, 0
     ; carry out of limb 3
-    mov     r9, r13
-    and     r9, rcx
-    shr     r13, 51
-    shl     r14, 13
-    or      r13, r14
-    ; column 1
-    imul    rax, qword [rsi+24], 19
-    mul     qword [rsi+24]
-    mov     r14, rax
-    mov     rax, qword [rsi+16]
-    mov     r15, rdx
-    mul     r8
-    add     r14, rax
-    adc     r15, rdx
-    mov     rax, qword [rsi+8]
-    mul     r11
-    add     r14, rax
-    adc     r15, rdx
-    add     r14, r10
-    adc     r15, 0
-    ; carry out of limb 1
-    mov     r8, r14
-    and     r8, rcx
-    shr     r14, 51
-    shl     r15, 13
-    or      r14, r15
+    mov     rax, rbx
+    shr     rax, 51
+    shl     rbp, 13
+    or      rbp, rax
     ; column 4
     mov     rax, qword [rsi+16]
     mul     rax
     mov     r10, rax
     mov     rax, qword [rsi+24]
-    mov     r15, rdx
-    mul     rbp
+    mov     r12, rdx
+    mul     rcx
     add     r10, rax
-    adc     r15, rdx
+    adc     r12, rdx
     mov     rax, qword [rsi+32]
     mul     r11
     add     r10, rax
-    adc     r15, rdx
-    add     r10, r13
-    adc     r15, 0
+    adc     r12, rdx
+    add     r10, rbp
+    adc     r12, 0
     ; carry out of limb 4
-    mov     rbp, r10
-    and     rbp, rcx
-    mov     qword [rdi+32], rbp
-    shr     r10, 51
-    shl     r15, 13
-    or      r10, r15
+    mov     rcx, 0x7ffffffffffff
+    mov     rax, rcx
+    and     rax, r10
+    mov     qword [rdi+32], rax
+    ; column 0
+    imul    rdx, qword [rsi+24], 38
+    mov     rax, qword [rsi+16]
+    mul     rdx
+    mov     rbp, rax
+    mov     rax, qword [rsi+8]
+    mov     r13, rdx
+    mul     r8
+    add     rbp, rax
+    adc     r13, rdx
+    mov     rax, qword [rsi]
+    mul     rax
+    add     rbp, rax
+    adc     r13, rdx
     ; carry out of limb 2
-    add     rbx, r14
-    mov     r11, rbx
+    and     r9, rcx
+    ; carry out of limb 0
+    mov     r14, rbp
+    and     r14, rcx
+    shr     rbp, 51
+    shl     r13, 13
+    ; column 1
+    mov     rax, qword [rsi+16]
+    mul     r8
+    ; carry out of limb 0
+    or      rbp, r13
+    ; carry out of limb 3
+    and     rbx, rcx
+    ; column 1
+    imul    r8, qword [rsi+24], 19
+    mov     r13, rax
+    mov     rax, qword [rsi+24]
+    mov     r15, rdx
+    mul     r8
+    add     r13, rax
+    adc     r15, rdx
+    mov     rax, qword [rsi+8]
+    mul     r11
+    add     r13, rax
+    adc     r15, rdx
+    add     r13, rbp
+    adc     r15, 0
+    ; carry out of limb 1
+    mov     r8, r13
+    and     r8, rcx
+    shr     r13, 51
+    shl     r15, 13
+    or      r13, r15
+    ; carry out of limb 4
+    shr     r10, 51
+    shl     r12, 13
+    or      r12, r10
+    ; carry out of limb 2
+    add     r9, r13
+    mov     r11, r9
     and     r11, rcx
     mov     qword [rdi+16], r11
-    shr     rbx, 51
     ; carry out of limb 0
-    imul    r10, r10, 19
-    add     r12, r10
+    imul    r12, r12, 19
+    add     r12, r14
     and     rcx, r12
     mov     qword [rdi], rcx
     shr     r12, 51
     add     r8, r12
     mov     qword [rdi+8], r8
-    add     r9, rbx
-    mov     qword [rdi+24], r9
+    ; carry out of limb 2
+    shr     r9, 51
+    add     rbx, r9
+    mov     qword [rdi+24], rbx
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+56]
     mov     rsi, [rsp+64]

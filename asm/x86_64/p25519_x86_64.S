@@ -110,1253 +110,6 @@
 
     .text
 
-// void p25519_mul_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
-//
-// r = a * b
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-// a, b (in): limbs 0-3 in [0, 2^64 - 1]
-// Decomposition: schoolbook
-// Cost: 16M + 0A + 9Ad
-// Size: 96 instructions, 40 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(p25519_mul_adx)
-    endbr64
-    push    %rbx
-    limbsmith_pushed rbx
-    push    %rbp
-    limbsmith_pushed rbp
-    push    %r12
-    limbsmith_pushed r12
-    push    %r13
-    limbsmith_pushed r13
-    push    %r14
-    limbsmith_pushed r14
-#if LIMBSMITH_WIN64
-    mov     %rdi, 48(%rsp)
-    limbsmith_saved rdi, 48
-    mov     %rsi, 56(%rsp)
-    limbsmith_saved rsi, 56
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-    mov     %r8, %rdx
-#endif
-    /* the product */
-    mov     %rdx, %r8
-    mov     (%r8), %rdx
-    mulx    (%rsi), %r9, %r10
-    mulx    8(%rsi), %r11, %rcx
-    add     %r10, %r11
-    mulx    16(%rsi), %rax, %r10
-    adc     %rcx, %rax
-    mulx    24(%rsi), %rdx, %rcx
-    adc     %rdx, %r10
-    adc     $0, %rcx
-    xor     %edx, %edx
-    mov     8(%r8), %rdx
-    mulx    (%rsi), %rbx, %rbp
-    adcx    %rbx, %r11
-    adox    %rax, %rbp
-    mulx    8(%rsi), %rbx, %rax
-    adcx    %rbx, %rbp
-    adox    %r10, %rax
-    mulx    16(%rsi), %rbx, %r10
-    adcx    %rbx, %rax
-    adox    %rcx, %r10
-    mulx    24(%rsi), %rdx, %rbx
-    adcx    %rdx, %r10
-    mov     $0, %ecx
-    adox    %rcx, %rbx
-    adcx    %rcx, %rbx
-    xor     %edx, %edx
-    mov     16(%r8), %rdx
-    mulx    (%rsi), %r12, %r13
-    adcx    %r12, %rbp
-    adox    %rax, %r13
-    mulx    8(%rsi), %r12, %rax
-    adcx    %r12, %r13
-    adox    %r10, %rax
-    mulx    16(%rsi), %r12, %r10
-    adcx    %r12, %rax
-    adox    %rbx, %r10
-    mulx    24(%rsi), %rdx, %r12
-    adcx    %rdx, %r10
-    adox    %rcx, %r12
-    adcx    %rcx, %r12
-    xor     %ebx, %ebx
-    mov     24(%r8), %rdx
-    mulx    (%rsi), %rbx, %r14
-    adcx    %rbx, %r13
-    adox    %rax, %r14
-    mulx    8(%rsi), %rbx, %rax
-    adcx    %rbx, %r14
-    adox    %r10, %rax
-    mulx    16(%rsi), %rbx, %r10
-    adcx    %rbx, %rax
-    adox    %r12, %r10
-    mulx    24(%rsi), %rdx, %r8
-    adcx    %rdx, %r10
-    adox    %rcx, %r8
-    adcx    %rcx, %r8
-    /* fold the upper words */
-    xor     %ebx, %ebx
-    mov     $38, %edx
-    mulx    %r14, %r14, %r12
-    adcx    %r14, %r9
-    adox    %r11, %r12
-    mulx    %rax, %rax, %rsi
-    adcx    %rax, %r12
-    adox    %rbp, %rsi
-    mulx    %r10, %r10, %rbx
-    adcx    %r10, %rsi
-    adox    %r13, %rbx
-    mulx    %r8, %r8, %rdx
-    adcx    %r8, %rbx
-    adox    %rcx, %rdx
-    adcx    %rcx, %rdx
-    /* fold the bits from 2^255 up */
-    mov     $63, %r14d
-    bzhi    %r14, %rbx, %r14
-    shr     $63, %rbx
-    lea     (%rbx,%rdx,2), %rbx
-    imul    $19, %rbx, %rbx
-    add     %r9, %rbx
-    mov     %rbx, (%rdi)
-    adc     $0, %r12
-    mov     %r12, 8(%rdi)
-    adc     $0, %rsi
-    mov     %rsi, 16(%rdi)
-    adc     $0, %r14
-    mov     %r14, 24(%rdi)
-#if LIMBSMITH_WIN64
-    mov     48(%rsp), %rdi
-    mov     56(%rsp), %rsi
-#endif
-    pop     %r14
-    limbsmith_popped r14
-    pop     %r13
-    limbsmith_popped r13
-    pop     %r12
-    limbsmith_popped r12
-    pop     %rbp
-    limbsmith_popped rbp
-    pop     %rbx
-    limbsmith_popped rbx
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(p25519_mul_adx)
-
-// void p25519_sqr_adx(uint64_t r[4], const uint64_t a[4])
-//
-// r = a^2
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-// a (in): limbs 0-3 in [0, 2^64 - 1]
-// Decomposition: schoolbook
-// Cost: 10M + 0A + 3Ad
-// Size: 79 instructions, 24 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(p25519_sqr_adx)
-    endbr64
-    push    %rbx
-    limbsmith_pushed rbx
-    push    %rbp
-    limbsmith_pushed rbp
-    push    %r12
-    limbsmith_pushed r12
-#if LIMBSMITH_WIN64
-    mov     %rdi, 32(%rsp)
-    limbsmith_saved rdi, 32
-    mov     %rsi, 40(%rsp)
-    limbsmith_saved rsi, 40
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-#endif
-    /* the product */
-    mov     (%rsi), %rdx
-    mulx    8(%rsi), %r8, %r9
-    mulx    16(%rsi), %r10, %r11
-    add     %r9, %r10
-    mulx    24(%rsi), %rcx, %rax
-    adc     %r11, %rcx
-    adc     $0, %rax
-    xor     %r9d, %r9d
-    mov     8(%rsi), %rdx
-    mulx    16(%rsi), %r11, %r9
-    adcx    %r11, %rcx
-    adox    %rax, %r9
-    mulx    24(%rsi), %r11, %rax
-    adcx    %r11, %r9
-    mov     $0, %r11d
-    adox    %r11, %rax
-    adcx    %r11, %rax
-    mov     24(%rsi), %rdx
-    mulx    16(%rsi), %rbx, %rbp
-    add     %rax, %rbx
-    adc     $0, %rbp
-    xor     %eax, %eax
-    mov     (%rsi), %rdx
-    mulx    %rdx, %rax, %rdx
-    adcx    %r8, %r8
-    adox    %rdx, %r8
-    mov     8(%rsi), %rdx
-    mulx    %rdx, %rdx, %r12
-    adcx    %r10, %r10
-    adox    %rdx, %r10
-    adcx    %rcx, %rcx
-    adox    %r12, %rcx
-    mov     16(%rsi), %rdx
-    mulx    %rdx, %rdx, %r12
-    adcx    %r9, %r9
-    adox    %rdx, %r9
-    adcx    %rbx, %rbx
-    adox    %r12, %rbx
-    mov     24(%rsi), %rdx
-    mulx    %rdx, %rdx, %rsi
-    adcx    %rbp, %rbp
-    adox    %rdx, %rbp
-    adcx    %r11, %r11
-    adox    %rsi, %r11
-    /* fold the upper words */
-    mov     $38, %edx
-    mulx    %r9, %r9, %r12
-    mulx    %r11, %r11, %rsi
-    add     %rcx, %r11
-    adc     $0, %rsi
-    mov     $63, %ecx
-    bzhi    %rcx, %r11, %rcx
-    shr     $63, %r11
-    lea     (%r11,%rsi,2), %r11
-    mulx    %rbx, %rbx, %rsi
-    add     %r12, %rbx
-    mulx    %rbp, %rbp, %rdx
-    adc     %rsi, %rbp
-    adc     $0, %rdx
-    add     %rax, %r9
-    adc     %r8, %rbx
-    adc     %r10, %rbp
-    adc     %rcx, %rdx
-    imul    $19, %r11, %r11
-    add     %r11, %r9
-    mov     %r9, (%rdi)
-    adc     $0, %rbx
-    mov     %rbx, 8(%rdi)
-    adc     $0, %rbp
-    mov     %rbp, 16(%rdi)
-    adc     $0, %rdx
-    mov     %rdx, 24(%rdi)
-#if LIMBSMITH_WIN64
-    mov     32(%rsp), %rdi
-    mov     40(%rsp), %rsi
-#endif
-    pop     %r12
-    limbsmith_popped r12
-    pop     %rbp
-    limbsmith_popped rbp
-    pop     %rbx
-    limbsmith_popped rbx
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(p25519_sqr_adx)
-
-// void p25519_add_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
-//
-// r = a + b
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-// a, b (in): limbs 0-3 in [0, 2^64 - 1]
-// Size: 25 instructions, 0 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(p25519_add_adx)
-    endbr64
-#if LIMBSMITH_WIN64
-    mov     %rdi, 8(%rsp)
-    limbsmith_saved rdi, 8
-    mov     %rsi, 16(%rsp)
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-    mov     %r8, %rdx
-#endif
-    mov     (%rsi), %r8
-    add     (%rdx), %r8
-    mov     8(%rsi), %r9
-    adc     8(%rdx), %r9
-    mov     16(%rsi), %r10
-    adc     16(%rdx), %r10
-    mov     24(%rsi), %r11
-    adc     24(%rdx), %r11
-    mov     $0, %ecx
-    adc     $0, %rcx
-    /* fold the bits from 2^255 up */
-    mov     $63, %eax
-    bzhi    %rax, %r11, %rax
-    shr     $63, %r11
-    lea     (%r11,%rcx,2), %r11
-    imul    $19, %r11, %r11
-    add     %r11, %r8
-    mov     %r8, (%rdi)
-    adc     $0, %r9
-    mov     %r9, 8(%rdi)
-    adc     $0, %r10
-    mov     %r10, 16(%rdi)
-    adc     $0, %rax
-    mov     %rax, 24(%rdi)
-#if LIMBSMITH_WIN64
-    mov     8(%rsp), %rdi
-    mov     16(%rsp), %rsi
-#endif
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(p25519_add_adx)
-
-// void p25519_sub_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
-//
-// r = a - b
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-// a, b (in): limbs 0-3 in [0, 2^64 - 1]
-// Size: 30 instructions, 0 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(p25519_sub_adx)
-    endbr64
-#if LIMBSMITH_WIN64
-    mov     %rdi, 8(%rsp)
-    limbsmith_saved rdi, 8
-    mov     %rsi, 16(%rsp)
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-    mov     %r8, %rdx
-#endif
-    mov     (%rsi), %r8
-    add     $-57, %r8
-    mov     8(%rsi), %r9
-    adc     $-1, %r9
-    mov     16(%rsi), %r10
-    adc     $-1, %r10
-    movabs  $0x7fffffffffffffff, %r11
-    adc     24(%rsi), %r11
-    mov     $0, %ecx
-    adc     $1, %rcx
-    sub     (%rdx), %r8
-    sbb     8(%rdx), %r9
-    sbb     16(%rdx), %r10
-    sbb     24(%rdx), %r11
-    sbb     $0, %rcx
-    /* fold the bits from 2^255 up */
-    mov     $63, %eax
-    bzhi    %rax, %r11, %rax
-    shr     $63, %r11
-    lea     (%r11,%rcx,2), %r11
-    imul    $19, %r11, %r11
-    add     %r11, %r8
-    mov     %r8, (%rdi)
-    adc     $0, %r9
-    mov     %r9, 8(%rdi)
-    adc     $0, %r10
-    mov     %r10, 16(%rdi)
-    adc     $0, %rax
-    mov     %rax, 24(%rdi)
-#if LIMBSMITH_WIN64
-    mov     8(%rsp), %rdi
-    mov     16(%rsp), %rsi
-#endif
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(p25519_sub_adx)
-
-// void p25519_neg_adx(uint64_t r[4], const uint64_t a[4])
-//
-// r = -a
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-// a (in): limbs 0-3 in [0, 2^64 - 1]
-// Size: 25 instructions, 0 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(p25519_neg_adx)
-    endbr64
-#if LIMBSMITH_WIN64
-    mov     %rdi, 8(%rsp)
-    limbsmith_saved rdi, 8
-    mov     %rsi, 16(%rsp)
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-#endif
-    mov     $-57, %r8
-    sub     (%rsi), %r8
-    mov     $-1, %r9
-    mov     %r9, %r10
-    sbb     8(%rsi), %r10
-    sbb     16(%rsi), %r9
-    movabs  $0x7fffffffffffffff, %r11
-    sbb     24(%rsi), %r11
-    mov     $1, %ecx
-    sbb     $0, %rcx
-    /* fold the bits from 2^255 up */
-    mov     $63, %eax
-    bzhi    %rax, %r11, %rax
-    shr     $63, %r11
-    lea     (%r11,%rcx,2), %r11
-    imul    $19, %r11, %r11
-    add     %r11, %r8
-    mov     %r8, (%rdi)
-    adc     $0, %r10
-    mov     %r10, 8(%rdi)
-    adc     $0, %r9
-    mov     %r9, 16(%rdi)
-    adc     $0, %rax
-    mov     %rax, 24(%rdi)
-#if LIMBSMITH_WIN64
-    mov     8(%rsp), %rdi
-    mov     16(%rsp), %rsi
-#endif
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(p25519_neg_adx)
-
-// void p25519_carry_adx(uint64_t r[4], const uint64_t a[4])
-//
-// r = a, with tight limbs
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-// a (in): limbs 0-3 in [0, 2^64 - 1]
-// Size: 17 instructions, 0 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(p25519_carry_adx)
-    endbr64
-#if LIMBSMITH_WIN64
-    mov     %rdi, 8(%rsp)
-    limbsmith_saved rdi, 8
-    mov     %rsi, 16(%rsp)
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-#endif
-    /* fold the bits from 2^255 up */
-    mov     $63, %r8d
-    bzhi    %r8, 24(%rsi), %r8
-    mov     24(%rsi), %r9
-    shr     $63, %r9
-    imul    $19, %r9, %r9
-    add     (%rsi), %r9
-    mov     %r9, (%rdi)
-    mov     8(%rsi), %r10
-    adc     $0, %r10
-    mov     %r10, 8(%rdi)
-    mov     16(%rsi), %r11
-    adc     $0, %r11
-    mov     %r11, 16(%rdi)
-    adc     $0, %r8
-    mov     %r8, 24(%rdi)
-#if LIMBSMITH_WIN64
-    mov     8(%rsp), %rdi
-    mov     16(%rsp), %rsi
-#endif
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(p25519_carry_adx)
-
-// void p25519_mul2_adx(uint64_t r[4], uint64_t s[4], const uint64_t a[4], const uint64_t b[4],
-//     const uint64_t c[4])
-//
-// r = a * b and s = a * c
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r, s (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-// a, b, c (in): limbs 0-3 in [0, 2^64 - 1]
-// Decomposition: schoolbook
-// Cost: 32M + 0A + 18Ad
-// Size: 189 instructions, 88 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(p25519_mul2_adx)
-    endbr64
-    push    %rbx
-    limbsmith_pushed rbx
-    push    %rbp
-    limbsmith_pushed rbp
-    push    %r12
-    limbsmith_pushed r12
-    push    %r13
-    limbsmith_pushed r13
-    push    %r14
-    limbsmith_pushed r14
-    push    %r15
-    limbsmith_pushed r15
-    sub     $40, %rsp
-    limbsmith_allocated 40
-#if LIMBSMITH_WIN64
-    mov     %rdi, 96(%rsp)
-    limbsmith_saved rdi, 96
-    mov     %rsi, 104(%rsp)
-    limbsmith_saved rsi, 104
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-    mov     %r8, %rdx
-    mov     %r9, %rcx
-    mov     128(%rsp), %r8
-#endif
-    /* the product */
-    mov     %rdx, %r9
-    mov     (%rcx), %rdx
-    mulx    (%r9), %r10, %r11
-    mulx    8(%r9), %rax, %rbx
-    add     %r11, %rax
-    mulx    16(%r9), %r11, %rbp
-    adc     %rbx, %r11
-    mulx    24(%r9), %rdx, %rbx
-    adc     %rdx, %rbp
-    adc     $0, %rbx
-    xor     %edx, %edx
-    mov     8(%rcx), %rdx
-    mulx    (%r9), %r12, %r13
-    adcx    %r12, %rax
-    adox    %r11, %r13
-    mulx    8(%r9), %r12, %r11
-    adcx    %r12, %r13
-    adox    %rbp, %r11
-    mulx    16(%r9), %r12, %rbp
-    adcx    %r12, %r11
-    adox    %rbx, %rbp
-    mulx    24(%r9), %rdx, %r12
-    adcx    %rdx, %rbp
-    mov     $0, %ebx
-    adox    %rbx, %r12
-    adcx    %rbx, %r12
-    xor     %edx, %edx
-    mov     16(%rcx), %rdx
-    mulx    (%r9), %r14, %r15
-    adcx    %r14, %r13
-    adox    %r11, %r15
-    mulx    8(%r9), %r14, %r11
-    adcx    %r14, %r15
-    adox    %rbp, %r11
-    mulx    16(%r9), %r14, %rbp
-    adcx    %r14, %r11
-    adox    %r12, %rbp
-    mulx    24(%r9), %rdx, %r14
-    adcx    %rdx, %rbp
-    adox    %rbx, %r14
-    adcx    %rbx, %r14
-    xor     %r12d, %r12d
-    mov     24(%rcx), %rdx
-    mov     %rsi, (%rsp)
-    mulx    (%r9), %r12, %rsi
-    adcx    %r12, %r15
-    adox    %r11, %rsi
-    mulx    8(%r9), %r12, %r11
-    adcx    %r12, %rsi
-    adox    %rbp, %r11
-    mulx    16(%r9), %r12, %rbp
-    adcx    %r12, %r11
-    adox    %r14, %rbp
-    mulx    24(%r9), %rdx, %rcx
-    adcx    %rdx, %rbp
-    adox    %rbx, %rcx
-    adcx    %rbx, %rcx
-    /* fold the upper words */
-    xor     %r12d, %r12d
-    mov     $38, %edx
-    mulx    %rsi, %rsi, %r14
-    adcx    %rsi, %r10
-    adox    %rax, %r14
-    mulx    %r11, %r11, %r12
-    adcx    %r11, %r14
-    adox    %r13, %r12
-    mulx    %rbp, %rbp, %rsi
-    adcx    %rbp, %r12
-    adox    %r15, %rsi
-    mulx    %rcx, %rcx, %rax
-    adcx    %rcx, %rsi
-    adox    %rbx, %rax
-    adcx    %rbx, %rax
-    /* fold the bits from 2^255 up */
-    mov     $63, %r11d
-    bzhi    %r11, %rsi, %r13
-    shr     $63, %rsi
-    lea     (%rsi,%rax,2), %rsi
-    imul    $19, %rsi, %rsi
-    add     %rsi, %r10
-    adc     $0, %r14
-    adc     $0, %r12
-    adc     $0, %r13
-    /* the product */
-    mov     (%r8), %rdx
-    mulx    (%r9), %rbp, %r15
-    mulx    8(%r9), %rcx, %rax
-    add     %r15, %rcx
-    mulx    16(%r9), %rsi, %r15
-    adc     %rax, %rsi
-    mulx    24(%r9), %rdx, %rax
-    adc     %rdx, %r15
-    adc     $0, %rax
-    xor     %edx, %edx
-    mov     8(%r8), %rdx
-    mulx    (%r9), %r11, %rbx
-    adcx    %r11, %rcx
-    adox    %rsi, %rbx
-    mulx    8(%r9), %r11, %rsi
-    adcx    %r11, %rbx
-    adox    %r15, %rsi
-    mulx    16(%r9), %r11, %r15
-    adcx    %r11, %rsi
-    adox    %rax, %r15
-    mulx    24(%r9), %rdx, %r11
-    adcx    %rdx, %r15
-    mov     $0, %eax
-    adox    %rax, %r11
-    adcx    %rax, %r11
-    xor     %edx, %edx
-    mov     16(%r8), %rdx
-    mov     %rcx, 8(%rsp)
-    mulx    (%r9), %rax, %rcx
-    adcx    %rax, %rbx
-    adox    %rsi, %rcx
-    mulx    8(%r9), %rax, %rsi
-    adcx    %rax, %rcx
-    adox    %r15, %rsi
-    mulx    16(%r9), %rax, %r15
-    adcx    %rax, %rsi
-    adox    %r11, %r15
-    mulx    24(%r9), %rdx, %rax
-    adcx    %rdx, %r15
-    mov     $0, %r11d
-    adox    %r11, %rax
-    adcx    %r11, %rax
-    xor     %edx, %edx
-    mov     24(%r8), %rdx
-    mov     %rbx, 16(%rsp)
-    mulx    (%r9), %r11, %rbx
-    mov     %r10, (%rdi)
-    adcx    %r11, %rcx
-    adox    %rsi, %rbx
-    mulx    8(%r9), %r10, %r11
-    mov     %r14, 8(%rdi)
-    adcx    %r10, %rbx
-    adox    %r15, %r11
-    mulx    16(%r9), %rsi, %r14
-    mov     %r12, 16(%rdi)
-    adcx    %rsi, %r11
-    adox    %rax, %r14
-    mulx    24(%r9), %rdx, %r8
-    mov     %r13, 24(%rdi)
-    adcx    %rdx, %r14
-    mov     $0, %r10d
-    adox    %r10, %r8
-    adcx    %r10, %r8
-    /* fold the upper words */
-    xor     %r15d, %r15d
-    mov     $38, %edx
-    mulx    %rbx, %rbx, %r12
-    adcx    %rbx, %rbp
-    adox    8(%rsp), %r12
-    mulx    %r11, %r11, %rsi
-    adcx    %r11, %r12
-    adox    16(%rsp), %rsi
-    mulx    %r14, %r14, %rax
-    adcx    %r14, %rsi
-    adox    %rcx, %rax
-    mulx    %r8, %r8, %rdx
-    adcx    %r8, %rax
-    adox    %r10, %rdx
-    adcx    %r10, %rdx
-    /* fold the bits from 2^255 up */
-    mov     $63, %r9d
-    bzhi    %r9, %rax, %r9
-    shr     $63, %rax
-    lea     (%rax,%rdx,2), %rax
-    imul    $19, %rax, %rax
-    add     %rax, %rbp
-    mov     (%rsp), %rdi
-    mov     %rbp, (%rdi)
-    adc     $0, %r12
-    mov     %r12, 8(%rdi)
-    adc     $0, %rsi
-    mov     %rsi, 16(%rdi)
-    adc     $0, %r9
-    mov     %r9, 24(%rdi)
-#if LIMBSMITH_WIN64
-    mov     96(%rsp), %rdi
-    mov     104(%rsp), %rsi
-#endif
-    add     $40, %rsp
-    limbsmith_released 56
-    pop     %r15
-    limbsmith_popped r15
-    pop     %r14
-    limbsmith_popped r14
-    pop     %r13
-    limbsmith_popped r13
-    pop     %r12
-    limbsmith_popped r12
-    pop     %rbp
-    limbsmith_popped rbp
-    pop     %rbx
-    limbsmith_popped rbx
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(p25519_mul2_adx)
-
-// void p25519_muladd_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], const uint64_t
-//     c[4], const uint64_t d[4])
-//
-// r = a * b + c * d
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-// a, b, c, d (in): limbs 0-3 in [0, 2^64 - 1]
-// Decomposition: schoolbook
-// Cost: 32M + 0A + 18Ad
-// Size: 176 instructions, 104 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(p25519_muladd_adx)
-    endbr64
-    push    %rbx
-    limbsmith_pushed rbx
-    push    %rbp
-    limbsmith_pushed rbp
-    push    %r12
-    limbsmith_pushed r12
-    push    %r13
-    limbsmith_pushed r13
-    push    %r14
-    limbsmith_pushed r14
-    push    %r15
-    limbsmith_pushed r15
-    sub     $56, %rsp
-    limbsmith_allocated 56
-#if LIMBSMITH_WIN64
-    mov     %rdi, 112(%rsp)
-    limbsmith_saved rdi, 112
-    mov     %rsi, 120(%rsp)
-    limbsmith_saved rsi, 120
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-    mov     %r8, %rdx
-    mov     %r9, %rcx
-    mov     144(%rsp), %r8
-#endif
-    /* the product */
-    mov     %rdx, %r9
-    mov     (%r9), %rdx
-    mulx    (%rsi), %r10, %r11
-    mulx    8(%rsi), %rax, %rbx
-    add     %r11, %rax
-    mulx    16(%rsi), %r11, %rbp
-    adc     %rbx, %r11
-    mulx    24(%rsi), %rdx, %rbx
-    adc     %rdx, %rbp
-    adc     $0, %rbx
-    xor     %edx, %edx
-    mov     8(%r9), %rdx
-    mulx    (%rsi), %r12, %r13
-    adcx    %r12, %rax
-    adox    %r11, %r13
-    mulx    8(%rsi), %r12, %r11
-    adcx    %r12, %r13
-    adox    %rbp, %r11
-    mulx    16(%rsi), %r12, %rbp
-    adcx    %r12, %r11
-    adox    %rbx, %rbp
-    mulx    24(%rsi), %rdx, %r12
-    adcx    %rdx, %rbp
-    mov     $0, %ebx
-    adox    %rbx, %r12
-    adcx    %rbx, %r12
-    xor     %edx, %edx
-    mov     16(%r9), %rdx
-    mulx    (%rsi), %r14, %r15
-    adcx    %r14, %r13
-    adox    %r11, %r15
-    mulx    8(%rsi), %r14, %r11
-    adcx    %r14, %r15
-    adox    %rbp, %r11
-    mulx    16(%rsi), %r14, %rbp
-    adcx    %r14, %r11
-    adox    %r12, %rbp
-    mulx    24(%rsi), %rdx, %r14
-    adcx    %rdx, %rbp
-    adox    %rbx, %r14
-    adcx    %rbx, %r14
-    xor     %r12d, %r12d
-    mov     24(%r9), %rdx
-    mov     %rdi, (%rsp)
-    mulx    (%rsi), %r12, %rdi
-    adcx    %r12, %r15
-    adox    %r11, %rdi
-    mulx    8(%rsi), %r12, %r11
-    adcx    %r12, %rdi
-    adox    %rbp, %r11
-    mulx    16(%rsi), %r12, %rbp
-    adcx    %r12, %r11
-    adox    %r14, %rbp
-    mulx    24(%rsi), %rdx, %r9
-    adcx    %rdx, %rbp
-    adox    %rbx, %r9
-    adcx    %rbx, %r9
-    mov     (%r8), %rdx
-    mulx    (%rcx), %r12, %r14
-    mulx    8(%rcx), %rsi, %rbx
-    add     %r14, %rsi
-    mov     %r9, 8(%rsp)
-    mulx    16(%rcx), %r14, %r9
-    adc     %rbx, %r14
-    mulx    24(%rcx), %rdx, %rbx
-    adc     %rdx, %r9
-    adc     $0, %rbx
-    xor     %edx, %edx
-    mov     8(%r8), %rdx
-    mov     %rbp, 16(%rsp)
-    mov     %r11, 24(%rsp)
-    mulx    (%rcx), %rbp, %r11
-    adcx    %rbp, %rsi
-    adox    %r14, %r11
-    mulx    8(%rcx), %rbp, %r14
-    adcx    %rbp, %r11
-    adox    %r9, %r14
-    mulx    16(%rcx), %rbp, %r9
-    adcx    %rbp, %r14
-    adox    %rbx, %r9
-    mulx    24(%rcx), %rdx, %rbp
-    adcx    %rdx, %r9
-    mov     $0, %ebx
-    adox    %rbx, %rbp
-    adcx    %rbx, %rbp
-    xor     %edx, %edx
-    mov     16(%r8), %rdx
-    mov     %rdi, 32(%rsp)
-    mulx    (%rcx), %rbx, %rdi
-    adcx    %rbx, %r11
-    adox    %r14, %rdi
-    mulx    8(%rcx), %rbx, %r14
-    adcx    %rbx, %rdi
-    adox    %r9, %r14
-    mulx    16(%rcx), %rbx, %r9
-    adcx    %rbx, %r14
-    adox    %rbp, %r9
-    mulx    24(%rcx), %rdx, %rbx
-    adcx    %rdx, %r9
-    mov     $0, %ebp
-    adox    %rbp, %rbx
-    adcx    %rbp, %rbx
-    xor     %edx, %edx
-    mov     24(%r8), %rdx
-    mov     %r15, 40(%rsp)
-    mulx    (%rcx), %rbp, %r15
-    adcx    %rbp, %rdi
-    adox    %r14, %r15
-    mulx    8(%rcx), %rbp, %r14
-    adcx    %rbp, %r15
-    adox    %r9, %r14
-    mulx    16(%rcx), %rbp, %r9
-    adcx    %rbp, %r14
-    adox    %rbx, %r9
-    mulx    24(%rcx), %rdx, %r8
-    adcx    %rdx, %r9
-    mov     $0, %ebp
-    adox    %rbp, %r8
-    adcx    %rbp, %r8
-    add     %r12, %r10
-    adc     %rsi, %rax
-    adc     %r11, %r13
-    adc     40(%rsp), %rdi
-    adc     32(%rsp), %r15
-    adc     24(%rsp), %r14
-    adc     16(%rsp), %r9
-    adc     8(%rsp), %r8
-    mov     %rbp, %rbx
-    adc     $0, %rbx
-    /* fold the upper words */
-    xor     %ecx, %ecx
-    mov     $38, %edx
-    mulx    %r15, %r15, %r12
-    adcx    %r15, %r10
-    adox    %rax, %r12
-    mulx    %r14, %r14, %rsi
-    adcx    %r14, %r12
-    adox    %r13, %rsi
-    mulx    %r9, %r9, %r11
-    adcx    %r9, %rsi
-    adox    %rdi, %r11
-    mulx    %r8, %r8, %rdx
-    adcx    %r8, %r11
-    adox    %rbp, %rdx
-    adcx    %rbp, %rdx
-    imul    $38, %rbx, %rbx
-    add     %rbx, %rdx
-    /* fold the bits from 2^255 up */
-    mov     $63, %ecx
-    bzhi    %rcx, %r11, %rcx
-    shr     $63, %r11
-    lea     (%r11,%rdx,2), %r11
-    imul    $19, %r11, %r11
-    add     %r11, %r10
-    mov     (%rsp), %r15
-    mov     %r10, (%r15)
-    adc     $0, %r12
-    mov     %r12, 8(%r15)
-    adc     $0, %rsi
-    mov     %rsi, 16(%r15)
-    adc     $0, %rcx
-    mov     %rcx, 24(%r15)
-#if LIMBSMITH_WIN64
-    mov     112(%rsp), %rdi
-    mov     120(%rsp), %rsi
-#endif
-    add     $56, %rsp
-    limbsmith_released 56
-    pop     %r15
-    limbsmith_popped r15
-    pop     %r14
-    limbsmith_popped r14
-    pop     %r13
-    limbsmith_popped r13
-    pop     %r12
-    limbsmith_popped r12
-    pop     %rbp
-    limbsmith_popped rbp
-    pop     %rbx
-    limbsmith_popped rbx
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(p25519_muladd_adx)
-
-// void p25519_mul_small_adx(uint64_t r[4], const uint64_t a[4], uint32_t k)
-//
-// r = a * k
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-// a (in): limbs 0-3 in [0, 2^64 - 1]
-// k (in): in [0, 2^32 - 1]
-// Cost: 4M + 0A + 0Ad
-// Size: 25 instructions, 0 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(p25519_mul_small_adx)
-    endbr64
-#if LIMBSMITH_WIN64
-    mov     %rdi, 8(%rsp)
-    limbsmith_saved rdi, 8
-    mov     %rsi, 16(%rsp)
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-    mov     %r8, %rdx
-#endif
-    /* fold the bits from 2^255 up */
-    mov     %edx, %r8d
-    mov     %r8, %rdx
-    mulx    (%rsi), %r9, %r10
-    mulx    8(%rsi), %r11, %rcx
-    add     %r10, %r11
-    mulx    16(%rsi), %rax, %r10
-    adc     %rcx, %rax
-    mulx    24(%rsi), %r8, %rdx
-    adc     %r10, %r8
-    adc     $0, %rdx
-    mov     $63, %ecx
-    bzhi    %rcx, %r8, %rcx
-    shr     $63, %r8
-    lea     (%r8,%rdx,2), %r8
-    imul    $19, %r8, %r8
-    add     %r8, %r9
-    mov     %r9, (%rdi)
-    adc     $0, %r11
-    mov     %r11, 8(%rdi)
-    adc     $0, %rax
-    mov     %rax, 16(%rdi)
-    adc     $0, %rcx
-    mov     %rcx, 24(%rdi)
-#if LIMBSMITH_WIN64
-    mov     8(%rsp), %rdi
-    mov     16(%rsp), %rsi
-#endif
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(p25519_mul_small_adx)
-
-// void p25519_select_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], uint32_t bit)
-//
-// r = bit ? b : a
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-3 in [0, 2^64 - 1]
-// a, b (in): limbs 0-3 in [0, 2^64 - 1]
-// bit (in): in [0, 2^32 - 1]
-// Size: 16 instructions, 0 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(p25519_select_adx)
-    endbr64
-#if LIMBSMITH_WIN64
-    mov     %rdi, 8(%rsp)
-    limbsmith_saved rdi, 8
-    mov     %rsi, 16(%rsp)
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-    mov     %r8, %rdx
-    mov     %r9, %rcx
-#endif
-    mov     %ecx, %ecx
-    test    %rcx, %rcx
-    mov     (%rsi), %r8
-    cmovne  (%rdx), %r8
-    mov     %r8, (%rdi)
-    mov     8(%rsi), %r9
-    cmovne  8(%rdx), %r9
-    mov     %r9, 8(%rdi)
-    mov     16(%rsi), %r10
-    cmovne  16(%rdx), %r10
-    mov     %r10, 16(%rdi)
-    mov     24(%rsi), %r11
-    cmovne  24(%rdx), %r11
-    mov     %r11, 24(%rdi)
-#if LIMBSMITH_WIN64
-    mov     8(%rsp), %rdi
-    mov     16(%rsp), %rsi
-#endif
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(p25519_select_adx)
-
-// void p25519_cswap_adx(uint64_t a[4], uint64_t b[4], uint32_t bit)
-//
-// Swaps a and b unless bit is 0
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// a, b (inout): limbs 0-3 in [0, 2^64 - 1]
-// bit (in): in [0, 2^32 - 1]
-// Size: 28 instructions, 0 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(p25519_cswap_adx)
-    endbr64
-#if LIMBSMITH_WIN64
-    mov     %rdi, 8(%rsp)
-    limbsmith_saved rdi, 8
-    mov     %rsi, 16(%rsp)
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-    mov     %r8, %rdx
-#endif
-    mov     %edx, %edx
-    test    %rdx, %rdx
-    mov     (%rdi), %r8
-    cmovne  (%rsi), %r8
-    mov     8(%rdi), %r9
-    cmovne  8(%rsi), %r9
-    mov     16(%rdi), %r10
-    cmovne  16(%rsi), %r10
-    mov     24(%rdi), %r11
-    cmovne  24(%rsi), %r11
-    mov     (%rsi), %rcx
-    cmovne  (%rdi), %rcx
-    mov     %r8, (%rdi)
-    mov     %rcx, (%rsi)
-    mov     8(%rsi), %rax
-    cmovne  8(%rdi), %rax
-    mov     %r9, 8(%rdi)
-    mov     %rax, 8(%rsi)
-    mov     16(%rsi), %rdx
-    cmovne  16(%rdi), %rdx
-    mov     %r10, 16(%rdi)
-    mov     %rdx, 16(%rsi)
-    mov     24(%rsi), %r8
-    cmovne  24(%rdi), %r8
-    mov     %r11, 24(%rdi)
-    mov     %r8, 24(%rsi)
-#if LIMBSMITH_WIN64
-    mov     8(%rsp), %rdi
-    mov     16(%rsp), %rsi
-#endif
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(p25519_cswap_adx)
-
-// int p25519_is_zero_adx(const uint64_t a[4])
-//
-// Returns 1 if a is 0 in the field, else 0
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// a (in): limbs 0-3 in [0, 2^64 - 1]
-// Size: 38 instructions, 0 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(p25519_is_zero_adx)
-    endbr64
-#if LIMBSMITH_WIN64
-    mov     %rdi, 8(%rsp)
-    limbsmith_saved rdi, 8
-    mov     %rsi, 16(%rsp)
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     %rcx, %rdi
-#endif
-    /* fold the bits from 2^255 up */
-    mov     $63, %r8d
-    bzhi    %r8, 24(%rdi), %r9
-    mov     24(%rdi), %r10
-    shr     $63, %r10
-    imul    $19, %r10, %r10
-    add     (%rdi), %r10
-    mov     8(%rdi), %r11
-    adc     $0, %r11
-    mov     16(%rdi), %rcx
-    adc     $0, %rcx
-    adc     $0, %r9
-    /* subtract the modulus if that leaves no borrow */
-    mov     %r10, %rax
-    add     $19, %rax
-    mov     %r11, %rdx
-    adc     $0, %rdx
-    mov     %rcx, %rsi
-    adc     $0, %rsi
-    mov     %r9, %rdi
-    adc     $0, %rdi
-    shr     $63, %rdi
-    imul    $19, %rdi, %rdi
-    add     %rdi, %r10
-    adc     $0, %r11
-    adc     $0, %rcx
-    adc     $0, %r9
-    bzhi    %r8, %r9, %r9
-    or      %r11, %r10
-    or      %rcx, %r10
-    or      %r9, %r10
-    mov     %r10, %rax
-    neg     %rax
-    or      %rax, %r10
-    shr     $63, %r10
-    mov     $1, %edx
-    sub     %r10, %rdx
-    mov     %rdx, %rax
-#if LIMBSMITH_WIN64
-    mov     8(%rsp), %rdi
-    mov     16(%rsp), %rsi
-#endif
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(p25519_is_zero_adx)
-
-// int p25519_from_bytes_adx(uint64_t r[4], const uint8_t a[32])
-//
-// r = a, little-endian. Returns -1 if a had to be reduced, else 0.
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-// Size: 43 instructions, 0 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(p25519_from_bytes_adx)
-    endbr64
-#if LIMBSMITH_WIN64
-    mov     %rdi, 8(%rsp)
-    limbsmith_saved rdi, 8
-    mov     %rsi, 16(%rsp)
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-#endif
-    /* -1 if the input is not below the modulus */
-    mov     $-20, %r8
-    sub     (%rsi), %r8
-    mov     $-1, %r9
-    mov     %r9, %r10
-    sbb     8(%rsi), %r10
-    sbb     16(%rsi), %r9
-    movabs  $0x7fffffffffffffff, %r11
-    sbb     24(%rsi), %r11
-    mov     $0, %ecx
-    sbb     $0, %rcx
-    /* fold the bits from 2^255 up */
-    mov     $63, %eax
-    bzhi    %rax, 24(%rsi), %rdx
-    mov     24(%rsi), %r8
-    shr     $63, %r8
-    imul    $19, %r8, %r8
-    add     (%rsi), %r8
-    mov     8(%rsi), %r10
-    adc     $0, %r10
-    mov     16(%rsi), %r9
-    adc     $0, %r9
-    adc     $0, %rdx
-    /* subtract the modulus if that leaves no borrow */
-    mov     %r8, %r11
-    add     $19, %r11
-    mov     %r10, %rsi
-    adc     $0, %rsi
-    mov     %r9, %r11
-    adc     $0, %r11
-    mov     %rdx, %rsi
-    adc     $0, %rsi
-    shr     $63, %rsi
-    imul    $19, %rsi, %rsi
-    add     %rsi, %r8
-    mov     %r8, (%rdi)
-    adc     $0, %r10
-    mov     %r10, 8(%rdi)
-    adc     $0, %r9
-    mov     %r9, 16(%rdi)
-    adc     $0, %rdx
-    bzhi    %rax, %rdx, %rdx
-    mov     %rdx, 24(%rdi)
-    mov     %rcx, %rax
-#if LIMBSMITH_WIN64
-    mov     8(%rsp), %rdi
-    mov     16(%rsp), %rsi
-#endif
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(p25519_from_bytes_adx)
-
-// void p25519_to_bytes_adx(uint8_t r[32], const uint64_t a[4])
-//
-// r = a, little-endian and fully reduced
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// a (in): limbs 0-3 in [0, 2^64 - 1]
-// Size: 32 instructions, 0 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(p25519_to_bytes_adx)
-    endbr64
-#if LIMBSMITH_WIN64
-    mov     %rdi, 8(%rsp)
-    limbsmith_saved rdi, 8
-    mov     %rsi, 16(%rsp)
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-#endif
-    /* fold the bits from 2^255 up */
-    mov     $63, %r8d
-    bzhi    %r8, 24(%rsi), %r9
-    mov     24(%rsi), %r10
-    shr     $63, %r10
-    imul    $19, %r10, %r10
-    add     (%rsi), %r10
-    mov     8(%rsi), %r11
-    adc     $0, %r11
-    mov     16(%rsi), %rcx
-    adc     $0, %rcx
-    adc     $0, %r9
-    /* subtract the modulus if that leaves no borrow */
-    mov     %r10, %rax
-    add     $19, %rax
-    mov     %r11, %rdx
-    adc     $0, %rdx
-    mov     %rcx, %rsi
-    adc     $0, %rsi
-    mov     %r9, %rax
-    adc     $0, %rax
-    shr     $63, %rax
-    imul    $19, %rax, %rax
-    add     %rax, %r10
-    mov     %r10, (%rdi)
-    adc     $0, %r11
-    mov     %r11, 8(%rdi)
-    adc     $0, %rcx
-    mov     %rcx, 16(%rdi)
-    adc     $0, %r9
-    bzhi    %r8, %r9, %r9
-    mov     %r9, 24(%rdi)
-#if LIMBSMITH_WIN64
-    mov     8(%rsp), %rdi
-    mov     16(%rsp), %rsi
-#endif
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(p25519_to_bytes_adx)
-
 // void p25519_mul_ifma(uint64_t r[6], const uint64_t a[6], const uint64_t b[6])
 //
 // r = a * b
@@ -2956,6 +1709,1253 @@ limbsmith_begin LIMBSMITH_SYMBOL(p25519_to_bytes_ifma)
 #endif
     ret
 limbsmith_end LIMBSMITH_SYMBOL(p25519_to_bytes_ifma)
+
+// void p25519_mul_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
+//
+// r = a * b
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+// a, b (in): limbs 0-3 in [0, 2^64 - 1]
+// Decomposition: schoolbook
+// Cost: 16M + 0A + 9Ad
+// Size: 96 instructions, 40 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(p25519_mul_adx)
+    endbr64
+    push    %rbx
+    limbsmith_pushed rbx
+    push    %rbp
+    limbsmith_pushed rbp
+    push    %r12
+    limbsmith_pushed r12
+    push    %r13
+    limbsmith_pushed r13
+    push    %r14
+    limbsmith_pushed r14
+#if LIMBSMITH_WIN64
+    mov     %rdi, 48(%rsp)
+    limbsmith_saved rdi, 48
+    mov     %rsi, 56(%rsp)
+    limbsmith_saved rsi, 56
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+#endif
+    /* the product */
+    mov     %rdx, %r8
+    mov     (%r8), %rdx
+    mulx    (%rsi), %r9, %r10
+    mulx    8(%rsi), %r11, %rcx
+    add     %r10, %r11
+    mulx    16(%rsi), %rax, %r10
+    adc     %rcx, %rax
+    mulx    24(%rsi), %rdx, %rcx
+    adc     %rdx, %r10
+    adc     $0, %rcx
+    xor     %edx, %edx
+    mov     8(%r8), %rdx
+    mulx    (%rsi), %rbx, %rbp
+    adcx    %rbx, %r11
+    adox    %rax, %rbp
+    mulx    8(%rsi), %rbx, %rax
+    adcx    %rbx, %rbp
+    adox    %r10, %rax
+    mulx    16(%rsi), %rbx, %r10
+    adcx    %rbx, %rax
+    adox    %rcx, %r10
+    mulx    24(%rsi), %rdx, %rbx
+    adcx    %rdx, %r10
+    mov     $0, %ecx
+    adox    %rcx, %rbx
+    adcx    %rcx, %rbx
+    xor     %edx, %edx
+    mov     16(%r8), %rdx
+    mulx    (%rsi), %r12, %r13
+    adcx    %r12, %rbp
+    adox    %rax, %r13
+    mulx    8(%rsi), %r12, %rax
+    adcx    %r12, %r13
+    adox    %r10, %rax
+    mulx    16(%rsi), %r12, %r10
+    adcx    %r12, %rax
+    adox    %rbx, %r10
+    mulx    24(%rsi), %rdx, %r12
+    adcx    %rdx, %r10
+    adox    %rcx, %r12
+    adcx    %rcx, %r12
+    xor     %ebx, %ebx
+    mov     24(%r8), %rdx
+    mulx    (%rsi), %rbx, %r14
+    adcx    %rbx, %r13
+    adox    %rax, %r14
+    mulx    8(%rsi), %rbx, %rax
+    adcx    %rbx, %r14
+    adox    %r10, %rax
+    mulx    16(%rsi), %rbx, %r10
+    adcx    %rbx, %rax
+    adox    %r12, %r10
+    mulx    24(%rsi), %rdx, %r8
+    adcx    %rdx, %r10
+    adox    %rcx, %r8
+    adcx    %rcx, %r8
+    /* fold the upper words */
+    xor     %ebx, %ebx
+    mov     $38, %edx
+    mulx    %r14, %r14, %r12
+    adcx    %r14, %r9
+    adox    %r11, %r12
+    mulx    %rax, %rax, %rsi
+    adcx    %rax, %r12
+    adox    %rbp, %rsi
+    mulx    %r10, %r10, %rbx
+    adcx    %r10, %rsi
+    adox    %r13, %rbx
+    mulx    %r8, %r8, %rdx
+    adcx    %r8, %rbx
+    adox    %rcx, %rdx
+    adcx    %rcx, %rdx
+    /* fold the bits from 2^255 up */
+    mov     $63, %r14d
+    bzhi    %r14, %rbx, %r14
+    shr     $63, %rbx
+    lea     (%rbx,%rdx,2), %rbx
+    imul    $19, %rbx, %rbx
+    add     %r9, %rbx
+    mov     %rbx, (%rdi)
+    adc     $0, %r12
+    mov     %r12, 8(%rdi)
+    adc     $0, %rsi
+    mov     %rsi, 16(%rdi)
+    adc     $0, %r14
+    mov     %r14, 24(%rdi)
+#if LIMBSMITH_WIN64
+    mov     48(%rsp), %rdi
+    mov     56(%rsp), %rsi
+#endif
+    pop     %r14
+    limbsmith_popped r14
+    pop     %r13
+    limbsmith_popped r13
+    pop     %r12
+    limbsmith_popped r12
+    pop     %rbp
+    limbsmith_popped rbp
+    pop     %rbx
+    limbsmith_popped rbx
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(p25519_mul_adx)
+
+// void p25519_sqr_adx(uint64_t r[4], const uint64_t a[4])
+//
+// r = a^2
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+// a (in): limbs 0-3 in [0, 2^64 - 1]
+// Decomposition: schoolbook
+// Cost: 10M + 0A + 3Ad
+// Size: 79 instructions, 24 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(p25519_sqr_adx)
+    endbr64
+    push    %rbx
+    limbsmith_pushed rbx
+    push    %rbp
+    limbsmith_pushed rbp
+    push    %r12
+    limbsmith_pushed r12
+#if LIMBSMITH_WIN64
+    mov     %rdi, 32(%rsp)
+    limbsmith_saved rdi, 32
+    mov     %rsi, 40(%rsp)
+    limbsmith_saved rsi, 40
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+#endif
+    /* the product */
+    mov     (%rsi), %rdx
+    mulx    8(%rsi), %r8, %r9
+    mulx    16(%rsi), %r10, %r11
+    add     %r9, %r10
+    mulx    24(%rsi), %rcx, %rax
+    adc     %r11, %rcx
+    adc     $0, %rax
+    xor     %r9d, %r9d
+    mov     8(%rsi), %rdx
+    mulx    16(%rsi), %r11, %r9
+    adcx    %r11, %rcx
+    adox    %rax, %r9
+    mulx    24(%rsi), %r11, %rax
+    adcx    %r11, %r9
+    mov     $0, %r11d
+    adox    %r11, %rax
+    adcx    %r11, %rax
+    mov     24(%rsi), %rdx
+    mulx    16(%rsi), %rbx, %rbp
+    add     %rax, %rbx
+    adc     $0, %rbp
+    xor     %eax, %eax
+    mov     (%rsi), %rdx
+    mulx    %rdx, %rax, %rdx
+    adcx    %r8, %r8
+    adox    %rdx, %r8
+    mov     8(%rsi), %rdx
+    mulx    %rdx, %rdx, %r12
+    adcx    %r10, %r10
+    adox    %rdx, %r10
+    adcx    %rcx, %rcx
+    adox    %r12, %rcx
+    mov     16(%rsi), %rdx
+    mulx    %rdx, %rdx, %r12
+    adcx    %r9, %r9
+    adox    %rdx, %r9
+    adcx    %rbx, %rbx
+    adox    %r12, %rbx
+    mov     24(%rsi), %rdx
+    mulx    %rdx, %rdx, %rsi
+    adcx    %rbp, %rbp
+    adox    %rdx, %rbp
+    adcx    %r11, %r11
+    adox    %rsi, %r11
+    /* fold the upper words */
+    mov     $38, %edx
+    mulx    %r9, %r9, %r12
+    mulx    %r11, %r11, %rsi
+    add     %rcx, %r11
+    adc     $0, %rsi
+    mov     $63, %ecx
+    bzhi    %rcx, %r11, %rcx
+    shr     $63, %r11
+    lea     (%r11,%rsi,2), %r11
+    mulx    %rbx, %rbx, %rsi
+    add     %r12, %rbx
+    mulx    %rbp, %rbp, %rdx
+    adc     %rsi, %rbp
+    adc     $0, %rdx
+    add     %rax, %r9
+    adc     %r8, %rbx
+    adc     %r10, %rbp
+    adc     %rcx, %rdx
+    imul    $19, %r11, %r11
+    add     %r11, %r9
+    mov     %r9, (%rdi)
+    adc     $0, %rbx
+    mov     %rbx, 8(%rdi)
+    adc     $0, %rbp
+    mov     %rbp, 16(%rdi)
+    adc     $0, %rdx
+    mov     %rdx, 24(%rdi)
+#if LIMBSMITH_WIN64
+    mov     32(%rsp), %rdi
+    mov     40(%rsp), %rsi
+#endif
+    pop     %r12
+    limbsmith_popped r12
+    pop     %rbp
+    limbsmith_popped rbp
+    pop     %rbx
+    limbsmith_popped rbx
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(p25519_sqr_adx)
+
+// void p25519_add_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
+//
+// r = a + b
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+// a, b (in): limbs 0-3 in [0, 2^64 - 1]
+// Size: 25 instructions, 0 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(p25519_add_adx)
+    endbr64
+#if LIMBSMITH_WIN64
+    mov     %rdi, 8(%rsp)
+    limbsmith_saved rdi, 8
+    mov     %rsi, 16(%rsp)
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+#endif
+    mov     (%rsi), %r8
+    add     (%rdx), %r8
+    mov     8(%rsi), %r9
+    adc     8(%rdx), %r9
+    mov     16(%rsi), %r10
+    adc     16(%rdx), %r10
+    mov     24(%rsi), %r11
+    adc     24(%rdx), %r11
+    mov     $0, %ecx
+    adc     $0, %rcx
+    /* fold the bits from 2^255 up */
+    mov     $63, %eax
+    bzhi    %rax, %r11, %rax
+    shr     $63, %r11
+    lea     (%r11,%rcx,2), %r11
+    imul    $19, %r11, %r11
+    add     %r11, %r8
+    mov     %r8, (%rdi)
+    adc     $0, %r9
+    mov     %r9, 8(%rdi)
+    adc     $0, %r10
+    mov     %r10, 16(%rdi)
+    adc     $0, %rax
+    mov     %rax, 24(%rdi)
+#if LIMBSMITH_WIN64
+    mov     8(%rsp), %rdi
+    mov     16(%rsp), %rsi
+#endif
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(p25519_add_adx)
+
+// void p25519_sub_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
+//
+// r = a - b
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+// a, b (in): limbs 0-3 in [0, 2^64 - 1]
+// Size: 30 instructions, 0 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(p25519_sub_adx)
+    endbr64
+#if LIMBSMITH_WIN64
+    mov     %rdi, 8(%rsp)
+    limbsmith_saved rdi, 8
+    mov     %rsi, 16(%rsp)
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+#endif
+    mov     (%rsi), %r8
+    add     $-57, %r8
+    mov     8(%rsi), %r9
+    adc     $-1, %r9
+    mov     16(%rsi), %r10
+    adc     $-1, %r10
+    movabs  $0x7fffffffffffffff, %r11
+    adc     24(%rsi), %r11
+    mov     $0, %ecx
+    adc     $1, %rcx
+    sub     (%rdx), %r8
+    sbb     8(%rdx), %r9
+    sbb     16(%rdx), %r10
+    sbb     24(%rdx), %r11
+    sbb     $0, %rcx
+    /* fold the bits from 2^255 up */
+    mov     $63, %eax
+    bzhi    %rax, %r11, %rax
+    shr     $63, %r11
+    lea     (%r11,%rcx,2), %r11
+    imul    $19, %r11, %r11
+    add     %r11, %r8
+    mov     %r8, (%rdi)
+    adc     $0, %r9
+    mov     %r9, 8(%rdi)
+    adc     $0, %r10
+    mov     %r10, 16(%rdi)
+    adc     $0, %rax
+    mov     %rax, 24(%rdi)
+#if LIMBSMITH_WIN64
+    mov     8(%rsp), %rdi
+    mov     16(%rsp), %rsi
+#endif
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(p25519_sub_adx)
+
+// void p25519_neg_adx(uint64_t r[4], const uint64_t a[4])
+//
+// r = -a
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+// a (in): limbs 0-3 in [0, 2^64 - 1]
+// Size: 25 instructions, 0 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(p25519_neg_adx)
+    endbr64
+#if LIMBSMITH_WIN64
+    mov     %rdi, 8(%rsp)
+    limbsmith_saved rdi, 8
+    mov     %rsi, 16(%rsp)
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+#endif
+    mov     $-57, %r8
+    sub     (%rsi), %r8
+    mov     $-1, %r9
+    mov     %r9, %r10
+    sbb     8(%rsi), %r10
+    sbb     16(%rsi), %r9
+    movabs  $0x7fffffffffffffff, %r11
+    sbb     24(%rsi), %r11
+    mov     $1, %ecx
+    sbb     $0, %rcx
+    /* fold the bits from 2^255 up */
+    mov     $63, %eax
+    bzhi    %rax, %r11, %rax
+    shr     $63, %r11
+    lea     (%r11,%rcx,2), %r11
+    imul    $19, %r11, %r11
+    add     %r11, %r8
+    mov     %r8, (%rdi)
+    adc     $0, %r10
+    mov     %r10, 8(%rdi)
+    adc     $0, %r9
+    mov     %r9, 16(%rdi)
+    adc     $0, %rax
+    mov     %rax, 24(%rdi)
+#if LIMBSMITH_WIN64
+    mov     8(%rsp), %rdi
+    mov     16(%rsp), %rsi
+#endif
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(p25519_neg_adx)
+
+// void p25519_carry_adx(uint64_t r[4], const uint64_t a[4])
+//
+// r = a, with tight limbs
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+// a (in): limbs 0-3 in [0, 2^64 - 1]
+// Size: 17 instructions, 0 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(p25519_carry_adx)
+    endbr64
+#if LIMBSMITH_WIN64
+    mov     %rdi, 8(%rsp)
+    limbsmith_saved rdi, 8
+    mov     %rsi, 16(%rsp)
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+#endif
+    /* fold the bits from 2^255 up */
+    mov     $63, %r8d
+    bzhi    %r8, 24(%rsi), %r8
+    mov     24(%rsi), %r9
+    shr     $63, %r9
+    imul    $19, %r9, %r9
+    add     (%rsi), %r9
+    mov     %r9, (%rdi)
+    mov     8(%rsi), %r10
+    adc     $0, %r10
+    mov     %r10, 8(%rdi)
+    mov     16(%rsi), %r11
+    adc     $0, %r11
+    mov     %r11, 16(%rdi)
+    adc     $0, %r8
+    mov     %r8, 24(%rdi)
+#if LIMBSMITH_WIN64
+    mov     8(%rsp), %rdi
+    mov     16(%rsp), %rsi
+#endif
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(p25519_carry_adx)
+
+// void p25519_mul2_adx(uint64_t r[4], uint64_t s[4], const uint64_t a[4], const uint64_t b[4],
+//     const uint64_t c[4])
+//
+// r = a * b and s = a * c
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r, s (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+// a, b, c (in): limbs 0-3 in [0, 2^64 - 1]
+// Decomposition: schoolbook
+// Cost: 32M + 0A + 18Ad
+// Size: 189 instructions, 88 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(p25519_mul2_adx)
+    endbr64
+    push    %rbx
+    limbsmith_pushed rbx
+    push    %rbp
+    limbsmith_pushed rbp
+    push    %r12
+    limbsmith_pushed r12
+    push    %r13
+    limbsmith_pushed r13
+    push    %r14
+    limbsmith_pushed r14
+    push    %r15
+    limbsmith_pushed r15
+    sub     $40, %rsp
+    limbsmith_allocated 40
+#if LIMBSMITH_WIN64
+    mov     %rdi, 96(%rsp)
+    limbsmith_saved rdi, 96
+    mov     %rsi, 104(%rsp)
+    limbsmith_saved rsi, 104
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+    mov     %r9, %rcx
+    mov     128(%rsp), %r8
+#endif
+    /* the product */
+    mov     %rdx, %r9
+    mov     (%rcx), %rdx
+    mulx    (%r9), %r10, %r11
+    mulx    8(%r9), %rax, %rbx
+    add     %r11, %rax
+    mulx    16(%r9), %r11, %rbp
+    adc     %rbx, %r11
+    mulx    24(%r9), %rdx, %rbx
+    adc     %rdx, %rbp
+    adc     $0, %rbx
+    xor     %edx, %edx
+    mov     8(%rcx), %rdx
+    mulx    (%r9), %r12, %r13
+    adcx    %r12, %rax
+    adox    %r11, %r13
+    mulx    8(%r9), %r12, %r11
+    adcx    %r12, %r13
+    adox    %rbp, %r11
+    mulx    16(%r9), %r12, %rbp
+    adcx    %r12, %r11
+    adox    %rbx, %rbp
+    mulx    24(%r9), %rdx, %r12
+    adcx    %rdx, %rbp
+    mov     $0, %ebx
+    adox    %rbx, %r12
+    adcx    %rbx, %r12
+    xor     %edx, %edx
+    mov     16(%rcx), %rdx
+    mulx    (%r9), %r14, %r15
+    adcx    %r14, %r13
+    adox    %r11, %r15
+    mulx    8(%r9), %r14, %r11
+    adcx    %r14, %r15
+    adox    %rbp, %r11
+    mulx    16(%r9), %r14, %rbp
+    adcx    %r14, %r11
+    adox    %r12, %rbp
+    mulx    24(%r9), %rdx, %r14
+    adcx    %rdx, %rbp
+    adox    %rbx, %r14
+    adcx    %rbx, %r14
+    xor     %r12d, %r12d
+    mov     24(%rcx), %rdx
+    mov     %rsi, (%rsp)
+    mulx    (%r9), %r12, %rsi
+    adcx    %r12, %r15
+    adox    %r11, %rsi
+    mulx    8(%r9), %r12, %r11
+    adcx    %r12, %rsi
+    adox    %rbp, %r11
+    mulx    16(%r9), %r12, %rbp
+    adcx    %r12, %r11
+    adox    %r14, %rbp
+    mulx    24(%r9), %rdx, %rcx
+    adcx    %rdx, %rbp
+    adox    %rbx, %rcx
+    adcx    %rbx, %rcx
+    /* fold the upper words */
+    xor     %r12d, %r12d
+    mov     $38, %edx
+    mulx    %rsi, %rsi, %r14
+    adcx    %rsi, %r10
+    adox    %rax, %r14
+    mulx    %r11, %r11, %r12
+    adcx    %r11, %r14
+    adox    %r13, %r12
+    mulx    %rbp, %rbp, %rsi
+    adcx    %rbp, %r12
+    adox    %r15, %rsi
+    mulx    %rcx, %rcx, %rax
+    adcx    %rcx, %rsi
+    adox    %rbx, %rax
+    adcx    %rbx, %rax
+    /* fold the bits from 2^255 up */
+    mov     $63, %r11d
+    bzhi    %r11, %rsi, %r13
+    shr     $63, %rsi
+    lea     (%rsi,%rax,2), %rsi
+    imul    $19, %rsi, %rsi
+    add     %rsi, %r10
+    adc     $0, %r14
+    adc     $0, %r12
+    adc     $0, %r13
+    /* the product */
+    mov     (%r8), %rdx
+    mulx    (%r9), %rbp, %r15
+    mulx    8(%r9), %rcx, %rax
+    add     %r15, %rcx
+    mulx    16(%r9), %rsi, %r15
+    adc     %rax, %rsi
+    mulx    24(%r9), %rdx, %rax
+    adc     %rdx, %r15
+    adc     $0, %rax
+    xor     %edx, %edx
+    mov     8(%r8), %rdx
+    mulx    (%r9), %r11, %rbx
+    adcx    %r11, %rcx
+    adox    %rsi, %rbx
+    mulx    8(%r9), %r11, %rsi
+    adcx    %r11, %rbx
+    adox    %r15, %rsi
+    mulx    16(%r9), %r11, %r15
+    adcx    %r11, %rsi
+    adox    %rax, %r15
+    mulx    24(%r9), %rdx, %r11
+    adcx    %rdx, %r15
+    mov     $0, %eax
+    adox    %rax, %r11
+    adcx    %rax, %r11
+    xor     %edx, %edx
+    mov     16(%r8), %rdx
+    mov     %rcx, 8(%rsp)
+    mulx    (%r9), %rax, %rcx
+    adcx    %rax, %rbx
+    adox    %rsi, %rcx
+    mulx    8(%r9), %rax, %rsi
+    adcx    %rax, %rcx
+    adox    %r15, %rsi
+    mulx    16(%r9), %rax, %r15
+    adcx    %rax, %rsi
+    adox    %r11, %r15
+    mulx    24(%r9), %rdx, %rax
+    adcx    %rdx, %r15
+    mov     $0, %r11d
+    adox    %r11, %rax
+    adcx    %r11, %rax
+    xor     %edx, %edx
+    mov     24(%r8), %rdx
+    mov     %rbx, 16(%rsp)
+    mulx    (%r9), %r11, %rbx
+    mov     %r10, (%rdi)
+    adcx    %r11, %rcx
+    adox    %rsi, %rbx
+    mulx    8(%r9), %r10, %r11
+    mov     %r14, 8(%rdi)
+    adcx    %r10, %rbx
+    adox    %r15, %r11
+    mulx    16(%r9), %rsi, %r14
+    mov     %r12, 16(%rdi)
+    adcx    %rsi, %r11
+    adox    %rax, %r14
+    mulx    24(%r9), %rdx, %r8
+    mov     %r13, 24(%rdi)
+    adcx    %rdx, %r14
+    mov     $0, %r10d
+    adox    %r10, %r8
+    adcx    %r10, %r8
+    /* fold the upper words */
+    xor     %r15d, %r15d
+    mov     $38, %edx
+    mulx    %rbx, %rbx, %r12
+    adcx    %rbx, %rbp
+    adox    8(%rsp), %r12
+    mulx    %r11, %r11, %rsi
+    adcx    %r11, %r12
+    adox    16(%rsp), %rsi
+    mulx    %r14, %r14, %rax
+    adcx    %r14, %rsi
+    adox    %rcx, %rax
+    mulx    %r8, %r8, %rdx
+    adcx    %r8, %rax
+    adox    %r10, %rdx
+    adcx    %r10, %rdx
+    /* fold the bits from 2^255 up */
+    mov     $63, %r9d
+    bzhi    %r9, %rax, %r9
+    shr     $63, %rax
+    lea     (%rax,%rdx,2), %rax
+    imul    $19, %rax, %rax
+    add     %rax, %rbp
+    mov     (%rsp), %rdi
+    mov     %rbp, (%rdi)
+    adc     $0, %r12
+    mov     %r12, 8(%rdi)
+    adc     $0, %rsi
+    mov     %rsi, 16(%rdi)
+    adc     $0, %r9
+    mov     %r9, 24(%rdi)
+#if LIMBSMITH_WIN64
+    mov     96(%rsp), %rdi
+    mov     104(%rsp), %rsi
+#endif
+    add     $40, %rsp
+    limbsmith_released 56
+    pop     %r15
+    limbsmith_popped r15
+    pop     %r14
+    limbsmith_popped r14
+    pop     %r13
+    limbsmith_popped r13
+    pop     %r12
+    limbsmith_popped r12
+    pop     %rbp
+    limbsmith_popped rbp
+    pop     %rbx
+    limbsmith_popped rbx
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(p25519_mul2_adx)
+
+// void p25519_muladd_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], const uint64_t
+//     c[4], const uint64_t d[4])
+//
+// r = a * b + c * d
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+// a, b, c, d (in): limbs 0-3 in [0, 2^64 - 1]
+// Decomposition: schoolbook
+// Cost: 32M + 0A + 18Ad
+// Size: 176 instructions, 104 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(p25519_muladd_adx)
+    endbr64
+    push    %rbx
+    limbsmith_pushed rbx
+    push    %rbp
+    limbsmith_pushed rbp
+    push    %r12
+    limbsmith_pushed r12
+    push    %r13
+    limbsmith_pushed r13
+    push    %r14
+    limbsmith_pushed r14
+    push    %r15
+    limbsmith_pushed r15
+    sub     $56, %rsp
+    limbsmith_allocated 56
+#if LIMBSMITH_WIN64
+    mov     %rdi, 112(%rsp)
+    limbsmith_saved rdi, 112
+    mov     %rsi, 120(%rsp)
+    limbsmith_saved rsi, 120
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+    mov     %r9, %rcx
+    mov     144(%rsp), %r8
+#endif
+    /* the product */
+    mov     %rdx, %r9
+    mov     (%r9), %rdx
+    mulx    (%rsi), %r10, %r11
+    mulx    8(%rsi), %rax, %rbx
+    add     %r11, %rax
+    mulx    16(%rsi), %r11, %rbp
+    adc     %rbx, %r11
+    mulx    24(%rsi), %rdx, %rbx
+    adc     %rdx, %rbp
+    adc     $0, %rbx
+    xor     %edx, %edx
+    mov     8(%r9), %rdx
+    mulx    (%rsi), %r12, %r13
+    adcx    %r12, %rax
+    adox    %r11, %r13
+    mulx    8(%rsi), %r12, %r11
+    adcx    %r12, %r13
+    adox    %rbp, %r11
+    mulx    16(%rsi), %r12, %rbp
+    adcx    %r12, %r11
+    adox    %rbx, %rbp
+    mulx    24(%rsi), %rdx, %r12
+    adcx    %rdx, %rbp
+    mov     $0, %ebx
+    adox    %rbx, %r12
+    adcx    %rbx, %r12
+    xor     %edx, %edx
+    mov     16(%r9), %rdx
+    mulx    (%rsi), %r14, %r15
+    adcx    %r14, %r13
+    adox    %r11, %r15
+    mulx    8(%rsi), %r14, %r11
+    adcx    %r14, %r15
+    adox    %rbp, %r11
+    mulx    16(%rsi), %r14, %rbp
+    adcx    %r14, %r11
+    adox    %r12, %rbp
+    mulx    24(%rsi), %rdx, %r14
+    adcx    %rdx, %rbp
+    adox    %rbx, %r14
+    adcx    %rbx, %r14
+    xor     %r12d, %r12d
+    mov     24(%r9), %rdx
+    mov     %rdi, (%rsp)
+    mulx    (%rsi), %r12, %rdi
+    adcx    %r12, %r15
+    adox    %r11, %rdi
+    mulx    8(%rsi), %r12, %r11
+    adcx    %r12, %rdi
+    adox    %rbp, %r11
+    mulx    16(%rsi), %r12, %rbp
+    adcx    %r12, %r11
+    adox    %r14, %rbp
+    mulx    24(%rsi), %rdx, %r9
+    adcx    %rdx, %rbp
+    adox    %rbx, %r9
+    adcx    %rbx, %r9
+    mov     (%r8), %rdx
+    mulx    (%rcx), %r12, %r14
+    mulx    8(%rcx), %rsi, %rbx
+    add     %r14, %rsi
+    mov     %r9, 8(%rsp)
+    mulx    16(%rcx), %r14, %r9
+    adc     %rbx, %r14
+    mulx    24(%rcx), %rdx, %rbx
+    adc     %rdx, %r9
+    adc     $0, %rbx
+    xor     %edx, %edx
+    mov     8(%r8), %rdx
+    mov     %rbp, 16(%rsp)
+    mov     %r11, 24(%rsp)
+    mulx    (%rcx), %rbp, %r11
+    adcx    %rbp, %rsi
+    adox    %r14, %r11
+    mulx    8(%rcx), %rbp, %r14
+    adcx    %rbp, %r11
+    adox    %r9, %r14
+    mulx    16(%rcx), %rbp, %r9
+    adcx    %rbp, %r14
+    adox    %rbx, %r9
+    mulx    24(%rcx), %rdx, %rbp
+    adcx    %rdx, %r9
+    mov     $0, %ebx
+    adox    %rbx, %rbp
+    adcx    %rbx, %rbp
+    xor     %edx, %edx
+    mov     16(%r8), %rdx
+    mov     %rdi, 32(%rsp)
+    mulx    (%rcx), %rbx, %rdi
+    adcx    %rbx, %r11
+    adox    %r14, %rdi
+    mulx    8(%rcx), %rbx, %r14
+    adcx    %rbx, %rdi
+    adox    %r9, %r14
+    mulx    16(%rcx), %rbx, %r9
+    adcx    %rbx, %r14
+    adox    %rbp, %r9
+    mulx    24(%rcx), %rdx, %rbx
+    adcx    %rdx, %r9
+    mov     $0, %ebp
+    adox    %rbp, %rbx
+    adcx    %rbp, %rbx
+    xor     %edx, %edx
+    mov     24(%r8), %rdx
+    mov     %r15, 40(%rsp)
+    mulx    (%rcx), %rbp, %r15
+    adcx    %rbp, %rdi
+    adox    %r14, %r15
+    mulx    8(%rcx), %rbp, %r14
+    adcx    %rbp, %r15
+    adox    %r9, %r14
+    mulx    16(%rcx), %rbp, %r9
+    adcx    %rbp, %r14
+    adox    %rbx, %r9
+    mulx    24(%rcx), %rdx, %r8
+    adcx    %rdx, %r9
+    mov     $0, %ebp
+    adox    %rbp, %r8
+    adcx    %rbp, %r8
+    add     %r12, %r10
+    adc     %rsi, %rax
+    adc     %r11, %r13
+    adc     40(%rsp), %rdi
+    adc     32(%rsp), %r15
+    adc     24(%rsp), %r14
+    adc     16(%rsp), %r9
+    adc     8(%rsp), %r8
+    mov     %rbp, %rbx
+    adc     $0, %rbx
+    /* fold the upper words */
+    xor     %ecx, %ecx
+    mov     $38, %edx
+    mulx    %r15, %r15, %r12
+    adcx    %r15, %r10
+    adox    %rax, %r12
+    mulx    %r14, %r14, %rsi
+    adcx    %r14, %r12
+    adox    %r13, %rsi
+    mulx    %r9, %r9, %r11
+    adcx    %r9, %rsi
+    adox    %rdi, %r11
+    mulx    %r8, %r8, %rdx
+    adcx    %r8, %r11
+    adox    %rbp, %rdx
+    adcx    %rbp, %rdx
+    imul    $38, %rbx, %rbx
+    add     %rbx, %rdx
+    /* fold the bits from 2^255 up */
+    mov     $63, %ecx
+    bzhi    %rcx, %r11, %rcx
+    shr     $63, %r11
+    lea     (%r11,%rdx,2), %r11
+    imul    $19, %r11, %r11
+    add     %r11, %r10
+    mov     (%rsp), %r15
+    mov     %r10, (%r15)
+    adc     $0, %r12
+    mov     %r12, 8(%r15)
+    adc     $0, %rsi
+    mov     %rsi, 16(%r15)
+    adc     $0, %rcx
+    mov     %rcx, 24(%r15)
+#if LIMBSMITH_WIN64
+    mov     112(%rsp), %rdi
+    mov     120(%rsp), %rsi
+#endif
+    add     $56, %rsp
+    limbsmith_released 56
+    pop     %r15
+    limbsmith_popped r15
+    pop     %r14
+    limbsmith_popped r14
+    pop     %r13
+    limbsmith_popped r13
+    pop     %r12
+    limbsmith_popped r12
+    pop     %rbp
+    limbsmith_popped rbp
+    pop     %rbx
+    limbsmith_popped rbx
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(p25519_muladd_adx)
+
+// void p25519_mul_small_adx(uint64_t r[4], const uint64_t a[4], uint32_t k)
+//
+// r = a * k
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+// a (in): limbs 0-3 in [0, 2^64 - 1]
+// k (in): in [0, 2^32 - 1]
+// Cost: 4M + 0A + 0Ad
+// Size: 25 instructions, 0 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(p25519_mul_small_adx)
+    endbr64
+#if LIMBSMITH_WIN64
+    mov     %rdi, 8(%rsp)
+    limbsmith_saved rdi, 8
+    mov     %rsi, 16(%rsp)
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+#endif
+    /* fold the bits from 2^255 up */
+    mov     %edx, %r8d
+    mov     %r8, %rdx
+    mulx    (%rsi), %r9, %r10
+    mulx    8(%rsi), %r11, %rcx
+    add     %r10, %r11
+    mulx    16(%rsi), %rax, %r10
+    adc     %rcx, %rax
+    mulx    24(%rsi), %r8, %rdx
+    adc     %r10, %r8
+    adc     $0, %rdx
+    mov     $63, %ecx
+    bzhi    %rcx, %r8, %rcx
+    shr     $63, %r8
+    lea     (%r8,%rdx,2), %r8
+    imul    $19, %r8, %r8
+    add     %r8, %r9
+    mov     %r9, (%rdi)
+    adc     $0, %r11
+    mov     %r11, 8(%rdi)
+    adc     $0, %rax
+    mov     %rax, 16(%rdi)
+    adc     $0, %rcx
+    mov     %rcx, 24(%rdi)
+#if LIMBSMITH_WIN64
+    mov     8(%rsp), %rdi
+    mov     16(%rsp), %rsi
+#endif
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(p25519_mul_small_adx)
+
+// void p25519_select_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], uint32_t bit)
+//
+// r = bit ? b : a
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-3 in [0, 2^64 - 1]
+// a, b (in): limbs 0-3 in [0, 2^64 - 1]
+// bit (in): in [0, 2^32 - 1]
+// Size: 16 instructions, 0 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(p25519_select_adx)
+    endbr64
+#if LIMBSMITH_WIN64
+    mov     %rdi, 8(%rsp)
+    limbsmith_saved rdi, 8
+    mov     %rsi, 16(%rsp)
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+    mov     %r9, %rcx
+#endif
+    mov     %ecx, %ecx
+    test    %rcx, %rcx
+    mov     (%rsi), %r8
+    cmovne  (%rdx), %r8
+    mov     %r8, (%rdi)
+    mov     8(%rsi), %r9
+    cmovne  8(%rdx), %r9
+    mov     %r9, 8(%rdi)
+    mov     16(%rsi), %r10
+    cmovne  16(%rdx), %r10
+    mov     %r10, 16(%rdi)
+    mov     24(%rsi), %r11
+    cmovne  24(%rdx), %r11
+    mov     %r11, 24(%rdi)
+#if LIMBSMITH_WIN64
+    mov     8(%rsp), %rdi
+    mov     16(%rsp), %rsi
+#endif
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(p25519_select_adx)
+
+// void p25519_cswap_adx(uint64_t a[4], uint64_t b[4], uint32_t bit)
+//
+// Swaps a and b unless bit is 0
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// a, b (inout): limbs 0-3 in [0, 2^64 - 1]
+// bit (in): in [0, 2^32 - 1]
+// Size: 28 instructions, 0 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(p25519_cswap_adx)
+    endbr64
+#if LIMBSMITH_WIN64
+    mov     %rdi, 8(%rsp)
+    limbsmith_saved rdi, 8
+    mov     %rsi, 16(%rsp)
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+#endif
+    mov     %edx, %edx
+    test    %rdx, %rdx
+    mov     (%rdi), %r8
+    cmovne  (%rsi), %r8
+    mov     8(%rdi), %r9
+    cmovne  8(%rsi), %r9
+    mov     16(%rdi), %r10
+    cmovne  16(%rsi), %r10
+    mov     24(%rdi), %r11
+    cmovne  24(%rsi), %r11
+    mov     (%rsi), %rcx
+    cmovne  (%rdi), %rcx
+    mov     %r8, (%rdi)
+    mov     %rcx, (%rsi)
+    mov     8(%rsi), %rax
+    cmovne  8(%rdi), %rax
+    mov     %r9, 8(%rdi)
+    mov     %rax, 8(%rsi)
+    mov     16(%rsi), %rdx
+    cmovne  16(%rdi), %rdx
+    mov     %r10, 16(%rdi)
+    mov     %rdx, 16(%rsi)
+    mov     24(%rsi), %r8
+    cmovne  24(%rdi), %r8
+    mov     %r11, 24(%rdi)
+    mov     %r8, 24(%rsi)
+#if LIMBSMITH_WIN64
+    mov     8(%rsp), %rdi
+    mov     16(%rsp), %rsi
+#endif
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(p25519_cswap_adx)
+
+// int p25519_is_zero_adx(const uint64_t a[4])
+//
+// Returns 1 if a is 0 in the field, else 0
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// a (in): limbs 0-3 in [0, 2^64 - 1]
+// Size: 38 instructions, 0 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(p25519_is_zero_adx)
+    endbr64
+#if LIMBSMITH_WIN64
+    mov     %rdi, 8(%rsp)
+    limbsmith_saved rdi, 8
+    mov     %rsi, 16(%rsp)
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     %rcx, %rdi
+#endif
+    /* fold the bits from 2^255 up */
+    mov     $63, %r8d
+    bzhi    %r8, 24(%rdi), %r9
+    mov     24(%rdi), %r10
+    shr     $63, %r10
+    imul    $19, %r10, %r10
+    add     (%rdi), %r10
+    mov     8(%rdi), %r11
+    adc     $0, %r11
+    mov     16(%rdi), %rcx
+    adc     $0, %rcx
+    adc     $0, %r9
+    /* subtract the modulus if that leaves no borrow */
+    mov     %r10, %rax
+    add     $19, %rax
+    mov     %r11, %rdx
+    adc     $0, %rdx
+    mov     %rcx, %rsi
+    adc     $0, %rsi
+    mov     %r9, %rdi
+    adc     $0, %rdi
+    shr     $63, %rdi
+    imul    $19, %rdi, %rdi
+    add     %rdi, %r10
+    adc     $0, %r11
+    adc     $0, %rcx
+    adc     $0, %r9
+    bzhi    %r8, %r9, %r9
+    or      %r11, %r10
+    or      %rcx, %r10
+    or      %r9, %r10
+    mov     %r10, %rax
+    neg     %rax
+    or      %rax, %r10
+    shr     $63, %r10
+    mov     $1, %edx
+    sub     %r10, %rdx
+    mov     %rdx, %rax
+#if LIMBSMITH_WIN64
+    mov     8(%rsp), %rdi
+    mov     16(%rsp), %rsi
+#endif
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(p25519_is_zero_adx)
+
+// int p25519_from_bytes_adx(uint64_t r[4], const uint8_t a[32])
+//
+// r = a, little-endian. Returns -1 if a had to be reduced, else 0.
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+// Size: 43 instructions, 0 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(p25519_from_bytes_adx)
+    endbr64
+#if LIMBSMITH_WIN64
+    mov     %rdi, 8(%rsp)
+    limbsmith_saved rdi, 8
+    mov     %rsi, 16(%rsp)
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+#endif
+    /* -1 if the input is not below the modulus */
+    mov     $-20, %r8
+    sub     (%rsi), %r8
+    mov     $-1, %r9
+    mov     %r9, %r10
+    sbb     8(%rsi), %r10
+    sbb     16(%rsi), %r9
+    movabs  $0x7fffffffffffffff, %r11
+    sbb     24(%rsi), %r11
+    mov     $0, %ecx
+    sbb     $0, %rcx
+    /* fold the bits from 2^255 up */
+    mov     $63, %eax
+    bzhi    %rax, 24(%rsi), %rdx
+    mov     24(%rsi), %r8
+    shr     $63, %r8
+    imul    $19, %r8, %r8
+    add     (%rsi), %r8
+    mov     8(%rsi), %r10
+    adc     $0, %r10
+    mov     16(%rsi), %r9
+    adc     $0, %r9
+    adc     $0, %rdx
+    /* subtract the modulus if that leaves no borrow */
+    mov     %r8, %r11
+    add     $19, %r11
+    mov     %r10, %rsi
+    adc     $0, %rsi
+    mov     %r9, %r11
+    adc     $0, %r11
+    mov     %rdx, %rsi
+    adc     $0, %rsi
+    shr     $63, %rsi
+    imul    $19, %rsi, %rsi
+    add     %rsi, %r8
+    mov     %r8, (%rdi)
+    adc     $0, %r10
+    mov     %r10, 8(%rdi)
+    adc     $0, %r9
+    mov     %r9, 16(%rdi)
+    adc     $0, %rdx
+    bzhi    %rax, %rdx, %rdx
+    mov     %rdx, 24(%rdi)
+    mov     %rcx, %rax
+#if LIMBSMITH_WIN64
+    mov     8(%rsp), %rdi
+    mov     16(%rsp), %rsi
+#endif
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(p25519_from_bytes_adx)
+
+// void p25519_to_bytes_adx(uint8_t r[32], const uint64_t a[4])
+//
+// r = a, little-endian and fully reduced
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// a (in): limbs 0-3 in [0, 2^64 - 1]
+// Size: 32 instructions, 0 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(p25519_to_bytes_adx)
+    endbr64
+#if LIMBSMITH_WIN64
+    mov     %rdi, 8(%rsp)
+    limbsmith_saved rdi, 8
+    mov     %rsi, 16(%rsp)
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+#endif
+    /* fold the bits from 2^255 up */
+    mov     $63, %r8d
+    bzhi    %r8, 24(%rsi), %r9
+    mov     24(%rsi), %r10
+    shr     $63, %r10
+    imul    $19, %r10, %r10
+    add     (%rsi), %r10
+    mov     8(%rsi), %r11
+    adc     $0, %r11
+    mov     16(%rsi), %rcx
+    adc     $0, %rcx
+    adc     $0, %r9
+    /* subtract the modulus if that leaves no borrow */
+    mov     %r10, %rax
+    add     $19, %rax
+    mov     %r11, %rdx
+    adc     $0, %rdx
+    mov     %rcx, %rsi
+    adc     $0, %rsi
+    mov     %r9, %rax
+    adc     $0, %rax
+    shr     $63, %rax
+    imul    $19, %rax, %rax
+    add     %rax, %r10
+    mov     %r10, (%rdi)
+    adc     $0, %r11
+    mov     %r11, 8(%rdi)
+    adc     $0, %rcx
+    mov     %rcx, 16(%rdi)
+    adc     $0, %r9
+    bzhi    %r8, %r9, %r9
+    mov     %r9, 24(%rdi)
+#if LIMBSMITH_WIN64
+    mov     8(%rsp), %rdi
+    mov     16(%rsp), %rsi
+#endif
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(p25519_to_bytes_adx)
 
 // void p25519_mul_x64(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
 //

@@ -156,1267 +156,6 @@ limbsmith_function:
     bits 64
     section .text
 
-; void p25519_mul_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
-;
-; r = a * b
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-; a, b (in): limbs 0-3 in [0, 2^64 - 1]
-; Decomposition: schoolbook
-; Cost: 16M + 0A + 9Ad
-; Size: 96 instructions, 40 bytes of stack
-limbsmith_begin p25519_mul_adx
-    endbr64
-    push    rbx
-    limbsmith_pushed rbx
-    push    rbp
-    limbsmith_pushed rbp
-    push    r12
-    limbsmith_pushed r12
-    push    r13
-    limbsmith_pushed r13
-    push    r14
-    limbsmith_pushed r14
-%if LIMBSMITH_WIN64
-    mov     [rsp+48], rdi
-    limbsmith_saved rdi, 48
-    mov     [rsp+56], rsi
-    limbsmith_saved rsi, 56
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-%endif
-    ; the product
-    mov     r8, rdx
-    mov     rdx, qword [r8]
-    mulx    r10, r9, qword [rsi]
-    mulx    rcx, r11, qword [rsi+8]
-    add     r11, r10
-    mulx    r10, rax, qword [rsi+16]
-    adc     rax, rcx
-    mulx    rcx, rdx, qword [rsi+24]
-    adc     r10, rdx
-    adc     rcx, 0
-    xor     edx, edx
-    mov     rdx, qword [r8+8]
-    mulx    rbp, rbx, qword [rsi]
-    adcx    r11, rbx
-    adox    rbp, rax
-    mulx    rax, rbx, qword [rsi+8]
-    adcx    rbp, rbx
-    adox    rax, r10
-    mulx    r10, rbx, qword [rsi+16]
-    adcx    rax, rbx
-    adox    r10, rcx
-    mulx    rbx, rdx, qword [rsi+24]
-    adcx    r10, rdx
-    mov     ecx, 0
-    adox    rbx, rcx
-    adcx    rbx, rcx
-    xor     edx, edx
-    mov     rdx, qword [r8+16]
-    mulx    r13, r12, qword [rsi]
-    adcx    rbp, r12
-    adox    r13, rax
-    mulx    rax, r12, qword [rsi+8]
-    adcx    r13, r12
-    adox    rax, r10
-    mulx    r10, r12, qword [rsi+16]
-    adcx    rax, r12
-    adox    r10, rbx
-    mulx    r12, rdx, qword [rsi+24]
-    adcx    r10, rdx
-    adox    r12, rcx
-    adcx    r12, rcx
-    xor     ebx, ebx
-    mov     rdx, qword [r8+24]
-    mulx    r14, rbx, qword [rsi]
-    adcx    r13, rbx
-    adox    r14, rax
-    mulx    rax, rbx, qword [rsi+8]
-    adcx    r14, rbx
-    adox    rax, r10
-    mulx    r10, rbx, qword [rsi+16]
-    adcx    rax, rbx
-    adox    r10, r12
-    mulx    r8, rdx, qword [rsi+24]
-    adcx    r10, rdx
-    adox    r8, rcx
-    adcx    r8, rcx
-    ; fold the upper words
-    xor     ebx, ebx
-    mov     edx, 38
-    mulx    r12, r14, r14
-    adcx    r9, r14
-    adox    r12, r11
-    mulx    rsi, rax, rax
-    adcx    r12, rax
-    adox    rsi, rbp
-    mulx    rbx, r10, r10
-    adcx    rsi, r10
-    adox    rbx, r13
-    mulx    rdx, r8, r8
-    adcx    rbx, r8
-    adox    rdx, rcx
-    adcx    rdx, rcx
-    ; fold the bits from 2^255 up
-    mov     r14d, 63
-    bzhi    r14, rbx, r14
-    shr     rbx, 63
-    lea     rbx, [rbx+rdx*2]
-    imul    rbx, rbx, 19
-    add     rbx, r9
-    mov     qword [rdi], rbx
-    adc     r12, 0
-    mov     qword [rdi+8], r12
-    adc     rsi, 0
-    mov     qword [rdi+16], rsi
-    adc     r14, 0
-    mov     qword [rdi+24], r14
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+48]
-    mov     rsi, [rsp+56]
-%endif
-    pop     r14
-    limbsmith_popped r14
-    pop     r13
-    limbsmith_popped r13
-    pop     r12
-    limbsmith_popped r12
-    pop     rbp
-    limbsmith_popped rbp
-    pop     rbx
-    limbsmith_popped rbx
-    ret
-.end:
-limbsmith_end
-
-; void p25519_sqr_adx(uint64_t r[4], const uint64_t a[4])
-;
-; r = a^2
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-; a (in): limbs 0-3 in [0, 2^64 - 1]
-; Decomposition: schoolbook
-; Cost: 10M + 0A + 3Ad
-; Size: 79 instructions, 24 bytes of stack
-limbsmith_begin p25519_sqr_adx
-    endbr64
-    push    rbx
-    limbsmith_pushed rbx
-    push    rbp
-    limbsmith_pushed rbp
-    push    r12
-    limbsmith_pushed r12
-%if LIMBSMITH_WIN64
-    mov     [rsp+32], rdi
-    limbsmith_saved rdi, 32
-    mov     [rsp+40], rsi
-    limbsmith_saved rsi, 40
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-%endif
-    ; the product
-    mov     rdx, qword [rsi]
-    mulx    r9, r8, qword [rsi+8]
-    mulx    r11, r10, qword [rsi+16]
-    add     r10, r9
-    mulx    rax, rcx, qword [rsi+24]
-    adc     rcx, r11
-    adc     rax, 0
-    xor     r9d, r9d
-    mov     rdx, qword [rsi+8]
-    mulx    r9, r11, qword [rsi+16]
-    adcx    rcx, r11
-    adox    r9, rax
-    mulx    rax, r11, qword [rsi+24]
-    adcx    r9, r11
-    mov     r11d, 0
-    adox    rax, r11
-    adcx    rax, r11
-    mov     rdx, qword [rsi+24]
-    mulx    rbp, rbx, qword [rsi+16]
-    add     rbx, rax
-    adc     rbp, 0
-    xor     eax, eax
-    mov     rdx, qword [rsi]
-    mulx    rdx, rax, rdx
-    adcx    r8, r8
-    adox    r8, rdx
-    mov     rdx, qword [rsi+8]
-    mulx    r12, rdx, rdx
-    adcx    r10, r10
-    adox    r10, rdx
-    adcx    rcx, rcx
-    adox    rcx, r12
-    mov     rdx, qword [rsi+16]
-    mulx    r12, rdx, rdx
-    adcx    r9, r9
-    adox    r9, rdx
-    adcx    rbx, rbx
-    adox    rbx, r12
-    mov     rdx, qword [rsi+24]
-    mulx    rsi, rdx, rdx
-    adcx    rbp, rbp
-    adox    rbp, rdx
-    adcx    r11, r11
-    adox    r11, rsi
-    ; fold the upper words
-    mov     edx, 38
-    mulx    r12, r9, r9
-    mulx    rsi, r11, r11
-    add     r11, rcx
-    adc     rsi, 0
-    mov     ecx, 63
-    bzhi    rcx, r11, rcx
-    shr     r11, 63
-    lea     r11, [r11+rsi*2]
-    mulx    rsi, rbx, rbx
-    add     rbx, r12
-    mulx    rdx, rbp, rbp
-    adc     rbp, rsi
-    adc     rdx, 0
-    add     r9, rax
-    adc     rbx, r8
-    adc     rbp, r10
-    adc     rdx, rcx
-    imul    r11, r11, 19
-    add     r9, r11
-    mov     qword [rdi], r9
-    adc     rbx, 0
-    mov     qword [rdi+8], rbx
-    adc     rbp, 0
-    mov     qword [rdi+16], rbp
-    adc     rdx, 0
-    mov     qword [rdi+24], rdx
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+32]
-    mov     rsi, [rsp+40]
-%endif
-    pop     r12
-    limbsmith_popped r12
-    pop     rbp
-    limbsmith_popped rbp
-    pop     rbx
-    limbsmith_popped rbx
-    ret
-.end:
-limbsmith_end
-
-; void p25519_add_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
-;
-; r = a + b
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-; a, b (in): limbs 0-3 in [0, 2^64 - 1]
-; Size: 25 instructions, 0 bytes of stack
-limbsmith_begin p25519_add_adx
-    endbr64
-%if LIMBSMITH_WIN64
-    mov     [rsp+8], rdi
-    limbsmith_saved rdi, 8
-    mov     [rsp+16], rsi
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-%endif
-    mov     r8, qword [rsi]
-    add     r8, qword [rdx]
-    mov     r9, qword [rsi+8]
-    adc     r9, qword [rdx+8]
-    mov     r10, qword [rsi+16]
-    adc     r10, qword [rdx+16]
-    mov     r11, qword [rsi+24]
-    adc     r11, qword [rdx+24]
-    mov     ecx, 0
-    adc     rcx, 0
-    ; fold the bits from 2^255 up
-    mov     eax, 63
-    bzhi    rax, r11, rax
-    shr     r11, 63
-    lea     r11, [r11+rcx*2]
-    imul    r11, r11, 19
-    add     r8, r11
-    mov     qword [rdi], r8
-    adc     r9, 0
-    mov     qword [rdi+8], r9
-    adc     r10, 0
-    mov     qword [rdi+16], r10
-    adc     rax, 0
-    mov     qword [rdi+24], rax
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+8]
-    mov     rsi, [rsp+16]
-%endif
-    ret
-.end:
-limbsmith_end
-
-; void p25519_sub_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
-;
-; r = a - b
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-; a, b (in): limbs 0-3 in [0, 2^64 - 1]
-; Size: 30 instructions, 0 bytes of stack
-limbsmith_begin p25519_sub_adx
-    endbr64
-%if LIMBSMITH_WIN64
-    mov     [rsp+8], rdi
-    limbsmith_saved rdi, 8
-    mov     [rsp+16], rsi
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-%endif
-    mov     r8, qword [rsi]
-    add     r8, -57
-    mov     r9, qword [rsi+8]
-    adc     r9, -1
-    mov     r10, qword [rsi+16]
-    adc     r10, -1
-    mov     r11, 0x7fffffffffffffff
-    adc     r11, qword [rsi+24]
-    mov     ecx, 0
-    adc     rcx, 1
-    sub     r8, qword [rdx]
-    sbb     r9, qword [rdx+8]
-    sbb     r10, qword [rdx+16]
-    sbb     r11, qword [rdx+24]
-    sbb     rcx, 0
-    ; fold the bits from 2^255 up
-    mov     eax, 63
-    bzhi    rax, r11, rax
-    shr     r11, 63
-    lea     r11, [r11+rcx*2]
-    imul    r11, r11, 19
-    add     r8, r11
-    mov     qword [rdi], r8
-    adc     r9, 0
-    mov     qword [rdi+8], r9
-    adc     r10, 0
-    mov     qword [rdi+16], r10
-    adc     rax, 0
-    mov     qword [rdi+24], rax
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+8]
-    mov     rsi, [rsp+16]
-%endif
-    ret
-.end:
-limbsmith_end
-
-; void p25519_neg_adx(uint64_t r[4], const uint64_t a[4])
-;
-; r = -a
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-; a (in): limbs 0-3 in [0, 2^64 - 1]
-; Size: 25 instructions, 0 bytes of stack
-limbsmith_begin p25519_neg_adx
-    endbr64
-%if LIMBSMITH_WIN64
-    mov     [rsp+8], rdi
-    limbsmith_saved rdi, 8
-    mov     [rsp+16], rsi
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-%endif
-    mov     r8, -57
-    sub     r8, qword [rsi]
-    mov     r9, -1
-    mov     r10, r9
-    sbb     r10, qword [rsi+8]
-    sbb     r9, qword [rsi+16]
-    mov     r11, 0x7fffffffffffffff
-    sbb     r11, qword [rsi+24]
-    mov     ecx, 1
-    sbb     rcx, 0
-    ; fold the bits from 2^255 up
-    mov     eax, 63
-    bzhi    rax, r11, rax
-    shr     r11, 63
-    lea     r11, [r11+rcx*2]
-    imul    r11, r11, 19
-    add     r8, r11
-    mov     qword [rdi], r8
-    adc     r10, 0
-    mov     qword [rdi+8], r10
-    adc     r9, 0
-    mov     qword [rdi+16], r9
-    adc     rax, 0
-    mov     qword [rdi+24], rax
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+8]
-    mov     rsi, [rsp+16]
-%endif
-    ret
-.end:
-limbsmith_end
-
-; void p25519_carry_adx(uint64_t r[4], const uint64_t a[4])
-;
-; r = a, with tight limbs
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-; a (in): limbs 0-3 in [0, 2^64 - 1]
-; Size: 17 instructions, 0 bytes of stack
-limbsmith_begin p25519_carry_adx
-    endbr64
-%if LIMBSMITH_WIN64
-    mov     [rsp+8], rdi
-    limbsmith_saved rdi, 8
-    mov     [rsp+16], rsi
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-%endif
-    ; fold the bits from 2^255 up
-    mov     r8d, 63
-    bzhi    r8, qword [rsi+24], r8
-    mov     r9, qword [rsi+24]
-    shr     r9, 63
-    imul    r9, r9, 19
-    add     r9, qword [rsi]
-    mov     qword [rdi], r9
-    mov     r10, qword [rsi+8]
-    adc     r10, 0
-    mov     qword [rdi+8], r10
-    mov     r11, qword [rsi+16]
-    adc     r11, 0
-    mov     qword [rdi+16], r11
-    adc     r8, 0
-    mov     qword [rdi+24], r8
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+8]
-    mov     rsi, [rsp+16]
-%endif
-    ret
-.end:
-limbsmith_end
-
-; void p25519_mul2_adx(uint64_t r[4], uint64_t s[4], const uint64_t a[4], const uint64_t b[4],
-;     const uint64_t c[4])
-;
-; r = a * b and s = a * c
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r, s (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-; a, b, c (in): limbs 0-3 in [0, 2^64 - 1]
-; Decomposition: schoolbook
-; Cost: 32M + 0A + 18Ad
-; Size: 189 instructions, 88 bytes of stack
-limbsmith_begin p25519_mul2_adx
-    endbr64
-    push    rbx
-    limbsmith_pushed rbx
-    push    rbp
-    limbsmith_pushed rbp
-    push    r12
-    limbsmith_pushed r12
-    push    r13
-    limbsmith_pushed r13
-    push    r14
-    limbsmith_pushed r14
-    push    r15
-    limbsmith_pushed r15
-    sub     rsp, 40
-    limbsmith_allocated 40
-%if LIMBSMITH_WIN64
-    mov     [rsp+96], rdi
-    limbsmith_saved rdi, 96
-    mov     [rsp+104], rsi
-    limbsmith_saved rsi, 104
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-    mov     rcx, r9
-    mov     r8, [rsp+128]
-%endif
-    ; the product
-    mov     r9, rdx
-    mov     rdx, qword [rcx]
-    mulx    r11, r10, qword [r9]
-    mulx    rbx, rax, qword [r9+8]
-    add     rax, r11
-    mulx    rbp, r11, qword [r9+16]
-    adc     r11, rbx
-    mulx    rbx, rdx, qword [r9+24]
-    adc     rbp, rdx
-    adc     rbx, 0
-    xor     edx, edx
-    mov     rdx, qword [rcx+8]
-    mulx    r13, r12, qword [r9]
-    adcx    rax, r12
-    adox    r13, r11
-    mulx    r11, r12, qword [r9+8]
-    adcx    r13, r12
-    adox    r11, rbp
-    mulx    rbp, r12, qword [r9+16]
-    adcx    r11, r12
-    adox    rbp, rbx
-    mulx    r12, rdx, qword [r9+24]
-    adcx    rbp, rdx
-    mov     ebx, 0
-    adox    r12, rbx
-    adcx    r12, rbx
-    xor     edx, edx
-    mov     rdx, qword [rcx+16]
-    mulx    r15, r14, qword [r9]
-    adcx    r13, r14
-    adox    r15, r11
-    mulx    r11, r14, qword [r9+8]
-    adcx    r15, r14
-    adox    r11, rbp
-    mulx    rbp, r14, qword [r9+16]
-    adcx    r11, r14
-    adox    rbp, r12
-    mulx    r14, rdx, qword [r9+24]
-    adcx    rbp, rdx
-    adox    r14, rbx
-    adcx    r14, rbx
-    xor     r12d, r12d
-    mov     rdx, qword [rcx+24]
-    mov     qword [rsp], rsi
-    mulx    rsi, r12, qword [r9]
-    adcx    r15, r12
-    adox    rsi, r11
-    mulx    r11, r12, qword [r9+8]
-    adcx    rsi, r12
-    adox    r11, rbp
-    mulx    rbp, r12, qword [r9+16]
-    adcx    r11, r12
-    adox    rbp, r14
-    mulx    rcx, rdx, qword [r9+24]
-    adcx    rbp, rdx
-    adox    rcx, rbx
-    adcx    rcx, rbx
-    ; fold the upper words
-    xor     r12d, r12d
-    mov     edx, 38
-    mulx    r14, rsi, rsi
-    adcx    r10, rsi
-    adox    r14, rax
-    mulx    r12, r11, r11
-    adcx    r14, r11
-    adox    r12, r13
-    mulx    rsi, rbp, rbp
-    adcx    r12, rbp
-    adox    rsi, r15
-    mulx    rax, rcx, rcx
-    adcx    rsi, rcx
-    adox    rax, rbx
-    adcx    rax, rbx
-    ; fold the bits from 2^255 up
-    mov     r11d, 63
-    bzhi    r13, rsi, r11
-    shr     rsi, 63
-    lea     rsi, [rsi+rax*2]
-    imul    rsi, rsi, 19
-    add     r10, rsi
-    adc     r14, 0
-    adc     r12, 0
-    adc     r13, 0
-    ; the product
-    mov     rdx, qword [r8]
-    mulx    r15, rbp, qword [r9]
-    mulx    rax, rcx, qword [r9+8]
-    add     rcx, r15
-    mulx    r15, rsi, qword [r9+16]
-    adc     rsi, rax
-    mulx    rax, rdx, qword [r9+24]
-    adc     r15, rdx
-    adc     rax, 0
-    xor     edx, edx
-    mov     rdx, qword [r8+8]
-    mulx    rbx, r11, qword [r9]
-    adcx    rcx, r11
-    adox    rbx, rsi
-    mulx    rsi, r11, qword [r9+8]
-    adcx    rbx, r11
-    adox    rsi, r15
-    mulx    r15, r11, qword [r9+16]
-    adcx    rsi, r11
-    adox    r15, rax
-    mulx    r11, rdx, qword [r9+24]
-    adcx    r15, rdx
-    mov     eax, 0
-    adox    r11, rax
-    adcx    r11, rax
-    xor     edx, edx
-    mov     rdx, qword [r8+16]
-    mov     qword [rsp+8], rcx
-    mulx    rcx, rax, qword [r9]
-    adcx    rbx, rax
-    adox    rcx, rsi
-    mulx    rsi, rax, qword [r9+8]
-    adcx    rcx, rax
-    adox    rsi, r15
-    mulx    r15, rax, qword [r9+16]
-    adcx    rsi, rax
-    adox    r15, r11
-    mulx    rax, rdx, qword [r9+24]
-    adcx    r15, rdx
-    mov     r11d, 0
-    adox    rax, r11
-    adcx    rax, r11
-    xor     edx, edx
-    mov     rdx, qword [r8+24]
-    mov     qword [rsp+16], rbx
-    mulx    rbx, r11, qword [r9]
-    mov     qword [rdi], r10
-    adcx    rcx, r11
-    adox    rbx, rsi
-    mulx    r11, r10, qword [r9+8]
-    mov     qword [rdi+8], r14
-    adcx    rbx, r10
-    adox    r11, r15
-    mulx    r14, rsi, qword [r9+16]
-    mov     qword [rdi+16], r12
-    adcx    r11, rsi
-    adox    r14, rax
-    mulx    r8, rdx, qword [r9+24]
-    mov     qword [rdi+24], r13
-    adcx    r14, rdx
-    mov     r10d, 0
-    adox    r8, r10
-    adcx    r8, r10
-    ; fold the upper words
-    xor     r15d, r15d
-    mov     edx, 38
-    mulx    r12, rbx, rbx
-    adcx    rbp, rbx
-    adox    r12, qword [rsp+8]
-    mulx    rsi, r11, r11
-    adcx    r12, r11
-    adox    rsi, qword [rsp+16]
-    mulx    rax, r14, r14
-    adcx    rsi, r14
-    adox    rax, rcx
-    mulx    rdx, r8, r8
-    adcx    rax, r8
-    adox    rdx, r10
-    adcx    rdx, r10
-    ; fold the bits from 2^255 up
-    mov     r9d, 63
-    bzhi    r9, rax, r9
-    shr     rax, 63
-    lea     rax, [rax+rdx*2]
-    imul    rax, rax, 19
-    add     rbp, rax
-    mov     rdi, qword [rsp]
-    mov     qword [rdi], rbp
-    adc     r12, 0
-    mov     qword [rdi+8], r12
-    adc     rsi, 0
-    mov     qword [rdi+16], rsi
-    adc     r9, 0
-    mov     qword [rdi+24], r9
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+96]
-    mov     rsi, [rsp+104]
-%endif
-    add     rsp, 40
-    limbsmith_released 56
-    pop     r15
-    limbsmith_popped r15
-    pop     r14
-    limbsmith_popped r14
-    pop     r13
-    limbsmith_popped r13
-    pop     r12
-    limbsmith_popped r12
-    pop     rbp
-    limbsmith_popped rbp
-    pop     rbx
-    limbsmith_popped rbx
-    ret
-.end:
-limbsmith_end
-
-; void p25519_muladd_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], const uint64_t
-;     c[4], const uint64_t d[4])
-;
-; r = a * b + c * d
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-; a, b, c, d (in): limbs 0-3 in [0, 2^64 - 1]
-; Decomposition: schoolbook
-; Cost: 32M + 0A + 18Ad
-; Size: 176 instructions, 104 bytes of stack
-limbsmith_begin p25519_muladd_adx
-    endbr64
-    push    rbx
-    limbsmith_pushed rbx
-    push    rbp
-    limbsmith_pushed rbp
-    push    r12
-    limbsmith_pushed r12
-    push    r13
-    limbsmith_pushed r13
-    push    r14
-    limbsmith_pushed r14
-    push    r15
-    limbsmith_pushed r15
-    sub     rsp, 56
-    limbsmith_allocated 56
-%if LIMBSMITH_WIN64
-    mov     [rsp+112], rdi
-    limbsmith_saved rdi, 112
-    mov     [rsp+120], rsi
-    limbsmith_saved rsi, 120
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-    mov     rcx, r9
-    mov     r8, [rsp+144]
-%endif
-    ; the product
-    mov     r9, rdx
-    mov     rdx, qword [r9]
-    mulx    r11, r10, qword [rsi]
-    mulx    rbx, rax, qword [rsi+8]
-    add     rax, r11
-    mulx    rbp, r11, qword [rsi+16]
-    adc     r11, rbx
-    mulx    rbx, rdx, qword [rsi+24]
-    adc     rbp, rdx
-    adc     rbx, 0
-    xor     edx, edx
-    mov     rdx, qword [r9+8]
-    mulx    r13, r12, qword [rsi]
-    adcx    rax, r12
-    adox    r13, r11
-    mulx    r11, r12, qword [rsi+8]
-    adcx    r13, r12
-    adox    r11, rbp
-    mulx    rbp, r12, qword [rsi+16]
-    adcx    r11, r12
-    adox    rbp, rbx
-    mulx    r12, rdx, qword [rsi+24]
-    adcx    rbp, rdx
-    mov     ebx, 0
-    adox    r12, rbx
-    adcx    r12, rbx
-    xor     edx, edx
-    mov     rdx, qword [r9+16]
-    mulx    r15, r14, qword [rsi]
-    adcx    r13, r14
-    adox    r15, r11
-    mulx    r11, r14, qword [rsi+8]
-    adcx    r15, r14
-    adox    r11, rbp
-    mulx    rbp, r14, qword [rsi+16]
-    adcx    r11, r14
-    adox    rbp, r12
-    mulx    r14, rdx, qword [rsi+24]
-    adcx    rbp, rdx
-    adox    r14, rbx
-    adcx    r14, rbx
-    xor     r12d, r12d
-    mov     rdx, qword [r9+24]
-    mov     qword [rsp], rdi
-    mulx    rdi, r12, qword [rsi]
-    adcx    r15, r12
-    adox    rdi, r11
-    mulx    r11, r12, qword [rsi+8]
-    adcx    rdi, r12
-    adox    r11, rbp
-    mulx    rbp, r12, qword [rsi+16]
-    adcx    r11, r12
-    adox    rbp, r14
-    mulx    r9, rdx, qword [rsi+24]
-    adcx    rbp, rdx
-    adox    r9, rbx
-    adcx    r9, rbx
-    mov     rdx, qword [r8]
-    mulx    r14, r12, qword [rcx]
-    mulx    rbx, rsi, qword [rcx+8]
-    add     rsi, r14
-    mov     qword [rsp+8], r9
-    mulx    r9, r14, qword [rcx+16]
-    adc     r14, rbx
-    mulx    rbx, rdx, qword [rcx+24]
-    adc     r9, rdx
-    adc     rbx, 0
-    xor     edx, edx
-    mov     rdx, qword [r8+8]
-    mov     qword [rsp+16], rbp
-    mov     qword [rsp+24], r11
-    mulx    r11, rbp, qword [rcx]
-    adcx    rsi, rbp
-    adox    r11, r14
-    mulx    r14, rbp, qword [rcx+8]
-    adcx    r11, rbp
-    adox    r14, r9
-    mulx    r9, rbp, qword [rcx+16]
-    adcx    r14, rbp
-    adox    r9, rbx
-    mulx    rbp, rdx, qword [rcx+24]
-    adcx    r9, rdx
-    mov     ebx, 0
-    adox    rbp, rbx
-    adcx    rbp, rbx
-    xor     edx, edx
-    mov     rdx, qword [r8+16]
-    mov     qword [rsp+32], rdi
-    mulx    rdi, rbx, qword [rcx]
-    adcx    r11, rbx
-    adox    rdi, r14
-    mulx    r14, rbx, qword [rcx+8]
-    adcx    rdi, rbx
-    adox    r14, r9
-    mulx    r9, rbx, qword [rcx+16]
-    adcx    r14, rbx
-    adox    r9, rbp
-    mulx    rbx, rdx, qword [rcx+24]
-    adcx    r9, rdx
-    mov     ebp, 0
-    adox    rbx, rbp
-    adcx    rbx, rbp
-    xor     edx, edx
-    mov     rdx, qword [r8+24]
-    mov     qword [rsp+40], r15
-    mulx    r15, rbp, qword [rcx]
-    adcx    rdi, rbp
-    adox    r15, r14
-    mulx    r14, rbp, qword [rcx+8]
-    adcx    r15, rbp
-    adox    r14, r9
-    mulx    r9, rbp, qword [rcx+16]
-    adcx    r14, rbp
-    adox    r9, rbx
-    mulx    r8, rdx, qword [rcx+24]
-    adcx    r9, rdx
-    mov     ebp, 0
-    adox    r8, rbp
-    adcx    r8, rbp
-    add     r10, r12
-    adc     rax, rsi
-    adc     r13, r11
-    adc     rdi, qword [rsp+40]
-    adc     r15, qword [rsp+32]
-    adc     r14, qword [rsp+24]
-    adc     r9, qword [rsp+16]
-    adc     r8, qword [rsp+8]
-    mov     rbx, rbp
-    adc     rbx, 0
-    ; fold the upper words
-    xor     ecx, ecx
-    mov     edx, 38
-    mulx    r12, r15, r15
-    adcx    r10, r15
-    adox    r12, rax
-    mulx    rsi, r14, r14
-    adcx    r12, r14
-    adox    rsi, r13
-    mulx    r11, r9, r9
-    adcx    rsi, r9
-    adox    r11, rdi
-    mulx    rdx, r8, r8
-    adcx    r11, r8
-    adox    rdx, rbp
-    adcx    rdx, rbp
-    imul    rbx, rbx, 38
-    add     rdx, rbx
-    ; fold the bits from 2^255 up
-    mov     ecx, 63
-    bzhi    rcx, r11, rcx
-    shr     r11, 63
-    lea     r11, [r11+rdx*2]
-    imul    r11, r11, 19
-    add     r10, r11
-    mov     r15, qword [rsp]
-    mov     qword [r15], r10
-    adc     r12, 0
-    mov     qword [r15+8], r12
-    adc     rsi, 0
-    mov     qword [r15+16], rsi
-    adc     rcx, 0
-    mov     qword [r15+24], rcx
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+112]
-    mov     rsi, [rsp+120]
-%endif
-    add     rsp, 56
-    limbsmith_released 56
-    pop     r15
-    limbsmith_popped r15
-    pop     r14
-    limbsmith_popped r14
-    pop     r13
-    limbsmith_popped r13
-    pop     r12
-    limbsmith_popped r12
-    pop     rbp
-    limbsmith_popped rbp
-    pop     rbx
-    limbsmith_popped rbx
-    ret
-.end:
-limbsmith_end
-
-; void p25519_mul_small_adx(uint64_t r[4], const uint64_t a[4], uint32_t k)
-;
-; r = a * k
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-; a (in): limbs 0-3 in [0, 2^64 - 1]
-; k (in): in [0, 2^32 - 1]
-; Cost: 4M + 0A + 0Ad
-; Size: 25 instructions, 0 bytes of stack
-limbsmith_begin p25519_mul_small_adx
-    endbr64
-%if LIMBSMITH_WIN64
-    mov     [rsp+8], rdi
-    limbsmith_saved rdi, 8
-    mov     [rsp+16], rsi
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-%endif
-    ; fold the bits from 2^255 up
-    mov     r8d, edx
-    mov     rdx, r8
-    mulx    r10, r9, qword [rsi]
-    mulx    rcx, r11, qword [rsi+8]
-    add     r11, r10
-    mulx    r10, rax, qword [rsi+16]
-    adc     rax, rcx
-    mulx    rdx, r8, qword [rsi+24]
-    adc     r8, r10
-    adc     rdx, 0
-    mov     ecx, 63
-    bzhi    rcx, r8, rcx
-    shr     r8, 63
-    lea     r8, [r8+rdx*2]
-    imul    r8, r8, 19
-    add     r9, r8
-    mov     qword [rdi], r9
-    adc     r11, 0
-    mov     qword [rdi+8], r11
-    adc     rax, 0
-    mov     qword [rdi+16], rax
-    adc     rcx, 0
-    mov     qword [rdi+24], rcx
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+8]
-    mov     rsi, [rsp+16]
-%endif
-    ret
-.end:
-limbsmith_end
-
-; void p25519_select_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], uint32_t bit)
-;
-; r = bit ? b : a
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-3 in [0, 2^64 - 1]
-; a, b (in): limbs 0-3 in [0, 2^64 - 1]
-; bit (in): in [0, 2^32 - 1]
-; Size: 16 instructions, 0 bytes of stack
-limbsmith_begin p25519_select_adx
-    endbr64
-%if LIMBSMITH_WIN64
-    mov     [rsp+8], rdi
-    limbsmith_saved rdi, 8
-    mov     [rsp+16], rsi
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-    mov     rcx, r9
-%endif
-    mov     ecx, ecx
-    test    rcx, rcx
-    mov     r8, qword [rsi]
-    cmovne  r8, qword [rdx]
-    mov     qword [rdi], r8
-    mov     r9, qword [rsi+8]
-    cmovne  r9, qword [rdx+8]
-    mov     qword [rdi+8], r9
-    mov     r10, qword [rsi+16]
-    cmovne  r10, qword [rdx+16]
-    mov     qword [rdi+16], r10
-    mov     r11, qword [rsi+24]
-    cmovne  r11, qword [rdx+24]
-    mov     qword [rdi+24], r11
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+8]
-    mov     rsi, [rsp+16]
-%endif
-    ret
-.end:
-limbsmith_end
-
-; void p25519_cswap_adx(uint64_t a[4], uint64_t b[4], uint32_t bit)
-;
-; Swaps a and b unless bit is 0
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; a, b (inout): limbs 0-3 in [0, 2^64 - 1]
-; bit (in): in [0, 2^32 - 1]
-; Size: 28 instructions, 0 bytes of stack
-limbsmith_begin p25519_cswap_adx
-    endbr64
-%if LIMBSMITH_WIN64
-    mov     [rsp+8], rdi
-    limbsmith_saved rdi, 8
-    mov     [rsp+16], rsi
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-%endif
-    mov     edx, edx
-    test    rdx, rdx
-    mov     r8, qword [rdi]
-    cmovne  r8, qword [rsi]
-    mov     r9, qword [rdi+8]
-    cmovne  r9, qword [rsi+8]
-    mov     r10, qword [rdi+16]
-    cmovne  r10, qword [rsi+16]
-    mov     r11, qword [rdi+24]
-    cmovne  r11, qword [rsi+24]
-    mov     rcx, qword [rsi]
-    cmovne  rcx, qword [rdi]
-    mov     qword [rdi], r8
-    mov     qword [rsi], rcx
-    mov     rax, qword [rsi+8]
-    cmovne  rax, qword [rdi+8]
-    mov     qword [rdi+8], r9
-    mov     qword [rsi+8], rax
-    mov     rdx, qword [rsi+16]
-    cmovne  rdx, qword [rdi+16]
-    mov     qword [rdi+16], r10
-    mov     qword [rsi+16], rdx
-    mov     r8, qword [rsi+24]
-    cmovne  r8, qword [rdi+24]
-    mov     qword [rdi+24], r11
-    mov     qword [rsi+24], r8
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+8]
-    mov     rsi, [rsp+16]
-%endif
-    ret
-.end:
-limbsmith_end
-
-; int p25519_is_zero_adx(const uint64_t a[4])
-;
-; Returns 1 if a is 0 in the field, else 0
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; a (in): limbs 0-3 in [0, 2^64 - 1]
-; Size: 38 instructions, 0 bytes of stack
-limbsmith_begin p25519_is_zero_adx
-    endbr64
-%if LIMBSMITH_WIN64
-    mov     [rsp+8], rdi
-    limbsmith_saved rdi, 8
-    mov     [rsp+16], rsi
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     rdi, rcx
-%endif
-    ; fold the bits from 2^255 up
-    mov     r8d, 63
-    bzhi    r9, qword [rdi+24], r8
-    mov     r10, qword [rdi+24]
-    shr     r10, 63
-    imul    r10, r10, 19
-    add     r10, qword [rdi]
-    mov     r11, qword [rdi+8]
-    adc     r11, 0
-    mov     rcx, qword [rdi+16]
-    adc     rcx, 0
-    adc     r9, 0
-    ; subtract the modulus if that leaves no borrow
-    mov     rax, r10
-    add     rax, 19
-    mov     rdx, r11
-    adc     rdx, 0
-    mov     rsi, rcx
-    adc     rsi, 0
-    mov     rdi, r9
-    adc     rdi, 0
-    shr     rdi, 63
-    imul    rdi, rdi, 19
-    add     r10, rdi
-    adc     r11, 0
-    adc     rcx, 0
-    adc     r9, 0
-    bzhi    r9, r9, r8
-    or      r10, r11
-    or      r10, rcx
-    or      r10, r9
-    mov     rax, r10
-    neg     rax
-    or      r10, rax
-    shr     r10, 63
-    mov     edx, 1
-    sub     rdx, r10
-    mov     rax, rdx
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+8]
-    mov     rsi, [rsp+16]
-%endif
-    ret
-.end:
-limbsmith_end
-
-; int p25519_from_bytes_adx(uint64_t r[4], const uint8_t a[32])
-;
-; r = a, little-endian. Returns -1 if a had to be reduced, else 0.
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
-; Size: 43 instructions, 0 bytes of stack
-limbsmith_begin p25519_from_bytes_adx
-    endbr64
-%if LIMBSMITH_WIN64
-    mov     [rsp+8], rdi
-    limbsmith_saved rdi, 8
-    mov     [rsp+16], rsi
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-%endif
-    ; -1 if the input is not below the modulus
-    mov     r8, -20
-    sub     r8, qword [rsi]
-    mov     r9, -1
-    mov     r10, r9
-    sbb     r10, qword [rsi+8]
-    sbb     r9, qword [rsi+16]
-    mov     r11, 0x7fffffffffffffff
-    sbb     r11, qword [rsi+24]
-    mov     ecx, 0
-    sbb     rcx, 0
-    ; fold the bits from 2^255 up
-    mov     eax, 63
-    bzhi    rdx, qword [rsi+24], rax
-    mov     r8, qword [rsi+24]
-    shr     r8, 63
-    imul    r8, r8, 19
-    add     r8, qword [rsi]
-    mov     r10, qword [rsi+8]
-    adc     r10, 0
-    mov     r9, qword [rsi+16]
-    adc     r9, 0
-    adc     rdx, 0
-    ; subtract the modulus if that leaves no borrow
-    mov     r11, r8
-    add     r11, 19
-    mov     rsi, r10
-    adc     rsi, 0
-    mov     r11, r9
-    adc     r11, 0
-    mov     rsi, rdx
-    adc     rsi, 0
-    shr     rsi, 63
-    imul    rsi, rsi, 19
-    add     r8, rsi
-    mov     qword [rdi], r8
-    adc     r10, 0
-    mov     qword [rdi+8], r10
-    adc     r9, 0
-    mov     qword [rdi+16], r9
-    adc     rdx, 0
-    bzhi    rdx, rdx, rax
-    mov     qword [rdi+24], rdx
-    mov     rax, rcx
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+8]
-    mov     rsi, [rsp+16]
-%endif
-    ret
-.end:
-limbsmith_end
-
-; void p25519_to_bytes_adx(uint8_t r[32], const uint64_t a[4])
-;
-; r = a, little-endian and fully reduced
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; a (in): limbs 0-3 in [0, 2^64 - 1]
-; Size: 32 instructions, 0 bytes of stack
-limbsmith_begin p25519_to_bytes_adx
-    endbr64
-%if LIMBSMITH_WIN64
-    mov     [rsp+8], rdi
-    limbsmith_saved rdi, 8
-    mov     [rsp+16], rsi
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-%endif
-    ; fold the bits from 2^255 up
-    mov     r8d, 63
-    bzhi    r9, qword [rsi+24], r8
-    mov     r10, qword [rsi+24]
-    shr     r10, 63
-    imul    r10, r10, 19
-    add     r10, qword [rsi]
-    mov     r11, qword [rsi+8]
-    adc     r11, 0
-    mov     rcx, qword [rsi+16]
-    adc     rcx, 0
-    adc     r9, 0
-    ; subtract the modulus if that leaves no borrow
-    mov     rax, r10
-    add     rax, 19
-    mov     rdx, r11
-    adc     rdx, 0
-    mov     rsi, rcx
-    adc     rsi, 0
-    mov     rax, r9
-    adc     rax, 0
-    shr     rax, 63
-    imul    rax, rax, 19
-    add     r10, rax
-    mov     qword [rdi], r10
-    adc     r11, 0
-    mov     qword [rdi+8], r11
-    adc     rcx, 0
-    mov     qword [rdi+16], rcx
-    adc     r9, 0
-    bzhi    r9, r9, r8
-    mov     qword [rdi+24], r9
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+8]
-    mov     rsi, [rsp+16]
-%endif
-    ret
-.end:
-limbsmith_end
-
 ; void p25519_mul_ifma(uint64_t r[6], const uint64_t a[6], const uint64_t b[6])
 ;
 ; r = a * b
@@ -3023,6 +1762,1267 @@ limbsmith_begin p25519_to_bytes_ifma
     mov     rsi, 0x7fffffffffffffff
     and     r8, rsi
     mov     qword [rdi+24], r8
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+8]
+    mov     rsi, [rsp+16]
+%endif
+    ret
+.end:
+limbsmith_end
+
+; void p25519_mul_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
+;
+; r = a * b
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+; a, b (in): limbs 0-3 in [0, 2^64 - 1]
+; Decomposition: schoolbook
+; Cost: 16M + 0A + 9Ad
+; Size: 96 instructions, 40 bytes of stack
+limbsmith_begin p25519_mul_adx
+    endbr64
+    push    rbx
+    limbsmith_pushed rbx
+    push    rbp
+    limbsmith_pushed rbp
+    push    r12
+    limbsmith_pushed r12
+    push    r13
+    limbsmith_pushed r13
+    push    r14
+    limbsmith_pushed r14
+%if LIMBSMITH_WIN64
+    mov     [rsp+48], rdi
+    limbsmith_saved rdi, 48
+    mov     [rsp+56], rsi
+    limbsmith_saved rsi, 56
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+%endif
+    ; the product
+    mov     r8, rdx
+    mov     rdx, qword [r8]
+    mulx    r10, r9, qword [rsi]
+    mulx    rcx, r11, qword [rsi+8]
+    add     r11, r10
+    mulx    r10, rax, qword [rsi+16]
+    adc     rax, rcx
+    mulx    rcx, rdx, qword [rsi+24]
+    adc     r10, rdx
+    adc     rcx, 0
+    xor     edx, edx
+    mov     rdx, qword [r8+8]
+    mulx    rbp, rbx, qword [rsi]
+    adcx    r11, rbx
+    adox    rbp, rax
+    mulx    rax, rbx, qword [rsi+8]
+    adcx    rbp, rbx
+    adox    rax, r10
+    mulx    r10, rbx, qword [rsi+16]
+    adcx    rax, rbx
+    adox    r10, rcx
+    mulx    rbx, rdx, qword [rsi+24]
+    adcx    r10, rdx
+    mov     ecx, 0
+    adox    rbx, rcx
+    adcx    rbx, rcx
+    xor     edx, edx
+    mov     rdx, qword [r8+16]
+    mulx    r13, r12, qword [rsi]
+    adcx    rbp, r12
+    adox    r13, rax
+    mulx    rax, r12, qword [rsi+8]
+    adcx    r13, r12
+    adox    rax, r10
+    mulx    r10, r12, qword [rsi+16]
+    adcx    rax, r12
+    adox    r10, rbx
+    mulx    r12, rdx, qword [rsi+24]
+    adcx    r10, rdx
+    adox    r12, rcx
+    adcx    r12, rcx
+    xor     ebx, ebx
+    mov     rdx, qword [r8+24]
+    mulx    r14, rbx, qword [rsi]
+    adcx    r13, rbx
+    adox    r14, rax
+    mulx    rax, rbx, qword [rsi+8]
+    adcx    r14, rbx
+    adox    rax, r10
+    mulx    r10, rbx, qword [rsi+16]
+    adcx    rax, rbx
+    adox    r10, r12
+    mulx    r8, rdx, qword [rsi+24]
+    adcx    r10, rdx
+    adox    r8, rcx
+    adcx    r8, rcx
+    ; fold the upper words
+    xor     ebx, ebx
+    mov     edx, 38
+    mulx    r12, r14, r14
+    adcx    r9, r14
+    adox    r12, r11
+    mulx    rsi, rax, rax
+    adcx    r12, rax
+    adox    rsi, rbp
+    mulx    rbx, r10, r10
+    adcx    rsi, r10
+    adox    rbx, r13
+    mulx    rdx, r8, r8
+    adcx    rbx, r8
+    adox    rdx, rcx
+    adcx    rdx, rcx
+    ; fold the bits from 2^255 up
+    mov     r14d, 63
+    bzhi    r14, rbx, r14
+    shr     rbx, 63
+    lea     rbx, [rbx+rdx*2]
+    imul    rbx, rbx, 19
+    add     rbx, r9
+    mov     qword [rdi], rbx
+    adc     r12, 0
+    mov     qword [rdi+8], r12
+    adc     rsi, 0
+    mov     qword [rdi+16], rsi
+    adc     r14, 0
+    mov     qword [rdi+24], r14
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+48]
+    mov     rsi, [rsp+56]
+%endif
+    pop     r14
+    limbsmith_popped r14
+    pop     r13
+    limbsmith_popped r13
+    pop     r12
+    limbsmith_popped r12
+    pop     rbp
+    limbsmith_popped rbp
+    pop     rbx
+    limbsmith_popped rbx
+    ret
+.end:
+limbsmith_end
+
+; void p25519_sqr_adx(uint64_t r[4], const uint64_t a[4])
+;
+; r = a^2
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+; a (in): limbs 0-3 in [0, 2^64 - 1]
+; Decomposition: schoolbook
+; Cost: 10M + 0A + 3Ad
+; Size: 79 instructions, 24 bytes of stack
+limbsmith_begin p25519_sqr_adx
+    endbr64
+    push    rbx
+    limbsmith_pushed rbx
+    push    rbp
+    limbsmith_pushed rbp
+    push    r12
+    limbsmith_pushed r12
+%if LIMBSMITH_WIN64
+    mov     [rsp+32], rdi
+    limbsmith_saved rdi, 32
+    mov     [rsp+40], rsi
+    limbsmith_saved rsi, 40
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+%endif
+    ; the product
+    mov     rdx, qword [rsi]
+    mulx    r9, r8, qword [rsi+8]
+    mulx    r11, r10, qword [rsi+16]
+    add     r10, r9
+    mulx    rax, rcx, qword [rsi+24]
+    adc     rcx, r11
+    adc     rax, 0
+    xor     r9d, r9d
+    mov     rdx, qword [rsi+8]
+    mulx    r9, r11, qword [rsi+16]
+    adcx    rcx, r11
+    adox    r9, rax
+    mulx    rax, r11, qword [rsi+24]
+    adcx    r9, r11
+    mov     r11d, 0
+    adox    rax, r11
+    adcx    rax, r11
+    mov     rdx, qword [rsi+24]
+    mulx    rbp, rbx, qword [rsi+16]
+    add     rbx, rax
+    adc     rbp, 0
+    xor     eax, eax
+    mov     rdx, qword [rsi]
+    mulx    rdx, rax, rdx
+    adcx    r8, r8
+    adox    r8, rdx
+    mov     rdx, qword [rsi+8]
+    mulx    r12, rdx, rdx
+    adcx    r10, r10
+    adox    r10, rdx
+    adcx    rcx, rcx
+    adox    rcx, r12
+    mov     rdx, qword [rsi+16]
+    mulx    r12, rdx, rdx
+    adcx    r9, r9
+    adox    r9, rdx
+    adcx    rbx, rbx
+    adox    rbx, r12
+    mov     rdx, qword [rsi+24]
+    mulx    rsi, rdx, rdx
+    adcx    rbp, rbp
+    adox    rbp, rdx
+    adcx    r11, r11
+    adox    r11, rsi
+    ; fold the upper words
+    mov     edx, 38
+    mulx    r12, r9, r9
+    mulx    rsi, r11, r11
+    add     r11, rcx
+    adc     rsi, 0
+    mov     ecx, 63
+    bzhi    rcx, r11, rcx
+    shr     r11, 63
+    lea     r11, [r11+rsi*2]
+    mulx    rsi, rbx, rbx
+    add     rbx, r12
+    mulx    rdx, rbp, rbp
+    adc     rbp, rsi
+    adc     rdx, 0
+    add     r9, rax
+    adc     rbx, r8
+    adc     rbp, r10
+    adc     rdx, rcx
+    imul    r11, r11, 19
+    add     r9, r11
+    mov     qword [rdi], r9
+    adc     rbx, 0
+    mov     qword [rdi+8], rbx
+    adc     rbp, 0
+    mov     qword [rdi+16], rbp
+    adc     rdx, 0
+    mov     qword [rdi+24], rdx
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+32]
+    mov     rsi, [rsp+40]
+%endif
+    pop     r12
+    limbsmith_popped r12
+    pop     rbp
+    limbsmith_popped rbp
+    pop     rbx
+    limbsmith_popped rbx
+    ret
+.end:
+limbsmith_end
+
+; void p25519_add_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
+;
+; r = a + b
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+; a, b (in): limbs 0-3 in [0, 2^64 - 1]
+; Size: 25 instructions, 0 bytes of stack
+limbsmith_begin p25519_add_adx
+    endbr64
+%if LIMBSMITH_WIN64
+    mov     [rsp+8], rdi
+    limbsmith_saved rdi, 8
+    mov     [rsp+16], rsi
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+%endif
+    mov     r8, qword [rsi]
+    add     r8, qword [rdx]
+    mov     r9, qword [rsi+8]
+    adc     r9, qword [rdx+8]
+    mov     r10, qword [rsi+16]
+    adc     r10, qword [rdx+16]
+    mov     r11, qword [rsi+24]
+    adc     r11, qword [rdx+24]
+    mov     ecx, 0
+    adc     rcx, 0
+    ; fold the bits from 2^255 up
+    mov     eax, 63
+    bzhi    rax, r11, rax
+    shr     r11, 63
+    lea     r11, [r11+rcx*2]
+    imul    r11, r11, 19
+    add     r8, r11
+    mov     qword [rdi], r8
+    adc     r9, 0
+    mov     qword [rdi+8], r9
+    adc     r10, 0
+    mov     qword [rdi+16], r10
+    adc     rax, 0
+    mov     qword [rdi+24], rax
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+8]
+    mov     rsi, [rsp+16]
+%endif
+    ret
+.end:
+limbsmith_end
+
+; void p25519_sub_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
+;
+; r = a - b
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+; a, b (in): limbs 0-3 in [0, 2^64 - 1]
+; Size: 30 instructions, 0 bytes of stack
+limbsmith_begin p25519_sub_adx
+    endbr64
+%if LIMBSMITH_WIN64
+    mov     [rsp+8], rdi
+    limbsmith_saved rdi, 8
+    mov     [rsp+16], rsi
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+%endif
+    mov     r8, qword [rsi]
+    add     r8, -57
+    mov     r9, qword [rsi+8]
+    adc     r9, -1
+    mov     r10, qword [rsi+16]
+    adc     r10, -1
+    mov     r11, 0x7fffffffffffffff
+    adc     r11, qword [rsi+24]
+    mov     ecx, 0
+    adc     rcx, 1
+    sub     r8, qword [rdx]
+    sbb     r9, qword [rdx+8]
+    sbb     r10, qword [rdx+16]
+    sbb     r11, qword [rdx+24]
+    sbb     rcx, 0
+    ; fold the bits from 2^255 up
+    mov     eax, 63
+    bzhi    rax, r11, rax
+    shr     r11, 63
+    lea     r11, [r11+rcx*2]
+    imul    r11, r11, 19
+    add     r8, r11
+    mov     qword [rdi], r8
+    adc     r9, 0
+    mov     qword [rdi+8], r9
+    adc     r10, 0
+    mov     qword [rdi+16], r10
+    adc     rax, 0
+    mov     qword [rdi+24], rax
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+8]
+    mov     rsi, [rsp+16]
+%endif
+    ret
+.end:
+limbsmith_end
+
+; void p25519_neg_adx(uint64_t r[4], const uint64_t a[4])
+;
+; r = -a
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+; a (in): limbs 0-3 in [0, 2^64 - 1]
+; Size: 25 instructions, 0 bytes of stack
+limbsmith_begin p25519_neg_adx
+    endbr64
+%if LIMBSMITH_WIN64
+    mov     [rsp+8], rdi
+    limbsmith_saved rdi, 8
+    mov     [rsp+16], rsi
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+%endif
+    mov     r8, -57
+    sub     r8, qword [rsi]
+    mov     r9, -1
+    mov     r10, r9
+    sbb     r10, qword [rsi+8]
+    sbb     r9, qword [rsi+16]
+    mov     r11, 0x7fffffffffffffff
+    sbb     r11, qword [rsi+24]
+    mov     ecx, 1
+    sbb     rcx, 0
+    ; fold the bits from 2^255 up
+    mov     eax, 63
+    bzhi    rax, r11, rax
+    shr     r11, 63
+    lea     r11, [r11+rcx*2]
+    imul    r11, r11, 19
+    add     r8, r11
+    mov     qword [rdi], r8
+    adc     r10, 0
+    mov     qword [rdi+8], r10
+    adc     r9, 0
+    mov     qword [rdi+16], r9
+    adc     rax, 0
+    mov     qword [rdi+24], rax
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+8]
+    mov     rsi, [rsp+16]
+%endif
+    ret
+.end:
+limbsmith_end
+
+; void p25519_carry_adx(uint64_t r[4], const uint64_t a[4])
+;
+; r = a, with tight limbs
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+; a (in): limbs 0-3 in [0, 2^64 - 1]
+; Size: 17 instructions, 0 bytes of stack
+limbsmith_begin p25519_carry_adx
+    endbr64
+%if LIMBSMITH_WIN64
+    mov     [rsp+8], rdi
+    limbsmith_saved rdi, 8
+    mov     [rsp+16], rsi
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+%endif
+    ; fold the bits from 2^255 up
+    mov     r8d, 63
+    bzhi    r8, qword [rsi+24], r8
+    mov     r9, qword [rsi+24]
+    shr     r9, 63
+    imul    r9, r9, 19
+    add     r9, qword [rsi]
+    mov     qword [rdi], r9
+    mov     r10, qword [rsi+8]
+    adc     r10, 0
+    mov     qword [rdi+8], r10
+    mov     r11, qword [rsi+16]
+    adc     r11, 0
+    mov     qword [rdi+16], r11
+    adc     r8, 0
+    mov     qword [rdi+24], r8
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+8]
+    mov     rsi, [rsp+16]
+%endif
+    ret
+.end:
+limbsmith_end
+
+; void p25519_mul2_adx(uint64_t r[4], uint64_t s[4], const uint64_t a[4], const uint64_t b[4],
+;     const uint64_t c[4])
+;
+; r = a * b and s = a * c
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r, s (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+; a, b, c (in): limbs 0-3 in [0, 2^64 - 1]
+; Decomposition: schoolbook
+; Cost: 32M + 0A + 18Ad
+; Size: 189 instructions, 88 bytes of stack
+limbsmith_begin p25519_mul2_adx
+    endbr64
+    push    rbx
+    limbsmith_pushed rbx
+    push    rbp
+    limbsmith_pushed rbp
+    push    r12
+    limbsmith_pushed r12
+    push    r13
+    limbsmith_pushed r13
+    push    r14
+    limbsmith_pushed r14
+    push    r15
+    limbsmith_pushed r15
+    sub     rsp, 40
+    limbsmith_allocated 40
+%if LIMBSMITH_WIN64
+    mov     [rsp+96], rdi
+    limbsmith_saved rdi, 96
+    mov     [rsp+104], rsi
+    limbsmith_saved rsi, 104
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+    mov     rcx, r9
+    mov     r8, [rsp+128]
+%endif
+    ; the product
+    mov     r9, rdx
+    mov     rdx, qword [rcx]
+    mulx    r11, r10, qword [r9]
+    mulx    rbx, rax, qword [r9+8]
+    add     rax, r11
+    mulx    rbp, r11, qword [r9+16]
+    adc     r11, rbx
+    mulx    rbx, rdx, qword [r9+24]
+    adc     rbp, rdx
+    adc     rbx, 0
+    xor     edx, edx
+    mov     rdx, qword [rcx+8]
+    mulx    r13, r12, qword [r9]
+    adcx    rax, r12
+    adox    r13, r11
+    mulx    r11, r12, qword [r9+8]
+    adcx    r13, r12
+    adox    r11, rbp
+    mulx    rbp, r12, qword [r9+16]
+    adcx    r11, r12
+    adox    rbp, rbx
+    mulx    r12, rdx, qword [r9+24]
+    adcx    rbp, rdx
+    mov     ebx, 0
+    adox    r12, rbx
+    adcx    r12, rbx
+    xor     edx, edx
+    mov     rdx, qword [rcx+16]
+    mulx    r15, r14, qword [r9]
+    adcx    r13, r14
+    adox    r15, r11
+    mulx    r11, r14, qword [r9+8]
+    adcx    r15, r14
+    adox    r11, rbp
+    mulx    rbp, r14, qword [r9+16]
+    adcx    r11, r14
+    adox    rbp, r12
+    mulx    r14, rdx, qword [r9+24]
+    adcx    rbp, rdx
+    adox    r14, rbx
+    adcx    r14, rbx
+    xor     r12d, r12d
+    mov     rdx, qword [rcx+24]
+    mov     qword [rsp], rsi
+    mulx    rsi, r12, qword [r9]
+    adcx    r15, r12
+    adox    rsi, r11
+    mulx    r11, r12, qword [r9+8]
+    adcx    rsi, r12
+    adox    r11, rbp
+    mulx    rbp, r12, qword [r9+16]
+    adcx    r11, r12
+    adox    rbp, r14
+    mulx    rcx, rdx, qword [r9+24]
+    adcx    rbp, rdx
+    adox    rcx, rbx
+    adcx    rcx, rbx
+    ; fold the upper words
+    xor     r12d, r12d
+    mov     edx, 38
+    mulx    r14, rsi, rsi
+    adcx    r10, rsi
+    adox    r14, rax
+    mulx    r12, r11, r11
+    adcx    r14, r11
+    adox    r12, r13
+    mulx    rsi, rbp, rbp
+    adcx    r12, rbp
+    adox    rsi, r15
+    mulx    rax, rcx, rcx
+    adcx    rsi, rcx
+    adox    rax, rbx
+    adcx    rax, rbx
+    ; fold the bits from 2^255 up
+    mov     r11d, 63
+    bzhi    r13, rsi, r11
+    shr     rsi, 63
+    lea     rsi, [rsi+rax*2]
+    imul    rsi, rsi, 19
+    add     r10, rsi
+    adc     r14, 0
+    adc     r12, 0
+    adc     r13, 0
+    ; the product
+    mov     rdx, qword [r8]
+    mulx    r15, rbp, qword [r9]
+    mulx    rax, rcx, qword [r9+8]
+    add     rcx, r15
+    mulx    r15, rsi, qword [r9+16]
+    adc     rsi, rax
+    mulx    rax, rdx, qword [r9+24]
+    adc     r15, rdx
+    adc     rax, 0
+    xor     edx, edx
+    mov     rdx, qword [r8+8]
+    mulx    rbx, r11, qword [r9]
+    adcx    rcx, r11
+    adox    rbx, rsi
+    mulx    rsi, r11, qword [r9+8]
+    adcx    rbx, r11
+    adox    rsi, r15
+    mulx    r15, r11, qword [r9+16]
+    adcx    rsi, r11
+    adox    r15, rax
+    mulx    r11, rdx, qword [r9+24]
+    adcx    r15, rdx
+    mov     eax, 0
+    adox    r11, rax
+    adcx    r11, rax
+    xor     edx, edx
+    mov     rdx, qword [r8+16]
+    mov     qword [rsp+8], rcx
+    mulx    rcx, rax, qword [r9]
+    adcx    rbx, rax
+    adox    rcx, rsi
+    mulx    rsi, rax, qword [r9+8]
+    adcx    rcx, rax
+    adox    rsi, r15
+    mulx    r15, rax, qword [r9+16]
+    adcx    rsi, rax
+    adox    r15, r11
+    mulx    rax, rdx, qword [r9+24]
+    adcx    r15, rdx
+    mov     r11d, 0
+    adox    rax, r11
+    adcx    rax, r11
+    xor     edx, edx
+    mov     rdx, qword [r8+24]
+    mov     qword [rsp+16], rbx
+    mulx    rbx, r11, qword [r9]
+    mov     qword [rdi], r10
+    adcx    rcx, r11
+    adox    rbx, rsi
+    mulx    r11, r10, qword [r9+8]
+    mov     qword [rdi+8], r14
+    adcx    rbx, r10
+    adox    r11, r15
+    mulx    r14, rsi, qword [r9+16]
+    mov     qword [rdi+16], r12
+    adcx    r11, rsi
+    adox    r14, rax
+    mulx    r8, rdx, qword [r9+24]
+    mov     qword [rdi+24], r13
+    adcx    r14, rdx
+    mov     r10d, 0
+    adox    r8, r10
+    adcx    r8, r10
+    ; fold the upper words
+    xor     r15d, r15d
+    mov     edx, 38
+    mulx    r12, rbx, rbx
+    adcx    rbp, rbx
+    adox    r12, qword [rsp+8]
+    mulx    rsi, r11, r11
+    adcx    r12, r11
+    adox    rsi, qword [rsp+16]
+    mulx    rax, r14, r14
+    adcx    rsi, r14
+    adox    rax, rcx
+    mulx    rdx, r8, r8
+    adcx    rax, r8
+    adox    rdx, r10
+    adcx    rdx, r10
+    ; fold the bits from 2^255 up
+    mov     r9d, 63
+    bzhi    r9, rax, r9
+    shr     rax, 63
+    lea     rax, [rax+rdx*2]
+    imul    rax, rax, 19
+    add     rbp, rax
+    mov     rdi, qword [rsp]
+    mov     qword [rdi], rbp
+    adc     r12, 0
+    mov     qword [rdi+8], r12
+    adc     rsi, 0
+    mov     qword [rdi+16], rsi
+    adc     r9, 0
+    mov     qword [rdi+24], r9
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+96]
+    mov     rsi, [rsp+104]
+%endif
+    add     rsp, 40
+    limbsmith_released 56
+    pop     r15
+    limbsmith_popped r15
+    pop     r14
+    limbsmith_popped r14
+    pop     r13
+    limbsmith_popped r13
+    pop     r12
+    limbsmith_popped r12
+    pop     rbp
+    limbsmith_popped rbp
+    pop     rbx
+    limbsmith_popped rbx
+    ret
+.end:
+limbsmith_end
+
+; void p25519_muladd_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], const uint64_t
+;     c[4], const uint64_t d[4])
+;
+; r = a * b + c * d
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+; a, b, c, d (in): limbs 0-3 in [0, 2^64 - 1]
+; Decomposition: schoolbook
+; Cost: 32M + 0A + 18Ad
+; Size: 176 instructions, 104 bytes of stack
+limbsmith_begin p25519_muladd_adx
+    endbr64
+    push    rbx
+    limbsmith_pushed rbx
+    push    rbp
+    limbsmith_pushed rbp
+    push    r12
+    limbsmith_pushed r12
+    push    r13
+    limbsmith_pushed r13
+    push    r14
+    limbsmith_pushed r14
+    push    r15
+    limbsmith_pushed r15
+    sub     rsp, 56
+    limbsmith_allocated 56
+%if LIMBSMITH_WIN64
+    mov     [rsp+112], rdi
+    limbsmith_saved rdi, 112
+    mov     [rsp+120], rsi
+    limbsmith_saved rsi, 120
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+    mov     rcx, r9
+    mov     r8, [rsp+144]
+%endif
+    ; the product
+    mov     r9, rdx
+    mov     rdx, qword [r9]
+    mulx    r11, r10, qword [rsi]
+    mulx    rbx, rax, qword [rsi+8]
+    add     rax, r11
+    mulx    rbp, r11, qword [rsi+16]
+    adc     r11, rbx
+    mulx    rbx, rdx, qword [rsi+24]
+    adc     rbp, rdx
+    adc     rbx, 0
+    xor     edx, edx
+    mov     rdx, qword [r9+8]
+    mulx    r13, r12, qword [rsi]
+    adcx    rax, r12
+    adox    r13, r11
+    mulx    r11, r12, qword [rsi+8]
+    adcx    r13, r12
+    adox    r11, rbp
+    mulx    rbp, r12, qword [rsi+16]
+    adcx    r11, r12
+    adox    rbp, rbx
+    mulx    r12, rdx, qword [rsi+24]
+    adcx    rbp, rdx
+    mov     ebx, 0
+    adox    r12, rbx
+    adcx    r12, rbx
+    xor     edx, edx
+    mov     rdx, qword [r9+16]
+    mulx    r15, r14, qword [rsi]
+    adcx    r13, r14
+    adox    r15, r11
+    mulx    r11, r14, qword [rsi+8]
+    adcx    r15, r14
+    adox    r11, rbp
+    mulx    rbp, r14, qword [rsi+16]
+    adcx    r11, r14
+    adox    rbp, r12
+    mulx    r14, rdx, qword [rsi+24]
+    adcx    rbp, rdx
+    adox    r14, rbx
+    adcx    r14, rbx
+    xor     r12d, r12d
+    mov     rdx, qword [r9+24]
+    mov     qword [rsp], rdi
+    mulx    rdi, r12, qword [rsi]
+    adcx    r15, r12
+    adox    rdi, r11
+    mulx    r11, r12, qword [rsi+8]
+    adcx    rdi, r12
+    adox    r11, rbp
+    mulx    rbp, r12, qword [rsi+16]
+    adcx    r11, r12
+    adox    rbp, r14
+    mulx    r9, rdx, qword [rsi+24]
+    adcx    rbp, rdx
+    adox    r9, rbx
+    adcx    r9, rbx
+    mov     rdx, qword [r8]
+    mulx    r14, r12, qword [rcx]
+    mulx    rbx, rsi, qword [rcx+8]
+    add     rsi, r14
+    mov     qword [rsp+8], r9
+    mulx    r9, r14, qword [rcx+16]
+    adc     r14, rbx
+    mulx    rbx, rdx, qword [rcx+24]
+    adc     r9, rdx
+    adc     rbx, 0
+    xor     edx, edx
+    mov     rdx, qword [r8+8]
+    mov     qword [rsp+16], rbp
+    mov     qword [rsp+24], r11
+    mulx    r11, rbp, qword [rcx]
+    adcx    rsi, rbp
+    adox    r11, r14
+    mulx    r14, rbp, qword [rcx+8]
+    adcx    r11, rbp
+    adox    r14, r9
+    mulx    r9, rbp, qword [rcx+16]
+    adcx    r14, rbp
+    adox    r9, rbx
+    mulx    rbp, rdx, qword [rcx+24]
+    adcx    r9, rdx
+    mov     ebx, 0
+    adox    rbp, rbx
+    adcx    rbp, rbx
+    xor     edx, edx
+    mov     rdx, qword [r8+16]
+    mov     qword [rsp+32], rdi
+    mulx    rdi, rbx, qword [rcx]
+    adcx    r11, rbx
+    adox    rdi, r14
+    mulx    r14, rbx, qword [rcx+8]
+    adcx    rdi, rbx
+    adox    r14, r9
+    mulx    r9, rbx, qword [rcx+16]
+    adcx    r14, rbx
+    adox    r9, rbp
+    mulx    rbx, rdx, qword [rcx+24]
+    adcx    r9, rdx
+    mov     ebp, 0
+    adox    rbx, rbp
+    adcx    rbx, rbp
+    xor     edx, edx
+    mov     rdx, qword [r8+24]
+    mov     qword [rsp+40], r15
+    mulx    r15, rbp, qword [rcx]
+    adcx    rdi, rbp
+    adox    r15, r14
+    mulx    r14, rbp, qword [rcx+8]
+    adcx    r15, rbp
+    adox    r14, r9
+    mulx    r9, rbp, qword [rcx+16]
+    adcx    r14, rbp
+    adox    r9, rbx
+    mulx    r8, rdx, qword [rcx+24]
+    adcx    r9, rdx
+    mov     ebp, 0
+    adox    r8, rbp
+    adcx    r8, rbp
+    add     r10, r12
+    adc     rax, rsi
+    adc     r13, r11
+    adc     rdi, qword [rsp+40]
+    adc     r15, qword [rsp+32]
+    adc     r14, qword [rsp+24]
+    adc     r9, qword [rsp+16]
+    adc     r8, qword [rsp+8]
+    mov     rbx, rbp
+    adc     rbx, 0
+    ; fold the upper words
+    xor     ecx, ecx
+    mov     edx, 38
+    mulx    r12, r15, r15
+    adcx    r10, r15
+    adox    r12, rax
+    mulx    rsi, r14, r14
+    adcx    r12, r14
+    adox    rsi, r13
+    mulx    r11, r9, r9
+    adcx    rsi, r9
+    adox    r11, rdi
+    mulx    rdx, r8, r8
+    adcx    r11, r8
+    adox    rdx, rbp
+    adcx    rdx, rbp
+    imul    rbx, rbx, 38
+    add     rdx, rbx
+    ; fold the bits from 2^255 up
+    mov     ecx, 63
+    bzhi    rcx, r11, rcx
+    shr     r11, 63
+    lea     r11, [r11+rdx*2]
+    imul    r11, r11, 19
+    add     r10, r11
+    mov     r15, qword [rsp]
+    mov     qword [r15], r10
+    adc     r12, 0
+    mov     qword [r15+8], r12
+    adc     rsi, 0
+    mov     qword [r15+16], rsi
+    adc     rcx, 0
+    mov     qword [r15+24], rcx
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+112]
+    mov     rsi, [rsp+120]
+%endif
+    add     rsp, 56
+    limbsmith_released 56
+    pop     r15
+    limbsmith_popped r15
+    pop     r14
+    limbsmith_popped r14
+    pop     r13
+    limbsmith_popped r13
+    pop     r12
+    limbsmith_popped r12
+    pop     rbp
+    limbsmith_popped rbp
+    pop     rbx
+    limbsmith_popped rbx
+    ret
+.end:
+limbsmith_end
+
+; void p25519_mul_small_adx(uint64_t r[4], const uint64_t a[4], uint32_t k)
+;
+; r = a * k
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+; a (in): limbs 0-3 in [0, 2^64 - 1]
+; k (in): in [0, 2^32 - 1]
+; Cost: 4M + 0A + 0Ad
+; Size: 25 instructions, 0 bytes of stack
+limbsmith_begin p25519_mul_small_adx
+    endbr64
+%if LIMBSMITH_WIN64
+    mov     [rsp+8], rdi
+    limbsmith_saved rdi, 8
+    mov     [rsp+16], rsi
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+%endif
+    ; fold the bits from 2^255 up
+    mov     r8d, edx
+    mov     rdx, r8
+    mulx    r10, r9, qword [rsi]
+    mulx    rcx, r11, qword [rsi+8]
+    add     r11, r10
+    mulx    r10, rax, qword [rsi+16]
+    adc     rax, rcx
+    mulx    rdx, r8, qword [rsi+24]
+    adc     r8, r10
+    adc     rdx, 0
+    mov     ecx, 63
+    bzhi    rcx, r8, rcx
+    shr     r8, 63
+    lea     r8, [r8+rdx*2]
+    imul    r8, r8, 19
+    add     r9, r8
+    mov     qword [rdi], r9
+    adc     r11, 0
+    mov     qword [rdi+8], r11
+    adc     rax, 0
+    mov     qword [rdi+16], rax
+    adc     rcx, 0
+    mov     qword [rdi+24], rcx
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+8]
+    mov     rsi, [rsp+16]
+%endif
+    ret
+.end:
+limbsmith_end
+
+; void p25519_select_adx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], uint32_t bit)
+;
+; r = bit ? b : a
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-3 in [0, 2^64 - 1]
+; a, b (in): limbs 0-3 in [0, 2^64 - 1]
+; bit (in): in [0, 2^32 - 1]
+; Size: 16 instructions, 0 bytes of stack
+limbsmith_begin p25519_select_adx
+    endbr64
+%if LIMBSMITH_WIN64
+    mov     [rsp+8], rdi
+    limbsmith_saved rdi, 8
+    mov     [rsp+16], rsi
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+    mov     rcx, r9
+%endif
+    mov     ecx, ecx
+    test    rcx, rcx
+    mov     r8, qword [rsi]
+    cmovne  r8, qword [rdx]
+    mov     qword [rdi], r8
+    mov     r9, qword [rsi+8]
+    cmovne  r9, qword [rdx+8]
+    mov     qword [rdi+8], r9
+    mov     r10, qword [rsi+16]
+    cmovne  r10, qword [rdx+16]
+    mov     qword [rdi+16], r10
+    mov     r11, qword [rsi+24]
+    cmovne  r11, qword [rdx+24]
+    mov     qword [rdi+24], r11
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+8]
+    mov     rsi, [rsp+16]
+%endif
+    ret
+.end:
+limbsmith_end
+
+; void p25519_cswap_adx(uint64_t a[4], uint64_t b[4], uint32_t bit)
+;
+; Swaps a and b unless bit is 0
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; a, b (inout): limbs 0-3 in [0, 2^64 - 1]
+; bit (in): in [0, 2^32 - 1]
+; Size: 28 instructions, 0 bytes of stack
+limbsmith_begin p25519_cswap_adx
+    endbr64
+%if LIMBSMITH_WIN64
+    mov     [rsp+8], rdi
+    limbsmith_saved rdi, 8
+    mov     [rsp+16], rsi
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+%endif
+    mov     edx, edx
+    test    rdx, rdx
+    mov     r8, qword [rdi]
+    cmovne  r8, qword [rsi]
+    mov     r9, qword [rdi+8]
+    cmovne  r9, qword [rsi+8]
+    mov     r10, qword [rdi+16]
+    cmovne  r10, qword [rsi+16]
+    mov     r11, qword [rdi+24]
+    cmovne  r11, qword [rsi+24]
+    mov     rcx, qword [rsi]
+    cmovne  rcx, qword [rdi]
+    mov     qword [rdi], r8
+    mov     qword [rsi], rcx
+    mov     rax, qword [rsi+8]
+    cmovne  rax, qword [rdi+8]
+    mov     qword [rdi+8], r9
+    mov     qword [rsi+8], rax
+    mov     rdx, qword [rsi+16]
+    cmovne  rdx, qword [rdi+16]
+    mov     qword [rdi+16], r10
+    mov     qword [rsi+16], rdx
+    mov     r8, qword [rsi+24]
+    cmovne  r8, qword [rdi+24]
+    mov     qword [rdi+24], r11
+    mov     qword [rsi+24], r8
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+8]
+    mov     rsi, [rsp+16]
+%endif
+    ret
+.end:
+limbsmith_end
+
+; int p25519_is_zero_adx(const uint64_t a[4])
+;
+; Returns 1 if a is 0 in the field, else 0
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; a (in): limbs 0-3 in [0, 2^64 - 1]
+; Size: 38 instructions, 0 bytes of stack
+limbsmith_begin p25519_is_zero_adx
+    endbr64
+%if LIMBSMITH_WIN64
+    mov     [rsp+8], rdi
+    limbsmith_saved rdi, 8
+    mov     [rsp+16], rsi
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     rdi, rcx
+%endif
+    ; fold the bits from 2^255 up
+    mov     r8d, 63
+    bzhi    r9, qword [rdi+24], r8
+    mov     r10, qword [rdi+24]
+    shr     r10, 63
+    imul    r10, r10, 19
+    add     r10, qword [rdi]
+    mov     r11, qword [rdi+8]
+    adc     r11, 0
+    mov     rcx, qword [rdi+16]
+    adc     rcx, 0
+    adc     r9, 0
+    ; subtract the modulus if that leaves no borrow
+    mov     rax, r10
+    add     rax, 19
+    mov     rdx, r11
+    adc     rdx, 0
+    mov     rsi, rcx
+    adc     rsi, 0
+    mov     rdi, r9
+    adc     rdi, 0
+    shr     rdi, 63
+    imul    rdi, rdi, 19
+    add     r10, rdi
+    adc     r11, 0
+    adc     rcx, 0
+    adc     r9, 0
+    bzhi    r9, r9, r8
+    or      r10, r11
+    or      r10, rcx
+    or      r10, r9
+    mov     rax, r10
+    neg     rax
+    or      r10, rax
+    shr     r10, 63
+    mov     edx, 1
+    sub     rdx, r10
+    mov     rax, rdx
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+8]
+    mov     rsi, [rsp+16]
+%endif
+    ret
+.end:
+limbsmith_end
+
+; int p25519_from_bytes_adx(uint64_t r[4], const uint8_t a[32])
+;
+; r = a, little-endian. Returns -1 if a had to be reduced, else 0.
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^63 + 2^59]
+; Size: 43 instructions, 0 bytes of stack
+limbsmith_begin p25519_from_bytes_adx
+    endbr64
+%if LIMBSMITH_WIN64
+    mov     [rsp+8], rdi
+    limbsmith_saved rdi, 8
+    mov     [rsp+16], rsi
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+%endif
+    ; -1 if the input is not below the modulus
+    mov     r8, -20
+    sub     r8, qword [rsi]
+    mov     r9, -1
+    mov     r10, r9
+    sbb     r10, qword [rsi+8]
+    sbb     r9, qword [rsi+16]
+    mov     r11, 0x7fffffffffffffff
+    sbb     r11, qword [rsi+24]
+    mov     ecx, 0
+    sbb     rcx, 0
+    ; fold the bits from 2^255 up
+    mov     eax, 63
+    bzhi    rdx, qword [rsi+24], rax
+    mov     r8, qword [rsi+24]
+    shr     r8, 63
+    imul    r8, r8, 19
+    add     r8, qword [rsi]
+    mov     r10, qword [rsi+8]
+    adc     r10, 0
+    mov     r9, qword [rsi+16]
+    adc     r9, 0
+    adc     rdx, 0
+    ; subtract the modulus if that leaves no borrow
+    mov     r11, r8
+    add     r11, 19
+    mov     rsi, r10
+    adc     rsi, 0
+    mov     r11, r9
+    adc     r11, 0
+    mov     rsi, rdx
+    adc     rsi, 0
+    shr     rsi, 63
+    imul    rsi, rsi, 19
+    add     r8, rsi
+    mov     qword [rdi], r8
+    adc     r10, 0
+    mov     qword [rdi+8], r10
+    adc     r9, 0
+    mov     qword [rdi+16], r9
+    adc     rdx, 0
+    bzhi    rdx, rdx, rax
+    mov     qword [rdi+24], rdx
+    mov     rax, rcx
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+8]
+    mov     rsi, [rsp+16]
+%endif
+    ret
+.end:
+limbsmith_end
+
+; void p25519_to_bytes_adx(uint8_t r[32], const uint64_t a[4])
+;
+; r = a, little-endian and fully reduced
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; a (in): limbs 0-3 in [0, 2^64 - 1]
+; Size: 32 instructions, 0 bytes of stack
+limbsmith_begin p25519_to_bytes_adx
+    endbr64
+%if LIMBSMITH_WIN64
+    mov     [rsp+8], rdi
+    limbsmith_saved rdi, 8
+    mov     [rsp+16], rsi
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+%endif
+    ; fold the bits from 2^255 up
+    mov     r8d, 63
+    bzhi    r9, qword [rsi+24], r8
+    mov     r10, qword [rsi+24]
+    shr     r10, 63
+    imul    r10, r10, 19
+    add     r10, qword [rsi]
+    mov     r11, qword [rsi+8]
+    adc     r11, 0
+    mov     rcx, qword [rsi+16]
+    adc     rcx, 0
+    adc     r9, 0
+    ; subtract the modulus if that leaves no borrow
+    mov     rax, r10
+    add     rax, 19
+    mov     rdx, r11
+    adc     rdx, 0
+    mov     rsi, rcx
+    adc     rsi, 0
+    mov     rax, r9
+    adc     rax, 0
+    shr     rax, 63
+    imul    rax, rax, 19
+    add     r10, rax
+    mov     qword [rdi], r10
+    adc     r11, 0
+    mov     qword [rdi+8], r11
+    adc     rcx, 0
+    mov     qword [rdi+16], rcx
+    adc     r9, 0
+    bzhi    r9, r9, r8
+    mov     qword [rdi+24], r9
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+8]
     mov     rsi, [rsp+16]

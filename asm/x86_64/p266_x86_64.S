@@ -832,414 +832,6 @@ limbsmith_begin LIMBSMITH_SYMBOL(p266_sqr_x64)
     ret
 limbsmith_end LIMBSMITH_SYMBOL(p266_sqr_x64)
 
-// void p266_mul_adx(uint64_t r[5], const uint64_t a[5], const uint64_t b[5])
-//
-// r = a * b
-//
-// Limb weights: 2^0, 2^54, 2^108, 2^162, 2^216
-// r (out): limbs 0-3 in [0, 2^54 + 2^48 - 1]; limb 4 in [0, 2^50 + 2^44 - 1]
-// a, b (in): limbs 0-3 in [0, 2^55 + 2^49 - 2]; limb 4 in [0, 2^51 + 2^45 - 2]
-// Decomposition: tmvp2_diff(tmvp2_diff(schoolbook))
-// Cost: 18M + 16A + 18Ad
-// Size: 175 instructions, 104 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(p266_mul_adx)
-    endbr64
-    push    %rbx
-    limbsmith_pushed rbx
-    push    %rbp
-    limbsmith_pushed rbp
-    push    %r12
-    limbsmith_pushed r12
-    push    %r13
-    limbsmith_pushed r13
-    push    %r14
-    limbsmith_pushed r14
-    push    %r15
-    limbsmith_pushed r15
-    sub     $56, %rsp
-    limbsmith_allocated 56
-#if LIMBSMITH_WIN64
-    mov     %rdi, 112(%rsp)
-    limbsmith_saved rdi, 112
-    mov     %rsi, 120(%rsp)
-    limbsmith_saved rsi, 120
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-    mov     %r8, %rdx
-#endif
-    /* P1 = t1 * (v0 + v1); P2 = (t0 - t1) * v1; limb 0 */
-    imul    $48, 32(%rsi), %r8
-    mov     %r8, %r9
-    sub     (%rsi), %r9
-    mov     8(%rdx), %r10
-    add     24(%rdx), %r10
-    mov     %r9, %rax
-    mov     %rdx, %r11
-    imul    %r10
-    /* P1 = t1 * (v0 + v1); P1 = t1 * (v0 + v1); limb 0 */
-    mov     (%r11), %rcx
-    add     16(%r11), %rcx
-    add     %rcx, %r10
-    mov     %rdx, %r9
-    mov     (%rsi), %rdx
-    mulx    %r10, %r10, %rbx
-    /* P1 = t1 * (v0 + v1); c0 = P1 + P2 */
-    add     %r10, %rax
-    adc     %rbx, %r9
-    /* P1 = t1 * (v0 + v1); P3 = (t2 - t1) * v0; limb 0 */
-    mov     8(%rsi), %rbp
-    sub     %rdx, %rbp
-    mov     %rax, %r12
-    mov     %rbp, %rax
-    imul    %rcx
-    /* P1 = t1 * (v0 + v1); c1 = P1 + P3 */
-    add     %rax, %r10
-    adc     %rdx, %rbx
-    /* column 4 */
-    mov     32(%rsi), %rdx
-    mulx    (%r11), %rcx, %rbp
-    mov     24(%rsi), %rdx
-    mulx    8(%r11), %rax, %r13
-    add     %rax, %rcx
-    adc     %r13, %rbp
-    mov     16(%rsi), %rdx
-    mulx    16(%r11), %rax, %r13
-    add     %rax, %rcx
-    adc     %r13, %rbp
-    mov     8(%rsi), %rdx
-    mulx    24(%r11), %rax, %r13
-    add     %rax, %rcx
-    adc     %r13, %rbp
-    mov     (%rsi), %rdx
-    mulx    32(%r11), %rax, %r13
-    add     %rax, %rcx
-    adc     %r13, %rbp
-    /* carry out of limb 4 */
-    mov     $50, %r13d
-    bzhi    %r13, %rcx, %r14
-    shr     $50, %rcx
-    shl     $14, %rbp
-    or      %rbp, %rcx
-    /* P2 = (t0 - t1) * v1; P2 = (t0 - t1) * v1; limb 0 */
-    imul    $48, 16(%rsi), %rbp
-    mov     %rbp, %rax
-    sub     %r8, %rax
-    imul    $48, 24(%rsi), %r15
-    mov     %r15, %r13
-    sub     %rdx, %r13
-    sub     %r13, %rax
-    imulq   24(%r11)
-    /* column 0 */
-    mov     %r14, (%rsp)
-    imul    $48, 8(%rsi), %r14
-    mov     %rdi, 8(%rsp)
-    mov     %rdx, %rdi
-    mov     32(%r11), %rdx
-    mov     %r15, 16(%rsp)
-    mulx    %r14, %r14, %r15
-    add     %r14, %rax
-    adc     %r15, %rdi
-    add     %r12, %rax
-    adc     %r9, %rdi
-    /* P2 = (t0 - t1) * v1; P1 = t1 * (v0 + v1); limb 0 */
-    mov     16(%r11), %r14
-    add     24(%r11), %r14
-    mov     %rax, %r15
-    mov     %r13, %rax
-    imul    %r14
-    /* column 0 */
-    add     %rax, %r15
-    adc     %rdx, %rdi
-    /* carry out of limb 0 */
-    lea     (%rcx,%rcx,2), %rcx
-    add     %rcx, %r15
-    adc     $0, %rdi
-    mov     $54, %r14d
-    bzhi    %r14, %r15, %rcx
-    shr     $54, %r15
-    shl     $10, %rdi
-    or      %rdi, %r15
-    /* P2 = (t0 - t1) * v1; P3 = (t2 - t1) * v0; limb 0 */
-    mov     %r8, %rdi
-    sub     8(%rsi), %rdi
-    mov     %rdi, %r14
-    sub     %r13, %r14
-    mov     %rax, %r13
-    mov     16(%r11), %rax
-    mov     %rcx, 24(%rsp)
-    mov     %rdx, %rcx
-    imul    %r14
-    /* column 1 */
-    mov     %rdx, %r14
-    mov     32(%r11), %rdx
-    mov     %r8, 32(%rsp)
-    mulx    %rbp, %rbp, %r8
-    add     %rbp, %rax
-    adc     %r8, %r14
-    add     %r10, %rax
-    adc     %rbx, %r14
-    add     %r13, %rax
-    adc     %rcx, %r14
-    add     %r15, %rax
-    adc     $0, %r14
-    /* carry out of limb 1 */
-    mov     $54, %ebp
-    bzhi    %rbp, %rax, %r8
-    shr     $54, %rax
-    shl     $10, %r14
-    or      %rax, %r14
-    /* column 2 */
-    mulx    16(%rsp), %r13, %rcx
-    /* P3 = (t2 - t1) * v0; P2 = (t0 - t1) * v1; limb 0 */
-    mov     16(%rsi), %r15
-    sub     (%rsi), %r15
-    add     %r15, %rdi
-    mov     8(%r11), %rax
-    imul    %rdi
-    sub     %rax, %r13
-    sbb     %rdx, %rcx
-    add     %r12, %r13
-    adc     %r9, %rcx
-    /* P3 = (t2 - t1) * v0; P1 = t1 * (v0 + v1); limb 0 */
-    mov     (%r11), %rdi
-    add     8(%r11), %rdi
-    mov     %r15, %rax
-    imul    %rdi
-    /* P3 = (t2 - t1) * v0; P2 = (t0 - t1) * v1; limb 0 */
-    add     %rax, %r13
-    adc     %rdx, %rcx
-    add     %r14, %r13
-    adc     $0, %rcx
-    /* carry out of limb 2 */
-    bzhi    %rbp, %r13, %r12
-    mov     8(%rsp), %r9
-    mov     %r12, 16(%r9)
-    shr     $54, %r13
-    shl     $10, %rcx
-    or      %rcx, %r13
-    /* carry out of limb 3 */
-    add     %rax, %r10
-    adc     %rdx, %rbx
-    /* column 3 */
-    mov     32(%rsp), %rdx
-    mulx    32(%r11), %rdx, %rdi
-    add     %rdx, %r10
-    adc     %rdi, %rbx
-    /* P3 = (t2 - t1) * v0; P3 = (t2 - t1) * v0; limb 0 */
-    mov     24(%rsi), %r14
-    sub     8(%rsi), %r14
-    mov     %r8, 8(%r9)
-    sub     %r15, %r14
-    mov     (%r11), %rax
-    imul    %r14
-    add     %rax, %r10
-    adc     %rdx, %rbx
-    add     %r13, %r10
-    adc     $0, %rbx
-    /* carry out of limb 3 */
-    bzhi    %rbp, %r10, %rbp
-    mov     %rbp, 24(%r9)
-    shr     $54, %r10
-    shl     $10, %rbx
-    or      %rbx, %r10
-    /* carry out of limb 4 */
-    add     (%rsp), %r10
-    mov     $50, %r12d
-    bzhi    %r12, %r10, %r12
-    mov     %r12, 32(%r9)
-    shr     $50, %r10
-    lea     (%r10,%r10,2), %r10
-    add     24(%rsp), %r10
-    mov     %r10, (%r9)
-#if LIMBSMITH_WIN64
-    mov     112(%rsp), %rdi
-    mov     120(%rsp), %rsi
-#endif
-    add     $56, %rsp
-    limbsmith_released 56
-    pop     %r15
-    limbsmith_popped r15
-    pop     %r14
-    limbsmith_popped r14
-    pop     %r13
-    limbsmith_popped r13
-    pop     %r12
-    limbsmith_popped r12
-    pop     %rbp
-    limbsmith_popped rbp
-    pop     %rbx
-    limbsmith_popped rbx
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(p266_mul_adx)
-
-// void p266_sqr_adx(uint64_t r[5], const uint64_t a[5])
-//
-// r = a^2
-//
-// Limb weights: 2^0, 2^54, 2^108, 2^162, 2^216
-// r (out): limbs 0-3 in [0, 2^54 + 2^48 - 1]; limb 4 in [0, 2^50 + 2^44 - 1]
-// a (in): limbs 0-3 in [0, 2^55 + 2^49 - 2]; limb 4 in [0, 2^51 + 2^45 - 2]
-// Decomposition: schoolbook
-// Cost: 15M + 0A + 10Ad
-// Size: 109 instructions, 40 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(p266_sqr_adx)
-    endbr64
-    push    %rbx
-    limbsmith_pushed rbx
-    push    %rbp
-    limbsmith_pushed rbp
-    push    %r12
-    limbsmith_pushed r12
-    push    %r13
-    limbsmith_pushed r13
-    push    %r14
-    limbsmith_pushed r14
-#if LIMBSMITH_WIN64
-    mov     %rdi, 48(%rsp)
-    limbsmith_saved rdi, 48
-    mov     %rsi, 56(%rsp)
-    limbsmith_saved rsi, 56
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-#endif
-    /* column 2 */
-    mov     (%rsi), %r8
-    add     %r8, %r8
-    imul    $96, 32(%rsi), %r9
-    mov     24(%rsi), %rdx
-    mulx    %r9, %r10, %r11
-    mov     8(%rsi), %rdx
-    mulx    %rdx, %rcx, %rax
-    add     %rcx, %r10
-    adc     %rax, %r11
-    mov     16(%rsi), %rdx
-    mulx    %r8, %rcx, %rax
-    add     %rcx, %r10
-    adc     %rax, %r11
-    /* carry out of limb 2 */
-    mov     $54, %ecx
-    bzhi    %rcx, %r10, %rax
-    shr     $54, %r10
-    shl     $10, %r11
-    or      %r11, %r10
-    /* column 0 */
-    imul    $96, 24(%rsi), %r11
-    mulx    %r11, %r11, %rbx
-    mov     8(%rsi), %rdx
-    mulx    %r9, %rbp, %r12
-    add     %rbp, %r11
-    adc     %r12, %rbx
-    /* column 3 */
-    lea     (%rdx,%rdx), %rbp
-    /* column 0 */
-    mov     (%rsi), %rdx
-    mulx    %rdx, %rdx, %r12
-    add     %rdx, %r11
-    adc     %r12, %rbx
-    /* carry out of limb 0 */
-    bzhi    %rcx, %r11, %r12
-    shr     $54, %r11
-    shl     $10, %rbx
-    or      %rbx, %r11
-    /* column 3 */
-    imul    $48, 32(%rsi), %rdx
-    mulx    32(%rsi), %rdx, %rbx
-    /* carry out of limb 3 */
-    add     %rdx, %r10
-    adc     $0, %rbx
-    /* column 3 */
-    mov     16(%rsi), %rdx
-    mulx    %rbp, %r13, %r14
-    add     %r13, %r10
-    adc     %r14, %rbx
-    mov     24(%rsi), %rdx
-    mulx    %r8, %r13, %r14
-    add     %r13, %r10
-    adc     %r14, %rbx
-    /* carry out of limb 3 */
-    bzhi    %rcx, %r10, %r13
-    shr     $54, %r10
-    shl     $10, %rbx
-    or      %rbx, %r10
-    /* column 1 */
-    imul    $48, %rdx, %r14
-    mulx    %r14, %r14, %rbx
-    /* carry out of limb 1 */
-    add     %r11, %r14
-    adc     $0, %rbx
-    /* column 1 */
-    mov     8(%rsi), %rdx
-    mulx    %r8, %rdx, %r11
-    add     %rdx, %r14
-    adc     %r11, %rbx
-    mov     16(%rsi), %rdx
-    mulx    %r9, %r9, %r11
-    add     %r9, %r14
-    adc     %r11, %rbx
-    /* carry out of limb 1 */
-    shl     $10, %rbx
-    mov     %r14, %r9
-    shr     $54, %r9
-    or      %rbx, %r9
-    /* column 4 */
-    mulx    %rdx, %rdx, %r11
-    /* carry out of limb 4 */
-    add     %rdx, %r10
-    adc     $0, %r11
-    /* column 4 */
-    mov     24(%rsi), %rdx
-    mulx    %rbp, %rbp, %rdx
-    add     %rbp, %r10
-    adc     %rdx, %r11
-    mov     32(%rsi), %rdx
-    mulx    %r8, %r8, %rdx
-    add     %r8, %r10
-    adc     %rdx, %r11
-    /* carry out of limb 4 */
-    mov     $50, %ebx
-    bzhi    %rbx, %r10, %rbx
-    mov     %rbx, 32(%rdi)
-    shr     $50, %r10
-    shl     $14, %r11
-    or      %r11, %r10
-    /* carry out of limb 2 */
-    add     %r9, %rax
-    bzhi    %rcx, %rax, %rbp
-    mov     %rbp, 16(%rdi)
-    shr     $54, %rax
-    /* carry out of limb 0 */
-    lea     (%r10,%r10,2), %r10
-    add     %r10, %r12
-    mov     %r12, %rsi
-    shr     $54, %rsi
-    add     %rax, %r13
-    mov     %r13, 24(%rdi)
-    /* carry out of limb 1 */
-    bzhi    %rcx, %r14, %r14
-    add     %rsi, %r14
-    mov     %r14, 8(%rdi)
-    /* carry out of limb 0 */
-    bzhi    %rcx, %r12, %r12
-    mov     %r12, (%rdi)
-#if LIMBSMITH_WIN64
-    mov     48(%rsp), %rdi
-    mov     56(%rsp), %rsi
-#endif
-    pop     %r14
-    limbsmith_popped r14
-    pop     %r13
-    limbsmith_popped r13
-    pop     %r12
-    limbsmith_popped r12
-    pop     %rbp
-    limbsmith_popped rbp
-    pop     %rbx
-    limbsmith_popped rbx
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(p266_sqr_adx)
-
 // void p266_mul_avx2(uint32_t r[10], const uint32_t a[10], const uint32_t b[10])
 //
 // r = a * b
@@ -1705,6 +1297,414 @@ limbsmith_begin LIMBSMITH_SYMBOL(p266_sqr_avx2)
     limbsmith_popped rbp
     ret
 limbsmith_end LIMBSMITH_SYMBOL(p266_sqr_avx2)
+
+// void p266_mul_adx(uint64_t r[5], const uint64_t a[5], const uint64_t b[5])
+//
+// r = a * b
+//
+// Limb weights: 2^0, 2^54, 2^108, 2^162, 2^216
+// r (out): limbs 0-3 in [0, 2^54 + 2^48 - 1]; limb 4 in [0, 2^50 + 2^44 - 1]
+// a, b (in): limbs 0-3 in [0, 2^55 + 2^49 - 2]; limb 4 in [0, 2^51 + 2^45 - 2]
+// Decomposition: tmvp2_diff(tmvp2_diff(schoolbook))
+// Cost: 18M + 16A + 18Ad
+// Size: 175 instructions, 104 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(p266_mul_adx)
+    endbr64
+    push    %rbx
+    limbsmith_pushed rbx
+    push    %rbp
+    limbsmith_pushed rbp
+    push    %r12
+    limbsmith_pushed r12
+    push    %r13
+    limbsmith_pushed r13
+    push    %r14
+    limbsmith_pushed r14
+    push    %r15
+    limbsmith_pushed r15
+    sub     $56, %rsp
+    limbsmith_allocated 56
+#if LIMBSMITH_WIN64
+    mov     %rdi, 112(%rsp)
+    limbsmith_saved rdi, 112
+    mov     %rsi, 120(%rsp)
+    limbsmith_saved rsi, 120
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+#endif
+    /* P1 = t1 * (v0 + v1); P2 = (t0 - t1) * v1; limb 0 */
+    imul    $48, 32(%rsi), %r8
+    mov     %r8, %r9
+    sub     (%rsi), %r9
+    mov     8(%rdx), %r10
+    add     24(%rdx), %r10
+    mov     %r9, %rax
+    mov     %rdx, %r11
+    imul    %r10
+    /* P1 = t1 * (v0 + v1); P1 = t1 * (v0 + v1); limb 0 */
+    mov     (%r11), %rcx
+    add     16(%r11), %rcx
+    add     %rcx, %r10
+    mov     %rdx, %r9
+    mov     (%rsi), %rdx
+    mulx    %r10, %r10, %rbx
+    /* P1 = t1 * (v0 + v1); c0 = P1 + P2 */
+    add     %r10, %rax
+    adc     %rbx, %r9
+    /* P1 = t1 * (v0 + v1); P3 = (t2 - t1) * v0; limb 0 */
+    mov     8(%rsi), %rbp
+    sub     %rdx, %rbp
+    mov     %rax, %r12
+    mov     %rbp, %rax
+    imul    %rcx
+    /* P1 = t1 * (v0 + v1); c1 = P1 + P3 */
+    add     %rax, %r10
+    adc     %rdx, %rbx
+    /* column 4 */
+    mov     32(%rsi), %rdx
+    mulx    (%r11), %rcx, %rbp
+    mov     24(%rsi), %rdx
+    mulx    8(%r11), %rax, %r13
+    add     %rax, %rcx
+    adc     %r13, %rbp
+    mov     16(%rsi), %rdx
+    mulx    16(%r11), %rax, %r13
+    add     %rax, %rcx
+    adc     %r13, %rbp
+    mov     8(%rsi), %rdx
+    mulx    24(%r11), %rax, %r13
+    add     %rax, %rcx
+    adc     %r13, %rbp
+    mov     (%rsi), %rdx
+    mulx    32(%r11), %rax, %r13
+    add     %rax, %rcx
+    adc     %r13, %rbp
+    /* carry out of limb 4 */
+    mov     $50, %r13d
+    bzhi    %r13, %rcx, %r14
+    shr     $50, %rcx
+    shl     $14, %rbp
+    or      %rbp, %rcx
+    /* P2 = (t0 - t1) * v1; P2 = (t0 - t1) * v1; limb 0 */
+    imul    $48, 16(%rsi), %rbp
+    mov     %rbp, %rax
+    sub     %r8, %rax
+    imul    $48, 24(%rsi), %r15
+    mov     %r15, %r13
+    sub     %rdx, %r13
+    sub     %r13, %rax
+    imulq   24(%r11)
+    /* column 0 */
+    mov     %r14, (%rsp)
+    imul    $48, 8(%rsi), %r14
+    mov     %rdi, 8(%rsp)
+    mov     %rdx, %rdi
+    mov     32(%r11), %rdx
+    mov     %r15, 16(%rsp)
+    mulx    %r14, %r14, %r15
+    add     %r14, %rax
+    adc     %r15, %rdi
+    add     %r12, %rax
+    adc     %r9, %rdi
+    /* P2 = (t0 - t1) * v1; P1 = t1 * (v0 + v1); limb 0 */
+    mov     16(%r11), %r14
+    add     24(%r11), %r14
+    mov     %rax, %r15
+    mov     %r13, %rax
+    imul    %r14
+    /* column 0 */
+    add     %rax, %r15
+    adc     %rdx, %rdi
+    /* carry out of limb 0 */
+    lea     (%rcx,%rcx,2), %rcx
+    add     %rcx, %r15
+    adc     $0, %rdi
+    mov     $54, %r14d
+    bzhi    %r14, %r15, %rcx
+    shr     $54, %r15
+    shl     $10, %rdi
+    or      %rdi, %r15
+    /* P2 = (t0 - t1) * v1; P3 = (t2 - t1) * v0; limb 0 */
+    mov     %r8, %rdi
+    sub     8(%rsi), %rdi
+    mov     %rdi, %r14
+    sub     %r13, %r14
+    mov     %rax, %r13
+    mov     16(%r11), %rax
+    mov     %rcx, 24(%rsp)
+    mov     %rdx, %rcx
+    imul    %r14
+    /* column 1 */
+    mov     %rdx, %r14
+    mov     32(%r11), %rdx
+    mov     %r8, 32(%rsp)
+    mulx    %rbp, %rbp, %r8
+    add     %rbp, %rax
+    adc     %r8, %r14
+    add     %r10, %rax
+    adc     %rbx, %r14
+    add     %r13, %rax
+    adc     %rcx, %r14
+    add     %r15, %rax
+    adc     $0, %r14
+    /* carry out of limb 1 */
+    mov     $54, %ebp
+    bzhi    %rbp, %rax, %r8
+    shr     $54, %rax
+    shl     $10, %r14
+    or      %rax, %r14
+    /* column 2 */
+    mulx    16(%rsp), %r13, %rcx
+    /* P3 = (t2 - t1) * v0; P2 = (t0 - t1) * v1; limb 0 */
+    mov     16(%rsi), %r15
+    sub     (%rsi), %r15
+    add     %r15, %rdi
+    mov     8(%r11), %rax
+    imul    %rdi
+    sub     %rax, %r13
+    sbb     %rdx, %rcx
+    add     %r12, %r13
+    adc     %r9, %rcx
+    /* P3 = (t2 - t1) * v0; P1 = t1 * (v0 + v1); limb 0 */
+    mov     (%r11), %rdi
+    add     8(%r11), %rdi
+    mov     %r15, %rax
+    imul    %rdi
+    /* P3 = (t2 - t1) * v0; P2 = (t0 - t1) * v1; limb 0 */
+    add     %rax, %r13
+    adc     %rdx, %rcx
+    add     %r14, %r13
+    adc     $0, %rcx
+    /* carry out of limb 2 */
+    bzhi    %rbp, %r13, %r12
+    mov     8(%rsp), %r9
+    mov     %r12, 16(%r9)
+    shr     $54, %r13
+    shl     $10, %rcx
+    or      %rcx, %r13
+    /* carry out of limb 3 */
+    add     %rax, %r10
+    adc     %rdx, %rbx
+    /* column 3 */
+    mov     32(%rsp), %rdx
+    mulx    32(%r11), %rdx, %rdi
+    add     %rdx, %r10
+    adc     %rdi, %rbx
+    /* P3 = (t2 - t1) * v0; P3 = (t2 - t1) * v0; limb 0 */
+    mov     24(%rsi), %r14
+    sub     8(%rsi), %r14
+    mov     %r8, 8(%r9)
+    sub     %r15, %r14
+    mov     (%r11), %rax
+    imul    %r14
+    add     %rax, %r10
+    adc     %rdx, %rbx
+    add     %r13, %r10
+    adc     $0, %rbx
+    /* carry out of limb 3 */
+    bzhi    %rbp, %r10, %rbp
+    mov     %rbp, 24(%r9)
+    shr     $54, %r10
+    shl     $10, %rbx
+    or      %rbx, %r10
+    /* carry out of limb 4 */
+    add     (%rsp), %r10
+    mov     $50, %r12d
+    bzhi    %r12, %r10, %r12
+    mov     %r12, 32(%r9)
+    shr     $50, %r10
+    lea     (%r10,%r10,2), %r10
+    add     24(%rsp), %r10
+    mov     %r10, (%r9)
+#if LIMBSMITH_WIN64
+    mov     112(%rsp), %rdi
+    mov     120(%rsp), %rsi
+#endif
+    add     $56, %rsp
+    limbsmith_released 56
+    pop     %r15
+    limbsmith_popped r15
+    pop     %r14
+    limbsmith_popped r14
+    pop     %r13
+    limbsmith_popped r13
+    pop     %r12
+    limbsmith_popped r12
+    pop     %rbp
+    limbsmith_popped rbp
+    pop     %rbx
+    limbsmith_popped rbx
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(p266_mul_adx)
+
+// void p266_sqr_adx(uint64_t r[5], const uint64_t a[5])
+//
+// r = a^2
+//
+// Limb weights: 2^0, 2^54, 2^108, 2^162, 2^216
+// r (out): limbs 0-3 in [0, 2^54 + 2^48 - 1]; limb 4 in [0, 2^50 + 2^44 - 1]
+// a (in): limbs 0-3 in [0, 2^55 + 2^49 - 2]; limb 4 in [0, 2^51 + 2^45 - 2]
+// Decomposition: schoolbook
+// Cost: 15M + 0A + 10Ad
+// Size: 109 instructions, 40 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(p266_sqr_adx)
+    endbr64
+    push    %rbx
+    limbsmith_pushed rbx
+    push    %rbp
+    limbsmith_pushed rbp
+    push    %r12
+    limbsmith_pushed r12
+    push    %r13
+    limbsmith_pushed r13
+    push    %r14
+    limbsmith_pushed r14
+#if LIMBSMITH_WIN64
+    mov     %rdi, 48(%rsp)
+    limbsmith_saved rdi, 48
+    mov     %rsi, 56(%rsp)
+    limbsmith_saved rsi, 56
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+#endif
+    /* column 2 */
+    mov     (%rsi), %r8
+    add     %r8, %r8
+    imul    $96, 32(%rsi), %r9
+    mov     24(%rsi), %rdx
+    mulx    %r9, %r10, %r11
+    mov     8(%rsi), %rdx
+    mulx    %rdx, %rcx, %rax
+    add     %rcx, %r10
+    adc     %rax, %r11
+    mov     16(%rsi), %rdx
+    mulx    %r8, %rcx, %rax
+    add     %rcx, %r10
+    adc     %rax, %r11
+    /* carry out of limb 2 */
+    mov     $54, %ecx
+    bzhi    %rcx, %r10, %rax
+    shr     $54, %r10
+    shl     $10, %r11
+    or      %r11, %r10
+    /* column 0 */
+    imul    $96, 24(%rsi), %r11
+    mulx    %r11, %r11, %rbx
+    mov     8(%rsi), %rdx
+    mulx    %r9, %rbp, %r12
+    add     %rbp, %r11
+    adc     %r12, %rbx
+    /* column 3 */
+    lea     (%rdx,%rdx), %rbp
+    /* column 0 */
+    mov     (%rsi), %rdx
+    mulx    %rdx, %rdx, %r12
+    add     %rdx, %r11
+    adc     %r12, %rbx
+    /* carry out of limb 0 */
+    bzhi    %rcx, %r11, %r12
+    shr     $54, %r11
+    shl     $10, %rbx
+    or      %rbx, %r11
+    /* column 3 */
+    imul    $48, 32(%rsi), %rdx
+    mulx    32(%rsi), %rdx, %rbx
+    /* carry out of limb 3 */
+    add     %rdx, %r10
+    adc     $0, %rbx
+    /* column 3 */
+    mov     16(%rsi), %rdx
+    mulx    %rbp, %r13, %r14
+    add     %r13, %r10
+    adc     %r14, %rbx
+    mov     24(%rsi), %rdx
+    mulx    %r8, %r13, %r14
+    add     %r13, %r10
+    adc     %r14, %rbx
+    /* carry out of limb 3 */
+    bzhi    %rcx, %r10, %r13
+    shr     $54, %r10
+    shl     $10, %rbx
+    or      %rbx, %r10
+    /* column 1 */
+    imul    $48, %rdx, %r14
+    mulx    %r14, %r14, %rbx
+    /* carry out of limb 1 */
+    add     %r11, %r14
+    adc     $0, %rbx
+    /* column 1 */
+    mov     8(%rsi), %rdx
+    mulx    %r8, %rdx, %r11
+    add     %rdx, %r14
+    adc     %r11, %rbx
+    mov     16(%rsi), %rdx
+    mulx    %r9, %r9, %r11
+    add     %r9, %r14
+    adc     %r11, %rbx
+    /* carry out of limb 1 */
+    shl     $10, %rbx
+    mov     %r14, %r9
+    shr     $54, %r9
+    or      %rbx, %r9
+    /* column 4 */
+    mulx    %rdx, %rdx, %r11
+    /* carry out of limb 4 */
+    add     %rdx, %r10
+    adc     $0, %r11
+    /* column 4 */
+    mov     24(%rsi), %rdx
+    mulx    %rbp, %rbp, %rdx
+    add     %rbp, %r10
+    adc     %rdx, %r11
+    mov     32(%rsi), %rdx
+    mulx    %r8, %r8, %rdx
+    add     %r8, %r10
+    adc     %rdx, %r11
+    /* carry out of limb 4 */
+    mov     $50, %ebx
+    bzhi    %rbx, %r10, %rbx
+    mov     %rbx, 32(%rdi)
+    shr     $50, %r10
+    shl     $14, %r11
+    or      %r11, %r10
+    /* carry out of limb 2 */
+    add     %r9, %rax
+    bzhi    %rcx, %rax, %rbp
+    mov     %rbp, 16(%rdi)
+    shr     $54, %rax
+    /* carry out of limb 0 */
+    lea     (%r10,%r10,2), %r10
+    add     %r10, %r12
+    mov     %r12, %rsi
+    shr     $54, %rsi
+    add     %rax, %r13
+    mov     %r13, 24(%rdi)
+    /* carry out of limb 1 */
+    bzhi    %rcx, %r14, %r14
+    add     %rsi, %r14
+    mov     %r14, 8(%rdi)
+    /* carry out of limb 0 */
+    bzhi    %rcx, %r12, %r12
+    mov     %r12, (%rdi)
+#if LIMBSMITH_WIN64
+    mov     48(%rsp), %rdi
+    mov     56(%rsp), %rsi
+#endif
+    pop     %r14
+    limbsmith_popped r14
+    pop     %r13
+    limbsmith_popped r13
+    pop     %r12
+    limbsmith_popped r12
+    pop     %rbp
+    limbsmith_popped rbp
+    pop     %rbx
+    limbsmith_popped rbx
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(p266_sqr_adx)
 
 // void p266_mul_ifmax8(uint64_t r[48], const uint64_t a[48], const uint64_t b[48])
 //

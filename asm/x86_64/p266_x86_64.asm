@@ -882,416 +882,6 @@ limbsmith_begin p266_sqr_x64
 .end:
 limbsmith_end
 
-; void p266_mul_adx(uint64_t r[5], const uint64_t a[5], const uint64_t b[5])
-;
-; r = a * b
-;
-; Limb weights: 2^0, 2^54, 2^108, 2^162, 2^216
-; r (out): limbs 0-3 in [0, 2^54 + 2^48 - 1]; limb 4 in [0, 2^50 + 2^44 - 1]
-; a, b (in): limbs 0-3 in [0, 2^55 + 2^49 - 2]; limb 4 in [0, 2^51 + 2^45 - 2]
-; Decomposition: tmvp2_diff(tmvp2_diff(schoolbook))
-; Cost: 18M + 16A + 18Ad
-; Size: 175 instructions, 104 bytes of stack
-limbsmith_begin p266_mul_adx
-    endbr64
-    push    rbx
-    limbsmith_pushed rbx
-    push    rbp
-    limbsmith_pushed rbp
-    push    r12
-    limbsmith_pushed r12
-    push    r13
-    limbsmith_pushed r13
-    push    r14
-    limbsmith_pushed r14
-    push    r15
-    limbsmith_pushed r15
-    sub     rsp, 56
-    limbsmith_allocated 56
-%if LIMBSMITH_WIN64
-    mov     [rsp+112], rdi
-    limbsmith_saved rdi, 112
-    mov     [rsp+120], rsi
-    limbsmith_saved rsi, 120
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-%endif
-    ; P1 = t1 * (v0 + v1); P2 = (t0 - t1) * v1; limb 0
-    imul    r8, qword [rsi+32], 48
-    mov     r9, r8
-    sub     r9, qword [rsi]
-    mov     r10, qword [rdx+8]
-    add     r10, qword [rdx+24]
-    mov     rax, r9
-    mov     r11, rdx
-    imul    r10
-    ; P1 = t1 * (v0 + v1); P1 = t1 * (v0 + v1); limb 0
-    mov     rcx, qword [r11]
-    add     rcx, qword [r11+16]
-    add     r10, rcx
-    mov     r9, rdx
-    mov     rdx, qword [rsi]
-    mulx    rbx, r10, r10
-    ; P1 = t1 * (v0 + v1); c0 = P1 + P2
-    add     rax, r10
-    adc     r9, rbx
-    ; P1 = t1 * (v0 + v1); P3 = (t2 - t1) * v0; limb 0
-    mov     rbp, qword [rsi+8]
-    sub     rbp, rdx
-    mov     r12, rax
-    mov     rax, rbp
-    imul    rcx
-    ; P1 = t1 * (v0 + v1); c1 = P1 + P3
-    add     r10, rax
-    adc     rbx, rdx
-    ; column 4
-    mov     rdx, qword [rsi+32]
-    mulx    rbp, rcx, qword [r11]
-    mov     rdx, qword [rsi+24]
-    mulx    r13, rax, qword [r11+8]
-    add     rcx, rax
-    adc     rbp, r13
-    mov     rdx, qword [rsi+16]
-    mulx    r13, rax, qword [r11+16]
-    add     rcx, rax
-    adc     rbp, r13
-    mov     rdx, qword [rsi+8]
-    mulx    r13, rax, qword [r11+24]
-    add     rcx, rax
-    adc     rbp, r13
-    mov     rdx, qword [rsi]
-    mulx    r13, rax, qword [r11+32]
-    add     rcx, rax
-    adc     rbp, r13
-    ; carry out of limb 4
-    mov     r13d, 50
-    bzhi    r14, rcx, r13
-    shr     rcx, 50
-    shl     rbp, 14
-    or      rcx, rbp
-    ; P2 = (t0 - t1) * v1; P2 = (t0 - t1) * v1; limb 0
-    imul    rbp, qword [rsi+16], 48
-    mov     rax, rbp
-    sub     rax, r8
-    imul    r15, qword [rsi+24], 48
-    mov     r13, r15
-    sub     r13, rdx
-    sub     rax, r13
-    imul    qword [r11+24]
-    ; column 0
-    mov     qword [rsp], r14
-    imul    r14, qword [rsi+8], 48
-    mov     qword [rsp+8], rdi
-    mov     rdi, rdx
-    mov     rdx, qword [r11+32]
-    mov     qword [rsp+16], r15
-    mulx    r15, r14, r14
-    add     rax, r14
-    adc     rdi, r15
-    add     rax, r12
-    adc     rdi, r9
-    ; P2 = (t0 - t1) * v1; P1 = t1 * (v0 + v1); limb 0
-    mov     r14, qword [r11+16]
-    add     r14, qword [r11+24]
-    mov     r15, rax
-    mov     rax, r13
-    imul    r14
-    ; column 0
-    add     r15, rax
-    adc     rdi, rdx
-    ; carry out of limb 0
-    lea     rcx, [rcx+rcx*2]
-    add     r15, rcx
-    adc     rdi, 0
-    mov     r14d, 54
-    bzhi    rcx, r15, r14
-    shr     r15, 54
-    shl     rdi, 10
-    or      r15, rdi
-    ; P2 = (t0 - t1) * v1; P3 = (t2 - t1) * v0; limb 0
-    mov     rdi, r8
-    sub     rdi, qword [rsi+8]
-    mov     r14, rdi
-    sub     r14, r13
-    mov     r13, rax
-    mov     rax, qword [r11+16]
-    mov     qword [rsp+24], rcx
-    mov     rcx, rdx
-    imul    r14
-    ; column 1
-    mov     r14, rdx
-    mov     rdx, qword [r11+32]
-    mov     qword [rsp+32], r8
-    mulx    r8, rbp, rbp
-    add     rax, rbp
-    adc     r14, r8
-    add     rax, r10
-    adc     r14, rbx
-    add     rax, r13
-    adc     r14, rcx
-    add     rax, r15
-    adc     r14, 0
-    ; carry out of limb 1
-    mov     ebp, 54
-    bzhi    r8, rax, rbp
-    shr     rax, 54
-    shl     r14, 10
-    or      r14, rax
-    ; column 2
-    mulx    rcx, r13, qword [rsp+16]
-    ; P3 = (t2 - t1) * v0; P2 = (t0 - t1) * v1; limb 0
-    mov     r15, qword [rsi+16]
-    sub     r15, qword [rsi]
-    add     rdi, r15
-    mov     rax, qword [r11+8]
-    imul    rdi
-    sub     r13, rax
-    sbb     rcx, rdx
-    add     r13, r12
-    adc     rcx, r9
-    ; P3 = (t2 - t1) * v0; P1 = t1 * (v0 + v1); limb 0
-    mov     rdi, qword [r11]
-    add     rdi, qword [r11+8]
-    mov     rax, r15
-    imul    rdi
-    ; P3 = (t2 - t1) * v0; P2 = (t0 - t1) * v1; limb 0
-    add     r13, rax
-    adc     rcx, rdx
-    add     r13, r14
-    adc     rcx, 0
-    ; carry out of limb 2
-    bzhi    r12, r13, rbp
-    mov     r9, qword [rsp+8]
-    mov     qword [r9+16], r12
-    shr     r13, 54
-    shl     rcx, 10
-    or      r13, rcx
-    ; carry out of limb 3
-    add     r10, rax
-    adc     rbx, rdx
-    ; column 3
-    mov     rdx, qword [rsp+32]
-    mulx    rdi, rdx, qword [r11+32]
-    add     r10, rdx
-    adc     rbx, rdi
-    ; P3 = (t2 - t1) * v0; P3 = (t2 - t1) * v0; limb 0
-    mov     r14, qword [rsi+24]
-    sub     r14, qword [rsi+8]
-    mov     qword [r9+8], r8
-    sub     r14, r15
-    mov     rax, qword [r11]
-    imul    r14
-    add     r10, rax
-    adc     rbx, rdx
-    add     r10, r13
-    adc     rbx, 0
-    ; carry out of limb 3
-    bzhi    rbp, r10, rbp
-    mov     qword [r9+24], rbp
-    shr     r10, 54
-    shl     rbx, 10
-    or      r10, rbx
-    ; carry out of limb 4
-    add     r10, qword [rsp]
-    mov     r12d, 50
-    bzhi    r12, r10, r12
-    mov     qword [r9+32], r12
-    shr     r10, 50
-    lea     r10, [r10+r10*2]
-    add     r10, qword [rsp+24]
-    mov     qword [r9], r10
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+112]
-    mov     rsi, [rsp+120]
-%endif
-    add     rsp, 56
-    limbsmith_released 56
-    pop     r15
-    limbsmith_popped r15
-    pop     r14
-    limbsmith_popped r14
-    pop     r13
-    limbsmith_popped r13
-    pop     r12
-    limbsmith_popped r12
-    pop     rbp
-    limbsmith_popped rbp
-    pop     rbx
-    limbsmith_popped rbx
-    ret
-.end:
-limbsmith_end
-
-; void p266_sqr_adx(uint64_t r[5], const uint64_t a[5])
-;
-; r = a^2
-;
-; Limb weights: 2^0, 2^54, 2^108, 2^162, 2^216
-; r (out): limbs 0-3 in [0, 2^54 + 2^48 - 1]; limb 4 in [0, 2^50 + 2^44 - 1]
-; a (in): limbs 0-3 in [0, 2^55 + 2^49 - 2]; limb 4 in [0, 2^51 + 2^45 - 2]
-; Decomposition: schoolbook
-; Cost: 15M + 0A + 10Ad
-; Size: 109 instructions, 40 bytes of stack
-limbsmith_begin p266_sqr_adx
-    endbr64
-    push    rbx
-    limbsmith_pushed rbx
-    push    rbp
-    limbsmith_pushed rbp
-    push    r12
-    limbsmith_pushed r12
-    push    r13
-    limbsmith_pushed r13
-    push    r14
-    limbsmith_pushed r14
-%if LIMBSMITH_WIN64
-    mov     [rsp+48], rdi
-    limbsmith_saved rdi, 48
-    mov     [rsp+56], rsi
-    limbsmith_saved rsi, 56
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-%endif
-    ; column 2
-    mov     r8, qword [rsi]
-    add     r8, r8
-    imul    r9, qword [rsi+32], 96
-    mov     rdx, qword [rsi+24]
-    mulx    r11, r10, r9
-    mov     rdx, qword [rsi+8]
-    mulx    rax, rcx, rdx
-    add     r10, rcx
-    adc     r11, rax
-    mov     rdx, qword [rsi+16]
-    mulx    rax, rcx, r8
-    add     r10, rcx
-    adc     r11, rax
-    ; carry out of limb 2
-    mov     ecx, 54
-    bzhi    rax, r10, rcx
-    shr     r10, 54
-    shl     r11, 10
-    or      r10, r11
-    ; column 0
-    imul    r11, qword [rsi+24], 96
-    mulx    rbx, r11, r11
-    mov     rdx, qword [rsi+8]
-    mulx    r12, rbp, r9
-    add     r11, rbp
-    adc     rbx, r12
-    ; column 3
-    lea     rbp, [rdx+rdx]
-    ; column 0
-    mov     rdx, qword [rsi]
-    mulx    r12, rdx, rdx
-    add     r11, rdx
-    adc     rbx, r12
-    ; carry out of limb 0
-    bzhi    r12, r11, rcx
-    shr     r11, 54
-    shl     rbx, 10
-    or      r11, rbx
-    ; column 3
-    imul    rdx, qword [rsi+32], 48
-    mulx    rbx, rdx, qword [rsi+32]
-    ; carry out of limb 3
-    add     r10, rdx
-    adc     rbx, 0
-    ; column 3
-    mov     rdx, qword [rsi+16]
-    mulx    r14, r13, rbp
-    add     r10, r13
-    adc     rbx, r14
-    mov     rdx, qword [rsi+24]
-    mulx    r14, r13, r8
-    add     r10, r13
-    adc     rbx, r14
-    ; carry out of limb 3
-    bzhi    r13, r10, rcx
-    shr     r10, 54
-    shl     rbx, 10
-    or      r10, rbx
-    ; column 1
-    imul    r14, rdx, 48
-    mulx    rbx, r14, r14
-    ; carry out of limb 1
-    add     r14, r11
-    adc     rbx, 0
-    ; column 1
-    mov     rdx, qword [rsi+8]
-    mulx    r11, rdx, r8
-    add     r14, rdx
-    adc     rbx, r11
-    mov     rdx, qword [rsi+16]
-    mulx    r11, r9, r9
-    add     r14, r9
-    adc     rbx, r11
-    ; carry out of limb 1
-    shl     rbx, 10
-    mov     r9, r14
-    shr     r9, 54
-    or      r9, rbx
-    ; column 4
-    mulx    r11, rdx, rdx
-    ; carry out of limb 4
-    add     r10, rdx
-    adc     r11, 0
-    ; column 4
-    mov     rdx, qword [rsi+24]
-    mulx    rdx, rbp, rbp
-    add     r10, rbp
-    adc     r11, rdx
-    mov     rdx, qword [rsi+32]
-    mulx    rdx, r8, r8
-    add     r10, r8
-    adc     r11, rdx
-    ; carry out of limb 4
-    mov     ebx, 50
-    bzhi    rbx, r10, rbx
-    mov     qword [rdi+32], rbx
-    shr     r10, 50
-    shl     r11, 14
-    or      r10, r11
-    ; carry out of limb 2
-    add     rax, r9
-    bzhi    rbp, rax, rcx
-    mov     qword [rdi+16], rbp
-    shr     rax, 54
-    ; carry out of limb 0
-    lea     r10, [r10+r10*2]
-    add     r12, r10
-    mov     rsi, r12
-    shr     rsi, 54
-    add     r13, rax
-    mov     qword [rdi+24], r13
-    ; carry out of limb 1
-    bzhi    r14, r14, rcx
-    add     r14, rsi
-    mov     qword [rdi+8], r14
-    ; carry out of limb 0
-    bzhi    r12, r12, rcx
-    mov     qword [rdi], r12
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+48]
-    mov     rsi, [rsp+56]
-%endif
-    pop     r14
-    limbsmith_popped r14
-    pop     r13
-    limbsmith_popped r13
-    pop     r12
-    limbsmith_popped r12
-    pop     rbp
-    limbsmith_popped rbp
-    pop     rbx
-    limbsmith_popped rbx
-    ret
-.end:
-limbsmith_end
-
 ; void p266_mul_avx2(uint32_t r[10], const uint32_t a[10], const uint32_t b[10])
 ;
 ; r = a * b
@@ -1756,6 +1346,416 @@ limbsmith_begin p266_sqr_avx2
     limbsmith_released 16
     pop     rbp
     limbsmith_popped rbp
+    ret
+.end:
+limbsmith_end
+
+; void p266_mul_adx(uint64_t r[5], const uint64_t a[5], const uint64_t b[5])
+;
+; r = a * b
+;
+; Limb weights: 2^0, 2^54, 2^108, 2^162, 2^216
+; r (out): limbs 0-3 in [0, 2^54 + 2^48 - 1]; limb 4 in [0, 2^50 + 2^44 - 1]
+; a, b (in): limbs 0-3 in [0, 2^55 + 2^49 - 2]; limb 4 in [0, 2^51 + 2^45 - 2]
+; Decomposition: tmvp2_diff(tmvp2_diff(schoolbook))
+; Cost: 18M + 16A + 18Ad
+; Size: 175 instructions, 104 bytes of stack
+limbsmith_begin p266_mul_adx
+    endbr64
+    push    rbx
+    limbsmith_pushed rbx
+    push    rbp
+    limbsmith_pushed rbp
+    push    r12
+    limbsmith_pushed r12
+    push    r13
+    limbsmith_pushed r13
+    push    r14
+    limbsmith_pushed r14
+    push    r15
+    limbsmith_pushed r15
+    sub     rsp, 56
+    limbsmith_allocated 56
+%if LIMBSMITH_WIN64
+    mov     [rsp+112], rdi
+    limbsmith_saved rdi, 112
+    mov     [rsp+120], rsi
+    limbsmith_saved rsi, 120
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+%endif
+    ; P1 = t1 * (v0 + v1); P2 = (t0 - t1) * v1; limb 0
+    imul    r8, qword [rsi+32], 48
+    mov     r9, r8
+    sub     r9, qword [rsi]
+    mov     r10, qword [rdx+8]
+    add     r10, qword [rdx+24]
+    mov     rax, r9
+    mov     r11, rdx
+    imul    r10
+    ; P1 = t1 * (v0 + v1); P1 = t1 * (v0 + v1); limb 0
+    mov     rcx, qword [r11]
+    add     rcx, qword [r11+16]
+    add     r10, rcx
+    mov     r9, rdx
+    mov     rdx, qword [rsi]
+    mulx    rbx, r10, r10
+    ; P1 = t1 * (v0 + v1); c0 = P1 + P2
+    add     rax, r10
+    adc     r9, rbx
+    ; P1 = t1 * (v0 + v1); P3 = (t2 - t1) * v0; limb 0
+    mov     rbp, qword [rsi+8]
+    sub     rbp, rdx
+    mov     r12, rax
+    mov     rax, rbp
+    imul    rcx
+    ; P1 = t1 * (v0 + v1); c1 = P1 + P3
+    add     r10, rax
+    adc     rbx, rdx
+    ; column 4
+    mov     rdx, qword [rsi+32]
+    mulx    rbp, rcx, qword [r11]
+    mov     rdx, qword [rsi+24]
+    mulx    r13, rax, qword [r11+8]
+    add     rcx, rax
+    adc     rbp, r13
+    mov     rdx, qword [rsi+16]
+    mulx    r13, rax, qword [r11+16]
+    add     rcx, rax
+    adc     rbp, r13
+    mov     rdx, qword [rsi+8]
+    mulx    r13, rax, qword [r11+24]
+    add     rcx, rax
+    adc     rbp, r13
+    mov     rdx, qword [rsi]
+    mulx    r13, rax, qword [r11+32]
+    add     rcx, rax
+    adc     rbp, r13
+    ; carry out of limb 4
+    mov     r13d, 50
+    bzhi    r14, rcx, r13
+    shr     rcx, 50
+    shl     rbp, 14
+    or      rcx, rbp
+    ; P2 = (t0 - t1) * v1; P2 = (t0 - t1) * v1; limb 0
+    imul    rbp, qword [rsi+16], 48
+    mov     rax, rbp
+    sub     rax, r8
+    imul    r15, qword [rsi+24], 48
+    mov     r13, r15
+    sub     r13, rdx
+    sub     rax, r13
+    imul    qword [r11+24]
+    ; column 0
+    mov     qword [rsp], r14
+    imul    r14, qword [rsi+8], 48
+    mov     qword [rsp+8], rdi
+    mov     rdi, rdx
+    mov     rdx, qword [r11+32]
+    mov     qword [rsp+16], r15
+    mulx    r15, r14, r14
+    add     rax, r14
+    adc     rdi, r15
+    add     rax, r12
+    adc     rdi, r9
+    ; P2 = (t0 - t1) * v1; P1 = t1 * (v0 + v1); limb 0
+    mov     r14, qword [r11+16]
+    add     r14, qword [r11+24]
+    mov     r15, rax
+    mov     rax, r13
+    imul    r14
+    ; column 0
+    add     r15, rax
+    adc     rdi, rdx
+    ; carry out of limb 0
+    lea     rcx, [rcx+rcx*2]
+    add     r15, rcx
+    adc     rdi, 0
+    mov     r14d, 54
+    bzhi    rcx, r15, r14
+    shr     r15, 54
+    shl     rdi, 10
+    or      r15, rdi
+    ; P2 = (t0 - t1) * v1; P3 = (t2 - t1) * v0; limb 0
+    mov     rdi, r8
+    sub     rdi, qword [rsi+8]
+    mov     r14, rdi
+    sub     r14, r13
+    mov     r13, rax
+    mov     rax, qword [r11+16]
+    mov     qword [rsp+24], rcx
+    mov     rcx, rdx
+    imul    r14
+    ; column 1
+    mov     r14, rdx
+    mov     rdx, qword [r11+32]
+    mov     qword [rsp+32], r8
+    mulx    r8, rbp, rbp
+    add     rax, rbp
+    adc     r14, r8
+    add     rax, r10
+    adc     r14, rbx
+    add     rax, r13
+    adc     r14, rcx
+    add     rax, r15
+    adc     r14, 0
+    ; carry out of limb 1
+    mov     ebp, 54
+    bzhi    r8, rax, rbp
+    shr     rax, 54
+    shl     r14, 10
+    or      r14, rax
+    ; column 2
+    mulx    rcx, r13, qword [rsp+16]
+    ; P3 = (t2 - t1) * v0; P2 = (t0 - t1) * v1; limb 0
+    mov     r15, qword [rsi+16]
+    sub     r15, qword [rsi]
+    add     rdi, r15
+    mov     rax, qword [r11+8]
+    imul    rdi
+    sub     r13, rax
+    sbb     rcx, rdx
+    add     r13, r12
+    adc     rcx, r9
+    ; P3 = (t2 - t1) * v0; P1 = t1 * (v0 + v1); limb 0
+    mov     rdi, qword [r11]
+    add     rdi, qword [r11+8]
+    mov     rax, r15
+    imul    rdi
+    ; P3 = (t2 - t1) * v0; P2 = (t0 - t1) * v1; limb 0
+    add     r13, rax
+    adc     rcx, rdx
+    add     r13, r14
+    adc     rcx, 0
+    ; carry out of limb 2
+    bzhi    r12, r13, rbp
+    mov     r9, qword [rsp+8]
+    mov     qword [r9+16], r12
+    shr     r13, 54
+    shl     rcx, 10
+    or      r13, rcx
+    ; carry out of limb 3
+    add     r10, rax
+    adc     rbx, rdx
+    ; column 3
+    mov     rdx, qword [rsp+32]
+    mulx    rdi, rdx, qword [r11+32]
+    add     r10, rdx
+    adc     rbx, rdi
+    ; P3 = (t2 - t1) * v0; P3 = (t2 - t1) * v0; limb 0
+    mov     r14, qword [rsi+24]
+    sub     r14, qword [rsi+8]
+    mov     qword [r9+8], r8
+    sub     r14, r15
+    mov     rax, qword [r11]
+    imul    r14
+    add     r10, rax
+    adc     rbx, rdx
+    add     r10, r13
+    adc     rbx, 0
+    ; carry out of limb 3
+    bzhi    rbp, r10, rbp
+    mov     qword [r9+24], rbp
+    shr     r10, 54
+    shl     rbx, 10
+    or      r10, rbx
+    ; carry out of limb 4
+    add     r10, qword [rsp]
+    mov     r12d, 50
+    bzhi    r12, r10, r12
+    mov     qword [r9+32], r12
+    shr     r10, 50
+    lea     r10, [r10+r10*2]
+    add     r10, qword [rsp+24]
+    mov     qword [r9], r10
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+112]
+    mov     rsi, [rsp+120]
+%endif
+    add     rsp, 56
+    limbsmith_released 56
+    pop     r15
+    limbsmith_popped r15
+    pop     r14
+    limbsmith_popped r14
+    pop     r13
+    limbsmith_popped r13
+    pop     r12
+    limbsmith_popped r12
+    pop     rbp
+    limbsmith_popped rbp
+    pop     rbx
+    limbsmith_popped rbx
+    ret
+.end:
+limbsmith_end
+
+; void p266_sqr_adx(uint64_t r[5], const uint64_t a[5])
+;
+; r = a^2
+;
+; Limb weights: 2^0, 2^54, 2^108, 2^162, 2^216
+; r (out): limbs 0-3 in [0, 2^54 + 2^48 - 1]; limb 4 in [0, 2^50 + 2^44 - 1]
+; a (in): limbs 0-3 in [0, 2^55 + 2^49 - 2]; limb 4 in [0, 2^51 + 2^45 - 2]
+; Decomposition: schoolbook
+; Cost: 15M + 0A + 10Ad
+; Size: 109 instructions, 40 bytes of stack
+limbsmith_begin p266_sqr_adx
+    endbr64
+    push    rbx
+    limbsmith_pushed rbx
+    push    rbp
+    limbsmith_pushed rbp
+    push    r12
+    limbsmith_pushed r12
+    push    r13
+    limbsmith_pushed r13
+    push    r14
+    limbsmith_pushed r14
+%if LIMBSMITH_WIN64
+    mov     [rsp+48], rdi
+    limbsmith_saved rdi, 48
+    mov     [rsp+56], rsi
+    limbsmith_saved rsi, 56
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+%endif
+    ; column 2
+    mov     r8, qword [rsi]
+    add     r8, r8
+    imul    r9, qword [rsi+32], 96
+    mov     rdx, qword [rsi+24]
+    mulx    r11, r10, r9
+    mov     rdx, qword [rsi+8]
+    mulx    rax, rcx, rdx
+    add     r10, rcx
+    adc     r11, rax
+    mov     rdx, qword [rsi+16]
+    mulx    rax, rcx, r8
+    add     r10, rcx
+    adc     r11, rax
+    ; carry out of limb 2
+    mov     ecx, 54
+    bzhi    rax, r10, rcx
+    shr     r10, 54
+    shl     r11, 10
+    or      r10, r11
+    ; column 0
+    imul    r11, qword [rsi+24], 96
+    mulx    rbx, r11, r11
+    mov     rdx, qword [rsi+8]
+    mulx    r12, rbp, r9
+    add     r11, rbp
+    adc     rbx, r12
+    ; column 3
+    lea     rbp, [rdx+rdx]
+    ; column 0
+    mov     rdx, qword [rsi]
+    mulx    r12, rdx, rdx
+    add     r11, rdx
+    adc     rbx, r12
+    ; carry out of limb 0
+    bzhi    r12, r11, rcx
+    shr     r11, 54
+    shl     rbx, 10
+    or      r11, rbx
+    ; column 3
+    imul    rdx, qword [rsi+32], 48
+    mulx    rbx, rdx, qword [rsi+32]
+    ; carry out of limb 3
+    add     r10, rdx
+    adc     rbx, 0
+    ; column 3
+    mov     rdx, qword [rsi+16]
+    mulx    r14, r13, rbp
+    add     r10, r13
+    adc     rbx, r14
+    mov     rdx, qword [rsi+24]
+    mulx    r14, r13, r8
+    add     r10, r13
+    adc     rbx, r14
+    ; carry out of limb 3
+    bzhi    r13, r10, rcx
+    shr     r10, 54
+    shl     rbx, 10
+    or      r10, rbx
+    ; column 1
+    imul    r14, rdx, 48
+    mulx    rbx, r14, r14
+    ; carry out of limb 1
+    add     r14, r11
+    adc     rbx, 0
+    ; column 1
+    mov     rdx, qword [rsi+8]
+    mulx    r11, rdx, r8
+    add     r14, rdx
+    adc     rbx, r11
+    mov     rdx, qword [rsi+16]
+    mulx    r11, r9, r9
+    add     r14, r9
+    adc     rbx, r11
+    ; carry out of limb 1
+    shl     rbx, 10
+    mov     r9, r14
+    shr     r9, 54
+    or      r9, rbx
+    ; column 4
+    mulx    r11, rdx, rdx
+    ; carry out of limb 4
+    add     r10, rdx
+    adc     r11, 0
+    ; column 4
+    mov     rdx, qword [rsi+24]
+    mulx    rdx, rbp, rbp
+    add     r10, rbp
+    adc     r11, rdx
+    mov     rdx, qword [rsi+32]
+    mulx    rdx, r8, r8
+    add     r10, r8
+    adc     r11, rdx
+    ; carry out of limb 4
+    mov     ebx, 50
+    bzhi    rbx, r10, rbx
+    mov     qword [rdi+32], rbx
+    shr     r10, 50
+    shl     r11, 14
+    or      r10, r11
+    ; carry out of limb 2
+    add     rax, r9
+    bzhi    rbp, rax, rcx
+    mov     qword [rdi+16], rbp
+    shr     rax, 54
+    ; carry out of limb 0
+    lea     r10, [r10+r10*2]
+    add     r12, r10
+    mov     rsi, r12
+    shr     rsi, 54
+    add     r13, rax
+    mov     qword [rdi+24], r13
+    ; carry out of limb 1
+    bzhi    r14, r14, rcx
+    add     r14, rsi
+    mov     qword [rdi+8], r14
+    ; carry out of limb 0
+    bzhi    r12, r12, rcx
+    mov     qword [rdi], r12
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+48]
+    mov     rsi, [rsp+56]
+%endif
+    pop     r14
+    limbsmith_popped r14
+    pop     r13
+    limbsmith_popped r13
+    pop     r12
+    limbsmith_popped r12
+    pop     rbp
+    limbsmith_popped rbp
+    pop     rbx
+    limbsmith_popped rbx
     ret
 .end:
 limbsmith_end

@@ -661,7 +661,7 @@ limbsmith_end LIMBSMITH_SYMBOL(p521_granger_scott_mul_adx)
 // a, b (in): limbs 0-7 in [0, 2^59 + 2^53 - 2]; limb 8 in [0, 2^58 + 2^52 - 2]
 // Decomposition: granger_scott
 // Cost: 45M + 72A + 52Ad
-// Size: 485 instructions, 184 bytes of stack
+// Size: 483 instructions, 136 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p521_granger_scott_mul_x64)
     endbr64
     push    %rbx
@@ -676,524 +676,516 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_granger_scott_mul_x64)
     limbsmith_pushed r14
     push    %r15
     limbsmith_pushed r15
-    sub     $136, %rsp
-    limbsmith_allocated 136
+    sub     $88, %rsp
+    limbsmith_allocated 88
 #if LIMBSMITH_WIN64
-    mov     %rdi, 192(%rsp)
-    limbsmith_saved rdi, 192
-    mov     %rsi, 200(%rsp)
-    limbsmith_saved rsi, 200
+    mov     %rdi, 144(%rsp)
+    limbsmith_saved rdi, 144
+    mov     %rsi, 152(%rsp)
+    limbsmith_saved rsi, 152
     limbsmith_entered
     mov     %rcx, %rdi
     mov     %rdx, %rsi
     mov     %r8, %rdx
 #endif
+    mov     48(%rdx), %r8
+    add     %r8, %r8
+    mov     24(%rdx), %r9
+    sub     %r8, %r9
     /* the diagonal */
     mov     (%rsi), %rax
-    mov     %rdx, %r8
-    mulq    (%rdx)
-    mov     %rax, %r9
-    mov     8(%rsi), %rax
     mov     %rdx, %r10
-    mulq    8(%r8)
-    add     %rax, %r9
-    adc     %rdx, %r10
-    mov     16(%rsi), %rax
-    mulq    16(%r8)
-    add     %rax, %r9
-    adc     %rdx, %r10
-    mov     24(%rsi), %rax
-    mulq    24(%r8)
-    add     %rax, %r9
-    adc     %rdx, %r10
-    mov     32(%rsi), %rax
-    mulq    32(%r8)
-    add     %rax, %r9
-    adc     %rdx, %r10
-    mov     64(%rsi), %rax
-    mulq    64(%r8)
+    mulq    (%rdx)
     mov     %rax, %r11
-    mov     56(%rsi), %rax
+    mov     8(%rsi), %rax
     mov     %rdx, %rcx
-    mulq    56(%r8)
+    mulq    8(%r10)
+    add     %rax, %r11
+    adc     %rdx, %rcx
+    mov     24(%rsi), %rax
+    mulq    24(%r10)
+    add     %rax, %r11
+    adc     %rdx, %rcx
+    mov     32(%rsi), %rax
+    mulq    32(%r10)
+    add     %rax, %r11
+    adc     %rdx, %rcx
+    mov     64(%rsi), %rax
+    mulq    64(%r10)
+    mov     %rax, %rbx
+    mov     56(%rsi), %rax
+    mov     %rdx, %rbp
+    mulq    56(%r10)
     /* column 0 */
-    mov     %r11, %rbx
-    add     %rax, %rbx
-    mov     %rcx, %rbp
-    adc     %rdx, %rbp
-    /* the diagonal */
-    mov     %rax, %r12
-    mov     48(%rsi), %rax
-    mov     %rdx, %r13
-    mulq    48(%r8)
-    /* column 0 */
-    add     %rax, %rbx
-    adc     %rdx, %rbp
+    mov     %rbx, %r12
+    add     %rax, %r12
+    mov     %rbp, %r13
+    adc     %rdx, %r13
     /* the diagonal */
     mov     %rax, %r14
-    mov     40(%rsi), %rax
+    mov     48(%rsi), %rax
     mov     %rdx, %r15
-    mulq    40(%r8)
+    mulq    48(%r10)
     /* column 0 */
-    add     %rax, %rbx
-    adc     %rdx, %rbp
+    add     %rax, %r12
+    adc     %rdx, %r13
+    /* the diagonal */
     mov     %rdi, (%rsp)
-    mov     %rbx, %rdi
-    shl     $2, %rdi
-    shr     $62, %rbx
-    lea     (%rbx,%rbp,4), %rbx
-    add     %rdi, %r9
-    adc     %rbx, %r10
-    /* column 1 */
-    mov     %rax, %rbp
-    add     %rax, %rbp
-    mov     %rdx, %rdi
-    adc     %rdx, %rdi
-    mov     %r9, %rbx
-    sub     %rbp, %rbx
-    mov     %r10, %rbp
-    sbb     %rdi, %rbp
-    /* column 2 */
-    mov     %rbx, %rdi
-    sub     %rax, %rdi
+    mov     %rax, %rdi
+    mov     40(%rsi), %rax
     mov     %rbp, 8(%rsp)
+    mov     %rdx, %rbp
+    mulq    40(%r10)
+    /* column 0 */
+    add     %rax, %r12
+    adc     %rdx, %r13
+    mov     %rbx, 16(%rsp)
+    mov     %r12, %rbx
+    shl     $2, %rbx
+    shr     $62, %r12
+    lea     (%r12,%r13,4), %r12
+    add     %rbx, %r11
+    adc     %r12, %rcx
+    /* the diagonal */
+    mov     %rax, %r13
+    mov     16(%rsi), %rax
+    mov     %rdx, %rbx
+    mulq    16(%r10)
+    add     %rax, %r11
+    adc     %rdx, %rcx
+    /* column 0 */
+    mov     64(%rsi), %r12
+    add     %r12, %r12
+    mov     8(%rsi), %rax
+    sub     %r12, %rax
+    mov     %r15, 24(%rsp)
+    mov     64(%r10), %r15
+    add     %r15, %r15
+    mov     8(%r10), %rdx
+    sub     %r15, %rdx
+    imul    %rdx
+    mov     %r14, 32(%rsp)
+    mov     %r11, %r14
+    sub     %rax, %r14
+    mov     %rbp, 40(%rsp)
+    mov     %rcx, %rbp
     sbb     %rdx, %rbp
+    mov     %rdi, 48(%rsp)
+    mov     56(%rsi), %rdi
+    add     %rdi, %rdi
+    mov     16(%rsi), %rax
+    sub     %rdi, %rax
+    mov     %r8, 56(%rsp)
+    mov     56(%r10), %r8
+    add     %r8, %r8
+    mov     16(%r10), %rdx
+    sub     %r8, %rdx
+    imul    %rdx
+    sub     %rax, %r14
+    sbb     %rdx, %rbp
+    mov     %r8, 64(%rsp)
+    mov     48(%rsi), %r8
+    add     %r8, %r8
+    mov     24(%rsi), %rax
+    sub     %r8, %rax
+    imul    %r9
+    sub     %rax, %r14
+    sbb     %rdx, %rbp
+    mov     40(%rsi), %r9
+    add     %r9, %r9
+    mov     32(%rsi), %rax
+    sub     %r9, %rax
+    mov     40(%r10), %rdx
+    add     %rdx, %rdx
+    mov     32(%r10), %r9
+    sub     %rdx, %r9
+    imul    %r9
+    sub     %rax, %r14
+    sbb     %rdx, %rbp
+    /* carry out of limb 0 */
+    movabs  $0x3ffffffffffffff, %r9
+    and     %r14, %r9
+    shr     $58, %r14
+    shl     $6, %rbp
+    or      %rbp, %r14
+    /* column 1 */
+    mov     %r13, %rax
+    add     %r13, %rax
+    mov     %rbx, %rdx
+    adc     %rbx, %rdx
+    sub     %rax, %r11
+    sbb     %rdx, %rcx
+    mov     (%rsi), %rbp
+    sub     8(%rsi), %rbp
+    mov     (%r10), %rax
+    sub     8(%r10), %rax
+    imul    %rbp
+    mov     %r11, %rbp
+    sub     %rax, %rbp
+    mov     %r9, 72(%rsp)
+    mov     %rcx, %r9
+    sbb     %rdx, %r9
+    mov     16(%rsi), %rax
+    sub     %r12, %rax
+    mov     16(%r10), %rdx
+    sub     %r15, %rdx
+    imul    %rdx
+    sub     %rax, %rbp
+    sbb     %rdx, %r9
+    mov     24(%rsi), %rax
+    sub     %rdi, %rax
+    mov     24(%r10), %rdx
+    sub     64(%rsp), %rdx
+    imul    %rdx
+    sub     %rax, %rbp
+    sbb     %rdx, %r9
+    mov     32(%rsi), %rax
+    sub     %r8, %rax
+    mov     32(%r10), %rdx
+    sub     56(%rsp), %rdx
+    imul    %rdx
+    sub     %rax, %rbp
+    sbb     %rdx, %r9
+    add     %r14, %rbp
+    adc     $0, %r9
+    /* carry out of limb 1 */
+    movabs  $0x3ffffffffffffff, %r14
+    and     %rbp, %r14
+    shr     $58, %rbp
+    shl     $6, %r9
+    or      %r9, %rbp
+    /* column 2 */
+    sub     %r13, %r11
+    sbb     %rbx, %rcx
+    mov     (%rsi), %rax
+    sub     16(%rsi), %rax
+    mov     (%r10), %rdx
+    sub     16(%r10), %rdx
+    imul    %rdx
+    mov     %r11, %r9
+    sub     %rax, %r9
+    mov     %rcx, %r13
+    sbb     %rdx, %r13
+    mov     24(%rsi), %rbx
+    sub     %r12, %rbx
+    mov     24(%r10), %rax
+    sub     %r15, %rax
+    imul    %rbx
+    sub     %rax, %r9
+    sbb     %rdx, %r13
+    mov     32(%rsi), %rbx
+    sub     %rdi, %rbx
+    mov     32(%r10), %rax
+    sub     64(%rsp), %rax
+    imul    %rbx
+    sub     %rax, %r9
+    sbb     %rdx, %r13
+    mov     40(%rsi), %rbx
+    sub     %r8, %rbx
+    mov     40(%r10), %rax
+    sub     56(%rsp), %rax
+    imul    %rbx
+    sub     %rax, %r9
+    sbb     %rdx, %r13
+    add     %rbp, %r9
+    adc     $0, %r13
+    /* carry out of limb 2 */
+    movabs  $0x3ffffffffffffff, %r8
+    mov     %r8, %rbx
+    and     %r9, %rbx
+    shr     $58, %r9
+    shl     $6, %r13
+    or      %r13, %r9
     /* column 3 */
-    mov     %r14, %rax
-    add     %r14, %rax
-    mov     %r15, %rdx
-    adc     %r15, %rdx
-    mov     %rdi, 16(%rsp)
-    sub     %rax, %rdi
-    mov     %rbp, 24(%rsp)
-    sbb     %rdx, %rbp
+    mov     48(%rsp), %rax
+    add     %rax, %rax
+    mov     40(%rsp), %rdx
+    adc     %rdx, %rdx
+    sub     %rax, %r11
+    sbb     %rdx, %rcx
+    mov     (%rsi), %rbp
+    sub     24(%rsi), %rbp
+    mov     (%r10), %r13
+    sub     24(%r10), %r13
+    mov     %rbp, %rax
+    imul    %r13
+    mov     %r11, %rbp
+    sub     %rax, %rbp
+    mov     %rcx, %r13
+    sbb     %rdx, %r13
+    mov     8(%rsi), %rax
+    sub     16(%rsi), %rax
+    mov     8(%r10), %rdx
+    sub     16(%r10), %rdx
+    imul    %rdx
+    sub     %rax, %rbp
+    sbb     %rdx, %r13
+    mov     32(%rsi), %rax
+    sub     %r12, %rax
+    mov     32(%r10), %rdx
+    sub     %r15, %rdx
+    imul    %rdx
+    sub     %rax, %rbp
+    sbb     %rdx, %r13
+    mov     40(%rsi), %rax
+    sub     %rdi, %rax
+    mov     40(%r10), %rdx
+    sub     64(%rsp), %rdx
+    imul    %rdx
+    sub     %rax, %rbp
+    sbb     %rdx, %r13
+    add     %r9, %rbp
+    adc     $0, %r13
+    /* carry out of limb 3 */
+    mov     %rbp, %r9
+    and     %r8, %r9
+    shr     $58, %rbp
+    shl     $6, %r13
+    or      %r13, %rbp
     /* column 4 */
-    mov     %rdi, 32(%rsp)
-    sub     %r14, %rdi
-    mov     %rbp, %r14
-    sbb     %r15, %r14
-    /* column 5 */
-    mov     %r12, %rax
-    add     %r12, %rax
-    mov     %r13, %rdx
-    adc     %r13, %rdx
-    mov     %rdi, %r15
-    sub     %rax, %r15
-    mov     %r14, 40(%rsp)
-    sbb     %rdx, %r14
-    /* column 6 */
-    mov     %r15, 48(%rsp)
-    sub     %r12, %r15
-    mov     %r14, %r12
-    sbb     %r13, %r12
-    /* column 7 */
-    mov     %r11, %rax
-    add     %r11, %rax
-    mov     %rcx, %rdx
-    adc     %rcx, %rdx
-    mov     %r15, %r13
+    sub     48(%rsp), %r11
+    sbb     40(%rsp), %rcx
+    mov     (%rsi), %rax
+    sub     32(%rsi), %rax
+    mov     (%r10), %rdx
+    sub     32(%r10), %rdx
+    imul    %rdx
+    mov     %r11, %r13
     sub     %rax, %r13
-    mov     %r12, 56(%rsp)
-    sbb     %rdx, %r12
+    mov     %r14, 56(%rsp)
+    mov     %rcx, %r14
+    sbb     %rdx, %r14
+    mov     8(%rsi), %rax
+    sub     24(%rsi), %rax
+    mov     8(%r10), %rdx
+    sub     24(%r10), %rdx
+    imul    %rdx
+    sub     %rax, %r13
+    sbb     %rdx, %r14
+    mov     40(%rsi), %rax
+    sub     %r12, %rax
+    mov     40(%r10), %rdx
+    sub     %r15, %rdx
+    imul    %rdx
+    sub     %rax, %r13
+    sbb     %rdx, %r14
+    mov     48(%rsi), %rax
+    sub     %rdi, %rax
+    mov     48(%r10), %rdx
+    sub     64(%rsp), %rdx
+    imul    %rdx
+    sub     %rax, %r13
+    sbb     %rdx, %r14
+    add     %rbp, %r13
+    adc     $0, %r14
+    /* carry out of limb 4 */
+    mov     %r13, %rdi
+    and     %r8, %rdi
+    shr     $58, %r13
+    shl     $6, %r14
+    or      %r14, %r13
+    /* column 5 */
+    mov     32(%rsp), %rax
+    add     %rax, %rax
+    mov     24(%rsp), %rdx
+    adc     %rdx, %rdx
+    sub     %rax, %r11
+    sbb     %rdx, %rcx
+    mov     (%rsi), %rbp
+    sub     40(%rsi), %rbp
+    mov     (%r10), %r14
+    sub     40(%r10), %r14
+    mov     %rbp, %rax
+    imul    %r14
+    mov     %r11, %rbp
+    sub     %rax, %rbp
+    mov     %rcx, %r14
+    sbb     %rdx, %r14
+    mov     8(%rsi), %rax
+    sub     32(%rsi), %rax
+    mov     8(%r10), %rdx
+    sub     32(%r10), %rdx
+    imul    %rdx
+    sub     %rax, %rbp
+    sbb     %rdx, %r14
+    mov     16(%rsi), %rax
+    sub     24(%rsi), %rax
+    mov     16(%r10), %rdx
+    sub     24(%r10), %rdx
+    imul    %rdx
+    sub     %rax, %rbp
+    sbb     %rdx, %r14
+    mov     48(%rsi), %rax
+    sub     %r12, %rax
+    mov     48(%r10), %rdx
+    sub     %r15, %rdx
+    imul    %rdx
+    sub     %rax, %rbp
+    sbb     %rdx, %r14
+    add     %r13, %rbp
+    adc     $0, %r14
+    /* carry out of limb 5 */
+    mov     %rbp, %r13
+    and     %r8, %r13
+    shr     $58, %rbp
+    shl     $6, %r14
+    or      %r14, %rbp
+    /* column 6 */
+    sub     32(%rsp), %r11
+    sbb     24(%rsp), %rcx
+    mov     (%rsi), %rax
+    sub     48(%rsi), %rax
+    mov     (%r10), %rdx
+    sub     48(%r10), %rdx
+    imul    %rdx
+    mov     %r11, %r14
+    sub     %rax, %r14
+    mov     %rcx, %r8
+    sbb     %rdx, %r8
+    mov     8(%rsi), %rax
+    sub     40(%rsi), %rax
+    mov     8(%r10), %rdx
+    sub     40(%r10), %rdx
+    imul    %rdx
+    sub     %rax, %r14
+    sbb     %rdx, %r8
+    mov     16(%rsi), %rax
+    sub     32(%rsi), %rax
+    mov     16(%r10), %rdx
+    sub     32(%r10), %rdx
+    imul    %rdx
+    sub     %rax, %r14
+    sbb     %rdx, %r8
+    mov     56(%rsi), %rax
+    sub     %r12, %rax
+    mov     56(%r10), %rdx
+    sub     %r15, %rdx
+    imul    %rdx
+    sub     %rax, %r14
+    sbb     %rdx, %r8
+    add     %rbp, %r14
+    adc     $0, %r8
+    mov     16(%r10), %r12
+    sub     48(%r10), %r12
+    /* carry out of limb 6 */
+    movabs  $0x3ffffffffffffff, %r15
+    mov     %r15, %rbp
+    and     %r14, %rbp
+    shr     $58, %r14
+    shl     $6, %r8
+    or      %r8, %r14
+    /* column 7 */
+    mov     16(%rsp), %rax
+    add     %rax, %rax
+    mov     8(%rsp), %rdx
+    adc     %rdx, %rdx
+    sub     %rax, %r11
+    sbb     %rdx, %rcx
+    mov     (%rsi), %r8
+    sub     56(%rsi), %r8
+    mov     (%r10), %rax
+    sub     56(%r10), %rax
+    imul    %r8
+    mov     %r11, %r8
+    sub     %rax, %r8
+    mov     %rcx, %r15
+    sbb     %rdx, %r15
+    mov     8(%rsi), %rax
+    sub     48(%rsi), %rax
+    mov     8(%r10), %rdx
+    sub     48(%r10), %rdx
+    imul    %rdx
+    sub     %rax, %r8
+    sbb     %rdx, %r15
+    mov     16(%rsi), %rax
+    sub     40(%rsi), %rax
+    mov     16(%r10), %rdx
+    sub     40(%r10), %rdx
+    imul    %rdx
+    sub     %rax, %r8
+    sbb     %rdx, %r15
+    mov     24(%rsi), %rax
+    sub     32(%rsi), %rax
+    mov     24(%r10), %rdx
+    sub     32(%r10), %rdx
+    mov     %r13, 48(%rsp)
+    mov     (%rsp), %r13
+    mov     %rdi, 32(%r13)
+    imul    %rdx
+    sub     %rax, %r8
+    sbb     %rdx, %r15
+    add     %r14, %r8
+    adc     $0, %r15
+    /* carry out of limb 7 */
+    movabs  $0x3ffffffffffffff, %rdi
+    mov     %rdi, %r14
+    and     %r8, %r14
+    shr     $58, %r8
+    shl     $6, %r15
+    or      %r15, %r8
     /* column 8 */
     mov     (%rsi), %rax
     sub     64(%rsi), %rax
-    mov     (%r8), %rdx
-    sub     64(%r8), %rdx
+    mov     (%r10), %rdx
+    sub     64(%r10), %rdx
     imul    %rdx
-    mov     %r13, 64(%rsp)
-    sub     %rax, %r13
-    mov     %r12, 72(%rsp)
-    sbb     %rdx, %r12
-    mov     8(%rsi), %rax
-    sub     56(%rsi), %rax
-    mov     8(%r8), %rdx
-    sub     56(%r8), %rdx
-    imul    %rdx
-    sub     %rax, %r13
-    sbb     %rdx, %r12
-    mov     16(%rsi), %rax
-    sub     48(%rsi), %rax
-    mov     16(%r8), %rdx
-    sub     48(%r8), %rdx
-    imul    %rdx
-    sub     %rax, %r13
-    sbb     %rdx, %r12
-    mov     24(%rsi), %rax
-    sub     40(%rsi), %rax
-    mov     24(%r8), %rdx
-    sub     40(%r8), %rdx
-    imul    %rdx
-    sub     %rax, %r13
-    sbb     %rdx, %r12
-    sub     %r11, %r13
-    sbb     %rcx, %r12
-    /* carry out of limb 8 */
-    movabs  $0x1ffffffffffffff, %r11
-    mov     %r11, %rcx
-    and     %r13, %rcx
-    shr     $57, %r13
-    mov     %r12, %rax
-    shl     $7, %rax
-    or      %rax, %r13
-    shr     $57, %r12
-    /* column 0 */
-    mov     64(%rsi), %r11
-    add     %r11, %r11
-    mov     8(%rsi), %rdx
-    sub     %r11, %rdx
-    mov     %rcx, 80(%rsp)
-    mov     64(%r8), %rcx
-    add     %rcx, %rcx
-    mov     8(%r8), %rax
-    sub     %rcx, %rax
-    imul    %rdx
-    sub     %rax, %r9
-    sbb     %rdx, %r10
-    mov     %r15, 88(%rsp)
-    mov     56(%rsi), %r15
-    add     %r15, %r15
-    mov     16(%rsi), %rax
-    sub     %r15, %rax
-    mov     %r14, 96(%rsp)
-    mov     56(%r8), %r14
-    add     %r14, %r14
-    mov     16(%r8), %rdx
-    sub     %r14, %rdx
-    imul    %rdx
-    sub     %rax, %r9
-    sbb     %rdx, %r10
-    mov     %rdi, 104(%rsp)
-    mov     48(%rsi), %rdi
-    add     %rdi, %rdi
-    mov     24(%rsi), %rax
-    sub     %rdi, %rax
-    mov     %rbp, 112(%rsp)
-    mov     48(%r8), %rbp
-    add     %rbp, %rbp
-    mov     24(%r8), %rdx
-    sub     %rbp, %rdx
-    imul    %rdx
-    sub     %rax, %r9
-    sbb     %rdx, %r10
-    mov     40(%rsi), %rax
-    add     %rax, %rax
-    mov     32(%rsi), %rdx
-    sub     %rax, %rdx
-    mov     40(%r8), %rax
-    add     %rax, %rax
-    mov     %rbp, 120(%rsp)
-    mov     32(%r8), %rbp
-    sub     %rax, %rbp
-    mov     %rdx, %rax
-    imul    %rbp
-    sub     %rax, %r9
-    sbb     %rdx, %r10
-    add     %r13, %r9
-    adc     %r12, %r10
-    /* carry out of limb 0 */
-    movabs  $0x3ffffffffffffff, %rbp
-    mov     %rbp, %r13
-    and     %r9, %r13
-    shr     $58, %r9
-    shl     $6, %r10
-    or      %r10, %r9
-    /* column 1 */
-    mov     (%rsi), %rax
-    sub     8(%rsi), %rax
-    mov     (%r8), %rdx
-    sub     8(%r8), %rdx
-    imul    %rdx
-    sub     %rax, %rbx
-    mov     8(%rsp), %r12
-    sbb     %rdx, %r12
-    mov     16(%rsi), %r10
-    sub     %r11, %r10
-    mov     16(%r8), %rax
-    sub     %rcx, %rax
-    imul    %r10
-    sub     %rax, %rbx
-    sbb     %rdx, %r12
-    mov     24(%rsi), %r10
-    sub     %r15, %r10
-    mov     24(%r8), %rax
-    sub     %r14, %rax
-    imul    %r10
-    sub     %rax, %rbx
-    sbb     %rdx, %r12
-    mov     32(%rsi), %r10
-    sub     %rdi, %r10
-    mov     32(%r8), %rax
-    sub     120(%rsp), %rax
-    imul    %r10
-    sub     %rax, %rbx
-    sbb     %rdx, %r12
-    add     %r9, %rbx
-    adc     $0, %r12
-    /* carry out of limb 1 */
-    mov     %rbx, %r10
-    and     %rbp, %r10
-    shr     $58, %rbx
-    shl     $6, %r12
-    or      %r12, %rbx
-    /* column 2 */
-    mov     (%rsi), %rax
-    sub     16(%rsi), %rax
-    mov     (%r8), %rdx
-    sub     16(%r8), %rdx
-    imul    %rdx
-    mov     16(%rsp), %r9
-    sub     %rax, %r9
-    mov     24(%rsp), %r12
-    sbb     %rdx, %r12
-    mov     24(%rsi), %rax
-    sub     %r11, %rax
-    mov     24(%r8), %rdx
-    sub     %rcx, %rdx
-    imul    %rdx
-    sub     %rax, %r9
-    sbb     %rdx, %r12
-    mov     32(%rsi), %rax
-    sub     %r15, %rax
-    mov     32(%r8), %rdx
-    sub     %r14, %rdx
-    imul    %rdx
-    sub     %rax, %r9
-    sbb     %rdx, %r12
-    mov     40(%rsi), %rax
-    sub     %rdi, %rax
-    mov     40(%r8), %rdx
-    sub     120(%rsp), %rdx
-    imul    %rdx
-    sub     %rax, %r9
-    sbb     %rdx, %r12
-    add     %rbx, %r9
-    adc     $0, %r12
-    /* carry out of limb 2 */
-    mov     %r9, %rdi
-    and     %rbp, %rdi
-    shr     $58, %r9
-    shl     $6, %r12
-    or      %r12, %r9
-    /* column 3 */
-    mov     (%rsi), %rax
-    sub     24(%rsi), %rax
-    mov     (%r8), %rdx
-    sub     24(%r8), %rdx
-    imul    %rdx
-    mov     32(%rsp), %rbx
-    sub     %rax, %rbx
-    mov     112(%rsp), %r12
-    sbb     %rdx, %r12
-    mov     8(%rsi), %rax
-    sub     16(%rsi), %rax
-    mov     8(%r8), %rdx
-    sub     16(%r8), %rdx
-    imul    %rdx
-    sub     %rax, %rbx
-    sbb     %rdx, %r12
-    mov     32(%rsi), %rax
-    sub     %r11, %rax
-    mov     32(%r8), %rdx
-    sub     %rcx, %rdx
-    imul    %rdx
-    sub     %rax, %rbx
-    sbb     %rdx, %r12
-    mov     40(%rsi), %rax
-    sub     %r15, %rax
-    mov     40(%r8), %rdx
-    sub     %r14, %rdx
-    imul    %rdx
-    sub     %rax, %rbx
-    sbb     %rdx, %r12
-    add     %r9, %rbx
-    adc     $0, %r12
-    /* carry out of limb 3 */
-    mov     %rbx, %r9
-    and     %rbp, %r9
-    shr     $58, %rbx
-    shl     $6, %r12
-    or      %r12, %rbx
-    /* column 4 */
-    mov     (%rsi), %rax
-    sub     32(%rsi), %rax
-    mov     (%r8), %rdx
-    sub     32(%r8), %rdx
-    imul    %rdx
-    mov     104(%rsp), %r12
-    sub     %rax, %r12
-    mov     %r13, 8(%rsp)
-    mov     40(%rsp), %r13
-    sbb     %rdx, %r13
-    mov     8(%rsi), %rax
-    sub     24(%rsi), %rax
-    mov     8(%r8), %rdx
-    sub     24(%r8), %rdx
-    imul    %rdx
-    sub     %rax, %r12
-    sbb     %rdx, %r13
-    mov     40(%rsi), %rax
-    sub     %r11, %rax
-    mov     40(%r8), %rdx
-    sub     %rcx, %rdx
-    imul    %rdx
-    sub     %rax, %r12
-    sbb     %rdx, %r13
-    mov     48(%rsi), %rax
-    sub     %r15, %rax
-    mov     48(%r8), %rdx
-    sub     %r14, %rdx
-    imul    %rdx
-    sub     %rax, %r12
-    sbb     %rdx, %r13
-    add     %rbx, %r12
-    adc     $0, %r13
-    /* carry out of limb 4 */
-    mov     %r12, %r15
-    and     %rbp, %r15
-    shr     $58, %r12
-    shl     $6, %r13
-    or      %r13, %r12
-    /* column 5 */
-    mov     (%rsi), %r14
-    sub     40(%rsi), %r14
-    mov     (%r8), %rax
-    sub     40(%r8), %rax
-    imul    %r14
-    mov     48(%rsp), %rbx
-    sub     %rax, %rbx
-    mov     96(%rsp), %r13
-    sbb     %rdx, %r13
-    mov     8(%rsi), %r14
-    sub     32(%rsi), %r14
-    mov     8(%r8), %rax
-    sub     32(%r8), %rax
-    imul    %r14
-    sub     %rax, %rbx
-    sbb     %rdx, %r13
+    sub     %rax, %r11
+    sbb     %rdx, %rcx
+    mov     8(%rsi), %r15
+    sub     56(%rsi), %r15
+    mov     8(%r10), %rax
+    sub     56(%r10), %rax
+    mov     %r14, 56(%r13)
+    imul    %r15
+    sub     %rax, %r11
+    sbb     %rdx, %rcx
     mov     16(%rsi), %r14
-    sub     24(%rsi), %r14
-    mov     16(%r8), %rax
-    sub     24(%r8), %rax
-    imul    %r14
-    sub     %rax, %rbx
-    sbb     %rdx, %r13
-    mov     48(%rsi), %r14
-    sub     %r11, %r14
-    mov     48(%r8), %rax
-    sub     %rcx, %rax
-    imul    %r14
-    sub     %rax, %rbx
-    sbb     %rdx, %r13
-    add     %r12, %rbx
-    adc     $0, %r13
-    /* carry out of limb 5 */
-    mov     %rbx, %r14
-    and     %rbp, %r14
-    shr     $58, %rbx
-    shl     $6, %r13
-    or      %r13, %rbx
-    /* column 6 */
-    mov     (%rsi), %rax
-    sub     48(%rsi), %rax
-    mov     (%r8), %rdx
-    sub     48(%r8), %rdx
-    imul    %rdx
-    mov     88(%rsp), %r12
-    sub     %rax, %r12
-    mov     56(%rsp), %r13
-    sbb     %rdx, %r13
-    mov     8(%rsi), %rax
-    sub     40(%rsi), %rax
-    mov     8(%r8), %rdx
-    sub     40(%r8), %rdx
-    imul    %rdx
-    sub     %rax, %r12
-    sbb     %rdx, %r13
-    mov     16(%rsi), %rax
-    sub     32(%rsi), %rax
-    mov     16(%r8), %rdx
-    sub     32(%r8), %rdx
-    imul    %rdx
-    sub     %rax, %r12
-    sbb     %rdx, %r13
-    mov     56(%rsi), %rax
-    sub     %r11, %rax
-    mov     56(%r8), %rdx
-    sub     %rcx, %rdx
-    imul    %rdx
-    sub     %rax, %r12
-    sbb     %rdx, %r13
-    add     %rbx, %r12
-    adc     $0, %r13
-    /* carry out of limb 6 */
-    mov     %r12, %r11
-    and     %rbp, %r11
-    shr     $58, %r12
-    shl     $6, %r13
-    or      %r13, %r12
-    /* column 7 */
-    mov     (%rsi), %rcx
-    sub     56(%rsi), %rcx
-    mov     (%r8), %rax
-    sub     56(%r8), %rax
-    imul    %rcx
-    mov     64(%rsp), %rbx
-    sub     %rax, %rbx
-    mov     72(%rsp), %r13
-    sbb     %rdx, %r13
-    mov     8(%rsi), %rcx
-    sub     48(%rsi), %rcx
-    mov     8(%r8), %rax
-    sub     48(%r8), %rax
-    mov     (%rsp), %rbp
-    mov     %r10, 8(%rbp)
-    mov     %r11, 48(%rbp)
-    imul    %rcx
-    sub     %rax, %rbx
-    sbb     %rdx, %r13
-    mov     16(%rsi), %r10
-    sub     40(%rsi), %r10
-    mov     16(%r8), %r11
-    sub     40(%r8), %r11
-    mov     %rdi, 16(%rbp)
-    mov     %r14, 40(%rbp)
-    mov     %r10, %rax
-    imul    %r11
-    sub     %rax, %rbx
-    sbb     %rdx, %r13
-    mov     24(%rsi), %rcx
-    sub     32(%rsi), %rcx
-    mov     24(%r8), %rdi
-    sub     32(%r8), %rdi
-    mov     %r9, 24(%rbp)
-    mov     %r15, 32(%rbp)
-    mov     %rcx, %rax
-    imul    %rdi
-    sub     %rax, %rbx
-    sbb     %rdx, %r13
-    add     %r12, %rbx
-    adc     $0, %r13
-    /* carry out of limb 7 */
-    movabs  $0x3ffffffffffffff, %r14
-    and     %rbx, %r14
-    mov     %r14, 56(%rbp)
-    shr     $58, %rbx
-    shl     $6, %r13
-    or      %r13, %rbx
+    sub     48(%rsi), %r14
+    mov     %rbx, 16(%r13)
+    mov     %rbp, 48(%r13)
+    mov     %r14, %rax
+    imul    %r12
+    sub     %rax, %r11
+    sbb     %rdx, %rcx
+    mov     24(%rsi), %r15
+    sub     40(%rsi), %r15
+    mov     24(%r10), %rbx
+    sub     40(%r10), %rbx
+    mov     %r9, 24(%r13)
+    mov     48(%rsp), %rbp
+    mov     %rbp, 40(%r13)
+    mov     %r15, %rax
+    imul    %rbx
+    sub     %rax, %r11
+    sbb     %rdx, %rcx
+    sub     16(%rsp), %r11
+    sbb     8(%rsp), %rcx
+    add     %r8, %r11
+    adc     $0, %rcx
     /* carry out of limb 8 */
-    add     80(%rsp), %rbx
-    movabs  $0x1ffffffffffffff, %r10
-    and     %rbx, %r10
-    mov     %r10, 64(%rbp)
-    shr     $57, %rbx
-    add     8(%rsp), %rbx
-    mov     %rbx, (%rbp)
+    movabs  $0x1ffffffffffffff, %r12
+    and     %r11, %r12
+    mov     %r12, 64(%r13)
+    shr     $57, %r11
+    mov     %rcx, %r14
+    shl     $7, %r14
+    or      %r14, %r11
+    shr     $57, %rcx
+    /* carry out of limb 0 */
+    add     72(%rsp), %r11
+    adc     $0, %rcx
+    and     %r11, %rdi
+    mov     %rdi, (%r13)
+    shr     $58, %r11
+    shl     $6, %rcx
+    or      %rcx, %r11
+    add     56(%rsp), %r11
+    mov     %r11, 8(%r13)
 #if LIMBSMITH_WIN64
-    mov     192(%rsp), %rdi
-    mov     200(%rsp), %rsi
+    mov     144(%rsp), %rdi
+    mov     152(%rsp), %rsi
 #endif
-    add     $136, %rsp
+    add     $88, %rsp
     limbsmith_released 56
     pop     %r15
     limbsmith_popped r15

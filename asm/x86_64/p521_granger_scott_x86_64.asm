@@ -708,7 +708,7 @@ limbsmith_end
 ; a, b (in): limbs 0-7 in [0, 2^59 + 2^53 - 2]; limb 8 in [0, 2^58 + 2^52 - 2]
 ; Decomposition: granger_scott
 ; Cost: 45M + 72A + 52Ad
-; Size: 485 instructions, 184 bytes of stack
+; Size: 483 instructions, 136 bytes of stack
 limbsmith_begin p521_granger_scott_mul_x64
     endbr64
     push    rbx
@@ -723,524 +723,516 @@ limbsmith_begin p521_granger_scott_mul_x64
     limbsmith_pushed r14
     push    r15
     limbsmith_pushed r15
-    sub     rsp, 136
-    limbsmith_allocated 136
+    sub     rsp, 88
+    limbsmith_allocated 88
 %if LIMBSMITH_WIN64
-    mov     [rsp+192], rdi
-    limbsmith_saved rdi, 192
-    mov     [rsp+200], rsi
-    limbsmith_saved rsi, 200
+    mov     [rsp+144], rdi
+    limbsmith_saved rdi, 144
+    mov     [rsp+152], rsi
+    limbsmith_saved rsi, 152
     limbsmith_entered
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
 %endif
+    mov     r8, qword [rdx+48]
+    add     r8, r8
+    mov     r9, qword [rdx+24]
+    sub     r9, r8
     ; the diagonal
     mov     rax, qword [rsi]
-    mov     r8, rdx
-    mul     qword [rdx]
-    mov     r9, rax
-    mov     rax, qword [rsi+8]
     mov     r10, rdx
-    mul     qword [r8+8]
-    add     r9, rax
-    adc     r10, rdx
-    mov     rax, qword [rsi+16]
-    mul     qword [r8+16]
-    add     r9, rax
-    adc     r10, rdx
-    mov     rax, qword [rsi+24]
-    mul     qword [r8+24]
-    add     r9, rax
-    adc     r10, rdx
-    mov     rax, qword [rsi+32]
-    mul     qword [r8+32]
-    add     r9, rax
-    adc     r10, rdx
-    mov     rax, qword [rsi+64]
-    mul     qword [r8+64]
+    mul     qword [rdx]
     mov     r11, rax
-    mov     rax, qword [rsi+56]
+    mov     rax, qword [rsi+8]
     mov     rcx, rdx
-    mul     qword [r8+56]
+    mul     qword [r10+8]
+    add     r11, rax
+    adc     rcx, rdx
+    mov     rax, qword [rsi+24]
+    mul     qword [r10+24]
+    add     r11, rax
+    adc     rcx, rdx
+    mov     rax, qword [rsi+32]
+    mul     qword [r10+32]
+    add     r11, rax
+    adc     rcx, rdx
+    mov     rax, qword [rsi+64]
+    mul     qword [r10+64]
+    mov     rbx, rax
+    mov     rax, qword [rsi+56]
+    mov     rbp, rdx
+    mul     qword [r10+56]
     ; column 0
-    mov     rbx, r11
-    add     rbx, rax
-    mov     rbp, rcx
-    adc     rbp, rdx
-    ; the diagonal
-    mov     r12, rax
-    mov     rax, qword [rsi+48]
-    mov     r13, rdx
-    mul     qword [r8+48]
-    ; column 0
-    add     rbx, rax
-    adc     rbp, rdx
+    mov     r12, rbx
+    add     r12, rax
+    mov     r13, rbp
+    adc     r13, rdx
     ; the diagonal
     mov     r14, rax
-    mov     rax, qword [rsi+40]
+    mov     rax, qword [rsi+48]
     mov     r15, rdx
-    mul     qword [r8+40]
+    mul     qword [r10+48]
     ; column 0
-    add     rbx, rax
-    adc     rbp, rdx
+    add     r12, rax
+    adc     r13, rdx
+    ; the diagonal
     mov     qword [rsp], rdi
-    mov     rdi, rbx
-    shl     rdi, 2
-    shr     rbx, 62
-    lea     rbx, [rbx+rbp*4]
-    add     r9, rdi
-    adc     r10, rbx
-    ; column 1
-    mov     rbp, rax
-    add     rbp, rax
-    mov     rdi, rdx
-    adc     rdi, rdx
-    mov     rbx, r9
-    sub     rbx, rbp
-    mov     rbp, r10
-    sbb     rbp, rdi
-    ; column 2
-    mov     rdi, rbx
-    sub     rdi, rax
+    mov     rdi, rax
+    mov     rax, qword [rsi+40]
     mov     qword [rsp+8], rbp
+    mov     rbp, rdx
+    mul     qword [r10+40]
+    ; column 0
+    add     r12, rax
+    adc     r13, rdx
+    mov     qword [rsp+16], rbx
+    mov     rbx, r12
+    shl     rbx, 2
+    shr     r12, 62
+    lea     r12, [r12+r13*4]
+    add     r11, rbx
+    adc     rcx, r12
+    ; the diagonal
+    mov     r13, rax
+    mov     rax, qword [rsi+16]
+    mov     rbx, rdx
+    mul     qword [r10+16]
+    add     r11, rax
+    adc     rcx, rdx
+    ; column 0
+    mov     r12, qword [rsi+64]
+    add     r12, r12
+    mov     rax, qword [rsi+8]
+    sub     rax, r12
+    mov     qword [rsp+24], r15
+    mov     r15, qword [r10+64]
+    add     r15, r15
+    mov     rdx, qword [r10+8]
+    sub     rdx, r15
+    imul    rdx
+    mov     qword [rsp+32], r14
+    mov     r14, r11
+    sub     r14, rax
+    mov     qword [rsp+40], rbp
+    mov     rbp, rcx
     sbb     rbp, rdx
+    mov     qword [rsp+48], rdi
+    mov     rdi, qword [rsi+56]
+    add     rdi, rdi
+    mov     rax, qword [rsi+16]
+    sub     rax, rdi
+    mov     qword [rsp+56], r8
+    mov     r8, qword [r10+56]
+    add     r8, r8
+    mov     rdx, qword [r10+16]
+    sub     rdx, r8
+    imul    rdx
+    sub     r14, rax
+    sbb     rbp, rdx
+    mov     qword [rsp+64], r8
+    mov     r8, qword [rsi+48]
+    add     r8, r8
+    mov     rax, qword [rsi+24]
+    sub     rax, r8
+    imul    r9
+    sub     r14, rax
+    sbb     rbp, rdx
+    mov     r9, qword [rsi+40]
+    add     r9, r9
+    mov     rax, qword [rsi+32]
+    sub     rax, r9
+    mov     rdx, qword [r10+40]
+    add     rdx, rdx
+    mov     r9, qword [r10+32]
+    sub     r9, rdx
+    imul    r9
+    sub     r14, rax
+    sbb     rbp, rdx
+    ; carry out of limb 0
+    mov     r9, 0x3ffffffffffffff
+    and     r9, r14
+    shr     r14, 58
+    shl     rbp, 6
+    or      r14, rbp
+    ; column 1
+    mov     rax, r13
+    add     rax, r13
+    mov     rdx, rbx
+    adc     rdx, rbx
+    sub     r11, rax
+    sbb     rcx, rdx
+    mov     rbp, qword [rsi]
+    sub     rbp, qword [rsi+8]
+    mov     rax, qword [r10]
+    sub     rax, qword [r10+8]
+    imul    rbp
+    mov     rbp, r11
+    sub     rbp, rax
+    mov     qword [rsp+72], r9
+    mov     r9, rcx
+    sbb     r9, rdx
+    mov     rax, qword [rsi+16]
+    sub     rax, r12
+    mov     rdx, qword [r10+16]
+    sub     rdx, r15
+    imul    rdx
+    sub     rbp, rax
+    sbb     r9, rdx
+    mov     rax, qword [rsi+24]
+    sub     rax, rdi
+    mov     rdx, qword [r10+24]
+    sub     rdx, qword [rsp+64]
+    imul    rdx
+    sub     rbp, rax
+    sbb     r9, rdx
+    mov     rax, qword [rsi+32]
+    sub     rax, r8
+    mov     rdx, qword [r10+32]
+    sub     rdx, qword [rsp+56]
+    imul    rdx
+    sub     rbp, rax
+    sbb     r9, rdx
+    add     rbp, r14
+    adc     r9, 0
+    ; carry out of limb 1
+    mov     r14, 0x3ffffffffffffff
+    and     r14, rbp
+    shr     rbp, 58
+    shl     r9, 6
+    or      rbp, r9
+    ; column 2
+    sub     r11, r13
+    sbb     rcx, rbx
+    mov     rax, qword [rsi]
+    sub     rax, qword [rsi+16]
+    mov     rdx, qword [r10]
+    sub     rdx, qword [r10+16]
+    imul    rdx
+    mov     r9, r11
+    sub     r9, rax
+    mov     r13, rcx
+    sbb     r13, rdx
+    mov     rbx, qword [rsi+24]
+    sub     rbx, r12
+    mov     rax, qword [r10+24]
+    sub     rax, r15
+    imul    rbx
+    sub     r9, rax
+    sbb     r13, rdx
+    mov     rbx, qword [rsi+32]
+    sub     rbx, rdi
+    mov     rax, qword [r10+32]
+    sub     rax, qword [rsp+64]
+    imul    rbx
+    sub     r9, rax
+    sbb     r13, rdx
+    mov     rbx, qword [rsi+40]
+    sub     rbx, r8
+    mov     rax, qword [r10+40]
+    sub     rax, qword [rsp+56]
+    imul    rbx
+    sub     r9, rax
+    sbb     r13, rdx
+    add     r9, rbp
+    adc     r13, 0
+    ; carry out of limb 2
+    mov     r8, 0x3ffffffffffffff
+    mov     rbx, r8
+    and     rbx, r9
+    shr     r9, 58
+    shl     r13, 6
+    or      r9, r13
     ; column 3
-    mov     rax, r14
-    add     rax, r14
-    mov     rdx, r15
-    adc     rdx, r15
-    mov     qword [rsp+16], rdi
-    sub     rdi, rax
-    mov     qword [rsp+24], rbp
-    sbb     rbp, rdx
+    mov     rax, qword [rsp+48]
+    add     rax, rax
+    mov     rdx, qword [rsp+40]
+    adc     rdx, rdx
+    sub     r11, rax
+    sbb     rcx, rdx
+    mov     rbp, qword [rsi]
+    sub     rbp, qword [rsi+24]
+    mov     r13, qword [r10]
+    sub     r13, qword [r10+24]
+    mov     rax, rbp
+    imul    r13
+    mov     rbp, r11
+    sub     rbp, rax
+    mov     r13, rcx
+    sbb     r13, rdx
+    mov     rax, qword [rsi+8]
+    sub     rax, qword [rsi+16]
+    mov     rdx, qword [r10+8]
+    sub     rdx, qword [r10+16]
+    imul    rdx
+    sub     rbp, rax
+    sbb     r13, rdx
+    mov     rax, qword [rsi+32]
+    sub     rax, r12
+    mov     rdx, qword [r10+32]
+    sub     rdx, r15
+    imul    rdx
+    sub     rbp, rax
+    sbb     r13, rdx
+    mov     rax, qword [rsi+40]
+    sub     rax, rdi
+    mov     rdx, qword [r10+40]
+    sub     rdx, qword [rsp+64]
+    imul    rdx
+    sub     rbp, rax
+    sbb     r13, rdx
+    add     rbp, r9
+    adc     r13, 0
+    ; carry out of limb 3
+    mov     r9, rbp
+    and     r9, r8
+    shr     rbp, 58
+    shl     r13, 6
+    or      rbp, r13
     ; column 4
-    mov     qword [rsp+32], rdi
-    sub     rdi, r14
-    mov     r14, rbp
-    sbb     r14, r15
-    ; column 5
-    mov     rax, r12
-    add     rax, r12
-    mov     rdx, r13
-    adc     rdx, r13
-    mov     r15, rdi
-    sub     r15, rax
-    mov     qword [rsp+40], r14
-    sbb     r14, rdx
-    ; column 6
-    mov     qword [rsp+48], r15
-    sub     r15, r12
-    mov     r12, r14
-    sbb     r12, r13
-    ; column 7
-    mov     rax, r11
-    add     rax, r11
-    mov     rdx, rcx
-    adc     rdx, rcx
-    mov     r13, r15
+    sub     r11, qword [rsp+48]
+    sbb     rcx, qword [rsp+40]
+    mov     rax, qword [rsi]
+    sub     rax, qword [rsi+32]
+    mov     rdx, qword [r10]
+    sub     rdx, qword [r10+32]
+    imul    rdx
+    mov     r13, r11
     sub     r13, rax
-    mov     qword [rsp+56], r12
-    sbb     r12, rdx
+    mov     qword [rsp+56], r14
+    mov     r14, rcx
+    sbb     r14, rdx
+    mov     rax, qword [rsi+8]
+    sub     rax, qword [rsi+24]
+    mov     rdx, qword [r10+8]
+    sub     rdx, qword [r10+24]
+    imul    rdx
+    sub     r13, rax
+    sbb     r14, rdx
+    mov     rax, qword [rsi+40]
+    sub     rax, r12
+    mov     rdx, qword [r10+40]
+    sub     rdx, r15
+    imul    rdx
+    sub     r13, rax
+    sbb     r14, rdx
+    mov     rax, qword [rsi+48]
+    sub     rax, rdi
+    mov     rdx, qword [r10+48]
+    sub     rdx, qword [rsp+64]
+    imul    rdx
+    sub     r13, rax
+    sbb     r14, rdx
+    add     r13, rbp
+    adc     r14, 0
+    ; carry out of limb 4
+    mov     rdi, r13
+    and     rdi, r8
+    shr     r13, 58
+    shl     r14, 6
+    or      r13, r14
+    ; column 5
+    mov     rax, qword [rsp+32]
+    add     rax, rax
+    mov     rdx, qword [rsp+24]
+    adc     rdx, rdx
+    sub     r11, rax
+    sbb     rcx, rdx
+    mov     rbp, qword [rsi]
+    sub     rbp, qword [rsi+40]
+    mov     r14, qword [r10]
+    sub     r14, qword [r10+40]
+    mov     rax, rbp
+    imul    r14
+    mov     rbp, r11
+    sub     rbp, rax
+    mov     r14, rcx
+    sbb     r14, rdx
+    mov     rax, qword [rsi+8]
+    sub     rax, qword [rsi+32]
+    mov     rdx, qword [r10+8]
+    sub     rdx, qword [r10+32]
+    imul    rdx
+    sub     rbp, rax
+    sbb     r14, rdx
+    mov     rax, qword [rsi+16]
+    sub     rax, qword [rsi+24]
+    mov     rdx, qword [r10+16]
+    sub     rdx, qword [r10+24]
+    imul    rdx
+    sub     rbp, rax
+    sbb     r14, rdx
+    mov     rax, qword [rsi+48]
+    sub     rax, r12
+    mov     rdx, qword [r10+48]
+    sub     rdx, r15
+    imul    rdx
+    sub     rbp, rax
+    sbb     r14, rdx
+    add     rbp, r13
+    adc     r14, 0
+    ; carry out of limb 5
+    mov     r13, rbp
+    and     r13, r8
+    shr     rbp, 58
+    shl     r14, 6
+    or      rbp, r14
+    ; column 6
+    sub     r11, qword [rsp+32]
+    sbb     rcx, qword [rsp+24]
+    mov     rax, qword [rsi]
+    sub     rax, qword [rsi+48]
+    mov     rdx, qword [r10]
+    sub     rdx, qword [r10+48]
+    imul    rdx
+    mov     r14, r11
+    sub     r14, rax
+    mov     r8, rcx
+    sbb     r8, rdx
+    mov     rax, qword [rsi+8]
+    sub     rax, qword [rsi+40]
+    mov     rdx, qword [r10+8]
+    sub     rdx, qword [r10+40]
+    imul    rdx
+    sub     r14, rax
+    sbb     r8, rdx
+    mov     rax, qword [rsi+16]
+    sub     rax, qword [rsi+32]
+    mov     rdx, qword [r10+16]
+    sub     rdx, qword [r10+32]
+    imul    rdx
+    sub     r14, rax
+    sbb     r8, rdx
+    mov     rax, qword [rsi+56]
+    sub     rax, r12
+    mov     rdx, qword [r10+56]
+    sub     rdx, r15
+    imul    rdx
+    sub     r14, rax
+    sbb     r8, rdx
+    add     r14, rbp
+    adc     r8, 0
+    mov     r12, qword [r10+16]
+    sub     r12, qword [r10+48]
+    ; carry out of limb 6
+    mov     r15, 0x3ffffffffffffff
+    mov     rbp, r15
+    and     rbp, r14
+    shr     r14, 58
+    shl     r8, 6
+    or      r14, r8
+    ; column 7
+    mov     rax, qword [rsp+16]
+    add     rax, rax
+    mov     rdx, qword [rsp+8]
+    adc     rdx, rdx
+    sub     r11, rax
+    sbb     rcx, rdx
+    mov     r8, qword [rsi]
+    sub     r8, qword [rsi+56]
+    mov     rax, qword [r10]
+    sub     rax, qword [r10+56]
+    imul    r8
+    mov     r8, r11
+    sub     r8, rax
+    mov     r15, rcx
+    sbb     r15, rdx
+    mov     rax, qword [rsi+8]
+    sub     rax, qword [rsi+48]
+    mov     rdx, qword [r10+8]
+    sub     rdx, qword [r10+48]
+    imul    rdx
+    sub     r8, rax
+    sbb     r15, rdx
+    mov     rax, qword [rsi+16]
+    sub     rax, qword [rsi+40]
+    mov     rdx, qword [r10+16]
+    sub     rdx, qword [r10+40]
+    imul    rdx
+    sub     r8, rax
+    sbb     r15, rdx
+    mov     rax, qword [rsi+24]
+    sub     rax, qword [rsi+32]
+    mov     rdx, qword [r10+24]
+    sub     rdx, qword [r10+32]
+    mov     qword [rsp+48], r13
+    mov     r13, qword [rsp]
+    mov     qword [r13+32], rdi
+    imul    rdx
+    sub     r8, rax
+    sbb     r15, rdx
+    add     r8, r14
+    adc     r15, 0
+    ; carry out of limb 7
+    mov     rdi, 0x3ffffffffffffff
+    mov     r14, rdi
+    and     r14, r8
+    shr     r8, 58
+    shl     r15, 6
+    or      r8, r15
     ; column 8
     mov     rax, qword [rsi]
     sub     rax, qword [rsi+64]
-    mov     rdx, qword [r8]
-    sub     rdx, qword [r8+64]
+    mov     rdx, qword [r10]
+    sub     rdx, qword [r10+64]
     imul    rdx
-    mov     qword [rsp+64], r13
-    sub     r13, rax
-    mov     qword [rsp+72], r12
-    sbb     r12, rdx
-    mov     rax, qword [rsi+8]
-    sub     rax, qword [rsi+56]
-    mov     rdx, qword [r8+8]
-    sub     rdx, qword [r8+56]
-    imul    rdx
-    sub     r13, rax
-    sbb     r12, rdx
-    mov     rax, qword [rsi+16]
-    sub     rax, qword [rsi+48]
-    mov     rdx, qword [r8+16]
-    sub     rdx, qword [r8+48]
-    imul    rdx
-    sub     r13, rax
-    sbb     r12, rdx
-    mov     rax, qword [rsi+24]
-    sub     rax, qword [rsi+40]
-    mov     rdx, qword [r8+24]
-    sub     rdx, qword [r8+40]
-    imul    rdx
-    sub     r13, rax
-    sbb     r12, rdx
-    sub     r13, r11
-    sbb     r12, rcx
-    ; carry out of limb 8
-    mov     r11, 0x1ffffffffffffff
-    mov     rcx, r11
-    and     rcx, r13
-    shr     r13, 57
-    mov     rax, r12
-    shl     rax, 7
-    or      r13, rax
-    shr     r12, 57
-    ; column 0
-    mov     r11, qword [rsi+64]
-    add     r11, r11
-    mov     rdx, qword [rsi+8]
-    sub     rdx, r11
-    mov     qword [rsp+80], rcx
-    mov     rcx, qword [r8+64]
-    add     rcx, rcx
-    mov     rax, qword [r8+8]
-    sub     rax, rcx
-    imul    rdx
-    sub     r9, rax
-    sbb     r10, rdx
-    mov     qword [rsp+88], r15
-    mov     r15, qword [rsi+56]
-    add     r15, r15
-    mov     rax, qword [rsi+16]
-    sub     rax, r15
-    mov     qword [rsp+96], r14
-    mov     r14, qword [r8+56]
-    add     r14, r14
-    mov     rdx, qword [r8+16]
-    sub     rdx, r14
-    imul    rdx
-    sub     r9, rax
-    sbb     r10, rdx
-    mov     qword [rsp+104], rdi
-    mov     rdi, qword [rsi+48]
-    add     rdi, rdi
-    mov     rax, qword [rsi+24]
-    sub     rax, rdi
-    mov     qword [rsp+112], rbp
-    mov     rbp, qword [r8+48]
-    add     rbp, rbp
-    mov     rdx, qword [r8+24]
-    sub     rdx, rbp
-    imul    rdx
-    sub     r9, rax
-    sbb     r10, rdx
-    mov     rax, qword [rsi+40]
-    add     rax, rax
-    mov     rdx, qword [rsi+32]
-    sub     rdx, rax
-    mov     rax, qword [r8+40]
-    add     rax, rax
-    mov     qword [rsp+120], rbp
-    mov     rbp, qword [r8+32]
-    sub     rbp, rax
-    mov     rax, rdx
-    imul    rbp
-    sub     r9, rax
-    sbb     r10, rdx
-    add     r9, r13
-    adc     r10, r12
-    ; carry out of limb 0
-    mov     rbp, 0x3ffffffffffffff
-    mov     r13, rbp
-    and     r13, r9
-    shr     r9, 58
-    shl     r10, 6
-    or      r9, r10
-    ; column 1
-    mov     rax, qword [rsi]
-    sub     rax, qword [rsi+8]
-    mov     rdx, qword [r8]
-    sub     rdx, qword [r8+8]
-    imul    rdx
-    sub     rbx, rax
-    mov     r12, qword [rsp+8]
-    sbb     r12, rdx
-    mov     r10, qword [rsi+16]
-    sub     r10, r11
-    mov     rax, qword [r8+16]
-    sub     rax, rcx
-    imul    r10
-    sub     rbx, rax
-    sbb     r12, rdx
-    mov     r10, qword [rsi+24]
-    sub     r10, r15
-    mov     rax, qword [r8+24]
-    sub     rax, r14
-    imul    r10
-    sub     rbx, rax
-    sbb     r12, rdx
-    mov     r10, qword [rsi+32]
-    sub     r10, rdi
-    mov     rax, qword [r8+32]
-    sub     rax, qword [rsp+120]
-    imul    r10
-    sub     rbx, rax
-    sbb     r12, rdx
-    add     rbx, r9
-    adc     r12, 0
-    ; carry out of limb 1
-    mov     r10, rbx
-    and     r10, rbp
-    shr     rbx, 58
-    shl     r12, 6
-    or      rbx, r12
-    ; column 2
-    mov     rax, qword [rsi]
-    sub     rax, qword [rsi+16]
-    mov     rdx, qword [r8]
-    sub     rdx, qword [r8+16]
-    imul    rdx
-    mov     r9, qword [rsp+16]
-    sub     r9, rax
-    mov     r12, qword [rsp+24]
-    sbb     r12, rdx
-    mov     rax, qword [rsi+24]
-    sub     rax, r11
-    mov     rdx, qword [r8+24]
-    sub     rdx, rcx
-    imul    rdx
-    sub     r9, rax
-    sbb     r12, rdx
-    mov     rax, qword [rsi+32]
-    sub     rax, r15
-    mov     rdx, qword [r8+32]
-    sub     rdx, r14
-    imul    rdx
-    sub     r9, rax
-    sbb     r12, rdx
-    mov     rax, qword [rsi+40]
-    sub     rax, rdi
-    mov     rdx, qword [r8+40]
-    sub     rdx, qword [rsp+120]
-    imul    rdx
-    sub     r9, rax
-    sbb     r12, rdx
-    add     r9, rbx
-    adc     r12, 0
-    ; carry out of limb 2
-    mov     rdi, r9
-    and     rdi, rbp
-    shr     r9, 58
-    shl     r12, 6
-    or      r9, r12
-    ; column 3
-    mov     rax, qword [rsi]
-    sub     rax, qword [rsi+24]
-    mov     rdx, qword [r8]
-    sub     rdx, qword [r8+24]
-    imul    rdx
-    mov     rbx, qword [rsp+32]
-    sub     rbx, rax
-    mov     r12, qword [rsp+112]
-    sbb     r12, rdx
-    mov     rax, qword [rsi+8]
-    sub     rax, qword [rsi+16]
-    mov     rdx, qword [r8+8]
-    sub     rdx, qword [r8+16]
-    imul    rdx
-    sub     rbx, rax
-    sbb     r12, rdx
-    mov     rax, qword [rsi+32]
-    sub     rax, r11
-    mov     rdx, qword [r8+32]
-    sub     rdx, rcx
-    imul    rdx
-    sub     rbx, rax
-    sbb     r12, rdx
-    mov     rax, qword [rsi+40]
-    sub     rax, r15
-    mov     rdx, qword [r8+40]
-    sub     rdx, r14
-    imul    rdx
-    sub     rbx, rax
-    sbb     r12, rdx
-    add     rbx, r9
-    adc     r12, 0
-    ; carry out of limb 3
-    mov     r9, rbx
-    and     r9, rbp
-    shr     rbx, 58
-    shl     r12, 6
-    or      rbx, r12
-    ; column 4
-    mov     rax, qword [rsi]
-    sub     rax, qword [rsi+32]
-    mov     rdx, qword [r8]
-    sub     rdx, qword [r8+32]
-    imul    rdx
-    mov     r12, qword [rsp+104]
-    sub     r12, rax
-    mov     qword [rsp+8], r13
-    mov     r13, qword [rsp+40]
-    sbb     r13, rdx
-    mov     rax, qword [rsi+8]
-    sub     rax, qword [rsi+24]
-    mov     rdx, qword [r8+8]
-    sub     rdx, qword [r8+24]
-    imul    rdx
-    sub     r12, rax
-    sbb     r13, rdx
-    mov     rax, qword [rsi+40]
-    sub     rax, r11
-    mov     rdx, qword [r8+40]
-    sub     rdx, rcx
-    imul    rdx
-    sub     r12, rax
-    sbb     r13, rdx
-    mov     rax, qword [rsi+48]
-    sub     rax, r15
-    mov     rdx, qword [r8+48]
-    sub     rdx, r14
-    imul    rdx
-    sub     r12, rax
-    sbb     r13, rdx
-    add     r12, rbx
-    adc     r13, 0
-    ; carry out of limb 4
-    mov     r15, r12
-    and     r15, rbp
-    shr     r12, 58
-    shl     r13, 6
-    or      r12, r13
-    ; column 5
-    mov     r14, qword [rsi]
-    sub     r14, qword [rsi+40]
-    mov     rax, qword [r8]
-    sub     rax, qword [r8+40]
-    imul    r14
-    mov     rbx, qword [rsp+48]
-    sub     rbx, rax
-    mov     r13, qword [rsp+96]
-    sbb     r13, rdx
-    mov     r14, qword [rsi+8]
-    sub     r14, qword [rsi+32]
-    mov     rax, qword [r8+8]
-    sub     rax, qword [r8+32]
-    imul    r14
-    sub     rbx, rax
-    sbb     r13, rdx
+    sub     r11, rax
+    sbb     rcx, rdx
+    mov     r15, qword [rsi+8]
+    sub     r15, qword [rsi+56]
+    mov     rax, qword [r10+8]
+    sub     rax, qword [r10+56]
+    mov     qword [r13+56], r14
+    imul    r15
+    sub     r11, rax
+    sbb     rcx, rdx
     mov     r14, qword [rsi+16]
-    sub     r14, qword [rsi+24]
-    mov     rax, qword [r8+16]
-    sub     rax, qword [r8+24]
-    imul    r14
-    sub     rbx, rax
-    sbb     r13, rdx
-    mov     r14, qword [rsi+48]
-    sub     r14, r11
-    mov     rax, qword [r8+48]
-    sub     rax, rcx
-    imul    r14
-    sub     rbx, rax
-    sbb     r13, rdx
-    add     rbx, r12
-    adc     r13, 0
-    ; carry out of limb 5
-    mov     r14, rbx
-    and     r14, rbp
-    shr     rbx, 58
-    shl     r13, 6
-    or      rbx, r13
-    ; column 6
-    mov     rax, qword [rsi]
-    sub     rax, qword [rsi+48]
-    mov     rdx, qword [r8]
-    sub     rdx, qword [r8+48]
-    imul    rdx
-    mov     r12, qword [rsp+88]
-    sub     r12, rax
-    mov     r13, qword [rsp+56]
-    sbb     r13, rdx
-    mov     rax, qword [rsi+8]
-    sub     rax, qword [rsi+40]
-    mov     rdx, qword [r8+8]
-    sub     rdx, qword [r8+40]
-    imul    rdx
-    sub     r12, rax
-    sbb     r13, rdx
-    mov     rax, qword [rsi+16]
-    sub     rax, qword [rsi+32]
-    mov     rdx, qword [r8+16]
-    sub     rdx, qword [r8+32]
-    imul    rdx
-    sub     r12, rax
-    sbb     r13, rdx
-    mov     rax, qword [rsi+56]
-    sub     rax, r11
-    mov     rdx, qword [r8+56]
-    sub     rdx, rcx
-    imul    rdx
-    sub     r12, rax
-    sbb     r13, rdx
-    add     r12, rbx
-    adc     r13, 0
-    ; carry out of limb 6
-    mov     r11, r12
-    and     r11, rbp
-    shr     r12, 58
-    shl     r13, 6
-    or      r12, r13
-    ; column 7
-    mov     rcx, qword [rsi]
-    sub     rcx, qword [rsi+56]
-    mov     rax, qword [r8]
-    sub     rax, qword [r8+56]
-    imul    rcx
-    mov     rbx, qword [rsp+64]
-    sub     rbx, rax
-    mov     r13, qword [rsp+72]
-    sbb     r13, rdx
-    mov     rcx, qword [rsi+8]
-    sub     rcx, qword [rsi+48]
-    mov     rax, qword [r8+8]
-    sub     rax, qword [r8+48]
-    mov     rbp, qword [rsp]
-    mov     qword [rbp+8], r10
-    mov     qword [rbp+48], r11
-    imul    rcx
-    sub     rbx, rax
-    sbb     r13, rdx
-    mov     r10, qword [rsi+16]
-    sub     r10, qword [rsi+40]
-    mov     r11, qword [r8+16]
-    sub     r11, qword [r8+40]
-    mov     qword [rbp+16], rdi
-    mov     qword [rbp+40], r14
-    mov     rax, r10
-    imul    r11
-    sub     rbx, rax
-    sbb     r13, rdx
-    mov     rcx, qword [rsi+24]
-    sub     rcx, qword [rsi+32]
-    mov     rdi, qword [r8+24]
-    sub     rdi, qword [r8+32]
-    mov     qword [rbp+24], r9
-    mov     qword [rbp+32], r15
-    mov     rax, rcx
-    imul    rdi
-    sub     rbx, rax
-    sbb     r13, rdx
-    add     rbx, r12
-    adc     r13, 0
-    ; carry out of limb 7
-    mov     r14, 0x3ffffffffffffff
-    and     r14, rbx
-    mov     qword [rbp+56], r14
-    shr     rbx, 58
-    shl     r13, 6
-    or      rbx, r13
+    sub     r14, qword [rsi+48]
+    mov     qword [r13+16], rbx
+    mov     qword [r13+48], rbp
+    mov     rax, r14
+    imul    r12
+    sub     r11, rax
+    sbb     rcx, rdx
+    mov     r15, qword [rsi+24]
+    sub     r15, qword [rsi+40]
+    mov     rbx, qword [r10+24]
+    sub     rbx, qword [r10+40]
+    mov     qword [r13+24], r9
+    mov     rbp, qword [rsp+48]
+    mov     qword [r13+40], rbp
+    mov     rax, r15
+    imul    rbx
+    sub     r11, rax
+    sbb     rcx, rdx
+    sub     r11, qword [rsp+16]
+    sbb     rcx, qword [rsp+8]
+    add     r11, r8
+    adc     rcx, 0
     ; carry out of limb 8
-    add     rbx, qword [rsp+80]
-    mov     r10, 0x1ffffffffffffff
-    and     r10, rbx
-    mov     qword [rbp+64], r10
-    shr     rbx, 57
-    add     rbx, qword [rsp+8]
-    mov     qword [rbp], rbx
+    mov     r12, 0x1ffffffffffffff
+    and     r12, r11
+    mov     qword [r13+64], r12
+    shr     r11, 57
+    mov     r14, rcx
+    shl     r14, 7
+    or      r11, r14
+    shr     rcx, 57
+    ; carry out of limb 0
+    add     r11, qword [rsp+72]
+    adc     rcx, 0
+    and     rdi, r11
+    mov     qword [r13], rdi
+    shr     r11, 58
+    shl     rcx, 6
+    or      r11, rcx
+    add     r11, qword [rsp+56]
+    mov     qword [r13+8], r11
 %if LIMBSMITH_WIN64
-    mov     rdi, [rsp+192]
-    mov     rsi, [rsp+200]
+    mov     rdi, [rsp+144]
+    mov     rsi, [rsp+152]
 %endif
-    add     rsp, 136
+    add     rsp, 88
     limbsmith_released 56
     pop     r15
     limbsmith_popped r15

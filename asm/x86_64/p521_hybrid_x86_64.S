@@ -581,7 +581,7 @@ limbsmith_end LIMBSMITH_SYMBOL(p521_hybrid_mul_adx)
 // a, b (in): limbs 0-7 in [0, 2^59 + 2^53 - 2]; limb 8 in [0, 2^58 + 2^52 - 2]
 // Decomposition: tmvp3(schoolbook)
 // Cost: 54M + 21A + 54Ad
-// Size: 421 instructions, 232 bytes of stack
+// Size: 419 instructions, 232 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p521_hybrid_mul_x64)
     endbr64
     push    %rbx
@@ -725,322 +725,320 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_hybrid_mul_x64)
     mov     %r15, 64(%rsp)
     mov     %rax, %r15
     mov     %rcx, %rax
-    mov     %r11, 72(%rsp)
-    mov     %rdx, %r11
+    mov     %r13, 72(%rsp)
+    mov     %rdx, %r13
     imul    %rdi
     add     %rax, %r15
-    adc     %rdx, %r11
+    adc     %rdx, %r13
     mov     32(%rsi), %rax
     add     %rax, %rax
-    mov     %r10, 80(%rsp)
-    mov     40(%r9), %r10
-    sub     64(%r9), %r10
-    imul    %r10
+    mov     %r8, 80(%rsp)
+    mov     40(%r9), %r8
+    sub     64(%r9), %r8
+    imul    %r8
     add     %rax, %r15
-    adc     %rdx, %r11
+    adc     %rdx, %r13
     /* P4 = t1 * (v1 - v2); limb 1 */
     mov     %rcx, %rax
-    imul    %r10
+    imul    %r8
     mov     %rax, %rcx
     mov     %r14, %rax
-    mov     %r11, 88(%rsp)
-    mov     %rdx, %r11
+    mov     %r13, 88(%rsp)
+    mov     %rdx, %r13
     imul    %rdi
     add     %rax, %rcx
-    adc     %rdx, %r11
+    adc     %rdx, %r13
     mov     %rbp, %rax
     imul    %r12
     add     %rax, %rcx
-    adc     %rdx, %r11
+    adc     %rdx, %r13
     /* P4 = t1 * (v1 - v2); limb 2 */
     mov     %rbx, %rax
     imul    %rbp
     mov     %rax, %rbp
     mov     %r12, %rax
-    mov     %rbx, 96(%rsp)
-    mov     %rdx, %rbx
+    mov     %r13, 96(%rsp)
+    mov     %rdx, %r13
     imul    %rdi
     add     %rax, %rbp
-    adc     %rdx, %rbx
+    adc     %rdx, %r13
     mov     %r14, %rax
-    imul    %r10
+    imul    %r8
     add     %rax, %rbp
-    adc     %rdx, %rbx
+    adc     %rdx, %r13
     /* P1 = (t2 + t3 + t4) * v0; limb 2 */
     mov     16(%rsi), %rdi
     add     40(%rsi), %rdi
-    mov     64(%rsi), %r10
-    add     %rdi, %r10
+    mov     64(%rsi), %r8
+    add     %rdi, %r8
     mov     (%r9), %rax
-    mul     %r10
+    mul     %r8
     mov     8(%rsi), %r14
     add     32(%rsi), %r14
-    mov     %rbx, 104(%rsp)
-    mov     56(%rsi), %rbx
-    add     %r14, %rbx
-    mov     %rbp, 112(%rsp)
-    mov     %rax, %rbp
+    mov     %rcx, 104(%rsp)
+    mov     56(%rsi), %rcx
+    add     %r14, %rcx
+    mov     %r13, 112(%rsp)
+    mov     %rax, %r13
     mov     8(%r9), %rax
-    mov     %rdi, 120(%rsp)
-    mov     %rdx, %rdi
-    mul     %rbx
-    add     %rax, %rbp
-    adc     %rdx, %rdi
+    mov     %rbp, 120(%rsp)
+    mov     %rdx, %rbp
+    mul     %rcx
+    add     %rax, %r13
+    adc     %rdx, %rbp
     mov     24(%rsi), %rax
     add     48(%rsi), %rax
     add     (%rsi), %rax
-    mov     %r11, 128(%rsp)
-    mov     %rax, %r11
+    mov     %r12, 128(%rsp)
+    mov     %rax, %r12
     mulq    16(%r9)
-    add     %rax, %rbp
-    adc     %rdx, %rdi
-    sub     %r8, %rbp
-    sbb     %r13, %rdi
-    sub     80(%rsp), %rbp
-    sbb     72(%rsp), %rdi
+    add     %rax, %r13
+    adc     %rdx, %rbp
+    sub     %r10, %r13
+    sbb     %r11, %rbp
+    sub     80(%rsp), %r13
+    sbb     72(%rsp), %rbp
     /* carry out of limb 8 */
-    mov     %r13, 136(%rsp)
-    movabs  $0x1ffffffffffffff, %r13
-    and     %rbp, %r13
-    shr     $57, %rbp
-    mov     %rdi, %rax
+    mov     %r11, 136(%rsp)
+    movabs  $0x1ffffffffffffff, %r11
+    and     %r13, %r11
+    shr     $57, %r13
+    mov     %rbp, %rax
     shl     $7, %rax
-    or      %rax, %rbp
-    shr     $57, %rdi
+    or      %rax, %r13
+    shr     $57, %rbp
     /* P6 = (t0 + t1 + t2) * v2; limb 0 */
-    mov     %r13, 144(%rsp)
-    mov     48(%rsi), %r13
-    add     %r11, %r13
-    mov     %r11, 152(%rsp)
-    mov     24(%rsi), %r11
-    add     %r13, %r11
+    mov     %r11, 144(%rsp)
+    mov     48(%rsi), %r11
+    add     %r12, %r11
+    mov     %r12, 152(%rsp)
+    mov     24(%rsi), %r12
+    add     %r11, %r12
     mov     48(%r9), %rax
-    mul     %r11
-    add     %r10, %r10
-    mov     %r8, 160(%rsp)
-    mov     %rax, %r8
+    mul     %r12
+    add     %r8, %r8
+    mov     %r11, 160(%rsp)
+    mov     %rax, %r11
     mov     56(%r9), %rax
-    mov     %r13, 168(%rsp)
-    mov     %rdx, %r13
-    mul     %r10
-    add     %rax, %r8
-    adc     %rdx, %r13
-    lea     (%rbx,%rbx), %rax
+    mov     %r10, 168(%rsp)
+    mov     %rdx, %r10
+    mul     %r8
+    add     %rax, %r11
+    adc     %rdx, %r10
+    lea     (%rcx,%rcx), %rax
     mulq    64(%r9)
-    add     %rax, %r8
-    adc     %rdx, %r13
-    add     64(%rsp), %r8
-    adc     56(%rsp), %r13
-    add     %r15, %r8
-    adc     88(%rsp), %r13
-    add     %rbp, %r8
-    adc     %rdi, %r13
+    add     %rax, %r11
+    adc     %rdx, %r10
+    add     64(%rsp), %r11
+    adc     56(%rsp), %r10
+    add     %r15, %r11
+    adc     88(%rsp), %r10
+    add     %r13, %r11
+    adc     %rbp, %r10
+    /* P6 = (t0 + t1 + t2) * v2; limb 2 */
+    add     %rbx, %rdi
+    mov     40(%rsi), %r13
+    add     %rdi, %r13
+    mov     48(%r9), %rax
+    mul     %r13
+    add     128(%rsp), %r14
+    mov     32(%rsi), %rbp
+    add     %r14, %rbp
+    mov     %rax, %rbx
+    mov     56(%r9), %rax
+    mov     %rdx, %rsi
+    mul     %rbp
+    add     %rax, %rbx
+    adc     %rdx, %rsi
+    mov     64(%r9), %rax
+    mul     %r12
+    add     %rax, %rbx
+    adc     %rdx, %rsi
+    add     168(%rsp), %rbx
+    adc     136(%rsp), %rsi
+    add     120(%rsp), %rbx
+    adc     112(%rsp), %rsi
     /* carry out of limb 0 */
-    movabs  $0x3ffffffffffffff, %rbp
-    mov     %rbp, %rdi
-    and     %r8, %rdi
-    shr     $58, %r8
-    shl     $6, %r13
-    or      %r13, %r8
+    mov     %rcx, 128(%rsp)
+    movabs  $0x3ffffffffffffff, %rcx
+    and     %r11, %rcx
+    shr     $58, %r11
+    shl     $6, %r10
+    or      %r10, %r11
     /* P6 = (t0 + t1 + t2) * v2; limb 1 */
     mov     64(%r9), %rax
-    mul     %r10
-    mov     %rax, %r13
+    mul     %r8
+    mov     %rax, %r10
     mov     56(%r9), %rax
-    mov     %rdx, %r10
-    mul     %r11
-    add     %rax, %r13
-    adc     %rdx, %r10
-    add     %r12, %r14
-    mov     32(%rsi), %r12
-    add     %r14, %r12
-    mov     48(%r9), %rax
+    mov     %rdx, %r8
     mul     %r12
-    add     %rax, %r13
-    adc     %rdx, %r10
-    add     48(%rsp), %r13
-    adc     40(%rsp), %r10
-    add     %rcx, %r13
-    adc     128(%rsp), %r10
-    add     %r8, %r13
-    adc     $0, %r10
+    add     %rax, %r10
+    adc     %rdx, %r8
+    mov     48(%r9), %rax
+    mul     %rbp
+    add     %rax, %r10
+    adc     %rdx, %r8
+    add     48(%rsp), %r10
+    adc     40(%rsp), %r8
+    add     104(%rsp), %r10
+    adc     96(%rsp), %r8
+    add     %r11, %r10
+    adc     $0, %r8
     /* carry out of limb 1 */
-    mov     %r13, %r8
-    and     %rbp, %r8
-    shr     $58, %r13
-    shl     $6, %r10
-    or      %r10, %r13
-    /* P6 = (t0 + t1 + t2) * v2; limb 2 */
-    mov     120(%rsp), %r10
-    add     96(%rsp), %r10
-    mov     %rdi, 120(%rsp)
-    mov     40(%rsi), %rdi
-    add     %r10, %rdi
-    mov     48(%r9), %rax
-    mul     %rdi
-    mov     %rax, %rsi
-    mov     56(%r9), %rax
-    mov     %rbx, 96(%rsp)
-    mov     %rdx, %rbx
-    mul     %r12
-    add     %rax, %rsi
-    adc     %rdx, %rbx
-    mov     64(%r9), %rax
-    mul     %r11
-    add     %rax, %rsi
-    adc     %rdx, %rbx
-    add     80(%rsp), %rsi
-    adc     72(%rsp), %rbx
-    add     112(%rsp), %rsi
-    adc     104(%rsp), %rbx
-    add     %r13, %rsi
-    adc     $0, %rbx
+    movabs  $0x3ffffffffffffff, %r12
+    mov     %r12, %r11
+    and     %r10, %r11
+    shr     $58, %r10
+    shl     $6, %r8
+    or      %r8, %r10
     /* carry out of limb 2 */
-    mov     %rsi, %r11
-    and     %rbp, %r11
-    shr     $58, %rsi
-    shl     $6, %rbx
-    or      %rbx, %rsi
+    add     %r10, %rbx
+    adc     $0, %rsi
+    mov     %rbx, %r8
+    and     %r12, %r8
+    shr     $58, %rbx
+    shl     $6, %rsi
+    or      %rsi, %rbx
     /* P5 = (t1 + t2 + t3) * v1; limb 0 */
-    mov     168(%rsp), %rax
+    mov     160(%rsp), %rax
     mulq    24(%r9)
-    mov     %rax, %r13
+    mov     %rax, %r10
     mov     32(%r9), %rax
-    mov     %rdx, %rbx
-    mul     %rdi
-    add     %rax, %r13
-    adc     %rdx, %rbx
+    mov     %rdx, %rsi
+    mul     %r13
+    add     %rax, %r10
+    adc     %rdx, %rsi
     mov     40(%r9), %rax
-    mul     %r12
-    add     %rax, %r13
-    adc     %rdx, %rbx
-    add     32(%rsp), %r13
-    adc     24(%rsp), %rbx
-    sub     %r15, %r13
-    sbb     88(%rsp), %rbx
-    add     %rsi, %r13
-    adc     $0, %rbx
+    mul     %rbp
+    add     %rax, %r10
+    adc     %rdx, %rsi
+    add     32(%rsp), %r10
+    adc     24(%rsp), %rsi
+    sub     %r15, %r10
+    sbb     88(%rsp), %rsi
+    add     %rbx, %r10
+    adc     $0, %rsi
     /* carry out of limb 3 */
-    mov     %r13, %r12
-    and     %rbp, %r12
-    shr     $58, %r13
-    shl     $6, %rbx
-    or      %rbx, %r13
+    mov     %r10, %rbp
+    and     %r12, %rbp
+    shr     $58, %r10
+    shl     $6, %rsi
+    or      %rsi, %r10
     /* P5 = (t1 + t2 + t3) * v1; limb 1 */
     mov     40(%r9), %rax
-    mul     %rdi
+    mul     %r13
     mov     %rax, %r15
-    mov     168(%rsp), %rax
-    mov     %rdx, %rsi
+    mov     160(%rsp), %rax
+    mov     %rdx, %rbx
     mulq    32(%r9)
     add     %rax, %r15
-    adc     %rdx, %rsi
+    adc     %rdx, %rbx
     mov     24(%r9), %rax
     mul     %r14
     add     %rax, %r15
-    adc     %rdx, %rsi
+    adc     %rdx, %rbx
     add     16(%rsp), %r15
-    adc     8(%rsp), %rsi
-    sub     %rcx, %r15
-    sbb     128(%rsp), %rsi
-    add     %r13, %r15
-    adc     $0, %rsi
+    adc     8(%rsp), %rbx
+    sub     104(%rsp), %r15
+    sbb     96(%rsp), %rbx
+    add     %r10, %r15
+    adc     $0, %rbx
     /* carry out of limb 4 */
-    mov     %r15, %rbx
-    and     %rbp, %rbx
+    mov     %r15, %rsi
+    and     %r12, %rsi
     shr     $58, %r15
-    shl     $6, %rsi
-    or      %rsi, %r15
+    shl     $6, %rbx
+    or      %rbx, %r15
     /* P5 = (t1 + t2 + t3) * v1; limb 2 */
     mov     24(%r9), %rax
-    mul     %r10
-    mov     (%rsp), %rdi
-    mov     %r12, 24(%rdi)
-    mov     %rax, %rcx
+    mul     %rdi
+    mov     (%rsp), %r13
+    mov     %rbp, 24(%r13)
+    mov     %rax, %r10
     mov     32(%r9), %rax
-    mov     %rdx, %r13
+    mov     %rdx, %rbx
     mul     %r14
-    mov     %rbx, 32(%rdi)
-    add     %rax, %rcx
-    adc     %rdx, %r13
-    mov     168(%rsp), %rax
+    mov     %rsi, 32(%r13)
+    add     %rax, %r10
+    adc     %rdx, %rbx
+    mov     160(%rsp), %rax
     mulq    40(%r9)
-    add     %rax, %rcx
-    adc     %rdx, %r13
-    add     160(%rsp), %rcx
-    adc     136(%rsp), %r13
-    sub     112(%rsp), %rcx
-    sbb     104(%rsp), %r13
-    add     %r15, %rcx
-    adc     $0, %r13
-    /* carry out of limb 5 */
-    mov     %rcx, %rsi
-    and     %rbp, %rsi
-    mov     %rsi, 40(%rdi)
-    shr     $58, %rcx
-    shl     $6, %r13
-    or      %r13, %rcx
+    add     %rax, %r10
+    adc     %rdx, %rbx
+    add     80(%rsp), %r10
+    adc     72(%rsp), %rbx
+    sub     120(%rsp), %r10
+    sbb     112(%rsp), %rbx
+    add     %r15, %r10
+    adc     $0, %rbx
     /* P1 = (t2 + t3 + t4) * v0; limb 0 */
     mov     152(%rsp), %rax
     mulq    (%r9)
-    mov     %rax, %r12
+    mov     %rax, %rbp
     mov     8(%r9), %rax
-    mov     %rdx, %rbx
-    mul     %r10
-    add     %rax, %r12
-    adc     %rdx, %rbx
+    mov     %rdx, %rsi
+    mul     %rdi
+    add     %rax, %rbp
+    adc     %rdx, %rsi
     mov     16(%r9), %rax
     mul     %r14
-    add     %rax, %r12
-    adc     %rdx, %rbx
-    sub     32(%rsp), %r12
-    sbb     24(%rsp), %rbx
-    sub     64(%rsp), %r12
-    sbb     56(%rsp), %rbx
-    add     %rcx, %r12
-    adc     $0, %rbx
-    /* carry out of limb 6 */
-    mov     %r12, %r15
-    and     %rbp, %r15
-    mov     %r15, 48(%rdi)
-    shr     $58, %r12
+    add     %rax, %rbp
+    adc     %rdx, %rsi
+    sub     32(%rsp), %rbp
+    sbb     24(%rsp), %rsi
+    sub     64(%rsp), %rbp
+    sbb     56(%rsp), %rsi
+    /* carry out of limb 5 */
+    mov     %r10, %r15
+    and     %r12, %r15
+    mov     %r15, 40(%r13)
+    shr     $58, %r10
     shl     $6, %rbx
-    or      %rbx, %r12
+    or      %rbx, %r10
+    /* carry out of limb 6 */
+    add     %r10, %rbp
+    adc     $0, %rsi
+    mov     %rbp, %r14
+    and     %r12, %r14
+    mov     %r14, 48(%r13)
+    shr     $58, %rbp
+    shl     $6, %rsi
+    or      %rsi, %rbp
     /* P1 = (t2 + t3 + t4) * v0; limb 1 */
     mov     16(%r9), %rax
-    mul     %r10
-    mov     %r11, 16(%rdi)
-    mov     %rax, %rsi
-    mov     152(%rsp), %rax
-    mov     %rdx, %r13
-    mulq    8(%r9)
-    mov     %r8, 8(%rdi)
-    add     %rax, %rsi
-    adc     %rdx, %r13
-    mov     96(%rsp), %rax
+    mul     %rdi
+    mov     %r8, 16(%r13)
+    mov     %rax, %r15
+    mov     128(%rsp), %rax
+    mov     %rdx, %rbx
     mulq    (%r9)
-    add     %rax, %rsi
-    adc     %rdx, %r13
-    sub     16(%rsp), %rsi
-    sbb     8(%rsp), %r13
-    sub     48(%rsp), %rsi
-    sbb     40(%rsp), %r13
-    add     %r12, %rsi
-    adc     $0, %r13
+    add     %rax, %r15
+    adc     %rdx, %rbx
+    sub     16(%rsp), %r15
+    sbb     8(%rsp), %rbx
+    sub     48(%rsp), %r15
+    sbb     40(%rsp), %rbx
+    mov     152(%rsp), %rax
+    mulq    8(%r9)
+    mov     %r11, 8(%r13)
+    add     %rax, %r15
+    adc     %rdx, %rbx
+    add     %rbp, %r15
+    adc     $0, %rbx
     /* carry out of limb 7 */
-    and     %rsi, %rbp
-    mov     %rbp, 56(%rdi)
-    shr     $58, %rsi
-    shl     $6, %r13
-    or      %r13, %rsi
+    and     %r15, %r12
+    mov     %r12, 56(%r13)
+    shr     $58, %r15
+    shl     $6, %rbx
+    or      %rbx, %r15
     /* carry out of limb 8 */
-    add     144(%rsp), %rsi
-    movabs  $0x1ffffffffffffff, %r14
-    and     %rsi, %r14
-    mov     %r14, 64(%rdi)
-    shr     $57, %rsi
-    add     120(%rsp), %rsi
-    mov     %rsi, (%rdi)
+    add     144(%rsp), %r15
+    movabs  $0x1ffffffffffffff, %r10
+    and     %r15, %r10
+    mov     %r10, 64(%r13)
+    shr     $57, %r15
+    add     %r15, %rcx
+    mov     %rcx, (%r13)
 #if LIMBSMITH_WIN64
     mov     240(%rsp), %rdi
     mov     248(%rsp), %rsi

@@ -628,7 +628,7 @@ limbsmith_end
 ; a, b (in): limbs 0-7 in [0, 2^59 + 2^53 - 2]; limb 8 in [0, 2^58 + 2^52 - 2]
 ; Decomposition: tmvp3(schoolbook)
 ; Cost: 54M + 21A + 54Ad
-; Size: 421 instructions, 232 bytes of stack
+; Size: 419 instructions, 232 bytes of stack
 limbsmith_begin p521_hybrid_mul_x64
     endbr64
     push    rbx
@@ -772,322 +772,320 @@ limbsmith_begin p521_hybrid_mul_x64
     mov     qword [rsp+64], r15
     mov     r15, rax
     mov     rax, rcx
-    mov     qword [rsp+72], r11
-    mov     r11, rdx
+    mov     qword [rsp+72], r13
+    mov     r13, rdx
     imul    rdi
     add     r15, rax
-    adc     r11, rdx
+    adc     r13, rdx
     mov     rax, qword [rsi+32]
     add     rax, rax
-    mov     qword [rsp+80], r10
-    mov     r10, qword [r9+40]
-    sub     r10, qword [r9+64]
-    imul    r10
+    mov     qword [rsp+80], r8
+    mov     r8, qword [r9+40]
+    sub     r8, qword [r9+64]
+    imul    r8
     add     r15, rax
-    adc     r11, rdx
+    adc     r13, rdx
     ; P4 = t1 * (v1 - v2); limb 1
     mov     rax, rcx
-    imul    r10
+    imul    r8
     mov     rcx, rax
     mov     rax, r14
-    mov     qword [rsp+88], r11
-    mov     r11, rdx
+    mov     qword [rsp+88], r13
+    mov     r13, rdx
     imul    rdi
     add     rcx, rax
-    adc     r11, rdx
+    adc     r13, rdx
     mov     rax, rbp
     imul    r12
     add     rcx, rax
-    adc     r11, rdx
+    adc     r13, rdx
     ; P4 = t1 * (v1 - v2); limb 2
     mov     rax, rbx
     imul    rbp
     mov     rbp, rax
     mov     rax, r12
-    mov     qword [rsp+96], rbx
-    mov     rbx, rdx
+    mov     qword [rsp+96], r13
+    mov     r13, rdx
     imul    rdi
     add     rbp, rax
-    adc     rbx, rdx
+    adc     r13, rdx
     mov     rax, r14
-    imul    r10
+    imul    r8
     add     rbp, rax
-    adc     rbx, rdx
+    adc     r13, rdx
     ; P1 = (t2 + t3 + t4) * v0; limb 2
     mov     rdi, qword [rsi+16]
     add     rdi, qword [rsi+40]
-    mov     r10, qword [rsi+64]
-    add     r10, rdi
+    mov     r8, qword [rsi+64]
+    add     r8, rdi
     mov     rax, qword [r9]
-    mul     r10
+    mul     r8
     mov     r14, qword [rsi+8]
     add     r14, qword [rsi+32]
-    mov     qword [rsp+104], rbx
-    mov     rbx, qword [rsi+56]
-    add     rbx, r14
-    mov     qword [rsp+112], rbp
-    mov     rbp, rax
+    mov     qword [rsp+104], rcx
+    mov     rcx, qword [rsi+56]
+    add     rcx, r14
+    mov     qword [rsp+112], r13
+    mov     r13, rax
     mov     rax, qword [r9+8]
-    mov     qword [rsp+120], rdi
-    mov     rdi, rdx
-    mul     rbx
-    add     rbp, rax
-    adc     rdi, rdx
+    mov     qword [rsp+120], rbp
+    mov     rbp, rdx
+    mul     rcx
+    add     r13, rax
+    adc     rbp, rdx
     mov     rax, qword [rsi+24]
     add     rax, qword [rsi+48]
     add     rax, qword [rsi]
-    mov     qword [rsp+128], r11
-    mov     r11, rax
+    mov     qword [rsp+128], r12
+    mov     r12, rax
     mul     qword [r9+16]
-    add     rbp, rax
-    adc     rdi, rdx
-    sub     rbp, r8
-    sbb     rdi, r13
-    sub     rbp, qword [rsp+80]
-    sbb     rdi, qword [rsp+72]
+    add     r13, rax
+    adc     rbp, rdx
+    sub     r13, r10
+    sbb     rbp, r11
+    sub     r13, qword [rsp+80]
+    sbb     rbp, qword [rsp+72]
     ; carry out of limb 8
-    mov     qword [rsp+136], r13
-    mov     r13, 0x1ffffffffffffff
-    and     r13, rbp
-    shr     rbp, 57
-    mov     rax, rdi
+    mov     qword [rsp+136], r11
+    mov     r11, 0x1ffffffffffffff
+    and     r11, r13
+    shr     r13, 57
+    mov     rax, rbp
     shl     rax, 7
-    or      rbp, rax
-    shr     rdi, 57
+    or      r13, rax
+    shr     rbp, 57
     ; P6 = (t0 + t1 + t2) * v2; limb 0
-    mov     qword [rsp+144], r13
-    mov     r13, qword [rsi+48]
-    add     r13, r11
-    mov     qword [rsp+152], r11
-    mov     r11, qword [rsi+24]
-    add     r11, r13
+    mov     qword [rsp+144], r11
+    mov     r11, qword [rsi+48]
+    add     r11, r12
+    mov     qword [rsp+152], r12
+    mov     r12, qword [rsi+24]
+    add     r12, r11
     mov     rax, qword [r9+48]
-    mul     r11
-    add     r10, r10
-    mov     qword [rsp+160], r8
-    mov     r8, rax
+    mul     r12
+    add     r8, r8
+    mov     qword [rsp+160], r11
+    mov     r11, rax
     mov     rax, qword [r9+56]
-    mov     qword [rsp+168], r13
-    mov     r13, rdx
-    mul     r10
-    add     r8, rax
-    adc     r13, rdx
-    lea     rax, [rbx+rbx]
+    mov     qword [rsp+168], r10
+    mov     r10, rdx
+    mul     r8
+    add     r11, rax
+    adc     r10, rdx
+    lea     rax, [rcx+rcx]
     mul     qword [r9+64]
-    add     r8, rax
-    adc     r13, rdx
-    add     r8, qword [rsp+64]
-    adc     r13, qword [rsp+56]
-    add     r8, r15
-    adc     r13, qword [rsp+88]
-    add     r8, rbp
-    adc     r13, rdi
+    add     r11, rax
+    adc     r10, rdx
+    add     r11, qword [rsp+64]
+    adc     r10, qword [rsp+56]
+    add     r11, r15
+    adc     r10, qword [rsp+88]
+    add     r11, r13
+    adc     r10, rbp
+    ; P6 = (t0 + t1 + t2) * v2; limb 2
+    add     rdi, rbx
+    mov     r13, qword [rsi+40]
+    add     r13, rdi
+    mov     rax, qword [r9+48]
+    mul     r13
+    add     r14, qword [rsp+128]
+    mov     rbp, qword [rsi+32]
+    add     rbp, r14
+    mov     rbx, rax
+    mov     rax, qword [r9+56]
+    mov     rsi, rdx
+    mul     rbp
+    add     rbx, rax
+    adc     rsi, rdx
+    mov     rax, qword [r9+64]
+    mul     r12
+    add     rbx, rax
+    adc     rsi, rdx
+    add     rbx, qword [rsp+168]
+    adc     rsi, qword [rsp+136]
+    add     rbx, qword [rsp+120]
+    adc     rsi, qword [rsp+112]
     ; carry out of limb 0
-    mov     rbp, 0x3ffffffffffffff
-    mov     rdi, rbp
-    and     rdi, r8
-    shr     r8, 58
-    shl     r13, 6
-    or      r8, r13
+    mov     qword [rsp+128], rcx
+    mov     rcx, 0x3ffffffffffffff
+    and     rcx, r11
+    shr     r11, 58
+    shl     r10, 6
+    or      r11, r10
     ; P6 = (t0 + t1 + t2) * v2; limb 1
     mov     rax, qword [r9+64]
-    mul     r10
-    mov     r13, rax
+    mul     r8
+    mov     r10, rax
     mov     rax, qword [r9+56]
-    mov     r10, rdx
-    mul     r11
-    add     r13, rax
-    adc     r10, rdx
-    add     r14, r12
-    mov     r12, qword [rsi+32]
-    add     r12, r14
-    mov     rax, qword [r9+48]
+    mov     r8, rdx
     mul     r12
-    add     r13, rax
-    adc     r10, rdx
-    add     r13, qword [rsp+48]
-    adc     r10, qword [rsp+40]
-    add     r13, rcx
-    adc     r10, qword [rsp+128]
-    add     r13, r8
-    adc     r10, 0
+    add     r10, rax
+    adc     r8, rdx
+    mov     rax, qword [r9+48]
+    mul     rbp
+    add     r10, rax
+    adc     r8, rdx
+    add     r10, qword [rsp+48]
+    adc     r8, qword [rsp+40]
+    add     r10, qword [rsp+104]
+    adc     r8, qword [rsp+96]
+    add     r10, r11
+    adc     r8, 0
     ; carry out of limb 1
-    mov     r8, r13
-    and     r8, rbp
-    shr     r13, 58
-    shl     r10, 6
-    or      r13, r10
-    ; P6 = (t0 + t1 + t2) * v2; limb 2
-    mov     r10, qword [rsp+120]
-    add     r10, qword [rsp+96]
-    mov     qword [rsp+120], rdi
-    mov     rdi, qword [rsi+40]
-    add     rdi, r10
-    mov     rax, qword [r9+48]
-    mul     rdi
-    mov     rsi, rax
-    mov     rax, qword [r9+56]
-    mov     qword [rsp+96], rbx
-    mov     rbx, rdx
-    mul     r12
-    add     rsi, rax
-    adc     rbx, rdx
-    mov     rax, qword [r9+64]
-    mul     r11
-    add     rsi, rax
-    adc     rbx, rdx
-    add     rsi, qword [rsp+80]
-    adc     rbx, qword [rsp+72]
-    add     rsi, qword [rsp+112]
-    adc     rbx, qword [rsp+104]
-    add     rsi, r13
-    adc     rbx, 0
+    mov     r12, 0x3ffffffffffffff
+    mov     r11, r12
+    and     r11, r10
+    shr     r10, 58
+    shl     r8, 6
+    or      r10, r8
     ; carry out of limb 2
-    mov     r11, rsi
-    and     r11, rbp
-    shr     rsi, 58
-    shl     rbx, 6
-    or      rsi, rbx
+    add     rbx, r10
+    adc     rsi, 0
+    mov     r8, rbx
+    and     r8, r12
+    shr     rbx, 58
+    shl     rsi, 6
+    or      rbx, rsi
     ; P5 = (t1 + t2 + t3) * v1; limb 0
-    mov     rax, qword [rsp+168]
+    mov     rax, qword [rsp+160]
     mul     qword [r9+24]
-    mov     r13, rax
+    mov     r10, rax
     mov     rax, qword [r9+32]
-    mov     rbx, rdx
-    mul     rdi
-    add     r13, rax
-    adc     rbx, rdx
+    mov     rsi, rdx
+    mul     r13
+    add     r10, rax
+    adc     rsi, rdx
     mov     rax, qword [r9+40]
-    mul     r12
-    add     r13, rax
-    adc     rbx, rdx
-    add     r13, qword [rsp+32]
-    adc     rbx, qword [rsp+24]
-    sub     r13, r15
-    sbb     rbx, qword [rsp+88]
-    add     r13, rsi
-    adc     rbx, 0
+    mul     rbp
+    add     r10, rax
+    adc     rsi, rdx
+    add     r10, qword [rsp+32]
+    adc     rsi, qword [rsp+24]
+    sub     r10, r15
+    sbb     rsi, qword [rsp+88]
+    add     r10, rbx
+    adc     rsi, 0
     ; carry out of limb 3
-    mov     r12, r13
-    and     r12, rbp
-    shr     r13, 58
-    shl     rbx, 6
-    or      r13, rbx
+    mov     rbp, r10
+    and     rbp, r12
+    shr     r10, 58
+    shl     rsi, 6
+    or      r10, rsi
     ; P5 = (t1 + t2 + t3) * v1; limb 1
     mov     rax, qword [r9+40]
-    mul     rdi
+    mul     r13
     mov     r15, rax
-    mov     rax, qword [rsp+168]
-    mov     rsi, rdx
+    mov     rax, qword [rsp+160]
+    mov     rbx, rdx
     mul     qword [r9+32]
     add     r15, rax
-    adc     rsi, rdx
+    adc     rbx, rdx
     mov     rax, qword [r9+24]
     mul     r14
     add     r15, rax
-    adc     rsi, rdx
+    adc     rbx, rdx
     add     r15, qword [rsp+16]
-    adc     rsi, qword [rsp+8]
-    sub     r15, rcx
-    sbb     rsi, qword [rsp+128]
-    add     r15, r13
-    adc     rsi, 0
+    adc     rbx, qword [rsp+8]
+    sub     r15, qword [rsp+104]
+    sbb     rbx, qword [rsp+96]
+    add     r15, r10
+    adc     rbx, 0
     ; carry out of limb 4
-    mov     rbx, r15
-    and     rbx, rbp
+    mov     rsi, r15
+    and     rsi, r12
     shr     r15, 58
-    shl     rsi, 6
-    or      r15, rsi
+    shl     rbx, 6
+    or      r15, rbx
     ; P5 = (t1 + t2 + t3) * v1; limb 2
     mov     rax, qword [r9+24]
-    mul     r10
-    mov     rdi, qword [rsp]
-    mov     qword [rdi+24], r12
-    mov     rcx, rax
+    mul     rdi
+    mov     r13, qword [rsp]
+    mov     qword [r13+24], rbp
+    mov     r10, rax
     mov     rax, qword [r9+32]
-    mov     r13, rdx
+    mov     rbx, rdx
     mul     r14
-    mov     qword [rdi+32], rbx
-    add     rcx, rax
-    adc     r13, rdx
-    mov     rax, qword [rsp+168]
+    mov     qword [r13+32], rsi
+    add     r10, rax
+    adc     rbx, rdx
+    mov     rax, qword [rsp+160]
     mul     qword [r9+40]
-    add     rcx, rax
-    adc     r13, rdx
-    add     rcx, qword [rsp+160]
-    adc     r13, qword [rsp+136]
-    sub     rcx, qword [rsp+112]
-    sbb     r13, qword [rsp+104]
-    add     rcx, r15
-    adc     r13, 0
-    ; carry out of limb 5
-    mov     rsi, rcx
-    and     rsi, rbp
-    mov     qword [rdi+40], rsi
-    shr     rcx, 58
-    shl     r13, 6
-    or      rcx, r13
+    add     r10, rax
+    adc     rbx, rdx
+    add     r10, qword [rsp+80]
+    adc     rbx, qword [rsp+72]
+    sub     r10, qword [rsp+120]
+    sbb     rbx, qword [rsp+112]
+    add     r10, r15
+    adc     rbx, 0
     ; P1 = (t2 + t3 + t4) * v0; limb 0
     mov     rax, qword [rsp+152]
     mul     qword [r9]
-    mov     r12, rax
+    mov     rbp, rax
     mov     rax, qword [r9+8]
-    mov     rbx, rdx
-    mul     r10
-    add     r12, rax
-    adc     rbx, rdx
+    mov     rsi, rdx
+    mul     rdi
+    add     rbp, rax
+    adc     rsi, rdx
     mov     rax, qword [r9+16]
     mul     r14
-    add     r12, rax
-    adc     rbx, rdx
-    sub     r12, qword [rsp+32]
-    sbb     rbx, qword [rsp+24]
-    sub     r12, qword [rsp+64]
-    sbb     rbx, qword [rsp+56]
-    add     r12, rcx
-    adc     rbx, 0
-    ; carry out of limb 6
-    mov     r15, r12
-    and     r15, rbp
-    mov     qword [rdi+48], r15
-    shr     r12, 58
+    add     rbp, rax
+    adc     rsi, rdx
+    sub     rbp, qword [rsp+32]
+    sbb     rsi, qword [rsp+24]
+    sub     rbp, qword [rsp+64]
+    sbb     rsi, qword [rsp+56]
+    ; carry out of limb 5
+    mov     r15, r10
+    and     r15, r12
+    mov     qword [r13+40], r15
+    shr     r10, 58
     shl     rbx, 6
-    or      r12, rbx
+    or      r10, rbx
+    ; carry out of limb 6
+    add     rbp, r10
+    adc     rsi, 0
+    mov     r14, rbp
+    and     r14, r12
+    mov     qword [r13+48], r14
+    shr     rbp, 58
+    shl     rsi, 6
+    or      rbp, rsi
     ; P1 = (t2 + t3 + t4) * v0; limb 1
     mov     rax, qword [r9+16]
-    mul     r10
-    mov     qword [rdi+16], r11
-    mov     rsi, rax
-    mov     rax, qword [rsp+152]
-    mov     r13, rdx
-    mul     qword [r9+8]
-    mov     qword [rdi+8], r8
-    add     rsi, rax
-    adc     r13, rdx
-    mov     rax, qword [rsp+96]
+    mul     rdi
+    mov     qword [r13+16], r8
+    mov     r15, rax
+    mov     rax, qword [rsp+128]
+    mov     rbx, rdx
     mul     qword [r9]
-    add     rsi, rax
-    adc     r13, rdx
-    sub     rsi, qword [rsp+16]
-    sbb     r13, qword [rsp+8]
-    sub     rsi, qword [rsp+48]
-    sbb     r13, qword [rsp+40]
-    add     rsi, r12
-    adc     r13, 0
+    add     r15, rax
+    adc     rbx, rdx
+    sub     r15, qword [rsp+16]
+    sbb     rbx, qword [rsp+8]
+    sub     r15, qword [rsp+48]
+    sbb     rbx, qword [rsp+40]
+    mov     rax, qword [rsp+152]
+    mul     qword [r9+8]
+    mov     qword [r13+8], r11
+    add     r15, rax
+    adc     rbx, rdx
+    add     r15, rbp
+    adc     rbx, 0
     ; carry out of limb 7
-    and     rbp, rsi
-    mov     qword [rdi+56], rbp
-    shr     rsi, 58
-    shl     r13, 6
-    or      rsi, r13
+    and     r12, r15
+    mov     qword [r13+56], r12
+    shr     r15, 58
+    shl     rbx, 6
+    or      r15, rbx
     ; carry out of limb 8
-    add     rsi, qword [rsp+144]
-    mov     r14, 0x1ffffffffffffff
-    and     r14, rsi
-    mov     qword [rdi+64], r14
-    shr     rsi, 57
-    add     rsi, qword [rsp+120]
-    mov     qword [rdi], rsi
+    add     r15, qword [rsp+144]
+    mov     r10, 0x1ffffffffffffff
+    and     r10, r15
+    mov     qword [r13+64], r10
+    shr     r15, 57
+    add     rcx, r15
+    mov     qword [r13], rcx
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+240]
     mov     rsi, [rsp+248]

@@ -683,80 +683,81 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_mixed_mul_x64)
     /* P2 = t3 * (v0 - v1); P3 = t2 * (v0 - v2); limb 0 */
     mov     (%r10), %r11
     sub     24(%r10), %r11
-    mov     %r11, %rcx
-    sub     %r9, %rcx
-    mov     %rax, %r8
-    mov     24(%rsi), %rax
-    mov     %rdx, %rbx
-    imul    %rcx
-    /* P2 = t3 * (v0 - v1); c0 = P3 + P4 + P6 */
-    add     %rax, %r8
-    adc     %rdx, %rbx
     /* P2 = t3 * (v0 - v1); P4 = t1 * (v1 - v2); limb 0 */
     mov     8(%r10), %rcx
     sub     32(%r10), %rcx
-    mov     %rcx, %rbp
-    sub     %r9, %rbp
-    mov     %rax, %r9
+    mov     %rcx, %r8
+    sub     %r9, %r8
+    mov     %rax, %rbx
     mov     16(%rsi), %rax
-    mov     %rdx, %r12
-    imul    %rbp
-    /* P2 = t3 * (v0 - v1); c0 = P3 + P4 + P6 */
-    add     %rax, %r8
-    adc     %rdx, %rbx
+    mov     %rdx, %rbp
+    imul    %r8
     /* P2 = t3 * (v0 - v1); P5 = (t1 + t2 + t3) * v1; limb 0 */
-    mov     24(%rsi), %rbp
-    add     32(%rsi), %rbp
-    add     16(%rsi), %rbp
-    mov     %rax, %r13
-    mov     %rbp, %rax
+    mov     24(%rsi), %r8
+    add     32(%rsi), %r8
+    /* P2 = t3 * (v0 - v1); P3 = t2 * (v0 - v2); limb 0 */
+    mov     %r11, %r12
+    sub     %r9, %r12
+    mov     %rax, %r9
+    mov     24(%rsi), %rax
+    mov     %rdx, %r13
+    imul    %r12
+    /* P2 = t3 * (v0 - v1); c0 = P3 + P4 + P6 */
+    add     %rax, %rbx
+    adc     %rdx, %rbp
+    add     %r9, %rbx
+    adc     %r13, %rbp
+    /* P2 = t3 * (v0 - v1); P5 = (t1 + t2 + t3) * v1; limb 0 */
+    add     16(%rsi), %r8
+    mov     %rax, %r12
+    mov     %r8, %rax
     mov     %rdx, %r14
     imul    %rcx
     /* P2 = t3 * (v0 - v1); P2 = t3 * (v0 - v1); limb 0 */
-    mov     %r11, %rbp
-    sub     %rcx, %rbp
+    mov     %r11, %r8
+    sub     %rcx, %r8
     mov     %rax, %rcx
     mov     32(%rsi), %rax
     mov     %rdx, %r15
-    imul    %rbp
+    imul    %r8
     /* P2 = t3 * (v0 - v1); c1 = P2 - P4 + P5 */
     add     %rax, %rcx
     adc     %rdx, %r15
-    sub     %r13, %rcx
-    sbb     %r14, %r15
+    sub     %r9, %rcx
+    sbb     %r13, %r15
     /* P2 = t3 * (v0 - v1); P1 = (t2 + t3 + t4) * v0; limb 0 */
-    mov     32(%rsi), %rbp
-    add     40(%rsi), %rbp
-    add     24(%rsi), %rbp
-    mov     %rax, %r13
-    mov     %rbp, %rax
-    mov     %rdx, %r14
+    mov     32(%rsi), %r8
+    add     40(%rsi), %r8
+    add     24(%rsi), %r8
+    mov     %rax, %r9
+    mov     %r8, %rax
+    mov     %rdx, %r13
     imul    %r11
     /* P2 = t3 * (v0 - v1); c2 = P1 - P2 - P3 */
-    sub     %r13, %rax
-    sbb     %r14, %rdx
     sub     %r9, %rax
-    sbb     %r12, %rdx
+    sbb     %r13, %rdx
+    sub     %r12, %rax
+    sbb     %r14, %rdx
     /* P3 = t2 * (v0 - v2); P6 = (t0 + t1 + t2) * v2; limb 0 */
-    mov     64(%rsi), %r11
-    add     %r11, %r11
-    mov     (%rsi), %rbp
-    add     %r11, %rbp
-    mov     56(%rsi), %r13
-    add     %r13, %r13
-    add     %r13, %rbp
-    mov     16(%r10), %r14
-    sub     64(%r10), %r14
-    mov     %rax, %r9
-    mov     %rbp, %rax
-    mov     %rdx, %r12
-    imul    %r14
+    mov     64(%rsi), %r8
+    add     %r8, %r8
+    mov     (%rsi), %r11
+    add     %r8, %r11
+    mov     56(%rsi), %r9
+    add     %r9, %r9
+    add     %r9, %r11
+    mov     16(%r10), %r13
+    sub     64(%r10), %r13
+    mov     %rax, %r12
+    mov     %r11, %rax
+    mov     %rdx, %r14
+    imul    %r13
     /* P3 = t2 * (v0 - v2); P3 = t2 * (v0 - v2); limb 0 */
-    mov     (%r10), %rbp
-    sub     48(%r10), %rbp
+    mov     (%r10), %r11
+    sub     48(%r10), %r11
     mov     %rdi, (%rsp)
-    mov     %rbp, %rdi
-    sub     %r14, %rdi
+    mov     %r11, %rdi
+    sub     %r13, %rdi
     mov     %r15, 8(%rsp)
     mov     %rax, %r15
     mov     (%rsi), %rax
@@ -769,251 +770,251 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_mixed_mul_x64)
     /* P3 = t2 * (v0 - v2); P4 = t1 * (v1 - v2); limb 0 */
     mov     8(%r10), %rdi
     sub     56(%r10), %rdi
-    mov     %rbx, 24(%rsp)
-    mov     %rdi, %rbx
-    sub     %r14, %rbx
-    mov     %rax, %r14
-    mov     %r11, %rax
-    mov     %r8, 32(%rsp)
-    mov     %rdx, %r8
-    imul    %rbx
+    mov     %rbp, 24(%rsp)
+    mov     %rdi, %rbp
+    sub     %r13, %rbp
+    mov     %rax, %r13
+    mov     %r8, %rax
+    mov     %rbx, 32(%rsp)
+    mov     %rdx, %rbx
+    imul    %rbp
     /* P3 = t2 * (v0 - v2); c0 = P3 + P4 + P6 */
     add     %rax, %r15
     adc     %rdx, %rcx
     /* P3 = t2 * (v0 - v2); P5 = (t1 + t2 + t3) * v1; limb 0 */
-    mov     (%rsi), %rbx
-    add     8(%rsi), %rbx
-    add     %r11, %rbx
+    mov     (%rsi), %rbp
+    add     8(%rsi), %rbp
+    add     %r8, %rbp
     mov     %rcx, 40(%rsp)
     mov     %rax, %rcx
-    mov     %rbx, %rax
+    mov     %rbp, %rax
     mov     %r15, 48(%rsp)
     mov     %rdx, %r15
     imul    %rdi
     /* P3 = t2 * (v0 - v2); P2 = t3 * (v0 - v1); limb 0 */
-    mov     %rbp, %rbx
-    sub     %rdi, %rbx
+    mov     %r11, %rbp
+    sub     %rdi, %rbp
     mov     %rax, %rdi
     mov     8(%rsi), %rax
-    mov     %r12, 56(%rsp)
-    mov     %rdx, %r12
-    imul    %rbx
+    mov     %r14, 56(%rsp)
+    mov     %rdx, %r14
+    imul    %rbp
     /* P3 = t2 * (v0 - v2); c1 = P2 - P4 + P5 */
     add     %rax, %rdi
-    adc     %rdx, %r12
+    adc     %rdx, %r14
     sub     %rcx, %rdi
-    sbb     %r15, %r12
+    sbb     %r15, %r14
     /* P3 = t2 * (v0 - v2); P1 = (t2 + t3 + t4) * v0; limb 0 */
-    mov     8(%rsi), %rbx
-    add     16(%rsi), %rbx
-    add     (%rsi), %rbx
+    mov     8(%rsi), %rbp
+    add     16(%rsi), %rbp
+    add     (%rsi), %rbp
     mov     %rax, %rcx
-    mov     %rbx, %rax
+    mov     %rbp, %rax
     mov     %rdx, %r15
-    imul    %rbp
+    imul    %r11
     /* P3 = t2 * (v0 - v2); c2 = P1 - P2 - P3 */
     sub     %rcx, %rax
     sbb     %r15, %rdx
-    sub     %r14, %rax
-    sbb     %r8, %rdx
+    sub     %r13, %rax
+    sbb     %rbx, %rdx
     /* P4 = t1 * (v1 - v2); P6 = (t0 + t1 + t2) * v2; limb 0 */
-    mov     32(%rsi), %rbx
-    add     %rbx, %rbx
+    mov     32(%rsi), %r11
+    add     %r11, %r11
     mov     40(%rsi), %rbp
     add     %rbp, %rbp
-    add     %rbp, %rbx
+    add     %rbp, %r11
     mov     48(%rsi), %rcx
     add     %rcx, %rcx
-    add     %rcx, %rbx
+    add     %rcx, %r11
     mov     40(%r10), %r15
     sub     64(%r10), %r15
-    mov     %rax, %r14
-    mov     %rbx, %rax
-    mov     %rdx, %r8
+    mov     %rax, %r13
+    mov     %r11, %rax
+    mov     %rdx, %rbx
     imul    %r15
     /* P4 = t1 * (v1 - v2); P3 = t2 * (v0 - v2); limb 0 */
-    mov     24(%r10), %rbx
-    sub     48(%r10), %rbx
-    mov     %r12, 64(%rsp)
-    mov     %rbx, %r12
-    sub     %r15, %r12
+    mov     24(%r10), %r11
+    sub     48(%r10), %r11
+    mov     %r14, 64(%rsp)
+    mov     %r11, %r14
+    sub     %r15, %r14
     mov     %rdi, 72(%rsp)
     mov     %rax, %rdi
     mov     %rcx, %rax
-    mov     %r8, 80(%rsp)
-    mov     %rdx, %r8
-    imul    %r12
+    mov     %rbx, 80(%rsp)
+    mov     %rdx, %rbx
+    imul    %r14
     /* P4 = t1 * (v1 - v2); c0 = P3 + P4 + P6 */
     add     %rax, %rdi
-    adc     %rdx, %r8
+    adc     %rdx, %rbx
     /* P4 = t1 * (v1 - v2); P4 = t1 * (v1 - v2); limb 0 */
-    mov     32(%r10), %r12
-    sub     56(%r10), %r12
-    mov     %r14, 88(%rsp)
-    mov     %r12, %r14
-    sub     %r15, %r14
+    mov     32(%r10), %r14
+    sub     56(%r10), %r14
+    mov     %r13, 88(%rsp)
+    mov     %r14, %r13
+    sub     %r15, %r13
     mov     %rax, %r15
     mov     %rbp, %rax
-    mov     %r9, 96(%rsp)
-    mov     %rdx, %r9
-    imul    %r14
+    mov     %r12, 96(%rsp)
+    mov     %rdx, %r12
+    imul    %r13
     /* P4 = t1 * (v1 - v2); c0 = P3 + P4 + P6 */
     add     %rax, %rdi
-    adc     %rdx, %r8
+    adc     %rdx, %rbx
     /* P4 = t1 * (v1 - v2); P5 = (t1 + t2 + t3) * v1; limb 0 */
-    lea     (%rcx,%r13), %r14
-    add     %rbp, %r14
+    lea     (%rcx,%r9), %r13
+    add     %rbp, %r13
     mov     %rax, %rbp
-    mov     %r14, %rax
-    mov     %r8, 104(%rsp)
-    mov     %rdx, %r8
-    imul    %r12
-    /* P4 = t1 * (v1 - v2); P2 = t3 * (v0 - v1); limb 0 */
-    mov     %rbx, %r14
-    sub     %r12, %r14
-    mov     %rax, %r12
     mov     %r13, %rax
+    mov     %rbx, 104(%rsp)
+    mov     %rdx, %rbx
+    imul    %r14
+    /* P4 = t1 * (v1 - v2); P2 = t3 * (v0 - v1); limb 0 */
+    mov     %r11, %r13
+    sub     %r14, %r13
+    mov     %rax, %r14
+    mov     %r9, %rax
     mov     %rdi, 112(%rsp)
     mov     %rdx, %rdi
-    imul    %r14
+    imul    %r13
     /* P4 = t1 * (v1 - v2); c1 = P2 - P4 + P5 */
-    add     %rax, %r12
+    add     %rax, %r14
     adc     %rdx, %rdi
-    sub     %rbp, %r12
-    sbb     %r8, %rdi
+    sub     %rbp, %r14
+    sbb     %rbx, %rdi
     /* P4 = t1 * (v1 - v2); P1 = (t2 + t3 + t4) * v0; limb 0 */
-    lea     (%r13,%r11), %r14
-    add     %rcx, %r14
+    lea     (%r9,%r8), %r13
+    add     %rcx, %r13
     mov     %rax, %rbp
-    mov     %r14, %rax
-    mov     %rdx, %r8
-    imul    %rbx
+    mov     %r13, %rax
+    mov     %rdx, %rbx
+    imul    %r11
     /* P4 = t1 * (v1 - v2); c2 = P1 - P2 - P3 */
     sub     %rbp, %rax
-    sbb     %r8, %rdx
+    sbb     %rbx, %rdx
     sub     %r15, %rax
-    sbb     %r9, %rdx
+    sbb     %r12, %rdx
     /* P1 = (t2 + t3 + t4) * v0; limb 2 */
     mov     16(%rsi), %rcx
     add     40(%rsi), %rcx
-    mov     64(%rsi), %rbx
-    add     %rcx, %rbx
-    mov     %rax, %r14
+    mov     64(%rsi), %r11
+    add     %rcx, %r11
+    mov     %rax, %r13
     mov     (%r10), %rax
     mov     %rdx, %rbp
-    mul     %rbx
-    mov     8(%rsi), %r8
-    add     32(%rsi), %r8
+    mul     %r11
+    mov     8(%rsi), %rbx
+    add     32(%rsi), %rbx
     mov     56(%rsi), %r15
-    add     %r8, %r15
-    mov     %rax, %r9
+    add     %rbx, %r15
+    mov     %rax, %r12
     mov     8(%r10), %rax
     mov     %rbp, 120(%rsp)
     mov     %rdx, %rbp
     mul     %r15
-    add     %rax, %r9
+    add     %rax, %r12
     adc     %rdx, %rbp
     mov     24(%rsi), %rax
     add     48(%rsi), %rax
     add     (%rsi), %rax
-    mov     %r14, 128(%rsp)
-    mov     %rax, %r14
+    mov     %r13, 128(%rsp)
+    mov     %rax, %r13
     mulq    16(%r10)
-    add     %rax, %r9
+    add     %rax, %r12
     adc     %rdx, %rbp
-    sub     96(%rsp), %r9
+    sub     96(%rsp), %r12
     sbb     56(%rsp), %rbp
-    sub     88(%rsp), %r9
+    sub     88(%rsp), %r12
     sbb     80(%rsp), %rbp
     /* carry out of limb 8 */
-    mov     %r11, 136(%rsp)
-    movabs  $0x1ffffffffffffff, %r11
-    and     %r9, %r11
-    shr     $57, %r9
+    mov     %r8, 136(%rsp)
+    movabs  $0x1ffffffffffffff, %r8
+    and     %r12, %r8
+    shr     $57, %r12
     mov     %rbp, %rax
     shl     $7, %rax
-    or      %rax, %r9
+    or      %rax, %r12
     shr     $57, %rbp
     /* P6 = (t0 + t1 + t2) * v2; limb 0 */
-    mov     %r11, 144(%rsp)
-    mov     48(%rsi), %r11
-    add     %r14, %r11
-    mov     %r14, 152(%rsp)
-    mov     24(%rsi), %r14
-    add     %r11, %r14
-    mov     48(%r10), %rax
-    mul     %r14
-    add     %rbx, %rbx
-    mov     %r11, 160(%rsp)
-    mov     %rax, %r11
-    mov     56(%r10), %rax
-    mov     %rcx, 168(%rsp)
-    mov     %rdx, %rcx
-    mul     %rbx
-    add     %rax, %r11
-    adc     %rdx, %rcx
-    lea     (%r15,%r15), %rax
-    mulq    64(%r10)
-    add     %rax, %r11
-    adc     %rdx, %rcx
-    add     48(%rsp), %r11
-    adc     40(%rsp), %rcx
-    add     112(%rsp), %r11
-    adc     104(%rsp), %rcx
-    add     %r9, %r11
-    adc     %rbp, %rcx
-    /* carry out of limb 0 */
-    movabs  $0x3ffffffffffffff, %r9
-    mov     %r9, %rbp
-    and     %r11, %rbp
-    shr     $58, %r11
-    shl     $6, %rcx
-    or      %rcx, %r11
-    /* P6 = (t0 + t1 + t2) * v2; limb 1 */
-    mov     64(%r10), %rax
-    mul     %rbx
-    mov     %rax, %rcx
-    mov     56(%r10), %rax
-    mov     %rdx, %rbx
-    mul     %r14
-    add     %rax, %rcx
-    adc     %rdx, %rbx
+    mov     %r8, 144(%rsp)
+    mov     48(%rsi), %r8
     add     %r13, %r8
-    mov     32(%rsi), %r13
+    mov     %r13, 152(%rsp)
+    mov     24(%rsi), %r13
     add     %r8, %r13
     mov     48(%r10), %rax
     mul     %r13
+    add     %r11, %r11
+    mov     %r8, 160(%rsp)
+    mov     %rax, %r8
+    mov     56(%r10), %rax
+    mov     %rcx, 168(%rsp)
+    mov     %rdx, %rcx
+    mul     %r11
+    add     %rax, %r8
+    adc     %rdx, %rcx
+    lea     (%r15,%r15), %rax
+    mulq    64(%r10)
+    add     %rax, %r8
+    adc     %rdx, %rcx
+    add     48(%rsp), %r8
+    adc     40(%rsp), %rcx
+    add     112(%rsp), %r8
+    adc     104(%rsp), %rcx
+    add     %r12, %r8
+    adc     %rbp, %rcx
+    /* carry out of limb 0 */
+    movabs  $0x3ffffffffffffff, %r12
+    mov     %r12, %rbp
+    and     %r8, %rbp
+    shr     $58, %r8
+    shl     $6, %rcx
+    or      %rcx, %r8
+    /* P6 = (t0 + t1 + t2) * v2; limb 1 */
+    mov     64(%r10), %rax
+    mul     %r11
+    mov     %rax, %rcx
+    mov     56(%r10), %rax
+    mov     %rdx, %r11
+    mul     %r13
     add     %rax, %rcx
-    adc     %rdx, %rbx
+    adc     %rdx, %r11
+    add     %r9, %rbx
+    mov     32(%rsi), %r9
+    add     %rbx, %r9
+    mov     48(%r10), %rax
+    mul     %r9
+    add     %rax, %rcx
+    adc     %rdx, %r11
     add     72(%rsp), %rcx
-    adc     64(%rsp), %rbx
-    add     %r12, %rcx
-    adc     %rdi, %rbx
-    add     %r11, %rcx
-    adc     $0, %rbx
+    adc     64(%rsp), %r11
+    add     %r14, %rcx
+    adc     %rdi, %r11
+    add     %r8, %rcx
+    adc     $0, %r11
     /* carry out of limb 1 */
-    mov     %rcx, %r11
-    and     %r9, %r11
+    mov     %rcx, %r8
+    and     %r12, %r8
     shr     $58, %rcx
-    shl     $6, %rbx
-    or      %rbx, %rcx
+    shl     $6, %r11
+    or      %r11, %rcx
     /* P6 = (t0 + t1 + t2) * v2; limb 2 */
-    mov     168(%rsp), %rbx
-    add     136(%rsp), %rbx
+    mov     168(%rsp), %r11
+    add     136(%rsp), %r11
     mov     %rbp, 168(%rsp)
     mov     40(%rsi), %rbp
-    add     %rbx, %rbp
+    add     %r11, %rbp
     mov     48(%r10), %rax
     mul     %rbp
     mov     %rax, %rsi
     mov     56(%r10), %rax
     mov     %r15, 136(%rsp)
     mov     %rdx, %r15
-    mul     %r13
+    mul     %r9
     add     %rax, %rsi
     adc     %rdx, %r15
     mov     64(%r10), %rax
-    mul     %r14
+    mul     %r13
     add     %rax, %rsi
     adc     %rdx, %r15
     add     88(%rsp), %rsi
@@ -1023,8 +1024,8 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_mixed_mul_x64)
     add     %rcx, %rsi
     adc     $0, %r15
     /* carry out of limb 2 */
-    mov     %rsi, %r14
-    and     %r9, %r14
+    mov     %rsi, %r13
+    and     %r12, %r13
     shr     $58, %rsi
     shl     $6, %r15
     or      %r15, %rsi
@@ -1038,7 +1039,7 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_mixed_mul_x64)
     add     %rax, %rcx
     adc     %rdx, %r15
     mov     40(%r10), %rax
-    mul     %r13
+    mul     %r9
     add     %rax, %rcx
     adc     %rdx, %r15
     add     32(%rsp), %rcx
@@ -1048,8 +1049,8 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_mixed_mul_x64)
     add     %rsi, %rcx
     adc     $0, %r15
     /* carry out of limb 3 */
-    mov     %rcx, %r13
-    and     %r9, %r13
+    mov     %rcx, %r9
+    and     %r12, %r9
     shr     $58, %rcx
     shl     $6, %r15
     or      %r15, %rcx
@@ -1063,31 +1064,31 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_mixed_mul_x64)
     add     %rax, %rsi
     adc     %rdx, %r15
     mov     24(%r10), %rax
-    mul     %r8
+    mul     %rbx
     add     %rax, %rsi
     adc     %rdx, %r15
     add     16(%rsp), %rsi
     adc     8(%rsp), %r15
-    sub     %r12, %rsi
+    sub     %r14, %rsi
     sbb     %rdi, %r15
     add     %rcx, %rsi
     adc     $0, %r15
     /* carry out of limb 4 */
     mov     %rsi, %rbp
-    and     %r9, %rbp
+    and     %r12, %rbp
     shr     $58, %rsi
     shl     $6, %r15
     or      %r15, %rsi
     /* P5 = (t1 + t2 + t3) * v1; limb 2 */
     mov     24(%r10), %rax
-    mul     %rbx
-    mov     (%rsp), %r12
-    mov     %r13, 24(%r12)
+    mul     %r11
+    mov     (%rsp), %r14
+    mov     %r9, 24(%r14)
     mov     %rax, %rdi
     mov     32(%r10), %rax
     mov     %rdx, %rcx
-    mul     %r8
-    mov     %rbp, 32(%r12)
+    mul     %rbx
+    mov     %rbp, 32(%r14)
     add     %rax, %rdi
     adc     %rdx, %rcx
     mov     160(%rsp), %rax
@@ -1102,46 +1103,46 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_mixed_mul_x64)
     adc     $0, %rcx
     /* carry out of limb 5 */
     mov     %rdi, %r15
-    and     %r9, %r15
-    mov     %r15, 40(%r12)
+    and     %r12, %r15
+    mov     %r15, 40(%r14)
     shr     $58, %rdi
     shl     $6, %rcx
     or      %rcx, %rdi
     /* P1 = (t2 + t3 + t4) * v0; limb 0 */
     mov     152(%rsp), %rax
     mulq    (%r10)
-    mov     %rax, %r13
+    mov     %rax, %r9
     mov     8(%r10), %rax
     mov     %rdx, %rbp
-    mul     %rbx
-    add     %rax, %r13
+    mul     %r11
+    add     %rax, %r9
     adc     %rdx, %rbp
     mov     16(%r10), %rax
-    mul     %r8
-    add     %rax, %r13
+    mul     %rbx
+    add     %rax, %r9
     adc     %rdx, %rbp
-    sub     32(%rsp), %r13
+    sub     32(%rsp), %r9
     sbb     24(%rsp), %rbp
-    sub     48(%rsp), %r13
+    sub     48(%rsp), %r9
     sbb     40(%rsp), %rbp
-    add     %rdi, %r13
+    add     %rdi, %r9
     adc     $0, %rbp
     /* carry out of limb 6 */
-    mov     %r13, %rsi
-    and     %r9, %rsi
-    mov     %rsi, 48(%r12)
-    shr     $58, %r13
+    mov     %r9, %rsi
+    and     %r12, %rsi
+    mov     %rsi, 48(%r14)
+    shr     $58, %r9
     shl     $6, %rbp
-    or      %rbp, %r13
+    or      %rbp, %r9
     /* P1 = (t2 + t3 + t4) * v0; limb 1 */
     mov     16(%r10), %rax
-    mul     %rbx
-    mov     %r14, 16(%r12)
+    mul     %r11
+    mov     %r13, 16(%r14)
     mov     %rax, %r15
     mov     152(%rsp), %rax
     mov     %rdx, %rcx
     mulq    8(%r10)
-    mov     %r11, 8(%r12)
+    mov     %r8, 8(%r14)
     add     %rax, %r15
     adc     %rdx, %rcx
     mov     136(%rsp), %rax
@@ -1152,22 +1153,22 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_mixed_mul_x64)
     sbb     8(%rsp), %rcx
     sub     72(%rsp), %r15
     sbb     64(%rsp), %rcx
-    add     %r13, %r15
+    add     %r9, %r15
     adc     $0, %rcx
     /* carry out of limb 7 */
-    and     %r15, %r9
-    mov     %r9, 56(%r12)
+    and     %r15, %r12
+    mov     %r12, 56(%r14)
     shr     $58, %r15
     shl     $6, %rcx
     or      %rcx, %r15
     /* carry out of limb 8 */
     add     144(%rsp), %r15
-    movabs  $0x1ffffffffffffff, %r8
-    and     %r15, %r8
-    mov     %r8, 64(%r12)
+    movabs  $0x1ffffffffffffff, %rbx
+    and     %r15, %rbx
+    mov     %rbx, 64(%r14)
     shr     $57, %r15
     add     168(%rsp), %r15
-    mov     %r15, (%r12)
+    mov     %r15, (%r14)
 #if LIMBSMITH_WIN64
     mov     240(%rsp), %rdi
     mov     248(%rsp), %rsi

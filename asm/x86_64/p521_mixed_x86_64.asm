@@ -730,80 +730,81 @@ limbsmith_begin p521_mixed_mul_x64
     ; P2 = t3 * (v0 - v1); P3 = t2 * (v0 - v2); limb 0
     mov     r11, qword [r10]
     sub     r11, qword [r10+24]
-    mov     rcx, r11
-    sub     rcx, r9
-    mov     r8, rax
-    mov     rax, qword [rsi+24]
-    mov     rbx, rdx
-    imul    rcx
-    ; P2 = t3 * (v0 - v1); c0 = P3 + P4 + P6
-    add     r8, rax
-    adc     rbx, rdx
     ; P2 = t3 * (v0 - v1); P4 = t1 * (v1 - v2); limb 0
     mov     rcx, qword [r10+8]
     sub     rcx, qword [r10+32]
-    mov     rbp, rcx
-    sub     rbp, r9
-    mov     r9, rax
+    mov     r8, rcx
+    sub     r8, r9
+    mov     rbx, rax
     mov     rax, qword [rsi+16]
-    mov     r12, rdx
-    imul    rbp
-    ; P2 = t3 * (v0 - v1); c0 = P3 + P4 + P6
-    add     r8, rax
-    adc     rbx, rdx
+    mov     rbp, rdx
+    imul    r8
     ; P2 = t3 * (v0 - v1); P5 = (t1 + t2 + t3) * v1; limb 0
-    mov     rbp, qword [rsi+24]
-    add     rbp, qword [rsi+32]
-    add     rbp, qword [rsi+16]
-    mov     r13, rax
-    mov     rax, rbp
+    mov     r8, qword [rsi+24]
+    add     r8, qword [rsi+32]
+    ; P2 = t3 * (v0 - v1); P3 = t2 * (v0 - v2); limb 0
+    mov     r12, r11
+    sub     r12, r9
+    mov     r9, rax
+    mov     rax, qword [rsi+24]
+    mov     r13, rdx
+    imul    r12
+    ; P2 = t3 * (v0 - v1); c0 = P3 + P4 + P6
+    add     rbx, rax
+    adc     rbp, rdx
+    add     rbx, r9
+    adc     rbp, r13
+    ; P2 = t3 * (v0 - v1); P5 = (t1 + t2 + t3) * v1; limb 0
+    add     r8, qword [rsi+16]
+    mov     r12, rax
+    mov     rax, r8
     mov     r14, rdx
     imul    rcx
     ; P2 = t3 * (v0 - v1); P2 = t3 * (v0 - v1); limb 0
-    mov     rbp, r11
-    sub     rbp, rcx
+    mov     r8, r11
+    sub     r8, rcx
     mov     rcx, rax
     mov     rax, qword [rsi+32]
     mov     r15, rdx
-    imul    rbp
+    imul    r8
     ; P2 = t3 * (v0 - v1); c1 = P2 - P4 + P5
     add     rcx, rax
     adc     r15, rdx
-    sub     rcx, r13
-    sbb     r15, r14
+    sub     rcx, r9
+    sbb     r15, r13
     ; P2 = t3 * (v0 - v1); P1 = (t2 + t3 + t4) * v0; limb 0
-    mov     rbp, qword [rsi+32]
-    add     rbp, qword [rsi+40]
-    add     rbp, qword [rsi+24]
-    mov     r13, rax
-    mov     rax, rbp
-    mov     r14, rdx
+    mov     r8, qword [rsi+32]
+    add     r8, qword [rsi+40]
+    add     r8, qword [rsi+24]
+    mov     r9, rax
+    mov     rax, r8
+    mov     r13, rdx
     imul    r11
     ; P2 = t3 * (v0 - v1); c2 = P1 - P2 - P3
-    sub     rax, r13
-    sbb     rdx, r14
     sub     rax, r9
-    sbb     rdx, r12
+    sbb     rdx, r13
+    sub     rax, r12
+    sbb     rdx, r14
     ; P3 = t2 * (v0 - v2); P6 = (t0 + t1 + t2) * v2; limb 0
-    mov     r11, qword [rsi+64]
-    add     r11, r11
-    mov     rbp, qword [rsi]
-    add     rbp, r11
-    mov     r13, qword [rsi+56]
-    add     r13, r13
-    add     rbp, r13
-    mov     r14, qword [r10+16]
-    sub     r14, qword [r10+64]
-    mov     r9, rax
-    mov     rax, rbp
-    mov     r12, rdx
-    imul    r14
+    mov     r8, qword [rsi+64]
+    add     r8, r8
+    mov     r11, qword [rsi]
+    add     r11, r8
+    mov     r9, qword [rsi+56]
+    add     r9, r9
+    add     r11, r9
+    mov     r13, qword [r10+16]
+    sub     r13, qword [r10+64]
+    mov     r12, rax
+    mov     rax, r11
+    mov     r14, rdx
+    imul    r13
     ; P3 = t2 * (v0 - v2); P3 = t2 * (v0 - v2); limb 0
-    mov     rbp, qword [r10]
-    sub     rbp, qword [r10+48]
+    mov     r11, qword [r10]
+    sub     r11, qword [r10+48]
     mov     qword [rsp], rdi
-    mov     rdi, rbp
-    sub     rdi, r14
+    mov     rdi, r11
+    sub     rdi, r13
     mov     qword [rsp+8], r15
     mov     r15, rax
     mov     rax, qword [rsi]
@@ -816,251 +817,251 @@ limbsmith_begin p521_mixed_mul_x64
     ; P3 = t2 * (v0 - v2); P4 = t1 * (v1 - v2); limb 0
     mov     rdi, qword [r10+8]
     sub     rdi, qword [r10+56]
-    mov     qword [rsp+24], rbx
-    mov     rbx, rdi
-    sub     rbx, r14
-    mov     r14, rax
-    mov     rax, r11
-    mov     qword [rsp+32], r8
-    mov     r8, rdx
-    imul    rbx
+    mov     qword [rsp+24], rbp
+    mov     rbp, rdi
+    sub     rbp, r13
+    mov     r13, rax
+    mov     rax, r8
+    mov     qword [rsp+32], rbx
+    mov     rbx, rdx
+    imul    rbp
     ; P3 = t2 * (v0 - v2); c0 = P3 + P4 + P6
     add     r15, rax
     adc     rcx, rdx
     ; P3 = t2 * (v0 - v2); P5 = (t1 + t2 + t3) * v1; limb 0
-    mov     rbx, qword [rsi]
-    add     rbx, qword [rsi+8]
-    add     rbx, r11
+    mov     rbp, qword [rsi]
+    add     rbp, qword [rsi+8]
+    add     rbp, r8
     mov     qword [rsp+40], rcx
     mov     rcx, rax
-    mov     rax, rbx
+    mov     rax, rbp
     mov     qword [rsp+48], r15
     mov     r15, rdx
     imul    rdi
     ; P3 = t2 * (v0 - v2); P2 = t3 * (v0 - v1); limb 0
-    mov     rbx, rbp
-    sub     rbx, rdi
+    mov     rbp, r11
+    sub     rbp, rdi
     mov     rdi, rax
     mov     rax, qword [rsi+8]
-    mov     qword [rsp+56], r12
-    mov     r12, rdx
-    imul    rbx
+    mov     qword [rsp+56], r14
+    mov     r14, rdx
+    imul    rbp
     ; P3 = t2 * (v0 - v2); c1 = P2 - P4 + P5
     add     rdi, rax
-    adc     r12, rdx
+    adc     r14, rdx
     sub     rdi, rcx
-    sbb     r12, r15
+    sbb     r14, r15
     ; P3 = t2 * (v0 - v2); P1 = (t2 + t3 + t4) * v0; limb 0
-    mov     rbx, qword [rsi+8]
-    add     rbx, qword [rsi+16]
-    add     rbx, qword [rsi]
+    mov     rbp, qword [rsi+8]
+    add     rbp, qword [rsi+16]
+    add     rbp, qword [rsi]
     mov     rcx, rax
-    mov     rax, rbx
+    mov     rax, rbp
     mov     r15, rdx
-    imul    rbp
+    imul    r11
     ; P3 = t2 * (v0 - v2); c2 = P1 - P2 - P3
     sub     rax, rcx
     sbb     rdx, r15
-    sub     rax, r14
-    sbb     rdx, r8
+    sub     rax, r13
+    sbb     rdx, rbx
     ; P4 = t1 * (v1 - v2); P6 = (t0 + t1 + t2) * v2; limb 0
-    mov     rbx, qword [rsi+32]
-    add     rbx, rbx
+    mov     r11, qword [rsi+32]
+    add     r11, r11
     mov     rbp, qword [rsi+40]
     add     rbp, rbp
-    add     rbx, rbp
+    add     r11, rbp
     mov     rcx, qword [rsi+48]
     add     rcx, rcx
-    add     rbx, rcx
+    add     r11, rcx
     mov     r15, qword [r10+40]
     sub     r15, qword [r10+64]
-    mov     r14, rax
-    mov     rax, rbx
-    mov     r8, rdx
+    mov     r13, rax
+    mov     rax, r11
+    mov     rbx, rdx
     imul    r15
     ; P4 = t1 * (v1 - v2); P3 = t2 * (v0 - v2); limb 0
-    mov     rbx, qword [r10+24]
-    sub     rbx, qword [r10+48]
-    mov     qword [rsp+64], r12
-    mov     r12, rbx
-    sub     r12, r15
+    mov     r11, qword [r10+24]
+    sub     r11, qword [r10+48]
+    mov     qword [rsp+64], r14
+    mov     r14, r11
+    sub     r14, r15
     mov     qword [rsp+72], rdi
     mov     rdi, rax
     mov     rax, rcx
-    mov     qword [rsp+80], r8
-    mov     r8, rdx
-    imul    r12
+    mov     qword [rsp+80], rbx
+    mov     rbx, rdx
+    imul    r14
     ; P4 = t1 * (v1 - v2); c0 = P3 + P4 + P6
     add     rdi, rax
-    adc     r8, rdx
+    adc     rbx, rdx
     ; P4 = t1 * (v1 - v2); P4 = t1 * (v1 - v2); limb 0
-    mov     r12, qword [r10+32]
-    sub     r12, qword [r10+56]
-    mov     qword [rsp+88], r14
-    mov     r14, r12
-    sub     r14, r15
+    mov     r14, qword [r10+32]
+    sub     r14, qword [r10+56]
+    mov     qword [rsp+88], r13
+    mov     r13, r14
+    sub     r13, r15
     mov     r15, rax
     mov     rax, rbp
-    mov     qword [rsp+96], r9
-    mov     r9, rdx
-    imul    r14
+    mov     qword [rsp+96], r12
+    mov     r12, rdx
+    imul    r13
     ; P4 = t1 * (v1 - v2); c0 = P3 + P4 + P6
     add     rdi, rax
-    adc     r8, rdx
+    adc     rbx, rdx
     ; P4 = t1 * (v1 - v2); P5 = (t1 + t2 + t3) * v1; limb 0
-    lea     r14, [rcx+r13]
-    add     r14, rbp
+    lea     r13, [rcx+r9]
+    add     r13, rbp
     mov     rbp, rax
-    mov     rax, r14
-    mov     qword [rsp+104], r8
-    mov     r8, rdx
-    imul    r12
-    ; P4 = t1 * (v1 - v2); P2 = t3 * (v0 - v1); limb 0
-    mov     r14, rbx
-    sub     r14, r12
-    mov     r12, rax
     mov     rax, r13
+    mov     qword [rsp+104], rbx
+    mov     rbx, rdx
+    imul    r14
+    ; P4 = t1 * (v1 - v2); P2 = t3 * (v0 - v1); limb 0
+    mov     r13, r11
+    sub     r13, r14
+    mov     r14, rax
+    mov     rax, r9
     mov     qword [rsp+112], rdi
     mov     rdi, rdx
-    imul    r14
+    imul    r13
     ; P4 = t1 * (v1 - v2); c1 = P2 - P4 + P5
-    add     r12, rax
+    add     r14, rax
     adc     rdi, rdx
-    sub     r12, rbp
-    sbb     rdi, r8
+    sub     r14, rbp
+    sbb     rdi, rbx
     ; P4 = t1 * (v1 - v2); P1 = (t2 + t3 + t4) * v0; limb 0
-    lea     r14, [r13+r11]
-    add     r14, rcx
+    lea     r13, [r9+r8]
+    add     r13, rcx
     mov     rbp, rax
-    mov     rax, r14
-    mov     r8, rdx
-    imul    rbx
+    mov     rax, r13
+    mov     rbx, rdx
+    imul    r11
     ; P4 = t1 * (v1 - v2); c2 = P1 - P2 - P3
     sub     rax, rbp
-    sbb     rdx, r8
+    sbb     rdx, rbx
     sub     rax, r15
-    sbb     rdx, r9
+    sbb     rdx, r12
     ; P1 = (t2 + t3 + t4) * v0; limb 2
     mov     rcx, qword [rsi+16]
     add     rcx, qword [rsi+40]
-    mov     rbx, qword [rsi+64]
-    add     rbx, rcx
-    mov     r14, rax
+    mov     r11, qword [rsi+64]
+    add     r11, rcx
+    mov     r13, rax
     mov     rax, qword [r10]
     mov     rbp, rdx
-    mul     rbx
-    mov     r8, qword [rsi+8]
-    add     r8, qword [rsi+32]
+    mul     r11
+    mov     rbx, qword [rsi+8]
+    add     rbx, qword [rsi+32]
     mov     r15, qword [rsi+56]
-    add     r15, r8
-    mov     r9, rax
+    add     r15, rbx
+    mov     r12, rax
     mov     rax, qword [r10+8]
     mov     qword [rsp+120], rbp
     mov     rbp, rdx
     mul     r15
-    add     r9, rax
+    add     r12, rax
     adc     rbp, rdx
     mov     rax, qword [rsi+24]
     add     rax, qword [rsi+48]
     add     rax, qword [rsi]
-    mov     qword [rsp+128], r14
-    mov     r14, rax
+    mov     qword [rsp+128], r13
+    mov     r13, rax
     mul     qword [r10+16]
-    add     r9, rax
+    add     r12, rax
     adc     rbp, rdx
-    sub     r9, qword [rsp+96]
+    sub     r12, qword [rsp+96]
     sbb     rbp, qword [rsp+56]
-    sub     r9, qword [rsp+88]
+    sub     r12, qword [rsp+88]
     sbb     rbp, qword [rsp+80]
     ; carry out of limb 8
-    mov     qword [rsp+136], r11
-    mov     r11, 0x1ffffffffffffff
-    and     r11, r9
-    shr     r9, 57
+    mov     qword [rsp+136], r8
+    mov     r8, 0x1ffffffffffffff
+    and     r8, r12
+    shr     r12, 57
     mov     rax, rbp
     shl     rax, 7
-    or      r9, rax
+    or      r12, rax
     shr     rbp, 57
     ; P6 = (t0 + t1 + t2) * v2; limb 0
-    mov     qword [rsp+144], r11
-    mov     r11, qword [rsi+48]
-    add     r11, r14
-    mov     qword [rsp+152], r14
-    mov     r14, qword [rsi+24]
-    add     r14, r11
-    mov     rax, qword [r10+48]
-    mul     r14
-    add     rbx, rbx
-    mov     qword [rsp+160], r11
-    mov     r11, rax
-    mov     rax, qword [r10+56]
-    mov     qword [rsp+168], rcx
-    mov     rcx, rdx
-    mul     rbx
-    add     r11, rax
-    adc     rcx, rdx
-    lea     rax, [r15+r15]
-    mul     qword [r10+64]
-    add     r11, rax
-    adc     rcx, rdx
-    add     r11, qword [rsp+48]
-    adc     rcx, qword [rsp+40]
-    add     r11, qword [rsp+112]
-    adc     rcx, qword [rsp+104]
-    add     r11, r9
-    adc     rcx, rbp
-    ; carry out of limb 0
-    mov     r9, 0x3ffffffffffffff
-    mov     rbp, r9
-    and     rbp, r11
-    shr     r11, 58
-    shl     rcx, 6
-    or      r11, rcx
-    ; P6 = (t0 + t1 + t2) * v2; limb 1
-    mov     rax, qword [r10+64]
-    mul     rbx
-    mov     rcx, rax
-    mov     rax, qword [r10+56]
-    mov     rbx, rdx
-    mul     r14
-    add     rcx, rax
-    adc     rbx, rdx
+    mov     qword [rsp+144], r8
+    mov     r8, qword [rsi+48]
     add     r8, r13
-    mov     r13, qword [rsi+32]
+    mov     qword [rsp+152], r13
+    mov     r13, qword [rsi+24]
     add     r13, r8
     mov     rax, qword [r10+48]
     mul     r13
+    add     r11, r11
+    mov     qword [rsp+160], r8
+    mov     r8, rax
+    mov     rax, qword [r10+56]
+    mov     qword [rsp+168], rcx
+    mov     rcx, rdx
+    mul     r11
+    add     r8, rax
+    adc     rcx, rdx
+    lea     rax, [r15+r15]
+    mul     qword [r10+64]
+    add     r8, rax
+    adc     rcx, rdx
+    add     r8, qword [rsp+48]
+    adc     rcx, qword [rsp+40]
+    add     r8, qword [rsp+112]
+    adc     rcx, qword [rsp+104]
+    add     r8, r12
+    adc     rcx, rbp
+    ; carry out of limb 0
+    mov     r12, 0x3ffffffffffffff
+    mov     rbp, r12
+    and     rbp, r8
+    shr     r8, 58
+    shl     rcx, 6
+    or      r8, rcx
+    ; P6 = (t0 + t1 + t2) * v2; limb 1
+    mov     rax, qword [r10+64]
+    mul     r11
+    mov     rcx, rax
+    mov     rax, qword [r10+56]
+    mov     r11, rdx
+    mul     r13
     add     rcx, rax
-    adc     rbx, rdx
+    adc     r11, rdx
+    add     rbx, r9
+    mov     r9, qword [rsi+32]
+    add     r9, rbx
+    mov     rax, qword [r10+48]
+    mul     r9
+    add     rcx, rax
+    adc     r11, rdx
     add     rcx, qword [rsp+72]
-    adc     rbx, qword [rsp+64]
-    add     rcx, r12
-    adc     rbx, rdi
-    add     rcx, r11
-    adc     rbx, 0
+    adc     r11, qword [rsp+64]
+    add     rcx, r14
+    adc     r11, rdi
+    add     rcx, r8
+    adc     r11, 0
     ; carry out of limb 1
-    mov     r11, rcx
-    and     r11, r9
+    mov     r8, rcx
+    and     r8, r12
     shr     rcx, 58
-    shl     rbx, 6
-    or      rcx, rbx
+    shl     r11, 6
+    or      rcx, r11
     ; P6 = (t0 + t1 + t2) * v2; limb 2
-    mov     rbx, qword [rsp+168]
-    add     rbx, qword [rsp+136]
+    mov     r11, qword [rsp+168]
+    add     r11, qword [rsp+136]
     mov     qword [rsp+168], rbp
     mov     rbp, qword [rsi+40]
-    add     rbp, rbx
+    add     rbp, r11
     mov     rax, qword [r10+48]
     mul     rbp
     mov     rsi, rax
     mov     rax, qword [r10+56]
     mov     qword [rsp+136], r15
     mov     r15, rdx
-    mul     r13
+    mul     r9
     add     rsi, rax
     adc     r15, rdx
     mov     rax, qword [r10+64]
-    mul     r14
+    mul     r13
     add     rsi, rax
     adc     r15, rdx
     add     rsi, qword [rsp+88]
@@ -1070,8 +1071,8 @@ limbsmith_begin p521_mixed_mul_x64
     add     rsi, rcx
     adc     r15, 0
     ; carry out of limb 2
-    mov     r14, rsi
-    and     r14, r9
+    mov     r13, rsi
+    and     r13, r12
     shr     rsi, 58
     shl     r15, 6
     or      rsi, r15
@@ -1085,7 +1086,7 @@ limbsmith_begin p521_mixed_mul_x64
     add     rcx, rax
     adc     r15, rdx
     mov     rax, qword [r10+40]
-    mul     r13
+    mul     r9
     add     rcx, rax
     adc     r15, rdx
     add     rcx, qword [rsp+32]
@@ -1095,8 +1096,8 @@ limbsmith_begin p521_mixed_mul_x64
     add     rcx, rsi
     adc     r15, 0
     ; carry out of limb 3
-    mov     r13, rcx
-    and     r13, r9
+    mov     r9, rcx
+    and     r9, r12
     shr     rcx, 58
     shl     r15, 6
     or      rcx, r15
@@ -1110,31 +1111,31 @@ limbsmith_begin p521_mixed_mul_x64
     add     rsi, rax
     adc     r15, rdx
     mov     rax, qword [r10+24]
-    mul     r8
+    mul     rbx
     add     rsi, rax
     adc     r15, rdx
     add     rsi, qword [rsp+16]
     adc     r15, qword [rsp+8]
-    sub     rsi, r12
+    sub     rsi, r14
     sbb     r15, rdi
     add     rsi, rcx
     adc     r15, 0
     ; carry out of limb 4
     mov     rbp, rsi
-    and     rbp, r9
+    and     rbp, r12
     shr     rsi, 58
     shl     r15, 6
     or      rsi, r15
     ; P5 = (t1 + t2 + t3) * v1; limb 2
     mov     rax, qword [r10+24]
-    mul     rbx
-    mov     r12, qword [rsp]
-    mov     qword [r12+24], r13
+    mul     r11
+    mov     r14, qword [rsp]
+    mov     qword [r14+24], r9
     mov     rdi, rax
     mov     rax, qword [r10+32]
     mov     rcx, rdx
-    mul     r8
-    mov     qword [r12+32], rbp
+    mul     rbx
+    mov     qword [r14+32], rbp
     add     rdi, rax
     adc     rcx, rdx
     mov     rax, qword [rsp+160]
@@ -1149,46 +1150,46 @@ limbsmith_begin p521_mixed_mul_x64
     adc     rcx, 0
     ; carry out of limb 5
     mov     r15, rdi
-    and     r15, r9
-    mov     qword [r12+40], r15
+    and     r15, r12
+    mov     qword [r14+40], r15
     shr     rdi, 58
     shl     rcx, 6
     or      rdi, rcx
     ; P1 = (t2 + t3 + t4) * v0; limb 0
     mov     rax, qword [rsp+152]
     mul     qword [r10]
-    mov     r13, rax
+    mov     r9, rax
     mov     rax, qword [r10+8]
     mov     rbp, rdx
-    mul     rbx
-    add     r13, rax
+    mul     r11
+    add     r9, rax
     adc     rbp, rdx
     mov     rax, qword [r10+16]
-    mul     r8
-    add     r13, rax
+    mul     rbx
+    add     r9, rax
     adc     rbp, rdx
-    sub     r13, qword [rsp+32]
+    sub     r9, qword [rsp+32]
     sbb     rbp, qword [rsp+24]
-    sub     r13, qword [rsp+48]
+    sub     r9, qword [rsp+48]
     sbb     rbp, qword [rsp+40]
-    add     r13, rdi
+    add     r9, rdi
     adc     rbp, 0
     ; carry out of limb 6
-    mov     rsi, r13
-    and     rsi, r9
-    mov     qword [r12+48], rsi
-    shr     r13, 58
+    mov     rsi, r9
+    and     rsi, r12
+    mov     qword [r14+48], rsi
+    shr     r9, 58
     shl     rbp, 6
-    or      r13, rbp
+    or      r9, rbp
     ; P1 = (t2 + t3 + t4) * v0; limb 1
     mov     rax, qword [r10+16]
-    mul     rbx
-    mov     qword [r12+16], r14
+    mul     r11
+    mov     qword [r14+16], r13
     mov     r15, rax
     mov     rax, qword [rsp+152]
     mov     rcx, rdx
     mul     qword [r10+8]
-    mov     qword [r12+8], r11
+    mov     qword [r14+8], r8
     add     r15, rax
     adc     rcx, rdx
     mov     rax, qword [rsp+136]
@@ -1199,22 +1200,22 @@ limbsmith_begin p521_mixed_mul_x64
     sbb     rcx, qword [rsp+8]
     sub     r15, qword [rsp+72]
     sbb     rcx, qword [rsp+64]
-    add     r15, r13
+    add     r15, r9
     adc     rcx, 0
     ; carry out of limb 7
-    and     r9, r15
-    mov     qword [r12+56], r9
+    and     r12, r15
+    mov     qword [r14+56], r12
     shr     r15, 58
     shl     rcx, 6
     or      r15, rcx
     ; carry out of limb 8
     add     r15, qword [rsp+144]
-    mov     r8, 0x1ffffffffffffff
-    and     r8, r15
-    mov     qword [r12+64], r8
+    mov     rbx, 0x1ffffffffffffff
+    and     rbx, r15
+    mov     qword [r14+64], rbx
     shr     r15, 57
     add     r15, qword [rsp+168]
-    mov     qword [r12], r15
+    mov     qword [r14], r15
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+240]
     mov     rsi, [rsp+248]

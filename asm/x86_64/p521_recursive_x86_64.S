@@ -711,7 +711,7 @@ limbsmith_end LIMBSMITH_SYMBOL(p521_recursive_mul_adx)
 // a, b (in): limbs 0-7 in [0, 2^59 + 2^53 - 2]; limb 8 in [0, 2^58 + 2^52 - 2]
 // Decomposition: tmvp3(tmvp3)
 // Cost: 36M + 67A + 54Ad
-// Size: 505 instructions, 328 bytes of stack
+// Size: 500 instructions, 328 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p521_recursive_mul_x64)
     endbr64
     push    %rbx
@@ -739,561 +739,560 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_recursive_mul_x64)
     mov     %r8, %rdx
 #endif
     /* P2 = t3 * (v0 - v1); P6 = (t0 + t1 + t2) * v2; limb 0 */
-    mov     16(%rsi), %r8
-    add     24(%rsi), %r8
-    add     8(%rsi), %r8
-    mov     16(%rdx), %r9
-    sub     40(%rdx), %r9
-    mov     %r8, %rax
-    mov     %rdx, %r10
-    imul    %r9
+    mov     16(%rdx), %r8
+    sub     40(%rdx), %r8
     /* P2 = t3 * (v0 - v1); P3 = t2 * (v0 - v2); limb 0 */
-    mov     (%r10), %r11
-    sub     24(%r10), %r11
-    mov     %r11, %rcx
-    sub     %r9, %rcx
-    mov     %rax, %r8
+    mov     (%rdx), %r9
+    sub     24(%rdx), %r9
+    mov     %r9, %r10
+    sub     %r8, %r10
     mov     24(%rsi), %rax
-    mov     %rdx, %rbx
-    imul    %rcx
-    /* P2 = t3 * (v0 - v1); c0 = P3 + P4 + P6 */
-    add     %rax, %r8
-    adc     %rdx, %rbx
+    mov     %rdx, %r11
+    imul    %r10
     /* P2 = t3 * (v0 - v1); P4 = t1 * (v1 - v2); limb 0 */
-    mov     8(%r10), %rcx
-    sub     32(%r10), %rcx
-    mov     %rcx, %rbp
-    sub     %r9, %rbp
-    mov     %rax, %r9
+    mov     8(%r11), %rcx
+    sub     32(%r11), %rcx
+    mov     %rcx, %r10
+    sub     %r8, %r10
+    mov     %rax, %rbx
     mov     16(%rsi), %rax
-    mov     %rdx, %r12
-    imul    %rbp
-    /* P2 = t3 * (v0 - v1); c0 = P3 + P4 + P6 */
-    add     %rax, %r8
-    adc     %rdx, %rbx
+    mov     %rdx, %rbp
+    imul    %r10
     /* P2 = t3 * (v0 - v1); P5 = (t1 + t2 + t3) * v1; limb 0 */
-    mov     24(%rsi), %rbp
-    add     32(%rsi), %rbp
-    add     16(%rsi), %rbp
-    mov     %rax, %r13
-    mov     %rbp, %rax
-    mov     %rdx, %r14
+    mov     24(%rsi), %r10
+    add     32(%rsi), %r10
+    add     16(%rsi), %r10
+    mov     %rax, %r12
+    mov     %r10, %rax
+    mov     %rdx, %r13
     imul    %rcx
     /* P2 = t3 * (v0 - v1); P2 = t3 * (v0 - v1); limb 0 */
-    mov     %r11, %rbp
-    sub     %rcx, %rbp
+    mov     %r9, %r10
+    sub     %rcx, %r10
     mov     %rax, %rcx
     mov     32(%rsi), %rax
-    mov     %rdx, %r15
-    imul    %rbp
+    mov     %rdx, %r14
+    imul    %r10
     /* P2 = t3 * (v0 - v1); c1 = P2 - P4 + P5 */
     add     %rax, %rcx
-    adc     %rdx, %r15
-    sub     %r13, %rcx
-    sbb     %r14, %r15
+    adc     %rdx, %r14
+    sub     %r12, %rcx
+    sbb     %r13, %r14
     /* P2 = t3 * (v0 - v1); P1 = (t2 + t3 + t4) * v0; limb 0 */
-    mov     32(%rsi), %rbp
-    add     40(%rsi), %rbp
-    add     24(%rsi), %rbp
-    mov     %rax, %r13
-    mov     %rbp, %rax
-    mov     %rdx, %r14
-    imul    %r11
-    /* P2 = t3 * (v0 - v1); c2 = P1 - P2 - P3 */
-    sub     %r13, %rax
-    sbb     %r14, %rdx
-    sub     %r9, %rax
-    sbb     %r12, %rdx
-    /* P3 = t2 * (v0 - v2); P6 = (t0 + t1 + t2) * v2; limb 0 */
-    mov     64(%rsi), %r11
-    add     %r11, %r11
-    mov     (%rsi), %rbp
-    add     %r11, %rbp
-    mov     56(%rsi), %r13
-    add     %r13, %r13
-    add     %r13, %rbp
-    mov     16(%r10), %r14
-    sub     64(%r10), %r14
-    mov     %rax, %r9
-    mov     %rbp, %rax
-    mov     %rdx, %r12
-    imul    %r14
-    /* P3 = t2 * (v0 - v2); P3 = t2 * (v0 - v2); limb 0 */
-    mov     (%r10), %rbp
-    sub     48(%r10), %rbp
-    mov     %rdi, (%rsp)
-    mov     %rbp, %rdi
-    sub     %r14, %rdi
-    mov     %r15, 8(%rsp)
+    mov     32(%rsi), %r10
+    add     40(%rsi), %r10
+    add     24(%rsi), %r10
     mov     %rax, %r15
+    mov     %r10, %rax
+    mov     %rdi, (%rsp)
+    mov     %rdx, %rdi
+    imul    %r9
+    /* P2 = t3 * (v0 - v1); c2 = P1 - P2 - P3 */
+    sub     %r15, %rax
+    sbb     %rdi, %rdx
+    /* P2 = t3 * (v0 - v1); P6 = (t0 + t1 + t2) * v2; limb 0 */
+    mov     16(%rsi), %r9
+    add     24(%rsi), %r9
+    add     8(%rsi), %r9
+    mov     %rax, %r10
+    mov     %r9, %rax
+    mov     %rdx, %r15
+    imul    %r8
+    /* P2 = t3 * (v0 - v1); c0 = P3 + P4 + P6 */
+    add     %rbx, %rax
+    adc     %rbp, %rdx
+    add     %rax, %r12
+    adc     %rdx, %r13
+    /* P2 = t3 * (v0 - v1); c2 = P1 - P2 - P3 */
+    sub     %rbx, %r10
+    sbb     %rbp, %r15
+    /* P3 = t2 * (v0 - v2); P6 = (t0 + t1 + t2) * v2; limb 0 */
+    mov     64(%rsi), %rdi
+    add     %rdi, %rdi
+    mov     (%rsi), %r8
+    add     %rdi, %r8
+    mov     56(%rsi), %r9
+    add     %r9, %r9
+    add     %r9, %r8
+    mov     16(%r11), %rbx
+    sub     64(%r11), %rbx
+    mov     %r8, %rax
+    imul    %rbx
+    /* P3 = t2 * (v0 - v2); P3 = t2 * (v0 - v2); limb 0 */
+    mov     (%r11), %rbp
+    sub     48(%r11), %rbp
+    mov     %rbp, %r8
+    sub     %rbx, %r8
+    mov     %r14, 8(%rsp)
+    mov     %rax, %r14
     mov     (%rsi), %rax
     mov     %rcx, 16(%rsp)
     mov     %rdx, %rcx
-    imul    %rdi
+    imul    %r8
     /* P3 = t2 * (v0 - v2); c0 = P3 + P4 + P6 */
-    add     %rax, %r15
+    add     %rax, %r14
     adc     %rdx, %rcx
     /* P3 = t2 * (v0 - v2); P4 = t1 * (v1 - v2); limb 0 */
-    mov     8(%r10), %rdi
-    sub     56(%r10), %rdi
-    mov     %rbx, 24(%rsp)
-    mov     %rdi, %rbx
-    sub     %r14, %rbx
-    mov     %rax, %r14
-    mov     %r11, %rax
-    mov     %r8, 32(%rsp)
-    mov     %rdx, %r8
-    imul    %rbx
-    /* P3 = t2 * (v0 - v2); c0 = P3 + P4 + P6 */
-    add     %rax, %r15
-    adc     %rdx, %rcx
-    /* P3 = t2 * (v0 - v2); P5 = (t1 + t2 + t3) * v1; limb 0 */
-    mov     (%rsi), %rbx
-    add     8(%rsi), %rbx
-    add     %r11, %rbx
-    mov     %rcx, 40(%rsp)
-    mov     %rax, %rcx
-    mov     %rbx, %rax
-    mov     %r15, 48(%rsp)
-    mov     %rdx, %r15
-    imul    %rdi
-    /* P3 = t2 * (v0 - v2); P2 = t3 * (v0 - v1); limb 0 */
-    mov     %rbp, %rbx
-    sub     %rdi, %rbx
-    mov     %rax, %rdi
-    mov     8(%rsi), %rax
-    mov     %r12, 56(%rsp)
+    mov     8(%r11), %r8
+    sub     56(%r11), %r8
+    mov     %r13, 24(%rsp)
+    mov     %r8, %r13
+    sub     %rbx, %r13
+    mov     %rax, %rbx
+    mov     %rdi, %rax
+    mov     %r12, 32(%rsp)
     mov     %rdx, %r12
-    imul    %rbx
+    imul    %r13
+    /* P3 = t2 * (v0 - v2); c0 = P3 + P4 + P6 */
+    add     %rax, %r14
+    adc     %rdx, %rcx
+    mov     40(%r11), %r13
+    sub     64(%r11), %r13
+    /* P3 = t2 * (v0 - v2); P5 = (t1 + t2 + t3) * v1; limb 0 */
+    mov     %rcx, 40(%rsp)
+    mov     (%rsi), %rcx
+    add     8(%rsi), %rcx
+    add     %rdi, %rcx
+    mov     %r14, 48(%rsp)
+    mov     %rax, %r14
+    mov     %rcx, %rax
+    mov     %r15, 56(%rsp)
+    mov     %rdx, %r15
+    imul    %r8
+    /* P3 = t2 * (v0 - v2); P2 = t3 * (v0 - v1); limb 0 */
+    mov     %rbp, %rcx
+    sub     %r8, %rcx
+    mov     %rax, %r8
+    mov     8(%rsi), %rax
+    mov     %r10, 64(%rsp)
+    mov     %rdx, %r10
+    imul    %rcx
     /* P3 = t2 * (v0 - v2); c1 = P2 - P4 + P5 */
-    add     %rax, %rdi
-    adc     %rdx, %r12
-    sub     %rcx, %rdi
-    sbb     %r15, %r12
+    add     %rax, %r8
+    adc     %rdx, %r10
+    sub     %r14, %r8
+    sbb     %r15, %r10
     /* P3 = t2 * (v0 - v2); P1 = (t2 + t3 + t4) * v0; limb 0 */
-    mov     8(%rsi), %rbx
-    add     16(%rsi), %rbx
-    add     (%rsi), %rbx
-    mov     %rax, %rcx
-    mov     %rbx, %rax
+    mov     8(%rsi), %rcx
+    add     16(%rsi), %rcx
+    add     (%rsi), %rcx
+    mov     %rax, %r14
+    mov     %rcx, %rax
     mov     %rdx, %r15
     imul    %rbp
     /* P3 = t2 * (v0 - v2); c2 = P1 - P2 - P3 */
-    sub     %rcx, %rax
-    sbb     %r15, %rdx
     sub     %r14, %rax
-    sbb     %r8, %rdx
+    sbb     %r15, %rdx
+    sub     %rbx, %rax
+    sbb     %r12, %rdx
     /* P4 = t1 * (v1 - v2); P6 = (t0 + t1 + t2) * v2; limb 0 */
-    mov     32(%rsi), %rbx
-    add     %rbx, %rbx
+    mov     32(%rsi), %rcx
+    add     %rcx, %rcx
     mov     40(%rsi), %rbp
     add     %rbp, %rbp
-    add     %rbp, %rbx
-    mov     48(%rsi), %rcx
-    add     %rcx, %rcx
-    add     %rcx, %rbx
-    mov     40(%r10), %r15
-    sub     64(%r10), %r15
-    mov     %rax, %r14
-    mov     %rbx, %rax
-    mov     %rdx, %r8
-    imul    %r15
-    /* P4 = t1 * (v1 - v2); P3 = t2 * (v0 - v2); limb 0 */
-    mov     24(%r10), %rbx
-    sub     48(%r10), %rbx
-    mov     %r12, 64(%rsp)
-    mov     %rbx, %r12
-    sub     %r15, %r12
-    mov     %rdi, 72(%rsp)
-    mov     %rax, %rdi
+    add     %rbp, %rcx
+    mov     48(%rsi), %r14
+    add     %r14, %r14
+    add     %r14, %rcx
+    mov     %rax, %r15
     mov     %rcx, %rax
+    mov     %rdx, %rbx
+    imul    %r13
+    /* P4 = t1 * (v1 - v2); P3 = t2 * (v0 - v2); limb 0 */
+    mov     24(%r11), %r12
+    sub     48(%r11), %r12
+    mov     %r12, %rcx
+    sub     %r13, %rcx
+    mov     %r10, 72(%rsp)
+    mov     %rax, %r10
+    mov     %r14, %rax
     mov     %r8, 80(%rsp)
     mov     %rdx, %r8
-    imul    %r12
+    imul    %rcx
     /* P4 = t1 * (v1 - v2); c0 = P3 + P4 + P6 */
-    add     %rax, %rdi
+    add     %rax, %r10
     adc     %rdx, %r8
     /* P4 = t1 * (v1 - v2); P4 = t1 * (v1 - v2); limb 0 */
-    mov     32(%r10), %r12
-    sub     56(%r10), %r12
-    mov     %r14, 88(%rsp)
-    mov     %r12, %r14
-    sub     %r15, %r14
-    mov     %rax, %r15
+    mov     32(%r11), %rcx
+    sub     56(%r11), %rcx
+    mov     %rbx, 88(%rsp)
+    mov     %rcx, %rbx
+    sub     %r13, %rbx
+    mov     %rax, %r13
     mov     %rbp, %rax
-    mov     %r9, 96(%rsp)
-    mov     %rdx, %r9
-    imul    %r14
+    mov     %r15, 96(%rsp)
+    mov     %rdx, %r15
+    imul    %rbx
     /* P4 = t1 * (v1 - v2); c0 = P3 + P4 + P6 */
-    add     %rax, %rdi
+    add     %rax, %r10
     adc     %rdx, %r8
     /* P4 = t1 * (v1 - v2); P5 = (t1 + t2 + t3) * v1; limb 0 */
-    lea     (%rcx,%r13), %r14
-    add     %rbp, %r14
+    lea     (%r14,%r9), %rbx
+    add     %rbp, %rbx
     mov     %rax, %rbp
-    mov     %r14, %rax
+    mov     %rbx, %rax
     mov     %r8, 104(%rsp)
     mov     %rdx, %r8
-    imul    %r12
+    imul    %rcx
     /* P4 = t1 * (v1 - v2); P2 = t3 * (v0 - v1); limb 0 */
-    mov     %rbx, %r14
-    sub     %r12, %r14
-    mov     %rax, %r12
-    mov     %r13, %rax
-    mov     %rdi, 112(%rsp)
-    mov     %rdx, %rdi
-    imul    %r14
-    /* P4 = t1 * (v1 - v2); c1 = P2 - P4 + P5 */
-    add     %rax, %r12
-    adc     %rdx, %rdi
-    sub     %rbp, %r12
-    sbb     %r8, %rdi
-    /* P4 = t1 * (v1 - v2); P1 = (t2 + t3 + t4) * v0; limb 0 */
-    lea     (%r13,%r11), %r14
-    add     %rcx, %r14
-    mov     %rax, %rbp
-    mov     %r14, %rax
-    mov     %rdx, %r8
+    mov     %r12, %rbx
+    sub     %rcx, %rbx
+    mov     %rax, %rcx
+    mov     %r9, %rax
+    mov     %r10, 112(%rsp)
+    mov     %rdx, %r10
     imul    %rbx
+    /* P4 = t1 * (v1 - v2); c1 = P2 - P4 + P5 */
+    add     %rax, %rcx
+    adc     %rdx, %r10
+    sub     %rbp, %rcx
+    sbb     %r8, %r10
+    /* P4 = t1 * (v1 - v2); P1 = (t2 + t3 + t4) * v0; limb 0 */
+    lea     (%r9,%rdi), %rbx
+    add     %r14, %rbx
+    mov     %rax, %rbp
+    mov     %rbx, %rax
+    mov     %rdx, %r8
+    imul    %r12
     /* P4 = t1 * (v1 - v2); c2 = P1 - P2 - P3 */
     sub     %rbp, %rax
     sbb     %r8, %rdx
-    sub     %r15, %rax
-    sbb     %r9, %rdx
+    sub     %r13, %rax
+    sbb     %r15, %rdx
     /* P1 = (t2 + t3 + t4) * v0; P1 = (t2 + t3 + t4) * v0; limb 0 */
-    mov     8(%rsi), %rcx
-    add     32(%rsi), %rcx
+    mov     8(%rsi), %r14
+    add     32(%rsi), %r14
     mov     56(%rsi), %rbx
-    add     %rcx, %rbx
-    mov     16(%rsi), %r14
-    add     40(%rsi), %r14
+    add     %r14, %rbx
+    mov     16(%rsi), %r12
+    add     40(%rsi), %r12
     mov     64(%rsi), %rbp
-    add     %r14, %rbp
+    add     %r12, %rbp
     lea     (%rbx,%rbp), %r8
-    mov     24(%rsi), %r15
-    add     48(%rsi), %r15
-    add     (%rsi), %r15
-    add     %r15, %r8
-    mov     %rax, %r9
-    mov     (%r10), %rax
-    mov     %r11, 120(%rsp)
-    mov     %rdx, %r11
+    mov     24(%rsi), %r13
+    add     48(%rsi), %r13
+    add     (%rsi), %r13
+    add     %r13, %r8
+    mov     %rax, %r15
+    mov     (%r11), %rax
+    mov     %rdi, 120(%rsp)
+    mov     %rdx, %rdi
     mul     %r8
     /* P1 = (t2 + t3 + t4) * v0; P2 = t3 * (v0 - v1); limb 0 */
-    mov     %r14, 128(%rsp)
-    mov     (%r10), %r14
-    sub     8(%r10), %r14
-    mov     %r11, 136(%rsp)
-    mov     %rax, %r11
+    mov     %r12, 128(%rsp)
+    mov     (%r11), %r12
+    sub     8(%r11), %r12
+    mov     %rdi, 136(%rsp)
+    mov     %rax, %rdi
     mov     %rbx, %rax
-    mov     %r9, 144(%rsp)
-    mov     %rdx, %r9
-    imul    %r14
+    mov     %r15, 144(%rsp)
+    mov     %rdx, %r15
+    imul    %r12
     /* c2 = P1 - P2 - P3 */
-    sub     %rax, %r11
-    sbb     %rdx, %r9
+    sub     %rax, %rdi
+    sbb     %rdx, %r15
     /* P1 = (t2 + t3 + t4) * v0; P3 = t2 * (v0 - v2); limb 0 */
-    mov     (%r10), %rbx
-    sub     16(%r10), %rbx
-    mov     %rax, %r14
-    mov     %r15, %rax
+    mov     (%r11), %rbx
+    sub     16(%r11), %rbx
+    mov     %rax, %r12
+    mov     %r13, %rax
     mov     %rdx, 152(%rsp)
     imul    %rbx
     /* c2 = P1 - P2 - P3 */
-    sub     %rax, %r11
-    sbb     %rdx, %r9
-    sub     96(%rsp), %r11
-    sbb     56(%rsp), %r9
-    sub     88(%rsp), %r11
-    sbb     80(%rsp), %r9
+    sub     %rax, %rdi
+    sbb     %rdx, %r15
+    sub     64(%rsp), %rdi
+    sbb     56(%rsp), %r15
+    sub     96(%rsp), %rdi
+    sbb     88(%rsp), %r15
     /* carry out of limb 8 */
     movabs  $0x1ffffffffffffff, %rbx
-    and     %r11, %rbx
-    shr     $57, %r11
+    and     %rdi, %rbx
+    shr     $57, %rdi
     mov     %rbx, 160(%rsp)
-    mov     %r9, %rbx
+    mov     %r15, %rbx
     shl     $7, %rbx
-    or      %rbx, %r11
-    shr     $57, %r9
+    or      %rbx, %rdi
+    shr     $57, %r15
     /* P6 = (t0 + t1 + t2) * v2; P6 = (t0 + t1 + t2) * v2; limb 0 */
     add     64(%rsi), %r8
     mov     56(%rsi), %rbx
     add     %r8, %rbx
-    mov     %r14, 168(%rsp)
-    mov     48(%rsi), %r14
-    add     %rbx, %r14
+    mov     %r12, 168(%rsp)
+    mov     48(%rsi), %r12
+    add     %rbx, %r12
     mov     %r8, 176(%rsp)
     mov     40(%rsi), %r8
-    add     %r14, %r8
-    mov     %rbx, 184(%rsp)
+    add     %r12, %r8
+    /* P6 = (t0 + t1 + t2) * v2; P3 = t2 * (v0 - v2); limb 0 */
+    add     48(%rsi), %r13
+    mov     %rdx, 184(%rsp)
+    mov     24(%rsi), %rdx
+    add     %r13, %rdx
+    mov     %rax, 192(%rsp)
+    mov     48(%r11), %rax
+    sub     64(%r11), %rax
+    imul    %rdx
+    /* P6 = (t0 + t1 + t2) * v2; P6 = (t0 + t1 + t2) * v2; limb 0 */
+    mov     %rbx, 200(%rsp)
     mov     32(%rsi), %rbx
     add     %r8, %rbx
-    mov     %r14, 192(%rsp)
-    mov     24(%rsi), %r14
-    add     %rbx, %r14
-    mov     %r8, 200(%rsp)
+    mov     %r12, 208(%rsp)
+    mov     24(%rsi), %r12
+    add     %rbx, %r12
+    mov     %r8, 216(%rsp)
     mov     16(%rsi), %r8
-    add     %r14, %r8
-    mov     %rdx, 208(%rsp)
-    mov     8(%rsi), %rdx
-    add     %r8, %rdx
-    mov     %rax, 216(%rsp)
-    mov     64(%r10), %rax
-    mul     %rdx
+    add     %r12, %r8
+    mov     %r13, 224(%rsp)
+    mov     8(%rsi), %r13
+    add     %r8, %r13
+    mov     %rbx, 232(%rsp)
+    mov     %rax, %rbx
+    mov     64(%r11), %rax
+    mov     %r12, 240(%rsp)
+    mov     %rdx, %r12
+    mul     %r13
     /* carry out of limb 0 */
     add     48(%rsp), %rax
     adc     40(%rsp), %rdx
     add     112(%rsp), %rax
     adc     104(%rsp), %rdx
-    /* P6 = (t0 + t1 + t2) * v2; P3 = t2 * (v0 - v2); limb 0 */
-    add     48(%rsi), %r15
-    mov     %rbx, 224(%rsp)
-    mov     24(%rsi), %rbx
-    add     %r15, %rbx
-    mov     %r15, 232(%rsp)
-    mov     48(%r10), %r15
-    sub     64(%r10), %r15
-    mov     %r14, 240(%rsp)
-    mov     %rax, %r14
-    mov     %rbx, %rax
-    mov     %rsi, 248(%rsp)
-    mov     %rdx, %rsi
-    imul    %r15
-    /* carry out of limb 0 */
-    add     %rax, %r14
-    adc     %rdx, %rsi
+    add     %rbx, %rax
+    adc     %r12, %rdx
     /* P6 = (t0 + t1 + t2) * v2; P4 = t1 * (v1 - v2); limb 0 */
     add     %rbp, %rbp
-    mov     56(%r10), %rbx
-    sub     64(%r10), %rbx
-    mov     %rax, %r15
+    mov     56(%r11), %r13
+    sub     64(%r11), %r13
+    mov     %r12, 248(%rsp)
+    mov     %rax, %r12
     mov     %rbp, %rax
-    mov     %rdx, 256(%rsp)
-    imul    %rbx
+    mov     %rbx, 256(%rsp)
+    mov     %rdx, %rbx
+    imul    %r13
     /* carry out of limb 0 */
-    add     %rax, %r14
-    adc     %rdx, %rsi
-    add     %r11, %r14
-    adc     %r9, %rsi
-    movabs  $0x3ffffffffffffff, %rbx
-    mov     %rbx, %rbp
-    and     %r14, %rbp
-    shr     $58, %r14
-    shl     $6, %rsi
-    or      %rsi, %r14
+    add     %rax, %r12
+    adc     %rdx, %rbx
+    add     %rdi, %r12
+    adc     %r15, %rbx
+    movabs  $0x3ffffffffffffff, %rbp
+    mov     %rbp, %r13
+    and     %r12, %r13
+    shr     $58, %r12
+    shl     $6, %rbx
+    or      %rbx, %r12
     /* P6 = (t0 + t1 + t2) * v2; P5 = (t1 + t2 + t3) * v1; limb 0 */
-    mov     %rax, %r11
-    mov     56(%r10), %rax
-    mov     %rdx, %r9
+    mov     %rax, %rdi
+    mov     56(%r11), %rax
+    mov     %rdx, %r15
     mul     %r8
     /* carry out of limb 1 */
-    add     72(%rsp), %rax
-    adc     64(%rsp), %rdx
-    add     %r12, %rax
-    adc     %rdi, %rdx
+    add     80(%rsp), %rax
+    adc     72(%rsp), %rdx
+    add     %rcx, %rax
+    adc     %r10, %rdx
     /* P6 = (t0 + t1 + t2) * v2; P2 = t3 * (v0 - v1); limb 0 */
-    add     %r13, %rcx
-    mov     248(%rsp), %r8
-    mov     32(%r8), %rsi
-    add     %rcx, %rsi
-    mov     48(%r10), %r13
-    sub     56(%r10), %r13
-    mov     %rax, %r8
-    mov     %rsi, %rax
-    mov     %rbp, 264(%rsp)
-    mov     %rdx, %rbp
-    imul    %r13
+    add     %r9, %r14
+    mov     32(%rsi), %rbx
+    add     %r14, %rbx
+    mov     48(%r11), %r8
+    sub     56(%r11), %r8
+    mov     %rax, %r9
+    mov     %rbx, %rax
+    mov     %r13, 264(%rsp)
+    mov     %rdx, %r13
+    imul    %r8
     /* carry out of limb 1 */
-    add     %rax, %r8
-    adc     %rdx, %rbp
-    sub     %r11, %r8
-    sbb     %r9, %rbp
-    add     %r14, %r8
-    adc     $0, %rbp
-    mov     %r8, %rsi
-    and     %rbx, %rsi
-    shr     $58, %r8
-    shl     $6, %rbp
-    or      %rbp, %r8
+    add     %rax, %r9
+    adc     %rdx, %r13
+    sub     %rdi, %r9
+    sbb     %r15, %r13
+    add     %r12, %r9
+    adc     $0, %r13
+    mov     %r9, %r8
+    and     %rbp, %r8
+    shr     $58, %r9
+    shl     $6, %r13
+    or      %r13, %r9
     /* P6 = (t0 + t1 + t2) * v2; P1 = (t2 + t3 + t4) * v0; limb 0 */
-    mov     %rax, %r13
+    mov     %rax, %rbx
     mov     240(%rsp), %rax
-    mov     %rdx, %r11
-    mulq    48(%r10)
+    mov     %rdx, %rdi
+    mulq    48(%r11)
     /* carry out of limb 2 */
-    add     88(%rsp), %rax
-    adc     80(%rsp), %rdx
+    add     96(%rsp), %rax
+    adc     88(%rsp), %rdx
     add     144(%rsp), %rax
     adc     136(%rsp), %rdx
-    sub     %r13, %rax
-    sbb     %r11, %rdx
-    sub     %r15, %rax
-    sbb     256(%rsp), %rdx
-    add     %r8, %rax
+    sub     %rbx, %rax
+    sbb     %rdi, %rdx
+    sub     256(%rsp), %rax
+    sbb     248(%rsp), %rdx
+    add     %r9, %rax
     adc     $0, %rdx
-    mov     %rax, %r9
-    and     %rbx, %r9
+    mov     %rax, %r15
+    and     %rbp, %r15
     shr     $58, %rax
     shl     $6, %rdx
     or      %rdx, %rax
     /* P5 = (t1 + t2 + t3) * v1; P6 = (t0 + t1 + t2) * v2; limb 0 */
-    mov     %rax, %r14
-    mov     224(%rsp), %rax
-    mulq    40(%r10)
+    mov     %rax, %r12
+    mov     232(%rsp), %rax
+    mulq    40(%r11)
     /* carry out of limb 3 */
     add     32(%rsp), %rax
     adc     24(%rsp), %rdx
     sub     112(%rsp), %rax
     sbb     104(%rsp), %rdx
     /* P5 = (t1 + t2 + t3) * v1; P3 = t2 * (v0 - v2); limb 0 */
-    mov     24(%r10), %rbp
-    sub     40(%r10), %rbp
-    mov     %rax, %r13
-    mov     232(%rsp), %rax
-    mov     %rdx, %r11
-    imul    %rbp
+    mov     24(%r11), %r13
+    sub     40(%r11), %r13
+    mov     %rax, %rbx
+    mov     224(%rsp), %rax
+    mov     %rdx, %rdi
+    imul    %r13
     /* carry out of limb 3 */
-    add     %rax, %r13
-    adc     %rdx, %r11
+    add     %rax, %rbx
+    adc     %rdx, %rdi
     /* P5 = (t1 + t2 + t3) * v1; P4 = t1 * (v1 - v2); limb 0 */
-    mov     128(%rsp), %r15
-    add     120(%rsp), %r15
-    mov     248(%rsp), %rbp
-    mov     40(%rbp), %r8
-    add     %r15, %r8
-    mov     32(%r10), %rbp
-    sub     40(%r10), %rbp
-    mov     %rsi, 240(%rsp)
-    mov     %rax, %rsi
-    mov     %r8, %rax
-    mov     %r15, 88(%rsp)
-    mov     %rdx, %r15
-    imul    %rbp
+    mov     128(%rsp), %r9
+    add     120(%rsp), %r9
+    mov     40(%rsi), %r13
+    add     %r9, %r13
+    mov     32(%r11), %rsi
+    sub     40(%r11), %rsi
+    mov     %r8, 240(%rsp)
+    mov     %rax, %r8
+    mov     %r13, %rax
+    mov     %r9, 96(%rsp)
+    mov     %rdx, %r9
+    imul    %rsi
     /* carry out of limb 3 */
-    add     %rax, %r13
-    adc     %rdx, %r11
-    add     %r14, %r13
-    adc     $0, %r11
-    mov     %r13, %r8
-    and     %rbx, %r8
-    shr     $58, %r13
-    shl     $6, %r11
-    or      %r11, %r13
+    add     %rax, %rbx
+    adc     %rdx, %rdi
+    add     %r12, %rbx
+    adc     $0, %rdi
+    mov     %rbx, %rsi
+    and     %rbp, %rsi
+    shr     $58, %rbx
+    shl     $6, %rdi
+    or      %rdi, %rbx
     /* P5 = (t1 + t2 + t3) * v1; P5 = (t1 + t2 + t3) * v1; limb 0 */
-    mov     %rax, %rbp
-    mov     200(%rsp), %rax
-    mov     %rdx, %r14
-    mulq    32(%r10)
+    mov     %rax, %r13
+    mov     216(%rsp), %rax
+    mov     %rdx, %r12
+    mulq    32(%r11)
     /* carry out of limb 4 */
     add     16(%rsp), %rax
     adc     8(%rsp), %rdx
-    sub     %r12, %rax
-    sbb     %rdi, %rdx
+    sub     %rcx, %rax
+    sbb     %r10, %rdx
     /* P5 = (t1 + t2 + t3) * v1; P2 = t3 * (v0 - v1); limb 0 */
-    mov     24(%r10), %r11
-    sub     32(%r10), %r11
-    mov     %rax, %r12
-    mov     %rcx, %rax
-    mov     %rdx, %rdi
-    imul    %r11
+    mov     24(%r11), %rdi
+    sub     32(%r11), %rdi
+    mov     %rax, %rcx
+    mov     %r14, %rax
+    mov     %rdx, %r10
+    imul    %rdi
     /* carry out of limb 4 */
-    add     %rax, %r12
-    adc     %rdx, %rdi
-    sub     %rbp, %r12
-    sbb     %r14, %rdi
-    add     %r13, %r12
-    adc     $0, %rdi
-    mov     %r12, %r11
-    and     %rbx, %r11
-    mov     (%rsp), %rcx
-    mov     %r11, 32(%rcx)
-    shr     $58, %r12
-    shl     $6, %rdi
-    or      %rdi, %r12
-    /* P5 = (t1 + t2 + t3) * v1; P1 = (t2 + t3 + t4) * v0; limb 0 */
-    mov     %rax, %rbp
-    mov     192(%rsp), %rax
-    mov     %rdx, %r14
-    mulq    24(%r10)
-    mov     %r8, 24(%rcx)
+    add     %rax, %rcx
+    adc     %rdx, %r10
+    sub     %r13, %rcx
+    sbb     %r12, %r10
+    add     %rbx, %rcx
+    adc     $0, %r10
+    mov     %rcx, %rdi
+    and     %rbp, %rdi
+    mov     (%rsp), %r14
+    mov     %rdi, 32(%r14)
+    shr     $58, %rcx
+    shl     $6, %r10
+    or      %r10, %rcx
     /* carry out of limb 5 */
-    add     96(%rsp), %rax
-    adc     56(%rsp), %rdx
-    sub     144(%rsp), %rax
-    sbb     136(%rsp), %rdx
-    sub     %rbp, %rax
-    sbb     %r14, %rdx
-    sub     %rsi, %rax
-    sbb     %r15, %rdx
-    add     %r12, %rax
-    adc     $0, %rdx
-    mov     %rax, %r13
-    and     %rbx, %r13
-    mov     %r13, 40(%rcx)
-    shr     $58, %rax
-    shl     $6, %rdx
-    or      %rdx, %rax
+    mov     64(%rsp), %r13
+    sub     144(%rsp), %r13
+    mov     56(%rsp), %r12
+    sbb     136(%rsp), %r12
+    sub     %rax, %r13
+    sbb     %rdx, %r12
+    sub     %r8, %r13
+    sbb     %r9, %r12
+    add     %rcx, %r13
+    adc     $0, %r12
+    /* P5 = (t1 + t2 + t3) * v1; P1 = (t2 + t3 + t4) * v0; limb 0 */
+    mov     208(%rsp), %rax
+    mulq    24(%r11)
+    mov     %rsi, 24(%r14)
+    add     %rax, %r13
+    adc     %rdx, %r12
+    /* carry out of limb 5 */
+    mov     %r13, %rbx
+    and     %rbp, %rbx
+    mov     %rbx, 40(%r14)
+    shl     $6, %r12
     /* P1 = (t2 + t3 + t4) * v0; P6 = (t0 + t1 + t2) * v2; limb 0 */
-    mov     %rax, %r11
-    mov     184(%rsp), %rax
-    mulq    16(%r10)
+    mov     200(%rsp), %rax
+    mulq    16(%r11)
     /* carry out of limb 6 */
-    add     216(%rsp), %rax
-    adc     208(%rsp), %rdx
+    add     192(%rsp), %rax
+    adc     184(%rsp), %rdx
     /* P1 = (t2 + t3 + t4) * v0; P4 = t1 * (v1 - v2); limb 0 */
-    mov     8(%r10), %rdi
-    sub     16(%r10), %rdi
-    mov     %r9, 16(%rcx)
-    mov     %rax, %r8
-    mov     88(%rsp), %rax
-    mov     %rdx, %rbp
+    mov     8(%r11), %rdi
+    sub     16(%r11), %rdi
+    mov     %r15, 16(%r14)
+    mov     %rax, %r10
+    mov     96(%rsp), %rax
+    mov     %rdx, %r8
     imul    %rdi
     /* carry out of limb 6 */
-    add     %rax, %r8
-    adc     %rdx, %rbp
-    sub     32(%rsp), %r8
-    sbb     24(%rsp), %rbp
-    sub     48(%rsp), %r8
-    sbb     40(%rsp), %rbp
-    add     %r11, %r8
-    adc     $0, %rbp
-    mov     %r8, %r14
-    and     %rbx, %r14
-    mov     %r14, 48(%rcx)
-    shr     $58, %r8
-    shl     $6, %rbp
-    or      %rbp, %r8
+    add     %rax, %r10
+    adc     %rdx, %r8
+    sub     32(%rsp), %r10
+    sbb     24(%rsp), %r8
+    sub     48(%rsp), %r10
+    sbb     40(%rsp), %r8
+    /* carry out of limb 5 */
+    shr     $58, %r13
+    or      %r12, %r13
+    /* carry out of limb 6 */
+    add     %r13, %r10
+    adc     $0, %r8
+    mov     %r10, %r9
+    and     %rbp, %r9
+    mov     %r9, 48(%r14)
+    shr     $58, %r10
+    shl     $6, %r8
+    or      %r8, %r10
     /* P1 = (t2 + t3 + t4) * v0; P5 = (t1 + t2 + t3) * v1; limb 0 */
-    mov     %rax, %rsi
+    mov     %rax, %rcx
     mov     176(%rsp), %rax
-    mov     %rdx, %r15
-    mulq    8(%r10)
-    mov     240(%rsp), %r12
-    mov     %r12, 8(%rcx)
+    mov     %rdx, %rsi
+    mulq    8(%r11)
+    mov     240(%rsp), %rbx
+    mov     %rbx, 8(%r14)
     /* carry out of limb 7 */
     add     168(%rsp), %rax
     adc     152(%rsp), %rdx
-    sub     %rsi, %rax
-    sbb     %r15, %rdx
+    sub     %rcx, %rax
+    sbb     %rsi, %rdx
     sub     16(%rsp), %rax
     sbb     8(%rsp), %rdx
-    sub     72(%rsp), %rax
-    sbb     64(%rsp), %rdx
-    add     %r8, %rax
+    sub     80(%rsp), %rax
+    sbb     72(%rsp), %rdx
+    add     %r10, %rax
     adc     $0, %rdx
-    and     %rax, %rbx
-    mov     %rbx, 56(%rcx)
+    and     %rax, %rbp
+    mov     %rbp, 56(%r14)
     shr     $58, %rax
     shl     $6, %rdx
     or      %rdx, %rax
     /* carry out of limb 8 */
     add     160(%rsp), %rax
-    movabs  $0x1ffffffffffffff, %r13
-    and     %rax, %r13
-    mov     %r13, 64(%rcx)
+    movabs  $0x1ffffffffffffff, %r15
+    and     %rax, %r15
+    mov     %r15, 64(%r14)
     shr     $57, %rax
     add     264(%rsp), %rax
-    mov     %rax, (%rcx)
+    mov     %rax, (%r14)
 #if LIMBSMITH_WIN64
     mov     336(%rsp), %rdi
     mov     344(%rsp), %rsi

@@ -758,7 +758,7 @@ limbsmith_end
 ; a, b (in): limbs 0-7 in [0, 2^59 + 2^53 - 2]; limb 8 in [0, 2^58 + 2^52 - 2]
 ; Decomposition: tmvp3(tmvp3)
 ; Cost: 36M + 67A + 54Ad
-; Size: 505 instructions, 328 bytes of stack
+; Size: 500 instructions, 328 bytes of stack
 limbsmith_begin p521_recursive_mul_x64
     endbr64
     push    rbx
@@ -786,561 +786,560 @@ limbsmith_begin p521_recursive_mul_x64
     mov     rdx, r8
 %endif
     ; P2 = t3 * (v0 - v1); P6 = (t0 + t1 + t2) * v2; limb 0
-    mov     r8, qword [rsi+16]
-    add     r8, qword [rsi+24]
-    add     r8, qword [rsi+8]
-    mov     r9, qword [rdx+16]
-    sub     r9, qword [rdx+40]
-    mov     rax, r8
-    mov     r10, rdx
-    imul    r9
+    mov     r8, qword [rdx+16]
+    sub     r8, qword [rdx+40]
     ; P2 = t3 * (v0 - v1); P3 = t2 * (v0 - v2); limb 0
-    mov     r11, qword [r10]
-    sub     r11, qword [r10+24]
-    mov     rcx, r11
-    sub     rcx, r9
-    mov     r8, rax
+    mov     r9, qword [rdx]
+    sub     r9, qword [rdx+24]
+    mov     r10, r9
+    sub     r10, r8
     mov     rax, qword [rsi+24]
-    mov     rbx, rdx
-    imul    rcx
-    ; P2 = t3 * (v0 - v1); c0 = P3 + P4 + P6
-    add     r8, rax
-    adc     rbx, rdx
+    mov     r11, rdx
+    imul    r10
     ; P2 = t3 * (v0 - v1); P4 = t1 * (v1 - v2); limb 0
-    mov     rcx, qword [r10+8]
-    sub     rcx, qword [r10+32]
-    mov     rbp, rcx
-    sub     rbp, r9
-    mov     r9, rax
+    mov     rcx, qword [r11+8]
+    sub     rcx, qword [r11+32]
+    mov     r10, rcx
+    sub     r10, r8
+    mov     rbx, rax
     mov     rax, qword [rsi+16]
-    mov     r12, rdx
-    imul    rbp
-    ; P2 = t3 * (v0 - v1); c0 = P3 + P4 + P6
-    add     r8, rax
-    adc     rbx, rdx
+    mov     rbp, rdx
+    imul    r10
     ; P2 = t3 * (v0 - v1); P5 = (t1 + t2 + t3) * v1; limb 0
-    mov     rbp, qword [rsi+24]
-    add     rbp, qword [rsi+32]
-    add     rbp, qword [rsi+16]
-    mov     r13, rax
-    mov     rax, rbp
-    mov     r14, rdx
+    mov     r10, qword [rsi+24]
+    add     r10, qword [rsi+32]
+    add     r10, qword [rsi+16]
+    mov     r12, rax
+    mov     rax, r10
+    mov     r13, rdx
     imul    rcx
     ; P2 = t3 * (v0 - v1); P2 = t3 * (v0 - v1); limb 0
-    mov     rbp, r11
-    sub     rbp, rcx
+    mov     r10, r9
+    sub     r10, rcx
     mov     rcx, rax
     mov     rax, qword [rsi+32]
-    mov     r15, rdx
-    imul    rbp
+    mov     r14, rdx
+    imul    r10
     ; P2 = t3 * (v0 - v1); c1 = P2 - P4 + P5
     add     rcx, rax
-    adc     r15, rdx
-    sub     rcx, r13
-    sbb     r15, r14
+    adc     r14, rdx
+    sub     rcx, r12
+    sbb     r14, r13
     ; P2 = t3 * (v0 - v1); P1 = (t2 + t3 + t4) * v0; limb 0
-    mov     rbp, qword [rsi+32]
-    add     rbp, qword [rsi+40]
-    add     rbp, qword [rsi+24]
-    mov     r13, rax
-    mov     rax, rbp
-    mov     r14, rdx
-    imul    r11
-    ; P2 = t3 * (v0 - v1); c2 = P1 - P2 - P3
-    sub     rax, r13
-    sbb     rdx, r14
-    sub     rax, r9
-    sbb     rdx, r12
-    ; P3 = t2 * (v0 - v2); P6 = (t0 + t1 + t2) * v2; limb 0
-    mov     r11, qword [rsi+64]
-    add     r11, r11
-    mov     rbp, qword [rsi]
-    add     rbp, r11
-    mov     r13, qword [rsi+56]
-    add     r13, r13
-    add     rbp, r13
-    mov     r14, qword [r10+16]
-    sub     r14, qword [r10+64]
-    mov     r9, rax
-    mov     rax, rbp
-    mov     r12, rdx
-    imul    r14
-    ; P3 = t2 * (v0 - v2); P3 = t2 * (v0 - v2); limb 0
-    mov     rbp, qword [r10]
-    sub     rbp, qword [r10+48]
-    mov     qword [rsp], rdi
-    mov     rdi, rbp
-    sub     rdi, r14
-    mov     qword [rsp+8], r15
+    mov     r10, qword [rsi+32]
+    add     r10, qword [rsi+40]
+    add     r10, qword [rsi+24]
     mov     r15, rax
+    mov     rax, r10
+    mov     qword [rsp], rdi
+    mov     rdi, rdx
+    imul    r9
+    ; P2 = t3 * (v0 - v1); c2 = P1 - P2 - P3
+    sub     rax, r15
+    sbb     rdx, rdi
+    ; P2 = t3 * (v0 - v1); P6 = (t0 + t1 + t2) * v2; limb 0
+    mov     r9, qword [rsi+16]
+    add     r9, qword [rsi+24]
+    add     r9, qword [rsi+8]
+    mov     r10, rax
+    mov     rax, r9
+    mov     r15, rdx
+    imul    r8
+    ; P2 = t3 * (v0 - v1); c0 = P3 + P4 + P6
+    add     rax, rbx
+    adc     rdx, rbp
+    add     r12, rax
+    adc     r13, rdx
+    ; P2 = t3 * (v0 - v1); c2 = P1 - P2 - P3
+    sub     r10, rbx
+    sbb     r15, rbp
+    ; P3 = t2 * (v0 - v2); P6 = (t0 + t1 + t2) * v2; limb 0
+    mov     rdi, qword [rsi+64]
+    add     rdi, rdi
+    mov     r8, qword [rsi]
+    add     r8, rdi
+    mov     r9, qword [rsi+56]
+    add     r9, r9
+    add     r8, r9
+    mov     rbx, qword [r11+16]
+    sub     rbx, qword [r11+64]
+    mov     rax, r8
+    imul    rbx
+    ; P3 = t2 * (v0 - v2); P3 = t2 * (v0 - v2); limb 0
+    mov     rbp, qword [r11]
+    sub     rbp, qword [r11+48]
+    mov     r8, rbp
+    sub     r8, rbx
+    mov     qword [rsp+8], r14
+    mov     r14, rax
     mov     rax, qword [rsi]
     mov     qword [rsp+16], rcx
     mov     rcx, rdx
-    imul    rdi
+    imul    r8
     ; P3 = t2 * (v0 - v2); c0 = P3 + P4 + P6
-    add     r15, rax
+    add     r14, rax
     adc     rcx, rdx
     ; P3 = t2 * (v0 - v2); P4 = t1 * (v1 - v2); limb 0
-    mov     rdi, qword [r10+8]
-    sub     rdi, qword [r10+56]
-    mov     qword [rsp+24], rbx
-    mov     rbx, rdi
-    sub     rbx, r14
-    mov     r14, rax
-    mov     rax, r11
-    mov     qword [rsp+32], r8
-    mov     r8, rdx
-    imul    rbx
-    ; P3 = t2 * (v0 - v2); c0 = P3 + P4 + P6
-    add     r15, rax
-    adc     rcx, rdx
-    ; P3 = t2 * (v0 - v2); P5 = (t1 + t2 + t3) * v1; limb 0
-    mov     rbx, qword [rsi]
-    add     rbx, qword [rsi+8]
-    add     rbx, r11
-    mov     qword [rsp+40], rcx
-    mov     rcx, rax
-    mov     rax, rbx
-    mov     qword [rsp+48], r15
-    mov     r15, rdx
-    imul    rdi
-    ; P3 = t2 * (v0 - v2); P2 = t3 * (v0 - v1); limb 0
-    mov     rbx, rbp
-    sub     rbx, rdi
-    mov     rdi, rax
-    mov     rax, qword [rsi+8]
-    mov     qword [rsp+56], r12
+    mov     r8, qword [r11+8]
+    sub     r8, qword [r11+56]
+    mov     qword [rsp+24], r13
+    mov     r13, r8
+    sub     r13, rbx
+    mov     rbx, rax
+    mov     rax, rdi
+    mov     qword [rsp+32], r12
     mov     r12, rdx
-    imul    rbx
+    imul    r13
+    ; P3 = t2 * (v0 - v2); c0 = P3 + P4 + P6
+    add     r14, rax
+    adc     rcx, rdx
+    mov     r13, qword [r11+40]
+    sub     r13, qword [r11+64]
+    ; P3 = t2 * (v0 - v2); P5 = (t1 + t2 + t3) * v1; limb 0
+    mov     qword [rsp+40], rcx
+    mov     rcx, qword [rsi]
+    add     rcx, qword [rsi+8]
+    add     rcx, rdi
+    mov     qword [rsp+48], r14
+    mov     r14, rax
+    mov     rax, rcx
+    mov     qword [rsp+56], r15
+    mov     r15, rdx
+    imul    r8
+    ; P3 = t2 * (v0 - v2); P2 = t3 * (v0 - v1); limb 0
+    mov     rcx, rbp
+    sub     rcx, r8
+    mov     r8, rax
+    mov     rax, qword [rsi+8]
+    mov     qword [rsp+64], r10
+    mov     r10, rdx
+    imul    rcx
     ; P3 = t2 * (v0 - v2); c1 = P2 - P4 + P5
-    add     rdi, rax
-    adc     r12, rdx
-    sub     rdi, rcx
-    sbb     r12, r15
+    add     r8, rax
+    adc     r10, rdx
+    sub     r8, r14
+    sbb     r10, r15
     ; P3 = t2 * (v0 - v2); P1 = (t2 + t3 + t4) * v0; limb 0
-    mov     rbx, qword [rsi+8]
-    add     rbx, qword [rsi+16]
-    add     rbx, qword [rsi]
-    mov     rcx, rax
-    mov     rax, rbx
+    mov     rcx, qword [rsi+8]
+    add     rcx, qword [rsi+16]
+    add     rcx, qword [rsi]
+    mov     r14, rax
+    mov     rax, rcx
     mov     r15, rdx
     imul    rbp
     ; P3 = t2 * (v0 - v2); c2 = P1 - P2 - P3
-    sub     rax, rcx
-    sbb     rdx, r15
     sub     rax, r14
-    sbb     rdx, r8
+    sbb     rdx, r15
+    sub     rax, rbx
+    sbb     rdx, r12
     ; P4 = t1 * (v1 - v2); P6 = (t0 + t1 + t2) * v2; limb 0
-    mov     rbx, qword [rsi+32]
-    add     rbx, rbx
+    mov     rcx, qword [rsi+32]
+    add     rcx, rcx
     mov     rbp, qword [rsi+40]
     add     rbp, rbp
-    add     rbx, rbp
-    mov     rcx, qword [rsi+48]
-    add     rcx, rcx
-    add     rbx, rcx
-    mov     r15, qword [r10+40]
-    sub     r15, qword [r10+64]
-    mov     r14, rax
-    mov     rax, rbx
-    mov     r8, rdx
-    imul    r15
-    ; P4 = t1 * (v1 - v2); P3 = t2 * (v0 - v2); limb 0
-    mov     rbx, qword [r10+24]
-    sub     rbx, qword [r10+48]
-    mov     qword [rsp+64], r12
-    mov     r12, rbx
-    sub     r12, r15
-    mov     qword [rsp+72], rdi
-    mov     rdi, rax
+    add     rcx, rbp
+    mov     r14, qword [rsi+48]
+    add     r14, r14
+    add     rcx, r14
+    mov     r15, rax
     mov     rax, rcx
+    mov     rbx, rdx
+    imul    r13
+    ; P4 = t1 * (v1 - v2); P3 = t2 * (v0 - v2); limb 0
+    mov     r12, qword [r11+24]
+    sub     r12, qword [r11+48]
+    mov     rcx, r12
+    sub     rcx, r13
+    mov     qword [rsp+72], r10
+    mov     r10, rax
+    mov     rax, r14
     mov     qword [rsp+80], r8
     mov     r8, rdx
-    imul    r12
+    imul    rcx
     ; P4 = t1 * (v1 - v2); c0 = P3 + P4 + P6
-    add     rdi, rax
+    add     r10, rax
     adc     r8, rdx
     ; P4 = t1 * (v1 - v2); P4 = t1 * (v1 - v2); limb 0
-    mov     r12, qword [r10+32]
-    sub     r12, qword [r10+56]
-    mov     qword [rsp+88], r14
-    mov     r14, r12
-    sub     r14, r15
-    mov     r15, rax
+    mov     rcx, qword [r11+32]
+    sub     rcx, qword [r11+56]
+    mov     qword [rsp+88], rbx
+    mov     rbx, rcx
+    sub     rbx, r13
+    mov     r13, rax
     mov     rax, rbp
-    mov     qword [rsp+96], r9
-    mov     r9, rdx
-    imul    r14
+    mov     qword [rsp+96], r15
+    mov     r15, rdx
+    imul    rbx
     ; P4 = t1 * (v1 - v2); c0 = P3 + P4 + P6
-    add     rdi, rax
+    add     r10, rax
     adc     r8, rdx
     ; P4 = t1 * (v1 - v2); P5 = (t1 + t2 + t3) * v1; limb 0
-    lea     r14, [rcx+r13]
-    add     r14, rbp
+    lea     rbx, [r14+r9]
+    add     rbx, rbp
     mov     rbp, rax
-    mov     rax, r14
+    mov     rax, rbx
     mov     qword [rsp+104], r8
     mov     r8, rdx
-    imul    r12
+    imul    rcx
     ; P4 = t1 * (v1 - v2); P2 = t3 * (v0 - v1); limb 0
-    mov     r14, rbx
-    sub     r14, r12
-    mov     r12, rax
-    mov     rax, r13
-    mov     qword [rsp+112], rdi
-    mov     rdi, rdx
-    imul    r14
-    ; P4 = t1 * (v1 - v2); c1 = P2 - P4 + P5
-    add     r12, rax
-    adc     rdi, rdx
-    sub     r12, rbp
-    sbb     rdi, r8
-    ; P4 = t1 * (v1 - v2); P1 = (t2 + t3 + t4) * v0; limb 0
-    lea     r14, [r13+r11]
-    add     r14, rcx
-    mov     rbp, rax
-    mov     rax, r14
-    mov     r8, rdx
+    mov     rbx, r12
+    sub     rbx, rcx
+    mov     rcx, rax
+    mov     rax, r9
+    mov     qword [rsp+112], r10
+    mov     r10, rdx
     imul    rbx
+    ; P4 = t1 * (v1 - v2); c1 = P2 - P4 + P5
+    add     rcx, rax
+    adc     r10, rdx
+    sub     rcx, rbp
+    sbb     r10, r8
+    ; P4 = t1 * (v1 - v2); P1 = (t2 + t3 + t4) * v0; limb 0
+    lea     rbx, [r9+rdi]
+    add     rbx, r14
+    mov     rbp, rax
+    mov     rax, rbx
+    mov     r8, rdx
+    imul    r12
     ; P4 = t1 * (v1 - v2); c2 = P1 - P2 - P3
     sub     rax, rbp
     sbb     rdx, r8
-    sub     rax, r15
-    sbb     rdx, r9
+    sub     rax, r13
+    sbb     rdx, r15
     ; P1 = (t2 + t3 + t4) * v0; P1 = (t2 + t3 + t4) * v0; limb 0
-    mov     rcx, qword [rsi+8]
-    add     rcx, qword [rsi+32]
+    mov     r14, qword [rsi+8]
+    add     r14, qword [rsi+32]
     mov     rbx, qword [rsi+56]
-    add     rbx, rcx
-    mov     r14, qword [rsi+16]
-    add     r14, qword [rsi+40]
+    add     rbx, r14
+    mov     r12, qword [rsi+16]
+    add     r12, qword [rsi+40]
     mov     rbp, qword [rsi+64]
-    add     rbp, r14
+    add     rbp, r12
     lea     r8, [rbx+rbp]
-    mov     r15, qword [rsi+24]
-    add     r15, qword [rsi+48]
-    add     r15, qword [rsi]
-    add     r8, r15
-    mov     r9, rax
-    mov     rax, qword [r10]
-    mov     qword [rsp+120], r11
-    mov     r11, rdx
+    mov     r13, qword [rsi+24]
+    add     r13, qword [rsi+48]
+    add     r13, qword [rsi]
+    add     r8, r13
+    mov     r15, rax
+    mov     rax, qword [r11]
+    mov     qword [rsp+120], rdi
+    mov     rdi, rdx
     mul     r8
     ; P1 = (t2 + t3 + t4) * v0; P2 = t3 * (v0 - v1); limb 0
-    mov     qword [rsp+128], r14
-    mov     r14, qword [r10]
-    sub     r14, qword [r10+8]
-    mov     qword [rsp+136], r11
-    mov     r11, rax
+    mov     qword [rsp+128], r12
+    mov     r12, qword [r11]
+    sub     r12, qword [r11+8]
+    mov     qword [rsp+136], rdi
+    mov     rdi, rax
     mov     rax, rbx
-    mov     qword [rsp+144], r9
-    mov     r9, rdx
-    imul    r14
+    mov     qword [rsp+144], r15
+    mov     r15, rdx
+    imul    r12
     ; c2 = P1 - P2 - P3
-    sub     r11, rax
-    sbb     r9, rdx
+    sub     rdi, rax
+    sbb     r15, rdx
     ; P1 = (t2 + t3 + t4) * v0; P3 = t2 * (v0 - v2); limb 0
-    mov     rbx, qword [r10]
-    sub     rbx, qword [r10+16]
-    mov     r14, rax
-    mov     rax, r15
+    mov     rbx, qword [r11]
+    sub     rbx, qword [r11+16]
+    mov     r12, rax
+    mov     rax, r13
     mov     qword [rsp+152], rdx
     imul    rbx
     ; c2 = P1 - P2 - P3
-    sub     r11, rax
-    sbb     r9, rdx
-    sub     r11, qword [rsp+96]
-    sbb     r9, qword [rsp+56]
-    sub     r11, qword [rsp+88]
-    sbb     r9, qword [rsp+80]
+    sub     rdi, rax
+    sbb     r15, rdx
+    sub     rdi, qword [rsp+64]
+    sbb     r15, qword [rsp+56]
+    sub     rdi, qword [rsp+96]
+    sbb     r15, qword [rsp+88]
     ; carry out of limb 8
     mov     rbx, 0x1ffffffffffffff
-    and     rbx, r11
-    shr     r11, 57
+    and     rbx, rdi
+    shr     rdi, 57
     mov     qword [rsp+160], rbx
-    mov     rbx, r9
+    mov     rbx, r15
     shl     rbx, 7
-    or      r11, rbx
-    shr     r9, 57
+    or      rdi, rbx
+    shr     r15, 57
     ; P6 = (t0 + t1 + t2) * v2; P6 = (t0 + t1 + t2) * v2; limb 0
     add     r8, qword [rsi+64]
     mov     rbx, qword [rsi+56]
     add     rbx, r8
-    mov     qword [rsp+168], r14
-    mov     r14, qword [rsi+48]
-    add     r14, rbx
+    mov     qword [rsp+168], r12
+    mov     r12, qword [rsi+48]
+    add     r12, rbx
     mov     qword [rsp+176], r8
     mov     r8, qword [rsi+40]
-    add     r8, r14
-    mov     qword [rsp+184], rbx
+    add     r8, r12
+    ; P6 = (t0 + t1 + t2) * v2; P3 = t2 * (v0 - v2); limb 0
+    add     r13, qword [rsi+48]
+    mov     qword [rsp+184], rdx
+    mov     rdx, qword [rsi+24]
+    add     rdx, r13
+    mov     qword [rsp+192], rax
+    mov     rax, qword [r11+48]
+    sub     rax, qword [r11+64]
+    imul    rdx
+    ; P6 = (t0 + t1 + t2) * v2; P6 = (t0 + t1 + t2) * v2; limb 0
+    mov     qword [rsp+200], rbx
     mov     rbx, qword [rsi+32]
     add     rbx, r8
-    mov     qword [rsp+192], r14
-    mov     r14, qword [rsi+24]
-    add     r14, rbx
-    mov     qword [rsp+200], r8
+    mov     qword [rsp+208], r12
+    mov     r12, qword [rsi+24]
+    add     r12, rbx
+    mov     qword [rsp+216], r8
     mov     r8, qword [rsi+16]
-    add     r8, r14
-    mov     qword [rsp+208], rdx
-    mov     rdx, qword [rsi+8]
-    add     rdx, r8
-    mov     qword [rsp+216], rax
-    mov     rax, qword [r10+64]
-    mul     rdx
+    add     r8, r12
+    mov     qword [rsp+224], r13
+    mov     r13, qword [rsi+8]
+    add     r13, r8
+    mov     qword [rsp+232], rbx
+    mov     rbx, rax
+    mov     rax, qword [r11+64]
+    mov     qword [rsp+240], r12
+    mov     r12, rdx
+    mul     r13
     ; carry out of limb 0
     add     rax, qword [rsp+48]
     adc     rdx, qword [rsp+40]
     add     rax, qword [rsp+112]
     adc     rdx, qword [rsp+104]
-    ; P6 = (t0 + t1 + t2) * v2; P3 = t2 * (v0 - v2); limb 0
-    add     r15, qword [rsi+48]
-    mov     qword [rsp+224], rbx
-    mov     rbx, qword [rsi+24]
-    add     rbx, r15
-    mov     qword [rsp+232], r15
-    mov     r15, qword [r10+48]
-    sub     r15, qword [r10+64]
-    mov     qword [rsp+240], r14
-    mov     r14, rax
-    mov     rax, rbx
-    mov     qword [rsp+248], rsi
-    mov     rsi, rdx
-    imul    r15
-    ; carry out of limb 0
-    add     r14, rax
-    adc     rsi, rdx
+    add     rax, rbx
+    adc     rdx, r12
     ; P6 = (t0 + t1 + t2) * v2; P4 = t1 * (v1 - v2); limb 0
     add     rbp, rbp
-    mov     rbx, qword [r10+56]
-    sub     rbx, qword [r10+64]
-    mov     r15, rax
+    mov     r13, qword [r11+56]
+    sub     r13, qword [r11+64]
+    mov     qword [rsp+248], r12
+    mov     r12, rax
     mov     rax, rbp
-    mov     qword [rsp+256], rdx
-    imul    rbx
+    mov     qword [rsp+256], rbx
+    mov     rbx, rdx
+    imul    r13
     ; carry out of limb 0
-    add     r14, rax
-    adc     rsi, rdx
-    add     r14, r11
-    adc     rsi, r9
-    mov     rbx, 0x3ffffffffffffff
-    mov     rbp, rbx
-    and     rbp, r14
-    shr     r14, 58
-    shl     rsi, 6
-    or      r14, rsi
+    add     r12, rax
+    adc     rbx, rdx
+    add     r12, rdi
+    adc     rbx, r15
+    mov     rbp, 0x3ffffffffffffff
+    mov     r13, rbp
+    and     r13, r12
+    shr     r12, 58
+    shl     rbx, 6
+    or      r12, rbx
     ; P6 = (t0 + t1 + t2) * v2; P5 = (t1 + t2 + t3) * v1; limb 0
-    mov     r11, rax
-    mov     rax, qword [r10+56]
-    mov     r9, rdx
+    mov     rdi, rax
+    mov     rax, qword [r11+56]
+    mov     r15, rdx
     mul     r8
     ; carry out of limb 1
-    add     rax, qword [rsp+72]
-    adc     rdx, qword [rsp+64]
-    add     rax, r12
-    adc     rdx, rdi
+    add     rax, qword [rsp+80]
+    adc     rdx, qword [rsp+72]
+    add     rax, rcx
+    adc     rdx, r10
     ; P6 = (t0 + t1 + t2) * v2; P2 = t3 * (v0 - v1); limb 0
-    add     rcx, r13
-    mov     r8, qword [rsp+248]
-    mov     rsi, qword [r8+32]
-    add     rsi, rcx
-    mov     r13, qword [r10+48]
-    sub     r13, qword [r10+56]
-    mov     r8, rax
-    mov     rax, rsi
-    mov     qword [rsp+264], rbp
-    mov     rbp, rdx
-    imul    r13
+    add     r14, r9
+    mov     rbx, qword [rsi+32]
+    add     rbx, r14
+    mov     r8, qword [r11+48]
+    sub     r8, qword [r11+56]
+    mov     r9, rax
+    mov     rax, rbx
+    mov     qword [rsp+264], r13
+    mov     r13, rdx
+    imul    r8
     ; carry out of limb 1
-    add     r8, rax
-    adc     rbp, rdx
-    sub     r8, r11
-    sbb     rbp, r9
-    add     r8, r14
-    adc     rbp, 0
-    mov     rsi, r8
-    and     rsi, rbx
-    shr     r8, 58
-    shl     rbp, 6
-    or      r8, rbp
+    add     r9, rax
+    adc     r13, rdx
+    sub     r9, rdi
+    sbb     r13, r15
+    add     r9, r12
+    adc     r13, 0
+    mov     r8, r9
+    and     r8, rbp
+    shr     r9, 58
+    shl     r13, 6
+    or      r9, r13
     ; P6 = (t0 + t1 + t2) * v2; P1 = (t2 + t3 + t4) * v0; limb 0
-    mov     r13, rax
+    mov     rbx, rax
     mov     rax, qword [rsp+240]
-    mov     r11, rdx
-    mul     qword [r10+48]
+    mov     rdi, rdx
+    mul     qword [r11+48]
     ; carry out of limb 2
-    add     rax, qword [rsp+88]
-    adc     rdx, qword [rsp+80]
+    add     rax, qword [rsp+96]
+    adc     rdx, qword [rsp+88]
     add     rax, qword [rsp+144]
     adc     rdx, qword [rsp+136]
-    sub     rax, r13
-    sbb     rdx, r11
-    sub     rax, r15
-    sbb     rdx, qword [rsp+256]
-    add     rax, r8
+    sub     rax, rbx
+    sbb     rdx, rdi
+    sub     rax, qword [rsp+256]
+    sbb     rdx, qword [rsp+248]
+    add     rax, r9
     adc     rdx, 0
-    mov     r9, rax
-    and     r9, rbx
+    mov     r15, rax
+    and     r15, rbp
     shr     rax, 58
     shl     rdx, 6
     or      rax, rdx
     ; P5 = (t1 + t2 + t3) * v1; P6 = (t0 + t1 + t2) * v2; limb 0
-    mov     r14, rax
-    mov     rax, qword [rsp+224]
-    mul     qword [r10+40]
+    mov     r12, rax
+    mov     rax, qword [rsp+232]
+    mul     qword [r11+40]
     ; carry out of limb 3
     add     rax, qword [rsp+32]
     adc     rdx, qword [rsp+24]
     sub     rax, qword [rsp+112]
     sbb     rdx, qword [rsp+104]
     ; P5 = (t1 + t2 + t3) * v1; P3 = t2 * (v0 - v2); limb 0
-    mov     rbp, qword [r10+24]
-    sub     rbp, qword [r10+40]
-    mov     r13, rax
-    mov     rax, qword [rsp+232]
-    mov     r11, rdx
-    imul    rbp
+    mov     r13, qword [r11+24]
+    sub     r13, qword [r11+40]
+    mov     rbx, rax
+    mov     rax, qword [rsp+224]
+    mov     rdi, rdx
+    imul    r13
     ; carry out of limb 3
-    add     r13, rax
-    adc     r11, rdx
+    add     rbx, rax
+    adc     rdi, rdx
     ; P5 = (t1 + t2 + t3) * v1; P4 = t1 * (v1 - v2); limb 0
-    mov     r15, qword [rsp+128]
-    add     r15, qword [rsp+120]
-    mov     rbp, qword [rsp+248]
-    mov     r8, qword [rbp+40]
-    add     r8, r15
-    mov     rbp, qword [r10+32]
-    sub     rbp, qword [r10+40]
-    mov     qword [rsp+240], rsi
-    mov     rsi, rax
-    mov     rax, r8
-    mov     qword [rsp+88], r15
-    mov     r15, rdx
-    imul    rbp
+    mov     r9, qword [rsp+128]
+    add     r9, qword [rsp+120]
+    mov     r13, qword [rsi+40]
+    add     r13, r9
+    mov     rsi, qword [r11+32]
+    sub     rsi, qword [r11+40]
+    mov     qword [rsp+240], r8
+    mov     r8, rax
+    mov     rax, r13
+    mov     qword [rsp+96], r9
+    mov     r9, rdx
+    imul    rsi
     ; carry out of limb 3
-    add     r13, rax
-    adc     r11, rdx
-    add     r13, r14
-    adc     r11, 0
-    mov     r8, r13
-    and     r8, rbx
-    shr     r13, 58
-    shl     r11, 6
-    or      r13, r11
+    add     rbx, rax
+    adc     rdi, rdx
+    add     rbx, r12
+    adc     rdi, 0
+    mov     rsi, rbx
+    and     rsi, rbp
+    shr     rbx, 58
+    shl     rdi, 6
+    or      rbx, rdi
     ; P5 = (t1 + t2 + t3) * v1; P5 = (t1 + t2 + t3) * v1; limb 0
-    mov     rbp, rax
-    mov     rax, qword [rsp+200]
-    mov     r14, rdx
-    mul     qword [r10+32]
+    mov     r13, rax
+    mov     rax, qword [rsp+216]
+    mov     r12, rdx
+    mul     qword [r11+32]
     ; carry out of limb 4
     add     rax, qword [rsp+16]
     adc     rdx, qword [rsp+8]
-    sub     rax, r12
-    sbb     rdx, rdi
+    sub     rax, rcx
+    sbb     rdx, r10
     ; P5 = (t1 + t2 + t3) * v1; P2 = t3 * (v0 - v1); limb 0
-    mov     r11, qword [r10+24]
-    sub     r11, qword [r10+32]
-    mov     r12, rax
-    mov     rax, rcx
-    mov     rdi, rdx
-    imul    r11
+    mov     rdi, qword [r11+24]
+    sub     rdi, qword [r11+32]
+    mov     rcx, rax
+    mov     rax, r14
+    mov     r10, rdx
+    imul    rdi
     ; carry out of limb 4
-    add     r12, rax
-    adc     rdi, rdx
-    sub     r12, rbp
-    sbb     rdi, r14
-    add     r12, r13
-    adc     rdi, 0
-    mov     r11, r12
-    and     r11, rbx
-    mov     rcx, qword [rsp]
-    mov     qword [rcx+32], r11
-    shr     r12, 58
-    shl     rdi, 6
-    or      r12, rdi
-    ; P5 = (t1 + t2 + t3) * v1; P1 = (t2 + t3 + t4) * v0; limb 0
-    mov     rbp, rax
-    mov     rax, qword [rsp+192]
-    mov     r14, rdx
-    mul     qword [r10+24]
-    mov     qword [rcx+24], r8
+    add     rcx, rax
+    adc     r10, rdx
+    sub     rcx, r13
+    sbb     r10, r12
+    add     rcx, rbx
+    adc     r10, 0
+    mov     rdi, rcx
+    and     rdi, rbp
+    mov     r14, qword [rsp]
+    mov     qword [r14+32], rdi
+    shr     rcx, 58
+    shl     r10, 6
+    or      rcx, r10
     ; carry out of limb 5
-    add     rax, qword [rsp+96]
-    adc     rdx, qword [rsp+56]
-    sub     rax, qword [rsp+144]
-    sbb     rdx, qword [rsp+136]
-    sub     rax, rbp
-    sbb     rdx, r14
-    sub     rax, rsi
-    sbb     rdx, r15
-    add     rax, r12
-    adc     rdx, 0
-    mov     r13, rax
-    and     r13, rbx
-    mov     qword [rcx+40], r13
-    shr     rax, 58
-    shl     rdx, 6
-    or      rax, rdx
+    mov     r13, qword [rsp+64]
+    sub     r13, qword [rsp+144]
+    mov     r12, qword [rsp+56]
+    sbb     r12, qword [rsp+136]
+    sub     r13, rax
+    sbb     r12, rdx
+    sub     r13, r8
+    sbb     r12, r9
+    add     r13, rcx
+    adc     r12, 0
+    ; P5 = (t1 + t2 + t3) * v1; P1 = (t2 + t3 + t4) * v0; limb 0
+    mov     rax, qword [rsp+208]
+    mul     qword [r11+24]
+    mov     qword [r14+24], rsi
+    add     r13, rax
+    adc     r12, rdx
+    ; carry out of limb 5
+    mov     rbx, r13
+    and     rbx, rbp
+    mov     qword [r14+40], rbx
+    shl     r12, 6
     ; P1 = (t2 + t3 + t4) * v0; P6 = (t0 + t1 + t2) * v2; limb 0
-    mov     r11, rax
-    mov     rax, qword [rsp+184]
-    mul     qword [r10+16]
+    mov     rax, qword [rsp+200]
+    mul     qword [r11+16]
     ; carry out of limb 6
-    add     rax, qword [rsp+216]
-    adc     rdx, qword [rsp+208]
+    add     rax, qword [rsp+192]
+    adc     rdx, qword [rsp+184]
     ; P1 = (t2 + t3 + t4) * v0; P4 = t1 * (v1 - v2); limb 0
-    mov     rdi, qword [r10+8]
-    sub     rdi, qword [r10+16]
-    mov     qword [rcx+16], r9
-    mov     r8, rax
-    mov     rax, qword [rsp+88]
-    mov     rbp, rdx
+    mov     rdi, qword [r11+8]
+    sub     rdi, qword [r11+16]
+    mov     qword [r14+16], r15
+    mov     r10, rax
+    mov     rax, qword [rsp+96]
+    mov     r8, rdx
     imul    rdi
     ; carry out of limb 6
-    add     r8, rax
-    adc     rbp, rdx
-    sub     r8, qword [rsp+32]
-    sbb     rbp, qword [rsp+24]
-    sub     r8, qword [rsp+48]
-    sbb     rbp, qword [rsp+40]
-    add     r8, r11
-    adc     rbp, 0
-    mov     r14, r8
-    and     r14, rbx
-    mov     qword [rcx+48], r14
-    shr     r8, 58
-    shl     rbp, 6
-    or      r8, rbp
+    add     r10, rax
+    adc     r8, rdx
+    sub     r10, qword [rsp+32]
+    sbb     r8, qword [rsp+24]
+    sub     r10, qword [rsp+48]
+    sbb     r8, qword [rsp+40]
+    ; carry out of limb 5
+    shr     r13, 58
+    or      r13, r12
+    ; carry out of limb 6
+    add     r10, r13
+    adc     r8, 0
+    mov     r9, r10
+    and     r9, rbp
+    mov     qword [r14+48], r9
+    shr     r10, 58
+    shl     r8, 6
+    or      r10, r8
     ; P1 = (t2 + t3 + t4) * v0; P5 = (t1 + t2 + t3) * v1; limb 0
-    mov     rsi, rax
+    mov     rcx, rax
     mov     rax, qword [rsp+176]
-    mov     r15, rdx
-    mul     qword [r10+8]
-    mov     r12, qword [rsp+240]
-    mov     qword [rcx+8], r12
+    mov     rsi, rdx
+    mul     qword [r11+8]
+    mov     rbx, qword [rsp+240]
+    mov     qword [r14+8], rbx
     ; carry out of limb 7
     add     rax, qword [rsp+168]
     adc     rdx, qword [rsp+152]
-    sub     rax, rsi
-    sbb     rdx, r15
+    sub     rax, rcx
+    sbb     rdx, rsi
     sub     rax, qword [rsp+16]
     sbb     rdx, qword [rsp+8]
-    sub     rax, qword [rsp+72]
-    sbb     rdx, qword [rsp+64]
-    add     rax, r8
+    sub     rax, qword [rsp+80]
+    sbb     rdx, qword [rsp+72]
+    add     rax, r10
     adc     rdx, 0
-    and     rbx, rax
-    mov     qword [rcx+56], rbx
+    and     rbp, rax
+    mov     qword [r14+56], rbp
     shr     rax, 58
     shl     rdx, 6
     or      rax, rdx
     ; carry out of limb 8
     add     rax, qword [rsp+160]
-    mov     r13, 0x1ffffffffffffff
-    and     r13, rax
-    mov     qword [rcx+64], r13
+    mov     r15, 0x1ffffffffffffff
+    and     r15, rax
+    mov     qword [r14+64], r15
     shr     rax, 57
     add     rax, qword [rsp+264]
-    mov     qword [rcx], rax
+    mov     qword [r14], rax
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+336]
     mov     rsi, [rsp+344]

@@ -1182,7 +1182,7 @@ limbsmith_end LIMBSMITH_SYMBOL(p521_toom3_sqr_adx)
 // a, b (in): limbs 0-7 in [0, 2^59 + 2^53 - 2]; limb 8 in [0, 2^58 + 2^52 - 2]
 // Decomposition: toom3(schoolbook)
 // Cost: 45M + 36A + 68Ad
-// Size: 680 instructions, 504 bytes of stack
+// Size: 681 instructions, 488 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(p521_toom3_mul_x64)
     endbr64
     push    %rbx
@@ -1197,761 +1197,751 @@ limbsmith_begin LIMBSMITH_SYMBOL(p521_toom3_mul_x64)
     limbsmith_pushed r14
     push    %r15
     limbsmith_pushed r15
-    sub     $456, %rsp
-    limbsmith_allocated 456
+    sub     $440, %rsp
+    limbsmith_allocated 440
 #if LIMBSMITH_WIN64
-    mov     %rdi, 512(%rsp)
-    limbsmith_saved rdi, 512
-    mov     %rsi, 520(%rsp)
-    limbsmith_saved rsi, 520
+    mov     %rdi, 496(%rsp)
+    limbsmith_saved rdi, 496
+    mov     %rsi, 504(%rsp)
+    limbsmith_saved rsi, 504
     limbsmith_entered
     mov     %rcx, %rdi
     mov     %rdx, %rsi
     mov     %r8, %rdx
 #endif
-    /* P1 = a0 * b0; limb 4 */
-    mov     16(%rsi), %rax
-    mov     %rdx, %r8
-    mulq    16(%rdx)
     /* P2 = (a_even + a1) * (b_even + b1); limb 1 */
-    mov     48(%rsi), %r9
-    add     24(%rsi), %r9
-    add     (%rsi), %r9
-    mov     56(%r8), %r10
-    add     32(%r8), %r10
-    add     8(%r8), %r10
-    mov     %rax, %r11
-    mov     %r9, %rax
-    mov     %rdx, %rcx
-    mul     %r10
-    mov     56(%rsi), %rbx
-    add     32(%rsi), %rbx
-    add     8(%rsi), %rbx
-    mov     48(%r8), %rbp
-    add     24(%r8), %rbp
-    add     (%r8), %rbp
+    mov     48(%rsi), %r8
+    add     24(%rsi), %r8
+    add     (%rsi), %r8
+    mov     56(%rdx), %r9
+    add     32(%rdx), %r9
+    add     8(%rdx), %r9
+    mov     %r8, %rax
+    mov     %rdx, %r10
+    mul     %r9
+    mov     56(%rsi), %r11
+    add     32(%rsi), %r11
+    add     8(%rsi), %r11
+    mov     48(%r10), %rcx
+    add     24(%r10), %rcx
+    add     (%r10), %rcx
+    mov     %rax, %rbx
+    mov     %r11, %rax
+    mov     %rdx, %rbp
+    mul     %rcx
+    add     %rax, %rbx
+    adc     %rdx, %rbp
+    /* P1 = a0 * b0; limb 1 */
+    mov     (%rsi), %rax
+    mulq    8(%r10)
     mov     %rax, %r12
-    mov     %rbx, %rax
+    mov     8(%rsi), %rax
     mov     %rdx, %r13
-    mul     %rbp
+    mulq    (%r10)
     add     %rax, %r12
     adc     %rdx, %r13
-    /* P3 = (a_even - a1) * (b_even - b1); limb 1 */
-    mov     48(%rsi), %rax
-    sub     24(%rsi), %rax
-    add     (%rsi), %rax
-    mov     56(%r8), %rdx
-    sub     32(%r8), %rdx
-    add     8(%r8), %rdx
-    mov     %rax, %r14
-    mov     %rdx, %r15
-    imul    %rdx
-    mov     %rdi, (%rsp)
-    mov     56(%rsi), %rdi
-    sub     32(%rsi), %rdi
-    add     8(%rsi), %rdi
-    mov     %r9, 8(%rsp)
-    mov     48(%r8), %r9
-    sub     24(%r8), %r9
-    add     (%r8), %r9
-    mov     %rbp, 16(%rsp)
-    mov     %rax, %rbp
-    mov     %rdi, %rax
-    mov     %r14, 24(%rsp)
-    mov     %rdx, %r14
-    imul    %r9
-    add     %rax, %rbp
-    adc     %rdx, %r14
-    /* odd = (P2 - P3) / 2 */
-    mov     %r12, %rax
-    sub     %rbp, %rax
-    mov     %r13, %rdx
-    sbb     %r14, %rdx
-    shr     $1, %rax
-    mov     %r9, 32(%rsp)
-    mov     %rdx, %r9
-    shl     $63, %r9
-    or      %rax, %r9
-    shr     $1, %rdx
-    /* carry out of limb 4 */
-    mov     %r15, 40(%rsp)
-    mov     %r11, %r15
-    add     %r9, %r15
-    mov     %r9, 48(%rsp)
-    mov     %rcx, %r9
-    adc     %rdx, %r9
-    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 1 */
-    mov     48(%rsi), %rax
-    shl     $2, %rax
-    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 0 */
-    mov     %rdx, 56(%rsp)
-    mov     24(%rsi), %rdx
-    add     %rdx, %rdx
-    add     %rdx, %rax
-    add     (%rsi), %rax
-    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 1 */
-    mov     56(%r8), %rdx
-    shl     $2, %rdx
-    mov     %rdi, 64(%rsp)
-    mov     32(%r8), %rdi
-    add     %rdi, %rdi
-    add     %rdi, %rdx
-    add     8(%r8), %rdx
-    mov     %rax, %rdi
-    mov     %rdx, 72(%rsp)
-    mul     %rdx
-    mov     %rdi, 80(%rsp)
-    mov     56(%rsi), %rdi
-    shl     $2, %rdi
-    mov     %r10, 88(%rsp)
-    mov     32(%rsi), %r10
-    add     %r10, %r10
-    add     %r10, %rdi
-    add     8(%rsi), %rdi
-    mov     48(%r8), %r10
-    shl     $2, %r10
-    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 0 */
-    mov     %rbx, 96(%rsp)
-    mov     24(%r8), %rbx
-    add     %rbx, %rbx
-    add     %rbx, %r10
-    add     (%r8), %r10
-    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 1 */
-    mov     %rax, %rbx
-    mov     %rdi, %rax
-    mov     %rcx, 104(%rsp)
-    mov     %rdx, %rcx
-    mul     %r10
-    add     %rax, %rbx
-    adc     %rdx, %rcx
-    sub     %rbp, %rbx
-    sbb     %r14, %rcx
-    /* slope = (P4 - P3) / 3 */
-    movabs  $0xaaaaaaaaaaaaaaab, %rax
-    mul     %rbx
-    movabs  $0xaaaaaaaaaaaaaaab, %rbp
-    imul    %rbp, %rcx
-    add     %rcx, %rdx
-    movabs  $0xaaaaaaaaaaaaaaaa, %r14
-    imul    %r14, %rbx
-    add     %rdx, %rbx
-    /* P1 = a0 * b0; limb 1 */
-    mov     %rax, %rcx
+    /* P1 = a0 * b0; limb 2 */
     mov     (%rsi), %rax
-    mulq    8(%r8)
+    mulq    16(%r10)
     mov     %rax, %r14
     mov     8(%rsi), %rax
-    mov     %rdx, %rbp
-    mulq    (%r8)
+    mov     %rdx, %r15
+    mulq    8(%r10)
     add     %rax, %r14
-    adc     %rdx, %rbp
-    /* upper = P2 - P1 */
-    sub     %r14, %r12
-    sbb     %rbp, %r13
-    /* c3 = (slope - upper) / 2 - 2 * P5 */
-    sub     %r12, %rcx
-    sbb     %r13, %rbx
-    shr     $1, %rcx
-    mov     %rbx, %rax
-    shl     $63, %rax
-    or      %rax, %rcx
-    shr     $1, %rbx
-    /* P5 = a2 * b2; limb 1 */
-    mov     48(%rsi), %rax
-    mulq    56(%r8)
+    adc     %rdx, %r15
+    mov     16(%rsi), %rax
+    mulq    (%r10)
+    add     %rax, %r14
+    adc     %rdx, %r15
+    /* P1 = a0 * b0; limb 3 */
+    mov     8(%rsi), %rax
+    mulq    16(%r10)
+    mov     %rdi, (%rsp)
+    mov     %rax, %rdi
+    mov     16(%rsi), %rax
+    mov     %r15, 8(%rsp)
+    mov     %rdx, %r15
+    mulq    8(%r10)
+    add     %rax, %rdi
+    adc     %rdx, %r15
+    /* P2 = (a_even + a1) * (b_even + b1); limb 2 */
+    mov     64(%r10), %rax
+    add     40(%r10), %rax
+    add     16(%r10), %rax
+    mov     %r15, 16(%rsp)
+    mov     %rax, %r15
+    mul     %r8
+    mov     %rdi, 24(%rsp)
+    mov     %rax, %rdi
+    mov     %r11, %rax
+    mov     %r14, 32(%rsp)
+    mov     %rdx, %r14
+    mul     %r9
+    add     %rax, %rdi
+    adc     %rdx, %r14
+    mov     64(%rsi), %rax
+    add     40(%rsi), %rax
+    add     16(%rsi), %rax
+    mov     %rbp, 40(%rsp)
+    mov     %rax, %rbp
+    mul     %rcx
+    add     %rax, %rdi
+    adc     %rdx, %r14
+    /* P2 = (a_even + a1) * (b_even + b1); limb 3 */
+    mov     %r11, %rax
+    mul     %r15
+    mov     %rax, %r11
+    mov     %rbp, %rax
+    mov     %r15, 48(%rsp)
+    mov     %rdx, %r15
+    mul     %r9
+    add     %rax, %r11
+    adc     %rdx, %r15
+    /* P3 = (a_even - a1) * (b_even - b1); limb 1 */
+    mov     48(%rsi), %r9
+    sub     24(%rsi), %r9
+    add     (%rsi), %r9
+    mov     56(%r10), %rax
+    sub     32(%r10), %rax
+    add     8(%r10), %rax
+    mov     %rbp, 56(%rsp)
+    mov     %rax, %rbp
+    imul    %r9
+    mov     %r15, 64(%rsp)
+    mov     56(%rsi), %r15
+    sub     32(%rsi), %r15
+    add     8(%rsi), %r15
+    mov     %r11, 72(%rsp)
+    mov     48(%r10), %r11
+    sub     24(%r10), %r11
+    add     (%r10), %r11
+    mov     %r14, 80(%rsp)
+    mov     %rax, %r14
+    mov     %r15, %rax
+    mov     %rdi, 88(%rsp)
+    mov     %rdx, %rdi
+    imul    %r11
+    add     %rax, %r14
+    adc     %rdx, %rdi
+    /* P3 = (a_even - a1) * (b_even - b1); limb 2 */
+    mov     %r15, %rax
+    imul    %rbp
+    mov     %rdi, 96(%rsp)
+    mov     64(%rsi), %rdi
+    sub     40(%rsi), %rdi
+    mov     %r14, 104(%rsp)
+    mov     64(%r10), %r14
+    sub     40(%r10), %r14
+    add     16(%r10), %r14
+    add     16(%rsi), %rdi
     mov     %r13, 112(%rsp)
     mov     %rax, %r13
-    mov     56(%rsi), %rax
-    mov     %r12, 120(%rsp)
-    mov     %rdx, %r12
-    mulq    48(%r8)
+    mov     %rdi, %rax
+    mov     %rbx, 120(%rsp)
+    mov     %rdx, %rbx
+    imul    %r11
     add     %rax, %r13
-    adc     %rdx, %r12
-    /* c3 = (slope - upper) / 2 - 2 * P5 */
-    mov     %r13, %rax
-    add     %r13, %rax
-    mov     %r12, %rdx
-    adc     %r12, %rdx
-    sub     %rax, %rcx
+    adc     %rdx, %rbx
+    mov     %r14, %rax
+    imul    %r9
+    add     %rax, %r13
+    adc     %rdx, %rbx
+    /* P3 = (a_even - a1) * (b_even - b1); limb 3 */
+    mov     %r15, %rax
+    imul    %r14
+    mov     %rax, %r15
+    mov     %rdi, %rax
+    mov     %r14, 128(%rsp)
+    mov     %rdx, %r14
+    imul    %rbp
+    add     %rax, %r15
+    adc     %rdx, %r14
+    /* P5 = a2 * b2; limb 1 */
+    mov     48(%rsi), %rax
+    mulq    56(%r10)
+    mov     %rax, %rbp
+    mov     56(%rsi), %rax
+    mov     %rdi, 136(%rsp)
+    mov     %rdx, %rdi
+    mulq    48(%r10)
+    add     %rax, %rbp
+    adc     %rdx, %rdi
+    /* P5 = a2 * b2; limb 2 */
+    mov     48(%rsi), %rax
+    mulq    64(%r10)
+    mov     %r14, 144(%rsp)
+    mov     %rax, %r14
+    mov     56(%rsi), %rax
+    mov     %r15, 152(%rsp)
+    mov     %rdx, %r15
+    mulq    56(%r10)
+    add     %rax, %r14
+    adc     %rdx, %r15
+    mov     64(%rsi), %rax
+    mulq    48(%r10)
+    add     %rax, %r14
+    adc     %rdx, %r15
+    /* P5 = a2 * b2; limb 3 */
+    mov     56(%rsi), %rax
+    mulq    64(%r10)
+    mov     %r15, 160(%rsp)
+    mov     %rax, %r15
+    mov     64(%rsi), %rax
+    mov     %r14, 168(%rsp)
+    mov     %rdx, %r14
+    mulq    56(%r10)
+    add     %rax, %r15
+    adc     %rdx, %r14
+    /* P2 = (a_even + a1) * (b_even + b1); limb 0 */
+    mov     %r8, %rax
+    mul     %rcx
+    /* P1 = a0 * b0; limb 0 */
+    mov     %rax, %r8
+    mov     (%rsi), %rax
+    mov     %rdx, %rcx
+    mulq    (%r10)
+    /* upper = P2 - P1 */
+    mov     %r8, 176(%rsp)
+    sub     %rax, %r8
+    mov     %rcx, 184(%rsp)
+    sbb     %rdx, %rcx
+    mov     %r14, 192(%rsp)
+    mov     120(%rsp), %r14
+    sub     %r12, %r14
+    mov     %r12, 200(%rsp)
+    mov     40(%rsp), %r12
+    sbb     112(%rsp), %r12
+    mov     %r15, 208(%rsp)
+    mov     88(%rsp), %r15
+    sub     32(%rsp), %r15
+    mov     %r15, 216(%rsp)
+    mov     80(%rsp), %r15
+    sbb     8(%rsp), %r15
+    mov     %r15, 224(%rsp)
+    mov     72(%rsp), %r15
+    sub     24(%rsp), %r15
+    mov     %r15, 232(%rsp)
+    mov     64(%rsp), %r15
+    sbb     16(%rsp), %r15
+    /* P2 = (a_even + a1) * (b_even + b1); limb 4 */
+    mov     %rax, 240(%rsp)
+    mov     56(%rsp), %rax
+    mov     %rdx, 248(%rsp)
+    mulq    48(%rsp)
+    /* P1 = a0 * b0; limb 4 */
+    mov     %r15, 56(%rsp)
+    mov     %rax, %r15
+    mov     16(%rsi), %rax
+    mov     %rbx, 48(%rsp)
+    mov     %rdx, %rbx
+    mulq    16(%r10)
+    /* upper = P2 - P1 */
+    mov     %r15, 256(%rsp)
+    sub     %rax, %r15
+    mov     %rbx, 264(%rsp)
     sbb     %rdx, %rbx
-    /* carry out of limb 4 */
-    sub     %rcx, %r15
-    sbb     %rbx, %r9
-    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 4 */
+    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 0 */
+    mov     %rdx, 272(%rsp)
+    mov     48(%rsi), %rdx
+    shl     $2, %rdx
+    mov     %rax, 280(%rsp)
+    mov     24(%rsi), %rax
+    add     %rax, %rax
+    add     %rax, %rdx
+    add     (%rsi), %rdx
+    mov     48(%r10), %rax
+    shl     $2, %rax
+    mov     %rbx, 288(%rsp)
+    mov     24(%r10), %rbx
+    add     %rbx, %rbx
+    add     %rbx, %rax
+    add     (%r10), %rax
+    mov     %rax, %rbx
+    mov     %r15, 296(%rsp)
+    mov     %rdx, %r15
+    mul     %rdx
+    /* P3 = (a_even - a1) * (b_even - b1); limb 0 */
+    mov     %r13, 304(%rsp)
+    mov     %rax, %r13
+    mov     %r9, %rax
+    mov     %rdi, 312(%rsp)
+    mov     %rdx, %rdi
+    imul    %r11
+    /* slope = (P4 - P3) / 3 */
+    sub     %rax, %r13
+    sbb     %rdx, %rdi
+    mov     %rax, %r9
+    movabs  $0xaaaaaaaaaaaaaaab, %rax
+    mov     %rdx, %r11
+    mul     %r13
+    mov     %r11, 320(%rsp)
+    movabs  $0xaaaaaaaaaaaaaaab, %r11
+    imul    %r11, %rdi
+    add     %rdi, %rdx
+    movabs  $0xaaaaaaaaaaaaaaaa, %rdi
+    imul    %rdi, %r13
+    add     %r13, %rdx
+    /* c3 = (slope - upper) / 2 - 2 * P5 */
+    sub     %r8, %rax
+    sbb     %rcx, %rdx
+    shr     $1, %rax
+    mov     %rdx, %r13
+    shl     $63, %r13
+    or      %rax, %r13
+    shr     $1, %rdx
+    /* P5 = a2 * b2; limb 0 */
+    mov     48(%rsi), %rax
+    mov     %r9, 328(%rsp)
+    mov     %rdx, %r9
+    mulq    48(%r10)
+    /* c3 = (slope - upper) / 2 - 2 * P5 */
+    mov     %rax, 336(%rsp)
+    add     %rax, %rax
+    mov     %rdx, 344(%rsp)
+    adc     %rdx, %rdx
+    sub     %rax, %r13
+    sbb     %rdx, %r9
+    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 1 */
+    mov     56(%r10), %rax
+    shl     $2, %rax
+    mov     32(%r10), %rdx
+    add     %rdx, %rdx
+    add     %rdx, %rax
+    add     8(%r10), %rax
+    mov     %rcx, 352(%rsp)
+    mov     %rax, %rcx
+    mul     %r15
+    mov     %r8, 360(%rsp)
+    mov     56(%rsi), %r8
+    shl     $2, %r8
+    mov     %r9, 368(%rsp)
+    mov     32(%rsi), %r9
+    add     %r9, %r9
+    add     %r9, %r8
+    add     8(%rsi), %r8
+    mov     %rax, %r9
+    mov     %r8, %rax
+    mov     %r13, 376(%rsp)
+    mov     %rdx, %r13
+    mul     %rbx
+    add     %rax, %r9
+    adc     %rdx, %r13
+    sub     104(%rsp), %r9
+    sbb     96(%rsp), %r13
+    /* slope = (P4 - P3) / 3 */
+    mov     %r9, %rax
+    mul     %r11
+    imul    %r11, %r13
+    add     %r13, %rdx
+    imul    %rdi, %r9
+    add     %r9, %rdx
+    /* c3 = (slope - upper) / 2 - 2 * P5 */
+    sub     %r14, %rax
+    sbb     %r12, %rdx
+    shr     $1, %rax
+    mov     %rdx, %r13
+    shl     $63, %r13
+    or      %r13, %rax
+    shr     $1, %rdx
+    mov     %rbp, %r9
+    add     %rbp, %r9
+    mov     312(%rsp), %r13
+    adc     %r13, %r13
+    sub     %r9, %rax
+    sbb     %r13, %rdx
+    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 2 */
+    mov     64(%r10), %r9
+    shl     $2, %r9
+    mov     40(%r10), %r13
+    add     %r13, %r13
+    add     %r13, %r9
+    add     16(%r10), %r9
+    mov     %rax, %r13
+    mov     %r15, %rax
+    mov     %r12, 384(%rsp)
+    mov     %rdx, %r12
+    mul     %r9
+    mov     %rax, %r15
+    mov     %r8, %rax
+    mov     %r14, 392(%rsp)
+    mov     %rdx, %r14
+    mul     %rcx
+    add     %rax, %r15
+    adc     %rdx, %r14
+    sub     304(%rsp), %r15
+    sbb     48(%rsp), %r14
     mov     64(%rsi), %rax
     shl     $2, %rax
-    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 2 */
     mov     40(%rsi), %rdx
     add     %rdx, %rdx
     add     %rdx, %rax
     add     16(%rsi), %rax
-    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 4 */
-    mov     64(%r8), %rdx
-    shl     $2, %rdx
-    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 2 */
-    mov     %rbx, 128(%rsp)
-    mov     40(%r8), %rbx
-    add     %rbx, %rbx
-    add     %rbx, %rdx
-    add     16(%r8), %rdx
-    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 4 */
-    mov     %rax, %rbx
-    mov     %rcx, 136(%rsp)
-    mov     %rdx, %rcx
-    mul     %rdx
-    /* P3 = (a_even - a1) * (b_even - b1); limb 4 */
-    mov     %rbp, 144(%rsp)
-    mov     64(%rsi), %rbp
-    sub     40(%rsi), %rbp
-    add     16(%rsi), %rbp
-    mov     %r14, 152(%rsp)
-    mov     64(%r8), %r14
-    sub     40(%r8), %r14
-    add     16(%r8), %r14
-    mov     %rbx, 160(%rsp)
-    mov     %rax, %rbx
-    mov     %rbp, %rax
-    mov     %rdi, 168(%rsp)
-    mov     %rdx, %rdi
-    imul    %r14
-    /* slope = (P4 - P3) / 3 */
-    sub     %rax, %rbx
-    sbb     %rdx, %rdi
-    mov     %rax, 176(%rsp)
-    movabs  $0xaaaaaaaaaaaaaaab, %rax
-    mov     %rdx, 184(%rsp)
+    mov     %rbp, 400(%rsp)
+    mov     %rax, %rbp
     mul     %rbx
-    mov     %rcx, 192(%rsp)
-    movabs  $0xaaaaaaaaaaaaaaab, %rcx
-    imul    %rcx, %rdi
-    add     %rdi, %rdx
-    movabs  $0xaaaaaaaaaaaaaaaa, %rdi
-    imul    %rdi, %rbx
-    add     %rdx, %rbx
-    /* P2 = (a_even + a1) * (b_even + b1); limb 4 */
-    mov     64(%rsi), %rdx
-    add     40(%rsi), %rdx
-    add     16(%rsi), %rdx
-    mov     64(%r8), %rdi
-    add     40(%r8), %rdi
-    add     16(%r8), %rdi
-    mov     %rax, %rcx
-    mov     %rdx, %rax
-    mov     %r10, 200(%rsp)
-    mov     %rdx, %r10
-    mul     %rdi
-    /* upper = P2 - P1 */
-    mov     %rax, 208(%rsp)
-    sub     %r11, %rax
-    mov     %rdx, %r11
-    sbb     104(%rsp), %r11
-    /* c3 = (slope - upper) / 2 - 2 * P5 */
-    sub     %rax, %rcx
-    sbb     %r11, %rbx
-    shr     $1, %rcx
-    mov     %r11, 104(%rsp)
-    mov     %rbx, %r11
-    shl     $63, %r11
-    or      %r11, %rcx
-    shr     $1, %rbx
-    /* P5 = a2 * b2; limb 4 */
-    mov     %rax, %r11
-    mov     64(%rsi), %rax
-    mov     %rdx, 216(%rsp)
-    mulq    64(%r8)
-    /* c3 = (slope - upper) / 2 - 2 * P5 */
-    mov     %rax, 224(%rsp)
-    add     %rax, %rax
-    mov     %rdx, 232(%rsp)
-    adc     %rdx, %rdx
-    sub     %rax, %rcx
-    sbb     %rdx, %rbx
-    /* carry out of limb 4 */
-    mov     %rdx, 240(%rsp)
-    mov     %rcx, %rdx
-    add     %r13, %rdx
-    mov     %rax, 248(%rsp)
-    mov     %rbx, %rax
-    adc     %r12, %rax
-    add     %rdx, %rdx
-    adc     %rax, %rax
-    add     %rdx, %r15
-    adc     %rax, %r9
-    mov     %r12, 256(%rsp)
-    movabs  $0x3ffffffffffffff, %r12
-    and     %r15, %r12
-    shr     $58, %r15
-    shl     $6, %r9
-    or      %r9, %r15
-    /* P1 = a0 * b0; limb 0 */
-    mov     (%rsi), %rax
-    mulq    (%r8)
-    /* P2 = (a_even + a1) * (b_even + b1); limb 3 */
-    mov     %rax, %r9
-    mov     96(%rsp), %rax
-    mov     %r12, 264(%rsp)
-    mov     %rdx, %r12
-    mul     %rdi
-    mov     %r13, 272(%rsp)
-    mov     %rax, %r13
-    mov     88(%rsp), %rax
-    mov     %rbx, 280(%rsp)
-    mov     %rdx, %rbx
-    mul     %r10
-    add     %rax, %r13
-    adc     %rdx, %rbx
-    /* P1 = a0 * b0; limb 3 */
-    mov     8(%rsi), %rax
-    mulq    16(%r8)
-    mov     %rcx, 288(%rsp)
-    mov     %rax, %rcx
-    mov     16(%rsi), %rax
-    mov     %r11, 296(%rsp)
-    mov     %rdx, %r11
-    mulq    8(%r8)
-    add     %rax, %rcx
-    adc     %rdx, %r11
-    /* upper = P2 - P1 */
-    mov     %r15, 304(%rsp)
-    mov     %r13, %r15
-    sub     %rcx, %r15
-    mov     %rcx, 312(%rsp)
-    mov     %rbx, %rcx
-    sbb     %r11, %rcx
-    /* P3 = (a_even - a1) * (b_even - b1); limb 3 */
-    mov     64(%rsp), %rax
-    imul    %r14
-    mov     %r11, 320(%rsp)
-    mov     %rax, %r11
-    mov     40(%rsp), %rax
-    mov     %r14, 328(%rsp)
-    mov     %rdx, %r14
-    imul    %rbp
-    add     %rax, %r11
+    add     %rax, %r15
     adc     %rdx, %r14
-    /* odd = (P2 - P3) / 2 */
-    sub     %r11, %r13
-    sbb     %r14, %rbx
-    shr     $1, %r13
-    mov     %rbx, %rax
-    shl     $63, %rax
-    or      %rax, %r13
-    shr     $1, %rbx
-    /* carry out of limb 0 */
-    mov     %r15, 336(%rsp)
-    sub     %r13, %r15
-    mov     %r13, 344(%rsp)
-    mov     %rcx, %r13
-    sbb     %rbx, %r13
-    /* P5 = a2 * b2; limb 3 */
-    mov     56(%rsi), %rax
-    mulq    64(%r8)
-    mov     %rbx, 352(%rsp)
-    mov     %rax, %rbx
-    mov     64(%rsi), %rax
-    mov     %rcx, 360(%rsp)
-    mov     %rdx, %rcx
-    mulq    56(%r8)
-    add     %rax, %rbx
-    adc     %rdx, %rcx
-    /* carry out of limb 0 */
-    sub     %rbx, %r15
-    sbb     %rcx, %r13
-    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 0 */
-    mov     80(%rsp), %rax
-    mulq    200(%rsp)
-    /* P3 = (a_even - a1) * (b_even - b1); limb 0 */
-    mov     %rcx, 368(%rsp)
-    mov     %rax, %rcx
-    mov     24(%rsp), %rax
-    mov     %rbx, 376(%rsp)
-    mov     %rdx, %rbx
-    imulq   32(%rsp)
     /* slope = (P4 - P3) / 3 */
-    sub     %rax, %rcx
-    sbb     %rdx, %rbx
-    mov     %rax, 384(%rsp)
-    movabs  $0xaaaaaaaaaaaaaaab, %rax
-    mov     %rdx, 392(%rsp)
-    mul     %rcx
-    mov     %r14, 400(%rsp)
-    movabs  $0xaaaaaaaaaaaaaaab, %r14
-    imul    %r14, %rbx
-    add     %rbx, %rdx
-    movabs  $0xaaaaaaaaaaaaaaaa, %rbx
-    imul    %rbx, %rcx
-    add     %rdx, %rcx
-    /* P2 = (a_even + a1) * (b_even + b1); limb 0 */
-    mov     %rax, %rdx
-    mov     8(%rsp), %rax
-    mov     %rdx, %rbx
-    mulq    16(%rsp)
-    /* upper = P2 - P1 */
-    mov     %rax, %r14
-    sub     %r9, %r14
-    mov     %rdx, 408(%rsp)
-    sbb     %r12, %rdx
+    mov     %r15, %rax
+    mul     %r11
+    imul    %r11, %r14
+    add     %r14, %rdx
+    imul    %rdi, %r15
+    add     %r15, %rdx
     /* c3 = (slope - upper) / 2 - 2 * P5 */
-    sub     %r14, %rbx
-    sbb     %rdx, %rcx
-    shr     $1, %rbx
-    mov     %rax, 416(%rsp)
-    mov     %rcx, %rax
-    shl     $63, %rax
-    or      %rax, %rbx
-    shr     $1, %rcx
-    /* P5 = a2 * b2; limb 0 */
-    mov     48(%rsi), %rax
-    mov     %rdx, 424(%rsp)
-    mulq    48(%r8)
-    /* c3 = (slope - upper) / 2 - 2 * P5 */
-    mov     %rax, 432(%rsp)
-    add     %rax, %rax
-    mov     %rdx, 440(%rsp)
-    adc     %rdx, %rdx
-    sub     %rax, %rbx
-    sbb     %rdx, %rcx
-    /* carry out of limb 0 */
-    add     %rbx, %r15
-    adc     %rcx, %r13
-    add     %r15, %r15
-    adc     %r13, %r13
-    add     %r15, %r9
-    adc     %r13, %r12
-    movabs  $0x3ffffffffffffff, %r15
-    mov     %r15, %r13
-    and     %r9, %r13
-    shr     $58, %r9
-    shl     $6, %r12
-    or      %r12, %r9
-    /* P2 = (a_even + a1) * (b_even + b1); limb 2 */
-    mov     8(%rsp), %rax
-    mul     %rdi
-    mov     %rax, %r12
-    mov     96(%rsp), %rax
-    mov     %rdx, %rdi
-    mulq    88(%rsp)
-    add     %rax, %r12
-    adc     %rdx, %rdi
-    mov     16(%rsp), %rax
-    mul     %r10
-    add     %rax, %r12
-    adc     %rdx, %rdi
-    /* P3 = (a_even - a1) * (b_even - b1); limb 2 */
-    mov     24(%rsp), %rax
-    imulq   328(%rsp)
-    mov     %rax, %r10
-    mov     64(%rsp), %rax
-    mov     %rdx, %r15
-    imulq   40(%rsp)
-    add     %rax, %r10
-    adc     %rdx, %r15
-    mov     32(%rsp), %rax
-    imul    %rbp
-    add     %rax, %r10
-    adc     %rdx, %r15
-    /* odd = (P2 - P3) / 2 */
-    mov     %r12, %rbp
-    sub     %r10, %rbp
-    mov     %rdi, %rax
-    sbb     %r15, %rax
-    shr     $1, %rbp
-    mov     %rax, %rdx
-    shl     $63, %rdx
-    or      %rdx, %rbp
+    sub     216(%rsp), %rax
+    sbb     224(%rsp), %rdx
     shr     $1, %rax
-    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 2 */
-    mov     %r13, 8(%rsp)
-    mov     %rax, %r13
-    mov     80(%rsp), %rax
-    mulq    192(%rsp)
-    mov     %rcx, 96(%rsp)
-    mov     %rax, %rcx
-    mov     168(%rsp), %rax
-    mov     %rbx, 88(%rsp)
     mov     %rdx, %rbx
-    mulq    72(%rsp)
-    add     %rax, %rcx
-    adc     %rdx, %rbx
-    mov     160(%rsp), %rax
-    mulq    200(%rsp)
-    add     %rax, %rcx
-    adc     %rdx, %rbx
-    sub     %r10, %rcx
-    sbb     %r15, %rbx
-    /* slope = (P4 - P3) / 3 */
-    movabs  $0xaaaaaaaaaaaaaaab, %rax
-    mul     %rcx
-    movabs  $0xaaaaaaaaaaaaaaab, %r10
-    imul    %r10, %rbx
-    add     %rbx, %rdx
-    movabs  $0xaaaaaaaaaaaaaaaa, %r15
-    imul    %r15, %rcx
-    add     %rdx, %rcx
-    /* P1 = a0 * b0; limb 2 */
-    mov     %rax, %rbx
-    mov     (%rsi), %rax
-    mulq    16(%r8)
-    mov     %rax, %r15
-    mov     8(%rsi), %rax
-    mov     %rdx, %r10
-    mulq    8(%r8)
-    add     %rax, %r15
-    adc     %rdx, %r10
-    mov     16(%rsi), %rax
-    mulq    (%r8)
-    add     %rax, %r15
-    adc     %rdx, %r10
-    /* upper = P2 - P1 */
-    sub     %r15, %r12
-    sbb     %r10, %rdi
-    /* c3 = (slope - upper) / 2 - 2 * P5 */
-    sub     %r12, %rbx
-    sbb     %rdi, %rcx
-    shr     $1, %rbx
-    mov     %rcx, %rax
-    shl     $63, %rax
-    or      %rax, %rbx
-    shr     $1, %rcx
-    /* P5 = a2 * b2; limb 2 */
-    mov     48(%rsi), %rax
-    mulq    64(%r8)
-    mov     %rdi, 16(%rsp)
-    mov     %rax, %rdi
-    mov     56(%rsi), %rax
-    mov     %r12, 24(%rsp)
-    mov     %rdx, %r12
-    mulq    56(%r8)
-    add     %rax, %rdi
-    adc     %rdx, %r12
-    mov     64(%rsi), %rax
-    mulq    48(%r8)
-    add     %rax, %rdi
-    adc     %rdx, %r12
-    /* c3 = (slope - upper) / 2 - 2 * P5 */
-    mov     %rdi, %r8
-    add     %rdi, %r8
-    mov     %r12, %rsi
-    adc     %r12, %rsi
-    sub     %r8, %rbx
-    sbb     %rsi, %rcx
-    /* carry out of limb 5 */
-    mov     %rbp, %rax
-    sub     %rbx, %rax
-    mov     %r13, %rdx
-    sbb     %rcx, %rdx
-    add     304(%rsp), %rax
-    adc     $0, %rdx
-    add     %r8, %rax
-    adc     %rsi, %rdx
-    movabs  $0x3ffffffffffffff, %r8
-    mov     %r8, %rsi
-    and     %rax, %rsi
-    shr     $58, %rax
-    shl     $6, %rdx
-    or      %rdx, %rax
-    /* carry out of limb 1 */
-    add     152(%rsp), %r9
-    mov     144(%rsp), %rdx
-    adc     $0, %rdx
-    /* odd = (P2 - P3) / 2 */
-    mov     %rsi, 328(%rsp)
-    mov     208(%rsp), %rsi
-    sub     176(%rsp), %rsi
-    mov     %r12, 64(%rsp)
-    mov     216(%rsp), %r12
-    sbb     184(%rsp), %r12
-    shr     $1, %rsi
-    mov     %rdi, 40(%rsp)
-    mov     %r12, %rdi
-    shl     $63, %rdi
-    or      %rdi, %rsi
-    shr     $1, %r12
-    /* carry out of limb 1 */
-    mov     296(%rsp), %rdi
-    sub     %rsi, %rdi
-    mov     %r13, 32(%rsp)
-    mov     104(%rsp), %r13
-    sbb     %r12, %r13
-    sub     224(%rsp), %rdi
-    sbb     232(%rsp), %r13
-    add     136(%rsp), %rdi
-    adc     128(%rsp), %r13
-    add     %rdi, %rdi
-    adc     %r13, %r13
-    add     %rdi, %r9
-    adc     %r13, %rdx
-    mov     %r9, %rdi
-    and     %r8, %rdi
-    shr     $58, %r9
-    shl     $6, %rdx
-    or      %rdx, %r9
+    shl     $63, %rbx
+    or      %rbx, %rax
+    shr     $1, %rdx
+    mov     168(%rsp), %r14
+    add     %r14, %r14
+    mov     160(%rsp), %r15
+    adc     %r15, %r15
+    sub     %r14, %rax
+    sbb     %r15, %rdx
     /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 3 */
-    mov     %rax, %r13
-    mov     168(%rsp), %rax
-    mulq    192(%rsp)
+    mov     %rax, %rbx
+    mov     %r8, %rax
+    mov     %rdx, %rdi
+    mul     %r9
     mov     %rax, %r8
-    mov     160(%rsp), %rax
-    mov     %rdi, 80(%rsp)
-    mov     %rdx, %rdi
-    mulq    72(%rsp)
+    mov     %rbp, %rax
+    mov     %r15, 408(%rsp)
+    mov     %rdx, %r15
+    mul     %rcx
     add     %rax, %r8
-    adc     %rdx, %rdi
-    sub     %r11, %r8
-    sbb     400(%rsp), %rdi
+    adc     %rdx, %r15
+    sub     152(%rsp), %r8
+    sbb     144(%rsp), %r15
     /* slope = (P4 - P3) / 3 */
-    movabs  $0xaaaaaaaaaaaaaaab, %rax
-    mul     %r8
-    movabs  $0xaaaaaaaaaaaaaaab, %r11
-    imul    %r11, %rdi
-    add     %rdi, %rdx
-    movabs  $0xaaaaaaaaaaaaaaaa, %r11
-    imul    %r11, %r8
-    add     %r8, %rdx
+    mov     %r8, %rax
+    mul     %r11
+    imul    %r11, %r15
+    add     %rdx, %r15
     /* c3 = (slope - upper) / 2 - 2 * P5 */
-    sub     336(%rsp), %rax
-    sbb     360(%rsp), %rdx
-    shr     $1, %rax
-    mov     %rdx, %rdi
-    shl     $63, %rdi
-    or      %rdi, %rax
-    shr     $1, %rdx
-    mov     376(%rsp), %r11
-    add     %r11, %r11
-    mov     368(%rsp), %r8
-    adc     %r8, %r8
-    sub     %r11, %rax
-    sbb     %r8, %rdx
-    /* carry out of limb 6 */
-    mov     344(%rsp), %rdi
-    sub     %rax, %rdi
-    mov     %rbp, 200(%rsp)
-    mov     352(%rsp), %rbp
+    mov     208(%rsp), %rcx
+    add     %rcx, %rcx
+    mov     192(%rsp), %r11
+    adc     %r11, %r11
+    /* P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 4 */
+    mov     %r14, 416(%rsp)
+    mov     %rax, %r14
+    mov     %rbp, %rax
+    mul     %r9
+    /* P3 = (a_even - a1) * (b_even - b1); limb 4 */
+    mov     %rax, %r9
+    mov     136(%rsp), %rax
+    mov     %rdx, %rbp
+    imulq   128(%rsp)
+    /* slope = (P4 - P3) / 3 */
+    sub     %rax, %r9
     sbb     %rdx, %rbp
-    add     %r14, %rdi
-    adc     424(%rsp), %rbp
-    /* odd = (P2 - P3) / 2 */
-    mov     416(%rsp), %r14
-    sub     384(%rsp), %r14
-    mov     %rdx, 304(%rsp)
-    mov     408(%rsp), %rdx
-    sbb     392(%rsp), %rdx
+    mov     %rdi, 136(%rsp)
+    movabs  $0xaaaaaaaaaaaaaaaa, %rdi
+    imul    %rdi, %r8
+    add     %r8, %r15
+    /* c3 = (slope - upper) / 2 - 2 * P5 */
+    sub     232(%rsp), %r14
+    sbb     56(%rsp), %r15
     shr     $1, %r14
-    mov     %rax, 152(%rsp)
-    mov     %rdx, %rax
-    shl     $63, %rax
-    or      %rax, %r14
+    mov     %r15, %r8
+    shl     $63, %r8
+    or      %r8, %r14
+    shr     $1, %r15
+    sub     %rcx, %r14
+    sbb     %r11, %r15
+    /* slope = (P4 - P3) / 3 */
+    mov     %rax, %r8
+    movabs  $0xaaaaaaaaaaaaaaab, %rax
+    mov     %r11, 128(%rsp)
+    mov     %rdx, %r11
+    mul     %r9
+    mov     %rcx, 424(%rsp)
+    movabs  $0xaaaaaaaaaaaaaaab, %rcx
+    imul    %rcx, %rbp
+    add     %rbp, %rdx
+    imul    %rdi, %r9
+    add     %r9, %rdx
+    /* c3 = (slope - upper) / 2 - 2 * P5 */
+    sub     296(%rsp), %rax
+    sbb     288(%rsp), %rdx
+    shr     $1, %rax
+    mov     %rdx, %rcx
+    shl     $63, %rcx
+    or      %rax, %rcx
     shr     $1, %rdx
-    /* carry out of limb 6 */
-    sub     %r14, %rdi
-    sbb     %rdx, %rbp
-    sub     432(%rsp), %rdi
-    sbb     440(%rsp), %rbp
-    add     %r13, %rdi
-    adc     $0, %rbp
-    add     %r11, %rdi
-    adc     %r8, %rbp
-    movabs  $0x3ffffffffffffff, %rax
-    mov     %rax, %r13
-    and     %rdi, %r13
-    mov     (%rsp), %r11
-    mov     %r13, 48(%r11)
-    shr     $58, %rdi
-    shl     $6, %rbp
-    or      %rbp, %rdi
-    /* carry out of limb 2 */
+    /* P5 = a2 * b2; limb 4 */
+    mov     64(%rsi), %rax
+    mov     %rdx, %rbp
+    mulq    64(%r10)
+    /* c3 = (slope - upper) / 2 - 2 * P5 */
+    mov     %rax, %rdi
+    add     %rax, %rdi
+    mov     %rdx, %r9
+    adc     %rdx, %r9
+    sub     %rdi, %rcx
+    sbb     %r9, %rbp
+    /* odd = (P2 - P3) / 2 */
+    mov     120(%rsp), %r10
+    sub     104(%rsp), %r10
+    mov     40(%rsp), %rsi
+    sbb     96(%rsp), %rsi
+    shr     $1, %r10
+    mov     %r9, 120(%rsp)
+    mov     %rsi, %r9
+    shl     $63, %r9
+    or      %r9, %r10
+    shr     $1, %rsi
+    /* carry out of limb 4 */
+    mov     280(%rsp), %r9
+    add     %r10, %r9
+    mov     %rdi, 104(%rsp)
+    mov     272(%rsp), %rdi
+    adc     %rsi, %rdi
+    sub     %r13, %r9
+    sbb     %r12, %rdi
+    mov     %rsi, 40(%rsp)
+    mov     400(%rsp), %rsi
+    add     %rcx, %rsi
+    mov     %r10, 96(%rsp)
+    mov     312(%rsp), %r10
+    adc     %rbp, %r10
+    add     %rsi, %rsi
+    adc     %r10, %r10
+    add     %rsi, %r9
+    adc     %r10, %rdi
+    movabs  $0x3ffffffffffffff, %rsi
+    mov     %rsi, %r10
+    and     %r9, %r10
+    shr     $58, %r9
+    shl     $6, %rdi
+    or      %rdi, %r9
+    /* odd = (P2 - P3) / 2 */
+    mov     72(%rsp), %rdi
+    sub     152(%rsp), %rdi
+    mov     %r10, 280(%rsp)
+    mov     64(%rsp), %r10
+    sbb     144(%rsp), %r10
+    shr     $1, %rdi
+    mov     %r10, %rsi
+    shl     $63, %rsi
+    or      %rsi, %rdi
+    shr     $1, %r10
+    /* carry out of limb 0 */
+    mov     232(%rsp), %rsi
+    sub     %rdi, %rsi
+    mov     %rbp, 272(%rsp)
+    mov     56(%rsp), %rbp
+    sbb     %r10, %rbp
+    sub     208(%rsp), %rsi
+    sbb     192(%rsp), %rbp
+    add     376(%rsp), %rsi
+    adc     368(%rsp), %rbp
+    /* odd = (P2 - P3) / 2 */
+    mov     %rcx, 72(%rsp)
+    mov     88(%rsp), %rcx
+    sub     304(%rsp), %rcx
+    mov     %r10, 152(%rsp)
+    mov     80(%rsp), %r10
+    sbb     48(%rsp), %r10
+    shr     $1, %rcx
+    mov     %r15, 64(%rsp)
+    mov     %r10, %r15
+    shl     $63, %r15
+    or      %r15, %rcx
+    shr     $1, %r10
+    /* carry out of limb 5 */
+    mov     %rcx, %r15
+    sub     %rbx, %r15
+    mov     %r10, 144(%rsp)
+    sbb     136(%rsp), %r10
     add     %r9, %r15
     adc     $0, %r10
-    add     %rbx, %rbx
-    adc     %rcx, %rcx
-    add     %rbx, %r15
-    adc     %rcx, %r10
-    mov     %r15, %r8
-    and     %rax, %r8
-    mov     %r8, 16(%r11)
+    add     416(%rsp), %r15
+    adc     408(%rsp), %r10
+    movabs  $0x3ffffffffffffff, %r9
+    and     %r15, %r9
     shr     $58, %r15
     shl     $6, %r10
     or      %r10, %r15
-    /* carry out of limb 7 */
-    sub     288(%rsp), %rsi
-    sbb     280(%rsp), %r12
-    add     120(%rsp), %rsi
-    adc     112(%rsp), %r12
-    sub     48(%rsp), %rsi
-    sbb     56(%rsp), %r12
-    sub     272(%rsp), %rsi
-    sbb     256(%rsp), %r12
-    add     %rdi, %rsi
-    adc     $0, %r12
-    add     248(%rsp), %rsi
-    adc     240(%rsp), %r12
+    /* odd = (P2 - P3) / 2 */
+    mov     256(%rsp), %r10
+    sub     %r8, %r10
+    mov     264(%rsp), %r8
+    sbb     %r11, %r8
+    shr     $1, %r10
+    mov     %r8, %r11
+    shl     $63, %r11
+    or      %r11, %r10
+    shr     $1, %r8
+    /* carry out of limb 1 */
+    mov     296(%rsp), %r11
+    sub     %r10, %r11
+    mov     %r9, 232(%rsp)
+    mov     288(%rsp), %r9
+    sbb     %r8, %r9
+    sub     %rax, %r11
+    sbb     %rdx, %r9
+    /* carry out of limb 0 */
+    add     %rsi, %rsi
+    adc     %rbp, %rbp
+    add     240(%rsp), %rsi
+    adc     248(%rsp), %rbp
+    movabs  $0x3ffffffffffffff, %rax
+    mov     %rax, %rdx
+    and     %rsi, %rdx
+    shr     $58, %rsi
+    shl     $6, %rbp
+    or      %rbp, %rsi
+    /* carry out of limb 1 */
+    add     200(%rsp), %rsi
+    mov     112(%rsp), %rbp
+    adc     $0, %rbp
+    add     %r13, %r11
+    adc     %r12, %r9
+    add     %r11, %r11
+    adc     %r9, %r9
+    add     %r11, %rsi
+    adc     %r9, %rbp
     mov     %rsi, %r13
     and     %rax, %r13
-    mov     %r13, 56(%r11)
     shr     $58, %rsi
+    shl     $6, %rbp
+    or      %rbp, %rsi
+    /* carry out of limb 6 */
+    sub     %r14, %rdi
+    mov     152(%rsp), %r12
+    sbb     64(%rsp), %r12
+    add     360(%rsp), %rdi
+    adc     352(%rsp), %r12
+    /* odd = (P2 - P3) / 2 */
+    mov     176(%rsp), %r11
+    sub     328(%rsp), %r11
+    mov     184(%rsp), %r9
+    sbb     320(%rsp), %r9
+    shr     $1, %r11
+    mov     %r9, %rbp
+    shl     $63, %rbp
+    or      %rbp, %r11
+    shr     $1, %r9
+    /* carry out of limb 6 */
+    sub     %r11, %rdi
+    sbb     %r9, %r12
+    sub     336(%rsp), %rdi
+    sbb     344(%rsp), %r12
+    add     %r15, %rdi
+    adc     $0, %r12
+    add     424(%rsp), %rdi
+    adc     128(%rsp), %r12
+    mov     %rdi, %rbp
+    and     %rax, %rbp
+    mov     (%rsp), %r15
+    mov     %rbp, 48(%r15)
+    shr     $58, %rdi
     shl     $6, %r12
-    or      %r12, %rsi
-    /* carry out of limb 3 */
-    add     312(%rsp), %r14
-    adc     320(%rsp), %rdx
-    sub     88(%rsp), %r14
-    sbb     96(%rsp), %rdx
-    add     %r15, %r14
-    adc     $0, %rdx
-    mov     152(%rsp), %rbp
-    add     432(%rsp), %rbp
-    mov     304(%rsp), %r9
-    adc     440(%rsp), %r9
-    add     %rbp, %rbp
-    adc     %r9, %r9
-    add     %rbp, %r14
-    adc     %r9, %rdx
-    mov     %r14, %rbx
+    or      %r12, %rdi
+    /* carry out of limb 2 */
+    add     32(%rsp), %rsi
+    mov     8(%rsp), %rbp
+    adc     $0, %rbp
+    add     %rbx, %rbx
+    mov     136(%rsp), %r12
+    adc     %r12, %r12
+    add     %rbx, %rsi
+    adc     %r12, %rbp
+    mov     %rsi, %rbx
     and     %rax, %rbx
-    mov     %rbx, 24(%r11)
-    shr     $58, %r14
-    shl     $6, %rdx
-    or      %rdx, %r14
-    /* carry out of limb 8 */
-    mov     24(%rsp), %rcx
-    sub     200(%rsp), %rcx
-    mov     16(%rsp), %r8
-    sbb     32(%rsp), %r8
-    sub     40(%rsp), %rcx
-    sbb     64(%rsp), %r8
-    add     %rsi, %rcx
+    mov     %rbx, 16(%r15)
+    shr     $58, %rsi
+    shl     $6, %rbp
+    or      %rbp, %rsi
+    /* carry out of limb 7 */
+    sub     72(%rsp), %r10
+    sbb     272(%rsp), %r8
+    add     392(%rsp), %r10
+    adc     384(%rsp), %r8
+    sub     96(%rsp), %r10
+    sbb     40(%rsp), %r8
+    sub     400(%rsp), %r10
+    sbb     312(%rsp), %r8
+    add     %rdi, %r10
     adc     $0, %r8
-    movabs  $0x1ffffffffffffff, %r10
-    and     %rcx, %r10
-    mov     %r10, 64(%r11)
-    shr     $57, %rcx
-    mov     %r8, %rdi
-    shl     $7, %rdi
-    or      %rdi, %rcx
-    shr     $57, %r8
-    /* carry out of limb 4 */
-    add     264(%rsp), %r14
-    mov     %r14, %r13
-    and     %rax, %r13
-    mov     %r13, 32(%r11)
-    shr     $58, %r14
-    /* carry out of limb 0 */
-    add     8(%rsp), %rcx
-    adc     $0, %r8
-    and     %rcx, %rax
-    mov     %rax, (%r11)
-    shr     $58, %rcx
+    add     104(%rsp), %r10
+    adc     120(%rsp), %r8
+    mov     %r10, %r12
+    and     %rax, %r12
+    mov     %r12, 56(%r15)
+    shr     $58, %r10
     shl     $6, %r8
-    or      %r8, %rcx
-    add     80(%rsp), %rcx
-    mov     %rcx, 8(%r11)
-    add     328(%rsp), %r14
-    mov     %r14, 40(%r11)
+    or      %r8, %r10
+    /* carry out of limb 3 */
+    add     24(%rsp), %r11
+    adc     16(%rsp), %r9
+    sub     376(%rsp), %r11
+    sbb     368(%rsp), %r9
+    add     %rsi, %r11
+    adc     $0, %r9
+    /* carry out of limb 8 */
+    mov     216(%rsp), %rbx
+    sub     %rcx, %rbx
+    mov     224(%rsp), %rbp
+    sbb     144(%rsp), %rbp
+    sub     168(%rsp), %rbx
+    sbb     160(%rsp), %rbp
+    add     %r10, %rbx
+    adc     $0, %rbp
+    mov     %rbx, %rdi
+    shr     $57, %rdi
+    mov     %rbp, %r12
+    shl     $7, %r12
+    or      %r12, %rdi
+    shr     $57, %rbp
+    /* carry out of limb 0 */
+    add     %rdi, %rdx
+    adc     $0, %rbp
+    mov     %rdx, %r8
+    shr     $58, %r8
+    shl     $6, %rbp
+    or      %rbp, %r8
+    add     %r8, %r13
+    mov     %r13, 8(%r15)
+    /* carry out of limb 3 */
+    add     336(%rsp), %r14
+    mov     64(%rsp), %rsi
+    adc     344(%rsp), %rsi
+    add     %r14, %r14
+    adc     %rsi, %rsi
+    add     %r14, %r11
+    adc     %rsi, %r9
+    mov     %r11, %rcx
+    and     %rax, %rcx
+    mov     %rcx, 24(%r15)
+    shr     $58, %r11
+    shl     $6, %r9
+    or      %r9, %r11
+    /* carry out of limb 8 */
+    movabs  $0x1ffffffffffffff, %r10
+    and     %r10, %rbx
+    mov     %rbx, 64(%r15)
+    /* carry out of limb 4 */
+    add     280(%rsp), %r11
+    mov     %r11, %r12
+    and     %rax, %r12
+    mov     %r12, 32(%r15)
+    shr     $58, %r11
+    /* carry out of limb 0 */
+    and     %rax, %rdx
+    mov     %rdx, (%r15)
+    add     232(%rsp), %r11
+    mov     %r11, 40(%r15)
 #if LIMBSMITH_WIN64
-    mov     512(%rsp), %rdi
-    mov     520(%rsp), %rsi
+    mov     496(%rsp), %rdi
+    mov     504(%rsp), %rsi
 #endif
-    add     $456, %rsp
+    add     $440, %rsp
     limbsmith_released 56
     pop     %r15
     limbsmith_popped r15

@@ -1230,7 +1230,7 @@ limbsmith_end
 ; a, b (in): limbs 0-7 in [0, 2^59 + 2^53 - 2]; limb 8 in [0, 2^58 + 2^52 - 2]
 ; Decomposition: toom3(schoolbook)
 ; Cost: 45M + 36A + 68Ad
-; Size: 680 instructions, 504 bytes of stack
+; Size: 681 instructions, 488 bytes of stack
 limbsmith_begin p521_toom3_mul_x64
     endbr64
     push    rbx
@@ -1245,761 +1245,751 @@ limbsmith_begin p521_toom3_mul_x64
     limbsmith_pushed r14
     push    r15
     limbsmith_pushed r15
-    sub     rsp, 456
-    limbsmith_allocated 456
+    sub     rsp, 440
+    limbsmith_allocated 440
 %if LIMBSMITH_WIN64
-    mov     [rsp+512], rdi
-    limbsmith_saved rdi, 512
-    mov     [rsp+520], rsi
-    limbsmith_saved rsi, 520
+    mov     [rsp+496], rdi
+    limbsmith_saved rdi, 496
+    mov     [rsp+504], rsi
+    limbsmith_saved rsi, 504
     limbsmith_entered
     mov     rdi, rcx
     mov     rsi, rdx
     mov     rdx, r8
 %endif
-    ; P1 = a0 * b0; limb 4
-    mov     rax, qword [rsi+16]
-    mov     r8, rdx
-    mul     qword [rdx+16]
     ; P2 = (a_even + a1) * (b_even + b1); limb 1
-    mov     r9, qword [rsi+48]
-    add     r9, qword [rsi+24]
-    add     r9, qword [rsi]
-    mov     r10, qword [r8+56]
-    add     r10, qword [r8+32]
-    add     r10, qword [r8+8]
-    mov     r11, rax
-    mov     rax, r9
-    mov     rcx, rdx
-    mul     r10
-    mov     rbx, qword [rsi+56]
-    add     rbx, qword [rsi+32]
-    add     rbx, qword [rsi+8]
-    mov     rbp, qword [r8+48]
-    add     rbp, qword [r8+24]
-    add     rbp, qword [r8]
+    mov     r8, qword [rsi+48]
+    add     r8, qword [rsi+24]
+    add     r8, qword [rsi]
+    mov     r9, qword [rdx+56]
+    add     r9, qword [rdx+32]
+    add     r9, qword [rdx+8]
+    mov     rax, r8
+    mov     r10, rdx
+    mul     r9
+    mov     r11, qword [rsi+56]
+    add     r11, qword [rsi+32]
+    add     r11, qword [rsi+8]
+    mov     rcx, qword [r10+48]
+    add     rcx, qword [r10+24]
+    add     rcx, qword [r10]
+    mov     rbx, rax
+    mov     rax, r11
+    mov     rbp, rdx
+    mul     rcx
+    add     rbx, rax
+    adc     rbp, rdx
+    ; P1 = a0 * b0; limb 1
+    mov     rax, qword [rsi]
+    mul     qword [r10+8]
     mov     r12, rax
-    mov     rax, rbx
+    mov     rax, qword [rsi+8]
     mov     r13, rdx
-    mul     rbp
+    mul     qword [r10]
     add     r12, rax
     adc     r13, rdx
-    ; P3 = (a_even - a1) * (b_even - b1); limb 1
-    mov     rax, qword [rsi+48]
-    sub     rax, qword [rsi+24]
-    add     rax, qword [rsi]
-    mov     rdx, qword [r8+56]
-    sub     rdx, qword [r8+32]
-    add     rdx, qword [r8+8]
-    mov     r14, rax
-    mov     r15, rdx
-    imul    rdx
-    mov     qword [rsp], rdi
-    mov     rdi, qword [rsi+56]
-    sub     rdi, qword [rsi+32]
-    add     rdi, qword [rsi+8]
-    mov     qword [rsp+8], r9
-    mov     r9, qword [r8+48]
-    sub     r9, qword [r8+24]
-    add     r9, qword [r8]
-    mov     qword [rsp+16], rbp
-    mov     rbp, rax
-    mov     rax, rdi
-    mov     qword [rsp+24], r14
-    mov     r14, rdx
-    imul    r9
-    add     rbp, rax
-    adc     r14, rdx
-    ; odd = (P2 - P3) / 2
-    mov     rax, r12
-    sub     rax, rbp
-    mov     rdx, r13
-    sbb     rdx, r14
-    shr     rax, 1
-    mov     qword [rsp+32], r9
-    mov     r9, rdx
-    shl     r9, 63
-    or      r9, rax
-    shr     rdx, 1
-    ; carry out of limb 4
-    mov     qword [rsp+40], r15
-    mov     r15, r11
-    add     r15, r9
-    mov     qword [rsp+48], r9
-    mov     r9, rcx
-    adc     r9, rdx
-    ; P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 1
-    mov     rax, qword [rsi+48]
-    shl     rax, 2
-    ; P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 0
-    mov     qword [rsp+56], rdx
-    mov     rdx, qword [rsi+24]
-    add     rdx, rdx
-    add     rax, rdx
-    add     rax, qword [rsi]
-    ; P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 1
-    mov     rdx, qword [r8+56]
-    shl     rdx, 2
-    mov     qword [rsp+64], rdi
-    mov     rdi, qword [r8+32]
-    add     rdi, rdi
-    add     rdx, rdi
-    add     rdx, qword [r8+8]
-    mov     rdi, rax
-    mov     qword [rsp+72], rdx
-    mul     rdx
-    mov     qword [rsp+80], rdi
-    mov     rdi, qword [rsi+56]
-    shl     rdi, 2
-    mov     qword [rsp+88], r10
-    mov     r10, qword [rsi+32]
-    add     r10, r10
-    add     rdi, r10
-    add     rdi, qword [rsi+8]
-    mov     r10, qword [r8+48]
-    shl     r10, 2
-    ; P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 0
-    mov     qword [rsp+96], rbx
-    mov     rbx, qword [r8+24]
-    add     rbx, rbx
-    add     r10, rbx
-    add     r10, qword [r8]
-    ; P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 1
-    mov     rbx, rax
-    mov     rax, rdi
-    mov     qword [rsp+104], rcx
-    mov     rcx, rdx
-    mul     r10
-    add     rbx, rax
-    adc     rcx, rdx
-    sub     rbx, rbp
-    sbb     rcx, r14
-    ; slope = (P4 - P3) / 3
-    mov     rax, 0xaaaaaaaaaaaaaaab
-    mul     rbx
-    mov     rbp, 0xaaaaaaaaaaaaaaab
-    imul    rcx, rbp
-    add     rdx, rcx
-    mov     r14, 0xaaaaaaaaaaaaaaaa
-    imul    rbx, r14
-    add     rbx, rdx
-    ; P1 = a0 * b0; limb 1
-    mov     rcx, rax
+    ; P1 = a0 * b0; limb 2
     mov     rax, qword [rsi]
-    mul     qword [r8+8]
+    mul     qword [r10+16]
     mov     r14, rax
     mov     rax, qword [rsi+8]
-    mov     rbp, rdx
-    mul     qword [r8]
+    mov     r15, rdx
+    mul     qword [r10+8]
     add     r14, rax
-    adc     rbp, rdx
-    ; upper = P2 - P1
-    sub     r12, r14
-    sbb     r13, rbp
-    ; c3 = (slope - upper) / 2 - 2 * P5
-    sub     rcx, r12
-    sbb     rbx, r13
-    shr     rcx, 1
-    mov     rax, rbx
-    shl     rax, 63
-    or      rcx, rax
-    shr     rbx, 1
-    ; P5 = a2 * b2; limb 1
-    mov     rax, qword [rsi+48]
-    mul     qword [r8+56]
+    adc     r15, rdx
+    mov     rax, qword [rsi+16]
+    mul     qword [r10]
+    add     r14, rax
+    adc     r15, rdx
+    ; P1 = a0 * b0; limb 3
+    mov     rax, qword [rsi+8]
+    mul     qword [r10+16]
+    mov     qword [rsp], rdi
+    mov     rdi, rax
+    mov     rax, qword [rsi+16]
+    mov     qword [rsp+8], r15
+    mov     r15, rdx
+    mul     qword [r10+8]
+    add     rdi, rax
+    adc     r15, rdx
+    ; P2 = (a_even + a1) * (b_even + b1); limb 2
+    mov     rax, qword [r10+64]
+    add     rax, qword [r10+40]
+    add     rax, qword [r10+16]
+    mov     qword [rsp+16], r15
+    mov     r15, rax
+    mul     r8
+    mov     qword [rsp+24], rdi
+    mov     rdi, rax
+    mov     rax, r11
+    mov     qword [rsp+32], r14
+    mov     r14, rdx
+    mul     r9
+    add     rdi, rax
+    adc     r14, rdx
+    mov     rax, qword [rsi+64]
+    add     rax, qword [rsi+40]
+    add     rax, qword [rsi+16]
+    mov     qword [rsp+40], rbp
+    mov     rbp, rax
+    mul     rcx
+    add     rdi, rax
+    adc     r14, rdx
+    ; P2 = (a_even + a1) * (b_even + b1); limb 3
+    mov     rax, r11
+    mul     r15
+    mov     r11, rax
+    mov     rax, rbp
+    mov     qword [rsp+48], r15
+    mov     r15, rdx
+    mul     r9
+    add     r11, rax
+    adc     r15, rdx
+    ; P3 = (a_even - a1) * (b_even - b1); limb 1
+    mov     r9, qword [rsi+48]
+    sub     r9, qword [rsi+24]
+    add     r9, qword [rsi]
+    mov     rax, qword [r10+56]
+    sub     rax, qword [r10+32]
+    add     rax, qword [r10+8]
+    mov     qword [rsp+56], rbp
+    mov     rbp, rax
+    imul    r9
+    mov     qword [rsp+64], r15
+    mov     r15, qword [rsi+56]
+    sub     r15, qword [rsi+32]
+    add     r15, qword [rsi+8]
+    mov     qword [rsp+72], r11
+    mov     r11, qword [r10+48]
+    sub     r11, qword [r10+24]
+    add     r11, qword [r10]
+    mov     qword [rsp+80], r14
+    mov     r14, rax
+    mov     rax, r15
+    mov     qword [rsp+88], rdi
+    mov     rdi, rdx
+    imul    r11
+    add     r14, rax
+    adc     rdi, rdx
+    ; P3 = (a_even - a1) * (b_even - b1); limb 2
+    mov     rax, r15
+    imul    rbp
+    mov     qword [rsp+96], rdi
+    mov     rdi, qword [rsi+64]
+    sub     rdi, qword [rsi+40]
+    mov     qword [rsp+104], r14
+    mov     r14, qword [r10+64]
+    sub     r14, qword [r10+40]
+    add     r14, qword [r10+16]
+    add     rdi, qword [rsi+16]
     mov     qword [rsp+112], r13
     mov     r13, rax
-    mov     rax, qword [rsi+56]
-    mov     qword [rsp+120], r12
-    mov     r12, rdx
-    mul     qword [r8+48]
+    mov     rax, rdi
+    mov     qword [rsp+120], rbx
+    mov     rbx, rdx
+    imul    r11
     add     r13, rax
-    adc     r12, rdx
-    ; c3 = (slope - upper) / 2 - 2 * P5
-    mov     rax, r13
-    add     rax, r13
-    mov     rdx, r12
-    adc     rdx, r12
-    sub     rcx, rax
+    adc     rbx, rdx
+    mov     rax, r14
+    imul    r9
+    add     r13, rax
+    adc     rbx, rdx
+    ; P3 = (a_even - a1) * (b_even - b1); limb 3
+    mov     rax, r15
+    imul    r14
+    mov     r15, rax
+    mov     rax, rdi
+    mov     qword [rsp+128], r14
+    mov     r14, rdx
+    imul    rbp
+    add     r15, rax
+    adc     r14, rdx
+    ; P5 = a2 * b2; limb 1
+    mov     rax, qword [rsi+48]
+    mul     qword [r10+56]
+    mov     rbp, rax
+    mov     rax, qword [rsi+56]
+    mov     qword [rsp+136], rdi
+    mov     rdi, rdx
+    mul     qword [r10+48]
+    add     rbp, rax
+    adc     rdi, rdx
+    ; P5 = a2 * b2; limb 2
+    mov     rax, qword [rsi+48]
+    mul     qword [r10+64]
+    mov     qword [rsp+144], r14
+    mov     r14, rax
+    mov     rax, qword [rsi+56]
+    mov     qword [rsp+152], r15
+    mov     r15, rdx
+    mul     qword [r10+56]
+    add     r14, rax
+    adc     r15, rdx
+    mov     rax, qword [rsi+64]
+    mul     qword [r10+48]
+    add     r14, rax
+    adc     r15, rdx
+    ; P5 = a2 * b2; limb 3
+    mov     rax, qword [rsi+56]
+    mul     qword [r10+64]
+    mov     qword [rsp+160], r15
+    mov     r15, rax
+    mov     rax, qword [rsi+64]
+    mov     qword [rsp+168], r14
+    mov     r14, rdx
+    mul     qword [r10+56]
+    add     r15, rax
+    adc     r14, rdx
+    ; P2 = (a_even + a1) * (b_even + b1); limb 0
+    mov     rax, r8
+    mul     rcx
+    ; P1 = a0 * b0; limb 0
+    mov     r8, rax
+    mov     rax, qword [rsi]
+    mov     rcx, rdx
+    mul     qword [r10]
+    ; upper = P2 - P1
+    mov     qword [rsp+176], r8
+    sub     r8, rax
+    mov     qword [rsp+184], rcx
+    sbb     rcx, rdx
+    mov     qword [rsp+192], r14
+    mov     r14, qword [rsp+120]
+    sub     r14, r12
+    mov     qword [rsp+200], r12
+    mov     r12, qword [rsp+40]
+    sbb     r12, qword [rsp+112]
+    mov     qword [rsp+208], r15
+    mov     r15, qword [rsp+88]
+    sub     r15, qword [rsp+32]
+    mov     qword [rsp+216], r15
+    mov     r15, qword [rsp+80]
+    sbb     r15, qword [rsp+8]
+    mov     qword [rsp+224], r15
+    mov     r15, qword [rsp+72]
+    sub     r15, qword [rsp+24]
+    mov     qword [rsp+232], r15
+    mov     r15, qword [rsp+64]
+    sbb     r15, qword [rsp+16]
+    ; P2 = (a_even + a1) * (b_even + b1); limb 4
+    mov     qword [rsp+240], rax
+    mov     rax, qword [rsp+56]
+    mov     qword [rsp+248], rdx
+    mul     qword [rsp+48]
+    ; P1 = a0 * b0; limb 4
+    mov     qword [rsp+56], r15
+    mov     r15, rax
+    mov     rax, qword [rsi+16]
+    mov     qword [rsp+48], rbx
+    mov     rbx, rdx
+    mul     qword [r10+16]
+    ; upper = P2 - P1
+    mov     qword [rsp+256], r15
+    sub     r15, rax
+    mov     qword [rsp+264], rbx
     sbb     rbx, rdx
-    ; carry out of limb 4
-    sub     r15, rcx
-    sbb     r9, rbx
-    ; P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 4
+    ; P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 0
+    mov     qword [rsp+272], rdx
+    mov     rdx, qword [rsi+48]
+    shl     rdx, 2
+    mov     qword [rsp+280], rax
+    mov     rax, qword [rsi+24]
+    add     rax, rax
+    add     rdx, rax
+    add     rdx, qword [rsi]
+    mov     rax, qword [r10+48]
+    shl     rax, 2
+    mov     qword [rsp+288], rbx
+    mov     rbx, qword [r10+24]
+    add     rbx, rbx
+    add     rax, rbx
+    add     rax, qword [r10]
+    mov     rbx, rax
+    mov     qword [rsp+296], r15
+    mov     r15, rdx
+    mul     rdx
+    ; P3 = (a_even - a1) * (b_even - b1); limb 0
+    mov     qword [rsp+304], r13
+    mov     r13, rax
+    mov     rax, r9
+    mov     qword [rsp+312], rdi
+    mov     rdi, rdx
+    imul    r11
+    ; slope = (P4 - P3) / 3
+    sub     r13, rax
+    sbb     rdi, rdx
+    mov     r9, rax
+    mov     rax, 0xaaaaaaaaaaaaaaab
+    mov     r11, rdx
+    mul     r13
+    mov     qword [rsp+320], r11
+    mov     r11, 0xaaaaaaaaaaaaaaab
+    imul    rdi, r11
+    add     rdx, rdi
+    mov     rdi, 0xaaaaaaaaaaaaaaaa
+    imul    r13, rdi
+    add     rdx, r13
+    ; c3 = (slope - upper) / 2 - 2 * P5
+    sub     rax, r8
+    sbb     rdx, rcx
+    shr     rax, 1
+    mov     r13, rdx
+    shl     r13, 63
+    or      r13, rax
+    shr     rdx, 1
+    ; P5 = a2 * b2; limb 0
+    mov     rax, qword [rsi+48]
+    mov     qword [rsp+328], r9
+    mov     r9, rdx
+    mul     qword [r10+48]
+    ; c3 = (slope - upper) / 2 - 2 * P5
+    mov     qword [rsp+336], rax
+    add     rax, rax
+    mov     qword [rsp+344], rdx
+    adc     rdx, rdx
+    sub     r13, rax
+    sbb     r9, rdx
+    ; P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 1
+    mov     rax, qword [r10+56]
+    shl     rax, 2
+    mov     rdx, qword [r10+32]
+    add     rdx, rdx
+    add     rax, rdx
+    add     rax, qword [r10+8]
+    mov     qword [rsp+352], rcx
+    mov     rcx, rax
+    mul     r15
+    mov     qword [rsp+360], r8
+    mov     r8, qword [rsi+56]
+    shl     r8, 2
+    mov     qword [rsp+368], r9
+    mov     r9, qword [rsi+32]
+    add     r9, r9
+    add     r8, r9
+    add     r8, qword [rsi+8]
+    mov     r9, rax
+    mov     rax, r8
+    mov     qword [rsp+376], r13
+    mov     r13, rdx
+    mul     rbx
+    add     r9, rax
+    adc     r13, rdx
+    sub     r9, qword [rsp+104]
+    sbb     r13, qword [rsp+96]
+    ; slope = (P4 - P3) / 3
+    mov     rax, r9
+    mul     r11
+    imul    r13, r11
+    add     rdx, r13
+    imul    r9, rdi
+    add     rdx, r9
+    ; c3 = (slope - upper) / 2 - 2 * P5
+    sub     rax, r14
+    sbb     rdx, r12
+    shr     rax, 1
+    mov     r13, rdx
+    shl     r13, 63
+    or      rax, r13
+    shr     rdx, 1
+    mov     r9, rbp
+    add     r9, rbp
+    mov     r13, qword [rsp+312]
+    adc     r13, r13
+    sub     rax, r9
+    sbb     rdx, r13
+    ; P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 2
+    mov     r9, qword [r10+64]
+    shl     r9, 2
+    mov     r13, qword [r10+40]
+    add     r13, r13
+    add     r9, r13
+    add     r9, qword [r10+16]
+    mov     r13, rax
+    mov     rax, r15
+    mov     qword [rsp+384], r12
+    mov     r12, rdx
+    mul     r9
+    mov     r15, rax
+    mov     rax, r8
+    mov     qword [rsp+392], r14
+    mov     r14, rdx
+    mul     rcx
+    add     r15, rax
+    adc     r14, rdx
+    sub     r15, qword [rsp+304]
+    sbb     r14, qword [rsp+48]
     mov     rax, qword [rsi+64]
     shl     rax, 2
-    ; P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 2
     mov     rdx, qword [rsi+40]
     add     rdx, rdx
     add     rax, rdx
     add     rax, qword [rsi+16]
-    ; P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 4
-    mov     rdx, qword [r8+64]
-    shl     rdx, 2
-    ; P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 2
-    mov     qword [rsp+128], rbx
-    mov     rbx, qword [r8+40]
-    add     rbx, rbx
-    add     rdx, rbx
-    add     rdx, qword [r8+16]
-    ; P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 4
-    mov     rbx, rax
-    mov     qword [rsp+136], rcx
-    mov     rcx, rdx
-    mul     rdx
-    ; P3 = (a_even - a1) * (b_even - b1); limb 4
-    mov     qword [rsp+144], rbp
-    mov     rbp, qword [rsi+64]
-    sub     rbp, qword [rsi+40]
-    add     rbp, qword [rsi+16]
-    mov     qword [rsp+152], r14
-    mov     r14, qword [r8+64]
-    sub     r14, qword [r8+40]
-    add     r14, qword [r8+16]
-    mov     qword [rsp+160], rbx
-    mov     rbx, rax
-    mov     rax, rbp
-    mov     qword [rsp+168], rdi
-    mov     rdi, rdx
-    imul    r14
-    ; slope = (P4 - P3) / 3
-    sub     rbx, rax
-    sbb     rdi, rdx
-    mov     qword [rsp+176], rax
-    mov     rax, 0xaaaaaaaaaaaaaaab
-    mov     qword [rsp+184], rdx
+    mov     qword [rsp+400], rbp
+    mov     rbp, rax
     mul     rbx
-    mov     qword [rsp+192], rcx
-    mov     rcx, 0xaaaaaaaaaaaaaaab
-    imul    rdi, rcx
-    add     rdx, rdi
-    mov     rdi, 0xaaaaaaaaaaaaaaaa
-    imul    rbx, rdi
-    add     rbx, rdx
-    ; P2 = (a_even + a1) * (b_even + b1); limb 4
-    mov     rdx, qword [rsi+64]
-    add     rdx, qword [rsi+40]
-    add     rdx, qword [rsi+16]
-    mov     rdi, qword [r8+64]
-    add     rdi, qword [r8+40]
-    add     rdi, qword [r8+16]
-    mov     rcx, rax
-    mov     rax, rdx
-    mov     qword [rsp+200], r10
-    mov     r10, rdx
-    mul     rdi
-    ; upper = P2 - P1
-    mov     qword [rsp+208], rax
-    sub     rax, r11
-    mov     r11, rdx
-    sbb     r11, qword [rsp+104]
-    ; c3 = (slope - upper) / 2 - 2 * P5
-    sub     rcx, rax
-    sbb     rbx, r11
-    shr     rcx, 1
-    mov     qword [rsp+104], r11
-    mov     r11, rbx
-    shl     r11, 63
-    or      rcx, r11
-    shr     rbx, 1
-    ; P5 = a2 * b2; limb 4
-    mov     r11, rax
-    mov     rax, qword [rsi+64]
-    mov     qword [rsp+216], rdx
-    mul     qword [r8+64]
-    ; c3 = (slope - upper) / 2 - 2 * P5
-    mov     qword [rsp+224], rax
-    add     rax, rax
-    mov     qword [rsp+232], rdx
-    adc     rdx, rdx
-    sub     rcx, rax
-    sbb     rbx, rdx
-    ; carry out of limb 4
-    mov     qword [rsp+240], rdx
-    mov     rdx, rcx
-    add     rdx, r13
-    mov     qword [rsp+248], rax
-    mov     rax, rbx
-    adc     rax, r12
-    add     rdx, rdx
-    adc     rax, rax
-    add     r15, rdx
-    adc     r9, rax
-    mov     qword [rsp+256], r12
-    mov     r12, 0x3ffffffffffffff
-    and     r12, r15
-    shr     r15, 58
-    shl     r9, 6
-    or      r15, r9
-    ; P1 = a0 * b0; limb 0
-    mov     rax, qword [rsi]
-    mul     qword [r8]
-    ; P2 = (a_even + a1) * (b_even + b1); limb 3
-    mov     r9, rax
-    mov     rax, qword [rsp+96]
-    mov     qword [rsp+264], r12
-    mov     r12, rdx
-    mul     rdi
-    mov     qword [rsp+272], r13
-    mov     r13, rax
-    mov     rax, qword [rsp+88]
-    mov     qword [rsp+280], rbx
-    mov     rbx, rdx
-    mul     r10
-    add     r13, rax
-    adc     rbx, rdx
-    ; P1 = a0 * b0; limb 3
-    mov     rax, qword [rsi+8]
-    mul     qword [r8+16]
-    mov     qword [rsp+288], rcx
-    mov     rcx, rax
-    mov     rax, qword [rsi+16]
-    mov     qword [rsp+296], r11
-    mov     r11, rdx
-    mul     qword [r8+8]
-    add     rcx, rax
-    adc     r11, rdx
-    ; upper = P2 - P1
-    mov     qword [rsp+304], r15
-    mov     r15, r13
-    sub     r15, rcx
-    mov     qword [rsp+312], rcx
-    mov     rcx, rbx
-    sbb     rcx, r11
-    ; P3 = (a_even - a1) * (b_even - b1); limb 3
-    mov     rax, qword [rsp+64]
-    imul    r14
-    mov     qword [rsp+320], r11
-    mov     r11, rax
-    mov     rax, qword [rsp+40]
-    mov     qword [rsp+328], r14
-    mov     r14, rdx
-    imul    rbp
-    add     r11, rax
+    add     r15, rax
     adc     r14, rdx
-    ; odd = (P2 - P3) / 2
-    sub     r13, r11
-    sbb     rbx, r14
-    shr     r13, 1
-    mov     rax, rbx
-    shl     rax, 63
-    or      r13, rax
-    shr     rbx, 1
-    ; carry out of limb 0
-    mov     qword [rsp+336], r15
-    sub     r15, r13
-    mov     qword [rsp+344], r13
-    mov     r13, rcx
-    sbb     r13, rbx
-    ; P5 = a2 * b2; limb 3
-    mov     rax, qword [rsi+56]
-    mul     qword [r8+64]
-    mov     qword [rsp+352], rbx
-    mov     rbx, rax
-    mov     rax, qword [rsi+64]
-    mov     qword [rsp+360], rcx
-    mov     rcx, rdx
-    mul     qword [r8+56]
-    add     rbx, rax
-    adc     rcx, rdx
-    ; carry out of limb 0
-    sub     r15, rbx
-    sbb     r13, rcx
-    ; P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 0
-    mov     rax, qword [rsp+80]
-    mul     qword [rsp+200]
-    ; P3 = (a_even - a1) * (b_even - b1); limb 0
-    mov     qword [rsp+368], rcx
-    mov     rcx, rax
-    mov     rax, qword [rsp+24]
-    mov     qword [rsp+376], rbx
-    mov     rbx, rdx
-    imul    qword [rsp+32]
     ; slope = (P4 - P3) / 3
-    sub     rcx, rax
-    sbb     rbx, rdx
-    mov     qword [rsp+384], rax
-    mov     rax, 0xaaaaaaaaaaaaaaab
-    mov     qword [rsp+392], rdx
-    mul     rcx
-    mov     qword [rsp+400], r14
-    mov     r14, 0xaaaaaaaaaaaaaaab
-    imul    rbx, r14
-    add     rdx, rbx
-    mov     rbx, 0xaaaaaaaaaaaaaaaa
-    imul    rcx, rbx
-    add     rcx, rdx
-    ; P2 = (a_even + a1) * (b_even + b1); limb 0
-    mov     rdx, rax
-    mov     rax, qword [rsp+8]
-    mov     rbx, rdx
-    mul     qword [rsp+16]
-    ; upper = P2 - P1
-    mov     r14, rax
-    sub     r14, r9
-    mov     qword [rsp+408], rdx
-    sbb     rdx, r12
+    mov     rax, r15
+    mul     r11
+    imul    r14, r11
+    add     rdx, r14
+    imul    r15, rdi
+    add     rdx, r15
     ; c3 = (slope - upper) / 2 - 2 * P5
-    sub     rbx, r14
-    sbb     rcx, rdx
-    shr     rbx, 1
-    mov     qword [rsp+416], rax
-    mov     rax, rcx
-    shl     rax, 63
-    or      rbx, rax
-    shr     rcx, 1
-    ; P5 = a2 * b2; limb 0
-    mov     rax, qword [rsi+48]
-    mov     qword [rsp+424], rdx
-    mul     qword [r8+48]
-    ; c3 = (slope - upper) / 2 - 2 * P5
-    mov     qword [rsp+432], rax
-    add     rax, rax
-    mov     qword [rsp+440], rdx
-    adc     rdx, rdx
-    sub     rbx, rax
-    sbb     rcx, rdx
-    ; carry out of limb 0
-    add     r15, rbx
-    adc     r13, rcx
-    add     r15, r15
-    adc     r13, r13
-    add     r9, r15
-    adc     r12, r13
-    mov     r15, 0x3ffffffffffffff
-    mov     r13, r15
-    and     r13, r9
-    shr     r9, 58
-    shl     r12, 6
-    or      r9, r12
-    ; P2 = (a_even + a1) * (b_even + b1); limb 2
-    mov     rax, qword [rsp+8]
-    mul     rdi
-    mov     r12, rax
-    mov     rax, qword [rsp+96]
-    mov     rdi, rdx
-    mul     qword [rsp+88]
-    add     r12, rax
-    adc     rdi, rdx
-    mov     rax, qword [rsp+16]
-    mul     r10
-    add     r12, rax
-    adc     rdi, rdx
-    ; P3 = (a_even - a1) * (b_even - b1); limb 2
-    mov     rax, qword [rsp+24]
-    imul    qword [rsp+328]
-    mov     r10, rax
-    mov     rax, qword [rsp+64]
-    mov     r15, rdx
-    imul    qword [rsp+40]
-    add     r10, rax
-    adc     r15, rdx
-    mov     rax, qword [rsp+32]
-    imul    rbp
-    add     r10, rax
-    adc     r15, rdx
-    ; odd = (P2 - P3) / 2
-    mov     rbp, r12
-    sub     rbp, r10
-    mov     rax, rdi
-    sbb     rax, r15
-    shr     rbp, 1
-    mov     rdx, rax
-    shl     rdx, 63
-    or      rbp, rdx
+    sub     rax, qword [rsp+216]
+    sbb     rdx, qword [rsp+224]
     shr     rax, 1
-    ; P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 2
-    mov     qword [rsp+8], r13
-    mov     r13, rax
-    mov     rax, qword [rsp+80]
-    mul     qword [rsp+192]
-    mov     qword [rsp+96], rcx
-    mov     rcx, rax
-    mov     rax, qword [rsp+168]
-    mov     qword [rsp+88], rbx
     mov     rbx, rdx
-    mul     qword [rsp+72]
-    add     rcx, rax
-    adc     rbx, rdx
-    mov     rax, qword [rsp+160]
-    mul     qword [rsp+200]
-    add     rcx, rax
-    adc     rbx, rdx
-    sub     rcx, r10
-    sbb     rbx, r15
-    ; slope = (P4 - P3) / 3
-    mov     rax, 0xaaaaaaaaaaaaaaab
-    mul     rcx
-    mov     r10, 0xaaaaaaaaaaaaaaab
-    imul    rbx, r10
-    add     rdx, rbx
-    mov     r15, 0xaaaaaaaaaaaaaaaa
-    imul    rcx, r15
-    add     rcx, rdx
-    ; P1 = a0 * b0; limb 2
-    mov     rbx, rax
-    mov     rax, qword [rsi]
-    mul     qword [r8+16]
-    mov     r15, rax
-    mov     rax, qword [rsi+8]
-    mov     r10, rdx
-    mul     qword [r8+8]
-    add     r15, rax
-    adc     r10, rdx
-    mov     rax, qword [rsi+16]
-    mul     qword [r8]
-    add     r15, rax
-    adc     r10, rdx
-    ; upper = P2 - P1
-    sub     r12, r15
-    sbb     rdi, r10
-    ; c3 = (slope - upper) / 2 - 2 * P5
-    sub     rbx, r12
-    sbb     rcx, rdi
-    shr     rbx, 1
-    mov     rax, rcx
-    shl     rax, 63
-    or      rbx, rax
-    shr     rcx, 1
-    ; P5 = a2 * b2; limb 2
-    mov     rax, qword [rsi+48]
-    mul     qword [r8+64]
-    mov     qword [rsp+16], rdi
-    mov     rdi, rax
-    mov     rax, qword [rsi+56]
-    mov     qword [rsp+24], r12
-    mov     r12, rdx
-    mul     qword [r8+56]
-    add     rdi, rax
-    adc     r12, rdx
-    mov     rax, qword [rsi+64]
-    mul     qword [r8+48]
-    add     rdi, rax
-    adc     r12, rdx
-    ; c3 = (slope - upper) / 2 - 2 * P5
-    mov     r8, rdi
-    add     r8, rdi
-    mov     rsi, r12
-    adc     rsi, r12
-    sub     rbx, r8
-    sbb     rcx, rsi
-    ; carry out of limb 5
-    mov     rax, rbp
-    sub     rax, rbx
-    mov     rdx, r13
-    sbb     rdx, rcx
-    add     rax, qword [rsp+304]
-    adc     rdx, 0
-    add     rax, r8
-    adc     rdx, rsi
-    mov     r8, 0x3ffffffffffffff
-    mov     rsi, r8
-    and     rsi, rax
-    shr     rax, 58
-    shl     rdx, 6
-    or      rax, rdx
-    ; carry out of limb 1
-    add     r9, qword [rsp+152]
-    mov     rdx, qword [rsp+144]
-    adc     rdx, 0
-    ; odd = (P2 - P3) / 2
-    mov     qword [rsp+328], rsi
-    mov     rsi, qword [rsp+208]
-    sub     rsi, qword [rsp+176]
-    mov     qword [rsp+64], r12
-    mov     r12, qword [rsp+216]
-    sbb     r12, qword [rsp+184]
-    shr     rsi, 1
-    mov     qword [rsp+40], rdi
-    mov     rdi, r12
-    shl     rdi, 63
-    or      rsi, rdi
-    shr     r12, 1
-    ; carry out of limb 1
-    mov     rdi, qword [rsp+296]
-    sub     rdi, rsi
-    mov     qword [rsp+32], r13
-    mov     r13, qword [rsp+104]
-    sbb     r13, r12
-    sub     rdi, qword [rsp+224]
-    sbb     r13, qword [rsp+232]
-    add     rdi, qword [rsp+136]
-    adc     r13, qword [rsp+128]
-    add     rdi, rdi
-    adc     r13, r13
-    add     r9, rdi
-    adc     rdx, r13
-    mov     rdi, r9
-    and     rdi, r8
-    shr     r9, 58
-    shl     rdx, 6
-    or      r9, rdx
+    shl     rbx, 63
+    or      rax, rbx
+    shr     rdx, 1
+    mov     r14, qword [rsp+168]
+    add     r14, r14
+    mov     r15, qword [rsp+160]
+    adc     r15, r15
+    sub     rax, r14
+    sbb     rdx, r15
     ; P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 3
-    mov     r13, rax
-    mov     rax, qword [rsp+168]
-    mul     qword [rsp+192]
+    mov     rbx, rax
+    mov     rax, r8
+    mov     rdi, rdx
+    mul     r9
     mov     r8, rax
-    mov     rax, qword [rsp+160]
-    mov     qword [rsp+80], rdi
-    mov     rdi, rdx
-    mul     qword [rsp+72]
+    mov     rax, rbp
+    mov     qword [rsp+408], r15
+    mov     r15, rdx
+    mul     rcx
     add     r8, rax
-    adc     rdi, rdx
-    sub     r8, r11
-    sbb     rdi, qword [rsp+400]
+    adc     r15, rdx
+    sub     r8, qword [rsp+152]
+    sbb     r15, qword [rsp+144]
     ; slope = (P4 - P3) / 3
-    mov     rax, 0xaaaaaaaaaaaaaaab
-    mul     r8
-    mov     r11, 0xaaaaaaaaaaaaaaab
-    imul    rdi, r11
-    add     rdx, rdi
-    mov     r11, 0xaaaaaaaaaaaaaaaa
-    imul    r8, r11
-    add     rdx, r8
+    mov     rax, r8
+    mul     r11
+    imul    r15, r11
+    add     r15, rdx
     ; c3 = (slope - upper) / 2 - 2 * P5
-    sub     rax, qword [rsp+336]
-    sbb     rdx, qword [rsp+360]
-    shr     rax, 1
-    mov     rdi, rdx
-    shl     rdi, 63
-    or      rax, rdi
-    shr     rdx, 1
-    mov     r11, qword [rsp+376]
-    add     r11, r11
-    mov     r8, qword [rsp+368]
-    adc     r8, r8
-    sub     rax, r11
-    sbb     rdx, r8
-    ; carry out of limb 6
-    mov     rdi, qword [rsp+344]
-    sub     rdi, rax
-    mov     qword [rsp+200], rbp
-    mov     rbp, qword [rsp+352]
+    mov     rcx, qword [rsp+208]
+    add     rcx, rcx
+    mov     r11, qword [rsp+192]
+    adc     r11, r11
+    ; P4 = (a0 + 2 * a1 + 4 * a2) * (b0 + 2 * b1 + 4 * b2); limb 4
+    mov     qword [rsp+416], r14
+    mov     r14, rax
+    mov     rax, rbp
+    mul     r9
+    ; P3 = (a_even - a1) * (b_even - b1); limb 4
+    mov     r9, rax
+    mov     rax, qword [rsp+136]
+    mov     rbp, rdx
+    imul    qword [rsp+128]
+    ; slope = (P4 - P3) / 3
+    sub     r9, rax
     sbb     rbp, rdx
-    add     rdi, r14
-    adc     rbp, qword [rsp+424]
-    ; odd = (P2 - P3) / 2
-    mov     r14, qword [rsp+416]
-    sub     r14, qword [rsp+384]
-    mov     qword [rsp+304], rdx
-    mov     rdx, qword [rsp+408]
-    sbb     rdx, qword [rsp+392]
+    mov     qword [rsp+136], rdi
+    mov     rdi, 0xaaaaaaaaaaaaaaaa
+    imul    r8, rdi
+    add     r15, r8
+    ; c3 = (slope - upper) / 2 - 2 * P5
+    sub     r14, qword [rsp+232]
+    sbb     r15, qword [rsp+56]
     shr     r14, 1
-    mov     qword [rsp+152], rax
-    mov     rax, rdx
-    shl     rax, 63
-    or      r14, rax
+    mov     r8, r15
+    shl     r8, 63
+    or      r14, r8
+    shr     r15, 1
+    sub     r14, rcx
+    sbb     r15, r11
+    ; slope = (P4 - P3) / 3
+    mov     r8, rax
+    mov     rax, 0xaaaaaaaaaaaaaaab
+    mov     qword [rsp+128], r11
+    mov     r11, rdx
+    mul     r9
+    mov     qword [rsp+424], rcx
+    mov     rcx, 0xaaaaaaaaaaaaaaab
+    imul    rbp, rcx
+    add     rdx, rbp
+    imul    r9, rdi
+    add     rdx, r9
+    ; c3 = (slope - upper) / 2 - 2 * P5
+    sub     rax, qword [rsp+296]
+    sbb     rdx, qword [rsp+288]
+    shr     rax, 1
+    mov     rcx, rdx
+    shl     rcx, 63
+    or      rcx, rax
     shr     rdx, 1
-    ; carry out of limb 6
-    sub     rdi, r14
-    sbb     rbp, rdx
-    sub     rdi, qword [rsp+432]
-    sbb     rbp, qword [rsp+440]
-    add     rdi, r13
-    adc     rbp, 0
-    add     rdi, r11
-    adc     rbp, r8
-    mov     rax, 0x3ffffffffffffff
-    mov     r13, rax
-    and     r13, rdi
-    mov     r11, qword [rsp]
-    mov     qword [r11+48], r13
-    shr     rdi, 58
-    shl     rbp, 6
-    or      rdi, rbp
-    ; carry out of limb 2
+    ; P5 = a2 * b2; limb 4
+    mov     rax, qword [rsi+64]
+    mov     rbp, rdx
+    mul     qword [r10+64]
+    ; c3 = (slope - upper) / 2 - 2 * P5
+    mov     rdi, rax
+    add     rdi, rax
+    mov     r9, rdx
+    adc     r9, rdx
+    sub     rcx, rdi
+    sbb     rbp, r9
+    ; odd = (P2 - P3) / 2
+    mov     r10, qword [rsp+120]
+    sub     r10, qword [rsp+104]
+    mov     rsi, qword [rsp+40]
+    sbb     rsi, qword [rsp+96]
+    shr     r10, 1
+    mov     qword [rsp+120], r9
+    mov     r9, rsi
+    shl     r9, 63
+    or      r10, r9
+    shr     rsi, 1
+    ; carry out of limb 4
+    mov     r9, qword [rsp+280]
+    add     r9, r10
+    mov     qword [rsp+104], rdi
+    mov     rdi, qword [rsp+272]
+    adc     rdi, rsi
+    sub     r9, r13
+    sbb     rdi, r12
+    mov     qword [rsp+40], rsi
+    mov     rsi, qword [rsp+400]
+    add     rsi, rcx
+    mov     qword [rsp+96], r10
+    mov     r10, qword [rsp+312]
+    adc     r10, rbp
+    add     rsi, rsi
+    adc     r10, r10
+    add     r9, rsi
+    adc     rdi, r10
+    mov     rsi, 0x3ffffffffffffff
+    mov     r10, rsi
+    and     r10, r9
+    shr     r9, 58
+    shl     rdi, 6
+    or      r9, rdi
+    ; odd = (P2 - P3) / 2
+    mov     rdi, qword [rsp+72]
+    sub     rdi, qword [rsp+152]
+    mov     qword [rsp+280], r10
+    mov     r10, qword [rsp+64]
+    sbb     r10, qword [rsp+144]
+    shr     rdi, 1
+    mov     rsi, r10
+    shl     rsi, 63
+    or      rdi, rsi
+    shr     r10, 1
+    ; carry out of limb 0
+    mov     rsi, qword [rsp+232]
+    sub     rsi, rdi
+    mov     qword [rsp+272], rbp
+    mov     rbp, qword [rsp+56]
+    sbb     rbp, r10
+    sub     rsi, qword [rsp+208]
+    sbb     rbp, qword [rsp+192]
+    add     rsi, qword [rsp+376]
+    adc     rbp, qword [rsp+368]
+    ; odd = (P2 - P3) / 2
+    mov     qword [rsp+72], rcx
+    mov     rcx, qword [rsp+88]
+    sub     rcx, qword [rsp+304]
+    mov     qword [rsp+152], r10
+    mov     r10, qword [rsp+80]
+    sbb     r10, qword [rsp+48]
+    shr     rcx, 1
+    mov     qword [rsp+64], r15
+    mov     r15, r10
+    shl     r15, 63
+    or      rcx, r15
+    shr     r10, 1
+    ; carry out of limb 5
+    mov     r15, rcx
+    sub     r15, rbx
+    mov     qword [rsp+144], r10
+    sbb     r10, qword [rsp+136]
     add     r15, r9
     adc     r10, 0
-    add     rbx, rbx
-    adc     rcx, rcx
-    add     r15, rbx
-    adc     r10, rcx
-    mov     r8, r15
-    and     r8, rax
-    mov     qword [r11+16], r8
+    add     r15, qword [rsp+416]
+    adc     r10, qword [rsp+408]
+    mov     r9, 0x3ffffffffffffff
+    and     r9, r15
     shr     r15, 58
     shl     r10, 6
     or      r15, r10
-    ; carry out of limb 7
-    sub     rsi, qword [rsp+288]
-    sbb     r12, qword [rsp+280]
-    add     rsi, qword [rsp+120]
-    adc     r12, qword [rsp+112]
-    sub     rsi, qword [rsp+48]
-    sbb     r12, qword [rsp+56]
-    sub     rsi, qword [rsp+272]
-    sbb     r12, qword [rsp+256]
-    add     rsi, rdi
-    adc     r12, 0
-    add     rsi, qword [rsp+248]
-    adc     r12, qword [rsp+240]
+    ; odd = (P2 - P3) / 2
+    mov     r10, qword [rsp+256]
+    sub     r10, r8
+    mov     r8, qword [rsp+264]
+    sbb     r8, r11
+    shr     r10, 1
+    mov     r11, r8
+    shl     r11, 63
+    or      r10, r11
+    shr     r8, 1
+    ; carry out of limb 1
+    mov     r11, qword [rsp+296]
+    sub     r11, r10
+    mov     qword [rsp+232], r9
+    mov     r9, qword [rsp+288]
+    sbb     r9, r8
+    sub     r11, rax
+    sbb     r9, rdx
+    ; carry out of limb 0
+    add     rsi, rsi
+    adc     rbp, rbp
+    add     rsi, qword [rsp+240]
+    adc     rbp, qword [rsp+248]
+    mov     rax, 0x3ffffffffffffff
+    mov     rdx, rax
+    and     rdx, rsi
+    shr     rsi, 58
+    shl     rbp, 6
+    or      rsi, rbp
+    ; carry out of limb 1
+    add     rsi, qword [rsp+200]
+    mov     rbp, qword [rsp+112]
+    adc     rbp, 0
+    add     r11, r13
+    adc     r9, r12
+    add     r11, r11
+    adc     r9, r9
+    add     rsi, r11
+    adc     rbp, r9
     mov     r13, rsi
     and     r13, rax
-    mov     qword [r11+56], r13
     shr     rsi, 58
+    shl     rbp, 6
+    or      rsi, rbp
+    ; carry out of limb 6
+    sub     rdi, r14
+    mov     r12, qword [rsp+152]
+    sbb     r12, qword [rsp+64]
+    add     rdi, qword [rsp+360]
+    adc     r12, qword [rsp+352]
+    ; odd = (P2 - P3) / 2
+    mov     r11, qword [rsp+176]
+    sub     r11, qword [rsp+328]
+    mov     r9, qword [rsp+184]
+    sbb     r9, qword [rsp+320]
+    shr     r11, 1
+    mov     rbp, r9
+    shl     rbp, 63
+    or      r11, rbp
+    shr     r9, 1
+    ; carry out of limb 6
+    sub     rdi, r11
+    sbb     r12, r9
+    sub     rdi, qword [rsp+336]
+    sbb     r12, qword [rsp+344]
+    add     rdi, r15
+    adc     r12, 0
+    add     rdi, qword [rsp+424]
+    adc     r12, qword [rsp+128]
+    mov     rbp, rdi
+    and     rbp, rax
+    mov     r15, qword [rsp]
+    mov     qword [r15+48], rbp
+    shr     rdi, 58
     shl     r12, 6
-    or      rsi, r12
-    ; carry out of limb 3
-    add     r14, qword [rsp+312]
-    adc     rdx, qword [rsp+320]
-    sub     r14, qword [rsp+88]
-    sbb     rdx, qword [rsp+96]
-    add     r14, r15
-    adc     rdx, 0
-    mov     rbp, qword [rsp+152]
-    add     rbp, qword [rsp+432]
-    mov     r9, qword [rsp+304]
-    adc     r9, qword [rsp+440]
-    add     rbp, rbp
-    adc     r9, r9
-    add     r14, rbp
-    adc     rdx, r9
-    mov     rbx, r14
+    or      rdi, r12
+    ; carry out of limb 2
+    add     rsi, qword [rsp+32]
+    mov     rbp, qword [rsp+8]
+    adc     rbp, 0
+    add     rbx, rbx
+    mov     r12, qword [rsp+136]
+    adc     r12, r12
+    add     rsi, rbx
+    adc     rbp, r12
+    mov     rbx, rsi
     and     rbx, rax
-    mov     qword [r11+24], rbx
-    shr     r14, 58
-    shl     rdx, 6
-    or      r14, rdx
-    ; carry out of limb 8
-    mov     rcx, qword [rsp+24]
-    sub     rcx, qword [rsp+200]
-    mov     r8, qword [rsp+16]
-    sbb     r8, qword [rsp+32]
-    sub     rcx, qword [rsp+40]
-    sbb     r8, qword [rsp+64]
-    add     rcx, rsi
+    mov     qword [r15+16], rbx
+    shr     rsi, 58
+    shl     rbp, 6
+    or      rsi, rbp
+    ; carry out of limb 7
+    sub     r10, qword [rsp+72]
+    sbb     r8, qword [rsp+272]
+    add     r10, qword [rsp+392]
+    adc     r8, qword [rsp+384]
+    sub     r10, qword [rsp+96]
+    sbb     r8, qword [rsp+40]
+    sub     r10, qword [rsp+400]
+    sbb     r8, qword [rsp+312]
+    add     r10, rdi
     adc     r8, 0
-    mov     r10, 0x1ffffffffffffff
-    and     r10, rcx
-    mov     qword [r11+64], r10
-    shr     rcx, 57
-    mov     rdi, r8
-    shl     rdi, 7
-    or      rcx, rdi
-    shr     r8, 57
-    ; carry out of limb 4
-    add     r14, qword [rsp+264]
-    mov     r13, r14
-    and     r13, rax
-    mov     qword [r11+32], r13
-    shr     r14, 58
-    ; carry out of limb 0
-    add     rcx, qword [rsp+8]
-    adc     r8, 0
-    and     rax, rcx
-    mov     qword [r11], rax
-    shr     rcx, 58
+    add     r10, qword [rsp+104]
+    adc     r8, qword [rsp+120]
+    mov     r12, r10
+    and     r12, rax
+    mov     qword [r15+56], r12
+    shr     r10, 58
     shl     r8, 6
-    or      rcx, r8
-    add     rcx, qword [rsp+80]
-    mov     qword [r11+8], rcx
-    add     r14, qword [rsp+328]
-    mov     qword [r11+40], r14
+    or      r10, r8
+    ; carry out of limb 3
+    add     r11, qword [rsp+24]
+    adc     r9, qword [rsp+16]
+    sub     r11, qword [rsp+376]
+    sbb     r9, qword [rsp+368]
+    add     r11, rsi
+    adc     r9, 0
+    ; carry out of limb 8
+    mov     rbx, qword [rsp+216]
+    sub     rbx, rcx
+    mov     rbp, qword [rsp+224]
+    sbb     rbp, qword [rsp+144]
+    sub     rbx, qword [rsp+168]
+    sbb     rbp, qword [rsp+160]
+    add     rbx, r10
+    adc     rbp, 0
+    mov     rdi, rbx
+    shr     rdi, 57
+    mov     r12, rbp
+    shl     r12, 7
+    or      rdi, r12
+    shr     rbp, 57
+    ; carry out of limb 0
+    add     rdx, rdi
+    adc     rbp, 0
+    mov     r8, rdx
+    shr     r8, 58
+    shl     rbp, 6
+    or      r8, rbp
+    add     r13, r8
+    mov     qword [r15+8], r13
+    ; carry out of limb 3
+    add     r14, qword [rsp+336]
+    mov     rsi, qword [rsp+64]
+    adc     rsi, qword [rsp+344]
+    add     r14, r14
+    adc     rsi, rsi
+    add     r11, r14
+    adc     r9, rsi
+    mov     rcx, r11
+    and     rcx, rax
+    mov     qword [r15+24], rcx
+    shr     r11, 58
+    shl     r9, 6
+    or      r11, r9
+    ; carry out of limb 8
+    mov     r10, 0x1ffffffffffffff
+    and     rbx, r10
+    mov     qword [r15+64], rbx
+    ; carry out of limb 4
+    add     r11, qword [rsp+280]
+    mov     r12, r11
+    and     r12, rax
+    mov     qword [r15+32], r12
+    shr     r11, 58
+    ; carry out of limb 0
+    and     rdx, rax
+    mov     qword [r15], rdx
+    add     r11, qword [rsp+232]
+    mov     qword [r15+40], r11
 %if LIMBSMITH_WIN64
-    mov     rdi, [rsp+512]
-    mov     rsi, [rsp+520]
+    mov     rdi, [rsp+496]
+    mov     rsi, [rsp+504]
 %endif
-    add     rsp, 456
+    add     rsp, 440
     limbsmith_released 56
     pop     r15
     limbsmith_popped r15
