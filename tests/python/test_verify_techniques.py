@@ -50,6 +50,13 @@ CASES = {
         {"modulus": "2^521 - 1", **formula("s = a^2\nt = b^2\nr = a * (s - t) - 8 * t^2")},
         *("g", "a64", "aarch64"),
     ),
+    "a factor whose carry comes in two parts": (
+        {
+            "modulus": "2^282 - 911",
+            **formula("s = c^2\nt = (a + b) * (b - s)\nr = s * b - t * t", "abc"),
+        },
+        *("g", "avx2x4", "x86_64"),
+    ),
     "an operand that no register holds alone": (
         {"polynomial": "x^233 + x^74 + 1", **formula("r = (a^2 + b * a)^2")},
         *("g", "pmull8", "aarch64"),

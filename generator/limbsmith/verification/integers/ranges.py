@@ -38,6 +38,7 @@ class Ranges:
         self._effort = effort
         self._spent = 0
         self._is_brief = False
+        self._tightened: set[Variable] = set()
 
     @property
     def budget(self) -> int:
@@ -93,8 +94,21 @@ class Ranges:
             other = Sweep(of(variable), {}, order=order)
             narrow(variable, self._run(other, (variable.low, variable.high), goal, share=8))
         if not (sweep.periodic and goal(*sweep.periodic)):
+            self._tighten_factors(variable, goal)
             narrow(variable, self._optimise(variable, {}, (variable.low, variable.high), goal))
         return sweep
+
+    def _tighten_factors(self, variable: Variable, goal: Goal) -> None:
+        """Sweeps leave products closed, so a factor keeps the range that it was first given."""
+        rule = variable.meaning
+        if not self.thorough or self._is_brief or not rule or goal(variable.low, variable.high):
+            return
+        factors = {x for monomial in rule.form if len(monomial) > 1 for x in monomial}
+        for factor in sorted(factors - self._tightened):
+            self.tighten(factor)
+        self._tightened |= factors
+        low, high = plain_range(rule.form)
+        narrow(variable, (-(-low // rule.divisor), high // rule.divisor))
 
     def tighten(self, variable: Variable) -> None:
         """Narrows the range as far as a short sweep does."""
