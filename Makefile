@@ -109,7 +109,8 @@ verify: needs-verify $(VENV)/bin/limbsmith
 	$(PYTHON) -m scripts.verify --target $(ARCH) $(GENERATOR_FLAGS)
 
 mutants: needs-python $(VENV)/dev-tools
-	LIMBSMITH_MUTANTS=85 $(VENV)/bin/python -m pytest -q -rP -n $(JOBS) tests/python/test_verify_mutants.py
+	LIMBSMITH_LONG=1 LIMBSMITH_MUTANTS=85 $(VENV)/bin/python -m pytest -q -rP -n $(JOBS) \
+		tests/python/test_verify_mutants.py
 
 test-python: needs-python $(VENV)/dev-tools
 	$(VENV)/bin/python -m pytest -q -n $(JOBS) --dist loadfile tests
