@@ -636,124 +636,6 @@ static void limbsmith_gf2_233_unzip(uint8_t *even, uint8_t *odd, const uint8_t *
 
 #if GF2_233_HAS_X86_64
 
-// void gf2_233_sqr_n_pclmul(uint64_t r[4], const uint64_t a[4], uint32_t k)
-//
-// r = a squared k times. The time depends on k, so k must be public.
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// k (in): in [0, 2^32 - 1]
-// Cost: 4M + 0A + 0Ad
-void gf2_233_sqr_n_pclmul(uint64_t r[4], const uint64_t a[4], uint32_t k)
-{
-    if (k == 0) {
-        gf2_233_carry_pclmul(r, a);
-        return;
-    }
-    gf2_233_sqr_pclmul(r, a);
-    while (--k != 0)
-        gf2_233_sqr_pclmul(r, r);
-}
-
-// void gf2_233_inv_pclmul(uint64_t r[4], const uint64_t a[4])
-//
-// r = 1 / a, or 0 if a has no inverse
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Cost: 260M + 80A + 130Ad
-void gf2_233_inv_pclmul(uint64_t r[4], const uint64_t a[4])
-{
-    uint64_t power[4][4], t[4];
-
-    gf2_233_carry_pclmul(power[0], a);
-    for (int i = 0; i < 10; i++) {
-        const uint64_t *base = power[limbsmith_gf2_233_chain[i].base];
-        uint32_t squarings = limbsmith_gf2_233_chain[i].squarings;
-        for (; squarings >= 64; squarings -= 64, base = t) {
-            uint8_t bytes[30] = {0}, part[GF2_233_BYTES];
-            gf2_233_to_bytes_pclmul(bytes, base);
-            limbsmith_gf2_233_leap(part, bytes + 0, limbsmith_gf2_233_squared_64);
-            gf2_233_from_bytes_pclmul(t, part);
-        }
-        for (; squarings >= 32; squarings -= 32, base = t) {
-            uint8_t bytes[30] = {0}, part[GF2_233_BYTES];
-            gf2_233_to_bytes_pclmul(bytes, base);
-            limbsmith_gf2_233_leap(part, bytes + 0, limbsmith_gf2_233_squared_32);
-            gf2_233_from_bytes_pclmul(t, part);
-        }
-        gf2_233_sqr_n_pclmul(t, base, squarings);
-        gf2_233_mul_pclmul(power[limbsmith_gf2_233_chain[i].result], t, power[limbsmith_gf2_233_chain[i].factor]);
-    }
-    gf2_233_sqr_pclmul(r, power[0]);
-}
-
-// int gf2_233_sqrt_pclmul(uint64_t r[4], const uint64_t a[4])
-//
-// r = a square root of a, and returns 0. If there is none, r = 0 and returns -1.
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Cost: 10M + 8A + 13Ad
-int gf2_233_sqrt_pclmul(uint64_t r[4], const uint64_t a[4])
-{
-    uint8_t bytes[GF2_233_BYTES + 1] = {0}, even[GF2_233_BYTES] = {0}, odd[GF2_233_BYTES] = {0};
-    uint64_t t[4];
-
-    gf2_233_to_bytes_pclmul(bytes, a);
-    limbsmith_gf2_233_unzip(even, odd, bytes);
-    gf2_233_from_bytes_pclmul(r, limbsmith_gf2_233_root_of_x);
-    gf2_233_from_bytes_pclmul(t, odd);
-    gf2_233_mul_pclmul(r, r, t);
-    gf2_233_from_bytes_pclmul(t, even);
-    gf2_233_add_pclmul(r, r, t);
-    return 0;
-}
-
-// int gf2_233_trace_pclmul(const uint64_t a[4])
-//
-// Returns a + a^2 + a^4 + ..., the sum of a's conjugates, which is 0 or 1
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-int gf2_233_trace_pclmul(const uint64_t a[4])
-{
-    uint8_t bytes[GF2_233_BYTES];
-    unsigned bits = 0;
-
-    gf2_233_to_bytes_pclmul(bytes, a);
-    // The trace is linear, and these are the powers of x whose trace is 1.
-    bits ^= bytes[0] & 0x1u;
-    bits ^= bytes[19] & 0x80u;
-    bits ^= bits >> 4;
-    bits ^= bits >> 2;
-    return (int)((bits ^ bits >> 1) & 1);
-}
-
-// void gf2_233_half_trace_pclmul(uint64_t r[4], const uint64_t a[4])
-//
-// r = a + a^4 + a^16 + ..., so that r^2 + r = a + trace(a)
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Cost: 928M + 0A + 0Ad
-void gf2_233_half_trace_pclmul(uint64_t r[4], const uint64_t a[4])
-{
-    uint64_t t[4];
-
-    gf2_233_carry_pclmul(t, a);
-    gf2_233_carry_pclmul(r, t);
-    for (int i = 0; i < 116; i++) {
-        gf2_233_sqr_pclmul(t, t);
-        gf2_233_sqr_pclmul(t, t);
-        gf2_233_add_pclmul(r, r, t);
-    }
-}
-
 // void gf2_233_sqr_n_pclmul_avx(uint64_t r[4], const uint64_t a[4], uint32_t k)
 //
 // r = a squared k times. The time depends on k, so k must be public.
@@ -781,7 +663,7 @@ void gf2_233_sqr_n_pclmul_avx(uint64_t r[4], const uint64_t a[4], uint32_t k)
 // Limb weights: 2^0, 2^64, 2^128, 2^192
 // r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 // a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Cost: 260M + 80A + 130Ad
+// Cost: 280M + 40A + 110Ad
 void gf2_233_inv_pclmul_avx(uint64_t r[4], const uint64_t a[4])
 {
     uint64_t power[4][4], t[4];
@@ -815,7 +697,7 @@ void gf2_233_inv_pclmul_avx(uint64_t r[4], const uint64_t a[4])
 // Limb weights: 2^0, 2^64, 2^128, 2^192
 // r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 // a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Cost: 10M + 8A + 13Ad
+// Cost: 12M + 4A + 11Ad
 int gf2_233_sqrt_pclmul_avx(uint64_t r[4], const uint64_t a[4])
 {
     uint8_t bytes[GF2_233_BYTES + 1] = {0}, even[GF2_233_BYTES] = {0}, odd[GF2_233_BYTES] = {0};
@@ -987,6 +869,124 @@ void gf2_233_half_trace_vpclmul(uint64_t r[4], const uint64_t a[4])
         gf2_233_sqr_vpclmul(t, t);
         gf2_233_sqr_vpclmul(t, t);
         gf2_233_add_vpclmul(r, r, t);
+    }
+}
+
+// void gf2_233_sqr_n_pclmul(uint64_t r[4], const uint64_t a[4], uint32_t k)
+//
+// r = a squared k times. The time depends on k, so k must be public.
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// k (in): in [0, 2^32 - 1]
+// Cost: 4M + 0A + 0Ad
+void gf2_233_sqr_n_pclmul(uint64_t r[4], const uint64_t a[4], uint32_t k)
+{
+    if (k == 0) {
+        gf2_233_carry_pclmul(r, a);
+        return;
+    }
+    gf2_233_sqr_pclmul(r, a);
+    while (--k != 0)
+        gf2_233_sqr_pclmul(r, r);
+}
+
+// void gf2_233_inv_pclmul(uint64_t r[4], const uint64_t a[4])
+//
+// r = 1 / a, or 0 if a has no inverse
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// Cost: 250M + 100A + 140Ad
+void gf2_233_inv_pclmul(uint64_t r[4], const uint64_t a[4])
+{
+    uint64_t power[4][4], t[4];
+
+    gf2_233_carry_pclmul(power[0], a);
+    for (int i = 0; i < 10; i++) {
+        const uint64_t *base = power[limbsmith_gf2_233_chain[i].base];
+        uint32_t squarings = limbsmith_gf2_233_chain[i].squarings;
+        for (; squarings >= 64; squarings -= 64, base = t) {
+            uint8_t bytes[30] = {0}, part[GF2_233_BYTES];
+            gf2_233_to_bytes_pclmul(bytes, base);
+            limbsmith_gf2_233_leap(part, bytes + 0, limbsmith_gf2_233_squared_64);
+            gf2_233_from_bytes_pclmul(t, part);
+        }
+        for (; squarings >= 32; squarings -= 32, base = t) {
+            uint8_t bytes[30] = {0}, part[GF2_233_BYTES];
+            gf2_233_to_bytes_pclmul(bytes, base);
+            limbsmith_gf2_233_leap(part, bytes + 0, limbsmith_gf2_233_squared_32);
+            gf2_233_from_bytes_pclmul(t, part);
+        }
+        gf2_233_sqr_n_pclmul(t, base, squarings);
+        gf2_233_mul_pclmul(power[limbsmith_gf2_233_chain[i].result], t, power[limbsmith_gf2_233_chain[i].factor]);
+    }
+    gf2_233_sqr_pclmul(r, power[0]);
+}
+
+// int gf2_233_sqrt_pclmul(uint64_t r[4], const uint64_t a[4])
+//
+// r = a square root of a, and returns 0. If there is none, r = 0 and returns -1.
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// Cost: 9M + 10A + 14Ad
+int gf2_233_sqrt_pclmul(uint64_t r[4], const uint64_t a[4])
+{
+    uint8_t bytes[GF2_233_BYTES + 1] = {0}, even[GF2_233_BYTES] = {0}, odd[GF2_233_BYTES] = {0};
+    uint64_t t[4];
+
+    gf2_233_to_bytes_pclmul(bytes, a);
+    limbsmith_gf2_233_unzip(even, odd, bytes);
+    gf2_233_from_bytes_pclmul(r, limbsmith_gf2_233_root_of_x);
+    gf2_233_from_bytes_pclmul(t, odd);
+    gf2_233_mul_pclmul(r, r, t);
+    gf2_233_from_bytes_pclmul(t, even);
+    gf2_233_add_pclmul(r, r, t);
+    return 0;
+}
+
+// int gf2_233_trace_pclmul(const uint64_t a[4])
+//
+// Returns a + a^2 + a^4 + ..., the sum of a's conjugates, which is 0 or 1
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+int gf2_233_trace_pclmul(const uint64_t a[4])
+{
+    uint8_t bytes[GF2_233_BYTES];
+    unsigned bits = 0;
+
+    gf2_233_to_bytes_pclmul(bytes, a);
+    // The trace is linear, and these are the powers of x whose trace is 1.
+    bits ^= bytes[0] & 0x1u;
+    bits ^= bytes[19] & 0x80u;
+    bits ^= bits >> 4;
+    bits ^= bits >> 2;
+    return (int)((bits ^ bits >> 1) & 1);
+}
+
+// void gf2_233_half_trace_pclmul(uint64_t r[4], const uint64_t a[4])
+//
+// r = a + a^4 + a^16 + ..., so that r^2 + r = a + trace(a)
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// Cost: 928M + 0A + 0Ad
+void gf2_233_half_trace_pclmul(uint64_t r[4], const uint64_t a[4])
+{
+    uint64_t t[4];
+
+    gf2_233_carry_pclmul(t, a);
+    gf2_233_carry_pclmul(r, t);
+    for (int i = 0; i < 116; i++) {
+        gf2_233_sqr_pclmul(t, t);
+        gf2_233_sqr_pclmul(t, t);
+        gf2_233_add_pclmul(r, r, t);
     }
 }
 
@@ -2013,9 +2013,9 @@ __attribute__((unused)) static int limbsmith_gf2_233_probe(int bit)
 
 enum {
     limbsmith_gf2_233_undecided,
-    limbsmith_gf2_233_use_pclmul,
     limbsmith_gf2_233_use_pclmul_avx,
     limbsmith_gf2_233_use_vpclmul,
+    limbsmith_gf2_233_use_pclmul,
     limbsmith_gf2_233_use_x64,
     limbsmith_gf2_233_use_pmull,
     limbsmith_gf2_233_use_pmull8,
@@ -2028,8 +2028,6 @@ enum {
 #if GF2_233_HAS_X86_64
 __attribute__((noinline, cold)) static int limbsmith_gf2_233_choose(void)
 {
-    if (LIMBSMITH_HAS("pclmulqdq", 1, 2, 1, 0))
-        return limbsmith_gf2_233_use_pclmul;
     if (LIMBSMITH_HAS("pclmulqdq", 1, 2, 1, 0) &&
         LIMBSMITH_HAS("avx", 1, 2, 28, 0x06))
         return limbsmith_gf2_233_use_pclmul_avx;
@@ -2038,6 +2036,8 @@ __attribute__((noinline, cold)) static int limbsmith_gf2_233_choose(void)
         LIMBSMITH_HAS("avx2", 7, 1, 5, 0x06) &&
         LIMBSMITH_HAS("vpclmulqdq", 7, 2, 10, 0x06))
         return limbsmith_gf2_233_use_vpclmul;
+    if (LIMBSMITH_HAS("pclmulqdq", 1, 2, 1, 0))
+        return limbsmith_gf2_233_use_pclmul;
     return limbsmith_gf2_233_use_x64;
 }
 #elif GF2_233_HAS_AARCH64
@@ -2079,9 +2079,9 @@ const char *gf2_233_backend(void)
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: return "pclmul";
     case limbsmith_gf2_233_use_pclmul_avx: return "pclmul_avx";
     case limbsmith_gf2_233_use_vpclmul: return "vpclmul";
+    case limbsmith_gf2_233_use_pclmul: return "pclmul";
     case limbsmith_gf2_233_use_x64: return "x64";
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2105,9 +2105,9 @@ void gf2_233_mul(gf2_233_elem *r, const gf2_233_elem *a, const gf2_233_elem *b)
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: gf2_233_mul_pclmul(r->w64, a->w64, b->w64); break;
     case limbsmith_gf2_233_use_pclmul_avx: gf2_233_mul_pclmul_avx(r->w64, a->w64, b->w64); break;
     case limbsmith_gf2_233_use_vpclmul: gf2_233_mul_vpclmul(r->w64, a->w64, b->w64); break;
+    case limbsmith_gf2_233_use_pclmul: gf2_233_mul_pclmul(r->w64, a->w64, b->w64); break;
     case limbsmith_gf2_233_use_x64: gf2_233_mul_x64(r->w64, a->w64, b->w64); break;
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2131,9 +2131,9 @@ void gf2_233_sqr(gf2_233_elem *r, const gf2_233_elem *a)
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: gf2_233_sqr_pclmul(r->w64, a->w64); break;
     case limbsmith_gf2_233_use_pclmul_avx: gf2_233_sqr_pclmul_avx(r->w64, a->w64); break;
     case limbsmith_gf2_233_use_vpclmul: gf2_233_sqr_vpclmul(r->w64, a->w64); break;
+    case limbsmith_gf2_233_use_pclmul: gf2_233_sqr_pclmul(r->w64, a->w64); break;
     case limbsmith_gf2_233_use_x64: gf2_233_sqr_x64(r->w64, a->w64); break;
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2157,9 +2157,9 @@ void gf2_233_add(gf2_233_elem *r, const gf2_233_elem *a, const gf2_233_elem *b)
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: gf2_233_add_pclmul(r->w64, a->w64, b->w64); break;
     case limbsmith_gf2_233_use_pclmul_avx: gf2_233_add_pclmul_avx(r->w64, a->w64, b->w64); break;
     case limbsmith_gf2_233_use_vpclmul: gf2_233_add_vpclmul(r->w64, a->w64, b->w64); break;
+    case limbsmith_gf2_233_use_pclmul: gf2_233_add_pclmul(r->w64, a->w64, b->w64); break;
     case limbsmith_gf2_233_use_x64: gf2_233_add_x64(r->w64, a->w64, b->w64); break;
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2183,9 +2183,9 @@ void gf2_233_sub(gf2_233_elem *r, const gf2_233_elem *a, const gf2_233_elem *b)
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: gf2_233_sub_pclmul(r->w64, a->w64, b->w64); break;
     case limbsmith_gf2_233_use_pclmul_avx: gf2_233_sub_pclmul_avx(r->w64, a->w64, b->w64); break;
     case limbsmith_gf2_233_use_vpclmul: gf2_233_sub_vpclmul(r->w64, a->w64, b->w64); break;
+    case limbsmith_gf2_233_use_pclmul: gf2_233_sub_pclmul(r->w64, a->w64, b->w64); break;
     case limbsmith_gf2_233_use_x64: gf2_233_sub_x64(r->w64, a->w64, b->w64); break;
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2209,9 +2209,9 @@ void gf2_233_neg(gf2_233_elem *r, const gf2_233_elem *a)
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: gf2_233_neg_pclmul(r->w64, a->w64); break;
     case limbsmith_gf2_233_use_pclmul_avx: gf2_233_neg_pclmul_avx(r->w64, a->w64); break;
     case limbsmith_gf2_233_use_vpclmul: gf2_233_neg_vpclmul(r->w64, a->w64); break;
+    case limbsmith_gf2_233_use_pclmul: gf2_233_neg_pclmul(r->w64, a->w64); break;
     case limbsmith_gf2_233_use_x64: gf2_233_neg_x64(r->w64, a->w64); break;
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2235,9 +2235,9 @@ void gf2_233_carry(gf2_233_elem *r, const gf2_233_elem *a)
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: gf2_233_carry_pclmul(r->w64, a->w64); break;
     case limbsmith_gf2_233_use_pclmul_avx: gf2_233_carry_pclmul_avx(r->w64, a->w64); break;
     case limbsmith_gf2_233_use_vpclmul: gf2_233_carry_vpclmul(r->w64, a->w64); break;
+    case limbsmith_gf2_233_use_pclmul: gf2_233_carry_pclmul(r->w64, a->w64); break;
     case limbsmith_gf2_233_use_x64: gf2_233_carry_x64(r->w64, a->w64); break;
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2261,9 +2261,9 @@ void gf2_233_mul2(gf2_233_elem *r, gf2_233_elem *s, const gf2_233_elem *a, const
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: gf2_233_mul2_pclmul(r->w64, s->w64, a->w64, b->w64, c->w64); break;
     case limbsmith_gf2_233_use_pclmul_avx: gf2_233_mul2_pclmul_avx(r->w64, s->w64, a->w64, b->w64, c->w64); break;
     case limbsmith_gf2_233_use_vpclmul: gf2_233_mul2_vpclmul(r->w64, s->w64, a->w64, b->w64, c->w64); break;
+    case limbsmith_gf2_233_use_pclmul: gf2_233_mul2_pclmul(r->w64, s->w64, a->w64, b->w64, c->w64); break;
     case limbsmith_gf2_233_use_x64: gf2_233_mul2_x64(r->w64, s->w64, a->w64, b->w64, c->w64); break;
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2287,9 +2287,9 @@ void gf2_233_muladd(gf2_233_elem *r, const gf2_233_elem *a, const gf2_233_elem *
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: gf2_233_muladd_pclmul(r->w64, a->w64, b->w64, c->w64, d->w64); break;
     case limbsmith_gf2_233_use_pclmul_avx: gf2_233_muladd_pclmul_avx(r->w64, a->w64, b->w64, c->w64, d->w64); break;
     case limbsmith_gf2_233_use_vpclmul: gf2_233_muladd_vpclmul(r->w64, a->w64, b->w64, c->w64, d->w64); break;
+    case limbsmith_gf2_233_use_pclmul: gf2_233_muladd_pclmul(r->w64, a->w64, b->w64, c->w64, d->w64); break;
     case limbsmith_gf2_233_use_x64: gf2_233_muladd_x64(r->w64, a->w64, b->w64, c->w64, d->w64); break;
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2313,9 +2313,9 @@ void gf2_233_mul_small(gf2_233_elem *r, const gf2_233_elem *a, uint32_t k)
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: gf2_233_mul_small_pclmul(r->w64, a->w64, k); break;
     case limbsmith_gf2_233_use_pclmul_avx: gf2_233_mul_small_pclmul_avx(r->w64, a->w64, k); break;
     case limbsmith_gf2_233_use_vpclmul: gf2_233_mul_small_vpclmul(r->w64, a->w64, k); break;
+    case limbsmith_gf2_233_use_pclmul: gf2_233_mul_small_pclmul(r->w64, a->w64, k); break;
     case limbsmith_gf2_233_use_x64: gf2_233_mul_small_x64(r->w64, a->w64, k); break;
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2339,9 +2339,9 @@ void gf2_233_sqr_n(gf2_233_elem *r, const gf2_233_elem *a, uint32_t k)
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: gf2_233_sqr_n_pclmul(r->w64, a->w64, k); break;
     case limbsmith_gf2_233_use_pclmul_avx: gf2_233_sqr_n_pclmul_avx(r->w64, a->w64, k); break;
     case limbsmith_gf2_233_use_vpclmul: gf2_233_sqr_n_vpclmul(r->w64, a->w64, k); break;
+    case limbsmith_gf2_233_use_pclmul: gf2_233_sqr_n_pclmul(r->w64, a->w64, k); break;
     case limbsmith_gf2_233_use_x64: gf2_233_sqr_n_x64(r->w64, a->w64, k); break;
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2365,9 +2365,9 @@ void gf2_233_inv(gf2_233_elem *r, const gf2_233_elem *a)
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: gf2_233_inv_pclmul(r->w64, a->w64); break;
     case limbsmith_gf2_233_use_pclmul_avx: gf2_233_inv_pclmul_avx(r->w64, a->w64); break;
     case limbsmith_gf2_233_use_vpclmul: gf2_233_inv_vpclmul(r->w64, a->w64); break;
+    case limbsmith_gf2_233_use_pclmul: gf2_233_inv_pclmul(r->w64, a->w64); break;
     case limbsmith_gf2_233_use_x64: gf2_233_inv_x64(r->w64, a->w64); break;
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2391,9 +2391,9 @@ int gf2_233_sqrt(gf2_233_elem *r, const gf2_233_elem *a)
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: return gf2_233_sqrt_pclmul(r->w64, a->w64);
     case limbsmith_gf2_233_use_pclmul_avx: return gf2_233_sqrt_pclmul_avx(r->w64, a->w64);
     case limbsmith_gf2_233_use_vpclmul: return gf2_233_sqrt_vpclmul(r->w64, a->w64);
+    case limbsmith_gf2_233_use_pclmul: return gf2_233_sqrt_pclmul(r->w64, a->w64);
     case limbsmith_gf2_233_use_x64: return gf2_233_sqrt_x64(r->w64, a->w64);
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2417,9 +2417,9 @@ int gf2_233_trace(const gf2_233_elem *a)
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: return gf2_233_trace_pclmul(a->w64);
     case limbsmith_gf2_233_use_pclmul_avx: return gf2_233_trace_pclmul_avx(a->w64);
     case limbsmith_gf2_233_use_vpclmul: return gf2_233_trace_vpclmul(a->w64);
+    case limbsmith_gf2_233_use_pclmul: return gf2_233_trace_pclmul(a->w64);
     case limbsmith_gf2_233_use_x64: return gf2_233_trace_x64(a->w64);
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2443,9 +2443,9 @@ void gf2_233_half_trace(gf2_233_elem *r, const gf2_233_elem *a)
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: gf2_233_half_trace_pclmul(r->w64, a->w64); break;
     case limbsmith_gf2_233_use_pclmul_avx: gf2_233_half_trace_pclmul_avx(r->w64, a->w64); break;
     case limbsmith_gf2_233_use_vpclmul: gf2_233_half_trace_vpclmul(r->w64, a->w64); break;
+    case limbsmith_gf2_233_use_pclmul: gf2_233_half_trace_pclmul(r->w64, a->w64); break;
     case limbsmith_gf2_233_use_x64: gf2_233_half_trace_x64(r->w64, a->w64); break;
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2469,9 +2469,9 @@ void gf2_233_select(gf2_233_elem *r, const gf2_233_elem *a, const gf2_233_elem *
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: gf2_233_select_pclmul(r->w64, a->w64, b->w64, bit); break;
     case limbsmith_gf2_233_use_pclmul_avx: gf2_233_select_pclmul_avx(r->w64, a->w64, b->w64, bit); break;
     case limbsmith_gf2_233_use_vpclmul: gf2_233_select_vpclmul(r->w64, a->w64, b->w64, bit); break;
+    case limbsmith_gf2_233_use_pclmul: gf2_233_select_pclmul(r->w64, a->w64, b->w64, bit); break;
     case limbsmith_gf2_233_use_x64: gf2_233_select_x64(r->w64, a->w64, b->w64, bit); break;
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2495,9 +2495,9 @@ void gf2_233_cswap(gf2_233_elem *a, gf2_233_elem *b, uint32_t bit)
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: gf2_233_cswap_pclmul(a->w64, b->w64, bit); break;
     case limbsmith_gf2_233_use_pclmul_avx: gf2_233_cswap_pclmul_avx(a->w64, b->w64, bit); break;
     case limbsmith_gf2_233_use_vpclmul: gf2_233_cswap_vpclmul(a->w64, b->w64, bit); break;
+    case limbsmith_gf2_233_use_pclmul: gf2_233_cswap_pclmul(a->w64, b->w64, bit); break;
     case limbsmith_gf2_233_use_x64: gf2_233_cswap_x64(a->w64, b->w64, bit); break;
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2521,9 +2521,9 @@ int gf2_233_is_zero(const gf2_233_elem *a)
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: return gf2_233_is_zero_pclmul(a->w64);
     case limbsmith_gf2_233_use_pclmul_avx: return gf2_233_is_zero_pclmul_avx(a->w64);
     case limbsmith_gf2_233_use_vpclmul: return gf2_233_is_zero_vpclmul(a->w64);
+    case limbsmith_gf2_233_use_pclmul: return gf2_233_is_zero_pclmul(a->w64);
     case limbsmith_gf2_233_use_x64: return gf2_233_is_zero_x64(a->w64);
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2547,9 +2547,9 @@ int gf2_233_from_bytes(gf2_233_elem *r, const uint8_t a[30])
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: return gf2_233_from_bytes_pclmul(r->w64, a);
     case limbsmith_gf2_233_use_pclmul_avx: return gf2_233_from_bytes_pclmul_avx(r->w64, a);
     case limbsmith_gf2_233_use_vpclmul: return gf2_233_from_bytes_vpclmul(r->w64, a);
+    case limbsmith_gf2_233_use_pclmul: return gf2_233_from_bytes_pclmul(r->w64, a);
     case limbsmith_gf2_233_use_x64: return gf2_233_from_bytes_x64(r->w64, a);
 #endif
 #if GF2_233_HAS_AARCH64
@@ -2573,9 +2573,9 @@ void gf2_233_to_bytes(uint8_t r[30], const gf2_233_elem *a)
 {
     switch (limbsmith_gf2_233_chosen()) {
 #if GF2_233_HAS_X86_64
-    case limbsmith_gf2_233_use_pclmul: gf2_233_to_bytes_pclmul(r, a->w64); break;
     case limbsmith_gf2_233_use_pclmul_avx: gf2_233_to_bytes_pclmul_avx(r, a->w64); break;
     case limbsmith_gf2_233_use_vpclmul: gf2_233_to_bytes_vpclmul(r, a->w64); break;
+    case limbsmith_gf2_233_use_pclmul: gf2_233_to_bytes_pclmul(r, a->w64); break;
     case limbsmith_gf2_233_use_x64: gf2_233_to_bytes_x64(r, a->w64); break;
 #endif
 #if GF2_233_HAS_AARCH64

@@ -191,31 +191,6 @@ void gf2_233_to_bytes_x8(uint8_t *r, const gf2_233_x8 *a);
 
 // ---- x86_64: defined where GF2_233_HAS_X86_64 is 1 ----
 
-// pclmul: x86-64 with PCLMULQDQ. Needs pclmulqdq.
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// Inputs: limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Outputs: limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-void gf2_233_mul_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4]);
-void gf2_233_sqr_pclmul(uint64_t r[4], const uint64_t a[4]);
-void gf2_233_add_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4]);
-void gf2_233_sub_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4]);
-void gf2_233_neg_pclmul(uint64_t r[4], const uint64_t a[4]);
-void gf2_233_carry_pclmul(uint64_t r[4], const uint64_t a[4]);
-void gf2_233_mul2_pclmul(uint64_t r[4], uint64_t s[4], const uint64_t a[4], const uint64_t b[4], const uint64_t c[4]);
-void gf2_233_muladd_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], const uint64_t c[4], const uint64_t d[4]);
-void gf2_233_mul_small_pclmul(uint64_t r[4], const uint64_t a[4], uint32_t k);
-void gf2_233_sqr_n_pclmul(uint64_t r[4], const uint64_t a[4], uint32_t k);
-void gf2_233_inv_pclmul(uint64_t r[4], const uint64_t a[4]);
-int gf2_233_sqrt_pclmul(uint64_t r[4], const uint64_t a[4]);
-int gf2_233_trace_pclmul(const uint64_t a[4]);
-void gf2_233_half_trace_pclmul(uint64_t r[4], const uint64_t a[4]);
-void gf2_233_select_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], uint32_t bit);
-void gf2_233_cswap_pclmul(uint64_t a[4], uint64_t b[4], uint32_t bit);
-int gf2_233_is_zero_pclmul(const uint64_t a[4]);
-int gf2_233_from_bytes_pclmul(uint64_t r[4], const uint8_t a[30]);
-void gf2_233_to_bytes_pclmul(uint8_t r[30], const uint64_t a[4]);
-
 // pclmul_avx: x86-64 with PCLMULQDQ in AVX's encoding. Needs pclmulqdq, avx.
 //
 // Limb weights: 2^0, 2^64, 2^128, 2^192
@@ -265,6 +240,31 @@ void gf2_233_cswap_vpclmul(uint64_t a[4], uint64_t b[4], uint32_t bit);
 int gf2_233_is_zero_vpclmul(const uint64_t a[4]);
 int gf2_233_from_bytes_vpclmul(uint64_t r[4], const uint8_t a[30]);
 void gf2_233_to_bytes_vpclmul(uint8_t r[30], const uint64_t a[4]);
+
+// pclmul: x86-64 with PCLMULQDQ. Needs pclmulqdq.
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// Inputs: limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// Outputs: limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+void gf2_233_mul_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4]);
+void gf2_233_sqr_pclmul(uint64_t r[4], const uint64_t a[4]);
+void gf2_233_add_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4]);
+void gf2_233_sub_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4]);
+void gf2_233_neg_pclmul(uint64_t r[4], const uint64_t a[4]);
+void gf2_233_carry_pclmul(uint64_t r[4], const uint64_t a[4]);
+void gf2_233_mul2_pclmul(uint64_t r[4], uint64_t s[4], const uint64_t a[4], const uint64_t b[4], const uint64_t c[4]);
+void gf2_233_muladd_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], const uint64_t c[4], const uint64_t d[4]);
+void gf2_233_mul_small_pclmul(uint64_t r[4], const uint64_t a[4], uint32_t k);
+void gf2_233_sqr_n_pclmul(uint64_t r[4], const uint64_t a[4], uint32_t k);
+void gf2_233_inv_pclmul(uint64_t r[4], const uint64_t a[4]);
+int gf2_233_sqrt_pclmul(uint64_t r[4], const uint64_t a[4]);
+int gf2_233_trace_pclmul(const uint64_t a[4]);
+void gf2_233_half_trace_pclmul(uint64_t r[4], const uint64_t a[4]);
+void gf2_233_select_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], uint32_t bit);
+void gf2_233_cswap_pclmul(uint64_t a[4], uint64_t b[4], uint32_t bit);
+int gf2_233_is_zero_pclmul(const uint64_t a[4]);
+int gf2_233_from_bytes_pclmul(uint64_t r[4], const uint8_t a[30]);
+void gf2_233_to_bytes_pclmul(uint8_t r[30], const uint64_t a[4]);
 
 // x64: baseline x86-64.
 //

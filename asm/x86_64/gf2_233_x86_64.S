@@ -110,1377 +110,6 @@
 
     .text
 
-// void gf2_233_mul_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
-//
-// r = a * b
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Decomposition: karatsuba(karatsuba(clmul), clmul, karatsuba(clmul))
-// Cost: 10M + 8A + 13Ad
-// Size: 118 instructions, 168 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_mul_pclmul)
-    endbr64
-    sub     $168, %rsp
-    limbsmith_allocated 168
-#if LIMBSMITH_WIN64
-    mov     %rdi, 176(%rsp)
-    limbsmith_saved rdi, 176
-    mov     %rsi, 184(%rsp)
-    limbsmith_saved rsi, 184
-    movaps  %xmm6, (%rsp)
-    limbsmith_saved_vector xmm6, 0
-    movaps  %xmm7, 16(%rsp)
-    limbsmith_saved_vector xmm7, 16
-    movaps  %xmm8, 32(%rsp)
-    limbsmith_saved_vector xmm8, 32
-    movaps  %xmm9, 48(%rsp)
-    limbsmith_saved_vector xmm9, 48
-    movaps  %xmm10, 64(%rsp)
-    limbsmith_saved_vector xmm10, 64
-    movaps  %xmm11, 80(%rsp)
-    limbsmith_saved_vector xmm11, 80
-    movaps  %xmm12, 96(%rsp)
-    limbsmith_saved_vector xmm12, 96
-    movaps  %xmm13, 112(%rsp)
-    limbsmith_saved_vector xmm13, 112
-    movaps  %xmm14, 128(%rsp)
-    limbsmith_saved_vector xmm14, 128
-    movaps  %xmm15, 144(%rsp)
-    limbsmith_saved_vector xmm15, 144
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-    mov     %r8, %rdx
-#endif
-    /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
-    movdqu  (%rsi), %xmm0
-    movdqu  (%rdx), %xmm1
-    pclmulqdq $0, %xmm1, %xmm0
-    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
-    movdqu  (%rsi), %xmm2
-    pclmulqdq $17, %xmm1, %xmm2
-    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    movdqu  (%rsi), %xmm3
-    movdqu  16(%rsi), %xmm4
-    shufpd  $1, %xmm4, %xmm3
-    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
-    movdqu  16(%rdx), %xmm5
-    pxor    %xmm1, %xmm5
-    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    pshufd  $78, %xmm5, %xmm6
-    pxor    %xmm5, %xmm6
-    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    movdqu  (%rsi), %xmm7
-    pxor    %xmm3, %xmm7
-    movdqu  16(%rdx), %xmm8
-    shufpd  $1, %xmm8, %xmm1
-    movdqu  (%rdx), %xmm9
-    pxor    %xmm1, %xmm9
-    pclmulqdq $0, %xmm9, %xmm7
-    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    movdqa  %xmm0, %xmm10
-    pxor    %xmm2, %xmm10
-    pxor    %xmm10, %xmm7
-    /* P2 = a1 * b1; limb 0 */
-    pclmulqdq $0, %xmm8, %xmm4
-    /* P2 = a1 * b1; limb 1 */
-    movdqu  16(%rsi), %xmm11
-    pclmulqdq $16, %xmm8, %xmm11
-    movdqu  16(%rsi), %xmm12
-    pclmulqdq $1, %xmm8, %xmm12
-    pxor    %xmm12, %xmm11
-    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
-    movdqu  (%rsi), %xmm13
-    movdqu  16(%rsi), %xmm14
-    pxor    %xmm14, %xmm13
-    movdqa  %xmm13, %xmm15
-    pclmulqdq $0, %xmm5, %xmm15
-    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
-    movdqa  %xmm13, %xmm3
-    pclmulqdq $17, %xmm5, %xmm3
-    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    pshufd  $78, %xmm13, %xmm1
-    pxor    %xmm1, %xmm13
-    pclmulqdq $0, %xmm6, %xmm13
-    /* c1 = P3 - P1 - P2 */
-    movdqa  %xmm0, %xmm9
-    pxor    %xmm4, %xmm9
-    pxor    %xmm15, %xmm9
-    movdqa  %xmm7, %xmm10
-    pxor    %xmm11, %xmm10
-    /* P2 = a1 * b1; limb 2 */
-    pclmulqdq $17, %xmm8, %xmm14
-    /* c1 = P3 - P1 - P2 */
-    movdqa  %xmm2, %xmm12
-    pxor    %xmm14, %xmm12
-    pxor    %xmm3, %xmm12
-    /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
-    pxor    %xmm3, %xmm15
-    pxor    %xmm15, %xmm13
-    /* c1 = P3 - P1 - P2 */
-    pxor    %xmm10, %xmm13
-    pxor    %xmm12, %xmm4
-    /* join the columns */
-    movdqa  %xmm13, %xmm5
-    shufpd  $1, %xmm11, %xmm5
-    pxor    %xmm5, %xmm4
-    psrldq  $8, %xmm11
-    pxor    %xmm11, %xmm14
-    /* the quotient */
-    movdqa  %xmm14, %xmm1
-    psllq   $33, %xmm1
-    movdqa  %xmm14, %xmm6
-    psrlq   $31, %xmm6
-    movdqa  %xmm1, %xmm8
-    psrldq  $8, %xmm8
-    pxor    %xmm8, %xmm6
-    pxor    %xmm4, %xmm6
-    /* the remainder */
-    movdqa  %xmm6, %xmm3
-    psrlq   $41, %xmm3
-    pxor    %xmm9, %xmm2
-    /* join the columns */
-    movdqa  %xmm7, %xmm15
-    pslldq  $8, %xmm15
-    pxor    %xmm15, %xmm0
-    shufpd  $1, %xmm13, %xmm7
-    pxor    %xmm7, %xmm2
-    /* the quotient */
-    movdqa  %xmm4, %xmm10
-    psrlq   $31, %xmm10
-    psllq   $33, %xmm4
-    shufpd  $1, %xmm1, %xmm4
-    pxor    %xmm4, %xmm10
-    movabs  $0xfffffe0000000000, %r8
-    movq    %r8, %xmm12
-    pslldq  $8, %xmm12
-    movdqa  %xmm2, %xmm5
-    pand    %xmm12, %xmm5
-    pand    %xmm12, %xmm10
-    pxor    %xmm10, %xmm5
-    /* the remainder */
-    movdqa  %xmm6, %xmm11
-    psllq   $33, %xmm11
-    pxor    %xmm3, %xmm11
-    movdqa  %xmm6, %xmm8
-    psllq   $23, %xmm8
-    pxor    %xmm8, %xmm0
-    movdqa  %xmm5, %xmm9
-    psrlq   $31, %xmm9
-    pxor    %xmm0, %xmm9
-    psrlq   $41, %xmm5
-    shufpd  $1, %xmm11, %xmm5
-    pxor    %xmm9, %xmm5
-    movdqu  %xmm5, (%rdi)
-    movdqa  %xmm14, %xmm15
-    psrlq   $41, %xmm15
-    pxor    %xmm15, %xmm1
-    mov     $-1, %r9
-    movq    %r9, %xmm13
-    movabs  $0x1ffffffffff, %r10
-    movq    %r10, %xmm7
-    punpcklqdq %xmm7, %xmm13
-    pand    %xmm13, %xmm2
-    psllq   $23, %xmm14
-    pxor    %xmm14, %xmm2
-    psrlq   $31, %xmm6
-    pxor    %xmm2, %xmm6
-    shufpd  $1, %xmm1, %xmm11
-    pxor    %xmm6, %xmm11
-    pand    %xmm13, %xmm11
-    movdqu  %xmm11, 16(%rdi)
-#if LIMBSMITH_WIN64
-    mov     176(%rsp), %rdi
-    mov     184(%rsp), %rsi
-    movaps  (%rsp), %xmm6
-    movaps  16(%rsp), %xmm7
-    movaps  32(%rsp), %xmm8
-    movaps  48(%rsp), %xmm9
-    movaps  64(%rsp), %xmm10
-    movaps  80(%rsp), %xmm11
-    movaps  96(%rsp), %xmm12
-    movaps  112(%rsp), %xmm13
-    movaps  128(%rsp), %xmm14
-    movaps  144(%rsp), %xmm15
-#endif
-    add     $168, %rsp
-    limbsmith_released 8
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(gf2_233_mul_pclmul)
-
-// void gf2_233_sqr_pclmul(uint64_t r[4], const uint64_t a[4])
-//
-// r = a^2
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Decomposition: clmul
-// Cost: 4M + 0A + 0Ad
-// Size: 67 instructions, 168 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_sqr_pclmul)
-    endbr64
-    sub     $168, %rsp
-    limbsmith_allocated 168
-#if LIMBSMITH_WIN64
-    mov     %rdi, 176(%rsp)
-    limbsmith_saved rdi, 176
-    mov     %rsi, 184(%rsp)
-    limbsmith_saved rsi, 184
-    movaps  %xmm6, (%rsp)
-    limbsmith_saved_vector xmm6, 0
-    movaps  %xmm7, 16(%rsp)
-    limbsmith_saved_vector xmm7, 16
-    movaps  %xmm8, 32(%rsp)
-    limbsmith_saved_vector xmm8, 32
-    movaps  %xmm9, 48(%rsp)
-    limbsmith_saved_vector xmm9, 48
-    movaps  %xmm10, 64(%rsp)
-    limbsmith_saved_vector xmm10, 64
-    movaps  %xmm11, 80(%rsp)
-    limbsmith_saved_vector xmm11, 80
-    movaps  %xmm12, 96(%rsp)
-    limbsmith_saved_vector xmm12, 96
-    movaps  %xmm13, 112(%rsp)
-    limbsmith_saved_vector xmm13, 112
-    movaps  %xmm14, 128(%rsp)
-    limbsmith_saved_vector xmm14, 128
-    movaps  %xmm15, 144(%rsp)
-    limbsmith_saved_vector xmm15, 144
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-#endif
-    /* spread the bits */
-    movdqu  16(%rsi), %xmm0
-    pclmulqdq $17, %xmm0, %xmm0
-    /* fold the terms from x^256 upwards */
-    movdqa  %xmm0, %xmm1
-    psllq   $33, %xmm1
-    movdqa  %xmm0, %xmm2
-    psrlq   $41, %xmm2
-    pxor    %xmm2, %xmm1
-    movdqa  %xmm1, %xmm3
-    psrldq  $8, %xmm3
-    /* spread the bits */
-    movdqu  16(%rsi), %xmm4
-    pclmulqdq $0, %xmm4, %xmm4
-    movdqu  (%rsi), %xmm5
-    pclmulqdq $17, %xmm5, %xmm5
-    movdqu  (%rsi), %xmm6
-    pclmulqdq $0, %xmm6, %xmm6
-    /* fold the terms from x^256 upwards */
-    movdqa  %xmm4, %xmm7
-    psllq   $33, %xmm7
-    movdqa  %xmm4, %xmm8
-    psrlq   $41, %xmm8
-    pxor    %xmm8, %xmm7
-    movdqa  %xmm4, %xmm9
-    psllq   $23, %xmm9
-    pxor    %xmm9, %xmm6
-    movdqa  %xmm7, %xmm10
-    pslldq  $8, %xmm10
-    pxor    %xmm6, %xmm10
-    movdqa  %xmm0, %xmm11
-    psrlq   $31, %xmm11
-    pxor    %xmm3, %xmm11
-    /* fold the terms from x^233 upwards */
-    movdqa  %xmm11, %xmm12
-    psllq   $33, %xmm12
-    /* fold the terms from x^256 upwards */
-    psrlq   $31, %xmm4
-    pxor    %xmm4, %xmm5
-    psllq   $23, %xmm0
-    pxor    %xmm5, %xmm0
-    shufpd  $1, %xmm1, %xmm7
-    pxor    %xmm0, %xmm7
-    /* fold the terms from x^233 upwards */
-    movdqa  %xmm11, %xmm13
-    psrlq   $41, %xmm13
-    pxor    %xmm13, %xmm12
-    movdqa  %xmm11, %xmm14
-    psllq   $23, %xmm14
-    mov     $-1, %r8
-    movq    %r8, %xmm15
-    movabs  $0x1ffffffffff, %r9
-    movq    %r9, %xmm2
-    punpcklqdq %xmm2, %xmm15
-    pxor    %xmm14, %xmm10
-    pand    %xmm7, %xmm15
-    psrlq   $31, %xmm11
-    movabs  $0xfffffe0000000000, %r10
-    movq    %r10, %xmm8
-    pslldq  $8, %xmm8
-    pand    %xmm8, %xmm7
-    movdqa  %xmm7, %xmm9
-    psrlq   $31, %xmm9
-    pxor    %xmm10, %xmm9
-    psrlq   $41, %xmm7
-    shufpd  $1, %xmm12, %xmm7
-    pxor    %xmm9, %xmm7
-    movdqu  %xmm7, (%rdi)
-    pxor    %xmm15, %xmm11
-    movdqu  %xmm11, 16(%rdi)
-#if LIMBSMITH_WIN64
-    mov     176(%rsp), %rdi
-    mov     184(%rsp), %rsi
-    movaps  (%rsp), %xmm6
-    movaps  16(%rsp), %xmm7
-    movaps  32(%rsp), %xmm8
-    movaps  48(%rsp), %xmm9
-    movaps  64(%rsp), %xmm10
-    movaps  80(%rsp), %xmm11
-    movaps  96(%rsp), %xmm12
-    movaps  112(%rsp), %xmm13
-    movaps  128(%rsp), %xmm14
-    movaps  144(%rsp), %xmm15
-#endif
-    add     $168, %rsp
-    limbsmith_released 8
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(gf2_233_sqr_pclmul)
-
-// void gf2_233_add_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
-//
-// r = a + b
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Size: 10 instructions, 0 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_add_pclmul)
-    endbr64
-#if LIMBSMITH_WIN64
-    mov     %rdi, 8(%rsp)
-    limbsmith_saved rdi, 8
-    mov     %rsi, 16(%rsp)
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-    mov     %r8, %rdx
-#endif
-    movdqu  (%rsi), %xmm0
-    movdqu  (%rdx), %xmm1
-    pxor    %xmm1, %xmm0
-    movdqu  %xmm0, (%rdi)
-    movdqu  16(%rsi), %xmm2
-    movdqu  16(%rdx), %xmm3
-    pxor    %xmm3, %xmm2
-    movdqu  %xmm2, 16(%rdi)
-#if LIMBSMITH_WIN64
-    mov     8(%rsp), %rdi
-    mov     16(%rsp), %rsi
-#endif
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(gf2_233_add_pclmul)
-
-// void gf2_233_sub_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
-//
-// r = a - b
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Size: 10 instructions, 0 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_sub_pclmul)
-    endbr64
-#if LIMBSMITH_WIN64
-    mov     %rdi, 8(%rsp)
-    limbsmith_saved rdi, 8
-    mov     %rsi, 16(%rsp)
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-    mov     %r8, %rdx
-#endif
-    movdqu  (%rsi), %xmm0
-    movdqu  (%rdx), %xmm1
-    pxor    %xmm1, %xmm0
-    movdqu  %xmm0, (%rdi)
-    movdqu  16(%rsi), %xmm2
-    movdqu  16(%rdx), %xmm3
-    pxor    %xmm3, %xmm2
-    movdqu  %xmm2, 16(%rdi)
-#if LIMBSMITH_WIN64
-    mov     8(%rsp), %rdi
-    mov     16(%rsp), %rsi
-#endif
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(gf2_233_sub_pclmul)
-
-// void gf2_233_neg_pclmul(uint64_t r[4], const uint64_t a[4])
-//
-// r = -a
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Size: 6 instructions, 0 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_neg_pclmul)
-    endbr64
-#if LIMBSMITH_WIN64
-    mov     %rdi, 8(%rsp)
-    limbsmith_saved rdi, 8
-    mov     %rsi, 16(%rsp)
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-#endif
-    movdqu  (%rsi), %xmm0
-    movdqu  %xmm0, (%rdi)
-    movdqu  16(%rsi), %xmm1
-    movdqu  %xmm1, 16(%rdi)
-#if LIMBSMITH_WIN64
-    mov     8(%rsp), %rdi
-    mov     16(%rsp), %rsi
-#endif
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(gf2_233_neg_pclmul)
-
-// void gf2_233_carry_pclmul(uint64_t r[4], const uint64_t a[4])
-//
-// r = a, with tight limbs
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// a (in): limbs 0-3 in [0, 2^64 - 1]; the value below 2^256
-// Size: 25 instructions, 24 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_carry_pclmul)
-    endbr64
-    sub     $24, %rsp
-    limbsmith_allocated 24
-#if LIMBSMITH_WIN64
-    mov     %rdi, 32(%rsp)
-    limbsmith_saved rdi, 32
-    mov     %rsi, 40(%rsp)
-    limbsmith_saved rsi, 40
-    movaps  %xmm6, (%rsp)
-    limbsmith_saved_vector xmm6, 0
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-#endif
-    /* fold the terms from x^233 upwards */
-    movabs  $0xfffffe0000000000, %r8
-    movq    %r8, %xmm0
-    pslldq  $8, %xmm0
-    movdqu  16(%rsi), %xmm1
-    pand    %xmm0, %xmm1
-    movdqa  %xmm1, %xmm2
-    psrlq   $31, %xmm2
-    movdqu  (%rsi), %xmm3
-    pxor    %xmm2, %xmm3
-    psrlq   $41, %xmm1
-    psrldq  $8, %xmm1
-    pxor    %xmm3, %xmm1
-    movdqu  %xmm1, (%rdi)
-    mov     $-1, %r9
-    movq    %r9, %xmm4
-    movabs  $0x1ffffffffff, %r10
-    movq    %r10, %xmm5
-    punpcklqdq %xmm5, %xmm4
-    movdqu  16(%rsi), %xmm6
-    pand    %xmm4, %xmm6
-    movdqu  %xmm6, 16(%rdi)
-#if LIMBSMITH_WIN64
-    mov     32(%rsp), %rdi
-    mov     40(%rsp), %rsi
-    movaps  (%rsp), %xmm6
-#endif
-    add     $24, %rsp
-    limbsmith_released 8
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(gf2_233_carry_pclmul)
-
-// void gf2_233_mul2_pclmul(uint64_t r[4], uint64_t s[4], const uint64_t a[4], const uint64_t b[4],
-//     const uint64_t c[4])
-//
-// r = a * b and s = a * c
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r, s (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// a, b, c (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Decomposition: karatsuba(karatsuba(clmul), clmul, karatsuba(clmul))
-// Cost: 20M + 12A + 26Ad
-// Size: 219 instructions, 168 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_mul2_pclmul)
-    endbr64
-    sub     $168, %rsp
-    limbsmith_allocated 168
-#if LIMBSMITH_WIN64
-    mov     %rdi, 176(%rsp)
-    limbsmith_saved rdi, 176
-    mov     %rsi, 184(%rsp)
-    limbsmith_saved rsi, 184
-    movaps  %xmm6, (%rsp)
-    limbsmith_saved_vector xmm6, 0
-    movaps  %xmm7, 16(%rsp)
-    limbsmith_saved_vector xmm7, 16
-    movaps  %xmm8, 32(%rsp)
-    limbsmith_saved_vector xmm8, 32
-    movaps  %xmm9, 48(%rsp)
-    limbsmith_saved_vector xmm9, 48
-    movaps  %xmm10, 64(%rsp)
-    limbsmith_saved_vector xmm10, 64
-    movaps  %xmm11, 80(%rsp)
-    limbsmith_saved_vector xmm11, 80
-    movaps  %xmm12, 96(%rsp)
-    limbsmith_saved_vector xmm12, 96
-    movaps  %xmm13, 112(%rsp)
-    limbsmith_saved_vector xmm13, 112
-    movaps  %xmm14, 128(%rsp)
-    limbsmith_saved_vector xmm14, 128
-    movaps  %xmm15, 144(%rsp)
-    limbsmith_saved_vector xmm15, 144
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-    mov     %r8, %rdx
-    mov     %r9, %rcx
-    mov     208(%rsp), %r8
-#endif
-    /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
-    movdqu  (%rdx), %xmm0
-    movdqu  (%rcx), %xmm1
-    pclmulqdq $0, %xmm1, %xmm0
-    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
-    movdqu  (%rdx), %xmm2
-    pclmulqdq $17, %xmm1, %xmm2
-    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    movdqu  (%rdx), %xmm3
-    movdqu  16(%rdx), %xmm4
-    shufpd  $1, %xmm4, %xmm3
-    movdqu  (%rdx), %xmm5
-    pxor    %xmm3, %xmm5
-    movdqu  16(%rcx), %xmm6
-    shufpd  $1, %xmm6, %xmm1
-    movdqu  (%rcx), %xmm7
-    pxor    %xmm1, %xmm7
-    movdqa  %xmm5, %xmm8
-    pclmulqdq $0, %xmm7, %xmm8
-    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    movdqa  %xmm0, %xmm9
-    pxor    %xmm2, %xmm9
-    pxor    %xmm9, %xmm8
-    /* P2 = a1 * b1; limb 0 */
-    pclmulqdq $0, %xmm6, %xmm4
-    /* P2 = a1 * b1; limb 1 */
-    movdqu  16(%rdx), %xmm10
-    pclmulqdq $16, %xmm6, %xmm10
-    movdqu  16(%rdx), %xmm11
-    pclmulqdq $1, %xmm6, %xmm11
-    pxor    %xmm11, %xmm10
-    /* P2 = a1 * b1; limb 2 */
-    movdqu  16(%rdx), %xmm12
-    pclmulqdq $17, %xmm6, %xmm12
-    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
-    movdqu  (%rdx), %xmm13
-    movdqu  16(%rdx), %xmm14
-    pxor    %xmm14, %xmm13
-    movdqu  (%rcx), %xmm15
-    pxor    %xmm6, %xmm15
-    movdqa  %xmm13, %xmm3
-    pclmulqdq $0, %xmm15, %xmm3
-    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
-    movdqa  %xmm13, %xmm1
-    pclmulqdq $17, %xmm15, %xmm1
-    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    pshufd  $78, %xmm13, %xmm7
-    pxor    %xmm13, %xmm7
-    pshufd  $78, %xmm15, %xmm9
-    pxor    %xmm9, %xmm15
-    movdqa  %xmm7, %xmm11
-    pclmulqdq $0, %xmm15, %xmm11
-    /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
-    movdqa  %xmm3, %xmm6
-    pxor    %xmm1, %xmm6
-    pxor    %xmm6, %xmm11
-    /* c1 = P3 - P1 - P2 */
-    movdqa  %xmm0, %xmm9
-    pxor    %xmm4, %xmm9
-    pxor    %xmm9, %xmm3
-    movdqa  %xmm8, %xmm15
-    pxor    %xmm10, %xmm15
-    pxor    %xmm15, %xmm11
-    movdqa  %xmm2, %xmm6
-    pxor    %xmm12, %xmm6
-    pxor    %xmm6, %xmm1
-    pxor    %xmm3, %xmm2
-    pxor    %xmm1, %xmm4
-    /* join the columns */
-    movdqa  %xmm8, %xmm9
-    pslldq  $8, %xmm9
-    pxor    %xmm9, %xmm0
-    shufpd  $1, %xmm11, %xmm8
-    pxor    %xmm8, %xmm2
-    shufpd  $1, %xmm10, %xmm11
-    pxor    %xmm11, %xmm4
-    psrldq  $8, %xmm10
-    pxor    %xmm10, %xmm12
-    /* the quotient */
-    movdqa  %xmm4, %xmm15
-    psrlq   $31, %xmm15
-    movdqa  %xmm4, %xmm6
-    psllq   $33, %xmm6
-    movdqa  %xmm12, %xmm3
-    psllq   $33, %xmm3
-    shufpd  $1, %xmm3, %xmm6
-    pxor    %xmm6, %xmm15
-    movdqa  %xmm12, %xmm1
-    psrlq   $31, %xmm1
-    movdqa  %xmm3, %xmm9
-    psrldq  $8, %xmm9
-    pxor    %xmm9, %xmm1
-    movabs  $0xfffffe0000000000, %r9
-    movq    %r9, %xmm8
-    pslldq  $8, %xmm8
-    movdqa  %xmm2, %xmm11
-    pand    %xmm8, %xmm11
-    pand    %xmm8, %xmm15
-    pxor    %xmm15, %xmm11
-    pxor    %xmm1, %xmm4
-    /* the remainder */
-    movdqa  %xmm4, %xmm10
-    psllq   $33, %xmm10
-    movdqa  %xmm4, %xmm6
-    psrlq   $41, %xmm6
-    pxor    %xmm6, %xmm10
-    movdqa  %xmm4, %xmm9
-    psllq   $23, %xmm9
-    pxor    %xmm9, %xmm0
-    movdqa  %xmm11, %xmm15
-    psrlq   $31, %xmm15
-    pxor    %xmm0, %xmm15
-    psrlq   $41, %xmm11
-    shufpd  $1, %xmm10, %xmm11
-    pxor    %xmm15, %xmm11
-    movdqa  %xmm12, %xmm1
-    psrlq   $41, %xmm1
-    pxor    %xmm1, %xmm3
-    mov     $-1, %r10
-    movq    %r10, %xmm6
-    movabs  $0x1ffffffffff, %r11
-    movq    %r11, %xmm9
-    punpcklqdq %xmm9, %xmm6
-    pand    %xmm6, %xmm2
-    psllq   $23, %xmm12
-    pxor    %xmm12, %xmm2
-    psrlq   $31, %xmm4
-    pxor    %xmm2, %xmm4
-    shufpd  $1, %xmm3, %xmm10
-    pxor    %xmm4, %xmm10
-    /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
-    movdqu  (%rdx), %xmm0
-    movdqu  (%r8), %xmm15
-    pclmulqdq $0, %xmm15, %xmm0
-    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
-    movdqu  (%rdx), %xmm1
-    pclmulqdq $17, %xmm15, %xmm1
-    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    movdqu  16(%r8), %xmm9
-    shufpd  $1, %xmm9, %xmm15
-    movdqu  (%r8), %xmm12
-    pxor    %xmm15, %xmm12
-    pclmulqdq $0, %xmm12, %xmm5
-    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    movdqa  %xmm0, %xmm2
-    pxor    %xmm1, %xmm2
-    pxor    %xmm2, %xmm5
-    /* P2 = a1 * b1; limb 0 */
-    pclmulqdq $0, %xmm9, %xmm14
-    /* P2 = a1 * b1; limb 1 */
-    movdqu  16(%rdx), %xmm3
-    pclmulqdq $16, %xmm9, %xmm3
-    movdqu  16(%rdx), %xmm4
-    pclmulqdq $1, %xmm9, %xmm4
-    pxor    %xmm4, %xmm3
-    /* P2 = a1 * b1; limb 2 */
-    movdqu  16(%rdx), %xmm15
-    pclmulqdq $17, %xmm9, %xmm15
-    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
-    movdqu  (%r8), %xmm12
-    pxor    %xmm9, %xmm12
-    movdqu  %xmm11, (%rdi)
-    movdqa  %xmm13, %xmm2
-    pclmulqdq $0, %xmm12, %xmm2
-    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
-    pclmulqdq $17, %xmm12, %xmm13
-    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    pshufd  $78, %xmm12, %xmm4
-    pxor    %xmm4, %xmm12
-    pclmulqdq $0, %xmm12, %xmm7
-    /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
-    movdqa  %xmm2, %xmm9
-    pxor    %xmm13, %xmm9
-    pxor    %xmm9, %xmm7
-    /* c1 = P3 - P1 - P2 */
-    movdqa  %xmm0, %xmm11
-    pxor    %xmm14, %xmm11
-    pxor    %xmm11, %xmm2
-    movdqa  %xmm5, %xmm4
-    pxor    %xmm3, %xmm4
-    pxor    %xmm4, %xmm7
-    movdqa  %xmm1, %xmm12
-    pxor    %xmm15, %xmm12
-    pxor    %xmm12, %xmm13
-    pxor    %xmm2, %xmm1
-    pxor    %xmm13, %xmm14
-    /* join the columns */
-    movdqa  %xmm5, %xmm9
-    pslldq  $8, %xmm9
-    pxor    %xmm9, %xmm0
-    shufpd  $1, %xmm7, %xmm5
-    pxor    %xmm5, %xmm1
-    shufpd  $1, %xmm3, %xmm7
-    pxor    %xmm7, %xmm14
-    psrldq  $8, %xmm3
-    pxor    %xmm3, %xmm15
-    /* the quotient */
-    movdqa  %xmm14, %xmm11
-    psrlq   $31, %xmm11
-    movdqa  %xmm14, %xmm4
-    psllq   $33, %xmm4
-    movdqa  %xmm15, %xmm12
-    psllq   $33, %xmm12
-    shufpd  $1, %xmm12, %xmm4
-    pxor    %xmm4, %xmm11
-    movdqa  %xmm15, %xmm2
-    psrlq   $31, %xmm2
-    movdqa  %xmm12, %xmm13
-    psrldq  $8, %xmm13
-    pxor    %xmm13, %xmm2
-    movdqa  %xmm1, %xmm9
-    pand    %xmm8, %xmm9
-    pand    %xmm8, %xmm11
-    pxor    %xmm11, %xmm9
-    pxor    %xmm2, %xmm14
-    /* the remainder */
-    movdqa  %xmm14, %xmm5
-    psllq   $33, %xmm5
-    movdqa  %xmm14, %xmm7
-    psrlq   $41, %xmm7
-    pxor    %xmm7, %xmm5
-    movdqa  %xmm14, %xmm3
-    psllq   $23, %xmm3
-    pxor    %xmm3, %xmm0
-    movdqa  %xmm9, %xmm4
-    psrlq   $31, %xmm4
-    pxor    %xmm0, %xmm4
-    psrlq   $41, %xmm9
-    shufpd  $1, %xmm5, %xmm9
-    pxor    %xmm4, %xmm9
-    movdqu  %xmm9, (%rsi)
-    movdqa  %xmm15, %xmm13
-    psrlq   $41, %xmm13
-    pxor    %xmm13, %xmm12
-    pand    %xmm6, %xmm1
-    psllq   $23, %xmm15
-    pxor    %xmm15, %xmm1
-    psrlq   $31, %xmm14
-    pxor    %xmm1, %xmm14
-    shufpd  $1, %xmm12, %xmm5
-    pxor    %xmm14, %xmm5
-    pand    %xmm6, %xmm10
-    movdqu  %xmm10, 16(%rdi)
-    pand    %xmm6, %xmm5
-    movdqu  %xmm5, 16(%rsi)
-#if LIMBSMITH_WIN64
-    mov     176(%rsp), %rdi
-    mov     184(%rsp), %rsi
-    movaps  (%rsp), %xmm6
-    movaps  16(%rsp), %xmm7
-    movaps  32(%rsp), %xmm8
-    movaps  48(%rsp), %xmm9
-    movaps  64(%rsp), %xmm10
-    movaps  80(%rsp), %xmm11
-    movaps  96(%rsp), %xmm12
-    movaps  112(%rsp), %xmm13
-    movaps  128(%rsp), %xmm14
-    movaps  144(%rsp), %xmm15
-#endif
-    add     $168, %rsp
-    limbsmith_released 8
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(gf2_233_mul2_pclmul)
-
-// void gf2_233_muladd_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], const
-//     uint64_t c[4], const uint64_t d[4])
-//
-// r = a * b + c * d
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// a, b, c, d (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Decomposition: karatsuba(karatsuba(clmul), clmul, karatsuba(clmul))
-// Cost: 20M + 16A + 23Ad
-// Size: 166 instructions, 168 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_muladd_pclmul)
-    endbr64
-    sub     $168, %rsp
-    limbsmith_allocated 168
-#if LIMBSMITH_WIN64
-    mov     %rdi, 176(%rsp)
-    limbsmith_saved rdi, 176
-    mov     %rsi, 184(%rsp)
-    limbsmith_saved rsi, 184
-    movaps  %xmm6, (%rsp)
-    limbsmith_saved_vector xmm6, 0
-    movaps  %xmm7, 16(%rsp)
-    limbsmith_saved_vector xmm7, 16
-    movaps  %xmm8, 32(%rsp)
-    limbsmith_saved_vector xmm8, 32
-    movaps  %xmm9, 48(%rsp)
-    limbsmith_saved_vector xmm9, 48
-    movaps  %xmm10, 64(%rsp)
-    limbsmith_saved_vector xmm10, 64
-    movaps  %xmm11, 80(%rsp)
-    limbsmith_saved_vector xmm11, 80
-    movaps  %xmm12, 96(%rsp)
-    limbsmith_saved_vector xmm12, 96
-    movaps  %xmm13, 112(%rsp)
-    limbsmith_saved_vector xmm13, 112
-    movaps  %xmm14, 128(%rsp)
-    limbsmith_saved_vector xmm14, 128
-    movaps  %xmm15, 144(%rsp)
-    limbsmith_saved_vector xmm15, 144
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-    mov     %r8, %rdx
-    mov     %r9, %rcx
-    mov     208(%rsp), %r8
-#endif
-    /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
-    movdqu  (%rsi), %xmm0
-    movdqu  (%rdx), %xmm1
-    pclmulqdq $0, %xmm1, %xmm0
-    movdqu  (%rcx), %xmm2
-    movdqu  (%r8), %xmm3
-    pclmulqdq $0, %xmm3, %xmm2
-    pxor    %xmm2, %xmm0
-    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
-    movdqu  (%rsi), %xmm4
-    pclmulqdq $17, %xmm1, %xmm4
-    movdqu  (%rcx), %xmm5
-    pclmulqdq $17, %xmm3, %xmm5
-    pxor    %xmm5, %xmm4
-    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    movdqu  (%rsi), %xmm6
-    movdqu  16(%rsi), %xmm7
-    shufpd  $1, %xmm7, %xmm6
-    movdqu  (%rsi), %xmm8
-    pxor    %xmm6, %xmm8
-    movdqu  16(%rdx), %xmm9
-    shufpd  $1, %xmm9, %xmm1
-    movdqu  (%rdx), %xmm10
-    pxor    %xmm1, %xmm10
-    pclmulqdq $0, %xmm10, %xmm8
-    movdqu  (%rcx), %xmm11
-    movdqu  16(%rcx), %xmm12
-    shufpd  $1, %xmm12, %xmm11
-    movdqu  (%rcx), %xmm13
-    pxor    %xmm11, %xmm13
-    movdqu  16(%r8), %xmm14
-    shufpd  $1, %xmm14, %xmm3
-    movdqu  (%r8), %xmm15
-    pxor    %xmm3, %xmm15
-    pclmulqdq $0, %xmm15, %xmm13
-    pxor    %xmm13, %xmm8
-    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    movdqa  %xmm0, %xmm2
-    pxor    %xmm4, %xmm2
-    pxor    %xmm2, %xmm8
-    /* P2 = a1 * b1; limb 0 */
-    pclmulqdq $0, %xmm9, %xmm7
-    pclmulqdq $0, %xmm14, %xmm12
-    pxor    %xmm12, %xmm7
-    /* P2 = a1 * b1; limb 1 */
-    movdqu  16(%rsi), %xmm5
-    pclmulqdq $16, %xmm9, %xmm5
-    movdqu  16(%rcx), %xmm6
-    pclmulqdq $16, %xmm14, %xmm6
-    pxor    %xmm6, %xmm5
-    movdqu  16(%rsi), %xmm1
-    pclmulqdq $1, %xmm9, %xmm1
-    movdqu  16(%rcx), %xmm10
-    pclmulqdq $1, %xmm14, %xmm10
-    pxor    %xmm10, %xmm1
-    pxor    %xmm1, %xmm5
-    /* P2 = a1 * b1; limb 2 */
-    movdqu  16(%rsi), %xmm11
-    pclmulqdq $17, %xmm9, %xmm11
-    movdqu  16(%rcx), %xmm3
-    pclmulqdq $17, %xmm14, %xmm3
-    pxor    %xmm3, %xmm11
-    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
-    movdqu  (%rsi), %xmm15
-    movdqu  16(%rsi), %xmm13
-    pxor    %xmm13, %xmm15
-    movdqu  (%rdx), %xmm2
-    pxor    %xmm9, %xmm2
-    movdqa  %xmm15, %xmm12
-    pclmulqdq $0, %xmm2, %xmm12
-    movdqu  (%rcx), %xmm6
-    movdqu  16(%rcx), %xmm10
-    pxor    %xmm10, %xmm6
-    movdqu  (%r8), %xmm1
-    pxor    %xmm14, %xmm1
-    movdqa  %xmm6, %xmm3
-    pclmulqdq $0, %xmm1, %xmm3
-    pxor    %xmm3, %xmm12
-    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
-    movdqa  %xmm15, %xmm13
-    pclmulqdq $17, %xmm2, %xmm13
-    movdqa  %xmm6, %xmm9
-    pclmulqdq $17, %xmm1, %xmm9
-    pxor    %xmm9, %xmm13
-    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    pshufd  $78, %xmm15, %xmm10
-    pxor    %xmm10, %xmm15
-    pshufd  $78, %xmm2, %xmm14
-    pxor    %xmm14, %xmm2
-    pclmulqdq $0, %xmm2, %xmm15
-    pshufd  $78, %xmm6, %xmm3
-    pxor    %xmm3, %xmm6
-    pshufd  $78, %xmm1, %xmm9
-    pxor    %xmm9, %xmm1
-    pclmulqdq $0, %xmm1, %xmm6
-    pxor    %xmm6, %xmm15
-    /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
-    movdqa  %xmm12, %xmm10
-    pxor    %xmm13, %xmm10
-    pxor    %xmm10, %xmm15
-    /* c1 = P3 - P1 - P2 */
-    movdqa  %xmm0, %xmm14
-    pxor    %xmm7, %xmm14
-    pxor    %xmm14, %xmm12
-    movdqa  %xmm8, %xmm2
-    pxor    %xmm5, %xmm2
-    pxor    %xmm2, %xmm15
-    movdqa  %xmm4, %xmm3
-    pxor    %xmm11, %xmm3
-    pxor    %xmm3, %xmm13
-    pxor    %xmm12, %xmm4
-    pxor    %xmm13, %xmm7
-    /* join the columns */
-    movdqa  %xmm8, %xmm9
-    pslldq  $8, %xmm9
-    pxor    %xmm9, %xmm0
-    shufpd  $1, %xmm15, %xmm8
-    pxor    %xmm8, %xmm4
-    shufpd  $1, %xmm5, %xmm15
-    pxor    %xmm15, %xmm7
-    psrldq  $8, %xmm5
-    pxor    %xmm5, %xmm11
-    /* the quotient */
-    movdqa  %xmm7, %xmm1
-    psrlq   $31, %xmm1
-    movdqa  %xmm7, %xmm6
-    psllq   $33, %xmm6
-    movdqa  %xmm11, %xmm10
-    psllq   $33, %xmm10
-    shufpd  $1, %xmm10, %xmm6
-    pxor    %xmm6, %xmm1
-    movdqa  %xmm11, %xmm14
-    psrlq   $31, %xmm14
-    movdqa  %xmm10, %xmm2
-    psrldq  $8, %xmm2
-    pxor    %xmm2, %xmm14
-    movabs  $0xfffffe0000000000, %r9
-    movq    %r9, %xmm3
-    pslldq  $8, %xmm3
-    movdqa  %xmm4, %xmm12
-    pand    %xmm3, %xmm12
-    pand    %xmm3, %xmm1
-    pxor    %xmm1, %xmm12
-    pxor    %xmm14, %xmm7
-    /* the remainder */
-    movdqa  %xmm7, %xmm13
-    psllq   $33, %xmm13
-    movdqa  %xmm7, %xmm9
-    psrlq   $41, %xmm9
-    pxor    %xmm9, %xmm13
-    movdqa  %xmm7, %xmm8
-    psllq   $23, %xmm8
-    pxor    %xmm8, %xmm0
-    movdqa  %xmm12, %xmm15
-    psrlq   $31, %xmm15
-    pxor    %xmm0, %xmm15
-    psrlq   $41, %xmm12
-    shufpd  $1, %xmm13, %xmm12
-    pxor    %xmm15, %xmm12
-    movdqu  %xmm12, (%rdi)
-    movdqa  %xmm11, %xmm5
-    psrlq   $41, %xmm5
-    pxor    %xmm5, %xmm10
-    mov     $-1, %r10
-    movq    %r10, %xmm6
-    movabs  $0x1ffffffffff, %r11
-    movq    %r11, %xmm2
-    punpcklqdq %xmm2, %xmm6
-    pand    %xmm6, %xmm4
-    psllq   $23, %xmm11
-    pxor    %xmm11, %xmm4
-    psrlq   $31, %xmm7
-    pxor    %xmm4, %xmm7
-    shufpd  $1, %xmm10, %xmm13
-    pxor    %xmm7, %xmm13
-    pand    %xmm6, %xmm13
-    movdqu  %xmm13, 16(%rdi)
-#if LIMBSMITH_WIN64
-    mov     176(%rsp), %rdi
-    mov     184(%rsp), %rsi
-    movaps  (%rsp), %xmm6
-    movaps  16(%rsp), %xmm7
-    movaps  32(%rsp), %xmm8
-    movaps  48(%rsp), %xmm9
-    movaps  64(%rsp), %xmm10
-    movaps  80(%rsp), %xmm11
-    movaps  96(%rsp), %xmm12
-    movaps  112(%rsp), %xmm13
-    movaps  128(%rsp), %xmm14
-    movaps  144(%rsp), %xmm15
-#endif
-    add     $168, %rsp
-    limbsmith_released 8
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(gf2_233_muladd_pclmul)
-
-// void gf2_233_mul_small_pclmul(uint64_t r[4], const uint64_t a[4], uint32_t k)
-//
-// r = a * k
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// k (in): in [0, 2^32 - 1]
-// Size: 44 instructions, 88 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_mul_small_pclmul)
-    endbr64
-    sub     $88, %rsp
-    limbsmith_allocated 88
-#if LIMBSMITH_WIN64
-    mov     %rdi, 96(%rsp)
-    limbsmith_saved rdi, 96
-    mov     %rsi, 104(%rsp)
-    limbsmith_saved rsi, 104
-    movaps  %xmm6, (%rsp)
-    limbsmith_saved_vector xmm6, 0
-    movaps  %xmm7, 16(%rsp)
-    limbsmith_saved_vector xmm7, 16
-    movaps  %xmm8, 32(%rsp)
-    limbsmith_saved_vector xmm8, 32
-    movaps  %xmm9, 48(%rsp)
-    limbsmith_saved_vector xmm9, 48
-    movaps  %xmm10, 64(%rsp)
-    limbsmith_saved_vector xmm10, 64
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-    mov     %r8, %rdx
-#endif
-    mov     %edx, %edx
-    movq    %rdx, %xmm0
-    movdqu  (%rsi), %xmm1
-    pclmulqdq $0, %xmm0, %xmm1
-    movdqu  (%rsi), %xmm2
-    pclmulqdq $1, %xmm0, %xmm2
-    movdqu  16(%rsi), %xmm3
-    pclmulqdq $0, %xmm0, %xmm3
-    movdqu  16(%rsi), %xmm4
-    pclmulqdq $1, %xmm0, %xmm4
-    movdqa  %xmm2, %xmm5
-    pslldq  $8, %xmm5
-    pxor    %xmm5, %xmm1
-    shufpd  $1, %xmm4, %xmm2
-    pxor    %xmm2, %xmm3
-    /* fold the terms from x^256 upwards */
-    psrldq  $8, %xmm4
-    movdqa  %xmm4, %xmm6
-    psllq   $23, %xmm6
-    pxor    %xmm6, %xmm1
-    psllq   $33, %xmm4
-    pslldq  $8, %xmm4
-    pxor    %xmm1, %xmm4
-    /* fold the terms from x^233 upwards */
-    movabs  $0xfffffe0000000000, %r8
-    movq    %r8, %xmm7
-    pslldq  $8, %xmm7
-    pand    %xmm3, %xmm7
-    movdqa  %xmm7, %xmm8
-    psrlq   $31, %xmm8
-    pxor    %xmm8, %xmm4
-    psrlq   $41, %xmm7
-    psrldq  $8, %xmm7
-    pxor    %xmm4, %xmm7
-    movdqu  %xmm7, (%rdi)
-    mov     $-1, %r9
-    movq    %r9, %xmm9
-    movabs  $0x1ffffffffff, %r10
-    movq    %r10, %xmm10
-    punpcklqdq %xmm10, %xmm9
-    pand    %xmm9, %xmm3
-    movdqu  %xmm3, 16(%rdi)
-#if LIMBSMITH_WIN64
-    mov     96(%rsp), %rdi
-    mov     104(%rsp), %rsi
-    movaps  (%rsp), %xmm6
-    movaps  16(%rsp), %xmm7
-    movaps  32(%rsp), %xmm8
-    movaps  48(%rsp), %xmm9
-    movaps  64(%rsp), %xmm10
-#endif
-    add     $88, %rsp
-    limbsmith_released 8
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(gf2_233_mul_small_pclmul)
-
-// void gf2_233_select_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], uint32_t
-//     bit)
-//
-// r = bit ? b : a
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// bit (in): in [0, 2^32 - 1]
-// Size: 25 instructions, 40 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_select_pclmul)
-    endbr64
-    sub     $40, %rsp
-    limbsmith_allocated 40
-#if LIMBSMITH_WIN64
-    mov     %rdi, 48(%rsp)
-    limbsmith_saved rdi, 48
-    mov     %rsi, 56(%rsp)
-    limbsmith_saved rsi, 56
-    movaps  %xmm6, (%rsp)
-    limbsmith_saved_vector xmm6, 0
-    movaps  %xmm7, 16(%rsp)
-    limbsmith_saved_vector xmm7, 16
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-    mov     %r8, %rdx
-    mov     %r9, %rcx
-#endif
-    movdqu  (%rsi), %xmm0
-    movdqu  (%rdx), %xmm1
-    pxor    %xmm1, %xmm0
-    movdqu  16(%rsi), %xmm2
-    movdqu  16(%rdx), %xmm3
-    pxor    %xmm3, %xmm2
-    mov     %ecx, %ecx
-    movq    %rcx, %xmm4
-    pxor    %xmm5, %xmm5
-    psubq   %xmm4, %xmm5
-    por     %xmm5, %xmm4
-    pshufd  $85, %xmm4, %xmm4
-    psrad   $31, %xmm4
-    pand    %xmm4, %xmm0
-    movdqu  (%rsi), %xmm6
-    pxor    %xmm0, %xmm6
-    movdqu  %xmm6, (%rdi)
-    pand    %xmm4, %xmm2
-    movdqu  16(%rsi), %xmm7
-    pxor    %xmm2, %xmm7
-    movdqu  %xmm7, 16(%rdi)
-#if LIMBSMITH_WIN64
-    mov     48(%rsp), %rdi
-    mov     56(%rsp), %rsi
-    movaps  (%rsp), %xmm6
-    movaps  16(%rsp), %xmm7
-#endif
-    add     $40, %rsp
-    limbsmith_released 8
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(gf2_233_select_pclmul)
-
-// void gf2_233_cswap_pclmul(uint64_t a[4], uint64_t b[4], uint32_t bit)
-//
-// Swaps a and b unless bit is 0
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// a, b (inout): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// bit (in): in [0, 2^32 - 1]
-// Size: 29 instructions, 40 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_cswap_pclmul)
-    endbr64
-    sub     $40, %rsp
-    limbsmith_allocated 40
-#if LIMBSMITH_WIN64
-    mov     %rdi, 48(%rsp)
-    limbsmith_saved rdi, 48
-    mov     %rsi, 56(%rsp)
-    limbsmith_saved rsi, 56
-    movaps  %xmm6, (%rsp)
-    limbsmith_saved_vector xmm6, 0
-    movaps  %xmm7, 16(%rsp)
-    limbsmith_saved_vector xmm7, 16
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-    mov     %r8, %rdx
-#endif
-    movdqu  (%rdi), %xmm0
-    movdqu  (%rsi), %xmm1
-    pxor    %xmm1, %xmm0
-    movdqu  16(%rdi), %xmm2
-    movdqu  16(%rsi), %xmm3
-    pxor    %xmm3, %xmm2
-    mov     %edx, %edx
-    movq    %rdx, %xmm4
-    pxor    %xmm5, %xmm5
-    psubq   %xmm4, %xmm5
-    por     %xmm5, %xmm4
-    pshufd  $85, %xmm4, %xmm4
-    psrad   $31, %xmm4
-    pand    %xmm4, %xmm0
-    movdqu  (%rdi), %xmm6
-    pxor    %xmm0, %xmm6
-    pand    %xmm4, %xmm2
-    movdqu  16(%rdi), %xmm7
-    pxor    %xmm2, %xmm7
-    pxor    %xmm0, %xmm1
-    movdqu  %xmm6, (%rdi)
-    movdqu  %xmm1, (%rsi)
-    pxor    %xmm2, %xmm3
-    movdqu  %xmm7, 16(%rdi)
-    movdqu  %xmm3, 16(%rsi)
-#if LIMBSMITH_WIN64
-    mov     48(%rsp), %rdi
-    mov     56(%rsp), %rsi
-    movaps  (%rsp), %xmm6
-    movaps  16(%rsp), %xmm7
-#endif
-    add     $40, %rsp
-    limbsmith_released 8
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(gf2_233_cswap_pclmul)
-
-// int gf2_233_is_zero_pclmul(const uint64_t a[4])
-//
-// Returns 1 if a is 0 in the field, else 0
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Size: 13 instructions, 0 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_is_zero_pclmul)
-    endbr64
-#if LIMBSMITH_WIN64
-    mov     %rdi, 8(%rsp)
-    limbsmith_saved rdi, 8
-    limbsmith_entered
-    mov     %rcx, %rdi
-#endif
-    mov     (%rdi), %r8
-    or      8(%rdi), %r8
-    or      16(%rdi), %r8
-    or      24(%rdi), %r8
-    mov     %r8, %r9
-    neg     %r9
-    or      %r9, %r8
-    sar     $63, %r8
-    and     $1, %r8
-    xor     $1, %r8
-    mov     %r8, %rax
-#if LIMBSMITH_WIN64
-    mov     8(%rsp), %rdi
-#endif
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(gf2_233_is_zero_pclmul)
-
-// int gf2_233_from_bytes_pclmul(uint64_t r[4], const uint8_t a[30])
-//
-// r = a, little-endian. Returns -1 if a had to be reduced, else 0.
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Size: 26 instructions, 0 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_from_bytes_pclmul)
-    endbr64
-#if LIMBSMITH_WIN64
-    mov     %rdi, 8(%rsp)
-    limbsmith_saved rdi, 8
-    mov     %rsi, 16(%rsp)
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-#endif
-    mov     24(%rsi), %r8d
-    movzwl  28(%rsi), %r9d
-    shl     $32, %r9
-    xor     %r9, %r8
-    /* fold the terms from x^233 upwards */
-    movabs  $0xfffffe0000000000, %r10
-    and     %r8, %r10
-    mov     %r10, %r11
-    shr     $41, %r11
-    xor     (%rsi), %r11
-    mov     %r11, (%rdi)
-    mov     %r10, %rcx
-    shr     $31, %rcx
-    xor     8(%rsi), %rcx
-    mov     %rcx, 8(%rdi)
-    movabs  $0x1ffffffffff, %rax
-    and     %rax, %r8
-    mov     %r8, 24(%rdi)
-    mov     16(%rsi), %rdx
-    mov     %rdx, 16(%rdi)
-    mov     %r10, %r9
-    neg     %r9
-    or      %r9, %r10
-    sar     $63, %r10
-    mov     %r10, %rax
-#if LIMBSMITH_WIN64
-    mov     8(%rsp), %rdi
-    mov     16(%rsp), %rsi
-#endif
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(gf2_233_from_bytes_pclmul)
-
-// void gf2_233_to_bytes_pclmul(uint8_t r[30], const uint64_t a[4])
-//
-// r = a, little-endian and fully reduced
-//
-// Limb weights: 2^0, 2^64, 2^128, 2^192
-// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Size: 13 instructions, 0 bytes of stack
-limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_to_bytes_pclmul)
-    endbr64
-#if LIMBSMITH_WIN64
-    mov     %rdi, 8(%rsp)
-    limbsmith_saved rdi, 8
-    mov     %rsi, 16(%rsp)
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     %rcx, %rdi
-    mov     %rdx, %rsi
-#endif
-    mov     24(%rsi), %r8
-    shr     $32, %r8
-    mov     (%rsi), %r9
-    mov     %r9, (%rdi)
-    mov     8(%rsi), %r10
-    mov     %r10, 8(%rdi)
-    mov     16(%rsi), %r11
-    mov     %r11, 16(%rdi)
-    mov     24(%rsi), %rcx
-    mov     %ecx, 24(%rdi)
-    mov     %r8w, 28(%rdi)
-#if LIMBSMITH_WIN64
-    mov     8(%rsp), %rdi
-    mov     16(%rsp), %rsi
-#endif
-    ret
-limbsmith_end LIMBSMITH_SYMBOL(gf2_233_to_bytes_pclmul)
-
 // void gf2_233_mul_pclmul_avx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
 //
 // r = a * b
@@ -1488,9 +117,9 @@ limbsmith_end LIMBSMITH_SYMBOL(gf2_233_to_bytes_pclmul)
 // Limb weights: 2^0, 2^64, 2^128, 2^192
 // r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 // a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Decomposition: karatsuba(karatsuba(clmul), karatsuba(clmul), clmul)
-// Cost: 10M + 8A + 13Ad
-// Size: 90 instructions, 168 bytes of stack
+// Decomposition: karatsuba(karatsuba3(clmul), karatsuba3(clmul), clmul)
+// Cost: 12M + 4A + 11Ad
+// Size: 83 instructions, 168 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_mul_pclmul_avx)
     endbr64
     sub     $168, %rsp
@@ -1525,107 +154,113 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_mul_pclmul_avx)
     mov     %rdx, %rsi
     mov     %r8, %rdx
 #endif
-    /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
+    /* P1 = a0 * b0; limb 0 */
     vmovdqu (%rsi), %xmm0
     vpclmulqdq $0, (%rdx), %xmm0, %xmm1
-    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
-    vpclmulqdq $17, (%rdx), %xmm0, %xmm2
-    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vmovdqu 16(%rsi), %xmm3
-    vpalignr $8, %xmm0, %xmm3, %xmm4
-    vpxor   %xmm4, %xmm0, %xmm4
-    vmovdqu 16(%rdx), %xmm5
-    vpalignr $8, (%rdx), %xmm5, %xmm6
-    vpxor   (%rdx), %xmm6, %xmm6
-    vpclmulqdq $0, %xmm6, %xmm4, %xmm4
-    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    vpxor   %xmm2, %xmm1, %xmm7
-    vpxor   %xmm7, %xmm4, %xmm4
-    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
-    vpclmulqdq $0, %xmm5, %xmm3, %xmm8
-    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
-    vpclmulqdq $17, %xmm5, %xmm3, %xmm9
-    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vpsrldq $8, %xmm3, %xmm10
-    vpxor   %xmm10, %xmm3, %xmm10
-    vpsrldq $8, %xmm5, %xmm11
-    vpxor   %xmm11, %xmm5, %xmm11
-    vpclmulqdq $0, %xmm11, %xmm10, %xmm10
-    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
-    vpxor   %xmm9, %xmm8, %xmm12
-    vpxor   %xmm12, %xmm10, %xmm10
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vpxor   %xmm3, %xmm0, %xmm0
-    vpxor   (%rdx), %xmm5, %xmm5
-    vpclmulqdq $0, %xmm5, %xmm0, %xmm13
-    /* P3 = (a0 + a1) * (b0 + b1); limb 1 */
-    vpclmulqdq $16, %xmm5, %xmm0, %xmm14
-    vpclmulqdq $1, %xmm5, %xmm0, %xmm15
-    vpxor   %xmm15, %xmm14, %xmm14
-    /* P3 = (a0 + a1) * (b0 + b1); limb 2 */
-    vpclmulqdq $17, %xmm5, %xmm0, %xmm0
-    /* c1 = P3 - P1 - P2 */
-    vpxor   %xmm8, %xmm1, %xmm6
-    vpxor   %xmm6, %xmm13, %xmm13
-    vpxor   %xmm14, %xmm4, %xmm14
-    vpxor   %xmm14, %xmm10, %xmm14
-    vpxor   %xmm9, %xmm2, %xmm7
-    vpxor   %xmm7, %xmm0, %xmm0
-    vpxor   %xmm13, %xmm2, %xmm2
-    vpxor   %xmm0, %xmm8, %xmm8
-    /* join the columns */
-    vpslldq $8, %xmm4, %xmm11
-    vpxor   %xmm11, %xmm1, %xmm1
-    vpalignr $8, %xmm4, %xmm14, %xmm4
-    vpxor   %xmm4, %xmm2, %xmm2
-    vpalignr $8, %xmm14, %xmm10, %xmm14
-    vpxor   %xmm14, %xmm8, %xmm8
-    vpsrldq $8, %xmm10, %xmm10
-    vpxor   %xmm10, %xmm9, %xmm9
-    /* the quotient */
-    vpsrlq  $31, %xmm8, %xmm12
-    vpsllq  $33, %xmm8, %xmm3
-    vpsllq  $33, %xmm9, %xmm15
-    vpalignr $8, %xmm3, %xmm15, %xmm3
-    vpxor   %xmm3, %xmm12, %xmm12
-    vpsrlq  $31, %xmm9, %xmm5
-    vpsrldq $8, %xmm15, %xmm6
+    /* P1 = a0 * b0; limb 1 */
+    vpclmulqdq $16, (%rdx), %xmm0, %xmm2
+    vpclmulqdq $1, (%rdx), %xmm0, %xmm3
+    vpxor   %xmm3, %xmm2, %xmm2
+    /* P2 = a1 * b1; limb 1 */
+    vmovdqu 16(%rsi), %xmm4
+    vpclmulqdq $16, 16(%rdx), %xmm4, %xmm5
+    vpclmulqdq $1, 16(%rdx), %xmm4, %xmm6
     vpxor   %xmm6, %xmm5, %xmm5
-    movabs  $0xfffffe0000000000, %r8
-    vmovq   %r8, %xmm7
-    vpslldq $8, %xmm7, %xmm7
-    vpand   %xmm7, %xmm2, %xmm13
-    vpand   %xmm7, %xmm12, %xmm12
-    vpxor   %xmm12, %xmm13, %xmm13
-    vpxor   %xmm5, %xmm8, %xmm8
-    /* the remainder */
-    vpsllq  $33, %xmm8, %xmm0
-    vpsrlq  $41, %xmm8, %xmm11
-    vpxor   %xmm11, %xmm0, %xmm0
-    vpsllq  $23, %xmm8, %xmm4
-    vpxor   %xmm4, %xmm1, %xmm1
-    vpsrlq  $31, %xmm13, %xmm14
-    vpxor   %xmm1, %xmm14, %xmm14
-    vpsrlq  $41, %xmm13, %xmm13
-    vpalignr $8, %xmm13, %xmm0, %xmm13
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    vpxor   %xmm4, %xmm0, %xmm7
+    vmovdqu 16(%rdx), %xmm8
+    vpxor   (%rdx), %xmm8, %xmm9
+    /* P3 = (a0 + a1) * (b0 + b1); limb 1 */
+    vpclmulqdq $16, %xmm9, %xmm7, %xmm10
+    vpclmulqdq $1, %xmm9, %xmm7, %xmm11
+    /* P2 = a1 * b1; limb 2 */
+    vpclmulqdq $17, %xmm8, %xmm4, %xmm12
+    /* P3 = (a0 + a1) * (b0 + b1); limb 2 */
+    vpclmulqdq $17, %xmm9, %xmm7, %xmm13
+    /* P1 = a0 * b0; limb 2 */
+    vpclmulqdq $17, (%rdx), %xmm0, %xmm0
+    /* P2 = a1 * b1; limb 0 */
+    vpclmulqdq $0, %xmm8, %xmm4, %xmm4
+    /* c1 = P3 - P1 - P2 */
+    vpxor   %xmm12, %xmm0, %xmm14
     vpxor   %xmm14, %xmm13, %xmm13
-    vmovdqu %xmm13, (%rdi)
-    vpsrlq  $41, %xmm9, %xmm10
-    vpxor   %xmm10, %xmm15, %xmm15
+    vpxor   %xmm13, %xmm4, %xmm13
+    /* join the columns */
+    vpsrldq $8, %xmm5, %xmm15
+    vpxor   %xmm12, %xmm15, %xmm15
+    /* fold the terms from x^256 upwards */
+    vpsrlq  $41, %xmm15, %xmm3
+    /* P3 = (a0 + a1) * (b0 + b1); limb 1 */
+    vpxor   %xmm11, %xmm10, %xmm10
+    /* c1 = P3 - P1 - P2 */
+    vpxor   %xmm5, %xmm2, %xmm6
+    vpxor   %xmm6, %xmm10, %xmm10
+    /* join the columns */
+    vpalignr $8, %xmm10, %xmm5, %xmm5
+    vpxor   %xmm5, %xmm13, %xmm13
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    vpclmulqdq $0, %xmm9, %xmm7, %xmm7
+    /* c1 = P3 - P1 - P2 */
+    vpxor   %xmm4, %xmm1, %xmm4
+    /* join the columns */
+    vpalignr $8, %xmm2, %xmm10, %xmm10
+    /* fold the terms from x^256 upwards */
+    vpsrlq  $31, %xmm13, %xmm8
+    vpsllq  $33, %xmm13, %xmm14
+    vpsrlq  $41, %xmm13, %xmm12
+    vpxor   %xmm12, %xmm14, %xmm14
+    vpsllq  $33, %xmm15, %xmm11
+    vpxor   %xmm3, %xmm11, %xmm11
+    vpsllq  $23, %xmm15, %xmm6
+    /* c1 = P3 - P1 - P2 */
+    vpxor   %xmm4, %xmm7, %xmm7
+    vpxor   %xmm7, %xmm0, %xmm0
+    /* join the columns */
+    vpxor   %xmm10, %xmm0, %xmm0
+    /* fold the terms from x^256 upwards */
+    vpxor   %xmm6, %xmm0, %xmm0
+    vpxor   %xmm0, %xmm8, %xmm8
+    vpalignr $8, %xmm14, %xmm11, %xmm5
+    vpxor   %xmm8, %xmm5, %xmm5
+    /* fold the terms from x^233 upwards */
+    movabs  $0xfffffe0000000000, %r8
+    vmovq   %r8, %xmm9
+    vpslldq $8, %xmm9, %xmm9
+    vpand   %xmm9, %xmm5, %xmm9
+    vpsrlq  $41, %xmm9, %xmm12
     mov     $-1, %r9
     vmovq   %r9, %xmm3
     movabs  $0x1ffffffffff, %r10
-    vmovq   %r10, %xmm6
-    vpunpcklqdq %xmm6, %xmm3, %xmm3
-    vpand   %xmm3, %xmm2, %xmm2
-    vpsllq  $23, %xmm9, %xmm9
-    vpxor   %xmm9, %xmm2, %xmm2
-    vpsrlq  $31, %xmm8, %xmm8
-    vpxor   %xmm2, %xmm8, %xmm8
-    vpalignr $8, %xmm0, %xmm15, %xmm15
-    vpxor   %xmm8, %xmm15, %xmm15
-    vpand   %xmm3, %xmm15, %xmm15
-    vmovdqu %xmm15, 16(%rdi)
+    vmovq   %r10, %xmm4
+    vpunpcklqdq %xmm4, %xmm3, %xmm3
+    vpand   %xmm3, %xmm5, %xmm5
+    /* join the columns */
+    vpslldq $8, %xmm2, %xmm2
+    vpxor   %xmm2, %xmm1, %xmm1
+    /* fold the terms from x^256 upwards */
+    vpsllq  $23, %xmm13, %xmm13
+    vpxor   %xmm13, %xmm1, %xmm1
+    vpslldq $8, %xmm14, %xmm14
+    vpxor   %xmm1, %xmm14, %xmm14
+    vpsrlq  $31, %xmm15, %xmm15
+    /* fold the terms from x^233 upwards */
+    vpsrlq  $31, %xmm9, %xmm9
+    /* fold the terms from x^256 upwards */
+    vpsrldq $8, %xmm11, %xmm11
+    vpxor   %xmm11, %xmm15, %xmm15
+    /* fold the terms from x^233 upwards */
+    vpsllq  $33, %xmm15, %xmm7
+    vpsrlq  $41, %xmm15, %xmm10
+    vpxor   %xmm10, %xmm7, %xmm7
+    vpsllq  $23, %xmm15, %xmm6
+    vpxor   %xmm6, %xmm14, %xmm14
+    vpxor   %xmm14, %xmm9, %xmm9
+    vpsrlq  $31, %xmm15, %xmm15
+    vpxor   %xmm15, %xmm5, %xmm5
+    vmovdqu %xmm5, 16(%rdi)
+    vpalignr $8, %xmm12, %xmm7, %xmm7
+    vpxor   %xmm9, %xmm7, %xmm7
+    vmovdqu %xmm7, (%rdi)
 #if LIMBSMITH_WIN64
     mov     176(%rsp), %rdi
     mov     184(%rsp), %rsi
@@ -1654,7 +289,7 @@ limbsmith_end LIMBSMITH_SYMBOL(gf2_233_mul_pclmul_avx)
 // a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 // Decomposition: clmul
 // Cost: 4M + 0A + 0Ad
-// Size: 52 instructions, 168 bytes of stack
+// Size: 53 instructions, 168 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_sqr_pclmul_avx)
     endbr64
     sub     $168, %rsp
@@ -1688,57 +323,67 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_sqr_pclmul_avx)
     mov     %rcx, %rdi
     mov     %rdx, %rsi
 #endif
+    /* fold the terms from x^233 upwards */
+    mov     $-1, %r8
+    vmovq   %r8, %xmm0
+    movabs  $0x1ffffffffff, %r9
+    vmovq   %r9, %xmm1
+    vpunpcklqdq %xmm1, %xmm0, %xmm0
     /* spread the bits */
-    vmovdqu 16(%rsi), %xmm0
-    vpclmulqdq $17, %xmm0, %xmm0, %xmm1
-    vpclmulqdq $0, %xmm0, %xmm0, %xmm0
-    vmovdqu (%rsi), %xmm2
+    vmovdqu 16(%rsi), %xmm2
     vpclmulqdq $17, %xmm2, %xmm2, %xmm3
     vpclmulqdq $0, %xmm2, %xmm2, %xmm2
-    /* the quotient */
-    vpsrlq  $31, %xmm0, %xmm4
-    vpsllq  $33, %xmm0, %xmm5
-    vpsllq  $33, %xmm1, %xmm6
-    vpalignr $8, %xmm5, %xmm6, %xmm5
-    vpxor   %xmm5, %xmm4, %xmm4
-    vpsrlq  $31, %xmm1, %xmm7
-    vpsrldq $8, %xmm6, %xmm8
-    vpxor   %xmm8, %xmm7, %xmm7
-    movabs  $0xfffffe0000000000, %r8
-    vmovq   %r8, %xmm9
-    vpslldq $8, %xmm9, %xmm9
-    vpand   %xmm9, %xmm3, %xmm10
-    vpand   %xmm9, %xmm4, %xmm4
-    vpxor   %xmm4, %xmm10, %xmm10
-    vpxor   %xmm7, %xmm0, %xmm0
-    /* the remainder */
-    vpsllq  $33, %xmm0, %xmm11
-    vpsrlq  $41, %xmm0, %xmm12
-    vpxor   %xmm12, %xmm11, %xmm11
-    vpsllq  $23, %xmm0, %xmm13
-    vpxor   %xmm13, %xmm2, %xmm2
-    vpsrlq  $31, %xmm10, %xmm14
-    vpxor   %xmm2, %xmm14, %xmm14
-    vpsrlq  $41, %xmm10, %xmm10
-    vpalignr $8, %xmm10, %xmm11, %xmm10
+    /* fold the terms from x^256 upwards */
+    vpsrlq  $31, %xmm2, %xmm4
+    vpsllq  $33, %xmm2, %xmm5
+    vpsllq  $33, %xmm3, %xmm6
+    vpsrlq  $41, %xmm3, %xmm7
+    vpxor   %xmm6, %xmm7, %xmm7
+    /* spread the bits */
+    vmovdqu (%rsi), %xmm8
+    vpclmulqdq $17, %xmm8, %xmm8, %xmm9
+    /* fold the terms from x^256 upwards */
+    vpxor   %xmm4, %xmm9, %xmm9
+    vpsrlq  $31, %xmm3, %xmm10
+    vpsllq  $23, %xmm3, %xmm3
+    vpxor   %xmm9, %xmm3, %xmm3
+    vpsllq  $23, %xmm2, %xmm11
+    vpsrlq  $41, %xmm2, %xmm2
+    vpxor   %xmm2, %xmm5, %xmm5
+    vpalignr $8, %xmm5, %xmm7, %xmm12
+    vpsrldq $8, %xmm7, %xmm7
+    vpxor   %xmm7, %xmm10, %xmm10
+    /* fold the terms from x^233 upwards */
+    vpsrlq  $31, %xmm10, %xmm13
+    vpsrlq  $41, %xmm10, %xmm14
+    vpsllq  $23, %xmm10, %xmm15
+    /* fold the terms from x^256 upwards */
+    vpxor   %xmm3, %xmm12, %xmm12
+    /* fold the terms from x^233 upwards */
+    vpand   %xmm12, %xmm0, %xmm0
+    vpxor   %xmm13, %xmm0, %xmm0
+    vmovdqu %xmm0, 16(%rdi)
+    /* fold the terms from x^256 upwards */
+    vpslldq $8, %xmm5, %xmm5
+    /* spread the bits */
+    vpclmulqdq $0, %xmm8, %xmm8, %xmm8
+    /* fold the terms from x^256 upwards */
+    vpxor   %xmm11, %xmm8, %xmm8
+    vpxor   %xmm8, %xmm5, %xmm5
+    /* fold the terms from x^233 upwards */
+    vpxor   %xmm5, %xmm15, %xmm15
+    vpsllq  $33, %xmm10, %xmm10
+    movabs  $0xfffffe0000000000, %r10
+    vmovq   %r10, %xmm1
+    vpslldq $8, %xmm1, %xmm1
+    vpand   %xmm1, %xmm12, %xmm12
+    vpsrlq  $41, %xmm12, %xmm6
     vpxor   %xmm14, %xmm10, %xmm10
+    vpalignr $8, %xmm6, %xmm10, %xmm10
+    vpsrlq  $31, %xmm12, %xmm12
+    vpxor   %xmm15, %xmm12, %xmm12
+    vpxor   %xmm12, %xmm10, %xmm10
     vmovdqu %xmm10, (%rdi)
-    vpsrlq  $41, %xmm1, %xmm15
-    vpxor   %xmm15, %xmm6, %xmm6
-    mov     $-1, %r9
-    vmovq   %r9, %xmm5
-    movabs  $0x1ffffffffff, %r10
-    vmovq   %r10, %xmm8
-    vpunpcklqdq %xmm8, %xmm5, %xmm5
-    vpand   %xmm5, %xmm3, %xmm3
-    vpsllq  $23, %xmm1, %xmm1
-    vpxor   %xmm1, %xmm3, %xmm3
-    vpsrlq  $31, %xmm0, %xmm0
-    vpxor   %xmm3, %xmm0, %xmm0
-    vpalignr $8, %xmm11, %xmm6, %xmm6
-    vpxor   %xmm0, %xmm6, %xmm6
-    vpand   %xmm5, %xmm6, %xmm6
-    vmovdqu %xmm6, 16(%rdi)
 #if LIMBSMITH_WIN64
     mov     176(%rsp), %rdi
     mov     184(%rsp), %rsi
@@ -1873,7 +518,7 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_carry_pclmul_avx)
     mov     %rcx, %rdi
     mov     %rdx, %rsi
 #endif
-    /* the remainder */
+    /* fold the terms from x^233 upwards */
     movabs  $0xfffffe0000000000, %r8
     vmovq   %r8, %xmm0
     vpslldq $8, %xmm0, %xmm0
@@ -1906,9 +551,9 @@ limbsmith_end LIMBSMITH_SYMBOL(gf2_233_carry_pclmul_avx)
 // Limb weights: 2^0, 2^64, 2^128, 2^192
 // r, s (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 // a, b, c (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Decomposition: karatsuba(karatsuba(clmul), karatsuba(clmul), clmul)
-// Cost: 20M + 12A + 26Ad
-// Size: 161 instructions, 168 bytes of stack
+// Decomposition: karatsuba(karatsuba3(clmul), karatsuba3(clmul), clmul)
+// Cost: 24M + 6A + 22Ad
+// Size: 151 instructions, 168 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_mul2_pclmul_avx)
     endbr64
     sub     $168, %rsp
@@ -1945,193 +590,179 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_mul2_pclmul_avx)
     mov     %r9, %rcx
     mov     208(%rsp), %r8
 #endif
-    /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
+    /* P1 = a0 * b0; limb 0 */
     vmovdqu (%rdx), %xmm0
     vpclmulqdq $0, (%rcx), %xmm0, %xmm1
-    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
-    vpclmulqdq $17, (%rcx), %xmm0, %xmm2
-    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vmovdqu 16(%rdx), %xmm3
-    vpalignr $8, %xmm0, %xmm3, %xmm4
-    vpxor   %xmm4, %xmm0, %xmm4
-    vmovdqu 16(%rcx), %xmm5
-    vpalignr $8, (%rcx), %xmm5, %xmm6
-    vpxor   (%rcx), %xmm6, %xmm6
-    vpclmulqdq $0, %xmm6, %xmm4, %xmm6
-    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    vpxor   %xmm2, %xmm1, %xmm7
-    vpxor   %xmm7, %xmm6, %xmm6
-    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
-    vpclmulqdq $0, %xmm5, %xmm3, %xmm8
-    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
-    vpclmulqdq $17, %xmm5, %xmm3, %xmm9
-    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vpsrldq $8, %xmm3, %xmm10
-    vpxor   %xmm10, %xmm3, %xmm10
-    vpsrldq $8, %xmm5, %xmm11
-    vpxor   %xmm11, %xmm5, %xmm11
-    vpclmulqdq $0, %xmm11, %xmm10, %xmm11
-    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
-    vpxor   %xmm9, %xmm8, %xmm12
-    vpxor   %xmm12, %xmm11, %xmm11
+    /* P1 = a0 * b0; limb 1 */
+    vpclmulqdq $16, (%rcx), %xmm0, %xmm2
+    vpclmulqdq $1, (%rcx), %xmm0, %xmm3
+    vpxor   %xmm3, %xmm2, %xmm2
+    /* P1 = a0 * b0; limb 2 */
+    vpclmulqdq $17, (%rcx), %xmm0, %xmm4
+    /* P2 = a1 * b1; limb 0 */
+    vmovdqu 16(%rdx), %xmm5
+    vpclmulqdq $0, 16(%rcx), %xmm5, %xmm6
+    /* P2 = a1 * b1; limb 1 */
+    vpclmulqdq $16, 16(%rcx), %xmm5, %xmm7
+    vpclmulqdq $1, 16(%rcx), %xmm5, %xmm8
+    vpxor   %xmm8, %xmm7, %xmm7
+    /* P2 = a1 * b1; limb 2 */
+    vpclmulqdq $17, 16(%rcx), %xmm5, %xmm9
     /* P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vpxor   %xmm3, %xmm0, %xmm13
-    vpxor   (%rcx), %xmm5, %xmm5
-    vpclmulqdq $0, %xmm5, %xmm13, %xmm14
+    vpxor   %xmm5, %xmm0, %xmm10
+    vmovdqu (%rcx), %xmm11
+    vpxor   16(%rcx), %xmm11, %xmm11
+    vpclmulqdq $0, %xmm11, %xmm10, %xmm12
     /* P3 = (a0 + a1) * (b0 + b1); limb 1 */
-    vpclmulqdq $16, %xmm5, %xmm13, %xmm15
-    vpclmulqdq $1, %xmm5, %xmm13, %xmm7
-    vpxor   %xmm7, %xmm15, %xmm15
+    vpclmulqdq $16, %xmm11, %xmm10, %xmm13
+    vpclmulqdq $1, %xmm11, %xmm10, %xmm14
+    vpxor   %xmm14, %xmm13, %xmm13
     /* P3 = (a0 + a1) * (b0 + b1); limb 2 */
-    vpclmulqdq $17, %xmm5, %xmm13, %xmm5
+    vpclmulqdq $17, %xmm11, %xmm10, %xmm11
     /* c1 = P3 - P1 - P2 */
-    vpxor   %xmm8, %xmm1, %xmm12
-    vpxor   %xmm12, %xmm14, %xmm14
-    vpxor   %xmm15, %xmm6, %xmm15
-    vpxor   %xmm15, %xmm11, %xmm15
-    vpxor   %xmm9, %xmm2, %xmm7
-    vpxor   %xmm7, %xmm5, %xmm5
-    vpxor   %xmm14, %xmm2, %xmm2
-    vpxor   %xmm5, %xmm8, %xmm8
+    vpxor   %xmm6, %xmm1, %xmm15
+    vpxor   %xmm15, %xmm12, %xmm12
+    vpxor   %xmm7, %xmm2, %xmm3
+    vpxor   %xmm3, %xmm13, %xmm13
+    vpxor   %xmm9, %xmm4, %xmm8
+    vpxor   %xmm8, %xmm11, %xmm11
+    vpxor   %xmm12, %xmm4, %xmm4
+    vpxor   %xmm11, %xmm6, %xmm6
     /* join the columns */
-    vpslldq $8, %xmm6, %xmm12
-    vpxor   %xmm12, %xmm1, %xmm1
-    vpalignr $8, %xmm6, %xmm15, %xmm6
-    vpxor   %xmm6, %xmm2, %xmm2
+    vpslldq $8, %xmm2, %xmm14
+    vpxor   %xmm14, %xmm1, %xmm1
+    vpalignr $8, %xmm2, %xmm13, %xmm2
+    vpxor   %xmm2, %xmm4, %xmm4
+    vpalignr $8, %xmm13, %xmm7, %xmm13
+    vpxor   %xmm13, %xmm6, %xmm6
+    vpsrldq $8, %xmm7, %xmm7
+    vpxor   %xmm7, %xmm9, %xmm9
+    /* fold the terms from x^256 upwards */
+    vpsllq  $33, %xmm6, %xmm15
+    vpsrlq  $41, %xmm6, %xmm3
+    vpxor   %xmm3, %xmm15, %xmm15
+    vpsllq  $23, %xmm6, %xmm8
+    vpxor   %xmm8, %xmm1, %xmm1
+    vpslldq $8, %xmm15, %xmm12
+    vpxor   %xmm1, %xmm12, %xmm12
+    vpsllq  $33, %xmm9, %xmm11
+    vpsrlq  $41, %xmm9, %xmm14
+    vpxor   %xmm14, %xmm11, %xmm11
+    vpsllq  $23, %xmm9, %xmm2
+    vpxor   %xmm2, %xmm4, %xmm4
+    vpsrlq  $31, %xmm6, %xmm6
+    vpxor   %xmm4, %xmm6, %xmm6
     vpalignr $8, %xmm15, %xmm11, %xmm15
-    vpxor   %xmm15, %xmm8, %xmm8
+    vpxor   %xmm6, %xmm15, %xmm15
+    vpsrlq  $31, %xmm9, %xmm9
     vpsrldq $8, %xmm11, %xmm11
     vpxor   %xmm11, %xmm9, %xmm9
-    /* the quotient */
-    vpsrlq  $31, %xmm8, %xmm7
-    vpsllq  $33, %xmm8, %xmm14
-    vpsllq  $33, %xmm9, %xmm5
-    vpalignr $8, %xmm14, %xmm5, %xmm14
-    vpxor   %xmm14, %xmm7, %xmm7
-    vpsrlq  $31, %xmm9, %xmm12
-    vpsrldq $8, %xmm5, %xmm6
-    vpxor   %xmm6, %xmm12, %xmm12
+    /* fold the terms from x^233 upwards */
+    vpsllq  $33, %xmm9, %xmm13
+    vpsrlq  $41, %xmm9, %xmm7
+    vpxor   %xmm7, %xmm13, %xmm13
+    vpsllq  $23, %xmm9, %xmm3
+    vpxor   %xmm3, %xmm12, %xmm12
     movabs  $0xfffffe0000000000, %r9
-    vmovq   %r9, %xmm15
-    vpslldq $8, %xmm15, %xmm15
-    vpand   %xmm15, %xmm2, %xmm11
-    vpand   %xmm15, %xmm7, %xmm7
-    vpxor   %xmm7, %xmm11, %xmm11
-    vpxor   %xmm12, %xmm8, %xmm8
-    /* the remainder */
-    vpsllq  $33, %xmm8, %xmm14
-    vpsrlq  $41, %xmm8, %xmm6
-    vpxor   %xmm6, %xmm14, %xmm14
-    vpsllq  $23, %xmm8, %xmm7
-    vpxor   %xmm7, %xmm1, %xmm1
-    vpsrlq  $31, %xmm11, %xmm12
-    vpxor   %xmm1, %xmm12, %xmm12
-    vpsrlq  $41, %xmm11, %xmm11
-    vpalignr $8, %xmm11, %xmm14, %xmm11
-    vpxor   %xmm12, %xmm11, %xmm11
-    vpsrlq  $41, %xmm9, %xmm6
-    vpxor   %xmm6, %xmm5, %xmm5
+    vmovq   %r9, %xmm8
+    vpslldq $8, %xmm8, %xmm8
+    vpand   %xmm8, %xmm15, %xmm1
+    vpsrlq  $31, %xmm1, %xmm14
+    vpxor   %xmm12, %xmm14, %xmm14
+    vpsrlq  $41, %xmm1, %xmm1
+    vpalignr $8, %xmm1, %xmm13, %xmm13
+    vpxor   %xmm14, %xmm13, %xmm13
     mov     $-1, %r10
-    vmovq   %r10, %xmm7
+    vmovq   %r10, %xmm2
     movabs  $0x1ffffffffff, %r11
-    vmovq   %r11, %xmm1
-    vpunpcklqdq %xmm1, %xmm7, %xmm7
-    vpand   %xmm7, %xmm2, %xmm2
-    vpsllq  $23, %xmm9, %xmm9
-    vpxor   %xmm9, %xmm2, %xmm2
-    vpsrlq  $31, %xmm8, %xmm8
-    vpxor   %xmm2, %xmm8, %xmm8
-    vpalignr $8, %xmm14, %xmm5, %xmm5
-    vpxor   %xmm8, %xmm5, %xmm5
-    /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
-    vpclmulqdq $0, (%r8), %xmm0, %xmm12
-    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
+    vmovq   %r11, %xmm4
+    vpunpcklqdq %xmm4, %xmm2, %xmm2
+    vpand   %xmm2, %xmm15, %xmm15
+    vpsrlq  $31, %xmm9, %xmm9
+    vpxor   %xmm9, %xmm15, %xmm15
+    /* P1 = a0 * b0; limb 0 */
+    vpclmulqdq $0, (%r8), %xmm0, %xmm6
+    /* P1 = a0 * b0; limb 1 */
+    vpclmulqdq $16, (%r8), %xmm0, %xmm11
+    vpclmulqdq $1, (%r8), %xmm0, %xmm7
+    vpxor   %xmm7, %xmm11, %xmm11
+    /* P1 = a0 * b0; limb 2 */
     vpclmulqdq $17, (%r8), %xmm0, %xmm0
-    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vmovdqu 16(%r8), %xmm6
-    vpalignr $8, (%r8), %xmm6, %xmm1
-    vpxor   (%r8), %xmm1, %xmm1
-    vpclmulqdq $0, %xmm1, %xmm4, %xmm4
-    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    vpxor   %xmm0, %xmm12, %xmm9
-    vpxor   %xmm9, %xmm4, %xmm4
-    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
-    vpclmulqdq $0, %xmm6, %xmm3, %xmm2
-    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
-    vpclmulqdq $17, %xmm6, %xmm3, %xmm3
-    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vpsrldq $8, %xmm6, %xmm14
-    vpxor   %xmm14, %xmm6, %xmm14
-    vpclmulqdq $0, %xmm14, %xmm10, %xmm10
-    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
-    vpxor   %xmm3, %xmm2, %xmm8
-    vpxor   %xmm8, %xmm10, %xmm10
+    /* P2 = a1 * b1; limb 0 */
+    vpclmulqdq $0, 16(%r8), %xmm5, %xmm3
+    /* P2 = a1 * b1; limb 1 */
+    vpclmulqdq $16, 16(%r8), %xmm5, %xmm12
+    vpclmulqdq $1, 16(%r8), %xmm5, %xmm1
+    vpxor   %xmm1, %xmm12, %xmm12
+    /* P2 = a1 * b1; limb 2 */
+    vpclmulqdq $17, 16(%r8), %xmm5, %xmm5
     /* P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vpxor   (%r8), %xmm6, %xmm6
-    vmovdqu %xmm11, (%rdi)
-    vpclmulqdq $0, %xmm6, %xmm13, %xmm1
+    vmovdqu (%r8), %xmm14
+    vpxor   16(%r8), %xmm14, %xmm14
+    vmovdqu %xmm13, (%rdi)
+    vmovdqu %xmm15, 16(%rdi)
+    vpclmulqdq $0, %xmm14, %xmm10, %xmm4
     /* P3 = (a0 + a1) * (b0 + b1); limb 1 */
-    vpclmulqdq $16, %xmm6, %xmm13, %xmm9
-    vpclmulqdq $1, %xmm6, %xmm13, %xmm14
-    vpxor   %xmm14, %xmm9, %xmm9
+    vpclmulqdq $16, %xmm14, %xmm10, %xmm9
+    vpclmulqdq $1, %xmm14, %xmm10, %xmm7
+    vpxor   %xmm7, %xmm9, %xmm9
     /* P3 = (a0 + a1) * (b0 + b1); limb 2 */
-    vpclmulqdq $17, %xmm6, %xmm13, %xmm13
+    vpclmulqdq $17, %xmm14, %xmm10, %xmm10
     /* c1 = P3 - P1 - P2 */
-    vpxor   %xmm2, %xmm12, %xmm8
-    vpxor   %xmm8, %xmm1, %xmm1
-    vpxor   %xmm9, %xmm4, %xmm9
-    vpxor   %xmm9, %xmm10, %xmm9
-    vpxor   %xmm3, %xmm0, %xmm11
-    vpxor   %xmm11, %xmm13, %xmm13
-    vpxor   %xmm1, %xmm0, %xmm0
-    vpxor   %xmm13, %xmm2, %xmm2
-    /* join the columns */
-    vpslldq $8, %xmm4, %xmm14
-    vpxor   %xmm14, %xmm12, %xmm12
-    vpalignr $8, %xmm4, %xmm9, %xmm4
+    vpxor   %xmm3, %xmm6, %xmm1
+    vpxor   %xmm1, %xmm4, %xmm4
+    vpxor   %xmm12, %xmm11, %xmm13
+    vpxor   %xmm13, %xmm9, %xmm9
+    vpxor   %xmm5, %xmm0, %xmm15
+    vpxor   %xmm15, %xmm10, %xmm10
     vpxor   %xmm4, %xmm0, %xmm0
-    vpalignr $8, %xmm9, %xmm10, %xmm9
-    vpxor   %xmm9, %xmm2, %xmm2
-    vpsrldq $8, %xmm10, %xmm10
     vpxor   %xmm10, %xmm3, %xmm3
-    /* the quotient */
-    vpsrlq  $31, %xmm2, %xmm6
-    vpsllq  $33, %xmm2, %xmm8
-    vpsllq  $33, %xmm3, %xmm11
-    vpalignr $8, %xmm8, %xmm11, %xmm8
-    vpxor   %xmm8, %xmm6, %xmm6
-    vpsrlq  $31, %xmm3, %xmm1
-    vpsrldq $8, %xmm11, %xmm13
-    vpxor   %xmm13, %xmm1, %xmm1
-    vpand   %xmm15, %xmm0, %xmm14
-    vpand   %xmm15, %xmm6, %xmm6
-    vpxor   %xmm6, %xmm14, %xmm14
-    vpxor   %xmm1, %xmm2, %xmm2
-    /* the remainder */
-    vpsllq  $33, %xmm2, %xmm4
-    vpsrlq  $41, %xmm2, %xmm9
-    vpxor   %xmm9, %xmm4, %xmm4
-    vpsllq  $23, %xmm2, %xmm10
-    vpxor   %xmm10, %xmm12, %xmm12
-    vpsrlq  $31, %xmm14, %xmm8
-    vpxor   %xmm12, %xmm8, %xmm8
-    vpsrlq  $41, %xmm14, %xmm14
+    /* join the columns */
+    vpslldq $8, %xmm11, %xmm7
+    vpxor   %xmm7, %xmm6, %xmm6
+    vpalignr $8, %xmm11, %xmm9, %xmm11
+    vpxor   %xmm11, %xmm0, %xmm0
+    vpalignr $8, %xmm9, %xmm12, %xmm9
+    vpxor   %xmm9, %xmm3, %xmm3
+    vpsrldq $8, %xmm12, %xmm12
+    vpxor   %xmm12, %xmm5, %xmm5
+    /* fold the terms from x^256 upwards */
+    vpsllq  $33, %xmm3, %xmm14
+    vpsrlq  $41, %xmm3, %xmm1
+    vpxor   %xmm1, %xmm14, %xmm14
+    vpsllq  $23, %xmm3, %xmm13
+    vpxor   %xmm13, %xmm6, %xmm6
+    vpslldq $8, %xmm14, %xmm15
+    vpxor   %xmm6, %xmm15, %xmm15
+    vpsllq  $33, %xmm5, %xmm4
+    vpsrlq  $41, %xmm5, %xmm10
+    vpxor   %xmm10, %xmm4, %xmm4
+    vpsllq  $23, %xmm5, %xmm7
+    vpxor   %xmm7, %xmm0, %xmm0
+    vpsrlq  $31, %xmm3, %xmm3
+    vpxor   %xmm0, %xmm3, %xmm3
     vpalignr $8, %xmm14, %xmm4, %xmm14
-    vpxor   %xmm8, %xmm14, %xmm14
-    vmovdqu %xmm14, (%rsi)
-    vpsrlq  $41, %xmm3, %xmm13
-    vpxor   %xmm13, %xmm11, %xmm11
-    vpand   %xmm7, %xmm0, %xmm0
-    vpsllq  $23, %xmm3, %xmm3
-    vpxor   %xmm3, %xmm0, %xmm0
-    vpsrlq  $31, %xmm2, %xmm2
-    vpxor   %xmm0, %xmm2, %xmm2
-    vpalignr $8, %xmm4, %xmm11, %xmm11
-    vpxor   %xmm2, %xmm11, %xmm11
-    vpand   %xmm7, %xmm5, %xmm5
-    vmovdqu %xmm5, 16(%rdi)
-    vpand   %xmm7, %xmm11, %xmm11
-    vmovdqu %xmm11, 16(%rsi)
+    vpxor   %xmm3, %xmm14, %xmm14
+    vpsrlq  $31, %xmm5, %xmm5
+    vpsrldq $8, %xmm4, %xmm4
+    vpxor   %xmm4, %xmm5, %xmm5
+    /* fold the terms from x^233 upwards */
+    vpsllq  $33, %xmm5, %xmm11
+    vpsrlq  $41, %xmm5, %xmm9
+    vpxor   %xmm9, %xmm11, %xmm11
+    vpsllq  $23, %xmm5, %xmm12
+    vpxor   %xmm12, %xmm15, %xmm15
+    vpand   %xmm8, %xmm14, %xmm8
+    vpsrlq  $31, %xmm8, %xmm1
+    vpxor   %xmm15, %xmm1, %xmm1
+    vpsrlq  $41, %xmm8, %xmm8
+    vpalignr $8, %xmm8, %xmm11, %xmm11
+    vpxor   %xmm1, %xmm11, %xmm11
+    vmovdqu %xmm11, (%rsi)
+    vpand   %xmm2, %xmm14, %xmm14
+    vpsrlq  $31, %xmm5, %xmm5
+    vpxor   %xmm5, %xmm14, %xmm14
+    vmovdqu %xmm14, 16(%rsi)
 #if LIMBSMITH_WIN64
     mov     176(%rsp), %rdi
     mov     184(%rsp), %rsi
@@ -2159,9 +790,9 @@ limbsmith_end LIMBSMITH_SYMBOL(gf2_233_mul2_pclmul_avx)
 // Limb weights: 2^0, 2^64, 2^128, 2^192
 // r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 // a, b, c, d (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-// Decomposition: karatsuba(karatsuba(clmul), karatsuba(clmul), clmul)
-// Cost: 20M + 16A + 23Ad
-// Size: 123 instructions, 168 bytes of stack
+// Decomposition: karatsuba(karatsuba3(clmul), karatsuba3(clmul), clmul)
+// Cost: 24M + 8A + 23Ad
+// Size: 112 instructions, 168 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_muladd_pclmul_avx)
     endbr64
     sub     $168, %rsp
@@ -2198,140 +829,127 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_muladd_pclmul_avx)
     mov     %r9, %rcx
     mov     208(%rsp), %r8
 #endif
-    /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
+    /* P1 = a0 * b0; limb 0 */
     vmovdqu (%rsi), %xmm0
     vpclmulqdq $0, (%rdx), %xmm0, %xmm1
     vmovdqu (%rcx), %xmm2
     vpclmulqdq $0, (%r8), %xmm2, %xmm3
     vpxor   %xmm3, %xmm1, %xmm1
-    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
-    vpclmulqdq $17, (%rdx), %xmm0, %xmm4
-    vpclmulqdq $17, (%r8), %xmm2, %xmm5
+    /* P1 = a0 * b0; limb 1 */
+    vpclmulqdq $16, (%rdx), %xmm0, %xmm4
+    vpclmulqdq $16, (%r8), %xmm2, %xmm5
     vpxor   %xmm5, %xmm4, %xmm4
-    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vmovdqu 16(%rsi), %xmm6
-    vpalignr $8, %xmm0, %xmm6, %xmm7
-    vpxor   %xmm7, %xmm0, %xmm7
-    vmovdqu 16(%rdx), %xmm8
-    vpalignr $8, (%rdx), %xmm8, %xmm9
-    vpxor   (%rdx), %xmm9, %xmm9
-    vpclmulqdq $0, %xmm9, %xmm7, %xmm7
-    vmovdqu 16(%rcx), %xmm10
-    vpalignr $8, %xmm2, %xmm10, %xmm11
-    vpxor   %xmm11, %xmm2, %xmm11
-    vmovdqu 16(%r8), %xmm12
-    vpalignr $8, (%r8), %xmm12, %xmm13
-    vpxor   (%r8), %xmm13, %xmm13
-    vpclmulqdq $0, %xmm13, %xmm11, %xmm11
-    vpxor   %xmm11, %xmm7, %xmm7
-    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
-    vpxor   %xmm4, %xmm1, %xmm14
-    vpxor   %xmm14, %xmm7, %xmm7
-    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
-    vpclmulqdq $0, %xmm8, %xmm6, %xmm15
-    vpclmulqdq $0, %xmm12, %xmm10, %xmm3
-    vpxor   %xmm3, %xmm15, %xmm15
-    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
-    vpclmulqdq $17, %xmm8, %xmm6, %xmm5
-    vpclmulqdq $17, %xmm12, %xmm10, %xmm9
-    vpxor   %xmm9, %xmm5, %xmm5
-    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vpsrldq $8, %xmm6, %xmm13
-    vpxor   %xmm13, %xmm6, %xmm13
-    vpsrldq $8, %xmm8, %xmm11
-    vpxor   %xmm11, %xmm8, %xmm11
-    vpclmulqdq $0, %xmm11, %xmm13, %xmm13
-    vpsrldq $8, %xmm10, %xmm14
-    vpxor   %xmm14, %xmm10, %xmm14
-    vpsrldq $8, %xmm12, %xmm3
-    vpxor   %xmm3, %xmm12, %xmm3
-    vpclmulqdq $0, %xmm3, %xmm14, %xmm14
-    vpxor   %xmm14, %xmm13, %xmm13
-    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
-    vpxor   %xmm5, %xmm15, %xmm9
-    vpxor   %xmm9, %xmm13, %xmm13
+    vpclmulqdq $1, (%rdx), %xmm0, %xmm6
+    vpclmulqdq $1, (%r8), %xmm2, %xmm7
+    vpxor   %xmm7, %xmm6, %xmm6
+    vpxor   %xmm6, %xmm4, %xmm4
+    /* P1 = a0 * b0; limb 2 */
+    vpclmulqdq $17, (%rdx), %xmm0, %xmm8
+    vpclmulqdq $17, (%r8), %xmm2, %xmm9
+    vpxor   %xmm9, %xmm8, %xmm8
+    /* P2 = a1 * b1; limb 0 */
+    vmovdqu 16(%rsi), %xmm10
+    vpclmulqdq $0, 16(%rdx), %xmm10, %xmm11
+    vmovdqu 16(%rcx), %xmm12
+    vpclmulqdq $0, 16(%r8), %xmm12, %xmm13
+    vpxor   %xmm13, %xmm11, %xmm11
+    /* P2 = a1 * b1; limb 1 */
+    vpclmulqdq $16, 16(%rdx), %xmm10, %xmm14
+    vpclmulqdq $16, 16(%r8), %xmm12, %xmm15
+    vpxor   %xmm15, %xmm14, %xmm14
+    vpclmulqdq $1, 16(%rdx), %xmm10, %xmm3
+    vpclmulqdq $1, 16(%r8), %xmm12, %xmm5
+    vpxor   %xmm5, %xmm3, %xmm3
+    vpxor   %xmm3, %xmm14, %xmm14
+    /* P2 = a1 * b1; limb 2 */
+    vpclmulqdq $17, 16(%rdx), %xmm10, %xmm7
+    vpclmulqdq $17, 16(%r8), %xmm12, %xmm6
+    vpxor   %xmm6, %xmm7, %xmm7
     /* P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vpxor   %xmm6, %xmm0, %xmm0
-    vpxor   (%rdx), %xmm8, %xmm8
-    vpclmulqdq $0, %xmm8, %xmm0, %xmm11
-    vpxor   %xmm10, %xmm2, %xmm2
-    vpxor   (%r8), %xmm12, %xmm12
-    vpclmulqdq $0, %xmm12, %xmm2, %xmm3
-    vpxor   %xmm3, %xmm11, %xmm11
+    vpxor   %xmm10, %xmm0, %xmm0
+    vmovdqu (%rdx), %xmm9
+    vpxor   16(%rdx), %xmm9, %xmm9
+    vpclmulqdq $0, %xmm9, %xmm0, %xmm13
+    vpxor   %xmm12, %xmm2, %xmm2
+    vmovdqu (%r8), %xmm15
+    vpxor   16(%r8), %xmm15, %xmm15
+    vpclmulqdq $0, %xmm15, %xmm2, %xmm5
+    vpxor   %xmm5, %xmm13, %xmm13
     /* P3 = (a0 + a1) * (b0 + b1); limb 1 */
-    vpclmulqdq $16, %xmm8, %xmm0, %xmm14
-    vpclmulqdq $16, %xmm12, %xmm2, %xmm9
-    vpxor   %xmm9, %xmm14, %xmm14
-    vpclmulqdq $1, %xmm8, %xmm0, %xmm6
-    vpclmulqdq $1, %xmm12, %xmm2, %xmm10
-    vpxor   %xmm10, %xmm6, %xmm6
-    vpxor   %xmm6, %xmm14, %xmm14
+    vpclmulqdq $16, %xmm9, %xmm0, %xmm3
+    vpclmulqdq $16, %xmm15, %xmm2, %xmm6
+    vpxor   %xmm6, %xmm3, %xmm3
+    vpclmulqdq $1, %xmm9, %xmm0, %xmm10
+    vpclmulqdq $1, %xmm15, %xmm2, %xmm12
+    vpxor   %xmm12, %xmm10, %xmm10
+    vpxor   %xmm10, %xmm3, %xmm3
     /* P3 = (a0 + a1) * (b0 + b1); limb 2 */
-    vpclmulqdq $17, %xmm8, %xmm0, %xmm0
-    vpclmulqdq $17, %xmm12, %xmm2, %xmm2
+    vpclmulqdq $17, %xmm9, %xmm0, %xmm0
+    vpclmulqdq $17, %xmm15, %xmm2, %xmm2
     vpxor   %xmm2, %xmm0, %xmm0
     /* c1 = P3 - P1 - P2 */
-    vpxor   %xmm15, %xmm1, %xmm3
-    vpxor   %xmm3, %xmm11, %xmm11
-    vpxor   %xmm14, %xmm7, %xmm14
-    vpxor   %xmm14, %xmm13, %xmm14
-    vpxor   %xmm5, %xmm4, %xmm9
-    vpxor   %xmm9, %xmm0, %xmm0
-    vpxor   %xmm11, %xmm4, %xmm4
-    vpxor   %xmm0, %xmm15, %xmm15
+    vpxor   %xmm11, %xmm1, %xmm5
+    vpxor   %xmm5, %xmm13, %xmm13
+    vpxor   %xmm14, %xmm4, %xmm6
+    vpxor   %xmm6, %xmm3, %xmm3
+    vpxor   %xmm7, %xmm8, %xmm12
+    vpxor   %xmm12, %xmm0, %xmm0
+    vpxor   %xmm13, %xmm8, %xmm8
+    vpxor   %xmm0, %xmm11, %xmm11
     /* join the columns */
-    vpslldq $8, %xmm7, %xmm10
+    vpslldq $8, %xmm4, %xmm10
     vpxor   %xmm10, %xmm1, %xmm1
-    vpalignr $8, %xmm7, %xmm14, %xmm7
-    vpxor   %xmm7, %xmm4, %xmm4
-    vpalignr $8, %xmm14, %xmm13, %xmm14
-    vpxor   %xmm14, %xmm15, %xmm15
-    vpsrldq $8, %xmm13, %xmm13
-    vpxor   %xmm13, %xmm5, %xmm5
-    /* the quotient */
-    vpsrlq  $31, %xmm15, %xmm6
-    vpsllq  $33, %xmm15, %xmm8
-    vpsllq  $33, %xmm5, %xmm12
-    vpalignr $8, %xmm8, %xmm12, %xmm8
-    vpxor   %xmm8, %xmm6, %xmm6
-    vpsrlq  $31, %xmm5, %xmm2
-    vpsrldq $8, %xmm12, %xmm3
-    vpxor   %xmm3, %xmm2, %xmm2
-    movabs  $0xfffffe0000000000, %r9
-    vmovq   %r9, %xmm9
-    vpslldq $8, %xmm9, %xmm9
-    vpand   %xmm9, %xmm4, %xmm11
-    vpand   %xmm9, %xmm6, %xmm6
-    vpxor   %xmm6, %xmm11, %xmm11
-    vpxor   %xmm2, %xmm15, %xmm15
-    /* the remainder */
-    vpsllq  $33, %xmm15, %xmm0
-    vpsrlq  $41, %xmm15, %xmm10
+    vpalignr $8, %xmm4, %xmm3, %xmm4
+    vpxor   %xmm4, %xmm8, %xmm8
+    vpalignr $8, %xmm3, %xmm14, %xmm3
+    vpxor   %xmm3, %xmm11, %xmm11
+    vpsrldq $8, %xmm14, %xmm14
+    vpxor   %xmm14, %xmm7, %xmm7
+    /* fold the terms from x^256 upwards */
+    vpsllq  $33, %xmm11, %xmm9
+    vpsrlq  $41, %xmm11, %xmm15
+    vpxor   %xmm15, %xmm9, %xmm9
+    vpsllq  $23, %xmm11, %xmm2
+    vpxor   %xmm2, %xmm1, %xmm1
+    vpslldq $8, %xmm9, %xmm5
+    vpxor   %xmm1, %xmm5, %xmm5
+    vpsllq  $33, %xmm7, %xmm6
+    vpsrlq  $41, %xmm7, %xmm12
+    vpxor   %xmm12, %xmm6, %xmm6
+    vpsllq  $23, %xmm7, %xmm13
+    vpxor   %xmm13, %xmm8, %xmm8
+    vpsrlq  $31, %xmm11, %xmm11
+    vpxor   %xmm8, %xmm11, %xmm11
+    vpalignr $8, %xmm9, %xmm6, %xmm9
+    vpxor   %xmm11, %xmm9, %xmm9
+    vpsrlq  $31, %xmm7, %xmm7
+    vpsrldq $8, %xmm6, %xmm6
+    vpxor   %xmm6, %xmm7, %xmm7
+    /* fold the terms from x^233 upwards */
+    vpsllq  $33, %xmm7, %xmm0
+    vpsrlq  $41, %xmm7, %xmm10
     vpxor   %xmm10, %xmm0, %xmm0
-    vpsllq  $23, %xmm15, %xmm7
-    vpxor   %xmm7, %xmm1, %xmm1
-    vpsrlq  $31, %xmm11, %xmm14
-    vpxor   %xmm1, %xmm14, %xmm14
-    vpsrlq  $41, %xmm11, %xmm11
-    vpalignr $8, %xmm11, %xmm0, %xmm11
-    vpxor   %xmm14, %xmm11, %xmm11
-    vmovdqu %xmm11, (%rdi)
-    vpsrlq  $41, %xmm5, %xmm13
-    vpxor   %xmm13, %xmm12, %xmm12
+    vpsllq  $23, %xmm7, %xmm4
+    vpxor   %xmm4, %xmm5, %xmm5
+    movabs  $0xfffffe0000000000, %r9
+    vmovq   %r9, %xmm3
+    vpslldq $8, %xmm3, %xmm3
+    vpand   %xmm3, %xmm9, %xmm3
+    vpsrlq  $31, %xmm3, %xmm14
+    vpxor   %xmm5, %xmm14, %xmm14
+    vpsrlq  $41, %xmm3, %xmm3
+    vpalignr $8, %xmm3, %xmm0, %xmm0
+    vpxor   %xmm14, %xmm0, %xmm0
+    vmovdqu %xmm0, (%rdi)
     mov     $-1, %r10
-    vmovq   %r10, %xmm8
+    vmovq   %r10, %xmm15
     movabs  $0x1ffffffffff, %r11
-    vmovq   %r11, %xmm3
-    vpunpcklqdq %xmm3, %xmm8, %xmm8
-    vpand   %xmm8, %xmm4, %xmm4
-    vpsllq  $23, %xmm5, %xmm5
-    vpxor   %xmm5, %xmm4, %xmm4
-    vpsrlq  $31, %xmm15, %xmm15
-    vpxor   %xmm4, %xmm15, %xmm15
-    vpalignr $8, %xmm0, %xmm12, %xmm12
-    vpxor   %xmm15, %xmm12, %xmm12
-    vpand   %xmm8, %xmm12, %xmm12
-    vmovdqu %xmm12, 16(%rdi)
+    vmovq   %r11, %xmm2
+    vpunpcklqdq %xmm2, %xmm15, %xmm15
+    vpand   %xmm15, %xmm9, %xmm9
+    vpsrlq  $31, %xmm7, %xmm7
+    vpxor   %xmm7, %xmm9, %xmm9
+    vmovdqu %xmm9, 16(%rdi)
 #if LIMBSMITH_WIN64
     mov     176(%rsp), %rdi
     mov     184(%rsp), %rsi
@@ -2359,7 +977,7 @@ limbsmith_end LIMBSMITH_SYMBOL(gf2_233_muladd_pclmul_avx)
 // r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 // a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 // k (in): in [0, 2^32 - 1]
-// Size: 37 instructions, 88 bytes of stack
+// Size: 39 instructions, 88 bytes of stack
 limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_mul_small_pclmul_avx)
     endbr64
     sub     $88, %rsp
@@ -2396,21 +1014,24 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_mul_small_pclmul_avx)
     vpxor   %xmm5, %xmm2, %xmm2
     vpalignr $8, %xmm1, %xmm3, %xmm1
     vpxor   %xmm1, %xmm4, %xmm4
-    /* the remainder */
+    /* fold the terms from x^256 upwards */
     vpsrldq $8, %xmm3, %xmm3
     vpsllq  $23, %xmm3, %xmm6
     vpxor   %xmm6, %xmm2, %xmm2
+    vpsllq  $33, %xmm3, %xmm3
+    vpslldq $8, %xmm3, %xmm3
+    vpxor   %xmm2, %xmm3, %xmm3
+    /* fold the terms from x^233 upwards */
     movabs  $0xfffffe0000000000, %r8
     vmovq   %r8, %xmm7
     vpslldq $8, %xmm7, %xmm7
     vpand   %xmm7, %xmm4, %xmm7
     vpsrlq  $31, %xmm7, %xmm8
-    vpxor   %xmm2, %xmm8, %xmm8
-    vpsrlq  $41, %xmm7, %xmm7
-    vpsllq  $33, %xmm3, %xmm3
-    vpalignr $8, %xmm7, %xmm3, %xmm3
     vpxor   %xmm8, %xmm3, %xmm3
-    vmovdqu %xmm3, (%rdi)
+    vpsrlq  $41, %xmm7, %xmm7
+    vpsrldq $8, %xmm7, %xmm7
+    vpxor   %xmm3, %xmm7, %xmm7
+    vmovdqu %xmm7, (%rdi)
     mov     $-1, %r9
     vmovq   %r9, %xmm9
     movabs  $0x1ffffffffff, %r10
@@ -2689,102 +1310,122 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_mul_vpclmul)
     mov     %rdx, %rsi
     mov     %r8, %rdx
 #endif
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    vmovdqu 16(%rdx), %xmm0
+    vpalignr $8, (%rdx), %xmm0, %xmm1
     /* P1 = a0 * b0; limb 0 */
-    vmovdqu (%rsi), %xmm0
-    vinserti128 $1, 16(%rsi), %ymm0, %ymm1
-    vmovdqu (%rdx), %xmm2
-    vinserti128 $1, 16(%rdx), %ymm2, %ymm3
-    vpclmulqdq $0, %ymm3, %ymm1, %ymm4
+    vmovdqu (%rsi), %xmm2
+    vinserti128 $1, 16(%rsi), %ymm2, %ymm3
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    vinserti128 $1, %xmm2, %ymm2, %ymm2
+    vmovdqu (%rdx), %xmm4
+    vinserti128 $1, %xmm1, %ymm4, %ymm1
+    vpsrldq $8, %xmm0, %xmm5
+    /* P1 = a0 * b0; limb 0 */
+    vinserti128 $1, %xmm0, %ymm4, %ymm4
+    vpclmulqdq $0, %ymm4, %ymm3, %ymm6
+    /* c1 = P3 - P1 - P2 */
+    vextracti128 $1, %ymm6, %xmm7
+    vpxor   %xmm7, %xmm6, %xmm8
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    vmovdqu 16(%rsi), %xmm9
+    vinserti128 $1, %xmm9, %ymm9, %ymm9
+    vpxor   %ymm2, %ymm9, %ymm9
     /* P1 = a0 * b0; limb 1 */
-    vpclmulqdq $16, %ymm3, %ymm1, %ymm5
-    vpclmulqdq $1, %ymm3, %ymm1, %ymm6
-    vpxor   %ymm6, %ymm5, %ymm5
+    vpclmulqdq $16, %ymm4, %ymm3, %ymm10
+    vpclmulqdq $1, %ymm4, %ymm3, %ymm11
+    vpxor   %ymm10, %ymm11, %ymm11
     /* P1 = a0 * b0; limb 2 */
-    vpclmulqdq $17, %ymm3, %ymm1, %ymm1
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vinserti128 $1, %xmm0, %ymm0, %ymm0
-    vmovdqu 16(%rsi), %xmm7
-    vinserti128 $1, %xmm7, %ymm7, %ymm7
-    vpxor   %ymm7, %ymm0, %ymm0
-    vmovdqu 16(%rdx), %xmm8
-    vpalignr $8, %xmm2, %xmm8, %xmm9
-    vinserti128 $1, %xmm9, %ymm2, %ymm2
+    vpclmulqdq $17, %ymm4, %ymm3, %ymm3
     /* c1 = P3 - P1 - P2 */
-    vextracti128 $1, %ymm4, %xmm10
-    vpxor   %xmm10, %xmm4, %xmm11
-    vextracti128 $1, %ymm5, %xmm12
-    vpxor   %xmm12, %xmm5, %xmm13
-    vextracti128 $1, %ymm1, %xmm14
-    vpxor   %xmm14, %xmm1, %xmm15
-    /* P3 = (a0 + a1) * (b0 + b1); limb 0 */
-    vpsrldq $8, %xmm8, %xmm6
-    vinserti128 $1, %xmm6, %ymm8, %ymm8
-    vpxor   %ymm8, %ymm2, %ymm2
-    vpclmulqdq $0, %ymm2, %ymm0, %ymm3
-    /* P3 = (a0 + a1) * (b0 + b1); limb 1 */
-    vpclmulqdq $1, %ymm2, %ymm0, %ymm0
-    vextracti128 $1, %ymm3, %xmm7
-    vpxor   %xmm0, %xmm7, %xmm7
-    /* c1 = P3 - P1 - P2 */
-    vpxor   %xmm11, %xmm3, %xmm3
-    vpxor   %xmm13, %xmm7, %xmm7
-    vextracti128 $1, %ymm0, %xmm0
-    vpxor   %xmm15, %xmm0, %xmm0
-    vpxor   %xmm1, %xmm3, %xmm3
-    vpxor   %xmm0, %xmm10, %xmm10
+    vextracti128 $1, %ymm11, %xmm12
+    vextracti128 $1, %ymm3, %xmm13
     /* join the columns */
-    vpslldq $8, %xmm5, %xmm9
-    vpxor   %xmm9, %xmm4, %xmm4
-    vpalignr $8, %xmm5, %xmm7, %xmm5
-    vpxor   %xmm5, %xmm3, %xmm3
-    vpalignr $8, %xmm7, %xmm12, %xmm7
-    vpxor   %xmm7, %xmm10, %xmm10
-    vpsrldq $8, %xmm12, %xmm12
-    vpxor   %xmm12, %xmm14, %xmm14
+    vpsrldq $8, %xmm12, %xmm14
+    vpxor   %xmm14, %xmm13, %xmm14
+    /* P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    vinserti128 $1, %xmm5, %ymm0, %ymm0
+    vpxor   %ymm0, %ymm1, %ymm1
+    vpclmulqdq $0, %ymm1, %ymm9, %ymm15
+    /* P3 = (a0 + a1) * (b0 + b1); limb 1 */
+    vextracti128 $1, %ymm15, %xmm2
+    /* c1 = P3 - P1 - P2 */
+    vpxor   %xmm12, %xmm11, %xmm10
+    vpxor   %xmm13, %xmm3, %xmm13
     /* the quotient */
-    vpsrlq  $31, %xmm10, %xmm6
-    vpsllq  $33, %xmm10, %xmm8
-    vpsllq  $33, %xmm14, %xmm2
-    vpalignr $8, %xmm8, %xmm2, %xmm8
-    vpxor   %xmm8, %xmm6, %xmm6
-    vpsrlq  $31, %xmm14, %xmm11
-    vpsrldq $8, %xmm2, %xmm13
-    vpxor   %xmm13, %xmm11, %xmm11
+    vpsllq  $33, %xmm14, %xmm4
     movabs  $0xfffffe0000000000, %r8
-    vmovq   %r8, %xmm15
-    vpslldq $8, %xmm15, %xmm15
-    vpand   %xmm15, %xmm3, %xmm1
-    vpand   %xmm15, %xmm6, %xmm6
-    vpxor   %xmm6, %xmm1, %xmm1
-    vpxor   %xmm11, %xmm10, %xmm10
+    vmovq   %r8, %xmm5
+    /* P3 = (a0 + a1) * (b0 + b1); limb 1 */
+    vpclmulqdq $1, %ymm1, %ymm9, %ymm9
+    vpxor   %xmm9, %xmm2, %xmm2
+    /* the quotient */
+    vpslldq $8, %xmm5, %xmm5
+    /* join the columns */
+    vpslldq $8, %xmm11, %xmm0
+    /* c1 = P3 - P1 - P2 */
+    vextracti128 $1, %ymm9, %xmm9
+    vpxor   %xmm10, %xmm2, %xmm2
+    /* join the columns */
+    vpalignr $8, %xmm2, %xmm12, %xmm12
+    /* c1 = P3 - P1 - P2 */
+    vpxor   %xmm13, %xmm9, %xmm9
+    vpxor   %xmm7, %xmm9, %xmm9
+    /* the quotient */
+    vpsrldq $8, %xmm4, %xmm1
     /* the remainder */
-    vpsllq  $33, %xmm10, %xmm0
-    vpsrlq  $41, %xmm10, %xmm9
-    vpxor   %xmm9, %xmm0, %xmm0
-    vpsllq  $23, %xmm10, %xmm5
-    vpxor   %xmm5, %xmm4, %xmm4
-    vpsrlq  $31, %xmm1, %xmm7
-    vpxor   %xmm4, %xmm7, %xmm7
-    vpsrlq  $41, %xmm1, %xmm1
-    vpalignr $8, %xmm1, %xmm0, %xmm1
-    vpxor   %xmm7, %xmm1, %xmm1
-    vmovdqu %xmm1, (%rdi)
-    vpsrlq  $41, %xmm14, %xmm12
-    vpxor   %xmm12, %xmm2, %xmm2
     mov     $-1, %r9
-    vmovq   %r9, %xmm8
+    vmovq   %r9, %xmm10
     movabs  $0x1ffffffffff, %r10
     vmovq   %r10, %xmm13
-    vpunpcklqdq %xmm13, %xmm8, %xmm8
-    vpand   %xmm8, %xmm3, %xmm3
+    vpunpcklqdq %xmm13, %xmm10, %xmm10
+    /* the quotient */
+    vpsrlq  $31, %xmm14, %xmm7
+    vpxor   %xmm7, %xmm1, %xmm1
+    /* c1 = P3 - P1 - P2 */
+    vpxor   %xmm8, %xmm15, %xmm15
+    /* join the columns */
+    vpxor   %xmm6, %xmm0, %xmm0
+    vpxor   %xmm3, %xmm15, %xmm15
+    vpxor   %xmm12, %xmm9, %xmm9
+    /* the quotient */
+    vpsllq  $33, %xmm9, %xmm13
+    vpalignr $8, %xmm13, %xmm4, %xmm13
+    vpxor   %xmm1, %xmm9, %xmm1
+    /* the remainder */
+    vpsrlq  $41, %xmm1, %xmm7
+    vpsrlq  $41, %xmm14, %xmm8
+    /* join the columns */
+    vpalignr $8, %xmm11, %xmm2, %xmm2
+    vpxor   %xmm2, %xmm15, %xmm15
+    /* the remainder */
+    vpsllq  $33, %xmm1, %xmm6
+    vpxor   %xmm7, %xmm6, %xmm6
+    /* the quotient */
+    vpsrlq  $31, %xmm9, %xmm9
+    vpand   %xmm15, %xmm5, %xmm3
+    vpxor   %xmm13, %xmm9, %xmm9
+    vpand   %xmm5, %xmm9, %xmm9
+    vpxor   %xmm9, %xmm3, %xmm3
+    /* the remainder */
+    vpsrlq  $41, %xmm3, %xmm12
+    vpsllq  $23, %xmm1, %xmm11
+    vpsrlq  $31, %xmm3, %xmm3
+    vpalignr $8, %xmm12, %xmm6, %xmm12
+    vpxor   %xmm4, %xmm8, %xmm8
+    vpand   %xmm10, %xmm15, %xmm15
     vpsllq  $23, %xmm14, %xmm14
-    vpxor   %xmm14, %xmm3, %xmm3
-    vpsrlq  $31, %xmm10, %xmm10
-    vpxor   %xmm3, %xmm10, %xmm10
-    vpalignr $8, %xmm0, %xmm2, %xmm2
-    vpxor   %xmm10, %xmm2, %xmm2
-    vpand   %xmm8, %xmm2, %xmm2
-    vmovdqu %xmm2, 16(%rdi)
+    vpsrlq  $31, %xmm1, %xmm1
+    vpxor   %xmm14, %xmm15, %xmm15
+    vpxor   %xmm15, %xmm1, %xmm1
+    vpalignr $8, %xmm6, %xmm8, %xmm8
+    vpxor   %xmm1, %xmm8, %xmm8
+    vpand   %xmm10, %xmm8, %xmm8
+    vmovdqu %xmm8, 16(%rdi)
+    vpxor   %xmm11, %xmm0, %xmm0
+    vpxor   %xmm0, %xmm3, %xmm3
+    vpxor   %xmm3, %xmm12, %xmm12
+    vmovdqu %xmm12, (%rdi)
     vzeroupper
 #if LIMBSMITH_WIN64
     mov     176(%rsp), %rdi
@@ -2850,60 +1491,69 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_sqr_vpclmul)
 #endif
     /* spread the bits */
     vmovdqu 16(%rsi), %xmm0
-    vpclmulqdq $17, %xmm0, %xmm0, %xmm1
+    vpclmulqdq $0, %xmm0, %xmm0, %xmm1
+    vpclmulqdq $17, %xmm0, %xmm0, %xmm0
+    /* fold the terms from x^233 upwards */
+    movabs  $0x1ffffffffff, %r8
+    vmovq   %r8, %xmm2
     /* fold the terms from x^256 upwards */
-    vpsllq  $33, %xmm1, %xmm2
-    vpsrlq  $41, %xmm1, %xmm3
-    vpxor   %xmm3, %xmm2, %xmm2
-    vpsrldq $8, %xmm2, %xmm4
-    vpsrlq  $31, %xmm1, %xmm5
-    vpxor   %xmm4, %xmm5, %xmm5
+    vpsllq  $33, %xmm0, %xmm3
+    vpsrlq  $41, %xmm0, %xmm4
+    vpxor   %xmm4, %xmm3, %xmm3
     /* spread the bits */
-    vpclmulqdq $0, %xmm0, %xmm0, %xmm0
-    vmovdqu (%rsi), %xmm6
-    vpclmulqdq $17, %xmm6, %xmm6, %xmm7
-    vpclmulqdq $0, %xmm6, %xmm6, %xmm6
+    vmovdqu (%rsi), %xmm5
+    vpclmulqdq $17, %xmm5, %xmm5, %xmm6
     /* fold the terms from x^256 upwards */
-    vpsllq  $33, %xmm0, %xmm8
-    vpsrlq  $41, %xmm0, %xmm9
-    vpxor   %xmm9, %xmm8, %xmm8
-    vpslldq $8, %xmm8, %xmm10
-    vpsrlq  $31, %xmm0, %xmm11
-    vpxor   %xmm11, %xmm7, %xmm7
-    vpsllq  $23, %xmm1, %xmm1
-    vpxor   %xmm7, %xmm1, %xmm1
-    vpalignr $8, %xmm8, %xmm2, %xmm2
-    vpxor   %xmm1, %xmm2, %xmm2
+    vpsllq  $33, %xmm1, %xmm7
     /* fold the terms from x^233 upwards */
-    vpsllq  $33, %xmm5, %xmm12
-    vpsrlq  $41, %xmm5, %xmm13
-    vpxor   %xmm13, %xmm12, %xmm12
-    vpsllq  $23, %xmm5, %xmm14
+    mov     $-1, %r9
+    vmovq   %r9, %xmm8
     /* fold the terms from x^256 upwards */
+    vpsrlq  $41, %xmm1, %xmm9
+    vpsrlq  $31, %xmm1, %xmm10
+    vpxor   %xmm10, %xmm6, %xmm6
+    vpxor   %xmm9, %xmm7, %xmm7
+    /* fold the terms from x^233 upwards */
+    vpunpcklqdq %xmm2, %xmm8, %xmm8
+    /* fold the terms from x^256 upwards */
+    vpsrldq $8, %xmm3, %xmm11
+    vpsrlq  $31, %xmm0, %xmm12
     vpsllq  $23, %xmm0, %xmm0
-    vpxor   %xmm0, %xmm6, %xmm6
-    vpxor   %xmm6, %xmm10, %xmm10
+    vpxor   %xmm6, %xmm0, %xmm0
+    vpxor   %xmm11, %xmm12, %xmm12
+    vpalignr $8, %xmm7, %xmm3, %xmm3
+    vpxor   %xmm0, %xmm3, %xmm3
     /* fold the terms from x^233 upwards */
-    vpxor   %xmm14, %xmm10, %xmm10
-    mov     $-1, %r8
-    vmovq   %r8, %xmm15
-    movabs  $0x1ffffffffff, %r9
-    vmovq   %r9, %xmm3
-    vpunpcklqdq %xmm3, %xmm15, %xmm15
-    vpand   %xmm15, %xmm2, %xmm15
-    vpsrlq  $31, %xmm5, %xmm5
-    vpxor   %xmm5, %xmm15, %xmm15
-    vmovdqu %xmm15, 16(%rdi)
+    vpand   %xmm8, %xmm3, %xmm8
+    vpsrlq  $31, %xmm12, %xmm13
+    vpxor   %xmm13, %xmm8, %xmm8
+    vmovdqu %xmm8, 16(%rdi)
+    /* spread the bits */
+    vpclmulqdq $0, %xmm5, %xmm5, %xmm5
+    /* fold the terms from x^233 upwards */
+    vpsllq  $33, %xmm12, %xmm14
+    /* fold the terms from x^256 upwards */
+    vpsllq  $23, %xmm1, %xmm1
+    /* fold the terms from x^233 upwards */
+    vpsrlq  $41, %xmm12, %xmm15
+    vpxor   %xmm14, %xmm15, %xmm15
+    /* fold the terms from x^256 upwards */
+    vpxor   %xmm1, %xmm5, %xmm5
+    vpslldq $8, %xmm7, %xmm7
+    vpxor   %xmm5, %xmm7, %xmm7
+    /* fold the terms from x^233 upwards */
     movabs  $0xfffffe0000000000, %r10
     vmovq   %r10, %xmm4
     vpslldq $8, %xmm4, %xmm4
-    vpand   %xmm4, %xmm2, %xmm2
-    vpsrlq  $31, %xmm2, %xmm9
-    vpxor   %xmm10, %xmm9, %xmm9
-    vpsrlq  $41, %xmm2, %xmm2
-    vpalignr $8, %xmm2, %xmm12, %xmm12
-    vpxor   %xmm12, %xmm9, %xmm9
-    vmovdqu %xmm9, (%rdi)
+    vpand   %xmm4, %xmm3, %xmm3
+    vpsrlq  $41, %xmm3, %xmm10
+    vpsrlq  $31, %xmm3, %xmm3
+    vpalignr $8, %xmm10, %xmm15, %xmm15
+    vpsllq  $23, %xmm12, %xmm12
+    vpxor   %xmm12, %xmm7, %xmm7
+    vpxor   %xmm7, %xmm3, %xmm3
+    vpxor   %xmm3, %xmm15, %xmm15
+    vmovdqu %xmm15, (%rdi)
 #if LIMBSMITH_WIN64
     mov     176(%rsp), %rdi
     mov     184(%rsp), %rsi
@@ -3782,6 +2432,1429 @@ limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_to_bytes_vpclmul)
 #endif
     ret
 limbsmith_end LIMBSMITH_SYMBOL(gf2_233_to_bytes_vpclmul)
+
+// void gf2_233_mul_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
+//
+// r = a * b
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// Decomposition: karatsuba(karatsuba(karatsuba3(clmul), clmul, clmul))
+// Cost: 9M + 10A + 14Ad
+// Size: 125 instructions, 168 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_mul_pclmul)
+    endbr64
+    sub     $168, %rsp
+    limbsmith_allocated 168
+#if LIMBSMITH_WIN64
+    mov     %rdi, 176(%rsp)
+    limbsmith_saved rdi, 176
+    mov     %rsi, 184(%rsp)
+    limbsmith_saved rsi, 184
+    movaps  %xmm6, (%rsp)
+    limbsmith_saved_vector xmm6, 0
+    movaps  %xmm7, 16(%rsp)
+    limbsmith_saved_vector xmm7, 16
+    movaps  %xmm8, 32(%rsp)
+    limbsmith_saved_vector xmm8, 32
+    movaps  %xmm9, 48(%rsp)
+    limbsmith_saved_vector xmm9, 48
+    movaps  %xmm10, 64(%rsp)
+    limbsmith_saved_vector xmm10, 64
+    movaps  %xmm11, 80(%rsp)
+    limbsmith_saved_vector xmm11, 80
+    movaps  %xmm12, 96(%rsp)
+    limbsmith_saved_vector xmm12, 96
+    movaps  %xmm13, 112(%rsp)
+    limbsmith_saved_vector xmm13, 112
+    movaps  %xmm14, 128(%rsp)
+    limbsmith_saved_vector xmm14, 128
+    movaps  %xmm15, 144(%rsp)
+    limbsmith_saved_vector xmm15, 144
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+#endif
+    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
+    movdqu  16(%rsi), %xmm0
+    movdqu  16(%rdx), %xmm1
+    pclmulqdq $17, %xmm1, %xmm0
+    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
+    movdqu  (%rsi), %xmm2
+    movdqu  16(%rsi), %xmm3
+    pxor    %xmm3, %xmm2
+    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    pshufd  $78, %xmm2, %xmm4
+    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
+    pclmulqdq $0, %xmm1, %xmm3
+    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    movdqu  (%rdx), %xmm5
+    shufpd  $1, %xmm1, %xmm5
+    /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
+    movdqu  (%rsi), %xmm6
+    movdqu  (%rdx), %xmm7
+    pclmulqdq $0, %xmm7, %xmm6
+    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
+    movdqu  (%rsi), %xmm8
+    pclmulqdq $17, %xmm7, %xmm8
+    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    movdqu  (%rsi), %xmm9
+    movdqu  16(%rsi), %xmm10
+    shufpd  $1, %xmm10, %xmm9
+    movdqu  (%rsi), %xmm11
+    pxor    %xmm9, %xmm11
+    pxor    %xmm7, %xmm5
+    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
+    movdqa  %xmm3, %xmm12
+    pxor    %xmm0, %xmm12
+    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
+    movdqa  %xmm6, %xmm13
+    pxor    %xmm8, %xmm13
+    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    psrldq  $8, %xmm10
+    movdqu  16(%rsi), %xmm14
+    pxor    %xmm10, %xmm14
+    psrldq  $8, %xmm1
+    movdqu  16(%rdx), %xmm15
+    pxor    %xmm15, %xmm1
+    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    pclmulqdq $0, %xmm5, %xmm11
+    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
+    pxor    %xmm13, %xmm11
+    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    pclmulqdq $0, %xmm1, %xmm14
+    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
+    pxor    %xmm12, %xmm14
+    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    pxor    %xmm2, %xmm4
+    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
+    pxor    %xmm15, %xmm7
+    movdqa  %xmm2, %xmm9
+    pclmulqdq $0, %xmm7, %xmm9
+    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
+    pclmulqdq $17, %xmm7, %xmm2
+    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    pshufd  $78, %xmm7, %xmm10
+    pxor    %xmm7, %xmm10
+    /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
+    movdqa  %xmm9, %xmm5
+    pxor    %xmm2, %xmm5
+    /* c1 = P3 - P1 - P2 */
+    movdqa  %xmm6, %xmm13
+    pxor    %xmm3, %xmm13
+    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    pclmulqdq $0, %xmm10, %xmm4
+    /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
+    pxor    %xmm5, %xmm4
+    /* join the columns */
+    movdqa  %xmm14, %xmm1
+    psrldq  $8, %xmm1
+    pxor    %xmm0, %xmm1
+    /* fold the terms from x^256 upwards */
+    movdqa  %xmm1, %xmm12
+    psllq   $33, %xmm12
+    /* c1 = P3 - P1 - P2 */
+    pxor    %xmm8, %xmm0
+    pxor    %xmm0, %xmm2
+    pxor    %xmm3, %xmm2
+    movdqa  %xmm11, %xmm15
+    pxor    %xmm14, %xmm15
+    pxor    %xmm15, %xmm4
+    /* join the columns */
+    movdqa  %xmm4, %xmm7
+    shufpd  $1, %xmm14, %xmm7
+    pxor    %xmm7, %xmm2
+    /* c1 = P3 - P1 - P2 */
+    pxor    %xmm13, %xmm9
+    pxor    %xmm9, %xmm8
+    /* join the columns */
+    movdqa  %xmm11, %xmm10
+    pslldq  $8, %xmm10
+    pxor    %xmm6, %xmm10
+    /* fold the terms from x^256 upwards */
+    movdqa  %xmm1, %xmm5
+    psrlq   $41, %xmm5
+    pxor    %xmm5, %xmm12
+    movdqa  %xmm1, %xmm0
+    psllq   $23, %xmm0
+    /* join the columns */
+    shufpd  $1, %xmm4, %xmm11
+    pxor    %xmm11, %xmm8
+    /* fold the terms from x^256 upwards */
+    movdqa  %xmm2, %xmm3
+    psllq   $33, %xmm3
+    movdqa  %xmm2, %xmm15
+    psrlq   $41, %xmm15
+    pxor    %xmm15, %xmm3
+    movdqa  %xmm2, %xmm14
+    psllq   $23, %xmm14
+    pxor    %xmm14, %xmm10
+    pxor    %xmm0, %xmm8
+    psrlq   $31, %xmm2
+    pxor    %xmm8, %xmm2
+    movdqa  %xmm3, %xmm7
+    shufpd  $1, %xmm12, %xmm7
+    pxor    %xmm2, %xmm7
+    /* fold the terms from x^233 upwards */
+    movabs  $0xfffffe0000000000, %r8
+    movq    %r8, %xmm13
+    pslldq  $8, %xmm13
+    pand    %xmm7, %xmm13
+    /* fold the terms from x^256 upwards */
+    psrlq   $31, %xmm1
+    psrldq  $8, %xmm12
+    pxor    %xmm1, %xmm12
+    /* fold the terms from x^233 upwards */
+    movdqa  %xmm12, %xmm9
+    psllq   $23, %xmm9
+    mov     $-1, %r9
+    movq    %r9, %xmm6
+    movabs  $0x1ffffffffff, %r10
+    movq    %r10, %xmm5
+    punpcklqdq %xmm5, %xmm6
+    pand    %xmm6, %xmm7
+    movdqa  %xmm12, %xmm4
+    psrlq   $31, %xmm4
+    pxor    %xmm4, %xmm7
+    movdqu  %xmm7, 16(%rdi)
+    movdqa  %xmm13, %xmm11
+    psrlq   $31, %xmm11
+    psrlq   $41, %xmm13
+    movdqa  %xmm12, %xmm15
+    psllq   $33, %xmm15
+    psrlq   $41, %xmm12
+    pxor    %xmm12, %xmm15
+    shufpd  $1, %xmm15, %xmm13
+    /* fold the terms from x^256 upwards */
+    pslldq  $8, %xmm3
+    pxor    %xmm3, %xmm10
+    /* fold the terms from x^233 upwards */
+    pxor    %xmm9, %xmm10
+    pxor    %xmm10, %xmm11
+    pxor    %xmm11, %xmm13
+    movdqu  %xmm13, (%rdi)
+#if LIMBSMITH_WIN64
+    mov     176(%rsp), %rdi
+    mov     184(%rsp), %rsi
+    movaps  (%rsp), %xmm6
+    movaps  16(%rsp), %xmm7
+    movaps  32(%rsp), %xmm8
+    movaps  48(%rsp), %xmm9
+    movaps  64(%rsp), %xmm10
+    movaps  80(%rsp), %xmm11
+    movaps  96(%rsp), %xmm12
+    movaps  112(%rsp), %xmm13
+    movaps  128(%rsp), %xmm14
+    movaps  144(%rsp), %xmm15
+#endif
+    add     $168, %rsp
+    limbsmith_released 8
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(gf2_233_mul_pclmul)
+
+// void gf2_233_sqr_pclmul(uint64_t r[4], const uint64_t a[4])
+//
+// r = a^2
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// Decomposition: clmul
+// Cost: 4M + 0A + 0Ad
+// Size: 64 instructions, 168 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_sqr_pclmul)
+    endbr64
+    sub     $168, %rsp
+    limbsmith_allocated 168
+#if LIMBSMITH_WIN64
+    mov     %rdi, 176(%rsp)
+    limbsmith_saved rdi, 176
+    mov     %rsi, 184(%rsp)
+    limbsmith_saved rsi, 184
+    movaps  %xmm6, (%rsp)
+    limbsmith_saved_vector xmm6, 0
+    movaps  %xmm7, 16(%rsp)
+    limbsmith_saved_vector xmm7, 16
+    movaps  %xmm8, 32(%rsp)
+    limbsmith_saved_vector xmm8, 32
+    movaps  %xmm9, 48(%rsp)
+    limbsmith_saved_vector xmm9, 48
+    movaps  %xmm10, 64(%rsp)
+    limbsmith_saved_vector xmm10, 64
+    movaps  %xmm11, 80(%rsp)
+    limbsmith_saved_vector xmm11, 80
+    movaps  %xmm12, 96(%rsp)
+    limbsmith_saved_vector xmm12, 96
+    movaps  %xmm13, 112(%rsp)
+    limbsmith_saved_vector xmm13, 112
+    movaps  %xmm14, 128(%rsp)
+    limbsmith_saved_vector xmm14, 128
+    movaps  %xmm15, 144(%rsp)
+    limbsmith_saved_vector xmm15, 144
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+#endif
+    /* the remainder */
+    movabs  $0x1ffffffffff, %r8
+    movq    %r8, %xmm0
+    mov     $-1, %r9
+    movq    %r9, %xmm1
+    punpcklqdq %xmm0, %xmm1
+    /* spread the bits */
+    movdqu  16(%rsi), %xmm2
+    pclmulqdq $17, %xmm2, %xmm2
+    /* the quotient */
+    movdqa  %xmm2, %xmm3
+    psllq   $33, %xmm3
+    /* the remainder */
+    movdqa  %xmm2, %xmm4
+    psrlq   $41, %xmm4
+    pxor    %xmm3, %xmm4
+    /* spread the bits */
+    movdqu  16(%rsi), %xmm5
+    pclmulqdq $0, %xmm5, %xmm5
+    /* the quotient */
+    movabs  $0xfffffe0000000000, %r10
+    movq    %r10, %xmm6
+    pslldq  $8, %xmm6
+    /* spread the bits */
+    movdqu  (%rsi), %xmm7
+    pclmulqdq $17, %xmm7, %xmm7
+    /* the quotient */
+    movdqa  %xmm5, %xmm8
+    psllq   $33, %xmm8
+    shufpd  $1, %xmm3, %xmm8
+    movdqa  %xmm2, %xmm9
+    psrlq   $31, %xmm9
+    psrldq  $8, %xmm3
+    pxor    %xmm3, %xmm9
+    movdqa  %xmm7, %xmm10
+    pand    %xmm6, %xmm10
+    pxor    %xmm5, %xmm9
+    /* the remainder */
+    movdqa  %xmm9, %xmm11
+    psllq   $33, %xmm11
+    movdqa  %xmm9, %xmm12
+    psrlq   $41, %xmm12
+    pxor    %xmm12, %xmm11
+    pand    %xmm1, %xmm7
+    psllq   $23, %xmm2
+    pxor    %xmm2, %xmm7
+    movdqa  %xmm9, %xmm13
+    psrlq   $31, %xmm13
+    pxor    %xmm7, %xmm13
+    movdqa  %xmm11, %xmm14
+    shufpd  $1, %xmm4, %xmm14
+    pxor    %xmm14, %xmm13
+    /* the quotient */
+    psrlq   $31, %xmm5
+    /* the remainder */
+    psllq   $23, %xmm9
+    /* spread the bits */
+    movdqu  (%rsi), %xmm15
+    pclmulqdq $0, %xmm15, %xmm15
+    /* the remainder */
+    pxor    %xmm9, %xmm15
+    pand    %xmm1, %xmm13
+    movdqu  %xmm13, 16(%rdi)
+    /* the quotient */
+    pxor    %xmm8, %xmm5
+    pand    %xmm6, %xmm5
+    pxor    %xmm5, %xmm10
+    /* the remainder */
+    movdqa  %xmm10, %xmm0
+    psrlq   $31, %xmm0
+    psrlq   $41, %xmm10
+    shufpd  $1, %xmm11, %xmm10
+    pxor    %xmm15, %xmm0
+    pxor    %xmm0, %xmm10
+    movdqu  %xmm10, (%rdi)
+#if LIMBSMITH_WIN64
+    mov     176(%rsp), %rdi
+    mov     184(%rsp), %rsi
+    movaps  (%rsp), %xmm6
+    movaps  16(%rsp), %xmm7
+    movaps  32(%rsp), %xmm8
+    movaps  48(%rsp), %xmm9
+    movaps  64(%rsp), %xmm10
+    movaps  80(%rsp), %xmm11
+    movaps  96(%rsp), %xmm12
+    movaps  112(%rsp), %xmm13
+    movaps  128(%rsp), %xmm14
+    movaps  144(%rsp), %xmm15
+#endif
+    add     $168, %rsp
+    limbsmith_released 8
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(gf2_233_sqr_pclmul)
+
+// void gf2_233_add_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
+//
+// r = a + b
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// Size: 10 instructions, 0 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_add_pclmul)
+    endbr64
+#if LIMBSMITH_WIN64
+    mov     %rdi, 8(%rsp)
+    limbsmith_saved rdi, 8
+    mov     %rsi, 16(%rsp)
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+#endif
+    movdqu  (%rsi), %xmm0
+    movdqu  (%rdx), %xmm1
+    pxor    %xmm1, %xmm0
+    movdqu  %xmm0, (%rdi)
+    movdqu  16(%rsi), %xmm2
+    movdqu  16(%rdx), %xmm3
+    pxor    %xmm3, %xmm2
+    movdqu  %xmm2, 16(%rdi)
+#if LIMBSMITH_WIN64
+    mov     8(%rsp), %rdi
+    mov     16(%rsp), %rsi
+#endif
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(gf2_233_add_pclmul)
+
+// void gf2_233_sub_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
+//
+// r = a - b
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// Size: 10 instructions, 0 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_sub_pclmul)
+    endbr64
+#if LIMBSMITH_WIN64
+    mov     %rdi, 8(%rsp)
+    limbsmith_saved rdi, 8
+    mov     %rsi, 16(%rsp)
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+#endif
+    movdqu  (%rsi), %xmm0
+    movdqu  (%rdx), %xmm1
+    pxor    %xmm1, %xmm0
+    movdqu  %xmm0, (%rdi)
+    movdqu  16(%rsi), %xmm2
+    movdqu  16(%rdx), %xmm3
+    pxor    %xmm3, %xmm2
+    movdqu  %xmm2, 16(%rdi)
+#if LIMBSMITH_WIN64
+    mov     8(%rsp), %rdi
+    mov     16(%rsp), %rsi
+#endif
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(gf2_233_sub_pclmul)
+
+// void gf2_233_neg_pclmul(uint64_t r[4], const uint64_t a[4])
+//
+// r = -a
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// Size: 6 instructions, 0 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_neg_pclmul)
+    endbr64
+#if LIMBSMITH_WIN64
+    mov     %rdi, 8(%rsp)
+    limbsmith_saved rdi, 8
+    mov     %rsi, 16(%rsp)
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+#endif
+    movdqu  (%rsi), %xmm0
+    movdqu  %xmm0, (%rdi)
+    movdqu  16(%rsi), %xmm1
+    movdqu  %xmm1, 16(%rdi)
+#if LIMBSMITH_WIN64
+    mov     8(%rsp), %rdi
+    mov     16(%rsp), %rsi
+#endif
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(gf2_233_neg_pclmul)
+
+// void gf2_233_carry_pclmul(uint64_t r[4], const uint64_t a[4])
+//
+// r = a, with tight limbs
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// a (in): limbs 0-3 in [0, 2^64 - 1]; the value below 2^256
+// Size: 25 instructions, 24 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_carry_pclmul)
+    endbr64
+    sub     $24, %rsp
+    limbsmith_allocated 24
+#if LIMBSMITH_WIN64
+    mov     %rdi, 32(%rsp)
+    limbsmith_saved rdi, 32
+    mov     %rsi, 40(%rsp)
+    limbsmith_saved rsi, 40
+    movaps  %xmm6, (%rsp)
+    limbsmith_saved_vector xmm6, 0
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+#endif
+    /* the remainder */
+    movabs  $0xfffffe0000000000, %r8
+    movq    %r8, %xmm0
+    pslldq  $8, %xmm0
+    movdqu  16(%rsi), %xmm1
+    pand    %xmm0, %xmm1
+    movdqa  %xmm1, %xmm2
+    psrlq   $31, %xmm2
+    movdqu  (%rsi), %xmm3
+    pxor    %xmm2, %xmm3
+    psrlq   $41, %xmm1
+    psrldq  $8, %xmm1
+    pxor    %xmm3, %xmm1
+    movdqu  %xmm1, (%rdi)
+    mov     $-1, %r9
+    movq    %r9, %xmm4
+    movabs  $0x1ffffffffff, %r10
+    movq    %r10, %xmm5
+    punpcklqdq %xmm5, %xmm4
+    movdqu  16(%rsi), %xmm6
+    pand    %xmm4, %xmm6
+    movdqu  %xmm6, 16(%rdi)
+#if LIMBSMITH_WIN64
+    mov     32(%rsp), %rdi
+    mov     40(%rsp), %rsi
+    movaps  (%rsp), %xmm6
+#endif
+    add     $24, %rsp
+    limbsmith_released 8
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(gf2_233_carry_pclmul)
+
+// void gf2_233_mul2_pclmul(uint64_t r[4], uint64_t s[4], const uint64_t a[4], const uint64_t b[4],
+//     const uint64_t c[4])
+//
+// r = a * b and s = a * c
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r, s (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// a, b, c (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// Decomposition: karatsuba(karatsuba(karatsuba3(clmul), clmul, clmul))
+// Cost: 18M + 15A + 28Ad
+// Size: 233 instructions, 168 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_mul2_pclmul)
+    endbr64
+    sub     $168, %rsp
+    limbsmith_allocated 168
+#if LIMBSMITH_WIN64
+    mov     %rdi, 176(%rsp)
+    limbsmith_saved rdi, 176
+    mov     %rsi, 184(%rsp)
+    limbsmith_saved rsi, 184
+    movaps  %xmm6, (%rsp)
+    limbsmith_saved_vector xmm6, 0
+    movaps  %xmm7, 16(%rsp)
+    limbsmith_saved_vector xmm7, 16
+    movaps  %xmm8, 32(%rsp)
+    limbsmith_saved_vector xmm8, 32
+    movaps  %xmm9, 48(%rsp)
+    limbsmith_saved_vector xmm9, 48
+    movaps  %xmm10, 64(%rsp)
+    limbsmith_saved_vector xmm10, 64
+    movaps  %xmm11, 80(%rsp)
+    limbsmith_saved_vector xmm11, 80
+    movaps  %xmm12, 96(%rsp)
+    limbsmith_saved_vector xmm12, 96
+    movaps  %xmm13, 112(%rsp)
+    limbsmith_saved_vector xmm13, 112
+    movaps  %xmm14, 128(%rsp)
+    limbsmith_saved_vector xmm14, 128
+    movaps  %xmm15, 144(%rsp)
+    limbsmith_saved_vector xmm15, 144
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+    mov     %r9, %rcx
+    mov     208(%rsp), %r8
+#endif
+    /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
+    movdqu  (%rdx), %xmm0
+    movdqu  (%rcx), %xmm1
+    pclmulqdq $0, %xmm1, %xmm0
+    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
+    movdqu  (%rdx), %xmm2
+    pclmulqdq $17, %xmm1, %xmm2
+    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    movdqu  (%rdx), %xmm3
+    movdqu  16(%rdx), %xmm4
+    shufpd  $1, %xmm4, %xmm3
+    movdqu  (%rdx), %xmm5
+    pxor    %xmm3, %xmm5
+    movdqu  16(%rcx), %xmm6
+    shufpd  $1, %xmm6, %xmm1
+    movdqu  (%rcx), %xmm7
+    pxor    %xmm1, %xmm7
+    movdqa  %xmm5, %xmm8
+    pclmulqdq $0, %xmm7, %xmm8
+    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
+    movdqa  %xmm0, %xmm9
+    pxor    %xmm2, %xmm9
+    pxor    %xmm9, %xmm8
+    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
+    pclmulqdq $0, %xmm6, %xmm4
+    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
+    movdqu  16(%rdx), %xmm10
+    pclmulqdq $17, %xmm6, %xmm10
+    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    movdqu  16(%rdx), %xmm11
+    psrldq  $8, %xmm11
+    movdqu  16(%rdx), %xmm12
+    pxor    %xmm11, %xmm12
+    psrldq  $8, %xmm6
+    movdqu  16(%rcx), %xmm13
+    pxor    %xmm6, %xmm13
+    movdqa  %xmm12, %xmm14
+    pclmulqdq $0, %xmm13, %xmm14
+    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
+    movdqa  %xmm4, %xmm15
+    pxor    %xmm10, %xmm15
+    pxor    %xmm15, %xmm14
+    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
+    movdqu  (%rdx), %xmm3
+    movdqu  16(%rdx), %xmm1
+    pxor    %xmm1, %xmm3
+    movdqu  (%rcx), %xmm7
+    movdqu  16(%rcx), %xmm9
+    pxor    %xmm9, %xmm7
+    movdqa  %xmm3, %xmm11
+    pclmulqdq $0, %xmm7, %xmm11
+    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
+    movdqa  %xmm3, %xmm6
+    pclmulqdq $17, %xmm7, %xmm6
+    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    pshufd  $78, %xmm3, %xmm13
+    pxor    %xmm3, %xmm13
+    pshufd  $78, %xmm7, %xmm15
+    pxor    %xmm15, %xmm7
+    movdqa  %xmm13, %xmm9
+    pclmulqdq $0, %xmm7, %xmm9
+    /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
+    movdqa  %xmm11, %xmm15
+    pxor    %xmm6, %xmm15
+    pxor    %xmm15, %xmm9
+    /* c1 = P3 - P1 - P2 */
+    movdqa  %xmm0, %xmm7
+    pxor    %xmm4, %xmm7
+    pxor    %xmm7, %xmm11
+    movdqa  %xmm8, %xmm15
+    pxor    %xmm14, %xmm15
+    pxor    %xmm15, %xmm9
+    movdqa  %xmm2, %xmm7
+    pxor    %xmm10, %xmm7
+    pxor    %xmm7, %xmm6
+    pxor    %xmm11, %xmm2
+    pxor    %xmm6, %xmm4
+    /* join the columns */
+    movdqa  %xmm8, %xmm15
+    pslldq  $8, %xmm15
+    pxor    %xmm15, %xmm0
+    shufpd  $1, %xmm9, %xmm8
+    pxor    %xmm8, %xmm2
+    shufpd  $1, %xmm14, %xmm9
+    pxor    %xmm9, %xmm4
+    psrldq  $8, %xmm14
+    pxor    %xmm14, %xmm10
+    /* fold the terms from x^256 upwards */
+    movdqa  %xmm4, %xmm7
+    psllq   $33, %xmm7
+    movdqa  %xmm4, %xmm11
+    psrlq   $41, %xmm11
+    pxor    %xmm11, %xmm7
+    movdqa  %xmm4, %xmm6
+    psllq   $23, %xmm6
+    pxor    %xmm6, %xmm0
+    movdqa  %xmm7, %xmm15
+    pslldq  $8, %xmm15
+    pxor    %xmm0, %xmm15
+    movdqa  %xmm10, %xmm8
+    psllq   $33, %xmm8
+    movdqa  %xmm10, %xmm9
+    psrlq   $41, %xmm9
+    pxor    %xmm9, %xmm8
+    movdqa  %xmm10, %xmm14
+    psllq   $23, %xmm14
+    pxor    %xmm14, %xmm2
+    psrlq   $31, %xmm4
+    pxor    %xmm2, %xmm4
+    shufpd  $1, %xmm8, %xmm7
+    pxor    %xmm4, %xmm7
+    psrlq   $31, %xmm10
+    psrldq  $8, %xmm8
+    pxor    %xmm8, %xmm10
+    /* fold the terms from x^233 upwards */
+    movdqa  %xmm10, %xmm11
+    psllq   $33, %xmm11
+    movdqa  %xmm10, %xmm6
+    psrlq   $41, %xmm6
+    pxor    %xmm6, %xmm11
+    movdqa  %xmm10, %xmm0
+    psllq   $23, %xmm0
+    pxor    %xmm0, %xmm15
+    movabs  $0xfffffe0000000000, %r9
+    movq    %r9, %xmm9
+    pslldq  $8, %xmm9
+    movdqa  %xmm7, %xmm14
+    pand    %xmm9, %xmm14
+    movdqa  %xmm14, %xmm2
+    psrlq   $31, %xmm2
+    pxor    %xmm15, %xmm2
+    psrlq   $41, %xmm14
+    shufpd  $1, %xmm11, %xmm14
+    pxor    %xmm2, %xmm14
+    mov     $-1, %r10
+    movq    %r10, %xmm4
+    movabs  $0x1ffffffffff, %r11
+    movq    %r11, %xmm8
+    punpcklqdq %xmm8, %xmm4
+    pand    %xmm4, %xmm7
+    psrlq   $31, %xmm10
+    pxor    %xmm10, %xmm7
+    /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
+    movdqu  (%rdx), %xmm6
+    movdqu  (%r8), %xmm0
+    pclmulqdq $0, %xmm0, %xmm6
+    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
+    movdqu  (%rdx), %xmm15
+    pclmulqdq $17, %xmm0, %xmm15
+    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    movdqu  16(%r8), %xmm11
+    shufpd  $1, %xmm11, %xmm0
+    movdqu  (%r8), %xmm2
+    pxor    %xmm0, %xmm2
+    pclmulqdq $0, %xmm2, %xmm5
+    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
+    movdqa  %xmm6, %xmm8
+    pxor    %xmm15, %xmm8
+    pxor    %xmm8, %xmm5
+    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
+    pclmulqdq $0, %xmm11, %xmm1
+    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
+    movdqu  16(%rdx), %xmm10
+    pclmulqdq $17, %xmm11, %xmm10
+    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    psrldq  $8, %xmm11
+    movdqu  16(%r8), %xmm0
+    pxor    %xmm11, %xmm0
+    pclmulqdq $0, %xmm0, %xmm12
+    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
+    movdqa  %xmm1, %xmm2
+    pxor    %xmm10, %xmm2
+    pxor    %xmm2, %xmm12
+    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
+    movdqu  (%r8), %xmm8
+    movdqu  16(%r8), %xmm11
+    pxor    %xmm11, %xmm8
+    movdqu  %xmm14, (%rdi)
+    movdqu  %xmm7, 16(%rdi)
+    movdqa  %xmm3, %xmm0
+    pclmulqdq $0, %xmm8, %xmm0
+    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
+    pclmulqdq $17, %xmm8, %xmm3
+    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    pshufd  $78, %xmm8, %xmm2
+    pxor    %xmm2, %xmm8
+    pclmulqdq $0, %xmm8, %xmm13
+    /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
+    movdqa  %xmm0, %xmm11
+    pxor    %xmm3, %xmm11
+    pxor    %xmm11, %xmm13
+    /* c1 = P3 - P1 - P2 */
+    movdqa  %xmm6, %xmm14
+    pxor    %xmm1, %xmm14
+    pxor    %xmm14, %xmm0
+    movdqa  %xmm5, %xmm7
+    pxor    %xmm12, %xmm7
+    pxor    %xmm7, %xmm13
+    movdqa  %xmm15, %xmm2
+    pxor    %xmm10, %xmm2
+    pxor    %xmm2, %xmm3
+    pxor    %xmm0, %xmm15
+    pxor    %xmm3, %xmm1
+    /* join the columns */
+    movdqa  %xmm5, %xmm8
+    pslldq  $8, %xmm8
+    pxor    %xmm8, %xmm6
+    shufpd  $1, %xmm13, %xmm5
+    pxor    %xmm5, %xmm15
+    shufpd  $1, %xmm12, %xmm13
+    pxor    %xmm13, %xmm1
+    psrldq  $8, %xmm12
+    pxor    %xmm12, %xmm10
+    /* fold the terms from x^256 upwards */
+    movdqa  %xmm1, %xmm11
+    psllq   $33, %xmm11
+    movdqa  %xmm1, %xmm14
+    psrlq   $41, %xmm14
+    pxor    %xmm14, %xmm11
+    movdqa  %xmm1, %xmm7
+    psllq   $23, %xmm7
+    pxor    %xmm7, %xmm6
+    movdqa  %xmm11, %xmm2
+    pslldq  $8, %xmm2
+    pxor    %xmm6, %xmm2
+    movdqa  %xmm10, %xmm0
+    psllq   $33, %xmm0
+    movdqa  %xmm10, %xmm3
+    psrlq   $41, %xmm3
+    pxor    %xmm3, %xmm0
+    movdqa  %xmm10, %xmm8
+    psllq   $23, %xmm8
+    pxor    %xmm8, %xmm15
+    psrlq   $31, %xmm1
+    pxor    %xmm15, %xmm1
+    shufpd  $1, %xmm0, %xmm11
+    pxor    %xmm1, %xmm11
+    psrlq   $31, %xmm10
+    psrldq  $8, %xmm0
+    pxor    %xmm0, %xmm10
+    /* fold the terms from x^233 upwards */
+    movdqa  %xmm10, %xmm5
+    psllq   $33, %xmm5
+    movdqa  %xmm10, %xmm13
+    psrlq   $41, %xmm13
+    pxor    %xmm13, %xmm5
+    movdqa  %xmm10, %xmm12
+    psllq   $23, %xmm12
+    pxor    %xmm12, %xmm2
+    pand    %xmm11, %xmm9
+    movdqa  %xmm9, %xmm14
+    psrlq   $31, %xmm14
+    pxor    %xmm2, %xmm14
+    psrlq   $41, %xmm9
+    shufpd  $1, %xmm5, %xmm9
+    pxor    %xmm14, %xmm9
+    movdqu  %xmm9, (%rsi)
+    pand    %xmm4, %xmm11
+    psrlq   $31, %xmm10
+    pxor    %xmm10, %xmm11
+    movdqu  %xmm11, 16(%rsi)
+#if LIMBSMITH_WIN64
+    mov     176(%rsp), %rdi
+    mov     184(%rsp), %rsi
+    movaps  (%rsp), %xmm6
+    movaps  16(%rsp), %xmm7
+    movaps  32(%rsp), %xmm8
+    movaps  48(%rsp), %xmm9
+    movaps  64(%rsp), %xmm10
+    movaps  80(%rsp), %xmm11
+    movaps  96(%rsp), %xmm12
+    movaps  112(%rsp), %xmm13
+    movaps  128(%rsp), %xmm14
+    movaps  144(%rsp), %xmm15
+#endif
+    add     $168, %rsp
+    limbsmith_released 8
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(gf2_233_mul2_pclmul)
+
+// void gf2_233_muladd_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], const
+//     uint64_t c[4], const uint64_t d[4])
+//
+// r = a * b + c * d
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// a, b, c, d (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// Decomposition: karatsuba(karatsuba(karatsuba3(clmul), clmul, clmul))
+// Cost: 18M + 20A + 23Ad
+// Size: 178 instructions, 168 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_muladd_pclmul)
+    endbr64
+    sub     $168, %rsp
+    limbsmith_allocated 168
+#if LIMBSMITH_WIN64
+    mov     %rdi, 176(%rsp)
+    limbsmith_saved rdi, 176
+    mov     %rsi, 184(%rsp)
+    limbsmith_saved rsi, 184
+    movaps  %xmm6, (%rsp)
+    limbsmith_saved_vector xmm6, 0
+    movaps  %xmm7, 16(%rsp)
+    limbsmith_saved_vector xmm7, 16
+    movaps  %xmm8, 32(%rsp)
+    limbsmith_saved_vector xmm8, 32
+    movaps  %xmm9, 48(%rsp)
+    limbsmith_saved_vector xmm9, 48
+    movaps  %xmm10, 64(%rsp)
+    limbsmith_saved_vector xmm10, 64
+    movaps  %xmm11, 80(%rsp)
+    limbsmith_saved_vector xmm11, 80
+    movaps  %xmm12, 96(%rsp)
+    limbsmith_saved_vector xmm12, 96
+    movaps  %xmm13, 112(%rsp)
+    limbsmith_saved_vector xmm13, 112
+    movaps  %xmm14, 128(%rsp)
+    limbsmith_saved_vector xmm14, 128
+    movaps  %xmm15, 144(%rsp)
+    limbsmith_saved_vector xmm15, 144
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+    mov     %r9, %rcx
+    mov     208(%rsp), %r8
+#endif
+    /* P1 = a0 * b0; P1 = a0 * b0; limb 0 */
+    movdqu  (%rsi), %xmm0
+    movdqu  (%rdx), %xmm1
+    pclmulqdq $0, %xmm1, %xmm0
+    movdqu  (%rcx), %xmm2
+    movdqu  (%r8), %xmm3
+    pclmulqdq $0, %xmm3, %xmm2
+    pxor    %xmm2, %xmm0
+    /* P1 = a0 * b0; P2 = a1 * b1; limb 0 */
+    movdqu  (%rsi), %xmm4
+    pclmulqdq $17, %xmm1, %xmm4
+    movdqu  (%rcx), %xmm5
+    pclmulqdq $17, %xmm3, %xmm5
+    pxor    %xmm5, %xmm4
+    /* P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    movdqu  (%rsi), %xmm6
+    movdqu  16(%rsi), %xmm7
+    shufpd  $1, %xmm7, %xmm6
+    movdqu  (%rsi), %xmm8
+    pxor    %xmm6, %xmm8
+    movdqu  16(%rdx), %xmm9
+    shufpd  $1, %xmm9, %xmm1
+    movdqu  (%rdx), %xmm10
+    pxor    %xmm1, %xmm10
+    pclmulqdq $0, %xmm10, %xmm8
+    movdqu  (%rcx), %xmm11
+    movdqu  16(%rcx), %xmm12
+    shufpd  $1, %xmm12, %xmm11
+    movdqu  (%rcx), %xmm13
+    pxor    %xmm11, %xmm13
+    movdqu  16(%r8), %xmm14
+    shufpd  $1, %xmm14, %xmm3
+    movdqu  (%r8), %xmm15
+    pxor    %xmm3, %xmm15
+    pclmulqdq $0, %xmm15, %xmm13
+    pxor    %xmm13, %xmm8
+    /* P1 = a0 * b0; c1 = P3 - P1 - P2 */
+    movdqa  %xmm0, %xmm2
+    pxor    %xmm4, %xmm2
+    pxor    %xmm2, %xmm8
+    /* P2 = a1 * b1; P1 = a0 * b0; limb 0 */
+    pclmulqdq $0, %xmm9, %xmm7
+    pclmulqdq $0, %xmm14, %xmm12
+    pxor    %xmm12, %xmm7
+    /* P2 = a1 * b1; P2 = a1 * b1; limb 0 */
+    movdqu  16(%rsi), %xmm5
+    pclmulqdq $17, %xmm9, %xmm5
+    movdqu  16(%rcx), %xmm6
+    pclmulqdq $17, %xmm14, %xmm6
+    pxor    %xmm6, %xmm5
+    /* P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    movdqu  16(%rsi), %xmm1
+    psrldq  $8, %xmm1
+    movdqu  16(%rsi), %xmm10
+    pxor    %xmm1, %xmm10
+    psrldq  $8, %xmm9
+    movdqu  16(%rdx), %xmm11
+    pxor    %xmm9, %xmm11
+    pclmulqdq $0, %xmm11, %xmm10
+    movdqu  16(%rcx), %xmm3
+    psrldq  $8, %xmm3
+    movdqu  16(%rcx), %xmm15
+    pxor    %xmm3, %xmm15
+    psrldq  $8, %xmm14
+    movdqu  16(%r8), %xmm13
+    pxor    %xmm14, %xmm13
+    pclmulqdq $0, %xmm13, %xmm15
+    pxor    %xmm15, %xmm10
+    /* P2 = a1 * b1; c1 = P3 - P1 - P2 */
+    movdqa  %xmm7, %xmm2
+    pxor    %xmm5, %xmm2
+    pxor    %xmm2, %xmm10
+    /* P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0 */
+    movdqu  (%rsi), %xmm12
+    movdqu  16(%rsi), %xmm6
+    pxor    %xmm6, %xmm12
+    movdqu  (%rdx), %xmm1
+    movdqu  16(%rdx), %xmm9
+    pxor    %xmm9, %xmm1
+    movdqa  %xmm12, %xmm11
+    pclmulqdq $0, %xmm1, %xmm11
+    movdqu  (%rcx), %xmm3
+    movdqu  16(%rcx), %xmm14
+    pxor    %xmm14, %xmm3
+    movdqu  (%r8), %xmm13
+    movdqu  16(%r8), %xmm15
+    pxor    %xmm15, %xmm13
+    movdqa  %xmm3, %xmm2
+    pclmulqdq $0, %xmm13, %xmm2
+    pxor    %xmm2, %xmm11
+    /* P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0 */
+    movdqa  %xmm12, %xmm6
+    pclmulqdq $17, %xmm1, %xmm6
+    movdqa  %xmm3, %xmm9
+    pclmulqdq $17, %xmm13, %xmm9
+    pxor    %xmm9, %xmm6
+    /* P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0 */
+    pshufd  $78, %xmm12, %xmm14
+    pxor    %xmm14, %xmm12
+    pshufd  $78, %xmm1, %xmm15
+    pxor    %xmm15, %xmm1
+    pclmulqdq $0, %xmm1, %xmm12
+    pshufd  $78, %xmm3, %xmm2
+    pxor    %xmm2, %xmm3
+    pshufd  $78, %xmm13, %xmm9
+    pxor    %xmm9, %xmm13
+    pclmulqdq $0, %xmm13, %xmm3
+    pxor    %xmm3, %xmm12
+    /* P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2 */
+    movdqa  %xmm11, %xmm14
+    pxor    %xmm6, %xmm14
+    pxor    %xmm14, %xmm12
+    /* c1 = P3 - P1 - P2 */
+    movdqa  %xmm0, %xmm15
+    pxor    %xmm7, %xmm15
+    pxor    %xmm15, %xmm11
+    movdqa  %xmm8, %xmm1
+    pxor    %xmm10, %xmm1
+    pxor    %xmm1, %xmm12
+    movdqa  %xmm4, %xmm2
+    pxor    %xmm5, %xmm2
+    pxor    %xmm2, %xmm6
+    pxor    %xmm11, %xmm4
+    pxor    %xmm6, %xmm7
+    /* join the columns */
+    movdqa  %xmm8, %xmm9
+    pslldq  $8, %xmm9
+    pxor    %xmm9, %xmm0
+    shufpd  $1, %xmm12, %xmm8
+    pxor    %xmm8, %xmm4
+    shufpd  $1, %xmm10, %xmm12
+    pxor    %xmm12, %xmm7
+    psrldq  $8, %xmm10
+    pxor    %xmm10, %xmm5
+    /* fold the terms from x^256 upwards */
+    movdqa  %xmm7, %xmm13
+    psllq   $33, %xmm13
+    movdqa  %xmm7, %xmm3
+    psrlq   $41, %xmm3
+    pxor    %xmm3, %xmm13
+    movdqa  %xmm7, %xmm14
+    psllq   $23, %xmm14
+    pxor    %xmm14, %xmm0
+    movdqa  %xmm13, %xmm15
+    pslldq  $8, %xmm15
+    pxor    %xmm0, %xmm15
+    movdqa  %xmm5, %xmm1
+    psllq   $33, %xmm1
+    movdqa  %xmm5, %xmm2
+    psrlq   $41, %xmm2
+    pxor    %xmm2, %xmm1
+    movdqa  %xmm5, %xmm11
+    psllq   $23, %xmm11
+    pxor    %xmm11, %xmm4
+    psrlq   $31, %xmm7
+    pxor    %xmm4, %xmm7
+    shufpd  $1, %xmm1, %xmm13
+    pxor    %xmm7, %xmm13
+    psrlq   $31, %xmm5
+    psrldq  $8, %xmm1
+    pxor    %xmm1, %xmm5
+    /* fold the terms from x^233 upwards */
+    movdqa  %xmm5, %xmm6
+    psllq   $33, %xmm6
+    movdqa  %xmm5, %xmm9
+    psrlq   $41, %xmm9
+    pxor    %xmm9, %xmm6
+    movdqa  %xmm5, %xmm8
+    psllq   $23, %xmm8
+    pxor    %xmm8, %xmm15
+    movabs  $0xfffffe0000000000, %r9
+    movq    %r9, %xmm12
+    pslldq  $8, %xmm12
+    pand    %xmm13, %xmm12
+    movdqa  %xmm12, %xmm10
+    psrlq   $31, %xmm10
+    pxor    %xmm15, %xmm10
+    psrlq   $41, %xmm12
+    shufpd  $1, %xmm6, %xmm12
+    pxor    %xmm10, %xmm12
+    movdqu  %xmm12, (%rdi)
+    mov     $-1, %r10
+    movq    %r10, %xmm3
+    movabs  $0x1ffffffffff, %r11
+    movq    %r11, %xmm14
+    punpcklqdq %xmm14, %xmm3
+    pand    %xmm3, %xmm13
+    psrlq   $31, %xmm5
+    pxor    %xmm5, %xmm13
+    movdqu  %xmm13, 16(%rdi)
+#if LIMBSMITH_WIN64
+    mov     176(%rsp), %rdi
+    mov     184(%rsp), %rsi
+    movaps  (%rsp), %xmm6
+    movaps  16(%rsp), %xmm7
+    movaps  32(%rsp), %xmm8
+    movaps  48(%rsp), %xmm9
+    movaps  64(%rsp), %xmm10
+    movaps  80(%rsp), %xmm11
+    movaps  96(%rsp), %xmm12
+    movaps  112(%rsp), %xmm13
+    movaps  128(%rsp), %xmm14
+    movaps  144(%rsp), %xmm15
+#endif
+    add     $168, %rsp
+    limbsmith_released 8
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(gf2_233_muladd_pclmul)
+
+// void gf2_233_mul_small_pclmul(uint64_t r[4], const uint64_t a[4], uint32_t k)
+//
+// r = a * k
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// k (in): in [0, 2^32 - 1]
+// Size: 42 instructions, 88 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_mul_small_pclmul)
+    endbr64
+    sub     $88, %rsp
+    limbsmith_allocated 88
+#if LIMBSMITH_WIN64
+    mov     %rdi, 96(%rsp)
+    limbsmith_saved rdi, 96
+    mov     %rsi, 104(%rsp)
+    limbsmith_saved rsi, 104
+    movaps  %xmm6, (%rsp)
+    limbsmith_saved_vector xmm6, 0
+    movaps  %xmm7, 16(%rsp)
+    limbsmith_saved_vector xmm7, 16
+    movaps  %xmm8, 32(%rsp)
+    limbsmith_saved_vector xmm8, 32
+    movaps  %xmm9, 48(%rsp)
+    limbsmith_saved_vector xmm9, 48
+    movaps  %xmm10, 64(%rsp)
+    limbsmith_saved_vector xmm10, 64
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+#endif
+    mov     %edx, %edx
+    movq    %rdx, %xmm0
+    movdqu  (%rsi), %xmm1
+    pclmulqdq $0, %xmm0, %xmm1
+    movdqu  (%rsi), %xmm2
+    pclmulqdq $1, %xmm0, %xmm2
+    movdqu  16(%rsi), %xmm3
+    pclmulqdq $0, %xmm0, %xmm3
+    movdqu  16(%rsi), %xmm4
+    pclmulqdq $1, %xmm0, %xmm4
+    movdqa  %xmm2, %xmm5
+    pslldq  $8, %xmm5
+    pxor    %xmm5, %xmm1
+    shufpd  $1, %xmm4, %xmm2
+    pxor    %xmm2, %xmm3
+    /* the remainder */
+    psrldq  $8, %xmm4
+    movdqa  %xmm4, %xmm6
+    psllq   $23, %xmm6
+    pxor    %xmm6, %xmm1
+    movabs  $0xfffffe0000000000, %r8
+    movq    %r8, %xmm7
+    pslldq  $8, %xmm7
+    pand    %xmm3, %xmm7
+    movdqa  %xmm7, %xmm8
+    psrlq   $31, %xmm8
+    pxor    %xmm1, %xmm8
+    psrlq   $41, %xmm7
+    psllq   $33, %xmm4
+    shufpd  $1, %xmm4, %xmm7
+    pxor    %xmm8, %xmm7
+    movdqu  %xmm7, (%rdi)
+    mov     $-1, %r9
+    movq    %r9, %xmm9
+    movabs  $0x1ffffffffff, %r10
+    movq    %r10, %xmm10
+    punpcklqdq %xmm10, %xmm9
+    pand    %xmm9, %xmm3
+    movdqu  %xmm3, 16(%rdi)
+#if LIMBSMITH_WIN64
+    mov     96(%rsp), %rdi
+    mov     104(%rsp), %rsi
+    movaps  (%rsp), %xmm6
+    movaps  16(%rsp), %xmm7
+    movaps  32(%rsp), %xmm8
+    movaps  48(%rsp), %xmm9
+    movaps  64(%rsp), %xmm10
+#endif
+    add     $88, %rsp
+    limbsmith_released 8
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(gf2_233_mul_small_pclmul)
+
+// void gf2_233_select_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], uint32_t
+//     bit)
+//
+// r = bit ? b : a
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// bit (in): in [0, 2^32 - 1]
+// Size: 25 instructions, 40 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_select_pclmul)
+    endbr64
+    sub     $40, %rsp
+    limbsmith_allocated 40
+#if LIMBSMITH_WIN64
+    mov     %rdi, 48(%rsp)
+    limbsmith_saved rdi, 48
+    mov     %rsi, 56(%rsp)
+    limbsmith_saved rsi, 56
+    movaps  %xmm6, (%rsp)
+    limbsmith_saved_vector xmm6, 0
+    movaps  %xmm7, 16(%rsp)
+    limbsmith_saved_vector xmm7, 16
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+    mov     %r9, %rcx
+#endif
+    movdqu  (%rsi), %xmm0
+    movdqu  (%rdx), %xmm1
+    pxor    %xmm1, %xmm0
+    movdqu  16(%rsi), %xmm2
+    movdqu  16(%rdx), %xmm3
+    pxor    %xmm3, %xmm2
+    mov     %ecx, %ecx
+    movq    %rcx, %xmm4
+    pxor    %xmm5, %xmm5
+    psubq   %xmm4, %xmm5
+    por     %xmm5, %xmm4
+    pshufd  $85, %xmm4, %xmm4
+    psrad   $31, %xmm4
+    pand    %xmm4, %xmm0
+    movdqu  (%rsi), %xmm6
+    pxor    %xmm0, %xmm6
+    movdqu  %xmm6, (%rdi)
+    pand    %xmm4, %xmm2
+    movdqu  16(%rsi), %xmm7
+    pxor    %xmm2, %xmm7
+    movdqu  %xmm7, 16(%rdi)
+#if LIMBSMITH_WIN64
+    mov     48(%rsp), %rdi
+    mov     56(%rsp), %rsi
+    movaps  (%rsp), %xmm6
+    movaps  16(%rsp), %xmm7
+#endif
+    add     $40, %rsp
+    limbsmith_released 8
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(gf2_233_select_pclmul)
+
+// void gf2_233_cswap_pclmul(uint64_t a[4], uint64_t b[4], uint32_t bit)
+//
+// Swaps a and b unless bit is 0
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// a, b (inout): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// bit (in): in [0, 2^32 - 1]
+// Size: 29 instructions, 40 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_cswap_pclmul)
+    endbr64
+    sub     $40, %rsp
+    limbsmith_allocated 40
+#if LIMBSMITH_WIN64
+    mov     %rdi, 48(%rsp)
+    limbsmith_saved rdi, 48
+    mov     %rsi, 56(%rsp)
+    limbsmith_saved rsi, 56
+    movaps  %xmm6, (%rsp)
+    limbsmith_saved_vector xmm6, 0
+    movaps  %xmm7, 16(%rsp)
+    limbsmith_saved_vector xmm7, 16
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+    mov     %r8, %rdx
+#endif
+    movdqu  (%rdi), %xmm0
+    movdqu  (%rsi), %xmm1
+    pxor    %xmm1, %xmm0
+    movdqu  16(%rdi), %xmm2
+    movdqu  16(%rsi), %xmm3
+    pxor    %xmm3, %xmm2
+    mov     %edx, %edx
+    movq    %rdx, %xmm4
+    pxor    %xmm5, %xmm5
+    psubq   %xmm4, %xmm5
+    por     %xmm5, %xmm4
+    pshufd  $85, %xmm4, %xmm4
+    psrad   $31, %xmm4
+    pand    %xmm4, %xmm0
+    movdqu  (%rdi), %xmm6
+    pxor    %xmm0, %xmm6
+    pand    %xmm4, %xmm2
+    movdqu  16(%rdi), %xmm7
+    pxor    %xmm2, %xmm7
+    pxor    %xmm0, %xmm1
+    movdqu  %xmm6, (%rdi)
+    movdqu  %xmm1, (%rsi)
+    pxor    %xmm2, %xmm3
+    movdqu  %xmm7, 16(%rdi)
+    movdqu  %xmm3, 16(%rsi)
+#if LIMBSMITH_WIN64
+    mov     48(%rsp), %rdi
+    mov     56(%rsp), %rsi
+    movaps  (%rsp), %xmm6
+    movaps  16(%rsp), %xmm7
+#endif
+    add     $40, %rsp
+    limbsmith_released 8
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(gf2_233_cswap_pclmul)
+
+// int gf2_233_is_zero_pclmul(const uint64_t a[4])
+//
+// Returns 1 if a is 0 in the field, else 0
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// Size: 13 instructions, 0 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_is_zero_pclmul)
+    endbr64
+#if LIMBSMITH_WIN64
+    mov     %rdi, 8(%rsp)
+    limbsmith_saved rdi, 8
+    limbsmith_entered
+    mov     %rcx, %rdi
+#endif
+    mov     (%rdi), %r8
+    or      8(%rdi), %r8
+    or      16(%rdi), %r8
+    or      24(%rdi), %r8
+    mov     %r8, %r9
+    neg     %r9
+    or      %r9, %r8
+    sar     $63, %r8
+    and     $1, %r8
+    xor     $1, %r8
+    mov     %r8, %rax
+#if LIMBSMITH_WIN64
+    mov     8(%rsp), %rdi
+#endif
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(gf2_233_is_zero_pclmul)
+
+// int gf2_233_from_bytes_pclmul(uint64_t r[4], const uint8_t a[30])
+//
+// r = a, little-endian. Returns -1 if a had to be reduced, else 0.
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// Size: 26 instructions, 0 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_from_bytes_pclmul)
+    endbr64
+#if LIMBSMITH_WIN64
+    mov     %rdi, 8(%rsp)
+    limbsmith_saved rdi, 8
+    mov     %rsi, 16(%rsp)
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+#endif
+    mov     24(%rsi), %r8d
+    movzwl  28(%rsi), %r9d
+    shl     $32, %r9
+    xor     %r9, %r8
+    /* fold the terms from x^233 upwards */
+    movabs  $0xfffffe0000000000, %r10
+    and     %r8, %r10
+    mov     %r10, %r11
+    shr     $41, %r11
+    xor     (%rsi), %r11
+    mov     %r11, (%rdi)
+    mov     %r10, %rcx
+    shr     $31, %rcx
+    xor     8(%rsi), %rcx
+    mov     %rcx, 8(%rdi)
+    movabs  $0x1ffffffffff, %rax
+    and     %rax, %r8
+    mov     %r8, 24(%rdi)
+    mov     16(%rsi), %rdx
+    mov     %rdx, 16(%rdi)
+    mov     %r10, %r9
+    neg     %r9
+    or      %r9, %r10
+    sar     $63, %r10
+    mov     %r10, %rax
+#if LIMBSMITH_WIN64
+    mov     8(%rsp), %rdi
+    mov     16(%rsp), %rsi
+#endif
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(gf2_233_from_bytes_pclmul)
+
+// void gf2_233_to_bytes_pclmul(uint8_t r[30], const uint64_t a[4])
+//
+// r = a, little-endian and fully reduced
+//
+// Limb weights: 2^0, 2^64, 2^128, 2^192
+// a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+// Size: 13 instructions, 0 bytes of stack
+limbsmith_begin LIMBSMITH_SYMBOL(gf2_233_to_bytes_pclmul)
+    endbr64
+#if LIMBSMITH_WIN64
+    mov     %rdi, 8(%rsp)
+    limbsmith_saved rdi, 8
+    mov     %rsi, 16(%rsp)
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     %rcx, %rdi
+    mov     %rdx, %rsi
+#endif
+    mov     24(%rsi), %r8
+    shr     $32, %r8
+    mov     (%rsi), %r9
+    mov     %r9, (%rdi)
+    mov     8(%rsi), %r10
+    mov     %r10, 8(%rdi)
+    mov     16(%rsi), %r11
+    mov     %r11, 16(%rdi)
+    mov     24(%rsi), %rcx
+    mov     %ecx, 24(%rdi)
+    mov     %r8w, 28(%rdi)
+#if LIMBSMITH_WIN64
+    mov     8(%rsp), %rdi
+    mov     16(%rsp), %rsi
+#endif
+    ret
+limbsmith_end LIMBSMITH_SYMBOL(gf2_233_to_bytes_pclmul)
 
 // void gf2_233_mul_x64(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
 //

@@ -156,1391 +156,6 @@ limbsmith_function:
     bits 64
     section .text
 
-; void gf2_233_mul_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
-;
-; r = a * b
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; Decomposition: karatsuba(karatsuba(clmul), clmul, karatsuba(clmul))
-; Cost: 10M + 8A + 13Ad
-; Size: 118 instructions, 168 bytes of stack
-limbsmith_begin gf2_233_mul_pclmul
-    endbr64
-    sub     rsp, 168
-    limbsmith_allocated 168
-%if LIMBSMITH_WIN64
-    mov     [rsp+176], rdi
-    limbsmith_saved rdi, 176
-    mov     [rsp+184], rsi
-    limbsmith_saved rsi, 184
-    movaps  [rsp], xmm6
-    limbsmith_saved_vector xmm6, 0
-    movaps  [rsp+16], xmm7
-    limbsmith_saved_vector xmm7, 16
-    movaps  [rsp+32], xmm8
-    limbsmith_saved_vector xmm8, 32
-    movaps  [rsp+48], xmm9
-    limbsmith_saved_vector xmm9, 48
-    movaps  [rsp+64], xmm10
-    limbsmith_saved_vector xmm10, 64
-    movaps  [rsp+80], xmm11
-    limbsmith_saved_vector xmm11, 80
-    movaps  [rsp+96], xmm12
-    limbsmith_saved_vector xmm12, 96
-    movaps  [rsp+112], xmm13
-    limbsmith_saved_vector xmm13, 112
-    movaps  [rsp+128], xmm14
-    limbsmith_saved_vector xmm14, 128
-    movaps  [rsp+144], xmm15
-    limbsmith_saved_vector xmm15, 144
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-%endif
-    ; P1 = a0 * b0; P1 = a0 * b0; limb 0
-    movdqu  xmm0, [rsi]
-    movdqu  xmm1, [rdx]
-    pclmulqdq xmm0, xmm1, 0
-    ; P1 = a0 * b0; P2 = a1 * b1; limb 0
-    movdqu  xmm2, [rsi]
-    pclmulqdq xmm2, xmm1, 17
-    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
-    movdqu  xmm3, [rsi]
-    movdqu  xmm4, [rsi+16]
-    shufpd  xmm3, xmm4, 1
-    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
-    movdqu  xmm5, [rdx+16]
-    pxor    xmm5, xmm1
-    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
-    pshufd  xmm6, xmm5, 78
-    pxor    xmm6, xmm5
-    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
-    movdqu  xmm7, [rsi]
-    pxor    xmm7, xmm3
-    movdqu  xmm8, [rdx+16]
-    shufpd  xmm1, xmm8, 1
-    movdqu  xmm9, [rdx]
-    pxor    xmm9, xmm1
-    pclmulqdq xmm7, xmm9, 0
-    ; P1 = a0 * b0; c1 = P3 - P1 - P2
-    movdqa  xmm10, xmm0
-    pxor    xmm10, xmm2
-    pxor    xmm7, xmm10
-    ; P2 = a1 * b1; limb 0
-    pclmulqdq xmm4, xmm8, 0
-    ; P2 = a1 * b1; limb 1
-    movdqu  xmm11, [rsi+16]
-    pclmulqdq xmm11, xmm8, 16
-    movdqu  xmm12, [rsi+16]
-    pclmulqdq xmm12, xmm8, 1
-    pxor    xmm11, xmm12
-    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
-    movdqu  xmm13, [rsi]
-    movdqu  xmm14, [rsi+16]
-    pxor    xmm13, xmm14
-    movdqa  xmm15, xmm13
-    pclmulqdq xmm15, xmm5, 0
-    ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
-    movdqa  xmm3, xmm13
-    pclmulqdq xmm3, xmm5, 17
-    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
-    pshufd  xmm1, xmm13, 78
-    pxor    xmm13, xmm1
-    pclmulqdq xmm13, xmm6, 0
-    ; c1 = P3 - P1 - P2
-    movdqa  xmm9, xmm0
-    pxor    xmm9, xmm4
-    pxor    xmm9, xmm15
-    movdqa  xmm10, xmm7
-    pxor    xmm10, xmm11
-    ; P2 = a1 * b1; limb 2
-    pclmulqdq xmm14, xmm8, 17
-    ; c1 = P3 - P1 - P2
-    movdqa  xmm12, xmm2
-    pxor    xmm12, xmm14
-    pxor    xmm12, xmm3
-    ; P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
-    pxor    xmm15, xmm3
-    pxor    xmm13, xmm15
-    ; c1 = P3 - P1 - P2
-    pxor    xmm13, xmm10
-    pxor    xmm4, xmm12
-    ; join the columns
-    movdqa  xmm5, xmm13
-    shufpd  xmm5, xmm11, 1
-    pxor    xmm4, xmm5
-    psrldq  xmm11, 8
-    pxor    xmm14, xmm11
-    ; the quotient
-    movdqa  xmm1, xmm14
-    psllq   xmm1, 33
-    movdqa  xmm6, xmm14
-    psrlq   xmm6, 31
-    movdqa  xmm8, xmm1
-    psrldq  xmm8, 8
-    pxor    xmm6, xmm8
-    pxor    xmm6, xmm4
-    ; the remainder
-    movdqa  xmm3, xmm6
-    psrlq   xmm3, 41
-    pxor    xmm2, xmm9
-    ; join the columns
-    movdqa  xmm15, xmm7
-    pslldq  xmm15, 8
-    pxor    xmm0, xmm15
-    shufpd  xmm7, xmm13, 1
-    pxor    xmm2, xmm7
-    ; the quotient
-    movdqa  xmm10, xmm4
-    psrlq   xmm10, 31
-    psllq   xmm4, 33
-    shufpd  xmm4, xmm1, 1
-    pxor    xmm10, xmm4
-    mov     r8, 0xfffffe0000000000
-    movq    xmm12, r8
-    pslldq  xmm12, 8
-    movdqa  xmm5, xmm2
-    pand    xmm5, xmm12
-    pand    xmm10, xmm12
-    pxor    xmm5, xmm10
-    ; the remainder
-    movdqa  xmm11, xmm6
-    psllq   xmm11, 33
-    pxor    xmm11, xmm3
-    movdqa  xmm8, xmm6
-    psllq   xmm8, 23
-    pxor    xmm0, xmm8
-    movdqa  xmm9, xmm5
-    psrlq   xmm9, 31
-    pxor    xmm9, xmm0
-    psrlq   xmm5, 41
-    shufpd  xmm5, xmm11, 1
-    pxor    xmm5, xmm9
-    movdqu  [rdi], xmm5
-    movdqa  xmm15, xmm14
-    psrlq   xmm15, 41
-    pxor    xmm1, xmm15
-    mov     r9, -1
-    movq    xmm13, r9
-    mov     r10, 0x1ffffffffff
-    movq    xmm7, r10
-    punpcklqdq xmm13, xmm7
-    pand    xmm2, xmm13
-    psllq   xmm14, 23
-    pxor    xmm2, xmm14
-    psrlq   xmm6, 31
-    pxor    xmm6, xmm2
-    shufpd  xmm11, xmm1, 1
-    pxor    xmm11, xmm6
-    pand    xmm11, xmm13
-    movdqu  [rdi+16], xmm11
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+176]
-    mov     rsi, [rsp+184]
-    movaps  xmm6, [rsp]
-    movaps  xmm7, [rsp+16]
-    movaps  xmm8, [rsp+32]
-    movaps  xmm9, [rsp+48]
-    movaps  xmm10, [rsp+64]
-    movaps  xmm11, [rsp+80]
-    movaps  xmm12, [rsp+96]
-    movaps  xmm13, [rsp+112]
-    movaps  xmm14, [rsp+128]
-    movaps  xmm15, [rsp+144]
-%endif
-    add     rsp, 168
-    limbsmith_released 8
-    ret
-.end:
-limbsmith_end
-
-; void gf2_233_sqr_pclmul(uint64_t r[4], const uint64_t a[4])
-;
-; r = a^2
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; Decomposition: clmul
-; Cost: 4M + 0A + 0Ad
-; Size: 67 instructions, 168 bytes of stack
-limbsmith_begin gf2_233_sqr_pclmul
-    endbr64
-    sub     rsp, 168
-    limbsmith_allocated 168
-%if LIMBSMITH_WIN64
-    mov     [rsp+176], rdi
-    limbsmith_saved rdi, 176
-    mov     [rsp+184], rsi
-    limbsmith_saved rsi, 184
-    movaps  [rsp], xmm6
-    limbsmith_saved_vector xmm6, 0
-    movaps  [rsp+16], xmm7
-    limbsmith_saved_vector xmm7, 16
-    movaps  [rsp+32], xmm8
-    limbsmith_saved_vector xmm8, 32
-    movaps  [rsp+48], xmm9
-    limbsmith_saved_vector xmm9, 48
-    movaps  [rsp+64], xmm10
-    limbsmith_saved_vector xmm10, 64
-    movaps  [rsp+80], xmm11
-    limbsmith_saved_vector xmm11, 80
-    movaps  [rsp+96], xmm12
-    limbsmith_saved_vector xmm12, 96
-    movaps  [rsp+112], xmm13
-    limbsmith_saved_vector xmm13, 112
-    movaps  [rsp+128], xmm14
-    limbsmith_saved_vector xmm14, 128
-    movaps  [rsp+144], xmm15
-    limbsmith_saved_vector xmm15, 144
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-%endif
-    ; spread the bits
-    movdqu  xmm0, [rsi+16]
-    pclmulqdq xmm0, xmm0, 17
-    ; fold the terms from x^256 upwards
-    movdqa  xmm1, xmm0
-    psllq   xmm1, 33
-    movdqa  xmm2, xmm0
-    psrlq   xmm2, 41
-    pxor    xmm1, xmm2
-    movdqa  xmm3, xmm1
-    psrldq  xmm3, 8
-    ; spread the bits
-    movdqu  xmm4, [rsi+16]
-    pclmulqdq xmm4, xmm4, 0
-    movdqu  xmm5, [rsi]
-    pclmulqdq xmm5, xmm5, 17
-    movdqu  xmm6, [rsi]
-    pclmulqdq xmm6, xmm6, 0
-    ; fold the terms from x^256 upwards
-    movdqa  xmm7, xmm4
-    psllq   xmm7, 33
-    movdqa  xmm8, xmm4
-    psrlq   xmm8, 41
-    pxor    xmm7, xmm8
-    movdqa  xmm9, xmm4
-    psllq   xmm9, 23
-    pxor    xmm6, xmm9
-    movdqa  xmm10, xmm7
-    pslldq  xmm10, 8
-    pxor    xmm10, xmm6
-    movdqa  xmm11, xmm0
-    psrlq   xmm11, 31
-    pxor    xmm11, xmm3
-    ; fold the terms from x^233 upwards
-    movdqa  xmm12, xmm11
-    psllq   xmm12, 33
-    ; fold the terms from x^256 upwards
-    psrlq   xmm4, 31
-    pxor    xmm5, xmm4
-    psllq   xmm0, 23
-    pxor    xmm0, xmm5
-    shufpd  xmm7, xmm1, 1
-    pxor    xmm7, xmm0
-    ; fold the terms from x^233 upwards
-    movdqa  xmm13, xmm11
-    psrlq   xmm13, 41
-    pxor    xmm12, xmm13
-    movdqa  xmm14, xmm11
-    psllq   xmm14, 23
-    mov     r8, -1
-    movq    xmm15, r8
-    mov     r9, 0x1ffffffffff
-    movq    xmm2, r9
-    punpcklqdq xmm15, xmm2
-    pxor    xmm10, xmm14
-    pand    xmm15, xmm7
-    psrlq   xmm11, 31
-    mov     r10, 0xfffffe0000000000
-    movq    xmm8, r10
-    pslldq  xmm8, 8
-    pand    xmm7, xmm8
-    movdqa  xmm9, xmm7
-    psrlq   xmm9, 31
-    pxor    xmm9, xmm10
-    psrlq   xmm7, 41
-    shufpd  xmm7, xmm12, 1
-    pxor    xmm7, xmm9
-    movdqu  [rdi], xmm7
-    pxor    xmm11, xmm15
-    movdqu  [rdi+16], xmm11
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+176]
-    mov     rsi, [rsp+184]
-    movaps  xmm6, [rsp]
-    movaps  xmm7, [rsp+16]
-    movaps  xmm8, [rsp+32]
-    movaps  xmm9, [rsp+48]
-    movaps  xmm10, [rsp+64]
-    movaps  xmm11, [rsp+80]
-    movaps  xmm12, [rsp+96]
-    movaps  xmm13, [rsp+112]
-    movaps  xmm14, [rsp+128]
-    movaps  xmm15, [rsp+144]
-%endif
-    add     rsp, 168
-    limbsmith_released 8
-    ret
-.end:
-limbsmith_end
-
-; void gf2_233_add_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
-;
-; r = a + b
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; Size: 10 instructions, 0 bytes of stack
-limbsmith_begin gf2_233_add_pclmul
-    endbr64
-%if LIMBSMITH_WIN64
-    mov     [rsp+8], rdi
-    limbsmith_saved rdi, 8
-    mov     [rsp+16], rsi
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-%endif
-    movdqu  xmm0, [rsi]
-    movdqu  xmm1, [rdx]
-    pxor    xmm0, xmm1
-    movdqu  [rdi], xmm0
-    movdqu  xmm2, [rsi+16]
-    movdqu  xmm3, [rdx+16]
-    pxor    xmm2, xmm3
-    movdqu  [rdi+16], xmm2
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+8]
-    mov     rsi, [rsp+16]
-%endif
-    ret
-.end:
-limbsmith_end
-
-; void gf2_233_sub_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
-;
-; r = a - b
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; Size: 10 instructions, 0 bytes of stack
-limbsmith_begin gf2_233_sub_pclmul
-    endbr64
-%if LIMBSMITH_WIN64
-    mov     [rsp+8], rdi
-    limbsmith_saved rdi, 8
-    mov     [rsp+16], rsi
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-%endif
-    movdqu  xmm0, [rsi]
-    movdqu  xmm1, [rdx]
-    pxor    xmm0, xmm1
-    movdqu  [rdi], xmm0
-    movdqu  xmm2, [rsi+16]
-    movdqu  xmm3, [rdx+16]
-    pxor    xmm2, xmm3
-    movdqu  [rdi+16], xmm2
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+8]
-    mov     rsi, [rsp+16]
-%endif
-    ret
-.end:
-limbsmith_end
-
-; void gf2_233_neg_pclmul(uint64_t r[4], const uint64_t a[4])
-;
-; r = -a
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; Size: 6 instructions, 0 bytes of stack
-limbsmith_begin gf2_233_neg_pclmul
-    endbr64
-%if LIMBSMITH_WIN64
-    mov     [rsp+8], rdi
-    limbsmith_saved rdi, 8
-    mov     [rsp+16], rsi
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-%endif
-    movdqu  xmm0, [rsi]
-    movdqu  [rdi], xmm0
-    movdqu  xmm1, [rsi+16]
-    movdqu  [rdi+16], xmm1
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+8]
-    mov     rsi, [rsp+16]
-%endif
-    ret
-.end:
-limbsmith_end
-
-; void gf2_233_carry_pclmul(uint64_t r[4], const uint64_t a[4])
-;
-; r = a, with tight limbs
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; a (in): limbs 0-3 in [0, 2^64 - 1]; the value below 2^256
-; Size: 25 instructions, 24 bytes of stack
-limbsmith_begin gf2_233_carry_pclmul
-    endbr64
-    sub     rsp, 24
-    limbsmith_allocated 24
-%if LIMBSMITH_WIN64
-    mov     [rsp+32], rdi
-    limbsmith_saved rdi, 32
-    mov     [rsp+40], rsi
-    limbsmith_saved rsi, 40
-    movaps  [rsp], xmm6
-    limbsmith_saved_vector xmm6, 0
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-%endif
-    ; fold the terms from x^233 upwards
-    mov     r8, 0xfffffe0000000000
-    movq    xmm0, r8
-    pslldq  xmm0, 8
-    movdqu  xmm1, [rsi+16]
-    pand    xmm1, xmm0
-    movdqa  xmm2, xmm1
-    psrlq   xmm2, 31
-    movdqu  xmm3, [rsi]
-    pxor    xmm3, xmm2
-    psrlq   xmm1, 41
-    psrldq  xmm1, 8
-    pxor    xmm1, xmm3
-    movdqu  [rdi], xmm1
-    mov     r9, -1
-    movq    xmm4, r9
-    mov     r10, 0x1ffffffffff
-    movq    xmm5, r10
-    punpcklqdq xmm4, xmm5
-    movdqu  xmm6, [rsi+16]
-    pand    xmm6, xmm4
-    movdqu  [rdi+16], xmm6
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+32]
-    mov     rsi, [rsp+40]
-    movaps  xmm6, [rsp]
-%endif
-    add     rsp, 24
-    limbsmith_released 8
-    ret
-.end:
-limbsmith_end
-
-; void gf2_233_mul2_pclmul(uint64_t r[4], uint64_t s[4], const uint64_t a[4], const uint64_t b[4],
-;     const uint64_t c[4])
-;
-; r = a * b and s = a * c
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r, s (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; a, b, c (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; Decomposition: karatsuba(karatsuba(clmul), clmul, karatsuba(clmul))
-; Cost: 20M + 12A + 26Ad
-; Size: 219 instructions, 168 bytes of stack
-limbsmith_begin gf2_233_mul2_pclmul
-    endbr64
-    sub     rsp, 168
-    limbsmith_allocated 168
-%if LIMBSMITH_WIN64
-    mov     [rsp+176], rdi
-    limbsmith_saved rdi, 176
-    mov     [rsp+184], rsi
-    limbsmith_saved rsi, 184
-    movaps  [rsp], xmm6
-    limbsmith_saved_vector xmm6, 0
-    movaps  [rsp+16], xmm7
-    limbsmith_saved_vector xmm7, 16
-    movaps  [rsp+32], xmm8
-    limbsmith_saved_vector xmm8, 32
-    movaps  [rsp+48], xmm9
-    limbsmith_saved_vector xmm9, 48
-    movaps  [rsp+64], xmm10
-    limbsmith_saved_vector xmm10, 64
-    movaps  [rsp+80], xmm11
-    limbsmith_saved_vector xmm11, 80
-    movaps  [rsp+96], xmm12
-    limbsmith_saved_vector xmm12, 96
-    movaps  [rsp+112], xmm13
-    limbsmith_saved_vector xmm13, 112
-    movaps  [rsp+128], xmm14
-    limbsmith_saved_vector xmm14, 128
-    movaps  [rsp+144], xmm15
-    limbsmith_saved_vector xmm15, 144
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-    mov     rcx, r9
-    mov     r8, [rsp+208]
-%endif
-    ; P1 = a0 * b0; P1 = a0 * b0; limb 0
-    movdqu  xmm0, [rdx]
-    movdqu  xmm1, [rcx]
-    pclmulqdq xmm0, xmm1, 0
-    ; P1 = a0 * b0; P2 = a1 * b1; limb 0
-    movdqu  xmm2, [rdx]
-    pclmulqdq xmm2, xmm1, 17
-    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
-    movdqu  xmm3, [rdx]
-    movdqu  xmm4, [rdx+16]
-    shufpd  xmm3, xmm4, 1
-    movdqu  xmm5, [rdx]
-    pxor    xmm5, xmm3
-    movdqu  xmm6, [rcx+16]
-    shufpd  xmm1, xmm6, 1
-    movdqu  xmm7, [rcx]
-    pxor    xmm7, xmm1
-    movdqa  xmm8, xmm5
-    pclmulqdq xmm8, xmm7, 0
-    ; P1 = a0 * b0; c1 = P3 - P1 - P2
-    movdqa  xmm9, xmm0
-    pxor    xmm9, xmm2
-    pxor    xmm8, xmm9
-    ; P2 = a1 * b1; limb 0
-    pclmulqdq xmm4, xmm6, 0
-    ; P2 = a1 * b1; limb 1
-    movdqu  xmm10, [rdx+16]
-    pclmulqdq xmm10, xmm6, 16
-    movdqu  xmm11, [rdx+16]
-    pclmulqdq xmm11, xmm6, 1
-    pxor    xmm10, xmm11
-    ; P2 = a1 * b1; limb 2
-    movdqu  xmm12, [rdx+16]
-    pclmulqdq xmm12, xmm6, 17
-    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
-    movdqu  xmm13, [rdx]
-    movdqu  xmm14, [rdx+16]
-    pxor    xmm13, xmm14
-    movdqu  xmm15, [rcx]
-    pxor    xmm15, xmm6
-    movdqa  xmm3, xmm13
-    pclmulqdq xmm3, xmm15, 0
-    ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
-    movdqa  xmm1, xmm13
-    pclmulqdq xmm1, xmm15, 17
-    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
-    pshufd  xmm7, xmm13, 78
-    pxor    xmm7, xmm13
-    pshufd  xmm9, xmm15, 78
-    pxor    xmm15, xmm9
-    movdqa  xmm11, xmm7
-    pclmulqdq xmm11, xmm15, 0
-    ; P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
-    movdqa  xmm6, xmm3
-    pxor    xmm6, xmm1
-    pxor    xmm11, xmm6
-    ; c1 = P3 - P1 - P2
-    movdqa  xmm9, xmm0
-    pxor    xmm9, xmm4
-    pxor    xmm3, xmm9
-    movdqa  xmm15, xmm8
-    pxor    xmm15, xmm10
-    pxor    xmm11, xmm15
-    movdqa  xmm6, xmm2
-    pxor    xmm6, xmm12
-    pxor    xmm1, xmm6
-    pxor    xmm2, xmm3
-    pxor    xmm4, xmm1
-    ; join the columns
-    movdqa  xmm9, xmm8
-    pslldq  xmm9, 8
-    pxor    xmm0, xmm9
-    shufpd  xmm8, xmm11, 1
-    pxor    xmm2, xmm8
-    shufpd  xmm11, xmm10, 1
-    pxor    xmm4, xmm11
-    psrldq  xmm10, 8
-    pxor    xmm12, xmm10
-    ; the quotient
-    movdqa  xmm15, xmm4
-    psrlq   xmm15, 31
-    movdqa  xmm6, xmm4
-    psllq   xmm6, 33
-    movdqa  xmm3, xmm12
-    psllq   xmm3, 33
-    shufpd  xmm6, xmm3, 1
-    pxor    xmm15, xmm6
-    movdqa  xmm1, xmm12
-    psrlq   xmm1, 31
-    movdqa  xmm9, xmm3
-    psrldq  xmm9, 8
-    pxor    xmm1, xmm9
-    mov     r9, 0xfffffe0000000000
-    movq    xmm8, r9
-    pslldq  xmm8, 8
-    movdqa  xmm11, xmm2
-    pand    xmm11, xmm8
-    pand    xmm15, xmm8
-    pxor    xmm11, xmm15
-    pxor    xmm4, xmm1
-    ; the remainder
-    movdqa  xmm10, xmm4
-    psllq   xmm10, 33
-    movdqa  xmm6, xmm4
-    psrlq   xmm6, 41
-    pxor    xmm10, xmm6
-    movdqa  xmm9, xmm4
-    psllq   xmm9, 23
-    pxor    xmm0, xmm9
-    movdqa  xmm15, xmm11
-    psrlq   xmm15, 31
-    pxor    xmm15, xmm0
-    psrlq   xmm11, 41
-    shufpd  xmm11, xmm10, 1
-    pxor    xmm11, xmm15
-    movdqa  xmm1, xmm12
-    psrlq   xmm1, 41
-    pxor    xmm3, xmm1
-    mov     r10, -1
-    movq    xmm6, r10
-    mov     r11, 0x1ffffffffff
-    movq    xmm9, r11
-    punpcklqdq xmm6, xmm9
-    pand    xmm2, xmm6
-    psllq   xmm12, 23
-    pxor    xmm2, xmm12
-    psrlq   xmm4, 31
-    pxor    xmm4, xmm2
-    shufpd  xmm10, xmm3, 1
-    pxor    xmm10, xmm4
-    ; P1 = a0 * b0; P1 = a0 * b0; limb 0
-    movdqu  xmm0, [rdx]
-    movdqu  xmm15, [r8]
-    pclmulqdq xmm0, xmm15, 0
-    ; P1 = a0 * b0; P2 = a1 * b1; limb 0
-    movdqu  xmm1, [rdx]
-    pclmulqdq xmm1, xmm15, 17
-    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
-    movdqu  xmm9, [r8+16]
-    shufpd  xmm15, xmm9, 1
-    movdqu  xmm12, [r8]
-    pxor    xmm12, xmm15
-    pclmulqdq xmm5, xmm12, 0
-    ; P1 = a0 * b0; c1 = P3 - P1 - P2
-    movdqa  xmm2, xmm0
-    pxor    xmm2, xmm1
-    pxor    xmm5, xmm2
-    ; P2 = a1 * b1; limb 0
-    pclmulqdq xmm14, xmm9, 0
-    ; P2 = a1 * b1; limb 1
-    movdqu  xmm3, [rdx+16]
-    pclmulqdq xmm3, xmm9, 16
-    movdqu  xmm4, [rdx+16]
-    pclmulqdq xmm4, xmm9, 1
-    pxor    xmm3, xmm4
-    ; P2 = a1 * b1; limb 2
-    movdqu  xmm15, [rdx+16]
-    pclmulqdq xmm15, xmm9, 17
-    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
-    movdqu  xmm12, [r8]
-    pxor    xmm12, xmm9
-    movdqu  [rdi], xmm11
-    movdqa  xmm2, xmm13
-    pclmulqdq xmm2, xmm12, 0
-    ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
-    pclmulqdq xmm13, xmm12, 17
-    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
-    pshufd  xmm4, xmm12, 78
-    pxor    xmm12, xmm4
-    pclmulqdq xmm7, xmm12, 0
-    ; P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
-    movdqa  xmm9, xmm2
-    pxor    xmm9, xmm13
-    pxor    xmm7, xmm9
-    ; c1 = P3 - P1 - P2
-    movdqa  xmm11, xmm0
-    pxor    xmm11, xmm14
-    pxor    xmm2, xmm11
-    movdqa  xmm4, xmm5
-    pxor    xmm4, xmm3
-    pxor    xmm7, xmm4
-    movdqa  xmm12, xmm1
-    pxor    xmm12, xmm15
-    pxor    xmm13, xmm12
-    pxor    xmm1, xmm2
-    pxor    xmm14, xmm13
-    ; join the columns
-    movdqa  xmm9, xmm5
-    pslldq  xmm9, 8
-    pxor    xmm0, xmm9
-    shufpd  xmm5, xmm7, 1
-    pxor    xmm1, xmm5
-    shufpd  xmm7, xmm3, 1
-    pxor    xmm14, xmm7
-    psrldq  xmm3, 8
-    pxor    xmm15, xmm3
-    ; the quotient
-    movdqa  xmm11, xmm14
-    psrlq   xmm11, 31
-    movdqa  xmm4, xmm14
-    psllq   xmm4, 33
-    movdqa  xmm12, xmm15
-    psllq   xmm12, 33
-    shufpd  xmm4, xmm12, 1
-    pxor    xmm11, xmm4
-    movdqa  xmm2, xmm15
-    psrlq   xmm2, 31
-    movdqa  xmm13, xmm12
-    psrldq  xmm13, 8
-    pxor    xmm2, xmm13
-    movdqa  xmm9, xmm1
-    pand    xmm9, xmm8
-    pand    xmm11, xmm8
-    pxor    xmm9, xmm11
-    pxor    xmm14, xmm2
-    ; the remainder
-    movdqa  xmm5, xmm14
-    psllq   xmm5, 33
-    movdqa  xmm7, xmm14
-    psrlq   xmm7, 41
-    pxor    xmm5, xmm7
-    movdqa  xmm3, xmm14
-    psllq   xmm3, 23
-    pxor    xmm0, xmm3
-    movdqa  xmm4, xmm9
-    psrlq   xmm4, 31
-    pxor    xmm4, xmm0
-    psrlq   xmm9, 41
-    shufpd  xmm9, xmm5, 1
-    pxor    xmm9, xmm4
-    movdqu  [rsi], xmm9
-    movdqa  xmm13, xmm15
-    psrlq   xmm13, 41
-    pxor    xmm12, xmm13
-    pand    xmm1, xmm6
-    psllq   xmm15, 23
-    pxor    xmm1, xmm15
-    psrlq   xmm14, 31
-    pxor    xmm14, xmm1
-    shufpd  xmm5, xmm12, 1
-    pxor    xmm5, xmm14
-    pand    xmm10, xmm6
-    movdqu  [rdi+16], xmm10
-    pand    xmm5, xmm6
-    movdqu  [rsi+16], xmm5
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+176]
-    mov     rsi, [rsp+184]
-    movaps  xmm6, [rsp]
-    movaps  xmm7, [rsp+16]
-    movaps  xmm8, [rsp+32]
-    movaps  xmm9, [rsp+48]
-    movaps  xmm10, [rsp+64]
-    movaps  xmm11, [rsp+80]
-    movaps  xmm12, [rsp+96]
-    movaps  xmm13, [rsp+112]
-    movaps  xmm14, [rsp+128]
-    movaps  xmm15, [rsp+144]
-%endif
-    add     rsp, 168
-    limbsmith_released 8
-    ret
-.end:
-limbsmith_end
-
-; void gf2_233_muladd_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], const
-;     uint64_t c[4], const uint64_t d[4])
-;
-; r = a * b + c * d
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; a, b, c, d (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; Decomposition: karatsuba(karatsuba(clmul), clmul, karatsuba(clmul))
-; Cost: 20M + 16A + 23Ad
-; Size: 166 instructions, 168 bytes of stack
-limbsmith_begin gf2_233_muladd_pclmul
-    endbr64
-    sub     rsp, 168
-    limbsmith_allocated 168
-%if LIMBSMITH_WIN64
-    mov     [rsp+176], rdi
-    limbsmith_saved rdi, 176
-    mov     [rsp+184], rsi
-    limbsmith_saved rsi, 184
-    movaps  [rsp], xmm6
-    limbsmith_saved_vector xmm6, 0
-    movaps  [rsp+16], xmm7
-    limbsmith_saved_vector xmm7, 16
-    movaps  [rsp+32], xmm8
-    limbsmith_saved_vector xmm8, 32
-    movaps  [rsp+48], xmm9
-    limbsmith_saved_vector xmm9, 48
-    movaps  [rsp+64], xmm10
-    limbsmith_saved_vector xmm10, 64
-    movaps  [rsp+80], xmm11
-    limbsmith_saved_vector xmm11, 80
-    movaps  [rsp+96], xmm12
-    limbsmith_saved_vector xmm12, 96
-    movaps  [rsp+112], xmm13
-    limbsmith_saved_vector xmm13, 112
-    movaps  [rsp+128], xmm14
-    limbsmith_saved_vector xmm14, 128
-    movaps  [rsp+144], xmm15
-    limbsmith_saved_vector xmm15, 144
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-    mov     rcx, r9
-    mov     r8, [rsp+208]
-%endif
-    ; P1 = a0 * b0; P1 = a0 * b0; limb 0
-    movdqu  xmm0, [rsi]
-    movdqu  xmm1, [rdx]
-    pclmulqdq xmm0, xmm1, 0
-    movdqu  xmm2, [rcx]
-    movdqu  xmm3, [r8]
-    pclmulqdq xmm2, xmm3, 0
-    pxor    xmm0, xmm2
-    ; P1 = a0 * b0; P2 = a1 * b1; limb 0
-    movdqu  xmm4, [rsi]
-    pclmulqdq xmm4, xmm1, 17
-    movdqu  xmm5, [rcx]
-    pclmulqdq xmm5, xmm3, 17
-    pxor    xmm4, xmm5
-    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
-    movdqu  xmm6, [rsi]
-    movdqu  xmm7, [rsi+16]
-    shufpd  xmm6, xmm7, 1
-    movdqu  xmm8, [rsi]
-    pxor    xmm8, xmm6
-    movdqu  xmm9, [rdx+16]
-    shufpd  xmm1, xmm9, 1
-    movdqu  xmm10, [rdx]
-    pxor    xmm10, xmm1
-    pclmulqdq xmm8, xmm10, 0
-    movdqu  xmm11, [rcx]
-    movdqu  xmm12, [rcx+16]
-    shufpd  xmm11, xmm12, 1
-    movdqu  xmm13, [rcx]
-    pxor    xmm13, xmm11
-    movdqu  xmm14, [r8+16]
-    shufpd  xmm3, xmm14, 1
-    movdqu  xmm15, [r8]
-    pxor    xmm15, xmm3
-    pclmulqdq xmm13, xmm15, 0
-    pxor    xmm8, xmm13
-    ; P1 = a0 * b0; c1 = P3 - P1 - P2
-    movdqa  xmm2, xmm0
-    pxor    xmm2, xmm4
-    pxor    xmm8, xmm2
-    ; P2 = a1 * b1; limb 0
-    pclmulqdq xmm7, xmm9, 0
-    pclmulqdq xmm12, xmm14, 0
-    pxor    xmm7, xmm12
-    ; P2 = a1 * b1; limb 1
-    movdqu  xmm5, [rsi+16]
-    pclmulqdq xmm5, xmm9, 16
-    movdqu  xmm6, [rcx+16]
-    pclmulqdq xmm6, xmm14, 16
-    pxor    xmm5, xmm6
-    movdqu  xmm1, [rsi+16]
-    pclmulqdq xmm1, xmm9, 1
-    movdqu  xmm10, [rcx+16]
-    pclmulqdq xmm10, xmm14, 1
-    pxor    xmm1, xmm10
-    pxor    xmm5, xmm1
-    ; P2 = a1 * b1; limb 2
-    movdqu  xmm11, [rsi+16]
-    pclmulqdq xmm11, xmm9, 17
-    movdqu  xmm3, [rcx+16]
-    pclmulqdq xmm3, xmm14, 17
-    pxor    xmm11, xmm3
-    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
-    movdqu  xmm15, [rsi]
-    movdqu  xmm13, [rsi+16]
-    pxor    xmm15, xmm13
-    movdqu  xmm2, [rdx]
-    pxor    xmm2, xmm9
-    movdqa  xmm12, xmm15
-    pclmulqdq xmm12, xmm2, 0
-    movdqu  xmm6, [rcx]
-    movdqu  xmm10, [rcx+16]
-    pxor    xmm6, xmm10
-    movdqu  xmm1, [r8]
-    pxor    xmm1, xmm14
-    movdqa  xmm3, xmm6
-    pclmulqdq xmm3, xmm1, 0
-    pxor    xmm12, xmm3
-    ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
-    movdqa  xmm13, xmm15
-    pclmulqdq xmm13, xmm2, 17
-    movdqa  xmm9, xmm6
-    pclmulqdq xmm9, xmm1, 17
-    pxor    xmm13, xmm9
-    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
-    pshufd  xmm10, xmm15, 78
-    pxor    xmm15, xmm10
-    pshufd  xmm14, xmm2, 78
-    pxor    xmm2, xmm14
-    pclmulqdq xmm15, xmm2, 0
-    pshufd  xmm3, xmm6, 78
-    pxor    xmm6, xmm3
-    pshufd  xmm9, xmm1, 78
-    pxor    xmm1, xmm9
-    pclmulqdq xmm6, xmm1, 0
-    pxor    xmm15, xmm6
-    ; P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
-    movdqa  xmm10, xmm12
-    pxor    xmm10, xmm13
-    pxor    xmm15, xmm10
-    ; c1 = P3 - P1 - P2
-    movdqa  xmm14, xmm0
-    pxor    xmm14, xmm7
-    pxor    xmm12, xmm14
-    movdqa  xmm2, xmm8
-    pxor    xmm2, xmm5
-    pxor    xmm15, xmm2
-    movdqa  xmm3, xmm4
-    pxor    xmm3, xmm11
-    pxor    xmm13, xmm3
-    pxor    xmm4, xmm12
-    pxor    xmm7, xmm13
-    ; join the columns
-    movdqa  xmm9, xmm8
-    pslldq  xmm9, 8
-    pxor    xmm0, xmm9
-    shufpd  xmm8, xmm15, 1
-    pxor    xmm4, xmm8
-    shufpd  xmm15, xmm5, 1
-    pxor    xmm7, xmm15
-    psrldq  xmm5, 8
-    pxor    xmm11, xmm5
-    ; the quotient
-    movdqa  xmm1, xmm7
-    psrlq   xmm1, 31
-    movdqa  xmm6, xmm7
-    psllq   xmm6, 33
-    movdqa  xmm10, xmm11
-    psllq   xmm10, 33
-    shufpd  xmm6, xmm10, 1
-    pxor    xmm1, xmm6
-    movdqa  xmm14, xmm11
-    psrlq   xmm14, 31
-    movdqa  xmm2, xmm10
-    psrldq  xmm2, 8
-    pxor    xmm14, xmm2
-    mov     r9, 0xfffffe0000000000
-    movq    xmm3, r9
-    pslldq  xmm3, 8
-    movdqa  xmm12, xmm4
-    pand    xmm12, xmm3
-    pand    xmm1, xmm3
-    pxor    xmm12, xmm1
-    pxor    xmm7, xmm14
-    ; the remainder
-    movdqa  xmm13, xmm7
-    psllq   xmm13, 33
-    movdqa  xmm9, xmm7
-    psrlq   xmm9, 41
-    pxor    xmm13, xmm9
-    movdqa  xmm8, xmm7
-    psllq   xmm8, 23
-    pxor    xmm0, xmm8
-    movdqa  xmm15, xmm12
-    psrlq   xmm15, 31
-    pxor    xmm15, xmm0
-    psrlq   xmm12, 41
-    shufpd  xmm12, xmm13, 1
-    pxor    xmm12, xmm15
-    movdqu  [rdi], xmm12
-    movdqa  xmm5, xmm11
-    psrlq   xmm5, 41
-    pxor    xmm10, xmm5
-    mov     r10, -1
-    movq    xmm6, r10
-    mov     r11, 0x1ffffffffff
-    movq    xmm2, r11
-    punpcklqdq xmm6, xmm2
-    pand    xmm4, xmm6
-    psllq   xmm11, 23
-    pxor    xmm4, xmm11
-    psrlq   xmm7, 31
-    pxor    xmm7, xmm4
-    shufpd  xmm13, xmm10, 1
-    pxor    xmm13, xmm7
-    pand    xmm13, xmm6
-    movdqu  [rdi+16], xmm13
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+176]
-    mov     rsi, [rsp+184]
-    movaps  xmm6, [rsp]
-    movaps  xmm7, [rsp+16]
-    movaps  xmm8, [rsp+32]
-    movaps  xmm9, [rsp+48]
-    movaps  xmm10, [rsp+64]
-    movaps  xmm11, [rsp+80]
-    movaps  xmm12, [rsp+96]
-    movaps  xmm13, [rsp+112]
-    movaps  xmm14, [rsp+128]
-    movaps  xmm15, [rsp+144]
-%endif
-    add     rsp, 168
-    limbsmith_released 8
-    ret
-.end:
-limbsmith_end
-
-; void gf2_233_mul_small_pclmul(uint64_t r[4], const uint64_t a[4], uint32_t k)
-;
-; r = a * k
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; k (in): in [0, 2^32 - 1]
-; Size: 44 instructions, 88 bytes of stack
-limbsmith_begin gf2_233_mul_small_pclmul
-    endbr64
-    sub     rsp, 88
-    limbsmith_allocated 88
-%if LIMBSMITH_WIN64
-    mov     [rsp+96], rdi
-    limbsmith_saved rdi, 96
-    mov     [rsp+104], rsi
-    limbsmith_saved rsi, 104
-    movaps  [rsp], xmm6
-    limbsmith_saved_vector xmm6, 0
-    movaps  [rsp+16], xmm7
-    limbsmith_saved_vector xmm7, 16
-    movaps  [rsp+32], xmm8
-    limbsmith_saved_vector xmm8, 32
-    movaps  [rsp+48], xmm9
-    limbsmith_saved_vector xmm9, 48
-    movaps  [rsp+64], xmm10
-    limbsmith_saved_vector xmm10, 64
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-%endif
-    mov     edx, edx
-    movq    xmm0, rdx
-    movdqu  xmm1, [rsi]
-    pclmulqdq xmm1, xmm0, 0
-    movdqu  xmm2, [rsi]
-    pclmulqdq xmm2, xmm0, 1
-    movdqu  xmm3, [rsi+16]
-    pclmulqdq xmm3, xmm0, 0
-    movdqu  xmm4, [rsi+16]
-    pclmulqdq xmm4, xmm0, 1
-    movdqa  xmm5, xmm2
-    pslldq  xmm5, 8
-    pxor    xmm1, xmm5
-    shufpd  xmm2, xmm4, 1
-    pxor    xmm3, xmm2
-    ; fold the terms from x^256 upwards
-    psrldq  xmm4, 8
-    movdqa  xmm6, xmm4
-    psllq   xmm6, 23
-    pxor    xmm1, xmm6
-    psllq   xmm4, 33
-    pslldq  xmm4, 8
-    pxor    xmm4, xmm1
-    ; fold the terms from x^233 upwards
-    mov     r8, 0xfffffe0000000000
-    movq    xmm7, r8
-    pslldq  xmm7, 8
-    pand    xmm7, xmm3
-    movdqa  xmm8, xmm7
-    psrlq   xmm8, 31
-    pxor    xmm4, xmm8
-    psrlq   xmm7, 41
-    psrldq  xmm7, 8
-    pxor    xmm7, xmm4
-    movdqu  [rdi], xmm7
-    mov     r9, -1
-    movq    xmm9, r9
-    mov     r10, 0x1ffffffffff
-    movq    xmm10, r10
-    punpcklqdq xmm9, xmm10
-    pand    xmm3, xmm9
-    movdqu  [rdi+16], xmm3
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+96]
-    mov     rsi, [rsp+104]
-    movaps  xmm6, [rsp]
-    movaps  xmm7, [rsp+16]
-    movaps  xmm8, [rsp+32]
-    movaps  xmm9, [rsp+48]
-    movaps  xmm10, [rsp+64]
-%endif
-    add     rsp, 88
-    limbsmith_released 8
-    ret
-.end:
-limbsmith_end
-
-; void gf2_233_select_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], uint32_t
-;     bit)
-;
-; r = bit ? b : a
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; bit (in): in [0, 2^32 - 1]
-; Size: 25 instructions, 40 bytes of stack
-limbsmith_begin gf2_233_select_pclmul
-    endbr64
-    sub     rsp, 40
-    limbsmith_allocated 40
-%if LIMBSMITH_WIN64
-    mov     [rsp+48], rdi
-    limbsmith_saved rdi, 48
-    mov     [rsp+56], rsi
-    limbsmith_saved rsi, 56
-    movaps  [rsp], xmm6
-    limbsmith_saved_vector xmm6, 0
-    movaps  [rsp+16], xmm7
-    limbsmith_saved_vector xmm7, 16
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-    mov     rcx, r9
-%endif
-    movdqu  xmm0, [rsi]
-    movdqu  xmm1, [rdx]
-    pxor    xmm0, xmm1
-    movdqu  xmm2, [rsi+16]
-    movdqu  xmm3, [rdx+16]
-    pxor    xmm2, xmm3
-    mov     ecx, ecx
-    movq    xmm4, rcx
-    pxor    xmm5, xmm5
-    psubq   xmm5, xmm4
-    por     xmm4, xmm5
-    pshufd  xmm4, xmm4, 85
-    psrad   xmm4, 31
-    pand    xmm0, xmm4
-    movdqu  xmm6, [rsi]
-    pxor    xmm6, xmm0
-    movdqu  [rdi], xmm6
-    pand    xmm2, xmm4
-    movdqu  xmm7, [rsi+16]
-    pxor    xmm7, xmm2
-    movdqu  [rdi+16], xmm7
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+48]
-    mov     rsi, [rsp+56]
-    movaps  xmm6, [rsp]
-    movaps  xmm7, [rsp+16]
-%endif
-    add     rsp, 40
-    limbsmith_released 8
-    ret
-.end:
-limbsmith_end
-
-; void gf2_233_cswap_pclmul(uint64_t a[4], uint64_t b[4], uint32_t bit)
-;
-; Swaps a and b unless bit is 0
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; a, b (inout): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; bit (in): in [0, 2^32 - 1]
-; Size: 29 instructions, 40 bytes of stack
-limbsmith_begin gf2_233_cswap_pclmul
-    endbr64
-    sub     rsp, 40
-    limbsmith_allocated 40
-%if LIMBSMITH_WIN64
-    mov     [rsp+48], rdi
-    limbsmith_saved rdi, 48
-    mov     [rsp+56], rsi
-    limbsmith_saved rsi, 56
-    movaps  [rsp], xmm6
-    limbsmith_saved_vector xmm6, 0
-    movaps  [rsp+16], xmm7
-    limbsmith_saved_vector xmm7, 16
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-    mov     rdx, r8
-%endif
-    movdqu  xmm0, [rdi]
-    movdqu  xmm1, [rsi]
-    pxor    xmm0, xmm1
-    movdqu  xmm2, [rdi+16]
-    movdqu  xmm3, [rsi+16]
-    pxor    xmm2, xmm3
-    mov     edx, edx
-    movq    xmm4, rdx
-    pxor    xmm5, xmm5
-    psubq   xmm5, xmm4
-    por     xmm4, xmm5
-    pshufd  xmm4, xmm4, 85
-    psrad   xmm4, 31
-    pand    xmm0, xmm4
-    movdqu  xmm6, [rdi]
-    pxor    xmm6, xmm0
-    pand    xmm2, xmm4
-    movdqu  xmm7, [rdi+16]
-    pxor    xmm7, xmm2
-    pxor    xmm1, xmm0
-    movdqu  [rdi], xmm6
-    movdqu  [rsi], xmm1
-    pxor    xmm3, xmm2
-    movdqu  [rdi+16], xmm7
-    movdqu  [rsi+16], xmm3
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+48]
-    mov     rsi, [rsp+56]
-    movaps  xmm6, [rsp]
-    movaps  xmm7, [rsp+16]
-%endif
-    add     rsp, 40
-    limbsmith_released 8
-    ret
-.end:
-limbsmith_end
-
-; int gf2_233_is_zero_pclmul(const uint64_t a[4])
-;
-; Returns 1 if a is 0 in the field, else 0
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; Size: 13 instructions, 0 bytes of stack
-limbsmith_begin gf2_233_is_zero_pclmul
-    endbr64
-%if LIMBSMITH_WIN64
-    mov     [rsp+8], rdi
-    limbsmith_saved rdi, 8
-    limbsmith_entered
-    mov     rdi, rcx
-%endif
-    mov     r8, qword [rdi]
-    or      r8, qword [rdi+8]
-    or      r8, qword [rdi+16]
-    or      r8, qword [rdi+24]
-    mov     r9, r8
-    neg     r9
-    or      r8, r9
-    sar     r8, 63
-    and     r8, 1
-    xor     r8, 1
-    mov     rax, r8
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+8]
-%endif
-    ret
-.end:
-limbsmith_end
-
-; int gf2_233_from_bytes_pclmul(uint64_t r[4], const uint8_t a[30])
-;
-; r = a, little-endian. Returns -1 if a had to be reduced, else 0.
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; Size: 26 instructions, 0 bytes of stack
-limbsmith_begin gf2_233_from_bytes_pclmul
-    endbr64
-%if LIMBSMITH_WIN64
-    mov     [rsp+8], rdi
-    limbsmith_saved rdi, 8
-    mov     [rsp+16], rsi
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-%endif
-    mov     r8d, dword [rsi+24]
-    movzx   r9d, word [rsi+28]
-    shl     r9, 32
-    xor     r8, r9
-    ; fold the terms from x^233 upwards
-    mov     r10, 0xfffffe0000000000
-    and     r10, r8
-    mov     r11, r10
-    shr     r11, 41
-    xor     r11, qword [rsi]
-    mov     qword [rdi], r11
-    mov     rcx, r10
-    shr     rcx, 31
-    xor     rcx, qword [rsi+8]
-    mov     qword [rdi+8], rcx
-    mov     rax, 0x1ffffffffff
-    and     r8, rax
-    mov     qword [rdi+24], r8
-    mov     rdx, qword [rsi+16]
-    mov     qword [rdi+16], rdx
-    mov     r9, r10
-    neg     r9
-    or      r10, r9
-    sar     r10, 63
-    mov     rax, r10
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+8]
-    mov     rsi, [rsp+16]
-%endif
-    ret
-.end:
-limbsmith_end
-
-; void gf2_233_to_bytes_pclmul(uint8_t r[30], const uint64_t a[4])
-;
-; r = a, little-endian and fully reduced
-;
-; Limb weights: 2^0, 2^64, 2^128, 2^192
-; a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; Size: 13 instructions, 0 bytes of stack
-limbsmith_begin gf2_233_to_bytes_pclmul
-    endbr64
-%if LIMBSMITH_WIN64
-    mov     [rsp+8], rdi
-    limbsmith_saved rdi, 8
-    mov     [rsp+16], rsi
-    limbsmith_saved rsi, 16
-    limbsmith_entered
-    mov     rdi, rcx
-    mov     rsi, rdx
-%endif
-    mov     r8, qword [rsi+24]
-    shr     r8, 32
-    mov     r9, qword [rsi]
-    mov     qword [rdi], r9
-    mov     r10, qword [rsi+8]
-    mov     qword [rdi+8], r10
-    mov     r11, qword [rsi+16]
-    mov     qword [rdi+16], r11
-    mov     rcx, qword [rsi+24]
-    mov     dword [rdi+24], ecx
-    mov     word [rdi+28], r8w
-%if LIMBSMITH_WIN64
-    mov     rdi, [rsp+8]
-    mov     rsi, [rsp+16]
-%endif
-    ret
-.end:
-limbsmith_end
-
 ; void gf2_233_mul_pclmul_avx(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
 ;
 ; r = a * b
@@ -1548,9 +163,9 @@ limbsmith_end
 ; Limb weights: 2^0, 2^64, 2^128, 2^192
 ; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 ; a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; Decomposition: karatsuba(karatsuba(clmul), karatsuba(clmul), clmul)
-; Cost: 10M + 8A + 13Ad
-; Size: 90 instructions, 168 bytes of stack
+; Decomposition: karatsuba(karatsuba3(clmul), karatsuba3(clmul), clmul)
+; Cost: 12M + 4A + 11Ad
+; Size: 83 instructions, 168 bytes of stack
 limbsmith_begin gf2_233_mul_pclmul_avx
     endbr64
     sub     rsp, 168
@@ -1585,107 +200,113 @@ limbsmith_begin gf2_233_mul_pclmul_avx
     mov     rsi, rdx
     mov     rdx, r8
 %endif
-    ; P1 = a0 * b0; P1 = a0 * b0; limb 0
+    ; P1 = a0 * b0; limb 0
     vmovdqu xmm0, [rsi]
     vpclmulqdq xmm1, xmm0, [rdx], 0
-    ; P1 = a0 * b0; P2 = a1 * b1; limb 0
-    vpclmulqdq xmm2, xmm0, [rdx], 17
-    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vmovdqu xmm3, [rsi+16]
-    vpalignr xmm4, xmm3, xmm0, 8
-    vpxor   xmm4, xmm0, xmm4
-    vmovdqu xmm5, [rdx+16]
-    vpalignr xmm6, xmm5, [rdx], 8
-    vpxor   xmm6, xmm6, [rdx]
-    vpclmulqdq xmm4, xmm4, xmm6, 0
-    ; P1 = a0 * b0; c1 = P3 - P1 - P2
-    vpxor   xmm7, xmm1, xmm2
-    vpxor   xmm4, xmm4, xmm7
-    ; P2 = a1 * b1; P1 = a0 * b0; limb 0
-    vpclmulqdq xmm8, xmm3, xmm5, 0
-    ; P2 = a1 * b1; P2 = a1 * b1; limb 0
-    vpclmulqdq xmm9, xmm3, xmm5, 17
-    ; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vpsrldq xmm10, xmm3, 8
-    vpxor   xmm10, xmm3, xmm10
-    vpsrldq xmm11, xmm5, 8
-    vpxor   xmm11, xmm5, xmm11
-    vpclmulqdq xmm10, xmm10, xmm11, 0
-    ; P2 = a1 * b1; c1 = P3 - P1 - P2
-    vpxor   xmm12, xmm8, xmm9
-    vpxor   xmm10, xmm10, xmm12
-    ; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vpxor   xmm0, xmm0, xmm3
-    vpxor   xmm5, xmm5, [rdx]
-    vpclmulqdq xmm13, xmm0, xmm5, 0
-    ; P3 = (a0 + a1) * (b0 + b1); limb 1
-    vpclmulqdq xmm14, xmm0, xmm5, 16
-    vpclmulqdq xmm15, xmm0, xmm5, 1
-    vpxor   xmm14, xmm14, xmm15
-    ; P3 = (a0 + a1) * (b0 + b1); limb 2
-    vpclmulqdq xmm0, xmm0, xmm5, 17
-    ; c1 = P3 - P1 - P2
-    vpxor   xmm6, xmm1, xmm8
-    vpxor   xmm13, xmm13, xmm6
-    vpxor   xmm14, xmm4, xmm14
-    vpxor   xmm14, xmm10, xmm14
-    vpxor   xmm7, xmm2, xmm9
-    vpxor   xmm0, xmm0, xmm7
-    vpxor   xmm2, xmm2, xmm13
-    vpxor   xmm8, xmm8, xmm0
-    ; join the columns
-    vpslldq xmm11, xmm4, 8
-    vpxor   xmm1, xmm1, xmm11
-    vpalignr xmm4, xmm14, xmm4, 8
-    vpxor   xmm2, xmm2, xmm4
-    vpalignr xmm14, xmm10, xmm14, 8
-    vpxor   xmm8, xmm8, xmm14
-    vpsrldq xmm10, xmm10, 8
-    vpxor   xmm9, xmm9, xmm10
-    ; the quotient
-    vpsrlq  xmm12, xmm8, 31
-    vpsllq  xmm3, xmm8, 33
-    vpsllq  xmm15, xmm9, 33
-    vpalignr xmm3, xmm15, xmm3, 8
-    vpxor   xmm12, xmm12, xmm3
-    vpsrlq  xmm5, xmm9, 31
-    vpsrldq xmm6, xmm15, 8
+    ; P1 = a0 * b0; limb 1
+    vpclmulqdq xmm2, xmm0, [rdx], 16
+    vpclmulqdq xmm3, xmm0, [rdx], 1
+    vpxor   xmm2, xmm2, xmm3
+    ; P2 = a1 * b1; limb 1
+    vmovdqu xmm4, [rsi+16]
+    vpclmulqdq xmm5, xmm4, [rdx+16], 16
+    vpclmulqdq xmm6, xmm4, [rdx+16], 1
     vpxor   xmm5, xmm5, xmm6
-    mov     r8, 0xfffffe0000000000
-    vmovq   xmm7, r8
-    vpslldq xmm7, xmm7, 8
-    vpand   xmm13, xmm2, xmm7
-    vpand   xmm12, xmm12, xmm7
-    vpxor   xmm13, xmm13, xmm12
-    vpxor   xmm8, xmm8, xmm5
-    ; the remainder
-    vpsllq  xmm0, xmm8, 33
-    vpsrlq  xmm11, xmm8, 41
-    vpxor   xmm0, xmm0, xmm11
-    vpsllq  xmm4, xmm8, 23
-    vpxor   xmm1, xmm1, xmm4
-    vpsrlq  xmm14, xmm13, 31
-    vpxor   xmm14, xmm14, xmm1
-    vpsrlq  xmm13, xmm13, 41
-    vpalignr xmm13, xmm0, xmm13, 8
+    ; P3 = (a0 + a1) * (b0 + b1); limb 0
+    vpxor   xmm7, xmm0, xmm4
+    vmovdqu xmm8, [rdx+16]
+    vpxor   xmm9, xmm8, [rdx]
+    ; P3 = (a0 + a1) * (b0 + b1); limb 1
+    vpclmulqdq xmm10, xmm7, xmm9, 16
+    vpclmulqdq xmm11, xmm7, xmm9, 1
+    ; P2 = a1 * b1; limb 2
+    vpclmulqdq xmm12, xmm4, xmm8, 17
+    ; P3 = (a0 + a1) * (b0 + b1); limb 2
+    vpclmulqdq xmm13, xmm7, xmm9, 17
+    ; P1 = a0 * b0; limb 2
+    vpclmulqdq xmm0, xmm0, [rdx], 17
+    ; P2 = a1 * b1; limb 0
+    vpclmulqdq xmm4, xmm4, xmm8, 0
+    ; c1 = P3 - P1 - P2
+    vpxor   xmm14, xmm0, xmm12
     vpxor   xmm13, xmm13, xmm14
-    vmovdqu [rdi], xmm13
-    vpsrlq  xmm10, xmm9, 41
-    vpxor   xmm15, xmm15, xmm10
+    vpxor   xmm13, xmm4, xmm13
+    ; join the columns
+    vpsrldq xmm15, xmm5, 8
+    vpxor   xmm15, xmm15, xmm12
+    ; fold the terms from x^256 upwards
+    vpsrlq  xmm3, xmm15, 41
+    ; P3 = (a0 + a1) * (b0 + b1); limb 1
+    vpxor   xmm10, xmm10, xmm11
+    ; c1 = P3 - P1 - P2
+    vpxor   xmm6, xmm2, xmm5
+    vpxor   xmm10, xmm10, xmm6
+    ; join the columns
+    vpalignr xmm5, xmm5, xmm10, 8
+    vpxor   xmm13, xmm13, xmm5
+    ; P3 = (a0 + a1) * (b0 + b1); limb 0
+    vpclmulqdq xmm7, xmm7, xmm9, 0
+    ; c1 = P3 - P1 - P2
+    vpxor   xmm4, xmm1, xmm4
+    ; join the columns
+    vpalignr xmm10, xmm10, xmm2, 8
+    ; fold the terms from x^256 upwards
+    vpsrlq  xmm8, xmm13, 31
+    vpsllq  xmm14, xmm13, 33
+    vpsrlq  xmm12, xmm13, 41
+    vpxor   xmm14, xmm14, xmm12
+    vpsllq  xmm11, xmm15, 33
+    vpxor   xmm11, xmm11, xmm3
+    vpsllq  xmm6, xmm15, 23
+    ; c1 = P3 - P1 - P2
+    vpxor   xmm7, xmm7, xmm4
+    vpxor   xmm0, xmm0, xmm7
+    ; join the columns
+    vpxor   xmm0, xmm0, xmm10
+    ; fold the terms from x^256 upwards
+    vpxor   xmm0, xmm0, xmm6
+    vpxor   xmm8, xmm8, xmm0
+    vpalignr xmm5, xmm11, xmm14, 8
+    vpxor   xmm5, xmm5, xmm8
+    ; fold the terms from x^233 upwards
+    mov     r8, 0xfffffe0000000000
+    vmovq   xmm9, r8
+    vpslldq xmm9, xmm9, 8
+    vpand   xmm9, xmm5, xmm9
+    vpsrlq  xmm12, xmm9, 41
     mov     r9, -1
     vmovq   xmm3, r9
     mov     r10, 0x1ffffffffff
-    vmovq   xmm6, r10
-    vpunpcklqdq xmm3, xmm3, xmm6
-    vpand   xmm2, xmm2, xmm3
-    vpsllq  xmm9, xmm9, 23
-    vpxor   xmm2, xmm2, xmm9
-    vpsrlq  xmm8, xmm8, 31
-    vpxor   xmm8, xmm8, xmm2
-    vpalignr xmm15, xmm15, xmm0, 8
-    vpxor   xmm15, xmm15, xmm8
-    vpand   xmm15, xmm15, xmm3
-    vmovdqu [rdi+16], xmm15
+    vmovq   xmm4, r10
+    vpunpcklqdq xmm3, xmm3, xmm4
+    vpand   xmm5, xmm5, xmm3
+    ; join the columns
+    vpslldq xmm2, xmm2, 8
+    vpxor   xmm1, xmm1, xmm2
+    ; fold the terms from x^256 upwards
+    vpsllq  xmm13, xmm13, 23
+    vpxor   xmm1, xmm1, xmm13
+    vpslldq xmm14, xmm14, 8
+    vpxor   xmm14, xmm14, xmm1
+    vpsrlq  xmm15, xmm15, 31
+    ; fold the terms from x^233 upwards
+    vpsrlq  xmm9, xmm9, 31
+    ; fold the terms from x^256 upwards
+    vpsrldq xmm11, xmm11, 8
+    vpxor   xmm15, xmm15, xmm11
+    ; fold the terms from x^233 upwards
+    vpsllq  xmm7, xmm15, 33
+    vpsrlq  xmm10, xmm15, 41
+    vpxor   xmm7, xmm7, xmm10
+    vpsllq  xmm6, xmm15, 23
+    vpxor   xmm14, xmm14, xmm6
+    vpxor   xmm9, xmm9, xmm14
+    vpsrlq  xmm15, xmm15, 31
+    vpxor   xmm5, xmm5, xmm15
+    vmovdqu [rdi+16], xmm5
+    vpalignr xmm7, xmm7, xmm12, 8
+    vpxor   xmm7, xmm7, xmm9
+    vmovdqu [rdi], xmm7
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+176]
     mov     rsi, [rsp+184]
@@ -1715,7 +336,7 @@ limbsmith_end
 ; a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 ; Decomposition: clmul
 ; Cost: 4M + 0A + 0Ad
-; Size: 52 instructions, 168 bytes of stack
+; Size: 53 instructions, 168 bytes of stack
 limbsmith_begin gf2_233_sqr_pclmul_avx
     endbr64
     sub     rsp, 168
@@ -1749,57 +370,67 @@ limbsmith_begin gf2_233_sqr_pclmul_avx
     mov     rdi, rcx
     mov     rsi, rdx
 %endif
+    ; fold the terms from x^233 upwards
+    mov     r8, -1
+    vmovq   xmm0, r8
+    mov     r9, 0x1ffffffffff
+    vmovq   xmm1, r9
+    vpunpcklqdq xmm0, xmm0, xmm1
     ; spread the bits
-    vmovdqu xmm0, [rsi+16]
-    vpclmulqdq xmm1, xmm0, xmm0, 17
-    vpclmulqdq xmm0, xmm0, xmm0, 0
-    vmovdqu xmm2, [rsi]
+    vmovdqu xmm2, [rsi+16]
     vpclmulqdq xmm3, xmm2, xmm2, 17
     vpclmulqdq xmm2, xmm2, xmm2, 0
-    ; the quotient
-    vpsrlq  xmm4, xmm0, 31
-    vpsllq  xmm5, xmm0, 33
-    vpsllq  xmm6, xmm1, 33
-    vpalignr xmm5, xmm6, xmm5, 8
-    vpxor   xmm4, xmm4, xmm5
-    vpsrlq  xmm7, xmm1, 31
-    vpsrldq xmm8, xmm6, 8
-    vpxor   xmm7, xmm7, xmm8
-    mov     r8, 0xfffffe0000000000
-    vmovq   xmm9, r8
-    vpslldq xmm9, xmm9, 8
-    vpand   xmm10, xmm3, xmm9
-    vpand   xmm4, xmm4, xmm9
-    vpxor   xmm10, xmm10, xmm4
-    vpxor   xmm0, xmm0, xmm7
-    ; the remainder
-    vpsllq  xmm11, xmm0, 33
-    vpsrlq  xmm12, xmm0, 41
-    vpxor   xmm11, xmm11, xmm12
-    vpsllq  xmm13, xmm0, 23
-    vpxor   xmm2, xmm2, xmm13
-    vpsrlq  xmm14, xmm10, 31
-    vpxor   xmm14, xmm14, xmm2
-    vpsrlq  xmm10, xmm10, 41
-    vpalignr xmm10, xmm11, xmm10, 8
+    ; fold the terms from x^256 upwards
+    vpsrlq  xmm4, xmm2, 31
+    vpsllq  xmm5, xmm2, 33
+    vpsllq  xmm6, xmm3, 33
+    vpsrlq  xmm7, xmm3, 41
+    vpxor   xmm7, xmm7, xmm6
+    ; spread the bits
+    vmovdqu xmm8, [rsi]
+    vpclmulqdq xmm9, xmm8, xmm8, 17
+    ; fold the terms from x^256 upwards
+    vpxor   xmm9, xmm9, xmm4
+    vpsrlq  xmm10, xmm3, 31
+    vpsllq  xmm3, xmm3, 23
+    vpxor   xmm3, xmm3, xmm9
+    vpsllq  xmm11, xmm2, 23
+    vpsrlq  xmm2, xmm2, 41
+    vpxor   xmm5, xmm5, xmm2
+    vpalignr xmm12, xmm7, xmm5, 8
+    vpsrldq xmm7, xmm7, 8
+    vpxor   xmm10, xmm10, xmm7
+    ; fold the terms from x^233 upwards
+    vpsrlq  xmm13, xmm10, 31
+    vpsrlq  xmm14, xmm10, 41
+    vpsllq  xmm15, xmm10, 23
+    ; fold the terms from x^256 upwards
+    vpxor   xmm12, xmm12, xmm3
+    ; fold the terms from x^233 upwards
+    vpand   xmm0, xmm0, xmm12
+    vpxor   xmm0, xmm0, xmm13
+    vmovdqu [rdi+16], xmm0
+    ; fold the terms from x^256 upwards
+    vpslldq xmm5, xmm5, 8
+    ; spread the bits
+    vpclmulqdq xmm8, xmm8, xmm8, 0
+    ; fold the terms from x^256 upwards
+    vpxor   xmm8, xmm8, xmm11
+    vpxor   xmm5, xmm5, xmm8
+    ; fold the terms from x^233 upwards
+    vpxor   xmm15, xmm15, xmm5
+    vpsllq  xmm10, xmm10, 33
+    mov     r10, 0xfffffe0000000000
+    vmovq   xmm1, r10
+    vpslldq xmm1, xmm1, 8
+    vpand   xmm12, xmm12, xmm1
+    vpsrlq  xmm6, xmm12, 41
     vpxor   xmm10, xmm10, xmm14
+    vpalignr xmm10, xmm10, xmm6, 8
+    vpsrlq  xmm12, xmm12, 31
+    vpxor   xmm12, xmm12, xmm15
+    vpxor   xmm10, xmm10, xmm12
     vmovdqu [rdi], xmm10
-    vpsrlq  xmm15, xmm1, 41
-    vpxor   xmm6, xmm6, xmm15
-    mov     r9, -1
-    vmovq   xmm5, r9
-    mov     r10, 0x1ffffffffff
-    vmovq   xmm8, r10
-    vpunpcklqdq xmm5, xmm5, xmm8
-    vpand   xmm3, xmm3, xmm5
-    vpsllq  xmm1, xmm1, 23
-    vpxor   xmm3, xmm3, xmm1
-    vpsrlq  xmm0, xmm0, 31
-    vpxor   xmm0, xmm0, xmm3
-    vpalignr xmm6, xmm6, xmm11, 8
-    vpxor   xmm6, xmm6, xmm0
-    vpand   xmm6, xmm6, xmm5
-    vmovdqu [rdi+16], xmm6
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+176]
     mov     rsi, [rsp+184]
@@ -1938,7 +569,7 @@ limbsmith_begin gf2_233_carry_pclmul_avx
     mov     rdi, rcx
     mov     rsi, rdx
 %endif
-    ; the remainder
+    ; fold the terms from x^233 upwards
     mov     r8, 0xfffffe0000000000
     vmovq   xmm0, r8
     vpslldq xmm0, xmm0, 8
@@ -1972,9 +603,9 @@ limbsmith_end
 ; Limb weights: 2^0, 2^64, 2^128, 2^192
 ; r, s (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 ; a, b, c (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; Decomposition: karatsuba(karatsuba(clmul), karatsuba(clmul), clmul)
-; Cost: 20M + 12A + 26Ad
-; Size: 161 instructions, 168 bytes of stack
+; Decomposition: karatsuba(karatsuba3(clmul), karatsuba3(clmul), clmul)
+; Cost: 24M + 6A + 22Ad
+; Size: 151 instructions, 168 bytes of stack
 limbsmith_begin gf2_233_mul2_pclmul_avx
     endbr64
     sub     rsp, 168
@@ -2011,193 +642,179 @@ limbsmith_begin gf2_233_mul2_pclmul_avx
     mov     rcx, r9
     mov     r8, [rsp+208]
 %endif
-    ; P1 = a0 * b0; P1 = a0 * b0; limb 0
+    ; P1 = a0 * b0; limb 0
     vmovdqu xmm0, [rdx]
     vpclmulqdq xmm1, xmm0, [rcx], 0
-    ; P1 = a0 * b0; P2 = a1 * b1; limb 0
-    vpclmulqdq xmm2, xmm0, [rcx], 17
-    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vmovdqu xmm3, [rdx+16]
-    vpalignr xmm4, xmm3, xmm0, 8
-    vpxor   xmm4, xmm0, xmm4
-    vmovdqu xmm5, [rcx+16]
-    vpalignr xmm6, xmm5, [rcx], 8
-    vpxor   xmm6, xmm6, [rcx]
-    vpclmulqdq xmm6, xmm4, xmm6, 0
-    ; P1 = a0 * b0; c1 = P3 - P1 - P2
-    vpxor   xmm7, xmm1, xmm2
-    vpxor   xmm6, xmm6, xmm7
-    ; P2 = a1 * b1; P1 = a0 * b0; limb 0
-    vpclmulqdq xmm8, xmm3, xmm5, 0
-    ; P2 = a1 * b1; P2 = a1 * b1; limb 0
-    vpclmulqdq xmm9, xmm3, xmm5, 17
-    ; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vpsrldq xmm10, xmm3, 8
-    vpxor   xmm10, xmm3, xmm10
-    vpsrldq xmm11, xmm5, 8
-    vpxor   xmm11, xmm5, xmm11
-    vpclmulqdq xmm11, xmm10, xmm11, 0
-    ; P2 = a1 * b1; c1 = P3 - P1 - P2
-    vpxor   xmm12, xmm8, xmm9
-    vpxor   xmm11, xmm11, xmm12
+    ; P1 = a0 * b0; limb 1
+    vpclmulqdq xmm2, xmm0, [rcx], 16
+    vpclmulqdq xmm3, xmm0, [rcx], 1
+    vpxor   xmm2, xmm2, xmm3
+    ; P1 = a0 * b0; limb 2
+    vpclmulqdq xmm4, xmm0, [rcx], 17
+    ; P2 = a1 * b1; limb 0
+    vmovdqu xmm5, [rdx+16]
+    vpclmulqdq xmm6, xmm5, [rcx+16], 0
+    ; P2 = a1 * b1; limb 1
+    vpclmulqdq xmm7, xmm5, [rcx+16], 16
+    vpclmulqdq xmm8, xmm5, [rcx+16], 1
+    vpxor   xmm7, xmm7, xmm8
+    ; P2 = a1 * b1; limb 2
+    vpclmulqdq xmm9, xmm5, [rcx+16], 17
     ; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vpxor   xmm13, xmm0, xmm3
-    vpxor   xmm5, xmm5, [rcx]
-    vpclmulqdq xmm14, xmm13, xmm5, 0
+    vpxor   xmm10, xmm0, xmm5
+    vmovdqu xmm11, [rcx]
+    vpxor   xmm11, xmm11, [rcx+16]
+    vpclmulqdq xmm12, xmm10, xmm11, 0
     ; P3 = (a0 + a1) * (b0 + b1); limb 1
-    vpclmulqdq xmm15, xmm13, xmm5, 16
-    vpclmulqdq xmm7, xmm13, xmm5, 1
-    vpxor   xmm15, xmm15, xmm7
+    vpclmulqdq xmm13, xmm10, xmm11, 16
+    vpclmulqdq xmm14, xmm10, xmm11, 1
+    vpxor   xmm13, xmm13, xmm14
     ; P3 = (a0 + a1) * (b0 + b1); limb 2
-    vpclmulqdq xmm5, xmm13, xmm5, 17
+    vpclmulqdq xmm11, xmm10, xmm11, 17
     ; c1 = P3 - P1 - P2
-    vpxor   xmm12, xmm1, xmm8
-    vpxor   xmm14, xmm14, xmm12
-    vpxor   xmm15, xmm6, xmm15
-    vpxor   xmm15, xmm11, xmm15
-    vpxor   xmm7, xmm2, xmm9
-    vpxor   xmm5, xmm5, xmm7
-    vpxor   xmm2, xmm2, xmm14
-    vpxor   xmm8, xmm8, xmm5
+    vpxor   xmm15, xmm1, xmm6
+    vpxor   xmm12, xmm12, xmm15
+    vpxor   xmm3, xmm2, xmm7
+    vpxor   xmm13, xmm13, xmm3
+    vpxor   xmm8, xmm4, xmm9
+    vpxor   xmm11, xmm11, xmm8
+    vpxor   xmm4, xmm4, xmm12
+    vpxor   xmm6, xmm6, xmm11
     ; join the columns
-    vpslldq xmm12, xmm6, 8
-    vpxor   xmm1, xmm1, xmm12
-    vpalignr xmm6, xmm15, xmm6, 8
-    vpxor   xmm2, xmm2, xmm6
+    vpslldq xmm14, xmm2, 8
+    vpxor   xmm1, xmm1, xmm14
+    vpalignr xmm2, xmm13, xmm2, 8
+    vpxor   xmm4, xmm4, xmm2
+    vpalignr xmm13, xmm7, xmm13, 8
+    vpxor   xmm6, xmm6, xmm13
+    vpsrldq xmm7, xmm7, 8
+    vpxor   xmm9, xmm9, xmm7
+    ; fold the terms from x^256 upwards
+    vpsllq  xmm15, xmm6, 33
+    vpsrlq  xmm3, xmm6, 41
+    vpxor   xmm15, xmm15, xmm3
+    vpsllq  xmm8, xmm6, 23
+    vpxor   xmm1, xmm1, xmm8
+    vpslldq xmm12, xmm15, 8
+    vpxor   xmm12, xmm12, xmm1
+    vpsllq  xmm11, xmm9, 33
+    vpsrlq  xmm14, xmm9, 41
+    vpxor   xmm11, xmm11, xmm14
+    vpsllq  xmm2, xmm9, 23
+    vpxor   xmm4, xmm4, xmm2
+    vpsrlq  xmm6, xmm6, 31
+    vpxor   xmm6, xmm6, xmm4
     vpalignr xmm15, xmm11, xmm15, 8
-    vpxor   xmm8, xmm8, xmm15
+    vpxor   xmm15, xmm15, xmm6
+    vpsrlq  xmm9, xmm9, 31
     vpsrldq xmm11, xmm11, 8
     vpxor   xmm9, xmm9, xmm11
-    ; the quotient
-    vpsrlq  xmm7, xmm8, 31
-    vpsllq  xmm14, xmm8, 33
-    vpsllq  xmm5, xmm9, 33
-    vpalignr xmm14, xmm5, xmm14, 8
-    vpxor   xmm7, xmm7, xmm14
-    vpsrlq  xmm12, xmm9, 31
-    vpsrldq xmm6, xmm5, 8
-    vpxor   xmm12, xmm12, xmm6
+    ; fold the terms from x^233 upwards
+    vpsllq  xmm13, xmm9, 33
+    vpsrlq  xmm7, xmm9, 41
+    vpxor   xmm13, xmm13, xmm7
+    vpsllq  xmm3, xmm9, 23
+    vpxor   xmm12, xmm12, xmm3
     mov     r9, 0xfffffe0000000000
-    vmovq   xmm15, r9
-    vpslldq xmm15, xmm15, 8
-    vpand   xmm11, xmm2, xmm15
-    vpand   xmm7, xmm7, xmm15
-    vpxor   xmm11, xmm11, xmm7
-    vpxor   xmm8, xmm8, xmm12
-    ; the remainder
-    vpsllq  xmm14, xmm8, 33
-    vpsrlq  xmm6, xmm8, 41
-    vpxor   xmm14, xmm14, xmm6
-    vpsllq  xmm7, xmm8, 23
-    vpxor   xmm1, xmm1, xmm7
-    vpsrlq  xmm12, xmm11, 31
-    vpxor   xmm12, xmm12, xmm1
-    vpsrlq  xmm11, xmm11, 41
-    vpalignr xmm11, xmm14, xmm11, 8
-    vpxor   xmm11, xmm11, xmm12
-    vpsrlq  xmm6, xmm9, 41
-    vpxor   xmm5, xmm5, xmm6
+    vmovq   xmm8, r9
+    vpslldq xmm8, xmm8, 8
+    vpand   xmm1, xmm15, xmm8
+    vpsrlq  xmm14, xmm1, 31
+    vpxor   xmm14, xmm14, xmm12
+    vpsrlq  xmm1, xmm1, 41
+    vpalignr xmm13, xmm13, xmm1, 8
+    vpxor   xmm13, xmm13, xmm14
     mov     r10, -1
-    vmovq   xmm7, r10
+    vmovq   xmm2, r10
     mov     r11, 0x1ffffffffff
-    vmovq   xmm1, r11
-    vpunpcklqdq xmm7, xmm7, xmm1
-    vpand   xmm2, xmm2, xmm7
-    vpsllq  xmm9, xmm9, 23
-    vpxor   xmm2, xmm2, xmm9
-    vpsrlq  xmm8, xmm8, 31
-    vpxor   xmm8, xmm8, xmm2
-    vpalignr xmm5, xmm5, xmm14, 8
-    vpxor   xmm5, xmm5, xmm8
-    ; P1 = a0 * b0; P1 = a0 * b0; limb 0
-    vpclmulqdq xmm12, xmm0, [r8], 0
-    ; P1 = a0 * b0; P2 = a1 * b1; limb 0
+    vmovq   xmm4, r11
+    vpunpcklqdq xmm2, xmm2, xmm4
+    vpand   xmm15, xmm15, xmm2
+    vpsrlq  xmm9, xmm9, 31
+    vpxor   xmm15, xmm15, xmm9
+    ; P1 = a0 * b0; limb 0
+    vpclmulqdq xmm6, xmm0, [r8], 0
+    ; P1 = a0 * b0; limb 1
+    vpclmulqdq xmm11, xmm0, [r8], 16
+    vpclmulqdq xmm7, xmm0, [r8], 1
+    vpxor   xmm11, xmm11, xmm7
+    ; P1 = a0 * b0; limb 2
     vpclmulqdq xmm0, xmm0, [r8], 17
-    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vmovdqu xmm6, [r8+16]
-    vpalignr xmm1, xmm6, [r8], 8
-    vpxor   xmm1, xmm1, [r8]
-    vpclmulqdq xmm4, xmm4, xmm1, 0
-    ; P1 = a0 * b0; c1 = P3 - P1 - P2
-    vpxor   xmm9, xmm12, xmm0
-    vpxor   xmm4, xmm4, xmm9
-    ; P2 = a1 * b1; P1 = a0 * b0; limb 0
-    vpclmulqdq xmm2, xmm3, xmm6, 0
-    ; P2 = a1 * b1; P2 = a1 * b1; limb 0
-    vpclmulqdq xmm3, xmm3, xmm6, 17
-    ; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vpsrldq xmm14, xmm6, 8
-    vpxor   xmm14, xmm6, xmm14
-    vpclmulqdq xmm10, xmm10, xmm14, 0
-    ; P2 = a1 * b1; c1 = P3 - P1 - P2
-    vpxor   xmm8, xmm2, xmm3
-    vpxor   xmm10, xmm10, xmm8
+    ; P2 = a1 * b1; limb 0
+    vpclmulqdq xmm3, xmm5, [r8+16], 0
+    ; P2 = a1 * b1; limb 1
+    vpclmulqdq xmm12, xmm5, [r8+16], 16
+    vpclmulqdq xmm1, xmm5, [r8+16], 1
+    vpxor   xmm12, xmm12, xmm1
+    ; P2 = a1 * b1; limb 2
+    vpclmulqdq xmm5, xmm5, [r8+16], 17
     ; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vpxor   xmm6, xmm6, [r8]
-    vmovdqu [rdi], xmm11
-    vpclmulqdq xmm1, xmm13, xmm6, 0
+    vmovdqu xmm14, [r8]
+    vpxor   xmm14, xmm14, [r8+16]
+    vmovdqu [rdi], xmm13
+    vmovdqu [rdi+16], xmm15
+    vpclmulqdq xmm4, xmm10, xmm14, 0
     ; P3 = (a0 + a1) * (b0 + b1); limb 1
-    vpclmulqdq xmm9, xmm13, xmm6, 16
-    vpclmulqdq xmm14, xmm13, xmm6, 1
-    vpxor   xmm9, xmm9, xmm14
+    vpclmulqdq xmm9, xmm10, xmm14, 16
+    vpclmulqdq xmm7, xmm10, xmm14, 1
+    vpxor   xmm9, xmm9, xmm7
     ; P3 = (a0 + a1) * (b0 + b1); limb 2
-    vpclmulqdq xmm13, xmm13, xmm6, 17
+    vpclmulqdq xmm10, xmm10, xmm14, 17
     ; c1 = P3 - P1 - P2
-    vpxor   xmm8, xmm12, xmm2
-    vpxor   xmm1, xmm1, xmm8
-    vpxor   xmm9, xmm4, xmm9
-    vpxor   xmm9, xmm10, xmm9
-    vpxor   xmm11, xmm0, xmm3
-    vpxor   xmm13, xmm13, xmm11
-    vpxor   xmm0, xmm0, xmm1
-    vpxor   xmm2, xmm2, xmm13
-    ; join the columns
-    vpslldq xmm14, xmm4, 8
-    vpxor   xmm12, xmm12, xmm14
-    vpalignr xmm4, xmm9, xmm4, 8
+    vpxor   xmm1, xmm6, xmm3
+    vpxor   xmm4, xmm4, xmm1
+    vpxor   xmm13, xmm11, xmm12
+    vpxor   xmm9, xmm9, xmm13
+    vpxor   xmm15, xmm0, xmm5
+    vpxor   xmm10, xmm10, xmm15
     vpxor   xmm0, xmm0, xmm4
-    vpalignr xmm9, xmm10, xmm9, 8
-    vpxor   xmm2, xmm2, xmm9
-    vpsrldq xmm10, xmm10, 8
     vpxor   xmm3, xmm3, xmm10
-    ; the quotient
-    vpsrlq  xmm6, xmm2, 31
-    vpsllq  xmm8, xmm2, 33
-    vpsllq  xmm11, xmm3, 33
-    vpalignr xmm8, xmm11, xmm8, 8
-    vpxor   xmm6, xmm6, xmm8
-    vpsrlq  xmm1, xmm3, 31
-    vpsrldq xmm13, xmm11, 8
-    vpxor   xmm1, xmm1, xmm13
-    vpand   xmm14, xmm0, xmm15
-    vpand   xmm6, xmm6, xmm15
-    vpxor   xmm14, xmm14, xmm6
-    vpxor   xmm2, xmm2, xmm1
-    ; the remainder
-    vpsllq  xmm4, xmm2, 33
-    vpsrlq  xmm9, xmm2, 41
-    vpxor   xmm4, xmm4, xmm9
-    vpsllq  xmm10, xmm2, 23
-    vpxor   xmm12, xmm12, xmm10
-    vpsrlq  xmm8, xmm14, 31
-    vpxor   xmm8, xmm8, xmm12
-    vpsrlq  xmm14, xmm14, 41
+    ; join the columns
+    vpslldq xmm7, xmm11, 8
+    vpxor   xmm6, xmm6, xmm7
+    vpalignr xmm11, xmm9, xmm11, 8
+    vpxor   xmm0, xmm0, xmm11
+    vpalignr xmm9, xmm12, xmm9, 8
+    vpxor   xmm3, xmm3, xmm9
+    vpsrldq xmm12, xmm12, 8
+    vpxor   xmm5, xmm5, xmm12
+    ; fold the terms from x^256 upwards
+    vpsllq  xmm14, xmm3, 33
+    vpsrlq  xmm1, xmm3, 41
+    vpxor   xmm14, xmm14, xmm1
+    vpsllq  xmm13, xmm3, 23
+    vpxor   xmm6, xmm6, xmm13
+    vpslldq xmm15, xmm14, 8
+    vpxor   xmm15, xmm15, xmm6
+    vpsllq  xmm4, xmm5, 33
+    vpsrlq  xmm10, xmm5, 41
+    vpxor   xmm4, xmm4, xmm10
+    vpsllq  xmm7, xmm5, 23
+    vpxor   xmm0, xmm0, xmm7
+    vpsrlq  xmm3, xmm3, 31
+    vpxor   xmm3, xmm3, xmm0
     vpalignr xmm14, xmm4, xmm14, 8
-    vpxor   xmm14, xmm14, xmm8
-    vmovdqu [rsi], xmm14
-    vpsrlq  xmm13, xmm3, 41
-    vpxor   xmm11, xmm11, xmm13
-    vpand   xmm0, xmm0, xmm7
-    vpsllq  xmm3, xmm3, 23
-    vpxor   xmm0, xmm0, xmm3
-    vpsrlq  xmm2, xmm2, 31
-    vpxor   xmm2, xmm2, xmm0
-    vpalignr xmm11, xmm11, xmm4, 8
-    vpxor   xmm11, xmm11, xmm2
-    vpand   xmm5, xmm5, xmm7
-    vmovdqu [rdi+16], xmm5
-    vpand   xmm11, xmm11, xmm7
-    vmovdqu [rsi+16], xmm11
+    vpxor   xmm14, xmm14, xmm3
+    vpsrlq  xmm5, xmm5, 31
+    vpsrldq xmm4, xmm4, 8
+    vpxor   xmm5, xmm5, xmm4
+    ; fold the terms from x^233 upwards
+    vpsllq  xmm11, xmm5, 33
+    vpsrlq  xmm9, xmm5, 41
+    vpxor   xmm11, xmm11, xmm9
+    vpsllq  xmm12, xmm5, 23
+    vpxor   xmm15, xmm15, xmm12
+    vpand   xmm8, xmm14, xmm8
+    vpsrlq  xmm1, xmm8, 31
+    vpxor   xmm1, xmm1, xmm15
+    vpsrlq  xmm8, xmm8, 41
+    vpalignr xmm11, xmm11, xmm8, 8
+    vpxor   xmm11, xmm11, xmm1
+    vmovdqu [rsi], xmm11
+    vpand   xmm14, xmm14, xmm2
+    vpsrlq  xmm5, xmm5, 31
+    vpxor   xmm14, xmm14, xmm5
+    vmovdqu [rsi+16], xmm14
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+176]
     mov     rsi, [rsp+184]
@@ -2226,9 +843,9 @@ limbsmith_end
 ; Limb weights: 2^0, 2^64, 2^128, 2^192
 ; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 ; a, b, c, d (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
-; Decomposition: karatsuba(karatsuba(clmul), karatsuba(clmul), clmul)
-; Cost: 20M + 16A + 23Ad
-; Size: 123 instructions, 168 bytes of stack
+; Decomposition: karatsuba(karatsuba3(clmul), karatsuba3(clmul), clmul)
+; Cost: 24M + 8A + 23Ad
+; Size: 112 instructions, 168 bytes of stack
 limbsmith_begin gf2_233_muladd_pclmul_avx
     endbr64
     sub     rsp, 168
@@ -2265,140 +882,127 @@ limbsmith_begin gf2_233_muladd_pclmul_avx
     mov     rcx, r9
     mov     r8, [rsp+208]
 %endif
-    ; P1 = a0 * b0; P1 = a0 * b0; limb 0
+    ; P1 = a0 * b0; limb 0
     vmovdqu xmm0, [rsi]
     vpclmulqdq xmm1, xmm0, [rdx], 0
     vmovdqu xmm2, [rcx]
     vpclmulqdq xmm3, xmm2, [r8], 0
     vpxor   xmm1, xmm1, xmm3
-    ; P1 = a0 * b0; P2 = a1 * b1; limb 0
-    vpclmulqdq xmm4, xmm0, [rdx], 17
-    vpclmulqdq xmm5, xmm2, [r8], 17
+    ; P1 = a0 * b0; limb 1
+    vpclmulqdq xmm4, xmm0, [rdx], 16
+    vpclmulqdq xmm5, xmm2, [r8], 16
     vpxor   xmm4, xmm4, xmm5
-    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vmovdqu xmm6, [rsi+16]
-    vpalignr xmm7, xmm6, xmm0, 8
-    vpxor   xmm7, xmm0, xmm7
-    vmovdqu xmm8, [rdx+16]
-    vpalignr xmm9, xmm8, [rdx], 8
-    vpxor   xmm9, xmm9, [rdx]
-    vpclmulqdq xmm7, xmm7, xmm9, 0
-    vmovdqu xmm10, [rcx+16]
-    vpalignr xmm11, xmm10, xmm2, 8
-    vpxor   xmm11, xmm2, xmm11
-    vmovdqu xmm12, [r8+16]
-    vpalignr xmm13, xmm12, [r8], 8
-    vpxor   xmm13, xmm13, [r8]
-    vpclmulqdq xmm11, xmm11, xmm13, 0
-    vpxor   xmm7, xmm7, xmm11
-    ; P1 = a0 * b0; c1 = P3 - P1 - P2
-    vpxor   xmm14, xmm1, xmm4
-    vpxor   xmm7, xmm7, xmm14
-    ; P2 = a1 * b1; P1 = a0 * b0; limb 0
-    vpclmulqdq xmm15, xmm6, xmm8, 0
-    vpclmulqdq xmm3, xmm10, xmm12, 0
-    vpxor   xmm15, xmm15, xmm3
-    ; P2 = a1 * b1; P2 = a1 * b1; limb 0
-    vpclmulqdq xmm5, xmm6, xmm8, 17
-    vpclmulqdq xmm9, xmm10, xmm12, 17
-    vpxor   xmm5, xmm5, xmm9
-    ; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vpsrldq xmm13, xmm6, 8
-    vpxor   xmm13, xmm6, xmm13
-    vpsrldq xmm11, xmm8, 8
-    vpxor   xmm11, xmm8, xmm11
-    vpclmulqdq xmm13, xmm13, xmm11, 0
-    vpsrldq xmm14, xmm10, 8
-    vpxor   xmm14, xmm10, xmm14
-    vpsrldq xmm3, xmm12, 8
-    vpxor   xmm3, xmm12, xmm3
-    vpclmulqdq xmm14, xmm14, xmm3, 0
-    vpxor   xmm13, xmm13, xmm14
-    ; P2 = a1 * b1; c1 = P3 - P1 - P2
-    vpxor   xmm9, xmm15, xmm5
-    vpxor   xmm13, xmm13, xmm9
+    vpclmulqdq xmm6, xmm0, [rdx], 1
+    vpclmulqdq xmm7, xmm2, [r8], 1
+    vpxor   xmm6, xmm6, xmm7
+    vpxor   xmm4, xmm4, xmm6
+    ; P1 = a0 * b0; limb 2
+    vpclmulqdq xmm8, xmm0, [rdx], 17
+    vpclmulqdq xmm9, xmm2, [r8], 17
+    vpxor   xmm8, xmm8, xmm9
+    ; P2 = a1 * b1; limb 0
+    vmovdqu xmm10, [rsi+16]
+    vpclmulqdq xmm11, xmm10, [rdx+16], 0
+    vmovdqu xmm12, [rcx+16]
+    vpclmulqdq xmm13, xmm12, [r8+16], 0
+    vpxor   xmm11, xmm11, xmm13
+    ; P2 = a1 * b1; limb 1
+    vpclmulqdq xmm14, xmm10, [rdx+16], 16
+    vpclmulqdq xmm15, xmm12, [r8+16], 16
+    vpxor   xmm14, xmm14, xmm15
+    vpclmulqdq xmm3, xmm10, [rdx+16], 1
+    vpclmulqdq xmm5, xmm12, [r8+16], 1
+    vpxor   xmm3, xmm3, xmm5
+    vpxor   xmm14, xmm14, xmm3
+    ; P2 = a1 * b1; limb 2
+    vpclmulqdq xmm7, xmm10, [rdx+16], 17
+    vpclmulqdq xmm6, xmm12, [r8+16], 17
+    vpxor   xmm7, xmm7, xmm6
     ; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vpxor   xmm0, xmm0, xmm6
-    vpxor   xmm8, xmm8, [rdx]
-    vpclmulqdq xmm11, xmm0, xmm8, 0
-    vpxor   xmm2, xmm2, xmm10
-    vpxor   xmm12, xmm12, [r8]
-    vpclmulqdq xmm3, xmm2, xmm12, 0
-    vpxor   xmm11, xmm11, xmm3
+    vpxor   xmm0, xmm0, xmm10
+    vmovdqu xmm9, [rdx]
+    vpxor   xmm9, xmm9, [rdx+16]
+    vpclmulqdq xmm13, xmm0, xmm9, 0
+    vpxor   xmm2, xmm2, xmm12
+    vmovdqu xmm15, [r8]
+    vpxor   xmm15, xmm15, [r8+16]
+    vpclmulqdq xmm5, xmm2, xmm15, 0
+    vpxor   xmm13, xmm13, xmm5
     ; P3 = (a0 + a1) * (b0 + b1); limb 1
-    vpclmulqdq xmm14, xmm0, xmm8, 16
-    vpclmulqdq xmm9, xmm2, xmm12, 16
-    vpxor   xmm14, xmm14, xmm9
-    vpclmulqdq xmm6, xmm0, xmm8, 1
-    vpclmulqdq xmm10, xmm2, xmm12, 1
-    vpxor   xmm6, xmm6, xmm10
-    vpxor   xmm14, xmm14, xmm6
+    vpclmulqdq xmm3, xmm0, xmm9, 16
+    vpclmulqdq xmm6, xmm2, xmm15, 16
+    vpxor   xmm3, xmm3, xmm6
+    vpclmulqdq xmm10, xmm0, xmm9, 1
+    vpclmulqdq xmm12, xmm2, xmm15, 1
+    vpxor   xmm10, xmm10, xmm12
+    vpxor   xmm3, xmm3, xmm10
     ; P3 = (a0 + a1) * (b0 + b1); limb 2
-    vpclmulqdq xmm0, xmm0, xmm8, 17
-    vpclmulqdq xmm2, xmm2, xmm12, 17
+    vpclmulqdq xmm0, xmm0, xmm9, 17
+    vpclmulqdq xmm2, xmm2, xmm15, 17
     vpxor   xmm0, xmm0, xmm2
     ; c1 = P3 - P1 - P2
-    vpxor   xmm3, xmm1, xmm15
-    vpxor   xmm11, xmm11, xmm3
-    vpxor   xmm14, xmm7, xmm14
-    vpxor   xmm14, xmm13, xmm14
-    vpxor   xmm9, xmm4, xmm5
-    vpxor   xmm0, xmm0, xmm9
-    vpxor   xmm4, xmm4, xmm11
-    vpxor   xmm15, xmm15, xmm0
+    vpxor   xmm5, xmm1, xmm11
+    vpxor   xmm13, xmm13, xmm5
+    vpxor   xmm6, xmm4, xmm14
+    vpxor   xmm3, xmm3, xmm6
+    vpxor   xmm12, xmm8, xmm7
+    vpxor   xmm0, xmm0, xmm12
+    vpxor   xmm8, xmm8, xmm13
+    vpxor   xmm11, xmm11, xmm0
     ; join the columns
-    vpslldq xmm10, xmm7, 8
+    vpslldq xmm10, xmm4, 8
     vpxor   xmm1, xmm1, xmm10
-    vpalignr xmm7, xmm14, xmm7, 8
-    vpxor   xmm4, xmm4, xmm7
-    vpalignr xmm14, xmm13, xmm14, 8
-    vpxor   xmm15, xmm15, xmm14
-    vpsrldq xmm13, xmm13, 8
-    vpxor   xmm5, xmm5, xmm13
-    ; the quotient
-    vpsrlq  xmm6, xmm15, 31
-    vpsllq  xmm8, xmm15, 33
-    vpsllq  xmm12, xmm5, 33
-    vpalignr xmm8, xmm12, xmm8, 8
-    vpxor   xmm6, xmm6, xmm8
-    vpsrlq  xmm2, xmm5, 31
-    vpsrldq xmm3, xmm12, 8
-    vpxor   xmm2, xmm2, xmm3
-    mov     r9, 0xfffffe0000000000
-    vmovq   xmm9, r9
-    vpslldq xmm9, xmm9, 8
-    vpand   xmm11, xmm4, xmm9
-    vpand   xmm6, xmm6, xmm9
-    vpxor   xmm11, xmm11, xmm6
-    vpxor   xmm15, xmm15, xmm2
-    ; the remainder
-    vpsllq  xmm0, xmm15, 33
-    vpsrlq  xmm10, xmm15, 41
+    vpalignr xmm4, xmm3, xmm4, 8
+    vpxor   xmm8, xmm8, xmm4
+    vpalignr xmm3, xmm14, xmm3, 8
+    vpxor   xmm11, xmm11, xmm3
+    vpsrldq xmm14, xmm14, 8
+    vpxor   xmm7, xmm7, xmm14
+    ; fold the terms from x^256 upwards
+    vpsllq  xmm9, xmm11, 33
+    vpsrlq  xmm15, xmm11, 41
+    vpxor   xmm9, xmm9, xmm15
+    vpsllq  xmm2, xmm11, 23
+    vpxor   xmm1, xmm1, xmm2
+    vpslldq xmm5, xmm9, 8
+    vpxor   xmm5, xmm5, xmm1
+    vpsllq  xmm6, xmm7, 33
+    vpsrlq  xmm12, xmm7, 41
+    vpxor   xmm6, xmm6, xmm12
+    vpsllq  xmm13, xmm7, 23
+    vpxor   xmm8, xmm8, xmm13
+    vpsrlq  xmm11, xmm11, 31
+    vpxor   xmm11, xmm11, xmm8
+    vpalignr xmm9, xmm6, xmm9, 8
+    vpxor   xmm9, xmm9, xmm11
+    vpsrlq  xmm7, xmm7, 31
+    vpsrldq xmm6, xmm6, 8
+    vpxor   xmm7, xmm7, xmm6
+    ; fold the terms from x^233 upwards
+    vpsllq  xmm0, xmm7, 33
+    vpsrlq  xmm10, xmm7, 41
     vpxor   xmm0, xmm0, xmm10
-    vpsllq  xmm7, xmm15, 23
-    vpxor   xmm1, xmm1, xmm7
-    vpsrlq  xmm14, xmm11, 31
-    vpxor   xmm14, xmm14, xmm1
-    vpsrlq  xmm11, xmm11, 41
-    vpalignr xmm11, xmm0, xmm11, 8
-    vpxor   xmm11, xmm11, xmm14
-    vmovdqu [rdi], xmm11
-    vpsrlq  xmm13, xmm5, 41
-    vpxor   xmm12, xmm12, xmm13
+    vpsllq  xmm4, xmm7, 23
+    vpxor   xmm5, xmm5, xmm4
+    mov     r9, 0xfffffe0000000000
+    vmovq   xmm3, r9
+    vpslldq xmm3, xmm3, 8
+    vpand   xmm3, xmm9, xmm3
+    vpsrlq  xmm14, xmm3, 31
+    vpxor   xmm14, xmm14, xmm5
+    vpsrlq  xmm3, xmm3, 41
+    vpalignr xmm0, xmm0, xmm3, 8
+    vpxor   xmm0, xmm0, xmm14
+    vmovdqu [rdi], xmm0
     mov     r10, -1
-    vmovq   xmm8, r10
+    vmovq   xmm15, r10
     mov     r11, 0x1ffffffffff
-    vmovq   xmm3, r11
-    vpunpcklqdq xmm8, xmm8, xmm3
-    vpand   xmm4, xmm4, xmm8
-    vpsllq  xmm5, xmm5, 23
-    vpxor   xmm4, xmm4, xmm5
-    vpsrlq  xmm15, xmm15, 31
-    vpxor   xmm15, xmm15, xmm4
-    vpalignr xmm12, xmm12, xmm0, 8
-    vpxor   xmm12, xmm12, xmm15
-    vpand   xmm12, xmm12, xmm8
-    vmovdqu [rdi+16], xmm12
+    vmovq   xmm2, r11
+    vpunpcklqdq xmm15, xmm15, xmm2
+    vpand   xmm9, xmm9, xmm15
+    vpsrlq  xmm7, xmm7, 31
+    vpxor   xmm9, xmm9, xmm7
+    vmovdqu [rdi+16], xmm9
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+176]
     mov     rsi, [rsp+184]
@@ -2427,7 +1031,7 @@ limbsmith_end
 ; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 ; a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 ; k (in): in [0, 2^32 - 1]
-; Size: 37 instructions, 88 bytes of stack
+; Size: 39 instructions, 88 bytes of stack
 limbsmith_begin gf2_233_mul_small_pclmul_avx
     endbr64
     sub     rsp, 88
@@ -2464,21 +1068,24 @@ limbsmith_begin gf2_233_mul_small_pclmul_avx
     vpxor   xmm2, xmm2, xmm5
     vpalignr xmm1, xmm3, xmm1, 8
     vpxor   xmm4, xmm4, xmm1
-    ; the remainder
+    ; fold the terms from x^256 upwards
     vpsrldq xmm3, xmm3, 8
     vpsllq  xmm6, xmm3, 23
     vpxor   xmm2, xmm2, xmm6
+    vpsllq  xmm3, xmm3, 33
+    vpslldq xmm3, xmm3, 8
+    vpxor   xmm3, xmm3, xmm2
+    ; fold the terms from x^233 upwards
     mov     r8, 0xfffffe0000000000
     vmovq   xmm7, r8
     vpslldq xmm7, xmm7, 8
     vpand   xmm7, xmm4, xmm7
     vpsrlq  xmm8, xmm7, 31
-    vpxor   xmm8, xmm8, xmm2
-    vpsrlq  xmm7, xmm7, 41
-    vpsllq  xmm3, xmm3, 33
-    vpalignr xmm3, xmm3, xmm7, 8
     vpxor   xmm3, xmm3, xmm8
-    vmovdqu [rdi], xmm3
+    vpsrlq  xmm7, xmm7, 41
+    vpsrldq xmm7, xmm7, 8
+    vpxor   xmm7, xmm7, xmm3
+    vmovdqu [rdi], xmm7
     mov     r9, -1
     vmovq   xmm9, r9
     mov     r10, 0x1ffffffffff
@@ -2763,102 +1370,122 @@ limbsmith_begin gf2_233_mul_vpclmul
     mov     rsi, rdx
     mov     rdx, r8
 %endif
+    ; P3 = (a0 + a1) * (b0 + b1); limb 0
+    vmovdqu xmm0, [rdx+16]
+    vpalignr xmm1, xmm0, [rdx], 8
     ; P1 = a0 * b0; limb 0
-    vmovdqu xmm0, [rsi]
-    vinserti128 ymm1, ymm0, [rsi+16], 1
-    vmovdqu xmm2, [rdx]
-    vinserti128 ymm3, ymm2, [rdx+16], 1
-    vpclmulqdq ymm4, ymm1, ymm3, 0
+    vmovdqu xmm2, [rsi]
+    vinserti128 ymm3, ymm2, [rsi+16], 1
+    ; P3 = (a0 + a1) * (b0 + b1); limb 0
+    vinserti128 ymm2, ymm2, xmm2, 1
+    vmovdqu xmm4, [rdx]
+    vinserti128 ymm1, ymm4, xmm1, 1
+    vpsrldq xmm5, xmm0, 8
+    ; P1 = a0 * b0; limb 0
+    vinserti128 ymm4, ymm4, xmm0, 1
+    vpclmulqdq ymm6, ymm3, ymm4, 0
+    ; c1 = P3 - P1 - P2
+    vextracti128 xmm7, ymm6, 1
+    vpxor   xmm8, xmm6, xmm7
+    ; P3 = (a0 + a1) * (b0 + b1); limb 0
+    vmovdqu xmm9, [rsi+16]
+    vinserti128 ymm9, ymm9, xmm9, 1
+    vpxor   ymm9, ymm9, ymm2
     ; P1 = a0 * b0; limb 1
-    vpclmulqdq ymm5, ymm1, ymm3, 16
-    vpclmulqdq ymm6, ymm1, ymm3, 1
-    vpxor   ymm5, ymm5, ymm6
+    vpclmulqdq ymm10, ymm3, ymm4, 16
+    vpclmulqdq ymm11, ymm3, ymm4, 1
+    vpxor   ymm11, ymm11, ymm10
     ; P1 = a0 * b0; limb 2
-    vpclmulqdq ymm1, ymm1, ymm3, 17
-    ; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vinserti128 ymm0, ymm0, xmm0, 1
-    vmovdqu xmm7, [rsi+16]
-    vinserti128 ymm7, ymm7, xmm7, 1
-    vpxor   ymm0, ymm0, ymm7
-    vmovdqu xmm8, [rdx+16]
-    vpalignr xmm9, xmm8, xmm2, 8
-    vinserti128 ymm2, ymm2, xmm9, 1
+    vpclmulqdq ymm3, ymm3, ymm4, 17
     ; c1 = P3 - P1 - P2
-    vextracti128 xmm10, ymm4, 1
-    vpxor   xmm11, xmm4, xmm10
-    vextracti128 xmm12, ymm5, 1
-    vpxor   xmm13, xmm5, xmm12
-    vextracti128 xmm14, ymm1, 1
-    vpxor   xmm15, xmm1, xmm14
-    ; P3 = (a0 + a1) * (b0 + b1); limb 0
-    vpsrldq xmm6, xmm8, 8
-    vinserti128 ymm8, ymm8, xmm6, 1
-    vpxor   ymm2, ymm2, ymm8
-    vpclmulqdq ymm3, ymm0, ymm2, 0
-    ; P3 = (a0 + a1) * (b0 + b1); limb 1
-    vpclmulqdq ymm0, ymm0, ymm2, 1
-    vextracti128 xmm7, ymm3, 1
-    vpxor   xmm7, xmm7, xmm0
-    ; c1 = P3 - P1 - P2
-    vpxor   xmm3, xmm3, xmm11
-    vpxor   xmm7, xmm7, xmm13
-    vextracti128 xmm0, ymm0, 1
-    vpxor   xmm0, xmm0, xmm15
-    vpxor   xmm3, xmm3, xmm1
-    vpxor   xmm10, xmm10, xmm0
+    vextracti128 xmm12, ymm11, 1
+    vextracti128 xmm13, ymm3, 1
     ; join the columns
-    vpslldq xmm9, xmm5, 8
-    vpxor   xmm4, xmm4, xmm9
-    vpalignr xmm5, xmm7, xmm5, 8
-    vpxor   xmm3, xmm3, xmm5
-    vpalignr xmm7, xmm12, xmm7, 8
-    vpxor   xmm10, xmm10, xmm7
-    vpsrldq xmm12, xmm12, 8
-    vpxor   xmm14, xmm14, xmm12
+    vpsrldq xmm14, xmm12, 8
+    vpxor   xmm14, xmm13, xmm14
+    ; P3 = (a0 + a1) * (b0 + b1); limb 0
+    vinserti128 ymm0, ymm0, xmm5, 1
+    vpxor   ymm1, ymm1, ymm0
+    vpclmulqdq ymm15, ymm9, ymm1, 0
+    ; P3 = (a0 + a1) * (b0 + b1); limb 1
+    vextracti128 xmm2, ymm15, 1
+    ; c1 = P3 - P1 - P2
+    vpxor   xmm10, xmm11, xmm12
+    vpxor   xmm13, xmm3, xmm13
     ; the quotient
-    vpsrlq  xmm6, xmm10, 31
-    vpsllq  xmm8, xmm10, 33
-    vpsllq  xmm2, xmm14, 33
-    vpalignr xmm8, xmm2, xmm8, 8
-    vpxor   xmm6, xmm6, xmm8
-    vpsrlq  xmm11, xmm14, 31
-    vpsrldq xmm13, xmm2, 8
-    vpxor   xmm11, xmm11, xmm13
+    vpsllq  xmm4, xmm14, 33
     mov     r8, 0xfffffe0000000000
-    vmovq   xmm15, r8
-    vpslldq xmm15, xmm15, 8
-    vpand   xmm1, xmm3, xmm15
-    vpand   xmm6, xmm6, xmm15
-    vpxor   xmm1, xmm1, xmm6
-    vpxor   xmm10, xmm10, xmm11
+    vmovq   xmm5, r8
+    ; P3 = (a0 + a1) * (b0 + b1); limb 1
+    vpclmulqdq ymm9, ymm9, ymm1, 1
+    vpxor   xmm2, xmm2, xmm9
+    ; the quotient
+    vpslldq xmm5, xmm5, 8
+    ; join the columns
+    vpslldq xmm0, xmm11, 8
+    ; c1 = P3 - P1 - P2
+    vextracti128 xmm9, ymm9, 1
+    vpxor   xmm2, xmm2, xmm10
+    ; join the columns
+    vpalignr xmm12, xmm12, xmm2, 8
+    ; c1 = P3 - P1 - P2
+    vpxor   xmm9, xmm9, xmm13
+    vpxor   xmm9, xmm9, xmm7
+    ; the quotient
+    vpsrldq xmm1, xmm4, 8
     ; the remainder
-    vpsllq  xmm0, xmm10, 33
-    vpsrlq  xmm9, xmm10, 41
-    vpxor   xmm0, xmm0, xmm9
-    vpsllq  xmm5, xmm10, 23
-    vpxor   xmm4, xmm4, xmm5
-    vpsrlq  xmm7, xmm1, 31
-    vpxor   xmm7, xmm7, xmm4
-    vpsrlq  xmm1, xmm1, 41
-    vpalignr xmm1, xmm0, xmm1, 8
-    vpxor   xmm1, xmm1, xmm7
-    vmovdqu [rdi], xmm1
-    vpsrlq  xmm12, xmm14, 41
-    vpxor   xmm2, xmm2, xmm12
     mov     r9, -1
-    vmovq   xmm8, r9
+    vmovq   xmm10, r9
     mov     r10, 0x1ffffffffff
     vmovq   xmm13, r10
-    vpunpcklqdq xmm8, xmm8, xmm13
-    vpand   xmm3, xmm3, xmm8
+    vpunpcklqdq xmm10, xmm10, xmm13
+    ; the quotient
+    vpsrlq  xmm7, xmm14, 31
+    vpxor   xmm1, xmm1, xmm7
+    ; c1 = P3 - P1 - P2
+    vpxor   xmm15, xmm15, xmm8
+    ; join the columns
+    vpxor   xmm0, xmm0, xmm6
+    vpxor   xmm15, xmm15, xmm3
+    vpxor   xmm9, xmm9, xmm12
+    ; the quotient
+    vpsllq  xmm13, xmm9, 33
+    vpalignr xmm13, xmm4, xmm13, 8
+    vpxor   xmm1, xmm9, xmm1
+    ; the remainder
+    vpsrlq  xmm7, xmm1, 41
+    vpsrlq  xmm8, xmm14, 41
+    ; join the columns
+    vpalignr xmm2, xmm2, xmm11, 8
+    vpxor   xmm15, xmm15, xmm2
+    ; the remainder
+    vpsllq  xmm6, xmm1, 33
+    vpxor   xmm6, xmm6, xmm7
+    ; the quotient
+    vpsrlq  xmm9, xmm9, 31
+    vpand   xmm3, xmm5, xmm15
+    vpxor   xmm9, xmm9, xmm13
+    vpand   xmm9, xmm9, xmm5
+    vpxor   xmm3, xmm3, xmm9
+    ; the remainder
+    vpsrlq  xmm12, xmm3, 41
+    vpsllq  xmm11, xmm1, 23
+    vpsrlq  xmm3, xmm3, 31
+    vpalignr xmm12, xmm6, xmm12, 8
+    vpxor   xmm8, xmm8, xmm4
+    vpand   xmm15, xmm15, xmm10
     vpsllq  xmm14, xmm14, 23
-    vpxor   xmm3, xmm3, xmm14
-    vpsrlq  xmm10, xmm10, 31
-    vpxor   xmm10, xmm10, xmm3
-    vpalignr xmm2, xmm2, xmm0, 8
-    vpxor   xmm2, xmm2, xmm10
-    vpand   xmm2, xmm2, xmm8
-    vmovdqu [rdi+16], xmm2
+    vpsrlq  xmm1, xmm1, 31
+    vpxor   xmm15, xmm15, xmm14
+    vpxor   xmm1, xmm1, xmm15
+    vpalignr xmm8, xmm8, xmm6, 8
+    vpxor   xmm8, xmm8, xmm1
+    vpand   xmm8, xmm8, xmm10
+    vmovdqu [rdi+16], xmm8
+    vpxor   xmm0, xmm0, xmm11
+    vpxor   xmm3, xmm3, xmm0
+    vpxor   xmm12, xmm12, xmm3
+    vmovdqu [rdi], xmm12
     vzeroupper
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+176]
@@ -2925,60 +1552,69 @@ limbsmith_begin gf2_233_sqr_vpclmul
 %endif
     ; spread the bits
     vmovdqu xmm0, [rsi+16]
-    vpclmulqdq xmm1, xmm0, xmm0, 17
+    vpclmulqdq xmm1, xmm0, xmm0, 0
+    vpclmulqdq xmm0, xmm0, xmm0, 17
+    ; fold the terms from x^233 upwards
+    mov     r8, 0x1ffffffffff
+    vmovq   xmm2, r8
     ; fold the terms from x^256 upwards
-    vpsllq  xmm2, xmm1, 33
-    vpsrlq  xmm3, xmm1, 41
-    vpxor   xmm2, xmm2, xmm3
-    vpsrldq xmm4, xmm2, 8
-    vpsrlq  xmm5, xmm1, 31
-    vpxor   xmm5, xmm5, xmm4
+    vpsllq  xmm3, xmm0, 33
+    vpsrlq  xmm4, xmm0, 41
+    vpxor   xmm3, xmm3, xmm4
     ; spread the bits
-    vpclmulqdq xmm0, xmm0, xmm0, 0
-    vmovdqu xmm6, [rsi]
-    vpclmulqdq xmm7, xmm6, xmm6, 17
-    vpclmulqdq xmm6, xmm6, xmm6, 0
+    vmovdqu xmm5, [rsi]
+    vpclmulqdq xmm6, xmm5, xmm5, 17
     ; fold the terms from x^256 upwards
-    vpsllq  xmm8, xmm0, 33
-    vpsrlq  xmm9, xmm0, 41
-    vpxor   xmm8, xmm8, xmm9
-    vpslldq xmm10, xmm8, 8
-    vpsrlq  xmm11, xmm0, 31
-    vpxor   xmm7, xmm7, xmm11
-    vpsllq  xmm1, xmm1, 23
-    vpxor   xmm1, xmm1, xmm7
-    vpalignr xmm2, xmm2, xmm8, 8
-    vpxor   xmm2, xmm2, xmm1
+    vpsllq  xmm7, xmm1, 33
     ; fold the terms from x^233 upwards
-    vpsllq  xmm12, xmm5, 33
-    vpsrlq  xmm13, xmm5, 41
-    vpxor   xmm12, xmm12, xmm13
-    vpsllq  xmm14, xmm5, 23
+    mov     r9, -1
+    vmovq   xmm8, r9
     ; fold the terms from x^256 upwards
+    vpsrlq  xmm9, xmm1, 41
+    vpsrlq  xmm10, xmm1, 31
+    vpxor   xmm6, xmm6, xmm10
+    vpxor   xmm7, xmm7, xmm9
+    ; fold the terms from x^233 upwards
+    vpunpcklqdq xmm8, xmm8, xmm2
+    ; fold the terms from x^256 upwards
+    vpsrldq xmm11, xmm3, 8
+    vpsrlq  xmm12, xmm0, 31
     vpsllq  xmm0, xmm0, 23
-    vpxor   xmm6, xmm6, xmm0
-    vpxor   xmm10, xmm10, xmm6
+    vpxor   xmm0, xmm0, xmm6
+    vpxor   xmm12, xmm12, xmm11
+    vpalignr xmm3, xmm3, xmm7, 8
+    vpxor   xmm3, xmm3, xmm0
     ; fold the terms from x^233 upwards
-    vpxor   xmm10, xmm10, xmm14
-    mov     r8, -1
-    vmovq   xmm15, r8
-    mov     r9, 0x1ffffffffff
-    vmovq   xmm3, r9
-    vpunpcklqdq xmm15, xmm15, xmm3
-    vpand   xmm15, xmm2, xmm15
-    vpsrlq  xmm5, xmm5, 31
-    vpxor   xmm15, xmm15, xmm5
-    vmovdqu [rdi+16], xmm15
+    vpand   xmm8, xmm3, xmm8
+    vpsrlq  xmm13, xmm12, 31
+    vpxor   xmm8, xmm8, xmm13
+    vmovdqu [rdi+16], xmm8
+    ; spread the bits
+    vpclmulqdq xmm5, xmm5, xmm5, 0
+    ; fold the terms from x^233 upwards
+    vpsllq  xmm14, xmm12, 33
+    ; fold the terms from x^256 upwards
+    vpsllq  xmm1, xmm1, 23
+    ; fold the terms from x^233 upwards
+    vpsrlq  xmm15, xmm12, 41
+    vpxor   xmm15, xmm15, xmm14
+    ; fold the terms from x^256 upwards
+    vpxor   xmm5, xmm5, xmm1
+    vpslldq xmm7, xmm7, 8
+    vpxor   xmm7, xmm7, xmm5
+    ; fold the terms from x^233 upwards
     mov     r10, 0xfffffe0000000000
     vmovq   xmm4, r10
     vpslldq xmm4, xmm4, 8
-    vpand   xmm2, xmm2, xmm4
-    vpsrlq  xmm9, xmm2, 31
-    vpxor   xmm9, xmm9, xmm10
-    vpsrlq  xmm2, xmm2, 41
-    vpalignr xmm12, xmm12, xmm2, 8
-    vpxor   xmm9, xmm9, xmm12
-    vmovdqu [rdi], xmm9
+    vpand   xmm3, xmm3, xmm4
+    vpsrlq  xmm10, xmm3, 41
+    vpsrlq  xmm3, xmm3, 31
+    vpalignr xmm15, xmm15, xmm10, 8
+    vpsllq  xmm12, xmm12, 23
+    vpxor   xmm7, xmm7, xmm12
+    vpxor   xmm3, xmm3, xmm7
+    vpxor   xmm15, xmm15, xmm3
+    vmovdqu [rdi], xmm15
 %if LIMBSMITH_WIN64
     mov     rdi, [rsp+176]
     mov     rsi, [rsp+184]
@@ -3842,6 +2478,1443 @@ limbsmith_end
 ; a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
 ; Size: 13 instructions, 0 bytes of stack
 limbsmith_begin gf2_233_to_bytes_vpclmul
+    endbr64
+%if LIMBSMITH_WIN64
+    mov     [rsp+8], rdi
+    limbsmith_saved rdi, 8
+    mov     [rsp+16], rsi
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+%endif
+    mov     r8, qword [rsi+24]
+    shr     r8, 32
+    mov     r9, qword [rsi]
+    mov     qword [rdi], r9
+    mov     r10, qword [rsi+8]
+    mov     qword [rdi+8], r10
+    mov     r11, qword [rsi+16]
+    mov     qword [rdi+16], r11
+    mov     rcx, qword [rsi+24]
+    mov     dword [rdi+24], ecx
+    mov     word [rdi+28], r8w
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+8]
+    mov     rsi, [rsp+16]
+%endif
+    ret
+.end:
+limbsmith_end
+
+; void gf2_233_mul_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
+;
+; r = a * b
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; Decomposition: karatsuba(karatsuba(karatsuba3(clmul), clmul, clmul))
+; Cost: 9M + 10A + 14Ad
+; Size: 125 instructions, 168 bytes of stack
+limbsmith_begin gf2_233_mul_pclmul
+    endbr64
+    sub     rsp, 168
+    limbsmith_allocated 168
+%if LIMBSMITH_WIN64
+    mov     [rsp+176], rdi
+    limbsmith_saved rdi, 176
+    mov     [rsp+184], rsi
+    limbsmith_saved rsi, 184
+    movaps  [rsp], xmm6
+    limbsmith_saved_vector xmm6, 0
+    movaps  [rsp+16], xmm7
+    limbsmith_saved_vector xmm7, 16
+    movaps  [rsp+32], xmm8
+    limbsmith_saved_vector xmm8, 32
+    movaps  [rsp+48], xmm9
+    limbsmith_saved_vector xmm9, 48
+    movaps  [rsp+64], xmm10
+    limbsmith_saved_vector xmm10, 64
+    movaps  [rsp+80], xmm11
+    limbsmith_saved_vector xmm11, 80
+    movaps  [rsp+96], xmm12
+    limbsmith_saved_vector xmm12, 96
+    movaps  [rsp+112], xmm13
+    limbsmith_saved_vector xmm13, 112
+    movaps  [rsp+128], xmm14
+    limbsmith_saved_vector xmm14, 128
+    movaps  [rsp+144], xmm15
+    limbsmith_saved_vector xmm15, 144
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+%endif
+    ; P2 = a1 * b1; P2 = a1 * b1; limb 0
+    movdqu  xmm0, [rsi+16]
+    movdqu  xmm1, [rdx+16]
+    pclmulqdq xmm0, xmm1, 17
+    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
+    movdqu  xmm2, [rsi]
+    movdqu  xmm3, [rsi+16]
+    pxor    xmm2, xmm3
+    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
+    pshufd  xmm4, xmm2, 78
+    ; P2 = a1 * b1; P1 = a0 * b0; limb 0
+    pclmulqdq xmm3, xmm1, 0
+    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
+    movdqu  xmm5, [rdx]
+    shufpd  xmm5, xmm1, 1
+    ; P1 = a0 * b0; P1 = a0 * b0; limb 0
+    movdqu  xmm6, [rsi]
+    movdqu  xmm7, [rdx]
+    pclmulqdq xmm6, xmm7, 0
+    ; P1 = a0 * b0; P2 = a1 * b1; limb 0
+    movdqu  xmm8, [rsi]
+    pclmulqdq xmm8, xmm7, 17
+    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
+    movdqu  xmm9, [rsi]
+    movdqu  xmm10, [rsi+16]
+    shufpd  xmm9, xmm10, 1
+    movdqu  xmm11, [rsi]
+    pxor    xmm11, xmm9
+    pxor    xmm5, xmm7
+    ; P2 = a1 * b1; c1 = P3 - P1 - P2
+    movdqa  xmm12, xmm3
+    pxor    xmm12, xmm0
+    ; P1 = a0 * b0; c1 = P3 - P1 - P2
+    movdqa  xmm13, xmm6
+    pxor    xmm13, xmm8
+    ; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
+    psrldq  xmm10, 8
+    movdqu  xmm14, [rsi+16]
+    pxor    xmm14, xmm10
+    psrldq  xmm1, 8
+    movdqu  xmm15, [rdx+16]
+    pxor    xmm1, xmm15
+    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
+    pclmulqdq xmm11, xmm5, 0
+    ; P1 = a0 * b0; c1 = P3 - P1 - P2
+    pxor    xmm11, xmm13
+    ; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
+    pclmulqdq xmm14, xmm1, 0
+    ; P2 = a1 * b1; c1 = P3 - P1 - P2
+    pxor    xmm14, xmm12
+    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
+    pxor    xmm4, xmm2
+    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
+    pxor    xmm7, xmm15
+    movdqa  xmm9, xmm2
+    pclmulqdq xmm9, xmm7, 0
+    ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
+    pclmulqdq xmm2, xmm7, 17
+    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
+    pshufd  xmm10, xmm7, 78
+    pxor    xmm10, xmm7
+    ; P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
+    movdqa  xmm5, xmm9
+    pxor    xmm5, xmm2
+    ; c1 = P3 - P1 - P2
+    movdqa  xmm13, xmm6
+    pxor    xmm13, xmm3
+    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
+    pclmulqdq xmm4, xmm10, 0
+    ; P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
+    pxor    xmm4, xmm5
+    ; join the columns
+    movdqa  xmm1, xmm14
+    psrldq  xmm1, 8
+    pxor    xmm1, xmm0
+    ; fold the terms from x^256 upwards
+    movdqa  xmm12, xmm1
+    psllq   xmm12, 33
+    ; c1 = P3 - P1 - P2
+    pxor    xmm0, xmm8
+    pxor    xmm2, xmm0
+    pxor    xmm2, xmm3
+    movdqa  xmm15, xmm11
+    pxor    xmm15, xmm14
+    pxor    xmm4, xmm15
+    ; join the columns
+    movdqa  xmm7, xmm4
+    shufpd  xmm7, xmm14, 1
+    pxor    xmm2, xmm7
+    ; c1 = P3 - P1 - P2
+    pxor    xmm9, xmm13
+    pxor    xmm8, xmm9
+    ; join the columns
+    movdqa  xmm10, xmm11
+    pslldq  xmm10, 8
+    pxor    xmm10, xmm6
+    ; fold the terms from x^256 upwards
+    movdqa  xmm5, xmm1
+    psrlq   xmm5, 41
+    pxor    xmm12, xmm5
+    movdqa  xmm0, xmm1
+    psllq   xmm0, 23
+    ; join the columns
+    shufpd  xmm11, xmm4, 1
+    pxor    xmm8, xmm11
+    ; fold the terms from x^256 upwards
+    movdqa  xmm3, xmm2
+    psllq   xmm3, 33
+    movdqa  xmm15, xmm2
+    psrlq   xmm15, 41
+    pxor    xmm3, xmm15
+    movdqa  xmm14, xmm2
+    psllq   xmm14, 23
+    pxor    xmm10, xmm14
+    pxor    xmm8, xmm0
+    psrlq   xmm2, 31
+    pxor    xmm2, xmm8
+    movdqa  xmm7, xmm3
+    shufpd  xmm7, xmm12, 1
+    pxor    xmm7, xmm2
+    ; fold the terms from x^233 upwards
+    mov     r8, 0xfffffe0000000000
+    movq    xmm13, r8
+    pslldq  xmm13, 8
+    pand    xmm13, xmm7
+    ; fold the terms from x^256 upwards
+    psrlq   xmm1, 31
+    psrldq  xmm12, 8
+    pxor    xmm12, xmm1
+    ; fold the terms from x^233 upwards
+    movdqa  xmm9, xmm12
+    psllq   xmm9, 23
+    mov     r9, -1
+    movq    xmm6, r9
+    mov     r10, 0x1ffffffffff
+    movq    xmm5, r10
+    punpcklqdq xmm6, xmm5
+    pand    xmm7, xmm6
+    movdqa  xmm4, xmm12
+    psrlq   xmm4, 31
+    pxor    xmm7, xmm4
+    movdqu  [rdi+16], xmm7
+    movdqa  xmm11, xmm13
+    psrlq   xmm11, 31
+    psrlq   xmm13, 41
+    movdqa  xmm15, xmm12
+    psllq   xmm15, 33
+    psrlq   xmm12, 41
+    pxor    xmm15, xmm12
+    shufpd  xmm13, xmm15, 1
+    ; fold the terms from x^256 upwards
+    pslldq  xmm3, 8
+    pxor    xmm10, xmm3
+    ; fold the terms from x^233 upwards
+    pxor    xmm10, xmm9
+    pxor    xmm11, xmm10
+    pxor    xmm13, xmm11
+    movdqu  [rdi], xmm13
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+176]
+    mov     rsi, [rsp+184]
+    movaps  xmm6, [rsp]
+    movaps  xmm7, [rsp+16]
+    movaps  xmm8, [rsp+32]
+    movaps  xmm9, [rsp+48]
+    movaps  xmm10, [rsp+64]
+    movaps  xmm11, [rsp+80]
+    movaps  xmm12, [rsp+96]
+    movaps  xmm13, [rsp+112]
+    movaps  xmm14, [rsp+128]
+    movaps  xmm15, [rsp+144]
+%endif
+    add     rsp, 168
+    limbsmith_released 8
+    ret
+.end:
+limbsmith_end
+
+; void gf2_233_sqr_pclmul(uint64_t r[4], const uint64_t a[4])
+;
+; r = a^2
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; Decomposition: clmul
+; Cost: 4M + 0A + 0Ad
+; Size: 64 instructions, 168 bytes of stack
+limbsmith_begin gf2_233_sqr_pclmul
+    endbr64
+    sub     rsp, 168
+    limbsmith_allocated 168
+%if LIMBSMITH_WIN64
+    mov     [rsp+176], rdi
+    limbsmith_saved rdi, 176
+    mov     [rsp+184], rsi
+    limbsmith_saved rsi, 184
+    movaps  [rsp], xmm6
+    limbsmith_saved_vector xmm6, 0
+    movaps  [rsp+16], xmm7
+    limbsmith_saved_vector xmm7, 16
+    movaps  [rsp+32], xmm8
+    limbsmith_saved_vector xmm8, 32
+    movaps  [rsp+48], xmm9
+    limbsmith_saved_vector xmm9, 48
+    movaps  [rsp+64], xmm10
+    limbsmith_saved_vector xmm10, 64
+    movaps  [rsp+80], xmm11
+    limbsmith_saved_vector xmm11, 80
+    movaps  [rsp+96], xmm12
+    limbsmith_saved_vector xmm12, 96
+    movaps  [rsp+112], xmm13
+    limbsmith_saved_vector xmm13, 112
+    movaps  [rsp+128], xmm14
+    limbsmith_saved_vector xmm14, 128
+    movaps  [rsp+144], xmm15
+    limbsmith_saved_vector xmm15, 144
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+%endif
+    ; the remainder
+    mov     r8, 0x1ffffffffff
+    movq    xmm0, r8
+    mov     r9, -1
+    movq    xmm1, r9
+    punpcklqdq xmm1, xmm0
+    ; spread the bits
+    movdqu  xmm2, [rsi+16]
+    pclmulqdq xmm2, xmm2, 17
+    ; the quotient
+    movdqa  xmm3, xmm2
+    psllq   xmm3, 33
+    ; the remainder
+    movdqa  xmm4, xmm2
+    psrlq   xmm4, 41
+    pxor    xmm4, xmm3
+    ; spread the bits
+    movdqu  xmm5, [rsi+16]
+    pclmulqdq xmm5, xmm5, 0
+    ; the quotient
+    mov     r10, 0xfffffe0000000000
+    movq    xmm6, r10
+    pslldq  xmm6, 8
+    ; spread the bits
+    movdqu  xmm7, [rsi]
+    pclmulqdq xmm7, xmm7, 17
+    ; the quotient
+    movdqa  xmm8, xmm5
+    psllq   xmm8, 33
+    shufpd  xmm8, xmm3, 1
+    movdqa  xmm9, xmm2
+    psrlq   xmm9, 31
+    psrldq  xmm3, 8
+    pxor    xmm9, xmm3
+    movdqa  xmm10, xmm7
+    pand    xmm10, xmm6
+    pxor    xmm9, xmm5
+    ; the remainder
+    movdqa  xmm11, xmm9
+    psllq   xmm11, 33
+    movdqa  xmm12, xmm9
+    psrlq   xmm12, 41
+    pxor    xmm11, xmm12
+    pand    xmm7, xmm1
+    psllq   xmm2, 23
+    pxor    xmm7, xmm2
+    movdqa  xmm13, xmm9
+    psrlq   xmm13, 31
+    pxor    xmm13, xmm7
+    movdqa  xmm14, xmm11
+    shufpd  xmm14, xmm4, 1
+    pxor    xmm13, xmm14
+    ; the quotient
+    psrlq   xmm5, 31
+    ; the remainder
+    psllq   xmm9, 23
+    ; spread the bits
+    movdqu  xmm15, [rsi]
+    pclmulqdq xmm15, xmm15, 0
+    ; the remainder
+    pxor    xmm15, xmm9
+    pand    xmm13, xmm1
+    movdqu  [rdi+16], xmm13
+    ; the quotient
+    pxor    xmm5, xmm8
+    pand    xmm5, xmm6
+    pxor    xmm10, xmm5
+    ; the remainder
+    movdqa  xmm0, xmm10
+    psrlq   xmm0, 31
+    psrlq   xmm10, 41
+    shufpd  xmm10, xmm11, 1
+    pxor    xmm0, xmm15
+    pxor    xmm10, xmm0
+    movdqu  [rdi], xmm10
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+176]
+    mov     rsi, [rsp+184]
+    movaps  xmm6, [rsp]
+    movaps  xmm7, [rsp+16]
+    movaps  xmm8, [rsp+32]
+    movaps  xmm9, [rsp+48]
+    movaps  xmm10, [rsp+64]
+    movaps  xmm11, [rsp+80]
+    movaps  xmm12, [rsp+96]
+    movaps  xmm13, [rsp+112]
+    movaps  xmm14, [rsp+128]
+    movaps  xmm15, [rsp+144]
+%endif
+    add     rsp, 168
+    limbsmith_released 8
+    ret
+.end:
+limbsmith_end
+
+; void gf2_233_add_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
+;
+; r = a + b
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; Size: 10 instructions, 0 bytes of stack
+limbsmith_begin gf2_233_add_pclmul
+    endbr64
+%if LIMBSMITH_WIN64
+    mov     [rsp+8], rdi
+    limbsmith_saved rdi, 8
+    mov     [rsp+16], rsi
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+%endif
+    movdqu  xmm0, [rsi]
+    movdqu  xmm1, [rdx]
+    pxor    xmm0, xmm1
+    movdqu  [rdi], xmm0
+    movdqu  xmm2, [rsi+16]
+    movdqu  xmm3, [rdx+16]
+    pxor    xmm2, xmm3
+    movdqu  [rdi+16], xmm2
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+8]
+    mov     rsi, [rsp+16]
+%endif
+    ret
+.end:
+limbsmith_end
+
+; void gf2_233_sub_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4])
+;
+; r = a - b
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; Size: 10 instructions, 0 bytes of stack
+limbsmith_begin gf2_233_sub_pclmul
+    endbr64
+%if LIMBSMITH_WIN64
+    mov     [rsp+8], rdi
+    limbsmith_saved rdi, 8
+    mov     [rsp+16], rsi
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+%endif
+    movdqu  xmm0, [rsi]
+    movdqu  xmm1, [rdx]
+    pxor    xmm0, xmm1
+    movdqu  [rdi], xmm0
+    movdqu  xmm2, [rsi+16]
+    movdqu  xmm3, [rdx+16]
+    pxor    xmm2, xmm3
+    movdqu  [rdi+16], xmm2
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+8]
+    mov     rsi, [rsp+16]
+%endif
+    ret
+.end:
+limbsmith_end
+
+; void gf2_233_neg_pclmul(uint64_t r[4], const uint64_t a[4])
+;
+; r = -a
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; Size: 6 instructions, 0 bytes of stack
+limbsmith_begin gf2_233_neg_pclmul
+    endbr64
+%if LIMBSMITH_WIN64
+    mov     [rsp+8], rdi
+    limbsmith_saved rdi, 8
+    mov     [rsp+16], rsi
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+%endif
+    movdqu  xmm0, [rsi]
+    movdqu  [rdi], xmm0
+    movdqu  xmm1, [rsi+16]
+    movdqu  [rdi+16], xmm1
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+8]
+    mov     rsi, [rsp+16]
+%endif
+    ret
+.end:
+limbsmith_end
+
+; void gf2_233_carry_pclmul(uint64_t r[4], const uint64_t a[4])
+;
+; r = a, with tight limbs
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; a (in): limbs 0-3 in [0, 2^64 - 1]; the value below 2^256
+; Size: 25 instructions, 24 bytes of stack
+limbsmith_begin gf2_233_carry_pclmul
+    endbr64
+    sub     rsp, 24
+    limbsmith_allocated 24
+%if LIMBSMITH_WIN64
+    mov     [rsp+32], rdi
+    limbsmith_saved rdi, 32
+    mov     [rsp+40], rsi
+    limbsmith_saved rsi, 40
+    movaps  [rsp], xmm6
+    limbsmith_saved_vector xmm6, 0
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+%endif
+    ; the remainder
+    mov     r8, 0xfffffe0000000000
+    movq    xmm0, r8
+    pslldq  xmm0, 8
+    movdqu  xmm1, [rsi+16]
+    pand    xmm1, xmm0
+    movdqa  xmm2, xmm1
+    psrlq   xmm2, 31
+    movdqu  xmm3, [rsi]
+    pxor    xmm3, xmm2
+    psrlq   xmm1, 41
+    psrldq  xmm1, 8
+    pxor    xmm1, xmm3
+    movdqu  [rdi], xmm1
+    mov     r9, -1
+    movq    xmm4, r9
+    mov     r10, 0x1ffffffffff
+    movq    xmm5, r10
+    punpcklqdq xmm4, xmm5
+    movdqu  xmm6, [rsi+16]
+    pand    xmm6, xmm4
+    movdqu  [rdi+16], xmm6
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+32]
+    mov     rsi, [rsp+40]
+    movaps  xmm6, [rsp]
+%endif
+    add     rsp, 24
+    limbsmith_released 8
+    ret
+.end:
+limbsmith_end
+
+; void gf2_233_mul2_pclmul(uint64_t r[4], uint64_t s[4], const uint64_t a[4], const uint64_t b[4],
+;     const uint64_t c[4])
+;
+; r = a * b and s = a * c
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r, s (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; a, b, c (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; Decomposition: karatsuba(karatsuba(karatsuba3(clmul), clmul, clmul))
+; Cost: 18M + 15A + 28Ad
+; Size: 233 instructions, 168 bytes of stack
+limbsmith_begin gf2_233_mul2_pclmul
+    endbr64
+    sub     rsp, 168
+    limbsmith_allocated 168
+%if LIMBSMITH_WIN64
+    mov     [rsp+176], rdi
+    limbsmith_saved rdi, 176
+    mov     [rsp+184], rsi
+    limbsmith_saved rsi, 184
+    movaps  [rsp], xmm6
+    limbsmith_saved_vector xmm6, 0
+    movaps  [rsp+16], xmm7
+    limbsmith_saved_vector xmm7, 16
+    movaps  [rsp+32], xmm8
+    limbsmith_saved_vector xmm8, 32
+    movaps  [rsp+48], xmm9
+    limbsmith_saved_vector xmm9, 48
+    movaps  [rsp+64], xmm10
+    limbsmith_saved_vector xmm10, 64
+    movaps  [rsp+80], xmm11
+    limbsmith_saved_vector xmm11, 80
+    movaps  [rsp+96], xmm12
+    limbsmith_saved_vector xmm12, 96
+    movaps  [rsp+112], xmm13
+    limbsmith_saved_vector xmm13, 112
+    movaps  [rsp+128], xmm14
+    limbsmith_saved_vector xmm14, 128
+    movaps  [rsp+144], xmm15
+    limbsmith_saved_vector xmm15, 144
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+    mov     rcx, r9
+    mov     r8, [rsp+208]
+%endif
+    ; P1 = a0 * b0; P1 = a0 * b0; limb 0
+    movdqu  xmm0, [rdx]
+    movdqu  xmm1, [rcx]
+    pclmulqdq xmm0, xmm1, 0
+    ; P1 = a0 * b0; P2 = a1 * b1; limb 0
+    movdqu  xmm2, [rdx]
+    pclmulqdq xmm2, xmm1, 17
+    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
+    movdqu  xmm3, [rdx]
+    movdqu  xmm4, [rdx+16]
+    shufpd  xmm3, xmm4, 1
+    movdqu  xmm5, [rdx]
+    pxor    xmm5, xmm3
+    movdqu  xmm6, [rcx+16]
+    shufpd  xmm1, xmm6, 1
+    movdqu  xmm7, [rcx]
+    pxor    xmm7, xmm1
+    movdqa  xmm8, xmm5
+    pclmulqdq xmm8, xmm7, 0
+    ; P1 = a0 * b0; c1 = P3 - P1 - P2
+    movdqa  xmm9, xmm0
+    pxor    xmm9, xmm2
+    pxor    xmm8, xmm9
+    ; P2 = a1 * b1; P1 = a0 * b0; limb 0
+    pclmulqdq xmm4, xmm6, 0
+    ; P2 = a1 * b1; P2 = a1 * b1; limb 0
+    movdqu  xmm10, [rdx+16]
+    pclmulqdq xmm10, xmm6, 17
+    ; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
+    movdqu  xmm11, [rdx+16]
+    psrldq  xmm11, 8
+    movdqu  xmm12, [rdx+16]
+    pxor    xmm12, xmm11
+    psrldq  xmm6, 8
+    movdqu  xmm13, [rcx+16]
+    pxor    xmm13, xmm6
+    movdqa  xmm14, xmm12
+    pclmulqdq xmm14, xmm13, 0
+    ; P2 = a1 * b1; c1 = P3 - P1 - P2
+    movdqa  xmm15, xmm4
+    pxor    xmm15, xmm10
+    pxor    xmm14, xmm15
+    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
+    movdqu  xmm3, [rdx]
+    movdqu  xmm1, [rdx+16]
+    pxor    xmm3, xmm1
+    movdqu  xmm7, [rcx]
+    movdqu  xmm9, [rcx+16]
+    pxor    xmm7, xmm9
+    movdqa  xmm11, xmm3
+    pclmulqdq xmm11, xmm7, 0
+    ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
+    movdqa  xmm6, xmm3
+    pclmulqdq xmm6, xmm7, 17
+    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
+    pshufd  xmm13, xmm3, 78
+    pxor    xmm13, xmm3
+    pshufd  xmm15, xmm7, 78
+    pxor    xmm7, xmm15
+    movdqa  xmm9, xmm13
+    pclmulqdq xmm9, xmm7, 0
+    ; P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
+    movdqa  xmm15, xmm11
+    pxor    xmm15, xmm6
+    pxor    xmm9, xmm15
+    ; c1 = P3 - P1 - P2
+    movdqa  xmm7, xmm0
+    pxor    xmm7, xmm4
+    pxor    xmm11, xmm7
+    movdqa  xmm15, xmm8
+    pxor    xmm15, xmm14
+    pxor    xmm9, xmm15
+    movdqa  xmm7, xmm2
+    pxor    xmm7, xmm10
+    pxor    xmm6, xmm7
+    pxor    xmm2, xmm11
+    pxor    xmm4, xmm6
+    ; join the columns
+    movdqa  xmm15, xmm8
+    pslldq  xmm15, 8
+    pxor    xmm0, xmm15
+    shufpd  xmm8, xmm9, 1
+    pxor    xmm2, xmm8
+    shufpd  xmm9, xmm14, 1
+    pxor    xmm4, xmm9
+    psrldq  xmm14, 8
+    pxor    xmm10, xmm14
+    ; fold the terms from x^256 upwards
+    movdqa  xmm7, xmm4
+    psllq   xmm7, 33
+    movdqa  xmm11, xmm4
+    psrlq   xmm11, 41
+    pxor    xmm7, xmm11
+    movdqa  xmm6, xmm4
+    psllq   xmm6, 23
+    pxor    xmm0, xmm6
+    movdqa  xmm15, xmm7
+    pslldq  xmm15, 8
+    pxor    xmm15, xmm0
+    movdqa  xmm8, xmm10
+    psllq   xmm8, 33
+    movdqa  xmm9, xmm10
+    psrlq   xmm9, 41
+    pxor    xmm8, xmm9
+    movdqa  xmm14, xmm10
+    psllq   xmm14, 23
+    pxor    xmm2, xmm14
+    psrlq   xmm4, 31
+    pxor    xmm4, xmm2
+    shufpd  xmm7, xmm8, 1
+    pxor    xmm7, xmm4
+    psrlq   xmm10, 31
+    psrldq  xmm8, 8
+    pxor    xmm10, xmm8
+    ; fold the terms from x^233 upwards
+    movdqa  xmm11, xmm10
+    psllq   xmm11, 33
+    movdqa  xmm6, xmm10
+    psrlq   xmm6, 41
+    pxor    xmm11, xmm6
+    movdqa  xmm0, xmm10
+    psllq   xmm0, 23
+    pxor    xmm15, xmm0
+    mov     r9, 0xfffffe0000000000
+    movq    xmm9, r9
+    pslldq  xmm9, 8
+    movdqa  xmm14, xmm7
+    pand    xmm14, xmm9
+    movdqa  xmm2, xmm14
+    psrlq   xmm2, 31
+    pxor    xmm2, xmm15
+    psrlq   xmm14, 41
+    shufpd  xmm14, xmm11, 1
+    pxor    xmm14, xmm2
+    mov     r10, -1
+    movq    xmm4, r10
+    mov     r11, 0x1ffffffffff
+    movq    xmm8, r11
+    punpcklqdq xmm4, xmm8
+    pand    xmm7, xmm4
+    psrlq   xmm10, 31
+    pxor    xmm7, xmm10
+    ; P1 = a0 * b0; P1 = a0 * b0; limb 0
+    movdqu  xmm6, [rdx]
+    movdqu  xmm0, [r8]
+    pclmulqdq xmm6, xmm0, 0
+    ; P1 = a0 * b0; P2 = a1 * b1; limb 0
+    movdqu  xmm15, [rdx]
+    pclmulqdq xmm15, xmm0, 17
+    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
+    movdqu  xmm11, [r8+16]
+    shufpd  xmm0, xmm11, 1
+    movdqu  xmm2, [r8]
+    pxor    xmm2, xmm0
+    pclmulqdq xmm5, xmm2, 0
+    ; P1 = a0 * b0; c1 = P3 - P1 - P2
+    movdqa  xmm8, xmm6
+    pxor    xmm8, xmm15
+    pxor    xmm5, xmm8
+    ; P2 = a1 * b1; P1 = a0 * b0; limb 0
+    pclmulqdq xmm1, xmm11, 0
+    ; P2 = a1 * b1; P2 = a1 * b1; limb 0
+    movdqu  xmm10, [rdx+16]
+    pclmulqdq xmm10, xmm11, 17
+    ; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
+    psrldq  xmm11, 8
+    movdqu  xmm0, [r8+16]
+    pxor    xmm0, xmm11
+    pclmulqdq xmm12, xmm0, 0
+    ; P2 = a1 * b1; c1 = P3 - P1 - P2
+    movdqa  xmm2, xmm1
+    pxor    xmm2, xmm10
+    pxor    xmm12, xmm2
+    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
+    movdqu  xmm8, [r8]
+    movdqu  xmm11, [r8+16]
+    pxor    xmm8, xmm11
+    movdqu  [rdi], xmm14
+    movdqu  [rdi+16], xmm7
+    movdqa  xmm0, xmm3
+    pclmulqdq xmm0, xmm8, 0
+    ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
+    pclmulqdq xmm3, xmm8, 17
+    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
+    pshufd  xmm2, xmm8, 78
+    pxor    xmm8, xmm2
+    pclmulqdq xmm13, xmm8, 0
+    ; P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
+    movdqa  xmm11, xmm0
+    pxor    xmm11, xmm3
+    pxor    xmm13, xmm11
+    ; c1 = P3 - P1 - P2
+    movdqa  xmm14, xmm6
+    pxor    xmm14, xmm1
+    pxor    xmm0, xmm14
+    movdqa  xmm7, xmm5
+    pxor    xmm7, xmm12
+    pxor    xmm13, xmm7
+    movdqa  xmm2, xmm15
+    pxor    xmm2, xmm10
+    pxor    xmm3, xmm2
+    pxor    xmm15, xmm0
+    pxor    xmm1, xmm3
+    ; join the columns
+    movdqa  xmm8, xmm5
+    pslldq  xmm8, 8
+    pxor    xmm6, xmm8
+    shufpd  xmm5, xmm13, 1
+    pxor    xmm15, xmm5
+    shufpd  xmm13, xmm12, 1
+    pxor    xmm1, xmm13
+    psrldq  xmm12, 8
+    pxor    xmm10, xmm12
+    ; fold the terms from x^256 upwards
+    movdqa  xmm11, xmm1
+    psllq   xmm11, 33
+    movdqa  xmm14, xmm1
+    psrlq   xmm14, 41
+    pxor    xmm11, xmm14
+    movdqa  xmm7, xmm1
+    psllq   xmm7, 23
+    pxor    xmm6, xmm7
+    movdqa  xmm2, xmm11
+    pslldq  xmm2, 8
+    pxor    xmm2, xmm6
+    movdqa  xmm0, xmm10
+    psllq   xmm0, 33
+    movdqa  xmm3, xmm10
+    psrlq   xmm3, 41
+    pxor    xmm0, xmm3
+    movdqa  xmm8, xmm10
+    psllq   xmm8, 23
+    pxor    xmm15, xmm8
+    psrlq   xmm1, 31
+    pxor    xmm1, xmm15
+    shufpd  xmm11, xmm0, 1
+    pxor    xmm11, xmm1
+    psrlq   xmm10, 31
+    psrldq  xmm0, 8
+    pxor    xmm10, xmm0
+    ; fold the terms from x^233 upwards
+    movdqa  xmm5, xmm10
+    psllq   xmm5, 33
+    movdqa  xmm13, xmm10
+    psrlq   xmm13, 41
+    pxor    xmm5, xmm13
+    movdqa  xmm12, xmm10
+    psllq   xmm12, 23
+    pxor    xmm2, xmm12
+    pand    xmm9, xmm11
+    movdqa  xmm14, xmm9
+    psrlq   xmm14, 31
+    pxor    xmm14, xmm2
+    psrlq   xmm9, 41
+    shufpd  xmm9, xmm5, 1
+    pxor    xmm9, xmm14
+    movdqu  [rsi], xmm9
+    pand    xmm11, xmm4
+    psrlq   xmm10, 31
+    pxor    xmm11, xmm10
+    movdqu  [rsi+16], xmm11
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+176]
+    mov     rsi, [rsp+184]
+    movaps  xmm6, [rsp]
+    movaps  xmm7, [rsp+16]
+    movaps  xmm8, [rsp+32]
+    movaps  xmm9, [rsp+48]
+    movaps  xmm10, [rsp+64]
+    movaps  xmm11, [rsp+80]
+    movaps  xmm12, [rsp+96]
+    movaps  xmm13, [rsp+112]
+    movaps  xmm14, [rsp+128]
+    movaps  xmm15, [rsp+144]
+%endif
+    add     rsp, 168
+    limbsmith_released 8
+    ret
+.end:
+limbsmith_end
+
+; void gf2_233_muladd_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], const
+;     uint64_t c[4], const uint64_t d[4])
+;
+; r = a * b + c * d
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; a, b, c, d (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; Decomposition: karatsuba(karatsuba(karatsuba3(clmul), clmul, clmul))
+; Cost: 18M + 20A + 23Ad
+; Size: 178 instructions, 168 bytes of stack
+limbsmith_begin gf2_233_muladd_pclmul
+    endbr64
+    sub     rsp, 168
+    limbsmith_allocated 168
+%if LIMBSMITH_WIN64
+    mov     [rsp+176], rdi
+    limbsmith_saved rdi, 176
+    mov     [rsp+184], rsi
+    limbsmith_saved rsi, 184
+    movaps  [rsp], xmm6
+    limbsmith_saved_vector xmm6, 0
+    movaps  [rsp+16], xmm7
+    limbsmith_saved_vector xmm7, 16
+    movaps  [rsp+32], xmm8
+    limbsmith_saved_vector xmm8, 32
+    movaps  [rsp+48], xmm9
+    limbsmith_saved_vector xmm9, 48
+    movaps  [rsp+64], xmm10
+    limbsmith_saved_vector xmm10, 64
+    movaps  [rsp+80], xmm11
+    limbsmith_saved_vector xmm11, 80
+    movaps  [rsp+96], xmm12
+    limbsmith_saved_vector xmm12, 96
+    movaps  [rsp+112], xmm13
+    limbsmith_saved_vector xmm13, 112
+    movaps  [rsp+128], xmm14
+    limbsmith_saved_vector xmm14, 128
+    movaps  [rsp+144], xmm15
+    limbsmith_saved_vector xmm15, 144
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+    mov     rcx, r9
+    mov     r8, [rsp+208]
+%endif
+    ; P1 = a0 * b0; P1 = a0 * b0; limb 0
+    movdqu  xmm0, [rsi]
+    movdqu  xmm1, [rdx]
+    pclmulqdq xmm0, xmm1, 0
+    movdqu  xmm2, [rcx]
+    movdqu  xmm3, [r8]
+    pclmulqdq xmm2, xmm3, 0
+    pxor    xmm0, xmm2
+    ; P1 = a0 * b0; P2 = a1 * b1; limb 0
+    movdqu  xmm4, [rsi]
+    pclmulqdq xmm4, xmm1, 17
+    movdqu  xmm5, [rcx]
+    pclmulqdq xmm5, xmm3, 17
+    pxor    xmm4, xmm5
+    ; P1 = a0 * b0; P3 = (a0 + a1) * (b0 + b1); limb 0
+    movdqu  xmm6, [rsi]
+    movdqu  xmm7, [rsi+16]
+    shufpd  xmm6, xmm7, 1
+    movdqu  xmm8, [rsi]
+    pxor    xmm8, xmm6
+    movdqu  xmm9, [rdx+16]
+    shufpd  xmm1, xmm9, 1
+    movdqu  xmm10, [rdx]
+    pxor    xmm10, xmm1
+    pclmulqdq xmm8, xmm10, 0
+    movdqu  xmm11, [rcx]
+    movdqu  xmm12, [rcx+16]
+    shufpd  xmm11, xmm12, 1
+    movdqu  xmm13, [rcx]
+    pxor    xmm13, xmm11
+    movdqu  xmm14, [r8+16]
+    shufpd  xmm3, xmm14, 1
+    movdqu  xmm15, [r8]
+    pxor    xmm15, xmm3
+    pclmulqdq xmm13, xmm15, 0
+    pxor    xmm8, xmm13
+    ; P1 = a0 * b0; c1 = P3 - P1 - P2
+    movdqa  xmm2, xmm0
+    pxor    xmm2, xmm4
+    pxor    xmm8, xmm2
+    ; P2 = a1 * b1; P1 = a0 * b0; limb 0
+    pclmulqdq xmm7, xmm9, 0
+    pclmulqdq xmm12, xmm14, 0
+    pxor    xmm7, xmm12
+    ; P2 = a1 * b1; P2 = a1 * b1; limb 0
+    movdqu  xmm5, [rsi+16]
+    pclmulqdq xmm5, xmm9, 17
+    movdqu  xmm6, [rcx+16]
+    pclmulqdq xmm6, xmm14, 17
+    pxor    xmm5, xmm6
+    ; P2 = a1 * b1; P3 = (a0 + a1) * (b0 + b1); limb 0
+    movdqu  xmm1, [rsi+16]
+    psrldq  xmm1, 8
+    movdqu  xmm10, [rsi+16]
+    pxor    xmm10, xmm1
+    psrldq  xmm9, 8
+    movdqu  xmm11, [rdx+16]
+    pxor    xmm11, xmm9
+    pclmulqdq xmm10, xmm11, 0
+    movdqu  xmm3, [rcx+16]
+    psrldq  xmm3, 8
+    movdqu  xmm15, [rcx+16]
+    pxor    xmm15, xmm3
+    psrldq  xmm14, 8
+    movdqu  xmm13, [r8+16]
+    pxor    xmm13, xmm14
+    pclmulqdq xmm15, xmm13, 0
+    pxor    xmm10, xmm15
+    ; P2 = a1 * b1; c1 = P3 - P1 - P2
+    movdqa  xmm2, xmm7
+    pxor    xmm2, xmm5
+    pxor    xmm10, xmm2
+    ; P3 = (a0 + a1) * (b0 + b1); P1 = a0 * b0; limb 0
+    movdqu  xmm12, [rsi]
+    movdqu  xmm6, [rsi+16]
+    pxor    xmm12, xmm6
+    movdqu  xmm1, [rdx]
+    movdqu  xmm9, [rdx+16]
+    pxor    xmm1, xmm9
+    movdqa  xmm11, xmm12
+    pclmulqdq xmm11, xmm1, 0
+    movdqu  xmm3, [rcx]
+    movdqu  xmm14, [rcx+16]
+    pxor    xmm3, xmm14
+    movdqu  xmm13, [r8]
+    movdqu  xmm15, [r8+16]
+    pxor    xmm13, xmm15
+    movdqa  xmm2, xmm3
+    pclmulqdq xmm2, xmm13, 0
+    pxor    xmm11, xmm2
+    ; P3 = (a0 + a1) * (b0 + b1); P2 = a1 * b1; limb 0
+    movdqa  xmm6, xmm12
+    pclmulqdq xmm6, xmm1, 17
+    movdqa  xmm9, xmm3
+    pclmulqdq xmm9, xmm13, 17
+    pxor    xmm6, xmm9
+    ; P3 = (a0 + a1) * (b0 + b1); P3 = (a0 + a1) * (b0 + b1); limb 0
+    pshufd  xmm14, xmm12, 78
+    pxor    xmm12, xmm14
+    pshufd  xmm15, xmm1, 78
+    pxor    xmm1, xmm15
+    pclmulqdq xmm12, xmm1, 0
+    pshufd  xmm2, xmm3, 78
+    pxor    xmm3, xmm2
+    pshufd  xmm9, xmm13, 78
+    pxor    xmm13, xmm9
+    pclmulqdq xmm3, xmm13, 0
+    pxor    xmm12, xmm3
+    ; P3 = (a0 + a1) * (b0 + b1); c1 = P3 - P1 - P2
+    movdqa  xmm14, xmm11
+    pxor    xmm14, xmm6
+    pxor    xmm12, xmm14
+    ; c1 = P3 - P1 - P2
+    movdqa  xmm15, xmm0
+    pxor    xmm15, xmm7
+    pxor    xmm11, xmm15
+    movdqa  xmm1, xmm8
+    pxor    xmm1, xmm10
+    pxor    xmm12, xmm1
+    movdqa  xmm2, xmm4
+    pxor    xmm2, xmm5
+    pxor    xmm6, xmm2
+    pxor    xmm4, xmm11
+    pxor    xmm7, xmm6
+    ; join the columns
+    movdqa  xmm9, xmm8
+    pslldq  xmm9, 8
+    pxor    xmm0, xmm9
+    shufpd  xmm8, xmm12, 1
+    pxor    xmm4, xmm8
+    shufpd  xmm12, xmm10, 1
+    pxor    xmm7, xmm12
+    psrldq  xmm10, 8
+    pxor    xmm5, xmm10
+    ; fold the terms from x^256 upwards
+    movdqa  xmm13, xmm7
+    psllq   xmm13, 33
+    movdqa  xmm3, xmm7
+    psrlq   xmm3, 41
+    pxor    xmm13, xmm3
+    movdqa  xmm14, xmm7
+    psllq   xmm14, 23
+    pxor    xmm0, xmm14
+    movdqa  xmm15, xmm13
+    pslldq  xmm15, 8
+    pxor    xmm15, xmm0
+    movdqa  xmm1, xmm5
+    psllq   xmm1, 33
+    movdqa  xmm2, xmm5
+    psrlq   xmm2, 41
+    pxor    xmm1, xmm2
+    movdqa  xmm11, xmm5
+    psllq   xmm11, 23
+    pxor    xmm4, xmm11
+    psrlq   xmm7, 31
+    pxor    xmm7, xmm4
+    shufpd  xmm13, xmm1, 1
+    pxor    xmm13, xmm7
+    psrlq   xmm5, 31
+    psrldq  xmm1, 8
+    pxor    xmm5, xmm1
+    ; fold the terms from x^233 upwards
+    movdqa  xmm6, xmm5
+    psllq   xmm6, 33
+    movdqa  xmm9, xmm5
+    psrlq   xmm9, 41
+    pxor    xmm6, xmm9
+    movdqa  xmm8, xmm5
+    psllq   xmm8, 23
+    pxor    xmm15, xmm8
+    mov     r9, 0xfffffe0000000000
+    movq    xmm12, r9
+    pslldq  xmm12, 8
+    pand    xmm12, xmm13
+    movdqa  xmm10, xmm12
+    psrlq   xmm10, 31
+    pxor    xmm10, xmm15
+    psrlq   xmm12, 41
+    shufpd  xmm12, xmm6, 1
+    pxor    xmm12, xmm10
+    movdqu  [rdi], xmm12
+    mov     r10, -1
+    movq    xmm3, r10
+    mov     r11, 0x1ffffffffff
+    movq    xmm14, r11
+    punpcklqdq xmm3, xmm14
+    pand    xmm13, xmm3
+    psrlq   xmm5, 31
+    pxor    xmm13, xmm5
+    movdqu  [rdi+16], xmm13
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+176]
+    mov     rsi, [rsp+184]
+    movaps  xmm6, [rsp]
+    movaps  xmm7, [rsp+16]
+    movaps  xmm8, [rsp+32]
+    movaps  xmm9, [rsp+48]
+    movaps  xmm10, [rsp+64]
+    movaps  xmm11, [rsp+80]
+    movaps  xmm12, [rsp+96]
+    movaps  xmm13, [rsp+112]
+    movaps  xmm14, [rsp+128]
+    movaps  xmm15, [rsp+144]
+%endif
+    add     rsp, 168
+    limbsmith_released 8
+    ret
+.end:
+limbsmith_end
+
+; void gf2_233_mul_small_pclmul(uint64_t r[4], const uint64_t a[4], uint32_t k)
+;
+; r = a * k
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; k (in): in [0, 2^32 - 1]
+; Size: 42 instructions, 88 bytes of stack
+limbsmith_begin gf2_233_mul_small_pclmul
+    endbr64
+    sub     rsp, 88
+    limbsmith_allocated 88
+%if LIMBSMITH_WIN64
+    mov     [rsp+96], rdi
+    limbsmith_saved rdi, 96
+    mov     [rsp+104], rsi
+    limbsmith_saved rsi, 104
+    movaps  [rsp], xmm6
+    limbsmith_saved_vector xmm6, 0
+    movaps  [rsp+16], xmm7
+    limbsmith_saved_vector xmm7, 16
+    movaps  [rsp+32], xmm8
+    limbsmith_saved_vector xmm8, 32
+    movaps  [rsp+48], xmm9
+    limbsmith_saved_vector xmm9, 48
+    movaps  [rsp+64], xmm10
+    limbsmith_saved_vector xmm10, 64
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+%endif
+    mov     edx, edx
+    movq    xmm0, rdx
+    movdqu  xmm1, [rsi]
+    pclmulqdq xmm1, xmm0, 0
+    movdqu  xmm2, [rsi]
+    pclmulqdq xmm2, xmm0, 1
+    movdqu  xmm3, [rsi+16]
+    pclmulqdq xmm3, xmm0, 0
+    movdqu  xmm4, [rsi+16]
+    pclmulqdq xmm4, xmm0, 1
+    movdqa  xmm5, xmm2
+    pslldq  xmm5, 8
+    pxor    xmm1, xmm5
+    shufpd  xmm2, xmm4, 1
+    pxor    xmm3, xmm2
+    ; the remainder
+    psrldq  xmm4, 8
+    movdqa  xmm6, xmm4
+    psllq   xmm6, 23
+    pxor    xmm1, xmm6
+    mov     r8, 0xfffffe0000000000
+    movq    xmm7, r8
+    pslldq  xmm7, 8
+    pand    xmm7, xmm3
+    movdqa  xmm8, xmm7
+    psrlq   xmm8, 31
+    pxor    xmm8, xmm1
+    psrlq   xmm7, 41
+    psllq   xmm4, 33
+    shufpd  xmm7, xmm4, 1
+    pxor    xmm7, xmm8
+    movdqu  [rdi], xmm7
+    mov     r9, -1
+    movq    xmm9, r9
+    mov     r10, 0x1ffffffffff
+    movq    xmm10, r10
+    punpcklqdq xmm9, xmm10
+    pand    xmm3, xmm9
+    movdqu  [rdi+16], xmm3
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+96]
+    mov     rsi, [rsp+104]
+    movaps  xmm6, [rsp]
+    movaps  xmm7, [rsp+16]
+    movaps  xmm8, [rsp+32]
+    movaps  xmm9, [rsp+48]
+    movaps  xmm10, [rsp+64]
+%endif
+    add     rsp, 88
+    limbsmith_released 8
+    ret
+.end:
+limbsmith_end
+
+; void gf2_233_select_pclmul(uint64_t r[4], const uint64_t a[4], const uint64_t b[4], uint32_t
+;     bit)
+;
+; r = bit ? b : a
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; a, b (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; bit (in): in [0, 2^32 - 1]
+; Size: 25 instructions, 40 bytes of stack
+limbsmith_begin gf2_233_select_pclmul
+    endbr64
+    sub     rsp, 40
+    limbsmith_allocated 40
+%if LIMBSMITH_WIN64
+    mov     [rsp+48], rdi
+    limbsmith_saved rdi, 48
+    mov     [rsp+56], rsi
+    limbsmith_saved rsi, 56
+    movaps  [rsp], xmm6
+    limbsmith_saved_vector xmm6, 0
+    movaps  [rsp+16], xmm7
+    limbsmith_saved_vector xmm7, 16
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+    mov     rcx, r9
+%endif
+    movdqu  xmm0, [rsi]
+    movdqu  xmm1, [rdx]
+    pxor    xmm0, xmm1
+    movdqu  xmm2, [rsi+16]
+    movdqu  xmm3, [rdx+16]
+    pxor    xmm2, xmm3
+    mov     ecx, ecx
+    movq    xmm4, rcx
+    pxor    xmm5, xmm5
+    psubq   xmm5, xmm4
+    por     xmm4, xmm5
+    pshufd  xmm4, xmm4, 85
+    psrad   xmm4, 31
+    pand    xmm0, xmm4
+    movdqu  xmm6, [rsi]
+    pxor    xmm6, xmm0
+    movdqu  [rdi], xmm6
+    pand    xmm2, xmm4
+    movdqu  xmm7, [rsi+16]
+    pxor    xmm7, xmm2
+    movdqu  [rdi+16], xmm7
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+48]
+    mov     rsi, [rsp+56]
+    movaps  xmm6, [rsp]
+    movaps  xmm7, [rsp+16]
+%endif
+    add     rsp, 40
+    limbsmith_released 8
+    ret
+.end:
+limbsmith_end
+
+; void gf2_233_cswap_pclmul(uint64_t a[4], uint64_t b[4], uint32_t bit)
+;
+; Swaps a and b unless bit is 0
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; a, b (inout): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; bit (in): in [0, 2^32 - 1]
+; Size: 29 instructions, 40 bytes of stack
+limbsmith_begin gf2_233_cswap_pclmul
+    endbr64
+    sub     rsp, 40
+    limbsmith_allocated 40
+%if LIMBSMITH_WIN64
+    mov     [rsp+48], rdi
+    limbsmith_saved rdi, 48
+    mov     [rsp+56], rsi
+    limbsmith_saved rsi, 56
+    movaps  [rsp], xmm6
+    limbsmith_saved_vector xmm6, 0
+    movaps  [rsp+16], xmm7
+    limbsmith_saved_vector xmm7, 16
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+    mov     rdx, r8
+%endif
+    movdqu  xmm0, [rdi]
+    movdqu  xmm1, [rsi]
+    pxor    xmm0, xmm1
+    movdqu  xmm2, [rdi+16]
+    movdqu  xmm3, [rsi+16]
+    pxor    xmm2, xmm3
+    mov     edx, edx
+    movq    xmm4, rdx
+    pxor    xmm5, xmm5
+    psubq   xmm5, xmm4
+    por     xmm4, xmm5
+    pshufd  xmm4, xmm4, 85
+    psrad   xmm4, 31
+    pand    xmm0, xmm4
+    movdqu  xmm6, [rdi]
+    pxor    xmm6, xmm0
+    pand    xmm2, xmm4
+    movdqu  xmm7, [rdi+16]
+    pxor    xmm7, xmm2
+    pxor    xmm1, xmm0
+    movdqu  [rdi], xmm6
+    movdqu  [rsi], xmm1
+    pxor    xmm3, xmm2
+    movdqu  [rdi+16], xmm7
+    movdqu  [rsi+16], xmm3
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+48]
+    mov     rsi, [rsp+56]
+    movaps  xmm6, [rsp]
+    movaps  xmm7, [rsp+16]
+%endif
+    add     rsp, 40
+    limbsmith_released 8
+    ret
+.end:
+limbsmith_end
+
+; int gf2_233_is_zero_pclmul(const uint64_t a[4])
+;
+; Returns 1 if a is 0 in the field, else 0
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; Size: 13 instructions, 0 bytes of stack
+limbsmith_begin gf2_233_is_zero_pclmul
+    endbr64
+%if LIMBSMITH_WIN64
+    mov     [rsp+8], rdi
+    limbsmith_saved rdi, 8
+    limbsmith_entered
+    mov     rdi, rcx
+%endif
+    mov     r8, qword [rdi]
+    or      r8, qword [rdi+8]
+    or      r8, qword [rdi+16]
+    or      r8, qword [rdi+24]
+    mov     r9, r8
+    neg     r9
+    or      r8, r9
+    sar     r8, 63
+    and     r8, 1
+    xor     r8, 1
+    mov     rax, r8
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+8]
+%endif
+    ret
+.end:
+limbsmith_end
+
+; int gf2_233_from_bytes_pclmul(uint64_t r[4], const uint8_t a[30])
+;
+; r = a, little-endian. Returns -1 if a had to be reduced, else 0.
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; r (out): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; Size: 26 instructions, 0 bytes of stack
+limbsmith_begin gf2_233_from_bytes_pclmul
+    endbr64
+%if LIMBSMITH_WIN64
+    mov     [rsp+8], rdi
+    limbsmith_saved rdi, 8
+    mov     [rsp+16], rsi
+    limbsmith_saved rsi, 16
+    limbsmith_entered
+    mov     rdi, rcx
+    mov     rsi, rdx
+%endif
+    mov     r8d, dword [rsi+24]
+    movzx   r9d, word [rsi+28]
+    shl     r9, 32
+    xor     r8, r9
+    ; fold the terms from x^233 upwards
+    mov     r10, 0xfffffe0000000000
+    and     r10, r8
+    mov     r11, r10
+    shr     r11, 41
+    xor     r11, qword [rsi]
+    mov     qword [rdi], r11
+    mov     rcx, r10
+    shr     rcx, 31
+    xor     rcx, qword [rsi+8]
+    mov     qword [rdi+8], rcx
+    mov     rax, 0x1ffffffffff
+    and     r8, rax
+    mov     qword [rdi+24], r8
+    mov     rdx, qword [rsi+16]
+    mov     qword [rdi+16], rdx
+    mov     r9, r10
+    neg     r9
+    or      r10, r9
+    sar     r10, 63
+    mov     rax, r10
+%if LIMBSMITH_WIN64
+    mov     rdi, [rsp+8]
+    mov     rsi, [rsp+16]
+%endif
+    ret
+.end:
+limbsmith_end
+
+; void gf2_233_to_bytes_pclmul(uint8_t r[30], const uint64_t a[4])
+;
+; r = a, little-endian and fully reduced
+;
+; Limb weights: 2^0, 2^64, 2^128, 2^192
+; a (in): limbs 0-2 in [0, 2^64 - 1]; limb 3 in [0, 2^41 - 1]; the value below 2^233
+; Size: 13 instructions, 0 bytes of stack
+limbsmith_begin gf2_233_to_bytes_pclmul
     endbr64
 %if LIMBSMITH_WIN64
     mov     [rsp+8], rdi
