@@ -26,6 +26,10 @@ SHORT_TOOM = {"bits": 330, **decomposed("toom3", "sqr3")}
 CASES = {
     "toom4 and sqr5way": ({"bits": 700, **decomposed("toom4", "sqr5way")}, "mul,sqr", "adx"),
     "divisions in stages": ({"bits": 400, **decomposed("toom(0,2,-3,5,1/3)")}, "mul", "armv6"),
+    "a top word that is never computed": (
+        {"bits": 261, **decomposed("toom(0,1,-1,-2,1/2)(granger_scott)")},
+        *("mul", "x64"),
+    ),
     "nested routines": ({"bits": 2560}, "mul", "a64"),
     "a rule on saturated words": (
         {"modulus": "2^255 - 19", "layout": {"limbs": [64, 64, 64, 63]}, **decomposed("tmvp2")},

@@ -50,7 +50,7 @@ class Walk:
             entry = Entry(step, operands, value)
             if step.op == "const":
                 held = held_constant(step.data[0], self._size)
-            elif step.words and held is None:
+            elif step.words and held is None and not _overreaches(entry):
                 held = self._proved(entry, self._words(entry, marks, entries))
             elif held is None and step.op in ("shift", "low"):
                 held = self._moved(entry)
@@ -190,3 +190,10 @@ class Walk:
         if isinstance(top := words[-1], Node) and top.op in (Op.CUT, Op.INPUT):
             self._facts.setdefault(top, whole.top)
         return whole
+
+
+def _overreaches(entry: Entry) -> bool:
+    """Whether a shift names a word of its operand that the code never needs, and so leaves out."""
+    step = entry.step
+    source = entry.operands[0].held if step.op == "shift" else None
+    return source is not None and source.bits < step.data[0] + step.bits
