@@ -57,6 +57,18 @@ CASES = {
         },
         *("g", "avx2x4", "x86_64"),
     ),
+    "a carry that is added back as it is": (
+        {"modulus": "2^64 - 1", "layout": {"limbs": [16] * 4, "word": 32}},
+        *("to_bytes", "avx2", "x86_64"),
+    ),
+    "low words of long products that cancel": (
+        {
+            "modulus": "2^64 - 963",
+            "layout": {"limbs": [30, 30, 4], "word": 32},
+            "mul": {"decomposition": "split(tmvp2(schoolbook))"},
+        },
+        *("mul", "armv6", "armv7"),
+    ),
     "an operand that no register holds alone": (
         {"polynomial": "x^233 + x^74 + 1", **formula("r = (a^2 + b * a)^2")},
         *("g", "pmull8", "aarch64"),

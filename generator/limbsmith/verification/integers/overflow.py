@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from .numbers import Numbers
-from .polynomial import Form, Variable, combine, constant, multiply, of, subtract
+from .polynomial import Form, Variable, combine, constant, multiply, of, sample, subtract
 from .ranges import Ranges, cases
 from .sweep import Case, Goal
 from .variables import Variables, narrow
@@ -25,6 +25,33 @@ class Overflows:
 
     def settle(self, variable: Variable, bits: int, start: int) -> tuple[Form, Form] | None:
         """A quotient, and the remainder that it leaves in the 2^bits values from `start` up."""
+        parts = self._by_range(variable, bits, start)
+        if parts is None and self._ranges.thorough:
+            return self._before_wrapping(variable, bits, start)
+        return parts
+
+    def _before_wrapping(
+        self, variable: Variable, bits: int, start: int
+    ) -> tuple[Form, Form] | None:
+        """The low words of long products may cancel. That shows only in the whole products."""
+        rule = variable.meaning
+        if variable.split or rule is None or rule.divisor != 1:
+            return None
+        whole = rule.form
+        wraps: Form = {}
+        for monomial, factor in rule.form.items():
+            split = monomial[0].split if len(monomial) == 1 else None
+            if split and split.bits >= bits and split.remainder == {monomial: 1}:
+                whole = combine(
+                    [(1, whole), (-factor, split.remainder), (factor, of(split.source))]
+                )
+                wraps = combine([(1, wraps), (factor << split.bits - bits, split.quotient)])
+        if not wraps or sample(whole) - start >> bits:
+            return None
+        parts = self.settle(self._variables.name(whole), bits, start)
+        return parts and (subtract(parts[0], wraps), parts[1])
+
+    def _by_range(self, variable: Variable, bits: int, start: int) -> tuple[Form, Form] | None:
         period = 1 << bits
 
         def fits(low: int, high: int) -> bool:
@@ -68,6 +95,7 @@ class Overflows:
         if sweep is None or variable.low == variable.high:
             return constant(variable.low)
         sweep.decisions.pop(variable, None)
+        sweep.carries.pop(variable, None)
         for decisions in self._ranges.choices(sweep):
             if found := self._in_cases(variable, decisions, is_single):
                 value = _interpolate(decisions, [(case, low) for case, low, _ in found])

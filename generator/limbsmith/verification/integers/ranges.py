@@ -139,6 +139,10 @@ class Ranges:
         newest = sorted(few, reverse=True)[:_MOST_DECISIONS]
         yield from ([each] for each in newest)
         yield from map(list, combinations(newest, 2))
+        if self.thorough:
+            # Modulo 2^word - 1 a carry is added back as it is, so nothing marks it as a decision.
+            later = sorted(x for x in sweep.carries if x.low == 0 and x > max(newest, default=0))
+            yield from (later[-count:] for count in (1, 2) if count <= len(later))
 
     def in_case(self, variable: Variable, case: Case, goal: Goal) -> Range:
         """An empty range means that the case cannot arise."""

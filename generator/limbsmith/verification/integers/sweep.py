@@ -53,6 +53,7 @@ class Sweep(Expansion):
         self._case = case
         self._held = {x for each in case if each.split for (x,) in _linear(each.split.remainder)}
         self.decisions: dict[Variable, None] = {}
+        self.carries: dict[Variable, None] = {}  # the other single bits that it met
         super().__init__(form)
         self.scale = divisor
         self.multiples: Form = {}  # of the period, in units of it
@@ -69,6 +70,8 @@ class Sweep(Expansion):
                 return 2 * _AT_ONCE, variable
             if variable.is_decision:
                 self.decisions[variable] = None
+            elif variable.high == 1 and variable.split:
+                self.carries[variable] = None
             if variable.rewrite is None or variable in self._held:
                 continue
             if (is_product and variable.is_factor) or (variable.is_mask and len(monomial) > 1):
