@@ -61,6 +61,10 @@ CASES = {
         {"modulus": "2^64 - 1", "layout": {"limbs": [16] * 4, "word": 32}},
         *("to_bytes", "avx2", "x86_64"),
     ),
+    "two top carries that enter one sum": (
+        {"modulus": "2^256 - 1", "layout": {"limbs": [19] * 13 + [9], "word": 32}},
+        *("to_bytes", "a64_neon", "aarch64"),
+    ),
     "low words of long products that cancel": (
         {
             "modulus": "2^64 - 963",

@@ -140,9 +140,8 @@ class Ranges:
         yield from ([each] for each in newest)
         yield from map(list, combinations(newest, 2))
         if self.thorough:
-            # Modulo 2^word - 1 a carry is added back as it is, so nothing marks it as a decision.
-            later = sorted(x for x in sweep.carries if x.low == 0 and x > max(newest, default=0))
-            yield from (later[-count:] for count in (1, 2) if count <= len(later))
+            since = max(newest, default=0)
+            yield from _added_back(sorted(x for x in sweep.carries if x.low == 0 and x > since))
 
     def in_case(self, variable: Variable, case: Case, goal: Goal) -> Range:
         """An empty range means that the case cannot arise."""
@@ -170,6 +169,19 @@ class Ranges:
 def cases(decisions: Sequence[Variable]) -> list[dict[Variable, int]]:
     values = product(*(range(each.low, each.high + 1) for each in decisions))
     return [dict(zip(decisions, each, strict=True)) for each in values]
+
+
+def _added_back(carries: list[Variable]) -> Iterator[list[Variable]]:
+    """Modulo 2^k - 1 a top carry enters the lowest word unscaled, so is not marked as a decision.
+
+    The likely ones are the newest, and two that enter one sum.
+    """
+    yield from (carries[-count:] for count in (1, 2) if count <= len(carries))
+    for carry in reversed(carries):
+        rule = carry.split.source.meaning if carry.split else None
+        if rule and len(pair := [x for x in carries if (x,) in rule.form]) == 2:
+            yield pair
+            return
 
 
 def _equation(decision: Variable) -> Form:

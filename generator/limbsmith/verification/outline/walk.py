@@ -193,7 +193,11 @@ class Walk:
 
 
 def _overreaches(entry: Entry) -> bool:
-    """Whether a shift names a word of its operand that the code never needs, and so leaves out."""
+    """Whether a shift or a mask names a word of its operand that the code has no use for."""
     step = entry.step
-    source = entry.operands[0].held if step.op == "shift" else None
-    return source is not None and source.bits < step.data[0] + step.bits
+    if step.op not in ("shift", "low"):
+        return False
+    if (source := entry.operands[0].held) is None:
+        return True
+    end = step.data[0] + step.bits if step.op == "shift" else min(step.data[0], step.bits)
+    return source.bits < end
