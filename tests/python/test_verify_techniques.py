@@ -65,6 +65,11 @@ CASES = {
         {"modulus": "2^256 - 1", "layout": {"limbs": [19] * 13 + [9], "word": 32}},
         *("to_bytes", "a64_neon", "aarch64"),
     ),
+    "a top carry that enters one sum with a decision": (
+        {"modulus": "2^256 - 3"},
+        *("to_bytes", "a64_neon", "aarch64"),
+    ),
+    "a top carry at half a word": ({"modulus": "2^224 - 1"}, "to_bytes", "a64", "aarch64"),
     "low words of long products that cancel": (
         {
             "modulus": "2^64 - 963",

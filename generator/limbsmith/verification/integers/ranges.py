@@ -141,7 +141,8 @@ class Ranges:
         yield from map(list, combinations(newest, 2))
         if self.thorough:
             since = max(newest, default=0)
-            yield from _added_back(sorted(x for x in sweep.carries if x.low == 0 and x > since))
+            later = sorted(x for x in sweep.carries if x.low == 0 and x > since)
+            yield from _added_back(later, newest[:1])
 
     def in_case(self, variable: Variable, case: Case, goal: Goal) -> Range:
         """An empty range means that the case cannot arise."""
@@ -171,16 +172,23 @@ def cases(decisions: Sequence[Variable]) -> list[dict[Variable, int]]:
     return [dict(zip(decisions, each, strict=True)) for each in values]
 
 
-def _added_back(carries: list[Variable]) -> Iterator[list[Variable]]:
-    """Modulo 2^k - 1 a top carry enters the lowest word unscaled, so is not marked as a decision.
+def _added_back(carries: list[Variable], decided: list[Variable]) -> Iterator[list[Variable]]:
+    """A top carry that enters the lowest word of a longer sum is not marked as a decision.
 
-    The likely ones are the newest, and two that enter one sum.
+    The likely ones are the newest, one out of half a word, and those of the last sum that takes
+    two or scales one.
     """
     yield from (carries[-count:] for count in (1, 2) if count <= len(carries))
+    widths = {x: x.split.bits for x in carries if x.split}
+    word = max(widths.values(), default=0)
+    if halves := [x for x, width in widths.items() if width < word]:
+        yield halves[-1:]
     for carry in reversed(carries):
         rule = carry.split.source.meaning if carry.split else None
-        if rule and len(pair := [x for x in carries if (x,) in rule.form]) == 2:
-            yield pair
+        form = rule.form if rule else {}
+        entering = [x for x in decided + carries if (x,) in form]
+        if len(entering) <= 2 and sum(abs(form[x,]) for x in entering) > 1:
+            yield entering
             return
 
 
