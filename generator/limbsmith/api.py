@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 from . import resources
 from .codegen.backend import Backend
 from .codegen.targets import BACKENDS
+from .codegen.targets.procedures import print_procedures
 from .description import Description
 from .description.methods import METHODS
 from .description.names import check_identifier
@@ -92,10 +94,12 @@ def generate(
         arguments = selection.arguments() + ["--prefix", prefix] * bool(prefix)
         command = request.command(arguments + plan_arguments(plan))
         own, ignored = own_plans(description, source, plan)
-        interface = interface_for(description)
-        selection = replace(selection, with_optional=interface.uses_optional_backends)
+        interface = interface_for(description, prefix)
+        selection = interface.selection(selection)
         builds, notes = build_all(interface.description, interface.specs, selection, own)
-        library = make_library(interface, prefix, command, builds)
+        written = interface.procedures(builds)
+        printed = print_procedures(chain(*written.values()), f"limbsmith_{full_name}_")
+        library = make_library(interface, command, builds, written, printed)
     files = render(library) | (known_answers(library) if selftest else {})
     files |= build_files(systems, [(library, files)])
     return Generated(

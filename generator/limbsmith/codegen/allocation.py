@@ -18,13 +18,18 @@ from .code import (
     Value,
 )
 from .registers import NEVER, RegisterFile, Registers
+from .selector import Selector
 
 Inputs = Sequence[Value | Address | int]
 
 
-def allocate(code: Sequence[Instruction], arguments: Sequence[Value], isa: Registers) -> Function:
-    file = RegisterFile(isa, code)
+def allocate(code: Sequence[Instruction], selector: Selector, isa: Registers) -> Function:
+    code, pins = selector.pinning(code, isa) if selector.pinning else (code, None)
+    file, arguments = RegisterFile(isa, code, pins), selector.arguments
     size = isa.slot_bytes[GENERAL]
+    for register, value in pins.entry.items() if pins else ():
+        if file.last_use(value) >= 0:
+            file.assign(register, value)
     for index, argument in enumerate(arguments):
         beyond = index - len(isa.argument_registers)
         if beyond >= 0:
@@ -37,6 +42,9 @@ def allocate(code: Sequence[Instruction], arguments: Sequence[Value], isa: Regis
             place_call(file, instruction)
         else:
             _place(file, instruction, read, code)
+    if pins:
+        file.settle(pins.exit)
+        return Function(file.code, file.frame_bytes, held=pins.held)
     entry = isa.argument_registers[: len(arguments)]
     return with_pointers(Function(file.code, file.frame_bytes, entry=entry), isa)
 
@@ -76,7 +84,7 @@ def _place(
         for index, output in enumerate(opcode.outputs):
             if index not in targets:
                 spare = [x for x in reusable if x not in targets.values()] if targets else reusable
-                targets[index] = _target(file, output, file.last_use(results[index]), spare)
+                targets[index] = _target(file, output, results[index], spare)
     for value in dying:
         file.retire(value)
     registers = tuple(map(targets.__getitem__, range(len(results))))
@@ -88,8 +96,13 @@ def _place(
         file.code.append(Placed(opcode, registers, tuple(operands), instruction.origin, results))
 
 
-def _target(file: RegisterFile, output: Operand, until: int, spare: Sequence[str]) -> str:
+def _target(file: RegisterFile, output: Operand, result: Value, spare: Sequence[str]) -> str:
     """A register for a result: if possible one of `spare`, whose values die here."""
+    until, wanted = file.last_use(result), file.wanted.get(result)
+    if wanted and not output.registers:
+        if wanted not in file.holder and wanted not in file.locked:
+            return file.claim(output.bank, (wanted,), until)
+        spare = sorted(spare, key=wanted.__ne__)
     for register in () if output.early else spare:
         is_allowed = register in (output.registers or file.isa.banks[output.bank])
         if is_allowed and file.next_demand(register) >= until:

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..ir.contract import Contract
+from ..ir.node import Program
+from ..ir.procedures.statements import Leaf
 from ..ir.vectors import VectorUnit
+from .moves import Schedule
 
 Syntax = Literal["gnu", "nasm", "c"]
 
@@ -35,7 +38,7 @@ class Backend:
 
 @dataclass(frozen=True)
 class Kernel:
-    """A straight-line function.
+    """A printed function: a straight-line kernel, or a procedure.
 
     `body` holds its indented lines. In assembly they run from the first instruction after the
     label to the return, with the unwind directives between `.cfi_startproc` and `.cfi_endproc`.
@@ -51,6 +54,7 @@ class Kernel:
     certificate: str = ""  # for `verify` to check
     needs_fixed_time_mul: bool = False  # it has a multiply whose time varies on some cores
     legend: tuple[str, ...] = ()  # defines the names that the body's comments use
+    source: tuple[Program, Schedule] | None = None  # of one that a procedure may inline
 
     @property
     def c_lines(self) -> int:
@@ -64,4 +68,9 @@ class Subroutine:
 
     symbol: str
     summary: str
+    kernel: Kernel
+
+
+@dataclass(frozen=True, eq=False)
+class KernelLeaf(Leaf):
     kernel: Kernel

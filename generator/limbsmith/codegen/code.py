@@ -19,8 +19,10 @@ FRAME = -1
 CALLER_FRAME = -2
 # The start of the frame, where an address's base, if it has one, chooses a row at run time.
 TABLE = -3
+# The arguments that a procedure passes on the stack.
+OUTGOING = -4
 # This and each below it is a buffer in the frame, until the frame is laid out.
-FIRST_BUFFER = -4
+FIRST_BUFFER = -5
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,14 @@ class Operand:
     memory: bool = False
     tied: int | None = None  # an output that overwrites this input
     early: bool = False  # an output that is written before the inputs are read
+
+
+class Verbatim(NamedTuple):
+    """A line that names a label or a symbol, in each syntax. {0} is its output."""
+
+    instructions: int
+    gnu: str
+    nasm: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +58,11 @@ class Opcode:
     untied: Opcode | None = None  # does the same into a third register
     feature: str = ""
     callee: Callee | None = None
+    verbatim: Verbatim | None = None  # stands in for `syntax`
+
+    @property
+    def instructions(self) -> int:
+        return self.verbatim.instructions if self.verbatim else 1 + self.syntax.count("\n")
 
     @cached_property
     def is_store(self) -> bool:
@@ -174,6 +189,26 @@ class Lowered:
     halved: Mapping[Node, int] = field(default_factory=dict)
 
 
+class Held(NamedTuple):
+    """Part of a procedure's frame that stays in a register for a while."""
+
+    offset: int
+    size: int
+    bank: str
+    register: str
+
+
+@dataclass(frozen=True)
+class Pins:
+    """Where a stretch of a procedure finds its values, and where it must leave them."""
+
+    frame_bytes: int  # that are taken, so its spills lie above
+    entry: Mapping[str, Value]
+    exit: Mapping[str, Value]
+    origins: Mapping[int, int] = field(default_factory=dict)  # of arguments that lie in the frame
+    held: tuple[Held, ...] = ()
+
+
 @dataclass(frozen=True)
 class Function:
     """The body of a kernel, without its prologue and epilogue."""
@@ -185,6 +220,10 @@ class Function:
     entry: tuple[str, ...] = ()  # the registers in which its first arguments arrive
     buffers: Mapping[int, int] = field(default_factory=dict)  # where each starts in the frame
     comments: Mapping[int, Sequence[str]] = field(default_factory=dict)  # above each instruction
+    held: tuple[Held, ...] = ()  # of an inlined kernel
+    alignment: int = 16  # of a procedure's frame
+    calls_by_convention: bool = False  # as procedures do
+    tail: str = ""  # the routine that a procedure jumps to, in place of returning
 
     @property
     def written(self) -> set[str]:

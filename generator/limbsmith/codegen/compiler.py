@@ -61,7 +61,9 @@ class Compiler(ABC):
         return None
 
     def compile(self, program: Program, schedule: Schedule | None = None) -> Function:
-        selector, schedule = self.selector(program.contract), schedule or Schedule()
+        return self.compile_with(self.selector(program.contract), program, schedule or Schedule())
+
+    def compile_with(self, selector: Selector, program: Program, schedule: Schedule) -> Function:
         if (unit := self.backend.unit or self.digits) and isinstance(program.roots[0], Vector):
             lowered = lower_lanes(program, self.lanes(selector, unit), schedule)
         elif not isinstance(program, CarrylessProgram):
@@ -80,7 +82,7 @@ class Compiler(ABC):
         legend, comments = commentary(program, function, self.backend.word)
         kernel = replace(self.print(program, replace(function, comments=comments)), legend=legend)
         if self.backend.target != "c":
-            kernel = replace(kernel, certificate=self._certificate(program, function))
+            kernel = replace(kernel, certificate=self.certificate(program, function))
         direct = [self._subroutine(callee) for callee in dict.fromkeys(function.calls)]
         reached = {x.symbol: x for each in direct for x in (*each.kernel.routines, each)}
         below = max((self.return_address + x.kernel.stack_bytes for x in direct), default=0)
@@ -92,7 +94,7 @@ class Compiler(ABC):
             needs_fixed_time_mul=varies or any(x.kernel.needs_fixed_time_mul for x in direct),
         )
 
-    def _certificate(self, program: Program, function: Function) -> str:
+    def certificate(self, program: Program, function: Function) -> str:
         try:
             return certificate(program, function, self.selector(program.contract).word)
         except ProofError as error:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 
-from .code import FRAME, Address, Instruction, Memory, Placed, Value, table_bytes, values_read
+from .code import FRAME, Address, Instruction, Memory, Pins, Placed, Value, table_bytes, values_read
 
 NEVER = 1 << 30
 
@@ -41,14 +41,16 @@ class Registers(ABC):
 
 
 class RegisterFile:
-    def __init__(self, isa: Registers, code: Sequence[Instruction]) -> None:
+    def __init__(self, isa: Registers, code: Sequence[Instruction], pins: Pins | None) -> None:
         self.isa = isa
         self.code: list[Placed] = []
         self.position = -1
         self.locked: set[str] = set()
         self.holder: dict[str, Value] = {}
         self.copies: dict[Value, list[str]] = {}
-        self.frame_bytes = table_bytes(code)
+        self.frame_bytes = pins.frame_bytes if pins else table_bytes(code)
+        self._origins = pins.origins if pins else {}
+        self.wanted: dict[Value, str] = {}  # where it is best to compute each
         self._slots: dict[Value, Memory] = {}
         self._free_slots: dict[int, list[Memory]] = {}
         # A register not used yet is worse than any other if it would have to be saved.
@@ -62,7 +64,17 @@ class RegisterFile:
         self._next_demand: dict[str, int] = {}
         # For each instruction, the last first: when what it reads or insists on is wanted again.
         self._ahead: list[tuple[dict[Value, int], dict[str, int]]] = []
+        for register, value in pins.exit.items() if pins else ():
+            self.wanted[value] = register
+            self._last_use[value] = self._next_use[value] = self._next_demand[register] = len(code)
         for position in reversed(range(len(code))):
+            for output, tied in code[position].opcode.ties.items() if pins else ():
+                source, wanted = (
+                    code[position].inputs[tied],
+                    self.wanted.get(code[position].outputs[output]),
+                )
+                if wanted and isinstance(source, Value):
+                    self.wanted.setdefault(source, wanted)
             uses: dict[Value, int] = {}
             demands: dict[str, int] = {}
             for value in values_read(code[position]):
@@ -124,7 +136,8 @@ class RegisterFile:
             assert source.home is not None
             source = source.home
         base = None if source.base is None else self.fetch(source.base)
-        return Memory(base, source.area, source.offset, source.size)
+        origin = self._origins.get(source.area, 0)
+        return Memory(base, source.area, origin + source.offset, source.size)
 
     def fetch(
         self, value: Value, allowed: Sequence[str] | None = None, until: int | None = None
@@ -140,7 +153,14 @@ class RegisterFile:
         self, value: Value, allowed: Sequence[str] | None = None, until: int | None = None
     ) -> str:
         """One more register that holds the value."""
+        wanted = self.wanted.get(value)
+        if wanted and not allowed and wanted not in self.holder and wanted not in self.locked:
+            allowed = (wanted,)
         register = self.claim(value.bank, allowed, until or self.last_use(value))
+        self._fill(register, value)
+        return register
+
+    def _fill(self, register: str, value: Value) -> None:
         if self.copies.get(value):
             self.code.append(self.isa.move(value.bank, register, self.copies[value][0]))
         elif value.constant is not None:
@@ -148,7 +168,27 @@ class RegisterFile:
         else:
             self.code.append(self.isa.load(value.bank, register, self.memory(value)))
         self.assign(register, value)
-        return register
+
+    def settle(self, exit: Mapping[str, Value]) -> None:
+        """Moves each value to its register, as if all at once."""
+        waiting = {x: value for x, value in exit.items() if self.holder.get(x) is not value}
+
+        def is_spare(register: str) -> bool:
+            value = self.holder.get(register)
+            return value is None or value not in waiting.values() or len(self.copies[value]) > 1
+
+        while waiting:
+            register = next(filter(is_spare, waiting), None)
+            if register is None:  # they form cycles
+                value = self.holder[next(iter(waiting))]
+                bank = (x for x in self.isa.banks[value.bank] if x not in exit)
+                register = next(filter(is_spare, bank))
+            else:
+                value = waiting[register]
+            if register in self.holder:
+                self.release(register)
+            self._fill(register, value)
+            waiting.pop(register, None)
 
     def claim(self, bank: str, allowed: Sequence[str] | None, until: int) -> str:
         """An empty, locked register for a value that lives to `until`."""

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 
 from ..ir.node import Node
-from .code import GENERAL, Address, Callee, Instruction, Opcode, Origin, Part, Value
+from .code import GENERAL, Address, Callee, Instruction, Opcode, Origin, Part, Pins, Value
 from .facts import Fact, Fits, Ghost, Terms
+from .registers import Registers
 
 # A register's worth of a number: a value, or a constant below 2^word.
 Word = Value | int
 Words = list[Word]
+# For code within a procedure. It may change the code, once the registers are known.
+Pinning = Callable[[Sequence[Instruction], Registers], tuple[Sequence[Instruction], Pins]]
 
 
 class Selector(ABC):
@@ -32,6 +35,7 @@ class Selector(ABC):
         self.origin: Origin = None
         self.facts: list[Fact] = []
         self.ghosts: dict[Value, Ghost] = {}
+        self.pinning: Pinning | None = None
         self._count = 0
         self._constants: dict[int, Value] = {}
         self.arguments = [self.new_value() for _ in range(arguments)]
@@ -77,8 +81,9 @@ class Selector(ABC):
         return self.emit(opcode, *inputs)[0]
 
     def address(self, argument: int, offset: int, size: int) -> Address:
-        """A negative `argument` is a buffer."""
-        return Address(self.arguments[argument] if argument >= 0 else None, argument, offset, size)
+        """A negative `argument` is a buffer. An inlined kernel's all lie in the frame."""
+        base = self.arguments[argument] if argument >= 0 and self.arguments else None
+        return Address(base, argument, offset, size)
 
     def call(self, callee: Callee, *addresses: Address) -> None:
         syntax = self.call_syntax(callee.symbol, len(addresses))
@@ -104,9 +109,12 @@ class Selector(ABC):
     def swap_bytes(self, word: Value, size: int) -> Value:
         """Reverses the low four or eight bytes, and clears any others."""
 
-    @abstractmethod
     def parameter(self, argument: int) -> Value:
         """A uint32 argument as a word."""
+        return self.low_32_bits(self.arguments[argument])
+
+    @abstractmethod
+    def low_32_bits(self, word: Value) -> Value: ...
 
     @abstractmethod
     def give(self, word: Word) -> None:

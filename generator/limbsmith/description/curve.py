@@ -54,7 +54,7 @@ def read_curve(table: Table, kind: FieldKind, modulus: int, bits: int) -> Curve:
         window=_choice(table, "window"),
         teeth=_choice(table, "teeth"),
         table_bytes=_choice(table, "table_bytes") or curve.table_bytes,
-        shared_products=_flag(table, "shared_products"),
+        shared_products=table.flag("shared_products", default=True),
     )
 
 
@@ -105,13 +105,6 @@ def _choice(table: Table, key: str) -> int | None:
     if key in table and table.integer(key) not in allowed:
         raise table.wrong_type(key, f"a number from {allowed[0]} to {allowed[-1]}")
     return table.integer(key) if key in table else None
-
-
-def _flag(table: Table, key: str) -> bool:
-    value = table.entries.get(key, True)
-    if not isinstance(value, bool):
-        raise table.wrong_type(key, "true or false")
-    return value
 
 
 def _check_smooth(curve: Curve, modulus: int) -> None:

@@ -130,6 +130,17 @@ class Parameter:
 
 
 @dataclass(frozen=True)
+class Encoding:
+    """How a host passes the numbers of a whole operation."""
+
+    byte_order: Literal["", "little", "big"] = ""  # without one they are in the host's limbs
+    scalar_bits: int = 0
+    is_jacobian: bool = False
+    infinity: tuple[int, ...] | None = None  # its coordinates
+    has_status: bool = False
+
+
+@dataclass(frozen=True)
 class HostFunction:
     symbol: str
     op: str
@@ -137,12 +148,25 @@ class HostFunction:
     boundary: Boundary
     features: tuple[str, ...] = ()  # what the host has checked the CPU for
     targets: tuple[str, ...] = ()  # those that get assembly; all, if empty
+    # Of a function that is more than a kernel: the operands that lie end to end behind each
+    # argument. One that is ignored has none.
+    pointers: tuple[tuple[str, ...], ...] = ()
+    encoding: Encoding | None = None  # of a whole operation
+
+
+@dataclass(frozen=True)
+class FeatureWord:
+    """A 32-bit variable in which an Arm host keeps what the CPU has."""
+
+    symbol: str
+    bits: tuple[tuple[str, int], ...]  # of each feature
 
 
 @dataclass(frozen=True)
 class Host:
     functions: tuple[HostFunction, ...]
     dispatch: bool = False
+    feature_word: FeatureWord | None = None
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ def _description(table: Table, source: str) -> Description:
         formulas=formulas,
         curve=curve,
         xtr=xtr,
-        host=read_host(table.table("host"), kind, modulus, bits, formulas)
+        host=read_host(table.table("host"), kind, modulus, bits, formulas, curve)
         if "host" in table
         else None,
     )
@@ -96,9 +96,6 @@ def _description(table: Table, source: str) -> Description:
 def _curve(table: Table, kind: FieldKind, modulus: int, bits: int) -> Curve | None:
     if "curve" not in table:
         return None
-    if "host" in table:
-        hint = "Give the curve a description of its own."
-        raise InputError("cannot be combined with [host]", key="curve", hint=hint)
     formulas = table.table("formulas")
     for name in formulas.entries:
         if name.startswith((CURVE_FORMULA, "scalarmult")):

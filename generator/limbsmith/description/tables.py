@@ -74,6 +74,12 @@ class Table:
             raise self.wrong_type(key, "a whole number")
         return value
 
+    def flag(self, key: str, *, default: bool = False) -> bool:
+        value = self.entries.get(key, default)
+        if not isinstance(value, bool):
+            raise self.wrong_type(key, "true or false")
+        return value
+
     def names(self, key: str) -> list[str]:
         return split_names(self._joined(key, ","))
 

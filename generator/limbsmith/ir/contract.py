@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Role = Literal["in", "out", "inout"]
-ArgumentType = Literal["element", "bytes", "uint32", "word"]
+ArgumentType = Literal["element", "bytes", "uint32", "word", "ignored"]
 
 
 @dataclass(frozen=True)

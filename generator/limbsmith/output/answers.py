@@ -2,13 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
+from typing import NamedTuple
 
 from ..description.model import Description, Step
 from ..description.ops import PACKED, op_named
 from ..description.steps import evaluate
+from ..ir.contract import Contract
 from ..maths import gf2x
+
+
+class Answer(NamedTuple):
+    """An output is this value, times a power of the output at another place."""
+
+    value: int
+    factor: int = 0
+    power: int = 0
+
+
+class Example(NamedTuple):
+    """Limbs and answers, by the places of the contract's arguments."""
+
+    contract: Contract
+    inputs: Mapping[int, tuple[int, ...]]
+    outputs: Mapping[int, Answer]
+    status: int
 
 
 class Arithmetic:

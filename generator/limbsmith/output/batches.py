@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..ir.contract import Argument, Contract
-from .library import Implementation, Library
+from .library import Function, Implementation, Library
 
 GROUP = 8
 # What the conversions to and from lanes call.
@@ -30,6 +30,15 @@ def array_calls(library: Library) -> list[Call]:
         signature = f"void {library.api[op]}_batch({', '.join(parameters)})"
         calls.append(Call(op, signature, contract, count))
     return calls
+
+
+def forwarding_call(call: Call, function: Function) -> str:
+    """To one back end's array call, which steps through the unions itself."""
+    arguments = ["results"] * call.contract.returns_int + [
+        f"({'const ' * (x.role == 'in')}uint{x.word}_t *)" * (x.type == "element") + x.name
+        for x in function.contract.arguments
+    ]
+    return f"{function.symbol}({', '.join([*arguments, call.count])})"
 
 
 def group_calls(library: Library) -> list[Call]:

@@ -3,14 +3,35 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from ..codegen.backend import Subroutine
+from ..codegen.targets import FALLBACK
+from ..codegen.targets.c.procedures import cell_type
 from ..ir.contract import Argument, Contract
+from ..ir.procedures.values import Buffer, Variable
+from ..protocols.interface import element_bytes
 from .library import Function, Implementation, Library
 
 
 def signature(function: Function, symbol: str = "") -> str:
-    return _signature(symbol or function.symbol, function.contract, None)
+    procedure = function.procedure
+    if not procedure or (procedure.contract and not procedure.count):
+        return _signature(symbol or function.symbol, function.contract, None)
+    word = f"uint{procedure.word}_t"
+
+    def parameter(each: Buffer | Variable) -> str:
+        if isinstance(each, Buffer):
+            return f"{'const ' * (each not in procedure.written)}{cell_type(each)} *{each.name}"
+        return f"{'size_t' if each is procedure.count else 'uint32_t' if procedure.count else word} {each.name}"
+
+    result = "void" if procedure.result is None else word
+    return f"{result} {function.symbol}({', '.join(map(parameter, procedure.parameters))})"
+
+
+def constant_cells(constant: Buffer) -> list[int]:
+    unit, data = constant.shape.unit, constant.data
+    return [int.from_bytes(data[at : at + unit], "little") for at in range(0, len(data), unit)]
 
 
 def routine_signature(routine: Subroutine, word: int) -> str:
@@ -20,9 +41,10 @@ def routine_signature(routine: Subroutine, word: int) -> str:
 
 
 def api_signature(library: Library, op: str) -> str:
+    if library.description.host:
+        return signature(library.host_functions()[op], op)
     contract = library.implementations[-1].functions[op].contract
-    element = None if library.description.host else f"{library.name}_elem"
-    return _signature(library.api[op], contract, element)
+    return _signature(library.api[op], contract, f"{library.name}_elem")
 
 
 def conversion_signatures(library: Library, batch: Implementation) -> tuple[str, str]:
@@ -38,9 +60,8 @@ def conversion_signatures(library: Library, batch: Implementation) -> tuple[str,
     )
 
 
-def forwarding_call(function: Function) -> str:
+def forwarding_call(function: Function, *, in_union: bool = False) -> str:
     """The call that a dispatching function makes, on the union member of this back end's word."""
-    in_union = not (function.kernel and function.kernel.host_symbol)
     arguments = [
         argument.name + f"->w{argument.word}" * (in_union and argument.type == "element")
         for argument in function.contract.arguments
@@ -50,7 +71,7 @@ def forwarding_call(function: Function) -> str:
 
 def unused_arguments(function: Function) -> list[str]:
     """A formula may ignore an input, which compilers warn of."""
-    body = "\n".join(function.kernel.body["c"]) if function.kernel else ""
+    body = "\n".join(function.kernel.body["c"])
     words = set(re.findall(r"\w+", re.sub(r"//.*|/\*[\s\S]*?\*/", "", body)))
     return [argument.name for argument in function.contract.arguments if argument.name not in words]
 
@@ -63,35 +84,24 @@ def _signature(symbol: str, contract: Contract, element: str | None) -> str:
 def _parameter(argument: Argument, element: str | None) -> str:
     if argument.type == "uint32":
         return f"uint32_t {argument.name}"
+    if argument.type == "ignored":
+        return f"const void *{argument.name}"
     limb = f"{'' if min(argument.minimum) < 0 else 'u'}int{argument.word}_t"
     if argument.type == "word":
         return f"{limb} {argument.name}"
     const = "const " if argument.role == "in" else ""
     if argument.type == "element" and element:
         return f"{const}{element} *{argument.name}"
+    if argument.type == "bytes" and not argument.weights:  # a point, a scalar or a trace
+        return f"{const}{limb} *{argument.name}"
     return f"{const}{limb} {argument.name}[{argument.words}]"
 
 
 def union_members(library: Library) -> dict[int, int]:
     """The length of each word's array. All fill the union, so `= {0}` clears the whole of it."""
     builds = [each.build for each in library.single_element()]
-    elements = [element for build in builds for element in (build.accepted, build.produced)]
-    words = sorted({element.word for element in elements}, reverse=True)
-    widest = max(-(-element.word * element.words // words[0]) for element in elements)
-    return {word: widest * words[0] // word for word in words}
-
-
-def symbols(implementation: Implementation) -> dict[str, str]:
-    """What a loop calls for each op. Its own guard covers those that it calls."""
-    return {
-        op: work_symbol(function.symbol) if is_guarded(function) else function.symbol
-        for op, function in implementation.functions.items()
-    }
-
-
-def is_guarded(function: Function) -> bool:
-    """Every op that loops keeps secrets in its frame, but for `sqr_n`, which has no variables."""
-    return function.kernel is None and function.contract.op != "sqr_n"
+    words = sorted({x.word for build in builds for x in (build.accepted, build.produced)})
+    return {word: 8 * element_bytes(builds) // word for word in reversed(words)}
 
 
 def work_symbol(symbol: str) -> str:
@@ -99,7 +109,8 @@ def work_symbol(symbol: str) -> str:
     return f"limbsmith_{symbol}_work"
 
 
-def fallbacks(library: Library) -> list[Implementation]:
+def fallbacks(among: Sequence[Implementation]) -> list[Implementation]:
     """The best portable back end for each size of word, widest first."""
-    best = {each.build.backend.word: each for each in reversed(library.portable())}
+    portable = (each for each in reversed(among) if each.build.backend.target == FALLBACK)
+    best = {each.build.backend.word: each for each in portable}
     return [best[word] for word in sorted(best, reverse=True)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..codegen.procedures.compiler import Assembled
 from .comments import LICENCE, MADE_BY
 from .library import Library
 
@@ -10,13 +11,17 @@ FORMAT = 1
 
 
 def certificates(library: Library) -> str:
-    """A line for each kernel and each routine. Empty if none needs one."""
+    """A line for each kernel, routine and procedure. Empty if none needs one."""
     lines: dict[tuple[str, str], str] = {}
     for each in library.implementations:
         target = each.build.backend.target
-        for function in each.functions.values():
-            if (kernel := function.kernel) and kernel.certificate:
+        for function in each.kernels:
+            if (kernel := function.kernel).certificate:
                 lines |= {(target, x.symbol): x.kernel.certificate for x in kernel.routines}
+                lines[target, function.symbol] = kernel.certificate
+        for function in library.procedures_in(each.file):
+            if isinstance(kernel := function.kernel, Assembled):
+                lines |= {(target, key): text for key, text in kernel.inlined.items()}
                 lines[target, function.symbol] = kernel.certificate
     head = [
         f"; {MADE_BY}{library.command}",

@@ -9,6 +9,7 @@ from itertools import groupby, pairwise
 
 from ..codegen.backend import Backend, Kernel, Subroutine
 from ..codegen.targets import ASSEMBLY_TARGETS
+from ..codegen.targets.procedures import BACKENDS_BY_NAME
 from ..description import Description
 from ..description.ops import FORMULA, OPS, PACKED, PRODUCTS
 from ..description.steps import show
@@ -16,6 +17,7 @@ from ..ir.contract import Argument, Contract, Cost
 from ..ir.labels import UNBROKEN
 from ..maths import gf2x, numbers
 from .c_text import signature
+from .host_terms import whole_terms
 from .library import Function, Implementation, Library
 
 LICENCE = "This file may be used under any licence, without attribution."
@@ -103,8 +105,8 @@ def mark(op: str, is_leaking: bool) -> str:
 
 def host_contract(library: Library, symbol: str) -> list[str]:
     """Without dispatch, nothing but the caller checks what each target's assembly needs."""
-    function = library.portable()[0].functions[symbol]
-    facts = _terms(function.contract, library.description.modulus)
+    function = library.host_functions()[symbol]
+    facts = _host_terms(library, symbol, function)
     for each in () if library.api else library.implementations:
         if symbol in each.functions:
             place = f"{each.build.backend.target}: "
@@ -113,10 +115,62 @@ def host_contract(library: Library, symbol: str) -> list[str]:
     return [*meaning(library, function.contract.op), "", *_wrap(facts)]
 
 
+def _host_terms(library: Library, symbol: str, function: Function) -> list[str]:
+    description, procedure = library.description, function.procedure
+    if not procedure:
+        return _terms(function.contract, description.modulus)
+    asked = library.asked_for(symbol)
+    pairs = zip(function.contract.arguments, asked.pointers, strict=True)
+    facts = [
+        f"{x.name} is ignored." if not y else f"{x.name} holds {', '.join(y)}."
+        for x, y in pairs
+        if y != (x.name,)
+    ]
+    if procedure.bounds:
+        return facts + _terms(procedure.bounds[0].contract, description.modulus)
+    return facts + whole_terms(asked, description)
+
+
 def function_needs(implementation: Implementation, function: Function) -> list[str]:
-    """A driver needs whatever its back end's kernels do."""
-    build = implementation.build
-    return needs(build.backend, (function.kernel or build).needs_fixed_time_mul)
+    return needs(implementation.build.backend, _can_vary(function))
+
+
+def _can_vary(function: Function) -> bool:
+    """A whole operation sets the mode of fixed timing, which on some targets is all it takes."""
+    if not function.kernel.needs_fixed_time_mul or not function.procedure:
+        return function.kernel.needs_fixed_time_mul
+    varying = ASSEMBLY_TARGETS[
+        BACKENDS_BY_NAME[function.procedure.backend].target
+    ].varying_multiplies
+    return not (function.procedure.is_guarded and varying and varying.mode_is_enough)
+
+
+def procedure_contract(library: Library, function: Function) -> list[str]:
+    procedure, kernel = function.procedure, function.kernel
+    assert procedure
+    if procedure.bounds and not procedure.count and not library.description.host:
+        return contract(library, function)
+    if not procedure.contract:
+        lines = [
+            ", ".join(each.name for each in procedure.parameters),
+            " ".join(procedure.summary.split()),
+        ]
+        return _wrap(
+            [f"Arguments: {lines[0]}. Local to this file.", *lines[1:]][function.language == "c" :]
+        )
+    what = meaning(library, function.contract.op)
+    if procedure.count and procedure.bounds:
+        what = [f"{procedure.bounds[0].symbol} on each of `count` elements."]
+    backend = BACKENDS_BY_NAME[procedure.backend]
+    facts = [_size(kernel), *needs(backend, _can_vary(function))] * (function.language == "asm")
+    facts += [LEAKS] * (not function.contract.constant_time)
+    return _wrap([signature(function), "", *what, *[""] * bool(facts), *facts])
+
+
+def _size(kernel: Kernel) -> str:
+    called = sum(routine.kernel.instructions for routine in kernel.routines)
+    size = f"{kernel.instructions} instructions" + f" and {called} in routines" * bool(called)
+    return f"Size: {size}, {kernel.stack_bytes} bytes of stack"
 
 
 def needs(backend: Backend, fixed_time_mul: bool) -> list[str]:
@@ -134,11 +188,7 @@ def contract(library: Library, function: Function) -> list[str]:
         facts.append(f"Decomposition: {terms.decomposition}")
     if terms.cost != Cost():
         facts.append(f"Cost: {terms.cost}")
-    if function.kernel and function.language == "asm":
-        kernel = function.kernel
-        called = sum(routine.kernel.instructions for routine in kernel.routines)
-        size = f"{kernel.instructions} instructions" + f" and {called} in routines" * bool(called)
-        facts.append(f"Size: {size}, {kernel.stack_bytes} bytes of stack")
+    facts += [_size(function.kernel)] * (function.language == "asm")
     for each in library.implementations:
         if any(function is own for own in each.functions.values()):
             facts += function_needs(each, function)
@@ -149,7 +199,7 @@ def contract(library: Library, function: Function) -> list[str]:
     what = meaning(library, terms.op)
     if terms.op in PRODUCTS and (radix := _radix(terms.scale, library.description.modulus)):
         what = [f"{what[0]} * R^-1, with R = 2^{radix}", *what[1:]]
-    legend = _legend(function.kernel) if function.kernel else []
+    legend = _legend(function.kernel)
     return [*_wrap([signature(function)]), "", *what, "", *_wrap(facts), *legend]
 
 
@@ -179,12 +229,6 @@ def backend_contract(library: Library, implementation: Implementation) -> list[s
             f"Outputs: {_ranges(build.produced)}",
         ]
     )
-
-
-def exponent(value: int) -> str:
-    """A trailing comment on a link of an addition chain, where its exponent is short to write."""
-    text = numbers.show(value)
-    return f" // exponent {text}" if len(text) <= 40 else ""
 
 
 def _legend(kernel: Kernel) -> list[str]:

@@ -1,17 +1,16 @@
-"""The wrappers of whole operations, which probe and wipe the stack and fix the timing."""
+"""The wrappers of whole operations in C, which probe and wipe the stack and fix the timing."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import Any
 
 from ..codegen.targets import TARGETS
 from ..planning.build import Build
-from ..protocols.drivers.driver import element_bytes
+from ..protocols.unit import shape_of
 from .c_text import fallbacks, signature, work_symbol
 from .library import Function, Implementation, Library
-from .wiping import PAGE_BYTES, kernel_depths, stack_depths
+from .wiping import PAGE_BYTES, kernel_depths, procedure_depths, stack_depths
 
 _GROUP_ELEMENTS = 24  # two groups of eight, and an allowance for their conversion
 
@@ -53,40 +52,32 @@ class Guard:
         return work_symbol(self.symbol)
 
 
-def of_driver(library: Library, implementation: Implementation, op: str) -> Guard:
-    build = implementation.build
-    depths = stack_depths(build, _variables(library, build, op), _callees(library, op))
-    return Guard(signature(implementation.functions[op]), depths, True, gains_from_mode(build))
+def of_procedure(library: Library, function: Function) -> Guard:
+    has_secrets = not function.contract.op.endswith("_vartime")
+    return Guard(signature(function), procedure_depths(library, function), has_secrets)
 
 
 def of_group(library: Library, head: str, op: str) -> Guard:
-    """An op that takes eight elements out of their lanes, for whichever back end the API chose."""
-    ops = _callees(library, op) | {"mul", "add", "from_bytes", "to_bytes"}
-    depths = (
-        stack_depths(x, _GROUP_ELEMENTS * element_bytes(x) + _variables(library, x, op), ops)
-        for x in (each.build for each in library.single_element())
-    )
+    """An op that takes eight elements out of their lanes, for whichever back end the API chose.
+
+    An op that loops sees to its own stack.
+    """
+    ops, singles = {op, "mul", "add", "from_bytes", "to_bytes"}, library.single_element()
+    builds = (each.build for each in singles)
+    depths = (stack_depths(x, _GROUP_ELEMENTS * shape_of(x.accepted).size, ops) for x in builds)
     deepest = [max(each) for each in zip(*depths, strict=True)]
-    is_wide_if = "LIMBSMITH_WIDE_MACHINE" * (len(fallbacks(library)) > 1)
+    is_wide_if = "LIMBSMITH_WIDE_MACHINE" * (len(fallbacks(singles)) > 1)
     return Guard(head, deepest, fixes_timing=False, is_wide_if=is_wide_if)
 
 
 def of_kernel(function: Function, word: int) -> Guard | None:
     """A C kernel has one only if some compiler may give it a frame of over a page."""
-    assert function.kernel is not None
     _, plain, wide = depths = kernel_depths(function.kernel, word)
     return Guard(signature(function), depths, False) if plain + wide > PAGE_BYTES else None
 
 
 def has_large_frames(implementation: Implementation) -> bool:
     return any(of_kernel(x, implementation.build.backend.word) for x in implementation.kernels)
-
-
-def of_loop(loops: Any, unit: Any, op: str, *, has_secrets: bool) -> Guard:
-    """A scalar multiplication, or one of XTR's exponentiations."""
-    depths = unit.stack_bytes(op.removesuffix("_vartime"))
-    builds = unit.build, getattr(unit, "single", unit).build
-    return Guard(loops.signature(op, unit), depths, has_secrets, gains_from_mode(*builds))
 
 
 def gains_from_mode(*builds: Build) -> bool:
@@ -103,22 +94,7 @@ def has_mode(target: str, group: list[Implementation]) -> bool:
     return bool(TARGETS[target].varying_multiplies) and gains_from_mode(*builds)
 
 
-def must_ask(*builds: Build, in_mode: bool) -> bool:
-    """Whether code on these back ends may be chosen only where multiplies take a fixed time."""
-    found = (TARGETS[x.backend.target].varying_multiplies for x in builds if x.needs_fixed_time_mul)
-    return any(varying and not (in_mode and varying.mode_is_enough) for varying in found)
-
-
-def _variables(library: Library, build: Build, op: str) -> int:
-    """The bytes of a driver's arrays, and of those of the drivers that it calls."""
-    return sum(
-        driver.variables(library.description, build)
-        + sum(_variables(library, build, callee) for callee in driver.calls)
-        for driver in library.drivers
-        if driver.op == op
-    )
-
-
-def _callees(library: Library, op: str) -> set[str]:
-    calls = (callee for driver in library.drivers if driver.op == op for callee in driver.calls)
-    return {op}.union(*(_callees(library, callee) for callee in calls))
+def must_ask(each: Implementation, *, in_mode: bool) -> bool:
+    """Whether its code may be chosen only where multiplies take a fixed time."""
+    varying = TARGETS[each.build.backend.target].varying_multiplies
+    return bool(each.needs_fixed_time_mul and varying and not (in_mode and varying.mode_is_enough))

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from ..codegen.backend import Backend, Kernel
 from ..codegen.targets import ASSEMBLY_TARGETS
 from ..description import Description
+from ..description.model import HostFunction
 from ..ir.contract import Contract
+from ..ir.procedures.statements import Procedure
 from ..planning.build import Build
 from ..protocols.curves.plan import CurvePlan
-from ..protocols.drivers import Driver
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,8 @@ class Function:
     symbol: str
     contract: Contract
     file: str
-    kernel: Kernel | None  # None for a driver, whose body is a template
+    kernel: Kernel  # as it is printed
+    procedure: Procedure | None = None
 
     @property
     def language(self) -> str:
@@ -33,16 +35,20 @@ class Implementation:
     build: Build
     file: str  # of the kernels
     functions: Mapping[str, Function]
+    helpers: Sequence[Function] = ()  # the kernels that a host's procedures call
+    array_calls: Mapping[str, Function] = field(default_factory=dict)
+    operations: Mapping[str, Function] = field(default_factory=dict)  # of a curve, or of XTR
 
     @property
     def kernels(self) -> list[Function]:
-        return [function for function in self.functions.values() if function.kernel]
+        return [x for x in (*self.functions.values(), *self.helpers) if not x.procedure]
 
     @property
-    def multiplies_long_on_arm(self) -> bool:
-        """Whether it is only for AArch64 cores whose 64-bit multiply takes a fixed time."""
-        backend = self.build.backend
-        return backend.target == "aarch64" and backend.unit is None
+    def needs_fixed_time_mul(self) -> bool:
+        """A loop in lanes also calls the kernels of another back end."""
+        functions = (*self.functions.values(), *self.operations.values())
+        varies = any(function.kernel.needs_fixed_time_mul for function in functions)
+        return varies or self.build.needs_fixed_time_mul
 
 
 @dataclass(frozen=True)
@@ -51,10 +57,12 @@ class Library:
     description: Description
     command: str
     api: Mapping[str, str]  # the dispatching symbol of each op
-    drivers: tuple[Driver, ...]
     implementations: tuple[Implementation, ...]  # best first within each target
+    procedures: tuple[Function, ...] = ()  # public and local, each after those that it calls
     curve: CurvePlan | None = None
-    curve_backends: Mapping[str, Sequence[Backend]] = field(default_factory=dict)  # by op
+    # The back ends in the order that they are tried: by a curve's or XTR's op, or a host's symbol.
+    rankings: Mapping[str, Sequence[Backend]] = field(default_factory=dict)
+    prefix: str = ""  # of a host's symbols
 
     @property
     def bytes(self) -> int:
@@ -64,6 +72,27 @@ class Library:
     def constant_time(self) -> bool:
         functions = (x for each in self.implementations for x in each.functions.values())
         return all(function.contract.constant_time for function in functions)
+
+    def ranked(self, key: str) -> list[Implementation]:
+        by_backend = {each.build.backend: each for each in self.implementations}
+        return [by_backend[backend] for backend in self.rankings[key]]
+
+    def operation(self, op: str) -> Function:
+        """A curve's or XTR's, on some back end."""
+        return self.ranked(op)[-1].operations[op]
+
+    def host_functions(self) -> dict[str, Function]:
+        """By the host's symbols, as the last portable back end has them."""
+        return {x: y for each in self.portable() for x, y in each.functions.items()}
+
+    def asked_for(self, symbol: str) -> HostFunction:
+        """The description's entry for one of the host's symbols."""
+        assert self.description.host
+        fitting = (x for x in self.description.host.functions if symbol == self.prefix + x.symbol)
+        return next(fitting)
+
+    def procedures_in(self, file: str) -> list[Function]:
+        return [function for function in self.procedures if function.file == file]
 
     def by_platform(self) -> dict[str, list[Implementation]]:
         """The assembly back ends of each target that has any."""
@@ -80,8 +109,7 @@ class Library:
         ]
 
     def targets_defining(self, symbol: str) -> list[str]:
-        groups = self.by_platform().items()
-        return [target for target, group in groups if any(symbol in x.functions for x in group)]
+        return [*by_target(self.ranked(symbol))]
 
 
 def by_target(implementations: Sequence[Implementation]) -> dict[str, list[Implementation]]:

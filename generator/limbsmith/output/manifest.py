@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ..codegen.backend import Backend
+from ..codegen.procedures.compiler import Assembled
+from ..codegen.targets.procedures import BACKENDS_BY_NAME
 from ..description.ops import FORMULA, PACKED
 from ..description.steps import show
 from ..ir.contract import Argument, Cost
 from ..planning.build import Build
-from . import batches, curves, xtr
+from . import batches, curves, dispatchers, xtr
 from .comments import LICENCE
 from .library import Function, Implementation, Library
 
@@ -23,10 +25,10 @@ _MOST_WEIGHT_BYTES = 8_000_000
 def manifest(library: Library, files: Iterable[str]) -> str:
     """JSON with a line for each argument, so that a change shows as a short diff."""
     description = library.description
-    fallback = library.implementations[-1].functions
-    ops = list(library.api) or [function.contract.op for function in fallback.values()]
+    fallback = library.host_functions() if description.host else {}
+    ops = [function.contract.op for function in fallback.values()] or list(library.api)
     listed = library.api.values() if library.api else fallback
-    made = {x.contract.op for each in library.implementations for x in each.functions.values()}
+    made = {x.contract.op for each in library.implementations for x in each.kernels}
     symbols = [json.dumps({"symbol": x, "op": op}) for x, op in zip(listed, ops, strict=True)]
     layouts: dict[str, int] | None = {} if _is_huge(library) else None
     top = {
@@ -52,8 +54,8 @@ def manifest(library: Library, files: Iterable[str]) -> str:
             for name, formula in description.formulas.items()
             if {FORMULA + name, PACKED + name} & made
         },
-        **({"curve": curves.loops(library).manifest()} if library.curve else {}),
-        **({"xtr": xtr.Exponentiations(library).manifest()} if description.xtr else {}),
+        **({"curve": curves.manifest(library)} if library.curve else {}),
+        **({"xtr": xtr.manifest(library)} if description.xtr else {}),
     }
     lists = {
         **({"api": [], "host": symbols} if description.host else {"api": symbols}),
@@ -64,9 +66,12 @@ def manifest(library: Library, files: Iterable[str]) -> str:
         "kernels": [
             _kernel(key, function, each.build, layouts)
             for each in library.implementations
-            for key, function in each.functions.items()
+            for key, function in (*each.functions.items(), *(("", x) for x in each.helpers))
+            if not (description.host and function.procedure)
         ],
     }
+    if procedures := [*_procedures(library)]:
+        lists["procedures"] = procedures
     lists |= {} if layouts is None else {"layouts": list(layouts)}
     members = [f'"{key}": {json.dumps(value)}' for key, value in top.items()]
     members += [f'"{key}": {_rows(rows, "  ")}' for key, rows in lists.items()]
@@ -111,7 +116,7 @@ def _kernel(key: str, function: Function, build: Build, layouts: dict[str, int] 
     contract, kernel, backend = function.contract, function.kernel, build.backend
     head = {
         "symbol": function.symbol,
-        **({"implements": key} if kernel and kernel.host_symbol else {}),
+        **({"implements": key} if key and kernel.host_symbol else {}),
         "op": contract.op,
         "target": backend.target,
         "backend": backend.name,
@@ -122,18 +127,55 @@ def _kernel(key: str, function: Function, build: Build, layouts: dict[str, int] 
         "cost": cost_data(contract.cost),
         **({"carryless_multiplies": count} if (count := contract.carryless_multiplies) else {}),
         "constant_time": contract.constant_time,
-        **({"needs_fixed_time_mul": True} if (kernel or build).needs_fixed_time_mul else {}),
+        **({"needs_fixed_time_mul": True} if kernel.needs_fixed_time_mul else {}),
         "lanes": contract.lanes,
         "scale": hex(contract.scale),
         "returns": "int" if contract.returns_int else None,
-        "instructions": kernel.instructions if kernel else 0,
-        "stack_bytes": kernel.stack_bytes if kernel else 0,
+        "instructions": kernel.instructions,
+        "stack_bytes": kernel.stack_bytes,
         "in_place": contract.in_place,
     }
-    if kernel and kernel.routines:
+    if kernel.routines:
         head["routines"] = {each.symbol: each.kernel.instructions for each in kernel.routines}
     arguments = _rows((_argument(each, layouts) for each in contract.arguments), "    ")
     return f'{json.dumps(head).removesuffix("}")}, "args": {arguments}}}'
+
+
+def _procedures(library: Library) -> Iterator[str]:
+    """Those in assembly, and the dispatchers there. docs/procedures.md has the format."""
+    hosted = {
+        x.symbol: key for each in library.implementations for key, x in each.functions.items()
+    }
+    for function in library.procedures:
+        procedure, kernel = function.procedure, function.kernel
+        if procedure and isinstance(kernel, Assembled):
+            backend = BACKENDS_BY_NAME[procedure.backend]
+            head = {"symbol": function.symbol, "target": backend.target, "file": function.file}
+            public = {"op": function.contract.op, "constant_time": function.contract.constant_time}
+            public["in_place"] = function.contract.in_place
+            if library.description.host and procedure.contract:
+                public["implements"] = hosted[function.symbol]
+            if "fix_timing" in kernel.services and (
+                outside := dispatchers.outside(library, backend.target)
+            ):
+                public["outside"] = outside
+            yield _compact(
+                {
+                    **head,
+                    "backend": backend.name,
+                    "features": backend.features,
+                    **(public if procedure.contract else {}),
+                    "stack_bytes": kernel.stack_bytes,
+                    **kernel.steps,
+                }
+            )
+    for target, group in library.by_platform().items():
+        for each in dispatchers.of(library, target):
+            head = {"symbol": each.symbol, "target": target, "file": group[0].file}
+            chosen = [*dict.fromkeys(x.symbol for x in each.choices)]
+            yield _compact(
+                {**head, "chooses": chosen, "outside": dispatchers.outside(library, target)}
+            )
 
 
 def _argument(argument: Argument, layouts: dict[str, int] | None) -> str:

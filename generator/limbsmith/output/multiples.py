@@ -19,13 +19,19 @@ class Multiple:
     status: int
 
 
+def clamped(scalar: int, description: Description, curve: Curve) -> int:
+    """As RFC 7748 has it, on a Montgomery curve."""
+    if curve.form != "montgomery":
+        return scalar
+    top, cleared = 1 << description.bits - 1, numbers.split_twos(curve.cofactor)[0]
+    return (scalar % top | top) >> cleared << cleared
+
+
 def known_multiple(description: Description, curve: Curve, scalar_bytes: int) -> Multiple:
     size, scalar = -(-description.bits // 8), Random(0).randbytes(scalar_bytes)
     is_montgomery = curve.form == "montgomery"
     count = int.from_bytes(scalar, "little" if is_montgomery else "big")
-    if is_montgomery:
-        top, cleared = 1 << description.bits - 1, numbers.split_twos(curve.cofactor)[0]
-        count = (count % top | top) >> cleared << cleared
+    count = clamped(count, description, curve)
 
     def encoded(point: Point) -> bytes:
         x, y = point or (0, 0)

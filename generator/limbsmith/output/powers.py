@@ -6,28 +6,31 @@ from dataclasses import dataclass
 from random import Random
 
 from ..maths import traces
-from .xtr import Exponentiations
+from ..protocols.xtr.traces import OPS, Op, encoded, exponent_bytes
+from .library import Library
 
 
 @dataclass(frozen=True)
 class Powers:
-    loops: Exponentiations
+    ops: dict[str, Op]
     inputs: dict[str, bytes]  # by the parameter's name
     results: dict[str, tuple[int, bytes]]  # each op's status and output
 
 
-def known_powers(loops: Exponentiations) -> Powers:
-    group, modulus, chance = loops.group, loops.library.description.modulus, Random(0)
-    a, b = (chance.getrandbits(8 * loops.exponent_bytes) for _ in range(2))
+def known_powers(library: Library) -> Powers:
+    group, modulus, chance = library.description.xtr, library.description.modulus, Random(0)
+    assert group
+    size = exponent_bytes(group)
+    a, b = (chance.getrandbits(8 * size) for _ in range(2))
 
     def trace(exponent: int) -> bytes:
-        return loops.encoded(traces.power(group.base, exponent % group.order, modulus))
+        return encoded(traces.power(group.base, exponent % group.order, modulus), library.bytes)
 
     def result(exponent: int) -> tuple[int, bytes]:
-        return (0, trace(exponent)) if exponent % group.order else (-1, bytes(loops.trace_bytes))
+        return (0, trace(exponent)) if exponent % group.order else (-1, bytes(2 * library.bytes))
 
     exponents = {"exponent": a, "a": a, "b": b}
-    inputs = {name: x.to_bytes(loops.exponent_bytes, "big") for name, x in exponents.items()}
+    inputs = {name: x.to_bytes(size, "big") for name, x in exponents.items()}
     inputs |= {"trace": trace(5), "traces": b"".join(map(trace, (5, 1, 4, 3)))}
     powers = {"exp": 5 * a, "exp_base": a, "exp_vartime": 5 * a, "exp_double_vartime": 5 * a + b}
-    return Powers(loops, inputs, {op: result(exponent) for op, exponent in powers.items()})
+    return Powers(OPS, inputs, {op: result(exponent) for op, exponent in powers.items()})

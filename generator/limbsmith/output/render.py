@@ -9,7 +9,9 @@ import jinja2
 
 from .. import resources
 from ..codegen.targets import ASSEMBLY_TARGETS
-from . import batches, c_text, certificates, comments, curves, guards, xtr
+from ..codegen.targets.x86_64.printing import either_syntax
+from . import assembly as parts
+from . import batches, c_text, certificates, comments, curves, dispatchers, guards, xtr
 from .library import Implementation, Library, by_target
 from .manifest import manifest
 
@@ -20,15 +22,16 @@ def render(library: Library) -> dict[str, str]:
     is_host = library.description.host is not None
     header, source = ("c/host.h.j2", "c/host.c.j2") if is_host else ("c/header.h.j2", "c/api.c.j2")
     files = {f"{name}.h": _fill(header, library)}
-    constants = {driver.op: driver.constants(library.description) for driver in library.drivers}
-    files[f"{name}.c"] = _fill(source, library, constants=constants)
+    files[f"{name}.c"] = _fill(source, library)
     for each in library.portable():
         word, kind = each.build.backend.word, library.description.kind
         files[each.file] = _fill("c/kernels.c.j2", library, each=each, word=word, kind=kind)
     for target, group in library.by_platform().items():
         files[group[0].file] = assembly(library, target, group)
         if "nasm" in ASSEMBLY_TARGETS[target].syntaxes:
-            files[f"{name}_{target}.asm"] = _fill(f"asm/{target}.asm.j2", library, group=group)
+            files[f"{name}_{target}.asm"] = _fill(
+                f"asm/{target}.asm.j2", library, target=target, group=group
+            )
     if text := certificates.certificates(library):
         files[name + certificates.SUFFIX] = text
     files[f"{name}.json"] = manifest(library, files)
@@ -62,11 +65,14 @@ def environment() -> jinja2.Environment:
         c=c_text,
         comments=comments,
         curves=curves,
+        dispatchers=dispatchers,
         guards=guards,
+        parts=parts,
         xtr=xtr,
         targets=ASSEMBLY_TARGETS,
         features=_features,
         hex=hex,
+        x86_line=either_syntax,
     )
     templates.filters.update(comment=_comment, rows=_rows)
     return templates

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from ..ir.contract import Argument, Contract
-from . import c_text, comments, curves, xtr
+from . import c_text, comments, curves
 from .library import Library
 
 _NEVER_RAW = ("self", "Self", "super", "crate", "_")
@@ -42,7 +42,7 @@ def bindings(library: Library) -> list[Binding]:
     if library.description.host:
         return [
             Binding(name(symbol), symbol, each.contract, comments.host_contract(library, symbol))
-            for symbol, each in functions.items()
+            for symbol, each in library.host_functions().items()
         ]
 
     def bind(symbol: str, contract: Contract, comment: list[str]) -> Binding:
@@ -52,14 +52,9 @@ def bindings(library: Library) -> list[Binding]:
         bind(symbol, functions[op].contract, comments.api_contract(library, op))
         for op, symbol in library.api.items()
     ]
-    if library.curve:
-        loops = curves.loops(library)
-        for op in library.curve.ops:
-            function = loops.function(op)
-            found.append(bind(function.symbol, function.contract, loops.meaning(op)))
-    for op in xtr.OPS if library.description.xtr else ():
-        function = xtr.Exponentiations(library).function(op)
-        found.append(bind(function.symbol, function.contract, comments.meaning(library, op)))
+    for op in library.rankings:
+        contract = library.operation(op).contract
+        found.append(bind(f"{library.name}_{op}", contract, curves.meaning(library, op)))
     return found
 
 
@@ -73,6 +68,8 @@ def signature(library: Library, function_name: str, contract: Contract) -> str:
 
 
 def _type(library: Library, argument: Argument) -> str:
+    if argument.type == "ignored":
+        return "*const core::ffi::c_void"
     word = f"{'i' if min(argument.minimum) < 0 else 'u'}{argument.word}"
     if argument.type in ("uint32", "word"):
         return word

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
-from typing import cast
 
 from ..ir.contract import Argument, Contract
-from .answers import Arithmetic
-from .curves import loops
+from .answers import Answer, Arithmetic, Example
+from .curves import functions
+from .host_examples import whole_example
 from .library import Function, Library
 from .multiples import known_multiple
 from .powers import known_powers
 from .render import environment
-from .xtr import Exponentiations
 
 _SQUARINGS = 3
 _NUMBERS = 24  # an allowance for the checker's own, and for points and traces
@@ -25,8 +25,7 @@ class _Output:
     declaration: str
     size: int
     start: str  # the array that it is first filled from, if it is also an input
-    layout: int
-    answer: str
+    checks: tuple[str, ...]  # conditions, in C
 
 
 @dataclass(frozen=True)
@@ -51,43 +50,82 @@ class _Suite:
     def own(self) -> str:
         return f"limbsmith_{self.library.name}_selftest"
 
-    def calls(self, function: Function, symbol: str = "") -> list[_Call]:
-        """One on the largest limbs, and one on random limbs."""
-        made = [self._call(symbol or function.symbol, function.contract, x) for x in (False, True)]
-        return [call for call in made if call]
+    def calls(self, key: str, function: Function, symbol: str = "") -> list[_Call]:
+        """One on the largest limbs, and one on random limbs. `key` is its op or the host's name."""
+        contract, description = function.contract, self.library.description
+        groups: Sequence[Sequence[int]] = [(at,) for at in range(len(contract.arguments))]
+        asked = function.procedure and description.host and self.library.asked_for(key)
+        if asked and asked.encoding:
+            groups, examples = whole_example(asked, description)
+            return [self._call(symbol or function.symbol, groups, examples)]
+        if asked and function.procedure and function.procedure.bounds:
+            kernel, parts = function.procedure.bounds
+            contract, groups = kernel.contract, [*parts.values()]
+        made = filter(None, (self._example(contract, random=x) for x in (False, True)))
+        return [self._call(symbol or function.symbol, groups, each) for each in made]
 
     def hex(self, value: int) -> str:
         return f"{value:0{self.digits}x}"
 
-    def _call(self, symbol: str, contract: Contract, random: bool) -> _Call | None:
-        operands: dict[int, int] = {}
-        texts = []
+    def _example(self, contract: Contract, *, random: bool) -> Example | None:
+        operands, inputs = dict[int, int](), {}
         for place, argument in enumerate(contract.arguments):
-            if argument.role == "out":
-                texts.append("")
-                continue
-            limbs = _limbs(argument, Random(place) if random else None)
-            if contract.op == "sqr_n" and argument.type == "uint32":
-                limbs = (_SQUARINGS,)
-            texts.append(self._input(argument, limbs, contract.lanes))
-            operand = place if argument.operand is None else argument.operand
-            operands[operand] = self._meaning(argument, limbs, contract, operands.get(operand, 0))
+            if argument.role != "out":
+                limbs = _limbs(argument, Random(place) if random else None)
+                if contract.op == "sqr_n" and argument.type == "uint32":
+                    limbs = (_SQUARINGS,)
+                inputs[place] = limbs
+                operand = place if argument.operand is None else argument.operand
+                operands[operand] = self._meaning(
+                    argument, limbs, contract, operands.get(operand, 0)
+                )
         answer = self.ring.answer(contract.op, [operands[key] for key in sorted(operands)])
         if answer is None:
             return None
         written = [(at, x) for at, x in enumerate(contract.arguments) if x.role != "in"]
         written.sort(key=lambda pair: pair[0] if pair[1].operand is None else pair[1].operand)
-        outputs: list[_Output] = []
-        for (place, argument), value in zip(written, answer[0], strict=True):
-            name = f"out{len(outputs)}"
-            raw = self.ring.divide(value, contract.scale) if argument.type == "element" else value
-            layout = self._layout(argument, contract.lanes)
-            declaration = f"{_type(argument)} {name}[{argument.words}]"
-            size = argument.words * argument.word // 8
-            outputs.append(_Output(name, declaration, size, texts[place], layout, self.hex(raw)))
-            texts[place] = name
-        status = answer[1] if contract.returns_int else None
-        return _Call(symbol, tuple(texts), tuple(outputs), status)
+        outputs = {
+            place: Answer(self.ring.divide(value, contract.scale) if x.type == "element" else value)
+            for (place, x), value in zip(written, answer[0], strict=True)
+        }
+        return Example(contract, inputs, outputs, answer[1])
+
+    def _call(self, symbol: str, groups: Sequence[Sequence[int]], example: Example) -> _Call:
+        """Each group has the places of the operands behind one argument."""
+        contract, texts, outputs = example.contract, [], list[_Output]()
+        names = {
+            place: f"out{at} + {contract.arguments[place].words * index}".removesuffix(" + 0")
+            for at, group in enumerate(groups)
+            for index, place in enumerate(group)
+        }
+        for at, group in enumerate(groups):
+            if not group:
+                texts.append("NULL")
+                continue
+            first = contract.arguments[group[0]]
+            given = [example.inputs[place] for place in group if place in example.inputs]
+            texts.append(self._input(first, given, contract.lanes) if given else "")
+            if first.role != "in":
+                words = len(group) * first.words
+                checks = (
+                    self._check(example, place, names)
+                    for place in group
+                    if place in example.outputs
+                )
+                declaration = f"{_type(first)} out{at}[{words}]"
+                outputs.append(
+                    _Output(f"out{at}", declaration, words * first.word // 8, texts[-1], (*checks,))
+                )
+                texts[-1] = f"out{at}"
+        return _Call(
+            symbol, (*texts,), (*outputs,), example.status if contract.returns_int else None
+        )
+
+    def _check(self, example: Example, place: int, names: Mapping[int, str]) -> str:
+        answer = example.outputs[place]
+        layout = self._layout(example.contract.arguments[place], example.contract.lanes)
+        factor = f"{names[answer.factor]}, {answer.power}" if answer.power else "NULL, 0"
+        return f'{self.own}_holds({names[place]}, &{self.own}_layout{layout}, {factor},\n            "{self.hex(answer.value)}")'
 
     def _meaning(
         self, argument: Argument, limbs: tuple[int, ...], contract: Contract, earlier: int
@@ -98,12 +136,14 @@ class _Suite:
         value = self.ring.multiply(self.ring.value(limbs, argument.weights), contract.scale)
         return self.ring.combine([(1, earlier), (1, value)])
 
-    def _input(self, argument: Argument, limbs: tuple[int, ...], lanes: int) -> str:
+    def _input(self, argument: Argument, operands: Sequence[tuple[int, ...]], lanes: int) -> str:
         if argument.type in ("uint32", "word"):
-            return f"{hex(limbs[0])}{'u' * (min(argument.minimum) >= 0)}"
-        words = tuple(limb for limb in limbs for _ in range(lanes))
-        key = _type(argument), words + (0,) * (argument.words - len(words))
-        return self.arrays.setdefault(key, f"{self.own}_input{len(self.arrays)}")
+            return f"{hex(operands[0][0])}{'u' * (min(argument.minimum) >= 0)}"
+        spread = ([limb for limb in limbs for _ in range(lanes)] for limbs in operands)
+        words = (x for each in spread for x in (*each, *[0] * (argument.words - len(each))))
+        return self.arrays.setdefault(
+            (_type(argument), (*words,)), f"{self.own}_input{len(self.arrays)}"
+        )
 
     def _layout(self, argument: Argument, lanes: int) -> int:
         """A result that must be fully reduced is compared as it stands."""
@@ -121,19 +161,19 @@ def known_answers(library: Library) -> dict[str, str]:
     bits = description.bits * (1 if description.modulus else 2)
     suite = _Suite(library, Arithmetic(description), 2 * (bits // 8 + 2))
     calls = {
-        each.build.backend: [call for x in each.functions.values() for call in suite.calls(x)]
+        each.build.backend: [call for x in each.functions.items() for call in suite.calls(*x)]
         for each in library.implementations
     }
-    fallback = library.implementations[-1].functions
+    fallback = library.host_functions()
     dispatched = [
         call
         for symbol in (library.api if description.host else ())
-        for call in suite.calls(fallback[symbol], symbol)
+        for call in suite.calls(symbol, fallback[symbol], symbol)
     ]
     multiple, multiplications = None, []
     if library.curve:
         multiple = known_multiple(description, library.curve.curve, library.curve.scalar_bytes)
-        multiplications = cast(list[object], loops(library).manifest()["functions"])
+        multiplications = functions(library)
     # Without optimisation, the outputs of a back end's calls do not share their stack.
     outputs = (
         sum(x.size for call in each + dispatched for x in call.outputs) for each in calls.values()
@@ -151,7 +191,7 @@ def known_answers(library: Library) -> dict[str, str]:
             calls=calls,
             dispatched=dispatched,
             multiple=multiple,
-            powers=known_powers(Exponentiations(library)) if description.xtr else None,
+            powers=known_powers(library) if description.xtr else None,
             multiplications=multiplications,
         )
     )

@@ -9,59 +9,105 @@ from dataclasses import replace
 from functools import cache
 
 from .. import resources
+from ..codegen.backend import Backend, Kernel
 from ..codegen.targets import ASSEMBLY_TARGETS
-from ..description.model import Description, Host
-from ..description.names import check_identifier
+from ..codegen.targets.procedures import BACKENDS_BY_NAME
 from ..description.ops import FORMULA
 from ..errors import InputError
+from ..ir.procedures.statements import Callee, Procedure
 from ..planning.build import Build
 from ..protocols.curves.interface import CurveInterface
-from ..protocols.interface import Interface
-from ..protocols.ops import Ops
+from ..protocols.hosts.interface import HostInterface
+from ..protocols.interface import Interface, Procedures
 from .library import Function, Implementation, Library, kernels_file
 
 
 def make_library(
-    interface: Interface, prefix: str, command: str, builds: Sequence[Build]
+    interface: Interface,
+    command: str,
+    builds: Sequence[Build],
+    written: Mapping[Backend, Procedures],
+    printed: Mapping[Callee, Kernel],
 ) -> Library:
-    description, ops = interface.description, interface.ops
-    if description.host:
-        return _host_library(prefix, description, description.host, command, builds)
-    name = description.name
-    api = {op: f"{name}_{op.removeprefix(FORMULA)}" for op in ops.all}
-    implementations = tuple(_implement(name, description, api, ops, build) for build in builds)
-    library = Library(name, description, command, api, ops.drivers, implementations)
-    if isinstance(interface, CurveInterface):
-        library = replace(library, curve=interface.plan, curve_backends=interface.ranked(builds))
+    description, name = interface.description, interface.description.name
+    procedures = {x: _procedure(name, x, y) for x, y in printed.items() if isinstance(x, Procedure)}
+    library = Library(name, description, command, {}, (), tuple(procedures.values()))
+    library = replace(library, rankings=interface.rankings)
+    if isinstance(interface, HostInterface):
+        made = (_hosted(interface, x, written[x.backend], procedures, printed) for x in builds)
+        symbols = {symbol: symbol for symbol in interface.rankings}
+        library = replace(
+            library,
+            prefix=interface.prefix,
+            api=symbols if interface.host.dispatch else {},
+            implementations=tuple(each for each in made if each.functions or each.helpers),
+        )
+        _check_host_names(library, list(symbols))
+        return library
+    api = {op: f"{name}_{op.removeprefix(FORMULA)}" for op in interface.ops.all}
+    library = replace(
+        library,
+        api=api,
+        implementations=tuple(_own(name, api, x, written[x.backend], procedures) for x in builds),
+        curve=interface.plan if isinstance(interface, CurveInterface) else None,
+    )
     _check_names(library)
     return library
 
 
-def _implement(
-    name: str, description: Description, api: Mapping[str, str], ops: Ops, build: Build
+def _procedure(name: str, procedure: Procedure, kernel: Kernel) -> Function:
+    backend = BACKENDS_BY_NAME[procedure.backend]
+    file = kernels_file(name, backend) if backend.target in ASSEMBLY_TARGETS else f"{name}.c"
+    return Function(procedure.symbol, kernel.contract, file, kernel, procedure)
+
+
+def _own(
+    name: str,
+    api: Mapping[str, str],
+    build: Build,
+    written: Procedures,
+    procedures: Mapping[Procedure, Function],
 ) -> Implementation:
-    backend = build.backend
-    file = kernels_file(name, backend)
-    kernels = {kernel.contract.op: kernel for kernel in build.kernels}
-    contracts = {op: kernel.contract for op, kernel in kernels.items()}
-    for driver in ops.drivers:
-        if all(callee in contracts for callee in driver.calls):
-            steady = all(contracts[callee].constant_time for callee in driver.calls)
-            contract = driver.contract(description, build)
-            contracts[driver.op] = replace(contract, constant_time=steady, lanes=backend.lanes)
-    # A curve's fused formulas are not in the API, because only some back ends have them.
-    private = {op: f"{name}_{op.split(':')[-1]}" for op in kernels if op not in api}
+    file = kernels_file(name, build.backend)
     functions = {
-        op: Function(
-            symbol=f"{symbol}_{backend.name}",
-            contract=contracts[op],
-            file=file if op in kernels else f"{name}.c",
-            kernel=kernels.get(op),
-        )
-        for op, symbol in {**api, **private}.items()
-        if op in contracts
+        op: Function(f"{name}_{op.split(':')[-1]}_{build.backend.name}", x.contract, file, x)
+        for x in build.kernels
+        for op in [x.contract.op]
     }
-    return Implementation(build, file, functions)
+    functions |= {op: procedures[each] for op, each in written.functions.items()}
+    return Implementation(
+        build,
+        file,
+        # A curve's fused formulas are not in the API, because only some back ends have them.
+        {op: functions[op] for op in (*api, *functions) if op in functions},
+        array_calls={op: procedures[each] for op, each in written.array_calls.items()},
+        operations={op: procedures[each] for op, each in written.operations.items()},
+    )
+
+
+def _hosted(
+    interface: HostInterface,
+    build: Build,
+    written: Procedures,
+    procedures: Mapping[Procedure, Function],
+    printed: Mapping[Callee, Kernel],
+) -> Implementation:
+    """Of the inner field's kernels it keeps those that a procedure calls."""
+    backend, functions = build.backend, {}
+    file = kernels_file(interface.description.name, backend)
+    for function in interface.functions:
+        symbol = interface.symbol(function)
+        if symbol in written.functions:
+            functions[symbol] = procedures[written.functions[symbol]]
+        elif backend in interface.rankings[symbol]:
+            kernel = next(x for x in build.kernels if x.host_symbol == function.symbol)
+            own = interface.symbol(function, backend)
+            functions[symbol] = Function(own, kernel.contract, file, kernel)
+    called = {id(y): x.symbol for x, y in printed.items() if not isinstance(x, Procedure)}
+    helpers = [
+        Function(called[id(x)], x.contract, file, x) for x in build.kernels if id(x) in called
+    ]
+    return Implementation(build, file, functions, helpers)
 
 
 def _check_names(library: Library) -> None:
@@ -96,31 +142,10 @@ def _check_names(library: Library) -> None:
             raise InputError(cause, key=f"formulas.{formula.name}", hint="Choose another name.")
 
 
-def _host_library(
-    prefix: str, description: Description, host: Host, command: str, builds: Sequence[Build]
-) -> Library:
-    """Without dispatch the assembly takes the host's symbols, so that one file is enough."""
-    name, implementations = description.name, []
-    for build in builds:
-        backend, file = build.backend, kernels_file(name, build.backend)
-        suffix = (
-            "" if backend.target in ASSEMBLY_TARGETS and not host.dispatch else f"_{backend.name}"
-        )
-        functions = {}
-        for kernel in build.kernels:
-            symbol = check_identifier(prefix + kernel.host_symbol, "--prefix")
-            functions[symbol] = Function(symbol + suffix, kernel.contract, file, kernel)
-        implementations.append(Implementation(build, file, functions))
-    symbols = {symbol: symbol for each in implementations for symbol in each.functions}
-    api = symbols if host.dispatch else {}
-    library = Library(name, description, command, api, (), tuple(implementations))
-    _check_host_names(library, list(symbols))
-    return library
-
-
 def _check_host_names(library: Library, symbols: list[str]) -> None:
     functions = [pair for each in library.implementations for pair in each.functions.items()]
     suffixed = {function.symbol for symbol, function in functions if function.symbol != symbol}
+    suffixed |= {x.symbol for each in library.implementations for x in each.helpers}
     uses = Counter([*symbols, *suffixed, f"{library.name}_backend"])
     arguments = {x.name for _, function in functions for x in function.contract.arguments}
     uses.update(_helper_names())

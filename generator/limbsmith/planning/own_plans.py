@@ -30,7 +30,10 @@ def own_plans(
         return None, []
     plans = saved.read(path)
     host = description.host
-    subjects = [replace(description, boundary=x.boundary) for x in host.functions] if host else []
+    functions = host.functions if host else ()
+    subjects = [
+        replace(description, boundary=None if x.encoding else x.boundary) for x in functions
+    ]
     for subject in map(Subject.of, subjects or [description]):
         if plans.subject.is_field_of(subject) and plans.subject.host == subject.host:
             return plans, []

@@ -57,7 +57,11 @@ def build_backend(
     description: Description, backend: Backend, specs: Specs, own: Saved | None = None
 ) -> Build:
     if specs.hosted:
-        return build_hosted(description, backend, specs.hosted, own)
+        hosted = build_hosted(description, backend, specs.hosted, own)
+        if not specs.ops:
+            return hosted
+        inner = build_backend(description, backend, replace(specs, hosted=()), own)
+        return replace(inner, kernels=inner.kernels + hosted.kernels)
 
     def work(search: Search, plan: Plan, source: Saved | None) -> Build:
         build = build_planned(search, plan, specs)
@@ -103,17 +107,21 @@ def build_planned(search: Search, plan: Plan, specs: Specs) -> Build:
         if not ops:
             raise UnsupportedError("none of these ops runs in lanes", key="ops", hint="Add mul.")
     plan, packed = _packed(search, plan, specs.packed, ops)
-    kernels = {op: search.trial(plan, op).kernel() for op in ops}
+
+    def kernel(op: str) -> Kernel:
+        return search.trial(plan, op).kernel(for_inlining=op in specs.inlined)
+
+    kernels = {op: kernel(op) for op in ops}
     for op in _fusable(specs, backend, kernels):
         with suppress(UnsupportedError):  # calls of the field's kernels do as well
-            kernels[op] = search.trial(plan, op).kernel()
+            kernels[op] = kernel(op)
     field = search.representation(plan).field(plan, "mul")
     return Build(
         backend,
         plan.layout.widths,
         field.argument("a", "in", field.accepted),
         field.argument("r", "out", field.produced),
-        (*kernels.values(), *(trial.kernel() for trial in packed)),
+        (*kernels.values(), *(trial.kernel(for_inlining=True) for trial in packed)),
         field.scale,
         tuple(search.trial(plan, op).function for op in PRODUCTS),
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 
@@ -12,6 +12,7 @@ from ..codegen.backend import Backend, Kernel
 from ..codegen.code import Function
 from ..codegen.compiler import Compiler
 from ..codegen.moves import Schedule
+from ..codegen.procedures.inlining import can_inline
 from ..codegen.targets import COMPILERS
 from ..description.model import Description
 from ..description.ops import PRODUCTS
@@ -30,13 +31,17 @@ class Trial:
     program: Program
     function: Function
     compiler: Compiler
+    schedule: Schedule
 
     @cached_property
     def cycles(self) -> float:
         return self.compiler.cost(self.function)
 
-    def kernel(self) -> Kernel:
-        return self.compiler.kernel(self.program, self.function)
+    def kernel(self, *, for_inlining: bool = False) -> Kernel:
+        kernel = self.compiler.kernel(self.program, self.function)
+        if for_inlining and kernel.instructions and can_inline(self.function):
+            return replace(kernel, source=(self.program, self.schedule))
+        return kernel
 
 
 class Search:
@@ -132,7 +137,9 @@ class Search:
 
     def _compiled(self, plan: Plan, op: str, schedule: Schedule) -> Trial:
         program = self.representation(plan).program(plan, op)
-        return Trial(plan, program, self.compiler.compile(program, schedule), self.compiler)
+        return Trial(
+            plan, program, self.compiler.compile(program, schedule), self.compiler, schedule
+        )
 
     def _way_out(self) -> str:
         plans = []

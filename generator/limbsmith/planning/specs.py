@@ -12,6 +12,7 @@ from ..description.model import HostFunction
 class Specs:
     ops: tuple[str, ...] = ()  # under the contracts that the representation gives them
     hosted: tuple[HostFunction, ...] = ()  # each under another library's contract
+    inlined: tuple[str, ...] = ("sqr",)  # those that a hot loop may want for itself
     # Formulas whose values share the lanes. They come all or none, and may change the layout.
     packed: tuple[str, ...] = ()
     # The formulas to fuse if they fit, given the instructions that a loop may have, and those of a

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from ..description.model import Description
 from .curves.interface import CurveInterface
-from .hosts import HostInterface
+from .hosts.interface import HostInterface
 from .interface import Interface
-from .xtr import XtrInterface
+from .xtr.interface import XtrInterface
 
 
-def interface_for(description: Description) -> Interface:
+def interface_for(description: Description, prefix: str) -> Interface:
     if description.host:
-        return HostInterface(description, description.host)
+        return HostInterface(description, description.host, prefix)
     if description.curve:
         return CurveInterface(description, description.curve)
     return XtrInterface(description) if description.xtr else Interface(description)

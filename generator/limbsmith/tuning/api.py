@@ -19,7 +19,7 @@ from ..errors import InputError
 from ..planning.own_plans import plan_beside
 from ..planning.saved import SUFFIX
 from ..planning.selection import Selection, select
-from ..protocols import hosts
+from ..protocols.hosts import tuning as hosts
 from ..protocols.ops import check_code_size
 from ..verification.check.findings import Unproved
 from ..verification.check.toolchain import tool

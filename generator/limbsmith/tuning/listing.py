@@ -35,4 +35,4 @@ def _library(description: Description, kernels: Kernels) -> Library:
         element = next(iter(own.values())).contract.arguments[-1]
         build = Build(backend, (), element, element, tuple(own.values()))
         implementations.append(Implementation(build, file, functions))
-    return Library(description.name, description, "limbsmith tune", {}, (), tuple(implementations))
+    return Library(description.name, description, "limbsmith tune", {}, tuple(implementations))

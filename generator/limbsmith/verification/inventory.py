@@ -11,6 +11,7 @@ from pathlib import Path
 from ..errors import InputError
 from .check.configurations import is_assembly, is_nasm
 from .check.contracts import TARGETS, Contract, Manifest, is_manifest
+from .check.steps import Dispatcher, Procedure
 from .manifests import CERTIFICATES, read_manifest
 from .report import Verdict
 
@@ -24,11 +25,46 @@ class Source:
     path: Path
     target: str  # empty if nothing says which
     is_listed: bool  # `generate` wrote it, so it is meant for every format
+    outside: frozenset[str] = frozenset()  # the symbols of others that it may refer to
+
+
+@dataclass(frozen=True)
+class Part:
+    """What a manifest says of one assembly file."""
+
+    kernels: tuple[Contract, ...]
+    contracts: tuple[Contract, ...]  # those of procedures too
+    procedures: tuple[Procedure, ...]
+    dispatchers: tuple[Dispatcher, ...]
+
+    @staticmethod
+    def of(manifest: Manifest, file: str, target: str) -> Part:
+        where = file, target
+        contracts = tuple(x for x in manifest.contracts if (x.file, x.target) == where)
+        procedures = tuple(x for x in manifest.procedures if (x.file, x.target) == where)
+        dispatchers = tuple(x for x in manifest.dispatchers if (x.file, x.target) == where)
+        looping = {procedure.symbol for procedure in procedures if procedure.op}
+        kernels = tuple(each for each in contracts if each.symbol not in looping)
+        return Part(kernels, contracts, procedures, dispatchers)
+
+    @property
+    def public(self) -> list[Procedure | Dispatcher]:
+        return [*(each for each in self.procedures if each.op), *self.dispatchers]
+
+    @property
+    def outside(self) -> frozenset[str]:
+        return frozenset(name for each in self.public for name in each.outside)
+
+    @property
+    def covered(self) -> set[str]:
+        """A question that the C may replace is proved with the procedures that ask it."""
+        asked = (x for each in self.procedures if each.op and each.timing for x in each.outside)
+        return {*(each.symbol for each in (*self.kernels, *self.public)), *asked}
 
 
 @dataclass
 class Inventory:
-    proofs: list[tuple[tuple[Source, ...], Contract, Path]] = field(default_factory=list)
+    proofs: list[tuple[tuple[Source, ...], Part, Path]] = field(default_factory=list)
     covered: dict[Source, set[str]] = field(default_factory=dict)  # for every assembly file
     verdicts: list[Verdict] = field(default_factory=list)  # on all that needs no assembler
     notes: list[str] = field(default_factory=list)
@@ -131,6 +167,8 @@ class _Stock:
         by_file: dict[tuple[str, str, bool], list[Contract]] = {}
         for each in manifest.contracts:
             by_file.setdefault((each.file, each.target, each.is_assembly), []).append(each)
+        for function in (*manifest.procedures, *manifest.dispatchers):
+            by_file.setdefault((function.file, function.target, True), [])
         done = {path.with_suffix(CERTIFICATES).name}  # without it, proofs only take longer
         for (name, target, is_code), contracts in by_file.items():
             twins = [_twin(name)] if is_code and target == "x86_64" else []
@@ -141,7 +179,9 @@ class _Stock:
             if not is_code:
                 self.inventory.verdicts += [_in_c(x, each) for x in paths for each in contracts]
             elif self._is_wanted(paths, target):
-                self._add_proofs(contracts, path, paths, is_listed=name in self._listed)
+                part = Part.of(manifest, name, target)
+                sources = (Source(x, target, name in self._listed, part.outside) for x in paths)
+                self._add_proofs(part, path, tuple(dict.fromkeys(sources)))
         for name in (name for name in manifest.files if name not in done):
             for copy in self._copies(path.parent, name, required=True):
                 if not copy.is_file() and self._is_wanted([copy], _target_in_name(copy)):
@@ -160,14 +200,10 @@ class _Stock:
         counts = Counter(self._left_out.values())
         return {target: f"{count} file{'s' * (count > 1)}" for target, count in counts.items()}
 
-    def _add_proofs(
-        self, contracts: list[Contract], manifest: Path, paths: list[Path], *, is_listed: bool
-    ) -> None:
-        target = contracts[0].target
-        sources = tuple(Source(path, target, is_listed) for path in dict.fromkeys(paths))
-        self.inventory.proofs += [(sources, contract, manifest) for contract in contracts]
+    def _add_proofs(self, part: Part, manifest: Path, sources: tuple[Source, ...]) -> None:
+        self.inventory.proofs.append((sources, part, manifest))
         for source in sources:
-            self.inventory.covered.setdefault(source, set()).update(x.symbol for x in contracts)
+            self.inventory.covered.setdefault(source, set()).update(part.covered)
 
     def _copies(self, home: Path, name: str, *, required: bool) -> list[Path]:
         """A required file that is nowhere is given as if it were beside its manifest."""

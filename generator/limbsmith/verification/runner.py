@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from ..errors import InputError
@@ -18,12 +18,16 @@ from .check.builds import Build, builds
 from .check.configurations.formats import ELF
 from .check.contracts import TARGETS, Contract
 from .check.findings import Finding
-from .inventory import Source, take_inventory
+from .check.procedures.frames import Summary, summary_of
+from .check.procedures.prover import Prover
+from .inventory import Part, Source, take_inventory
 from .manifests import read_hints, read_manifest
+from .procedures import verdict_on
 from .report import Progress, Report, Verdict
 from .verdicts import Verifier
 
 _LEAST_BATCH = 8  # kernels for one process at a time
+_Proved = dict[tuple[Build, str], Summary]  # the kernels, by build and symbol
 
 
 @dataclass(frozen=True)
@@ -36,13 +40,37 @@ class _Proof:
     timeout: float | None
     assembled: bool = False
 
-    def run(self) -> list[Verdict]:
+    def run(self, proved: _Proved) -> list[Verdict]:
         hints, loaded = (
             read_hints(self.manifest, self.contract.target),
             _load(self.files, self.assembled),
         )
         verifier = Verifier(self.contract, hints, self.timeout)
-        return [verifier.verdict(each.path, loaded[each]) for each in self.files]
+        verdicts = [verifier.verdict(each.path, loaded[each]) for each in self.files]
+        summary = cache(summary_of)
+        proved |= {(x, self.contract.symbol): summary(y) for x, y in verifier.proved.items()}
+        return verdicts
+
+
+@dataclass(frozen=True)
+class _Procedures:
+    """Of those in the same files, which rest on the proofs of the kernels."""
+
+    files: tuple[Source, ...]
+    part: Part
+    manifest: Path
+    timeout: float | None
+    assembled: bool = False
+
+    def run(self, proved: _Proved) -> list[Verdict]:
+        part, loaded = self.part, _load(self.files, self.assembled)
+        certificates = read_hints(self.manifest, self.files[0].target).certificates
+        prover = Prover(part.procedures, part.contracts, certificates, lambda *key: proved.get(key))
+        return [
+            verdict_on(function, prover, each.path, loaded[each], self.timeout)
+            for function in part.public
+            for each in self.files
+        ]
 
 
 @dataclass(frozen=True)
@@ -54,7 +82,7 @@ class _Survey:
     covered: frozenset[str]
     assembled: bool = False
 
-    def run(self) -> list[Verdict]:
+    def run(self, proved: _Proved) -> list[Verdict]:
         path, found = self.source.path, {}
         for build in _load(self.files, self.assembled)[self.source]:
             target = build.image.target if build.image else self.source.target
@@ -72,7 +100,7 @@ class _Survey:
         return list(found.values())
 
 
-_Job = _Proof | _Survey
+_Job = _Proof | _Procedures | _Survey
 _Mapping = Callable[[Sequence[Sequence[_Job]]], Iterable[list[list[Verdict]]]]
 
 
@@ -86,7 +114,7 @@ def verify_directories(
     _load.cache_clear()
     read_hints.cache_clear()
     inventory = take_inventory(directories, targets)
-    work: list[_Job] = [_Proof(*each, timeout) for each in inventory.proofs]
+    work = [job for each in inventory.proofs for job in _proofs(*each, timeout)]
     company = {source: files for files, _, _ in inventory.proofs for source in files}
     for source, covered in inventory.covered.items():
         work.append(_Survey(company.get(source, (source,)), source, frozenset(covered)))
@@ -99,11 +127,24 @@ def verify_directories(
     return Report(verdicts, tuple(inventory.notes))
 
 
+def _proofs(
+    files: tuple[Source, ...],
+    part: Part,
+    manifest: Path,
+    timeout: float | None,
+    *,
+    assembled: bool = False,
+) -> list[_Job]:
+    work: list[_Job] = [_Proof(files, each, manifest, timeout, assembled) for each in part.kernels]
+    return work + [_Procedures(files, part, manifest, timeout, assembled)] * bool(part.public)
+
+
 def verify_file(
     path: Path, manifest: Path, jobs: int | None, timeout: float | None, progress: Progress | None
 ) -> Report:
     """Every function that the object defines, whatever it was written in."""
-    contracts = read_manifest(manifest).contracts
+    read = read_manifest(manifest)
+    contracts = read.contracts
     try:
         target = image.target_of(path)
     except OSError as error:
@@ -123,13 +164,13 @@ def verify_file(
     # An object stands for a whole file, so it owes the other kernels of that file too.
     files = {each.file for each in able if each.symbol in defined and each.file}
     owed = [each for each in able if each.symbol in defined or each.file in files]
-    work: list[_Job] = [
-        *(
-            _Proof((source,), x.on(target) if x.target == "c" else x, manifest, timeout, True)
-            for x in owed
-        ),
-        _Survey((source,), source, frozenset(each.symbol for each in owed), True),
-    ]
+    parts = [Part.of(read, file, target) for file in sorted(files)]
+    looping = {each.symbol for part in parts for each in part.public}
+    kernels = tuple(x.on(target) if x.target == "c" else x for x in owed if x.symbol not in looping)
+    work = _proofs((source,), Part(kernels, (), (), ()), manifest, timeout, assembled=True)
+    work += [_Procedures((source,), x, manifest, timeout, True) for x in parts if x.public]
+    covered = {each.symbol for each in owed}.union(*(part.covered for part in parts))
+    work.append(_Survey((source,), source, frozenset(covered), True))
     others = len(contracts) - len(owed)
     notes = (f"--object left out {others} of the manifest's kernels, as those of other files",)
     return Report(tuple(_run(work, jobs, progress)), notes if others else ())
@@ -150,11 +191,16 @@ def _run(work: Sequence[_Job], jobs: int | None, progress: Progress | None) -> l
 
 
 def _batches(work: Sequence[_Job], size: int) -> list[list[int]]:
-    """A file's kernels stay together, so that it is seldom assembled twice."""
+    """A file's kernels stay together, so that it is seldom assembled twice, and never if it has
+    procedures."""
     by_file: dict[tuple[Source, ...], list[int]] = {}
     for at, job in enumerate(work):
         by_file.setdefault(job.files, []).append(at)
-    return [each[at : at + size] for each in by_file.values() for at in range(0, len(each), size)]
+    batches = []
+    for each in by_file.values():
+        step = len(each) if any(isinstance(work[at], _Procedures) for at in each) else size
+        batches += [each[at : at + step] for at in range(0, len(each), step)]
+    return batches
 
 
 @contextmanager
@@ -176,15 +222,16 @@ def _die_quietly() -> None:
 
 
 def _check_all(batch: Sequence[_Job]) -> list[list[Verdict]]:
-    return list(map(_check, batch))
+    proved = _Proved()
+    return [_check(job, proved) for job in batch]
 
 
-def _check(job: _Job) -> list[Verdict]:
+def _check(job: _Job, proved: _Proved) -> list[Verdict]:
     # A proof makes millions of objects, and looking for cycles among them is slow.
     was_enabled = gc.isenabled()
     gc.disable()
     try:
-        return job.run()
+        return job.run(proved)
     finally:
         if was_enabled:
             gc.enable()
@@ -206,7 +253,9 @@ def _builds(source: Source) -> list[Build]:
     """A file of no known target is taken for the first one that it suits."""
     tried = []
     for target in [source.target] if source.target else TARGETS:
-        tried.append(builds(source.path, target, every_format=source.is_listed))
+        tried.append(
+            builds(source.path, target, every_format=source.is_listed, outside=source.outside)
+        )
         if not any(build.doubt for build in tried[-1]):
             return tried[-1]
     return next((each for each in tried if any(build.image for build in each)), tried[0])

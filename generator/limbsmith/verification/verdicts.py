@@ -32,6 +32,7 @@ class Verifier:
         self._checker = Checker(contract)
         self._doubted: list[tuple[Outcome, Finding]] = []
         self._searched = False
+        self.proved: dict[Build, Machine] = {}
 
     def verdict(self, path: Path, builds: Sequence[Build]) -> Verdict:
         contract, start = self._contract, process_time()
@@ -48,7 +49,7 @@ class Verifier:
         head = contract.symbol, path.name, contract.target
         verdict = Verdict(*head, "proved", contract.constant_time, seconds=seconds, path=str(path))
         if findings:
-            return _faulted(verdict, *findings[0])
+            return faulted(verdict, *findings[0])
         return replace(
             verdict,
             configurations=tuple(x.name for x in builds),
@@ -62,6 +63,7 @@ class Verifier:
         for build in builds:
             try:
                 machines.append(self._checker.recognise(build) or self._prove(build))
+                self.proved[build] = machines[-1]
             except Fault as fault:
                 findings[:] = [(fault, build.name)]
                 return
@@ -119,7 +121,7 @@ class Verifier:
         raise doubt
 
 
-def _faulted(verdict: Verdict, finding: Finding, configuration: str) -> Verdict:
+def faulted(verdict: Verdict, finding: Finding, configuration: str) -> Verdict:
     status: Status = "failed" if isinstance(finding, Fault) else "unproved"
     return replace(
         verdict,

@@ -9,12 +9,15 @@ from ..code import Function, Placed
 INDENT = "    "
 
 
-def listing(function: Function, line: Callable[[Placed], str], comment: str) -> list[str]:
-    """`comment` is a format with one field."""
-    lines = []
+def listing(function: Function, line: Callable[[Placed], str], *, gnu: bool = True) -> list[str]:
+    lines, comment = [], "/* {} */" if gnu else "; {}"
     for at, instruction in enumerate(function.code):
         lines += [INDENT + comment.format(text) for text in function.comments.get(at, ())]
-        lines.append(INDENT + line(instruction))
+        if verbatim := instruction.opcode.verbatim:
+            text = (verbatim.gnu if gnu else verbatim.nasm).format(*instruction.outputs)
+            lines.append(INDENT * bool(verbatim.instructions) + text)
+        else:
+            lines.append(INDENT + line(instruction))
     return lines
 
 

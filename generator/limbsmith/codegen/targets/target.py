@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from ..backend import Backend, Syntax
 from ..compiler import Compiler
+from ..procedures.control import Control
 from ..timing import Core
 
 # The condition that a file is ELF, Mach-O or COFF.
@@ -52,6 +53,7 @@ class VaryingMultiplies:
     warning: str  # for the contract of a function that has them
     mode_is_enough: bool  # whether the target's mode of fixed timing steadies them on every core
     mode_does_more: bool  # whether that mode matters to code without them too
+    are_scalar: bool = False  # whether they are the 64-bit ones, which vector back ends avoid
 
 
 @dataclass(frozen=True)
@@ -64,12 +66,16 @@ class Target:
     loop_instructions: int
     vector_loop_instructions: int = 0  # the same, if vector code has longer encodings
     backend_crossovers: Mapping[str, Crossovers] = field(default_factory=dict)
+    word: int = 0  # the bits of a general register; in C, each back end has its own
+    control: Callable[[Backend], Control] | None = None  # the instructions of procedures
     aliases: tuple[str, ...] = ()
     triplet: str = ""  # starts the names of its GNU tools
     emulator: str = ""
     conditions: tuple[str, ...] = ()  # for the preprocessor; all hold where the kernels' ABI does
     # By feature, the arguments of the target's function in templates/c/probes.
     probes: Mapping[str, tuple[int | str, ...]] = field(default_factory=dict)
+    hwcaps: Mapping[str, int] = field(default_factory=dict)  # on Arm, all that assembly asks for
+    given_features: tuple[str, ...] = ()  # that its systems' own code takes for granted
     vector_macro: str = ""  # undefined in a build that must leave the vector registers alone
     varying_multiplies: VaryingMultiplies | None = None
     cpus: tuple[Cpu, ...] = ()
@@ -77,3 +83,12 @@ class Target:
 
     def crossovers_of(self, backend: Backend) -> Crossovers:
         return self.backend_crossovers.get(backend.name, self.crossovers)
+
+    def baseline(self, word: int = 0) -> Backend:
+        """The back end that needs nothing of the CPU. In C, the one for this word."""
+        backends = (compiler.backend for compiler in self.compilers)
+        return next(
+            x
+            for x in backends
+            if (x.is_scalar and not x.features) or not self.word and x.word == word
+        )

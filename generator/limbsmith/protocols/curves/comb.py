@@ -36,8 +36,7 @@ def entry_bytes(field_bytes: int) -> int:
 
 def make_comb(curve: Curve, modulus: int, field_bytes: int, scalar_bits: int) -> Comb:
     group, base = _comb_group(curve, modulus)
-    # The scan reads whole vectors, and so a little past the last entry.
-    room = (curve.table_bytes - 16) // entry_bytes(field_bytes) - 1
+    room = curve.table_bytes // entry_bytes(field_bytes) - 1
     for teeth, combs, spacing in sorted(_shapes(curve, scalar_bits, room), key=_cost):
         points = list(_points(group, base, curve.order, (teeth, combs, spacing)))
         # With a tiny order an entry may be infinite, and then another shape has to do.

@@ -2,31 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
 from ...codegen.backend import Backend
+from ...codegen.targets import BACKENDS, TARGETS
 from ...description.model import Curve, Description
-from ...description.ops import PACKED
+from ...description.ops import FORMULA, PACKED
 from ...errors import NotNeededError
+from ...ir.procedures.statements import Procedure
 from ...planning.build import Build
+from ...planning.selection import Selection
 from ...planning.specs import Specs
 from ...representations.moduli import folds
 from ..interface import Interface
+from ..unit import Unit
 from .dispatch import ranked
+from .multiplier import Multiplier, contract_of, single_for
 from .plan import plan_curve
 
 
 class CurveInterface(Interface):
-    uses_optional_backends = True
-
-    def __init__(self, description: Description, curve: Curve) -> None:
-        description, self.plan = plan_curve(description, curve)
+    def __init__(self, description: Description, curve: Curve, *, for_host: bool = False) -> None:
+        description, self.plan = plan_curve(description, curve, for_host=for_host)
         super().__init__(description)
+
+    def selection(self, named: Selection) -> Selection:
+        """Lanes need a back end of their target for what comes before and after their loops."""
+        wanted = {*named.backends}
+        for each in named.backends:
+            singles = (x for x in named.backends if (x.lanes, x.target) == (1, each.target))
+            if each.lanes > 1 and not any({*x.features} <= {*each.features} for x in singles):
+                wanted.add(TARGETS[each.target].baseline())
+        backends = tuple(backend for backend in BACKENDS if backend in wanted)
+        return replace(named, backends=backends, with_optional=True)
 
     def specs(self, backend: Backend, earlier: Sequence[Build]) -> Specs:
         plan, lanes = self.plan, backend.lanes
         if lanes == 1:
-            return Specs(self.ops.kernels, fused=plan.fused)
+            ladders = (
+                FORMULA + x.formula.name for role, x in plan.formulas.items() if role == "ladder"
+            )
+            return Specs(self.ops.kernels, inlined=("sqr", *ladders), fused=plan.fused)
         has_use = (plan.packs(lanes) or plan.combs_in(lanes)) and folds(self.description)
         if not has_use and not plan.wants_batches:
             raise NotNeededError(
@@ -35,7 +53,19 @@ class CurveInterface(Interface):
         packed = (PACKED + each.formula.name for each in plan.packed.values() if plan.packs(lanes))
         return Specs(self.ops.kernels, packed=tuple(packed))
 
-    def ranked(self, builds: Sequence[Build]) -> dict[str, list[Backend]]:
-        """For each scalar multiplication, its back ends, best first within each target."""
-        field_bytes = -(-self.description.bits // 8)
-        return {op: ranked(self.plan, op, field_bytes, builds) for op in self.plan.ops}
+    def multipliers(
+        self, op: str, units: Mapping[Backend, Unit]
+    ) -> Iterator[tuple[Unit, Multiplier]]:
+        """Best first within each target."""
+        builds = [u.build for u in units.values()]
+        for backend in ranked(self.plan, op, -(-self.description.bits // 8), builds):
+            if single := single_for(backend, units):
+                yield units[backend], Multiplier(self.plan, units[backend], single)
+
+    def operations(self, units: Mapping[Backend, Unit]) -> Iterator[tuple[str, Backend, Procedure]]:
+        is_steady = all(x.contract.constant_time for u in units.values() for x in u.build.kernels)
+        for op in self.plan.ops:
+            for u, multiplier in self.multipliers(op, units):
+                contract = contract_of(op, self.plan, u.encoding.size, constant_time=is_steady)
+                write = partial(multiplier.write, op)
+                yield op, u.backend, u.public(u.symbol(op), contract, write, guarded=True)

@@ -54,6 +54,13 @@ class CurvePlan:
         return {"one": 1} | {name: value for items in used for name, value in items}
 
     @property
+    def comb_roles(self) -> dict[str, str]:
+        """The formulas that double a comb's total, and that add two totals."""
+        roles = {"edwards": ("double_extended", "add"), "binary": ("double", "")}
+        double, total = roles.get(self.curve.form, ("comb_double", "comb_sum"))
+        return {"double": double, "sum": total}
+
+    @property
     def bits_after_ladder(self) -> int:
         """The low bits that Hamburg's ladder leaves to the complete law.
 
@@ -82,15 +89,21 @@ class CurvePlan:
                 yield FORMULA + each.formula.name
 
 
-def plan_curve(description: Description, curve: Curve) -> tuple[Description, CurvePlan]:
-    """Also gives the description with the point formulas, and with the field's ops in use."""
+def plan_curve(
+    description: Description, curve: Curve, *, for_host: bool = False
+) -> tuple[Description, CurvePlan]:
+    """Also gives the description with the point formulas, and with the field's ops in use.
+
+    A host checks its points itself.
+    """
     modulus = description.modulus
     is_binary, field_bytes = curve.form == "binary", -(-description.bits // 8)
     named = description.ops or tuple(FORMULA + name for name in description.formulas)
     offered = curve_ops(curve.form)
     ops = tuple(op for op in offered if op in named) or offered
     shared = {"binary": ("mul2", "muladd"), "weierstrass": ("muladd",)}.get(curve.form, ())
-    subgroup = None if ops == ("scalarmult_base",) else subgroup_test(curve, modulus)
+    needs_test = not for_host and ops != ("scalarmult_base",)
+    subgroup = subgroup_test(curve, modulus) if needs_test else None
     formulas = point_formulas(description, subgroup)
     packed = packed_formulas(description) if "scalarmult" in ops else {}
     calls = {
@@ -110,7 +123,7 @@ def plan_curve(description: Description, curve: Curve) -> tuple[Description, Cur
         make_comb(curve, modulus, field_bytes, bits) if "scalarmult_base" in ops else None,
         subgroup,
         _window(curve, bits, field_bytes),
-        any(op not in CURVE_OPS for op in named),
+        not for_host and any(op not in CURVE_OPS for op in named),
     )
     called = {op for each in calls.values() for op, _ in each.calls} - {"copy"}
     called |= {*subgroup.ops} if subgroup else set()

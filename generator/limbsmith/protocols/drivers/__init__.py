@@ -1,4 +1,4 @@
-"""The ops that loop. Each is a C function over one back end's kernels."""
+"""The ops that loop. Each is a procedure over one back end's kernels."""
 
 from __future__ import annotations
 

@@ -3,38 +3,29 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
 
 from ...description import Description
 from ...ir.contract import Argument, Contract, Cost
+from ...ir.procedures.values import Word
 from ...planning.build import Build
 
 
 class Driver(ABC):
-    """Its template defines two macros: `shared`, used once, and `body`, used for each back end."""
+    """An op that loops."""
 
     op: str
     calls: tuple[str, ...]
-    template: str
+    write: Callable[..., Word | None]  # takes a unit, and the contract's arguments
+    is_guarded = True
 
     def absence(self, description: Description) -> str | None:
         """Why this field has no such op, if it has none."""
         return None
 
-    def constants(self, description: Description) -> object:
-        """Whatever the template needs to know of the field."""
-        return None
-
     @abstractmethod
     def contract(self, description: Description, build: Build) -> Contract: ...
-
-    @abstractmethod
-    def variables(self, description: Description, build: Build) -> int:
-        """The bytes of its arrays on the stack, with those of its shared functions."""
-
-
-def element_bytes(build: Build) -> int:
-    return build.accepted.words * build.accepted.word // 8
 
 
 def encoded_bytes(description: Description) -> int:

@@ -7,10 +7,14 @@ from functools import lru_cache
 
 from ...description import Description
 from ...ir.contract import Contract
+from ...ir.procedures import writing as do
+from ...ir.procedures.values import Place, Word
 from ...maths import numbers
 from ...planning.build import Build
+from ..unit import Unit, procedure
 from .chains import Chain, addition_chain
-from .driver import Driver, element_bytes, result_and_operand, total_cost
+from .driver import Driver, result_and_operand, total_cost
+from .fixed_powers import raise_along
 
 
 @dataclass(frozen=True)
@@ -19,7 +23,7 @@ class RootPlan:
 
     twos: int
     chain: Chain | None  # to (q + 1) / 2 if twos is 1, else to (q - 1) / 2; None if that is 0
-    unity: bytes  # an element of order 2^twos, little-endian
+    unity: int  # an element of order 2^twos
 
 
 @lru_cache(maxsize=8)
@@ -27,21 +31,50 @@ def plan_root(prime: int) -> RootPlan:
     twos, odd = numbers.split_twos(prime - 1)
     exponent = (odd + 1) // 2 if twos == 1 else (odd - 1) // 2
     unity = prime - 1 if twos == 1 else pow(numbers.least_non_residue(prime), odd, prime)
-    length = -(-prime.bit_length() // 8)
     chain = addition_chain(exponent) if exponent else None
-    return RootPlan(twos, chain, unity.to_bytes(length, "little"))
+    return RootPlan(twos, chain, unity)
+
+
+@procedure
+def square_root(u: Unit, r: Place, a: Place) -> Word:
+    """r = a root of a, by Tonelli and Shanks. Gives -1, and r = 0, if there is none."""
+    plan, root, t = plan_root(u.description.modulus), u.elements("root"), u.elements("t")
+    if plan.chain:
+        raise_along(u, t if plan.twos > 1 else root, a, plan.chain)
+    else:
+        u.load(t, "one", 1)
+    if plan.twos > 1:
+        one, unity, error = map(u.elements, ("one", "unity", "error"))
+        do.remark("root^2 = a * error throughout. For a square, each round halves error's order.")
+        u.mul(root, t, a)
+        u.mul(error, t, root)
+        u.load(one, "one", 1)
+        u.load(unity, "unity", plan.unity)
+        for left in do.down(0, plan.twos - 1, "left", alike=True):
+            u.sqr_n(t, error, left)
+            u.sub(t, t, one)
+            keep = u.is_zero(t)
+            u.mul(t, root, unity)
+            u.select(root, t, root, keep)
+            u.sqr(unity, unity)
+            u.mul(t, error, unity)
+            u.select(error, t, error, keep)
+    u.sqr(t, root)
+    u.sub(t, t, a)
+    found: Word = u.is_zero(t)
+    do.clear(t)
+    u.select(t, t, root, found)
+    u.carry(r, t)
+    return found - 1
 
 
 class SquareRoot(Driver):
     op = "sqrt"
     calls = ("mul", "sqr", "sqr_n", "sub", "carry", "is_zero", "select", "from_bytes")
-    template = "c/drivers/square_root.c.j2"
+    write = staticmethod(square_root)
 
     def absence(self, description: Description) -> str | None:
         return None if numbers.is_prime(description.modulus) else "for a composite modulus"
-
-    def constants(self, description: Description) -> RootPlan:
-        return plan_root(description.modulus)
 
     def contract(self, description: Description, build: Build) -> Contract:
         plan = plan_root(description.modulus)
@@ -52,7 +85,3 @@ class SquareRoot(Driver):
         cost = total_cost(build, mul=multiplications, sqr=squarings)
         arguments = result_and_operand(build)
         return Contract(self.op, arguments, returns_int=True, cost=cost, scale=build.scale)
-
-    def variables(self, description: Description, build: Build) -> int:
-        chain = plan_root(description.modulus).chain
-        return (5 + (chain.slots if chain else 0)) * element_bytes(build)

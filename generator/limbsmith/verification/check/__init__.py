@@ -8,4 +8,5 @@ words, execution, TARGET    from instructions to a graph of words
 certificate, proof          what a certificate may say, and what it has to show
 integers, binary            why each of its steps is true
 kernel                      all of that, for one kernel
+steps, procedures           what a procedure has to do, and why its code does that
 """

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from .image import Image
 _empty: set[tuple[str, str, tuple[str, ...], str]] = set()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Build:
     """`doubt` is why nothing in it can be proved."""
 
@@ -30,8 +31,13 @@ class Build:
         return "_" if self.format == MACH_O else ""
 
 
-def builds(path: Path, target: str, *, every_format: bool) -> list[Build]:
-    """Those that define any function, or that could not be made."""
+def builds(
+    path: Path, target: str, *, every_format: bool, outside: Collection[str] = ()
+) -> list[Build]:
+    """Those that define any function, or that could not be made.
+
+    `outside` has the symbols of others that it may refer to. No kernel can use one.
+    """
     try:
         every = configurations(path, target, every_format=every_format)
     except Finding as finding:
@@ -45,7 +51,7 @@ def builds(path: Path, target: str, *, every_format: bool) -> list[Build]:
             found if isinstance(found, Image) else None,
             x.format,
             _name(x, native),
-            _doubt(x, found),
+            _doubt(x, found, outside),
         )
         for x, found in made
     ]
@@ -67,11 +73,14 @@ def _assemble(path: Path, target: str, configuration: Configuration) -> Image | 
     return None
 
 
-def _doubt(configuration: Configuration, found: Image | Finding) -> Finding | None:
+def _doubt(
+    configuration: Configuration, found: Image | Finding, outside: Collection[str]
+) -> Finding | None:
     if isinstance(found, Finding):
         return found
-    if found.undefined:
-        names = ", ".join(sorted(found.undefined))
+    prefix = Build(None, configuration.format).prefix
+    if unknown := found.undefined - {prefix + name for name in outside}:
+        names = ", ".join(sorted(unknown))
         return Unproved("readable", f"the code depends on {names}, which the file does not define")
     if configuration.is_foreign:
         return Unproved("readable", "the file has code for a platform that is not modelled")

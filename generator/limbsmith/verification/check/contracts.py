@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .certificate import MOST_BITS, Step, misfit
+from .steps import Dispatcher, Procedure, read_dispatcher, read_procedure
 from .words.node import ones
 
 TARGETS = ("x86_64", "aarch64", "armv7")
@@ -68,6 +69,18 @@ class Formula:
 
 
 @dataclass(frozen=True)
+class Inlined:
+    """A kernel within a procedure. Offsets are into the frame."""
+
+    origins: tuple[int, ...]  # of the arguments
+    held: tuple[tuple[int, int, str], ...]  # an offset, a size, and the register that has those
+    spills: range
+    frame: int
+    alignment: int
+    length: int  # in instructions
+
+
+@dataclass(frozen=True)
 class Contract:
     symbol: str
     op: str
@@ -84,6 +97,7 @@ class Contract:
     modulus: int  # 0 for plain integers
     arguments: tuple[Argument, ...]
     formula: Formula | None
+    inlined: Inlined | None = None
 
     def on(self, target: str) -> Contract:
         """The contract of compiled C. A compiler may use all that its ABI gives."""
@@ -95,6 +109,8 @@ class Contract:
 class Manifest:
     contracts: tuple[Contract, ...]
     files: tuple[str, ...]  # all that were written with it
+    procedures: tuple[Procedure, ...] = ()
+    dispatchers: tuple[Dispatcher, ...] = ()
 
 
 class ManifestError(Exception):
@@ -154,9 +170,20 @@ def read_manifest(path: Path) -> Manifest:
         for index, kernel in enumerate(data["kernels"]):
             key = f"kernels[{index}]"
             contracts.append(_contract(data, kernel))
+        procedures, dispatchers = [], []
+        for index, entry in enumerate(data.get("procedures", ())):
+            key = f"procedures[{index}]"
+            _require(entry["target"] in TARGETS, f"the target {entry['target']!r} is not known")
+            _file_name(entry["file"])
+            if "chooses" in entry:
+                dispatchers.append(read_dispatcher(entry))
+            else:
+                procedures.append(read_procedure(entry))
         key, files = "files", data.get("files", [])
         _require(isinstance(files, list), "the files must be a list")
-        return Manifest(tuple(contracts), tuple(map(_file_name, files)))
+        return Manifest(
+            tuple(contracts), tuple(map(_file_name, files)), (*procedures,), (*dispatchers,)
+        )
     except OSError as error:
         cause = error.strerror or str(error)
     except KeyError as error:

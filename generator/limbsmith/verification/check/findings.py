@@ -16,6 +16,8 @@ Property = Literal[
     "features",
     "readable",
     "covered",
+    "steps",
+    "wiping",
 ]
 
 

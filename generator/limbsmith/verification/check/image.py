@@ -54,24 +54,40 @@ class Image:
     undefined: frozenset[str]
     symbols: Mapping[str, int] = field(default_factory=dict)  # those that a caller can link to
     sections: tuple[Section, ...] = ()  # only those that nothing can write to
-    unresolved: frozenset[int] = frozenset()  # the addresses that refer to an undefined symbol
+    unresolved: Mapping[int, str] = field(default_factory=dict)  # what each such place refers to
     program: bytes = b""
+    labels: Mapping[str, int] = field(default_factory=dict)  # the local symbols too
+    variables: tuple[range, ...] = ()  # the sections that can be written to
 
     @cached_property
-    def instructions(self) -> Mapping[int, Instruction]:
+    def _listing(self) -> dict[int, Instruction]:
         """Disassembled only when asked for, since most images repeat the bytes of another."""
         with _scratch() as directory:
             (directory / "program").write_bytes(self.program)
             listing = toolchain.disassemble(directory / "program", self.target)
-        instructions = _instructions(listing, self.target)
-        for place in self.unresolved:
-            starts = (at for at in range(place, place - 16, -1) if at in instructions)
-            if each := instructions.get(next(starts, -1)):
-                instructions[each.address] = each._replace(text="(uses an undefined symbol)")
-        return instructions
+        return _instructions(listing, self.target)
+
+    @cached_property
+    def outward(self) -> Mapping[int, tuple[Instruction, str]]:
+        """The instructions that refer to an undefined symbol, which is at address zero."""
+        found = {}
+        for place, name in self.unresolved.items():
+            starts = (at for at in range(place, place - 16, -1) if at in self._listing)
+            if each := self._listing.get(next(starts, -1)):
+                found[each.address] = each, name
+        return found
+
+    @cached_property
+    def instructions(self) -> Mapping[int, Instruction]:
+        masked = {
+            at: x._replace(text="(uses an undefined symbol)") for at, (x, _) in self.outward.items()
+        }
+        return self._listing | masked if masked else self._listing
 
     def section(self, address: int, size: int) -> Section | None:
-        if self.unresolved and not self.unresolved.isdisjoint(range(address - 7, address + size)):
+        if self.unresolved and not self.unresolved.keys().isdisjoint(
+            range(address - 7, address + size)
+        ):
             return None
         for section in self.sections:
             if section.start <= address <= section.start + len(section.data) - size:
@@ -132,11 +148,13 @@ def _load(path: Path, target: str) -> Image:
     linked = ELFFile(BytesIO(program))
     # An indirect function's symbol is that of its resolver.
     callable_names = {each.name for each in defined if each["st_info"]["type"] != "STT_LOOS"}
-    symbols = {
-        each.name: each["st_value"] for each in _symbols(linked) if each.name in callable_names
-    }
-    unresolved = _unresolved(linked, undefined) if undefined else frozenset()
-    return Image(target, functions, undefined, symbols, _sections(linked), unresolved, program)
+    labels = {each.name: each["st_value"] for each in _symbols(linked)}
+    symbols = {name: address for name, address in labels.items() if name in callable_names}
+    unresolved = _unresolved(linked, undefined) if undefined else {}
+    written = (x for x in linked.iter_sections() if x["sh_flags"] & SH_FLAGS.SHF_WRITE)
+    variables = tuple(range(x["sh_addr"], x["sh_addr"] + x["sh_size"]) for x in written)
+    head = target, functions, undefined, symbols, _sections(linked)
+    return Image(*head, unresolved, program, labels, variables)
 
 
 @contextmanager
@@ -152,15 +170,15 @@ def _symbols(elf: ELFFile) -> Iterator[Symbol]:
             yield from table.iter_symbols()
 
 
-def _unresolved(linked: ELFFile, undefined: frozenset[str]) -> frozenset[int]:
+def _unresolved(linked: ELFFile, undefined: frozenset[str]) -> dict[int, str]:
     names = [each.name for each in _symbols(linked)]
-    return frozenset(
-        relocation["r_offset"]
+    return {
+        relocation["r_offset"]: name
         for table in linked.iter_sections()
         if isinstance(table, RelocationSection)
         for relocation in table.iter_relocations()
-        if names[relocation["r_info_sym"]] in undefined
-    )
+        if (name := names[relocation["r_info_sym"]]) in undefined
+    }
 
 
 def _sections(elf: ELFFile) -> tuple[Section, ...]:

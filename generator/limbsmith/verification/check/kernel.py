@@ -55,16 +55,19 @@ class Checker:
         assert machine
         return machine
 
+    def prove_inlined(self, build: Build, entry: int, certificate: Certificate) -> Machine:
+        where = processor_of(build, self.contract.target), image_of(build), entry
+        return (self._recognise(*where) or self._prove(*where, certificate)).machine
+
     def run(self, build: Build, certificate: Certificate) -> Call:
         """For a search to look at. It reads no step, so calls of routines are not yet safe."""
         return self._run(*self._entry(build), certificate)[0]
 
     def _entry(self, build: Build) -> tuple[type[Machine], Image, int]:
-        symbol, target = build.prefix + self.contract.symbol, self.contract.target
-        if build.doubt or not build.image or symbol not in build.image.symbols:
-            raise build.doubt or absent()
-        processor = Win64 if (target, build.format) == ("x86_64", COFF) else PROCESSORS[target]
-        return processor, build.image, build.image.symbols[symbol]
+        symbol, image = build.prefix + self.contract.symbol, image_of(build)
+        if symbol not in image.symbols:
+            raise absent()
+        return processor_of(build, self.contract.target), image, image.symbols[symbol]
 
     def _checked(self, build: Build, footprint: Footprint | None) -> Machine | None:
         if footprint and build.format == MACH_O:
@@ -120,6 +123,16 @@ class Checker:
             processor, self._graph, image, contract, entry, returns=returns, marking=marking
         )
         return done, Footprint(done.machine, callees)
+
+
+def image_of(build: Build) -> Image:
+    if build.doubt or not build.image:
+        raise build.doubt or absent()
+    return build.image
+
+
+def processor_of(build: Build, target: str) -> type[Machine]:
+    return Win64 if (target, build.format) == ("x86_64", COFF) else PROCESSORS[target]
 
 
 def absent() -> Unproved:

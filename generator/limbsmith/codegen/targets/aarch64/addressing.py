@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import cache
 
-from ...code import FRAME, Memory, Opcode, Placed
+from ...code import CALLER_FRAME, Memory, Opcode, Placed
 from ...scheduling import memory_of
 from . import opcodes
 from .registers import FAR_POINTER
@@ -28,7 +28,7 @@ def merge(lower: Placed, upper: Placed) -> Placed | None:
     assert memory is not None
     if opcode is None or memory.offset % memory.size or memory.offset >= 64 * memory.size:
         return None
-    if memory.base is None and memory.area != FRAME:
+    if memory.area == CALLER_FRAME:
         return None  # the offset of an argument on the stack is not known yet
     both = memory._replace(size=2 * memory.size)
     inputs = (both, *lower.inputs[1:], *upper.inputs[1:])

@@ -50,15 +50,16 @@ def print_function(contract: Contract, function: Function) -> Kernel:
         entry += [aligned(f"st{suffix}", f"{names}, [sp, #-16]!"), f"limbsmith_pushed_{event}"]
         leaving[:0] = [aligned(f"ld{suffix}", f"{names}, [sp], #16"), f"limbsmith_popped_{event}"]
     size, depth = frame_bytes(function), stack_depth(function)
-    is_probed = is_probed_on_arm(depth, calls=bool(function.calls))
+    is_probed = is_probed_on_arm(depth, calls=is_signed)
     for step in steps(size) if is_probed else filter(None, [size]):
         entry += [aligned("sub", f"sp, sp, #{step}"), f"limbsmith_allocated {step}"]
         entry += [aligned("str", "xzr, [sp]"), "limbsmith_unchanged"] * is_probed
     for step in filter(None, (size % _IMMEDIATES, size - size % _IMMEDIATES)):
         leaving[:0] = [aligned("add", f"sp, sp, #{step}"), f"limbsmith_released {step}"]
     entry.append("limbsmith_entered")
-    leaving = ["limbsmith_leaving", *leaving, "limbsmith_left"] * bool(leaving) + [aligned("ret")]
-    body = listing(function, lambda instruction: line(instruction, _spell), "/* {} */")
+    leaving = ["limbsmith_leaving", *leaving, "limbsmith_left"] * bool(leaving)
+    leaving.append(aligned("b", function.tail) if function.tail else "ret")
+    body = listing(function, lambda instruction: line(instruction, _spell))
     lines = (*(INDENT + x for x in entry), *body, *(INDENT + x for x in leaving))
     return Kernel(contract, {"gnu": lines}, instruction_count(lines) + 2 * is_signed, depth)
 

@@ -36,8 +36,8 @@ class AArch64Selector(ArmSelector):
     def swap_bytes(self, word: Value, size: int) -> Value:
         return self.one(op.SWAP_BYTES[size], word)
 
-    def parameter(self, argument: int) -> Value:
-        return self.one(op.MOVE_32, self.arguments[argument])
+    def low_32_bits(self, word: Value) -> Value:
+        return self.one(op.MOVE_32, word)
 
     def give(self, word: Word) -> None:
         self.emit(op.RESULT, self.value(word))

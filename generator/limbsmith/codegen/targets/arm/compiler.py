@@ -37,7 +37,7 @@ class ArmCompiler(Compiler):
     def place(self, code: list[Instruction], selector: Selector) -> Function:
         for far in (False, True):
             files = self.register_files(code, far=far)
-            functions = (allocate(code, selector.arguments, file) for file in files)
+            functions = (allocate(code, selector, file) for file in files)
             function = min(functions, key=lambda each: len(each.code))
             function = replace(function, code=between_calls(function.code, self.merged))
             if far or not self._needs_far_pointer(function):

@@ -32,4 +32,4 @@ def _parsed(syntax: str) -> tuple[str, list[tuple[str, int, str]]]:
 
 def instruction_count(lines: tuple[str, ...]) -> int:
     texts = (part.strip() for text in lines for part in text.split("\n"))
-    return sum(not text.startswith((".", "/", "limbsmith_")) for text in texts)
+    return sum(not text.startswith((".", "/", "limbsmith_")) and text[-1] != ":" for text in texts)

@@ -3,11 +3,14 @@
 from ..arm.cpus import cpus_of
 from ..target import Crossovers, Target
 from .backends import COMPILERS
+from .control import Armv7Control
 
 TARGET = Target(
     name="armv7",
     aliases=("armhf", "armv7l", "armv7a", "armv7_a", "armv6l", "arm32"),
     compilers=COMPILERS,
+    word=32,
+    control=Armv7Control,
     syntaxes=("gnu",),
     triplet="arm-linux-gnueabihf",
     emulator="qemu-arm",
@@ -23,6 +26,7 @@ TARGET = Target(
         "!defined(__ARM_ARCH_7S__)",
     ),
     probes={"neon": (12,)},  # the bit of AT_HWCAP
+    hwcaps={"neon": 12},
     crossovers=Crossovers(((25, "karatsuba_diff"),), ((25, "karatsuba_diff"),)),
     loop_instructions=4500,
     cpus=cpus_of("armv7"),

@@ -20,7 +20,7 @@ class _Frame:
         pushed = 4 * len(self.words) + 8 * len(self.vectors)
         self.bytes = function.frame_bytes + -(function.frame_bytes + pushed) % 8
         # A function with nothing to align leaves the stack pointer alone.
-        self.bytes *= bool(function.frame_bytes)
+        self.bytes *= bool(function.frame_bytes) or function.calls_by_convention
         self.depth = pushed + self.bytes
 
 
@@ -31,7 +31,7 @@ def stack_depth(function: Function) -> int:
 def print_function(contract: Contract, function: Function) -> Kernel:
     frame = _Frame(function)
     entry: list[str] = []
-    leaving = [aligned("bx", "lr")]
+    leaving = [aligned("b", function.tail) if function.tail else aligned("bx", "lr")]
     for prefix, names, size in (("", frame.words, 4), ("v", frame.vectors, 8)):
         if names:
             listed, total = "{" + ", ".join(names) + "}", size * len(names)
@@ -39,16 +39,18 @@ def print_function(contract: Contract, function: Function) -> Kernel:
             entry += [f".cfi_rel_offset {name}, {size * at}" for at, name in enumerate(names)]
             restore = [aligned(prefix + "pop", listed), f".cfi_adjust_cfa_offset -{total}"]
             leaving = [*restore, *(f".cfi_restore {name}" for name in names), *leaving]
-            if "lr" in names:
+            if "lr" in names and not function.tail:
                 leaving = [aligned("pop", listed.replace("lr", "pc"))]
-    is_probed = is_probed_on_arm(frame.depth, calls=bool(function.calls))
+    is_probed = is_probed_on_arm(
+        frame.depth, calls=bool(function.calls) or function.calls_by_convention
+    )
     for size in steps(frame.bytes) if is_probed else [frame.bytes]:
         for step in filter(None, immediates(size)):
             entry += [aligned("sub", f"sp, sp, #{step}"), f".cfi_adjust_cfa_offset {step}"]
         entry += [aligned("str", "r0, [sp]")] * is_probed
     for step in filter(None, immediates(frame.bytes)):
         leaving = [aligned("add", f"sp, sp, #{step}"), f".cfi_adjust_cfa_offset -{step}", *leaving]
-    body = listing(function, lambda instruction: line(instruction, _spell), "/* {} */")
+    body = listing(function, lambda instruction: line(instruction, _spell))
     lines = (*(INDENT + x for x in entry), *body, *(INDENT + x for x in leaving))
     return Kernel(contract, {"gnu": lines}, instruction_count(lines), frame.depth)
 

@@ -44,8 +44,8 @@ class Armv7Selector(ArmSelector):
     def swap_bytes(self, word: Value, size: int) -> Value:
         return self.one(op.SWAP_BYTES, word)
 
-    def parameter(self, argument: int) -> Value:
-        return self.arguments[argument]
+    def low_32_bits(self, word: Value) -> Value:
+        return word
 
     def give(self, word: Word) -> None:
         self.emit(op.RESULT, self.value(word))

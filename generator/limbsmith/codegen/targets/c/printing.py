@@ -49,6 +49,7 @@ class CKernel(Kernel):
 
     variable_bytes: int = 0
     wide_values: int = 0
+    buffer_bytes: int = 0  # of a procedure
 
 
 def name_values(code: Sequence[Instruction], arguments: Sequence[Value], word: int) -> Function:

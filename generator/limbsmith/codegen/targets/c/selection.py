@@ -90,8 +90,8 @@ class CSelector(Selector):
     def swap_bytes(self, word: Value, size: int) -> Value:
         return self.one(SWAP_BYTES, word, size)
 
-    def parameter(self, argument: int) -> Value:
-        return self.one(PARAMETER, self.arguments[argument])
+    def low_32_bits(self, word: Value) -> Value:
+        return self.one(PARAMETER, word)
 
     def give(self, word: Word) -> None:
         self.emit(RETURN, self.value(word))

@@ -7,6 +7,7 @@ import re
 from ..target import ANY_FORMAT, Cpu, Crossovers, Outlier, Target, VaryingMultiplies
 from . import cores
 from .backends import COMPILERS
+from .control import X86Control
 
 _AVX2 = ("ssse3", "sse4_1", "avx", "avx2", "fma", "bmi1", "bmi2", "adx", "pclmulqdq")
 _AVX512 = (*_AVX2, "vpclmulqdq", "avx512f", "avx512dq", "avx512bw", "avx512vl", "avx512ifma")
@@ -27,6 +28,8 @@ TARGET = Target(
     name="x86_64",
     aliases=("amd64", "x64"),
     compilers=COMPILERS,
+    word=64,
+    control=X86Control,
     syntaxes=("gnu", "nasm"),
     triplet="x86_64-linux-gnu",
     emulator="qemu-x86_64",

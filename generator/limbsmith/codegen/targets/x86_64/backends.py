@@ -34,7 +34,7 @@ class X86Compiler(Compiler):
 
     def place(self, code: list[Instruction], selector: Selector) -> Function:
         # These cores reorder for themselves, and the order that lowering gives spills least.
-        return allocate(code, selector.arguments, X86Registers())
+        return allocate(code, selector, X86Registers())
 
     def interleaving(self, code: list[Instruction]) -> Move | None:
         # Each IFMA waits four cycles for the last. Other sums are chains of one-cycle additions.
@@ -52,7 +52,7 @@ class AvxCompiler(X86Compiler):
         unit = self.backend.unit
         assert unit is not None
         registers = VectorRegisters(8 * unit.lanes, "evex" if unit.splits_products else "vex")
-        return allocate(code, selector.arguments, registers)
+        return allocate(code, selector, registers)
 
 
 class DigitCompiler(X86Compiler):
@@ -66,7 +66,7 @@ class DigitCompiler(X86Compiler):
 
     def place(self, code: list[Instruction], selector: Selector) -> Function:
         if any(value.bank == VECTOR for each in code for value in each.outputs):
-            return allocate(code, selector.arguments, VectorRegisters(64, "evex"))
+            return allocate(code, selector, VectorRegisters(64, "evex"))
         return super().place(code, selector)
 
 

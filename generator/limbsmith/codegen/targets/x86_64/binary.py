@@ -40,7 +40,7 @@ class SseCompiler(Compiler):
     def place(self, code: list[Instruction], selector: Selector) -> Function:
         wide = any(":y" in instruction.opcode.syntax for instruction in code)
         registers = VectorRegisters(32 if wide else 16, "vex" if self._avx else "sse")
-        return allocate(code, selector.arguments, registers)
+        return allocate(code, selector, registers)
 
     def print(self, program: Program, function: Function) -> Kernel:
         return print_function(program.contract, function)
@@ -53,7 +53,7 @@ class QuadCompiler(SseCompiler):
 
     def place(self, code: list[Instruction], selector: Selector) -> Function:
         if any(instruction.opcode in WIDENING for instruction in code):
-            return allocate(code, selector.arguments, QuadRegisters())
+            return allocate(code, selector, QuadRegisters())
         return super().place(code, selector)
 
 

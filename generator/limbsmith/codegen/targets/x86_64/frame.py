@@ -86,6 +86,7 @@ class Frame:
     alignment: int  # above 16, rbp is the frame pointer and the body must leave it alone
     wide: bool  # whether the upper halves of the vector registers get dirty
     local: bool = False  # a routine is reached by direct calls alone, the same way on any system
+    tail: str = ""
 
     @staticmethod
     def of(function: Function, arguments: int) -> Frame:
@@ -93,7 +94,7 @@ class Frame:
             return Frame(0, (), (), (), -(-function.frame_bytes // 16) * 16, 16, False, local=True)
         written = function.written
         slots = [x for each in function.code for x in each.inputs if isinstance(x, Memory)]
-        alignment = max([16, *(slot.size for slot in slots if slot.area == FRAME)])
+        alignment = max([function.alignment, *(slot.size for slot in slots if slot.area == FRAME)])
         if alignment > 16:
             assert "rbp" not in written, "a realigned frame needs rbp"
             written = written | {"rbp"}
@@ -108,6 +109,7 @@ class Frame:
             spill_bytes=-(-function.frame_bytes // 16) * 16,
             alignment=alignment,
             wide=any(match[1] != "x" for match in vectors),
+            tail=function.tail,
         )
 
     @property
@@ -237,4 +239,4 @@ class Frame:
             lines.append(_unwind("released", 8 * len(self.pushed) + 8))
         for register in reversed(self.pushed):
             lines += [syntax.line("pop", register), _unwind("popped", register)]
-        return [*lines, syntax.line("ret")]
+        return [*lines, INDENT + (aligned("jmp", self.tail) if self.tail else "ret")]

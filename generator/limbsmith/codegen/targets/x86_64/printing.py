@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from ....ir.contract import Contract
 from ...backend import Kernel, Syntax
-from ...code import CALLER_FRAME, TABLE, Function, Placed
+from ...code import CALLER_FRAME, OUTGOING, TABLE, Function, Placed
 from ...scheduling import memory_of
-from ..listing import aligned, listing, number
+from ..listing import INDENT, aligned, listing, number
 from .frame import WIN64, WIN64_DISPLACEMENT, Frame
 
 _SIZE_NAMES = {1: "byte", 2: "word", 4: "dword", 8: "qword"}
@@ -79,6 +79,8 @@ class _Printer:
         if operand.area == CALLER_FRAME:
             base = self.frame.base
             offset = f"{self.frame.caller_frame + operand.offset}+{WIN64_DISPLACEMENT}*{WIN64}"
+        elif operand.area == OUTGOING:
+            offset = f"{operand.offset}+{WIN64_DISPLACEMENT}*{WIN64}"
         registers = ["rsp", base] if operand.area == TABLE and operand.base else [base]
         if self.gnu:
             return f"{offset}(%{',%'.join(registers)})"
@@ -94,12 +96,34 @@ class _Printer:
         return f"[{base}+{index}{f'*{scale}' if scale != 1 else ''}]"
 
 
-def print_function(contract: Contract, function: Function) -> Kernel:
-    frame = Frame.of(function, len(contract.arguments))
+def print_function(contract: Contract, function: Function, arguments: int | None = None) -> Kernel:
+    frame = Frame.of(function, len(contract.arguments) if arguments is None else arguments)
 
     def text(*, gnu: bool) -> tuple[str, ...]:
-        body = listing(function, _Printer(gnu, frame).line, "/* {} */" if gnu else "; {}")
+        body = listing(function, _Printer(gnu, frame).line, gnu=gnu)
         return frame.around(body, gnu=gnu)
 
     bodies: dict[Syntax, tuple[str, ...]] = {"gnu": text(gnu=True), "nasm": text(gnu=False)}
-    return Kernel(contract, bodies, len(function.code) + frame.instructions, frame.stack_bytes)
+    count = sum(each.opcode.instructions for each in function.code)
+    return Kernel(contract, bodies, count + frame.instructions, frame.stack_bytes)
+
+
+def either_syntax(text: str, *, gnu: bool) -> str:
+    """A line of a file's shell, written once in NASM's syntax. Its memory is 32 bits wide."""
+    mnemonic, _, rest = text.partition(" ")
+    operands = [*filter(None, rest.split(", "))]
+    if not gnu:
+        return INDENT + aligned(mnemonic, rest.replace("[", "dword ["))
+
+    def spelled(operand: str) -> str:
+        if operand.startswith("[rel "):
+            return f"{operand[5:-1]}(%rip)"
+        if operand.startswith("["):
+            base, _, offset = operand[1:-1].partition("+")
+            return f"{offset}(%{base})"
+        return ("$" if operand[0].isdigit() else "%") + operand
+
+    has_size = not operands[1:] or any(each[0].isalpha() for each in operands)
+    return INDENT + aligned(
+        mnemonic + "l" * (not has_size), ", ".join(map(spelled, reversed(operands)))
+    )

@@ -116,8 +116,11 @@ def _logic(cpu: Processor, name: str, it: Sequence[str]) -> None:
 @_on("lsl lsr asr ror")
 def _shift(cpu: Processor, name: str, it: Sequence[str]) -> None:
     width = _width(it)
-    bits = cpu.count(cpu.graph.and_(cpu.operand(it[2:], width), width - 1))
-    cpu.write(it[0], cpu.shifted(cpu.read(it[1]), name, bits, width))
+    word, bits = cpu.read(it[1]), cpu.graph.and_(cpu.operand(it[2:], width), width - 1)
+    if name == "lsr" and isinstance(bits, Node):
+        cpu.write(it[0], cpu.shift_right_by(word, bits, width))
+    else:
+        cpu.write(it[0], cpu.shifted(word, name, cpu.count(bits), width))
 
 
 @_on("extr")

@@ -10,7 +10,8 @@ from typing import ClassVar, NamedTuple, TypeAlias
 from ..execution.arm import CONDITIONS, ArmMachine
 from ..execution.decoding import not_modelled, split_operands
 from ..execution.machine import IMAGE, Convention
-from ..words.node import Word, ones
+from ..image import Instruction
+from ..words.node import Node, Word, ones
 
 
 class Decoded(NamedTuple):
@@ -100,6 +101,11 @@ class Processor(ArmMachine):
                     return Decoded(name, split_operands(rest), flags, condition, kind, lane)
         raise not_modelled()
 
+    @classmethod
+    def may_skip_more_than_a_move(cls, instruction: Instruction) -> bool:
+        it = cls._decode(instruction.text)
+        return bool(it.condition) and it.name != "mov"
+
     def execute(self, text: str) -> None:
         it = self._decode(text)
         bit = self.condition(it.condition) if it.condition else 1
@@ -161,16 +167,19 @@ class Processor(ArmMachine):
         """A register or a number after its shift, and the carry that the shift gives."""
         graph = self.graph
         if texts[0][0] == "#":
-            if texts[1:]:
-                raise not_modelled()
-            value = number(texts[0]) & ones(32)
-            return value, (lambda: value >> 31) if value > 255 else None
+            # The listing has a rotation apart, unless it is the least that would do.
+            value, rotation = number(texts[0]) & ones(32), int(texts[1]) if texts[1:] else 0
+            value = (value >> rotation | value << 32 - rotation) & ones(32)
+            return value, (lambda: value >> 31) if value > 255 or rotation else None
         word = self.read(texts[0])
         kind, _, count = texts[1].partition(" ") if texts[1:] else ("lsl", "", "#0")
         if kind == "rrx":
             pair = graph.join([(0, word), (32, self.flag("C"))])
             return graph.slice(pair, 1, 32), lambda: graph.slice(word, 0, 1)
-        bits = self.count(number(count) if count[0] == "#" else graph.slice(self.read(count), 0, 8))
+        given = number(count) if count[0] == "#" else graph.slice(self.read(count), 0, 8)
+        if kind == "lsr" and isinstance(given, Node):
+            return self.shift_right_by(word, given, 32), lambda: self.arbitrary("a carry", 1)
+        bits = self.count(given)
         if bits > 32:
             raise not_modelled()
         last_out = 32 - bits if kind == "lsl" else bits - 1

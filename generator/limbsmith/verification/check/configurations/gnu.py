@@ -56,9 +56,16 @@ _ASKING = re.compile(
 )
 # What ELF has in place of another format's directives. None of them makes code.
 _STAND_INS = {
-    MACH_O: ((r"\.private_extern\b", ".globl"),),
+    MACH_O: (
+        (r"\.private_extern\b", ".globl"),
+        (r"\.weak_definition\b", ".weak"),
+        (r"\.section __TEXT,__const\b", ".section .rodata"),
+        (r"(?<=, )(?=\S+@PAGEOFF\b)", ":lo12:"),
+        (r"@PAGE(?:OFF)?\b", ""),
+    ),
     COFF: (
         (r"\.def\s(?:[^\n;]*[\n;]\s*\.(?:scl|type)\b)*[^\n;]*[\n;]\s*\.endef\b|\.seh_[^\n;]*", ""),
+        (r'\.section \.rdata,"dr"', ".section .rodata"),
     ),
 }
 

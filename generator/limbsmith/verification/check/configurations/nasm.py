@@ -34,7 +34,10 @@ _PLAIN = (*_DEFINING, "undef", "unmacro", "error", "fatal", "warning", "rotate",
 # The assembler's own macros, the environment, functions of the preprocessor and other files.
 _ASKING = re.compile(r"(?<![\w.%])__[\w?]+__(?!\w)|%!|%[A-Za-z]\w*\(|\b(?i:incbin)\b")
 # What ELF has in place of another format's words. None of them makes code.
-_STAND_INS = {MACH_O: (r"\bprivate_extern\b", "hidden"), COFF: (r"wrt +\.\.imagebase", "")}
+_STAND_INS = {
+    MACH_O: (r"\bprivate_extern\b", "hidden"),
+    COFF: (r"wrt +\.\.imagebase|(?<=section \.rdata) rdata", ""),
+}
 
 
 @dataclass

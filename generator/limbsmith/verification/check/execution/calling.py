@@ -13,7 +13,8 @@ from ..image import Image
 from ..words.demand import demands
 from ..words.graph import Graph
 from ..words.node import Node, Op, Word, ones
-from .machine import CALLER, STACK, STACK_GRAIN, Machine, skipped_page
+from .convention import OWN_FRAME, check_return, enter, held, hold
+from .machine import Machine, skipped_page
 from .marking import Cut, Marker
 from .memory import Overwritten, Region
 from .routines import Routine, stand_in
@@ -78,7 +79,10 @@ def call(
 
         wanted, earlier = (marking.certificate.marks, marking.cuts) if marking else ({}, None)
         marker = Marker(machine, wanted, by_contract, earlier)
-        outcome = _Caller(machine, contract, stack).run(entry, returns)
+        if contract.inlined:
+            outcome = _run_inlined(machine, contract, entry)
+        else:
+            outcome = _Caller(machine, contract, stack).run(entry, returns)
         outcome = replace(outcome, calls=tuple(node for node, _ in calls))
         if contract.probes_stack and machine.skips_page:
             raise skipped_page(str(machine.skips_page))
@@ -107,11 +111,11 @@ class _Caller:
     def run(self, entry: int, returns: bool) -> Outcome:
         machine, convention = self._machine, self._machine.convention
         self._make_buffers()
-        self._pass_arguments()
+        enter(machine, self._slots(), self._stack)
         machine.written.clear()
         machine.run(entry)
         try:
-            self._check_registers()
+            check_return(machine, self._stack)
             outputs = {each.name: self._read(each) for each in self._arguments if each.is_output}
         except Finding as finding:
             finding.site = str(machine.instruction)
@@ -122,12 +126,7 @@ class _Caller:
         return outcome
 
     def _input(self, argument: Argument) -> tuple[Word, ...]:
-        def word(index: int) -> Word:
-            low, high = argument.limits(index)
-            mask = ones(argument.word if low < 0 else high.bit_length())
-            return self._machine.graph.node(Op.INPUT, (), (argument.name, index), mask)
-
-        self._inputs[argument.name] = tuple(map(word, range(argument.words)))
+        self._inputs[argument.name] = _input_words(self._machine.graph, argument)
         return self._inputs[argument.name]
 
     def _make_buffers(self) -> None:
@@ -162,44 +161,73 @@ class _Caller:
                     slots.append(graph.join([(0, word), (argument.word, upper)]))
         return slots
 
-    def _pass_arguments(self) -> None:
-        machine, convention = self._machine, self._machine.convention
-        slots, size = self._slots(), machine.word // 8
-        machine.registers.update(zip(convention.arguments, slots, strict=False))
-        stacked, back = slots[len(convention.arguments) :], machine.address(CALLER, 0)
-        top, start = self._stack, self._stack + convention.home_space
-        words = {start + size * at: word for at, word in enumerate(stacked)}
-        if convention.link_register:
-            machine.registers[convention.link_register] = back
-        else:
-            top -= size
-            words[top] = back
-        span = range(top, start + size * len(stacked))
-        stack = Region(machine.graph, STACK, size, span, STACK_GRAIN, writable=True)
-        for offset, word in words.items():
-            stack.store(offset, size, word)
-        machine.paging.touch(top, in_frame=False)
-        machine.regions[STACK] = stack
-        machine.set(convention.stack_pointer, machine.address(STACK, top))
-
-    def _check_registers(self) -> None:
-        machine, convention = self._machine, self._machine.convention
-        if machine.get(convention.stack_pointer) is not machine.address(STACK, self._stack):
-            raise Fault("calling convention", "the stack pointer is not restored")
-        for name in convention.preserved:
-            now, before = (
-                machine.graph.slice(word, 0, convention.preserved_bits)
-                for word in (machine.get(name), machine.on_entry(name))
-            )
-            if now is not before:
-                raise Fault("calling convention", f"{name} is not preserved")
-
     def _read(self, argument: Argument) -> tuple[Word, ...]:
         region, size = self._machine.regions[argument.name], argument.word // 8
         try:
             return tuple(region.contents(at, size) for at in range(0, argument.size, size))
         except Fault:
             raise Fault("initialised", f"part of {argument.name} is never written") from None
+
+
+def _run_inlined(machine: Machine, contract: Contract, entry: int) -> Outcome:
+    """Its arguments lie in a procedure's frame, but for the parts that registers hold."""
+    placing, graph = contract.inlined, machine.graph
+    assert placing
+    frame = _Frame(
+        graph, OWN_FRAME, machine.word // 8, range(placing.frame), placing.alignment, writable=True
+    )
+    machine.regions[OWN_FRAME], pointer = frame, machine.convention.stack_pointer
+    machine.registers[pointer] = machine.address(OWN_FRAME, 0)
+    spans = {
+        x: range(at, at + x.size) for x, at in zip(contract.arguments, placing.origins, strict=True)
+    }
+    inputs = {x.name: _input_words(graph, x) for x in spans if x.is_input}
+    for argument, span in spans.items():
+        for at, word in zip(
+            span[:: argument.word // 8], inputs.get(argument.name, ()), strict=False
+        ):
+            frame.store(at, argument.word // 8, word)
+    for offset, size, register in placing.held:
+        hold(machine, register, size, frame.contents(offset, size))
+        frame.forget(range(offset, offset + size))
+    frame.open = [placing.spills, *(span for argument, span in spans.items() if argument.is_output)]
+    machine.written.clear()
+    end = entry
+    for _ in range(placing.length):
+        end = machine.image.instructions[end].following
+    if machine.run(entry, (end,)) != end or machine.get(pointer) is not machine.address(
+        OWN_FRAME, 0
+    ):
+        raise Fault("calling convention", "it does not come to its end, with the stack as it was")
+    for offset, size, register in placing.held:
+        Region.store(frame, offset, size, held(machine, register, size))
+    outputs = {
+        x.name: tuple(frame.contents(at, x.word // 8) for at in span[:: x.word // 8])
+        for x, span in spans.items()
+        if x.is_output
+    }
+    _check_defined(outcome := Outcome(inputs, outputs, None))
+    return outcome
+
+
+class _Frame(Region):
+    open: Sequence[range] | None = None  # all that may be written, once the code runs
+
+    def store(self, offset: int, size: int, word: Word) -> None:
+        if self.open is not None and not any(
+            offset in x and offset + size - 1 in x for x in self.open
+        ):
+            raise Fault("memory", "it writes to the frame, outside its outputs and its spills")
+        super().store(offset, size, word)
+
+
+def _input_words(graph: Graph, argument: Argument) -> tuple[Word, ...]:
+    def word(index: int) -> Word:
+        low, high = argument.limits(index)
+        mask = ones(argument.word if low < 0 else high.bit_length())
+        return graph.node(Op.INPUT, (), (argument.name, index), mask)
+
+    return tuple(map(word, range(argument.words)))
 
 
 def _check_defined(outcome: Outcome) -> None:

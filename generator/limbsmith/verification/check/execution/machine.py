@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import ClassVar, TypeAlias
@@ -94,12 +94,15 @@ class Machine(ABC):
     @abstractmethod
     def execute(self, text: str) -> None: ...
 
-    def run(self, address: int) -> None:
-        """Until control is back with the caller."""
+    def fetch(self, address: int) -> Instruction | None:
+        return self.image.instructions.get(address)
+
+    def run(self, address: int, until: Container[int] = ()) -> int | None:
+        """Until control is back with the caller, or comes to one of those addresses."""
         self._next = address
         try:
-            while self._next is not None:
-                instruction = self.image.instructions.get(self._next)
+            while self._next is not None and self._next not in until:
+                instruction = self.fetch(self._next)
                 if instruction is None:
                     raise Unproved("readable", "control leaves the instructions of this object")
                 if len(self.trace) == _MOST_STEPS:
@@ -116,6 +119,7 @@ class Machine(ABC):
         except (LookupError, ValueError):
             cause = "this form of the instruction is not modelled"
             raise Unproved("readable", cause, str(self.instruction)) from None
+        return self._next
 
     def get(self, name: str) -> Word:
         word = self.registers.get(name)
@@ -259,6 +263,10 @@ class Machine(ABC):
         if isinstance(word, Node):
             raise Unproved("readable", "a shift or shuffle is steered by a variable")
         return word
+
+    def shift_right_by(self, word: Word, count: Node, width: int) -> Word:
+        """Only a procedure has a shift whose count is a variable."""
+        return self.count(count)
 
     def variable_time(self, *operands: Word) -> None:
         for operand in operands:

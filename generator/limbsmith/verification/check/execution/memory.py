@@ -92,9 +92,11 @@ class Region:
             ]
             self._cells[start] = graph.join(parts), written | ones(count) << first
 
+    def forget(self, span: range) -> None:
+        for offset in range(span.start - span.start % self._cell, span.stop, self._cell):
+            self._cells.pop(offset, None)
+
     def resize(self, start: int) -> None:
         """Moves the lower end. What falls outside is lost, as a signal handler would lose it."""
-        first = self.span.start - self.span.start % self._cell
-        for offset in range(first, start, self._cell):
-            self._cells.pop(offset, None)
+        self.forget(range(self.span.start, start))
         self.span = range(start, self.span.stop)

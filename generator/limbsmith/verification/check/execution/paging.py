@@ -14,6 +14,10 @@ class Paging:
         self._lowest = {False: inf, True: inf}  # that was touched, by whether it is in the frame
         self.descent: list[int] = []  # each offset that was the lowest so far, after the first
 
+    def lowest(self, play: int = 0) -> int:
+        """`play` is how much lower a realigned frame can lie than in this run."""
+        return int(min(self._lowest[False], self._lowest[True] - play))
+
     def touch(self, offset: int, *, in_frame: bool, play: tuple[int, int] = (0, 0)) -> bool:
         """Whether it is within a page of what was touched before.
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..execution.decoding import Table, not_modelled
 from ..execution.lanes import pack, rotate_right, shift_right, unpack
 from ..execution.machine import Flag, IsZero
-from ..words.node import Word, ones
+from ..words.node import Node, Word, ones
 from .operands import Decoded, Operand
 from .processor import Handler, Processor
 
@@ -198,6 +198,10 @@ def _shifted(cpu: Processor, name: str, word: Word, bits: int, width: int) -> Wo
 def _shift(cpu: Processor, it: Decoded) -> None:
     target, graph, name = it.operands[0], cpu.graph, it.mnemonic
     word, width = cpu.read(target), target.width
+    if name == "shr" and isinstance(count := graph.slice(cpu.read(it.operands[-1]), 0, 6), Node):
+        cpu.write(target, cpu.shift_right_by(word, count, width))
+        cpu.flags = {}
+        return
     bits, leftwards = _shift_count(cpu, it.operands[-1], width), name[2] == "l"
     if name.endswith("d"):
         low, high = (cpu.read(it.operands[1]), word)[:: 1 if leftwards else -1]

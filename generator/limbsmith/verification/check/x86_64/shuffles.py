@@ -231,6 +231,18 @@ def _blend(cpu: Processor, it: Decoded) -> None:
     _rearrange(cpu, it, _lane(it.mnemonic), 2, lambda at, index, *x: x[bits >> index % 8 & 1][at])
 
 
+@_on("blendvps")
+def _blend_by_signs(cpu: Processor, it: Decoded) -> None:
+    if cpu.legacy:  # whose mask is xmm0
+        raise not_modelled()
+    graph = cpu.graph
+
+    def choose(at: int, index: int, *x: Sequence[Word]) -> Word:
+        return graph.select(graph.slice(x[2][at], 31, 1), x[0][at], x[1][at])
+
+    _rearrange(cpu, it, 32, 3, choose)
+
+
 @_on("pblendmd pblendmq")
 def _blend_by_mask(cpu: Processor, it: Decoded) -> None:
     graph, target = cpu.graph, it.operands[0]

@@ -1,0 +1,1 @@
+"""Procedures: loops, branches and calls, above the straight-line kernels."""

@@ -1,0 +1,131 @@
+"""A curve's scalar multiplications on one back end, from bytes to bytes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ...codegen.backend import Backend
+from ...ir.contract import Contract
+from ...ir.procedures import writing as do
+from ...ir.procedures.values import Place, Word
+from ...maths import numbers
+from ..unit import Unit, procedure, string
+from ..words import ones, reverse
+from .binary import Binary
+from .edwards import Edwards
+from .lanes import Lanes
+from .membership import Membership
+from .montgomery import Montgomery
+from .plan import CurvePlan
+from .points import Points
+from .scalars import clamp, new_scalar
+from .weierstrass import Weierstrass
+
+_FORMS: dict[str, type[Points]] = {
+    "weierstrass": Weierstrass,
+    "edwards": Edwards,
+    "montgomery": Montgomery,
+    "binary": Binary,
+}
+
+
+def contract_of(op: str, plan: CurvePlan, field_bytes: int, *, constant_time: bool) -> Contract:
+    size = field_bytes * (1 if plan.curve.form == "montgomery" else 2)
+    arguments = string("out", size), string("scalar", plan.scalar_bytes), string("point", size)
+    return Contract(
+        op,
+        arguments[: 2 if op == "scalarmult_base" else 3],
+        returns_int=True,
+        constant_time=constant_time and op != "scalarmult_vartime",
+    )
+
+
+def single_for(backend: Backend, units: Mapping[Backend, Unit]) -> Unit | None:
+    """The best back end for one element at a time that runs wherever this one does."""
+    able = (
+        u
+        for other, u in units.items()
+        if (other.lanes, other.target) == (1, backend.target)
+        and {*other.features} <= {*backend.features}
+    )
+    return units[backend] if backend.lanes == 1 else next(able, None)
+
+
+class Multiplier:
+    def __init__(self, plan: CurvePlan, unit: Unit, single: Unit) -> None:
+        self.plan, self.unit = plan, single
+        self.points = _FORMS[plan.curve.form](single, plan)
+        self._lanes = None if unit is single else Lanes(unit, self.points)
+        self._membership = Membership(self.points)
+
+    def multiply(self, c: Place, r: Place, k: Place, p: Place | None) -> None:
+        """r = k p, as (x / z, y / z). Without p, it is the base point's multiple."""
+        if p is None:
+            (self._lanes or self.points).multiply_base(c, r, k)
+            self.points.after_comb(r)
+        elif self._lanes:
+            self.points.multiply_in_lanes(self._lanes, c, r, k, p)
+        else:
+            self.points.multiply(c, r, k, p)
+
+    def clamp(self, digits: Place) -> None:
+        low_zeros, _ = numbers.split_twos(self.plan.curve.cofactor)
+        clamp(digits, self.unit.description.bits, low_zeros)
+
+    def read_u(self, p: Place, encoded: Place) -> None:
+        """It overwrites the bits above the field's size."""
+        top = encoded[-1]
+        do.store(top, top.value & ones((self.unit.description.bits - 1) % 8 + 1))
+        self.unit.from_bytes(p[0], encoded)
+
+    def write(self, op: str, out: Place, scalar: Place, point: Place | None = None) -> Word:
+        u, c, r = self.unit, self.points.load_constants(), self.points.points("r")
+        k, digits = new_scalar(self.plan)
+        p = None if point is None else u.elements("p", 2)
+        if self.plan.curve.form == "montgomery":
+            do.copy(digits, scalar)
+            self.clamp(digits)
+            if p and point:
+                do.copy(encoded := do.buffer("u", u.encoding), point)
+                self.read_u(p, encoded)
+            self.multiply(c, r, k, p)
+            u.inv(r[2], r[2])
+            u.mul(r[0], r[0], r[2])
+            u.to_bytes(out, r[0])
+            is_zero: Word = u.is_zero(r[0])
+            return -is_zero
+        reverse(digits, scalar)
+        failed = do.let("failed", self._read(c, p, point) if p and point else 0)
+        if op == "scalarmult_vartime":
+            assert isinstance(self.points, Binary) and p
+            self.points.multiply_public(c, r, k, p)
+        else:
+            self.multiply(c, r, k, p)
+        if p and self.plan.subgroup:
+            do.assign(failed, failed | self._membership.is_member(c, p, r[2]) ^ 1)
+        if not (p and self._membership.inverts):
+            do.assign(failed, failed | u.is_zero(r[2]))
+            u.inv(r[2], r[2])
+        self._write_scaled(out, r, failed)
+        return -failed
+
+    @procedure
+    def _read(self, c: Place, p: Place, point: Place) -> Word:
+        """Gives 1 if the bytes are no point of the curve, else 0."""
+        u, residual = self.unit, self.unit.elements("residual")
+        y, x = both = do.buffer("bytes", u.encoding.times(2))
+        reverse(both.flat, point)
+        status = u.from_bytes(p[0], x) | u.from_bytes(p[1], y)
+        self.points.formula("residual", c, residual, *p)
+        failed: Word = status & 1 | u.is_zero(residual) ^ 1
+        return failed
+
+    @procedure
+    def _write_scaled(self, out: Place, r: Place, failed: Word) -> None:
+        """Writes (x z, y z), or zeros if `failed` is 1."""
+        u = self.unit
+        y, x = both = do.buffer("bytes", u.encoding.times(2))
+        for encoded, coordinate in ((x, r[0]), (y, r[1])):
+            u.mul(coordinate, coordinate, r[2])
+            u.to_bytes(encoded, coordinate)
+        reverse(out, both.flat, do.let("mask", -(failed ^ 1)))

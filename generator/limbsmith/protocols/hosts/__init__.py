@@ -1,0 +1,1 @@
+"""Functions whose symbols and contracts another library, the host, has fixed."""

@@ -1,0 +1,1 @@
+"""XTR: exponentiation on traces."""
