@@ -127,7 +127,7 @@ class HostBoundary:
     def _value(self, element: Element) -> Node:
         """One congruent number whose digits are within the bounds."""
         field = self._field
-        value = field.integer(field.reduce(element))
+        value = field.short_integer(element)
         limit = ((self._room()[1][-1] + 1) << self._layout.offsets[-1]) - 1
         if not self._outputs.below and limit >> field.bits:
             try:

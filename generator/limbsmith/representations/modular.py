@@ -53,6 +53,10 @@ class ModularField(Field):
     def add_scaled(self, terms: Sequence[tuple[int, Element]]) -> Element:
         """`combine`, for small weights."""
 
+    def short_integer(self, element: Element) -> Node:
+        """`integer`, reduced to about the length of the modulus."""
+        return self.integer(self.reduce(element))
+
     def stop_reducing_early(self) -> None:
         """For outputs that are reduced again afterwards, to a host's bounds."""
 

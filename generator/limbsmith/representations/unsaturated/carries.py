@@ -72,6 +72,12 @@ class Carrier:
                 return self.limbs
         raise LayoutOverflowError("the carries do not settle, because the wrap factor is too large")
 
+    def wrapping_only(self) -> list[Linear]:
+        """Empties the top two limbs, so that the carries from below add little to the top one."""
+        for index in range(len(self.limbs))[-2:]:
+            self._carry_if_needed(index)
+        return self.limbs
+
     def without_wrapping(self) -> list[Node]:
         """Limbs of exactly their widths, apart from the top one."""
         for index in range(len(self.limbs) - 1):

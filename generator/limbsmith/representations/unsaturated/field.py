@@ -76,6 +76,13 @@ class UnsaturatedField(ModularField):
         with self.graph.step("pack the limbs"):
             return self.graph.join(list(zip(self.layout.offsets, limbs, strict=True)))
 
+    def short_integer(self, element: Element) -> Node:
+        """Packing carries every limb, so only the top ones need a carry beforehand."""
+        limbs = self._carrier(element).wrapping_only()
+        self.graph.prove_congruent(self._value(limbs), self._value(element), self.modulus)
+        value = self.integer(limbs)
+        return value if value.high < 2 * self.modulus else super().short_integer(element)
+
     def add_scaled(self, terms: Sequence[tuple[int, Element]]) -> Element:
         if not terms:
             return self.constant(0)
