@@ -18,10 +18,10 @@ def install(*needs: str) -> None:
         raise HarnessError("a program that this run needs is missing")
 
 
-def qemu(arch: str) -> list[str]:
+def qemu(arch: str, core: str = "") -> list[str]:
     install("qemu")
     # `max` has every feature that QEMU knows, so that no back end is skipped.
-    return [QEMU[arch], "-cpu", os.environ.get("QEMU_CPU") or "max"]
+    return [QEMU[arch], "-cpu", core or os.environ.get("QEMU_CPU") or "max"]
 
 
 def launcher(arch: str, program: Path) -> list[str]:

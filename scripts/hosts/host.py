@@ -42,22 +42,27 @@ class Run:
     command: Sequence[str]
     folder: str = "."
     environment: Mapping[str, str] = field(default_factory=dict)
+    emulated_core: str = ""  # as QEMU names it, if the program must see that very core
+    note: str = ""  # tells its figure from that of the same command elsewhere
 
 
 @dataclass(frozen=True)
 class Swap:
     profile: str
+    assembly: str  # the file in the host's build that receives ours
     edits: Sequence[Edit]  # they take the host's own definitions out
     tests: Sequence[Run]
     speed: Sequence[Run]
+    spare: str = ""  # another such file, for a broken copy beside the sound one
 
 
 class Host(ABC):
     name: str
     needs: tuple[str, ...]
-    # Files in the host's build, which receive the generated assembly and, with dispatch, the C.
-    assembly: str
-    c_source: str | None = None
+    c_source: str | None = None  # receives the generated C, for a profile with dispatch
+    pairs = 5  # of runs of each program that measures
+    unfit = ""  # why an architecture may have no swaps
+    reaches_both_twins = True  # a function and its `_alt`, whatever the core
 
     def __init__(self, tools: Tools) -> None:
         self.tools = tools

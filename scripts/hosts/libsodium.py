@@ -33,7 +33,7 @@ class Libsodium(Host):
         edit = Edit(header(word), definition, _DECLARATIONS + r"static inline void unused_\1(")
         tests = [Run([f"test/default/{name}"], "test/default") for name in _TESTS]
         speed = [Run([f"speed/{name}"]) for name in _ITERATIONS]
-        return [Swap(f"libsodium-{word}", [edit], tests, speed)]
+        return [Swap(f"libsodium-{word}", self.assembly, [edit], tests, speed)]
 
     def fetch(self) -> None:
         fetch_package("libsodium", self.root)

@@ -37,7 +37,7 @@ class OpenSsl(Host):
             edit = Edit(X25519_SCRIPT, "x25519_fe51_", "unused_fe51_")
         test = Run(["test/evp_test", f"{_VECTORS}/evppkey_ecx.txt"], environment=_WITHOUT_ADX)
         speed = Run([*_SPEED, "ecdhx25519"], environment=_WITHOUT_ADX)
-        return Swap("openssl-x25519", [edit], [test], [speed])
+        return Swap("openssl-x25519", self.assembly, [edit], [test], [speed])
 
     def _gf2m(self) -> Swap:
         edit = Edit("crypto/bn/bn_gf2m.c", r"\A", "#define OPENSSL_BN_ASM_GF2m\n")
@@ -46,7 +46,7 @@ class OpenSsl(Host):
         tests = [Run(["test/evp_test", f"{_VECTORS}/evppkey_ecdh.txt"]), Run(["test/ectest"])]
         speed = [Run([*_SPEED, f"ecdhb{degree}"]) for degree in (233, 409)]
         word = 32 if self.tools.arch == "armv7" else 64
-        return Swap(f"openssl-gf2m-{word}", [edit], tests, speed)
+        return Swap(f"openssl-gf2m-{word}", self.assembly, [edit], tests, speed)
 
     def fetch(self) -> None:
         fetch_package("openssl", self.root)

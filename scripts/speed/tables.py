@@ -221,7 +221,15 @@ def _integration() -> Table:
         ("libsodium", "a pass of scalarmult_ed25519.c", "libsodium", "`scalarmult_ed25519.c`"),
         ("aws-lc", "ECDSA signing", "AWS-LC", "P-521 ECDSA, signing"),
         ("aws-lc", "ECDSA verifying", "AWS-LC", "P-521 ECDSA, verifying"),
+        ("aws-lc", "ECDH", "AWS-LC", "P-521 ECDH"),
+        ("aws-lc", "EC key generation", "AWS-LC", "P-521 key generation"),
     ]
+    operations += [
+        (host, f"{op}, with p521_jscalarmul", title, f"{text}, with `p521_jscalarmul`")
+        for host, op, title, text in operations
+        if host == "aws-lc"
+    ]
+    operations += [("aws-lc", op, "AWS-LC", op) for op in ("X25519", "X25519 key generation")]
     lines = [Line(labels, [Probe(host, op, "api", "shipped")]) for host, op, *labels in operations]
     return Table("integration", ("Host", "Operation"), lines, "integration", shows=["ratio"])
 

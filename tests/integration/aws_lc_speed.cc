@@ -1,38 +1,78 @@
-// Prints AWS-LC's P-521 signatures and verifications a second. Its crate has no `bssl speed`.
+// Usage: speed OPERATION
+// Prints how many of one of AWS-LC's operations run in a second. Its crate has no `bssl speed`.
+// A run lasts milliseconds, so that two builds can take turns under the same load.
+#include <openssl/curve25519.h>
 #include <openssl/ec_key.h>
+#include <openssl/ecdh.h>
 #include <openssl/ecdsa.h>
 #include <openssl/nid.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <functional>
+#include <map>
+#include <string>
 #include <vector>
 
 namespace {
 
-template <typename Operation>
-void Report(const char* label, Operation operation) {
+using Operation = std::function<bool()>;  // says whether it succeeded
+
+constexpr double kSeconds = 0.002;
+constexpr size_t kFewestCalls = 5;
+
+void Require(bool succeeded) {
+  if (!succeeded) std::abort();
+}
+
+double MedianSeconds(const Operation& operation) {
   using Clock = std::chrono::steady_clock;
-  const Clock::time_point start = Clock::now();
-  std::chrono::duration<double> elapsed{};
-  int count = 0;
-  for (; elapsed.count() < 0.25; elapsed = Clock::now() - start, ++count) {
-    if (operation() != 1) std::abort();
+  std::vector<double> times;
+  for (double total = 0; total < kSeconds || times.size() < kFewestCalls; total += times.back()) {
+    const Clock::time_point start = Clock::now();
+    Require(operation());
+    times.push_back(std::chrono::duration<double>(Clock::now() - start).count());
   }
-  std::printf("%s %f\n", label, count / elapsed.count());
+  std::sort(times.begin(), times.end());
+  return times[times.size() / 2];
+}
+
+bssl::UniquePtr<EC_KEY> NewKey() {
+  bssl::UniquePtr<EC_KEY> key(EC_KEY_new_by_curve_name(NID_secp521r1));
+  Require(key && EC_KEY_generate_key(key.get()));
+  return key;
 }
 
 }  // namespace
 
-int main() {
-  EC_KEY* key = EC_KEY_new_by_curve_name(NID_secp521r1);
-  if (!key || !EC_KEY_generate_key(key)) return 1;
+int main(int argc, char** argv) {
+  const bssl::UniquePtr<EC_KEY> ours = NewKey(), theirs = NewKey();
+  const EC_POINT* const point = EC_KEY_get0_public_key(theirs.get());
   const uint8_t digest[64] = {1};
-  std::vector<uint8_t> signature(ECDSA_size(key));
+  std::vector<uint8_t> signature(ECDSA_size(ours.get()));
   unsigned length = 0;
-  Report("ECDSA signing",
-         [&] { return ECDSA_sign(0, digest, sizeof digest, signature.data(), &length, key); });
-  Report("ECDSA verifying",
-         [&] { return ECDSA_verify(0, digest, sizeof digest, signature.data(), length, key); });
-  EC_KEY_free(key);
+  uint8_t shared[66], secret[32], received[32];
+  const Operation sign = [&] {
+    return ECDSA_sign(0, digest, sizeof digest, signature.data(), &length, ours.get());
+  };
+  Require(sign());
+  X25519_keypair(received, secret);
+
+  const std::map<std::string, Operation> operations = {
+      {"ECDH", [&] { return ECDH_compute_key(shared, 66, point, ours.get(), nullptr) == 66; }},
+      {"EC key generation", [&] { return EC_KEY_generate_key(ours.get()); }},
+      {"ECDSA signing", sign},
+      {"ECDSA verifying",
+       [&] {
+         return ECDSA_verify(0, digest, sizeof digest, signature.data(), length, ours.get());
+       }},
+      {"X25519", [&] { return X25519(shared, secret, received); }},
+      {"X25519 key generation", [&] { return X25519_keypair(received, secret), true; }},
+  };
+  const auto found = operations.find(argc == 2 ? argv[1] : "");
+  if (found == operations.end()) return 2;
+  MedianSeconds(found->second);  // warms the caches and the vector unit
+  std::printf("%f\n", 1 / MedianSeconds(found->second));
 }
