@@ -78,7 +78,7 @@ help:
 	echo 'make timings      all that docs/speed.md quotes, on this core; TABLES= picks among them'
 	echo 'make speed-page   the tables of docs/speed.md, with a column from those figures'
 	echo 'make bundle       static test and benchmark programs, to copy to another machine'
-	echo 'make integration  the kernels inside libsodium, AWS-LC and OpenSSL; HOSTS= picks among them'
+	echo 'make integration  the kernels inside libsodium, AWS-LC and OpenSSL; HOSTS= picks hosts or profiles'
 	echo 'make install      the catalogue as a library, under PREFIX, with a pkg-config file'
 	echo 'make fuzz         the parsers under atheris, for FUZZ_SECONDS each'
 	echo 'make verify       prove the checked-in kernels, or those of DESC, for ARCH'
@@ -144,17 +144,23 @@ bench: needs-bench $(GENERATOR_IF_NEEDED) $(LIBRARIES_bench)
 	$(PYTHON) -m scripts.run_bench $(OBJ)/bench --arch $(ARCH) --jobs $(JOBS) \
 		--json "$${JSON:-build/$(ARCH)/bench.json}" --objdump $(OBJDUMP) $(if $(NO_MODELS),--no-models)
 
-NEEDS_bench_curves := $(NEEDS_venv) $(NEEDS_build) \
-	$(if $(CROSS),qemu xz,benchmark optional:openssl optional:cargo optional:cmake)
+CURVES_PROGRAM := $(if $(STATIC),$(OBJ),build/$(ARCH))/curves/bench
+BUILD_CURVES = $(TOOLS) $(VENV)/bin/python -m scripts.curves --arch $(ARCH) --jobs $(JOBS) \
+	$(if $(STATIC),--static $(BENCHMARK_SOURCE)/include $(OBJ)/libbenchmark.a) \
+	$(if $(CROSS),--cross $(DEBIAN_ARCH_$(ARCH)))
+NEEDS_curves_program := $(NEEDS_venv) $(NEEDS_build) $(if $(STATIC),xz,benchmark) \
+	$(if $(CROSS),,optional:openssl) $(if $(CARGO),optional:cargo optional:cmake)
+ifneq ($(if $(HOST),,$(CROSS)),)
+NEEDS_bench_curves := $(NEEDS_venv) $(NEEDS_build) qemu xz
 bench-curves: needs-bench_curves $(VENV)/bin/limbsmith
-	$(if $(HOST),$(error make bench-curves takes no HOST. Run it on that machine))
-ifneq ($(CROSS),)
 	$(TOOLS) $(VENV)/bin/python -m scripts.curves_counted --arch $(ARCH) \
 		--json $(call figures,build/$(ARCH)/curves.json)
 else
-	$(TOOLS) $(VENV)/bin/python -m scripts.curves --arch $(ARCH) --jobs $(JOBS) $$DESC
-	build/$(ARCH)/curves/bench --benchmark_filter="$${FILTER:-.}" \
-		--benchmark_out=$(call figures,build/$(ARCH)/curves.json)
+NEEDS_bench_curves := $(NEEDS_curves_program) $(NEEDS_run)
+bench-curves: needs-bench_curves $(VENV)/bin/limbsmith $(if $(STATIC),$(BENCHMARK_SOURCE))
+	$(if $(STATIC),$(BUILD) benchmark-library)
+	$(BUILD_CURVES) $$DESC
+	$(PYTHON) -m scripts.run_curves $(CURVES_PROGRAM) --json $(call figures,build/$(ARCH)/curves.json)
 endif
 
 NEEDS_xtr_study := $(NEEDS_venv) compiler
@@ -187,9 +193,11 @@ compare: needs-compare
 	$(PYTHON) -m scripts.compare
 
 ifdef STATIC
-NEEDS_bundle := $(NEEDS_test_program) $(NEEDS_bench_program)
-bundle: needs-bundle $(GENERATOR_IF_NEEDED) $(LIBRARIES_bench)
+NEEDS_bundle := $(NEEDS_test_program) $(NEEDS_bench_program) $(NEEDS_curves_program)
+bundle: needs-bundle $(VENV)/bin/limbsmith $(LIBRARIES_bench)
 	$(PLAN_WITH_PEERS)
+	$(BUILD) benchmark-library
+	$(BUILD_CURVES) --among="$$DESC"
 	$(BUILD) bundle
 else
 bundle:
@@ -199,7 +207,7 @@ endif
 NEEDS_integration := $(NEEDS_build) $(NEEDS_run) $(NEEDS_venv) xz
 integration: needs-integration $(VENV)/bin/limbsmith
 	$(TOOLS) $(PYTHON) -m scripts.integration $(HOSTS) --arch $(ARCH) --compiler '$(CC)' \
-		$(if $(CROSS),--cross $(TRIPLET)) $(if $(UNTIMED),--untimed) $(GENERATOR_FLAGS) \
+		$(if $(CROSS),--cross $(TRIPLET)) $(if $(UNTIMED)$(EMULATED),--untimed) $(GENERATOR_FLAGS) \
 		--json $(call figures,build/hosts/integration-$(ARCH).json)
 
 PREFIX ?= /usr/local

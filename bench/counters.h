@@ -28,16 +28,4 @@ inline void Describe(benchmark::State& state, const Contender& contender) {
   if (contender.table->is_peer) state.counters["peer"] = 1;
 }
 
-inline void DescribeRun(bool is_emulated) {
-  benchmark::AddCustomContext("format", "1");
-  benchmark::AddCustomContext("emulated", is_emulated ? "true" : "false");
-#if defined(__x86_64__)
-  benchmark::AddCustomContext("arch", "x86_64");
-#elif defined(__aarch64__)
-  benchmark::AddCustomContext("arch", "aarch64");
-#else
-  benchmark::AddCustomContext("arch", "armv7");
-#endif
-}
-
 }  // namespace limbsmith

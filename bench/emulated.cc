@@ -7,6 +7,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "context.h"
 #include "counters.h"
 #include "summary.h"
 #include "support/call.h"

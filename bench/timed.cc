@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "context.h"
 #include "counters.h"
 #include "machine.h"
 #include "progress.h"

@@ -1,9 +1,12 @@
 # Compiles and links what scripts/plan.py planned. The Makefile runs this once the tools are there.
 
 include make/settings.mk
+# The benchmark of curves has no plan.
+ifneq ($(MAKECMDGOALS),benchmark-library)
 include $(OBJ)/plan.mk
+endif
 
-.PHONY: library install test-program bench-program same-instructions bundle FORCE
+.PHONY: library install test-program bench-program benchmark-library same-instructions bundle FORCE
 .DELETE_ON_ERROR:
 
 # Arm code, as Raspberry Pi OS compiles it. The C++ stays Thumb where that is the default, so that
@@ -60,6 +63,7 @@ TEST_OBJECTS := $(ABI_CHECK) $(call objects_of,tests/kernels/*.cc bench/machine.
 BENCH_OBJECTS := $(call objects_of,bench/*.cc) $(SUPPORT) $(BENCHMARK) $(BENCH_UNITS)
 
 library: build/$(ARCH)/liblimbsmith.a
+benchmark-library: $(OBJ)/libbenchmark.a
 test-program: $(OBJ)/kernel_tests
 bench-program: $(OBJ)/bench
 	$(if $(ONLY_C),echo 'Only in C for $(ARCH): $(ONLY_C)',:)
@@ -80,6 +84,7 @@ bundle: $(OBJ)/kernel_tests $(OBJ)/bench
 	rm -rf $(OBJ)/$(BUNDLE)
 	mkdir $(OBJ)/$(BUNDLE)
 	for program in $(^F); do $(OBJCOPY) --strip-all $(OBJ)/$$program $(OBJ)/$(BUNDLE)/$$program; done
+	$(OBJCOPY) --strip-all $(OBJ)/curves/bench $(OBJ)/$(BUNDLE)/bench_curves
 	cp make/bundle-readme.txt $(OBJ)/$(BUNDLE)/README.txt
 	tar -czf build/$(BUNDLE).tar.gz -C $(OBJ) $(BUNDLE)
 	echo 'Copy build/$(BUNDLE).tar.gz to the other machine, unpack it, and run $(BUNDLE)/bench'
@@ -92,7 +97,9 @@ RECORD_library = $(LIBRARY_OBJECTS)
 RECORD_kernel_tests = $(TEST_OBJECTS)
 RECORD_bench = $(BENCH_OBJECTS)
 RECORDS := $(patsubst %,$(OBJ)/%.record,tools clang library kernel_tests bench)
-$(RECORDS): $(OBJ)/%.record: FORCE
+$(OBJ):
+	mkdir -p $@
+$(RECORDS): $(OBJ)/%.record: FORCE | $(OBJ)
 	$(file >$@.new,$(RECORD_$*))
 	if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
@@ -103,6 +110,10 @@ build/$(ARCH)/liblimbsmith.a: $(LIBRARY_OBJECTS) $(OBJ)/library.record
 	$(call last_step,AR,$@)
 	rm -f $@
 	$(shell $(CC) -print-prog-name=ar) qcs $@ $(LIBRARY_OBJECTS)
+
+$(OBJ)/libbenchmark.a: $(BENCHMARK)
+	rm -f $@
+	$(shell $(CC) -print-prog-name=ar) qcs $@ $^
 
 $(OBJ)/kernel_tests: $(TEST_OBJECTS) $(OBJ)/kernel_tests.record
 	$(call last_step,LINK,$@)

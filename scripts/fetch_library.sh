@@ -2,6 +2,7 @@
 # Usage: fetch_library.sh benchmark DESTINATION
 #        fetch_library.sh source DESTINATION PACKAGE
 #        fetch_library.sh gmp DESTINATION DEBIAN_ARCH TRIPLET
+#        fetch_library.sh openssl DESTINATION DEBIAN_ARCH
 # Gets what a static or cross build needs from the system's own apt repositories. It works in a
 # private apt state, so it needs no root and adds no architecture to the system.
 set -eu
@@ -48,11 +49,13 @@ fetch_source() {
   tar -xf "$work/$name"_*.orig.tar.?z -C "$work/source" --strip-components=1
 }
 
-fetch_gmp_package() {
-  set -- -o APT::Architecture="$1" -o APT::Architectures="$1"
+# Unpacks a package for some architecture into $work/package.
+fetch_package() {
+  name=$1
+  set -- -o APT::Architecture="$2" -o APT::Architectures="$2"
   private_apt "$@" update 2>/dev/null || true
-  private_apt "$@" download libgmp-dev 2>/dev/null || return
-  dpkg-deb -x "$work"/libgmp-dev_*.deb "$work/package"
+  private_apt "$@" download "$name" 2>/dev/null || return
+  dpkg-deb -x "$work/$name"_*.deb "$work/package"
 }
 
 # Ubuntu's usual mirrors carry no Arm packages. Plain C is quick to build, and enough for an oracle.
@@ -79,10 +82,14 @@ case $library in
     mv "$work/source" "$work/result"
     ;;
   gmp)
-    fetch_gmp_package "$3" || build_gmp "$4"
+    fetch_package libgmp-dev "$3" || build_gmp "$4"
     mkdir "$work/result/include" "$work/result/lib"
     find "$work/package" \( -name gmp.h -o -name gmpxx.h \) -exec cp {} "$work/result/include" \;
     find "$work/package" -name libgmp.a -exec cp {} "$work/result/lib" \;
+    ;;
+  openssl)
+    fetch_package libssl-dev "$3" || { echo "apt has no libssl-dev for $3." >&2; exit 1; }
+    cp "$work"/package/usr/lib/*/libcrypto.a "$work/result"
     ;;
 esac
 mkdir -p "$(dirname "$destination")"

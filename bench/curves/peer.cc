@@ -1,10 +1,10 @@
 #include "peer.h"
 
-#include <dlfcn.h>
-
 #include <memory>
 #include <stdexcept>
 #include <string>
+
+#include "library.h"
 
 namespace limbsmith {
 namespace {
@@ -14,7 +14,7 @@ constexpr Handle kNone = nullptr;
 
 template <class Result, class... Arguments>
 auto Find(Handle library, const char* name) {
-  Handle function = dlsym(library, name);
+  Handle function = FindFunction(library, name);
   if (!function) throw std::runtime_error(std::string("the peer has no ") + name);
   return reinterpret_cast<Result (*)(Arguments...)>(function);
 }
@@ -87,10 +87,10 @@ PeerWork Cubic(Handle library, int id, const curve_row& row, const Bytes& scalar
 }  // namespace
 
 PeerWork PrepareWork(const curve_row& row, const Bytes& scalar, const Bytes& point) {
-  Handle library = *row.library ? dlopen(row.library, RTLD_NOW | RTLD_LOCAL) : nullptr;
+  Handle library = OpenLibrary(row.library);
   if (!library) return {};
   const std::string curve = row.peer_curve;
-  if (curve == "X25519" && dlsym(library, "X25519_public_from_private"))
+  if (curve == "X25519" && FindFunction(library, "X25519_public_from_private"))
     return PlainX25519(library, row.fixed, scalar, point);
   const int id = Call<int>(library, "OBJ_sn2nid", row.peer_curve);
   return curve[0] == 'X' ? Montgomery(library, id, row.fixed, scalar, point)

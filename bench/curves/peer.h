@@ -1,4 +1,4 @@
-// OpenSSL and AWS-LC share their names, so each is opened at run time.
+// The same scalar multiplication by OpenSSL or AWS-LC.
 #pragma once
 
 #include <cstdint>

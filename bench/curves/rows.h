@@ -11,7 +11,7 @@ struct curve_row {
   int (*fixed)(uint8_t* out, const uint8_t* scalar);
   const uint8_t* base;
   size_t scalar_bytes, point_bytes;
-  // A shared library with OpenSSL's API, its label, and its name for the curve to compare with.
+  // A library with OpenSSL's API, its label, and its name for the curve to compare with.
   const char *library, *peer, *peer_curve;
   int is_same_curve;
   int rival;  // another row to compare with, or -1

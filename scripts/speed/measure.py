@@ -63,9 +63,9 @@ def _time_tools(table: Table, arch: str, destination: Path) -> None:
 
 
 def _can_run(table: Table, is_cross: bool) -> bool:
-    """Only the kernels' benchmark goes to a remote, and whole programs are not timed under QEMU."""
+    """Only the benchmarks go to a remote, and whole programs are not timed under QEMU."""
     if os.environ.get("HOST"):
-        return table.target in ("bench", "crossovers")
+        return table.target in ("bench", "bench-curves", "crossovers")
     return not is_cross or table.target not in ("integration", "")
 
 

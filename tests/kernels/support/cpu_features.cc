@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "field.h"
+#include "failure.h"
 
 namespace limbsmith {
 namespace {

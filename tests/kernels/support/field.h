@@ -5,17 +5,13 @@
 
 #include <memory>
 #include <optional>
-#include <stdexcept>
 #include <string>
+
+#include "failure.h"
 
 namespace limbsmith {
 
 using Number = mpz_class;
-
-// A broken contract, or a contract that cannot be checked.
-struct Failure : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 std::string Hex(const Number& number);
 size_t BitLength(const Number& number);
