@@ -23,7 +23,9 @@ def signature(function: Function, symbol: str = "") -> str:
     def parameter(each: Buffer | Variable) -> str:
         if isinstance(each, Buffer):
             return f"{'const ' * (each not in procedure.written)}{cell_type(each)} *{each.name}"
-        return f"{'size_t' if each is procedure.count else 'uint32_t' if procedure.count else word} {each.name}"
+        if each is procedure.count:
+            return f"size_t {each.name}"
+        return f"{'uint32_t' if procedure.count else word} {each.name}"
 
     result = "void" if procedure.result is None else word
     return f"{result} {function.symbol}({', '.join(map(parameter, procedure.parameters))})"

@@ -125,7 +125,10 @@ class _Suite:
         answer = example.outputs[place]
         layout = self._layout(example.contract.arguments[place], example.contract.lanes)
         factor = f"{names[answer.factor]}, {answer.power}" if answer.power else "NULL, 0"
-        return f'{self.own}_holds({names[place]}, &{self.own}_layout{layout}, {factor},\n            "{self.hex(answer.value)}")'
+        return (
+            f"{self.own}_holds({names[place]}, &{self.own}_layout{layout}, {factor},\n"
+            f'            "{self.hex(answer.value)}")'
+        )
 
     def _meaning(
         self, argument: Argument, limbs: tuple[int, ...], contract: Contract, earlier: int

@@ -54,7 +54,7 @@ def procedure_depths(library: Library, function: Function) -> list[int]:
 
 
 def stack_depths(build: Build, variables: int, ops: Collection[str]) -> list[int]:
-    """The same for a loop with so many bytes of its own. It calls those of `ops` that are kernels."""
+    """The same for a loop with so many bytes of its own. It calls the kernels of `ops`."""
     kernels = [x for x in build.kernels if x.contract.op in ops]
     deepest = map(max, zip(*(kernel_depths(x, build.backend.word) for x in kernels), strict=True))
     return [

@@ -167,7 +167,8 @@ class _Stock:
         by_file: dict[tuple[str, str, bool], list[Contract]] = {}
         for each in manifest.contracts:
             by_file.setdefault((each.file, each.target, each.is_assembly), []).append(each)
-        for function in (*manifest.procedures, *manifest.dispatchers):
+        functions: list[Procedure | Dispatcher] = [*manifest.procedures, *manifest.dispatchers]
+        for function in functions:
             by_file.setdefault((function.file, function.target, True), [])
         done = {path.with_suffix(CERTIFICATES).name}  # without it, proofs only take longer
         for (name, target, is_code), contracts in by_file.items():

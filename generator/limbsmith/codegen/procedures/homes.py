@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from ...ir.procedures import statements as st
 from ...ir.procedures.values import Buffer, Place, Variable, parts
@@ -35,7 +36,7 @@ class Liveness:
         self.leaving: dict[Block, dict[Name, None]] = {block: {} for block in blocks}
         self.leaving[blocks[-1]] = {result: None} if result else {}
         steps = {block: [*_steps(procedure, block)][::-1] for block in blocks}
-        following = dict(zip(blocks, blocks[1:], strict=False))
+        following = dict(pairwise(blocks))
         is_changing = True
         while is_changing:
             is_changing = False

@@ -90,5 +90,5 @@ class Target:
         return next(
             x
             for x in backends
-            if (x.is_scalar and not x.features) or not self.word and x.word == word
+            if (x.is_scalar and not x.features) or (not self.word and x.word == word)
         )

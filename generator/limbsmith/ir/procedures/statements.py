@@ -135,7 +135,7 @@ class When:
 
 @dataclass(frozen=True)
 class Hot:
-    """Its one call of this kernel is worth inlining, with the state that it updates in registers."""
+    """Its one call of this kernel is worth inlining, with its state in registers."""
 
     kernel: Callee
     body: list[Statement]

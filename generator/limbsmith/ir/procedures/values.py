@@ -15,7 +15,7 @@ _OPPOSITES: dict[Relation, Relation] = {"==": "!=", "!=": "==", "<": ">=", ">=":
 
 
 class Expression:
-    """An unsigned word, which wraps around. Only `>>` takes a variable: a public one, on 32 bits."""
+    """An unsigned word, which wraps around. Only `>>` takes a variable: public, on 32 bits."""
 
     def __add__(self, other: Word) -> Expression:
         return self if other == 0 else Operation("+", (self, other))

@@ -5,6 +5,7 @@ A number is an array of digits, a byte short of the multiplier, with room for fo
 
 from __future__ import annotations
 
+from itertools import pairwise
 from math import isqrt
 
 from ...ir.procedures import writing as do
@@ -72,7 +73,7 @@ def _subtract(u: Unit, r: Place, a: Place, b: Place) -> Expression:
 
 
 def _halve(u: Unit, r: Place) -> None:
-    for low, high in zip(r, r[1:], strict=False):
+    for low, high in pairwise(r):
         do.store(low, low.value >> 1 | (high.value & 1) << _width(u) - 1)
     do.store(r[-1], r[-1].value >> 1)
 
@@ -91,7 +92,7 @@ def _third(u: Unit, r: Place, a: Place) -> Word:
 
 @shared_procedure
 def split(u: Unit, pair: Place) -> None:
-    """Splits d into d + e in the golden ratio, which keeps half of the chain to its cheapest step."""
+    """Splits d into d + e in the golden ratio, so that half the chain takes the cheapest step."""
     (d, e), width = pair, _width(u)
     one = 1 << width * len(d)
     fraction = (3 * one - isqrt(5 * one * one)) // 2  # (3 - sqrt(5)) / 2

@@ -235,7 +235,7 @@ class Exponentiations:
 
     @procedure
     def _public_power(self, out: Place, exponent: Place, trace: Place) -> Word:
-        """Writes c(exponent), in steps that depend on the exponent alone. Gives 1 for a bad trace."""
+        """Writes c(exponent), in steps that depend on the exponent alone. 1 for a bad trace."""
         u = self.unit
         rooms, pair = u.elements("rooms", 4, 2), do.buffer("pair", self._number.times(2))
         exponents.read_number(u, pair[0], exponent)

@@ -146,7 +146,8 @@ class _Printer:
                 return f"LIMBSMITH_SCAN({target}, {rest});"
         helper = {st.Move: "move", st.Swap: "swap", st.AddRows: "add_rows"}[type(work)]
         word = work.selector if isinstance(work, st.AddRows) else work.bit
-        return f"{self._prefix}{helper}({target}, {self._pointer(work.source)}, {size}, {self._narrow(word)});"
+        rest = f"{self._pointer(work.source)}, {size}, {self._narrow(word)}"
+        return f"{self._prefix}{helper}({target}, {rest});"
 
     def _call(self, call: st.Call) -> str:
         arguments = (

@@ -10,7 +10,7 @@ The code performs the steps, one block at a time and from any state.
 placement           where the certificate says that everything is
 terms, stepping     when two words are equal, and a machine that runs one block
 words, bulk         a block of arithmetic and calls, and one that moves whole places
-frames              the way in and the way out, with the wiping
+frames, wiping      the way in and the way out
 services            the routines that ask the CPU, which see no secret
 prover              all of that, for one build
 """

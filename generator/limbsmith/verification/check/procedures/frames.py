@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
+from functools import reduce
 from math import gcd
 
 from ..execution.convention import check_return, enter
@@ -13,9 +13,10 @@ from ..findings import Fault, Finding, Unproved
 from ..image import Image
 from ..steps import Procedure
 from ..words.graph import Graph
-from ..words.node import Node, Op, Word, ones
+from ..words.node import Node, Op, ones
 from .placement import Placement
-from .stepping import Lanes, changed_lanes, departs
+from .stepping import Lanes, changed_lanes, departs, united
+from .wiping import JUMP, Wipers, way_out
 
 
 @dataclass(frozen=True)
@@ -42,27 +43,8 @@ def summary_of(machine: Machine) -> Summary:
     )
 
 
-class _Recording(Machine):
-    wiped: set[int] | None = None  # on the way out, each byte that is overwritten with no secret
-
-    def store(self, address: Word, size: int, word: Word, alignment: int = 1) -> None:
-        super().store(address, size, word, alignment)
-        if self.wiped is not None:
-            if not isinstance(word, int) and all(
-                word is not self.on_entry(x) for x in self.convention.preserved
-            ):
-                raise Fault("wiping", "it stores what may be a secret on its way out")
-            assert isinstance(address, Node)
-            self.wiped.update(range(address.data[1], address.data[1] + size))
-
-
-@cache
-def _recording(processor: type[Machine]) -> type[_Recording]:
-    return type(processor.__name__, (_Recording, processor), {})
-
-
 class Frames:
-    """A procedure that aligns its own frame is run for each place that the caller's stack can have."""
+    """A procedure that aligns its frame is run for each place that the caller's stack can have."""
 
     def __init__(
         self,
@@ -78,10 +60,10 @@ class Frames:
         while not marker.text.startswith("nop"):
             marker = image.instructions[marker.following]
         self.body = marker.following
-        self._machines: dict[int, _Recording] = {}
+        self._machines: dict[int, Machine] = {}
         top, step = 0, processor.convention.stack_alignment
         while top < max((x.alignment_used for x in self._machines.values()), default=1):
-            self._machines[top] = machine = _recording(processor)(Graph(), image, features)
+            self._machines[top] = machine = processor(Graph(), image, features)
             self._open(machine, top, entry)
             top += step
         offsets = (self._pointer(machine) for machine in self._machines.values())
@@ -131,65 +113,84 @@ class Frames:
             raise Fault("memory", "its frame reaches into its caller's")
         stack.forget(range(stack.span.start, pointer + self._placement.frame))
 
-    def close(self, end: int, changed: Lanes, callees: list[Summary]) -> Summary:
+    def close(self, end: int, changed: Lanes, callees: list[Summary], wipers: Wipers) -> Summary:
         """`changed` are the registers that its own blocks write."""
         summaries = []
+        changed = reduce(united, (callee.soiled for callee in callees), changed)
         for top, machine in self._machines.items():
             try:
-                summaries.append(self._close(machine, top, end, changed, callees))
+                summaries.append(self._close(machine, top, end, changed, callees, wipers))
             except Finding as finding:
                 finding.site = finding.site or str(machine.instruction)
                 raise
         return max(summaries, key=lambda summary: summary.depth)
 
     def _close(
-        self, machine: _Recording, top: int, end: int, changed: Lanes, callees: list[Summary]
+        self,
+        machine: Machine,
+        top: int,
+        end: int,
+        changed: Lanes,
+        callees: list[Summary],
+        wipers: Wipers,
     ) -> Summary:
-        convention, pointer = machine.convention, self._pointer(machine)
-        bottom, touched = (
-            pointer - max((x.depth for x in callees), default=0),
+        convention, pointer, touched = (
+            machine.convention,
+            self._pointer(machine),
             machine.paging.lowest(),
         )
-        bottom, beyond = min(bottom, touched), max((x.reach for x in callees), default=0)
-        if machine.skips_page or touched - pointer + beyond > PAGE:
-            raise skipped_page(str(machine.skips_page or ""))
+        bottom = min(touched, pointer - max((x.depth for x in callees), default=0))
+        beyond = max((callee.reach for callee in callees), default=0)
+        if touched - pointer + beyond > PAGE:
+            raise skipped_page()
         first = machine.paging.descent[0] if machine.paging.descent else pointer - beyond
-        for soiled in (changed, *(callee.soiled for callee in callees)):
-            for name, lanes in soiled.items():
-                word, width = machine.get(name), machine.widths[name]
-                for start in lanes:
-                    size = min(width, 64)
-                    word = machine.insert(
-                        word, machine.arbitrary(f"what {name} held", size), start, size, width
-                    )
-                machine.registers[name] = word
+        for name, lanes in changed.items():
+            _soil(machine, name, lanes)
         result = machine.registers[convention.result] = machine.arbitrary(
             "the result", machine.word
         )
-        machine.flags, machine.wiped = {}, set()
-        machine.run(end)
+        machine.flags, stack = {}, machine.regions[STACK]
+        stack.writable = False
+        jump = JUMP.fullmatch(way_out(machine.image, end, follows=False)[-1].text)
+        tail = machine.run(end, [int(jump[2], 16)] if jump else [])
+        if tail is not None:
+            _return(machine)
         check_return(machine, top)
         if machine.skips_page:
             raise skipped_page(str(machine.skips_page))
         if machine.get(convention.result) is not result:
             raise departs("the result")
-        names = (x for x in machine.registers if x != convention.stack_pointer)
-        soiled = changed_lanes(machine, names, constants_too=False)
+        names = (
+            x for x, word in machine.registers.items() if word is not machine.address(CALLER, 0)
+        )
+        soiled = changed_lanes(machine, {*names} - {convention.stack_pointer}, constants_too=False)
+        depth = top - min(bottom, machine.paging.lowest())
         if self._procedure.op:
-            self._check_wiping(
-                machine,
-                range(bottom, top - (0 if convention.link_register else machine.word // 8)),
-                soiled,
-            )
+            if tail is None or (wiping := wipers.effect(machine, tail)).depth < depth:
+                raise Fault("wiping", f"it does not overwrite all of its {depth} bytes of stack")
+            for name, lanes in sorted(soiled.items()):
+                if name != convention.result and not lanes <= wiping.cleared.get(name, set()):
+                    raise Fault("wiping", f"it does not clear {name}")
+        elif tail is not None:
+            raise departs("the way out")
         reach = top - first if convention.link_register else machine.word // 8
-        return Summary(frozenset(machine.features), top - bottom, reach, soiled)
+        return Summary(frozenset(machine.features), depth, reach, soiled)
 
-    def _check_wiping(self, machine: _Recording, used: range, soiled: Lanes) -> None:
-        assert machine.wiped is not None
-        if not machine.wiped.issuperset(used):
-            raise Fault("wiping", f"it leaves some of its {len(used)} bytes of stack as they are")
-        for name in soiled:
-            if name != machine.convention.result and machine.get(name) is not machine.address(
-                CALLER, 0
-            ):
-                raise Fault("wiping", f"it does not clear {name}")
+
+def _soil(machine: Machine, name: str, lanes: frozenset[int]) -> None:
+    graph, word, width = machine.graph, machine.get(name), machine.widths[name]
+    anything = machine.arbitrary(f"what {name} held", width)
+    parts = ((x, graph.slice(anything if x in lanes else word, x, 64)) for x in range(0, width, 64))
+    machine.registers[name] = anything if 64 * len(lanes) >= width else graph.join(parts)
+
+
+def _return(machine: Machine) -> None:
+    """As the routine that it has jumped to will."""
+    link, pointer = machine.convention.link_register, machine.convention.stack_pointer
+    back = machine.get(link) if link else machine.load(machine.get(pointer), machine.word // 8)
+    if back is not machine.address(CALLER, 0):
+        raise Fault("calling convention", "it does not return to its caller")
+    if not link:
+        machine.set(
+            pointer, machine.add(machine.word, [(1, machine.get(pointer))], machine.word // 8)
+        )

@@ -102,7 +102,8 @@ def _placement(data: Mapping[str, Any], procedure: Procedure) -> Placement:
             _number(each["length"]),
             tuple(each["live"].split()),
             tuple(
-                Held(*x[:1], _number(x[1]), _number(x[2]), str(x[3])) for x in each.get("held", ())
+                Held(str(x[0]), _number(x[1]), _number(x[2]), str(x[3]))
+                for x in each.get("held", ())
             ),
             str(each.get("inlined", "")),
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -24,9 +23,9 @@ from .frames import Frames, Summary
 from .placement import Start, read_placement
 from .safety import Safety
 from .stepping import CALLS, Lanes, Scene, changed_lanes, departs, united
+from .wiping import ALWAYS, JUMP, Wipers
 from .words import WordBlock
 
-_JUMP = re.compile(r"(jmp|b|j\w+|b\.\w+|b(?!l )\w\w) ([0-9a-f]+)")
 _WIN64_MOVES = 6  # at most, before a call
 
 
@@ -48,7 +47,7 @@ class Prover:
         self._summaries: dict[tuple[Build, str], Summary | Finding] = {}
         # Blocks that are proved, by their instructions, with the registers that they change.
         self._blocks: dict[object, Lanes] = {}
-        self._inlined = cache(Checker)
+        self._inlined, self._wipers = cache(Checker), Wipers()
         self._placement = cache(
             lambda each: read_placement(certificates.get(each.symbol, ""), each)
         )
@@ -187,7 +186,7 @@ class Prover:
             frames.alignment,
             image.labels.__getitem__,
         )
-        address, changed, callees = frames.body, Lanes(), list[Summary]()
+        address, changed, callees = frames.body, Lanes(), dict[int, Summary]()
         addresses, jumps = [], []
         for at, (block, start) in enumerate(zip(procedure.blocks, placement.starts, strict=True)):
             calls = [x for x in block.statements if x[0] == "call" and not start.inlined]
@@ -204,10 +203,10 @@ class Prover:
                 target, summary = self._callee(procedure, call[1])
                 if instruction.text.split()[1] != f"{target:x}":
                     raise _at(departs(f"the call of {call[1]}"), [instruction])
-                callees.append(summary)
+                callees[id(summary)] = summary
             if block.target is not None:
-                jump = _JUMP.fullmatch(code[-1].text) if code else None
-                if not jump or (jump[1] in ("jmp", "b")) == bool(block.condition):
+                jump = JUMP.fullmatch(code[-1].text) if code else None
+                if not jump or (jump[1] in ALWAYS) == bool(block.condition):
                     raise _at(departs("a jump"), code[-1:])
                 jumps.append((code[-1], int(jump[2], 16), block.target))
             try:
@@ -217,8 +216,10 @@ class Prover:
         for instruction, target, number in jumps:
             if target != addresses[number]:
                 raise _at(departs("the target of a jump"), [instruction])
-        summary = frames.close(address, changed, callees)
-        for missing in (x for callee in callees for x in callee.features - summary.features):
+        summary = frames.close(address, changed, [*callees.values()], self._wipers)
+        for missing in (
+            x for callee in callees.values() for x in callee.features - summary.features
+        ):
             raise Fault(
                 "features", f"it calls code that needs {missing}, which the manifest does not list"
             )
@@ -234,7 +235,7 @@ class Prover:
             return self._inlined_kernel(scene, block, code, starts[at], *successors)
         # Where calls and jumps go has been seen to.
         texts = (
-            x.text.split()[0] if x.text.startswith(CALLS) or _JUMP.fullmatch(x.text) else x.text
+            x.text.split()[0] if x.text.startswith(CALLS) or JUMP.fullmatch(x.text) else x.text
             for x in code
         )
         key = scene.processor, scene.procedure, scene.alignment, at, *texts

@@ -178,7 +178,7 @@ class _Run:
                         before.joined(state, self._bits, widens=turns > _PATIENCE)
                         if before
                         else state
-                    )  # noqa: PLW2901
+                    )
                     if state == before:
                         continue
                     followed[target] = state.copy(), turns + 1
@@ -253,10 +253,9 @@ class _Run:
             new = whole if None not in new.cells else Contents((None,) * first.cells)
         cells, limits = arrays.merged(old, new)
         cells = tuple(x and between(x.low, x.high, x.is_secret or bit.is_secret) for x in cells)
+        is_by_lane = any(operands[2:])
         # Some lanes of one number, and the rest of another, are within no limit.
-        contents = Contents(
-            cells, () if verb in ("halves", "rows") or operands[2:3] > ((),) else limits
-        )
+        contents = Contents(cells, () if verb in ("halves", "rows") or is_by_lane else limits)
         for pointer in (first, second)[: 1 + (verb == "swap")]:
             self._write(pointer, contents)
 
@@ -351,9 +350,8 @@ class _Run:
         if is_plain and key in self._safety.outcomes:
             result, after = self._safety.outcomes[key]
             for pointer, old, new in zip(passed, before, after, strict=True):
-                if (
-                    new != old
-                    or memory[pointer.array].is_writable
+                if new != old or (
+                    memory[pointer.array].is_writable
                     and callee.parameters
                     and self._straddles(pointer)
                 ):

@@ -64,7 +64,7 @@ class _Explorer(Machine):
         elif found := re.fullmatch(rf"msr {_DIT_REGISTER}, (x\w+)", text):
             self.mode = 0 if found[1] == "xzr" else self.graph.and_(self.get(found[1]), _DIT)
         elif not _BARRIER.fullmatch(text):
-            super().execute(text)
+            super().execute(text)  # type: ignore[safe-super]  # it is mixed into a processor
 
     def _call_outside(self) -> None:
         convention, pointer = self.convention, self.get(self.convention.stack_pointer)

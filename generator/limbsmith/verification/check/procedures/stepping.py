@@ -82,15 +82,26 @@ def _watched(processor: type[Machine]) -> type[_Watched]:
 def changed_lanes(machine: Machine, names: Iterable[str], *, constants_too: bool) -> Lanes:
     graph, found = machine.graph, {}
     for name in names:
-        width = machine.widths[name]
-        now, before = (
-            graph.lanes(x, min(width, 64), width)
-            for x in (machine.get(name), machine.on_entry(name))
-        )
-        lanes = (at for at, (x, y) in enumerate(zip(now, before, strict=True)) if x is not y)
-        if kept := frozenset(64 * at for at in lanes if constants_too or isinstance(now[at], Node)):
-            found[name] = kept
+        width, lanes = machine.widths[name], set()
+        now, before = machine.get(name), machine.on_entry(name)
+        for start in range(0, width, 64):
+            word = _uncut(graph, graph.slice(now, start, 64))
+            if word is not graph.slice(before, start, 64) and (
+                constants_too or isinstance(word, Node)
+            ):
+                lanes.add(start)
+        if lanes:
+            found[name] = frozenset(lanes)
     return found
+
+
+def _uncut(graph: Graph, word: Word) -> Word:
+    """A certificate may have hidden the bits of a register that no instruction changed."""
+    if isinstance(word, Node) and word.op is Op.CUT:
+        return _uncut(graph, word.operands[0])
+    if isinstance(word, Node) and word.op is Op.SLICE and word.operands[0].op is Op.CUT:
+        return _uncut(graph, graph.slice(word.operands[0].operands[0], *word.data))
+    return word
 
 
 def united(first: Lanes, second: Lanes) -> Lanes:

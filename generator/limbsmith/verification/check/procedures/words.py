@@ -55,9 +55,9 @@ class WordBlock(Stepper):
                 raise departs("what the registers hold")
             self.check_homes(successor)
         procedure, result = self.scene.procedure, self.machine.get(self.machine.convention.result)
-        if not successors and (procedure.result or procedure.op):
-            if not self.terms.are_equal(result, self.word(procedure.result or 0)):
-                raise departs("the result")
+        returns = not successors and (procedure.result or procedure.op)
+        if returns and not self.terms.are_equal(result, self.word(procedure.result or 0)):
+            raise departs("the result")
 
     def _holds(self, relation: str, x: Word, y: Word) -> Word:
         graph, whole = self.graph, self.difference(x, y)
@@ -160,9 +160,7 @@ class WordBlock(Stepper):
                 width == self.bits
                 and name[0] in "rx"
                 and name not in (*convention.preserved, convention.stack_pointer, "x18")
-            ):
-                machine.set(name, machine.arbitrary(f"{name} after a call", width))
-            elif (
+            ) or (
                 name in machine.registers
                 and name not in convention.preserved
                 and name != convention.stack_pointer

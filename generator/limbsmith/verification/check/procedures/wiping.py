@@ -1,0 +1,110 @@
+"""The routine that a public procedure ends by jumping to."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
+
+from ..execution.convention import check_return, enter
+from ..execution.machine import Machine, skipped_page
+from ..findings import Fault, Finding
+from ..image import Image, Instruction
+from ..words.graph import Graph
+from ..words.node import Node, Word
+from .stepping import Lanes, changed_lanes, departs
+
+JUMP = re.compile(r"(jmp|b|j\w+|b\.\w+|b(?!l )\w\w) ([0-9a-f]+)")
+ALWAYS = "jmp", "b"
+_RETURN = re.compile(r"ret|bx r14|(pop|ldm).*\{.*r15.*")
+_LONGEST = 1000  # instructions of a way out
+
+
+class Wiping(NamedTuple):
+    depth: int  # it overwrites all the stack down to so far below its caller's
+    cleared: Lanes  # and it changes no others
+
+
+def way_out(image: Image, address: int, *, follows: bool) -> list[Instruction]:
+    """As far as a return, or a jump that is always taken unless it `follows` those."""
+    code = [image.instructions[address]]
+    while not _RETURN.fullmatch(code[-1].text) and len(code) < _LONGEST:
+        jump = JUMP.fullmatch(code[-1].text)
+        is_taken = jump and jump[1] in ALWAYS
+        if is_taken and not follows:
+            break
+        code.append(
+            image.instructions[int(jump[2], 16) if jump and is_taken else code[-1].following]
+        )
+    return code
+
+
+class _Recording(Machine):
+    wiped: set[int]
+
+    def store(self, address: Word, size: int, word: Word, alignment: int = 1) -> None:
+        super().store(address, size, word, alignment)
+        if isinstance(word, Node) and all(
+            word is not self.on_entry(x) for x in self.convention.preserved
+        ):
+            raise Fault("wiping", "it stores what may be a secret")
+        assert isinstance(address, Node)
+        self.wiped.update(range(address.data[1], address.data[1] + size))
+
+
+@cache
+def _recording(processor: type[Machine]) -> type[_Recording]:
+    return type(processor.__name__, (_Recording, processor), {})
+
+
+class Wipers:
+    """The same instructions, given the same constants, are run once."""
+
+    def __init__(self) -> None:
+        self._known: dict[object, Wiping] = {}
+
+    def effect(self, caller: Machine, entry: int) -> Wiping:
+        constants = {x: y for x, y in caller.registers.items() if isinstance(y, int) and y}
+        code = way_out(caller.image, entry, follows=True)
+        places = {each.address: at for at, each in enumerate(code)}
+        jumps = (JUMP.fullmatch(each.text) for each in code)
+        texts = (
+            (y[1], places[int(y[2], 16)]) if y else x.text for x, y in zip(code, jumps, strict=True)
+        )
+        key = type(caller), frozenset(caller.features), *texts, *constants.items()
+        if key not in self._known:
+            self._known[key] = _run(caller, entry, constants, places)
+        return self._known[key]
+
+
+def _run(
+    caller: Machine, entry: int, constants: Mapping[str, int], listed: Mapping[int, int]
+) -> Wiping:
+    machine = _recording(type(caller))(Graph(), caller.image, caller.features)
+    convention, machine.wiped = machine.convention, set()
+    enter(machine, (), 0)
+    machine.registers |= constants
+    machine.run(entry)
+    try:
+        check_return(machine, 0)
+        if machine.skips_page:
+            raise skipped_page(str(machine.skips_page))
+        if (
+            machine.depends_on_place
+            or machine.alignment_used > convention.stack_alignment
+            or any(x.address not in listed for x in machine.trace)
+        ):
+            raise departs("the way out")
+        names = {*machine.registers} - {convention.stack_pointer, convention.link_register}
+        if changed_lanes(machine, names, constants_too=False) or convention.result in names:
+            raise Fault("wiping", "it changes a register, other than to clear it")
+        if convention.link_register in machine.written:
+            raise departs("the way out")
+    except Finding as finding:
+        finding.site = finding.site or str(machine.instruction)
+        raise
+    depth = 0 if convention.link_register else machine.word // 8
+    while -depth - 1 in machine.wiped:
+        depth += 1
+    return Wiping(depth, changed_lanes(machine, names, constants_too=True))
