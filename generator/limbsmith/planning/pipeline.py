@@ -28,6 +28,9 @@ from .specs import Specs
 T = TypeVar("T")
 
 _PACKED_INSTRUCTIONS = 4500
+_ROUNDS = (
+    3.5  # a ladder's step or a window's loop, with its shuffles, is as long as so many products
+)
 
 
 @rare_collections()
@@ -106,7 +109,7 @@ def build_planned(search: Search, plan: Plan, specs: Specs) -> Build:
         ops = tuple(op for op in ops if not op_named(search.description, op).is_scalar)
         if not ops:
             raise UnsupportedError("none of these ops runs in lanes", key="ops", hint="Add mul.")
-    plan, packed = _packed(search, plan, specs.packed, ops)
+    plan, packed = _staged(search, plan, specs) or _packed(search, plan, specs.packed, ops)
 
     def kernel(op: str) -> Kernel:
         return search.trial(plan, op).kernel(for_inlining=op in specs.inlined)
@@ -137,6 +140,19 @@ def _fusable(specs: Specs, backend: Backend, kernels: dict[str, Kernel]) -> Iter
         for kernel in (kernels[op] for op in PRODUCTS)
     )
     return specs.fused(room, mul, sqr)
+
+
+def _staged(search: Search, plan: Plan, specs: Specs) -> tuple[Plan, list[Trial]] | None:
+    """The shuffles, where a loop has no room for a copy of the product in each round."""
+    room = TARGETS[search.compiler.backend.target].vector_loop_instructions
+    representation = search.representation(plan)
+    if not room or not specs.staged or not representation.packing_rounds():
+        return None
+    if _ROUNDS * len(search.trial(plan, "mul").function.code) <= room:
+        return None
+    if not all(representation.fits(plan, op) for op in specs.staged):
+        return None
+    return plan, [search.trial(plan, op) for op in specs.staged]
 
 
 def _packed(

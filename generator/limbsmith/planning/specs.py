@@ -15,6 +15,7 @@ class Specs:
     inlined: tuple[str, ...] = ("sqr",)  # those that a hot loop may want for itself
     # Formulas whose values share the lanes. They come all or none, and may change the layout.
     packed: tuple[str, ...] = ()
+    staged: tuple[str, ...] = ()  # what takes their place if they are too long for one loop
     # The formulas to fuse if they fit, given the instructions that a loop may have, and those of a
     # product and of a square.
     fused: Callable[[int, int, int], Iterable[str]] | None = None

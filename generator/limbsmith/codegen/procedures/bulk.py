@@ -173,7 +173,9 @@ class BulkWriter:
         is_held = isinstance(piece.places[0], str)
         target = self._fetched(piece, 0, 1)
         if piece.bank == GENERAL:
-            self._code.append(self._control.choose(target, self._fetched(piece, 1, 2 - is_held)))
+            source, choose = piece.places[1], self._control.choose
+            direct = isinstance(source, Memory) and self._control.choose_loaded(target, source)
+            self._code.append(direct or choose(target, self._fetched(piece, 1, 2 - is_held)))
         else:
             self._code += self._vectors.blend(piece.size, target, self._last_operand(piece, 1, 2))
         self._put_back(piece, 0, target)

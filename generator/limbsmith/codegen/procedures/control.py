@@ -108,6 +108,10 @@ class Control(ABC):
     def choose(self, target: str, source: str) -> Placed:
         """Moves, unless the last `test` found 0."""
 
+    def choose_loaded(self, target: str, source: Memory) -> Placed | None:
+        """The same, if one instruction can load too. It loads whatever the test found."""
+        return None
+
     @abstractmethod
     def negate(self, register: str) -> Placed: ...
 

@@ -55,13 +55,13 @@ class Edwards(Points):
     def multiply_in_lanes(self, lanes: Lanes, c: Place, r: Place, k: Place, p: Place) -> None:
         """A group is a point, with x, y, z and t in the lanes."""
         window, fixed = self.plan.window, dict[str, list[Place]]()
-        for role, each in self.plan.packed.items():
+        for role, each in lanes.packed.items():
             fixed[role] = [lanes.groups("fixed")] if each.constants else []
             for group in fixed[role]:
                 lanes.put_constants(group, each.constants)
 
         def apply(role: str, *arguments: Place) -> None:
-            do.call(lanes.kernel(role), *arguments, *fixed[role])
+            do.call(lanes.callee(role), *arguments, *fixed[role])
 
         table = lanes.unit.elements("table", (1 << window - 1) + 1)
         total, q, other = map(lanes.unit.elements, ("total", "q", "other"))
@@ -82,7 +82,7 @@ class Edwards(Points):
             lanes.unit.neg(other, q)
             do.move(q, other, negative, _NEGATED)
             apply("lanes_add", total, total, q)
-            with do.when(index.differs(0)), do.hot(lanes.kernel("lanes_double")):
+            with do.when(index.differs(0)), do.hot(lanes.callee("lanes_double")):
                 for _ in do.repeat(window):
                     apply("lanes_double", total, total)
         for lane, coordinate in enumerate(r[:3]):

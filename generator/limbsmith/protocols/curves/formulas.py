@@ -19,7 +19,7 @@ from .subgroup import ByOrder, Descent, SubgroupTest, Traces, cubic_of
 # A coefficient below this is written into the steps. A longer one stays an input.
 _SHORT = 1 << 24
 # Among general products in lanes, a coefficient is cheaper as one more operand.
-_SHORT_IN_LANES = {"lanes_add": LARGEST_WEIGHT + 1}
+_SHORT_IN_LANES = LARGEST_WEIGHT + 1
 # Below this, the bits that Hamburg's ladder leaves over might be all there are.
 _LEAST_LADDER_ORDER = 256
 
@@ -39,12 +39,12 @@ def point_formulas(description: Description, test: SubgroupTest | None) -> dict[
     cold |= _for_subgroup(curve, test)
     constants = _constants(curve, description.modulus)
     return {
-        role: _fitted(description, role, source, constants, is_hot=role in hot)
+        role: _fitted(description, role, source, constants, _SHORT, is_hot=role in hot)
         for role, source in (hot | cold).items()
     }
 
 
-def packed_formulas(description: Description) -> dict[str, PointFormula]:
+def packed_formulas(description: Description, *, staged: bool) -> dict[str, PointFormula]:
     """Those of a variable base in lanes, the most often run first. Some curves have none."""
     curve, modulus = description.curve, description.modulus
     assert curve is not None
@@ -53,10 +53,11 @@ def packed_formulas(description: Description) -> dict[str, PointFormula]:
         wanted = {"ladder": f"{curve.form}.ladder"}
     elif curve.form == "edwards" and is_complete(curve, modulus):
         wanted = {"lanes_double": "edwards.double_by_squares", "lanes_add": "edwards.add"}
-    return {
-        role: _fitted(description, role, source, _constants(curve, modulus), is_hot=True)
-        for role, source in wanted.items()
-    }
+    constants, fitted = _constants(curve, modulus), {}
+    for role, source in wanted.items():
+        short = _SHORT_IN_LANES if staged or role == "lanes_add" else _SHORT
+        fitted[role] = _fitted(description, role, source, constants, short, is_hot=True)
+    return fitted
 
 
 def _suits_hamburg(curve: Curve) -> bool:
@@ -132,10 +133,16 @@ def _bundled(form: str) -> Table:
 
 
 def _fitted(
-    description: Description, role: str, source: str, constants: Mapping[str, int], *, is_hot: bool
+    description: Description,
+    role: str,
+    source: str,
+    constants: Mapping[str, int],
+    limit: int,
+    *,
+    is_hot: bool,
 ) -> PointFormula:
     form, name = source.split(".")
-    table, limit = _bundled(form).table(name), _SHORT_IN_LANES.get(role, _SHORT)
+    table = _bundled(form).table(name)
     modulus, inputs = description.modulus, table.names("inputs")
     used = {name: constants[name] for name in inputs if name in constants}
     if description.kind == "binary":

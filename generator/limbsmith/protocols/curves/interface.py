@@ -21,6 +21,7 @@ from ..unit import Unit
 from .dispatch import ranked
 from .multiplier import Multiplier, contract_of, single_for
 from .plan import plan_curve
+from .stages import LANES
 
 
 class CurveInterface(Interface):
@@ -51,7 +52,9 @@ class CurveInterface(Interface):
                 "the curve has no use for it", key="ops", hint="Name a field's op."
             )
         packed = (PACKED + each.formula.name for each in plan.packed.values() if plan.packs(lanes))
-        return Specs(self.ops.kernels, packed=tuple(packed))
+        shuffles = (x for each in plan.staged.values() if lanes == LANES for x in each.formulas)
+        staged = tuple(PACKED + each.name for each in shuffles)
+        return Specs(self.ops.kernels, packed=tuple(packed), staged=staged)
 
     def multipliers(
         self, op: str, units: Mapping[Backend, Unit]

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from ...description.ops import PACKED
 from ...ir.procedures import writing as do
-from ...ir.procedures.statements import Leaf
+from ...ir.procedures.statements import Callee, Procedure
 from ...ir.procedures.values import Place, Word
 from ..conversions import Limb, cut, join
 from ..unit import Unit, procedure
+from .formulas import PointFormula
 from .points import Formulas, Points
 from .scalars import scalar_bits
+from .stages import Shuffle, Stages
 
 
 class Lanes(Formulas):
@@ -21,8 +23,58 @@ class Lanes(Formulas):
         super().__init__(unit, single.plan)
         self.single, self.count = single, unit.backend.lanes
 
-    def kernel(self, role: str) -> Leaf:
-        return self.unit.kernels[PACKED + self.plan.packed[role].formula.name]
+    @property
+    def _is_staged(self) -> bool:
+        return any(
+            PACKED + x.formula.name not in self.unit.kernels for x in self.plan.packed.values()
+        )
+
+    @property
+    def packed(self) -> Mapping[str, PointFormula]:
+        staged = {role: each.whole for role, each in self.plan.staged.items()}
+        return staged if self._is_staged else self.plan.packed
+
+    def callee(self, role: str) -> Callee:
+        """Takes the groups of a packed formula's outputs, and then those of its inputs."""
+        u, name = self.unit, self.packed[role].formula.name
+        if not self._is_staged:
+            return u.kernels[PACKED + name]
+        if (key := (role, u.backend, Stages)) not in u.scope.procedures:
+            symbol = u.scope.private_symbol(f"{u.backend.name}_{name}", u.backend.target)
+            summary = f"The formula {name}, by shuffles around the field's products."
+            made = u.scope.procedures[key] = Procedure(symbol, u.backend.name, u.word, summary)
+            with do.writing(made):
+                self._in_stages(self.plan.staged[role])
+        return u.scope.procedures[key]
+
+    def _in_stages(self, stages: Stages) -> None:
+        u, inputs = self.unit, -(-len(stages.whole.formula.inputs) // self.count)
+        outputs = [do.pointer(f"r{at}", u.element) for at in range(len(stages.outputs))]
+        groups = [do.pointer(f"a{at}", u.element) for at in range(inputs)]
+
+        def shuffled(shuffle: Shuffle, target: Place | None = None) -> Place:
+            sources = [groups[at] for at in shuffle.sources]
+            if not shuffle.formula:
+                return sources[0]
+            target = target or u.elements(f"g{len(groups)}")
+            u.apply(PACKED + shuffle.formula.name, target, *sources)
+            return target
+
+        for first, second in stages.rounds:
+            groups.append(left := shuffled(first))
+            groups.append(right := shuffled(second) if second else left)
+            groups.append(product := u.elements(f"g{len(groups)}"))
+            u.apply(*(("mul", product, left, right) if second else ("sqr", product, left)))
+        # An output may be an input, which has to outlive the shuffles that read it.
+        is_read = any(
+            groups[at].buffer.kind != "local" for x in stages.outputs[1:] for at in x.sources
+        )
+        results = []
+        for output, shuffle in zip(outputs, stages.outputs, strict=True):
+            results.append(shuffled(shuffle, u.elements("output") if is_read else output))
+        for output, result in zip(outputs, results, strict=True):
+            if result is not output:
+                do.copy(output, result)
 
     def groups(self, name: str, *counts: int) -> Place:
         """They start as zeros."""
@@ -65,13 +117,13 @@ class Lanes(Formulas):
                 do.swap(points[0], points[1], bit)
 
         swapped = do.let("swapped", 0)
-        with do.hot(self.kernel("ladder")):
+        with do.hot(self.callee("ladder")):
             for place in do.down(bits.start, bits.stop, "place", alike=True):
                 bit = do.let("bit", scalar_bits(k, place))
                 change = do.let("change", bit ^ swapped)
                 do.assign(swapped, bit)
                 swap(change)
-                do.call(self.kernel("ladder"), *arguments)
+                do.call(self.callee("ladder"), *arguments)
         swap(swapped)
 
     def multiply_base(self, c: Place, r: Place, k: Place) -> None:

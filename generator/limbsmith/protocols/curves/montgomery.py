@@ -23,7 +23,7 @@ class Montgomery(Points):
         lanes.put(state[2 // count], 2 % count, p[0])
         lanes.put_constants(state[3 // count], ["one"], 3 % count)
         lanes.put(fixed, 0, p[0])
-        lanes.put_constants(fixed, self.plan.packed["ladder"].constants, 1)
+        lanes.put_constants(fixed, lanes.packed["ladder"].constants, 1)
         lanes.ladder(k, range(self.unit.description.bits), state, *state, *state, fixed)
         lanes.get(r[0], state[0], 0)
         lanes.get(r[2], state[0], 1)

@@ -11,6 +11,7 @@ from ...description.ops import CURVE_OPS, FORMULA, check_ops, curve_ops
 from .calls import Calls, as_calls
 from .comb import Comb, make_comb
 from .formulas import PointFormula, packed_formulas, point_formulas
+from .stages import Stages, in_stages
 from .subgroup import SubgroupTest, subgroup_test
 
 _FIELD_OPS = ("mul", "sqr", "add", "sub", "neg", "inv", "select", "cswap", "is_zero")
@@ -25,6 +26,7 @@ class CurvePlan:
     formulas: Mapping[str, PointFormula]
     calls: Mapping[str, Calls]
     packed: Mapping[str, PointFormula]  # for a variable base in lanes
+    staged: Mapping[str, Stages]  # the same, where their code would be too long; or none
     comb: Comb | None
     subgroup: SubgroupTest | None  # None if no point that is given needs a test
     window: int  # the bits of a signed digit; 0 for a ladder
@@ -50,7 +52,10 @@ class CurvePlan:
 
     @property
     def constants(self) -> dict[str, int]:
-        used = (each.constants.items() for each in (*self.formulas.values(), *self.packed.values()))
+        staged = (each.whole for each in self.staged.values())
+        used = (
+            x.constants.items() for x in (*self.formulas.values(), *self.packed.values(), *staged)
+        )
         return {"one": 1} | {name: value for items in used for name, value in items}
 
     @property
@@ -105,7 +110,8 @@ def plan_curve(
     needs_test = not for_host and ops != ("scalarmult_base",)
     subgroup = subgroup_test(curve, modulus) if needs_test else None
     formulas = point_formulas(description, subgroup)
-    packed = packed_formulas(description) if "scalarmult" in ops else {}
+    packed = packed_formulas(description, staged=False) if "scalarmult" in ops else {}
+    staged = _staged(description) if packed else {}
     calls = {
         role: as_calls(each.formula, shared * curve.shared_products, is_binary=is_binary)
         for role, each in formulas.items()
@@ -120,6 +126,7 @@ def plan_curve(
         formulas,
         calls,
         packed,
+        staged,
         make_comb(curve, modulus, field_bytes, bits) if "scalarmult_base" in ops else None,
         subgroup,
         _window(curve, bits, field_bytes),
@@ -129,8 +136,15 @@ def plan_curve(
     called |= {*subgroup.ops} if subgroup else set()
     wanted = {*_FIELD_OPS, "from_bytes", "to_bytes", *called, *named} - {*CURVE_OPS}
     own = {each.formula.name: each.formula for each in (*formulas.values(), *packed.values())}
+    own |= {x.name: x for each in staged.values() for x in each.formulas}
     every = {**description.formulas, **own}
     return replace(description, formulas=every, ops=check_ops(wanted, every, "ops")), plan
+
+
+def _staged(description: Description) -> dict[str, Stages]:
+    formulas = packed_formulas(description, staged=True)
+    staged = {role: x for role, each in formulas.items() if (x := in_stages(each))}
+    return staged if staged.keys() == formulas.keys() else {}
 
 
 def _window(curve: Curve, bits: int, field_bytes: int) -> int:

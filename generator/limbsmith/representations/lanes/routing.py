@@ -87,6 +87,9 @@ def route(formula: Formula, lanes: int) -> Route:
     rounds, outputs = in_rounds(formula, lanes)
     known = set(range(len(formula.inputs)))
     routes = [Route(tuple(map(Group, in_groups([((at, 1),) for at in sorted(known)], lanes))))]
+    if not rounds:
+        mixes = (best_mix(routes[0].groups, x, thorough=True) for x in in_groups(outputs, lanes))
+        return routes[0]._replace(outputs=tuple(mixes))
     for index, jobs in enumerate(rounds):
         later = (x for each in rounds[index + 1 :] for job in each for x in (job.left, job.right))
         ready = [x for x in dict.fromkeys(later) if {*dict(x)} <= known]

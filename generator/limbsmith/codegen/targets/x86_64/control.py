@@ -156,6 +156,9 @@ class X86Control(Control):
     def choose(self, target: str, source: str) -> Placed:
         return Placed(op.CMOVNZ, (target,), (target, source))
 
+    def choose_loaded(self, target: str, source: Memory) -> Placed | None:
+        return Placed(op.CMOVNZ, (target,), (target, source)) if source.size == 8 else None
+
     def negate(self, register: str) -> Placed:
         return Placed(op.NEG, (register,), (register,))
 
