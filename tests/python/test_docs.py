@@ -23,6 +23,7 @@ OUTSIDE = re.compile(r"\b(sudo|apt-get|ssh|scp)\b|://|&$", re.MULTILINE)
 FIELD_KEYS = {"modulus", "polynomial", "bits"}
 MY_TOML = next(x.text for x in examples(PAGES[0].read_text("utf-8")) if x.language == "toml")
 FILE_NAME = re.compile(r"(?:#|//) (\w+\.(?:toml|c))\n")
+SOURCE = re.compile(r"# (generator/\S+\.py)\n")
 NEEDS_X86_64 = {"first-product.md"}  # it runs and proves that target's assembly
 
 BACKENDS = {"x86_64": "x86_64 --backend x64,c64", "aarch64": "aarch64 --backend a64,c64"}
@@ -86,7 +87,11 @@ class Reader:
         assert any(is_excerpt(text, x) for x in files), "no generated file has these lines"
 
     def run_python(self, text):
-        run(sys.executable, "-c", text, cwd=self.folder)
+        if quoted := SOURCE.match(text):
+            source = (ROOT / quoted[1]).read_text("utf-8")
+            assert is_excerpt(text[quoted.end() :], source), f"{quoted[1]} has changed"
+        else:
+            run(sys.executable, "-c", text, cwd=self.folder)
 
     def run_json(self, text):
         json.loads(text)
@@ -190,6 +195,7 @@ def test_a_broken_link_is_noticed(tmp_path):
         "    make bench NO_SUCH_SETTING=1",
         '```toml\n[mul]\ndecomposition = "no_such_rule"\n```',
         "```python\nimport limbsmith\nlimbsmith.no_such_name\n```",
+        "```python\n# generator/limbsmith/api.py\npass  # not there\n```",
         "```c\np521_elem a;\np521_mul(&a, &a);\n```",
         "```c\nint p521_mul(void);\n```",
         "    echo 12\n\n```output\n2\n```",
