@@ -122,7 +122,7 @@ def _host_terms(library: Library, symbol: str, function: Function) -> list[str]:
     asked = library.asked_for(symbol)
     pairs = zip(function.contract.arguments, asked.pointers, strict=True)
     facts = [
-        f"{x.name} is ignored." if not y else f"{x.name} holds {', '.join(y)}."
+        f"{x.name} points to {', then '.join(y)}." if y else f"Nothing reads {x.name}."
         for x, y in pairs
         if y != (x.name,)
     ]

@@ -38,21 +38,23 @@ def of(library: Library, target: str) -> list[Dispatcher]:
     return found
 
 
+def left_to_c(library: Library, target: str) -> list[str]:
+    chosen = {each.symbol for each in of(library, target)}
+    return [symbol for symbol in library.api if symbol not in chosen]
+
+
 def _choices(library: Library, symbol: str, ranked: Sequence[Implementation]) -> Iterator[Choice]:
-    steady, varying = [], []
+    steady = []
     for each in ranked:
         function, backend = each.functions[symbol], each.build.backend
-        plain = Choice(function.symbol, backend, backend.features)
         is_whole = bool(function.procedure and function.procedure.is_guarded)
         if not must_ask(each, in_mode=is_whole):
-            steady.append(plain)
+            steady.append(Choice(function.symbol, backend, backend.features))
             yield Choice(function.symbol, backend, backend.features, backend.unless)
             continue
-        varying += [plain] * is_whole
         for sign in (x for x in _NEWER_CORES if x in TARGETS[backend.target].hwcaps):
             yield Choice(function.symbol, backend, (*backend.features, sign), backend.unless)
-    # A whole operation has no C beside it to fall back on, so its contract has the warning.
-    yield from steady + varying
+    yield from steady
 
 
 def _settled(choices: Sequence[Choice]) -> tuple[Choice, ...]:

@@ -22,9 +22,9 @@ def whole_terms(function: HostFunction, description: Description) -> list[str]:
         facts.append("As in RFC 7748, any u is accepted, and the scalar is clamped.")
         return facts + ["Returns -1 if the result is 0, else 0."] * encoding.has_status
     facts.append(f"Every scalar of {encoding.scalar_bits} bits gives the true multiple.")
-    facts += ["The point must be on the curve, which is not checked."] * (
-        function.op == "scalarmult"
-    )
+    if function.op == "scalarmult":
+        place = "in the base point's subgroup" if curve.cofactor > 1 else "on the curve"
+        facts.append(f"The point must be {place}, which is not checked.")
     if encoding.is_jacobian:
         facts.append("(x, y, z) is the point (x / z^2, y / z^3), or infinity if z is 0.")
     if encoding.infinity:

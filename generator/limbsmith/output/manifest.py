@@ -144,7 +144,9 @@ def _kernel(key: str, function: Function, build: Build, layouts: dict[str, int] 
 def _procedures(library: Library) -> Iterator[str]:
     """Those in assembly, and the dispatchers there. docs/procedures.md has the format."""
     hosted = {
-        x.symbol: key for each in library.implementations for key, x in each.functions.items()
+        x.symbol: key
+        for each in library.implementations
+        for key, x in reversed([*each.functions.items()])  # twins share the first one's code
     }
     for function in library.procedures:
         procedure, kernel = function.procedure, function.kernel

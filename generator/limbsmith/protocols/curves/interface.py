@@ -52,7 +52,7 @@ class CurveInterface(Interface):
                 "the curve has no use for it", key="ops", hint="Name a field's op."
             )
         packed = (PACKED + each.formula.name for each in plan.packed.values() if plan.packs(lanes))
-        shuffles = (x for each in plan.staged.values() if lanes == LANES for x in each.formulas)
+        shuffles = (x for each in plan.staged.values() if lanes == LANES for x in each.shuffles)
         staged = tuple(PACKED + each.name for each in shuffles)
         return Specs(self.ops.kernels, packed=tuple(packed), staged=staged)
 

@@ -13,7 +13,7 @@ from ..unit import Unit, procedure
 from .formulas import PointFormula
 from .points import Formulas, Points
 from .scalars import scalar_bits
-from .stages import Shuffle, Stages
+from .stages import Stages, write_stages
 
 
 class Lanes(Formulas):
@@ -44,37 +44,8 @@ class Lanes(Formulas):
             summary = f"The formula {name}, by shuffles around the field's products."
             made = u.scope.procedures[key] = Procedure(symbol, u.backend.name, u.word, summary)
             with do.writing(made):
-                self._in_stages(self.plan.staged[role])
+                write_stages(u, self.plan.staged[role])
         return u.scope.procedures[key]
-
-    def _in_stages(self, stages: Stages) -> None:
-        u, inputs = self.unit, -(-len(stages.whole.formula.inputs) // self.count)
-        outputs = [do.pointer(f"r{at}", u.element) for at in range(len(stages.outputs))]
-        groups = [do.pointer(f"a{at}", u.element) for at in range(inputs)]
-
-        def shuffled(shuffle: Shuffle, target: Place | None = None) -> Place:
-            sources = [groups[at] for at in shuffle.sources]
-            if not shuffle.formula:
-                return sources[0]
-            target = target or u.elements(f"g{len(groups)}")
-            u.apply(PACKED + shuffle.formula.name, target, *sources)
-            return target
-
-        for first, second in stages.rounds:
-            groups.append(left := shuffled(first))
-            groups.append(right := shuffled(second) if second else left)
-            groups.append(product := u.elements(f"g{len(groups)}"))
-            u.apply(*(("mul", product, left, right) if second else ("sqr", product, left)))
-        # An output may be an input, which has to outlive the shuffles that read it.
-        is_read = any(
-            groups[at].buffer.kind != "local" for x in stages.outputs[1:] for at in x.sources
-        )
-        results = []
-        for output, shuffle in zip(outputs, stages.outputs, strict=True):
-            results.append(shuffled(shuffle, u.elements("output") if is_read else output))
-        for output, result in zip(outputs, results, strict=True):
-            if result is not output:
-                do.copy(output, result)
 
     def groups(self, name: str, *counts: int) -> Place:
         """They start as zeros."""

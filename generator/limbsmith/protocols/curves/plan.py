@@ -136,7 +136,7 @@ def plan_curve(
     called |= {*subgroup.ops} if subgroup else set()
     wanted = {*_FIELD_OPS, "from_bytes", "to_bytes", *called, *named} - {*CURVE_OPS}
     own = {each.formula.name: each.formula for each in (*formulas.values(), *packed.values())}
-    own |= {x.name: x for each in staged.values() for x in each.formulas}
+    own |= {x.name: x for each in staged.values() for x in each.shuffles}
     every = {**description.formulas, **own}
     return replace(description, formulas=every, ops=check_ops(wanted, every, "ops")), plan
 
