@@ -44,7 +44,7 @@ def in_stages(whole: PointFormula) -> Stages | None:
     if any(job and job.factor for each in rounds for job in each.jobs):
         return None
     inputs, shuffles, calls = _input_groups(whole), list[Formula](), list[Call]()
-    groups = [*range(inputs)]  # as the route numbers them
+    groups: list[int] = [*range(inputs)]  # as the route numbers them
 
     def call(op: str, *sources: int) -> int:
         calls.append(Call(op, sources))
