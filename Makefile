@@ -38,7 +38,7 @@ NEEDS_python := $(NEEDS_venv) compiler gmp gtest benchmark clang git nasm valgri
 	$(if $(filter x86_64,$(MACHINE_ARCH)),$(NEEDS_bochs) qemu cross:aarch64-linux-gnu cross:arm-linux-gnueabihf)
 
 # The tests of portability and of --emit.
-NEEDS_python += cargo cmake llvm meson ninja pkg-config \
+NEEDS_python += cargo cmake lld llvm meson ninja pkg-config \
 	$(if $(filter x86_64,$(MACHINE_ARCH)),gdb-multiarch powerpc powerpc-libc mingw)
 
 # The tests that the C is constant time as compiled for small cores.

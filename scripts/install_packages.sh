@@ -37,6 +37,7 @@ is_met() {
     # The one display of Debian's Bochs that needs no desktop.
     bochs-term) packages=bochs-term; ! has dpkg || dpkg -s bochs-term >/dev/null 2>&1 ;;
     clang-19) packages=clang-19; has clang-19 ;;
+    lld) packages=lld; has ld.lld ;;
     lld-19) packages=lld-19; has ld.lld-19 ;;
     llvm-19 | llvm-mca) packages=llvm-19; has llvm-mca-19 ;;
     ssh) packages=openssh-client; has ssh ;;

@@ -321,3 +321,19 @@ def test_a_contract_that_cannot_be_met_is_refused(shape, keys, message):
     description = toy(shape, {"mul": {"op": "scalarmult", **keys}}, byte_order="little")
     with pytest.raises(limbsmith.InputError, match=message):
         limbsmith.generate(description, targets="c")
+
+
+@pytest.mark.parametrize(
+    ("target", "triple"),
+    [
+        ("x86_64", "x86_64-linux-android"),
+        ("aarch64", "aarch64-linux-android"),
+        ("armv7", "armv7-linux-androideabi"),
+    ],
+)
+def test_the_one_file_goes_into_an_android_library(target, triple, tmp_path):
+    description = toy("odd_a", {"ladder": {"op": "scalarmult"}}, byte_order="little", dispatch=True)
+    limbsmith.generate(description, targets=target).write(tmp_path)
+    run("clang", f"--target={triple}", "-c", f"toy_{target}.S", "-o", "toy.o", cwd=tmp_path)
+    run("ld.lld", "-shared", "-z", "text", "toy.o", "-o", "toy.so", cwd=tmp_path)
+    assert re.search(r" ladder$", run("readelf", "-sW", "toy.so", cwd=tmp_path), re.M)

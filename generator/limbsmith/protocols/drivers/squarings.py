@@ -19,7 +19,9 @@ def square_repeatedly(u: Unit, r: Place, a: Place, k: Variable) -> None:
     with do.when(k.equals(0)):
         u.carry(r, a)
     with do.otherwise():
-        if not u.inlines("sqr", _LONGEST_INLINED):
+        # Vectors that hold one element go through memory anyway, to be broadcast.
+        is_spread = u.backend.unit and u.backend.lanes == 1
+        if is_spread or not u.inlines("sqr", _LONGEST_INLINED):
             u.sqr(r, a)
             for _ in do.repeat(k - 1):
                 u.sqr(r, r)

@@ -24,6 +24,12 @@ class Build:
     format: str = ELF
     name: str = ""  # of the configuration
     doubt: Finding | None = None
+    assumed: tuple[str, ...] = ()  # the conditions of the preprocessor that hold in it
+
+    @property
+    def implies_armv7(self) -> bool:
+        """On 32-bit Arm. Apple's systems all have it."""
+        return self.format == MACH_O or "__ARM_ARCH >= 7" in self.assumed
 
     @property
     def prefix(self) -> str:
@@ -52,6 +58,7 @@ def builds(
             x.format,
             _name(x, native),
             _doubt(x, found, outside),
+            x.assumed,
         )
         for x, found in made
     ]

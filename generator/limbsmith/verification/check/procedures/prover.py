@@ -11,7 +11,6 @@ from itertools import combinations
 
 from ..builds import Build
 from ..certificate import misfit, read_certificate
-from ..configurations.formats import MACH_O
 from ..contracts import Contract, Inlined
 from ..findings import Fault, Finding, Unproved
 from ..image import Image, Instruction
@@ -101,8 +100,7 @@ class Prover:
             )
 
     def _given(self, target: str) -> frozenset[str]:
-        """Apple's 32-bit systems all have ARMv7."""
-        return frozenset(["armv7"] * ((self._build.format, target) == (MACH_O, "armv7")))
+        return frozenset(["armv7"] * (target == "armv7" and self._build.implies_armv7))
 
     def _outside(self, names: Sequence[str]) -> list[str]:
         return [self._build.prefix + name for name in names]
