@@ -42,6 +42,9 @@ def plain_objects(field: Field, arch: str) -> Objects:
 def native_kernels(field: Field, arch: str) -> list[Manifest]:
     assembly = field.assembly(arch, ".S")
     counts = commonest_multiplies(assembly.read_text("utf-8"), arch) if assembly.is_file() else {}
+    # The text of a loop does not say how often it runs.
+    for procedure in field.manifest.get("procedures", ()):
+        counts.pop(procedure["symbol"], None)
     kernels = [kernel for kernel in field.manifest["kernels"] if kernel["target"] == arch]
     return [kernel | {"multiplies": counts.get(kernel["symbol"])} for kernel in kernels]
 

@@ -1,4 +1,4 @@
-// The generated XTR code as it stands, with a letter recorded for each call of a kernel.
+// The generated XTR code for c64 as it stands, with a letter recorded for each call of a kernel.
 // scripts/xtr_study loads it as a shared library.
 #include <string.h>
 
@@ -17,8 +17,8 @@ static void note(char letter) {
 #include "study.c"
 
 enum { kExponent = STUDY_EXPONENT_BYTES, kTrace = STUDY_TRACE_BYTES };
-typedef limbsmith_study_xtr_number Number;
-typedef limbsmith_study_xtr_chain Chain;
+// As protocols/xtr/exponents.py has them: numbers in digits of 56 bits, and the end of a chain.
+enum { kDigits = (8 * kExponent + 2 + 55) / 56, kEqual = 8 };
 
 // The letters since the last call.
 const char* take_letters(void) {
@@ -29,19 +29,22 @@ const char* take_letters(void) {
 
 // The numbers of the chain's steps, which the letters do not show.
 void list_steps(char* digits, const uint8_t* a, const uint8_t* b) {
-  const Number d = limbsmith_study_xtr_read_number(a), e = limbsmith_study_xtr_read_number(b);
-  Chain chain;
-  limbsmith_study_xtr_start(&chain, &d, &e);
-  for (int step; (step = limbsmith_study_xtr_step(&chain)) >= 0;) *digits++ = (char)('0' + step);
+  uint64_t pair[2 * kDigits], step;
+  limbsmith_study_c64_read_number(pair, a);
+  limbsmith_study_c64_read_number(pair + kDigits, b);
+  limbsmith_study_c64_remove_twos(pair);
+  limbsmith_study_c64_remove_threes(pair);
+  while ((step = limbsmith_study_c64_step(pair)) != kEqual) *digits++ = (char)('0' + step);
   *digits = '\0';
 }
 
 // The two exponents that a single exponentiation gives to the chain.
 void split(uint8_t* a, uint8_t* b, const uint8_t* exponent) {
-  Number d = limbsmith_study_xtr_read_number(exponent), e;
-  limbsmith_study_xtr_split(&d, &e);
-  limbsmith_study_xtr_write_number(a, &d);
-  limbsmith_study_xtr_write_number(b, &e);
+  uint64_t pair[2 * kDigits];
+  limbsmith_study_c64_read_number(pair, exponent);
+  limbsmith_study_c64_split(pair);
+  limbsmith_study_c64_write_number(a, pair);
+  limbsmith_study_c64_write_number(b, pair + kDigits);
 }
 
 // What an observer knows of one exponentiation. Exponents have at most 30 bits.
@@ -77,10 +80,8 @@ static int is_right(Search* search, uint32_t d, uint32_t e) {
 }
 
 static int step_from(uint32_t d, uint32_t e) {
-  Chain chain = {.numbers = {{{d}}, {{e}}}};
-  chain.d = &chain.numbers[0];
-  chain.e = &chain.numbers[1];
-  return limbsmith_study_xtr_step(&chain);
+  uint64_t pair[2 * kDigits] = {[0] = d, [kDigits] = e};
+  return (int)limbsmith_study_c64_step(pair);
 }
 
 // Undoes each step that could have left the first `length` letters and the pair (d, e), and tries

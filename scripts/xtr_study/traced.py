@@ -49,7 +49,8 @@ class _Search(ctypes.Structure):
 class Traced:
     def __init__(self, source: str, folder: Path) -> None:
         try:
-            generated = limbsmith.generate(source, name="study")
+            # Every back end has the same procedures, and only those in C can be hooked.
+            generated = limbsmith.generate(source, name="study", backends="c64")
         except limbsmith.InputError as error:
             raise HarnessError(str(error)) from None
         manifest = json.loads(generated.files["study.json"])
@@ -108,7 +109,7 @@ def chain_letters(letters: str) -> tuple[str, int]:
 def _load(files: dict[str, str], folder: Path) -> ctypes.CDLL:
     for name, text in files.items():
         write_if_changed(folder / name, text)
-    sources = [folder / x for x in files if x.endswith((".c", ".S")) and x != "study.c"]
+    sources = [folder / x for x in files if x.endswith(".c") and x != "study.c"]
     flags = ["-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-DLIMBSMITH_EXPORT"]
     library = folder.resolve() / "tracer.so"
     command = [*shlex.split(os.environ.get("CC") or "cc"), *flags, f"-I{folder}", str(_TRACER)]

@@ -12,7 +12,7 @@ from limbsmith.ir.contract import Argument, Contract
 from limbsmith.output.render import render
 from limbsmith.output.symbols import make_library
 from limbsmith.planning.build import Build
-from limbsmith.protocols.interface import Interface
+from limbsmith.protocols.interface import Interface, Procedures
 
 
 class Isa(NamedTuple):
@@ -70,9 +70,9 @@ def write_frames(folder, syntax, shapes):
 
     builds = [build(shape.name, target, _kernel(target, shape)) for shape in shapes]
     builds.append(build("c32", "c", Kernel(_CONTRACT, {"c": ()})))
-    library = make_library(
-        Interface(from_mapping({"name": "f", "modulus": 65537, "ops": "sqr"})), "", "test", builds
-    )
+    # Plain integers have no array calls, which would be procedures.
+    interface = Interface(from_mapping({"name": "f", "bits": 64, "ops": "sqr"}))
+    library = make_library(interface, "test", builds, {x.backend: Procedures() for x in builds}, {})
     path = folder / f"f_{target}.{'asm' if syntax == 'nasm' else 'S'}"
     path.write_text(render(library)[path.name])
     return path, [f"f_sqr_{shape.name}" for shape in shapes]

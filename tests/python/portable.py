@@ -73,17 +73,27 @@ def assemble(compiler, source):
 
 def functions(path, *options):
     """Each function's instructions, without addresses, comments or the padding after it."""
-    listing = run("llvm-objdump", "-d", "--no-show-raw-insn", "--no-leading-addr", *options, path)
+    listing = run("llvm-objdump", "-d", "--no-show-raw-insn", *options, path)
     bodies = {}
-    for name, text in re.findall(r"^(?:\w+ )?<_?([\w.$]+)>:\n((?:.+\n)*)", listing, re.M):
-        lines = [
-            " ".join(re.split(r" (?:<|##? |// |; |@ )", x)[0].split()) for x in text.splitlines()
-        ]
-        lines = [re.sub(r"^(call\w*|bl|jne) .*", r"\1", line) for line in lines]
+    for name, text in re.findall(r"^\w+ <_?([\w.$]+)>:\n((?:.+\n)*)", listing, re.M):
         if "." in name or "$" in name:  # NASM's local labels, and Arm's mapping symbols
             name = next(reversed(bodies), name)
-        bodies.setdefault(name, []).extend(
-            x for x in lines if not re.match("int3|nop|mov r0, r0$", x)
-        )
+        body = bodies.setdefault(name, {})
+        for address, line in re.findall(r"^ *(\w+):(.*)", text, re.M):
+            line = " ".join(re.split(r" (?:<|##? |// |; |@ )", line)[0].split())
+            if not re.match("int3|nop|mov r0, r0$", line):
+                body[int(address, 16)] = line
     assert any(bodies.values()), "no code"
-    return {name: body for name, body in bodies.items() if body}
+    return {name: [*_without_addresses(body)] for name, body in bodies.items() if body}
+
+
+def _without_addresses(body):
+    """A branch within the function gives its distance in instructions."""
+    places = {address: at for at, address in enumerate(body)}
+    for at, line in enumerate(body.values()):
+        line = re.sub(r"^(call\w*|bl) .*", r"\1", line)
+        if branch := re.fullmatch(r"((?:j|b|[ct]bn?z).*) 0x(\w+)", line):
+            target = places.get(int(branch[2], 16))
+            yield branch[1] if target is None else f"{branch[1]} {target - at:+}"
+        else:
+            yield line

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -12,6 +13,11 @@ from running import CROSS, native_target
 from toolchain import STRICT, run, sources
 
 import limbsmith
+from limbsmith.codegen.targets.procedures import BACKENDS_BY_NAME
+from limbsmith.ir.contract import Contract
+from limbsmith.protocols.drivers.divsteps import is_square
+from limbsmith.protocols.interface import Interface
+from limbsmith.protocols.unit import string
 
 LONG = bool(os.environ.get("LIMBSMITH_LONG"))
 EVEN, ODD = 0x1002B, 0x20009  # polynomials of degree 16 and 17
@@ -190,17 +196,32 @@ def test_lanes_where_only_the_order_can_tell(tmp_path):
         program.check_secrecy()
 
 
-@pytest.mark.parametrize("flags", [(), ("-DLIMBSMITH_NO_INT128",)], ids=["64", "32"])
-def test_legendres_symbol_of_long_numbers(flags, tmp_path):
+class _WithSymbol(Interface):
+    """Makes a function of Legendre's symbol, which a curve has only inside its procedures."""
+
+    def _of_field(self, u, element_bytes):
+        # It borrows an op that has a comment to print.
+        contract = Contract("trace_check", (string("a", u.encoding.size),), returns_int=True)
+        made = u.public(u.symbol("is_square"), contract, partial(is_square, u), guarded=False)
+        written = super()._of_field(u, element_bytes)
+        written.operations[contract.op] = made
+        return written
+
+
+@pytest.mark.parametrize("backend", ["c64", "c32", "x64", "a64", "armv6"])
+def test_legendres_symbol_of_long_numbers(backend, tmp_path, monkeypatch):
     """A small curve's gcd ends within a batch, and sparse numbers take the rarest paths."""
-    curve, chance = LARGE["edwards25519"], Random(3)
-    limbsmith.generate(_description(curve, _some_base(curve)), backends="c32").write(tmp_path)
+    monkeypatch.setattr("limbsmith.api.interface_for", lambda given, _: _WithSymbol(given))
+    description, chance = {"name": "toy", "modulus": P25519, "ops": "add"}, Random(3)
+    limbsmith.generate(description, backends=backend).write(tmp_path)
     values = [x + y for x in (1 << at for at in range(2, 255)) for y in (-3, -1, 0, 1)]
     values += [chance.randrange(1, P25519) >> chance.randrange(200) for _ in range(4000)]
     values += [P25519 - x for x in values]
+    target = BACKENDS_BY_NAME[backend].target
+    compiler, *runner = ["cc"] if target in ("c", native_target()) else CROSS[target]
     program, source = tmp_path / "symbols", Path(__file__).with_name("curve_squares.c")
-    others = [x for x in sources(tmp_path) if x.name != "toy.c"]
-    run("cc", *STRICT, *flags, f"-I{tmp_path}", source, *others, "-o", program)
+    flags = "-O1", "-static", f"-DIS_SQUARE=toy_is_square_{backend}", f"-I{tmp_path}"
+    run(compiler, *STRICT, *flags, source, *sources(tmp_path), "-o", program)
     given = b"".join(x.to_bytes(32, "little") for x in values)
-    found = subprocess.run([program], input=given, capture_output=True, check=True).stdout
+    found = subprocess.run([*runner, program], input=given, capture_output=True, check=True).stdout
     assert [*found] == [pow(x, P25519 // 2, P25519) == 1 for x in values]

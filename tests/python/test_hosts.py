@@ -137,7 +137,7 @@ def test_bounds_may_use_the_width_and_a_decimal_fraction():
         (host(functions={"r": {"op": "mul"}}), "already uses the name r"),
         (host(functions={"ls_add64": {"op": "mul"}}), "already uses the name ls_add64"),
         (host(functions={"limbsmith_g": {"op": "mul"}}), "starts with limbsmith_, which"),
-        (host(functions={"g": {"op": "inv"}}), "cannot be inv"),
+        (host(functions={"g": {"op": "pow"}}), "cannot be pow"),
         (host(functions={"g": {"op": "mul", "arguments": "r, a"}}), "b is missing or repeated"),
         (host(functions={"g": {"op": "sqr", "arguments": "r, a[0]"}}), r"a\[0\] to a\[4\]"),
         (host(functions={"g": {"op": "sqr", "arguments": "r[0], a"}}), "no input element"),

@@ -12,7 +12,7 @@ from toolchain import STRICT, run, sources
 import limbsmith
 from limbsmith.protocols.drivers.chains import addition_chain
 
-# A driver is the same C over every back end.
+# A driver is the same procedure over every back end.
 BACKENDS = "adx,x64,a64,armv6,c64,c32"
 PRIMES = {
     "3 mod 4": 2**127 - 1,

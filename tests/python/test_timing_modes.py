@@ -17,16 +17,13 @@ OUT_OF_MODE, IN_MODE = 1, 2
 BACKENDS = {"x86_64": "avx2,avx2x4,c64", "aarch64": "a64,c64"}
 OPS = "pow,sqrt,add,to_bytes,scalarmult,scalarmult_base"
 VARYING = {"x86_64": r"vpmul|vpmadd", "aarch64": r"(mul|madd|msub|[su]mulh) x"}
-# `watch` notes the mode, and keeps every argument.
+# `watch` notes the mode, and keeps every register and flag.
 WATCHERS = {
     "x86_64": """
-        .macro watch
-            stmxcsr -4(%rsp); xor %eax, %eax; cmpl $0x1fbf, -4(%rsp); sete %al
-            inc %eax; or %eax, seen(%rip)
-        .endm
+        watch: pushf; push %rax; stmxcsr -4(%rsp); xor %eax, %eax; cmpl $0x1fbf, -4(%rsp); sete %al
+            inc %eax; or %eax, seen(%rip); pop %rax; popf; ret
         read_mode: stmxcsr -4(%rsp); mov -4(%rsp), %eax; ret
         set_mode: movl $0x7f80, -4(%rsp); ldmxcsr -4(%rsp); ret
-        #define JUMP jmp
     """,
     "aarch64": """
         .macro dit to
@@ -34,15 +31,19 @@ WATCHERS = {
             mrs \\to, s3_3_c4_c2_5; lsr \\to, \\to, 24
         1:
         .endm
-        .macro watch
+        watch: stp x9, x10, [sp, -32]!; str x11, [sp, 16]
             dit x9; add x9, x9, 1; adrp x10, seen; ldr w11, [x10, :lo12:seen]
             orr w11, w11, w9; str w11, [x10, :lo12:seen]
-        .endm
+            ldr x11, [sp, 16]; ldp x9, x10, [sp], 32; ret
         read_mode: dit x0; ret
         set_mode: mov x0, 1 << 24; msr s3_3_c4_c2_5, x0; ret
-        #define JUMP b
     """,
 }
+WATCH = {
+    "x86_64": "lea -128(%rsp), %rsp; call watch; lea 128(%rsp), %rsp",
+    "aarch64": "str x30, [sp, -16]!; bl watch; ldr x30, [sp], 16",
+}
+MODE_MAY_CHANGE = r"limbsmith_(begin|call)|\w+:|(call|bl|ldmxcsr|msr) "
 
 
 class Call(NamedTuple):
@@ -55,16 +56,29 @@ def generated(target):
     return limbsmith.generate("x25519", name="f", backends=BACKENDS[target], ops=OPS)
 
 
+def watched(source, target):
+    """The text with a watch before each run of varying multiplies, as procedures inline kernels."""
+    lines, count, is_watched = [], 0, False
+    for line in source.read_text().splitlines():
+        words = " ".join(line.split())
+        if re.match(VARYING[target], words):
+            lines += [WATCH[target]] * (not is_watched)
+            count, is_watched = count + 1, True
+        elif re.match(MODE_MAY_CHANGE, words):
+            is_watched = False
+        lines.append(line)
+    code = [x for body in functions(assemble(GCC[target], source)).values() for x in body]
+    assert count == sum(bool(re.match(VARYING[target], x)) for x in code) > 0
+    return "\n".join([*lines, ""])
+
+
 def build(folder, target, *flags):
-    """The kernels to watch are found by disassembly, and not from what the generator claims."""
-    bodies = functions(assemble(GCC[target], folder / f"f_{target}.S"))
-    varying = [x for x, body in bodies.items() if re.search(VARYING[target], "\n".join(body))]
-    lines = [f".globl __wrap_{x}\n__wrap_{x}: watch; JUMP __real_{x}" for x in varying]
-    head = ['.section .note.GNU-stack,"",%progbits', ".text", ".globl read_mode, set_mode"]
-    (folder / "watchers.S").write_text("\n".join([*head, WATCHERS[target], *lines, ""]))
+    source = folder / f"f_{target}.S"
+    source.write_text(watched(source, target))
+    head = ['.section .note.GNU-stack,"",%progbits', ".text", ".globl watch, read_mode, set_mode"]
+    (folder / "watchers.S").write_text("\n".join([*head, WATCHERS[target], ""]))
     main = Path(__file__).with_name("programs") / "watched_modes.c"
-    wraps = [f"-Wl,--wrap={x}" for x in varying]
-    options = "-static", "-O1", *STRICT, *flags, f"-I{folder}", *wraps
+    options = "-static", "-O1", *STRICT, *flags, f"-I{folder}"
     run(GCC[target], *options, main, *sources(folder), "-o", folder / "main")
     return folder / "main"
 
@@ -94,24 +108,28 @@ def test_intel_multiplies_vectors_only_under_its_mxcsr(program, cpu, argument):
     assert made["scalarmult"].seen == made["scalarmult_base"].seen == IN_MODE
 
 
-def test_amd_needs_no_mode(program):
+def test_amd_needs_no_mode_though_a_whole_operation_sets_it(program):
     made = calls("qemu-x86_64", "-cpu", "EPYC", program("x86_64"))
     assert made["mul"].backend == "avx2"
-    assert {call.seen for call in made.values()} == {OUT_OF_MODE}
+    assert {made.pop(op).seen for op in ("mul", "mul_x8")} == {OUT_OF_MODE}
+    assert {call.seen for call in made.values()} == {IN_MODE}
 
 
 @pytest.mark.parametrize(
-    ("pattern", "reason"),
+    ("file", "pattern", "reason"),
     [
-        (r'ldmxcsr %1\\n\\t(?=lfence")', "out of the mode"),
-        (r'\\n\\tldmxcsr %0(?=")', "not restored"),
+        ("f.c", r'ldmxcsr %1\\n\\t(?=lfence")', "mul_x8 is out of the mode"),
+        ("f.c", r'\\n\\tldmxcsr %0(?=")', "not restored"),
+        ("f_x86_64.S", r"^ +ldmxcsr .*\n(?= +lfence)", "scalarmult is out of the mode"),
+        ("f_x86_64.S", r"(?<=lfence\n) +ldmxcsr .*\n", "not restored"),
     ],
 )
-def test_the_watchers_notice_a_missing_step(tmp_path, pattern, reason):
+def test_the_watchers_notice_a_missing_step(tmp_path, file, pattern, reason):
     generated("x86_64").write(tmp_path)
-    with rejects(tmp_path / "f.c", pattern, "", reason=reason):
+    with rejects(tmp_path / file, pattern, "", reason=reason):
         made = calls("qemu-x86_64", "-cpu", "Haswell", build(tmp_path, "x86_64"))
-        assert made["scalarmult"].seen == IN_MODE, "out of the mode"
+        for op in ("mul_x8", "scalarmult"):
+            assert made[op].seen == IN_MODE, f"{op} is out of the mode"
 
 
 def test_whole_operations_set_dit(program):

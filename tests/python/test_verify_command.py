@@ -51,7 +51,8 @@ def edit(path, change):
 def test_assembly_is_proved_and_c_is_only_listed(out):
     assert verify(out).exit_code == 0
     statuses = {key: row["status"] for key, row in rows(out).items()}
-    assert statuses["f_mul_adx", SOURCE] == statuses["f_mul_adx", "f_x86_64.asm"] == "proved"
+    for symbol in ("f_mul_adx", "f_inv_adx", "f_mul_batch_adx"):
+        assert statuses[symbol, SOURCE] == statuses[symbol, "f_x86_64.asm"] == "proved"
     assert {x for (_, file), x in statuses.items() if file.endswith(".c")} == {"tested only"}
 
 
@@ -84,14 +85,15 @@ def test_comments_and_independent_instructions_may_change(out):
 @pytest.mark.parametrize(
     ("old", "new", "subject"),
     [
-        ('"modulus": "0x7fffffff', '"modulus": "0x7ffffffe', "result"),
-        ('["bmi2", "adx"]', "[]", "features"),
-        ('"op": "sqr"', '"op": "neg"', "result"),
-        ('"op": "sqr"', '"op": "cube"', "readable"),
+        ('"modulus": "0x7fffffff', '"modulus": "0x7ffffffe', "result steps"),
+        ('["bmi2", "adx"]', "[]", "features steps"),
+        ('"op": "sqr"', '"op": "neg"', "result steps"),
+        ('"op": "sqr"', '"op": "cube"', "readable steps"),
         ('"symbol": "f_sqr_adx"', '"symbol": "f_cube_adx"', "readable covered"),
     ],
 )
 def test_the_manifest_is_the_contract(out, old, new, subject):
+    """The steps of a procedure are unproved if a kernel that it calls is."""
     edit(out / "f.json", lambda text: text.replace(old, new))
     assert verify(out).exit_code == 1
     assert {row["property"] for row in rows(out).values()} - {""} == set(subject.split())
@@ -112,8 +114,10 @@ def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(out):
     os.close(theirs)
     shown = os.read(ours, 1 << 16).decode()
     os.close(ours)
-    assert re.search(r"\[#+-+\] +1/4.*\[#+\] +4/4", shown, re.DOTALL)
-    assert json.loads(done.stdout)["ok"]
+    report = json.loads(done.stdout)
+    count = len({row["symbol"] for row in report["kernels"] if row["status"] == "proved"})
+    assert re.search(rf"\[#+-+\] +1/{count}.*\[#+\] +{count}/{count}", shown, re.DOTALL)
+    assert report["ok"]
     assert verify(out).stderr == ""
 
 

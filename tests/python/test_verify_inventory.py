@@ -51,14 +51,17 @@ def replace(path, old, new):
 
 def keep_kernels(manifest, op, into=None):
     data = json.loads(manifest.read_text())
-    kernels = [each for each in data["kernels"] if each["op"] == op]
-    (into or manifest).write_text(json.dumps(data | {"kernels": kernels}))
+    for key in ("kernels", "procedures"):
+        data[key] = [each for each in data[key] if each["symbol"].startswith(f"f_{op}_")]
+    (into or manifest).write_text(json.dumps(data))
 
 
 def test_a_function_that_an_older_manifest_lacks_is_named(out):
     keep_kernels(out / "f.json", "mul")
-    assert problems(out) == {(f"out/{file}", "f_add_x64", "covered") for file in (GNU, NASM)}
-    assert f"UNPROVED f_add_x64 in out/{GNU}" in verify(out).stdout
+    symbols = "f_add_batch_x64", "f_add_x64"
+    assert problems(out) == {(f"out/{x}", y, "covered") for x in (GNU, NASM) for y in symbols}
+    text = verify(out).stdout
+    assert f"UNPROVED {symbols[0]} in out/{GNU}" in text and f"goes for {symbols[1]}." in text
 
 
 def test_two_manifests_may_cover_one_file(out):
@@ -111,7 +114,8 @@ def test_a_file_that_no_manifest_lists_is_read(out, name, text, symbol):
 def test_a_copy_under_another_name_is_reported(out):
     shutil.copy(out / GNU, out / "f_x86_64 (1).S")
     assert problems(out) == {
-        ("out/f_x86_64 (1).S", f"f_{op}_x64", "covered") for op in ("mul", "add")
+        ("out/f_x86_64 (1).S", f"f_{op}_x64", "covered")
+        for op in ("mul", "add", "mul_batch", "add_batch")
     }
 
 
@@ -141,7 +145,10 @@ def test_the_files_may_lie_apart_from_their_manifest(out):
 def test_every_copy_of_a_file_is_read(out, with_manifest, order):
     shutil.copytree(out, "copy", ignore=None if with_manifest else lambda *_: ["f.json"])
     replace(Path("copy", GNU), "adc ", "add ")
-    assert problems(*["copy", out][::order]) == {(f"copy/{GNU}", "f_mul_x64", "result")}
+    assert problems(*["copy", out][::order]) == {
+        (f"copy/{GNU}", "f_mul_x64", "result"),
+        (f"copy/{GNU}", "f_mul_batch_x64", "steps"),
+    }
 
 
 def test_a_copy_or_another_output_in_a_subdirectory_is_read(out):
@@ -214,4 +221,5 @@ def test_an_object_is_accounted_for_too(out, old, new, expected):
     replace(out / GNU, old, new)
     run("x86_64-linux-gnu-gcc", "-c", out / GNU, "-o", "f.o")
     found = problems("--object", "f.o", "--manifest", out / "f.json")
-    assert found == {("f.o", *each) for each in expected}
+    callers = {(x.replace("_x64", "_batch_x64"), "steps") for x, y in expected if y == "readable"}
+    assert found == {("f.o", *each) for each in expected | callers}

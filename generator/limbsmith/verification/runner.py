@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from itertools import chain
 from pathlib import Path
 
 from ..errors import InputError
@@ -101,7 +102,7 @@ class _Survey:
 
 
 _Job = _Proof | _Procedures | _Survey
-_Mapping = Callable[[Sequence[Sequence[_Job]]], Iterable[list[list[Verdict]]]]
+_Mapping = Callable[[Sequence[Sequence[_Job]]], Iterable[Iterable[list[Verdict]]]]
 
 
 def verify_directories(
@@ -177,17 +178,21 @@ def verify_file(
 
 
 def _run(work: Sequence[_Job], jobs: int | None, progress: Progress | None) -> list[Verdict]:
-    proofs = {at for at, job in enumerate(work) if isinstance(job, _Proof)}
-    jobs = max(1, min(jobs or os.cpu_count() or 1, -(-len(proofs) // _LEAST_BATCH)))
+    proofs, counts = sum(isinstance(job, _Proof) for job in work), [*map(_functions, work)]
+    jobs = max(1, min(jobs or os.cpu_count() or 1, -(-proofs // _LEAST_BATCH)))
     batches = _batches(work, 1 if jobs == 1 else max(_LEAST_BATCH, len(work) // (4 * jobs)))
-    found: dict[int, list[Verdict]] = {}
+    found, done = dict[int, list[Verdict]](), 0
     with _mapping(jobs) as mapping:
         results = mapping([[work[at] for at in batch] for batch in batches])
-        for batch, verdicts in zip(batches, results, strict=True):
-            found.update(zip(batch, verdicts, strict=True))
-            if progress and proofs.intersection(batch):
-                progress(len(proofs & found.keys()), len(proofs))
+        for at, verdicts in zip(chain(*batches), chain.from_iterable(results), strict=True):
+            found[at], done = verdicts, done + counts[at]
+            if progress and counts[at]:
+                progress(done, sum(counts))
     return [verdict for at in range(len(work)) for verdict in found[at]]
+
+
+def _functions(job: _Job) -> int:
+    return len(job.part.public) if isinstance(job, _Procedures) else isinstance(job, _Proof)
 
 
 def _batches(work: Sequence[_Job], size: int) -> list[list[int]]:
@@ -206,7 +211,7 @@ def _batches(work: Sequence[_Job], size: int) -> list[list[int]]:
 @contextmanager
 def _mapping(jobs: int) -> Iterator[_Mapping]:
     if jobs <= 1:
-        yield lambda batches: map(_check_all, batches)
+        yield lambda batches: map(_check_each, batches)
         return
     pool = ProcessPoolExecutor(jobs, initializer=_die_quietly)
     try:
@@ -222,8 +227,12 @@ def _die_quietly() -> None:
 
 
 def _check_all(batch: Sequence[_Job]) -> list[list[Verdict]]:
+    return [*_check_each(batch)]
+
+
+def _check_each(batch: Sequence[_Job]) -> Iterator[list[Verdict]]:
     proved = _Proved()
-    return [_check(job, proved) for job in batch]
+    return (_check(job, proved) for job in batch)
 
 
 def _check(job: _Job, proved: _Proved) -> list[Verdict]:

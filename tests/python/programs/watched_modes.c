@@ -1,4 +1,4 @@
-/* Calls each kind of operation. watchers.S wraps the kernels that have a varying multiply, and
+/* Calls each kind of operation. watchers.S is called before the multiplies whose time may vary, and
  * notes in `seen` whether they ran in the mode of fixed timing (bit 1) or out of it (bit 0). */
 #include <stdio.h>
 #include <string.h>
