@@ -1,4 +1,4 @@
-"""Checks that each kernel assembles to the same instructions from GNU and from NASM syntax.
+"""Checks that each function assembles to the same instructions from GNU and from NASM syntax.
 
 Bytes are not compared: the two assemblers may pick different encodings of one instruction.
 """
@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import argparse
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from itertools import zip_longest
 from pathlib import Path
 
@@ -15,27 +15,32 @@ from .common import read_manifest, run_main
 from .disassembly import Instruction, disassemble
 
 _PADDING = re.compile(r"((cs|data16) )*(nop|int3|xchg %ax,%ax).*")
-_BRANCH = re.compile(r"(j\w+|call) ([0-9a-f]+) <.*>")
+_BRANCH = re.compile(r"(j\w+|call) ([0-9a-f]+) <.*>(?: \w+: R_X86_64_\w+ (\w+).*)?")
+_WITH_RELOCATIONS = "--disassemble", "--reloc", "--wide"
 
 
 def functions(objdump: str, path: Path, symbols: Collection[str]) -> dict[str, list[str]]:
     bodies: dict[str, list[Instruction]] = {}
     body: list[Instruction] = []
-    for instruction in disassemble(objdump, path):
+    for instruction in disassemble(objdump, path, _WITH_RELOCATIONS):
         if instruction.label in symbols:  # NASM also keeps local labels as symbols
             body = bodies.setdefault(instruction.label, [])
         body.append(instruction)
-    return {symbol: list(_comparable(body)) for symbol, body in bodies.items()}
+    entries = {body[0].address: symbol for symbol, body in bodies.items()}
+    return {symbol: list(_comparable(body, entries)) for symbol, body in bodies.items()}
 
 
-def _comparable(body: list[Instruction]) -> Iterator[str]:
+def _comparable(body: list[Instruction], entries: Mapping[int, str]) -> Iterator[str]:
     """Without what depends on addresses: comments, branch targets and the padding at the end."""
     while body and _PADDING.fullmatch(body[-1].text):
         body = body[:-1]
     places = {instruction.address: place for place, instruction in enumerate(body)}
     for instruction in body:
         if branch := _BRANCH.fullmatch(instruction.text):
-            yield f"{branch[1]} instruction {places.get(int(branch[2], 16))}"
+            # One assembler may leave to the linker what the other resolves.
+            target = int(branch[2], 16)
+            callee = branch[3] or entries.get(target)
+            yield f"{branch[1]} {callee or f'instruction {places.get(target)}'}"
         else:
             yield instruction.text.partition(" #")[0]
 
@@ -66,9 +71,15 @@ def main() -> int:
             for kernel in read_manifest(manifest)["kernels"]
             if kernel["target"] == "x86_64" and kernel["language"] == "asm"
         ]
+        # Procedures, and the routines that no manifest lists.
+        symbols = [
+            *dict.fromkeys([*symbols, *(x.label for x in disassemble(options.objdump, gnu))])
+        ]
         count += len(symbols)
         faults += differences(options.objdump, symbols, gnu, nasm)
-    print("\n".join(faults) or f"{count} kernels have the same instructions in GNU and NASM syntax")
+    print(
+        "\n".join(faults) or f"{count} functions have the same instructions in GNU and NASM syntax"
+    )
     return 1 if faults else 0
 
 

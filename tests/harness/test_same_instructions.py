@@ -13,6 +13,7 @@ GNU = """
 f: add %rsi, %rdi
 1: mov 8(%rdi), %rax
    jnz 1b
+   call g
    ret
 .p2align 5
 g: ret
@@ -22,6 +23,7 @@ global f, g
 f: add rdi, rsi
 .again: mov rax, [rdi + 8]
    jnz .again
+   call g
    ret
 align 16
 g: ret
@@ -46,10 +48,12 @@ def test_labels_and_padding_may_differ(tmp_path: Path) -> None:
         ("rdi, rsi", "rsi, rdi", "f, instruction 0"),
         ("+ 8", "+ 16", "f, instruction 1"),
         ("jnz .again", "jnz f", "f, instruction 2"),
+        ("call g", "call f", "f, instruction 3"),
         ("g: ret", "g: ret\nret", "g, instruction 1"),
         ("g: ret", "g:", "g is missing"),
     ],
 )
 def test_any_other_difference_is_reported(tmp_path: Path, old: str, new: str, report: str) -> None:
-    (difference,) = compare(tmp_path, NASM.replace(old, new))
+    *others, difference = compare(tmp_path, NASM.replace(old, new))
     assert difference.startswith(report)
+    assert len(others) == ("missing" in report), "only a missing function troubles its caller"

@@ -137,6 +137,6 @@ def test_the_disassembly_shows_a_leak(name, pattern, replacement, reason, tmp_pa
 
 def test_the_trace_shows_a_branch_in_a_loop(tmp_path):
     source, skip = written("crandall", tmp_path) / "f.c", r"if (mask) \g<0>"
-    with rejects(source, r"factor\[j\] \|= ", skip, reason="the traces part.*pow"):
+    with rejects(source, r"found\[i\] \|= ", skip, reason="the traces part.*pow"):
         built(tmp_path, MACHINES["m3"], "gcc", "-O1")
         tracing.check_traces(tmp_path, MACHINES["m3"])

@@ -99,7 +99,8 @@ static f_elem x;
 static f_x8 group;
 static uint8_t bytes[8 * F_BYTES];
 static int calls;
-void power(void) { if (calls++ % 32 == 0) f_pow(&x, &x, bytes); }
+void power(void) { if (calls++ % 32 == 0) f_pow_c64((void *)&x, (void *)&x, bytes); }
+void in_assembly(void) { if (calls++ % 32 == 0) f_pow_x64((void *)&x, (void *)&x, bytes); }
 void invert(void) { if (calls++ % 32 == 0) f_inv_x8(&group, &group); }
 void selftest(void) { if (calls++ % 256 == 0) f_selftest(); }
 """
@@ -111,7 +112,8 @@ def test_no_frame_skips_a_page(tmp_path, level):
     def check(*files):
         flags = level, "-fno-stack-clash-protection", "-DLIMBSMITH_NO_MAIN", "-c"
         run("gcc", *flags, *files, cwd=tmp_path)
-        program = HERE / "programs/guarded_stack.c", "-DKERNELS=X(power) X(invert) X(selftest)"
+        calls = "-DKERNELS=X(power) X(in_assembly) X(invert) X(selftest)"
+        program = HERE / "programs/guarded_stack.c", calls
         run("gcc", "-static", *program, *tmp_path.glob("*.o"), "-o", tmp_path / "main")
         done = subprocess.run(tmp_path / "main", capture_output=True, text=True, check=False)
         assert done.returncode == 0, f"{done.stdout.split()[-1]} skipped a page"

@@ -45,6 +45,7 @@ def test_every_form_of_a_leaking_op_is_marked():
     ops = {each["op"] for each in leaking}
     assert {"mul", "inv"} <= ops and "add" not in ops
     forms = {f"f_{op}{form}" for op in ops for form in ("", "_batch", "_x8")}
+    forms |= {f"f_{x['op']}_batch_{x['backend']}" for x in leaking if x["lanes"] == 1}
     assert marked(files["f.h"]) == forms | {each["symbol"] for each in leaking}
 
 

@@ -74,6 +74,11 @@ def test_a_subset_defines_all_that_its_manifest_lists(tmp_path, options):
     targets = ("c", run("cc", "-dumpmachine").split("-")[0])
     listed = [k for k in manifest["kernels"] if k["target"] in targets] + manifest["api"]
     expected = {"f_backend", *manifest["batch_api"], *(entry["symbol"] for entry in listed)}
+    # The manifest has each back end's array calls only where they are assembly.
+    for kernel in (k for k in manifest["kernels"] if k["target"] == "c"):
+        expected.add(f"f_{kernel['op']}_batch_{kernel['backend']}")
+    public = (x for x in manifest.get("procedures", ()) if "op" in x and x["target"] in targets)
+    expected |= {x["symbol"] for x in public}
     assert set(re.findall(r" T (f_\w+)", symbols)) == expected
     assert " U f_" not in symbols
 

@@ -2,6 +2,7 @@
 
 import platform
 import re
+from dataclasses import replace
 
 import pytest
 from portable import rejects
@@ -16,7 +17,7 @@ from limbsmith.output import directory
 from limbsmith.output.render import render
 from limbsmith.output.symbols import make_library
 from limbsmith.planning.build import Build
-from limbsmith.protocols.interface import Interface
+from limbsmith.protocols.interface import Interface, Procedures
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs the cross tools")
 
@@ -64,10 +65,13 @@ def marker_build(name, target, word, features):
 @pytest.fixture
 def out(tmp_path):
     builds = [marker_build(*key) for key in BODIES]
-    library = make_library(
-        Interface(from_mapping({"name": "f", "modulus": 65537, "ops": "sqr"})), "", "test", builds
-    )
-    directory.write(tmp_path / "out", render(library))
+    interface = Interface(from_mapping({"name": "f", "modulus": 65537, "ops": "sqr"}))
+    library = make_library(interface, "test", builds, {x.backend: Procedures() for x in builds}, {})
+    # A marker cannot run procedures, so its kernel stands in for the array call.
+    markers = tuple(replace(x, array_calls=x.functions) for x in library.implementations)
+    files = render(replace(library, implementations=markers))
+    files["f.c"] = re.sub(r"(f_sqr_\w+\(\(.*), count\);", r"\1); (void)count;", files["f.c"])
+    directory.write(tmp_path / "out", files)
     (tmp_path / "main.c").write_text(MAIN)
     return tmp_path / "out"
 

@@ -181,7 +181,9 @@ def test_every_assembler_gives_the_same_instructions_with_no_march(tmp_path, tar
         }
         bodies = functions(assemble(compiler, source), *features.get(target, []))
         # Apple's listing moves a vector's arrangement to the mnemonic.
-        return [[re.sub(r"\.\d*[bhsdq]\b", "", x) for x in body] for body in bodies.values()]
+        bodies = [[re.sub(r"\.\d*[bhsdq]\b", "", x) for x in body] for body in bodies.values()]
+        # Each system has its own way of signing, which another test checks.
+        return [[x for x in body if SIGNING.get(x, x) not in SIGNING.values()] for body in bodies]
 
     def check():
         expected = code(GCC[target])

@@ -66,6 +66,7 @@ def test_a_function_that_an_older_manifest_lacks_is_named(out):
 
 def test_two_manifests_may_cover_one_file(out):
     keep_kernels(out / "f.json", "add", into=out / "g.json")
+    shutil.copy(out / "f.certificates", out / "g.certificates")
     keep_kernels(out / "f.json", "mul")
     assert not problems(out)
 

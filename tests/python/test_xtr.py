@@ -105,7 +105,8 @@ def test_the_header_and_the_manifest_mark_them(program):
 def test_the_stack_keeps_no_secret(program):
     for name, (depth, different) in program.watch(under_valgrind=False).items():
         assert 100 < depth < (16_000 if program.is_optimised else 200_000), name
-        assert bool(different) == ("vartime" in name), name
+        # Assembly wipes even after public exponents.
+        assert bool(different) == bool(re.search(r"vartime_c\d\d$", name)), name
 
 
 def test_the_kernels_are_proved(program, tmp_path):

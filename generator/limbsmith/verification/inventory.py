@@ -170,7 +170,7 @@ class _Stock:
         functions: list[Procedure | Dispatcher] = [*manifest.procedures, *manifest.dispatchers]
         for function in functions:
             by_file.setdefault((function.file, function.target, True), [])
-        done = {path.with_suffix(CERTIFICATES).name}  # without it, proofs only take longer
+        done = {path.with_suffix(CERTIFICATES).name}  # the proofs that need it will say so
         for (name, target, is_code), contracts in by_file.items():
             twins = [_twin(name)] if is_code and target == "x86_64" else []
             done.update([name, *twins])

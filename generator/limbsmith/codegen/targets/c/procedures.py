@@ -110,7 +110,7 @@ class _Printer:
             case st.Remark(text):
                 yield f"/* {text} */"
             case st.Assign(target, value) if target in self._needed:
-                yield f"{target.name} = {self._text(value)};"
+                yield f"{target.name} = {self._assigned(target, value)};"
             case st.Store(place, value):
                 yield self._store(place, value)
             case st.Call():
@@ -132,6 +132,13 @@ class _Printer:
                 yield from self._body(body)
             case st.Clear() | st.Copy() | st.Move() | st.Swap() | st.Scan() | st.AddRows():
                 yield from [self._bulk(statement)] * bool(statement.target.size)
+
+    def _assigned(self, target: ir.Variable, value: ir.Word) -> str:
+        """A compiler may work out where a countdown in long steps ends, with a long multiply."""
+        match value:
+            case ir.Operation("-", (left, int(step))) if left is target and step > 1:
+                return f"ls_hide{self._word}({self._text(value)})"
+        return self._text(value)
 
     def _bulk(self, work: st.Clear | st.Copy | st.Move | st.Swap | st.Scan | st.AddRows) -> str:
         target, size = self._pointer(work.target), work.target.size
