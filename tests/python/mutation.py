@@ -83,7 +83,9 @@ def mutants(directory, target, chance):
     found, compiler = [], CROSS[target][0]
     source = directory / f"f_{target}.S"
     text = subprocess.run([compiler, "-E", "-P", source], capture_output=True, text=True).stdout
-    for row in (row for row in manifest["kernels"] if row["file"] == source.name):
+    loops = {each["symbol"] for each in manifest.get("procedures", ())}
+    rows = (x for x in manifest["kernels"] if x["file"] == source.name and x["symbol"] not in loops)
+    for row in rows:
         pattern = rf"(?s)\nlimbsmith_begin {row['symbol']}\b[^\n]*\n(.*?)\nlimbsmith_end"
         lines = [x.strip() for x in re.search(pattern, text)[1].splitlines() if x.strip()]
         body = [x for x in lines if not x.startswith((".cfi", "limbsmith_"))]
@@ -142,7 +144,7 @@ def list_only(directory, named):
     source = directory / rows[0]["file"]
     text = re.sub(r"\.globl .*\n", "", source.read_text())
     source.write_text(f"{text}.globl {', '.join(named)}\n")
-    manifest = json.loads((directory / "f.json").read_text()) | {"files": []}
+    manifest = json.loads((directory / "f.json").read_text()) | {"files": [], "procedures": []}
     (directory / "f.json").write_text(json.dumps(manifest | {"kernels": rows}))
     # A mutant keeps its original's certificate, unless it has one of its own.
     target, path = rows[0]["target"], directory / "f.certificates"
@@ -160,4 +162,8 @@ def certificates(directory, target):
 
 
 def remove_certificates(directory):
-    (directory / "f.certificates").unlink(missing_ok=True)
+    """Those of the kernels. No search stands in for a procedure's."""
+    path, manifest = directory / "f.certificates", json.loads((directory / "f.json").read_text())
+    kept = {each["symbol"] for each in manifest.get("procedures", ())}
+    lines = [x for x in path.read_text().splitlines() if kept.intersection(x.split()[1:2])]
+    path.write_text("\n".join(["format 1", *lines, ""]))

@@ -93,7 +93,7 @@ def _without_addresses(body):
     for at, line in enumerate(body.values()):
         line = re.sub(r"^(call\w*|bl) .*", r"\1", line)
         if branch := re.fullmatch(r"((?:j|b|[ct]bn?z).*) 0x(\w+)", line):
-            target = places.get(int(branch[2], 16))
-            yield branch[1] if target is None else f"{branch[1]} {target - at:+}"
+            target = places.get(int(branch[2], 16), at)  # one left to the linker points to itself
+            yield branch[1] if target == at else f"{branch[1]} {target - at:+}"
         else:
             yield line

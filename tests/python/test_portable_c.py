@@ -71,7 +71,7 @@ def test_a_machine_whose_int_has_16_bits(samples, curve):
 
 def test_mingw_compiles_a_binary_inverse_unoptimised(tmp_path):
     limbsmith.generate("gf2_233", name="g", targets="x86_64", ops="inv").write(tmp_path)
-    assert "_leap_avx2" in (tmp_path / "g.c").read_text()
+    assert "g_add_rows(total" in (tmp_path / "g.c").read_text()
     run("x86_64-w64-mingw32-gcc", *STRICT, "-O0", "-c", "g.c", cwd=tmp_path)
 
 

@@ -69,7 +69,10 @@ def test_generate_gives_the_very_kernels_that_were_proved(monkeypatch):
         return limbsmith.verify(folder, **options)
 
     def bodies(text):
-        return text[text.index("// void f_mul_adx") :]
+        """`generate` adds array calls after the kernels."""
+        start, end = "// void f_mul_adx", "limbsmith_end LIMBSMITH_SYMBOL(f_sqr_adx)"
+        assert text.index(start) < text.index(end)
+        return text[text.index(start) : text.index(end)]
 
     monkeypatch.setattr(winner, "verify", verify)
     (outcome,) = tune_briefly(tried=500).outcomes

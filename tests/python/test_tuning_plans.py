@@ -26,7 +26,7 @@ from limbsmith.planning.recipes import Space
 from limbsmith.planning.saved import Conditions, Saved, Subject, Tuned
 from limbsmith.planning.search import Search
 from limbsmith.planning.specs import Specs
-from limbsmith.protocols.hosts import tunable
+from limbsmith.protocols.hosts.tuning import tunable
 from limbsmith.tuning.candidates import Evaluator
 from limbsmith.tuning.mutations import rescheduled
 

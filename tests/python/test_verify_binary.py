@@ -85,7 +85,7 @@ def check(tmp_path_factory):
     run(CROSS["aarch64"][0], "--version")
     options = {"ops": "g", "targets": "aarch64", "backends": "pmull,c64"}
     limbsmith.generate(binary("t = a * b\nr = t * c"), name="f", **options).write(directory)
-    (own,) = mutation.certificates(directory, "aarch64").values()
+    own = mutation.certificates(directory, "aarch64")["f_g_pmull"]
     build = builds(directory / "f_aarch64.S", "aarch64", every_format=False)[0]
     (contract,) = (x for x in read_manifest(directory / "f.json").contracts if x.target != "c")
 

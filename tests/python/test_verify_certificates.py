@@ -259,7 +259,7 @@ def small(tmp_path):
     [
         lambda path: path.unlink(),
         lambda path: path.write_bytes(b"\xff\xfe\0" * 50),
-        lambda path: path.write_bytes(path.read_bytes()[:-60]),
+        lambda path: path.write_text(re.sub(r"(f_mul_a64 .*).{60}", r"\1", path.read_text())),
         lambda path: path.write_text(path.read_text().replace("format 1", "format 2")),
         lambda path: path.write_text(path.read_text().replace("hold 1", "hold 2")),
         lambda path: path.write_text(path.read_text().replace(" ||", " f_mul_a64||")),
@@ -269,8 +269,14 @@ def small(tmp_path):
 def test_the_search_stands_in_for_a_missing_or_damaged_certificate(small, damage):
     damage(small / "f.certificates")
     report = limbsmith.verify(small, jobs=1)
-    assert report.ok
-    assert [x.symbol for x in report.verdicts if x.searched] == ["f_mul_a64"]
+    assert [(x.symbol, x.status) for x in report.verdicts if x.searched] == [
+        ("f_mul_a64", "proved")
+    ]
+    # No search finds where a procedure keeps its variables.
+    path = small / "f.certificates"
+    is_lost = not (path.is_file() and b"format 1" in path.read_bytes())
+    problems = [(x.symbol, x.status, "certificate" in x.cause) for x in report.problems]
+    assert problems == [("f_mul_batch_a64", "unproved", True)] * is_lost
 
 
 def test_certificates_survive_an_editor_on_windows(small):
@@ -282,7 +288,8 @@ def test_certificates_survive_an_editor_on_windows(small):
 def test_a_wrong_kernel_gets_its_instruction_and_an_input(small):
     source = small / "f_aarch64.S"
     source.write_text(source.read_text().replace("adc ", "add ", 1))
-    (verdict,) = limbsmith.verify(small, jobs=1).problems
+    verdict, caller = limbsmith.verify(small, jobs=1).problems
+    assert (caller.status, caller.cause) == ("unproved", "it calls f_mul_a64, which is not proved")
     assert (verdict.status, verdict.property) == ("failed", "result")
     assert re.search(r"f_mul_a64\+0x\w+: adds? ", verdict.instruction)
     assert verdict.input.keys() == {"a", "b"}

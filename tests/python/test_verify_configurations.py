@@ -47,7 +47,11 @@ def edit(path, pattern, replacement):
 
 
 def verdict_on(path):
-    (verdict,) = (x for x in limbsmith.verify(path.parent, jobs=1).verdicts if x.file == path.name)
+    """On the file's one kernel. Its array call is proved only if it is."""
+    verdicts = limbsmith.verify(path.parent, jobs=1).verdicts
+    verdict, *array_calls = (x for x in verdicts if x.file == path.name)
+    assert "_batch_" not in verdict.symbol and all("_batch_" in x.symbol for x in array_calls)
+    assert all((x.status == "proved") == (verdict.status == "proved") for x in array_calls)
     return verdict
 
 
@@ -250,6 +254,23 @@ def test_arguments_on_the_stack_are_found_in_both_conventions(tmp_path):
     assert verdict_on(tmp_path / GNU).configurations == ("COFF",)
 
 
+def unlinked(image):
+    """A pattern for each instruction. An assembler may leave a call or a tail jump to the linker,
+    and a jump may then be longer, at the cost of the padding after it."""
+    (code,) = (each for each in image.sections if each.is_code)
+    entries, has_jumped = {*image.symbols.values(), *image.labels.values()}, False
+    assert len(code.data) > 100
+    for address, each in sorted(image.instructions.items()):
+        data = code.data[address - code.start : each.following - code.start]
+        branch = re.match(r"(call|bl|jmp|b) +(\w+)", each.text)
+        if branch and int(branch[2], 16) in entries:
+            has_jumped = branch[1] in ("jmp", "b")
+            yield b".{2,40}" if has_jumped else b".{%d}" % len(data)
+        elif address in entries or not has_jumped:
+            has_jumped = False
+            yield re.escape(data)
+
+
 @pytest.mark.needs("clang")
 @pytest.mark.parametrize(
     ("file", "format", "option"),
@@ -269,8 +290,7 @@ def test_the_code_that_is_proved_is_that_of_a_real_object(file, format, option, 
     command = f"nasm -f {option}" if file == NASM else f"clang -c --target={option}"
     run(*command.split(), file, "-o", "real.o", cwd=tmp_path)
     (build,) = (x for x in builds(tmp_path / file, target, every_format=True) if x.name == format)
-    (code,) = (each.data for each in build.image.sections if each.is_code)
-    assert len(code) > 100 and code in (tmp_path / "real.o").read_bytes()
+    assert re.search(b"".join(unlinked(build.image)), (tmp_path / "real.o").read_bytes(), re.DOTALL)
 
 
 def random_condition(chance, depth=0):
