@@ -152,8 +152,8 @@ $(OBJ)/nasm/%.o: %
 # data have been chosen by the line where the kernels start.
 $(OBJ)/win64/%.o: %
 	$(call step,CC,'$< for Win64')
-	sed 's/^    \.text$$/&\n#undef LIMBSMITH_WIN64\n#define LIMBSMITH_WIN64 1/' $< | \
-		$(CC) -x assembler-with-cpp -c - -o $@
+	sed -e 's/^    \.text$$/&\n#undef LIMBSMITH_WIN64\n#define LIMBSMITH_WIN64 1/' \
+		-e 's/\.section \.rdata.*/.section .rodata/' $< | $(CC) -x assembler-with-cpp -c - -o $@
 
 # The linker knows an archive by its contents, and takes from it what a unit needs.
 $(OBJ)/archive/%.o: %

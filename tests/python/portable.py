@@ -74,10 +74,11 @@ def assemble(compiler, source):
 def functions(path, *options):
     """Each function's instructions, without addresses, comments or the padding after it."""
     listing = run("llvm-objdump", "-d", "--no-show-raw-insn", *options, path)
-    bodies = {}
-    for name, text in re.findall(r"^\w+ <_?([\w.$]+)>:\n((?:.+\n)*)", listing, re.M):
+    symbols = re.findall(r"^(\w+) [Tt] _?(\w+)$", run("llvm-nm", path), re.M)
+    bodies, entries = {}, {int(address, 16): name for address, name in symbols}
+    for start, name, text in re.findall(r"^(\w+) <_?([\w.$]+)>:\n((?:.+\n)*)", listing, re.M):
         if "." in name or "$" in name:  # NASM's local labels, and Arm's mapping symbols
-            name = next(reversed(bodies), name)
+            name = entries.get(int(start, 16)) or next(reversed(bodies), name)
         body = bodies.setdefault(name, {})
         for address, line in re.findall(r"^ *(\w+):(.*)", text, re.M):
             line = " ".join(re.split(r" (?:<|##? |// |; |@ )", line)[0].split())

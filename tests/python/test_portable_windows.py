@@ -84,6 +84,11 @@ def test_nasm_and_gnu_syntax_give_the_same_coff_code(tmp_path):
     assert functions(assemble(NASM, with_large_frames(tmp_path, "nasm"))) == gnu
 
 
+def undone(line):
+    line = re.sub(r"^st(.*)\[sp, #-(\d+)\]!", r"ld\1[sp], #\2", line)
+    return {"mov fp, sp": "mov sp, fp", "pacibsp": "autibsp"}.get(line, line.replace("sub", "add"))
+
+
 @pytest.mark.parametrize("compiler", ["clang", "clang-19 -mbranch-protection=standard"])
 def test_aarch64_unwind_codes_match_the_instructions_one_for_one(tmp_path, compiler):
     def check():
@@ -92,18 +97,24 @@ def test_aarch64_unwind_codes_match_the_instructions_one_for_one(tmp_path, compi
         for entry, body in zip(entries, functions(path).values(), strict=True):
             lists = re.split(r"(?:Opcodes|Epilogue) \[", entry)
             prologue, *epilogues = (re.findall("; (.*)", x)[:-1] for x in lists)
+            if "EpilogueOffset: 0\n" in entry:  # it shares the prologue's codes
+                epilogues = [[*map(undone, prologue)]]
             body = [re.sub(r"^(bti c|hint #34|str xzr.*)", "nop", x) for x in body]
             body = [x.replace("sp, sp,", "sp,").replace("x30", "lr") for x in body]
+            # The wipe pushes a zero as its padding, which an unwinder need not know.
+            body = [re.sub(r"^stp (\w+), xzr,", r"str \1,", x) for x in body]
             body = [re.sub(r"(\d+), lsl #12", lambda x: str(int(x[1]) << 12), x) for x in body]
             body = [{"hint #27": "pacibsp", "hint #31": "autibsp"}.get(x, x) for x in body]
             for codes, lines in [
                 (prologue[::-1], body),
                 *((x[::-1], body[-2::-1]) for x in epilogues),
             ]:
-                assert [x.replace("x30", "lr") for x in codes] == lines[: len(codes)], "unwind data"
+                told = [x.replace("x30", "lr").replace("fp", "x29") for x in codes]
+                assert told == lines[: len(codes)], "unwind data"
             earlier = body[-2 - len(epilogues[0])] if epilogues else body[-2]
             assert not re.search(r"^add sp|\[sp\], #", earlier), "unwind data"
-            assert not re.search(r"^(nop|sub sp|st.*\]!)", body[len(prologue)]), "unwind data"
+            if "mov fp, sp" not in prologue:  # after which the stack pointer is free
+                assert not re.search(r"^(nop|sub sp|st.*\]!)", body[len(prologue)]), "unwind data"
 
     source = with_large_frames(tmp_path, "aarch64")
     check()
