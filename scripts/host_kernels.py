@@ -30,11 +30,11 @@ def in_api_order(kernel: Entry) -> tuple[list[Entry], list[tuple[int, int]]]:
 
 
 def forwarders(manifest: Manifest, arch: str) -> list[Entry]:
-    """The host's symbols that are C on this architecture: dispatchers, or calls of the fallback."""
+    """The host's symbols that lead to a kernel here: dispatchers, or calls of the fallback."""
     in_assembly = {k["symbol"] for k in manifest["kernels"] if k["target"] == arch}
     portable = {k.get("implements"): k for k in manifest["kernels"] if k["target"] == "c"}
     return [
         portable[symbol] | {"symbol": symbol, "backend": "api", "target": arch}
         for symbol in (function["symbol"] for function in manifest.get("host", ()))
-        if symbol not in in_assembly
+        if symbol in portable and symbol not in in_assembly
     ]

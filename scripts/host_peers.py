@@ -22,7 +22,8 @@ INCLUDES = tuple(_FOLDER / "libsodium" / libsodium.INCLUDE / part for part in ("
 
 def replaced_by(manifest: Manifest, arch: str, cargo: str) -> Iterator[tuple[peers.Peer, str]]:
     """A peer for each of the profile's functions that is known, and why it is missing, if it is."""
-    kernels = {k["implements"]: k for k in manifest["kernels"] if k["target"] == arch}
+    native = (k for k in manifest["kernels"] if k["target"] == arch)
+    kernels = {k["implements"]: k for k in native if "implements" in k}
     for function, kernel in kernels.items():
         if known := _locate(function, kernel, arch):
             library, symbol, sources = known

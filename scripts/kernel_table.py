@@ -26,6 +26,9 @@ def kernel_table(
     lines = ['#include "kernel_table.h"']
     if not is_peer:
         lines.append(f'#include "{_identifier(manifest["name"])}.h"')
+        lines += [
+            f"void {_identifier(x['symbol'])}(void);" for x in kernels if _is_inner(manifest, x)
+        ]
     elif not unavailable:
         lines += [f"void {_identifier(kernel['symbol'])}(void);" for kernel in kernels]
 
@@ -78,6 +81,11 @@ def c_string(text: str) -> str:
         for byte in text.encode()
     )
     return f'"{"".join(letters)}"'
+
+
+def _is_inner(manifest: Manifest, kernel: Entry) -> bool:
+    """A host's header leaves out the assembly that only its whole operations call."""
+    return "host" in manifest and "implements" not in kernel and kernel["language"] == "asm"
 
 
 def _strings(*texts: str) -> str:
