@@ -141,7 +141,8 @@ class CurveProgram(LoopProgram):
         self._generated.write(folder)
         kernels = [x for x in self._manifest["kernels"] if re.fullmatch(pattern, x["op"])]
         assert any(x["op"].startswith("packed:") for x in kernels)
-        (folder / f"{self.name}.json").write_text(json.dumps(self._manifest | {"kernels": kernels}))
+        manifest = self._manifest | {"kernels": kernels, "procedures": []}
+        (folder / f"{self.name}.json").write_text(json.dumps(manifest))
         return folder
 
     def _point_in_c(self):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from itertools import product
 from pathlib import Path
@@ -119,7 +120,8 @@ def test_no_branch_or_address_depends_on_the_scalar_or_the_point(program):
 def test_the_stack_is_short_and_keeps_no_secret(program):
     for name, (depth, different) in program.watch(under_valgrind=False).items():
         assert 500 < depth < 32_000, name
-        assert bool(different) == ("vartime" in name), name
+        # Assembly wipes even after public scalars.
+        assert bool(different) == bool(re.search(r"vartime_c\d\d$", name)), name
     assert program.curve["table_bytes"] <= 64_000
 
 

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include <map>
+#include <optional>
+#include <set>
 #include <utility>
 
 #include "support/field.h"
@@ -43,6 +45,15 @@ constexpr uint32_t kUndefined = 0;
 bool IsReturn(uint32_t code) { return code == 0xd65f03c0; }
 bool IsCall(uint32_t code) { return code >> 26 == 0x25; }
 ptrdiff_t CallDistance(uint32_t code) { return static_cast<int32_t>(code << 6) >> 6; }
+bool AlwaysJumps(uint32_t code) { return code >> 26 == 0x05; }
+std::optional<ptrdiff_t> JumpDistance(uint32_t code) {
+  const uint32_t kind = code >> 25 & 0x3f;
+  if (AlwaysJumps(code)) return CallDistance(code);
+  if (code >> 24 == 0x54 || kind == 0x1a)
+    return static_cast<int32_t>(code << 8) >> 13;                   // b.cc, cbz
+  if (kind == 0x1b) return static_cast<int32_t>(code << 13) >> 18;  // tbz
+  return std::nullopt;
+}
 Step StepOf(const mcontext_t& context) { return {context.pc, context.sp, context.regs[18]}; }
 #else
 constexpr uint32_t kUndefined = 0xe7f000f0;
@@ -51,18 +62,31 @@ bool IsReturn(uint32_t code) {  // bx lr, and the two encodings of a pop into pc
 }
 bool IsCall(uint32_t code) { return code >> 24 == 0xeb; }
 ptrdiff_t CallDistance(uint32_t code) { return (static_cast<int32_t>(code << 8) >> 8) + 2; }
+bool AlwaysJumps(uint32_t code) { return code >> 24 == 0xea; }
+std::optional<ptrdiff_t> JumpDistance(uint32_t code) {
+  if ((code >> 24 & 0xf) != 0xa || code >> 28 == 0xf) return std::nullopt;
+  return CallDistance(code);
+}
 Step StepOf(const mcontext_t& context) { return {context.arm_pc, context.arm_sp, 0}; }
 #endif
 
 std::map<uint32_t*, uint32_t> displaced;
+std::set<uint32_t*> seen;
+uint32_t* successor;  // of the last instruction, unless that may have led to code that runs unseen
 
 void Flush(uint32_t* first, uint32_t* end) {
   __builtin___clear_cache(reinterpret_cast<char*>(first), reinterpret_cast<char*>(end));
 }
 
+bool EndsRun(uint32_t* place) {
+  const auto kept = displaced.find(place);
+  const uint32_t code = kept == displaced.end() ? *place : kept->second;
+  return IsReturn(code) || AlwaysJumps(code);
+}
+
 void Displace(uint32_t* first) {
   uint32_t* end = first;
-  while (!IsReturn(*end++)) continue;
+  while (!EndsRun(end++)) continue;
   const uintptr_t start = reinterpret_cast<uintptr_t>(first) & -sysconf(_SC_PAGESIZE);
   if (mprotect(reinterpret_cast<void*>(start), reinterpret_cast<uintptr_t>(end) - start,
                PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
@@ -80,21 +104,31 @@ uint32_t Restore(uint32_t* place) {
   return *place;
 }
 
-void Prepare(void (*function)()) { Displace(reinterpret_cast<uint32_t*>(function)); }
+void Prepare(void (*function)()) {
+  seen.clear();
+  Displace(successor = reinterpret_cast<uint32_t*>(function));
+}
 
 void Finish() {
   while (!displaced.empty()) Restore(displaced.begin()->first);
 }
 
 void OnStep(int, siginfo_t*, void* context) {
-  const Step step = StepOf(static_cast<ucontext_t*>(context)->uc_mcontext);
+  Step step = StepOf(static_cast<ucontext_t*>(context)->uc_mcontext);
   auto* place = reinterpret_cast<uint32_t*>(step.pc);
   if (displaced.count(place) == 0) {  // the kernel's own instruction is the illegal one
     sigaction(kSignal, &earlier_action, nullptr);
     return;
   }
   const uint32_t code = Restore(place);
-  if (IsCall(code)) Displace(place + CallDistance(code));
+  seen.insert(place);
+  step.follows_gap = place != successor;
+  successor = IsReturn(code) ? nullptr : place + 1;
+  if (IsCall(code)) Displace(successor = place + CallDistance(code));
+  if (const auto distance = JumpDistance(code)) {
+    successor = nullptr;
+    if (*distance > 0 || seen.count(place + *distance) == 0) Displace(place + *distance);
+  }
   (*current_observer)(step);
 }
 

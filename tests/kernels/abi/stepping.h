@@ -10,7 +10,8 @@ namespace limbsmith {
 struct Step {
   uintptr_t pc;
   uintptr_t sp;
-  uintptr_t x18;  // 0 on the other targets
+  uintptr_t x18;             // 0 on the other targets
+  bool follows_gap = false;  // instructions that were seen before may have run again, unseen
 };
 
 // Calls abi_trampoline. The observer runs in a signal handler, on a stack of its own.

@@ -97,6 +97,9 @@ class Watch {
     if (convention_.reserved >= 0 && now.x18 != before_.general[convention_.reserved]) {
       return "borrowed x18";
     }
+    // The later passes of a loop leave their frames behind, no deeper than the first went.
+    lowest_sp_ = std::min(lowest_sp_, now.sp);
+    if (now.follows_gap) std::fill(AsWords(lowest_sp_), AsWords(now.sp), kPoison);
     uintptr_t* const floor = AsWords(std::min(now.sp, last_sp_));
     if (!IsPoison(floor - kRedZoneWords, floor)) return kBelow;
     // A signal may overwrite whatever has just been given up.
@@ -147,7 +150,7 @@ class Watch {
   const Convention& convention_;
   Registers before_;
   uintptr_t *bottom_, *callers_own_, *top_;
-  uintptr_t last_sp_;
+  uintptr_t last_sp_, lowest_sp_ = UINTPTR_MAX;
   std::string fault_;
 };
 
