@@ -142,6 +142,8 @@ def test_a_formula_of_a_hundred_steps_is_proved(backend, tmp_path):
 
 def test_a_wrong_factor_is_not_followed_back_through_the_formula(tmp_path):
     def another_factor(text):
+        if text.startswith("{"):  # the array call's
+            return text
         *_, late, _ = re.finditer(r"residue 1 #1\*#1\*\d+\*#1\*(\d+)", text)
         return f"{text[: late.start(1)]}{int(late[1]) + 2}{text[late.end(1) :]}"
 
@@ -316,7 +318,7 @@ def test_a_huge_manifest_states_each_layout_once(tmp_path):
 @pytest.mark.parametrize("backend", ["avx2x4", "ifmax4"])
 def test_a_packed_formula_is_proved_a_product_at_a_time(backend, tmp_path):
     """If a step could not name its factors, it would have to multiply out all before it."""
-    limbsmith.generate("curve2663", backends=backend).write(tmp_path)
+    limbsmith.generate("curve2663", backends=backend, ops="scalarmult").write(tmp_path)
     (certificates,) = tmp_path.glob("*.certificates")
     (line,) = (x for x in certificates.read_text().splitlines() if f"ladder_{backend} " in x)
     steps = line.split(";")
