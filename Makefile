@@ -2,7 +2,7 @@
 
 # The descriptions whose kernels are checked in, under asm/ and c_fallback/. Naming some ops after a
 # colon keeps those folders under 15 MB; `DESC=NAME` gives all of them.
-CHECKED_IN := p521 p521_[!tm]* p521_toom3 p25519* gf2_233 int2048 p266:mul,sqr p266_*:mul
+CHECKED_IN := p521 p25519 gf2_233 p266:mul,sqr p266_*:mul
 
 include make/settings.mk
 
