@@ -30,7 +30,8 @@ def verdict_on(
         builds = [
             x
             for x in builds
-            if x.doubt or (x.image and x.prefix + function.symbol in x.image.symbols)
+            if x.doubt
+            or (x.image and x.prefix + function.symbol in {*x.image.symbols, *x.image.functions})
         ]
     try:
         with within(timeout):

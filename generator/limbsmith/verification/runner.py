@@ -48,7 +48,9 @@ class _Proof:
         verifier = Verifier(self.contract, hints, self.timeout)
         verdicts = [verifier.verdict(each.path, loaded[each]) for each in self.files]
         summary = cache(summary_of)
-        proved |= {(x, self.contract.symbol): summary(y) for x, y in verifier.proved.items()}
+        # One run tells of all the others only if the stack's alignment cannot steer the kernel.
+        regular = ((x, y) for x, y in verifier.proved.items() if y.realignment.is_regular)
+        proved |= {(x, self.contract.symbol): summary(y) for x, y in regular}
         return verdicts
 
 

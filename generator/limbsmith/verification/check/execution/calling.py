@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import permutations
+from itertools import pairwise, permutations
 
 from ..certificate import Certificate, Write
 from ..contracts import Argument, Contract
@@ -195,10 +195,14 @@ def _run_inlined(machine: Machine, contract: Contract, entry: int) -> Outcome:
     end = entry
     for _ in range(placing.length):
         end = machine.image.instructions[end].following
-    if machine.run(entry, (end,)) != end or machine.get(pointer) is not machine.address(
-        OWN_FRAME, 0
+    # Another build is recognised by the bytes that ran, so those must settle where the end is.
+    if (
+        machine.run(entry, (end,)) != end
+        or any(x.following != y.address for x, y in pairwise(machine.trace))
+        or not machine.trace
+        or machine.trace[-1].following != end
     ):
-        raise Fault("calling convention", "it does not come to its end, with the stack as it was")
+        raise Unproved("steps", "an inlined kernel does not run straight to its end")
     for offset, size, register in placing.held:
         Region.store(frame, offset, size, held(machine, register, size))
     outputs = {

@@ -25,6 +25,7 @@ FRAME = "the aligned frame"  # the stack again, by way of an address that was ro
 STACK_GRAIN = 64  # offsets into the stack are from an address that is a multiple of this
 _LARGEST_FRAME = 1 << 20
 _MOST_STEPS = 2_000_000
+GENERAL = "r", "x", "sp"  # how the names start of the registers that are no vectors or masks
 
 
 @dataclass(slots=True)
@@ -90,6 +91,7 @@ class Machine(ABC):
         self.watcher: Callable[[int | None], None] | None = None  # is told each next address
         self._next: int | None = None
         self._serials = itertools.count()
+        self._losses = 0  # of the vector registers
 
     @abstractmethod
     def execute(self, text: str) -> None: ...
@@ -126,12 +128,31 @@ class Machine(ABC):
         return self.on_entry(name) if word is None else word
 
     def on_entry(self, name: str) -> Word:
-        return self.graph.undefined(f"the caller's {name}", self.widths[name])
+        """Or, of a vector register, what the last call left there."""
+        word = self.graph.undefined(f"the caller's {name}", self.widths[name])
+        if self._losses and not name.startswith(GENERAL):
+            return self._past_call(name, word, f"{name} after call {self._losses}")
+        return word
+
+    def lose_vectors(self) -> None:
+        """As in a call. An unwritten one counts as unchanged: the callee's proof tells of it."""
+        self._losses += 1
+        for name, word in self.registers.items():
+            if not name.startswith(GENERAL):
+                self.registers[name] = self._past_call(name, word, f"{name}, lost {self._losses}")
+
+    def _past_call(self, name: str, word: Word, what: str) -> Word:
+        graph, convention, width = self.graph, self.convention, self.widths[name]
+        kept = convention.preserved_bits * (name in convention.preserved)
+        rest = graph.slice(graph.undefined(what, width), kept, width - kept)
+        return graph.join([(0, graph.slice(word, 0, kept)), (kept, rest)])
 
     def set(self, name: str, word: Word) -> None:
         self.registers[name] = word
         self.written.add(name)
-        if name == self.convention.stack_pointer and STACK in self.regions:
+        if name == self.convention.stack_pointer:
+            if STACK not in self.regions:  # a signal would then overwrite a procedure's frame
+                raise Unproved("steps", "the stack pointer moves within a procedure's body")
             if not _is_in_stack(word) or abs(offset := _offset(word)) > _LARGEST_FRAME:
                 raise Fault("calling convention", "the stack pointer leaves the stack")
             self.realignment.note_pointer(offset, in_frame=_is_address(word, FRAME))

@@ -92,6 +92,9 @@ class Region:
             ]
             self._cells[start] = graph.join(parts), written | ones(count) << first
 
+    def words_from(self, offset: int) -> set[Word]:
+        return {word for start, (word, _) in self._cells.items() if start >= offset}
+
     def forget(self, span: range) -> None:
         for offset in range(span.start - span.start % self._cell, span.stop, self._cell):
             self._cells.pop(offset, None)

@@ -14,8 +14,8 @@ from ..execution.convention import held, hold
 from ..execution.memory import Region
 from ..findings import Fault, Unproved
 from ..image import Instruction
-from ..steps import ROWS, Place, Statement
-from ..words.node import Node, Op, Word
+from ..steps import ROWS, Operation, Place, Statement
+from ..words.node import Node, Op, Word, ones
 from .placement import Held, Start
 from .stepping import Lanes, Scene, Stepper, departs, united
 
@@ -29,11 +29,13 @@ def check_bulk(
     """Gives the registers that it changes, and whether it depends on where it is linked."""
     if issubclass(scene.processor, Arm) and any(map(Arm.may_skip_more_than_a_move, code)):
         raise departs("a conditional instruction")
+    if any(isinstance(x, Operation) for x in statement):
+        raise departs("a bit that is no variable")
     steering = next((x for x in statement[1:] if isinstance(x, str | int)), 0)
     values = (
         range(1 << ROWS if statement[0] == "rows" else 2)
         if isinstance(steering, str)
-        else [steering]
+        else [steering & ones(scene.procedure.word)]
     )
     changed, runs = Lanes(), []
     for value in values:
@@ -58,7 +60,6 @@ class _Run(Stepper):
         self._lanes = statement[4] if self._verb == "move" else ()
         self._places = [x for x in statement[1:] if isinstance(x, Place)]
         self._regions: list[tuple[Word, Region]] = []
-        self.accesses: list[tuple[int, int, int]] = []
 
     def check(self, code: Sequence[Instruction], end: Start, bit: int) -> None:
         operands = len(self._places)
@@ -190,8 +191,8 @@ def _bits(word: Word, offset: int, width: int) -> Bits:
     """Whatever is not such a sum stands for itself, and so equals none of the steps' own."""
     if isinstance(word, int) or word.mask >> offset == 0:
         value = 0 if isinstance(word, Node) else word >> offset & (1 << width) - 1
-        return frozenset([("constant", value)] if value else [])
-    if word.op is Op.UNKNOWN and offset + width <= word.mask.bit_length():
+        return frozenset([(None, value)] if value else [])
+    if word.op is Op.UNKNOWN and not word.operands and offset + width <= word.mask.bit_length():
         return frozenset([(word.data, offset)])
     if word.op is Op.SLICE and offset + width <= word.data[1]:
         return _bits(word.operands[0], word.data[0] + offset, width)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from math import gcd
@@ -13,7 +14,7 @@ from ..findings import Fault, Finding, Unproved
 from ..image import Image
 from ..steps import Procedure
 from ..words.graph import Graph
-from ..words.node import Node, Op, ones
+from ..words.node import Node, Op, cone, ones
 from .placement import Placement
 from .stepping import Lanes, changed_lanes, departs, united
 from .wiping import JUMP, Wipers, way_out
@@ -43,6 +44,16 @@ def summary_of(machine: Machine) -> Summary:
     )
 
 
+def worst_of(summaries: Sequence[Summary]) -> Summary:
+    """Of the ways in which one function can run."""
+    return Summary(
+        summaries[0].features,
+        max(each.depth for each in summaries),
+        max(each.reach for each in summaries),
+        reduce(united, (each.soiled for each in summaries)),
+    )
+
+
 class Frames:
     """A procedure that aligns its frame is run for each place that the caller's stack can have."""
 
@@ -67,7 +78,14 @@ class Frames:
             self._open(machine, top, entry)
             top += step
         offsets = (self._pointer(machine) for machine in self._machines.values())
-        self.alignment = gcd(top, *offsets)
+        self.alignment, self._grain = gcd(top, *offsets), top
+        is_strict = procedure.target == "aarch64"  # which faults on any use of such a pointer
+        if self.alignment % step and (
+            is_strict or any(x[0] == "call" for x in procedure.statements())
+        ):
+            raise Fault("calling convention", "the stack pointer is not aligned")
+        if procedure.target == "armv7":  # Apple aligns the stack to no more than a word
+            self.alignment, self._grain = gcd(self.alignment, 4), 4
 
     @staticmethod
     def _pointer(machine: Machine) -> int:
@@ -95,9 +113,13 @@ class Frames:
                 )
             )
         enter(machine, slots, top)
+        stack = machine.regions[STACK]
+        given = stack.words_from(top)
         if machine.run(entry, (self.body,)) != self.body:
             raise departs("the way in")
-        stack, pointer = machine.regions[STACK], self._pointer(machine)
+        if any(node.op is Op.INPUT for node in cone(stack.words_from(top) - given)):
+            raise Fault("wiping", "it copies an argument into its caller's frame")
+        pointer = self._pointer(machine)
         for name in self._placement.starts[0].live:
             home = self._placement.homes[name]
             found = (
@@ -123,7 +145,7 @@ class Frames:
             except Finding as finding:
                 finding.site = finding.site or str(machine.instruction)
                 raise
-        return max(summaries, key=lambda summary: summary.depth)
+        return worst_of(summaries)
 
     def _close(
         self,
@@ -144,6 +166,8 @@ class Frames:
         if touched - pointer + beyond > PAGE:
             raise skipped_page()
         first = machine.paging.descent[0] if machine.paging.descent else pointer - beyond
+        if callees:
+            machine.lose_vectors()
         for name, lanes in changed.items():
             _soil(machine, name, lanes)
         result = machine.registers[convention.result] = machine.arbitrary(
@@ -156,6 +180,8 @@ class Frames:
         if tail is not None:
             _return(machine)
         check_return(machine, top)
+        if machine.alignment_used > self._grain:
+            raise Unproved("memory", "it depends on how its caller's stack is aligned")
         if machine.skips_page:
             raise skipped_page(str(machine.skips_page))
         if machine.get(convention.result) is not result:

@@ -155,7 +155,7 @@ class Prover:
     def _timing(self, procedure: Procedure) -> Summary:
         image, processor = image_of(self._build), processor_of(self._build, procedure.target)
         outside = self._outside(procedure.outside)
-        for name in image.symbols.keys() & outside:
+        for name in {*image.symbols, *image.functions}.intersection(outside):
             services.check_question(processor, image, image.symbols[name], {*outside} - {name})
         fix, restore = (image.labels[name] for name in procedure.timing)
         return services.check_timing(processor, image, fix, restore, outside)
@@ -238,7 +238,7 @@ class Prover:
             x.text.split()[0] if x.text.startswith(CALLS) or JUMP.fullmatch(x.text) else x.text
             for x in code
         )
-        key = scene.processor, scene.procedure, scene.alignment, at, *texts
+        key = scene.processor, scene.procedure, scene.features, scene.alignment, at, *texts
         if key in self._blocks:
             return self._blocks[key]
         statement = block.statements[0] if block.statements else ("",)

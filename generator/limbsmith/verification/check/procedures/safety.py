@@ -63,6 +63,7 @@ class Safety:
         self._constants: dict[tuple[str, str], Array] = {}
         self.outcomes: dict[object, tuple[Range | None, list[Contents]]] = {}  # of calls
         self.steps, self.constant_time = 0, True
+        self.inputs: set[int] = set()  # the caller's arrays that come with something in them
 
     def show(self, procedure: Procedure) -> None:
         self.steps, self.constant_time = 0, procedure.constant_time
@@ -77,6 +78,7 @@ class Safety:
                 (low, high), *_ = [*(x.limits(0) for x in self.like(each)), (0, ones(32))]
                 high = ones(procedure.word) if each.name == procedure.count else high
                 state.words[each.name] = between(low, high, not each.is_public)
+        self.inputs = {at for at, x in enumerate(state.memory) if any(x.contents.cells)}
         run = _Run(self, procedure, pointers, 0)
         state = run.follow(state)
         if not procedure.count:
@@ -209,7 +211,8 @@ class _Run:
             case "set", name, value:
                 words[name] = self._word(value)
             case "accumulate", low, high, *_:
-                is_secret = any(self._word(each).is_secret for each in statement[1:])
+                operands = [*map(self._word, statement[1:])]  # each is checked
+                is_secret = any(each.is_secret for each in operands)
                 words[low] = words[high] = between(0, ones(self._bits), is_secret)
             case "store", place, value:
                 pointer = self._word_pointer(place)
@@ -435,7 +438,12 @@ class _Run:
         """In part, or else at all."""
         first, second = self._state.memory[x.array], self._state.memory[y.array]
         if x.array != y.array and not (
-            first.is_shared and second.is_shared and first.is_writable != second.is_writable
+            first.is_shared
+            and second.is_shared
+            and any(
+                output.is_writable and at in self._safety.inputs
+                for output, at in ((first, y.array), (second, x.array))
+            )
         ):
             return False
         return any(
@@ -486,7 +494,8 @@ class _Run:
             )
         memory[pointer.array] = array
         for at, other in enumerate(memory) if array.is_shared else ():
-            if other.is_shared and at != pointer.array and None not in other.contents.cells:
+            may_be_one = other.is_shared and self._safety.inputs & {at, pointer.array}
+            if may_be_one and at != pointer.array and any(other.contents.cells):
                 memory[at] = replace(other, is_stale=True)
 
 

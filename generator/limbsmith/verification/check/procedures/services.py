@@ -12,14 +12,14 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cache
 
 from ..execution.convention import check_return, enter
-from ..execution.machine import CALLER, IMAGE, STACK, Machine
+from ..execution.machine import CALLER, IMAGE, STACK, Machine, skipped_page
 from ..findings import Fault, Finding, Unproved
 from ..image import Image, Instruction
 from ..words.graph import Graph
 from ..words.node import Node, Op, Word, cone, ones
 from ..x86_64.operands import decode
 from ..x86_64.processor import Processor as X86
-from .frames import Summary, summary_of
+from .frames import Summary, summary_of, worst_of
 
 _MOST_PATHS = 4096
 _LONGEST_PATH = 2000
@@ -79,7 +79,7 @@ class _Explorer(Machine):
         self.flags = {}
 
     def known(self, word: Word, what: str) -> int:
-        if isinstance(word, int) or word.mask != 1 or not self._is_harmless(word):
+        if isinstance(word, int) or word.mask != 1 or not self.is_harmless(word):
             return super().known(word, what)
         if word not in self._decided:
             if len(self._decided) == 2 * len(self.choices):
@@ -92,7 +92,7 @@ class _Explorer(Machine):
         return self.known(super().condition(name), "a condition")  # type: ignore[misc]
 
     @staticmethod
-    def _is_harmless(word: Word) -> bool:
+    def is_harmless(word: Word) -> bool:
         """Whether it is made of answers alone."""
         return all(node.op not in (Op.UNDEFINED, Op.INPUT, Op.ADDRESS) for node in cone([word]))
 
@@ -116,7 +116,7 @@ class _Explorer(Machine):
     def store(self, address: Word, size: int, word: Word, alignment: int = 1) -> None:
         if (offset := self._variable(address, size, writes=True)) is None:
             super().store(address, size, word, alignment)
-        elif not self._is_harmless(word):
+        elif not self.is_harmless(word):
             raise Fault("memory", "it keeps something of its caller's in a variable")
         elif (
             isinstance(word, Node)
@@ -144,6 +144,8 @@ def _paths(
         machine = _exploring(processor)(graph := Graph(), image, ())
         machine.prepare(choices, outside, mode(graph))
         yield machine
+        if machine.skips_page:
+            raise skipped_page(str(machine.skips_page))
         while choices and choices[-1]:
             choices.pop()
         if not choices:
@@ -191,12 +193,17 @@ def check_timing(
                 machine.graph.slice(machine.get(machine.convention.result), 0, 32),
                 (),
             )
+            # What the system leaves in a register is no secret.
+            machine.registers = {
+                x: y for x, y in machine.registers.items() if not machine.is_harmless(y)
+            }
+            summaries.append(summary_of(machine))
             machine.registers, machine.flags = {}, {}
             _call(machine, restore, result)
             if machine.mode != mode(machine.graph):
                 raise Fault("calling convention", "the mode of fixed timing is not restored")
             summaries.append(summary_of(machine))
-    return max(summaries, key=lambda summary: summary.depth)
+    return worst_of(summaries)
 
 
 def check_dispatcher(

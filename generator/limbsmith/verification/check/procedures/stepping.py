@@ -121,6 +121,7 @@ class Stepper(ABC):
         self.outgoing, self._private = self._region(), self._region()
         self.values: dict[str, Word] = {}
         self.condition: Word | None = None
+        self.accesses: list[tuple[object, int, int]] = []  # each place, offset and size
         self._is_last = False
         for name in start.live:
             self.values[name] = word = known.get(name, self.unknown(name, self.bits))
@@ -171,6 +172,7 @@ class Stepper(ABC):
                     raise Unproved(
                         "memory", f"it needs the frame to be aligned to {alignment} bytes"
                     )
+                self.accesses.append((name, offset, size))
                 return region
         return None
 
@@ -193,8 +195,6 @@ class Stepper(ABC):
             except (LookupError, ValueError):
                 cause = "this form of the instruction is not modelled"
                 raise Unproved("readable", cause, str(instruction)) from None
-        if machine.convention.stack_pointer in machine.written:
-            raise departs("the stack pointer")
 
     def check_homes(self, start: Start) -> None:
         for name in start.live:

@@ -67,20 +67,20 @@ class Wipers:
     def effect(self, caller: Machine, entry: int) -> Wiping:
         constants = {x: y for x, y in caller.registers.items() if isinstance(y, int) and y}
         code = way_out(caller.image, entry, follows=True)
-        places = {each.address: at for at, each in enumerate(code)}
-        jumps = (JUMP.fullmatch(each.text) for each in code)
-        texts = (
-            (y[1], places[int(y[2], 16)]) if y else x.text for x, y in zip(code, jumps, strict=True)
-        )
-        key = type(caller), frozenset(caller.features), *texts, *constants.items()
+        # The text would not do: it has absolute addresses, and hides how long an instruction is.
+        layout = ((x.address - entry, _encoding(caller.image, x)) for x in code)
+        key = type(caller), frozenset(caller.features), *layout, *constants.items()
         if key not in self._known:
-            self._known[key] = _run(caller, entry, constants, places)
+            self._known[key] = _run(caller, entry, constants, {x.address for x in code})
         return self._known[key]
 
 
-def _run(
-    caller: Machine, entry: int, constants: Mapping[str, int], listed: Mapping[int, int]
-) -> Wiping:
+def _encoding(image: Image, each: Instruction) -> int | str:
+    """A listing does not say where its last instruction ends."""
+    return image.read(each.address, max(each.following - each.address, 0)) or each.text
+
+
+def _run(caller: Machine, entry: int, constants: Mapping[str, int], listed: set[int]) -> Wiping:
     machine = _recording(type(caller))(Graph(), caller.image, caller.features)
     convention, machine.wiped = machine.convention, set()
     enter(machine, (), 0)
@@ -92,7 +92,7 @@ def _run(
             raise skipped_page(str(machine.skips_page))
         if (
             machine.depends_on_place
-            or machine.alignment_used > convention.stack_alignment
+            or machine.alignment_used > machine.word // 8
             or any(x.address not in listed for x in machine.trace)
         ):
             raise departs("the way out")

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..execution.convention import held, hold
+from ..execution.machine import GENERAL
 from ..findings import Fault
 from ..image import Instruction
 from ..steps import Block, Place, Statement
@@ -141,10 +142,7 @@ class WordBlock(Stepper):
         wanted = self._next(0, "a call")
         count = max(len(wanted) - len(convention.arguments), 0)
         stacked = range(convention.home_space, convention.home_space + count * size, size)
-        if (
-            stacked.stop > self.scene.placement.outgoing.stop
-            or self.scene.alignment % convention.stack_alignment
-        ):
+        if stacked.stop > self.scene.placement.outgoing.stop:
             raise Fault("calling convention", "the stack is not fit for a call")
         given = [
             *map(machine.get, convention.arguments),
@@ -154,18 +152,10 @@ class WordBlock(Stepper):
             raise departs("an argument")
         self.forget_outgoing()
         machine.flags = {}
-        for name, width in machine.widths.items():
-            # The vector registers that the callee changes are told with its proof.
-            if (
-                width == self.bits
-                and name[0] in "rx"
-                and name not in (*convention.preserved, convention.stack_pointer, "x18")
-            ) or (
-                name in machine.registers
-                and name not in convention.preserved
-                and name != convention.stack_pointer
-            ):
-                machine.set(name, machine.arbitrary(f"{name} after a call", width))
+        machine.lose_vectors()
+        kept = *convention.preserved, convention.stack_pointer, "x18"
+        for name in (x for x in machine.widths if x.startswith(GENERAL) and x not in kept):
+            machine.set(name, machine.arbitrary(f"{name} after a call", self.bits))
         result = self.unknown(("result", self._done), 32)
         upper = machine.arbitrary("the bits above a result", self.bits - 32)
         machine.set(convention.result, self.graph.join([(0, result), (32, upper)]))
