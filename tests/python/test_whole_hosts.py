@@ -284,6 +284,13 @@ def test_the_hosts_own_word_of_features_decides(tmp_path):
     assert "neon" in old and new == "a64"
 
 
+def test_the_wiping_reaches_as_deep_as_the_question_to_the_system(tmp_path):
+    keys = {"byte_order": "big", "dispatch": True, "functions": {"invert": {"op": "inv"}}}
+    description = {"name": "f", "modulus": 2**17 - 1, "host": keys}
+    limbsmith.generate(description, targets="aarch64").write(tmp_path)
+    assert verify_generated(tmp_path, "aarch64")
+
+
 def test_only_the_c_chooses_where_no_assembly_is_safe_on_every_core():
     keys = {"byte_order": "big", "dispatch": True, "functions": {"invert": {"op": "inv"}}}
     modulus = "2^256 - 2^224 + 2^192 + 2^96 - 1"

@@ -22,7 +22,6 @@ from .inlining import Inlined, inlined
 from .words import Context, WordWriter
 
 _FIRST_LABEL = 2  # the prologue has the one before
-_SHELL_STACK = 16  # that a routine for the mode of timing takes
 _OPENED = Verbatim(1, "nop /* the frame is open */", "nop ; the frame is open")
 
 
@@ -212,7 +211,7 @@ class ProcedureCompiler:
             for x in called
             if x in self._callees
         ]
-        total = depth + max([*below, _SHELL_STACK * (len(services) > 1)])
+        total = depth + max([*below, control.timing_stack * (len(services) > 1)])
         code = [*control.within_reach(entry.code, depth), placed(_OPENED)]
         comments, lengths = dict[int, list[str]](), dict[Block, int]()
         numbers = {

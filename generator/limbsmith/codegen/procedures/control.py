@@ -80,6 +80,7 @@ class Control(ABC):
     stores: Mapping[int, Opcode]
     test: Opcode
     return_address = 0  # the bytes of stack that a call takes by itself
+    timing_stack = 16  # what the routines for the mode of fixed timing may take
     home_space = 0  # what a caller leaves below the arguments that it passes on the stack
     vectors: Vectors | None = None
     vector_state = ""  # names the vector registers that the back end may leave secrets in

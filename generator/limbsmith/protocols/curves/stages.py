@@ -51,10 +51,11 @@ def in_stages(whole: PointFormula) -> Stages | None:
         return inputs + len(calls) - 1
 
     def shuffled(mix: Mix) -> int:
-        terms = [(at, x) for layer in (mix.copied, *mix.layers) for at, x in enumerate(layer) if x]
+        layers = (mix.copied, *mix.layers)
+        terms = [(at, x) for layer in layers for at, x in enumerate(layer) if x]
         sources = sorted({term.group for _, term in terms})
         if len(sources) == 1 and not mix.layers and all(x.lane == at for at, x in terms):
-            return groups[sources[0]]
+            return groups[terms[0][1].group]
         shuffles.append(_shuffle(f"{whole.formula.name}_{len(shuffles) + 1}", sources, terms))
         return call(PACKED + shuffles[-1].name, *(groups[at] for at in sources))
 

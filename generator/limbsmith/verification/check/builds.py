@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from . import image
@@ -14,6 +16,8 @@ from .image import Image
 
 # Most files end with the same notes, which are all that is left of them on other platforms.
 _empty: set[tuple[str, str, tuple[str, ...], str]] = set()
+
+_ASSEMBLERS = 3  # at once, since most of their time is spent in other programs
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +54,9 @@ def builds(
         return [Build(None, doubt=finding)]
     except RecursionError:
         return [Build(None, doubt=Unproved("readable", "its conditionals are nested too deeply"))]
-    made = [(each, found) for each in every if (found := _assemble(path, target, each))]
+    with ThreadPoolExecutor(_ASSEMBLERS) as pool:
+        images = pool.map(partial(_assemble, path, target), every)
+        made = [(each, found) for each, found in zip(every, images, strict=True) if found]
     native = [each for each, _ in made if not each.is_foreign]
     return [
         Build(

@@ -59,6 +59,7 @@ class AArch64Control(ArmControl):
     holdable = (*scratch_homes[1:], *saved_homes[4:])
     clobbered = (*temporaries, *scratch_homes, FAR_POINTER, "x30")
     wiped_bytes = "x9"
+    timing_stack = 16 + 96  # in a host, the first call asks the system
     loads, stores, test = op.LOAD, op.STORE, op.TEST
     far_pointer, conditional_branch = FAR_POINTER, "b."
 

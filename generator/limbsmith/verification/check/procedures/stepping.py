@@ -84,6 +84,11 @@ def changed_lanes(machine: Machine, names: Iterable[str], *, constants_too: bool
     for name in names:
         width, lanes = machine.widths[name], set()
         now, before = machine.get(name), machine.on_entry(name)
+        if now is before or (isinstance(now, int) and not constants_too):
+            continue
+        if isinstance(now, int) or (now.op is Op.UNDEFINED and now.mask == ones(width)):
+            found[name] = frozenset(range(0, width, 64))
+            continue
         for start in range(0, width, 64):
             word = _uncut(graph, graph.slice(now, start, 64))
             if word is not graph.slice(before, start, 64) and (
