@@ -343,4 +343,5 @@ def test_the_one_file_goes_into_an_android_library(target, triple, tmp_path):
     limbsmith.generate(description, targets=target).write(tmp_path)
     run("clang", f"--target={triple}", "-c", f"toy_{target}.S", "-o", "toy.o", cwd=tmp_path)
     run("ld.lld", "-shared", "-z", "text", "toy.o", "-o", "toy.so", cwd=tmp_path)
-    assert re.search(r" ladder$", run("readelf", "-sW", "toy.so", cwd=tmp_path), re.M)
+    report = limbsmith.verify_object(tmp_path / "toy.o", tmp_path / "toy.json", jobs=1)
+    assert report.ok and "ladder" in {x.symbol for x in report.verdicts}, report.text()

@@ -255,7 +255,8 @@ def _load(files: tuple[Source, ...], assembled: bool) -> dict[Source, list[Build
 
 def _object(source: Source) -> Build:
     try:
-        return Build(image.load(source.path, source.target), ELF, ELF)
+        loaded = image.load(source.path, source.target)
+        return Build(loaded, ELF, ELF, has_armv7=image.asks_for_armv7(source.path))
     except Finding as finding:
         return Build(None, doubt=finding)
 

@@ -28,12 +28,7 @@ class Build:
     format: str = ELF
     name: str = ""  # of the configuration
     doubt: Finding | None = None
-    assumed: tuple[str, ...] = ()  # the conditions of the preprocessor that hold in it
-
-    @property
-    def implies_armv7(self) -> bool:
-        """On 32-bit Arm. Apple's systems all have it."""
-        return self.format == MACH_O or "__ARM_ARCH >= 7" in self.assumed
+    has_armv7: bool = False  # on 32-bit Arm, whether all that can run it have ARMv7
 
     @property
     def prefix(self) -> str:
@@ -64,7 +59,7 @@ def builds(
             x.format,
             _name(x, native),
             _doubt(x, found, outside),
-            x.assumed,
+            x.format == MACH_O or "__ANDROID__" in x.assumed,
         )
         for x, found in made
     ]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.constants import SH_FLAGS
@@ -21,6 +21,7 @@ from elftools.elf.sections import Symbol, SymbolTableSection
 from . import toolchain
 from .findings import Unproved
 
+_ARMV7 = 10  # as Tag_CPU_arch numbers it
 _MACHINES = {"EM_X86_64": "x86_64", "EM_AARCH64": "aarch64", "EM_ARM": "armv7"}
 _LINE = re.compile(r"^ *([0-9a-f]+):\t(.*)|^[0-9a-f]+ <(.*)>:", re.MULTILINE)
 _COMMENTS = {"x86_64": "#<", "aarch64": "/<", "armv7": "@;<"}
@@ -112,6 +113,16 @@ def target_of(path: Path) -> str | None:
             return target if usual and elf["e_type"] == "ET_REL" else None
     except ELFError:
         return None
+
+
+def asks_for_armv7(path: Path) -> bool:
+    section: Any = ELFFile(BytesIO(path.read_bytes())).get_section_by_name(".ARM.attributes")
+    try:
+        vendors = section.iter_subsections() if section else ()
+        tags = (z for x in vendors for y in x.iter_subsubsections() for z in y.iter_attributes())
+        return any((each.tag, each.value) == ("TAG_CPU_ARCH", _ARMV7) for each in tags)
+    except ELFError:
+        return False
 
 
 def assemble(name: str, text: str, defines: Sequence[str], target: str) -> Image:

@@ -100,7 +100,7 @@ class Prover:
             )
 
     def _given(self, target: str) -> frozenset[str]:
-        return frozenset(["armv7"] * (target == "armv7" and self._build.implies_armv7))
+        return frozenset(["armv7"] * (target == "armv7" and self._build.has_armv7))
 
     def _outside(self, names: Sequence[str]) -> list[str]:
         return [self._build.prefix + name for name in names]
