@@ -120,7 +120,8 @@ class _Printer:
                 assert count
                 arrays = (x for x in parameters if isinstance(x, ir.Buffer))
                 steps = [f"{x.name} += {x.stride // x.shape.unit}" for x in arrays]
-                yield f"{', '.join(steps)}, {count.name}--;"
+                # Hidden, or a compiler may call a helper to multiply out where the arrays end.
+                yield f"{', '.join(steps)}, {count.name} -= ls_hide32(1);"
             case st.Leave(condition):
                 yield from (f"if ({self._condition(condition)})", f"{INDENT}break;")
             case st.Loop(body):
