@@ -30,7 +30,7 @@ SHAPES = {
     "short_edwards": ("edwards", P, {"a": 1, "d": 76}, 73),
     "short_binary": ("binary", GF, {"a": 0, "b": 29}, 97),
 }
-QUICK = "prime_order", "short_edwards", "short_binary"
+QUICK = "prime_order", "cofactor", "short_edwards", "short_binary"
 TARGETS = [*CROSS] if LONG else [native_target()]
 
 

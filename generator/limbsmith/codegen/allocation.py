@@ -177,7 +177,8 @@ def _moves(
         if rule.registers:
             cost += not any(map(rule.registers.__contains__, copies))
             following = file.next_demand(rule.registers[0])
-            if following != NEVER and source in code[following].inputs:
+            # A register that is pinned at the exit is demanded after the last instruction.
+            if following < len(code) and source in code[following].inputs:
                 cost -= 0.5
         elif opcode.outputs and opcode.outputs[0].tied == index:
             if not copies or file.next_use(source) != NEVER:
