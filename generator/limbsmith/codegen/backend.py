@@ -10,6 +10,7 @@ from ..ir.contract import Contract
 from ..ir.node import Program
 from ..ir.procedures.statements import Leaf
 from ..ir.vectors import VectorUnit
+from .code import Constant
 from .moves import Schedule
 
 Syntax = Literal["gnu", "nasm", "c"]
@@ -50,6 +51,7 @@ class Kernel:
     instructions: int = 0
     stack_bytes: int = 0  # with the deepest of its calls
     routines: tuple[Subroutine, ...] = ()  # all that it reaches, each after those that it calls
+    constants: tuple[Constant, ...] = ()  # that its instructions read from the file's data
     host_symbol: str = ""  # the host's function that it implements, if any
     certificate: str = ""  # for `verify` to check
     needs_fixed_time_mul: bool = False  # it has a multiply whose time varies on some cores

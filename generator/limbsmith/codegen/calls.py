@@ -22,7 +22,7 @@ def place_call(file: RegisterFile, instruction: Instruction) -> None:
         assert isinstance(address, Address)
         if address.base and held.get(register) is not address.base:
             file.code.append(isa.load(GENERAL, register, file.memory(address.base)))
-        places.append(Memory(register if address.base else None, *address[1:]))
+        places.append(Memory(register if address.base else None, *address[1:4]))
     for address in instruction.inputs:
         if isinstance(address, Address) and address.base and file.next_use(address.base) == NEVER:
             file.retire(address.base)

@@ -21,8 +21,10 @@ CALLER_FRAME = -2
 TABLE = -3
 # The arguments that a procedure passes on the stack.
 OUTGOING = -4
+# The file's read-only data, where an address names its constant.
+POOL = -5
 # This and each below it is a buffer in the frame, until the frame is laid out.
-FIRST_BUFFER = -5
+FIRST_BUFFER = -6
 
 
 @dataclass(frozen=True)
@@ -105,11 +107,17 @@ class Value:
         self.constant = constant
 
 
+class Constant(NamedTuple):
+    name: str
+    data: bytes
+
+
 class Address(NamedTuple):
     base: Value | None  # None is the stack pointer
     area: int
     offset: int
     size: int
+    constant: Constant | None = None
 
 
 class Memory(NamedTuple):
@@ -118,6 +126,7 @@ class Memory(NamedTuple):
     offset: int
     size: int
     skipped: int = 0  # how far into the area the base points, if it is the far pointer
+    constant: Constant | None = None
 
     def overlaps(self, other: Memory | Address) -> bool:
         """Arguments may be the same buffer, but they do not overlap otherwise."""
@@ -228,6 +237,11 @@ class Function:
     @property
     def written(self) -> set[str]:
         return {register for instruction in self.code for register in instruction.outputs}
+
+    @property
+    def constants(self) -> tuple[Constant, ...]:
+        memories = (x for each in self.code for x in each.inputs if isinstance(x, Memory))
+        return tuple(dict.fromkeys(x.constant for x in memories if x.constant))
 
     @property
     def calls(self) -> list[Callee]:

@@ -65,7 +65,7 @@ class Compiler(ABC):
 
     def compile_with(self, selector: Selector, program: Program, schedule: Schedule) -> Function:
         if (unit := self.backend.unit or self.digits) and isinstance(program.roots[0], Vector):
-            lowered = lower_lanes(program, self.lanes(selector, unit), schedule)
+            lowered = lower_lanes(program, self.lanes(selector, unit, program.pool), schedule)
         elif not isinstance(program, CarrylessProgram):
             lowered = lower(program, selector, self._callee, schedule)
         elif self.carryless.vector and program.register_bits > selector.word:

@@ -13,6 +13,8 @@ from .moves import Schedule
 
 # A constant factor with more ones than this is cheaper by the multiplier.
 _MOST_SHIFTS = 3
+# Latencies, good enough to order a sum.
+_SIMPLE, _MULTIPLY, _CROSSING = 2, 4, 5
 
 
 def lower_lanes(program: Program, selector: LaneSelector, schedule: Schedule) -> Lowered:
@@ -45,6 +47,10 @@ class _LaneLowering:
             # Lanes of a product are moved only in wide form, however small they are.
             unfolded = node.op is Op.GATHER and len(_operands(node)[0].lanes) > 2
             self._wide[node] = node.bits > 32 or loads_wide or inherits or unfolded
+        self._ready: dict[Vector, int] = {}
+        for node in self._nodes:
+            operands = (self._ready[x] for x in _operands(node))
+            self._ready[node] = max(operands, default=0) + self._latency(node)
 
     def run(self) -> Lowered:
         """Carries come in the order they were traced, and pull in the products that they need."""
@@ -189,6 +195,8 @@ class _LaneLowering:
 
     def _sum(self, node: Vector, form: Form) -> Value:
         selector, terms = self._selector, list(self._terms(node, form))
+        if self._program.is_serial and selector.unit.splits_products and self._program.pool:
+            return self._soonest_sum(node, terms, form)
         if not self._program.running_totals:
             terms.sort(key=lambda term: self._lateness(term[1], form))
         self._schedule.reorder_terms(node, terms)
@@ -205,6 +213,58 @@ class _LaneLowering:
             else:
                 total = self._added(total, sign, self._value(term, form.wide), form)
         return total
+
+    def _soonest_sum(self, node: Vector, terms: list[tuple[int, Vector]], form: Form) -> Value:
+        """Products form one chain. Then the two parts that are ready first are added, in turn."""
+        selector, ready = self._selector, self._ready
+        terms.sort(key=lambda term: ready[term[1]])
+        fused = [x for sign, x in terms if sign > 0 and self._is_fused(x, form)]
+        parts = [(ready[x], sign, x) for sign, x in terms if sign < 0 or x not in fused]
+        done: list[tuple[int, int, Value | Vector]] = [*parts]
+        if fused:
+            starts_it = parts and parts[0][1] > 0 and parts[0][0] <= ready[fused[0]] - _MULTIPLY
+            total, time = self._value(parts[0][2], form.wide) if starts_it else None, 0
+            for term in fused:
+                selector.scalar.origin = term
+                total = self._accumulate(total, 1, term, form)
+                time = max(time + _MULTIPLY, ready[term])
+            assert total
+            done = [*parts[bool(starts_it) :], (time, 1, total)]
+
+        def value(part: Value | Vector) -> Value:
+            return part if isinstance(part, Value) else self._value(part, form.wide)
+
+        while done[1:]:
+            done.sort(key=lambda part: part[0])
+            (_, sign, x), (time, other, y) = sorted(done[:2], key=lambda part: -part[1])
+            time = max(time, done[1][0]) + _SIMPLE
+            done[:2] = [(time, sign, self._added(value(x), sign * other, value(y), form))]
+        ((ready[node], sign, whole),) = done
+        zero = selector.constant([0] * form.lanes, form) if sign < 0 else None
+        return self._added(zero, sign, value(whole), form)
+
+    def _is_fused(self, term: Vector, form: Form) -> bool:
+        by_shift = (
+            term.op is Op.MULTIPLY
+            and all(
+                x.bit_count() == 1
+                for x in term.operands[1].data
+                if term.operands[1].op is Op.CONSTANT
+            )
+            and term.operands[1].op is Op.CONSTANT
+        )
+        is_half = self._is_half(term) or (self._is_low_half(term) and not by_shift)
+        return is_half and self._is_private(term, form)
+
+    def _latency(self, node: Vector) -> int:
+        """A half of a product counts, rather than the product."""
+        if not node.operands or (
+            node.op is Op.MULTIPLY and self._is_product(node) and node.bits > 52
+        ):
+            return 0
+        if node.op is Op.SUM:
+            return _MULTIPLY * sum(map(self._is_half, _operands(node)[1:])) + _SIMPLE
+        return _MULTIPLY if self._is_half(node) else _CROSSING if node.op is Op.PERMUTE else _SIMPLE
 
     def _added(self, total: Value | None, sign: int, value: Value, form: Form) -> Value:
         if total is None:

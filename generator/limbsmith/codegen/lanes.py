@@ -28,9 +28,10 @@ class Form(NamedTuple):
 class LaneSelector(ABC):
     """Emits into a scalar selector's code. Sequences of numbers have an entry for each lane."""
 
-    def __init__(self, scalar: Selector, unit: VectorUnit) -> None:
+    def __init__(self, scalar: Selector, unit: VectorUnit, pool: str) -> None:
         self.scalar = scalar
         self.unit = unit
+        self.pool = pool  # see `Program`
         self.one = scalar.one
         self._constants: dict[tuple[tuple[int, ...], Form], Value] = {}
 

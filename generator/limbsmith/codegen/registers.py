@@ -137,7 +137,7 @@ class RegisterFile:
             source = source.home
         base = None if source.base is None else self.fetch(source.base)
         origin = self._origins.get(source.area, 0)
-        return Memory(base, source.area, origin + source.offset, source.size)
+        return Memory(base, source.area, origin + source.offset, source.size, 0, source.constant)
 
     def fetch(
         self, value: Value, allowed: Sequence[str] | None = None, until: int | None = None

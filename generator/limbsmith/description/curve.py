@@ -18,6 +18,15 @@ _COEFFICIENTS: dict[CurveForm, tuple[str, ...]] = {
     "montgomery": ("a",),
     "binary": ("a", "b"),
 }
+_KEYS_OF_FORMS = {
+    "weierstrass": ("method", "window"),
+    "edwards": ("window",),
+    "montgomery": (),
+    "binary": ("shared_products",),
+}
+_METHODS = "ladder", "windows"
+# Below this, the bits that Hamburg's ladder leaves over might be all there are.
+_LEAST_LADDER_ORDER = 256
 _CHOICES = {"window": range(2, 7), "teeth": range(1, 9), "table_bytes": range(1024, 2**20 + 1)}
 _COPYING_HINT = "Check the numbers against their source."
 
@@ -27,7 +36,7 @@ def read_curve(table: Table, kind: FieldKind, modulus: int, bits: int) -> Curve:
     if form is None:
         raise unknown("form", table.text("form"), _COEFFICIENTS, table.key("form"))
     plan_keys = ["teeth", "table_bytes"]
-    plan_keys += {"montgomery": [], "binary": ["shared_products"]}.get(form, ["window"])
+    plan_keys += _KEYS_OF_FORMS[form]
     table.allow("form", *_COEFFICIENTS[form], "base", "order", "cofactor", *plan_keys)
     _check_field(table, form, kind, modulus)
 
@@ -51,6 +60,7 @@ def read_curve(table: Table, kind: FieldKind, modulus: int, bits: int) -> Curve:
     _check_order(table, curve, modulus, 1 << bits if form == "binary" else modulus)
     return replace(
         curve,
+        method=_method(table, curve),
         window=_choice(table, "window"),
         teeth=_choice(table, "teeth"),
         table_bytes=_choice(table, "table_bytes") or curve.table_bytes,
@@ -64,6 +74,26 @@ def group_of(curve: Curve, modulus: int) -> Group:
     if curve.form == "weierstrass":
         return Cubic(modulus, 0, curve.a, curve.b)
     return (Edwards if curve.form == "edwards" else BinaryCubic)(modulus, curve.a, curve.b)
+
+
+def suits_hamburg(curve: Curve) -> bool:
+    """The ladder fails at infinity, which only a known order lets it avoid."""
+    is_prime = curve.form == "weierstrass" and curve.cofactor == 1
+    return is_prime and curve.order > _LEAST_LADDER_ORDER
+
+
+def _method(table: Table, curve: Curve) -> str | None:
+    if "method" not in table:
+        return None
+    method, key = table.text("method").strip().lower(), table.key("method")
+    if method not in _METHODS:
+        raise unknown("method", method, _METHODS, key)
+    if method == "ladder" and "window" in table:
+        raise InputError("a ladder has no window", key=key, hint="Leave one of the two out.")
+    if method == "ladder" and not suits_hamburg(curve):
+        cause = f"the ladder needs a cofactor of 1, and an order above {_LEAST_LADDER_ORDER}"
+        raise InputError(cause, key=key, hint="Leave it out.")
+    return method
 
 
 def _check_field(table: Table, form: CurveForm, kind: FieldKind, modulus: int) -> None:

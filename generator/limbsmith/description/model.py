@@ -177,6 +177,7 @@ class Curve:
     base: tuple[int, int]  # with a Montgomery curve's v
     order: int  # of the base point, and an odd prime
     cofactor: int
+    method: str | None = None  # for a variable base: ladder or windows
     window: int | None = None
     teeth: int | None = None
     table_bytes: int = 64_000

@@ -24,6 +24,15 @@ class Argument:
     below: int | None = None
     operand: int | None = None  # in a host's function, the place that it has in the C API
 
+    def limbs_of(self, value: int) -> list[int]:
+        """Of one lane, for a least residue."""
+        limbs = [0] * len(self.weights)
+        for at in sorted(range(len(limbs)), key=self.weights.__getitem__, reverse=True):
+            limbs[at] = min(value // self.weights[at], self.maximum[at])
+            value -= limbs[at] * self.weights[at]
+        assert not value
+        return limbs
+
 
 @dataclass(frozen=True)
 class Cost:

@@ -23,16 +23,17 @@ class VectorUnit:
 
     multiplier: int  # the bits of an operand
     lanes: int
-    batch: bool = False  # one element in each lane, rather than one over all of them
+    batch: bool = False  # several elements, rather than one over all the lanes
+    paired: bool = False  # in a batch, two neighbouring limbs in each 128 bits
 
     @property
     def rows(self) -> int:
         """The limbs of one element that a register holds."""
-        return 1 if self.batch else 2
+        return 1 if self.batch and not self.paired else 2
 
     @property
     def elements(self) -> int:
-        return self.lanes if self.batch else 1
+        return self.lanes // self.rows if self.batch else 1
 
     @property
     def splits_products(self) -> bool:
@@ -94,17 +95,19 @@ class VectorGraph:
     def permute(self, picks: Sequence[Pick]) -> Vector:
         """Mixes the elements of batches. A pick names an element, and None leaves it open.
 
-        One lane stands for all the elements, so the result is an unknown within their bounds.
+        A row's lane stands for all the elements, so the result's is an unknown within their bounds.
         `data` is as for a gather, over elements.
         """
         sources = list(dict.fromkeys(pick[0] for pick in picks if pick))
         if all(pick in (None, (sources[0], at)) for at, pick in enumerate(picks)):
             return sources[0]
         number = self._permutations.setdefault(tuple(picks), len(self._permutations))
-        high, low = max(x.high for x in sources), min(x.low for x in sources)
-        unknown = self.graph.load(_NO_ARGUMENT, number, 0, high, min(low, 0))
+        unknowns = []
+        for row, lanes in enumerate(zip(*(x.lanes for x in sources), strict=True)):
+            high, low = max(x.high for x in lanes), min(x.low for x in lanes)
+            unknowns.append(self.graph.load(_NO_ARGUMENT, number, -row, high, min(low, 0)))
         data = [sources.index(x[0]) * len(picks) + x[1] if x else ANY_LANE for x in picks]
-        return self._new(Op.PERMUTE, sources, data, [unknown])
+        return self._new(Op.PERMUTE, sources, data, unknowns)
 
     def sum(self, terms: Iterable[tuple[int, Vector]]) -> Vector:
         """Adds one or more terms whose signs are +1 or -1."""

@@ -14,6 +14,16 @@ def split_twos(number: int) -> tuple[int, int]:
     return twos, number >> twos
 
 
+def signed_digits(number: int) -> list[tuple[int, int]]:
+    """The non-adjacent form: the sign and the exponent of each digit, from the lowest up."""
+    digits = []
+    while number:
+        exponent = (number & -number).bit_length() - 1
+        digits.append((2 - (number >> exponent) % 4, exponent))
+        number -= digits[-1][0] << exponent
+    return digits
+
+
 def jacobi(top: int, bottom: int) -> int:
     """The Jacobi symbol, for an odd positive `bottom`."""
     sign = 1

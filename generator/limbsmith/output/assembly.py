@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..codegen.backend import Backend, Subroutine
+from ..codegen.code import Constant
 from ..codegen.procedures.compiler import Assembled
 from ..codegen.targets import BACKENDS
 from ..ir.procedures.values import Buffer
@@ -43,7 +44,22 @@ def constants(library: Library, file: str) -> list[Buffer]:
     return [*dict.fromkeys(x for procedure in procedures for x in procedure.constants)]
 
 
-def quad_rows(constant: Buffer) -> Iterator[str]:
+def read_only_data(library: Library, group: Sequence[Implementation]) -> list[Constant]:
+    """The procedures' constants, and then the kernels' vectors."""
+    file = group[0].file
+    functions = (*(x for each in group for x in each.kernels), *library.procedures_in(file))
+    vectors = {x for function in functions for x in function.kernel.constants}
+    ordered = sorted(vectors, key=lambda x: (-len(x.data), x.name))
+    return [*(Constant(x.name, x.data) for x in constants(library, file)), *ordered]
+
+
+def alignment(constant: Constant) -> int:
+    """No load of a whole vector then straddles two cache lines."""
+    size = len(constant.data)
+    return 64 if size >= 256 or size == 64 else 32 if size == 32 else 8
+
+
+def quad_rows(constant: Constant) -> Iterator[str]:
     data = constant.data
     for row in (data[start : start + 32] for start in range(0, len(data), 32)):
         words = (int.from_bytes(row[at : at + 8], "little") for at in range(0, len(row), 8))

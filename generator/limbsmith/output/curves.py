@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from ..protocols.curves.comb import entry_bytes
+from typing import Any
+
+from ..planning.build import Build
+from ..protocols.curves.plan import CurvePlan
 from . import comments
 from .library import Library
 
@@ -33,7 +36,7 @@ def meaning(library: Library, op: str) -> list[str]:
     return [*comments.meaning(library, op), *[comments.LEAKS] * leaks]
 
 
-def functions(library: Library) -> list[dict[str, object]]:
+def functions(library: Library) -> list[dict[str, Any]]:
     """A curve's or XTR's, on each back end."""
     return [
         {
@@ -46,6 +49,7 @@ def functions(library: Library) -> list[dict[str, object]]:
             "file": function.file,
             "language": function.language,
             "stack_bytes": function.kernel.stack_bytes,
+            **(_loops(library.curve, op, each.build) if library.curve else {}),
         }
         for op in library.rankings
         for each in library.ranked(op)
@@ -53,10 +57,23 @@ def functions(library: Library) -> list[dict[str, object]]:
     ]
 
 
+def _loops(plan: CurvePlan, op: str, build: Build) -> dict[str, Any]:
+    if op == "scalarmult":
+        return {"window": plan.window_on(build.backend) or None}
+    if op != "scalarmult_base" or not (comb := plan.comb_on(build)):
+        return {}
+    return {
+        "comb": {"teeth": comb.teeth, "combs": comb.combs, "spacing": comb.spacing},
+        "table_bytes": comb.combs * comb.entries * plan.entry_bytes(build),
+    }
+
+
 def manifest(library: Library) -> dict[str, object]:
     plan = library.curve
     assert plan
-    curve, comb = plan.curve, plan.comb
+    curve, listed = plan.curve, functions(library)
+    combs = [each for each in listed if "comb" in each]
+    largest = max(combs, key=lambda each: each["table_bytes"], default={})
     second = {"edwards": {"d": hex(curve.b)}, "montgomery": {}}
     return {
         "form": curve.form,
@@ -69,8 +86,8 @@ def manifest(library: Library) -> dict[str, object]:
         "scalar_bytes": plan.scalar_bytes,
         "point_bytes": point_bytes(library),
         "window": plan.window or None,
-        "comb": comb and {"teeth": comb.teeth, "combs": comb.combs, "spacing": comb.spacing},
-        "table_bytes": len(comb.points) * entry_bytes(library.bytes) if comb else 0,
+        "comb": largest.get("comb"),
+        "table_bytes": largest.get("table_bytes", 0),
         "api": [f"{library.name}_{op}" for op in (*plan.ops, "scalarmult_backend")],
-        "functions": functions(library),
+        "functions": listed,
     }

@@ -34,8 +34,8 @@ def join(u: Unit, r: Place, limbs: Sequence[Limb]) -> None:
     top, *lower = reversed([*strings])
     u.from_bytes(r, top)
     if lower:
-        radix, digit = u.elements("radix"), u.elements("digit")
-        u.load(radix, "radix", pow(256, size, u.description.modulus))
+        radix = u.element_of("radix", pow(256, size, u.description.modulus))
+        digit = u.elements("digit")
         for string in lower:
             u.mul(r, r, radix)
             u.from_bytes(digit, string)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial, wraps
+from functools import cached_property, partial, wraps
 from itertools import count
 from typing import Any, Protocol, TypeVar, cast
 
@@ -88,18 +88,43 @@ class Unit:
         """One, without any count."""
         return do.buffer(name, self.element.times(*counts))
 
-    def constant(self, label: str, data: bytes, shape: Shape | None = None) -> Place:
+    def constant(
+        self, label: str, data: bytes, shape: Shape | None = None, grain: int = 0
+    ) -> Place:
         key = data, shape or bytes_of(len(data))
         if key not in self.scope.constants:
             symbol = self.scope.private_symbol(f"constant_{label}")
-            self.scope.constants[key] = Buffer(symbol, key[1], "constant", data)
+            self.scope.constants[key] = Buffer(symbol, key[1], "constant", data, grain)
         return self.scope.constants[key].whole
 
-    def encoded(self, label: str, value: int) -> Place:
-        return self.constant(label, value.to_bytes(self.encoding.size, "little"))
+    def words_of(self, values: Sequence[int]) -> list[int]:
+        """An element in this back end's limbs, with a value for each lane."""
+        element, scale = self.build.produced, self.build.scale
+        modulus = self.description.modulus
+        stored = values if scale == 1 else [x * self._unscale % modulus for x in values]
+        words = [word for limb in zip(*map(element.limbs_of, stored), strict=True) for word in limb]
+        return words + [0] * (element.words - len(words))
+
+    @cached_property
+    def _unscale(self) -> int:
+        return pow(self.build.scale, -1, self.description.modulus)
+
+    def numbers(self, label: str, words: Sequence[int], shape: Shape) -> Place:
+        """A constant whose last dimension is an element."""
+        data = b"".join(word.to_bytes(shape.unit, "little") for word in words)
+        return self.constant(label, data, shape, shape.unit * shape.counts[-1])
+
+    def elements_of(self, label: str, values: Sequence[int]) -> Place:
+        """Constants, each of which fills every lane."""
+        words = [word for x in values for word in self.words_of([x] * self.backend.lanes)]
+        return self.numbers(label, words, self.element.times(len(values)))
+
+    def element_of(self, label: str, value: int) -> Place:
+        return self.elements_of(label, [value])[0]
 
     def load(self, r: Place, label: str, value: int) -> None:
-        self.from_bytes(r, self.encoded(label, value))
+        """From bytes, which all back ends share."""
+        self.from_bytes(r, self.constant(label, value.to_bytes(self.encoding.size, "little")))
 
     def public(
         self, symbol: str, contract: Contract, write: Callable[..., Word | None], *, guarded: bool

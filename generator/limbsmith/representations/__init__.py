@@ -6,7 +6,8 @@ from ..codegen.compiler import Compiler
 from ..description.model import Description
 from ..errors import UnsupportedError
 from .binary.choices import Binary
-from .lanes.choices import FoldingLanes, MontgomeryLanes
+from .lanes.choices import FoldingLanes
+from .lanes.uniform_choices import MontgomeryLanes, SparseLanes
 from .multiword.integer import Integers
 from .multiword.montgomery import Montgomery
 from .multiword.packed import Barrett
@@ -21,6 +22,7 @@ REPRESENTATIONS: tuple[type[Representation], ...] = (
     Binary,
     Integers,
     FoldingLanes,
+    SparseLanes,
     MontgomeryLanes,
     InPolynomialForm,
     Saturated,

@@ -19,8 +19,11 @@ Headroom = Literal["sums", "outputs", "first"]
 # Where the factor c of 2^k - c is applied. In unsaturated limbs: to the `operands`, to the upper
 # columns' `sums`, or to those sums once `carried`. In saturated words the upper half is cut off
 # at a boundary of `words`, perhaps with its `top_word` folded first, or at the modulus's `bits`.
-# In lanes, any other modulus is reduced from below, after `montgomery`.
-Wrap = Literal["operands", "sums", "carried", "words", "top_word", "bits", "montgomery"]
+# In lanes, any other modulus folds its `sums` too, or is reduced from below: a limb at a time after
+# `montgomery`, by shifts of `uncarried` columns, or all at once by a `table` of constants.
+Wrap = Literal[
+    "operands", "sums", "carried", "words", "top_word", "bits", "montgomery", "uncarried", "table"
+]
 
 CarryOrder = Literal["serial", "top_first", "halves", "parallel"]
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from functools import cache
+from itertools import repeat
 
 from ...ir.node import Node, Op, Program, reachable
 from ...ir.vectors import ANY_LANE, Vector, vector
@@ -11,6 +13,8 @@ from .marks import Marks
 from .numbers import Numbers
 from .sheet import Operand, Sheet
 
+Lane = tuple[Node, int]  # a scalar node, and the element for which it stands
+
 
 class LaneWriter:
     def __init__(self, sheet: Sheet, program: Program, function: Function) -> None:
@@ -18,14 +22,17 @@ class LaneWriter:
         self._sheet, self._program, self._lowered = sheet, program, function.lowered
         self._marks = Marks(function)
         self._nodes = [*map(vector, reachable(program.roots))]
-        self._permutations = {x.lanes[0]: x for x in self._nodes if x.op is Op.PERMUTE}
+        permutations = (x for x in self._nodes if x.op is Op.PERMUTE)
+        self._permutations = {lane: x for x in permutations for lane in x.lanes}
         self._readers: defaultdict[Node, list[Node | None]] = defaultdict(list)
         for node in self._nodes:
             for operand in node.operands:
                 self._readers[operand].append(node)
         for root in program.roots:
             self._readers[root].append(None)
-        self._tied: set[tuple[Node, int]] = set()
+        self._tied: set[Lane] = set()
+        self._firsts: dict[object, Lane] = {}
+        self._first = cache(self._find_first)
         self._held = {node for node in self._nodes if self._is_held(node)}
         lanes = {lane.index for node in self._held for lane in node.lanes}
         self._numbers = Numbers(sheet, program, lanes, self._source)
@@ -70,11 +77,12 @@ class LaneWriter:
             if node in self._held and (lane.op is not Op.CONSTANT or _cancels(node, at)):
                 form, (register,) = self._lowered.forms[node], self._lowered.words[node]
                 assert not isinstance(register, int)
-                mark = self._marks.lane(register, form.stride, at + element)
-                is_new = lane.op in (Op.SUM, Op.MULTIPLY) and (lane, element) not in self._tied
-                value = (numbers.named if is_new else numbers.value)(lane, element)
+                mark = self._marks.lane(register, form.stride, at + element * len(node.lanes))
+                first = self._first(lane, element)
+                is_new = lane.op in (Op.SUM, Op.MULTIPLY) and first not in self._tied
+                value = (numbers.named if is_new else numbers.value)(*first)
                 sheet.state("hold" if is_new else "copy", value, 64 if form.wide else 32, mark)
-                self._tied.add((lane, element))
+                self._tied.add(first)
             elif node.op in (Op.LOW, Op.SHIFT, Op.PERMUTE):
                 numbers.value(lane, element)
 
@@ -92,10 +100,20 @@ class LaneWriter:
             )
 
     def _source(self, node: Node, element: int) -> Operand | None:
-        if node not in self._permutations:
-            return None
-        source, lane = _picked(self._permutations[node], element)
-        return self._numbers.value(source.lanes[0], lane)
+        first = self._first(node, element)
+        return None if first == (node, element) else self._numbers.value(*first)
+
+    def _find_first(self, node: Node, element: int) -> Lane:
+        """Lanes that do the same to the same values are one word to the checker, so one value."""
+        if permutation := self._permutations.get(node):
+            source, lane = _picked(permutation, element)
+            return self._first(source.lanes[permutation.lanes.index(node)], lane)
+        if not (self._program.mixes_lanes and node.operands):
+            return node, element * (node.op is not Op.CONSTANT)
+        operands = [self._first(x, element) for x in node.operands]
+        terms = zip(node.data if node.op is Op.SUM else repeat(node.data), operands, strict=False)
+        key = node.op, frozenset(Counter(terms).items())
+        return self._firsts.setdefault(key, (node, element))
 
 
 def _cancels(node: Vector, at: int) -> bool:

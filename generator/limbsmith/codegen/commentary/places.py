@@ -39,7 +39,7 @@ class Places:
         for words in function.lowered.words.values() if function.lowered else ():
             for value in words:
                 if isinstance(value, Value) and value.home and value.home.area >= 0:
-                    self._put(Cell(*value.home[1:]), value)
+                    self._put(Cell(*value.home[1:4]), value)
         for instruction in function.code:
             self._follow(instruction)
 

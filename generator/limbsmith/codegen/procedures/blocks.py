@@ -162,17 +162,18 @@ class Flattener:
         """Each entry up to the wanted one replaces the last. A pass takes what registers hold."""
         index, table = self.variable("index", scan.index), self._hoisted(scan.table)
         target, unit, start = scan.target.flat, scan.target.shape.unit, 0
-        table = table.shaped(len(table), len(target))
+        table, top = table.shaped(len(table), len(target)), self._word - 1
         while start < len(target):
             _, size = self._holds_for(target[start:], table[1:][0][start:] if table[1:] else target)
             if scan.grain:
                 size = max(size // scan.grain, 1) * scan.grain
             part = slice(start, start := start + size // unit)
-            i, behind = self.variable("i", 1), self.variable("behind", 0 - index)
-            is_due = behind >> self._word - 1
+            # The top bit of `ahead`, or of each of its bytes, is set until the index is passed.
+            lanes, i = scan.lanes, self.variable("i", 1)
+            ahead = self.variable("ahead", index + lanes.each(127) if lanes else 0 - index)
             turn: list[st.Statement] = [
-                st.Move(target[part], table[i][part], is_due),
-                st.Assign(behind, behind + 1),
+                st.Move(target[part], table[i][part], ahead if lanes else ahead >> top, lanes),
+                st.Assign(ahead, ahead - lanes.each(1) if lanes else ahead + 1),
                 st.Assign(i, i + 1),
                 st.Leave(i.equals(len(table))),
             ]

@@ -10,7 +10,7 @@ from ...ir.procedures.values import Buffer, Place
 from ..code import GENERAL, Memory, Placed
 from .control import Control, Vectors
 
-_IN_ORDER, _HALVES_SWAPPED = 0x0706050403020100, 0x0302010007060504
+_IN_ORDER = 0x0706050403020100
 
 
 class Hold(NamedTuple):
@@ -82,7 +82,7 @@ class BulkWriter:
                 for piece in pieces:
                     self._move(piece)
             case st.Swap():
-                self._make_mask(pieces, ())
+                self._make_mask(pieces, None)
                 for piece in pieces:
                     self._swap(piece)
             case st.SwapHalves():
@@ -160,12 +160,13 @@ class BulkWriter:
             assert isinstance(target, Memory), "one place is held at a time"
             self._put_back(piece, 0, self._fetched(piece, 1, 1))
 
-    def _make_mask(self, pieces: Sequence[_Piece], lanes: tuple[int, ...]) -> None:
+    def _make_mask(self, pieces: Sequence[_Piece], lanes: st.Lanes | None) -> None:
         bit, banks = self._spare[0], {piece.bank for piece in pieces}
-        if banks != {GENERAL}:
-            self._code += [self._control.negate(bit), *self._vectors.broadcast(0, bit)]
         if lanes:
-            self._code += self._vectors.keep_lanes(lanes)
+            assert GENERAL not in banks
+            self._code += self._vectors.lane_mask(bit, lanes)
+        elif banks != {GENERAL}:
+            self._code += [self._control.negate(bit), *self._vectors.broadcast(0, bit)]
         if GENERAL in banks:
             self._code.append(Placed(self._control.test, (), (bit,)))
 
@@ -198,7 +199,7 @@ class BulkWriter:
     def _swap_halves(self, pieces: Sequence[_Piece]) -> None:
         control, (bit, order, other) = self._control, self._spare[:3]
         self._code += control.isa.constant(order, _IN_ORDER)
-        self._code += control.isa.constant(other, _HALVES_SWAPPED)
+        self._code += control.isa.constant(other, self._vectors.halves_swapped)
         self._code += [Placed(control.test, (), (bit,)), control.choose(order, other)]
         self._code += self._vectors.widen_order(order)
         for piece in pieces:

@@ -174,7 +174,7 @@ class ProcedureCompiler:
         spare, starts = [*self._control.temporaries], []
         for operand in vars(work).values():
             if isinstance(operand, Place):
-                base, area, offset, size = writer.address(operand)
+                base, area, offset, size, _ = writer.address(operand)
                 register = spare.pop() if base else None
                 writer.exit |= {register: base} if register and base else {}
                 starts.append(Memory(register, area if area in (FRAME, TABLE) else 0, offset, size))
@@ -248,6 +248,7 @@ class ProcedureCompiler:
             kernel.body,
             kernel.instructions,
             total,
+            constants=kernel.constants,
             certificate=_certificate(context, blocks, live, lengths, keys, room),
             needs_fixed_time_mul=varies,
             steps=data,

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 from ...ir.contract import Contract
+from ...ir.procedures.statements import Lanes
 from ...ir.procedures.values import Relation
 from ..backend import Backend, Kernel
 from ..code import Function, Memory, Opcode, Operand, Placed, Value, Verbatim
@@ -19,6 +20,7 @@ class Vectors(ABC):
     sizes: tuple[int, ...]  # in bytes, of the pieces that a place is cut into, largest first
     holdable: tuple[int, ...]  # the numbers of the registers that a loop may keep pieces in
     reads_memory = False  # whether the last operand of `bitwise` and `blend` may lie there
+    halves_swapped = 0  # the order, a byte for each part, that swaps the halves of every 32 bytes
 
     @abstractmethod
     def name(self, number: int, size: int) -> str: ...
@@ -55,16 +57,16 @@ class Vectors(ABC):
             *self.bitwise("xor", size, target, target, change),
         ]
 
-    def keep_lanes(self, lanes: tuple[int, ...]) -> list[Placed]:
-        """Clears the mask's other 64-bit lanes. This and the next two are for four lanes."""
+    def lane_mask(self, source: str, lanes: Lanes) -> list[Placed]:
+        """Lets `blend` take each lane whose byte of a general register has its top bit set."""
         raise NotImplementedError
 
     def widen_order(self, source: str) -> list[Placed]:
-        """Sets the mask to a general register's bytes, one in each 32 bits."""
+        """Sets the mask to a general register's bytes. This and the next are for four lanes."""
         raise NotImplementedError
 
     def permute(self, target: str) -> Placed:
-        """Puts its 32-bit parts in the order that the mask gives."""
+        """Puts its eight parts in the order that the mask gives."""
         raise NotImplementedError
 
 

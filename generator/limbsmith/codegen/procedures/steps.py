@@ -48,7 +48,7 @@ def steps(procedure: st.Procedure, blocks: Sequence[Block], result: Variable | N
         **({"count": procedure.count.name} if procedure.count else {}),
         "buffers": {x.name: [x.shape.unit, x.shape.size] for x in procedure.buffers},
         "constants": {
-            x.name: [x.shape.unit, x.shape.size, sha256(x.data).hexdigest()]
+            x.name: [x.shape.unit, x.shape.size, sha256(x.data).hexdigest(), *[x.grain][: x.grain]]
             for x in procedure.constants
         },
         "result": result and result.name,
@@ -102,4 +102,6 @@ def _operand(operand: object) -> object:
             return ["at", buffer.name, offset, operand.size, *map(_operand, indices)]
         case tuple():
             return [*map(_operand, operand)]
+        case None:
+            return []
     return operand

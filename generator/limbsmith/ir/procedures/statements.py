@@ -5,12 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..contract import Contract
 from .values import Buffer, Condition, Expression, Place, Variable, Word, parts
 
 ROWS = 4  # that one `AddRows` takes
+
+
+class Lanes(NamedTuple):
+    """A place whose cells belong to so many lanes in turn. A word has a byte for each lane."""
+
+    number: int
+    size: int  # of a cell, in bytes
+
+    @staticmethod
+    def of(number: int, size: int) -> Lanes | None:
+        return Lanes(number, size) if number > 1 else None
+
+    def each(self, byte: int) -> int:
+        return int.from_bytes(bytes([byte] * self.number), "little")
 
 
 @dataclass(frozen=True)
@@ -59,12 +73,12 @@ class Copy:
 
 @dataclass(frozen=True)
 class Move:
-    """Copies if the bit is 1. `lanes` limits it to those of each four 64-bit lanes."""
+    """Copies if the bit is 1. With lanes, each goes by the top bit of its byte."""
 
     target: Place
     source: Place
     bit: Word
-    lanes: tuple[int, ...] = ()
+    lanes: Lanes | None = None
 
 
 @dataclass(frozen=True)
@@ -96,12 +110,14 @@ class Scan:
     """Reads every entry of a table, and copies the one at a secret index.
 
     A `grain` is the bytes of a number whose bound is on its whole value. It is moved in one piece.
+    With lanes, each has an index of its own, below 128.
     """
 
     target: Place
     table: Place
     index: Word
     grain: int = 0
+    lanes: Lanes | None = None
 
 
 @dataclass(frozen=True)

@@ -120,6 +120,7 @@ class Buffer:
     shape: Shape
     kind: Literal["local", "parameter", "status", "constant"]
     data: bytes = b""  # of a constant, little-endian
+    grain: int = 0  # the bytes of each number, in a constant whose values matter to a proof
     stride: int = 0  # in an array call, the bytes from one item to the next
 
     @property

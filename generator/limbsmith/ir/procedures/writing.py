@@ -123,7 +123,7 @@ def copy(target: Place, source: Place) -> None:
     _add(st.Copy(target, source))
 
 
-def move(target: Place, source: Place, bit: Word, lanes: tuple[int, ...] = ()) -> None:
+def move(target: Place, source: Place, bit: Word, lanes: st.Lanes | None = None) -> None:
     assert target.size == source.size
     _add(st.Move(target, source, bit, lanes))
 
@@ -142,9 +142,11 @@ def add_rows(target: Place, rows: Place, selector: Word) -> None:
     _add(st.AddRows(target, rows, selector))
 
 
-def scan(target: Place, table: Place, index: Word, grain: int = 0) -> None:
+def scan(
+    target: Place, table: Place, index: Word, grain: int = 0, lanes: st.Lanes | None = None
+) -> None:
     assert table[0].size == target.size and target.buffer.kind == "local"
-    _add(st.Scan(target, table, index, grain))
+    _add(st.Scan(target, table, index, grain, lanes))
 
 
 def remark(text: str) -> None:

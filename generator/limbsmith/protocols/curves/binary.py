@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...ir.procedures import writing as do
-from ...ir.procedures.values import Place, Shape, bytes_of
+from ...ir.procedures.values import Place, Shape, Word, bytes_of
 from ..unit import procedure
 from .points import MixedPoints
 from .scalars import scalar_bits
@@ -24,10 +24,14 @@ class Binary(MixedPoints):
         u.add(negative[1], *p)
         do.move(r, negative, u.is_zero(state[3]))
 
+    def negate_entry(self, q: Place, bits: Word) -> None:
+        self.unit.add(other := self.unit.elements("other"), *q)
+        self.take(q[1], other, bits)
+
     def comb_add(self, c: Place, r: Place, q: Place) -> None:
         self.accumulate(c, r, q, 0, 0, careful=True)
 
-    def after_comb(self, r: Place) -> None:
+    def comb_end(self, r: Place) -> None:
         """From (x / z, y / z^2) to one denominator."""
         x, _, z = r
         self.unit.mul(x, x, z)
@@ -88,4 +92,4 @@ class Binary(MixedPoints):
                 with do.when(is_negative.differs(0)):
                     u.add(q[1], *q)
                 self._add_public(c, r, q)
-        self.after_comb(r)
+        self.comb_end(r)

@@ -22,6 +22,10 @@ class Calls:
     def count(self, op: str) -> int:
         return sum(name == op for name, _ in self.calls)
 
+    @property
+    def products(self) -> int:
+        return sum(map(self.count, ("mul", "sqr", *("mul2", "muladd") * 2)))
+
 
 def _is_general_product(value: Value) -> bool:
     return value.kind == "product" and value.operands[0] is not value.operands[1]

@@ -1,87 +1,113 @@
-"""The table for multiples of the base point G.
+"""The table for multiples of the base point G, and the shape that suits a back end.
 
-Scalar bit i stands for +2^i H if it is set and -2^i H if it is clear, where H = G / 2. Over L bits
-that sums to k G - (2^L - 1) H, so the loop starts from the point that cancels the second term, and
-the scalar needs no recoding. An entry sums `teeth` such terms, `spacing` bits apart, whose top one
-is positive; its negative serves when that bit is clear.
+Bit i of a recoded scalar stands for +2^i H if it is set and -2^i H if it is clear, where H = G / 2.
+Over L bits, k + (2^L - 1) / 2 then stands for k G. An entry sums `teeth` such terms, `spacing` bits
+apart, whose top one is positive; its negative serves when that bit is clear.
+
+Neighbouring combs form a block, which has a sum of its own. While a block has fewer bits than the
+order, no signed sum of its terms is a multiple of that. So its sum is never infinite, and never
+meets itself or its negative among the entries.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
-from ...description.curve import group_of
 from ...description.model import Curve
-from ...errors import InputError
-from ...maths.groups import Edwards, Group, Point
+from ...maths.groups import Group, Point
 
-_MOST_TEETH = 8
-# Relative to one addition.
-_DOUBLING_COST = 0.9
-_ENTRY_COST = 0.006
+MOST_TEETH = 8
 
 
 @dataclass(frozen=True)
 class Comb:
     teeth: int
-    combs: int
     spacing: int
-    points: tuple[tuple[int, int], ...]  # each comb's entries in turn, and then the start
+    run: int  # the combs of a block
+    turns: int  # the blocks that each lane sums, one after another
+    lanes: int
+
+    @property
+    def entries(self) -> int:
+        """Of one comb."""
+        return 1 << self.teeth - 1
+
+    @property
+    def combs(self) -> int:
+        return self.run * self.turns * self.lanes
+
+    @property
+    def block_bits(self) -> int:
+        return self.teeth * self.spacing * self.run
+
+    @property
+    def bits(self) -> int:
+        return self.teeth * self.spacing * self.combs
 
 
-def entry_bytes(field_bytes: int) -> int:
-    return -(-2 * field_bytes // 4) * 4
+class Costs(NamedTuple):
+    """In cycles, for all the lanes together."""
+
+    addition: float
+    doubling: float
+    entry: float  # of a scan
+    block: float  # to add its sum to another's
+
+    def of(self, comb: Comb) -> float:
+        looked_up = comb.run * comb.spacing
+        block = looked_up * (self.addition + comb.entries * self.entry) - self.addition
+        sums = comb.turns - 1 + comb.lanes.bit_length() - 1
+        return comb.turns * (block + (comb.spacing - 1) * self.doubling) + sums * self.block
 
 
-def make_comb(curve: Curve, modulus: int, field_bytes: int, scalar_bits: int) -> Comb:
-    group, base = _comb_group(curve, modulus)
-    room = curve.table_bytes // entry_bytes(field_bytes) - 1
-    for teeth, combs, spacing in sorted(_shapes(curve, scalar_bits, room), key=_cost):
-        points = list(_points(group, base, curve.order, (teeth, combs, spacing)))
-        # With a tiny order an entry may be infinite, and then another shape has to do.
-        if all(points):
-            return Comb(teeth, combs, spacing, tuple(filter(None, points)))
-    cause = f"no comb{' with that many teeth' * bool(curve.teeth)} fits {curve.table_bytes} bytes"
-    raise InputError(cause, key="curve", hint="Raise `table_bytes`, or leave `teeth` out.")
+def shapes(curve: Curve, lanes: int, entries: int) -> Iterator[Comb]:
+    """Those that fit so many entries. Only a Weierstrass curve's addition needs short blocks."""
+    bits = curve.order.bit_length()
+    longest = bits - 1 if curve.form == "weierstrass" else 2 * bits + MOST_TEETH
+    for teeth in range(1, min(MOST_TEETH, longest) + 1):
+        room = entries // lanes >> teeth - 1
+        for run in range(1, min(room, -(-bits // (teeth * lanes)), longest // teeth) + 1):
+            turns = -(-bits // (longest // (teeth * run) * teeth * run * lanes))
+            spacing = -(-bits // (teeth * run * turns * lanes))
+            # With a tiny order an entry may be infinite, and then another spacing has to do.
+            for each in (Comb(teeth, x, run, turns, lanes) for x in (spacing, spacing + 1)):
+                if run * turns <= room and each.block_bits <= longest:
+                    yield each
 
 
-def _comb_group(curve: Curve, modulus: int) -> tuple[Group, Point]:
-    if curve.form != "montgomery":
-        return group_of(curve, modulus), curve.base
-    u, v = curve.base
-    base = u * pow(v, -1, modulus) % modulus, (u - 1) * pow(u + 1, -1, modulus) % modulus
-    return Edwards(modulus, curve.a + 2, curve.a - 2), base
+def is_finite(comb: Comb, order: int) -> bool:
+    """Whether every entry is. Each comb's are multiples of the first one's by a power of two."""
+    totals = [1 << (comb.teeth - 1) * comb.spacing]
+    for tooth in range(comb.teeth - 1):
+        totals = [x + (sign << tooth * comb.spacing) for x in totals for sign in (1, -1)]
+    return all(total % order for total in totals)
 
 
-def _shapes(curve: Curve, bits: int, room: int) -> Iterator[tuple[int, int, int]]:
-    for teeth in [curve.teeth] if curve.teeth else range(1, _MOST_TEETH + 1):
-        for combs in range(1, min(room >> teeth - 1, -(-bits // teeth)) + 1):
-            spacing = -(-bits // (teeth * combs))
-            yield from ((teeth, combs, spacing), (teeth, combs, spacing + 1))
+class Multiples:
+    """Of one base point. The back ends' tables share what they can."""
 
+    def __init__(self, group: Group, base: Point, order: int) -> None:
+        self.group, self._base, self._order = group, base, order
+        self._powers: list[Point] = []
+        self.entries = cache(self._entries)
 
-def _cost(shape: tuple[int, int, int]) -> float:
-    teeth, combs, spacing = shape
-    return combs * spacing * (1 + _ENTRY_COST * (1 << teeth - 1)) + _DOUBLING_COST * spacing
+    def _power(self, exponent: int) -> Point:
+        """2^exponent H."""
+        powers = self._powers
+        powers += [] if powers else [self.group.multiple(pow(2, -1, self._order), self._base)]
+        while len(powers) <= exponent:
+            powers.append(self.group.add(powers[-1], powers[-1]))
+        return powers[exponent]
 
-
-def _points(group: Group, base: Point, order: int, shape: tuple[int, int, int]) -> Iterator[Point]:
-    teeth, combs, spacing = shape
-    power = group.multiple(pow(2, -1, order), base)
-    for _ in range(combs):
-        terms = []
-        for _ in range(teeth):
-            terms.append(power)
-            for _ in range(spacing):
-                power = group.add(power, power)
-        entries = [terms.pop()]
-        for term in terms:
-            entries[0] = group.add(entries[0], group.negate(term))
-        for term in terms:
-            twice = group.add(term, term)
-            entries += [group.add(entry, twice) for entry in entries]
-        yield from entries
-    # The loop doubles the start spacing - 1 times.
-    ones = (1 << teeth * combs * spacing) - 1
-    yield group.multiple(ones * pow(2, -spacing, order) % order, base)
+    def _entries(self, teeth: int, spacing: int, comb: int) -> list[Point]:
+        group = self.group
+        *lower, top = range(comb * teeth * spacing, (comb + 1) * teeth * spacing, spacing)
+        entries = [self._power(top)]
+        for place in lower:
+            entries[0] = group.add(entries[0], group.negate(self._power(place)))
+        for place in lower:
+            entries += [group.add(entry, self._power(place + 1)) for entry in entries]
+        return entries

@@ -7,6 +7,7 @@ from itertools import groupby
 
 from ...codegen.backend import Backend
 from ...codegen.targets import COMPILERS
+from ...codegen.timing import Core
 from ...description.ops import PACKED
 from ...planning.build import Build
 from ...planning.dispatch import modelled
@@ -15,25 +16,21 @@ from .plan import CurvePlan
 # The work for each bit of a variable base's scalar, in products of its back end, by the lanes.
 _PRODUCTS_A_BIT = {
     "montgomery": {1: 9.0, 2: 5.8, 4: 3.4},
-    "weierstrass": {1: 11.0, 4: 4.2},
-    "edwards": {1: 9.0, 4: 3.2},
+    "weierstrass": {1: 11.0, 2: 7.2, 4: 4.2},
+    "edwards": {1: 9.0, 2: 5.8, 4: 3.2},
 }
-# Moving a comb's points into and out of lanes, in additions times the field's bytes. It grows with
-# the length, and an addition with its square.
-_CONVERSIONS = 500
 
 
-def ranked(plan: CurvePlan, op: str, field_bytes: int, builds: Sequence[Build]) -> list[Backend]:
+def estimate(plan: CurvePlan, op: str, build: Build, cores: tuple[Core, ...]) -> float:
+    """The modelled cycles of an op's loop."""
+    product = modelled(build, cores) / 2
+    if op == "scalarmult_base" and (comb := plan.comb_on(build)):
+        return plan.comb_costs(build, product).of(comb)
+    return 8 * plan.scalar_bytes * _PRODUCTS_A_BIT[plan.curve.form][build.backend.lanes] * product
+
+
+def ranked(plan: CurvePlan, op: str, builds: Sequence[Build]) -> list[Backend]:
     """Lanes go ahead of the first back end that they beat, among those for the same cores."""
-
-    def products(build: Build) -> float:
-        """In proportion to the products that the op takes on a back end."""
-        comb, lanes = plan.comb, build.backend.lanes
-        if op == "scalarmult" or comb is None:
-            return _PRODUCTS_A_BIT[plan.curve.form][lanes]
-        conversions = _CONVERSIONS / field_bytes * (lanes > 1)
-        return (-(-comb.combs // lanes) + 1) * comb.spacing - 1 + conversions
-
     order = [build for build in builds if build.backend.lanes == 1]
     order = _by_throughput(order) if plan.curve.form == "binary" else order
     for new in (build for build in builds if _serves_in_lanes(plan, op, build)):
@@ -43,19 +40,18 @@ def ranked(plan: CurvePlan, op: str, field_bytes: int, builds: Sequence[Build]) 
             for at, build in enumerate(order)
             if build.backend.target == backend.target
             and build.backend.unless in ((), backend.unless)
-            and products(build) * modelled(build, cores) > products(new) * modelled(new, cores)
+            and estimate(plan, op, build, cores) > estimate(plan, op, new, cores)
         )
         order.insert(next(slower, len(order)), new)
     return [build.backend for build in order]
 
 
 def _serves_in_lanes(plan: CurvePlan, op: str, build: Build) -> bool:
-    # With a scale, bytes would need a product on their way into the lanes.
-    if build.backend.lanes == 1 or build.scale != 1:
+    if build.backend.lanes == 1:
         return False
     if op == "scalarmult":
         return any(kernel.contract.op.startswith(PACKED) for kernel in build.kernels)
-    return op == "scalarmult_base" and plan.combs_in(build.backend.lanes)
+    return op == "scalarmult_base" and plan.comb_on(build) is not None
 
 
 def _by_throughput(builds: list[Build]) -> list[Build]:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from ...ir.procedures import statements as st
 from ...ir.procedures import writing as do
-from ...ir.procedures.values import Place
+from ...ir.procedures.values import Place, Word
+from ...maths import groups
+from ...maths.groups import Point
 from ..unit import procedure
 from .lanes import Lanes
 from .points import Points
@@ -12,7 +15,44 @@ from .scalars import signed_digit
 _NEGATED = 0, 3  # x and t
 
 
-class Edwards(Points):
+class EdwardsCombs(Points):
+    """An entry is x, y and d x y. If a is -1, (y + x) / 2 and (y - x) / 2 save a product."""
+
+    def entry(self, point: Point) -> tuple[int, ...]:
+        assert point
+        (x, y), group = point, self.plan.multiples.group
+        assert isinstance(group, groups.Edwards)
+        modulus, half, d = group.modulus, (group.modulus + 1) // 2, group.d
+        pair = ((y + x) * half, (y - x) * half) if self.plan.has_minus_one else (x, y)
+        return tuple(value % modulus for value in (*pair, d * x * y))
+
+    def negate_entry(self, q: Place, bits: Word) -> None:
+        u, other = self.unit, self.unit.elements("other")
+        u.neg(other, q[2])
+        self.take(q[2], other, bits)
+        if self.plan.has_minus_one:
+            do.copy(other, q[1])
+            self.take(q[1], q[0], bits)
+        else:
+            u.neg(other, q[0])
+        self.take(q[0], other, bits)
+
+    def comb_start(self, c: Place, r: Place, q: Place) -> None:
+        u, pair = self.unit, q[:2]
+        if self.plan.has_minus_one:
+            pair = u.elements("pair", 2)
+            u.sub(pair[0], *q[:2])
+            u.add(pair[1], *q[:2])
+        self.lift(c, r, pair)
+
+    def comb_add(self, c: Place, r: Place, q: Place) -> None:
+        self.formula("comb_add", c, *r, *r, *q)
+
+    def comb_double(self, c: Place, r: Place) -> None:
+        self.formula("double_extended", c, *r, *r[:3])
+
+
+class Edwards(EdwardsCombs):
     @procedure
     def _add(self, c: Place, r: Place, p: Place, q: Place) -> None:
         """r = p + q. Where the law fails, its dual does not."""
@@ -27,7 +67,7 @@ class Edwards(Points):
     @procedure
     def multiply(self, c: Place, r: Place, k: Place, p: Place) -> None:
         """r = k p. Entry i of the table is i times the point."""
-        u, window = self.unit, self.plan.window
+        u, window = self.unit, self.plan.window_on(self.unit.backend)
         table, q = self.points("table", (1 << window - 1) + 1), self.points("q")
         do.clear(table[0])
         for coordinate in table[0][1:3]:
@@ -40,7 +80,7 @@ class Edwards(Points):
 
         do.copy(r, table[0])
         other = u.elements("other")
-        for index in do.down(0, self.plan.windows, "index", alike=True):
+        for index in do.down(0, self.plan.windows(window), "index", alike=True):
             digit, negative = signed_digit(k, index, window)
             do.scan(q, table, digit, u.grain)
             for at in _NEGATED:
@@ -53,37 +93,40 @@ class Edwards(Points):
                 self.formula("double_extended", c, *r, *r[:3])
 
     def multiply_in_lanes(self, lanes: Lanes, c: Place, r: Place, k: Place, p: Place) -> None:
-        """A group is a point, with x, y, z and t in the lanes."""
-        window, fixed = self.plan.window, dict[str, list[Place]]()
-        for role, each in lanes.packed.items():
-            fixed[role] = [lanes.groups("fixed")] if each.constants else []
-            for group in fixed[role]:
-                lanes.put_constants(group, each.constants)
+        """A point fills four lanes, with x, y, z and t."""
+        u, window, packed = lanes.unit, self.plan.window_on(lanes.unit.backend), lanes.packed
+        fixed = {
+            role: [*lanes.groups("fixed", [*each.constants.values()])] if each.constants else []
+            for role, each in packed.items()
+        }
 
-        def apply(role: str, *arguments: Place) -> None:
-            do.call(lanes.callee(role), *arguments, *fixed[role])
+        def apply(role: str, *points: Place) -> None:
+            do.call(lanes.callee(role), *(group for x in points for group in x), *fixed[role])
 
-        table = lanes.unit.elements("table", (1 << window - 1) + 1)
-        total, q, other = map(lanes.unit.elements, ("total", "q", "other"))
-        do.clear(table[:2])
-        lanes.put_constants(table[0], ["one", "one"], 1)
+        size = 4 // lanes.count
+        table = u.elements("table", (1 << window - 1) + 1, size)
+        total, q, other = u.elements("total", size), u.elements("q", size), u.elements("other")
+        lanes.fill(table[0], [0, 1, 1, 0])
+        do.clear(table[1])
         self.lift(c, r, p)
-        for lane, coordinate in enumerate(r):
-            lanes.put(table[1], lane, coordinate)
+        for at, coordinate in enumerate(r):
+            lanes.put(table[1], at, coordinate)
         apply("lanes_double", table[2], table[1])
         for i in do.up(2, len(table) // 2 + 1):
             apply("lanes_add", table[2 * i - 1], table[2 * i - 2], table[1])
             apply("lanes_double", table[2 * i], table[i])
 
         do.copy(total, table[0])
-        for index in do.down(0, self.plan.windows, "index", alike=True):
+        for index in do.down(0, self.plan.windows(window), "index", alike=True):
             digit, negative = signed_digit(k, index, window)
             do.scan(q, table, digit)
-            lanes.unit.neg(other, q)
-            do.move(q, other, negative, _NEGATED)
+            for at, group in enumerate(q):
+                tops = sum(0x80 << x % lanes.count * 8 for x in _NEGATED if x // lanes.count == at)
+                u.neg(other, group)
+                do.move(group, other, -negative & tops, st.Lanes(lanes.count, u.element.unit))
             apply("lanes_add", total, total, q)
             with do.when(index.differs(0)), do.hot(lanes.callee("lanes_double")):
                 for _ in do.repeat(window):
                     apply("lanes_double", total, total)
-        for lane, coordinate in enumerate(r[:3]):
-            lanes.get(coordinate, total, lane)
+        for at, coordinate in enumerate(r[:3]):
+            lanes.get(coordinate, total, at)

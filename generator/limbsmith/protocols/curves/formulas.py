@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from ... import resources
+from ...description.curve import group_of, suits_hamburg
 from ...description.decoding import decode_toml
 from ...description.formulas import make_formula
 from ...description.model import Curve, Description, Formula, Number
 from ...description.ops import CURVE_FORMULA
 from ...description.tables import Table
 from ...maths import gf2x, numbers
+from ...maths.groups import Edwards, Group, Point
 from ...representations.lanes.rounds import LARGEST_WEIGHT
 from .subgroup import ByOrder, Descent, SubgroupTest, Traces, cubic_of
 
@@ -20,8 +22,6 @@ from .subgroup import ByOrder, Descent, SubgroupTest, Traces, cubic_of
 _SHORT = 1 << 24
 # Among general products in lanes, a coefficient is cheaper as one more operand.
 _SHORT_IN_LANES = LARGEST_WEIGHT + 1
-# Below this, the bits that Hamburg's ladder leaves over might be all there are.
-_LEAST_LADDER_ORDER = 256
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def packed_formulas(description: Description, *, staged: bool) -> dict[str, Poin
     curve, modulus = description.curve, description.modulus
     assert curve is not None
     wanted = {}
-    if curve.form == "montgomery" or _suits_hamburg(curve):
+    if curve.form == "montgomery" or (suits_hamburg(curve) and curve.method != "windows"):
         wanted = {"ladder": f"{curve.form}.ladder"}
     elif curve.form == "edwards" and is_complete(curve, modulus):
         wanted = {"lanes_double": "edwards.double_by_squares", "lanes_add": "edwards.add"}
@@ -60,15 +60,26 @@ def packed_formulas(description: Description, *, staged: bool) -> dict[str, Poin
     return fitted
 
 
-def _suits_hamburg(curve: Curve) -> bool:
-    """The ladder fails at infinity, which only a known order lets it avoid."""
-    is_prime = curve.form == "weierstrass" and curve.cofactor == 1
-    return is_prime and curve.order > _LEAST_LADDER_ORDER
-
-
 def is_complete(curve: Curve, modulus: int) -> bool:
     """Whether one addition law serves every pair of an Edwards curve's points."""
     return (numbers.jacobi(curve.a, modulus), numbers.jacobi(curve.b, modulus)) == (1, -1)
+
+
+@cache
+def comb_curve(curve: Curve, modulus: int) -> tuple[Group, Point]:
+    """With its base point. A Montgomery curve's combs are on an Edwards curve, at best with a = -1."""
+    if curve.form != "montgomery":
+        return group_of(curve, modulus), curve.base
+    (u, v), a, d = curve.base, curve.a + 2, curve.a - 2
+    x, y = u * pow(v, -1, modulus) % modulus, (u - 1) * pow(u + 1, -1, modulus) % modulus
+    if root := numbers.square_root(-a % modulus, modulus):
+        x, a, d = x * root % modulus, -1, -d * pow(a, -1, modulus)
+    return Edwards(modulus, a % modulus, d % modulus), (x, y)
+
+
+def has_minus_one(curve: Curve, modulus: int) -> bool:
+    group, _ = comb_curve(curve, modulus)
+    return isinstance(group, Edwards) and group.a == modulus - 1
 
 
 def _wanted(curve: Curve, modulus: int) -> tuple[dict[str, str], dict[str, str]]:
@@ -77,21 +88,19 @@ def _wanted(curve: Curve, modulus: int) -> tuple[dict[str, str], dict[str, str]]
     def own(*names: str) -> dict[str, str]:
         return {name: f"{curve.form}.{name}" for name in names}
 
-    on_edwards = {
-        "comb_add": "edwards.comb_add",
-        "comb_double": "edwards.double_extended",
-        "comb_sum": "edwards.add",
-    }
     if curve.form == "weierstrass":
         double = "weierstrass.double" + "_minus3" * (curve.a == modulus - 3)
-        hot = {"double": double} | own("add_affine", "comb_add")
-        ladder = ["ladder_start", "ladder_scale", "ladder_end"] * _suits_hamburg(curve)
-        return hot, own("residual", "affine", "comb_double", "comb_sum", *ladder)
+        ladder = ["ladder_start", "ladder_scale", "ladder_end", "complete_double", "complete_add"]
+        cold = own("residual", "affine", *ladder * suits_hamburg(curve))
+        hot = own(*["ladder"] * suits_hamburg(curve)) | {"double": double} | own("add_affine")
+        return hot, cold | {"comb_sum": "weierstrass.complete_sum"}
+    add = {"comb_add": "edwards.comb_add" + "_minus1" * has_minus_one(curve, modulus)}
+    total = {"comb_sum": "edwards.add"}
     if curve.form == "edwards":
         dual = ["add_dual"] * (not is_complete(curve, modulus))
-        return own("double", "double_extended", "add", "comb_add"), own("residual", *dual)
+        return own("double", "double_extended", "add") | add, own("residual", *dual) | total
     if curve.form == "montgomery":
-        return own("ladder") | {"comb_add": on_edwards["comb_add"]}, on_edwards
+        return own("ladder") | add, total | {"double_extended": "edwards.double_extended"}
     return own("ladder"), own("residual", "recover", "double", "add_affine", "affine")
 
 
@@ -119,9 +128,10 @@ def _constants(curve: Curve, modulus: int) -> dict[str, int]:
     values = {
         "weierstrass": {"a": a, "b": b, "b3": 3 * b},
         "edwards": {"a": a, "d": b, "gap": a - b},
-        # The comb runs on the Edwards curve with these a and d.
-        "montgomery": {"a24": (a - 2) * pow(4, -1, modulus), "a": a + 2, "d": a - 2},
+        "montgomery": {"a24": (a - 2) * pow(4, -1, modulus)},
     }[curve.form]
+    if isinstance(group := comb_curve(curve, modulus)[0], Edwards):
+        values |= {"a": group.a, "d": group.d}
     cubic = cubic_of(curve, modulus)
     values |= {"a1": 0, "a2": cubic.a2, "a4": cubic.a4}
     return {name: value % modulus for name, value in values.items()} | {"one": 1}

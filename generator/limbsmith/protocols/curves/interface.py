@@ -15,7 +15,6 @@ from ...ir.procedures.statements import Procedure
 from ...planning.build import Build
 from ...planning.selection import Selection
 from ...planning.specs import Specs
-from ...representations.moduli import folds
 from ..interface import Interface
 from ..unit import Unit
 from .dispatch import ranked
@@ -40,13 +39,13 @@ class CurveInterface(Interface):
         return replace(named, backends=backends, with_optional=True)
 
     def specs(self, backend: Backend, earlier: Sequence[Build]) -> Specs:
-        plan, lanes = self.plan, backend.lanes
+        plan, lanes, fused = self.plan, backend.lanes, partial(self.plan.fused, backend)
         if lanes == 1:
             ladders = (
                 FORMULA + x.formula.name for role, x in plan.formulas.items() if role == "ladder"
             )
-            return Specs(self.ops.kernels, inlined=("sqr", *ladders), fused=plan.fused)
-        has_use = (plan.packs(lanes) or plan.combs_in(lanes)) and folds(self.description)
+            return Specs(self.ops.kernels, inlined=("sqr", *ladders), fused=fused)
+        has_use = plan.packs(lanes) or "scalarmult_base" in plan.ops
         if not has_use and not plan.wants_batches:
             raise NotNeededError(
                 "the curve has no use for it", key="ops", hint="Name a field's op."
@@ -54,14 +53,14 @@ class CurveInterface(Interface):
         packed = (PACKED + each.formula.name for each in plan.packed.values() if plan.packs(lanes))
         shuffles = (x for each in plan.staged.values() if lanes == LANES for x in each.shuffles)
         staged = tuple(PACKED + each.name for each in shuffles)
-        return Specs(self.ops.kernels, packed=tuple(packed), staged=staged)
+        return Specs(self.ops.kernels, packed=tuple(packed), staged=staged, fused=fused)
 
     def multipliers(
         self, op: str, units: Mapping[Backend, Unit]
     ) -> Iterator[tuple[Unit, Multiplier]]:
         """Best first within each target."""
         builds = [u.build for u in units.values()]
-        for backend in ranked(self.plan, op, -(-self.description.bits // 8), builds):
+        for backend in ranked(self.plan, op, builds):
             if single := single_for(backend, units):
                 yield units[backend], Multiplier(self.plan, units[backend], single)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
 from ...description.ops import PACKED
 from ...ir.procedures import writing as do
@@ -11,17 +11,19 @@ from ...ir.procedures.values import Place, Word
 from ..conversions import Limb, cut, join
 from ..unit import Unit, procedure
 from .formulas import PointFormula
-from .points import Formulas, Points
-from .scalars import scalar_bits
+from .plan import CurvePlan
+from .scalars import ladder_steps
 from .stages import Stages, write_stages
 
 
-class Lanes(Formulas):
-    """`single` does what comes before and after a loop. A group has an element in each lane."""
+class Lanes:
+    """`single` does what comes before and after a loop. A group has an element in each lane.
 
-    def __init__(self, unit: Unit, single: Points) -> None:
-        super().__init__(unit, single.plan)
-        self.single, self.count = single, unit.backend.lanes
+    Values fill the lanes of an array of groups in order.
+    """
+
+    def __init__(self, unit: Unit, single: Unit, plan: CurvePlan) -> None:
+        self.unit, self.single, self.plan, self.count = unit, single, plan, unit.backend.lanes
 
     @property
     def _is_staged(self) -> bool:
@@ -47,10 +49,26 @@ class Lanes(Formulas):
                 write_stages(u, self.plan.staged[role])
         return u.scope.procedures[key]
 
-    def groups(self, name: str, *counts: int) -> Place:
-        """They start as zeros."""
-        do.clear(groups := self.unit.elements(name, *counts))
+    def groups(self, name: str, values: Sequence[int]) -> Place:
+        """They start with these values, and then zeros."""
+        padded = [*values, *[0] * (-len(values) % self.count)]
+        groups = self.unit.elements(name, len(padded) // self.count)
+        self.fill(groups, padded)
         return groups
+
+    def fill(self, groups: Place, values: Sequence[int]) -> None:
+        u, starts = self.unit, range(0, len(values), self.count)
+        cells = [x for at in starts for x in u.words_of(values[at : at + self.count])]
+        if any(cells):
+            do.copy(groups, u.numbers("lanes", cells, groups.shape))
+        else:
+            do.clear(groups)
+
+    def put(self, groups: Place, at: int, a: Place) -> None:
+        self._put(groups[at // self.count], at % self.count, a)
+
+    def get(self, r: Place, groups: Place, at: int) -> None:
+        self._get(r, groups[at // self.count], at % self.count)
 
     def _limbs(self, group: Place, lane: Word) -> list[Limb]:
         element = self.unit.build.accepted
@@ -59,24 +77,22 @@ class Lanes(Formulas):
         return [Limb(row[lane], weight.bit_length() - 1, most) for row, weight, most in limbs]
 
     @procedure
-    def put_bytes(self, group: Place, lane: Word, string: Place) -> None:
-        """Cuts a least residue into the limbs of one lane."""
-        cut(self._limbs(group, lane), string, self.unit.description.bits)
-
-    @procedure
-    def put(self, group: Place, lane: Word, a: Place) -> None:
+    def _put(self, group: Place, lane: Word, a: Place) -> None:
         """Sets one lane."""
-        self.single.unit.to_bytes(string := do.buffer("bytes", self.unit.encoding), a)
-        self.put_bytes(group, lane, string)
+        single, modulus = self.single, self.unit.description.modulus
+        if (scale := self.unit.build.scale) != 1:
+            factor = single.element_of("into_lanes", pow(scale, -1, modulus))
+            single.mul(scaled := single.elements("scaled"), a, factor)
+            a = scaled
+        single.to_bytes(string := do.buffer("bytes", single.encoding), a)
+        cut(self._limbs(group, lane), string, single.description.bits)
 
     @procedure
-    def get(self, r: Place, group: Place, lane: Word) -> None:
+    def _get(self, r: Place, group: Place, lane: Word) -> None:
         """Reads one lane."""
-        join(self.single.unit, r, self._limbs(group, lane))
-
-    def put_constants(self, group: Place, names: Iterable[str], first: int = 0) -> None:
-        for lane, name in enumerate(names, first):
-            self.put_bytes(group, lane, self.unit.encoded(name, self.plan.constants[name]))
+        join(self.single, r, self._limbs(group, lane))
+        if (scale := self.unit.build.scale) != 1:
+            self.single.mul(r, r, self.single.element_of("from_lanes", scale))
 
     def ladder(self, k: Place, bits: range, points: Place, *arguments: Place) -> None:
         """Steps down through those bits. The two points fill one group, or one each."""
@@ -87,61 +103,4 @@ class Lanes(Formulas):
             else:
                 do.swap(points[0], points[1], bit)
 
-        swapped = do.let("swapped", 0)
-        with do.hot(self.callee("ladder")):
-            for place in do.down(bits.start, bits.stop, "place", alike=True):
-                bit = do.let("bit", scalar_bits(k, place))
-                change = do.let("change", bit ^ swapped)
-                do.assign(swapped, bit)
-                swap(change)
-                do.call(self.callee("ladder"), *arguments)
-        swap(swapped)
-
-    def multiply_base(self, c: Place, r: Place, k: Place) -> None:
-        """Each lane sums every fourth comb."""
-        single, comb = self.single, self.plan.comb
-        assert comb
-        constants = self.groups("constants", len(self.plan.constants))
-        for group, name in zip(constants, self.plan.constants, strict=True):
-            self.put_constants(group, [name] * self.count)
-        sums, q = self.groups("sums", self.coordinates), self.groups("q", 2)
-
-        do.remark("The first lane starts from the table's last point, and the others from none.")
-        for coordinate in sums[1 : self.coordinates - 1]:
-            do.copy(coordinate, self.constant(constants, "one"))
-        single.start_comb(c, r, single.unit.elements("start", 2))
-        for group, coordinate in zip(sums, r, strict=True):
-            self.put(group, 0, coordinate)
-        whole, rest = divmod(comb.combs, self.count)
-        more = self.points("more") if rest else sums
-        for column in do.down(0, comb.spacing, "column", alike=True):
-            for turn in do.up(0, whole, "turn", alike=True):
-                self._look_up(q, k, turn * self.count, column, lanes=self.count)
-                self.formula("comb_add", constants, *sums, *sums, *q)
-            if rest:
-                self._look_up(q, k, whole * self.count, column, lanes=rest)
-                self.formula("comb_add", constants, *more, *sums, *q)
-                do.move(sums, more, 1, tuple(range(rest)))
-            with do.when(column.differs(0)):
-                self.formula(self.plan.comb_roles["double"], constants, *sums, *sums[:3])
-
-        part = single.points("part")
-        for coordinate, group in zip(r, sums, strict=True):
-            self.get(coordinate, group, 0)
-        for lane in do.up(1, self.count, "lane"):
-            for coordinate, group in zip(part, sums, strict=True):
-                self.get(coordinate, group, lane)
-            single.formula(self.plan.comb_roles["sum"], c, *r, *r, *part)
-
-    @procedure
-    def _look_up(self, q: Place, k: Place, first: Word, column: Word, *, lanes: int) -> None:
-        """Puts the entries of so many combs into the lanes of a pair."""
-        entry, negatives = do.buffer("entry", self.comb_table()[0].shape), []
-        for lane in range(lanes):
-            negatives.append(self.comb_entry(entry, k, first + lane, column))
-            for group, string in zip(q, self.comb_point(entry), strict=True):
-                self.put_bytes(group, lane, string)
-        changed, other = q[0 if self.coordinates == 4 else 1], self.unit.elements("other")
-        self.unit.neg(other, changed)
-        for lane, negative in enumerate(negatives):
-            do.move(changed, other, negative, (lane,))
+        ladder_steps(k, bits, swap, self.callee("ladder"), arguments)

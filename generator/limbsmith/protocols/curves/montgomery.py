@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from ...ir.procedures import writing as do
 from ...ir.procedures.values import Place
+from .edwards import EdwardsCombs
 from .lanes import Lanes
-from .points import Points
 
 
-class Montgomery(Points):
+class Montgomery(EdwardsCombs):
     """A point that is given has only its u, and a multiple has no y."""
 
     def multiply(self, c: Place, r: Place, k: Place, p: Place) -> None:
@@ -17,18 +17,15 @@ class Montgomery(Points):
         do.copy(r[2], z)
 
     def multiply_in_lanes(self, lanes: Lanes, c: Place, r: Place, k: Place, p: Place) -> None:
-        count = lanes.count
-        state, fixed = lanes.groups("state", 4 // count), lanes.groups("fixed")
-        lanes.put_constants(state[0], ["one"])
-        lanes.put(state[2 // count], 2 % count, p[0])
-        lanes.put_constants(state[3 // count], ["one"], 3 % count)
+        state = lanes.groups("state", [1, 0, 0, 1])
+        fixed = lanes.groups("fixed", [0, *lanes.packed["ladder"].constants.values()])
+        lanes.put(state, 2, p[0])
         lanes.put(fixed, 0, p[0])
-        lanes.put_constants(fixed, lanes.packed["ladder"].constants, 1)
-        lanes.ladder(k, range(self.unit.description.bits), state, *state, *state, fixed)
-        lanes.get(r[0], state[0], 0)
-        lanes.get(r[2], state[0], 1)
+        lanes.ladder(k, range(self.unit.description.bits), state, *state, *state, *fixed)
+        lanes.get(r[0], state, 0)
+        lanes.get(r[2], state, 1)
 
-    def after_comb(self, r: Place) -> None:
+    def after_combs(self, r: Place) -> None:
         """The combs are on an Edwards curve, whose y gives u = (1 + y) / (1 - y)."""
         x, y, z, _ = r
         self.unit.add(x, z, y)

@@ -13,6 +13,7 @@ from ..unit import Unit, procedure, string
 from ..words import ones, reverse
 from .binary import Binary
 from .edwards import Edwards
+from .fixed_base import FixedBase
 from .lanes import Lanes
 from .membership import Membership
 from .montgomery import Montgomery
@@ -55,14 +56,25 @@ class Multiplier:
     def __init__(self, plan: CurvePlan, unit: Unit, single: Unit) -> None:
         self.plan, self.unit = plan, single
         self.points = _FORMS[plan.curve.form](single, plan)
-        self._lanes = None if unit is single else Lanes(unit, self.points)
+        self._own = unit
+        self._lanes = None if unit is single else Lanes(unit, single, plan)
         self._membership = Membership(self.points)
+
+    def _multiply_base(self, r: Place, k: Place) -> None:
+        law, comb = type(self.points)(self._own, self.plan), self.plan.comb_on(self._own.build)
+        assert comb
+        if self._lanes:
+            FixedBase(law, comb).multiply(total := law.points("total"), k)
+            for at in range(3):
+                self._lanes.get(r[at], total[at : at + 1], 0)
+        else:
+            FixedBase(law, comb).multiply(r, k)
+        self.points.after_combs(r)
 
     def multiply(self, c: Place, r: Place, k: Place, p: Place | None) -> None:
         """r = k p, as (x / z, y / z). Without p, it is the base point's multiple."""
         if p is None:
-            (self._lanes or self.points).multiply_base(c, r, k)
-            self.points.after_comb(r)
+            self._multiply_base(r, k)
         elif self._lanes:
             self.points.multiply_in_lanes(self._lanes, c, r, k, p)
         else:
@@ -79,7 +91,7 @@ class Multiplier:
         self.unit.from_bytes(p[0], encoded)
 
     def write(self, op: str, out: Place, scalar: Place, point: Place | None = None) -> Word:
-        u, c, r = self.unit, self.points.load_constants(), self.points.points("r")
+        u, c, r = self.unit, self.points.constants(), self.points.points("r")
         k, digits = new_scalar(self.plan)
         p = None if point is None else u.elements("p", 2)
         if self.plan.curve.form == "montgomery":

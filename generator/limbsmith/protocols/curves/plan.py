@@ -3,19 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 
+from ...codegen.backend import Backend
+from ...codegen.targets import COMPILERS
+from ...description.curve import suits_hamburg
 from ...description.model import Curve, Description
 from ...description.ops import CURVE_OPS, FORMULA, check_ops, curve_ops
+from ...errors import InputError
+from ...planning.build import Build
+from ...planning.dispatch import modelled
 from .calls import Calls, as_calls
-from .comb import Comb, make_comb
-from .formulas import PointFormula, packed_formulas, point_formulas
+from .comb import Comb, Costs, Multiples, is_finite, shapes
+from .formulas import PointFormula, comb_curve, has_minus_one, packed_formulas, point_formulas
 from .stages import Stages, in_stages
 from .subgroup import SubgroupTest, subgroup_test
 
 _FIELD_OPS = ("mul", "sqr", "add", "sub", "neg", "inv", "select", "cswap", "is_zero")
 _WINDOW_TABLE_BYTES = 8 * 1024
+# The bytes that a scan reads in a cycle, in general registers and in vectors.
+_SCANNED_BY_WORDS, _SCANNED_BY_VECTORS = 12, 24
+
+
+@dataclass(frozen=True)
+class Loops:
+    """What `tune` may have chosen for one back end."""
+
+    window: int | None = None  # the bits of a signed digit; 0 for a ladder
+    teeth: int | None = None
 
 
 @dataclass(frozen=True)
@@ -27,28 +43,75 @@ class CurvePlan:
     calls: Mapping[str, Calls]
     packed: Mapping[str, PointFormula]  # for a variable base in lanes
     staged: Mapping[str, Stages]  # the same, where their code would be too long; or none
-    comb: Comb | None
+    multiples: Multiples  # of the base point
+    has_minus_one: bool  # as the a of an Edwards curve that the combs are on
     subgroup: SubgroupTest | None  # None if no point that is given needs a test
-    window: int  # the bits of a signed digit; 0 for a ladder
+    window: int  # where windows are used
     wants_batches: bool  # whether the description asks for ops of the field too
+    tuned: Mapping[str, Loops] = field(default_factory=dict)  # by the back end's name
+    _combs: dict[Backend, Comb | None] = field(default_factory=dict, init=False)
 
-    @property
-    def windows(self) -> int:
+    def window_on(self, backend: Backend) -> int:
+        """0 for a ladder."""
+        curve, tuned = self.curve, self.tuned.get(backend.name, Loops()).window
+        if curve.form == "weierstrass" and (backend.lanes > 1 or curve.method == "ladder"):
+            return 0
+        may_climb = suits_hamburg(curve) and not curve.method
+        if curve.window or not self.window or (tuned == 0 and not may_climb):
+            return self.window
+        return tuned if tuned is not None else 0 if may_climb else self.window
+
+    def windows(self, width: int) -> int:
         """The top digit takes the carry out of the scalar's last bit."""
-        return 8 * self.scalar_bytes // self.window + 1
+        return 8 * self.scalar_bytes // width + 1
 
-    @property
-    def careful_windows(self) -> int:
+    def careful(self, width: int) -> int:
         """How many digits, from the lowest, may meet an equal point or an infinite one.
 
         In a group of prime order n, that takes a total so far of at least n minus the largest
         digit, or of 0, which the digits before it show.
         """
         if self.curve.cofactor > 1:
-            return self.windows
-        bits, width = 8 * self.scalar_bytes, self.window
-        totals = ((1 << bits >> width * at) + (2 << width) for at in range(self.windows))
+            return self.windows(width)
+        bits = 8 * self.scalar_bytes
+        totals = ((1 << bits >> width * at) + (2 << width) for at in range(self.windows(width)))
         return sum(total >= self.curve.order for total in totals)
+
+    @property
+    def entry_coordinates(self) -> int:
+        return 3 if self.curve.form in ("edwards", "montgomery") else 2
+
+    @property
+    def comb_step(self) -> str:
+        """The role of the formula that adds an entry."""
+        return "comb_add" if "comb_add" in self.formulas else "add_affine"
+
+    def entry_bytes(self, build: Build) -> int:
+        return (
+            self.entry_coordinates * build.accepted.words // build.backend.lanes * cell_bytes(build)
+        )
+
+    def comb_costs(self, build: Build, product: float) -> Costs:
+        """Given the cycles of a product. A formula's sums add about a fifth."""
+        backend, calls = build.backend, self.calls
+        step = 1.2 * product * calls[self.comb_step].products
+        total = 1.4 * product * calls["comb_sum"].products if "comb_sum" in calls else 0
+        rate = _SCANNED_BY_WORDS if backend.is_scalar else _SCANNED_BY_VECTORS
+        return Costs(step, 0.9 * step, self.entry_bytes(build) * backend.lanes / rate, total)
+
+    def comb_on(self, build: Build) -> Comb | None:
+        """None if not even one entry for each lane fits."""
+        backend, curve = build.backend, self.curve
+        if backend not in self._combs:
+            room = curve.table_bytes // self.entry_bytes(build)
+            fitting = [*shapes(curve, backend.lanes, room)] if "scalarmult_base" in self.ops else []
+            teeth = curve.teeth or self.tuned.get(backend.name, Loops()).teeth
+            cost = self.comb_costs(build, modelled(build, COMPILERS[backend].cores) / 2).of
+            if teeth:  # or as many as there is room for
+                fitting = [x for x in fitting if x.teeth <= teeth]
+            fitting.sort(key=lambda x: (-x.teeth * bool(teeth), cost(x)))
+            self._combs[backend] = next((x for x in fitting if is_finite(x, curve.order)), None)
+        return self._combs[backend]
 
     @property
     def constants(self) -> dict[str, int]:
@@ -57,13 +120,6 @@ class CurvePlan:
             x.constants.items() for x in (*self.formulas.values(), *self.packed.values(), *staged)
         )
         return {"one": 1} | {name: value for items in used for name, value in items}
-
-    @property
-    def comb_roles(self) -> dict[str, str]:
-        """The formulas that double a comb's total, and that add two totals."""
-        roles = {"edwards": ("double_extended", "add"), "binary": ("double", "")}
-        double, total = roles.get(self.curve.form, ("comb_double", "comb_sum"))
-        return {"double": double, "sum": total}
 
     @property
     def bits_after_ladder(self) -> int:
@@ -77,21 +133,32 @@ class CurvePlan:
         return next(bits for bits in count() if 2 * (largest >> bits) + 1 < order)
 
     def packs(self, lanes: int) -> bool:
-        """Every formula has four products at a time. Only Montgomery's gains from half of that."""
-        return bool(self.packed) and (lanes == 4 or (lanes, self.curve.form) == (2, "montgomery"))
+        """Every formula has four products at a time."""
+        return bool(self.packed) and lanes in (2, 4)
 
-    def combs_in(self, lanes: int) -> bool:
-        """Whether a fixed base can have a comb in each lane."""
-        return lanes == 4 and self.comb is not None
+    def fused(self, backend: Backend, room: int, mul: int, sqr: int) -> Iterator[str]:
+        """The ops that fit so many instructions in all, given those of a product and a square.
 
-    def fused(self, room: int, mul: int, sqr: int) -> Iterator[str]:
-        """The ops that fit so many instructions in all, given those of a product and a square."""
-        for role, each in self.formulas.items():
-            calls = self.calls[role]
-            products = calls.count("mul") + 2 * (calls.count("mul2") + calls.count("muladd"))
-            room -= mul * products + sqr * calls.count("sqr")
-            if each.is_hot and room >= 0:
-                yield FORMULA + each.formula.name
+        Each loop has the whole room to itself.
+        """
+        variable = [role for role, x in self.formulas.items() if x.is_hot and role != "comb_add"]
+        if self.curve.form == "weierstrass":
+            variable = [x for x in variable if (x == "ladder") != bool(self.window_on(backend))]
+        has_variable = backend.lanes == 1 and self.ops != ("scalarmult_base",)
+        roles: dict[str, bool] = {}
+        for loop in (variable * has_variable, [self.comb_step] * ("scalarmult_base" in self.ops)):
+            left = room
+            for role in loop:
+                squares = self.calls[role].count("sqr")
+                left -= mul * (self.calls[role].products - squares) + sqr * squares
+                roles[role] = left >= 0 and roles.get(role, True)
+        return (FORMULA + self.formulas[role].formula.name for role, fits in roles.items() if fits)
+
+
+def cell_bytes(build: Build) -> int:
+    """Of a comb's table. Lanes whose limbs have room to spare are kept in half of it."""
+    is_narrow = build.backend.lanes > 1 and not max(build.produced.maximum) >> 32
+    return 4 if is_narrow else build.accepted.word // 8
 
 
 def plan_curve(
@@ -118,7 +185,8 @@ def plan_curve(
     }
     bits = description.bits if curve.form == "montgomery" else curve.order.bit_length()
     scalar_bytes = -(-bits // 8)
-    bits = bits if curve.form == "montgomery" else 8 * scalar_bytes
+    if "scalarmult_base" in ops:
+        _check_table(curve, field_bytes)
     plan = CurvePlan(
         curve,
         ops,
@@ -127,9 +195,10 @@ def plan_curve(
         calls,
         packed,
         staged,
-        make_comb(curve, modulus, field_bytes, bits) if "scalarmult_base" in ops else None,
+        Multiples(*comb_curve(curve, modulus), curve.order),
+        has_minus_one(curve, modulus),
         subgroup,
-        _window(curve, bits, field_bytes),
+        _window(curve, 8 * scalar_bytes, field_bytes),
         not for_host and any(op not in CURVE_OPS for op in named),
     )
     called = {op for each in calls.values() for op, _ in each.calls} - {"copy"}
@@ -139,6 +208,14 @@ def plan_curve(
     own |= {x.name: x for each in staged.values() for x in each.shuffles}
     every = {**description.formulas, **own}
     return replace(description, formulas=every, ops=check_ops(wanted, every, "ops")), plan
+
+
+def _check_table(curve: Curve, field_bytes: int) -> None:
+    if 2 * field_bytes << (curve.teeth or 1) - 1 > curve.table_bytes:
+        cause = (
+            f"no comb{' with that many teeth' * bool(curve.teeth)} fits {curve.table_bytes} bytes"
+        )
+        raise InputError(cause, key="curve", hint="Raise `table_bytes`, or leave `teeth` out.")
 
 
 def _staged(description: Description) -> dict[str, Stages]:

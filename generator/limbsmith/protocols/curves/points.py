@@ -1,4 +1,4 @@
-"""What the forms of curve have in common, on a back end that works on one element."""
+"""What the forms of curve have in common, written against one back end's field."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
 from ...description.ops import FORMULA
+from ...ir.procedures import statements as st
 from ...ir.procedures import writing as do
 from ...ir.procedures.statements import Procedure
-from ...ir.procedures.values import Place, Word, bytes_of
+from ...ir.procedures.values import Place, Word
+from ...maths.groups import Point
 from ..unit import Unit, procedure
-from ..words import ones
-from .comb import entry_bytes
 from .plan import CurvePlan
-from .scalars import scalar_bits
+from .scalars import ladder_steps
 
 if TYPE_CHECKING:
     from .lanes import Lanes
@@ -59,33 +59,6 @@ class Formulas:
                         u.apply(op, *operands)
         return u.scope.procedures[key]
 
-    def comb_point(self, entry: Place) -> list[Place]:
-        size = self.unit.encoding.size
-        return [entry[:size], entry[size : 2 * size]]
-
-    def comb_table(self) -> Place:
-        comb, size = self.plan.comb, self.unit.encoding.size
-        assert comb
-        length = entry_bytes(size)
-        data = b"".join((x | y << 8 * size).to_bytes(length, "little") for x, y in comb.points)
-        return self.unit.constant("combs", data, bytes_of(length).times(len(comb.points)))
-
-    @procedure
-    def comb_entry(self, entry: Place, k: Place, comb: Word, column: Word) -> Word:
-        """One comb's entry for the scalar's bits in one column. Gives whether to negate it."""
-        shape = self.plan.comb
-        assert shape
-        first = do.let("first", comb * (shape.teeth * shape.spacing) + column)
-        teeth, entries = do.let("teeth", 0), 1 << shape.teeth - 1
-        for at in range(shape.teeth):
-            do.assign(teeth, teeth | scalar_bits(k, first + at * shape.spacing) << at)
-        negative = do.let("negative", teeth >> shape.teeth - 1 ^ 1)
-        table = self.comb_table().shaped(shape.combs, entries, len(entry))[comb]
-        found = do.buffer("found", entry.shape)
-        do.scan(found, table, (teeth ^ -negative) & ones(shape.teeth - 1))
-        do.copy(entry, found)
-        return negative
-
 
 class Points(Formulas, ABC):
     """A multiple is left as (x / z, y / z)."""
@@ -97,11 +70,8 @@ class Points(Formulas, ABC):
     def multiply_in_lanes(self, lanes: Lanes, c: Place, r: Place, k: Place, p: Place) -> None:
         raise NotImplementedError
 
-    def load_constants(self) -> Place:
-        c = self.unit.elements("c", len(self.plan.constants))
-        for place, (label, value) in zip(c, self.plan.constants.items(), strict=True):
-            self.unit.load(place, label, value)
-        return c
+    def constants(self) -> Place:
+        return self.unit.elements_of("curve", [*self.plan.constants.values()])
 
     def lift(self, c: Place, r: Place, p: Place) -> None:
         do.copy(r[:2], p)
@@ -109,48 +79,54 @@ class Points(Formulas, ABC):
         if self.coordinates == 4:
             self.unit.mul(r[3], *p)
 
-    def negate_if(self, p: Place, bit: Word) -> None:
-        u, changed = self.unit, p[0 if self.coordinates == 4 else 1]
-        other = u.elements("other")
-        if self.plan.curve.form == "binary":
-            u.add(other, *p)
+    def take(self, target: Place, source: Place, bits: Word) -> None:
+        """A masked move. With lanes, each has the top bit of its byte."""
+        lanes = st.Lanes.of(self.unit.backend.lanes, self.unit.element.unit)
+        if lanes:
+            do.move(target, source, bits, lanes)
         else:
-            u.neg(other, changed)
-        u.select(changed, changed, other, bit)
+            self.unit.select(target, target, source, bits)
 
-    def comb_add(self, c: Place, r: Place, q: Place) -> None:
-        self.formula("comb_add", c, *r, *r, *q)
+    def entry(self, point: Point) -> tuple[int, ...]:
+        """A point as a comb's table has it. This and the next five also run in lanes."""
+        assert point
+        return point
 
-    def comb_double(self, c: Place, r: Place) -> None:
-        self.formula(self.plan.comb_roles["double"], c, *r, *r[:3])
+    @abstractmethod
+    def negate_entry(self, q: Place, bits: Word) -> None: ...
 
-    def after_comb(self, r: Place) -> None:
-        """Leaves the combs' coordinates."""
-
-    def start_comb(self, c: Place, r: Place, q: Place) -> None:
-        for place, string in zip(q, self.comb_point(self.comb_table()[-1]), strict=True):
-            self.unit.from_bytes(place, string)
+    def comb_start(self, c: Place, r: Place, q: Place) -> None:
         self.lift(c, r, q)
 
-    def multiply_base(self, c: Place, r: Place, k: Place) -> None:
-        u, comb = self.unit, self.plan.comb
-        assert comb
-        entry, q = do.buffer("entry", self.comb_table()[0].shape), u.elements("q", 2)
-        self.start_comb(c, r, q)
-        for column in do.down(0, comb.spacing, "column", alike=True):
-            for index in do.up(0, comb.combs, "comb", alike=True):
-                negative = self.comb_entry(entry, k, index, column)
-                for place, string in zip(q, self.comb_point(entry), strict=True):
-                    u.from_bytes(place, string)
-                self.negate_if(q, negative)
-                self.comb_add(c, r, q)
-            with do.when(column.differs(0)):
-                self.comb_double(c, r)
+    def comb_add(self, c: Place, r: Place, q: Place) -> None:
+        self.formula("add_affine", c, *r, *r, *q)
+
+    def comb_double(self, c: Place, r: Place) -> None:
+        self.formula("double", c, *r, *r)
+
+    def comb_end(self, r: Place) -> None:
+        """Leaves the coordinates of a block's sum for those that `comb_sum` takes."""
+
+    def after_combs(self, r: Place) -> None:
+        """Leaves the curve on which the combs are."""
+
+    def climb(self, k: Place, bits: range, state: Place, *fixed: Place) -> None:
+        """A ladder, whose two points start the state. An inlined kernel needs all in the frame."""
+        u, op = self.unit, FORMULA + self.plan.formulas["ladder"].formula.name
+
+        def swap(bit: Word) -> None:
+            if u.backend.is_scalar:
+                do.swap(state[:2], state[2:4], bit)
+            else:  # the kernel's loads suit its stores
+                u.cswap(state[0], state[2], bit)
+                u.cswap(state[1], state[3], bit)
+
+        step = u.kernels.get(op) or self._unfused("ladder")
+        ladder_steps(k, bits, swap, step, [*state, *state, *fixed])
 
     def ladder(self, c: Place, k: Place, x: Place, bits: int) -> Place:
         """Gives the x and z of k p, and then those of (k + 1) p, where p has this x."""
         u, formula = self.unit, self.plan.formulas["ladder"]
-        # An inlined kernel finds its operands in the frame.
         state, fixed = u.elements("state", 4), u.elements("fixed", 1 + len(formula.constants))
         one, constants = self.constant(c, "one"), (self.constant(c, x) for x in formula.constants)
         for target, source in zip(fixed, (x, *constants), strict=True):
@@ -158,25 +134,7 @@ class Points(Formulas, ABC):
         do.clear(state[1])
         for at, source in ((0, one), (2, x), (3, one)):
             do.copy(state[at], source)
-        op = FORMULA + formula.formula.name
-        kernel = u.kernels.get(op) or self._unfused("ladder")
-
-        def swap(bit: Word) -> None:
-            if u.backend.is_scalar:
-                do.swap(state[:2], state[2:], bit)
-            else:  # the kernel's loads suit its stores
-                u.cswap(state[0], state[2], bit)
-                u.cswap(state[1], state[3], bit)
-
-        swapped = do.let("swapped", 0)
-        with do.hot(kernel):
-            for place in do.down(0, bits, "place", alike=True):
-                bit = do.let("bit", scalar_bits(k, place))
-                change = do.let("change", bit ^ swapped)
-                do.assign(swapped, bit)
-                swap(change)
-                do.call(kernel, *state, *state, *fixed)
-        swap(swapped)
+        self.climb(k, range(bits), state, *fixed)
         return state
 
 

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+
 from ...ir.procedures import writing as do
+from ...ir.procedures.statements import Callee
 from ...ir.procedures.values import Expression, Place, Shape, Variable, Word, bytes_of
 from ..unit import Unit, shared_procedure
 from ..words import ones, read_limbs, top_bit, write_limbs
 from .plan import CurvePlan
 
+MOST_BITS_AT_ONCE = 25  # from any place, in four bytes
+
 
 def new_scalar(plan: CurvePlan, name: str = "k") -> tuple[Place, Place]:
     """The whole of it, and the bytes that are left to fill."""
-    comb = plan.comb
-    read = comb.teeth * comb.combs * comb.spacing // 8 if comb else 0
-    k = do.buffer(name, bytes_of(max(read, plan.scalar_bytes) + 4))
+    k = do.buffer(name, bytes_of(plan.scalar_bytes + 4))
     do.clear(k)
     return k, k.run(1, plan.scalar_bytes)
 
@@ -27,9 +30,11 @@ def clamp(digits: Place, bits: int, low_zeros: int) -> None:
 
 
 def scalar_bits(k: Place, place: Expression, count: int = 1) -> Expression:
-    """Up to eight bits, from a place that may be -1."""
+    """From a place that may be -1."""
     at = do.let("at", place + 8)
-    return k.run(at >> 3, 1 if count == 1 else 2).value >> (at & 7) & ones(count)
+    return k.run(at >> 3, 1 if count == 1 else 2 if count <= 9 else 4).value >> (at & 7) & ones(
+        count
+    )
 
 
 def signed_digit(k: Place, index: Variable, width: int) -> tuple[Variable, Variable]:
@@ -38,6 +43,21 @@ def signed_digit(k: Place, index: Variable, width: int) -> tuple[Variable, Varia
     bits = do.let("bits", k.run(at >> 3, 2).value >> (at & 7) & ones(width + 1))
     negative = do.let("negative", bits >> width)
     return do.let("digit", ((bits ^ -negative) & ones(width)) + 1 >> 1), negative
+
+
+def ladder_steps(
+    k: Place, bits: range, swap: Callable[[Word], None], step: Callee, arguments: Sequence[Place]
+) -> None:
+    """Down through those bits. The two points are swapped while the bit is set."""
+    swapped = do.let("swapped", 0)
+    with do.hot(step):
+        for place in do.down(bits.start, bits.stop, "place", alike=True):
+            bit = do.let("bit", scalar_bits(k, place))
+            change = do.let("change", bit ^ swapped)
+            do.assign(swapped, bit)
+            swap(change)
+            do.call(step, *arguments)
+    swap(swapped)
 
 
 @shared_procedure

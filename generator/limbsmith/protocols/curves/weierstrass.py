@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 from ...ir.procedures import writing as do
-from ...ir.procedures.values import Place, Shape
+from ...ir.procedures.values import Place, Shape, Word
 from ..unit import procedure
 from ..words import is_equal
 from .lanes import Lanes
@@ -12,10 +15,39 @@ from .scalars import reduce_scalar, scalar_bits, signed_digit
 
 
 class Weierstrass(MixedPoints):
-    @procedure
     def multiply(self, c: Place, r: Place, k: Place, p: Place) -> None:
+        if self.plan.window_on(self.unit.backend):
+            self._by_windows(c, r, k, p)
+        else:
+            self._by_ladder(c, r, k, p, partial(self.climb, k))
+
+    def multiply_in_lanes(self, lanes: Lanes, c: Place, r: Place, k: Place, p: Place) -> None:
+        def climb(bits: range, values: Place) -> None:
+            state = lanes.groups("state", [0] * len(values))
+            for at in range(1, len(values)):
+                lanes.put(state, at, values[at])
+            lanes.ladder(k, bits, state, *state, *state)
+            for at, value in enumerate(values[:4]):
+                lanes.get(value, state, at)
+
+        self._by_ladder(c, r, k, p, climb)
+
+    def negate_entry(self, q: Place, bits: Word) -> None:
+        self.unit.neg(other := self.unit.elements("other"), q[1])
+        self.take(q[1], other, bits)
+
+    def comb_end(self, r: Place) -> None:
+        """From (x / z^2, y / z^3) to one denominator."""
+        u, (x, _, z) = self.unit, r
+        u.sqr(square := u.elements("square"), z)
+        u.mul(x, x, z)
+        u.mul(z, z, square)
+
+    @procedure
+    def _by_windows(self, c: Place, r: Place, k: Place, p: Place) -> None:
         """r = k p, by signed windows in Jacobian coordinates, from an affine table."""
-        u, plan, entries = self.unit, self.plan, 1 << self.plan.window - 1
+        u, plan, window = self.unit, self.plan, self.plan.window_on(self.unit.backend)
+        entries, windows, careful = 1 << window - 1, plan.windows(window), plan.careful(window)
         multiples, table = self.points("multiples", entries), u.elements("table", entries, 2)
         has_cofactor, q, infinite = plan.curve.cofactor > 1, u.elements("q", 2), None
         if has_cofactor or plan.curve.order <= entries:
@@ -34,16 +66,16 @@ class Weierstrass(MixedPoints):
         self.lift(c, r, p)
         do.clear(r[2])
         empty = do.let("empty", 1)
-        for index in do.down(0, plan.windows, "index", alike=True):
-            digit, negative = signed_digit(k, index, plan.window)
+        for index in do.down(0, windows, "index", alike=True):
+            digit, negative = signed_digit(k, index, window)
             skip = do.let("skip", is_equal(digit, 0))
             if infinite:
                 for i in do.up(0, entries, alike=True):
                     do.assign(skip, skip | is_equal(digit, i + 1) & infinite[i].value)
             do.scan(q, table, digit - 1 & entries - 1, u.grain)
-            self.negate_if(q, negative)
-            if plan.careful_windows < plan.windows:
-                with do.when(index.is_below(plan.careful_windows)):
+            self.negate_entry(q, negative)
+            if careful < windows:
+                with do.when(index.is_below(careful)):
                     self.accumulate(c, r, q, skip, empty, careful=True)
                 with do.otherwise():
                     self.accumulate(c, r, q, skip, empty, careful=False)
@@ -51,16 +83,13 @@ class Weierstrass(MixedPoints):
                 self.accumulate(c, r, q, skip, empty, careful=True)
             do.assign(empty, empty & skip)
             with do.when(index.differs(0)):
-                for _ in do.repeat(plan.window):
+                for _ in do.repeat(window):
                     self.formula("double", c, *r, *r)
+        self.comb_end(r)
 
-        do.remark("From (x / z^2, y / z^3) to one denominator.")
-        x, _, z = r
-        u.sqr(q[0], z)
-        u.mul(x, x, z)
-        u.mul(z, z, q[0])
-
-    def multiply_in_lanes(self, lanes: Lanes, c: Place, r: Place, k: Place, p: Place) -> None:
+    def _by_ladder(
+        self, c: Place, r: Place, k: Place, p: Place, climb: Callable[[range, Place], None]
+    ) -> None:
         """Hamburg's ladder, whose points are m and -(m + 1) times p.
 
         m starts as a 1 before the scalar's bits, so the scalar is first lowered by that much.
@@ -68,17 +97,12 @@ class Weierstrass(MixedPoints):
         u, order, rest = self.unit, self.plan.curve.order, self.plan.bits_after_ladder
         digits, bits = k.run(1, self.plan.scalar_bytes), order.bit_length()
         reduce_scalar(u, digits, digits, modulus=order, addend=-(1 << bits) % order)
-        x1, y1, x2, y2 = values = u.elements("values", 4)
+        x1, y1, x2, y2, g = values = u.elements("values", 5)
         n, d, n0, d0 = u.elements("fractions", 4)
-        state, g = lanes.groups("state", 1), lanes.groups("g")
-        self.formula("ladder_start", c, y1, x2, y2, d, *p)
-        for lane in range(1, 4):
-            lanes.put(state[0], lane, values[lane])
-        lanes.put(g, 0, d)
-        lanes.ladder(k, range(rest, bits), state, state[0], g, state[0], g)
-        for lane, value in enumerate(values):
-            lanes.get(value, state[0], lane)
-        self.formula("ladder_scale", c, x1, y1, n, d, n0, d0, *values, *p)
+        do.clear(x1)
+        self.formula("ladder_start", c, y1, x2, y2, g, *p)
+        climb(range(rest, bits), values)
+        self.formula("ladder_scale", c, x1, y1, n, d, n0, d0, *values[:4], *p)
         x_is_zero = u.is_zero(p[0])
         u.select(n, n, n0, x_is_zero)
         u.select(d, d, d0, x_is_zero)
@@ -87,6 +111,6 @@ class Weierstrass(MixedPoints):
         do.remark("Only these last bits can lead to infinity, which the complete law allows.")
         total = self.points("total")
         for place in do.down(0, rest, "place", alike=True):
-            self.comb_double(c, r)
-            self.formula("comb_add", c, *total, *r, *p)
+            self.formula("complete_double", c, *r, *r)
+            self.formula("complete_add", c, *total, *r, *p)
             do.move(r, total, scalar_bits(k, place))

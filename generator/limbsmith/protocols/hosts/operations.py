@@ -116,7 +116,7 @@ class _Multiplication:
         self._is_by_u = multiplier.plan.curve.form == "montgomery"
 
     def write(self, operands: Mapping[str, Place]) -> Word:
-        u, c, r = self._u, self._points.load_constants(), self._points.points("r")
+        u, c, r = self._u, self._points.constants(), self._points.points("r")
         given, out = (
             [place for name, place in sorted(operands.items()) if name.startswith(whole)]
             for whole in ("point", "out")

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ...errors import LayoutOverflowError
 from ...ir.ring import Linear
+from ..modular import MOST_FOLDS
+from ..plan import CarryOrder
 from ..unsaturated.carries import Carrier, upper_bound
-from .packs import Packs, single
+from .packs import UNCUT, Packs, single
 
 
 class PackCarrier(Carrier):
@@ -40,3 +43,28 @@ class PackCarrier(Carrier):
 
     def _computed(self, value: Linear) -> Linear:
         return single(self._packs.node(value))
+
+
+class PairCarrier(PackCarrier):
+    """Where a pack has neighbouring limbs, every limb passes its carry on at once."""
+
+    def run(self, order: CarryOrder) -> list[Linear]:
+        for _ in range(MOST_FOLDS):
+            if not any(self._exceeds(*each) for each in enumerate(self.limbs)):
+                return self.limbs
+            self._round()
+        raise LayoutOverflowError("the carries do not settle, because the wrap factor is too large")
+
+    def _round(self) -> None:
+        packs, size = self._packs, len(self._widths)
+        if upper_bound(packs.lane(self.limbs[-1], 1)) <= self._bounds[-1]:
+            self._widths = *self._widths[:-1], UNCUT
+        lows, carries = zip(*(self._split(*each) for each in enumerate(self.limbs)), strict=True)
+        self._widths, passed = packs.radix.layout.widths, [*map(packs.node, carries)]
+        with self._ring.step("pass the carries on"):
+            for at, low in enumerate(lows):
+                picks = [packs.pick(passed, x) if x >= 0 else None for x in (2 * at - 1, 2 * at)]
+                self.limbs[at] = self._ring.add([low, single(packs.vectors.gather(picks))])
+            top = packs.vectors.gather([packs.pick(passed, size - 1), None])
+            for at, share in () if top.is_zero else packs.placed(top, [packs.radix.bits]):
+                self.limbs[at] = self._ring.add([self.limbs[at], share])

@@ -4,33 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import count, islice
+from itertools import islice
 
 from ...description.model import Description
-from ...description.ops import PACKED, PRODUCTS, op_named
+from ...description.ops import PACKED, op_named
 from ...errors import UnsupportedError
 from ...ir.decomposition.context import SCHOOLBOOK
 from ...ir.node import Program
 from ...ir.vectors import VectorUnit
 from ..moduli import folds, is_pseudo_mersenne
-from ..plan import Layout, Method, Plan
+from ..plan import Layout, Plan
 from ..representation import Round
 from ..tracing import trace
 from ..unsaturated.choices import LIMB_COUNTS_OFFERED, Unsaturated, layouts_by_count
 from ..unsaturated.field import UnsaturatedField
 from .field import LaneOrderField, LanesField
-from .montgomery import MontgomeryLanesField, montgomery_layout
 from .packing import trace_packed
 
 _LIMB_COUNTS_TRIED = 10
 _PACKING_LAYOUTS_TRIED = 4
 _MOST_PACKS = 24
 _LONG_BATCH_BITS = 560
-# Where there is a choice, Montgomery's reduction beats folding by a longer constant.
-_SHORT_C_BITS = 16
+# A longer constant is reduced faster on limbs of one width.
+SHORT_C_BITS = 16
 
 
-class _Lanes(Unsaturated):
+class InLanes(Unsaturated):
     @property
     def unit(self) -> VectorUnit:
         assert self.compiler.backend.unit
@@ -47,17 +46,24 @@ class _Lanes(Unsaturated):
             return False
         most = _MOST_PACKS * self.unit.rows * (self.unit.multiplier - 4)
         if self.description.boundary:
-            raise _refusal("a host's functions have scalar kernels only")
+            raise refusal("a host's functions have scalar kernels only")
         if self.description.bits > most:
-            raise _refusal(f"its kernels are unrolled, and serve at most {most} bits")
+            raise refusal(f"its kernels are unrolled, and serve at most {most} bits")
         return True
 
+    def trace(self, plan: Plan, op: str) -> Program:
+        if not op.startswith(PACKED):
+            return super().trace(plan, op)
+        field = self.field(plan, "mul")
+        assert isinstance(field, LanesField)
+        return trace_packed(field, self.description.formulas[op.removeprefix(PACKED)])
 
-class FoldingLanes(_Lanes):
+
+class FoldingLanes(InLanes):
     name = "folding lanes"
 
     def applies(self) -> bool:
-        return super().applies() and _folds_in(self.unit, self.description)
+        return super().applies() and folds_in(self.unit, self.description)
 
     def check(self, plan: Plan) -> None:
         """A decomposition that was written for limbs may lose its point on tiles of them."""
@@ -113,12 +119,6 @@ class FoldingLanes(_Lanes):
         is_scalar = op_named(self.description, op).is_scalar
         return (LaneOrderField if is_scalar else LanesField)(self.description, plan)
 
-    def trace(self, plan: Plan, op: str) -> Program:
-        if not op.startswith(PACKED):
-            return super().trace(plan, op)
-        formula = self.description.formulas[op.removeprefix(PACKED)]
-        return trace_packed(LanesField(self.description, plan), formula)
-
     def _raced(self, group: list[Layout]) -> list[list[Layout]]:
         """Splits the layouts of one count into lists, each of which enters one plan in the race.
 
@@ -154,59 +154,12 @@ class FoldingLanes(_Lanes):
             yield plan.varied("mul", carry="parallel").varied("sqr", carry="parallel")
 
 
-class MontgomeryLanes(_Lanes):
-    name = "Montgomery lanes"
-    headrooms = ("outputs", "first")
-    wraps = ("montgomery",)
-
-    def applies(self) -> bool:
-        description = self.description
-        if not super().applies() or _folds_in(self.unit, description):
-            return False
-        if not self.unit.batch:
-            raise _refusal("it serves only a modulus 2^k - c, reduced by folding")
-        if (
-            description.limbs
-            or description.form
-            or description.reduction not in (None, "montgomery")
-        ):
-            raise _refusal("it has a layout and a reduction of its own for this modulus")
-        return True
-
-    def layouts(self) -> Iterator[Layout]:
-        layouts = (montgomery_layout(self.description.bits, size, self.word) for size in count(2))
-        narrow = (layout for layout in layouts if layout.widths[0] <= self.unit.multiplier - 2)
-        return islice(narrow, _LIMB_COUNTS_TRIED)
-
-    def plans(self) -> Iterator[Plan]:
-        return map(self._planned, self.layouts())
-
-    def fit(self, layout: Layout) -> Plan:
-        plan = self._planned(layout)
-        for op in PRODUCTS:
-            self.program(plan, op)
-        return plan
-
-    def fitting_layouts(self) -> list[Plan]:
-        *plans, last = self.plans()
-        fitting = (plan for plan in plans if all(self.fits(plan, op) for op in PRODUCTS))
-        return [next(fitting, None) or self.fit(last.layout)]
-
-    def field(self, plan: Plan, op: str) -> MontgomeryLanesField:
-        return MontgomeryLanesField(self.description, plan)
-
-    def _planned(self, layout: Layout) -> Plan:
-        trees = self.description.mul, self.description.sqr
-        mul, sqr = (Method(tree or SCHOOLBOOK, "montgomery") for tree in trees)
-        return self.plan(layout, "outputs", mul, sqr)
-
-
-def _folds_in(unit: VectorUnit, description: Description) -> bool:
+def folds_in(unit: VectorUnit, description: Description) -> bool:
     gap = ((1 << description.bits) - description.modulus).bit_length()
     has_no_choice = not unit.batch or bool(description.limbs or description.curve)
-    wraps = not description.reduction and folds(description)
-    return wraps and (has_no_choice or gap <= _SHORT_C_BITS)
+    wraps = not description.reduction and not unit.paired and folds(description)
+    return wraps and (has_no_choice or gap <= SHORT_C_BITS)
 
 
-def _refusal(cause: str) -> UnsupportedError:
+def refusal(cause: str) -> UnsupportedError:
     return UnsupportedError(cause, key="modulus", hint="Name a scalar back end.")

@@ -13,11 +13,11 @@ from ...ir.decomposition.series import Term
 from ...ir.graph import ProofError
 from ...ir.node import Node, Program, Store
 from ...ir.ring import Linear
-from ...ir.vectors import Pick, scalars, vector
+from ...ir.vectors import Pick, VectorUnit, scalars, vector
 from ..field import Element
 from ..plan import Method, Plan
 from ..unsaturated import wrapping
-from ..unsaturated.carries import Carrier
+from ..unsaturated.carries import Carrier, lower_bound, upper_bound
 from ..unsaturated.field import UnsaturatedField
 from .carries import PackCarrier
 from .packs import LANE_BITS, Packs, single
@@ -30,6 +30,11 @@ _TILES = (
     "In a product, a pack takes the place of a limb: it is multiplied by 2x2 tiles of the other "
     "factor's limbs."
 )
+
+
+def has_pool(description: Description, unit: VectorUnit) -> bool:
+    """Whether kernels may read constants from memory. A plain field's have no data, as a rule."""
+    return unit.paired or (unit.batch and description.curve is not None)
 
 
 class LaneOrderField(UnsaturatedField):
@@ -62,6 +67,17 @@ class LaneOrderField(UnsaturatedField):
 
 
 class LanesField(LaneOrderField):
+    @property
+    def looped(self) -> tuple[int, ...]:
+        """The bounds of what one turn of a loop leaves for the next."""
+        return self.produced
+
+    def within(self, element: Element, maximum: tuple[int, ...]) -> Element:
+        """Carried, if it has to be."""
+        limbs = zip(self._scalar_limbs(element), maximum, strict=True)
+        fits = all(lower_bound(x) >= 0 and upper_bound(x) <= most for x, most in limbs)
+        return element if fits else self.reduce(element)
+
     def load(self, argument: int, maximum: tuple[int, ...]) -> Element:
         packs, size, rows = self.packs, self.word // 8, self.packs.rows
         places: dict[int, Pick] = {}
@@ -77,9 +93,7 @@ class LanesField(LaneOrderField):
         nodes, stores = list(map(packs.node, element)), []
         for start in range(0, len(self.order), rows):
             limbs = self.order[start : start + rows]
-            words = packs.vectors.gather(
-                [(nodes[x % packs.count], x // packs.count) for x in limbs]
-            )
+            words = packs.vectors.gather([packs.pick(nodes, x) for x in limbs])
             bounds = zip(words.lanes, maximum[start:], strict=False)
             if any(lane.signed or lane.high > high for lane, high in bounds):
                 raise ProofError("an output exceeds its stated bounds")
@@ -109,7 +123,11 @@ class LanesField(LaneOrderField):
         return [single(packs.vectors.select(flag, x, y)) for x, y in pairs]
 
     def finished(self, program: Program) -> Program:
-        return replace(program, contract=replace(program.contract, lanes=self.unit.elements))
+        contract = replace(program.contract, lanes=self.unit.elements)
+        pool = f"limbsmith_{self.description.name}_vector_"
+        return replace(
+            program, contract=contract, pool=pool * has_pool(self.description, self.unit)
+        )
 
     def live(self, roots: Sequence[Node]) -> set[Node]:
         return super().live(scalars(roots))
@@ -124,8 +142,8 @@ class LanesField(LaneOrderField):
         packs, vectors, rows = self.packs, self.packs.vectors, range(self.packs.rows)
         odd, halves = zip(*(packs.split(pack, [1] * packs.rows) for pack in operand), strict=True)
         lowest = vectors.gather([(odd[0], 0) for _ in rows])
-        # The last pack's upper neighbours are the first pack's later rows.
-        above = [*odd[1:], vectors.gather([*((odd[0], row) for row in rows[1:]), None])]
+        members = (packs.of(range(len(self.layout)), at) for at in range(packs.count))
+        above = [vectors.gather([packs.pick(odd, x + 1) for x in limbs]) for limbs in members]
         digits, result = self.radix.digits((self.modulus + 1) // 2), []
         for at, (half, bits) in enumerate(zip(halves, above, strict=True)):
             tops = [1 << width - 1 for width in packs.of(self.layout.widths, at)]

@@ -17,7 +17,7 @@ from ...ir.contract import Contract
 from ...ir.meanings import Meaning, Meanings, Weighted
 from ...ir.node import Node, Program
 from ...ir.ring import Linear
-from ...ir.vectors import Vector
+from ...ir.vectors import Vector, scalars
 from ..explaining import explained_bias
 from ..field import Element
 from ..unsaturated.wrapping import wrapped_columns
@@ -38,7 +38,9 @@ class _Tracer:
         self._packs = field.packs
         self._vectors = field.packs.vectors
         # The checker counts the spare lanes among the inputs.
-        given = [self.meanings.operand(field.scale) for _ in range(len(inputs) * field.unit.lanes)]
+        given = [
+            self.meanings.operand(field.scale) for _ in range(len(inputs) * field.unit.elements)
+        ]
         self._meant = dict(enumerate(given[:count]))
         self._factors: tuple[Weighted, ...] = ()  # of the last product, the left one first
         self._bias = cache(self._bias_for)
@@ -125,7 +127,7 @@ class _Tracer:
         sign, picks = -1 if is_subtracted(layer) else 1, list[Node | None]()
         for term, source, is_wanted in zip(layer, self._gathered(layer, limb), summed, strict=True):
             if term is None or source is None:
-                picks.append(self._vectors.constant([0]) if is_wanted else None)
+                picks.append(self._vectors.constant([0] * self._packs.rows) if is_wanted else None)
                 continue
             value: Linear = {source: sign * term.weight}
             if sign * term.weight < 0:
@@ -136,10 +138,10 @@ class _Tracer:
 
     def _bias_for(self, layers: Sequence[Layer]) -> Element:
         """Stands for zero, and is at least the sum of the layers."""
-        highs = [0] * self._packs.count
+        highs = [0] * len(self._field.layout)
         for terms in ([*filter(None, layer)] for layer in layers):
             weight = max((abs(term.weight) for term in terms), default=0)
-            sources = [self._field.limbs(self.groups[term.group]) for term in terms]
+            sources = [scalars(self._field.limbs(self.groups[term.group])) for term in terms]
             for at, limbs in enumerate(zip(*sources, strict=True)):
                 highs[at] += weight * max(limb.high for limb in limbs)
         return explained_bias(self._packs.constant(self._field.radix.bias(highs)))
@@ -150,10 +152,9 @@ class _Tracer:
 
 
 def trace_packed(field: LanesField, formula: Formula) -> Program:
-    lanes = field.unit.lanes
+    lanes = field.unit.elements
     _, routed, mixes, _ = route(formula, lanes)
-    # The loops feed outputs back as they are, so an input needs no room for sums.
-    bounds, inputs = field.produced, range(-(-len(formula.inputs) // lanes))
+    bounds, inputs = field.looped, range(-(-len(formula.inputs) // lanes))
     arguments = [field.argument(f"r{at}", "out", bounds) for at in range(len(mixes))]
     arguments += [field.argument(f"a{at}", "in", bounds) for at in inputs]
     tracer = _Tracer(
@@ -162,7 +163,7 @@ def trace_packed(field: LanesField, formula: Formula) -> Program:
     for step in routed:
         tracer.run(step)
     field.step("shuffle the outputs")
-    results = [field.reduce(tracer.mix(mix)) for mix in mixes]
+    results = [field.within(tracer.mix(mix), bounds) for mix in mixes]
     stores = [x for at, result in enumerate(results) for x in field.store(at, result, bounds)]
     contract = Contract(
         PACKED + formula.name,

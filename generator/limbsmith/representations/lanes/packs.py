@@ -3,6 +3,8 @@
 An element of n limbs is held as m packs of `rows` lanes: pack k has limbs k, k + m, and so on. So
 a carry goes from each pack to the next, and only the last one changes lanes. A product may leave a
 pack unfolded, with `rows` lanes for each column of a tile; it stands for their sum.
+
+In a batch, a pack has neighbouring limbs instead: one, or two if the unit is paired.
 """
 
 from __future__ import annotations
@@ -17,6 +19,7 @@ from ...ir.vectors import Pick, Vector, VectorGraph, VectorUnit, vector
 from ..unsaturated.radix import Radix
 
 LANE_BITS = 64
+UNCUT = 127  # as the width at which a lane is split, it leaves the lane whole
 
 
 class Packs:
@@ -33,11 +36,24 @@ class Packs:
         """What comments mean by a pack."""
         if self.rows == 1:
             return "Pack i is a vector with limb i of each element."
+        if self.unit.batch:
+            return "Pack i is a vector with limbs 2i and 2i + 1 of each element."
         return f"Pack i is a vector with limb i and limb i + {self.count}."
 
     def of(self, limbs: Sequence[int], index: int) -> tuple[int, ...]:
         """The entries, of a list with one for each limb, that belong to a pack."""
+        if self.unit.batch:
+            return tuple(limbs[index * self.rows : (index + 1) * self.rows])
         return tuple(limbs[index :: self.count])
+
+    def locate(self, limb: int) -> tuple[int, int]:
+        """Its pack, and its row in that."""
+        return divmod(limb, self.rows) if self.unit.batch else divmod(limb, self.count)[::-1]
+
+    def pick(self, packs: Sequence[Vector], limb: int) -> Pick:
+        """None beyond the top limb."""
+        pack, row = self.locate(limb)
+        return (packs[pack], row) if limb < len(packs) * self.rows else None
 
     def constant(self, limbs: Sequence[int]) -> list[Linear]:
         return [single(self.vectors.constant(self.of(limbs, at))) for at in range(self.count)]
@@ -52,7 +68,8 @@ class Packs:
         )
 
     def limbs(self, element: Sequence[Linear]) -> list[Linear]:
-        return [self.lane(value, row) for row in range(self.rows) for value in element]
+        places = map(self.locate, range(len(element) * self.rows))
+        return [self.lane(element[pack], row) for pack, row in places]
 
     def node(self, value: Linear) -> Vector:
         """Computes a sum as one pack."""
@@ -104,7 +121,7 @@ class Packs:
         moves: list[tuple[int, dict[int, tuple[int, int]]]] = []
         for source, exponent in enumerate(exponents):
             for limb, factor in self.radix.spread(exponent):
-                row, pack = divmod(limb, self.count)
+                pack, row = self.locate(limb)
                 move = next((x for at, x in moves if at == pack and row not in x), None)
                 if move is None:
                     moves.append((pack, move := {}))

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 ROWS = 4  # that `rows` adds
+_LANES = {(count, size) for count in (2, 4, 8) for size in (4, 8)}
 _LARGEST = 1 << 21  # buffer, in bytes
 _OPERATORS = {"reverse": 1, "funnel": 3} | dict.fromkeys("+ - & | ^ << >> sar * *32".split(), 2)  # noqa: SIM905
 _RELATIONS = "==", "!=", "<", ">="
-# Each operand is a variable, an expression, a place, or the lanes that take part.
+# Each operand is a variable, an expression, a place, or the lanes that each have a bit.
 _FORMS = {"set": "ve", "accumulate": "vvee", "store": "pe", "next": ""}
 BULK = {"clear": "p", "copy": "pp", "move": "ppel", "swap": "ppe", "halves": "pe", "rows": "ppe"}
 
@@ -69,7 +70,8 @@ class Procedure:
     parameters: tuple[Parameter, ...]
     count: str | None
     buffers: Mapping[str, Buffer]
-    constants: Mapping[str, tuple[Buffer, str]]  # each with its SHA-256
+    # Each with its SHA-256 and, if its values matter, the bytes of a number in it.
+    constants: Mapping[str, tuple[Buffer, str, int]]
     result: str | None
     blocks: tuple[Block, ...]
     timing: tuple[str, ...]  # the routines that set the mode of fixed timing, and restore it
@@ -109,7 +111,7 @@ def read_procedure(entry: Mapping[str, Any]) -> Procedure:
         parameters=tuple(map(_parameter, entry["parameters"])),
         count=entry.get("count") and _name(entry["count"]),
         buffers={name: _buffer(*x) for name, x in entry["buffers"].items()},
-        constants={name: (_buffer(*x[:2]), str(x[2])) for name, x in entry["constants"].items()},
+        constants={name: _constant(*x) for name, x in entry["constants"].items()},
         result=entry["result"] and _name(entry["result"]),
         blocks=tuple(_block(each, len(entry["blocks"])) for each in entry["blocks"]),
         timing=_names(entry.get("timing", ())),
@@ -150,6 +152,10 @@ def _buffer(unit: Any, size: Any) -> Buffer:
         unit in (1, 2, 4, 8) and _size(size) % unit == 0, "a buffer is not made of whole cells"
     )
     return Buffer(int(unit), size)
+
+
+def _constant(unit: Any, size: Any, digest: Any, grain: Any = 0) -> tuple[Buffer, str, int]:
+    return _buffer(unit, size), str(digest), _buffer(unit, grain).size
 
 
 def _parameter(entry: Mapping[str, Any]) -> Parameter:
@@ -201,7 +207,10 @@ def _statement(entry: Sequence[Any]) -> Statement:
 
 
 def _lanes(lanes: Any) -> tuple[int, ...]:
-    return tuple(map(_size, lanes))
+    """How many there are, and the bytes of each."""
+    found = tuple(map(_size, lanes))
+    _require(not found or found in _LANES, "there are no such lanes")
+    return found
 
 
 def _place(entry: Sequence[Any]) -> Place:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ....ir.contract import Contract
+from ....ir.procedures.statements import Lanes
 from ...backend import Backend, Kernel
 from ...code import HALF_VECTOR, VECTOR, Function, Memory, Opcode, Placed, Value, Verbatim
 from ...procedures.control import Vectors
@@ -38,6 +39,12 @@ class _Neon(Vectors):
     def spread(self, number: int, bit: int) -> list[Placed]:
         raised = line("shl {o0}.4s, {i0}.4s, {i1}", "v0", f"v{number}", 31 - bit)
         return [raised, line("sshr {o0}.4s, {i0}.4s, {i1}", "v0", "v0", 31)]
+
+    def lane_mask(self, source: str, lanes: Lanes) -> list[Placed]:
+        raised = (line("shl {o0}.4s, {i0}.4s, {i1}", f"v{x}", "v2", 24 - 8 * x) for x in (0, 1))
+        woven = line("trn1 {o0}.4s, {i0}.4s, {i1}.4s", "v0", "v0", "v1")
+        spread = line("sshr {o0}.4s, {i0}.4s, {i1}", "v0", "v0", 31)
+        return [*self.broadcast(2, source), *raised, woven, spread]
 
     def bitwise(
         self, operation: str, size: int, target: str, left: str, right: str | Memory

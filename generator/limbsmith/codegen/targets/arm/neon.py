@@ -60,8 +60,8 @@ def tied(operand: Operand, index: int = 0) -> Operand:
 class NeonSelector(LaneSelector):
     opcodes: NeonOpcodes
 
-    def __init__(self, scalar: Selector, unit: VectorUnit) -> None:
-        super().__init__(scalar, unit)
+    def __init__(self, scalar: Selector, unit: VectorUnit, pool: str) -> None:
+        super().__init__(scalar, unit, pool)
         # Where some values came from. A reader may then do both steps in one instruction.
         self._shifted: dict[Value, tuple[Value, int]] = {}
         self._widened: dict[Value, Value] = {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ....ir.contract import Contract
+from ....ir.procedures.statements import Lanes
 from ...backend import Backend, Kernel
 from ...code import HALF_VECTOR, VECTOR, Function, Memory, Placed, Verbatim
 from ...procedures.control import Vectors
@@ -36,6 +37,12 @@ class _Neon(Vectors):
     def spread(self, number: int, bit: int) -> list[Placed]:
         raised = line("vshl.i32 {o0}, {i0}, {i1}", "q0", f"q{number}", 31 - bit)
         return [raised, line("vshr.s32 {o0}, {i0}, {i1}", "q0", "q0", 31)]
+
+    def lane_mask(self, source: str, lanes: Lanes) -> list[Placed]:
+        raised = (line("vshl.i32 {o0}, {i0}, {i1}", f"q{x}", "q2", 24 - 8 * x) for x in (0, 1))
+        woven = line("vtrn.32 {o0}, {i0}", "q0", "q1")
+        spread = line("vshr.s32 {o0}, {i0}, {i1}", "q0", "q0", 31)
+        return [*self.broadcast(2, source), *raised, woven, spread]
 
     def bitwise(
         self, operation: str, size: int, target: str, left: str, right: str | Memory

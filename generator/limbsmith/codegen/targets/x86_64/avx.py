@@ -9,9 +9,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cache, reduce
+from hashlib import sha256
 
 from ....ir.vectors import VectorUnit
-from ...code import VECTOR, Address, Opcode, Operand, Value
+from ...code import POOL, VECTOR, Address, Constant, Opcode, Operand, Value
 from ...lanes import CLEARING_SHIFT, Form, LaneSelector
 from ...selector import Selector
 from .opcodes import RM, R
@@ -62,9 +63,19 @@ def _is_packed(form: Form) -> bool:
     return form == Form(2, False)
 
 
+def _byte_order(mask: int, bits: Sequence[int]) -> list[int] | None:
+    """For one shuffle in place of a mask and a left shift, if both are of whole bytes."""
+    kept, skipped = mask.bit_length(), bits[0]
+    if not mask or mask & mask + 1 or kept % 8 or skipped % 8 or len({*bits}) > 1:
+        return None
+    cleared = [0x80] * 8
+    lanes = ([*cleared[: skipped // 8], *range(x, x + kept // 8), *cleared][:8] for x in (0, 8))
+    return [int.from_bytes(bytes(lane), "little") for lane in lanes]
+
+
 class AvxSelector(LaneSelector):
-    def __init__(self, scalar: Selector, unit: VectorUnit) -> None:
-        super().__init__(scalar, unit)
+    def __init__(self, scalar: Selector, unit: VectorUnit, pool: str) -> None:
+        super().__init__(scalar, unit, pool)
         self._evex = unit.splits_products
         # Where some values came from. A reader may then do both steps in fewer instructions.
         self._halves: dict[Value, tuple[Value, int]] = {}
@@ -85,6 +96,8 @@ class AvxSelector(LaneSelector):
         if not any(words):
             clear = f"{self._logic('xor')} {{o0:x}}, {{o0:x}}, {{o0:x}}"
             return self.one(_literal(clear, "move", (V,)))
+        if self.pool:
+            return self._pooled(words)
         if len(set(words)) == 1:
             return self._everywhere(self.scalar.value(words[0]))
         if set(words) == {0, _ONES}:
@@ -191,6 +204,9 @@ class AvxSelector(LaneSelector):
     def shift_left(self, value: Value, bits: Sequence[int], form: Form) -> Value:
         if set(bits) == {1}:
             return self.add(value, value, form)
+        whole, mask = self._unmasked.get(value, (value, 0))
+        if self.pool and form.wide and (order := _byte_order(mask, bits)):
+            return self._binary("vpshufb", whole, self.constant(order, Form(2, True)), "shuffle")
         return self._shift("vpsll", value, bits, form)
 
     def shift_right(self, value: Value, bits: Sequence[int], form: Form) -> Value:
@@ -220,6 +236,7 @@ class AvxSelector(LaneSelector):
         if lanes == 2:
             left, right = (self._dwords(side, (0, 0, 1, 1)) for side in (left, right))
         mnemonic = "vpmuldq" if signed else "vpmuludq"
+        left, right = map(self._operand, (left, right)) if not signed else (left, right)
         product = self._binary(mnemonic, left, right, "vector multiply", commutes=True)
         if total is None:
             return product
@@ -228,7 +245,20 @@ class AvxSelector(LaneSelector):
     def multiply_half(
         self, total: Value | None, left: Value, right: Value, lanes: int, *, high: bool
     ) -> Value:
-        return self.one(_FUSED[high], total or self.build_constant((0,) * 4, _QUAD), left, right)
+        total = total or self.build_constant((0,) * 4, _QUAD)
+        return self.one(_FUSED[high], total, self._operand(left), self._operand(right))
+
+    def _pooled(self, words: Sequence[int]) -> Value:
+        """The words repeat until they fill a register."""
+        size = 8 * self.unit.lanes
+        data = (b"".join(x.to_bytes(8, "little") for x in words) * self.unit.lanes)[:size]
+        constant = Constant(self.pool + sha256(data).hexdigest()[:12], data)
+        return self.scalar.new_value(VECTOR, Address(None, POOL, 0, size, constant))
+
+    def _operand(self, value: Value) -> Value:
+        """The multiplier ignores the bits that it has no room for, so they need no mask."""
+        whole, mask = self._unmasked.get(value, (value, 0))
+        return whole if mask == (1 << self.unit.multiplier) - 1 else value
 
     def _everywhere(self, word: Value) -> Value:
         if self._evex:

@@ -14,7 +14,8 @@ from ...selector import Selector
 from . import binary
 from .avx import AvxSelector
 from .avx512 import DigitSelector
-from .cores import ZEN4
+from .cores import ZEN4, ZEN5
+from .pairs import PairSelector
 from .printing import print_function
 from .registers import VectorRegisters, X86Registers
 from .selection import AdxSelector, X86Selector
@@ -53,6 +54,10 @@ class AvxCompiler(X86Compiler):
         assert unit is not None
         registers = VectorRegisters(8 * unit.lanes, "evex" if unit.splits_products else "vex")
         return allocate(code, selector, registers)
+
+
+class PairCompiler(AvxCompiler):
+    lanes = PairSelector
 
 
 class DigitCompiler(X86Compiler):
@@ -122,6 +127,19 @@ COMPILERS = (
             VectorUnit(52, 8, batch=True),
         ),
         (ZEN4,),
+    ),
+    PairCompiler(
+        Backend(
+            "ifma2x4",
+            "x86_64",
+            "four elements at once with AVX-512 IFMA, each in 128 bits",
+            ("prime",),
+            64,
+            _IFMA,
+            VectorUnit(52, 8, batch=True, paired=True),
+            is_optional=True,
+        ),
+        (ZEN5,),
     ),
     AvxCompiler(
         Backend(

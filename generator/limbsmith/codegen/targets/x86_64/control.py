@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 from ....ir.contract import Contract
+from ....ir.procedures.statements import Lanes
 from ....ir.procedures.values import Relation
 from ...backend import Backend, Kernel
 from ...code import GENERAL, VECTOR, Function, Memory, Opcode, Operand, Placed, Value, Verbatim
@@ -22,6 +23,7 @@ _SHIFT_BY = Opcode(
     "shr {o0}, {i1:b}", (op.TIED,), (op.R, Operand(registers=("rcx",))), "shift", writes=op.FLAGS
 )
 _JUMPS: dict[Relation | None, str] = {"==": "je", "!=": "jne", "<": "jb", ">=": "jae", None: "jmp"}
+_THIRD_WHERE_SECOND = 0xB8
 _WIDTHS = {16: "x", 32: "y", 64: "z"}
 
 
@@ -73,7 +75,8 @@ class _Sse(Vectors):
 
 
 class _Avx2(_Sse):
-    sizes = 32, 16
+    sizes: tuple[int, ...] = 32, 16
+    halves_swapped = 0x0302010007060504
     reads_memory = True
     prefix = "v"
 
@@ -93,11 +96,12 @@ class _Avx2(_Sse):
     def blend(self, size: int, target: str, source: str | Memory) -> list[Placed]:
         return [_line("vblendvps", target, target, source, self.name(0, size))]
 
-    def keep_lanes(self, lanes: tuple[int, ...]) -> list[Placed]:
-        kept = sum(3 << 2 * lane for lane in lanes)
+    def lane_mask(self, source: str, lanes: Lanes) -> list[Placed]:
+        mask, repeats = self.name(0, self.sizes[0]), lanes.number * lanes.size < self.sizes[0]
         return [
-            _line("vpxor", "ymm1", "ymm1", "ymm1"),
-            _line("vpblendd", "ymm0", "ymm1", "ymm0", kept),
+            self._from_word(0, source),
+            *[_line("vpbroadcastd", "xmm0", "xmm0")] * repeats,
+            _line("vpmovsxb" + "dq"[lanes.size == 8], mask, "xmm0"),
         ]
 
     def widen_order(self, source: str) -> list[Placed]:
@@ -105,6 +109,31 @@ class _Avx2(_Sse):
 
     def permute(self, target: str) -> Placed:
         return _line("vpermd", target, "ymm0", target)
+
+
+class _Avx512(_Avx2):
+    sizes = 64, 32, 16
+    halves_swapped = 0x0504070601000302
+
+    def broadcast(self, number: int, source: str) -> list[Placed]:
+        return [_line("vpbroadcastq", f"zmm{number}", source)]
+
+    def bitwise(
+        self, operation: str, size: int, target: str, left: str, right: str | Memory
+    ) -> list[Placed]:
+        return [_line(f"vp{operation}q", target, left, right)]
+
+    def blend(self, size: int, target: str, source: str | Memory) -> list[Placed]:
+        return [_line("vpternlogq", target, self.name(0, size), source, _THIRD_WHERE_SECOND)]
+
+    def lane_mask(self, source: str, lanes: Lanes) -> list[Placed]:
+        return [*super().lane_mask(source, lanes), _line("vpsrad", "zmm0", "zmm0", 31)]
+
+    def widen_order(self, source: str) -> list[Placed]:
+        return [self._from_word(0, source), _line("vpmovzxbq", "zmm0", "xmm0")]
+
+    def permute(self, target: str) -> Placed:
+        return _line("vpermq", target, "zmm0", target)
 
 
 class _Selector(X86Selector):
@@ -132,7 +161,8 @@ class X86Control(Control):
         has_512 = "avx512f" in backend.features
         self._is_wide = has_512 or "avx2" in backend.features
         if not backend.is_scalar:
-            self.vectors = _Avx2() if self._is_wide else _Sse()
+            fills_512 = backend.unit and backend.unit.lanes == 8
+            self.vectors = _Avx512() if fills_512 else _Avx2() if self._is_wide else _Sse()
             has_avx = self._is_wide or "avx" in backend.features
             self.vector_state = "_avx512" if has_512 else "_avx" if has_avx else "_sse"
         # A frame for wide vectors is realigned, and rbp then points to it.

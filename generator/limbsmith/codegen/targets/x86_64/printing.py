@@ -75,6 +75,9 @@ class _Printer:
             return "%" * self.gnu + narrow(operand, width)
         if isinstance(operand, int):
             return "$" * self.gnu + number(operand)
+        if operand.constant:
+            name = operand.constant.name
+            return f"{name}(%rip)" if self.gnu else f"[rel {name}]"
         base, offset = operand.base or "rsp", str(operand.offset or "")
         if operand.area == CALLER_FRAME:
             base = self.frame.base
@@ -105,7 +108,8 @@ def print_function(contract: Contract, function: Function, arguments: int | None
 
     bodies: dict[Syntax, tuple[str, ...]] = {"gnu": text(gnu=True), "nasm": text(gnu=False)}
     count = sum(each.opcode.instructions for each in function.code)
-    return Kernel(contract, bodies, count + frame.instructions, frame.stack_bytes)
+    count += frame.instructions
+    return Kernel(contract, bodies, count, frame.stack_bytes, constants=function.constants)
 
 
 def either_syntax(text: str, *, gnu: bool) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from ..contracts import Argument
 from ..words.node import ones
-from .ranges import Range, between, either, widened, wrapped
+from .ranges import Range, between, either, exactly, widened, wrapped
 
 
 class Limit(NamedTuple):
@@ -92,6 +93,18 @@ def anything(unit: int, count: int, *, is_secret: bool) -> Contents:
     return Contents((between(0, ones(8 * unit), is_secret),) * count)
 
 
+def known(data: bytes, unit: int, grain: int) -> Contents:
+    """Also knows the value of each `grain` bytes."""
+
+    def values(size: int) -> Iterable[int]:
+        return (int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size))
+
+    weights = tuple(1 << 8 * at for at in range(0, grain, unit))
+    numbers = enumerate(values(grain)) if grain and len(data) % grain == 0 else ()
+    limits = tuple((at * len(weights), Limit(weights, 1, value + 1)) for at, value in numbers)
+    return Contents(tuple(map(exactly, values(unit))), limits)
+
+
 @dataclass(frozen=True)
 class Array:
     name: str
@@ -106,7 +119,8 @@ class Array:
         cells, limits = self.contents
 
         def at(start: int) -> Contents:
-            within = ((x - start, y) for x, y in limits if start <= x <= start + count - y.cells)
+            near = limits[bisect_left(limits, (start,)) : bisect_left(limits, (start + count,))]
+            within = ((x - start, y) for x, y in near if x <= start + count - y.cells)
             return Contents(cells[start : start + count], tuple(within) if limits else ())
 
         return reduce(merged, dict.fromkeys(map(at, starts)))

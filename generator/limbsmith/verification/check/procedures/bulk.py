@@ -1,12 +1,14 @@
 """A block that moves whole places, or that only loads or stores what registers hold.
 
 It is run once for each value of its bit, on the same instructions. It takes a fixed time if each
-run goes to the same addresses. That its places do not overlap is shown of the steps.
+run goes to the same addresses. Where each lane has a bit, the rest of the word stays unknown, and
+only that lane's result counts. That its places do not overlap is shown of the steps.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
 from math import gcd
 
 from ..armv7 import Arm
@@ -17,7 +19,7 @@ from ..image import Instruction
 from ..steps import ROWS, Operation, Place, Statement
 from ..words.node import Node, Op, Word, ones
 from .placement import Held, Start
-from .stepping import Lanes, Scene, Stepper, departs, united
+from .stepping import Known, Lanes, Scene, Stepper, departs, united
 
 # Some bits, as those of the unknowns whose exclusive or they are: each with its lowest bit's place.
 Bits = frozenset[tuple[object, int]]
@@ -32,19 +34,20 @@ def check_bulk(
     if any(isinstance(x, Operation) for x in statement):
         raise departs("a bit that is no variable")
     steering = next((x for x in statement[1:] if isinstance(x, str | int)), 0)
+    lanes = statement[4][0] if statement[0] == "move" and statement[4] else 0
+    if lanes and not (isinstance(steering, str) and 8 * lanes <= scene.procedure.word):
+        raise departs("the bits of the lanes")
     values = (
         range(1 << ROWS if statement[0] == "rows" else 2)
         if isinstance(steering, str)
         else [steering & ones(scene.procedure.word)]
     )
     changed, runs = Lanes(), []
-    for value in values:
-        runs.append(
-            run := _Run(
-                scene, start, statement, {steering: value} if isinstance(steering, str) else {}
-            )
-        )
-        run.check(code, end, value)
+    for value, lane in product(values, range(lanes) or [None]):
+        given = Known(value) if lane is None else Known(value << 8 * lane + 7, 1 << 8 * lane + 7)
+        known = {steering: given} if isinstance(steering, str) else {}
+        runs.append(run := _Run(scene, start, statement, known))
+        run.check(code, end, value, lane)
         changed = united(changed, run.changed())
     if any(run.accesses != runs[0].accesses for run in runs):
         raise Fault("constant time", "an address depends on a secret", str(code[0]))
@@ -53,15 +56,15 @@ def check_bulk(
 
 class _Run(Stepper):
     def __init__(
-        self, scene: Scene, start: Start, statement: Statement, known: dict[str, int]
+        self, scene: Scene, start: Start, statement: Statement, known: dict[str, Known]
     ) -> None:
         super().__init__(scene, start, known)
         self._start, self._verb = start, statement[0]
-        self._lanes = statement[4] if self._verb == "move" else ()
+        self._lanes: tuple[int, ...] = statement[4] if self._verb == "move" else ()
         self._places = [x for x in statement[1:] if isinstance(x, Place)]
         self._regions: list[tuple[Word, Region]] = []
 
-    def check(self, code: Sequence[Instruction], end: Start, bit: int) -> None:
+    def check(self, code: Sequence[Instruction], end: Start, bit: int, lane: int | None) -> None:
         operands = len(self._places)
         if operands and end.held != self._start.held:
             raise departs("what the registers hold")
@@ -95,6 +98,8 @@ class _Run(Stepper):
         ):
             grain = gcd(place.size, 4)
             for at in range(0, place.size, grain):
+                if lane is not None and at // self._lanes[1] % self._lanes[0] != lane:
+                    continue
                 if _bits(region.contents(at, grain), 0, 8 * grain) != self._wanted(number, at, bit):
                     raise departs(f"what is left in {place.buffer}")
 
@@ -146,13 +151,12 @@ class _Run(Stepper):
 
     def _wanted(self, number: int, at: int, bit: int) -> Bits:
         size, sources = self._places[0].size, [(number, at)]
-        is_chosen = bit and (not self._lanes or at // 8 % 4 in self._lanes)
         match self._verb, number:
             case "clear", 0:
                 sources = []
             case "copy", 0:
                 sources = [(1, at)]
-            case ("move", 0) | ("swap", _) if is_chosen:
+            case ("move", 0) | ("swap", _) if bit:
                 sources = [(1 - number, at)]
             case "halves", 0:
                 sources = [(0, at ^ 16 * bit)]

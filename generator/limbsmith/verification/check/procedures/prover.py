@@ -116,7 +116,7 @@ class Prover:
         )
 
     def _constant_data(self, procedure: Procedure, name: str) -> bytes:
-        image, ((unit, size), digest) = image_of(self._build), procedure.constants[name]
+        image, ((unit, size), digest, _) = image_of(self._build), procedure.constants[name]
         value, section = (
             image.read(image.labels[name], size),
             image.section(image.labels[name], size),

@@ -107,15 +107,12 @@ class Safety:
         return array
 
     def constant(self, procedure: Procedure, name: str) -> Array:
-        (unit, size), digest = procedure.constants[name]
-        if (key := (f"{unit} {size}", digest)) not in self._constants:
-            data, contents = (
-                self._read_constant(procedure, name),
-                arrays.anything(unit, size // unit, is_secret=False),
-            )
-            if size <= _EXACT_CONSTANT:
-                cells = (data[at : at + unit] for at in range(0, size, unit))
-                contents = Contents(tuple(exactly(int.from_bytes(x, "little")) for x in cells))
+        (unit, size), digest, grain = procedure.constants[name]
+        if (key := (f"{unit} {size} {grain}", digest)) not in self._constants:
+            data = self._read_constant(procedure, name)
+            contents = arrays.anything(unit, size // unit, is_secret=False)
+            if size <= _EXACT_CONSTANT or grain:
+                contents = arrays.known(data, unit, grain)
             self._constants[key] = Array(name, unit, contents, is_writable=False)
         return self._constants[key]
 
@@ -247,7 +244,8 @@ class _Run:
             return
         steering = operands[bool(source)]
         assert not isinstance(steering, Place)
-        if (bit := self._word(steering)).high > (15 if verb == "rows" else 1):
+        bit, is_by_lane = self._word(steering), any(operands[2:])
+        if bit.high > (15 if verb == "rows" else 1) and not is_by_lane:
             raise Fault("bounds", f"what steers `{verb}` may be out of range")
         if verb == "halves":
             new = Contents(tuple(old.cells[at ^ 16 // unit] for at in range(first.cells)))
@@ -256,7 +254,6 @@ class _Run:
             new = whole if None not in new.cells else Contents((None,) * first.cells)
         cells, limits = arrays.merged(old, new)
         cells = tuple(x and between(x.low, x.high, x.is_secret or bit.is_secret) for x in cells)
-        is_by_lane = any(operands[2:])
         # Some lanes of one number, and the rest of another, are within no limit.
         contents = Contents(cells, () if verb in ("halves", "rows") or is_by_lane else limits)
         for pointer in (first, second)[: 1 + (verb == "swap")]:

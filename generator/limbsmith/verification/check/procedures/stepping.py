@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import cast
+from typing import NamedTuple, cast
 
 from ..execution.arm import ArmMachine
 from ..execution.convention import OWN_FRAME
@@ -23,6 +23,13 @@ from .terms import Terms
 
 CALLS = "call ", "bl "
 Lanes = dict[str, frozenset[int]]  # by register, where some 64 bits of it start
+
+
+class Known(NamedTuple):
+    """Some bits of a variable."""
+
+    value: int
+    mask: int = -1
 
 
 @dataclass(frozen=True)
@@ -116,7 +123,7 @@ def united(first: Lanes, second: Lanes) -> Lanes:
 class Stepper(ABC):
     """`values` has the variables as the steps leave them, and `machine` as the code does."""
 
-    def __init__(self, scene: Scene, start: Start, known: Mapping[str, int]) -> None:
+    def __init__(self, scene: Scene, start: Start, known: Mapping[str, Known]) -> None:
         self.scene, self.graph, self.terms = scene, Graph(), Terms(scene.procedure.word)
         self.machine = machine = _watched(scene.processor)(self.graph, scene.image, scene.features)
         machine.stepper, self.bits = self, machine.word
@@ -129,7 +136,9 @@ class Stepper(ABC):
         self.accesses: list[tuple[object, int, int]] = []  # each place, offset and size
         self._is_last = False
         for name in start.live:
-            self.values[name] = word = known.get(name, self.unknown(name, self.bits))
+            value, mask = known.get(name, Known(0, 0))
+            rest = self.graph.and_(self.unknown(name, self.bits), ones(self.bits) & ~mask)
+            self.values[name] = word = self.graph.or_(rest, value)
             if isinstance(home := scene.placement.homes[name], str):
                 if home == machine.convention.stack_pointer or machine.widths[home] != self.bits:
                     raise departs(f"the home of {name}")
