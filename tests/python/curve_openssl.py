@@ -8,7 +8,9 @@ from toolchain import missing
 
 NAMES = {
     "secp521r1": "secp521r1",
+    "secp384r1": "secp384r1",
     "secp256r1": "prime256v1",
+    "secp256k1_curve": "secp256k1",
     "b233": "sect233r1",
     "b409": "sect409r1",
     "x25519": "X25519",
@@ -32,6 +34,14 @@ def _call(name, *arguments, result=ctypes.c_int):
 
 def _new(name, *arguments):
     return ctypes.c_void_p(_call(name, *arguments, result=ctypes.c_void_p))
+
+
+def ed25519_public_key(seed):
+    number = _call("OBJ_sn2nid", b"ED25519")
+    key = _new("EVP_PKEY_new_raw_private_key", number, None, seed, len(seed))
+    out, size = ctypes.create_string_buffer(32), ctypes.c_size_t(32)
+    assert _call("EVP_PKEY_get_raw_public_key", key, out, ctypes.byref(size)) == 1
+    return out.raw
 
 
 def scalarmult(name, scalar, point):

@@ -102,7 +102,13 @@ def test_the_other_keys():
 
 @pytest.mark.parametrize(
     ("theirs", "ours"),
-    [("prime256v1", "secp256r1"), ("secp521r1", "secp521r1"), ("sect233r1", "b233")],
+    [
+        ("prime256v1", "secp256r1"),
+        ("secp384r1", "secp384r1"),
+        ("secp521r1", "secp521r1"),
+        ("secp256k1", "secp256k1_curve"),
+        ("sect233r1", "b233"),
+    ],
 )
 def test_what_openssl_prints_is_the_bundled_curve(theirs, ours):
     text = run("openssl", "ecparam", "-name", theirs, "-param_enc", "explicit", "-text", "-noout")
@@ -123,6 +129,7 @@ def test_what_openssl_prints_is_the_bundled_curve(theirs, ours):
 def test_a_curves_fractions_are_taken_in_its_field():
     curve = from_mapping({"modulus": P, "curve": ED25519 | {"a": f"a = -1 = {P - 1}"}}).curve
     assert (curve.b * 121666 + 121665) % P == 0 and curve.base[1] * 5 % P == 4
+    assert curve == load("edwards25519").curve
 
 
 @pytest.mark.parametrize(
