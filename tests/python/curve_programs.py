@@ -52,6 +52,7 @@ class CurveProgram(LoopProgram):
         coefficients = [int(curve[key], 0) for key in "abd" if key in curve]
         self.reference = Reference(curve["form"], int(self._manifest["modulus"], 0), *coefficients)
         self.base = self.reference.encode(*[int(x, 0) for x in curve["base"] * 2][:2])
+        self.scales = sorted({1, *(int(x["scale"], 0) for x in self._manifest["kernels"])})
 
     def scalar(self, value):
         size = self.curve["scalar_bytes"]

@@ -1,5 +1,6 @@
 """The bundled curves, against published vectors, OpenSSL and the reference."""
 
+import hashlib
 import json
 import os
 import re
@@ -10,6 +11,7 @@ from random import Random
 
 import curve_openssl
 import pytest
+from curve_exceptions import exceptional_cases
 from curve_programs import CurveProgram
 from running import CROSS, native_target
 from toolchain import missing, run
@@ -38,6 +40,18 @@ ITERATED = {
         "4d23a8cd0db897086239492caf350b51f833868b9bc2b3bca9cf4113",
         "aa3b4749d55b9daf1e5b00288826c467274ce3ebbdd5c17b975e09d4"
         "af6c67cf10d087202db88286e2b79fceea3ec353ef54faa26e219f38",
+    ),
+}
+# RFC 8032, section 7.1: secret keys, and their public keys.
+ED25519_KEYS = {
+    "9d61b19deffd5a60ba844af492ec2cc44449c5697b326919703bac031cae7f60": (
+        "d75a980182b10ab7d54bfed3c964073a0ee172f3daa62325af021a68f707511a"
+    ),
+    "4ccd089b28ff96da9db6c346ec114e0f5b8a319f35aba624da8cf6ed4fb8a6fb": (
+        "3d4017c3e843895a92b70aa74d1b7ebc9c982ccf2ec4968cc0cd55f12af4660c"
+    ),
+    "c5aa8df43f9f837bedb7442f31dcb7b166d38535076f094b85ce3a2e0b4458f7": (
+        "fc51cd8e6218a1a38da47ed00230f0580816ed13ba3303ac5deb911548908025"
     ),
 }
 
@@ -73,6 +87,22 @@ def test_edge_scalars_and_random_points(program):
     program.check(cases)
 
 
+def test_exceptional_scalars_and_points(program):
+    if (program.curve["form"], program.cofactor) != ("weierstrass", 1):
+        pytest.skip("they are those of a Weierstrass curve of prime order")
+    program.check(exceptional_cases(program, every=LONG))
+
+
+@pytest.mark.skipif(LONG, reason="the test above then has every curve on every target")
+@pytest.mark.parametrize(
+    ("name", "target"), [("secp384r1", "aarch64"), ("secp256k1_curve", "x86_64")]
+)
+def test_exceptional_scalars_and_points_of_other_curves(name, target, tmp_path):
+    generated = limbsmith.generate(name, targets=target, ops="scalarmult")
+    program = CurveProgram(generated, tmp_path, target)
+    program.check(exceptional_cases(program, every=False))
+
+
 def test_points_outside_the_subgroup_are_refused(program):
     if program.cofactor == 1 or program.curve["form"] == "montgomery":
         pytest.skip("it accepts every point of the curve")
@@ -106,6 +136,22 @@ def test_rfc_7748_iterated(program):
         pytest.skip("RFC 7748 does not cover it")
     count = 1000 if program.target == native_target() else 1
     assert program.iterated(count) == ITERATED[program.name][count > 1]
+
+
+@pytest.mark.parametrize("target", CROSS if LONG else ["c"])
+def test_rfc_8032_public_keys(target, tmp_path):
+    generated = limbsmith.generate("edwards25519", targets=target, ops="scalarmult_base")
+    program, chance, cases = CurveProgram(generated, tmp_path, target), Random(6), []
+    reference, f = program.reference, program.reference.field
+    keys = [(*map(bytes.fromhex, pair),) for pair in ED25519_KEYS.items()]
+    keys += [(x, curve_openssl.ed25519_public_key(x)) for x in map(chance.randbytes, [32] * 5)]
+    for seed, public in keys:
+        digest = int.from_bytes(hashlib.sha512(seed).digest(), "little")
+        is_odd, y = divmod(int.from_bytes(public, "little"), 2**255)
+        x = f.root(f.div(y * y - 1, reference.b * y * y + 1))
+        point = reference.encode(x if x % 2 == is_odd else f.size - x, y)
+        cases.append((program.scalar(digest % 2**254 // 8 * 8 + 2**254), program.base, (0, point)))
+    program.check(cases)
 
 
 def test_no_branch_or_address_depends_on_the_scalar_or_the_point(program):
