@@ -7,6 +7,7 @@ from itertools import product
 from random import Random
 
 import pytest
+from curve_exceptions import extreme_points
 from curve_reference import Reference
 from proving import verify_generated
 from running import CROSS, Program
@@ -14,8 +15,7 @@ from test_curves_small import small_curve
 from toolchain import STRICT, run
 
 import limbsmith
-from limbsmith import resources
-from limbsmith.description.decoding import decode_toml
+from limbsmith.description import load, read_table
 
 LONG = bool(os.environ.get("LIMBSMITH_LONG"))
 
@@ -44,6 +44,14 @@ class Host:
         listing = json.dumps(manifest | {"kernels": self.kernels})
         (directory / f"{generated.name}.json").write_text(listing)
         self._program = Program(directory, target)
+        self._directory, self._target = directory, target
+
+    def link_alone(self):
+        """The target's one file must define all of the host's symbols, and need no other file."""
+        wanted = [f"-Wl,--require-defined={x['symbol']}" for x in self.manifest["host"]]
+        (self._directory / "alone.c").write_text("int main(void) { return 0; }\n")
+        files = "alone.c", f"{self.manifest['name']}_{self._target}.S"
+        run(CROSS[self._target][0], *files, *wanted, "-o", "alone", cwd=self._directory)
 
     def check(self, symbol, cases, *, decode=tuple, in_place=None):
         """Each case has the arguments, None for an output, and the status and outputs to expect."""
@@ -93,7 +101,7 @@ class Group:
         return [x % (1 << bits) for x in near] + [chance.getrandbits(bits) for _ in range(count)]
 
 
-def _jacobian_cases(group, modulus, limbs, word, bits, scale=1):
+def _jacobian_cases(group, modulus, limbs, word, bits, scale=1, points=()):
     chance, cases, width, size = Random(1), [], limbs[0], word // 8
 
     def encode(*coordinates):
@@ -110,9 +118,14 @@ def _jacobian_cases(group, modulus, limbs, word, bits, scale=1):
         x, y, z = (value * pow(scale, -1, modulus) for value in values)
         return (x * pow(z, -2, modulus) % modulus, y * pow(z, -3, modulus) % modulus) if z else None
 
-    for at, k in enumerate(group.scalars(bits, chance)):
-        x, y = point = group.multiple(chance.randrange(1, group.order), group.base)
-        z = (1, modulus - 1, chance.randrange(1, modulus))[at % 3]
+    pairs = [
+        (k, group.multiple(chance.randrange(1, group.order), group.base))
+        for k in group.scalars(bits, chance)
+    ]
+    pairs += [(chance.getrandbits(bits), point) for point in points]
+    for at, (k, point) in enumerate(pairs):
+        (x, y), unit = point, pow(scale, -1, modulus)  # the host writes that as 1
+        z = (1, modulus - 1, chance.randrange(1, modulus), modulus - unit)[at % 4]
         scalar = k.to_bytes(bits // 8, "little")
         cases.append(([None, scalar, encode(x * z * z, y * z**3, z)], 0, group.multiple(k, point)))
         if at % 5 == 0:
@@ -133,13 +146,29 @@ def test_jacobian_points_in_montgomerys_form_with_long_scalars(target, tmp_path)
     host.check("ec_mul", cases, decode=decode, in_place={0: 2})
 
 
-@pytest.mark.parametrize("target", CROSS if LONG else ["x86_64"])
-def test_aws_lcs_p521(target, tmp_path):
-    sizes = {"p521_jscalarmul": (-216, 72, 216, False)}
-    host = Host("aws-lc-p521-scalarmul", tmp_path, target, sizes)
-    curve = decode_toml(resources.bundled("curves")["secp521r1"].read_bytes())["curve"]
-    cases, decode = _jacobian_cases(Group(curve, 2**521 - 1), 2**521 - 1, [64] * 9, 64, 576)
-    host.check("p521_jscalarmul", cases, decode=decode, in_place={0: 2})
+# By the curve's bits: AWS-LC's function, and the factor of its Montgomery form.
+_AWS_LC = {
+    521: ("p521_jscalarmul", 1),
+    384: ("p384_montjscalarmul", 2**384),
+    256: ("p256_montjscalarmul", 2**256),
+}
+
+
+@pytest.mark.parametrize(
+    ("bits", "target"),
+    [*product(_AWS_LC, CROSS)] if LONG else [(521, "x86_64"), (384, "aarch64"), (256, "x86_64")],
+)
+def test_aws_lcs_jacobian_multiples(bits, target, tmp_path):
+    (symbol, scale), name, words = _AWS_LC[bits], f"secp{bits}r1", -(-bits // 64)
+    sizes = {symbol: (-24 * words, 8 * words, 24 * words, False)}
+    host = Host(f"aws-lc-p{bits}-scalarmul", tmp_path, target, sizes)
+    modulus = load(name).modulus
+    group = Group(read_table(name)["curve"], modulus)
+    points = extreme_points(group.reference.cubic, [pow(scale, -1, modulus)])
+    cases, decode = _jacobian_cases(group, modulus, [64] * words, 64, 64 * words, scale, points)
+    host.check(symbol, cases, decode=decode, in_place={0: 2})
+    if (target, scale > 1) != ("aarch64", True):  # there only the C can choose
+        host.link_alone()
     assert max(x.get("stack_bytes", 0) for x in host.manifest["procedures"]) < 16 * 1024
 
 
@@ -189,11 +218,24 @@ def _rfc_7748_cases():
     return cases
 
 
+def _rfc_7748_base_cases():
+    """The scalars nearest to multiples of the order, and those with bits that must be ignored."""
+    reference, chance = Reference("montgomery", 2**255 - 19, 486662), Random(5)
+    order, nine = load("x25519").curve.order, reference.encode(9, 0)
+    scalars = [0, 7, 2**255, 2**256 - 1, *(chance.getrandbits(256) for _ in range(6))]
+    scalars += [times * order + step for times in range(4, 8) for step in (0, 8)]
+    strings = (k.to_bytes(32, "little") for k in scalars)
+    return [([None, k], 0, (reference.scalarmult(k, nine, 8)[1],)) for k in strings]
+
+
 @pytest.mark.parametrize("target", CROSS if LONG else ["aarch64"])
 def test_aws_lcs_x25519(target, tmp_path):
-    symbol = "curve25519_x25519_byte"
-    host = Host("aws-lc-x25519", tmp_path, target, {symbol: (-32, 32, 32, False)})
-    host.check(symbol, _rfc_7748_cases(), in_place={0: 1})
+    of_any, of_base = "curve25519_x25519_byte", "curve25519_x25519base_byte"
+    sizes = {of_any: (-32, 32, 32, False), of_base: (-32, 32, False)}
+    host = Host("aws-lc-x25519", tmp_path, target, sizes)
+    host.check(of_any, _rfc_7748_cases(), in_place={0: 1})
+    host.check(of_base, _rfc_7748_base_cases(), in_place={0: 1})
+    host.link_alone()
 
 
 @pytest.mark.parametrize("target", CROSS)
