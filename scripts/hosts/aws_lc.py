@@ -57,14 +57,21 @@ class AwsLc(Host):
         speed = _speed(_ON_P521, "")
         masked = [replace(x, environment=_WITHOUT_ADX, note=", without ADX") for x in speed]
         products = ["p521/bignum_mul_p521", "p521/bignum_sqr_p521"]
-        ladder = "curve25519/curve25519_x25519" + ("" if is_x86 else "_byte")
+        x25519 = [f"curve25519/curve25519_x25519{x}{'_byte' * (not is_x86)}" for x in ("", "base")]
         # A whole operation asks the CPU itself, so with ADX masked its race would be unfair.
         whole_p521 = _speed(_ON_P521, ", with p521_jscalarmul")
         return [
             self._swap("aws-lc-p521", products, "*EC*", speed + masked * is_x86),
             self._swap("aws-lc-p521-scalarmul", ["p521/p521_jscalarmul"], "*EC*", whole_p521),
-            self._swap("aws-lc-x25519", [ladder], "X25519Test.*", _speed(_ON_X25519, "")),
+            # Only the C can choose for these two on AArch64, and AWS-LC gets the one file alone.
+            *(self._in_montgomerys_form(bits) for bits in (384, 256) if is_x86),
+            self._swap("aws-lc-x25519", x25519, "X25519Test.*", _speed(_ON_X25519, "")),
         ]
+
+    def _in_montgomerys_form(self, bits: int) -> Swap:
+        """Keys and signatures take other paths, so only ECDH is timed."""
+        stem, speed = f"p{bits}/p{bits}_montjscalarmul", _speed([f"P-{bits} ECDH"], "")
+        return self._swap(f"aws-lc-p{bits}-scalarmul", [stem], "*EC*", speed)
 
     def _swap(self, profile: str, stems: Sequence[str], suites: str, speed: list[Run]) -> Swap:
         folder = peers.S2N.relative_to(peers.AWS_LC) / peers.S2N_FOLDERS[self.tools.arch]

@@ -229,7 +229,8 @@ def _integration() -> Table:
         for host, op, title, text in operations
         if host == "aws-lc"
     ]
-    operations += [("aws-lc", op, "AWS-LC", op) for op in ("X25519", "X25519 key generation")]
+    on_other_curves = ("P-384 ECDH", "P-256 ECDH", "X25519", "X25519 key generation")
+    operations += [("aws-lc", op, "AWS-LC", op) for op in on_other_curves]
     lines = [Line(labels, [Probe(host, op, "api", "shipped")]) for host, op, *labels in operations]
     return Table("integration", ("Host", "Operation"), lines, "integration", shows=["ratio"])
 

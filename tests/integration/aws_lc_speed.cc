@@ -1,5 +1,6 @@
 // Usage: speed OPERATION
 // Prints how many of one of AWS-LC's operations run in a second. Its crate has no `bssl speed`.
+// An operation that names no curve is on P-521.
 // A run lasts milliseconds, so that two builds can take turns under the same load.
 #include <openssl/curve25519.h>
 #include <openssl/ec_key.h>
@@ -13,6 +14,7 @@
 #include <cstdlib>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -39,21 +41,28 @@ double MedianSeconds(const Operation& operation) {
   return times[times.size() / 2];
 }
 
-bssl::UniquePtr<EC_KEY> NewKey() {
-  bssl::UniquePtr<EC_KEY> key(EC_KEY_new_by_curve_name(NID_secp521r1));
+std::shared_ptr<EC_KEY> NewKey(int curve) {
+  const std::shared_ptr<EC_KEY> key(EC_KEY_new_by_curve_name(curve), EC_KEY_free);
   Require(key && EC_KEY_generate_key(key.get()));
   return key;
+}
+
+Operation Ecdh(int curve) {
+  return [ours = NewKey(curve), theirs = NewKey(curve)] {
+    uint8_t shared[66];
+    const EC_POINT* const point = EC_KEY_get0_public_key(theirs.get());
+    return ECDH_compute_key(shared, sizeof shared, point, ours.get(), nullptr) > 0;
+  };
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  const bssl::UniquePtr<EC_KEY> ours = NewKey(), theirs = NewKey();
-  const EC_POINT* const point = EC_KEY_get0_public_key(theirs.get());
+  const std::shared_ptr<EC_KEY> ours = NewKey(NID_secp521r1);
   const uint8_t digest[64] = {1};
   std::vector<uint8_t> signature(ECDSA_size(ours.get()));
   unsigned length = 0;
-  uint8_t shared[66], secret[32], received[32];
+  uint8_t shared[32], secret[32], received[32];
   const Operation sign = [&] {
     return ECDSA_sign(0, digest, sizeof digest, signature.data(), &length, ours.get());
   };
@@ -61,7 +70,9 @@ int main(int argc, char** argv) {
   X25519_keypair(received, secret);
 
   const std::map<std::string, Operation> operations = {
-      {"ECDH", [&] { return ECDH_compute_key(shared, 66, point, ours.get(), nullptr) == 66; }},
+      {"P-256 ECDH", Ecdh(NID_X9_62_prime256v1)},
+      {"P-384 ECDH", Ecdh(NID_secp384r1)},
+      {"ECDH", Ecdh(NID_secp521r1)},
       {"EC key generation", [&] { return EC_KEY_generate_key(ours.get()); }},
       {"ECDSA signing", sign},
       {"ECDSA verifying",
