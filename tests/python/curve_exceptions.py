@@ -17,6 +17,9 @@ def _around(centres, reach):
 def _scalars(order, bits, *, every):
     top = 1 << order.bit_length()
     scalars = _around((0, order), _WINDOW_REACH if every else _LADDER_REACH)
+    # The last window then adds a point to itself, if its digit is this one.
+    digits = (order % 2**width - carry for width in range(2, 7) for carry in (0, 2**width))
+    scalars += [order - 2 * digit for digit in digits]
     # Where the reduced scalar wraps round, once a leading 1 is taken off it.
     scalars += _around((top - order, 1 << bits), 3 if every else 1)
     scalars += _around((top >> shift for shift in range(1, 10 if every else 3)), 1)
