@@ -9,7 +9,7 @@ from pathlib import Path
 
 from . import resources
 from .codegen.backend import Backend
-from .codegen.targets import BACKENDS
+from .codegen.targets import BACKENDS, cpu_named
 from .codegen.targets.procedures import print_procedures
 from .description import Description
 from .description.methods import METHODS
@@ -29,7 +29,7 @@ from .output.symbols import make_library
 from .planning.own_plans import own_plans, plan_arguments
 from .planning.pipeline import build_all
 from .planning.saved import Saved
-from .planning.selection import select, serve_best
+from .planning.selection import Selection, select, serve_best
 from .protocols import interface_for
 from .protocols.ops import check_code_size
 from .verification.report import Progress, Report
@@ -74,6 +74,7 @@ def generate(
     emit: str | Iterable[str] = (),
     selftest: bool = False,
     plan: str | Path | None = None,
+    cpu: str | None = None,
     ops: str | Sequence[str] | None = None,
     name: str | None = None,
     limbs: int | str | Sequence[int] | None = None,
@@ -90,24 +91,30 @@ def generate(
     description = request.description
     with blame(source=description.source):
         full_name = check_identifier(prefix + description.name, "--prefix")
-        description = replace(description, name=full_name)
+        core = "" if cpu is None else cpu_named(cpu).core.name
+        description = replace(description, name=full_name, core=core)
         arguments = selection.arguments() + ["--prefix", prefix] * bool(prefix)
-        command = request.command(arguments + plan_arguments(plan))
+        command = request.command(arguments + plan_arguments(plan) + ["--cpu", core] * bool(core))
         own, ignored = own_plans(description, source, plan)
-        interface = interface_for(description, prefix)
-        selection = interface.selection(selection)
-        builds, notes = build_all(interface.description, interface.specs, selection, own)
-        written = interface.procedures(builds)
-        printed = print_procedures(chain(*written.values()), f"limbsmith_{full_name}_")
-        library = make_library(interface, command, builds, written, printed)
+        library, notes = library_of(description, selection, own, prefix, command)
     files = render(library) | (known_answers(library) if selftest else {})
     files |= build_files(systems, [(library, files)])
-    return Generated(
-        full_name,
-        ownership.with_checksums(files),
-        (*notes, *interface.ops.notes, *ignored),
-        library,
-    )
+    return Generated(full_name, ownership.with_checksums(files), (*notes, *ignored), library)
+
+
+def library_of(
+    description: Description, selection: Selection, own: Saved | None, prefix: str, command: str
+) -> tuple[Library, list[str]]:
+    """Plans, compiles and prints every function. Also returns notes."""
+    interface = interface_for(description, prefix, own)
+    selection = interface.selection(selection)
+    builds, notes = build_all(interface.description, interface.specs, selection, own)
+    written = interface.procedures(builds)
+    printed = print_procedures(chain(*written.values()), f"limbsmith_{description.name}_")
+    return make_library(interface, command, builds, written, printed), [
+        *notes,
+        *interface.ops.notes,
+    ]
 
 
 def shared_build_files(systems: Sequence[str], fields: Sequence[Generated]) -> dict[str, str]:

@@ -88,6 +88,7 @@ def _sources(names: Sequence[str], options: dict[str, Any]) -> Sequence[Source]:
 @click.option("--emit", metavar="LIST", multiple=True, help="Add files for cmake, meson or cargo.")
 @click.option("--selftest", is_flag=True, help="Add a C file of known answers.")
 @_plan_option
+@click.option("--cpu", metavar="NAME", help="Follow this core's entries, where a plan has several.")
 @click.option("--check", is_flag=True, help="Write nothing; exit with 1 if DIR is stale.")
 def generate(
     names: Sequence[str],

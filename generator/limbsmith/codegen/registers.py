@@ -22,6 +22,8 @@ class Registers(ABC):
     clean_preference = 2
     # Once free, these are taken only in place of a register that would have to be saved.
     last_resort: tuple[str, ...] = ()
+    # Parts of the registers that a procedure's moves work in, where they come late in a bank.
+    never_held: tuple[str, ...] = ()
 
     @abstractmethod
     def move(self, bank: str, target: str, source: str) -> Placed: ...

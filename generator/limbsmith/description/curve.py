@@ -27,7 +27,8 @@ _KEYS_OF_FORMS = {
 _METHODS = "ladder", "windows"
 # Below this, the bits that Hamburg's ladder leaves over might be all there are.
 _LEAST_LADDER_ORDER = 256
-_CHOICES = {"window": range(2, 7), "teeth": range(1, 9), "table_bytes": range(1024, 2**20 + 1)}
+WINDOWS = range(2, 7)
+_CHOICES = {"window": WINDOWS, "teeth": range(1, 9), "table_bytes": range(1024, 2**20 + 1)}
 _COPYING_HINT = "Check the numbers against their source."
 
 

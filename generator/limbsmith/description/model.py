@@ -210,3 +210,4 @@ class Description:
     xtr: Xtr | None = None
     host: Host | None = None
     boundary: Boundary | None = None  # of the host's function that is being generated
+    core: str = ""  # whose entries are wanted, where a plan has some for several

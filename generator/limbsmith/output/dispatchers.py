@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..codegen.backend import Backend
 from ..codegen.targets import TARGETS
@@ -12,6 +13,15 @@ from .library import Implementation, Library
 
 # A core with either multiplies in a fixed time. To tell the others apart takes C.
 _NEWER_CORES = "flagm", "dit"
+_LAST_BASE_FAMILY = 15
+
+
+class Question(NamedTuple):
+    backend: Backend
+    unwanted: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return " but not on ".join((self.backend.name, *self.unwanted))
 
 
 @dataclass(frozen=True)
@@ -20,6 +30,10 @@ class Choice:
     backend: Backend
     wanted: tuple[str, ...]
     unwanted: tuple[str, ...] = ()
+
+    @property
+    def question(self) -> Question:
+        return Question(self.backend, self.unwanted)
 
 
 @dataclass(frozen=True)
@@ -48,12 +62,13 @@ def _choices(library: Library, symbol: str, ranked: Sequence[Implementation]) ->
     for each in ranked:
         function, backend = each.functions[symbol], each.build.backend
         is_whole = bool(function.procedure and function.procedure.is_guarded)
+        unwanted = backend.unless + each.build.slower_on
         if not must_ask(each, in_mode=is_whole):
             steady.append(Choice(function.symbol, backend, backend.features))
-            yield Choice(function.symbol, backend, backend.features, backend.unless)
+            yield Choice(function.symbol, backend, backend.features, unwanted)
             continue
         for sign in (x for x in _NEWER_CORES if x in TARGETS[backend.target].hwcaps):
-            yield Choice(function.symbol, backend, (*backend.features, sign), backend.unless)
+            yield Choice(function.symbol, backend, (*backend.features, sign), unwanted)
     yield from steady
 
 
@@ -78,10 +93,16 @@ def feature_bits(library: Library, target: str) -> Mapping[str, int]:
     return dict(host.feature_word.bits) if host and host.feature_word else TARGETS[target].hwcaps
 
 
-def asked_backends(library: Library, target: str) -> list[Backend]:
-    """On x86-64, bit i of the saved answer is set if the CPU lacks something of the i-th."""
+def questions(library: Library, target: str) -> list[Question]:
+    """On x86-64, bit i of the saved answer is set if the CPU does not suit the i-th."""
     choices = (x for each in of(library, target) for x in each.choices[:-1])
-    return [*dict.fromkeys(choice.backend for choice in choices)]
+    return [*dict.fromkeys(choice.question for choice in choices)]
+
+
+def extended_families(question: Question) -> list[int]:
+    """From each of these on, CPUID's extended family marks a core that is unwanted."""
+    probes = TARGETS[question.backend.target].probes
+    return [int(probes[core][2]) - _LAST_BASE_FAMILY for core in question.unwanted]
 
 
 def cpuid_masks(backend: Backend) -> dict[str, int]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..codegen.backend import Backend, Kernel
 from ..codegen.targets import ASSEMBLY_TARGETS
@@ -13,6 +13,7 @@ from ..ir.contract import Contract
 from ..ir.procedures.statements import Procedure
 from ..planning.build import Build
 from ..protocols.curves.plan import CurvePlan
+from ..protocols.interface import Rank
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Library:
     procedures: tuple[Function, ...] = ()  # public and local, each after those that it calls
     curve: CurvePlan | None = None
     # The back ends in the order that they are tried: by a curve's or XTR's op, or a host's symbol.
-    rankings: Mapping[str, Sequence[Backend]] = field(default_factory=dict)
+    rankings: Mapping[str, Sequence[Rank]] = field(default_factory=dict)
     prefix: str = ""  # of a host's symbols
 
     @property
@@ -75,7 +76,8 @@ class Library:
 
     def ranked(self, key: str) -> list[Implementation]:
         by_backend = {each.build.backend: each for each in self.implementations}
-        return [by_backend[backend] for backend in self.rankings[key]]
+        ranked = ((by_backend[backend], cores) for backend, cores in self.rankings[key])
+        return [replace(x, build=replace(x.build, slower_on=cores)) for x, cores in ranked]
 
     def operation(self, op: str) -> Function:
         """A curve's or XTR's, on some back end."""

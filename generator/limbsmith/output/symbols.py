@@ -99,7 +99,7 @@ def _hosted(
         symbol = interface.symbol(function)
         if symbol in written.functions:
             functions[symbol] = procedures[written.functions[symbol]]
-        elif backend in interface.rankings[symbol]:
+        elif any(rank.backend == backend for rank in interface.rankings[symbol]):
             kernel = next(x for x in build.kernels if x.host_symbol == function.symbol)
             own = interface.symbol(function, backend)
             functions[symbol] = Function(own, kernel.contract, file, kernel)

@@ -20,7 +20,7 @@ from ..representations.moduli import is_pseudo_mersenne, special_form
 from ..representations.plan import Layout, Plan
 from .build import Build
 from .recipes import Space
-from .saved import Saved, Subject, bundled
+from .saved import Saved, Subject, sources
 from .search import Search, Trial
 
 # With more limbs than this, a modulus's kernels are not tried in the host's own layout.
@@ -75,8 +75,8 @@ def _tuned(
 ) -> tuple[Program, Schedule] | None:
     """The product that a plan gives, if one was tuned under this very contract and still fits."""
     given = descriptions_under(description, function.boundary)[-1]
-    for source in [*filter(None, [own]), *bundled(given)]:
-        plans = source.backends.get(backend.name)
+    for source in sources(given, own):
+        plans = next(iter(source.entries(backend.name, description.core)), None)
         if plans and function.op in plans.recipes and source.subject.host == Subject.of(given).host:
             recipe = plans.recipes[function.op]
             with suppress(InputError, ProofError):

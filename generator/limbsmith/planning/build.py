@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from ..codegen.backend import Backend, Kernel, Subroutine
 from ..codegen.code import Function
 from ..ir.contract import Argument
+from ..representations.plan import Plan
 
 
 @dataclass(frozen=True)
 class Measurement:
     race: object  # equal for figures that can be compared
-    cpu: str
-    cycles: float  # of `mul` and `sqr` together
+    core: str
+    cycles: float
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,11 @@ class Build:
     kernels: tuple[Kernel, ...]
     scale: int = 1
     products: tuple[Function, ...] = ()  # `mul` and `sqr`, by which back ends are ranked
+    packed: tuple[Function, ...] = ()  # the formulas in its lanes, or the shuffles of their stages
     modelled: dict[tuple[str, ...], float] = field(default_factory=dict)  # their cycles, by cores
-    measured: Measurement | None = None
-    slower_on: tuple[str, ...] = ()  # the cores on which the field's API passes it over
+    measured: tuple[Measurement, ...] = ()  # `mul` and `sqr` together, on each core that did
+    plan: Plan | None = None
+    slower_on: tuple[str, ...] = ()  # the cores on which dispatch passes it over
     loses_to_singles: bool = False  # whether a batch is slower than one element at a time
     notes: tuple[str, ...] = ()
 

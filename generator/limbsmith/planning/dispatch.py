@@ -7,12 +7,11 @@ from dataclasses import replace
 
 from ..codegen.backend import Backend
 from ..codegen.targets import COMPILERS, FALLBACK, TARGETS
-from ..codegen.targets.target import Outlier
 from ..codegen.timing import Core
-from .build import Build
+from .build import Build, Measurement
 
 # Within this, the model cannot tell two back ends apart, and the wider one keeps its place.
-_MODEL_ERROR = 1.03
+MODEL_ERROR = 1.03
 
 
 def in_dispatch_order(builds: Sequence[Build]) -> list[Build]:
@@ -29,7 +28,7 @@ def in_dispatch_order(builds: Sequence[Build]) -> list[Build]:
         replace(
             build,
             slower_on=tuple(
-                outlier.core.name
+                outlier.name
                 for outlier in TARGETS[build.backend.target].outliers
                 if _loses_on(outlier, build, ordered[at + 1 :])
             ),
@@ -42,11 +41,11 @@ def in_dispatch_order(builds: Sequence[Build]) -> list[Build]:
 def _is_slower(wider: Build, narrower: Build) -> bool:
     """For each element: by measurement if the two met in one race, and else by the model."""
     ours, theirs = wider.backend.lanes, narrower.backend.lanes
-    if wider.measured and narrower.measured and _have_raced(wider, narrower):
-        return wider.measured.cycles / ours > narrower.measured.cycles / theirs
+    if ratio := measured_ratio(wider.backend, wider.measured, narrower.measured):
+        return ratio > ours / theirs
     # Only the cores that can run the wider one have the choice.
     cores = COMPILERS[wider.backend].cores
-    return modelled(wider, cores) / ours > _MODEL_ERROR * modelled(narrower, cores) / theirs
+    return modelled(wider, cores) / ours > MODEL_ERROR * modelled(narrower, cores) / theirs
 
 
 def modelled(build: Build, cores: tuple[Core, ...]) -> float:
@@ -58,20 +57,32 @@ def modelled(build: Build, cores: tuple[Core, ...]) -> float:
     return build.modelled[names]
 
 
-def _have_raced(first: Build, second: Build) -> bool:
-    return bool(first.measured and second.measured and first.measured.race == second.measured.race)
+def measured_ratio(
+    backend: Backend, ours: Sequence[Measurement], theirs: Sequence[Measurement], core: str = ""
+) -> float | None:
+    """Of our cycles to theirs, if they met in a race on that core.
+
+    Without one it is the latest race, and an outlier's only if there was no other.
+    """
+    outliers = [outlier.name for outlier in TARGETS[backend.target].outliers]
+    races = [(x, y) for x in ours for y in theirs if x.race == y.race and core in ("", x.core)]
+    races.sort(key=lambda race: race[0].core in outliers)
+    return next((x.cycles / y.cycles for x, y in races), None)
 
 
-def _loses_on(outlier: Outlier, build: Build, later: Sequence[Build]) -> bool:
+def _loses_on(outlier: Core, build: Build, later: Sequence[Build]) -> bool:
     """Races on other cores mislead, so the outlier's model decides unless it ran them itself."""
-    backend, cores = build.backend, (outlier.core,)
+    backend, cores = build.backend, (outlier,)
     if backend.unit is None or backend.lanes > 1:
         return False
-    was_there = build.measured and outlier.is_named(build.measured.cpu)
     return any(
-        modelled(build, cores) > _MODEL_ERROR * modelled(other, cores)
+        (
+            measured_ratio(backend, build.measured, other.measured, outlier.name)
+            or modelled(build, cores) / modelled(other, cores) / MODEL_ERROR
+        )
+        > 1
         for other in later
-        if _are_rivals(backend, other.backend) and not (was_there and _have_raced(build, other))
+        if _are_rivals(backend, other.backend)
     )
 
 

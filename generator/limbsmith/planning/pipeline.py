@@ -18,6 +18,7 @@ from . import saved
 from .boundaries import build_hosted
 from .build import Build, Measurement
 from .dispatch import in_dispatch_order
+from .entries import Loops
 from .garbage import rare_collections
 from .recipes import Space
 from .saved import Saved
@@ -66,14 +67,26 @@ def build_backend(
         inner = build_backend(description, backend, replace(specs, hosted=()), own)
         return replace(inner, kernels=inner.kernels + hosted.kernels)
 
+    if specs.loops.recipes:
+        with suppress(InputError, ProofError):
+            search = Search(description, backend)
+            return build_planned(search, Space(search).adopt(specs.loops.recipes), specs)
+        note = f"ignored the layout that was tuned for the curve on {backend.name}: it does not fit"
+        build = build_backend(description, backend, replace(specs, loops=Loops()), own)
+        return replace(build, notes=(*build.notes, note))
+
     def work(search: Search, plan: Plan, source: Saved | None) -> Build:
-        build = build_planned(search, plan, specs)
-        tuned = source and source.backends[backend.name]
-        if source and tuned and tuned.conditions.method == "measured":
-            race = source.path, source.subject, tuned.conditions
-            cycles = sum(tuned.cycles.values())
-            return replace(build, measured=Measurement(race, tuned.conditions.cpu, cycles))
-        return build
+        entries = source.entries(backend.name, description.core) if source else []
+        measured = (
+            Measurement((source.path, source.subject, x.conditions), x.conditions.core, cycles)
+            for x in entries
+            for cycles in [sum(x.cycles.values())]
+            if source
+            and x.conditions.method == "measured"
+            # Another core's figure says something only of a like kernel.
+            and x.recipes["mul"].representation == entries[0].recipes["mul"].representation
+        )
+        return replace(build_planned(search, plan, specs), measured=tuple(measured))
 
     build, notes = with_plan(description, backend, own, work)
     return replace(build, notes=tuple(notes))
@@ -90,8 +103,8 @@ def with_plan(
     Also returns a note if the user's does not fit.
     """
     notes: list[str] = []
-    for source in [*filter(None, [own]), *saved.bundled(description)]:
-        if tuned := source.backends.get(backend.name):
+    for source in saved.sources(description, own):
+        for tuned in source.entries(backend.name, description.core)[:1]:
             search = Search(description, backend)
             try:
                 return work(search, Space(search).adopt(tuned.recipes), source), notes
@@ -109,7 +122,7 @@ def build_planned(search: Search, plan: Plan, specs: Specs) -> Build:
         ops = tuple(op for op in ops if not op_named(search.description, op).is_scalar)
         if not ops:
             raise UnsupportedError("none of these ops runs in lanes", key="ops", hint="Add mul.")
-    plan, packed = _staged(search, plan, specs) or _packed(search, plan, specs.packed, ops)
+    plan, packed = _staged(search, plan, specs) or _packed(search, plan, specs, ops)
 
     def kernel(op: str) -> Kernel:
         return search.trial(plan, op).kernel(for_inlining=op in specs.inlined)
@@ -127,6 +140,8 @@ def build_planned(search: Search, plan: Plan, specs: Specs) -> Build:
         (*kernels.values(), *(trial.kernel(for_inlining=True) for trial in packed)),
         field.scale,
         tuple(search.trial(plan, op).function for op in PRODUCTS),
+        tuple(trial.function for trial in packed),
+        plan=plan,
     )
 
 
@@ -146,9 +161,10 @@ def _staged(search: Search, plan: Plan, specs: Specs) -> tuple[Plan, list[Trial]
     """The shuffles, where a loop has no room for a copy of the product in each round."""
     room = TARGETS[search.compiler.backend.target].vector_loop_instructions
     representation = search.representation(plan)
-    if not room or not specs.staged or not representation.packing_rounds():
+    if not specs.staged or not representation.packing_rounds():
         return None
-    if _ROUNDS * len(search.trial(plan, "mul").function.code) <= room:
+    is_long = 0 < room < _ROUNDS * len(search.trial(plan, "mul").function.code)
+    if not (is_long if specs.loops.staged is None else specs.loops.staged):
         return None
     if not all(representation.fits(plan, op) for op in specs.staged):
         return None
@@ -156,15 +172,17 @@ def _staged(search: Search, plan: Plan, specs: Specs) -> tuple[Plan, list[Trial]
 
 
 def _packed(
-    search: Search, plan: Plan, ops: Sequence[str], others: Sequence[str]
+    search: Search, plan: Plan, specs: Specs, others: Sequence[str]
 ) -> tuple[Plan, list[Trial]]:
     """The plan for the other kernels, and the packed formulas if they fit.
 
     The first formula chooses the layout, because its sums may want more room than a product.
     """
-    representation = search.representation(plan)
+    representation, ops = search.representation(plan), specs.packed
     if not ops or not representation.packing_rounds():
         return plan, []
+    if specs.loops.recipes:
+        return plan, [search.trial(plan, op) for op in ops]
     for_layout, for_carries = representation.packing_rounds()
 
     def ranked(plans: Iterable[Plan]) -> list[Trial]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Mapping
-from dataclasses import astuple, dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import astuple, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import cast
@@ -14,11 +14,13 @@ from typing import cast
 from .. import resources
 from ..codegen.moves import Kind, Move
 from ..description import Description, limits, parse_decomposition
-from ..description.model import Boundary
+from ..description.curve import WINDOWS
+from ..description.model import Boundary, Curve
 from ..description.ops import PRODUCTS
 from ..description.tables import Table, blame
 from ..errors import InputError
 from ..representations.representation import Choice
+from .entries import Conditions, Loops, Tuned, TunedLoops
 from .recipes import Choices, Recipe
 
 FORMAT = 1
@@ -27,24 +29,6 @@ SUFFIX = ".plan.json"
 _MOVE = re.compile(r"([tnsci])([0-9]{1,6}(?:\.[0-9]{1,6}){0,2})")
 _MOST_MOVES = 2000
 _AGAIN = "Delete the file, and run `limbsmith tune` again."
-
-
-@dataclass(frozen=True)
-class Conditions:
-    """How figures were got. Only those of equal conditions can be compared."""
-
-    method: str  # measured or modelled
-    cpu: str
-    goal: str  # latency or throughput
-
-
-@dataclass(frozen=True)
-class Tuned:
-    """One back end's plan."""
-
-    recipes: Mapping[str, Recipe]
-    cycles: Mapping[str, float]
-    conditions: Conditions
 
 
 @dataclass(frozen=True)
@@ -84,14 +68,52 @@ class Subject:
 @dataclass(frozen=True)
 class Saved:
     subject: Subject
-    backends: Mapping[str, Tuned] = field(default_factory=dict)
+    backends: Mapping[str, Tuned] = field(default_factory=dict)  # each one's latest entry
     path: Path | None = None  # of a user's file; a bundled one has none
+    other_cores: tuple[tuple[str, Tuned], ...] = ()  # their earlier ones, the latest first
+    curves: tuple[TunedLoops, ...] = ()  # the latest first
+
+    def entries(self, backend: str, core: str = "") -> list[Tuned]:
+        """That core's first, and else the latest."""
+        found = [x for name, x in (*self.backends.items(), *self.other_cores) if name == backend]
+        return sorted(found, key=lambda tuned: tuned.conditions.core != core)
+
+    def with_backends(self, backends: Mapping[str, Tuned]) -> Saved:
+        """Each replaces its own core's entry, and no other's."""
+        displaced = [(name, x) for name, x in self.backends.items() if name in backends]
+        others = tuple(
+            (name, tuned)
+            for name, tuned in (*displaced, *self.other_cores)
+            if name not in backends or tuned.conditions.core != backends[name].conditions.core
+        )
+        return replace(self, backends={**self.backends, **backends}, other_cores=others)
+
+    def with_loops(self, entries: Iterable[TunedLoops]) -> Saved:
+        latest: dict[tuple[str, str, str], TunedLoops] = {}
+        for each in (*entries, *self.curves):
+            latest.setdefault((each.curve, each.backend, each.conditions.core), each)
+        return replace(self, curves=tuple(latest.values()))
 
     def text(self) -> str:
         backends = {name: _tuned_data(tuned) for name, tuned in sorted(self.backends.items())}
-        text = json.dumps(self.subject.data() | {"backends": backends}, indent=1)
+        lists = {
+            "other_cores": [{"backend": name, **_tuned_data(x)} for name, x in self.other_cores],
+            "curves": [*map(_loops_data, self.curves)],
+        }
+        data = self.subject.data() | {"backends": backends} | {x: y for x, y in lists.items() if y}
         # A line for each innermost table keeps the file short.
+        text = json.dumps(data, indent=1)
         return re.sub(r"\{\n[^{}]*\}", lambda x: re.sub(r"\n *", " ", x[0]), text) + "\n"
+
+
+def sources(description: Description, own: Saved | None) -> list[Saved]:
+    """The user's plans, and then the bundled ones."""
+    return [*filter(None, [own]), *bundled(description)]
+
+
+def curve_digest(curve: Curve) -> str:
+    """With the choices that its description makes."""
+    return _digest(curve)
 
 
 def bundled(description: Description) -> list[Saved]:
@@ -110,7 +132,7 @@ def bundled(description: Description) -> list[Saved]:
 def read(path: Path) -> Saved:
     with blame(source=str(path)):
         saved = _parse(read_json(path))
-    return Saved(saved.subject, saved.backends, path)
+    return replace(saved, path=path)
 
 
 def read_json(path: Path) -> Table:
@@ -158,25 +180,25 @@ def read_recipe(op: str, representation: Table, table: Table) -> Recipe:
     return Recipe(op, _choices(representation), decomposition, options, moves)
 
 
-def read_cycles(table: Table) -> float:
-    value = table.value("cycles")
+def read_cycles(table: Table, key: str = "cycles") -> float:
+    value = table.value(key)
     if not isinstance(value, int | float) or not 0 < value < 1e12:
-        raise table.wrong_type("cycles", "a positive number")
+        raise table.wrong_type(key, "a positive number")
     return float(value)
 
 
-def recipe_data(recipe: Recipe, cycles: float) -> dict[str, object]:
+def recipe_data(recipe: Recipe, cycles: float = 0) -> dict[str, object]:
     moves = (x.kind + re.sub(r"(\.0)+$", "", ".".join(map(str, x[1:]))) for x in recipe.moves)
     return {
-        "cycles": round(cycles, 2),
+        **({"cycles": round(cycles, 2)} if cycles else {}),
         "decomposition": str(recipe.decomposition),
         **dict(recipe.options),
         **({"moves": " ".join(moves)} if recipe.moves else {}),
     }
 
 
-def _digest(boundary: Boundary) -> str:
-    return hashlib.sha256(json.dumps(astuple(boundary)).encode()).hexdigest()[:16]
+def _digest(terms: Boundary | Curve) -> str:
+    return hashlib.sha256(json.dumps(astuple(terms)).encode()).hexdigest()[:16]
 
 
 def _tuned_data(tuned: Tuned) -> dict[str, object]:
@@ -187,17 +209,53 @@ def _tuned_data(tuned: Tuned) -> dict[str, object]:
     }
 
 
+def _loops_data(tuned: TunedLoops) -> dict[str, object]:
+    choices = {name: x for name, x in vars(tuned.loops).items() if isinstance(x, int)}
+    products = {op: recipe_data(recipe) for op, recipe in tuned.loops.recipes.items()}
+    shared = {"representation": dict(tuned.loops.recipes["mul"].representation)} if products else {}
+    head = {"curve": tuned.curve, "backend": tuned.backend, "conditions": vars(tuned.conditions)}
+    cycles = {op: round(figure) or 1 for op, figure in tuned.cycles.items()}
+    return {**head, "cycles": cycles, **choices, **shared, **products}
+
+
 def _parse(table: Table) -> Saved:
-    entries, backends = _table(table, "backends"), {}
-    for name in entries.entries:
-        entry = _table(entries, name)
-        representation = _table(entry, "representation")
-        backends[name] = Tuned(
-            {op: read_recipe(op, representation, _table(entry, op)) for op in PRODUCTS},
-            {op: read_cycles(entry.table(op)) for op in PRODUCTS},
-            read_conditions(_table(entry, "conditions")),
-        )
-    return Saved(read_subject(table), backends)
+    entries = _table(table, "backends")
+    backends = {name: _tuned(_table(entries, name)) for name in entries.entries}
+    others = tuple((x.text("backend"), _tuned(x)) for x in _tables(table, "other_cores"))
+    curves = tuple(map(_tuned_loops, _tables(table, "curves")))
+    return Saved(read_subject(table), backends, None, others, curves)
+
+
+def _recipes(entry: Table) -> dict[str, Recipe]:
+    representation = _table(entry, "representation")
+    return {op: read_recipe(op, representation, _table(entry, op)) for op in PRODUCTS}
+
+
+def _tuned(entry: Table) -> Tuned:
+    recipes = _recipes(entry)
+    cycles = {op: read_cycles(entry.table(op)) for op in PRODUCTS}
+    return Tuned(recipes, cycles, read_conditions(_table(entry, "conditions")))
+
+
+def _tuned_loops(entry: Table) -> TunedLoops:
+    window, teeth = (entry.integer(key) if key in entry else None for key in ("window", "teeth"))
+    if window and window not in WINDOWS:
+        raise entry.wrong_type("window", f"0, or from {WINDOWS[0]} to {WINDOWS[-1]}")
+    if teeth is not None and teeth < 1:
+        raise entry.wrong_type("teeth", "a positive number")
+    staged = entry.flag("staged") if "staged" in entry else None
+    loops = Loops(window, teeth, staged, _recipes(entry) if "representation" in entry else {})
+    figures, conditions = _table(entry, "cycles"), read_conditions(_table(entry, "conditions"))
+    cycles = {op: read_cycles(figures, op) for op in figures.entries}
+    return TunedLoops(entry.text("curve"), entry.text("backend"), loops, cycles, conditions)
+
+
+def _tables(table: Table, key: str) -> Iterator[Table]:
+    items = table.entries.get(key, [])
+    if not isinstance(items, list):
+        raise InputError("is not a list", key=table.key(key), hint=_AGAIN)
+    numbered = Table({f"{key}[{at}]": item for at, item in enumerate(items)})
+    return (_table(numbered, name) for name in numbered.entries)
 
 
 def _table(table: Table, key: str) -> Table:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..description.model import HostFunction
+from .entries import Loops
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Specs:
     # Formulas whose values share the lanes. They come all or none, and may change the layout.
     packed: tuple[str, ...] = ()
     staged: tuple[str, ...] = ()  # what takes their place if they are too long for one loop
+    loops: Loops = field(default_factory=Loops)  # what `tune` chose for those
     # The formulas to fuse if they fit, given the instructions that a loop may have, and those of a
     # product and of a square.
     fused: Callable[[int, int, int], Iterable[str]] | None = None

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from ..description.model import Description
+from ..planning.saved import Saved
 from .curves.interface import CurveInterface
 from .hosts.interface import HostInterface
 from .interface import Interface
 from .xtr.interface import XtrInterface
 
 
-def interface_for(description: Description, prefix: str) -> Interface:
+def interface_for(description: Description, prefix: str, own: Saved | None = None) -> Interface:
     if description.host:
-        return HostInterface(description, description.host, prefix)
+        return HostInterface(description, description.host, prefix, own)
     if description.curve:
-        return CurveInterface(description, description.curve)
+        return CurveInterface(description, description.curve, own)
     return XtrInterface(description) if description.xtr else Interface(description)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import NamedTuple
 
 from ..codegen.backend import Backend
 from ..description.model import Description
@@ -17,6 +18,13 @@ from .arrays import array_call
 from .drivers import DRIVERS
 from .ops import resolve_ops
 from .unit import Scope, Unit, bound_by
+
+
+class Rank(NamedTuple):
+    """A back end's place in the order that one function tries them in."""
+
+    backend: Backend
+    slower_on: tuple[str, ...] = ()  # the cores on which it is passed over
 
 
 @dataclass
@@ -38,7 +46,7 @@ class Interface:
         self.description = description
         self.ops = resolve_ops(description)
         # Once the procedures are written: the back ends that have each, best first.
-        self.rankings: dict[str, list[Backend]] = {}
+        self.rankings: dict[str, list[Rank]] = {}
 
     def selection(self, named: Selection) -> Selection:
         """What to build, given what the user has named."""
@@ -53,9 +61,9 @@ class Interface:
         written = {
             backend: self._of_field(u, element_bytes(builds)) for backend, u in units.items()
         }
-        for op, backend, made in self.operations(units):
-            written[backend].operations[op] = made
-            self.rankings.setdefault(op, []).append(backend)
+        for op, rank, made in self.operations(units):
+            written[rank.backend].operations[op] = made
+            self.rankings.setdefault(op, []).append(rank)
         return written
 
     def units(self, builds: Sequence[Build]) -> dict[Backend, Unit]:
@@ -63,7 +71,7 @@ class Interface:
         scope = Scope(self.description, loops)
         return {build.backend: Unit(scope, build) for build in builds}
 
-    def operations(self, units: Mapping[Backend, Unit]) -> Iterator[tuple[str, Backend, Procedure]]:
+    def operations(self, units: Mapping[Backend, Unit]) -> Iterator[tuple[str, Rank, Procedure]]:
         """A protocol's own, best first for each op."""
         return iter(())
 

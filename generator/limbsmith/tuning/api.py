@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 from ..codegen.backend import Backend
@@ -12,7 +13,7 @@ from ..codegen.targets import FALLBACK, cpu_named
 from ..codegen.targets.target import Cpu
 from ..description import Description
 from ..description.names import unknown
-from ..description.ops import PRODUCTS
+from ..description.ops import CURVE_OPS, PRODUCTS
 from ..description.request import Source, make_request
 from ..description.tables import blame
 from ..errors import InputError
@@ -29,6 +30,7 @@ from .report import Progress, Tuning
 from .session import Session, Settings
 
 _GOALS = ("latency", "throughput")
+_PRODUCTS = 0.3  # their share of a curve's budget
 _LONGEST = 7 * 24 * 3600
 
 
@@ -87,7 +89,27 @@ def tune(
         core = model.core if model else None
         settings = Settings(machine, core, goal, seed, fresh, progress or (lambda _: None))
         session = Session(description, path if out is None else Path(out, path.name), settings)
-        return session.run(wanted, bool(selection.backends), clock)
+        curve = _curve_in(request.description)
+        if not (curve and machine and any(map(machine.runs, wanted))):
+            return session.run(wanted, bool(selection.backends), clock)
+        # Lanes are judged by whole operations alone. Those come last, on the tuned products.
+        tuning = Tuning(session.path, (), (), False)
+        if singles := [x for x in wanted if x.lanes == 1 or not machine.runs(x)]:
+            tuning = session.run(singles, bool(selection.backends), clock.part(_PRODUCTS * budget))
+        named = Selection((machine.target,), tuple(filter(machine.runs, selection.backends)))
+        loops = () if clock.interrupted else session.run_loops(curve, named, clock)
+        return replace(tuning, loops=tuple(loops), interrupted=clock.interrupted)
+
+
+def _curve_in(description: Description) -> Description | None:
+    """A host's too, if one of its functions multiplies a point."""
+    host = description.host
+    ops = (
+        tuple({x.op: None for x in host.functions if x.op in CURVE_OPS})
+        if host
+        else description.ops
+    )
+    return replace(description, host=None, ops=ops) if description.curve and ops != () else None
 
 
 def _wanted(

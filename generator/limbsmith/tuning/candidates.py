@@ -13,8 +13,8 @@ from ..codegen.timing import Core
 from ..errors import InputError, UnsupportedError
 from ..ir.graph import ProofError
 from ..ir.node import Program
+from ..planning.entries import Conditions
 from ..planning.recipes import Recipe, Space
-from ..planning.saved import Conditions
 from .machine import Machine
 
 # Compiling a candidate takes far longer than a heat, so few are left unmeasured.

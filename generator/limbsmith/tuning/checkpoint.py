@@ -13,7 +13,8 @@ from ..description.tables import Table, blame
 from ..errors import InputError
 from ..output import directory
 from ..planning import saved
-from ..planning.saved import Conditions, Subject
+from ..planning.entries import Conditions
+from ..planning.saved import Subject
 from .pool import Entry, Pool
 
 SUFFIX = ".checkpoint.json"

@@ -57,7 +57,7 @@ def run(sources: Sequence[Source], options: dict[str, Any]) -> int:
         finally:
             display.replace_line("")
         click.echo(tuning.text())
-        if any(outcome.is_saved for outcome in tuning.outcomes):
+        if tuning.is_saved:
             option = f" with --plan {shlex.quote(str(tuning.path))}"
             how = "" if tuning.path == plan_beside(source) else option
             click.echo(f"\nWrote {tuning.path}, which `limbsmith generate` follows{how}.")

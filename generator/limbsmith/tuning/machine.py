@@ -70,11 +70,18 @@ class Machine:
         size = max(x.words * x.word // 8 * each.lanes for each in contracts for x in each.arguments)
         mode = "alternating" if goal == "latency" and not contracts[0].in_place else goal
         named = {f"limbsmith_candidate_{at}": kernel for at, kernel in enumerate(kernels)}
-        files = {"kernels.S": assembly_file(description, named), "table.c": _table([*named])}
-        self._run(f"{self._cc} -o timer timer.o table.c kernels.S", files, "cannot build kernels")
+        files = {"kernels.S": assembly_file(description, named)}
+        return self.race_symbols(files, [*named], mode, size, pairs)
+
+    def race_symbols(
+        self, files: Mapping[str, str], symbols: Sequence[str], mode: str, size: int, pairs: int
+    ) -> list[float]:
+        """Functions of those files, each of which takes up to three buffers of this size."""
+        files = {**files, "table.c": _table(symbols)}
+        self._run(f"{self._cc} -o timer timer.o {' '.join(files)}", files, "cannot build kernels")
         runs = " && ".join([f"./timer {mode} {size} {-(-pairs // _RUNS)}"] * _RUNS)
         self._run(f"{self._launcher} sh -c '{runs}' >times", {}, "cannot run kernels")
-        words, count = self._run("cat times", {}, "it has no cat").split(), len(kernels)
+        words, count = self._run("cat times", {}, "it has no cat").split(), len(symbols)
         if len(words) != _RUNS * count or not all(re.fullmatch(r"\d+\.\d+", x) for x in words):
             hint = "Give a command that runs its arguments, and prints nothing itself."
             raise InputError("the timer's figures did not come back", key="--launcher", hint=hint)

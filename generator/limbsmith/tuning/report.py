@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..description.ops import PRODUCTS
-from ..planning.saved import Tuned
+from ..planning.entries import Tuned, TunedLoops
 from .pool import Entry
 
 
@@ -61,6 +61,31 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class LoopOutcome:
+    """One back end's scalar multiplications."""
+
+    tuned: TunedLoops
+    before: Mapping[str, float]  # the cycles of the starting plan, in the last race
+    rejected: str  # why a faster plan was passed over
+
+    def text(self) -> str:
+        loops, conditions = self.tuned.loops, self.tuned.conditions
+        choices = [f"{name} {x}".lower() for name, x in vars(loops).items() if isinstance(x, int)]
+        choices = [choice.replace("window 0", "ladder") for choice in choices]
+        choices += _row(Entry(loops.recipes["mul"], 0))[2:5] if loops.recipes else ()
+        lines = [
+            f"{self.tuned.backend}: whole operations in cycles, measured on {conditions.cpu}",
+            *(
+                f"{op} {self.before[op]:,.0f} -> {after:,.0f} ({self.before[op] / after:.3f}x)"
+                for op, after in self.tuned.cycles.items()
+            ),
+            *[f"The fastest was not proved: {self.rejected}"] * bool(self.rejected),
+            f"Saved: {', '.join(choices) or 'as the model chooses'}",
+        ]
+        return "\n  ".join(lines)
+
+
+@dataclass(frozen=True)
 class Tuning:
     """What `tune` did for one description. Public."""
 
@@ -68,14 +93,24 @@ class Tuning:
     outcomes: tuple[Outcome, ...]
     notes: tuple[str, ...]
     interrupted: bool
+    loops: tuple[LoopOutcome, ...] = ()  # of a curve
+
+    @property
+    def is_saved(self) -> bool:
+        return bool(self.loops) or any(outcome.is_saved for outcome in self.outcomes)
 
     @property
     def ok(self) -> bool:
         """Whether every winner was verified."""
-        return all(outcome.is_saved and not outcome.rejected for outcome in self.outcomes)
+        is_rejected = any(outcome.rejected for outcome in self._all)
+        return all(outcome.is_saved for outcome in self.outcomes) and not is_rejected
+
+    @property
+    def _all(self) -> tuple[Outcome | LoopOutcome, ...]:
+        return *self.outcomes, *self.loops
 
     def text(self) -> str:
-        return "\n\n".join(outcome.text() for outcome in self.outcomes)
+        return "\n\n".join(outcome.text() for outcome in self._all)
 
 
 def _row(entry: Entry) -> tuple[str, str, str, str, str, str]:

@@ -7,30 +7,34 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..codegen.backend import Backend
-from ..codegen.targets import BACKENDS
+from ..codegen.targets import BACKENDS, core_in
 from ..codegen.timing import Core
 from ..description import Description
 from ..description.ops import PRODUCTS
 from ..errors import InputError, NotNeededError, UnsupportedError
 from ..output import directory
 from ..planning import saved
+from ..planning.entries import Conditions, Tuned
 from ..planning.pipeline import with_plan
 from ..planning.recipes import Recipe, Space
-from ..planning.saved import Conditions, Saved, Subject
+from ..planning.saved import Saved, Subject
 from ..planning.search import Search
+from ..planning.selection import Selection
 from ..representations.plan import Plan
 from . import checkpoint
 from .candidates import Candidate, Evaluator
 from .clock import Clock
 from .explorer import Explorer
+from .loops import LoopTuner
 from .machine import Machine
 from .pool import Pool
-from .report import Outcome, Progress, Tuning
+from .report import LoopOutcome, Outcome, Progress, Tuning
 from .winner import CONFIRMING_PAIRS, conclude
 
 # Of a back end's time, this much is kept to confirm and verify, or what the last one took.
 # The first goes by how long it took to start.
 _CONCLUDING = 0.08
+_SEARCHING_LOOPS = 0.7  # of what is left for a curve's loops. The rest confirms and verifies.
 
 
 @dataclass(frozen=True)
@@ -46,12 +50,12 @@ class Settings:
 class Session:
     def __init__(self, description: Description, path: Path, settings: Settings) -> None:
         self._description = description
-        self._path = path
+        self.path = path
         self._settings = settings
         self._notes: list[str] = []
         self._concluding = 0.0
         subject = Subject.of(description)
-        self._saved = Saved(subject, self._earlier_plans(subject), path)
+        self._saved = replace(self._earlier_plans(subject), subject=subject, path=path)
         name = path.name.removesuffix(saved.SUFFIX) + checkpoint.SUFFIX
         self._checkpoint = checkpoint.Checkpoint(path.with_name(name), subject)
         try:
@@ -88,22 +92,41 @@ class Session:
             self._notes.append(f"{reason}; the same command resumes")
         else:
             self._checkpoint.remove()
-        return Tuning(self._path, tuple(outcomes), tuple(self._notes), clock.interrupted)
+        return Tuning(self.path, tuple(outcomes), tuple(self._notes), clock.interrupted)
 
-    def _earlier_plans(self, subject: Subject) -> Mapping[str, saved.Tuned]:
-        directory.check_replaceable(self._path, "", saved.is_tuners)  # before the work
-        if not self._path.exists():
-            return {}
+    def run_loops(
+        self, curve: Description, selection: Selection, clock: Clock
+    ) -> list[LoopOutcome]:
+        """`curve` is over this session's field."""
+        machine, plans = self._settings.machine, self._saved
+        assert machine
+        curve = replace(curve, core=core_in(machine.cpu))
+        start = replace(plans, curves=()) if self._settings.fresh else plans
+        tuner = LoopTuner(curve, start, machine, selection)
+
+        def report(backend: str, phase: str) -> None:
+            times = clock.elapsed, clock.seconds
+            self._settings.progress(Progress(curve.name, backend, phase, *times, tuner.tried, {}))
+
+        outcomes = tuner.run(clock.part(clock.left * _SEARCHING_LOOPS), report)
+        if outcomes:
+            self._write(plans.with_loops(outcome.tuned for outcome in outcomes))
+        return outcomes
+
+    def _earlier_plans(self, subject: Subject) -> Saved:
+        directory.check_replaceable(self.path, "", saved.is_tuners)  # before the work
+        if not self.path.exists():
+            return Saved(subject)
         try:
-            earlier = saved.read(self._path)
+            earlier = saved.read(self.path)
             if not earlier.subject.is_field_of(subject):
                 hint = "Add --fresh to replace it, or choose another --out or --name."
-                raise InputError("holds another field's plans", source=str(self._path), hint=hint)
+                raise InputError("holds another field's plans", source=str(self.path), hint=hint)
         except InputError:
             if self._settings.fresh:
-                return {}
+                return Saved(subject)
             raise
-        return earlier.backends
+        return earlier
 
     def _evaluator(self, backend: Backend) -> Evaluator:
         settings = self._settings
@@ -163,7 +186,7 @@ class Session:
         """What `generate` would use now, or with `fresh` what it would choose by itself."""
 
         def recipes(search: Search, plan: Plan, source: Saved | None) -> list[Recipe]:
-            given = source.backends[backend.name].recipes if source else {}
+            given = source.entries(backend.name, core)[0].recipes if source else {}
             # A trial may come from another representation that gives the same kernel.
             shared = evaluator.space.recipe(plan, "mul").representation
             own = [evaluator.space.recipe(search.trial(plan, op).plan, op) for op in PRODUCTS]
@@ -172,12 +195,14 @@ class Session:
                 for each in own
             ]
 
-        backend = evaluator.compiler.backend
+        backend, core = evaluator.compiler.backend, evaluator.conditions.core
         if self._settings.fresh:
             search = Search(self._description, backend)
             start = recipes(search, search.plan(), None)
         else:
-            start, notes = with_plan(self._description, backend, self._saved, recipes)
+            start, notes = with_plan(
+                replace(self._description, core=core), backend, self._saved, recipes
+            )
             self._notes += notes
         return {recipe.op: evaluator.rebuild(recipe) for recipe in start}
 
@@ -206,6 +231,9 @@ class Session:
                     cycles[name][op] = figure
             self._save({x: replace(self._saved.backends[x], cycles=cycles[x]) for x in runners})
 
-    def _save(self, backends: Mapping[str, saved.Tuned]) -> None:
-        self._saved = replace(self._saved, backends={**self._saved.backends, **backends})
-        directory.write(self._path.parent, {self._path.name: self._saved.text()}, saved.is_tuners)
+    def _save(self, backends: Mapping[str, Tuned]) -> None:
+        self._write(self._saved.with_backends(backends))
+
+    def _write(self, plans: Saved) -> None:
+        self._saved = plans
+        directory.write(self.path.parent, {self.path.name: plans.text()}, saved.is_tuners)

@@ -12,9 +12,9 @@ from ..codegen.targets import FALLBACK
 from ..description.ops import PRODUCTS
 from ..errors import InputError
 from ..output import directory
+from ..planning.entries import Tuned
 from ..planning.pipeline import build_planned
 from ..planning.recipes import Recipe, Space
-from ..planning.saved import Tuned
 from ..planning.search import Search
 from ..planning.specs import Specs
 from ..protocols.ops import resolve_ops

@@ -94,7 +94,7 @@ def _holdable(
             found.append((value.bank, store, source if isinstance(source, Value) else None))
     if not found or any(bank != found[0][0] for bank, _, _ in found):
         return []
-    registers = isa.banks[found[0][0]]
+    registers = [x for x in isa.banks[found[0][0]] if x not in isa.never_held]
     if found[0][0] == GENERAL:
         # To hold only a part of a number would cost more in spills than it saves.
         count = len(found) * (len(found) <= 2 * len(registers) // 5)

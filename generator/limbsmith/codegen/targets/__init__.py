@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from functools import cache
+
 from ...description.names import unknown
 from . import aarch64, armv7, c, x86_64
 from .target import Cpu
@@ -29,6 +32,16 @@ def cpu_named(text: str) -> Cpu:
         if _bare(name) == _bare(text):
             return cpu
     raise unknown("CPU", text, names, "--cpu")
+
+
+@cache
+def core_in(report: str) -> str:
+    """The name of the core that a plan's conditions speak of, or else their own words."""
+    for cpu in CPUS:
+        names = map(_bare, (cpu.core.name, *cpu.aliases))
+        if _bare(report) in names or (cpu.reported and re.search(cpu.reported, report)):
+            return cpu.core.name
+    return report
 
 
 def _bare(name: str) -> str:

@@ -33,17 +33,10 @@ class Cpu:
     targets: tuple[str, ...]
     features: tuple[str, ...]
     aliases: tuple[str, ...] = ()  # as compilers spell it, and cores with the same pipelines
+    reported: str = ""  # a pattern for how `tune` describes a machine that has it, if not by name
 
     def runs(self, backend: Backend) -> bool:
         return backend.target in self.targets and set(backend.features) <= set(self.features)
-
-
-@dataclass(frozen=True)
-class Outlier:
-    """A core that ranks vector and scalar code unlike the rest, so dispatch asks for it."""
-
-    core: Core  # its name is that of its probe
-    is_named: Callable[[str], bool]  # by a saved plan's text for the CPU that measured it
 
 
 @dataclass(frozen=True)
@@ -79,7 +72,8 @@ class Target:
     vector_macro: str = ""  # undefined in a build that must leave the vector registers alone
     varying_multiplies: VaryingMultiplies | None = None
     cpus: tuple[Cpu, ...] = ()
-    outliers: tuple[Outlier, ...] = ()
+    # The cores that rank back ends unlike the rest, so that dispatch asks for them by their probes.
+    outliers: tuple[Core, ...] = ()
 
     def crossovers_of(self, backend: Backend) -> Crossovers:
         return self.backend_crossovers.get(backend.name, self.crossovers)

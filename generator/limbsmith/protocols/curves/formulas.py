@@ -49,8 +49,10 @@ def packed_formulas(description: Description, *, staged: bool) -> dict[str, Poin
     curve, modulus = description.curve, description.modulus
     assert curve is not None
     wanted = {}
-    if curve.form == "montgomery" or (suits_hamburg(curve) and curve.method != "windows"):
-        wanted = {"ladder": f"{curve.form}.ladder"}
+    if curve.form == "montgomery":
+        wanted = {"ladder": "montgomery.ladder"}
+    elif suits_hamburg(curve) and curve.method != "windows":
+        wanted = {"lanes_ladder": "weierstrass.ladder_by_short_sums"}
     elif curve.form == "edwards" and is_complete(curve, modulus):
         wanted = {"lanes_double": "edwards.double_by_squares", "lanes_add": "edwards.add"}
     constants, fitted = _constants(curve, modulus), {}
@@ -67,7 +69,7 @@ def is_complete(curve: Curve, modulus: int) -> bool:
 
 @cache
 def comb_curve(curve: Curve, modulus: int) -> tuple[Group, Point]:
-    """With its base point. A Montgomery curve's combs are on an Edwards curve, at best with a = -1."""
+    """With its base point. For a Montgomery curve it is an Edwards curve, at best with a = -1."""
     if curve.form != "montgomery":
         return group_of(curve, modulus), curve.base
     (u, v), a, d = curve.base, curve.a + 2, curve.a - 2
@@ -90,7 +92,7 @@ def _wanted(curve: Curve, modulus: int) -> tuple[dict[str, str], dict[str, str]]
 
     if curve.form == "weierstrass":
         double = "weierstrass.double" + "_minus3" * (curve.a == modulus - 3)
-        ladder = ["ladder_start", "ladder_scale", "ladder_end", "complete_double", "complete_add"]
+        ladder = ["ladder_start", "ladder_scale", "ladder_end", "complete_double"]
         cold = own("residual", "affine", *ladder * suits_hamburg(curve))
         hot = own(*["ladder"] * suits_hamburg(curve)) | {"double": double} | own("add_affine")
         return hot, cold | {"comb_sum": "weierstrass.complete_sum"}

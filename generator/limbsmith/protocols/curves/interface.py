@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from ...codegen.backend import Backend
 from ...codegen.targets import BACKENDS, TARGETS
@@ -13,19 +14,34 @@ from ...description.ops import FORMULA, PACKED
 from ...errors import NotNeededError
 from ...ir.procedures.statements import Procedure
 from ...planning.build import Build
+from ...planning.entries import Loops
+from ...planning.saved import Saved, curve_digest, sources
 from ...planning.selection import Selection
 from ...planning.specs import Specs
-from ..interface import Interface
+from ..interface import Interface, Rank
 from ..unit import Unit
-from .dispatch import ranked
+from .dispatch import ranked, reachable
 from .multiplier import Multiplier, contract_of, single_for
 from .plan import plan_curve
 from .stages import LANES
 
 
 class CurveInterface(Interface):
-    def __init__(self, description: Description, curve: Curve, *, for_host: bool = False) -> None:
-        description, self.plan = plan_curve(description, curve, for_host=for_host)
+    def __init__(
+        self, description: Description, curve: Curve, own: Saved | None, *, for_host: bool = False
+    ) -> None:
+        digest, tuned = curve_digest(curve), dict[str, Loops]()
+        found = (
+            [x for x in each.curves if x.curve == digest] for each in sources(description, own)
+        )
+        races = [
+            sorted(each, key=lambda x: x.conditions.core != description.core) for each in found
+        ]
+        for entry in chain(*races):
+            tuned.setdefault(entry.backend, entry.loops)
+        description, plan = plan_curve(description, curve, for_host=for_host)
+        self.plan = replace(plan, tuned=tuned, races=tuple(chain(*races)))
+        self._for_host = for_host
         super().__init__(description)
 
     def selection(self, named: Selection) -> Selection:
@@ -53,21 +69,30 @@ class CurveInterface(Interface):
         packed = (PACKED + each.formula.name for each in plan.packed.values() if plan.packs(lanes))
         shuffles = (x for each in plan.staged.values() if lanes == LANES for x in each.shuffles)
         staged = tuple(PACKED + each.name for each in shuffles)
-        return Specs(self.ops.kernels, packed=tuple(packed), staged=staged, fused=fused)
+        return Specs(
+            self.ops.kernels,
+            packed=tuple(packed),
+            staged=staged,
+            loops=plan.loops_on(backend),
+            fused=fused,
+        )
 
     def multipliers(
         self, op: str, units: Mapping[Backend, Unit]
-    ) -> Iterator[tuple[Unit, Multiplier]]:
-        """Best first within each target."""
-        builds = [u.build for u in units.values()]
-        for backend in ranked(self.plan, op, builds):
-            if single := single_for(backend, units):
-                yield units[backend], Multiplier(self.plan, units[backend], single)
+    ) -> Iterator[tuple[Rank, Multiplier]]:
+        """Best first within each target. A host has no use for one that dispatch never reaches."""
+        ranks = ranked(self.plan, op, [u.build for u in units.values()])
+        for rank in reachable(ranks) if self._for_host else ranks:
+            if single := single_for(rank.backend, units):
+                yield rank, Multiplier(self.plan, units[rank.backend], single)
 
-    def operations(self, units: Mapping[Backend, Unit]) -> Iterator[tuple[str, Backend, Procedure]]:
+    def operations(
+        self, units: Mapping[Backend, Unit], only: Backend | None = None
+    ) -> Iterator[tuple[str, Rank, Procedure]]:
         is_steady = all(x.contract.constant_time for u in units.values() for x in u.build.kernels)
         for op in self.plan.ops:
-            for u, multiplier in self.multipliers(op, units):
-                contract = contract_of(op, self.plan, u.encoding.size, constant_time=is_steady)
-                write = partial(multiplier.write, op)
-                yield op, u.backend, u.public(u.symbol(op), contract, write, guarded=True)
+            for rank, multiplier in self.multipliers(op, units):
+                if only in (None, rank.backend):
+                    u, write = units[rank.backend], partial(multiplier.write, op)
+                    contract = contract_of(op, self.plan, u.encoding.size, constant_time=is_steady)
+                    yield op, rank, u.public(u.symbol(op), contract, write, guarded=True)

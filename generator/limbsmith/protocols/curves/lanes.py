@@ -8,8 +8,9 @@ from ...description.ops import PACKED
 from ...ir.procedures import writing as do
 from ...ir.procedures.statements import Callee, Procedure
 from ...ir.procedures.values import Place, Word
-from ..conversions import Limb, cut, join
+from ..conversions import cut, join
 from ..unit import Unit, procedure
+from .first_lane import lane_limbs
 from .formulas import PointFormula
 from .plan import CurvePlan
 from .scalars import ladder_steps
@@ -24,12 +25,7 @@ class Lanes:
 
     def __init__(self, unit: Unit, single: Unit, plan: CurvePlan) -> None:
         self.unit, self.single, self.plan, self.count = unit, single, plan, unit.backend.lanes
-
-    @property
-    def _is_staged(self) -> bool:
-        return any(
-            PACKED + x.formula.name not in self.unit.kernels for x in self.plan.packed.values()
-        )
+        self._is_staged = plan.is_staged(unit.build)
 
     @property
     def packed(self) -> Mapping[str, PointFormula]:
@@ -70,12 +66,6 @@ class Lanes:
     def get(self, r: Place, groups: Place, at: int) -> None:
         self._get(r, groups[at // self.count], at % self.count)
 
-    def _limbs(self, group: Place, lane: Word) -> list[Limb]:
-        element = self.unit.build.accepted
-        rows = group.shaped(len(element.weights), self.count)
-        limbs = zip(rows, element.weights, element.maximum, strict=True)
-        return [Limb(row[lane], weight.bit_length() - 1, most) for row, weight, most in limbs]
-
     @procedure
     def _put(self, group: Place, lane: Word, a: Place) -> None:
         """Sets one lane."""
@@ -85,12 +75,12 @@ class Lanes:
             single.mul(scaled := single.elements("scaled"), a, factor)
             a = scaled
         single.to_bytes(string := do.buffer("bytes", single.encoding), a)
-        cut(self._limbs(group, lane), string, single.description.bits)
+        cut(lane_limbs(self.unit, group, lane), string, single.description.bits)
 
     @procedure
     def _get(self, r: Place, group: Place, lane: Word) -> None:
         """Reads one lane."""
-        join(self.single, r, self._limbs(group, lane))
+        join(self.single, r, lane_limbs(self.unit, group, lane))
         if (scale := self.unit.build.scale) != 1:
             self.single.mul(r, r, self.single.element_of("from_lanes", scale))
 
@@ -103,4 +93,5 @@ class Lanes:
             else:
                 do.swap(points[0], points[1], bit)
 
-        ladder_steps(k, bits, swap, self.callee("ladder"), arguments)
+        (role,) = self.packed
+        ladder_steps(k, bits, swap, self.callee(role), arguments)

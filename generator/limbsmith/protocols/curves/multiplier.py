@@ -13,6 +13,7 @@ from ..unit import Unit, procedure, string
 from ..words import ones, reverse
 from .binary import Binary
 from .edwards import Edwards
+from .first_lane import FirstLane
 from .fixed_base import FixedBase
 from .lanes import Lanes
 from .membership import Membership
@@ -42,14 +43,21 @@ def contract_of(op: str, plan: CurvePlan, field_bytes: int, *, constant_time: bo
 
 
 def single_for(backend: Backend, units: Mapping[Backend, Unit]) -> Unit | None:
-    """The best back end for one element at a time that runs wherever this one does."""
-    able = (
+    """The best back end for one element at a time that runs wherever this one does.
+
+    Lanes that are there for the cores whose long multiplies vary may have to serve themselves.
+    """
+    unit = units[backend]
+    able = [
         u
         for other, u in units.items()
         if (other.lanes, other.target) == (1, backend.target)
         and {*other.features} <= {*backend.features}
-    )
-    return units[backend] if backend.lanes == 1 else next(able, None)
+    ]
+    if backend.lanes == 1 or not able:
+        return unit if backend.lanes == 1 else None
+    steady = (u for u in able if u.multiplies_narrowly == unit.multiplies_narrowly)
+    return next(steady, None) or FirstLane(unit.scope, unit.build)
 
 
 class Multiplier:
@@ -59,6 +67,11 @@ class Multiplier:
         self._own = unit
         self._lanes = None if unit is single else Lanes(unit, single, plan)
         self._membership = Membership(self.points)
+
+    @property
+    def takes_jacobian(self) -> bool:
+        """Whether `multiply` does, which saves an inversion."""
+        return self.plan.curve.form == "weierstrass" and not self.plan.window_on(self._own.backend)
 
     def _multiply_base(self, r: Place, k: Place) -> None:
         law, comb = type(self.points)(self._own, self.plan), self.plan.comb_on(self._own.build)

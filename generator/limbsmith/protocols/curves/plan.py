@@ -8,12 +8,13 @@ from itertools import count
 
 from ...codegen.backend import Backend
 from ...codegen.targets import COMPILERS
-from ...description.curve import suits_hamburg
+from ...description.curve import WINDOWS, suits_hamburg
 from ...description.model import Curve, Description
-from ...description.ops import CURVE_OPS, FORMULA, check_ops, curve_ops
+from ...description.ops import CURVE_OPS, FORMULA, PACKED, check_ops, curve_ops
 from ...errors import InputError
 from ...planning.build import Build
 from ...planning.dispatch import modelled
+from ...planning.entries import Loops, TunedLoops
 from .calls import Calls, as_calls
 from .comb import Comb, Costs, Multiples, is_finite, shapes
 from .formulas import PointFormula, comb_curve, has_minus_one, packed_formulas, point_formulas
@@ -27,17 +28,10 @@ _SCANNED_BY_WORDS, _SCANNED_BY_VECTORS = 12, 24
 
 
 @dataclass(frozen=True)
-class Loops:
-    """What `tune` may have chosen for one back end."""
-
-    window: int | None = None  # the bits of a signed digit; 0 for a ladder
-    teeth: int | None = None
-
-
-@dataclass(frozen=True)
 class CurvePlan:
     curve: Curve
     ops: tuple[str, ...]
+    field_bytes: int
     scalar_bytes: int
     formulas: Mapping[str, PointFormula]
     calls: Mapping[str, Calls]
@@ -46,14 +40,34 @@ class CurvePlan:
     multiples: Multiples  # of the base point
     has_minus_one: bool  # as the a of an Edwards curve that the combs are on
     subgroup: SubgroupTest | None  # None if no point that is given needs a test
-    window: int  # where windows are used
     wants_batches: bool  # whether the description asks for ops of the field too
     tuned: Mapping[str, Loops] = field(default_factory=dict)  # by the back end's name
+    races: tuple[TunedLoops, ...] = ()  # every core's entries
     _combs: dict[Backend, Comb | None] = field(default_factory=dict, init=False)
+
+    def loops_on(self, backend: Backend) -> Loops:
+        return self.tuned.get(backend.name, Loops())
+
+    def is_staged(self, build: Build) -> bool:
+        """Whether its formulas in lanes call `mul`, if it has any."""
+        ops = {kernel.contract.op for kernel in build.kernels}
+        return any(PACKED + x.formula.name not in ops for x in self.packed.values())
+
+    def has_room_for(self, window: int) -> bool:
+        """On the stack."""
+        return window <= 2 or 5 * self.field_bytes << window - 1 <= _WINDOW_TABLE_BYTES
+
+    @property
+    def window(self) -> int:
+        """Where windows are used: the fewest additions, with a table's entry as more than one."""
+        if self.curve.form in ("montgomery", "binary"):
+            return 0
+        bits, widths = 8 * self.scalar_bytes, filter(self.has_room_for, WINDOWS)
+        return self.curve.window or min(widths, key=lambda x: bits // x + 1.5 * (1 << x - 1))
 
     def window_on(self, backend: Backend) -> int:
         """0 for a ladder."""
-        curve, tuned = self.curve, self.tuned.get(backend.name, Loops()).window
+        curve, tuned = self.curve, self.loops_on(backend).window
         if curve.form == "weierstrass" and (backend.lanes > 1 or curve.method == "ladder"):
             return 0
         may_climb = suits_hamburg(curve) and not curve.method
@@ -105,7 +119,7 @@ class CurvePlan:
         if backend not in self._combs:
             room = curve.table_bytes // self.entry_bytes(build)
             fitting = [*shapes(curve, backend.lanes, room)] if "scalarmult_base" in self.ops else []
-            teeth = curve.teeth or self.tuned.get(backend.name, Loops()).teeth
+            teeth = curve.teeth or self.loops_on(backend).teeth
             cost = self.comb_costs(build, modelled(build, COMPILERS[backend].cores) / 2).of
             if teeth:  # or as many as there is room for
                 fitting = [x for x in fitting if x.teeth <= teeth]
@@ -190,6 +204,7 @@ def plan_curve(
     plan = CurvePlan(
         curve,
         ops,
+        field_bytes,
         scalar_bytes,
         formulas,
         calls,
@@ -198,7 +213,6 @@ def plan_curve(
         Multiples(*comb_curve(curve, modulus), curve.order),
         has_minus_one(curve, modulus),
         subgroup,
-        _window(curve, 8 * scalar_bytes, field_bytes),
         not for_host and any(op not in CURVE_OPS for op in named),
     )
     called = {op for each in calls.values() for op, _ in each.calls} - {"copy"}
@@ -222,11 +236,3 @@ def _staged(description: Description) -> dict[str, Stages]:
     formulas = packed_formulas(description, staged=True)
     staged = {role: x for role, each in formulas.items() if (x := in_stages(each))}
     return staged if staged.keys() == formulas.keys() else {}
-
-
-def _window(curve: Curve, bits: int, field_bytes: int) -> int:
-    """The fewest additions, where a table's entry counts for more than one."""
-    if curve.form in ("montgomery", "binary"):
-        return 0
-    widths = [x for x in range(2, 7) if x == 2 or 5 * field_bytes << x - 1 <= _WINDOW_TABLE_BYTES]
-    return curve.window or min(widths, key=lambda width: bits // width + 1.5 * (1 << width - 1))

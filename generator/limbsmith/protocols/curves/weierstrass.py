@@ -92,25 +92,37 @@ class Weierstrass(MixedPoints):
     ) -> None:
         """Hamburg's ladder, whose points are m and -(m + 1) times p.
 
-        m starts as a 1 before the scalar's bits, so the scalar is first lowered by that much.
+        m starts as a 1 before the scalar's bits, so the scalar is first lowered by that much. A p
+        with three coordinates is Jacobian.
         """
         u, order, rest = self.unit, self.plan.curve.order, self.plan.bits_after_ladder
         digits, bits = k.run(1, self.plan.scalar_bytes), order.bit_length()
         reduce_scalar(u, digits, digits, modulus=order, addend=-(1 << bits) % order)
         x1, y1, x2, y2, g = values = u.elements("values", 5)
         n, d, n0, d0 = u.elements("fractions", 4)
+        own, point, twisted = c, self.points("point"), len(p) == 3
+        self.lift(c, point, p[:2])
+        if twisted:
+            do.remark("(x, y) is on the curve whose a is z^4 times this one's.")
+            do.copy(own := u.elements("own", len(c)), c)
+            do.copy(point[2], p[2])
+            self.comb_end(point)
+            u.mul(self.constant(own, "one"), point[2], p[2])
         do.clear(x1)
-        self.formula("ladder_start", c, y1, x2, y2, g, *p)
+        self.formula("ladder_start", own, y1, x2, y2, g, *p[:2])
         climb(range(rest, bits), values)
-        self.formula("ladder_scale", c, x1, y1, n, d, n0, d0, *values[:4], *p)
+        self.formula("ladder_scale", own, x1, y1, n, d, n0, d0, *values[:4], *p[:2])
         x_is_zero = u.is_zero(p[0])
         u.select(n, n, n0, x_is_zero)
         u.select(d, d, d0, x_is_zero)
         self.formula("ladder_end", c, *r, x1, y1, n, d, p[0])
+        if twisted:
+            u.mul(r[0], r[0], p[2])
+            u.mul(r[2], r[2], point[2])
 
         do.remark("Only these last bits can lead to infinity, which the complete law allows.")
         total = self.points("total")
         for place in do.down(0, rest, "place", alike=True):
             self.formula("complete_double", c, *r, *r)
-            self.formula("complete_add", c, *total, *r, *p)
+            self.formula("comb_sum", c, *total, *r, *point)
             do.move(r, total, scalar_bits(k, place))

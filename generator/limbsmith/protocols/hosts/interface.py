@@ -12,11 +12,12 @@ from ...description.names import check_identifier, unknown
 from ...description.ops import CURVE_OPS, check_ops, kernel_ops
 from ...errors import InputError, NotNeededError
 from ...planning.build import Build
+from ...planning.saved import Saved
 from ...planning.selection import Selection
 from ...planning.specs import Specs
 from ..curves.interface import CurveInterface
 from ..curves.multiplier import Multiplier
-from ..interface import Interface, Procedures
+from ..interface import Interface, Procedures, Rank
 from ..ops import Ops, check_code_size
 from ..unit import Unit
 from .numbers import check_word
@@ -28,12 +29,14 @@ _CONVERTING_OPS = ("mul", "add", "from_bytes", "to_bytes")
 class HostInterface(Interface):
     """Whole operations run on an inner field or curve, which has the generator's own layouts."""
 
-    def __init__(self, description: Description, host: Host, prefix: str = "") -> None:
+    def __init__(
+        self, description: Description, host: Host, prefix: str = "", own: Saved | None = None
+    ) -> None:
         self.description, self.host, self.prefix = description, host, prefix
         self.ops = Ops((), ())
         self.functions = _wanted_functions(description, host)
         self._whole = [function for function in self.functions if function.encoding]
-        self._inner = _inner(description, self._whole) if self._whole else None
+        self._inner = _inner(description, self._whole, own) if self._whole else None
         self.rankings = {}
         if self._inner:
             self.description = replace(self._inner.description, host=host)
@@ -87,12 +90,13 @@ class HostInterface(Interface):
             symbol = self.symbol(function)
             twin = twins.setdefault(replace(function, symbol=""), symbol)
             ranking = self.rankings[symbol] = []
-            for u, multiplier in self._serving(function, units):
+            for rank, multiplier in self._serving(function, units):
+                u = units[rank.backend]
                 functions = written[u.backend].functions
-                is_taken = any(x.target == u.backend.target != FALLBACK for x in ranking)
+                is_taken = any(x.target == u.backend.target != FALLBACK for x, _ in ranking)
                 if is_taken and not self.host.dispatch:
                     continue
-                ranking.append(u.backend)
+                ranking.append(rank)
                 own = self.symbol(function, u.backend)
                 if function.encoding and twin != symbol and self.host.dispatch:
                     functions[symbol] = functions[twin]
@@ -109,7 +113,7 @@ class HostInterface(Interface):
 
     def _serving(
         self, function: HostFunction, units: Mapping[Backend, Unit]
-    ) -> Iterator[tuple[Unit, Multiplier | None]]:
+    ) -> Iterator[tuple[Rank, Multiplier | None]]:
         if not function.encoding:
             hosts = (
                 u
@@ -117,24 +121,24 @@ class HostInterface(Interface):
                 for x in u.build.kernels
                 if x.host_symbol == function.symbol
             )
-            yield from ((u, None) for u in hosts)
+            yield from ((Rank(u.backend), None) for u in hosts)
             return
         able = {x: u for x, u in units.items() if u.kernels and allows(self.host, function, x)}
         if function.op in CURVE_OPS:
             assert isinstance(self._inner, CurveInterface)
-            for u, multiplier in self._inner.multipliers(function.op, able):
+            for rank, multiplier in self._inner.multipliers(function.op, able):
                 check_multiplication(function, multiplier)
-                yield u, multiplier
+                yield rank, multiplier
         else:
-            yield from ((u, None) for u in able.values() if u.backend.lanes == 1)
+            yield from ((Rank(backend), None) for backend in able if backend.lanes == 1)
 
 
-def _inner(description: Description, whole: Sequence[HostFunction]) -> Interface:
+def _inner(description: Description, whole: Sequence[HostFunction], own: Saved | None) -> Interface:
     wanted = {function.op for function in whole}
     ops = check_ops({*_CONVERTING_OPS, *wanted}, (), "host", CURVE_OPS)
     inner = replace(description, host=None, ops=ops)
     if inner.curve and not wanted.isdisjoint(CURVE_OPS):
-        return CurveInterface(inner, inner.curve, for_host=True)
+        return CurveInterface(inner, inner.curve, own, for_host=True)
     return Interface(replace(inner, curve=None))
 
 

@@ -100,5 +100,4 @@ class HostNumbers:
 
     def _times(self, r: Place, a: Place, label: str, factor: int) -> None:
         if factor != 1:
-            self.unit.load(constant := self.unit.elements(label), label, factor)
-            self.unit.mul(r, a, constant)
+            self.unit.mul(r, a, self.unit.element_of(label, factor))

@@ -114,6 +114,7 @@ class _Multiplication:
         self._multiplier, self._numbers, self._encoding = multiplier, numbers, encoding
         self._u, self._points = multiplier.unit, multiplier.points
         self._is_by_u = multiplier.plan.curve.form == "montgomery"
+        self._is_left_jacobian = encoding.is_jacobian and multiplier.takes_jacobian
 
     def write(self, operands: Mapping[str, Place]) -> Word:
         u, c, r = self._u, self._points.constants(), self._points.points("r")
@@ -127,7 +128,7 @@ class _Multiplication:
             do.clear(small[0])
             do.copy(small[1], self._points.constant(c, "one"))
         was_infinite = self._read_point(c, p, given, small) if p else 0
-        self._multiplier.multiply(c, r, k, p and p[:2])
+        self._multiplier.multiply(c, r, k, p and (p if self._is_left_jacobian else p[:2]))
 
         x, y, z = r[:3]
         failed = do.let("failed", u.is_zero(z) | was_infinite)
@@ -157,7 +158,7 @@ class _Multiplication:
         return k
 
     def _read_point(self, c: Place, p: Place, given: list[Place], small: Place) -> Word:
-        """Leaves an affine point, which in place of infinity is the base point. Says if it was."""
+        """Leaves a finite point: in place of infinity, the base point. Says if it was."""
         u, (x, y, z) = self._u, p
         if self._is_by_u:
             self._multiplier.read_u(p, self._numbers.read_bits(given[0]))
@@ -170,13 +171,15 @@ class _Multiplication:
         is_infinite = do.let("is_infinite", 1)
         if self._encoding.is_jacobian:
             do.assign(is_infinite, u.is_zero(z))
-            u.inv(z, z)
-            self._points.formula("affine", c, x, y, *p)
+            if self._is_left_jacobian:
+                u.select(z, z, small[1], is_infinite)
+            else:
+                u.inv(z, z)
+                self._points.formula("affine", c, x, y, *p)
         else:
             for coordinate, value in zip((x, y), self._encoding.infinity, strict=True):
                 u.sub(z, coordinate, small[value])
                 do.assign(is_infinite, is_infinite & u.is_zero(z))
         for coordinate, name, value in zip(p, "xy", self._multiplier.plan.curve.base, strict=False):
-            u.load(z, f"base_{name}", value)
-            u.select(coordinate, coordinate, z, is_infinite)
+            u.select(coordinate, coordinate, u.element_of(f"base_{name}", value), is_infinite)
         return is_infinite

@@ -17,7 +17,7 @@ from ...errors import NotNeededError
 from ...ir.procedures.statements import Procedure
 from ...planning.build import Build
 from ...planning.specs import Specs
-from ..interface import Interface
+from ..interface import Interface, Rank
 from ..unit import Unit
 from .traces import OPS, Exponentiations, contract_of
 
@@ -39,14 +39,14 @@ class XtrInterface(Interface):
             raise NotNeededError("XTR has no use for it", key="ops", hint="Name a field's op.")
         return super().specs(backend, earlier)
 
-    def operations(self, units: Mapping[Backend, Unit]) -> Iterator[tuple[str, Backend, Procedure]]:
+    def operations(self, units: Mapping[Backend, Unit]) -> Iterator[tuple[str, Rank, Procedure]]:
         group = self.description.xtr
         assert group
         for op, u in product(OPS, (u for u in units.values() if u.backend.lanes == 1)):
             is_steady = all(kernel.contract.constant_time for kernel in u.build.kernels)
             contract = contract_of(op, group, u.encoding.size, constant_time=is_steady)
             write = getattr(Exponentiations(u, group), op)
-            yield op, u.backend, u.public(u.symbol(op), contract, write, guarded=True)
+            yield op, Rank(u.backend), u.public(u.symbol(op), contract, write, guarded=True)
 
 
 def _formulas(modulus: int) -> Mapping[str, Formula]:

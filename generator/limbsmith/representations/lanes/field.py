@@ -67,10 +67,14 @@ class LaneOrderField(UnsaturatedField):
 
 
 class LanesField(LaneOrderField):
-    @property
-    def looped(self) -> tuple[int, ...]:
-        """The bounds of what one turn of a loop leaves for the next."""
-        return self.produced
+    def has_room(self, growth: int) -> bool:
+        """Whether a product would take operands of so many times an output's bounds."""
+        wrap, most = self.plan.mul.wrap, growth * max(self.produced)
+        if (most * (self.radix.c if wrap == "operands" else 1)) >> self.unit.multiplier:
+            return False
+        factor = self.radix.c if wrap in ("operands", "sums") else 1
+        column = (len(self.layout) + 1) * factor * most**2
+        return self.unit.splits_products or not column >> LANE_BITS
 
     def within(self, element: Element, maximum: tuple[int, ...]) -> Element:
         """Carried, if it has to be."""

@@ -154,7 +154,13 @@ class _Tracer:
 def trace_packed(field: LanesField, formula: Formula) -> Program:
     lanes = field.unit.elements
     _, routed, mixes, _ = route(formula, lanes)
-    bounds, inputs = field.looped, range(-(-len(formula.inputs) // lanes))
+    # A loop feeds the outputs back, so sums among them need no carry if products have room.
+    # A formula without products is a shuffle on the way to `mul`.
+    growth = max(mix.growth for mix in mixes)
+    bounds = tuple(x * growth for x in field.produced)
+    if not (routed and field.has_room(growth)):
+        bounds = field.produced if routed else field.accepted
+    inputs = range(-(-len(formula.inputs) // lanes))
     arguments = [field.argument(f"r{at}", "out", bounds) for at in range(len(mixes))]
     arguments += [field.argument(f"a{at}", "in", bounds) for at in inputs]
     tracer = _Tracer(

@@ -33,10 +33,6 @@ class UniformField(LanesField):
         self._factor = 1 << self._width * self._home
         self.scale = pow(self._factor, -1, self.modulus)
 
-    @property
-    def looped(self) -> tuple[int, ...]:
-        return self.accepted
-
     def constant(self, value: int) -> Element:
         return super().constant(value * self._factor)
 

@@ -62,6 +62,7 @@ class Armv7Registers(ArmRegisters):
     callee_saved = frozenset((*CALLEE_SAVED, *SAVED_VECTORS))
     argument_registers = ("r0", "r1", "r2", "r3")
     link = ("lr",)
+    never_held = tuple(f"d{at}" for at in range(8))
     moves = _MOVES
     loads = opcodes.LOAD, VECTOR_LOAD
     stores = opcodes.STORE, VECTOR_STORE

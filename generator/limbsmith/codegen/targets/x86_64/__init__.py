@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-import re
-
-from ..target import ANY_FORMAT, Cpu, Crossovers, Outlier, Target, VaryingMultiplies
+from ..target import ANY_FORMAT, Cpu, Crossovers, Target, VaryingMultiplies
 from . import cores
 from .backends import COMPILERS
 from .control import X86Control
 
 _AVX2 = ("ssse3", "sse4_1", "avx", "avx2", "fma", "bmi1", "bmi2", "adx", "pclmulqdq")
 _AVX512 = (*_AVX2, "vpclmulqdq", "avx512f", "avx512dq", "avx512bw", "avx512vl", "avx512ifma")
+_OWN = ("x86_64",)
+_ICE_LAKES = "icelake-server", "icelake-client"
+_ZEN3 = r"(\d|1[0-5]|3[2-9]|[4-8]\d|9[0-5])\b"  # the family's other models are Zen 4
 _ZEN5_FAMILY = 26  # as CPUID gives it
 
 # The register state that the operating system must save, as bits of XCR0.
 _YMM = "0x06"
 _ZMM = "0xe6"
 _EAX, _EBX, _ECX = 0, 1, 2
-
-
-def _is_zen5(cpu: str) -> bool:
-    family = re.search(r"family (\d{1,4})", cpu)
-    return family is not None and int(family[1]) >= _ZEN5_FAMILY
 
 
 TARGET = Target(
@@ -72,14 +68,14 @@ TARGET = Target(
     loop_instructions=3000,
     vector_loop_instructions=1800,
     cpus=(
-        Cpu(cores.ZEN2, ("x86_64",), _AVX2, ("znver2",)),
-        Cpu(cores.ZEN3, ("x86_64",), (*_AVX2, "vpclmulqdq"), ("znver3",)),
-        Cpu(cores.ZEN4, ("x86_64",), _AVX512, ("znver4",)),
-        Cpu(cores.ZEN5, ("x86_64",), _AVX512, ("znver5",)),
-        Cpu(cores.SKYLAKE, ("x86_64",), _AVX2),
-        Cpu(cores.ICE_LAKE, ("x86_64",), _AVX512, ("icelake-server", "icelake-client")),
-        Cpu(cores.SAPPHIRE_RAPIDS, ("x86_64",), _AVX512),
+        Cpu(cores.ZEN2, _OWN, _AVX2, ("znver2",), "family 23,"),
+        Cpu(cores.ZEN3, _OWN, (*_AVX2, "vpclmulqdq"), ("znver3",), f"family 25, model {_ZEN3}"),
+        Cpu(cores.ZEN4, _OWN, _AVX512, ("znver4",), "family 25,"),
+        Cpu(cores.ZEN5, _OWN, _AVX512, ("znver5",), r"family (2[6-9]|[3-9]\d|\d{3,4})\b"),
+        Cpu(cores.SKYLAKE, _OWN, _AVX2, (), r"family 6, model (78|85|94|142|158)\b"),
+        Cpu(cores.ICE_LAKE, _OWN, _AVX512, _ICE_LAKES, r"family 6, model (106|108|125|126)\b"),
+        Cpu(cores.SAPPHIRE_RAPIDS, _OWN, _AVX512, (), r"family 6, model (143|207)\b"),
     ),
     # It has three scalar multipliers, and slower vector additions.
-    outliers=(Outlier(cores.ZEN5, _is_zen5),),
+    outliers=(cores.ZEN5,),
 )

@@ -14,7 +14,7 @@ from ...selector import Selector
 from . import binary
 from .avx import AvxSelector
 from .avx512 import DigitSelector
-from .cores import ZEN4, ZEN5
+from .cores import ZEN4
 from .pairs import PairSelector
 from .printing import print_function
 from .registers import VectorRegisters, X86Registers
@@ -139,7 +139,7 @@ COMPILERS = (
             VectorUnit(52, 8, batch=True, paired=True),
             is_optional=True,
         ),
-        (ZEN5,),
+        (ZEN4,),
     ),
     AvxCompiler(
         Backend(

@@ -193,7 +193,7 @@ class _Run(Stepper):
 
 def _bits(word: Word, offset: int, width: int) -> Bits:
     """Whatever is not such a sum stands for itself, and so equals none of the steps' own."""
-    if isinstance(word, int) or word.mask >> offset == 0:
+    if isinstance(word, int) or word.mask >> offset & ones(width) == 0:
         value = 0 if isinstance(word, Node) else word >> offset & (1 << width) - 1
         return frozenset([(None, value)] if value else [])
     if word.op is Op.UNKNOWN and not word.operands and offset + width <= word.mask.bit_length():
@@ -202,7 +202,13 @@ def _bits(word: Word, offset: int, width: int) -> Bits:
         return _bits(word.operands[0], word.data[0] + offset, width)
     if word.op is Op.XOR:
         return _bits(word.operands[0], offset, width) ^ _bits(word.operands[1], offset, width)
+    if word.op is Op.AND:
+        parts = {_bits(x, offset, width) for x in word.operands} - {_bits(ones(width), 0, width)}
+        if len(parts) == 1 or frozenset() in parts:
+            return min(parts, key=len)
     if word.op is Op.JOIN:
+        if not (word.mask ^ word.data[0]) >> offset & ones(width):
+            return _bits(word.data[0], offset, width)
         for shift, part in zip(word.data[1:], word.operands, strict=True):
             if (
                 shift <= offset
