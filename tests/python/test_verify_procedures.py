@@ -450,6 +450,34 @@ def test_every_operand_of_a_secret_accumulation_is_checked(files):
     assert pair(files, "armv7", make, 0, 400).startswith("memory: an access may lie outside a")
 
 
+# Each sets k to 1 if k is even, and else to 2. The condition is left open, and then come a right
+# one and a wrong one.
+SELECTS = {
+    "x86_64": ("mov $2, %eax; test $1, %dl; mov $1, %edx; cmov{} %rax, %rdx", "ne", "e"),
+    "aarch64": ("mov x0, #1; mov x3, #2; tst x2, #1; csel x2, x0, x3, {}", "eq", "ne"),
+    "armv7": ("mov r0, #2; tst r2, #1; mov r2, #1; mov{} r2, r0", "ne", "eq"),
+}
+
+
+@pytest.mark.parametrize("target", SELECTS)
+def test_a_select_may_not_be_turned_round(files, target):
+    code, right, wrong = SELECTS[target]
+
+    def make(each, condition):
+        steps = [["set", "k", ["select", ["&", "k", 1], 1, 2]]]
+        each.add((steps, code.format(condition)), COPY[target])
+
+    assert pair(files, target, make, right, wrong).startswith("steps: the value of k")
+
+
+@pytest.mark.parametrize("operands", [("k", 0, 1), (0, "k", 1), (1, 0, "k")])
+def test_a_select_is_as_secret_as_any_operand(files, operands):
+    each = files("x86_64")
+    index = ["&", ["select", *operands], 1]
+    each.add(COPY["x86_64"], ([["set", "x", ["load", ["at", "t", 0, 8, [index, 8]]]]], ""))
+    assert each.verdict().startswith("constant time: an address")
+
+
 def test_a_call_loses_the_upper_half_of_a_saved_vector(files):
     def make(each, lane):
         code = f"mov v8.d[{lane}], x2; {CALL['aarch64']}; mov x2, v8.d[{lane}]"

@@ -79,6 +79,8 @@ class Control(ABC):
     loads: Mapping[int, Opcode]  # by size
     stores: Mapping[int, Opcode]
     test: Opcode
+    test_bits: Opcode  # those that an immediate has
+    select: Opcode  # its first input if the last test found 0, or else its second
     return_address = 0  # the bytes of stack that a call takes by itself
     timing_stack = 16  # what the routines for the mode of fixed timing may take
     home_space = 0  # what a caller leaves below the arguments that it passes on the stack

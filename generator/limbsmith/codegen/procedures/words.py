@@ -53,6 +53,7 @@ class WordWriter:
         self._entry = {x.register: selector.new_value() for x in holds if x.bank == GENERAL}
         self.exit: dict[str, Value] = dict(self._entry)
         self._known: dict[tuple[object, ...], Word] = {}
+        self._tested: tuple[Word, ...] = ()  # what the flags show, and as of which instruction
         for name in live:
             if isinstance(home := context.homes[name], str):
                 self.values[name] = self._entry[home] = selector.new_value()
@@ -142,6 +143,8 @@ class WordWriter:
             case ir.Load(place):
                 address = self.address(place)
                 return self.selector.one(self._control.loads[address.size], address)
+            case ir.Operation("select", (flag, if_zero, otherwise)):
+                return self._chosen(flag, self.value(if_zero), self.value(otherwise))
         assert isinstance(word, ir.Operation)
         return self._operation(word.operator, *map(self.word, word.operands))
 
@@ -164,6 +167,21 @@ class WordWriter:
         else:
             (start,) = self.selector.add([self._base(place.buffer)], [place.offset])
         return self.selector.value(self.selector.add([start], [self._index(place)])[0])
+
+    def _chosen(self, flag: ir.Word, if_zero: Value, otherwise: Value) -> Value:
+        """A run of choices by one flag tests it once."""
+        selector, control = self.selector, self._control
+        operands: Sequence[Word]
+        match flag:
+            case ir.Operation("&", (word, 1)):
+                test, operands = control.test_bits, (self.value(word), 1)
+            case _:
+                test, operands = control.test, (self.value(flag),)
+        if self._tested != (*operands, len(selector.code)):
+            selector.emit(test, *operands)
+        chosen = selector.one(control.select, if_zero, otherwise)
+        self._tested = (*operands, len(selector.code))
+        return chosen
 
     def _slot(self, offset: int) -> Address:
         return Address(None, FRAME, offset, self._size)

@@ -9,7 +9,10 @@ from typing import Literal, NamedTuple, TypeAlias
 
 # `sar` shifts in the sign. `*32` multiplies the low 32 bits of each word, with their signs.
 # `funnel` is the word that starts so many bits into two. `reverse` turns a word's bytes round.
-Operator = Literal["+", "-", "&", "|", "^", "<<", ">>", "sar", "*", "*32", "funnel", "reverse"]
+# `select` gives its second operand if the first is 0, or else its third, in a fixed time.
+Operator = Literal[
+    "+", "-", "&", "|", "^", "<<", ">>", "sar", "*", "*32", "funnel", "reverse", "select"
+]
 Relation = Literal["==", "!=", "<", ">="]
 _OPPOSITES: dict[Relation, Relation] = {"==": "!=", "!=": "==", "<": ">=", ">=": "<"}
 
@@ -53,6 +56,9 @@ class Expression:
 
     def shifted_with_sign(self, bits: int) -> Expression:
         return Operation("sar", (self, bits))
+
+    def selects(self, if_zero: Word, otherwise: Word) -> Expression:
+        return Operation("select", (self, if_zero, otherwise))
 
     def equals(self, other: Word) -> Condition:
         return Condition("==", self, other)

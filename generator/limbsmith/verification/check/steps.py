@@ -11,7 +11,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 ROWS = 4  # that `rows` adds
 _LARGEST = 1 << 21  # buffer, in bytes
-_OPERATORS = {"reverse": 1, "funnel": 3} | dict.fromkeys("+ - & | ^ << >> sar * *32".split(), 2)  # noqa: SIM905
+_OPERATORS = {"reverse": 1, "funnel": 3, "select": 3}
+_OPERATORS |= dict.fromkeys("+ - & | ^ << >> sar * *32".split(), 2)  # noqa: SIM905
 _RELATIONS = "==", "!=", "<", ">="
 # Each operand is a variable, an expression, a place, or the lanes that take part.
 _FORMS = {"set": "ve", "accumulate": "vvee", "store": "pe", "next": ""}

@@ -61,6 +61,7 @@ class AArch64Control(ArmControl):
     wiped_bytes = "x9"
     timing_stack = 16 + 96  # in a host, the first call asks the system
     loads, stores, test = op.LOAD, op.STORE, op.TEST
+    test_bits, select = op.TEST_BITS, op.SELECT
     far_pointer, conditional_branch = FAR_POINTER, "b."
 
     def __init__(self, backend: Backend) -> None:

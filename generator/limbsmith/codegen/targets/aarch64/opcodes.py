@@ -43,6 +43,7 @@ OR_SHIFTED = Opcode("orr {o0}, {i0}, {i1}, lsl #{i2:n}", (R,), (R, R, R))
 LSL, LSR, ASR = (_binary(name, "shift") for name in ("lsl", "lsr", "asr"))
 EXTRACT = _ternary("extr", "extract")
 TEST = Opcode("cmp {i0}, #0", (), (R,), "carry", writes="F")
+TEST_BITS = Opcode("tst {i0}, {i1}", (), (R, R), "carry", writes="F")
 SELECT = Opcode("csel {o0}, {i0}, {i1}, eq", (R,), (R, R), reads="F")
 
 MUL = _binary("mul", "multiply")

@@ -58,6 +58,7 @@ class Armv7Control(ArmControl):
     clobbered = (*temporaries, FAR_POINTER, "lr")
     wiped_bytes = "r3"
     loads, stores, test = op.LOAD, op.STORE, op.TEST
+    test_bits, select = op.TEST_BITS, op.SELECT
     far_pointer, conditional_branch = FAR_POINTER, "b"
 
     def __init__(self, backend: Backend) -> None:

@@ -46,6 +46,7 @@ BITWISE = {"and": _binary("and"), "or": _binary("orr"), "xor": _binary("eor")}
 CLEAR_BITS = _binary("bic")
 SHIFT = {name: _binary(name, "shift") for name in ("lsl", "lsr", "asr")}
 TEST = Opcode("cmp {i0}, #0", (), (R,), "carry", writes="F")
+TEST_BITS = Opcode("tst {i0}, {i1}", (), (R, R), "carry", writes="F")
 SELECT = Opcode("movne {o0}, {i1}", (Operand(tied=0),), (R, R), reads="F")
 
 MUL = _binary("mul", "short multiply")

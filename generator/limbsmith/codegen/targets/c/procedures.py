@@ -59,6 +59,10 @@ def _needed(procedure: st.Procedure) -> set[object]:
     return needed
 
 
+def _is_low_bit(word: ir.Word) -> bool:
+    return isinstance(word, ir.Operation) and word.operator == "&" and word.operands[1] == 1
+
+
 class _Printer:
     def __init__(self, procedure: st.Procedure, prefix: str) -> None:
         self._procedure, self._prefix, self._word = procedure, prefix, procedure.word
@@ -221,7 +225,7 @@ class _Printer:
     def _is_hidden(self, word: ir.Operation) -> bool:
         """A compiler that sees a word to be a mask or a bit may branch on it."""
         if word.operator == "-":
-            return word.operands[0] == 0
+            return word.operands[0] == 0 or _is_low_bit(word.operands[0])
         return word.operator in (">>", "sar") and word.operands[1] == self._word - 1
 
     def _text(self, word: ir.Word) -> str:
@@ -247,6 +251,11 @@ class _Printer:
         match operator:
             case "-" if left == 0:
                 return f"0 - ls_hide{w}({self._text(right)})"
+            case "-" if _is_low_bit(left):
+                return f"ls_hide{w}({self._text(left)}) - {second}"
+            case "select":
+                change = f"({second} ^ {self._operand(bits)}) & ls_mask{w}({first})"
+                return f"ls_hide{w}({second} ^ ({change}))"
             case ">>" if not isinstance(right, int):  # small machines would call a helper for more
                 return f"({self._type})({self._narrow(left)} >> {second})"
             case "<<":

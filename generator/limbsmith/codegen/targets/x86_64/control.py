@@ -124,6 +124,7 @@ class X86Control(Control):
     clobbered = (*temporaries, *scratch_homes)
     wiped_bytes = "r10"
     loads, stores, test = op.LOAD, op.STORE, op.TEST
+    test_bits, select = op.TEST_BITS, op.CMOVNZ
     return_address = 8
     home_space = WIN64_DISPLACEMENT
 

@@ -55,6 +55,7 @@ NEG = Opcode("neg {o0}", (TIED,), (R,), writes=FLAGS)
 BITWISE = {name: _binary(name) for name in ("and", "or", "xor")}
 SHL, SHR, SAR = (_binary(name, unit="shift", commutes=False) for name in ("shl", "shr", "sar"))
 TEST = Opcode("test {i0}, {i0}", (), (R,), writes=FLAGS)
+TEST_BITS = Opcode("test {i0:b}, {i1}", (), (R, R), writes=FLAGS)
 CMOVNZ = _binary("cmovne", unit="carry", reads="Z", writes="", commutes=False)
 
 IMUL = _binary("imul", unit="multiply")

@@ -50,7 +50,7 @@ def wrapped(low: int, high: int, is_secret: bool, bits: int) -> Range:
 
 def apply(name: str, bits: int, x: Range, *others: Range) -> Range:
     y = others[0] if others else x
-    is_secret = x.is_secret or y.is_secret
+    is_secret = x.is_secret or y.is_secret or (name == "select" and others[1].is_secret)
     if name == "+":
         return wrapped(x.low + y.low, x.high + y.high, is_secret, bits)
     if name == "-":

@@ -258,6 +258,8 @@ class Stepper(ABC):
                 return graph.node(Op.UNKNOWN, (x, low), "shift", ones(bits))
             case "funnel", _, int():
                 return graph.slice(graph.join([(0, x), (bits, y)]), count, bits)
+            case "select", _, _:
+                return graph.select(graph.nonzero(x), y, count)
             case "reverse", _, _:
                 return pack(graph, unpack(graph, x, 8, bits)[::-1], 8)
             case "*32", _, _:
