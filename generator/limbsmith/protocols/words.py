@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..ir.procedures import writing as do
@@ -21,6 +21,11 @@ def top_bit(word: Expression) -> Expression:
 def top_mask(word: Expression) -> Expression:
     """All ones if the top bit is set, else 0."""
     return word.shifted_with_sign(do.word_bits() - 1)
+
+
+def signed_field(word: Expression, start: int, width: int) -> Expression:
+    above = do.word_bits() - start - width
+    return (word << above).shifted_with_sign(above + start)
 
 
 def is_equal(left: Expression, right: Word) -> Expression:
@@ -55,11 +60,42 @@ class Sum:
         else:
             do.assign(self.low, self.low + times(self._u, left, right))
 
+    def add_products(self, factors: Iterable[tuple[Word, Word]]) -> None:
+        for left, right in factors:
+            self.add_product(left, right)
+
     def shift_down(self, bits: int) -> None:
+        """By no more than the multiplier's bits."""
         if self._high:
-            do.assign(self.low, Operation("funnel", (self.low, self._high, bits)))
+            funnel = Operation("funnel", (self.low, self._high, bits))
+            do.assign(self.low, funnel if bits < self._u.word else self._high)
         top = self._high or self.low
-        do.assign(top, top.shifted_with_sign(bits))
+        do.assign(top, top.shifted_with_sign(min(bits, self._u.word - 1)))
+
+
+class SignedDigits(Sum):
+    """A sum that gives up digits as wide as the multiplier, each with a sign. The first must be 0.
+
+    A double word has the top bit of its high half flipped. A step down is then a mere move, after
+    which that bit rounds the next carry. On a narrow multiplier, a digit's upper bits are junk.
+    """
+
+    def __init__(self, u: Unit, name: str) -> None:
+        super().__init__(u, name)
+        self._half = 1 << multiplier_bits(u) - 1
+        if self._high:
+            do.assign(self._high, self._half)
+
+    @property
+    def digit(self) -> Expression:
+        return self.low ^ self._half if self._high else self.low
+
+    def step_down(self) -> None:
+        if self._high:
+            do.assign(self.low, self._high)
+            do.assign(self._high, self._half)
+        else:
+            do.assign(self.low, (self.low + self._half).shifted_with_sign(multiplier_bits(self._u)))
 
 
 def pieces(size: int) -> Iterator[slice]:
