@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from ..codegen.targets import TARGETS
 from ..ir.procedures import writing as do
 from ..ir.procedures.values import Expression, Operation, Place, Variable, Word
 from .unit import Unit
@@ -35,6 +36,10 @@ def is_equal(left: Expression, right: Word) -> Expression:
 
 def is_nonzero(word: Variable) -> Expression:
     return top_bit(word | -word)
+
+
+def is_assembly(u: Unit) -> bool:
+    return TARGETS[u.backend.target].control is not None
 
 
 def multiplier_bits(u: Unit) -> int:

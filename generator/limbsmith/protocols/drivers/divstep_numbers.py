@@ -17,6 +17,7 @@ from ..unit import Unit
 from ..words import (
     SignedDigits,
     Sum,
+    is_assembly,
     is_equal,
     multiplier_bits,
     ones,
@@ -54,6 +55,9 @@ class _Pair(ABC, Generic[_Total]):
         self._u, self._count, self._is_short = u, count, count <= most_unrolled
         self._shape = Shape(u.word // 8, (count,))
         self._pair = do.buffer(name, self._shape.times(2))
+        # What is done once costs no more in a loop, and takes less room. But in C, clang for AVR
+        # runs out of registers on an index into so large a frame, unless it optimises.
+        self._ends_in_line = self._is_short and not is_assembly(u)
 
     @abstractmethod
     def _start(self, row: int, terms: _Terms) -> _Total:
@@ -70,8 +74,13 @@ class _Pair(ABC, Generic[_Total]):
         return self._jobs(matrix, is_unrolled=self._is_short)
 
     def transform_first(self, row: Sequence[Variable]) -> None:
-        """Renews only the first number. That is done once, so it is not worth unrolling."""
-        write_jobs(self._jobs([row], is_unrolled=False))
+        """The last transform, which renews only the first number."""
+        write_jobs(self._jobs([row], is_unrolled=self._ends_in_line))
+
+    def _last_pass(self, start: int = 0) -> Iterable[Word]:
+        if self._ends_in_line:
+            return range(start, self._count)
+        return do.up(start, self._count, alike=True)
 
     def _jobs(self, matrix: Matrix, *, is_unrolled: bool) -> list[Job]:
         rows, sums, limbs = range(len(matrix)), list[_Total](), list[Variable]()
@@ -135,7 +144,7 @@ class Remainders(_Pair[Sum]):
         """1 or 0. Of odd numbers, only 1 and -1 have their sign in every bit but the lowest."""
         f = self._pair[0]
         others = do.let("others", (f[0].value ^ sign) & -2)
-        for i in do.up(1, self._count, alike=True):
+        for i in self._last_pass(1):
             do.assign(others, others | f[i].value ^ sign)
         return is_equal(others & ones(self._width), 0)
 
@@ -201,12 +210,14 @@ class Cofactors(_Pair[SignedDigits]):
     def write_d(self, string: Place) -> None:
         """Fully reduced."""
         d, junk, sign = self._pair[0], self._u.word - self._width, do.let("sign", 0)
-        for i in do.up(0, self._count, alike=True):  # the highest limb that is not 0 has the sign
+        for i in self._last_pass():  # the highest limb that is not 0 has the sign
             limb = do.let("limb", d[i].value)
             do.assign(sign, top_mask((limb | limb + sign) << junk))
         total = Sum(self._u, "sum")
-        for i in do.up(0, self._count, alike=True):
-            total.add_products([(d[i].value, 1), (sign, self._constant(self._negated, i))])
+        for i in self._last_pass():
+            total.add_product(d[i].value, 1)
+            if (negated := self._constant(self._negated, i)) != 0:
+                total.add_product(sign, negated)
             do.store(d[i], total.low & ones(self._width) if junk else total.low)
             total.shift_down(self._width)
         write_limbs(string, d, self._width)

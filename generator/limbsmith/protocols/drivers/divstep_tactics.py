@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from ...codegen.targets import TARGETS
 from ..unit import Unit
-from ..words import multiplier_bits
+from ..words import is_assembly, multiplier_bits
 from .divstep_numbers import remainder_limbs
 
 _WHOLE_RUN = 20  # no run has more steps
@@ -27,7 +26,7 @@ def default_tactics(u: Unit) -> DivstepTactics:
     Steps in line double the code, and gain 5 to 10% on Zen 3 if the limbs are in line too. On Arm
     that has not been measured, so the loops stay.
     """
-    selects = bool(TARGETS[u.backend.target].control) and u.word == 64
+    selects = is_assembly(u) and u.word == 64
     if u.backend.target == "x86_64" and _limbs(u) <= _UNROLLED_LIMBS:
         return DivstepTactics(selects, 4, 4, _UNROLLED_LIMBS)
     return DivstepTactics(selects, _WHOLE_RUN, 1, _UNROLLED_LIMBS)
