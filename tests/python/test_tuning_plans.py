@@ -21,9 +21,10 @@ from limbsmith.description import from_mapping, load
 from limbsmith.description.ops import PRODUCTS
 from limbsmith.errors import UnsupportedError
 from limbsmith.planning import saved
+from limbsmith.planning.entries import Conditions, Tuned
 from limbsmith.planning.pipeline import build_backend
 from limbsmith.planning.recipes import Space
-from limbsmith.planning.saved import Conditions, Saved, Subject, Tuned
+from limbsmith.planning.saved import Saved, Subject
 from limbsmith.planning.search import Search
 from limbsmith.planning.specs import Specs
 from limbsmith.protocols.hosts.tuning import tunable

@@ -38,6 +38,7 @@ class Loops:
     window: int | None = None  # the bits of a signed digit; 0 for a ladder
     teeth: int | None = None
     staged: bool | None = None  # whether the rounds of a formula in lanes call one product
+    inversion: str | None = None  # the tactics of its divsteps
     recipes: Mapping[str, Recipe] = field(default_factory=dict)  # of the products in lanes
 
 

@@ -107,13 +107,23 @@ def with_plan(
         for tuned in source.entries(backend.name, description.core)[:1]:
             search = Search(description, backend)
             try:
-                return work(search, Space(search).adopt(tuned.recipes), source), notes
+                plan = Space(search).adopt(tuned.recipes)
+                if source.path or not _is_too_tight(search, plan):
+                    return work(search, plan, source), notes
             except (InputError, ProofError) as error:
                 cause = error.cause if isinstance(error, InputError) else error
                 note = f"ignored the plan for {backend.name} in {source.path}: {cause}"
                 notes += [note] if source.path else []
     search = Search(description, backend)
     return work(search, search.plan(), None), notes
+
+
+def _is_too_tight(search: Search, plan: Plan) -> bool:
+    """Whether a field's tuned lanes have other limbs than a curve's sums would choose."""
+    backend = search.compiler.backend
+    if backend.lanes == 1 or not search.description.curve:
+        return False
+    return plan.layout != Search(search.description, backend).plan(refined=False).layout
 
 
 def build_planned(search: Search, plan: Plan, specs: Specs) -> Build:

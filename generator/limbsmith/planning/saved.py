@@ -210,7 +210,7 @@ def _tuned_data(tuned: Tuned) -> dict[str, object]:
 
 
 def _loops_data(tuned: TunedLoops) -> dict[str, object]:
-    choices = {name: x for name, x in vars(tuned.loops).items() if isinstance(x, int)}
+    choices = {name: x for name, x in vars(tuned.loops).items() if isinstance(x, int | str)}
     products = {op: recipe_data(recipe) for op, recipe in tuned.loops.recipes.items()}
     shared = {"representation": dict(tuned.loops.recipes["mul"].representation)} if products else {}
     head = {"curve": tuned.curve, "backend": tuned.backend, "conditions": vars(tuned.conditions)}
@@ -244,7 +244,9 @@ def _tuned_loops(entry: Table) -> TunedLoops:
     if teeth is not None and teeth < 1:
         raise entry.wrong_type("teeth", "a positive number")
     staged = entry.flag("staged") if "staged" in entry else None
-    loops = Loops(window, teeth, staged, _recipes(entry) if "representation" in entry else {})
+    inversion = entry.text("inversion") if "inversion" in entry else None
+    recipes = _recipes(entry) if "representation" in entry else {}
+    loops = Loops(window, teeth, staged, inversion, recipes)
     figures, conditions = _table(entry, "cycles"), read_conditions(_table(entry, "conditions"))
     cycles = {op: read_cycles(figures, op) for op in figures.entries}
     return TunedLoops(entry.text("curve"), entry.text("backend"), loops, cycles, conditions)

@@ -48,6 +48,11 @@ class Interface:
         # Once the procedures are written: the back ends that have each, best first.
         self.rankings: dict[str, list[Rank]] = {}
 
+    @property
+    def inversions(self) -> Mapping[str, str | None]:
+        """The tactics that `tune` chose, by the back end's name."""
+        return {}
+
     def selection(self, named: Selection) -> Selection:
         """What to build, given what the user has named."""
         return named
@@ -68,7 +73,7 @@ class Interface:
 
     def units(self, builds: Sequence[Build]) -> dict[Backend, Unit]:
         loops = {each.op: each.write for each in DRIVERS.get(self.description.kind, ())}
-        scope = Scope(self.description, loops)
+        scope = Scope(self.description, loops, self.inversions)
         return {build.backend: Unit(scope, build) for build in builds}
 
     def operations(self, units: Mapping[Backend, Unit]) -> Iterator[tuple[str, Rank, Procedure]]:

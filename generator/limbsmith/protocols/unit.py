@@ -28,6 +28,7 @@ class Scope:
 
     description: Description
     loops: Mapping[str, Callable[..., Word | None]]  # writes each op that is no kernel
+    inversions: Mapping[str, str | None] = field(default_factory=dict)  # tuned, by back end
     procedures: dict[Hashable, Procedure] = field(default_factory=dict)
     constants: dict[tuple[bytes, Shape], Buffer] = field(default_factory=dict)
     _symbols: set[tuple[str, str]] = field(default_factory=set)

@@ -18,6 +18,7 @@ from ..planning.search import Search
 from ..protocols.curves.comb import MOST_TEETH
 from ..protocols.curves.interface import CurveInterface
 from ..protocols.curves.plan import CurvePlan
+from ..protocols.drivers.divstep_tactics import alternative_tactics
 from ..representations.plan import Plan
 
 OPS = _VARIABLE, _FIXED = "scalarmult", "scalarmult_base"
@@ -37,6 +38,8 @@ def rounds(
         yield _VARIABLE, lambda loops, _: _windows(plan, backend, loops)
     if _FIXED in ops and not plan.curve.teeth:
         yield _FIXED, lambda loops, build: _teeth(plan, loops, build)
+    if not lanes and interface.description.kind == "prime":
+        yield ops[-1], lambda loops, build: _inversions(interface, loops, build)
     if lanes:
         yield ops[0], lanes.option("wrap")
         if backend.unit and not backend.unit.paired:  # pairs have one way to do these
@@ -59,6 +62,11 @@ def _teeth(plan: CurvePlan, loops: Loops, build: Build) -> Iterator[Loops]:
     comb = replace(plan, tuned={build.backend.name: loops}).comb_on(build)
     counts = (comb.teeth - 1, comb.teeth + 1) if comb else ()
     return (replace(loops, teeth=count) for count in counts if 0 < count <= MOST_TEETH)
+
+
+def _inversions(interface: CurveInterface, loops: Loops, build: Build) -> Iterator[Loops]:
+    (unit,) = interface.units([build]).values()
+    return (replace(loops, inversion=str(tactics)) for tactics in alternative_tactics(unit))
 
 
 class _InLanes:

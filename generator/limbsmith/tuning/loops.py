@@ -108,7 +108,9 @@ class LoopTuner:
         """None if it does not fit."""
         self.tried += 1
         interface = copy(self._interface)
-        interface.plan = replace(interface.plan, tuned={backend.name: loops})
+        interface.plan = replace(
+            interface.plan, tuned={**interface.plan.tuned, backend.name: loops}
+        )
         try:
             build = build or self._build(interface, backend)
             if build.notes and loops.recipes:  # it fell back on the model's layout

@@ -70,7 +70,9 @@ class LoopOutcome:
 
     def text(self) -> str:
         loops, conditions = self.tuned.loops, self.tuned.conditions
-        choices = [f"{name} {x}".lower() for name, x in vars(loops).items() if isinstance(x, int)]
+        choices = [
+            f"{name} {x}".lower() for name, x in vars(loops).items() if isinstance(x, int | str)
+        ]
         choices = [choice.replace("window 0", "ladder") for choice in choices]
         choices += _row(Entry(loops.recipes["mul"], 0))[2:5] if loops.recipes else ()
         lines = [

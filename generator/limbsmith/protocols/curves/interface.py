@@ -44,6 +44,10 @@ class CurveInterface(Interface):
         self._for_host = for_host
         super().__init__(description)
 
+    @property
+    def inversions(self) -> Mapping[str, str | None]:
+        return {name: loops.inversion for name, loops in self.plan.tuned.items()}
+
     def selection(self, named: Selection) -> Selection:
         """Lanes need a back end of their target for what comes before and after their loops."""
         wanted = {*named.backends}

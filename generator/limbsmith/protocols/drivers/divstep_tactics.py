@@ -19,6 +19,11 @@ class DivstepTactics:
     unrolled_steps: int  # in a turn of the loop over a stretch. There is no loop for one turn.
     unrolled_limbs: int  # a number with more is worked on in a loop
 
+    def __str__(self) -> str:
+        """As a plan has it."""
+        how = "selects" if self.selects else "masks"
+        return f"{how} {self.stretch}.{self.unrolled_steps}.{self.unrolled_limbs}"
+
 
 def default_tactics(u: Unit) -> DivstepTactics:
     """Masks are as short as moves where shifts are free, and C has nothing else.
@@ -42,6 +47,12 @@ def alternative_tactics(u: Unit) -> list[DivstepTactics]:
         most = 0 if limbs <= default.unrolled_limbs else 2 * _UNROLLED_LIMBS
         found.append(replace(default, unrolled_limbs=most))
     return [each for each in found if each != default]
+
+
+def chosen_tactics(u: Unit) -> DivstepTactics:
+    """A plan can only pick among the alternatives."""
+    wanted = u.scope.inversions.get(u.backend.name)
+    return next((x for x in alternative_tactics(u) if str(x) == wanted), default_tactics(u))
 
 
 def _limbs(u: Unit) -> int:

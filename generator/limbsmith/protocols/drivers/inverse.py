@@ -8,7 +8,7 @@ from ...ir.procedures import writing as do
 from ...ir.procedures.values import Place
 from ...planning.build import Build
 from ..unit import Unit, procedure
-from .divstep_tactics import DivstepTactics, default_tactics
+from .divstep_tactics import DivstepTactics, chosen_tactics
 from .divsteps import inverse_products, invert_bytes
 from .driver import Driver, result_and_operand
 
@@ -18,7 +18,7 @@ def invert(u: Unit, r: Place, a: Place, *, tactics: DivstepTactics | None = None
     """r = 1 / a, or 0."""
     value = do.buffer("value", u.encoding)
     u.to_bytes(value, a)
-    invert_bytes(u, value, tactics=tactics or default_tactics(u))
+    invert_bytes(u, value, tactics=tactics or chosen_tactics(u))
     u.from_bytes(r, value)
 
 

@@ -41,6 +41,10 @@ class HostInterface(Interface):
         if self._inner:
             self.description = replace(self._inner.description, host=host)
 
+    @property
+    def inversions(self) -> Mapping[str, str | None]:
+        return self._inner.inversions if self._inner else {}
+
     def symbol(self, function: HostFunction, backend: Backend | None = None) -> str:
         """Without dispatch the assembly takes the host's symbols, so that one file is enough."""
         symbol = check_identifier(self.prefix + function.symbol, "--prefix")
