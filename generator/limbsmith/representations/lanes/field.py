@@ -13,7 +13,7 @@ from ...ir.decomposition.series import Term
 from ...ir.graph import ProofError
 from ...ir.node import Node, Program, Store
 from ...ir.ring import Linear
-from ...ir.vectors import Pick, VectorUnit, scalars, vector
+from ...ir.vectors import Pick, Vector, VectorUnit, scalars, vector
 from ..field import Element
 from ..plan import Method, Plan
 from ..unsaturated import wrapping
@@ -114,8 +114,18 @@ class LanesField(LaneOrderField):
         return [self.packs.node(value) for value in element]
 
     def times_parameter(self, element: Element, argument: int) -> Element:
+        return self._times(element, self.packs.vectors.parameter(argument, self.packs.rows))
+
+    def times_constant(self, element: Element, factor: int) -> Element:
+        """A multiple that is too wide for a lane comes in halves, if the multiplier gives those."""
+        fits = self._bits(element) + factor.bit_length() < LANE_BITS
+        if fits or not self.unit.splits_products:
+            return self.combine([(factor, element)])
+        constant = self.packs.vectors.constant([factor] * self.packs.rows)
+        return self._times(self._operand(element), constant)
+
+    def _times(self, element: Element, factor: Vector) -> Element:
         packs, nodes = self.packs, list(map(self.packs.node, element))
-        factor = packs.vectors.parameter(argument, packs.rows)
         with self.graph.product():
             products = [packs.halves(packs.vectors.multiply(x, factor)) for x in nodes]
         return self._columns(self._worth(self.layout.offsets, [map(single, x) for x in products]))

@@ -11,16 +11,18 @@ from functools import partial
 from ...description.model import Description
 from ...errors import UnsupportedError
 from ...ir.decomposition.context import SCHOOLBOOK, Context
-from ...ir.polynomial import combine
+from ...ir.polynomial import Polynomial, combine
 from ...ir.ring import Linear
 from ..field import Element, ProductRecord
 from ..plan import CarryOrder, Method, Plan
-from ..unsaturated.carries import Carrier
+from ..unsaturated.carries import Carrier, upper_bound
 from ..unsaturated.radix import Radix
 from .carries import PairCarrier
 from .columns import Columns, with_biases
 from .field import LanesField
 from .reductions import REDUCTIONS
+
+_MOST_WRAPS = 4
 
 
 class UniformField(LanesField):
@@ -32,9 +34,28 @@ class UniformField(LanesField):
         self._home = len(self.layout) * REDUCTIONS[plan.mul.wrap].is_from_below
         self._factor = 1 << self._width * self._home
         self.scale = pow(self._factor, -1, self.modulus)
+        # What the last carry out of the top limb brings back has to fit there too.
+        back, full = self.radix.digits(self.radix.c)[-1], (1 << self.unit.multiplier) - 1
+        growth = 2 if plan.headroom == "sums" else 1
+        self.produced = *self.produced[:-1], self.produced[-1] + back
+        self.accepted = *self.accepted[:-1], min(self.accepted[-1] + growth * back, full)
+        self.carried = tuple(map(max, self.carried, self.accepted))
 
     def constant(self, value: int) -> Element:
         return super().constant(value * self._factor)
+
+    def reduce(self, element: Element) -> Element:
+        """Where a wrap gains only a few bits, a large multiple is reduced as a product would be."""
+        top = upper_bound(self._scalar_limbs(self._not_negative(element))[-1])
+        excess = top.bit_length() - self.layout.widths[-1]
+        if excess <= _MOST_WRAPS * (self.radix.bits - self.radix.c.bit_length()):
+            return super().reduce(element)
+        sums = {at * self.packs.rows: value for at, value in enumerate(element)}
+        result = super().reduce(self._reduced(self.plan.mul, sums, self._value(element)))
+        if not self._home:
+            return result
+        factor = self._operand(self.constant(self._factor))
+        return super().reduce(self._product(self.plan.mul, self._operand(result), factor))
 
     def _short_carry(self) -> CarryOrder:
         return "parallel" if self.plan.headroom == "sums" else "top_first"
@@ -45,15 +66,20 @@ class UniformField(LanesField):
         return super()._carrier(element)
 
     def _product(self, method: Method, left: Element, right: Element) -> Element:
-        graph, packs, kind = self.graph, self.packs, REDUCTIONS[method.wrap]
         schoolbook = self._sums_in_pairs if self.unit.paired else self._sums_by_limb
         sums, context = schoolbook(method, left, right)
-        result, dropped = with_biases(packs, sums, self._home, partial(kind.run, self._home))
-        total = combine([(self._factor, self._value(result)), (1, dropped)])
-        wanted = graph.atoms.multiply(self._value(left), self._value(right))
-        graph.prove_congruent(total, wanted, self.modulus)
+        wanted = self.graph.atoms.multiply(self._value(left), self._value(right))
+        result = self._reduced(method, sums, wanted)
         bits = self._check_columns(self._scalar_limbs(result))
-        self.records.append(ProductRecord(context, kind.summary, bits))
+        self.records.append(ProductRecord(context, REDUCTIONS[method.wrap].summary, bits))
+        return result
+
+    def _reduced(self, method: Method, sums: dict[int, Linear], value: Polynomial) -> Element:
+        """The columns of one element, which stand for these times the scale."""
+        reduction = partial(REDUCTIONS[method.wrap].run, self._home)
+        result, dropped = with_biases(self.packs, sums, self._home, reduction)
+        total = combine([(self._factor, self._value(result)), (1, dropped)])
+        self.graph.prove_congruent(total, value, self.modulus)
         self._product_carry = method.carry
         return result
 

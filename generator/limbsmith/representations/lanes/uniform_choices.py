@@ -129,7 +129,9 @@ class SparseLanes(_Uniform):
 
     @property
     def is_decisive(self) -> bool:
-        return True
+        """Unless only narrower limbs suit its digits."""
+        (count, _), *_ = self._widths(self.description.bits + _ROOM)
+        return len(next(self.layouts())) <= count
 
     def reductions(self, layout: Layout) -> Sequence[Wrap]:
         return self.wraps
