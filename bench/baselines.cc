@@ -74,7 +74,8 @@ std::map<std::string, Loop> Baselines(const Contender& contender, Mode mode) {
   std::map<std::string, Loop> teams;
   if (Loop loop = OpenSsl(contender, kernel, mode)) teams["openssl"] = loop;
   if (Loop loop = Apart(contender, kernel, mode)) teams[kApart] = loop;
-  if (Loop loop = Limit(*contender.row)) teams[kLimit] = loop;
+  const table_kernel& row = *contender.row;
+  if (Loop loop = Limit(row.multiplier, row.multiplies, row.lanes)) teams[kLimit] = loop;
   return teams;
 }
 

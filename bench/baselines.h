@@ -4,11 +4,12 @@
 #include <map>
 #include <string>
 
+#include "pairs.h"
 #include "workload.h"
 
 namespace limbsmith {
 
-inline const std::string kApart = "apart", kLimit = "limit";
+inline const std::string kApart = "apart";
 
 // By team:
 //   openssl  BN_GF2m_mod_mul_arr and its relatives, on numbers that are converted beforehand

@@ -3,6 +3,12 @@
 
 #include <benchmark/benchmark.h>
 
+#include <string>
+
+#include "cycle_clock.h"
+#include "machine.h"
+#include "samples.h"
+
 namespace limbsmith {
 
 inline void DescribeRun(bool is_emulated) {
@@ -15,6 +21,21 @@ inline void DescribeRun(bool is_emulated) {
 #else
   benchmark::AddCustomContext("arch", "armv7");
 #endif
+}
+
+inline void DescribeTimedRun(int cpu, const CycleClock& clock) {
+  DescribeRun(false);
+  benchmark::AddCustomContext("core", CoreName(cpu));
+  benchmark::AddCustomContext("cycles", clock.method());
+  benchmark::AddCustomContext("governor", Governor(cpu));
+  benchmark::AddCustomContext("throttling", Throttling(cpu));
+  benchmark::AddCustomContext("pairs", std::to_string(kPairs));
+}
+
+// The same for the screen.
+inline std::string Conditions(int cpu, const CycleClock& clock) {
+  return "core: " + CoreName(cpu) + "\ncycles: " + clock.method() + "\ngovernor: " + Governor(cpu) +
+         "; throttling: " + Throttling(cpu) + "\n";
 }
 
 }  // namespace limbsmith

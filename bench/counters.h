@@ -23,6 +23,11 @@ inline void SetCounters(benchmark::State& state, const std::string& cost_name,
   }
 }
 
+inline void SetNoise(benchmark::State& state, const Score& score) {
+  state.counters["spread"] = score.spread;
+  state.counters["undisturbed"] = score.undisturbed;
+}
+
 // What `make report` and `make compare` need to know of a row, beyond its name.
 inline void Describe(benchmark::State& state, const Contender& contender) {
   if (contender.table->is_peer) state.counters["peer"] = 1;

@@ -54,10 +54,10 @@ const std::map<std::string, void (*)(size_t)> kMultipliers = {
 
 }  // namespace
 
-Loop Limit(const table_kernel& row) {
-  const auto found = kMultipliers.find(row.multiplier);
+Loop Limit(const std::string& kind, size_t multiplies, size_t lanes) {
+  const auto found = kMultipliers.find(kind);
   if (found == kMultipliers.end()) return nullptr;
-  return [run = found->second, multiplies = row.multiplies, lanes = row.lanes](size_t calls) {
+  return [run = found->second, multiplies, lanes](size_t calls) {
     run((calls * multiplies / lanes + 8) / 16);
   };
 }

@@ -1,12 +1,13 @@
-// The multiplier's limit: a kernel's multiply instructions, with nothing between them.
+// The multiplier's limit: multiply instructions, with nothing between them.
 #pragma once
 
-#include "support/kernel_table.h"
-#include "workload.h"
+#include <string>
+
+#include "pairs.h"
 
 namespace limbsmith {
 
-// A call of the loop is one element's share of them. It is empty for a kernel in C.
-Loop Limit(const table_kernel& row);
+// A call of the loop is one lane's share of so many. It is empty if the kind is, as for C.
+Loop Limit(const std::string& kind, size_t multiplies, size_t lanes = 1);
 
 }  // namespace limbsmith

@@ -18,6 +18,7 @@ class Progress : public benchmark::BenchmarkReporter {
   bool ReportContext(const Context&) override { return true; }
   void ReportRuns(const std::vector<Run>& runs) override;
   void Finalize() override;
+  void Step(const std::string& name);
 
  private:
   size_t total_;

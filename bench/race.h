@@ -1,9 +1,8 @@
-// Timing that survives a noisy machine: short batches of two contenders take turns.
+// Times each kernel beside its rivals.
 #pragma once
 
-#include "cycle_clock.h"
+#include "pairs.h"
 #include "ranking.h"
-#include "samples.h"
 #include "workload.h"
 
 namespace limbsmith {

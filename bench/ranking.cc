@@ -106,11 +106,6 @@ class Table {
 
 }  // namespace
 
-void Score::Compare(const std::string& team, double ratio) {
-  double& best = ratios.emplace(team, ratio).first->second;
-  best = std::min(best, ratio);
-}
-
 std::string ResultContract(const Contender& contender) {
   const Kernel kernel = ParseKernel(*contender.table, *contender.row);
   const Argument& result = kernel.arguments[0];

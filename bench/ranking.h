@@ -4,17 +4,9 @@
 #include <tuple>
 
 #include "contender.h"
+#include "score.h"
 
 namespace limbsmith {
-
-struct Score {
-  double cost;                           // cycles or instructions
-  std::map<std::string, double> ratios;  // a team's cost over this one's: above 1 is a win
-  double spread = 0;  // of timed samples: their interquartile range, over the cost
-
-  // Keeps the ratio to the team's best member.
-  void Compare(const std::string& team, double ratio);
-};
 
 struct Measure {
   std::string name;

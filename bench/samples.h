@@ -1,6 +1,7 @@
 // The tuner's method of timing, for C++.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <vector>
 
@@ -19,6 +20,24 @@ inline double PairRatio(int pair, const Timer& ours, const Timer& theirs) {
 }
 
 inline double Undisturbed(Samples cycles) { return ::Undisturbed(cycles.data(), cycles.size()); }
+
+struct Pair {
+  double ours, theirs;
+};
+
+// A busy sibling thread slows the two sides unequally, so only the quickest pairs count: those
+// within 5% of the quickest twentieth. They are judged by their product, which favours neither
+// side.
+inline Samples UndisturbedRatios(const std::vector<Pair>& pairs) {
+  Samples products, ratios;
+  for (const Pair& pair : pairs) products.push_back(pair.ours * pair.theirs);
+  const double quick = Quantile(products.data(), products.size(), 0.05);
+  for (const Pair& pair : pairs) {
+    if (pair.ours * pair.theirs <= std::max(quick, 1.05 * quick))
+      ratios.push_back(pair.theirs / pair.ours);
+  }
+  return ratios;
+}
 
 inline double Median(Samples samples) { return Quantile(samples.data(), samples.size(), 0.5); }
 

@@ -30,7 +30,7 @@ void Time(benchmark::State& state, const Contender& contender, Mode mode, const 
   while (state.KeepRunningBatch(kCallsPerBatch)) workload.Run(kCallsPerBatch);
   const Score& score = scores[&contender][Name(mode)] = Race(contender, mode, clock);
   SetCounters(state, "cycles", "", score);
-  state.counters["spread"] = score.spread;
+  SetNoise(state, score);
   Describe(state, contender);
 }
 
@@ -39,12 +39,7 @@ void Time(benchmark::State& state, const Contender& contender, Mode mode, const 
 int RunTimed(const Options& options) {
   const int cpu = PinToCurrentCpu();
   const CycleClock clock;
-  DescribeRun(false);
-  benchmark::AddCustomContext("core", CoreName(cpu));
-  benchmark::AddCustomContext("cycles", clock.method());
-  benchmark::AddCustomContext("governor", Governor(cpu));
-  benchmark::AddCustomContext("throttling", Throttling(cpu));
-  benchmark::AddCustomContext("pairs", std::to_string(kPairs));
+  DescribeTimedRun(cpu, clock);
 
   Scores scores;
   size_t selected = 0;
@@ -65,16 +60,14 @@ int RunTimed(const Options& options) {
   if (scores.empty()) return count;
 
   const std::vector<Measure> measures = {{"latency", true}, {"throughput", false}};
-  const std::string conditions = "core: " + CoreName(cpu) + "\ncycles: " + clock.method() +
-                                 "\ngovernor: " + Governor(cpu) +
-                                 "; throttling: " + Throttling(cpu) + "\n";
-  SaveRanking(options.ranking, conditions +
-                                   "\nCore cycles an element. A ratio is the rival's latency over "
-                                   "this row's, as the median of " +
-                                   std::to_string(kPairs) +
-                                   "\ninterleaved pairs: above 1 is faster. Rows that reduce their "
-                                   "result fully do more work.\n" +
-                                   Ranking(scores, measures));
+  const std::string conditions = Conditions(cpu, clock);
+  SaveRanking(options.ranking,
+              conditions +
+                  "\nCore cycles an element. A ratio is the rival's latency over "
+                  "this row's, as the median of the\nundisturbed among " +
+                  std::to_string(kPairs) +
+                  " interleaved pairs: above 1 is faster. Rows that reduce fully do more work.\n" +
+                  Ranking(scores, measures));
   std::printf(
       "\nWhat dispatch chooses on this CPU, in core cycles. A ratio above 1 is a win.\n%s%s",
       Summary(scores, measures).c_str(), conditions.c_str());

@@ -2,15 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <vector>
 
 #include "contender.h"
 #include "support/call.h"
 
 namespace limbsmith {
-
-using Loop = std::function<void(size_t calls)>;
 
 enum class Mode {
   kLatency,     // in place, r = r * b: each result is the next call's first operand
