@@ -16,7 +16,8 @@ CRATES = Path("bench/peers/Cargo.toml")
 FOLDER = BUILD / "peers"
 AWS_LC = FOLDER / "vendor/aws-lc-sys/aws-lc"
 S2N = AWS_LC / "third_party/s2n-bignum/s2n-bignum-imported"
-INCLUDES = (S2N / "include", AWS_LC / "include", AWS_LC / "third_party/fiat")
+_BLST = FOLDER / "blst/vendor/blst"
+INCLUDES = (S2N / "include", AWS_LC / "include", AWS_LC / "third_party/fiat", _BLST)
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ PRIMES = (
 S2N_FOLDERS = {"x86_64": "x86_att", "aarch64": "arm"}
 _INPUTS = {"mul": "ab", "sqr": "a", "add": "ab", "sub": "ab", "neg": "a", "inv": "a"}
 _HAS_ALT = ("mul", "sqr")
+
+
+_X = -0xD201000000010000  # the curve's parameter
+BLS12_381 = Prime("bls12_381", (_X - 1) ** 2 * (_X**4 - _X**2 + 1) // 3 + _X, "", {})
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,23 @@ def fetch(
         return "`cargo vendor` could not fetch it"
     shutil.copyfile(crates, done)
     return ""
+
+
+def blst(arch: str, cargo: str) -> tuple[Peer, str]:
+    """BLS12-381's field in Montgomery's form, and why it is missing, if it is."""
+    word = 32 if arch == "armv7" else 64
+    starts = range(0, 384, word)
+    words = element(word, starts, [2**word - 1] * len(starts), below=BLS12_381.value)
+    facts = {"target": arch, "features": ["bmi2", "adx"] * (arch == "x86_64")}
+    facts["scale"] = hex(pow(2, -384, BLS12_381.value))
+    kernels = [
+        kernel(f"blst_fp_{'inverse' if op == 'inv' else op}", op, BLS12_381.name, words, words)
+        | facts
+        for op in ("mul", "sqr", "add", "sub", "inv")
+    ]
+    sources = Path("bench/peers/blst/assembly.S"), Path("bench/peers/blst/server.c")
+    missing = fetch(cargo, Path("bench/peers/blst/Cargo.toml"), FOLDER / "blst", "blst")
+    return Peer(_manifest("blst", BLS12_381, kernels), sources[arch == "armv7" :]), missing
 
 
 def _s2n_bignum(prime: Prime, arch: str) -> Peer:

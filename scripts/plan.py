@@ -97,6 +97,8 @@ def peer_units(fields: Sequence[Field], options: argparse.Namespace) -> Iterator
     matching = list(peers.peers_for(moduli, arch))
     missing = peers.fetch(cargo) if matching else ""
     raced = [(peer, missing) for peer in matching]
+    if peers.BLS12_381.value in moduli:
+        raced.append(peers.blst(arch, cargo))
     raced += [pair for each in hosts for pair in host_peers.replaced_by(each, arch, cargo)]
     native = options.folder.name == "native"
     raced += integer_peers.rivals_of(others, arch, cargo, native=native, jobs=options.jobs)
