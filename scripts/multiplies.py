@@ -6,7 +6,11 @@ import re
 from collections import Counter
 from functools import cache
 
+from .common import Manifest
+from .steps import ACCUMULATE, follower
+
 # By the names of the loops in bench/limit.cc. A count of high halves stands for whole products.
+# Each target's first kind is that of its general registers.
 _KINDS = {
     "x86_64": {
         "mul": r"mulx\s|i?mulq?\s+[^,]*$",
@@ -51,6 +55,20 @@ def commonest_multiplies(assembly: str, arch: str) -> dict[str, tuple[str, int]]
         return sum(map(count, _CALL.findall(body)), own)
 
     return {symbol: _commonest(count(symbol)) for symbol in bodies if count(symbol)}
+
+
+def whole_multiplies(manifest: Manifest, assembly: str, arch: str) -> dict[str, Counter[str]]:
+    """By the symbol of a curve's function: the commonest multiplies of all that one call runs."""
+    kernels = commonest_multiplies(assembly, arch)
+    kernels[ACCUMULATE] = next(iter(_KINDS[arch])), 1
+    counts_of = follower(manifest, assembly, arch)
+    totals: dict[str, Counter[str]] = {}
+    for symbol in (function["symbol"] for function in manifest["curve"]["functions"]):
+        for callee, calls in (counts_of(symbol) or {}).items():
+            if callee in kernels:
+                kind, count = kernels[callee]
+                totals.setdefault(symbol, Counter())[kind] += calls * count
+    return totals
 
 
 def _commonest(counts: Counter[str]) -> tuple[str, int]:
