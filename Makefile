@@ -67,8 +67,8 @@ help:
 	echo 'make tune         improve the bundled plans; BUDGET= is the seconds for each field'
 	echo 'make test         lint, check-generated, test-python and test-kernels'
 	echo 'make test-all     the same for longer, on the whole catalogue and every architecture'
-	echo 'make bench        what this CPU gets, in cycles and against other libraries'
-	echo 'make bench-curves the same for scalar multiplications'
+	echo 'make bench        the main curves and the kernels, in cycles and against other libraries'
+	echo 'make bench-curves the same for every curve and back end; WITHOUT=avx512 masks that'
 	echo 'make bench-papers the same for the methods that the papers compare'
 	echo 'make xtr-study    what the calls of each XTR exponentiation give away'
 	echo 'make crossovers   which rule multiplies integers fastest at each size; BITS= picks sizes'
@@ -85,7 +85,7 @@ help:
 	echo 'make mutants      show on some 5,000 mutants that no wrong kernel is proved'
 	echo 'make clean        remove build/'
 	echo 'Settings: ARCH=x86_64|aarch64|armv7  DESC=all|NAME|FILE  FILTER=REGEX  HOST=USER@NAME'
-	echo '          NO_INSTALL=1  JOBS=N'
+	echo '          CURVES=NAMES  NO_INSTALL=1  JOBS=N'
 
 generate: $(VENV)/bin/limbsmith
 	$(CHECKED_IN_FILES) update $(CHECKED_IN:%='%')
@@ -134,34 +134,50 @@ test-kernels: needs-test_kernels $(GENERATOR_IF_NEEDED) $(LIBRARIES_test)
 	$(BUILD) test-program same-instructions
 	$(PYTHON) -m scripts.run_tests $(OBJ)/kernel_tests --arch $(ARCH) --jobs $(JOBS)
 
-NEEDS_bench := $(NEEDS_bench_program) $(NEEDS_run) \
-	$(if $(HOST),,$(if $(EMULATED),$(if $(filter aarch64,$(ARCH)),optional:llvm-mca)))
-PLAN_WITH_PEERS = $(PLAN) $(if $(CARGO),--peers $(CARGO)) $(if $(ASSEMBLY_ONLY),--assembly-only) \
-	$(if $(CLANG),$$(command -v $(CLANG) >/dev/null && echo --clang))
-bench: needs-bench $(GENERATOR_IF_NEEDED) $(LIBRARIES_bench)
-	$(PLAN_WITH_PEERS)
-	$(BUILD) bench-program
-	$(PYTHON) -m scripts.run_bench $(OBJ)/bench --arch $(ARCH) --jobs $(JOBS) \
-		--json "$${JSON:-build/$(ARCH)/bench.json}" --objdump $(OBJDUMP) $(if $(NO_MODELS),--no-models)
-
-CURVES_PROGRAM := $(if $(STATIC),$(OBJ),build/$(ARCH))/curves/bench
-BUILD_CURVES = $(TOOLS) $(VENV)/bin/python -m scripts.curves --arch $(ARCH) --jobs $(JOBS) \
-	$(if $(STATIC),--static $(BENCHMARK_SOURCE)/include $(OBJ)/libbenchmark.a) \
-	$(if $(CROSS),--cross $(DEBIAN_ARCH_$(ARCH)))
+IS_COUNTED := $(if $(HOST),,$(CROSS))
+CURVES_FOLDER := $(if $(STATIC),$(OBJ),build/$(ARCH))/curves
+BUILD_CURVES = $(TOOLS) $(VENV)/bin/python -m scripts.curves "$$DESC" --arch $(ARCH) --jobs $(JOBS) \
+	$(if $(CROSS),--cross $(DEBIAN_ARCH_$(ARCH))) $(if $(ASSEMBLY_ONLY),--assembly-only)
+WITH_STATIC_BENCHMARK = $(if $(STATIC),--static $(BENCHMARK_SOURCE)/include $(OBJ)/libbenchmark.a)
+CURVES_JSON = "$(call figures,build/$(ARCH)/curves.json)"
 NEEDS_curves_program := $(NEEDS_venv) $(NEEDS_build) $(if $(STATIC),xz,benchmark) \
 	$(if $(CROSS),,optional:openssl) $(if $(CARGO),optional:cargo optional:cmake)
-ifneq ($(if $(HOST),,$(CROSS)),)
-NEEDS_bench_curves := $(NEEDS_venv) $(NEEDS_build) qemu xz
+ifneq ($(IS_COUNTED),)
+NEEDS_bench_curves := $(NEEDS_venv) $(NEEDS_build) qemu xz $(if $(CARGO),optional:cargo)
 bench-curves: needs-bench_curves $(VENV)/bin/limbsmith
-	$(TOOLS) $(VENV)/bin/python -m scripts.curves_counted --arch $(ARCH) \
-		--json $(call figures,build/$(ARCH)/curves.json)
+	$(BUILD_CURVES) --counted
+	$(PYTHON) -m scripts.curves_counted $(CURVES_FOLDER)/counted --arch $(ARCH) --jobs $(JOBS) \
+		--json $(CURVES_JSON) --objdump $(OBJDUMP) $(if $(NO_MODELS),--no-models)
 else
 NEEDS_bench_curves := $(NEEDS_curves_program) $(NEEDS_run)
 bench-curves: needs-bench_curves $(VENV)/bin/limbsmith $(if $(STATIC),$(BENCHMARK_SOURCE))
 	$(if $(STATIC),$(BUILD) benchmark-library)
-	$(BUILD_CURVES) $$DESC
-	$(PYTHON) -m scripts.run_curves $(CURVES_PROGRAM) --json $(call figures,build/$(ARCH)/curves.json)
+	$(BUILD_CURVES) $(WITH_STATIC_BENCHMARK)
+	$(PYTHON) -m scripts.run_curves $(CURVES_FOLDER)/bench --json $(CURVES_JSON) $(if $(BRIEF),--brief)
 endif
+
+# Only a plain `make bench` leads with whole operations, unless CURVES names some.
+MAIN_CURVES := secp256r1 secp384r1 secp521r1 x25519 edwards25519 secp256k1_curve brainpoolP256r1
+ifneq ($(origin CURVES),command line)
+  override CURVES := $(if $(DESC)$(FILTER)$(JSON)$(STATIC)$(QEMU_CPU),,$(MAIN_CURVES))
+endif
+# The kernels need no generator, so they are timed even where it cannot be installed.
+LEAD_WITH_CURVES = if $(MAKE) $(VENV)/bin/limbsmith; then \
+	$(MAKE) bench-curves DESC='$(CURVES)' FILTER= ASSEMBLY_ONLY=1 BRIEF=1 \
+		FIGURES="$${json%.json}.curves.json"; \
+	else echo 'The curves are left out, since the generator could not be installed.'; fi
+
+NEEDS_bench := $(NEEDS_bench_program) $(NEEDS_run) $(if $(CURVES),$(NEEDS_bench_curves)) \
+	$(if $(HOST),,$(if $(EMULATED),$(if $(filter aarch64,$(ARCH)),optional:llvm-mca)))
+PLAN_WITH_PEERS = $(PLAN) $(if $(CARGO),--peers $(CARGO)) $(if $(ASSEMBLY_ONLY),--assembly-only) \
+	$(if $(CLANG),$$(command -v $(CLANG) >/dev/null && echo --clang))
+BENCH_JSON = "$${JSON:-build/$(ARCH)/bench.json}"
+bench: needs-bench $(GENERATOR_IF_NEEDED) $(LIBRARIES_bench)
+	$(PLAN_WITH_PEERS)
+	$(BUILD) bench-program
+	$(if $(CURVES),+json=$(BENCH_JSON); $(LEAD_WITH_CURVES))
+	$(PYTHON) -m scripts.run_bench $(OBJ)/bench --arch $(ARCH) --jobs $(JOBS) \
+		--json $(BENCH_JSON) --objdump $(OBJDUMP) $(if $(NO_MODELS),--no-models)
 
 NEEDS_xtr_study := $(NEEDS_venv) compiler
 xtr-study: needs-xtr_study $(VENV)/bin/limbsmith
@@ -197,7 +213,7 @@ NEEDS_bundle := $(NEEDS_test_program) $(NEEDS_bench_program) $(NEEDS_curves_prog
 bundle: needs-bundle $(VENV)/bin/limbsmith $(LIBRARIES_bench)
 	$(PLAN_WITH_PEERS)
 	$(BUILD) benchmark-library
-	$(BUILD_CURVES) --among="$$DESC"
+	$(BUILD_CURVES) $(WITH_STATIC_BENCHMARK) --among
 	$(BUILD) bundle
 else
 bundle:

@@ -35,6 +35,9 @@ endif
 ifneq ($(origin HOST),command line)
   override HOST :=
 endif
+ifneq ($(origin WITHOUT),command line)
+  override WITHOUT :=
+endif
 ifeq ($(ARCH),)
   $(error There is no C compiler. Install GCC or clang, with its C++ compiler)
 else ifneq ($(words $(ARCH)) $(filter $(ARCHES),$(ARCH)),1 $(ARCH))
@@ -91,7 +94,7 @@ override JSON := $(value JSON)
 override OLD := $(value OLD)
 override NEW := $(value NEW)
 override CORE := $(value CORE)
-export DESC FILTER JSON OLD NEW CORE HOST NO_INSTALL SSH GOOGLETEST_SOURCE
+export DESC FILTER JSON OLD NEW CORE WITHOUT HOST NO_INSTALL SSH GOOGLETEST_SOURCE
 # QEMU reads this variable itself, and refuses an empty one.
 ifdef QEMU_CPU
   export QEMU_CPU

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,10 +67,14 @@ def generate(
     sources: Sequence[str], generator: str, jobs: int, flags: Sequence[str] = ()
 ) -> list[Field]:
     """Each source's files in build/generated/, made anew only when their inputs changed."""
-    shared = _generator_fingerprint() + " ".join(flags).encode()
+    shared = generator_fingerprint() + " ".join(flags).encode()
     command = [generator, "generate", *flags]
     with ThreadPoolExecutor(jobs) as pool:
         fields = list(pool.map(lambda source: _generate(source, command, shared), sources))
+    return named_apart(fields)
+
+
+def named_apart(fields: list[Field]) -> list[Field]:
     names = [field.name for field in fields]
     for name in names:
         if names.count(name) > 1:
@@ -78,7 +82,7 @@ def generate(
     return fields
 
 
-def _generator_fingerprint() -> bytes:
+def generator_fingerprint() -> bytes:
     digest = hashlib.sha256()
     for path in sorted(path for folder in GENERATOR_INPUTS for path in folder.rglob("*")):
         if path.is_file() and not _NO_PART_IN_OUTPUT.intersection(path.parts):
@@ -87,12 +91,26 @@ def _generator_fingerprint() -> bytes:
 
 
 def _generate(source: str, start: Sequence[str], shared: bytes) -> Field:
+    def write(folder: Path) -> None:
+        command = [*start, "--out", str(folder), "--", source]
+        result = subprocess.run(command, stderr=subprocess.PIPE, text=True, check=False)
+        # The catalogue's variants leave back ends out on purpose, so their notes are noise.
+        if source not in catalogue_names() or result.returncode != 0:
+            print(result.stderr, end="", file=sys.stderr)
+        if result.returncode != 0:
+            raise HarnessError(f"could not generate {source}")
+
+    return cached(source, BUILD / "generated", shared, write)
+
+
+def cached(source: str, root: Path, shared: bytes, write: Callable[[Path], object]) -> Field:
+    """Has `write` fill a folder under the root, unless the source and `shared` are as they were."""
     if source in catalogue_names():
-        folder, own = BUILD / "generated" / source, b""
+        folder, own = root / source, b""
     else:
         # A user's path may hold anything, so it never becomes part of a name that make reads.
         key = hashlib.sha256(os.fsencode(os.path.abspath(source))).hexdigest()[:12]
-        folder = BUILD / "generated" / f"user-{key}"
+        folder = root / f"user-{key}"
         own = Path(source).read_bytes() if os.path.isfile(source) else b"missing"
         plan = Path(source).parent / f"{Path(source).stem}.plan.json"
         own += plan.read_bytes() if plan.is_file() else b""
@@ -101,13 +119,7 @@ def _generate(source: str, start: Sequence[str], shared: bytes) -> Field:
     if not stamp.is_file() or stamp.read_text() != fingerprint:
         print(f"  GENERATE {source}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
-            command = [*start, "--out", scratch, "--", source]
-            result = subprocess.run(command, stderr=subprocess.PIPE, text=True, check=False)
-            # The catalogue's variants leave back ends out on purpose, so their notes are noise.
-            if own or result.returncode != 0:
-                print(result.stderr, end="", file=sys.stderr)
-            if result.returncode != 0:
-                raise HarnessError(f"could not generate {source}")
+            write(Path(scratch))
             _mirror(Path(scratch), folder)
         stamp.write_text(fingerprint)
     (manifest,) = folder.glob("*.json")

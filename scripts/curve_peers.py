@@ -1,4 +1,4 @@
-"""The libraries that the benchmark of curves races, to open at run time or to link statically."""
+"""AWS-LC and OpenSSL for the benchmark of curves, to open at run time or to link statically."""
 
 from __future__ import annotations
 
@@ -47,16 +47,16 @@ def unit(peer: str, archive: Path, folder: Path) -> Path:
     ):
         return output
     called = set(re.findall(r'"(\w+)"', _CALLER.read_text(encoding="utf-8")))
-    listing = _run(_tool("nm"), "--defined-only", "--extern-only", archive)
+    listing = run(tool("nm"), "--defined-only", "--extern-only", archive)
     names = sorted(called.intersection(re.findall(r" T (\w+)$", listing, re.M)))
     source, draft = folder / f"{peer}.c", folder / f"{peer}.draft.o"
     write_if_changed(source, _list(table, {name: name for name in names}, "void {}(void);\n"))
     # -d gives common symbols their space now, or the two libraries would share it.
-    _run(*_compiler(), "-r", "-nostdlib", "-Wl,-d", source, archive, "-o", draft)
-    _run(_tool("objcopy"), f"--keep-global-symbol={table}", draft)
+    run(*compiler(), "-r", "-nostdlib", "-Wl,-d", source, archive, "-o", draft)
+    run(tool("objcopy"), f"--keep-global-symbol={table}", draft)
     # A distribution's archive may need further libraries, which must not fail the real link.
     write_if_changed(empty := folder / "empty.c", "int main(void) { return 0; }\n")
-    _run(*_compiler(), "-static", empty, draft, "-pthread", "-ldl", "-o", empty.with_suffix(""))
+    run(*compiler(), "-static", empty, draft, "-pthread", "-ldl", "-o", empty.with_suffix(""))
     return draft.replace(output)
 
 
@@ -81,49 +81,49 @@ def _list(name: str, symbols: Mapping[str, str], declaration: str) -> str:
 def _aws_lc(target: Target) -> str:
     folder = peers.FOLDER / f"aws-lc-{target.arch}{'-static' * target.is_static}"
     pattern = "crypto/libcrypto*." + ("a" if target.is_static else "so")
-    cargo = _cargo()
+    cargo = cargo_setting()
     if not any(folder.glob(pattern)):
         if reason := peers.fetch(cargo) if shutil.which("cmake") else "install cmake to build it":
             raise HarnessError(reason)
         print("  BUILD    AWS-LC", flush=True)
         options = cmake_options(target.arch, is_cross=bool(target.debian_arch))
         options.append(f"-DBUILD_SHARED_LIBS={'OFF' if target.is_static else 'ON'}")
-        _run("cmake", f"-S{peers.AWS_LC}", f"-B{folder}", *options)
-        _run("cmake", "--build", folder, "--target", "crypto", f"-j{target.jobs}")
+        run("cmake", f"-S{peers.AWS_LC}", f"-B{folder}", *options)
+        run("cmake", "--build", folder, "--target", "crypto", f"-j{target.jobs}")
     return str(min(folder.glob(pattern)).resolve())
 
 
 def _openssl(target: Target) -> str:
     if not target.is_static:
         return "libcrypto.so.3"
-    archive = Path(_run(*_compiler(), "-print-file-name=libcrypto.a").strip())
+    archive = Path(run(*compiler(), "-print-file-name=libcrypto.a").strip())
     if archive.is_absolute():
         return str(archive)
     if not target.debian_arch:
         raise HarnessError("install its static library, libcrypto.a")
-    _cargo()
+    cargo_setting()
     archive = peers.FOLDER / f"openssl-{target.arch}/libcrypto.a"
     if not archive.is_file():
         print(f"  FETCH    OpenSSL for {target.arch}", flush=True)
-        _run("sh", _FETCH, "openssl", archive.parent, target.debian_arch)
+        run("sh", _FETCH, "openssl", archive.parent, target.debian_arch)
     return str(archive)
 
 
-def _cargo() -> str:
+def cargo_setting() -> str:
     if not (cargo := os.environ.get("CARGO", "cargo")):
         raise HarnessError("CARGO= asks for no peer to be fetched")
     return cargo
 
 
-def _compiler() -> list[str]:
+def compiler() -> list[str]:
     return shlex.split(os.environ.get("CC") or "cc")
 
 
-def _tool(name: str) -> str:
-    return _run(*_compiler(), f"-print-prog-name={name}").strip()
+def tool(name: str) -> str:
+    return run(*compiler(), f"-print-prog-name={name}").strip()
 
 
-def _run(*command: str | Path) -> str:
+def run(*command: str | Path) -> str:
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode != 0:
         raise HarnessError(f"`{shlex.join(map(str, command))}` failed:\n{done.stderr[-600:]}")

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import shlex
 import subprocess
-import sys
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,91 +16,83 @@ import limbsmith
 from limbsmith import resources
 from limbsmith.description import read_table
 
-from . import catalogue, curve_peers
+from . import catalogue, curve_peers, curve_rows
+from .catalogue import Field
 from .common import BUILD, HarnessError, run_main, write_if_changed
 
-# The libraries that each of the catalogue's curves can race, the best first, and their name for it.
-_EITHER = ("aws-lc", "openssl")
-_PEERS = {
-    "secp521r1": (_EITHER, "secp521r1"),
-    "e521": (_EITHER, "secp521r1"),
-    "secp256r1": (_EITHER, "prime256v1"),
-    "x25519": (_EITHER, "X25519"),
-    "x448": (("openssl",), "X448"),
-    "b233": (("openssl",), "sect233r1"),
-    "b409": (("openssl",), "sect409r1"),
-}
-_NO_PEER = ((), "")
-_ON_ANOTHER_CURVE = ("e521",)
-_HARNESS = (
-    *map(Path, ("bench/curves/main.cc", "bench/curves/peer.cc", "bench/cycle_clock.cc")),
-    *map(Path, ("bench/machine.cc", "tests/kernels/support/cpu_features.cc")),
-)
-_UNSHARED = "_unshared"
+# Curves on primes of no special form, which only the benchmark has.
+OWN = {path.stem: path for path in (Path(__file__).parents[1] / "bench/descriptions").iterdir()}
+COUNTED = ("secp256r1", "secp384r1", "secp521r1", "x25519", "edwards25519")
+_USUAL = (*resources.bundled("curves"), "brainpoolP256r1", "brainpoolP384r1")
+
+_SHARED = ("curves/entrants", "curves/mask", "curves/peer", "options")
+_TIMED = ("curves/main", "curves/screen", "cycle_clock", "limit", "machine", "pairs", "progress")
 # The Pi 5's kernel has 16 KB pages, and refuses a program that is laid out for 4 KB.
-_STATIC = ("-static", "-Wl,-z,max-page-size=65536")
+_STATIC = ("-static", "-Wl,-z,max-page-size=65536", "-Wl,--gc-sections")
 
 
 def sources_among(desc: str) -> list[str]:
-    """The curves that DESC names, or else the catalogue's. A bundle's DESC names fields too."""
-    curves = [source for source in catalogue.sources_in(desc) if "curve" in read_table(source)]
-    return curves or list(resources.bundled("curves"))
+    """The curves that DESC names, or else the usual ones. A bundle's DESC names fields too."""
+    tables = {source: _table(source) for source in catalogue.sources_in(desc)}
+    return [x for x, table in tables.items() if "curve" in table and "host" not in table] or [
+        *_USUAL
+    ]
 
 
-def _generated(source: str, arch: str) -> Iterator[limbsmith.Generated]:
+def _source(name: str) -> str:
+    return os.path.relpath(OWN[name]) if name in OWN else name
+
+
+def _table(source: str) -> dict[str, Any]:
+    try:
+        return read_table(_source(source))
+    except limbsmith.InputError as error:
+        raise HarnessError(str(error)) from None
+
+
+def _generated(source: str, arch: str, fingerprint: bytes) -> list[Field]:
     """A binary curve comes again without `mul2` and `muladd`, for Negre and Robert's comparison."""
-    print(f"  GENERATE {source}", flush=True)
-    table: dict[str, Any] = read_table(source)
+    table, source, root = _table(source), _source(source), BUILD / arch / "curves/generated"
     if "curve" not in table:
-        raise limbsmith.InputError("has no [curve]", source=source)
-    yield (generated := limbsmith.generate(source, targets=arch))
-    if "polynomial" in table:
-        table["curve"] |= {"shared_products": False}
-        name = generated.name + _UNSHARED
-        yield limbsmith.generate(table, targets=arch, name=name, ops="scalarmult_vartime")
+        raise HarnessError(f"{source} has no [curve]")
+
+    def cached(folder: Path, what: Any, **options: Any) -> Field:
+        generate = partial(limbsmith.generate, what, targets=arch, **options)
+        return catalogue.cached(source, folder, fingerprint, lambda out: generate().write(out))
+
+    try:
+        fields = [cached(root, source)]
+        if "polynomial" in table:
+            table["curve"] |= {"shared_products": False}
+            name = fields[0].name + curve_rows.UNSHARED
+            fields.append(cached(root / "unshared", table, name=name, ops="scalarmult_vartime"))
+    except limbsmith.InputError as error:
+        raise HarnessError(str(error)) from None
+    return fields
 
 
-def _peer_of(name: str, library_of: Callable[[str], str]) -> str:
-    """The first that can be had, or else the one that is missed most."""
-    wanted, _ = _PEERS.get(name, _NO_PEER)
-    return next(filter(library_of, wanted), wanted[0] if wanted else "")
+def _generate_all(sources: Sequence[str], arch: str, jobs: int) -> list[Field]:
+    generate = partial(_generated, arch=arch, fingerprint=catalogue.generator_fingerprint())
+    with ProcessPoolExecutor(jobs) as pool:
+        return catalogue.named_apart([x for fields in pool.map(generate, sources) for x in fields])
 
 
-def _rows(
-    fields: list[limbsmith.Generated], raced: dict[str, str], libraries: dict[str, str]
-) -> str:
-    curves = {x.name: json.loads(x.files[f"{x.name}.json"])["curve"] for x in fields}
-    functions = [(name, x) for name, curve in curves.items() for x in curve["functions"]]
-    places = {x["symbol"]: at for at, (_, x) in enumerate(functions)}
-    lines = ['#include "rows.h"', *(f'#include "{name}.h"' for name in curves)]
-    for name, curve in curves.items():
-        size = curve["point_bytes"] // len(curve["base"])
-        parts = [int(x, 0).to_bytes(size, "big") for x in curve["base"]]
-        base = parts[0][::-1] if curve["form"] == "montgomery" else b"".join(parts)
-        lines.append(f"static const uint8_t {name}_base[] = {{{', '.join(map(str, base))}}};")
-    lines.append("const struct curve_row curve_rows[] = {")
-    for name, function in functions:
-        symbol, curve = function["symbol"], curves[name]
-        peer, (_, peer_curve) = raced[name], _PEERS.get(name, _NO_PEER)
-        texts = [name, function["op"], function["backend"], " ".join(function["features"])]
-        values = [
-            *map(json.dumps, texts),
-            f"0, {symbol}" if function["op"] == "scalarmult_base" else f"{symbol}, 0",
-            f"{name}_base, {curve['scalar_bytes']}, {curve['point_bytes']}",
-            *map(json.dumps, (libraries.get(peer, ""), peer, peer_curve)),
-            f"{name not in _ON_ANOTHER_CURVE:d}",
-            str(places.get(symbol.replace(name, name + _UNSHARED, 1), -1)),
-        ]
-        lines.append(f"    {{{', '.join(values)}}},")
-    return "\n".join([*lines, "};", f"const size_t curve_row_count = {len(functions)};", ""])
+def _sources_of(field: Field, arch: str, *, assembly_only: bool) -> list[Path]:
+    functions = curve_rows.functions_of(field, assembly_only=assembly_only)
+    sources = field.c_sources() if any(x["language"] == "c" for x in functions) else []
+    return [*sources, *filter(Path.is_file, [field.assembly(arch, ".S")])]
 
 
 def _compile(source: Path, folder: Path, harness_flags: list[str]) -> str:
     is_harness = source.suffix == ".cc"
     compiler = os.environ.get("CXX" if is_harness else "CC") or ("c++" if is_harness else "cc")
-    output = folder / f"{source.name}.o"
-    inputs = [source, *Path("bench").rglob("*.h"), resources.TEMPLATES / "tuning/timing.h"]
+    # Two descriptions may give files of one name in turn.
+    output = folder / "objects" / source.parent.name / f"{source.name}.o"
+    inputs = [source, *source.parent.glob("*.h")]
+    if is_harness or source.parent == folder:
+        inputs += [*Path("bench").rglob("*.h"), resources.TEMPLATES / "tuning/timing.h"]
     if not output.is_file() or output.stat().st_mtime < max(x.stat().st_mtime for x in inputs):
+        output.parent.mkdir(parents=True, exist_ok=True)
         flags = ["-std=c++17", "-O1", "-Wno-psabi", *harness_flags] if is_harness else ["-O2"]
         flags += ["-Wall", "-Wextra", "-Werror", "-Ibench", "-Ibench/curves", "-Itests/kernels"]
         subprocess.run([*shlex.split(compiler), *flags, "-c", source, "-o", output], check=True)
@@ -120,45 +110,48 @@ def _link(inputs: list[str], program: Path) -> None:
 
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sources", nargs="*", default=list(resources.bundled("curves")))
-    parser.add_argument("--among", metavar="DESC", help="takes the curves of these descriptions")
+    parser.add_argument("desc", nargs="?", default="", help="curves, as DESC names them")
+    parser.add_argument("--among", action="store_true", help="passes over what is no curve")
     parser.add_argument("--arch", required=True)
     parser.add_argument("--cross", default="", metavar="DEBIAN_ARCH")
     parser.add_argument(
         "--static", nargs=2, metavar=("INCLUDE", "ARCHIVE"), help="with this Google Benchmark"
     )
+    parser.add_argument("--counted", action="store_true", help="builds the program to trace")
+    parser.add_argument("--assembly-only", action="store_true", help="leaves out the C back ends")
     parser.add_argument("--jobs", type=int, default=1)
     return parser.parse_args()
 
 
 def main() -> int:
     options = _options()
-    target = curve_peers.Target(options.arch, options.cross, bool(options.static), options.jobs)
-    folder = BUILD / options.arch / ("static/curves" if target.is_static else "curves")
-    try:
-        wanted = options.sources if options.among is None else sources_among(options.among)
-        fields = [x for source in wanted for x in _generated(source, options.arch)]
-    except limbsmith.InputError as error:
-        sys.exit(str(error))
-    library_of = cache(lambda peer: curve_peers.find(peer, target, folder / "peers"))
-    raced = {field.name: _peer_of(field.name, library_of) for field in fields}
-    libraries = {peer: library_of(peer) for peer in raced.values() if peer and library_of(peer)}
-    files = {name: text for x in fields for name, text in x.files.items()}
-    if target.is_static:
-        include, archive = options.static
-        flags = ["-isystem", include, "-DBENCHMARK_STATIC_DEFINE"]
-        linked = [*libraries.values(), archive, *_STATIC, *["-latomic"] * (options.arch == "armv7")]
-        loader, libraries = "linked_library.cc", {peer: peer for peer in libraries}
-        files["libraries.c"] = curve_peers.index(libraries)
+    arch, assembly_only = options.arch, options.assembly_only
+    is_static = bool(options.static or options.counted)
+    target = curve_peers.Target(arch, options.cross, is_static, options.jobs)
+    folder = BUILD / arch / ("static/curves" if is_static else "curves")
+    if options.among or options.desc == "all":
+        wanted = sources_among(options.desc)
     else:
-        flags, linked, loader = [], ["-lbenchmark"], "shared_library.cc"
-    sources = [*_HARNESS, Path("bench/curves", loader)]
-    for name, text in (files | {"rows.c": _rows(fields, raced, libraries)}).items():
+        wanted = catalogue.sources_in(options.desc) or [*(COUNTED if options.counted else _USUAL)]
+    fields = _generate_all(wanted, arch, options.jobs)
+    peers = curve_rows.Peers(target, folder / "peers", is_counted=options.counted)
+    files = {"rows.c": curve_rows.table(fields, arch, peers, assembly_only=assembly_only)}
+    flags, linked, loader = [], ["-lbenchmark"], "curves/shared_library"
+    if is_static:
+        files["libraries.c"] = curve_peers.index(peers.libraries)
+        linked, loader = [*_STATIC, *["-latomic"] * (arch == "armv7")], "curves/linked_library"
+    if options.static:
+        include, archive = options.static
+        flags, linked = ["-isystem", include, "-DBENCHMARK_STATIC_DEFINE"], [archive, *linked]
+    for name, text in files.items():
         write_if_changed(folder / name, text)
-        sources += [folder / name] * name.endswith((".c", ".S"))
+    harness = [*_SHARED, loader, *(["curves/counted"] if options.counted else _TIMED)]
+    sources = [x for field in fields for x in _sources_of(field, arch, assembly_only=assembly_only)]
+    sources += [Path("bench", f"{name}.cc") for name in harness]
+    sources += [Path("tests/kernels/support/cpu_features.cc"), *(folder / name for name in files)]
     with ThreadPoolExecutor(options.jobs) as pool:
         objects = list(pool.map(lambda source: _compile(source, folder, flags), sources))
-    _link([*objects, *linked], folder / "bench")
+    _link([*objects, *peers.objects, *linked], folder / ("counted" if options.counted else "bench"))
     return 0
 
 

@@ -18,7 +18,7 @@ LONGEST = 20_000  # instructions; an inversion would take minutes
 _ITERATIONS = 100
 
 # llvm-mca follows no branch, and would charge 100 cycles for a call.
-_BRANCH = re.compile(r"(ret|b|bl|br|blr|b\.\w+|[ct]bn?z)( .*)?")
+BRANCH = re.compile(r"(ret|b|bl|br|blr|b\.\w+|[ct]bn?z)( .*)?")
 _ADDRESS = re.compile(r"[0-9a-f]+ <.*>")
 
 
@@ -27,12 +27,14 @@ def find() -> str | None:
     return shutil.which(TOOL)
 
 
-def cycles(tool: str, arch: str, model: str, instructions: Iterable[str]) -> float | None:
+def cycles(
+    tool: str, arch: str, model: str, instructions: Iterable[str], calls: int = _ITERATIONS
+) -> float | None:
     """Cycles a call when independent calls follow one another, as in the throughput benchmark."""
-    lines = (_ADDRESS.sub(".", text) for text in instructions if not _BRANCH.fullmatch(text))
+    lines = (_ADDRESS.sub(".", text) for text in instructions if not BRANCH.fullmatch(text))
     flags = [f"-mtriple={arch}", f"-mcpu={model}", "-mattr=+aes"]  # PMULL is optional on these
-    total = total_cycles(tool, flags, "".join(f"{line}\n" for line in lines), _ITERATIONS)
-    return None if total is None else total / _ITERATIONS
+    total = total_cycles(tool, flags, "".join(f"{line}\n" for line in lines), calls)
+    return None if total is None else total / calls
 
 
 def total_cycles(tool: str, flags: Iterable[str], source: str, iterations: int = 1) -> int | None:

@@ -15,9 +15,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("--json", type=Path, required=True)
+    parser.add_argument("--brief", action="store_true", help="shows the fastest back ends")
     options = parser.parse_args()
     program, report = options.program, options.json
-    flags = [f"--benchmark_filter={os.environ.get('FILTER') or '.'}"]
+    flags = [f"--benchmark_filter={os.environ.get('FILTER') or '.'}", *["--brief"] * options.brief]
+    if without := os.environ.get("WITHOUT"):
+        flags.append(f"--without={','.join(without.split())}")
 
     report.parent.mkdir(parents=True, exist_ok=True)
     report.unlink(missing_ok=True)  # a failed run must not leave old figures looking new

@@ -21,8 +21,8 @@ LEAST_NOISE = 0.03
 _MODES = ("latency", "throughput")
 _SUFFIX = re.compile(r"(min_time|iterations|repeats):.*|manual_time|emulated|modelled")
 _MEASURE = re.compile(r"cycles|seconds|instructions|modelled_(?!.*_vs_).+")
-_CURVE_RIVALS = ("aws-lc", "openssl", "unshared")
-_OWN_RIVALS = ("own", "own_c", "limit", "apart", "unshared")
+_CURVE_RIVALS = ("aws-lc", "openssl", "unshared")  # older files have these without `vs_`
+_OWN_RIVALS = ("own", "own_c", "limit", "apart", "unshared", "scalar")
 _FIGURES = (1e-9, 1e15)
 
 
@@ -77,11 +77,17 @@ class Machine:
     @property
     def title(self) -> str:
         core = "QEMU" if self.is_emulated else self.fact("core") or self.fact("host_name")
-        return ", ".join(filter(None, (core or "unknown", self.runs[0].arch)))
+        return ", ".join(filter(None, (core or "unknown", self.masking, self.runs[0].arch)))
+
+    @property
+    def masking(self) -> str:
+        names = self.fact("without").upper().replace("AVX512", "AVX-512").replace(",", " or ")
+        return f"no {names}" if names else ""
 
     def made(self, run: Run) -> bool:
         """A fact that a file does not give matches any."""
         same_kind = self.is_emulated == (run.context.get("emulated") == "true")
+        same_kind &= self.fact("without") == run.context.get("without", "")
         pairs = [(self.fact(key), run.context.get(key)) for key in ("host_name", "core")]
         pairs.append((self.runs[0].arch, run.arch))
         return same_kind and all(ours == theirs or not (ours and theirs) for ours, theirs in pairs)

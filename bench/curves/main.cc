@@ -1,103 +1,143 @@
-// Races whole scalar multiplications. Each benchmark is CURVE/OP/BACKEND, and each counter other
-// than `cycles` and `spread` is the median ratio of a rival's time to its own, over pairs that take
-// turns. Under an emulator, it only checks the results against the peers'.
+// Races whole scalar multiplications, which are named CURVE/OP/BACKEND. Under an emulator, it only
+// checks their results. It takes Google Benchmark's flags, and:
+//   --without=NAMES    see mask.h
+//   --brief            shows only the fastest back ends
 #include <benchmark/benchmark.h>
 
 #include <cstdio>
-#include <iterator>
-#include <random>
 #include <sstream>
 #include <string>
 
 #include "context.h"
-#include "cycle_clock.h"
-#include "machine.h"
-#include "peer.h"
-#include "samples.h"
-#include "support/cpu_features.h"
+#include "counters.h"
+#include "entrants.h"
+#include "limit.h"
+#include "mask.h"
+#include "progress.h"
+#include "screen.h"
 
 namespace limbsmith {
 namespace {
 
-bool any_wrong = false;
+struct Flags {
+  std::string filter, without;
+  bool is_brief = false, has_format = false;
+  std::vector<char*> others;
 
-template <class Ours, class Theirs>
-double Ratio(const CycleClock& clock, const Ours& ours, const Theirs& theirs) {
-  std::vector<double> ratios;
-  for (int pair = 0; pair < kPairs; ++pair) {
-    ratios.push_back(PairRatio(
-        pair, [&] { return clock.Ticks(ours); }, [&] { return clock.Ticks(theirs); }));
+  Flags(int argc, char** argv) {
+    for (int at = 0; at < argc; ++at) {
+      const std::string flag = argv[at], name = flag.substr(0, flag.find('=') + 1);
+      if (name == "--without=") {
+        without = flag.substr(name.size());
+      } else if (flag == "--brief") {
+        is_brief = true;
+      } else {
+        if (name == "--benchmark_filter=") filter = flag.substr(name.size());
+        has_format |= name == "--benchmark_format=";
+        others.push_back(argv[at]);
+      }
+    }
   }
-  return Median(ratios);
-}
-
-// One row's operands, and its peer's work on the same.
-class Multiplication {
- public:
-  explicit Multiplication(const curve_row& row)
-      : scalar_(row.scalar_bytes), point_(row.base, row.base + row.point_bytes), out_(point_) {
-    std::mt19937 random(1);
-    for (uint8_t& byte : scalar_) byte = static_cast<uint8_t>(random());
-    scalar_[0] = 0;  // below the order, which peers treat better
-    By(row)();
-    point_ = out_;
-    By(row)();
-    peer = PrepareWork(row, scalar_, point_);
-    is_checked = peer.run && row.is_same_curve;
-    is_wrong = is_checked && peer.result != out_;
-    any_wrong |= is_wrong;
-  }
-
-  std::function<void()> By(const curve_row& row) {
-    return [this, &row] {
-      row.fixed ? row.fixed(out_.data(), scalar_.data())
-                : row.variable(out_.data(), scalar_.data(), point_.data());
-    };
-  }
-
-  PeerWork peer;
-  bool is_checked, is_wrong;
-
- private:
-  Bytes scalar_, point_, out_;
 };
 
-void Race(benchmark::State& state, const curve_row& row, const CycleClock& clock) {
-  Multiplication work(row);
-  if (work.is_wrong) return state.SkipWithError("its result differs from the peer's");
-  const auto ours = work.By(row);
-  std::vector<double> cycles;
-  for (auto _ : state) cycles.push_back(clock.Ticks(ours) * clock.CyclesPerTick());
-  state.counters["cycles"] = Undisturbed(cycles);
-  state.counters["spread"] = Spread(cycles);
-  if (work.peer.run) {
-    state.counters[row.peer] = Ratio(clock, ours, work.peer.run);
-  } else if (*row.peer) {
-    state.SetLabel(std::string("not raced: ") + row.peer + " is missing");
+class Silent : public benchmark::BenchmarkReporter {
+  bool ReportContext(const Context&) override { return true; }
+  void ReportRuns(const std::vector<Run>&) override {}
+};
+
+bool AllAgree(const std::vector<Entrant>& entrants) {
+  bool agree = true;
+  for (const Entrant& entrant : entrants) {
+    entrant.work.run();
+    for (const Runner& rival : entrant.rivals) rival.work.run();
+    const std::string other = entrant.Disagreement();
+    if (other.empty()) continue;
+    std::fprintf(stderr, "FAILED: %s differs from %s\n", entrant.name().c_str(), other.c_str());
+    agree = false;
   }
-  if (row.rival >= 0)
-    state.counters["unshared"] = Ratio(clock, ours, work.By(curve_rows[row.rival]));
+  return agree;
 }
 
-std::string NameOf(const curve_row& row) {
-  return std::string(row.curve) + "/" + row.op + "/" + row.backend;
-}
-
-bool CanRun(const curve_row& row) {
-  std::istringstream features(row.features);
-  return !MissingFeature({std::istream_iterator<std::string>(features), {}});
-}
-
-void CheckOnly() {
+void ListChecks(const std::vector<Entrant>& entrants) {
   std::puts("EMULATED, so nothing is timed.");
-  for (size_t at = 0; at < curve_row_count; ++at) {
-    const curve_row& row = curve_rows[at];
-    if (!CanRun(row)) continue;
-    const Multiplication work(row);
-    if (!work.is_checked) continue;
-    const char* verdict = work.is_wrong ? "DIFFERS from" : "agrees with";
-    std::printf("%s %s %s\n", NameOf(row).c_str(), verdict, row.peer);
+  for (const Entrant& entrant : entrants) {
+    for (const Runner& rival : entrant.rivals) {
+      if (rival.row == entrant.row || rival.row->is_other_curve) continue;
+      std::printf("%s agrees with %s\n", entrant.name().c_str(), rival.row->backend);
+    }
   }
+}
+
+Loop Repeated(const Work& work) {
+  return [run = work.run](size_t calls) {
+    for (; calls > 0; --calls) run();
+  };
+}
+
+// One kind after another, as a ladder in lanes is followed by a scalar inversion.
+Loop LimitOf(const curve_row& row) {
+  std::istringstream words(row.multiplies);
+  std::vector<Loop> loops;
+  std::string kind;
+  for (size_t count; words >> kind >> count;) loops.push_back(Limit(kind, count));
+  if (loops.empty()) return nullptr;
+  return [loops](size_t calls) {
+    for (const Loop& loop : loops) loop(calls);
+  };
+}
+
+// All share each round, so every row's pairs are spread over the whole run.
+Results Race(const std::vector<Entrant>& entrants, const CycleClock& clock) {
+  std::vector<Record> records;
+  for (const Entrant& entrant : entrants) {
+    Record& record = records.emplace_back(Batch(Repeated(entrant.work), clock), clock);
+    for (const Runner& rival : entrant.rivals) {
+      if (rival.row != entrant.row) record.AddRival(rival.team, {Repeated(rival.work), clock});
+    }
+    if (const Loop limit = LimitOf(*entrant.row)) record.AddRival(kLimit, {limit, clock});
+  }
+  Progress progress(kPairs);
+  for (int round = 0; round < kPairs; ++round) {
+    progress.Step("rounds of whole operations");
+    for (Record& record : records) record.AddRound();
+  }
+  progress.Finalize();
+  Results results;
+  for (size_t at = 0; at < entrants.size(); ++at) {
+    Score& score = results.emplace_back(&entrants[at], records[at].Summary()).second;
+    for (const Runner& rival : entrants[at].rivals) {
+      if (rival.row == entrants[at].row) score.Compare(rival.team, 1);
+    }
+  }
+  return results;
+}
+
+void RunTimed(const std::vector<Entrant>& entrants, const Flags& flags) {
+  const int cpu = PinToCurrentCpu();
+  const CycleClock clock;
+  DescribeTimedRun(cpu, clock);
+  if (!flags.without.empty()) benchmark::AddCustomContext("without", flags.without);
+  Results results;
+  for (size_t at = 0; at < entrants.size(); ++at) {
+    // Google Benchmark's own loop gives only the time columns.
+    const auto report = [&, at](benchmark::State& state) {
+      if (results.empty()) results = Race(entrants, clock);
+      const auto& [entrant, score] = results[at];
+      for (auto _ : state) entrant->work.run();
+      SetCounters(state, "cycles", "", score);
+      SetNoise(state, score);
+      if (!entrant->missing.empty()) state.SetLabel("not raced: " + entrant->missing);
+    };
+    benchmark::RegisterBenchmark(entrants[at].name().c_str(), report)
+        ->Iterations(10)
+        ->Unit(benchmark::kMicrosecond);
+  }
+  Silent silent;
+  benchmark::RunSpecifiedBenchmarks(flags.has_format ? nullptr : &silent, ".");
+  if (results.empty() || flags.has_format) return;
+  std::fputs(Screen(results, flags.is_brief).c_str(), stdout);
+  if (!flags.without.empty()) std::printf("masked: %s\n", flags.without.c_str());
+  if (!flags.is_brief) std::fputs(Conditions(cpu, clock).c_str(), stdout);
 }
 
 }  // namespace
@@ -105,22 +145,17 @@ void CheckOnly() {
 
 int main(int argc, char** argv) {
   using namespace limbsmith;
-  benchmark::Initialize(&argc, argv);
-  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
-  if (IsEmulated()) {
-    CheckOnly();
-    return any_wrong;
+  Flags flags(argc, argv);
+  if (!Mask(flags.without, argv)) return 2;
+  int count = static_cast<int>(flags.others.size());
+  benchmark::Initialize(&count, flags.others.data());
+  if (benchmark::ReportUnrecognizedArguments(count, flags.others.data())) return 2;
+  const std::vector<Entrant> entrants = Entrants(flags.filter);
+  if (entrants.empty()) {
+    std::fprintf(stderr, "No CURVE/OP/BACKEND that runs here matches %s\n", flags.filter.c_str());
+    return 2;
   }
-  DescribeRun(false);
-  benchmark::AddCustomContext("core", CoreName(PinToCurrentCpu()));
-  const CycleClock clock;
-  benchmark::AddCustomContext("cycles", clock.method());
-  for (size_t at = 0; at < curve_row_count; ++at) {
-    const curve_row& row = curve_rows[at];
-    if (!CanRun(row)) continue;
-    benchmark::RegisterBenchmark(NameOf(row).c_str(), [&](auto& state) { Race(state, row, clock); })
-        ->Iterations(kPairs)
-        ->Unit(benchmark::kMicrosecond);
-  }
-  return benchmark::RunSpecifiedBenchmarks() == 0 ? 2 : any_wrong;
+  if (!AllAgree(entrants)) return 1;
+  IsEmulated() ? ListChecks(entrants) : RunTimed(entrants, flags);
+  return 0;
 }

@@ -1,5 +1,6 @@
 #include "peer.h"
 
+#include <algorithm>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -25,18 +26,17 @@ Result Call(Handle library, const char* name, Arguments... arguments) {
 }
 
 // AWS-LC's X25519 is s2n-bignum's.
-PeerWork PlainX25519(Handle library, bool fixed, const Bytes& scalar, const Bytes& point) {
+Work PlainX25519(Handle library, bool fixed, const Bytes& scalar, const Bytes& point) {
   const auto out = std::make_shared<Bytes>(point.size());
   const auto base = Find<void, uint8_t*, const uint8_t*>(library, "X25519_public_from_private");
   const auto any = Find<int, uint8_t*, const uint8_t*, const uint8_t*>(library, "X25519");
   const auto run = [=] {
     fixed ? base(out->data(), scalar.data()) : void(any(out->data(), scalar.data(), point.data()));
   };
-  run();
-  return {run, *out};
+  return {run, out};
 }
 
-PeerWork Montgomery(Handle library, int id, bool fixed, const Bytes& scalar, const Bytes& point) {
+Work Montgomery(Handle library, int id, bool fixed, const Bytes& scalar, const Bytes& point) {
   const auto out = std::make_shared<Bytes>(point.size());
   const auto key = [=](const char* maker, const Bytes& bytes) {
     return Call(library, maker, id, kNone, bytes.data(), bytes.size());
@@ -54,47 +54,55 @@ PeerWork Montgomery(Handle library, int id, bool fixed, const Bytes& scalar, con
     Call<int>(library, "EVP_PKEY_get_raw_public_key", pair, out->data(), &size);
     Call<void>(library, "EVP_PKEY_free", pair);
   };
-  run();
-  return {run, *out};
+  return {run, out};
 }
 
-PeerWork Cubic(Handle library, int id, const curve_row& row, const Bytes& scalar, Bytes point) {
+Work Cubic(Handle library, int id, bool fixed, bool is_other_curve, const Bytes& scalar,
+           Bytes point) {
   Handle group = Call(library, "EC_GROUP_new_by_curve_name", id);
   if (!group) return {};
   Handle context = Call(library, "BN_CTX_new");
   Handle k = Call(library, "BN_bin2bn", scalar.data(), scalar.size(), kNone);
   Handle from = Call(library, "EC_POINT_new", group), to = Call(library, "EC_POINT_new", group);
+  const auto number = Find<Handle, const uint8_t*, size_t, Handle>(library, "BN_bin2bn");
+  const auto decode =
+      Find<int, Handle, Handle, const uint8_t*, size_t, Handle>(library, "EC_POINT_oct2point");
   const auto multiply =
       Find<int, Handle, Handle, Handle, Handle, Handle, Handle>(library, "EC_POINT_mul");
   const auto encode =
       Find<size_t, Handle, Handle, int, uint8_t*, size_t, Handle>(library, "EC_POINT_point2oct");
   constexpr int kUncompressed = 4;
-  point.insert(point.begin(), kUncompressed);
-  if (row.is_same_curve) {
-    Call<int>(library, "EC_POINT_oct2point", group, from, point.data(), point.size(), context);
-  } else {
-    multiply(group, from, k, kNone, kNone, context);
-  }
   const auto out = std::make_shared<Bytes>(point.size());
-  const auto run = [=, fixed = row.fixed != nullptr] {
+  point.insert(point.begin(), kUncompressed);
+  if (is_other_curve) {
+    multiply(group, from, k, kNone, kNone, context);
+    encode(group, from, kUncompressed, point.data(), point.size(), context);
+  }
+  // Only the first call is counted under QEMU, so it must not be the one that sets these up.
+  Call<int>(library, "RAND_priv_bytes", out->data(), 1);
+  decode(group, from, point.data(), point.size(), context);
+  const auto run = [=, encoded = point]() mutable {
+    number(scalar.data(), scalar.size(), k);
+    if (!fixed) decode(group, from, point.data(), point.size(), context);
     multiply(group, to, fixed ? k : kNone, fixed ? kNone : from, fixed ? kNone : k, context);
-    encode(group, to, kUncompressed, out->data(), out->size(), context);
+    encode(group, to, kUncompressed, encoded.data(), encoded.size(), context);
+    std::copy(encoded.begin() + 1, encoded.end(), out->begin());
   };
-  run();
-  return {run, Bytes(out->begin() + 1, out->end())};
+  return {run, out};
 }
 
 }  // namespace
 
-PeerWork PrepareWork(const curve_row& row, const Bytes& scalar, const Bytes& point) {
+Work LibraryWork(const curve_row& row, const Bytes& scalar, const Bytes& point) {
   Handle library = OpenLibrary(row.library);
   if (!library) return {};
   const std::string curve = row.peer_curve;
+  const bool fixed = row.op == std::string("scalarmult_base");
   if (curve == "X25519" && FindFunction(library, "X25519_public_from_private"))
-    return PlainX25519(library, row.fixed, scalar, point);
+    return PlainX25519(library, fixed, scalar, point);
   const int id = Call<int>(library, "OBJ_sn2nid", row.peer_curve);
-  return curve[0] == 'X' ? Montgomery(library, id, row.fixed, scalar, point)
-                         : Cubic(library, id, row, scalar, point);
+  return curve[0] == 'X' ? Montgomery(library, id, fixed, scalar, point)
+                         : Cubic(library, id, fixed, row.is_other_curve, scalar, point);
 }
 
 }  // namespace limbsmith

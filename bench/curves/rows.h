@@ -1,4 +1,4 @@
-// What scripts/curves.py tells the benchmark of each scalar multiplication that it built.
+// What scripts/curve_rows.py tells the benchmark of each scalar multiplication, ours or a peer's.
 #pragma once
 
 #include <stddef.h>
@@ -9,12 +9,18 @@ struct curve_row {
   const char* features;  // separated by spaces
   int (*variable)(uint8_t* out, const uint8_t* scalar, const uint8_t* point);
   int (*fixed)(uint8_t* out, const uint8_t* scalar);
+
+  // Only ours have these.
   const uint8_t* base;
   size_t scalar_bytes, point_bytes;
-  // A library with OpenSSL's API, its label, and its name for the curve to compare with.
-  const char *library, *peer, *peer_curve;
-  int is_same_curve;
-  int rival;  // another row to compare with, or -1
+  int is_scalar;
+  const char* multiplies;            // each kind that a call executes, and how often
+  const struct curve_row* unshared;  // the same without shared products
+
+  // Only peers have these. One with neither a function nor a library is missing.
+  const char* peer;
+  const char *library, *peer_curve;  // with OpenSSL's API, and its name for the curve
+  int is_other_curve;
 };
 
 extern const struct curve_row curve_rows[];

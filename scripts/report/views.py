@@ -59,6 +59,8 @@ class View:
         fields = {row.field for row in self.rows}
         variants = _variants(fields) | _variants(CATALOGUE.descriptions)
         variants |= set(filter(CROSSOVER_FIELD.fullmatch, fields))
+        # The curve secp256k1_curve is no variant of its field.
+        variants -= {row.field for row in self.rows if row.op == "scalarmult"}
         return [row for row in self.rows if row.field not in variants] or self.rows
 
 
