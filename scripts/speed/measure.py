@@ -28,10 +28,11 @@ def _source(name: str, folder: Path) -> str:
     return str(path)
 
 
-def _run_target(table: Table, make: str, destination: Path) -> bool:
-    settings = {"FILTER": "", **table.settings, "NO_MODELS": "1"}
+def _run_target(table: Table, make: str, destination: Path, *, is_counted: bool) -> bool:
+    settings = {"FILTER": "", "CURVES": "", **table.settings, "NO_MODELS": "1"}
+    settings |= table.counted if is_counted else {}
     settings |= dict.fromkeys(("JSON", "FIGURES"), str(destination))
-    sources = table.settings.get("DESC", "").split()
+    sources = settings.get("DESC", "").split()
     settings["DESC"] = " ".join(_source(name, destination.parent) for name in sources)
     command = [make, table.target, *(f"{name}={value}" for name, value in settings.items())]
     # An open descriptor is how make shares its jobs.
@@ -78,9 +79,13 @@ def main() -> int:
     options = parser.parse_args()
     if unknown := [name for name in options.tables if name not in TABLES]:
         raise HarnessError(f"{unknown[0]} is no table. Choose from: {', '.join(TABLES)}")
-    failed = []
+    failed, is_counted = [], options.cross and not os.environ.get("HOST")
+    masked = re.findall(r"\w+", os.environ.get("WITHOUT", ""))
+    if masked and options.tables != ["curves"]:
+        raise HarnessError("WITHOUT masks features only for curves. Add TABLES=curves.")
     for name in options.tables or TABLES:
-        table, destination = TABLES[name], folder_of(options.arch) / f"{name}.json"
+        stem = "-no-".join([name, *masked])
+        table, destination = TABLES[name], folder_of(options.arch) / f"{stem}.json"
         if not _can_run(table, options.cross):
             print(f"  TABLE    {name}: skipped, since it must be built where it runs", flush=True)
             continue
@@ -89,7 +94,7 @@ def main() -> int:
         destination.unlink(missing_ok=True)
         if not table.target:
             _time_tools(table, options.arch, destination)
-        elif not _run_target(table, options.make, destination):
+        elif not _run_target(table, options.make, destination, is_counted=is_counted):
             destination.unlink(missing_ok=True)
             failed.append(name)
     if failed:

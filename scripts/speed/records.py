@@ -74,15 +74,18 @@ def records_of(machine: Machine, core: str) -> Iterator[Record]:
         if not (core := core or core_name(machine.fact("core"))):
             raise HarnessError(f"{first}: it names no core. Give one, as in CORE='Zen 4'.")
         hardware = machine.fact("core") or core
+        core = ", ".join(filter(None, (core, machine.masking)))
         yield _filled(Record(core, arch, hardware), machine, ("cycles", "seconds"))
         return
     measures = {row.measure for run in machine.runs for row in run.rows}
     for measure in sorted(measures - {"instructions"}):
         name = f"Neoverse {measure.removeprefix('modelled_').upper()}, modelled"
         yield _filled(Record(name, arch, "None: llvm-mca 19's model"), machine, [measure])
-    if measures == {"instructions"}:
-        record = Record("Instructions, counted", arch, "None: QEMU's log")
-        yield _filled(record, machine, ["instructions"])
+    record = Record("Instructions, counted", arch, "None: QEMU's log")
+    _filled(record, machine, ["instructions"])
+    if measures != {"instructions"}:
+        record.tables = {x: column for x, column in record.tables.items() if TABLES[x].counted}
+    yield record
 
 
 def _filled(record: Record, machine: Machine, measures: Sequence[str]) -> Record:

@@ -7,7 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
+import limbsmith
+
 from ..crossovers import RULE_FIELDS, SIZES
+from ..curves import COUNTED
 from ..runs import Row
 
 _SCALAR = ("x64", "adx", "a64", "armv6")
@@ -20,7 +23,9 @@ _RIVALS = {
     "aws_lc": "AWS-LC",
     "openssl": "OpenSSL",
     "libsodium": "libsodium",
+    "libsecp256k1": "libsecp256k1",
     "apart": "separate calls",
+    "scalar": "own scalar",
 }
 
 
@@ -61,6 +66,8 @@ class Table:
     target: str = "bench"  # empty for the tools, which `make timings` runs itself
     settings: Mapping[str, str] = field(default_factory=dict)
     shows: Sequence[str] = ("cost", "ratio")  # and perhaps "limit"
+    # Other settings under QEMU. With them, it shows the instructions even beside models.
+    counted: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def probes(self) -> list[Probe]:
@@ -169,26 +176,35 @@ def _fused() -> Table:
 
 
 def _curves() -> Table:
+    """A line shows only if a run has it, so this lists every back end and every possible rival."""
+    nist = ("aws_lc", "s2n_bignum", "openssl")
     curves = {
-        "secp521r1": ("P-521", "aws_lc"),
-        "e521": ("E-521", "aws_lc"),
-        "secp256r1": ("P-256", "aws_lc"),
-        "x25519": ("X25519", "aws_lc"),
-        "x448": ("X448", "openssl"),
-        "b233": ("B-233", "openssl"),
-        "b409": ("B-409", "openssl"),
+        "secp521r1": ("P-521", nist),
+        "e521": ("E-521", ["aws_lc"]),
+        "secp384r1": ("P-384", nist),
+        "secp256r1": ("P-256", nist),
+        "x25519": ("X25519", (*nist, "libsodium")),
+        "edwards25519": ("edwards25519", ("s2n_bignum", "libsodium", "scalar")),
+        "secp256k1_curve": ("secp256k1", ["libsecp256k1"]),
+        **{f"brainpoolP{x}r1": (f"brainpoolP{x}r1", ["scalar"]) for x in (256, 384, 512)},
+        "x448": ("X448", ["openssl"]),
+        "b233": ("B-233", ["openssl"]),
+        "b409": ("B-409", ["openssl"]),
     }
-    backends = ("ifmax4", "avx2x4", "adx", *_CARRYLESS, "a64", "a64_neonx2", "armv6", "neonx2")
+    backends = [x for x in limbsmith.catalogue().backends if x.target != "c"]
+    backends.sort(key=lambda x: (0, "") if x.lanes > 1 else (1, x.name))
     lines = [
         Line(
-            [title, f"`{backend}`", _RIVALS[rival]],
-            [Probe(name, op, backend, rival) for op in ("scalarmult", "scalarmult_base")],
+            [title, f"`{backend.name}`", _RIVALS[rival]],
+            [Probe(name, op, backend.name, rival) for op in ("scalarmult", "scalarmult_base")],
         )
-        for name, (title, peer) in curves.items()
-        for backend, rival in product(backends, (peer, "libsodium"))
+        for name, (title, rivals) in curves.items()
+        for rival, backend in product(rivals, backends)
     ]
     headings = ("Curve", "Back end", "Rival")
-    return Table("curves", headings, lines, "bench-curves", {"DESC": " ".join(curves)})
+    settings = {"DESC": " ".join(curves), "ASSEMBLY_ONLY": "1"}
+    counted = {"DESC": " ".join(COUNTED), "NO_MODELS": ""}
+    return Table("curves", headings, lines, "bench-curves", settings, _WITH_LIMIT, counted)
 
 
 def _hosts() -> Table:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from scripts.catalogue import catalogue_names
 from scripts.common import HarnessError
+from scripts.curves import OWN
 from scripts.speed.__main__ import update
 from scripts.speed.records import core_name
 from scripts.speed.tables import TABLES
@@ -81,6 +82,29 @@ def test_a_model_is_never_shown_as_a_measurement(page: Path, tmp_path: Path) -> 
     assert [*column(page, "primes", "Core A")] == ["P-521 `mul` `adx`"]
 
 
+def test_a_masked_run_has_a_column_of_its_own(page: Path, tmp_path: Path) -> None:
+    def run(cycles: int, **context: str) -> Path:
+        counters = {"cycles": cycles, "vs_scalar": 2, "vs_limit": 0.5}
+        rows = {"brainpoolP256r1/scalarmult/avx2x4": counters}
+        return write_run(tmp_path / f"{cycles}.json", rows, **context)
+
+    update(page, [run(700), run(900, without="avx512")], "")
+    for core, cycles in (("Core A", 700), ("Core A, no AVX-512", 900)):
+        cell = f"{cycles}, 2.00{TIMES}, 50% / \u2013"
+        assert column(page, "curves", core) == {"brainpoolP256r1 `avx2x4` own scalar": cell}
+
+
+def test_curves_show_their_counts_beside_the_models(page: Path, tmp_path: Path) -> None:
+    counters = {"instructions": 900, "instructions_vs_s2n_bignum": 3}
+    counters |= {"modelled_n1": 500, "modelled_n1_vs_s2n_bignum": 2}
+    rows = {"secp384r1/scalarmult/a64": counters, "p521/mul/a64/emulated": counters}
+    update(page, [write_run(tmp_path / "a.json", rows, arch="aarch64", emulated="true")], "")
+    line = "P-384 `a64` s2n-bignum"
+    assert column(page, "curves", "Instructions, counted")[line].startswith("900, 3.00")
+    assert column(page, "curves", "Neoverse N1, modelled")[line].startswith("500, 2.00")
+    assert "P-521 `mul` `a64`" not in column(page, "primes", "Instructions, counted")
+
+
 def test_figures_that_name_no_core_take_their_machines(page: Path, tmp_path: Path) -> None:
     rows = {"aws-lc/ECDSA signing/api": {"seconds": 1e-4, "seconds_vs_shipped": 1.5}}
     whole = write_run(tmp_path / "integration.json", rows, core="")
@@ -130,4 +154,4 @@ def test_a_column_is_named_after_its_core(reported: str, name: str) -> None:
 def test_the_tables_name_descriptions_that_exist(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.chdir(ROOT)
     names = {name for x in TABLES.values() for name in x.settings.get("DESC", "").split()}
-    assert {x for x in names if not re.fullmatch(r"int\d+", x)} <= set(catalogue_names())
+    assert {x for x in names if not re.fullmatch(r"int\d+", x)} <= {*catalogue_names(), *OWN}
