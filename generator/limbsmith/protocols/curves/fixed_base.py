@@ -49,29 +49,29 @@ class FixedBase:
         """r is the sum of one block of combs in each lane."""
         comb, law = self._comb, self._law
         q, top = self.unit.elements("q", self.plan.entry_coordinates), comb.spacing - 1
-        self._look_up(q, k, turn, 0, top)
+        table, first = self._table()[turn], do.let("first", turn * (comb.lanes * comb.block_bits))
+        self._look_up(q, table[0], k, first + top)
         law.comb_start(c, r, q)
         for column in do.down(0, comb.spacing, "column", alike=True):
             for index in do.up(0, comb.run, "comb", alike=True):
                 with do.when((column ^ top | index).differs(0)):
-                    self._look_up(q, k, turn, index, column)
+                    place = first + index * (comb.teeth * comb.spacing) + column
+                    self._look_up(q, table[index], k, place)
                     law.comb_add(c, r, q)
             with do.when(column.differs(0)):
                 law.comb_double(c, r)
         law.comb_end(r)
 
     @procedure
-    def _look_up(self, q: Place, k: Place, turn: Word, index: Word, column: Word) -> None:
-        """Each lane's entry for the scalar's bits in one column of one comb."""
+    def _look_up(self, q: Place, table: Place, k: Place, first: Word) -> None:
+        """Each lane's entry for the scalar's bits in one column of one comb, from this place up."""
         comb, u = self._comb, self.unit
-        first = (turn * (comb.lanes * comb.run) + index) * (comb.teeth * comb.spacing) + column
-        indices, signs, first = do.let("indices", 0), do.let("signs", 0), do.let("first", first)
+        indices, signs = do.let("indices", 0), do.let("signs", 0)
         for lane in do.down(0, comb.lanes, "lane", alike=True) if comb.lanes > 1 else [0]:
             teeth = self._teeth(k, do.let("place", first + lane * comb.block_bits))
             negative = do.let("negative", teeth >> comb.teeth - 1 ^ 1)
             do.assign(indices, indices << 8 | (teeth ^ -negative) & ones(comb.teeth - 1))
             do.assign(signs, signs << 8 | negative << 7 * (comb.lanes > 1))
-        table = self._table()[turn][index]
         found = do.buffer("found", table[0].shape)
         do.scan(found, table, indices, u.grain, Lanes.of(comb.lanes, self._cell))
         if found.size == q.size:

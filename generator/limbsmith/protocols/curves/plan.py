@@ -170,9 +170,9 @@ class CurvePlan:
 
 
 def cell_bytes(build: Build) -> int:
-    """Of a comb's table. Lanes whose limbs have room to spare are kept in half of it."""
-    is_narrow = build.backend.lanes > 1 and not max(build.produced.maximum) >> 32
-    return 4 if is_narrow else build.accepted.word // 8
+    """Of a comb's table. A narrow multiplier's limbs take only half of their lanes."""
+    unit = build.backend.unit
+    return 4 if unit and unit.batch and not unit.splits_products else build.accepted.word // 8
 
 
 def plan_curve(
@@ -225,10 +225,9 @@ def plan_curve(
 
 
 def _check_table(curve: Curve, field_bytes: int) -> None:
-    if 2 * field_bytes << (curve.teeth or 1) - 1 > curve.table_bytes:
-        cause = (
-            f"no comb{' with that many teeth' * bool(curve.teeth)} fits {curve.table_bytes} bytes"
-        )
+    """For one comb of plain coordinates, in words. A back end whose limbs take more gets fewer teeth."""
+    if curve.teeth and -(-field_bytes // 2) * 4 << curve.teeth - 1 >= curve.table_bytes:
+        cause = f"no comb with that many teeth fits {curve.table_bytes} bytes"
         raise InputError(cause, key="curve", hint="Raise `table_bytes`, or leave `teeth` out.")
 
 

@@ -39,7 +39,7 @@ def _from_above(columns: Columns) -> Polynomial:
     packs, rows = columns.packs, columns.rows
     radix, graph = packs.radix, packs.vectors.graph
     factor = factor_from_above(radix.modulus, radix.bits)
-    wraps_late = 0 < factor < 1 << columns.width - _CARRY_BITS
+    wraps_late = factor > 0 and factor.bit_length() + _CARRY_BITS <= columns.width
     for _ in range(MOST_FOLDS * packs.count):
         if (top := max(columns.occupied())) <= packs.count and not wraps_late:
             wraps_late, limb = True, len(radix.layout) - rows
