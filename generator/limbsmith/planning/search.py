@@ -22,6 +22,9 @@ from ..representations import representations_for
 from ..representations.plan import Layout, Plan
 from ..representations.representation import Representation
 
+# Beside a longer kernel a call costs nothing, and a copy in its loop would need a second proof.
+_MOST_INLINED = 1500
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -39,7 +42,7 @@ class Trial:
 
     def kernel(self, *, for_inlining: bool = False) -> Kernel:
         kernel = self.compiler.kernel(self.program, self.function)
-        if for_inlining and kernel.instructions and can_inline(self.function):
+        if for_inlining and 0 < kernel.instructions <= _MOST_INLINED and can_inline(self.function):
             return replace(kernel, source=(self.program, self.schedule))
         return kernel
 

@@ -65,7 +65,7 @@ class CurveInterface(Interface):
                 FORMULA + x.formula.name for role, x in plan.formulas.items() if role == "ladder"
             )
             return Specs(self.ops.kernels, inlined=("sqr", *ladders), fused=fused)
-        has_use = plan.packs(lanes) or "scalarmult_base" in plan.ops
+        has_use = plan.packs(lanes) or plan.combs_on(backend)
         if not has_use and not plan.wants_batches:
             raise NotNeededError(
                 "the curve has no use for it", key="ops", hint="Name a field's op."

@@ -118,7 +118,7 @@ class CurvePlan:
         backend, curve = build.backend, self.curve
         if backend not in self._combs:
             room = curve.table_bytes // self.entry_bytes(build)
-            fitting = [*shapes(curve, backend.lanes, room)] if "scalarmult_base" in self.ops else []
+            fitting = [*shapes(curve, backend.lanes, room)] if self.combs_on(backend) else []
             teeth = curve.teeth or self.loops_on(backend).teeth
             cost = self.comb_costs(build, modelled(build, COMPILERS[backend].cores) / 2).of
             if teeth:  # or as many as there is room for
@@ -146,6 +146,10 @@ class CurvePlan:
         largest = (1 << order.bit_length()) + order - 1
         return next(bits for bits in count() if 2 * (largest >> bits) + 1 < order)
 
+    def combs_on(self, backend: Backend) -> bool:
+        """Combs have products enough to fill any register, so pairs of limbs gain them nothing."""
+        return "scalarmult_base" in self.ops and not (backend.unit and backend.unit.paired)
+
     def packs(self, lanes: int) -> bool:
         """Every formula has four products at a time."""
         return bool(self.packed) and lanes in (2, 4)
@@ -160,7 +164,7 @@ class CurvePlan:
             variable = [x for x in variable if (x == "ladder") != bool(self.window_on(backend))]
         has_variable = backend.lanes == 1 and self.ops != ("scalarmult_base",)
         roles: dict[str, bool] = {}
-        for loop in (variable * has_variable, [self.comb_step] * ("scalarmult_base" in self.ops)):
+        for loop in (variable * has_variable, [self.comb_step] * self.combs_on(backend)):
             left = room
             for role in loop:
                 squares = self.calls[role].count("sqr")
