@@ -63,8 +63,7 @@ class AwsLc(Host):
         return [
             self._swap("aws-lc-p521", products, "*EC*", speed + masked * is_x86),
             self._swap("aws-lc-p521-scalarmul", ["p521/p521_jscalarmul"], "*EC*", whole_p521),
-            # Only the C can choose for these two on AArch64, and AWS-LC gets the one file alone.
-            *(self._in_montgomerys_form(bits) for bits in (384, 256) if is_x86),
+            *(self._in_montgomerys_form(bits) for bits in (384, 256)),
             self._swap("aws-lc-x25519", x25519, "X25519Test.*", _speed(_ON_X25519, "")),
         ]
 

@@ -138,7 +138,7 @@ def test_hosts_and_profiles_are_picked_by_name(capsys: pytest.CaptureFixture[str
 
     assert profiles("aarch64", "aws-lc-x25519", "libsodium") == ["libsodium-64", "aws-lc-x25519"]
     assert "aws-lc-p521-scalarmul" in profiles("aarch64", "aws-lc")
-    assert {"aws-lc-p256-scalarmul", "aws-lc-p384-scalarmul"} < {*profiles("x86_64", "aws-lc")}
+    assert {"aws-lc-p256-scalarmul", "aws-lc-p384-scalarmul"} < {*profiles("aarch64", "aws-lc")}
     assert not profiles("armv7", "aws-lc")
     assert "aws-lc: skipped, since it has s2n-bignum" in capsys.readouterr().out
     with pytest.raises(HarnessError, match="no host or profile for armv7"):

@@ -14,6 +14,7 @@ import limbsmith
 
 LONG = bool(os.environ.get("LIMBSMITH_LONG"))
 P, Q, LONG_P, GF = 2**17 - 1, 65537, 2**26 - 5, 2**17 + 2**3 + 1
+DENSE = 0x2C9D53
 
 # The form, the modulus, a, the least b or d, what the cofactor must be a multiple of, and choices.
 SHAPES = {
@@ -30,8 +31,25 @@ SHAPES = {
     "koblitz": ("binary", GF, 0, 1, 4, {"shared_products": False}),
     "long_a": ("binary", GF, 0x1ABCD, 0x12345, 6, {"teeth": 2}),
     "long_complete": ("edwards", LONG_P, 5001**2, LONG_P - 5003**2, 4, {"window": 2}),
+    "dense": ("weierstrass", DENSE, 0x15A5A5, 2, 1, {}),
+    "dense_windows": ("weierstrass", DENSE, DENSE - 3, 2, 1, {"method": "windows"}),
+    "dense_complete": ("edwards", DENSE, 1, DENSE - 9, 4, {}),
+    "dense_montgomery": ("montgomery", DENSE, 0x1234, 0, 4, {}),
 }
-IN_LANES = [(shape, "x86_64") for shape in ("prime_order", "long_complete", "odd_a")]
+LANES = {
+    "x86_64": {
+        "scalarmult": ("avx2x4", "ifmax4", "ifma2x4"),
+        "scalarmult_base": ("avx2x4", "ifmax4", "ifmax8"),
+    },
+    "aarch64": dict.fromkeys(("scalarmult", "scalarmult_base"), ("a64_neonx2",)),
+    "armv7": dict.fromkeys(("scalarmult", "scalarmult_base"), ("neonx2",)),
+}
+IN_LANES = [
+    *((shape, "x86_64") for shape in ("prime_order", "long_complete", "odd_a")),
+    *(product(("dense", "dense_complete", "dense_montgomery"), CROSS) if LONG else ()),
+    *[("dense", "x86_64"), ("dense_complete", "aarch64"), ("dense_montgomery", "armv7")]
+    * (not LONG),
+]
 _ROOTS = {y * y % Q: y for y in range(Q)}  # the other primes are 3 modulo 4
 
 
@@ -137,7 +155,7 @@ def test_every_kind_of_scalar_and_point(shape, target, tmp_path):
 @pytest.mark.parametrize(("shape", "target"), IN_LANES)
 def test_each_form_in_lanes(shape, target, tmp_path):
     served = {(x["op"], x["backend"]) for x in _checked(shape, target, tmp_path).curve["functions"]}
-    assert served >= {*product(("scalarmult", "scalarmult_base"), ("avx2x4", "ifmax4"))}
+    assert served >= {(op, x) for op, backends in LANES[target].items() for x in backends}
 
 
 def test_prime_order_where_a_is_zero(tmp_path):
@@ -182,6 +200,10 @@ def test_prime_order_where_a_is_zero(tmp_path):
         ("prime_order", {"d": 1}, "unknown key"),
         ("prime_order", {"a": 1.5}, "curve.a: expected a number"),
         ("prime_order", {"window": 9}, "curve.window: expected a number from 2 to 6"),
+        ("prime_order", {"method": "comb"}, "curve.method: unknown method"),
+        ("prime_order", {"method": "ladder", "window": 3}, "a ladder has no window"),
+        ("a_is_zero", {"method": "ladder"}, "curve.method: "),
+        ("complete", {"method": "ladder"}, "unknown key"),
         ("prime_order", {"teeth": 8, "table_bytes": 1024}, "no comb with that many teeth fits"),
     ],
 )

@@ -167,8 +167,7 @@ def test_aws_lcs_jacobian_multiples(bits, target, tmp_path):
     points = extreme_points(group.reference.cubic, [pow(scale, -1, modulus)])
     cases, decode = _jacobian_cases(group, modulus, [64] * words, 64, 64 * words, scale, points)
     host.check(symbol, cases, decode=decode, in_place={0: 2})
-    if (target, scale > 1) != ("aarch64", True):  # there only the C can choose
-        host.link_alone()
+    host.link_alone()
     assert max(x.get("stack_bytes", 0) for x in host.manifest["procedures"]) < 16 * 1024
 
 

@@ -116,13 +116,15 @@ class LanesField(LaneOrderField):
     def times_parameter(self, element: Element, argument: int) -> Element:
         return self._times(element, self.packs.vectors.parameter(argument, self.packs.rows))
 
-    def times_constant(self, element: Element, factor: int) -> Element:
-        """A multiple that is too wide for a lane comes in halves, if the multiplier gives those."""
-        fits = self._bits(element) + factor.bit_length() < LANE_BITS
-        if fits or not self.unit.splits_products:
-            return self.combine([(factor, element)])
-        constant = self.packs.vectors.constant([factor] * self.packs.rows)
-        return self._times(self._operand(element), constant)
+    def add_scaled(self, terms: Sequence[tuple[int, Element]]) -> Element:
+        return super().add_scaled([self._in_halves(*term) for term in terms])
+
+    def _in_halves(self, weight: int, element: Element) -> tuple[int, Element]:
+        """A multiple that is too wide for a lane, even of carried limbs, suits such a multiplier."""
+        if not self.unit.splits_products or not max(self.produced) * abs(weight) >> LANE_BITS - 1:
+            return weight, element
+        constant = self.packs.vectors.constant([abs(weight)] * self.packs.rows)
+        return weight // abs(weight), self._times(self._operand(element), constant)
 
     def _times(self, element: Element, factor: Vector) -> Element:
         packs, nodes = self.packs, list(map(self.packs.node, element))

@@ -54,7 +54,7 @@ class _Tracer:
         self.groups.append(right := self.mix(step.right) if step.right else left)
         field.step(f"{sum(map(bool, jobs))} products, one in each lane")
         parts = {
-            factor: field.times_constant(left, factor) if factor else self._product(left, right)
+            factor: field.combine([(factor, left)]) if factor else self._product(left, right)
             for factor in dict.fromkeys(job.factor for job in jobs if job)
         }
         columns, *others = parts.values()
