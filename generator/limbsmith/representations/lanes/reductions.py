@@ -73,14 +73,15 @@ def _limb_by_limb(columns: Columns) -> Polynomial:
 
 
 def _by_table(columns: Columns) -> Polynomial:
-    """No lower column waits for another. Only the last takes a step of Montgomery's."""
+    """No lower column waits for a product. Only the last takes a step of Montgomery's."""
     packs, rows, width = columns.packs, columns.rows, columns.width
     modulus, last = packs.radix.modulus, len(packs.radix.layout) - 1
     term = f"Column i moves to column {last}, times 2^({width} (i - {last})) mod p."
     with packs.vectors.graph.step(Label("move the lower columns up", term)):
         widths = [*[width] * last, UNCUT]
-        parts = [packs.split(columns.take(at), packs.of(widths, at)) for at in range(packs.count)]
-        for at, (low, high) in enumerate(parts):
+        parts = (packs.split(columns.take(at), packs.of(widths, at)) for at in range(packs.count))
+        # A narrow multiplier has no room for a whole carry, so each column waits for the last.
+        for at, (low, high) in enumerate([*parts] if packs.unit.splits_products else parts):
             columns.add(at * rows, single(low))
             columns.add(at * rows + 1, single(high))
         digits = [packs.node(columns.take(at)) for at in range(packs.count)]

@@ -68,7 +68,7 @@ class _Uniform(InLanes):
             return ()
         if self.unit.splits_products:
             return self._with_reductions, self._with_carry_orders
-        return super().rounds()
+        return self._with_reductions, *super().rounds()
 
     def packing_rounds(self) -> Sequence[Round]:
         return self._with_more_limbs, self._as_it_is
@@ -165,7 +165,9 @@ class MontgomeryLanes(_Uniform):
         is_sparse = factor is not None and self._fold_cost(factor, width) <= _MOST_FOLDING_COST
         offered = (
             unit.splits_products and is_sparse,
-            unit.splits_products and has_pool(self.description, unit),
+            unit.lanes > 2
+            and has_pool(self.description, unit)
+            and (unit.splits_products or not factor),
             not unit.paired,
         )
         return [wrap for wrap, is_offered in zip(self.wraps, offered, strict=True) if is_offered]
