@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from .graph import Graph
 from .node import Node, Op
@@ -71,6 +72,13 @@ class VectorGraph:
         self.graph = graph
         self._known: dict[tuple[Node, ...], Vector] = {}
         self._permutations: dict[tuple[Pick, ...], int] = {}
+
+    def __len__(self) -> int:
+        return len(self._known)
+
+    def forget(self, kept: int) -> None:
+        """All but the first so many. One that was abandoned must not be found again for a lane."""
+        self._known = dict(islice(self._known.items(), kept))
 
     def load(self, argument: int, offset: int, size: int, highs: Sequence[int]) -> Vector:
         """Neighbouring words of `size` bytes."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from ...codegen.backend import Backend
+from ...errors import InputError
 from ...ir.contract import Contract
 from ...ir.procedures import writing as do
 from ...ir.procedures.values import Place, Word
@@ -75,7 +76,9 @@ class Multiplier:
 
     def _multiply_base(self, r: Place, k: Place) -> None:
         law, comb = type(self.points)(self._own, self.plan), self.plan.comb_on(self._own.build)
-        assert comb
+        if not comb:
+            cause = f"no comb fits {self.plan.curve.table_bytes} bytes in {self._own.backend.name}'s limbs"
+            raise InputError(cause, key="curve", hint="Raise `table_bytes`.")
         if self._lanes:
             FixedBase(law, comb).multiply(total := law.points("total"), k)
             for at in range(3):

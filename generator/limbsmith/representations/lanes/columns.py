@@ -119,7 +119,7 @@ def with_biases(
     Only the work shows which it needs, so it is done again with a constant that makes up for them.
     That lies in the limbs from `home` up, which the work must leave as its result.
     """
-    radix, biases = packs.radix, Biases()
+    radix, biases, made = packs.radix, Biases(), len(packs.vectors)
     width = radix.layout.widths[0]
     for _ in range(MOST_FOLDS):
         columns = Columns(packs, biases)
@@ -132,4 +132,5 @@ def with_biases(
         if (needed := {key: x for key, x in columns.biases.items() if x}) == biases:
             return result
         biases = needed
+        packs.vectors.forget(made)
     raise LayoutOverflowError("no bias keeps the columns from being negative")
