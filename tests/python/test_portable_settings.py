@@ -74,10 +74,10 @@ def compile_library(folder, setting):
     return [each.with_suffix(".o").name for each in files]
 
 
-def symbols(folder, setting):
+def symbols(folder, objects, *options):
     """For each object, its global symbols, and whether it defines them."""
-    objects = compile_library(folder, setting)
-    listing = run("llvm-nm-19", "--extern-only", "--print-file-name", *objects, cwd=folder)
+    options = "--extern-only", "--print-file-name", *options
+    listing = run("llvm-nm-19", *options, *objects, cwd=folder)
     rows = re.findall(r"^(\w+)\.o: .* (\w) (\S+)$", listing, re.M)
     return [
         (file, re.sub(r"^[_#]|\.dfsan$", "", name), kind not in "Uw") for file, kind, name in rows
@@ -85,13 +85,20 @@ def symbols(folder, setting):
 
 
 def check(folder, target, setting):
-    rows = symbols(folder, setting)
+    objects = compile_library(folder, setting)
+    rows, strong = symbols(folder, objects), symbols(folder, objects, "--no-weak")
     manifests = [json.loads(path.read_text()) for path in folder.glob("*.json")]
     ours = re.compile("|".join(["limbsmith_", "ls_", *(each["name"] + "_" for each in manifests)]))
     public = [x["symbol"] for each in manifests for x in each["api"] + each.get("host", [])]
-    definitions = Counter(name for _, name, is_defined in rows if is_defined)
+    # A weak definition yields to a strong one.
+    definitions = {
+        name: count
+        for each in (rows, strong)
+        for name, count in Counter(name for _, name, is_defined in each if is_defined).items()
+    }
     for name in {*public, *(name for _, name, _ in rows if ours.match(name))}:
-        assert definitions[name] == 1, f"{name} is defined {definitions[name]} times"
+        count = definitions.get(name, 0)
+        assert count == 1, f"{name} is defined {count} times"
     used = {file for file, name, _ in rows if ours.match(name) and (folder / f"{file}.S").exists()}
     assert used == {source.stem for source in folder.glob(f"*_{target}.S")}
 

@@ -77,7 +77,8 @@ class Multiplier:
     def _multiply_base(self, r: Place, k: Place) -> None:
         law, comb = type(self.points)(self._own, self.plan), self.plan.comb_on(self._own.build)
         if not comb:
-            cause = f"no comb fits {self.plan.curve.table_bytes} bytes in {self._own.backend.name}'s limbs"
+            room, name = self.plan.curve.table_bytes, self._own.backend.name
+            cause = f"no comb fits {room} bytes in the limbs of {name}"
             raise InputError(cause, key="curve", hint="Raise `table_bytes`.")
         if self._lanes:
             FixedBase(law, comb).multiply(total := law.points("total"), k)

@@ -229,7 +229,7 @@ def plan_curve(
 
 
 def _check_table(curve: Curve, field_bytes: int) -> None:
-    """For one comb of plain coordinates, in words. A back end whose limbs take more gets fewer teeth."""
+    """For one comb of plain words. A back end whose limbs take more gets fewer teeth."""
     if curve.teeth and -(-field_bytes // 2) * 4 << curve.teeth - 1 >= curve.table_bytes:
         cause = f"no comb with that many teeth fits {curve.table_bytes} bytes"
         raise InputError(cause, key="curve", hint="Raise `table_bytes`, or leave `teeth` out.")

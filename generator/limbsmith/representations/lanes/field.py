@@ -120,7 +120,7 @@ class LanesField(LaneOrderField):
         return super().add_scaled([self._in_halves(*term) for term in terms])
 
     def _in_halves(self, weight: int, element: Element) -> tuple[int, Element]:
-        """A multiple that is too wide for a lane, even of carried limbs, suits such a multiplier."""
+        """A multiple too wide for a lane, even of carried limbs, suits such a multiplier."""
         if not self.unit.splits_products or not max(self.produced) * abs(weight) >> LANE_BITS - 1:
             return weight, element
         constant = self.packs.vectors.constant([abs(weight)] * self.packs.rows)
