@@ -258,6 +258,8 @@ class _Printer:
                 return f"ls_hide{w}({second} ^ ({change}))"
             case ">>" if not isinstance(right, int):  # small machines would call a helper for more
                 return f"({self._type})({self._narrow(left)} >> {second})"
+            case "+" if isinstance(right, ir.Operation) and right.operator == "<<":
+                return f"ls_plus{w}({first}, {second})"  # or a compiler may make it a multiply
             case "<<":
                 return f"ls_left{w}({first}, {second})"
             case "sar":
