@@ -185,7 +185,7 @@ def test_a_masked_feature_is_used_by_no_row_and_no_rival(bench: Bench) -> None:
 def test_a_result_unlike_the_peers_is_not_timed(bench: Bench) -> None:
     (assembly,) = bench.folder.glob("build/*/curves/generated/*/x25519_*.S")
     right = assembly.read_text()
-    assembly.write_text(re.sub(r"(constant_combs:\n)", r"\1.quad 0x7\n", right))
+    assembly.write_text(re.sub(r"(constant_combs\w*:\n)", r"\1.quad 0x7\n", right))
     try:
         bench.build()
         ran = bench.run(FILTER="x25519/scalarmult_base/")

@@ -19,16 +19,22 @@ del BACKENDS["ifma512"]  # it serves only long numbers, which test_avx512.py dra
 EXAMPLES = 10 if os.environ.get("LIMBSMITH_LONG") else 2
 
 
-def for_each_backend(test):
+def for_each_backend(test, names=BACKENDS):
     """Runs a test on a few examples for each back end, and on other ones for the next."""
 
-    @pytest.mark.parametrize("name", BACKENDS)
+    @pytest.mark.parametrize("name", names)
     def run(name):
         drawn = given(data=st.data())(lambda data: test(BACKENDS[name], data))
         chosen = settings(max_examples=EXAMPLES, derandomize=False)(drawn)
         seed(name + os.environ.get("LIMBSMITH_SEED", ""))(chosen)()
 
     return run
+
+
+def for_each_backend_that_takes_a_layout(test):
+    """One that pairs its limbs chooses their widths itself."""
+    names = [name for name, each in BACKENDS.items() if not (each.unit and each.unit.paired)]
+    return for_each_backend(test, names)
 
 
 def check(description, backend, **options):
@@ -53,7 +59,7 @@ def layout_for(backend, modulus):
     return strategies.layouts(modulus.bit_length(), backend.word, *shape)
 
 
-@for_each_backend
+@for_each_backend_that_takes_a_layout
 def test_any_layout_and_decomposition(backend, data):
     modulus = data.draw(strategies.pseudo_mersennes(most=260 if backend.unit else 400))
     trees = strategies.trees()
@@ -68,7 +74,7 @@ def test_any_layout_and_decomposition(backend, data):
     assume(check(description, backend, ops="mul,sqr,muladd"))
 
 
-@for_each_backend
+@for_each_backend_that_takes_a_layout
 def test_the_whole_api_in_any_layout(backend, data):
     modulus = data.draw(strategies.pseudo_mersennes(most=260))
     layout = data.draw(layout_for(backend, modulus))

@@ -211,7 +211,7 @@ class _WithSymbol(Interface):
 @pytest.mark.parametrize("backend", ["c64", "c32", "x64", "a64", "armv6"])
 def test_legendres_symbol_of_long_numbers(backend, tmp_path, monkeypatch):
     """A small curve's gcd ends within a batch, and sparse numbers take the rarest paths."""
-    monkeypatch.setattr("limbsmith.api.interface_for", lambda given, _: _WithSymbol(given))
+    monkeypatch.setattr("limbsmith.api.interface_for", lambda given, *_: _WithSymbol(given))
     description, chance = {"name": "toy", "modulus": P25519, "ops": "add"}, Random(3)
     limbsmith.generate(description, backends=backend).write(tmp_path)
     values = [x + y for x in (1 << at for at in range(2, 255)) for y in (-3, -1, 0, 1)]

@@ -152,6 +152,7 @@ def check_make(words):
             continue
         assert re.search(rf"\b{name}\b", MAKEFILES), f"make has no setting {name}"
         known = {*limbsmith.catalogue().descriptions, "all", "fields"}
+        known |= {path.stem for path in (ROOT / "bench/descriptions").glob("*.toml")}
         for source in re.findall(r"(?<!\S)[a-z][\w-]*(?!\S)", value) if name == "DESC" else ():
             assert source in known, f"the catalogue has no {source}"
 

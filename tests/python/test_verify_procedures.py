@@ -254,10 +254,10 @@ def test_code_that_only_win64_has(files):
     [("x86_64", r"\1\2 2 +"), ("aarch64", r".data; \1\2"), ("armv7", r"\1 .byte 0; \2")],
 )
 def test_edited_constants(files, target, change):
-    each, pattern = files(target), r"(limbsmith_f_constant_one:.*\n)(\s*\.\w+)"
+    each, pattern = files(target), r"(limbsmith_f_constant_curve:.*\n)(\s*\.\w+)"
     each.source, made = re.subn(pattern, change, each.source)
     assert made == 1
-    assert each.verdict(LADDER).startswith("steps: the constant limbsmith_f_constant_one")
+    assert each.verdict(LADDER).startswith("steps: the constant limbsmith_f_constant_curve")
 
 
 def _first(placement, key):
@@ -315,7 +315,7 @@ UNSAFE = [
 def test_unsafe_steps(files, at, case):
     each, (block, wanted) = files(("x86_64", "armv7")[at % 2]), case
     steps = each.steps[each.named(LADDER)]
-    element = json.dumps(["at", "c", 0, steps["buffers"]["c"][1]])
+    element = json.dumps(["at", "fixed", 0, steps["buffers"]["fixed"][1]])
     text = json.dumps(block if isinstance(block, dict) else {"do": block})
     steps["blocks"][0] = json.loads(each.named(text).replace('"c"', element))
     assert each.verdict(LADDER).startswith(wanted)
@@ -706,7 +706,8 @@ def results(each, text=DRIVER):
 def mutants(each, chance):
     """Each is a public procedure, and the text with one instruction changed in what that runs."""
     found, lines = [], each.source.split("\n")
-    for public, local in ((LADDER, "invert"), (LADDER, ""), (COMB, "comb_entry"), (COMB, "")):
+    in_combs = ((COMB, local) for local in ("look_up", "sum_block", ""))
+    for public, local in ((LADDER, "invert"), (LADDER, ""), *in_combs):
         start, end = each.span(f"limbsmith_f_@_{local}" if local else public)
         registers = sorted(set(_REGISTER.findall(each.source[start:end])))
         first, is_win64 = each.source.count("\n", 0, start) + 1, False
