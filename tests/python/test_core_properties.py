@@ -32,7 +32,7 @@ def for_each_backend(test, names=BACKENDS):
 
 
 def for_each_backend_that_takes_a_layout(test):
-    """One that pairs its limbs chooses their widths itself."""
+    """One that pairs its limbs chooses their widths, and its method, itself."""
     names = [name for name, each in BACKENDS.items() if not (each.unit and each.unit.paired)]
     return for_each_backend(test, names)
 
@@ -74,7 +74,7 @@ def test_any_layout_and_decomposition(backend, data):
     assume(check(description, backend, ops="mul,sqr,muladd"))
 
 
-@for_each_backend_that_takes_a_layout
+@for_each_backend
 def test_the_whole_api_in_any_layout(backend, data):
     modulus = data.draw(strategies.pseudo_mersennes(most=260))
     layout = data.draw(layout_for(backend, modulus))
