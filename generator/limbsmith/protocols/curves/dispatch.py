@@ -21,6 +21,8 @@ _PRODUCTS_A_BIT = {
 }
 # A ladder's step in lanes is one long chain, which the model flatters by about so much.
 _CHAINED = 1.3
+# An element that is spread over more than 128 bits needs slow shuffles to carry its sums.
+_SPREAD = 1.3
 
 
 def ranked(plan: CurvePlan, op: str, builds: Sequence[Build]) -> list[Rank]:
@@ -70,7 +72,10 @@ def _beats(plan: CurvePlan, op: str, new: Build, old: Build, core: Core | None =
     if new.backend.lanes == old.backend.lanes == 1:
         return core is not None and core.name in old.slower_on
     cores = (core,) if core else COMPILERS[new.backend].cores
-    return _estimate(plan, op, old, cores) > _estimate(plan, op, new, cores)
+    # A count of products leaves out the shuffles, so vectors are compared by one measure.
+    by_steps = all(x.backend.is_scalar or _has_step(plan, x) for x in (old, new))
+    before, after = (_estimate(plan, op, x, cores, by_steps=by_steps) for x in (old, new))
+    return before > after
 
 
 def _passed_over(plan: CurvePlan, op: str, build: Build, later: Sequence[Build]) -> Iterator[str]:
@@ -93,13 +98,22 @@ def _measured(plan: CurvePlan, op: str, build: Build) -> list[Measurement]:
     ]
 
 
-def _estimate(plan: CurvePlan, op: str, build: Build, cores: tuple[Core, ...]) -> float:
+def _has_step(plan: CurvePlan, build: Build) -> bool:
+    """Whether one kernel is the whole step of its ladder."""
+    return len(build.packed) == len(plan.packed) == 1 and not plan.is_staged(build)
+
+
+def _estimate(
+    plan: CurvePlan, op: str, build: Build, cores: tuple[Core, ...], *, by_steps: bool
+) -> float:
     """The modelled cycles of an op's loop."""
     product, bits = modelled(build, cores) / 2, 8 * plan.scalar_bytes
     if op == "scalarmult_base" and (comb := plan.comb_on(build)):
         return plan.comb_costs(build, product).of(comb)
-    if len(build.packed) == len(plan.packed) == 1 and not plan.is_staged(build):
+    if by_steps and _has_step(plan, build):
         return bits * _CHAINED * COMPILERS[build.backend].cost(build.packed[0], cores)
+    if (unit := build.backend.unit) and not unit.batch and unit.lanes > 2:
+        product *= _SPREAD
     return bits * _PRODUCTS_A_BIT[plan.curve.form][build.backend.lanes] * product
 
 
