@@ -9,6 +9,7 @@
 #include <optional>
 #include <set>
 #include <utility>
+#include <vector>
 
 #include "support/field.h"
 
@@ -23,17 +24,62 @@ struct sigaction earlier_action;
 constexpr int kSignal = SIGTRAP;
 constexpr greg_t kTrapFlag = 0x100;
 
-void Prepare(void (*)()) {}
+using Entry = std::pair<uintptr_t, uintptr_t>;  // a callee, and its stack pointer
+struct OpenCall {
+  Entry entry;
+  bool has_branched;
+};
+
+std::vector<OpenCall> open_calls;
+std::set<Entry> straight;  // those that were seen to run to their end without a branch
+const uint8_t* last_instruction;
+uintptr_t true_return_address;
+
+extern "C" void abi_return_trap();
+asm(".pushsection .text\nabi_return_trap: int3\n.popsection");
+
+bool IsBranch(const uint8_t* code) {
+  return code[0] >> 4 == 7 || (code[0] == 0x0f && code[1] >> 4 == 8);
+}
+
+void Prepare(void (*)()) {
+  open_calls.clear();
+  straight.clear();
+  last_instruction = nullptr;
+}
+
 void Finish() {}
+
+// Whether the last instruction began a call that can only repeat one that was stepped through.
+bool RepeatsCall(const Entry& now) {
+  if (!last_instruction) return false;
+  if (*last_instruction == 0xe8) {
+    if (straight.count(now)) return true;
+    open_calls.push_back({now, false});
+  } else if (*last_instruction == 0xc3 && !open_calls.empty()) {
+    if (!open_calls.back().has_branched) straight.insert(open_calls.back().entry);
+    open_calls.pop_back();
+  } else if (IsBranch(last_instruction)) {
+    for (OpenCall& call : open_calls) call.has_branched = true;
+  }
+  return false;
+}
 
 void OnStep(int, siginfo_t*, void* context) {
   greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+  const auto trap = reinterpret_cast<uintptr_t>(abi_return_trap);
+  const bool follows_gap = static_cast<uintptr_t>(registers[REG_RIP]) == trap + 1;
+  if (follows_gap) registers[REG_RIP] = true_return_address;
   const uintptr_t pc = registers[REG_RIP], sp = registers[REG_RSP];
-  if (pc == reinterpret_cast<uintptr_t>(abi_return_address)) {
-    registers[REG_EFL] &= ~kTrapFlag;
-  } else {
-    (*current_observer)({pc, sp, 0});
+  registers[REG_EFL] &= ~kTrapFlag;
+  if (pc == reinterpret_cast<uintptr_t>(abi_return_address)) return;
+  if (!follows_gap && RepeatsCall({pc, sp})) {
+    true_return_address = std::exchange(*reinterpret_cast<uintptr_t*>(sp), trap);
+    return;
   }
+  registers[REG_EFL] |= kTrapFlag;
+  last_instruction = reinterpret_cast<const uint8_t*>(pc);
+  (*current_observer)({pc, sp, 0, follows_gap});
 }
 
 #else

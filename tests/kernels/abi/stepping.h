@@ -15,8 +15,9 @@ struct Step {
 };
 
 // Calls abi_trampoline. The observer runs in a signal handler, on a stack of its own.
-// x86-64 has a trap flag. On Arm each instruction is swapped for an undefined one until it is
-// reached, so a loop is seen only on its first pass.
+// x86-64 has a trap flag, and passes over a call that has no branch and was seen at the same depth.
+// On Arm each instruction is swapped for an undefined one until it is reached, so a loop is seen
+// only on its first pass.
 void CallStepping(Registers& registers, void (*function)(),
                   const std::function<void(const Step&)>& observer);
 
