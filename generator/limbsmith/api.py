@@ -31,6 +31,7 @@ from .planning.pipeline import build_all
 from .planning.saved import Saved
 from .planning.selection import Selection, select, serve_best
 from .protocols import interface_for
+from .protocols.curves.scalar_field import scalar_description, scalar_selection
 from .protocols.ops import check_code_size
 from .verification.report import Progress, Report
 
@@ -97,13 +98,21 @@ def generate(
         command = request.command(arguments + plan_arguments(plan) + ["--cpu", core] * bool(core))
         own, ignored = own_plans(description, source, plan)
         library, notes = library_of(description, selection, own, prefix, command)
+        library, absent = _with_scalars(library, selection)
     files = render(library) | (known_answers(library) if selftest else {})
     files |= build_files(systems, [(library, files)])
-    return Generated(full_name, ownership.with_checksums(files), (*notes, *ignored), library)
+    return Generated(
+        full_name, ownership.with_checksums(files), (*notes, *absent, *ignored), library
+    )
 
 
 def library_of(
-    description: Description, selection: Selection, own: Saved | None, prefix: str, command: str
+    description: Description,
+    selection: Selection,
+    own: Saved | None,
+    prefix: str,
+    command: str,
+    within: str = "",
 ) -> tuple[Library, list[str]]:
     """Plans, compiles and prints every function. Also returns notes."""
     interface = interface_for(description, prefix, own)
@@ -111,10 +120,23 @@ def library_of(
     builds, notes = build_all(interface.description, interface.specs, selection, own)
     written = interface.procedures(builds)
     printed = print_procedures(chain(*written.values()), f"limbsmith_{description.name}_")
-    return make_library(interface, command, builds, written, printed), [
-        *notes,
-        *interface.ops.notes,
-    ]
+    library = make_library(interface, command, builds, written, printed, within)
+    return library, [*notes, *interface.ops.notes]
+
+
+def _with_scalars(library: Library, named: Selection) -> tuple[Library, list[str]]:
+    """Adds a curve's field modulo its order. Unless `ops` asks for it, a note may replace it."""
+    if not library.curve or not library.curve.chosen.scalars:
+        return library, []
+    description = scalar_description(library.description, library.curve)
+    selection = scalar_selection(named, [each.build.backend for each in library.implementations])
+    try:
+        scalars, _ = library_of(description, selection, None, "", library.command, library.name)
+    except InputError as error:
+        if library.curve.chosen.is_named:
+            raise
+        return library, [f"left out the field modulo the order: {error.cause}"]
+    return replace(library, scalars=scalars), []
 
 
 def shared_build_files(systems: Sequence[str], fields: Sequence[Generated]) -> dict[str, str]:

@@ -118,7 +118,7 @@ class CurveProgram(LoopProgram):
             "int (*const functions[])(uint8_t *, const uint8_t *, const uint8_t *) =",
             f"    {{{', '.join(symbols)}}};",
         ]
-        (self._directory / "functions.inc").write_text("\n".join(lines) + "\n")
+        (self.directory / "functions.inc").write_text("\n".join(lines) + "\n")
         command = self.link(Path(__file__).with_name("curve_points.c"))
         done = subprocess.run(command, input=b"".join(points), capture_output=True, check=True)
         return done.stdout.decode().split()
@@ -132,13 +132,13 @@ class CurveProgram(LoopProgram):
 
     def iterated(self, count):
         """RFC 7748's iteration, in hexadecimal."""
-        source, base = self._directory / "iterated.c", ", ".join(map(str, self.base))
+        source, base = self.directory / "iterated.c", ", ".join(map(str, self.base))
         source.write_text(_ITERATION % {"name": self.name, "base": base, "count": count})
         return run(*self.link(source))
 
     def with_only(self, pattern):
         """A folder whose manifest lists only the kernels of the ops that match."""
-        folder = self._directory / "formulas"
+        folder = self.directory / "formulas"
         self._generated.write(folder)
         kernels = [x for x in self._manifest["kernels"] if re.fullmatch(pattern, x["op"])]
         assert any(x["op"].startswith("packed:") for x in kernels)

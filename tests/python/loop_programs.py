@@ -16,7 +16,7 @@ class LoopProgram:
 
     def __init__(self, generated, directory, target, section, *, flags=("-O0",), compiler="cc"):
         self.name, self.target, self._generated = generated.name, target, generated
-        self._directory, self._manifest = (
+        self.directory, self._manifest = (
             directory,
             json.loads(generated.files[f"{self.name}.json"]),
         )
@@ -37,16 +37,16 @@ class LoopProgram:
         # The objects serve several programs, so they stand in for the sources.
         files = sources(directory)
         run(*self._cc, "-c", *map(str, files), cwd=directory)
-        self._objects = [str(file.with_suffix(".o")) for file in files]
+        self.objects = [str(file.with_suffix(".o")) for file in files]
         for file in files:
             file.unlink()
-        self._program = Program(directory, target, flags=self._objects, compiler=compiler)
+        self._program = Program(directory, target, flags=self.objects, compiler=compiler)
 
     def link(self, source, *flags):
         """The command that runs a program of one file."""
-        path = str(self._directory / source.stem)
-        flags += (f"-I{self._directory}", *["-static"] * (not self._is_native))
-        run(*self._cc, *flags, str(source), *self._objects, "-o", path)
+        path = str(self.directory / source.stem)
+        flags += (f"-I{self.directory}", *["-static"] * (not self._is_native))
+        run(*self._cc, *flags, str(source), *self.objects, "-o", path)
         return [path] if self._is_native else [CROSS[self.target][1], "-cpu", "max", path]
 
     def watch(self, *, under_valgrind):
@@ -65,7 +65,7 @@ class LoopProgram:
             lines.append(f"static int call_{kernel['symbol']}(void) {{ choose_point(); {call} }}")
         rows = ", ".join(f'{{"{x["symbol"]}", call_{x["symbol"]}}}' for x in kernels)
         lines.append(f"struct {{ const char *name; int (*call)(void); }} functions[] = {{{rows}}};")
-        (self._directory / "functions.inc").write_text("\n".join(lines) + "\n")
+        (self.directory / "functions.inc").write_text("\n".join(lines) + "\n")
         source = Path(__file__).with_name("curve_secrets.c")
         command = self.link(source, *["-DUNDER_VALGRIND"] * under_valgrind)
         text = run(*["valgrind", "-q", "--error-limit=no"] * under_valgrind, *command)

@@ -106,6 +106,7 @@ class Program:
         lines = [
             f'#include "{self.manifest["header"]}"',
             "int call_kernel(uint32_t kernel, unsigned char *memory, const uint32_t *x) {",
+            "(void)memory, (void)x;",
             "switch (kernel) {",
         ]
         for index, kernel in enumerate(self.kernels):

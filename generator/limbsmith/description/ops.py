@@ -17,6 +17,11 @@ FORMULA = "formula:"
 PACKED = "packed:"  # a formula whose values share the lanes of a batch
 CURVE_FORMULA = "curve_"  # starts the name of each point formula
 CURVE_OPS = ("scalarmult", "scalarmult_base", "scalarmult_vartime")
+POINT_OPS = (
+    *("point_decode", "point_decode_any", "point_encode", "point_neutral", "point_base"),
+    *("point_neg", "point_add", "point_equal", "point_mul", "point_mul_base", "point_mul2_vartime"),
+)
+SCALAR_FIELD = "scalar"  # the field modulo a curve's order
 # Every ring has these two, and a plan is chosen by their speed.
 PRODUCTS = ("mul", "sqr")
 
@@ -79,6 +84,7 @@ _A, _B, _C, _D = map(Operand, "abcd")
 _K, _BIT = Operand("k", type="uint32"), Operand("bit", type="uint32")
 _BYTES_IN, _BYTES_OUT = Operand("a", type="bytes"), Operand("r", "out", "bytes")
 _modular = partial(Op, kinds=("prime",), gives_way=True)
+_binary = partial(Op, kinds=("binary",))
 
 # In the order of the header.
 _TABLE = (
@@ -100,8 +106,10 @@ _TABLE = (
         "sqrt",
         says="r = a square root of a, and returns 0. If there is none, r = 0 and returns -1.",
     ),
-    Op("trace", says="Returns a + a^2 + a^4 + ..., the sum of a's conjugates, which is 0 or 1"),
-    Op("half_trace", says="r = a + a^4 + a^16 + ..., so that r^2 + r = a + trace(a)"),
+    _binary(
+        "trace", says="Returns a + a^2 + a^4 + ..., the sum of a's conjugates, which is 0 or 1"
+    ),
+    _binary("half_trace", says="r = a + a^4 + a^16 + ..., so that r^2 + r = a + trace(a)"),
     Op("select", (_R, _A, _B, _BIT), "r = b", "r = bit ? b : a", is_conditional=True),
     Op(
         "cswap",
@@ -141,6 +149,7 @@ _TABLE = (
     ),
 )
 OPS = {op.name: op for op in _TABLE}
+SCALAR_OPS = tuple(f"{SCALAR_FIELD}_{op.name}" for op in _TABLE if "prime" in op.kinds)
 
 
 def op_named(description: Description, name: str) -> Op:
@@ -169,7 +178,9 @@ def kernel_ops(description: Description) -> tuple[str, ...]:
 
 
 def curve_ops(form: str) -> tuple[str, ...]:
-    return CURVE_OPS if form == "binary" else CURVE_OPS[:2]
+    """All that `ops` may name of a curve, besides its field's ops."""
+    own = CURVE_OPS if form == "binary" else CURVE_OPS[:2]
+    return own if form == "montgomery" else (*own, *POINT_OPS, SCALAR_FIELD, *SCALAR_OPS)
 
 
 def check_ops(

@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Role = Literal["in", "out", "inout"]
-ArgumentType = Literal["element", "bytes", "uint32", "word", "ignored"]
+ArgumentType = Literal["element", "bytes", "uint32", "word", "ignored", "point"]
+
+
+class Extent(NamedTuple):
+    """How much of a string there is: as many bytes as a public argument says."""
+
+    argument: str
+    size: int = 0  # if given, it is this long where that argument is not 0, and else whole
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,8 @@ class Argument:
     maximum: tuple[int, ...]
     below: int | None = None
     operand: int | None = None  # in a host's function, the place that it has in the C API
+    is_public: bool = False  # a `uint32` on which the time may depend
+    extent: Extent | None = None
 
     def limbs_of(self, value: int) -> list[int]:
         """Of one lane, for a least residue."""

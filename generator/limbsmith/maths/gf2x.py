@@ -91,3 +91,9 @@ def frobenius_powers(modulus: int) -> list[int]:
             power ^= multiples[power >> (size + shift)] << shift
         powers.append(power)
     return powers
+
+
+def square_root(value: int, modulus: int) -> int:
+    for _ in range(degree(modulus) - 1):
+        value = remainder(square(value), modulus)
+    return value

@@ -94,7 +94,7 @@ def _parameter(argument: Argument, element: str | None) -> str:
     const = "const " if argument.role == "in" else ""
     if argument.type == "element" and element:
         return f"{const}{element} *{argument.name}"
-    if argument.type == "bytes" and not argument.weights:  # a point, a scalar or a trace
+    if not argument.weights:  # a point, a scalar or a trace
         return f"{const}{limb} *{argument.name}"
     return f"{const}{limb} {argument.name}[{argument.words}]"
 

@@ -13,13 +13,14 @@ FORMAT = 1
 def certificates(library: Library) -> str:
     """A line for each kernel, routine and procedure. Empty if none needs one."""
     lines: dict[tuple[str, str], str] = {}
-    for each in library.implementations:
+    fields = filter(None, (library, library.scalars))
+    for field, each in ((x, y) for x in fields for y in x.implementations):
         target = each.build.backend.target
         for function in each.kernels:
             if (kernel := function.kernel).certificate:
                 lines |= {(target, x.symbol): x.kernel.certificate for x in kernel.routines}
                 lines[target, function.symbol] = kernel.certificate
-        for function in library.procedures_in(each.file):
+        for function in field.procedures_in(each.file):
             if isinstance(kernel := function.kernel, Assembled):
                 lines |= {(target, key): text for key, text in kernel.inlined.items()}
                 lines[target, function.symbol] = kernel.certificate

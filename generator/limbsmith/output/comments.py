@@ -43,6 +43,20 @@ _LOOP_MEANINGS = {
     "scalarmult": "out = scalar * point",
     "scalarmult_base": "out = scalar * the base point",
     "scalarmult_vartime": "out = scalar * point. Not constant time, so the scalar must be public.",
+    "point_decode": "r = the point that `length` bytes encode, and returns 0. If they are not the\n"
+    "canonical encoding of a multiple of the base point, or if that is the neutral point,\n"
+    "r = the neutral point, and it returns -1. The time depends on the length alone.",
+    "point_decode_any": "Like point_decode, but it takes every point of the curve.",
+    "point_encode": "out = the encoding of p, and returns its length. `compressed` is public.",
+    "point_neutral": "r = the neutral point",
+    "point_base": "r = the base point",
+    "point_neg": "r = -p",
+    "point_add": "r = p + q, for any two points",
+    "point_equal": "Returns 1 if p = q, else 0",
+    "point_mul": "r = scalar * p",
+    "point_mul_base": "r = scalar * the base point",
+    "point_mul2_vartime": "r = u * the base point + v * p\n"
+    "Not constant time, so the scalars and the point must be public.",
     "exp": "out = Tr(h^exponent), where trace = Tr(h). It refuses what trace_check does.",
     "exp_base": "out = Tr(g^exponent), for the base g",
     "trace_check": "Returns 0 if this is the trace of an element of the base's order, else -1.",
@@ -66,6 +80,8 @@ def field_name(description: Description) -> str:
 
 def banner(library: Library) -> list[str]:
     subject = _wrap([f"{library.name}: {field_name(library.description)}"])
+    if library.within:
+        return [f"==== Scalars, modulo the order of {library.within} ====", "", *subject]
     return [MADE_BY + library.command, "", *subject, LICENCE]
 
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
+from ..description.ops import POINT_OPS
 from ..planning.build import Build
 from ..protocols.curves.plan import CurvePlan
-from . import comments
+from . import comments, points
 from .library import Library
 
 _ENCODINGS = [
@@ -36,8 +38,19 @@ def meaning(library: Library, op: str) -> list[str]:
     return [*comments.meaning(library, op), *[comments.LEAKS] * leaks]
 
 
-def functions(library: Library) -> list[dict[str, Any]]:
-    """A curve's or XTR's, on each back end."""
+def whole_ops(library: Library) -> list[str]:
+    """A curve's or XTR's that go from bytes to bytes."""
+    return [op for op in library.rankings if op not in POINT_OPS]
+
+
+def choosers(library: Library) -> dict[str, str]:
+    """For each op, the first one that tries the back ends in the same order."""
+    orders = {op: tuple(ranks) for op, ranks in library.rankings.items()}
+    return {op: next(x for x in orders if orders[x] == orders[op]) for op in orders}
+
+
+def functions(library: Library, ops: Sequence[str] | None = None) -> list[dict[str, Any]]:
+    """On each back end. By default they are those of `whole_ops`."""
     return [
         {
             "symbol": function.symbol,
@@ -51,21 +64,31 @@ def functions(library: Library) -> list[dict[str, Any]]:
             "stack_bytes": function.kernel.stack_bytes,
             **(_loops(library.curve, op, each.build) if library.curve else {}),
         }
-        for op in library.rankings
+        for op in (whole_ops(library) if ops is None else ops)
         for each in library.ranked(op)
         for function in [each.operations[op]]
     ]
 
 
 def _loops(plan: CurvePlan, op: str, build: Build) -> dict[str, Any]:
-    if op == "scalarmult":
+    if op in ("scalarmult", "point_mul"):
         return {"window": plan.window_on(build.backend) or None}
-    if op != "scalarmult_base" or not (comb := plan.comb_on(build)):
+    if op == "point_mul2_vartime" and plan.interleaves_on(build.backend):
+        count = plan.odd_multiples_on(build)
+        return {"odd_multiples": count, "table_bytes": count * plan.odd_multiple_bytes(build)}
+    if op not in ("scalarmult_base", "point_mul_base") or not (comb := plan.comb_on(build)):
         return {}
     return {
         "comb": {"teeth": comb.teeth, "combs": comb.combs, "spacing": comb.spacing},
-        "table_bytes": comb.combs * comb.entries * plan.entry_bytes(build),
+        "table_bytes": plan.comb_bytes(build),
     }
+
+
+def _points(library: Library, plan: CurvePlan) -> dict[str, object]:
+    shortest, longest = plan.encoded_bytes
+    sizes = {"bytes": plan.stored_bytes, "compressed_bytes": shortest, "encoded_bytes": longest}
+    listed = functions(library, points.ops(library))
+    return {"points": sizes | {"functions": listed}} if listed else {}
 
 
 def manifest(library: Library) -> dict[str, object]:
@@ -88,6 +111,7 @@ def manifest(library: Library) -> dict[str, object]:
         "window": plan.window or None,
         "comb": largest.get("comb"),
         "table_bytes": largest.get("table_bytes", 0),
-        "api": [f"{library.name}_{op}" for op in (*plan.ops, "scalarmult_backend")],
+        "api": [f"{library.name}_{op}" for op in (*plan.ops, "scalarmult_backend") if plan.ops],
         "functions": listed,
+        **_points(library, plan),
     }

@@ -64,6 +64,13 @@ class Library:
     # The back ends in the order that they are tried: by a curve's or XTR's op, or a host's symbol.
     rankings: Mapping[str, Sequence[Rank]] = field(default_factory=dict)
     prefix: str = ""  # of a host's symbols
+    scalars: Library | None = None  # a curve's field modulo its order, which ends each of its files
+    within: str = ""  # for that field, the curve's name
+
+    @property
+    def stem(self) -> str:
+        """Of its files' names."""
+        return self.within or self.name
 
     @property
     def bytes(self) -> int:

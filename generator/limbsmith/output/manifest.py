@@ -33,15 +33,14 @@ def manifest(library: Library, files: Iterable[str]) -> str:
     layouts: dict[str, int] | None = {} if _is_huge(library) else None
     top = {
         "format": 1 if layouts is None else 2,
-        "command": library.command,
-        "licence": LICENCE,
+        **({} if library.within else {"command": library.command, "licence": LICENCE}),
         "name": library.name,
         "kind": description.kind,
         **({"modulus": hex(description.modulus)} if description.modulus else {}),
         "bits": description.bits,
         "bytes": library.bytes,
-        "header": f"{library.name}.h",
-        "files": list(files),
+        "header": f"{library.stem}.h",
+        **({} if library.within else {"files": list(files)}),
         "stack_probes": True,
         "batch_api": batches.symbols(library),
         **({"dispatch": description.host.dispatch} if description.host else {}),
@@ -75,6 +74,8 @@ def manifest(library: Library, files: Iterable[str]) -> str:
     lists |= {} if layouts is None else {"layouts": list(layouts)}
     members = [f'"{key}": {json.dumps(value)}' for key, value in top.items()]
     members += [f'"{key}": {_rows(rows, "  ")}' for key, rows in lists.items()]
+    if library.scalars:
+        members.append(f'"scalar_field": {manifest(library.scalars, ()).rstrip()}')
     return "{" + ",\n ".join(members) + "}\n"
 
 

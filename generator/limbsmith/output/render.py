@@ -11,30 +11,35 @@ from .. import resources
 from ..codegen.targets import ASSEMBLY_TARGETS
 from ..codegen.targets.x86_64.printing import either_syntax
 from . import assembly as parts
-from . import batches, c_text, certificates, comments, curves, dispatchers, guards, xtr
+from . import batches, c_text, certificates, comments, curves, dispatchers, guards, points, xtr
 from .library import Implementation, Library, by_target
 from .manifest import manifest
 
 
 def render(library: Library) -> dict[str, str]:
     """The text of every file, by name."""
-    name = library.name
-    is_host = library.description.host is not None
+    files = _sources(library)
+    for file, text in _sources(library.scalars).items() if library.scalars else ():
+        files[file] += f"\n{text}"
+    if text := certificates.certificates(library):
+        files[library.name + certificates.SUFFIX] = text
+    files[f"{library.name}.json"] = manifest(library, files)
+    return files
+
+
+def _sources(library: Library) -> dict[str, str]:
+    stem, is_host = library.stem, library.description.host is not None
     header, source = ("c/host.h.j2", "c/host.c.j2") if is_host else ("c/header.h.j2", "c/api.c.j2")
-    files = {f"{name}.h": _fill(header, library)}
-    files[f"{name}.c"] = _fill(source, library)
+    files = {f"{stem}.h": _fill(header, library), f"{stem}.c": _fill(source, library)}
     for each in library.portable():
         word, kind = each.build.backend.word, library.description.kind
         files[each.file] = _fill("c/kernels.c.j2", library, each=each, word=word, kind=kind)
     for target, group in library.by_platform().items():
         files[group[0].file] = assembly(library, target, group)
         if "nasm" in ASSEMBLY_TARGETS[target].syntaxes:
-            files[f"{name}_{target}.asm"] = _fill(
+            files[f"{stem}_{target}.asm"] = _fill(
                 f"asm/{target}.asm.j2", library, target=target, group=group
             )
-    if text := certificates.certificates(library):
-        files[name + certificates.SUFFIX] = text
-    files[f"{name}.json"] = manifest(library, files)
     return files
 
 
@@ -68,6 +73,7 @@ def environment() -> jinja2.Environment:
         dispatchers=dispatchers,
         guards=guards,
         parts=parts,
+        points=points,
         xtr=xtr,
         targets=ASSEMBLY_TARGETS,
         features=_features,

@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 
+from ..description.ops import POINT_OPS
 from ..ir.contract import Argument, Contract
 from .answers import Answer, Arithmetic, Example
 from .curves import functions
 from .host_examples import whole_example
 from .library import Function, Library
 from .multiples import known_multiple
+from .point_examples import point_example
 from .powers import known_powers
 from .render import environment
 
@@ -57,12 +59,12 @@ class _Suite:
         asked = function.procedure and description.host and self.library.asked_for(key)
         if asked and asked.encoding:
             groups, examples = whole_example(asked, description)
-            return [self._call(symbol or function.symbol, groups, examples)]
+            return [self.call(symbol or function.symbol, groups, examples)]
         if asked and function.procedure and function.procedure.bounds:
             kernel, parts = function.procedure.bounds
             contract, groups = kernel.contract, [*parts.values()]
         made = filter(None, (self._example(contract, random=x) for x in (False, True)))
-        return [self._call(symbol or function.symbol, groups, each) for each in made]
+        return [self.call(symbol or function.symbol, groups, each) for each in made]
 
     def hex(self, value: int) -> str:
         return f"{value:0{self.digits}x}"
@@ -90,7 +92,7 @@ class _Suite:
         }
         return Example(contract, inputs, outputs, answer[1])
 
-    def _call(self, symbol: str, groups: Sequence[Sequence[int]], example: Example) -> _Call:
+    def call(self, symbol: str, groups: Sequence[Sequence[int]], example: Example) -> _Call:
         """Each group has the places of the operands behind one argument."""
         contract, texts, outputs = example.contract, [], list[_Output]()
         names = {
@@ -160,6 +162,11 @@ class _Suite:
 
 
 def known_answers(library: Library) -> dict[str, str]:
+    texts = (_text(each) for each in (library, library.scalars) if each)
+    return {f"{library.name}_selftest.c": "\n".join(texts)}
+
+
+def _text(library: Library) -> str:
     description = library.description
     bits = description.bits * (1 if description.modulus else 2)
     suite = _Suite(library, Arithmetic(description), 2 * (bits // 8 + 2))
@@ -167,6 +174,11 @@ def known_answers(library: Library) -> dict[str, str]:
         each.build.backend: [call for x in each.functions.items() for call in suite.calls(*x)]
         for each in library.implementations
     }
+    for each in library.implementations:
+        for op, function in each.operations.items():
+            if library.curve and op in POINT_OPS:
+                example = point_example(function.contract, description, library.curve)
+                calls[each.build.backend].append(suite.call(function.symbol, *example))
     fallback = library.host_functions()
     dispatched = [
         call
@@ -174,14 +186,14 @@ def known_answers(library: Library) -> dict[str, str]:
         for call in suite.calls(symbol, fallback[symbol], symbol)
     ]
     multiple, multiplications = None, []
-    if library.curve:
+    if library.curve and functions(library):
         multiple = known_multiple(description, library.curve.curve, library.curve.scalar_bytes)
         multiplications = functions(library)
     # Without optimisation, the outputs of a back end's calls do not share their stack.
     outputs = (
         sum(x.size for call in each + dispatched for x in call.outputs) for each in calls.values()
     )
-    text = (
+    return (
         environment()
         .get_template("c/selftest.c.j2")
         .render(
@@ -198,7 +210,6 @@ def known_answers(library: Library) -> dict[str, str]:
             multiplications=multiplications,
         )
     )
-    return {f"{library.name}_selftest.c": text}
 
 
 def _type(argument: Argument) -> str:

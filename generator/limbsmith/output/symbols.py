@@ -28,11 +28,13 @@ def make_library(
     builds: Sequence[Build],
     written: Mapping[Backend, Procedures],
     printed: Mapping[Callee, Kernel],
+    within: str = "",
 ) -> Library:
     description, name = interface.description, interface.description.name
-    procedures = {x: _procedure(name, x, y) for x, y in printed.items() if isinstance(x, Procedure)}
+    stem = within or name
+    procedures = {x: _procedure(stem, x, y) for x, y in printed.items() if isinstance(x, Procedure)}
     library = Library(name, description, command, {}, (), tuple(procedures.values()))
-    library = replace(library, rankings=interface.rankings)
+    library = replace(library, rankings=interface.rankings, within=within)
     if isinstance(interface, HostInterface):
         made = (_hosted(interface, x, written[x.backend], procedures, printed) for x in builds)
         symbols = {symbol: symbol for symbol in interface.rankings}
@@ -48,27 +50,29 @@ def make_library(
     library = replace(
         library,
         api=api,
-        implementations=tuple(_own(name, api, x, written[x.backend], procedures) for x in builds),
+        implementations=tuple(
+            _own(library, api, x, written[x.backend], procedures) for x in builds
+        ),
         curve=interface.plan if isinstance(interface, CurveInterface) else None,
     )
     _check_names(library)
     return library
 
 
-def _procedure(name: str, procedure: Procedure, kernel: Kernel) -> Function:
+def _procedure(stem: str, procedure: Procedure, kernel: Kernel) -> Function:
     backend = BACKENDS_BY_NAME[procedure.backend]
-    file = kernels_file(name, backend) if backend.target in ASSEMBLY_TARGETS else f"{name}.c"
+    file = kernels_file(stem, backend) if backend.target in ASSEMBLY_TARGETS else f"{stem}.c"
     return Function(procedure.symbol, kernel.contract, file, kernel, procedure)
 
 
 def _own(
-    name: str,
+    library: Library,
     api: Mapping[str, str],
     build: Build,
     written: Procedures,
     procedures: Mapping[Procedure, Function],
 ) -> Implementation:
-    file = kernels_file(name, build.backend)
+    name, file = library.name, kernels_file(library.stem, build.backend)
     functions = {
         op: Function(f"{name}_{op.split(':')[-1]}_{build.backend.name}", x.contract, file, x)
         for x in build.kernels

@@ -31,7 +31,7 @@ def resolve_ops(description: Description) -> Ops:
     offered = kernel_ops(description)
     known = (*OPS, *(FORMULA + name for name in description.formulas))
     drivers = {driver.op: driver for driver in DRIVERS.get(description.kind, ())}
-    wanted = {each for op in description.ops or known for each in _with_callees(op, drivers)}
+    wanted = {each for op in description.ops or known for each in with_callees(op, drivers)}
     check_code_size(description, wanted & set(offered))
     chosen: set[str] = set()
     notes = []
@@ -48,7 +48,7 @@ def resolve_ops(description: Description) -> Ops:
                 key = f"formulas.{op.removeprefix(FORMULA)}"
                 raise InputError(f"there are no formulas {reason}", key=key, hint="Leave it out.")
         else:
-            chosen |= _with_callees(op, drivers)
+            chosen |= with_callees(op, drivers)
     return Ops(
         tuple(op for op in known if op in chosen),
         tuple(driver for driver in drivers.values() if driver.op in chosen),
@@ -71,14 +71,14 @@ def _displacing_formula(description: Description, op: str) -> str | None:
 def _absence(
     description: Description, op: str, offered: Sequence[str], drivers: dict[str, Driver]
 ) -> str | None:
-    if any(each not in offered and each not in drivers for each in _with_callees(op, drivers)):
+    if any(each not in offered and each not in drivers for each in with_callees(op, drivers)):
         return f"for {description.kind} fields" if description.modulus else "without a modulus"
     return drivers[op].absence(description) if op in drivers else None
 
 
-def _with_callees(op: str, drivers: dict[str, Driver]) -> set[str]:
+def with_callees(op: str, drivers: dict[str, Driver]) -> set[str]:
     callees = drivers[op].calls if op in drivers else ()
-    return {op}.union(*(_with_callees(callee, drivers) for callee in callees))
+    return {op}.union(*(with_callees(callee, drivers) for callee in callees))
 
 
 def check_code_size(description: Description, kernels: Iterable[str]) -> None:

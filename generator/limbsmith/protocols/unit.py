@@ -145,8 +145,8 @@ def shape_of(argument: Argument) -> Shape:
 
 def parameter(argument: Argument, op: str, stride: int = 0) -> Operand:
     if argument.type in ("uint32", "word"):
-        return do.by_value(argument.name, is_public=op == "sqr_n")
-    return do.pointer(argument.name, shape_of(argument), stride=stride)
+        return do.by_value(argument.name, is_public=argument.is_public or op == "sqr_n")
+    return do.pointer(argument.name, shape_of(argument), stride=stride, extent=argument.extent)
 
 
 def bound_by(made: Procedure, function: Leaf, parameters: Iterable[Buffer | Variable]) -> None:

@@ -232,7 +232,7 @@ class ProcedureCompiler:
             lengths[block] = sum(each.opcode.instructions for each in own)
             code += own
         if procedure.contract:
-            code += control.isa.constant(control.wiped_bytes, -(-total // 16) * 16)
+            code += control.isa.constant(control.wiped_bytes, -(-max(total, 1) // 16) * 16)
         contract = procedure.contract or Contract(procedure.symbol, ())
         kernel = control.print(contract, replace(frame, code=code, comments=comments), arguments)
         varies = any(each.opcode.unit in self._compiler.varying_multipliers for each in code)

@@ -63,6 +63,7 @@ def _parameter(procedure: st.Procedure, parameter: Buffer | Variable) -> Data:
     else:
         found |= {"unit": parameter.shape.unit, "size": parameter.shape.size}
         found |= {"stride": parameter.stride} if parameter.stride else {}
+        found |= {"extent": [*filter(None, parameter.extent)]} if parameter.extent else {}
         found |= {"written": True} if parameter in procedure.written else {}
     if procedure.bounds and procedure.bounds[1].get(parameter):
         found["like"] = [procedure.bounds[0].symbol, *procedure.bounds[1][parameter]]

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from math import prod
 from typing import Literal, NamedTuple, TypeAlias
 
+from ..contract import Extent
+
 # `sar` shifts in the sign. `*32` multiplies the low 32 bits of each word, with their signs.
 # `funnel` is the word that starts so many bits into two. `reverse` turns a word's bytes round.
 # `select` gives its second operand if the first is 0, or else its third, in a fixed time.
@@ -128,6 +130,7 @@ class Buffer:
     data: bytes = b""  # of a constant, little-endian
     grain: int = 0  # the bytes of each number, in a constant whose values matter to a proof
     stride: int = 0  # in an array call, the bytes from one item to the next
+    extent: Extent | None = None  # of a public procedure's parameter
 
     @property
     def whole(self) -> Place:

@@ -15,6 +15,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from itertools import count
 
+from ..contract import Extent
 from . import statements as st
 from .values import Buffer, Condition, Expression, Place, Shape, Variable, Word
 
@@ -60,9 +61,18 @@ def _within(body: list[st.Statement]) -> Iterator[None]:
     _open.get().bodies.pop()
 
 
-def pointer(name: str, shape: Shape, *, stride: int = 0, is_status: bool = False) -> Place:
+def pointer(
+    name: str,
+    shape: Shape,
+    *,
+    stride: int = 0,
+    extent: Extent | None = None,
+    is_status: bool = False,
+) -> Place:
     """The next parameter."""
-    parameter = Buffer(_fresh(name), shape, "status" if is_status else "parameter", stride=stride)
+    parameter = Buffer(
+        _fresh(name), shape, "status" if is_status else "parameter", stride=stride, extent=extent
+    )
     _open.get().procedure.parameters.append(parameter)
     return parameter.whole
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...ir.procedures import statements as st
 from ...ir.procedures import writing as do
-from ...ir.procedures.values import Place, Word
+from ...ir.procedures.values import Place, Variable, Word
 from ...maths import groups
 from ...maths.groups import Point
 from ..unit import procedure
@@ -53,10 +53,18 @@ class EdwardsCombs(Points):
 
 
 class Edwards(EdwardsCombs):
+    @property
+    def is_complete(self) -> bool:
+        return "add_dual" not in self.plan.formulas
+
+    def negate(self, r: Place) -> None:
+        for at in _NEGATED:
+            self.unit.neg(r[at], r[at])
+
     @procedure
-    def _add(self, c: Place, r: Place, p: Place, q: Place) -> None:
+    def add(self, c: Place, r: Place, p: Place, q: Place) -> None:
         """r = p + q. Where the law fails, its dual does not."""
-        if "add_dual" not in self.plan.formulas:
+        if self.is_complete:
             self.formula("add", c, *r, *p, *q)
             return
         u, other = self.unit, self.points("other")
@@ -64,18 +72,24 @@ class Edwards(EdwardsCombs):
         self.formula("add", c, *r, *p, *q)
         do.move(r, other, u.is_zero(r[0]) & u.is_zero(r[1]))
 
-    @procedure
     def multiply(self, c: Place, r: Place, k: Place, p: Place) -> None:
-        """r = k p. Entry i of the table is i times the point."""
+        """p is affine, or else it is r."""
+        if p is not r:
+            self.lift(c, r, p)
+        self._by_windows(c, r, k)
+
+    @procedure
+    def _by_windows(self, c: Place, r: Place, k: Place) -> None:
+        """r = k r. Entry i of the table is i times the point."""
         u, window = self.unit, self.plan.window_on(self.unit.backend)
         table, q = self.points("table", (1 << window - 1) + 1), self.points("q")
         do.clear(table[0])
         for coordinate in table[0][1:3]:
             do.copy(coordinate, self.constant(c, "one"))
-        self.lift(c, table[1], p)
+        do.copy(table[1], r)
         self.formula("double_extended", c, *table[2], *table[1][:3])
         for i in do.up(2, len(table) // 2 + 1):
-            self._add(c, table[2 * i - 1], table[2 * i - 2], table[1])
+            self.add(c, table[2 * i - 1], table[2 * i - 2], table[1])
             self.formula("double_extended", c, *table[2 * i], *table[i][:3])
 
         do.copy(r, table[0])
@@ -86,47 +100,47 @@ class Edwards(EdwardsCombs):
             for at in _NEGATED:
                 u.neg(other, q[at])
                 u.select(q[at], q[at], other, negative)
-            self._add(c, r, r, q)
+            self.add(c, r, r, q)
             with do.when(index.differs(0)):
                 for _ in do.repeat(window - 1):
                     self.formula("double", c, *r[:3], *r[:3])
                 self.formula("double_extended", c, *r, *r[:3])
 
     def multiply_in_lanes(self, lanes: Lanes, c: Place, r: Place, k: Place, p: Place) -> None:
-        """A point fills four lanes, with x, y, z and t."""
-        u, window, packed = lanes.unit, self.plan.window_on(lanes.unit.backend), lanes.packed
-        fixed = {
-            role: [*lanes.groups("fixed", [*each.constants.values()])] if each.constants else []
-            for role, each in packed.items()
-        }
+        if p is not r:
+            self.lift(c, r, p)
+        _by_windows_in_lanes(lanes, r, k)
 
-        def apply(role: str, *points: Place) -> None:
-            do.call(lanes.callee(role), *(group for x in points for group in x), *fixed[role])
 
-        size = 4 // lanes.count
-        table = u.elements("table", (1 << window - 1) + 1, size)
-        total, q, other = u.elements("total", size), u.elements("q", size), u.elements("other")
-        lanes.fill(table[0], [0, 1, 1, 0])
-        do.clear(table[1])
-        self.lift(c, r, p)
-        for at, coordinate in enumerate(r):
-            lanes.put(table[1], at, coordinate)
-        apply("lanes_double", table[2], table[1])
-        for i in do.up(2, len(table) // 2 + 1):
-            apply("lanes_add", table[2 * i - 1], table[2 * i - 2], table[1])
-            apply("lanes_double", table[2 * i], table[i])
+def negate_in_lanes(lanes: Lanes, q: Place, bit: Variable) -> None:
+    u, other = lanes.unit, lanes.unit.elements("other")
+    for at, group in enumerate(q):
+        tops = sum(0x80 << x % lanes.count * 8 for x in _NEGATED if x // lanes.count == at)
+        u.neg(other, group)
+        do.move(group, other, -bit & tops, st.Lanes(lanes.count, u.element.unit))
 
-        do.copy(total, table[0])
-        for index in do.down(0, self.plan.windows(window), "index", alike=True):
-            digit, negative = signed_digit(k, index, window)
-            do.scan(q, table, digit)
-            for at, group in enumerate(q):
-                tops = sum(0x80 << x % lanes.count * 8 for x in _NEGATED if x // lanes.count == at)
-                u.neg(other, group)
-                do.move(group, other, -negative & tops, st.Lanes(lanes.count, u.element.unit))
-            apply("lanes_add", total, total, q)
-            with do.when(index.differs(0)), do.hot(lanes.callee("lanes_double")):
-                for _ in do.repeat(window):
-                    apply("lanes_double", total, total)
-        for at, coordinate in enumerate(r[:3]):
-            lanes.get(coordinate, total, at)
+
+@procedure
+def _by_windows_in_lanes(lanes: Lanes, r: Place, k: Place) -> None:
+    """r = k r, but for its t. A point fills four lanes, with x, y, z and t."""
+    u, apply, size = lanes.unit, lanes.formulas(), 4 // lanes.count
+    window = lanes.plan.window_on(u.backend)
+    table = u.elements("table", (1 << window - 1) + 1, size)
+    total, q = u.elements("total", size), u.elements("q", size)
+    lanes.fill(table[0], [0, 1, 1, 0])
+    lanes.gather(table[1], r)
+    apply("lanes_double", table[2], table[1])
+    for i in do.up(2, len(table) // 2 + 1):
+        apply("lanes_add", table[2 * i - 1], table[2 * i - 2], table[1])
+        apply("lanes_double", table[2 * i], table[i])
+
+    do.copy(total, table[0])
+    for index in do.down(0, lanes.plan.windows(window), "index", alike=True):
+        digit, negative = signed_digit(k, index, window)
+        do.scan(q, table, digit)
+        negate_in_lanes(lanes, q, negative)
+        apply("lanes_add", total, total, q)
+        with do.when(index.differs(0)), do.hot(lanes.callee("lanes_double")):
+            for _ in do.repeat(window):
+                apply("lanes_double", total, total)
+    lanes.scatter(r[:3], total)

@@ -20,6 +20,7 @@ class FixedBase:
         self.unit, self.plan, self._law, self._comb = law.unit, law.plan, law, comb
         self._cell = cell_bytes(self.unit.build)
 
+    @procedure
     def multiply(self, r: Place, k: Place) -> None:
         """r = k G, in the first lane."""
         comb, law, order = self._comb, self._law, self.plan.curve.order

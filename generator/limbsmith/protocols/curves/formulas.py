@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -31,12 +31,14 @@ class PointFormula:
     is_hot: bool  # whether it is worth a kernel of its own
 
 
-def point_formulas(description: Description, test: SubgroupTest | None) -> dict[str, PointFormula]:
+def point_formulas(
+    description: Description, ops: Collection[str], test: SubgroupTest | None
+) -> dict[str, PointFormula]:
     """By the name that the loops know each by, the most often run first."""
     curve = description.curve
     assert curve is not None
     hot, cold = _wanted(curve, description.modulus)
-    cold |= _for_subgroup(curve, test)
+    cold |= _for_subgroup(curve, test) | _for_points(curve, ops)
     constants = _constants(curve, description.modulus)
     return {
         role: _fitted(description, role, source, constants, _SHORT, is_hot=role in hot)
@@ -120,12 +122,19 @@ def _for_subgroup(curve: Curve, test: SubgroupTest | None) -> dict[str, str]:
     return {source.split(".")[1]: source for source in sources}
 
 
+def _for_points(curve: Curve, ops: Collection[str]) -> dict[str, str]:
+    if curve.form == "edwards":
+        users, sources = ["point_decode", "point_decode_any"], ["edwards.square_of_x"]
+    else:
+        users = ["point_add", "point_equal", "point_mul2_vartime"]
+        sources = ["cubic.chord_slope", "cubic.tangent_slope", "cubic.sum_on_line"]
+    return {x.split(".")[1]: x for x in sources if any(op in ops for op in users)}
+
+
 def _constants(curve: Curve, modulus: int) -> dict[str, int]:
     a, b = curve.a, curve.b
     if curve.form == "binary":
-        root = b
-        for _ in range(gf2x.degree(modulus) - 1):
-            root = gf2x.remainder(gf2x.square(root), modulus)
+        root = gf2x.square_root(b, modulus)
         return {"a": a, "b": b, "root_b": root, "a1": 1, "a2": a, "a4": 0, "one": 1}
     values = {
         "weierstrass": {"a": a, "b": b, "b3": 3 * b},

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 
 from ...codegen.backend import Backend
 from ...codegen.targets import BACKENDS, TARGETS
 from ...description.model import Curve, Description
-from ...description.ops import FORMULA, PACKED
+from ...description.ops import CURVE_OPS, FORMULA, PACKED
 from ...errors import NotNeededError
 from ...ir.procedures.statements import Procedure
 from ...planning.build import Build
@@ -23,7 +23,14 @@ from ..unit import Unit
 from .dispatch import ranked, reachable
 from .multiplier import Multiplier, contract_of, single_for
 from .plan import plan_curve
+from .point_functions import PointFunctions, point_contract
 from .stages import LANES
+
+_RANKED_LIKE = {
+    "point_mul": "scalarmult",
+    "point_mul2_vartime": "scalarmult",
+    "point_mul_base": "scalarmult_base",
+}
 
 
 class CurveInterface(Interface):
@@ -43,6 +50,7 @@ class CurveInterface(Interface):
         self.plan = replace(plan, tuned=tuned, races=tuple(chain(*races)))
         self._for_host = for_host
         super().__init__(description)
+        self.ops = replace(self.ops, notes=(*self.ops.notes, *plan.chosen.notes))
 
     @property
     def inversions(self) -> Mapping[str, str | None]:
@@ -93,10 +101,36 @@ class CurveInterface(Interface):
     def operations(
         self, units: Mapping[Backend, Unit], only: Backend | None = None
     ) -> Iterator[tuple[str, Rank, Procedure]]:
+        """With `only`, it writes just that back end's multiplications from bytes to bytes."""
         is_steady = all(x.contract.constant_time for u in units.values() for x in u.build.kernels)
-        for op in self.plan.ops:
-            for rank, multiplier in self.multipliers(op, units):
-                if only in (None, rank.backend):
-                    u, write = units[rank.backend], partial(multiplier.write, op)
-                    contract = contract_of(op, self.plan, u.encoding.size, constant_time=is_steady)
-                    yield op, rank, u.public(u.symbol(op), contract, write, guarded=True)
+        ranked = cache(lambda op: [*self.multipliers(op, units)])
+        for op in (op for op in self.plan.ops if op in CURVE_OPS or not only):
+            for rank, multiplier in ranked(_RANKED_LIKE.get(op, op)):
+                if only not in (None, rank.backend):
+                    continue
+                u, write = units[rank.backend], partial(multiplier.write, op)
+                if op in CURVE_OPS:
+                    contract = contract_of(op, self.plan, constant_time=is_steady)
+                else:
+                    combs = multiplier
+                    if op == "point_mul2_vartime" and not self.plan.interleaves_on(u.backend):
+                        if not (found := _combs_beside(rank, ranked("scalarmult_base"))):
+                            continue
+                        combs = found
+                    write = getattr(PointFunctions(multiplier, combs), op)
+                    contract = point_contract(op, self.plan, constant_time=is_steady)
+                is_guarded = op not in ("point_neutral", "point_base")
+                yield op, rank, u.public(u.symbol(op), contract, write, guarded=is_guarded)
+
+
+def _combs_beside(rank: Rank, combs: Sequence[tuple[Rank, Multiplier]]) -> Multiplier | None:
+    """A back end's own, or else the best that suit every core on which it is chosen."""
+    own = (multiplier for other, multiplier in combs if other.backend == rank.backend)
+    others = (
+        multiplier
+        for (backend, slower_on), multiplier in combs
+        if backend.target == rank.backend.target
+        and {*backend.features} <= {*rank.backend.features}
+        and {*slower_on} <= {*rank.slower_on}
+    )
+    return next(chain(own, others), None)

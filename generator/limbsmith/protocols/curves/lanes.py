@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from ...description.ops import PACKED
 from ...ir.procedures import writing as do
@@ -52,13 +52,37 @@ class Lanes:
         self.fill(groups, padded)
         return groups
 
-    def fill(self, groups: Place, values: Sequence[int]) -> None:
+    def constant(self, label: str, values: Sequence[int]) -> Place:
         u, starts = self.unit, range(0, len(values), self.count)
         cells = [x for at in starts for x in u.words_of(values[at : at + self.count])]
-        if any(cells):
-            do.copy(groups, u.numbers("lanes", cells, groups.shape))
+        return u.numbers(label, cells, u.element.times(len(starts)))
+
+    def fill(self, groups: Place, values: Sequence[int]) -> None:
+        if any(values):
+            do.copy(groups, self.constant("lanes", values))
         else:
             do.clear(groups)
+
+    def formulas(self) -> Callable[..., None]:
+        """Loads their constants. Gives what calls one by its role, on arrays of groups."""
+        fixed = {
+            role: [*self.groups("fixed", [*each.constants.values()])] if each.constants else []
+            for role, each in self.packed.items()
+        }
+
+        def apply(role: str, *points: Place) -> None:
+            do.call(self.callee(role), *(group for x in points for group in x), *fixed[role])
+
+        return apply
+
+    def gather(self, groups: Place, values: Place) -> None:
+        do.clear(groups)
+        for at, value in enumerate(values):
+            self.put(groups, at, value)
+
+    def scatter(self, values: Place, groups: Place) -> None:
+        for at, value in enumerate(values):
+            self.get(value, groups, at)
 
     def put(self, groups: Place, at: int, a: Place) -> None:
         self._put(groups[at // self.count], at % self.count, a)

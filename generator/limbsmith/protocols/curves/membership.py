@@ -9,6 +9,7 @@ from ..drivers.divsteps import is_square
 from ..drivers.fixed_powers import raise_along
 from ..unit import procedure
 from .points import Points
+from .quadratics import solve_quadratic
 from .scalars import new_scalar, scalar_bits
 from .subgroup import ByOrder, Descent, Traces
 
@@ -48,29 +49,11 @@ class Membership:
         for _ in do.repeat(test.halvings):
             u.add(t, q[0], a)
             do.assign(member, member & (u.trace(t) ^ 1))
-            s = u.elements("s")
-            if test.unit_trace:
-                self._solve(s, t, test.unit_trace)
-            else:
-                u.half_trace(s, t)
+            solve_quadratic(u, s := u.elements("s"), t)
             self._points.formula("halve", c, *q, a, *q, a, s)
         u.add(t, q[0], a)
         halvable: Word = u.trace(t) ^ 1
         return member & halvable
-
-    def _solve(self, s: Place, t: Place, unit_trace: int) -> None:
-        """s^2 + s = t. An even degree has no half-trace."""
-        u = self.unit
-        w, unit, term = map(u.elements, ("w", "unit", "term"))
-        u.load(unit, "unit_trace", unit_trace)
-        do.clear(s)
-        do.copy(w, t)
-        for _ in do.repeat(u.description.bits - 1):
-            u.sqr(s, s)
-            u.sqr(w, w)
-            u.mul(term, w, unit)
-            u.add(s, s, term)
-            u.add(w, w, t)
 
     def _to_cubic(self, c: Place, p: Place) -> Place:
         """In Jacobian coordinates."""

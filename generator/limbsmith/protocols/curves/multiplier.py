@@ -14,8 +14,10 @@ from ..unit import Unit, procedure, string
 from ..words import ones, reverse
 from .binary import Binary
 from .edwards import Edwards
+from .encodings import read_affine
 from .first_lane import FirstLane
 from .fixed_base import FixedBase
+from .interleaving import OnCubic
 from .lanes import Lanes
 from .membership import Membership
 from .montgomery import Montgomery
@@ -30,10 +32,11 @@ _FORMS: dict[str, type[Points]] = {
     "montgomery": Montgomery,
     "binary": Binary,
 }
+_ODD_MULTIPLES = 4  # of `scalarmult_vartime`, whose windows then have four bits
 
 
-def contract_of(op: str, plan: CurvePlan, field_bytes: int, *, constant_time: bool) -> Contract:
-    size = field_bytes * (1 if plan.curve.form == "montgomery" else 2)
+def contract_of(op: str, plan: CurvePlan, *, constant_time: bool) -> Contract:
+    size = plan.field_bytes * (1 if plan.curve.form == "montgomery" else 2)
     arguments = string("out", size), string("scalar", plan.scalar_bytes), string("point", size)
     return Contract(
         op,
@@ -66,7 +69,7 @@ class Multiplier:
         self.plan, self.unit = plan, single
         self.points = _FORMS[plan.curve.form](single, plan)
         self._own = unit
-        self._lanes = None if unit is single else Lanes(unit, single, plan)
+        self.lanes = None if unit is single else Lanes(unit, single, plan)
         self._membership = Membership(self.points)
 
     @property
@@ -80,10 +83,10 @@ class Multiplier:
             room, name = self.plan.curve.table_bytes, self._own.backend.name
             cause = f"no comb fits {room} bytes in the limbs of {name}"
             raise InputError(cause, key="curve", hint="Raise `table_bytes`.")
-        if self._lanes:
+        if self.lanes:
             FixedBase(law, comb).multiply(total := law.points("total"), k)
             for at in range(3):
-                self._lanes.get(r[at], total[at : at + 1], 0)
+                self.lanes.get(r[at], total[at : at + 1], 0)
         else:
             FixedBase(law, comb).multiply(r, k)
         self.points.after_combs(r)
@@ -92,8 +95,8 @@ class Multiplier:
         """r = k p, as (x / z, y / z). Without p, it is the base point's multiple."""
         if p is None:
             self._multiply_base(r, k)
-        elif self._lanes:
-            self.points.multiply_in_lanes(self._lanes, c, r, k, p)
+        elif self.lanes:
+            self.points.multiply_in_lanes(self.lanes, c, r, k, p)
         else:
             self.points.multiply(c, r, k, p)
 
@@ -124,10 +127,11 @@ class Multiplier:
             is_zero: Word = u.is_zero(r[0])
             return -is_zero
         reverse(digits, scalar)
-        failed = do.let("failed", self._read(c, p, point) if p and point else 0)
+        failed = do.let("failed", read_affine(self.points, c, p, point) if p and point else 0)
         if op == "scalarmult_vartime":
             assert isinstance(self.points, Binary) and p
-            self.points.multiply_public(c, r, k, p)
+            windows = OnCubic(self.points)
+            windows.sum(c, r, [windows.term(c, k, p, _ODD_MULTIPLES)])
         else:
             self.multiply(c, r, k, p)
         if p and self.plan.subgroup:
@@ -137,17 +141,6 @@ class Multiplier:
             u.inv(r[2], r[2])
         self._write_scaled(out, r, failed)
         return -failed
-
-    @procedure
-    def _read(self, c: Place, p: Place, point: Place) -> Word:
-        """Gives 1 if the bytes are no point of the curve, else 0."""
-        u, residual = self.unit, self.unit.elements("residual")
-        y, x = both = do.buffer("bytes", u.encoding.times(2))
-        reverse(both.flat, point)
-        status = u.from_bytes(p[0], x) | u.from_bytes(p[1], y)
-        self.points.formula("residual", c, residual, *p)
-        failed: Word = status & 1 | u.is_zero(residual) ^ 1
-        return failed
 
     @procedure
     def _write_scaled(self, out: Place, r: Place, failed: Word) -> None:

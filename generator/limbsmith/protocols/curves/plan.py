@@ -10,19 +10,26 @@ from ...codegen.backend import Backend
 from ...codegen.targets import COMPILERS
 from ...description.curve import WINDOWS, suits_hamburg
 from ...description.model import Curve, Description
-from ...description.ops import CURVE_OPS, FORMULA, PACKED, check_ops, curve_ops
+from ...description.ops import FORMULA, PACKED, check_ops, curve_ops
 from ...errors import InputError
 from ...planning.build import Build
 from ...planning.dispatch import modelled
 from ...planning.entries import Loops, TunedLoops
 from .calls import Calls, as_calls
+from .chosen_ops import ChosenOps, choose_ops
 from .comb import Comb, Costs, Multiples, is_finite, shapes
 from .formulas import PointFormula, comb_curve, has_minus_one, packed_formulas, point_formulas
 from .stages import Stages, in_stages
 from .subgroup import SubgroupTest, subgroup_test
 
 _FIELD_OPS = ("mul", "sqr", "add", "sub", "neg", "inv", "select", "cswap", "is_zero")
+_DOUBLE_PRODUCT = "point_mul2_vartime"
+_OF_ANY_POINT = {"scalarmult", "scalarmult_vartime", "point_mul", _DOUBLE_PRODUCT}
+_OF_THE_BASE = {"scalarmult_base", "point_mul_base", _DOUBLE_PRODUCT}
+_TESTING = {"scalarmult", "scalarmult_vartime", "point_decode"}  # for the subgroup
 _WINDOW_TABLE_BYTES = 8 * 1024
+# The base point's odd multiples: the share of `table_bytes` that is kept for them, and their limit.
+_ODD_SHARE, _MOST_ODD_MULTIPLES = 1 / 8, 64
 # The bytes that a scan reads in a cycle, in general registers and in vectors.
 _SCANNED_BY_WORDS, _SCANNED_BY_VECTORS = 12, 24
 
@@ -30,8 +37,8 @@ _SCANNED_BY_WORDS, _SCANNED_BY_VECTORS = 12, 24
 @dataclass(frozen=True)
 class CurvePlan:
     curve: Curve
-    ops: tuple[str, ...]
-    field_bytes: int
+    chosen: ChosenOps
+    field_bits: int
     scalar_bytes: int
     formulas: Mapping[str, PointFormula]
     calls: Mapping[str, Calls]
@@ -44,6 +51,26 @@ class CurvePlan:
     tuned: Mapping[str, Loops] = field(default_factory=dict)  # by the back end's name
     races: tuple[TunedLoops, ...] = ()  # every core's entries
     _combs: dict[Backend, Comb | None] = field(default_factory=dict, init=False)
+
+    @property
+    def ops(self) -> tuple[str, ...]:
+        return self.chosen.curve
+
+    @property
+    def field_bytes(self) -> int:
+        return -(-self.field_bits // 8)
+
+    @property
+    def stored_bytes(self) -> int:
+        """Of a `NAME_point`."""
+        return self.field_bytes * (4 if self.curve.form == "edwards" else 3)
+
+    @property
+    def encoded_bytes(self) -> tuple[int, int]:
+        """Of a finite point, with compression and without."""
+        if self.curve.form == "edwards":
+            return (self.field_bits // 8 + 1,) * 2
+        return 1 + self.field_bytes, 1 + 2 * self.field_bytes
 
     def loops_on(self, backend: Backend) -> Loops:
         return self.tuned.get(backend.name, Loops())
@@ -115,17 +142,46 @@ class CurvePlan:
 
     def comb_on(self, build: Build) -> Comb | None:
         """None if not even one entry for each lane fits."""
+        if build.backend not in self._combs:
+            whole = self.curve.table_bytes
+            rooms = [int(whole * (1 - _ODD_SHARE))] * self.interleaves_on(build.backend) + [whole]
+            combs = (self._best_comb(build, room) for room in rooms if self.combs_on(build.backend))
+            self._combs[build.backend] = next(filter(None, combs), None)
+        return self._combs[build.backend]
+
+    def _best_comb(self, build: Build, room: int) -> Comb | None:
         backend, curve = build.backend, self.curve
-        if backend not in self._combs:
-            room = curve.table_bytes // self.entry_bytes(build)
-            fitting = [*shapes(curve, backend.lanes, room)] if self.combs_on(backend) else []
-            teeth = curve.teeth or self.loops_on(backend).teeth
-            cost = self.comb_costs(build, modelled(build, COMPILERS[backend].cores) / 2).of
-            if teeth:  # or as many as there is room for
-                fitting = [x for x in fitting if x.teeth <= teeth]
-            fitting.sort(key=lambda x: (-x.teeth * bool(teeth), cost(x)))
-            self._combs[backend] = next((x for x in fitting if is_finite(x, curve.order)), None)
-        return self._combs[backend]
+        fitting = [*shapes(curve, backend.lanes, room // self.entry_bytes(build))]
+        teeth = curve.teeth or self.loops_on(backend).teeth
+        cost = self.comb_costs(build, modelled(build, COMPILERS[backend].cores) / 2).of
+        if teeth:  # or as many as there is room for
+            fitting = [x for x in fitting if x.teeth <= teeth]
+        fitting.sort(key=lambda x: (-x.teeth * bool(teeth), cost(x)))
+        return next((x for x in fitting if is_finite(x, curve.order)), None)
+
+    def comb_bytes(self, build: Build) -> int:
+        comb = self.comb_on(build)
+        return comb.combs * comb.entries * self.entry_bytes(build) if comb else 0
+
+    def interleaves_on(self, backend: Backend) -> bool:
+        """In lanes, a doubling on a cubic takes as many rounds as a whole step of the ladder."""
+        is_packed = self.curve.form == "edwards" and self.packs(backend.lanes)
+        return _DOUBLE_PRODUCT in self.ops and (backend.lanes == 1 or is_packed)
+
+    @property
+    def odd_multiples(self) -> int:
+        """Of any point, which interleaved windows keep on the stack."""
+        return next(1 << window - 1 for window in (4, 3, 2) if self.has_room_for(window))
+
+    def odd_multiple_bytes(self, build: Build) -> int:
+        if build.backend.lanes == 1:
+            return self.entry_bytes(build)
+        return 4 * build.accepted.words // build.backend.lanes * build.accepted.word // 8
+
+    def odd_multiples_on(self, build: Build) -> int:
+        """Of the base point, in what the combs leave. None is infinite, and the first is itself."""
+        room = (self.curve.table_bytes - self.comb_bytes(build)) // self.odd_multiple_bytes(build)
+        return 1 << max(min(room, self.curve.order // 2, _MOST_ODD_MULTIPLES), 1).bit_length() - 1
 
     @property
     def constants(self) -> dict[str, int]:
@@ -148,7 +204,8 @@ class CurvePlan:
 
     def combs_on(self, backend: Backend) -> bool:
         """Combs have products enough to fill any register, so pairs of limbs gain them nothing."""
-        return "scalarmult_base" in self.ops and not (backend.unit and backend.unit.paired)
+        is_paired = backend.unit and backend.unit.paired
+        return not _OF_THE_BASE.isdisjoint(self.ops) and not is_paired
 
     def packs(self, lanes: int) -> bool:
         """Every formula has four products at a time."""
@@ -162,9 +219,12 @@ class CurvePlan:
         variable = [role for role, x in self.formulas.items() if x.is_hot and role != "comb_add"]
         if self.curve.form == "weierstrass":
             variable = [x for x in variable if (x == "ladder") != bool(self.window_on(backend))]
-        has_variable = backend.lanes == 1 and self.ops != ("scalarmult_base",)
+        has_variable = backend.lanes == 1 and not _OF_ANY_POINT.isdisjoint(self.ops)
+        loops = [variable * has_variable, [self.comb_step] * self.combs_on(backend)]
+        if variable == ["ladder"] and self.curve.form == "weierstrass":
+            loops.append(["add_affine", "double"] * self.interleaves_on(backend))
         roles: dict[str, bool] = {}
-        for loop in (variable * has_variable, [self.comb_step] * self.combs_on(backend)):
+        for loop in loops:
             left = room
             for role in loop:
                 squares = self.calls[role].count("sqr")
@@ -189,13 +249,12 @@ def plan_curve(
     modulus = description.modulus
     is_binary, field_bytes = curve.form == "binary", -(-description.bits // 8)
     named = description.ops or tuple(FORMULA + name for name in description.formulas)
-    offered = curve_ops(curve.form)
-    ops = tuple(op for op in offered if op in named) or offered
+    offered, chosen = curve_ops(curve.form), choose_ops(description, curve)
+    ops = {*chosen.curve}
     shared = {"binary": ("mul2", "muladd"), "weierstrass": ("muladd",)}.get(curve.form, ())
-    needs_test = not for_host and ops != ("scalarmult_base",)
-    subgroup = subgroup_test(curve, modulus) if needs_test else None
-    formulas = point_formulas(description, subgroup)
-    packed = packed_formulas(description, staged=False) if "scalarmult" in ops else {}
+    subgroup = subgroup_test(curve, modulus) if ops & _TESTING and not for_host else None
+    formulas = point_formulas(description, ops, subgroup)
+    packed = packed_formulas(description, staged=False) if ops & _OF_ANY_POINT else {}
     staged = _staged(description) if packed else {}
     calls = {
         role: as_calls(each.formula, shared * curve.shared_products, is_binary=is_binary)
@@ -203,12 +262,12 @@ def plan_curve(
     }
     bits = description.bits if curve.form == "montgomery" else curve.order.bit_length()
     scalar_bytes = -(-bits // 8)
-    if "scalarmult_base" in ops:
+    if ops & _OF_THE_BASE:
         _check_table(curve, field_bytes)
     plan = CurvePlan(
         curve,
-        ops,
-        field_bytes,
+        chosen,
+        description.bits,
         scalar_bytes,
         formulas,
         calls,
@@ -217,11 +276,12 @@ def plan_curve(
         Multiples(*comb_curve(curve, modulus), curve.order),
         has_minus_one(curve, modulus),
         subgroup,
-        not for_host and any(op not in CURVE_OPS for op in named),
+        not for_host and any(op not in offered for op in named),
     )
     called = {op for each in calls.values() for op, _ in each.calls} - {"copy"}
     called |= {*subgroup.ops} if subgroup else set()
-    wanted = {*_FIELD_OPS, "from_bytes", "to_bytes", *called, *named} - {*CURVE_OPS}
+    called |= {"carry"} if ops & {"point_decode", "point_decode_any"} else set()
+    wanted = {*_FIELD_OPS, "from_bytes", "to_bytes", *called, *named} - {*offered}
     own = {each.formula.name: each.formula for each in (*formulas.values(), *packed.values())}
     own |= {x.name: x for each in staged.values() for x in each.shuffles}
     every = {**description.formulas, **own}

@@ -27,11 +27,11 @@ class Traces:
 
     method: ClassVar[str] = "traces"
     halvings: int
-    unit_trace: int | None  # an element of trace 1, if there is no half-trace to halve by
+    has_half_trace: bool
 
     @property
     def ops(self) -> tuple[str, ...]:
-        return ("trace", "half_trace") if self.halvings and not self.unit_trace else ("trace",)
+        return ("trace", "half_trace") if self.halvings and self.has_half_trace else ("trace",)
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,9 @@ def subgroup_test(curve: Curve, modulus: int) -> SubgroupTest | None:
             return None
         budget = _PRODUCTS_A_BIT[curve.form] * curve.order.bit_length()
         if odd == 1 and (twos - 1) * _halving_cost(curve, modulus) < budget:
-            return _traces(modulus, twos) if curve.form == "binary" else _descent(curve, modulus)
+            if curve.form == "binary":
+                return Traces(twos - 1, gf2x.degree(modulus) % 2 == 1)
+            return _descent(curve, modulus)
     # Two independent points of order n need the n-th roots of unity, and n^2 points.
     return ByOrder(size % curve.order == 1 and bool(_counts(size, curve.order**2)))
 
@@ -116,17 +118,6 @@ def _halving_cost(curve: Curve, modulus: int) -> float:
         return degree * (_BINARY_SQUARING if degree % 2 else 1 + 2 * _BINARY_SQUARING)
     twos, _ = numbers.split_twos(modulus - 1)
     return modulus.bit_length() + twos**2 / 2
-
-
-def _traces(modulus: int, twos: int) -> Traces:
-    degree = gf2x.degree(modulus)
-    if twos == 1 or degree % 2:
-        return Traces(twos - 1, None)
-    # By Euler's lemma, x^(m - 1) over the modulus's derivative has the trace 1.
-    derivative = sum(1 << power - 1 for power in gf2x.exponents(modulus) if power % 2)
-    return Traces(
-        twos - 1, gf2x.remainder(gf2x.inverse(derivative, modulus) << degree - 1, modulus)
-    )
 
 
 def _descent(curve: Curve, p: int) -> Descent:

@@ -14,23 +14,25 @@ from .points import MixedPoints
 from .scalars import reduce_scalar, scalar_bits, signed_digit
 
 
+@procedure
+def _climb_in_lanes(lanes: Lanes, k: Place, values: Place, *, bits: range) -> None:
+    """Hamburg's ladder, whose first value starts as 0."""
+    state = lanes.groups("state", [0] * len(values))
+    for at in range(1, len(values)):
+        lanes.put(state, at, values[at])
+    lanes.ladder(k, bits, state, *state, *state)
+    lanes.scatter(values[:4], state)
+
+
 class Weierstrass(MixedPoints):
     def multiply(self, c: Place, r: Place, k: Place, p: Place) -> None:
         if self.plan.window_on(self.unit.backend):
             self._by_windows(c, r, k, p)
         else:
-            self._by_ladder(c, r, k, p, partial(self.climb, k))
+            self._by_ladder(c, r, k, p, partial(self._climb, k))
 
     def multiply_in_lanes(self, lanes: Lanes, c: Place, r: Place, k: Place, p: Place) -> None:
-        def climb(bits: range, values: Place) -> None:
-            state = lanes.groups("state", [0] * len(values))
-            for at in range(1, len(values)):
-                lanes.put(state, at, values[at])
-            lanes.ladder(k, bits, state, *state, *state)
-            for at, value in enumerate(values[:4]):
-                lanes.get(value, state, at)
-
-        self._by_ladder(c, r, k, p, climb)
+        self._by_ladder(c, r, k, p, partial(_climb_in_lanes, lanes, k))
 
     def negate_entry(self, q: Place, bits: Word) -> None:
         self.unit.neg(other := self.unit.elements("other"), q[1])
@@ -87,8 +89,15 @@ class Weierstrass(MixedPoints):
                     self.formula("double", c, *r, *r)
         self.comb_end(r)
 
+    @procedure
+    def _climb(self, k: Place, values: Place, *, bits: range) -> None:
+        """Hamburg's ladder."""
+        do.copy(state := do.buffer("state", values.shape), values)
+        self.climb(k, bits, state)
+        do.copy(values, state)
+
     def _by_ladder(
-        self, c: Place, r: Place, k: Place, p: Place, climb: Callable[[range, Place], None]
+        self, c: Place, r: Place, k: Place, p: Place, climb: Callable[..., None]
     ) -> None:
         """Hamburg's ladder, whose points are m and -(m + 1) times p.
 
@@ -110,7 +119,7 @@ class Weierstrass(MixedPoints):
             u.mul(self.constant(own, "one"), point[2], p[2])
         do.clear(x1)
         self.formula("ladder_start", own, y1, x2, y2, g, *p[:2])
-        climb(range(rest, bits), values)
+        climb(values, bits=range(rest, bits))
         self.formula("ladder_scale", own, x1, y1, n, d, n0, d0, *values[:4], *p[:2])
         x_is_zero = u.is_zero(p[0])
         u.select(n, n, n0, x_is_zero)

@@ -164,21 +164,24 @@ def read_manifest(path: Path) -> Manifest:
     key = ""
     try:
         data = json.loads(path.read_bytes())
-        _require(data["format"] in (1, 2), f"format {data['format']!r} is not known")
-        _require(data["kind"] in _KINDS, f"the kind must be one of {', '.join(_KINDS)}")
-        contracts = []
-        for index, kernel in enumerate(data["kernels"]):
-            key = f"kernels[{index}]"
-            contracts.append(_contract(data, kernel))
-        procedures, dispatchers = [], []
-        for index, entry in enumerate(data.get("procedures", ())):
-            key = f"procedures[{index}]"
-            _require(entry["target"] in TARGETS, f"the target {entry['target']!r} is not known")
-            _file_name(entry["file"])
-            if "chooses" in entry:
-                dispatchers.append(read_dispatcher(entry))
-            else:
-                procedures.append(read_procedure(entry))
+        contracts, procedures, dispatchers = [], [], []
+        # A curve's files end with those of the field modulo its order.
+        inner = {"scalar_field.": data["scalar_field"]} if "scalar_field" in data else {}
+        for place, field in {"": data, **inner}.items():
+            key = place.removesuffix(".")
+            _require(field["format"] in (1, 2), f"format {field['format']!r} is not known")
+            _require(field["kind"] in _KINDS, f"the kind must be one of {', '.join(_KINDS)}")
+            for index, kernel in enumerate(field["kernels"]):
+                key = f"{place}kernels[{index}]"
+                contracts.append(_contract(field, kernel))
+            for index, entry in enumerate(field.get("procedures", ())):
+                key = f"{place}procedures[{index}]"
+                _require(entry["target"] in TARGETS, f"the target {entry['target']!r} is not known")
+                _file_name(entry["file"])
+                if "chooses" in entry:
+                    dispatchers.append(read_dispatcher(entry))
+                else:
+                    procedures.append(read_procedure(entry))
         key, files = "files", data.get("files", [])
         _require(isinstance(files, list), "the files must be a list")
         return Manifest(

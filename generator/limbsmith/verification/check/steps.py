@@ -49,6 +49,8 @@ class Parameter:
     is_written: bool
     stride: int
     like: tuple[str, tuple[int, ...]] | None  # a contract's arguments, whose bounds it has
+    # A word that gives its length. Or else, with a size, one that cuts it to that unless it is 0.
+    extent: tuple[str, int] | None
 
 
 @dataclass(frozen=True)
@@ -159,6 +161,10 @@ def _constant(unit: Any, size: Any, digest: Any, grain: Any = 0) -> tuple[Buffer
     return _buffer(unit, size), str(digest), _buffer(unit, grain).size
 
 
+def _extent(word: Any, size: Any = 0) -> tuple[str, int]:
+    return _name(word), _size(size)
+
+
 def _parameter(entry: Mapping[str, Any]) -> Parameter:
     buffer = _buffer(entry["unit"], entry["size"]) if "size" in entry else None
     stride, (symbol, *indices) = _size(entry.get("stride", 0)), entry.get("like", [""])
@@ -168,7 +174,11 @@ def _parameter(entry: Mapping[str, Any]) -> Parameter:
     )
     like = (_name(symbol), tuple(map(_size, indices))) if symbol else None
     flags = entry.get("public") is True, entry.get("written") is True
-    return Parameter(_name(entry["name"]), buffer, *flags, stride, like)
+    extent = _extent(*entry["extent"]) if "extent" in entry else None
+    _require(
+        not extent or (buffer and buffer.unit == 1 and not stride), "only bytes have an extent"
+    )
+    return Parameter(_name(entry["name"]), buffer, *flags, stride, like, extent)
 
 
 def _block(entry: Mapping[str, Any], count: int) -> Block:
@@ -247,8 +257,11 @@ def _check_names(procedure: Procedure) -> None:
     _require(len(names) == len({*names}) and procedure.blocks, "two things share a name")
     fixed = {*procedure.buffers, *procedure.constants, procedure.count}
     fixed |= {each.name for each in procedure.parameters if each.buffer}
+    for word, _ in filter(None, (each.extent for each in procedure.parameters)):
+        _require(procedure.op and not parameters[word].buffer, "an extent is no caller's word")
+        fixed.add(word)
     for statement in procedure.statements():
-        _require(fixed.isdisjoint(assigned(statement)), "a pointer or the count is assigned to")
+        _require(fixed.isdisjoint(assigned(statement)), "a pointer or a count is assigned to")
         _require(statement[0] != "next" or procedure.count, "there is no count")
     if procedure.count:
         _require(procedure.op and not parameters[procedure.count].buffer, "the count is no word")

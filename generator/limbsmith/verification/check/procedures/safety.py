@@ -17,7 +17,7 @@ from ..findings import Fault, Finding, Unproved
 from ..specification import SPECS
 from ..steps import Block, Buffer, Expression, Operation, Parameter, Place, Procedure, Statement
 from ..words.node import ones
-from . import arrays, ranges
+from . import arrays, extents, ranges
 from .arrays import Array, Contents
 from .ranges import Range, between, either, exactly
 
@@ -79,12 +79,13 @@ class Safety:
                 high = ones(procedure.word) if each.name == procedure.count else high
                 state.words[each.name] = between(low, high, not each.is_public)
         self.inputs = {at for at, x in enumerate(state.memory) if any(x.contents.cells)}
-        run = _Run(self, procedure, pointers, 0)
-        state = run.follow(state)
-        if not procedure.count:
-            run.check_outputs(state)
-        elif state.words[procedure.count].high:
-            raise Fault("steps", "it may return before it has done every item")
+        for words in extents.cases(procedure, state.words):
+            run = _Run(self, procedure, dict(pointers), 0)
+            end = run.follow(State(words, list(state.memory)))
+            if not procedure.count:
+                run.check_outputs(end)
+            elif end.words[procedure.count].high:
+                raise Fault("steps", "it may return before it has done every item")
 
     def like(self, parameter: Parameter) -> list[Argument]:
         symbol, indices = parameter.like or ("", ())
@@ -130,6 +131,7 @@ class _Run:
         self._safety, self._procedure, self._pointers = safety, procedure, pointers
         self._bits, self._depth = procedure.word, depth
         self._state = State({}, [])
+        self._with_extent = {each.name: each for each in procedure.parameters if each.extent}
 
     def follow(self, state: State) -> State:
         procedure, base = self._procedure, len(state.memory)
@@ -277,7 +279,7 @@ class _Run:
             like = self._safety.like(each) if each.buffer else []
             if each.is_written or any(argument.is_output for argument in like):
                 array = state.memory[self._pointers[each.name].array]
-                if None in array.contents.cells:
+                if None in array.contents.cells[: extents.sure_size(each, state.words)]:
                     raise Fault("initialised", f"part of {each.name} is never written")
                 for start, argument in _end_to_end(like):
                     if not argument.is_output or not arrays.meets(
@@ -428,6 +430,9 @@ class _Run:
             x % unit for x in (*offsets, place.size)
         ):
             raise Fault("memory", f"an access may lie outside {place.buffer}, or across its cells")
+        string = self._with_extent.get(place.buffer)
+        if string and max(offsets) + place.size > extents.sure_size(string, self._state.words):
+            raise Fault("memory", f"an access may lie past the length of {place.buffer}")
         starts = {start + offset // unit for start in base.starts for offset in offsets}
         return Pointer(base.array, tuple(sorted(starts)), place.size // unit)
 
