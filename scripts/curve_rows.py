@@ -8,7 +8,7 @@ from pathlib import Path
 
 import limbsmith
 
-from . import curve_adapters, curve_peers
+from . import curve_adapters, curve_peers, curve_signatures
 from .catalogue import Field
 from .common import Manifest
 from .multiplies import whole_multiplies
@@ -27,6 +27,7 @@ _IN_AWS_LC = {
 }
 _IN_OPENSSL = _IN_AWS_LC | {"x448": "X448", "b233": "sect233r1", "b409": "sect409r1"}
 _ON_ANOTHER_CURVE = ("e521",)
+_CALLS = "variable", "fixed", "verify"  # the members for a function
 
 
 class Peers:
@@ -71,7 +72,10 @@ class Peers:
                     for x in adapter.variants
                 ]
                 yield adapter.peer, variants if self._objects[at] else []
-        for peer, names in (("aws-lc", _IN_AWS_LC), ("openssl", _IN_OPENSSL)):
+        libraries = {"aws-lc": _IN_AWS_LC, "openssl": _IN_OPENSSL}
+        if op == curve_signatures.OP:
+            libraries = {"aws-lc": {x: name for x, (_, name) in curve_signatures.SCHEMES.items()}}
+        for peer, names in libraries.items():
             if curve in names and not (self._is_counted and peer == "aws-lc"):
                 if peer not in self._libraries:
                     self._libraries[peer] = curve_peers.find(peer, self._target, self._folder)
@@ -81,28 +85,29 @@ class Peers:
                 yield peer, [row] if self._libraries[peer] else []
 
 
-def functions_of(field: Field, *, assembly_only: bool) -> list[Manifest]:
-    """A curve that has no assembly keeps its C."""
+def functions_of(field: Field, *, assembly_only: bool, is_counted: bool) -> list[Manifest]:
+    """A curve that has no assembly keeps its C. A count has no peer that verifies signatures."""
     functions: list[Manifest] = field.manifest["curve"]["functions"]
-    return [x for x in functions if assembly_only and x["language"] == "asm"] or functions
+    functions = [x for x in functions if assembly_only and x["language"] == "asm"] or functions
+    return functions if is_counted else functions + curve_signatures.functions(field, functions)
 
 
-def table(fields: Sequence[Field], arch: str, peers: Peers, *, assembly_only: bool) -> str:
-    ours = {
-        x.name: _our_rows(x, arch, functions_of(x, assembly_only=assembly_only)) for x in fields
-    }
+def table(raced: Sequence[tuple[Field, Sequence[Manifest]]], arch: str, peers: Peers) -> str:
+    """Each curve comes with its functions."""
+    ours = {field.name: _our_rows(field, arch, functions) for field, functions in raced}
     places = {x: at for at, x in enumerate(symbol for rows in ours.values() for symbol in rows)}
     for name, each in ours.items():
         for symbol, row in each.items():
             if at := places.get(symbol.replace(name, name + UNSHARED, 1)):
                 row["unshared"] = f"&curve_rows[{at}]"
     rows = [row for each in ours.values() for row in each.values()]
-    for field in fields:
-        for op in dict.fromkeys(x["op"] for x in field.manifest["curve"]["functions"]):
+    lines = ['#include "rows.h"']
+    for field, functions in raced:
+        lines.append(_base_point(field))
+        for op in dict.fromkeys(x["op"] for x in functions):
             rows += peers.rows(field.name, op)
-    lines = ['#include "rows.h"', *map(_base_point, fields)]
-    for member, more in (("fixed", ""), ("variable", ", const uint8_t*")):
-        lines += [f"int {x[member]}(uint8_t*, const uint8_t*{more});" for x in rows if member in x]
+            lines += _signature(field.name) if op == curve_signatures.OP else []
+    lines += [f"{x}_function {row[x]};" for row in rows for x in _CALLS if x in row]
     lines.append("const struct curve_row curve_rows[] = {")
     lines += [f"    {{{', '.join(f'.{x} = {y}' for x, y in row.items())}}}," for row in rows]
     return "\n".join([*lines, "};", f"const size_t curve_row_count = {len(rows)};", ""])
@@ -120,6 +125,7 @@ def _our_rows(field: Field, arch: str, functions: Sequence[Manifest]) -> dict[st
         row = _texts(curve=field.name, op=op, backend=backend, multiplies=counts)
         row |= _texts(features=" ".join(function["features"])) | _function(op, symbol)
         row |= {size: str(curve[size]) for size in ("scalar_bytes", "point_bytes")}
+        row |= {"signed_message": f"&{field.name}_signed"} if "verify" in row else {}
         rows[symbol] = row | {"base": f"{field.name}_base", "is_scalar": f"{backend in scalar:d}"}
     return rows
 
@@ -133,7 +139,15 @@ def _base_point(field: Field) -> str:
 
 
 def _function(op: str, symbol: str) -> _Row:
-    return {"fixed" if op == "scalarmult_base" else "variable": symbol}
+    return {{"scalarmult_base": "fixed", curve_signatures.OP: "verify"}.get(op, "variable"): symbol}
+
+
+def _signature(curve: str) -> Iterator[str]:
+    parts = curve_signatures.signed(curve)._asdict()
+    for part, data in parts.items():
+        yield f"static const uint8_t {curve}_{part}[] = {{{', '.join(map(str, data))}}};"
+    members = ", ".join(f"{curve}_{part}" for part in parts)
+    yield f"static const struct signed_message {curve}_signed = {{{members}, sizeof {curve}_key}};"
 
 
 def _texts(**members: str) -> _Row:

@@ -16,9 +16,9 @@ import limbsmith
 from limbsmith import resources
 from limbsmith.description import read_table
 
-from . import catalogue, curve_peers, curve_rows
+from . import catalogue, curve_peers, curve_rows, curve_signatures
 from .catalogue import Field
-from .common import BUILD, HarnessError, run_main, write_if_changed
+from .common import BUILD, HarnessError, Manifest, run_main, write_if_changed
 
 # Curves on primes of no special form, which only the benchmark has.
 OWN = {path.stem: path for path in (Path(__file__).parents[1] / "bench/descriptions").iterdir()}
@@ -77,9 +77,11 @@ def _generate_all(sources: Sequence[str], arch: str, jobs: int) -> list[Field]:
         return catalogue.named_apart([x for fields in pool.map(generate, sources) for x in fields])
 
 
-def _sources_of(field: Field, arch: str, *, assembly_only: bool) -> list[Path]:
-    functions = curve_rows.functions_of(field, assembly_only=assembly_only)
+def _sources_of(field: Field, functions: Sequence[Manifest], arch: str, folder: Path) -> list[Path]:
     sources = field.c_sources() if any(x["language"] == "c" for x in functions) else []
+    for function in (x for x in functions if x["op"] == curve_signatures.OP):
+        sources.append(folder / f"{function['symbol']}.c")
+        write_if_changed(sources[-1], curve_signatures.adapter(field, function))
     return [*sources, *filter(Path.is_file, [field.assembly(arch, ".S")])]
 
 
@@ -91,6 +93,7 @@ def _compile(source: Path, folder: Path, harness_flags: list[str]) -> str:
     inputs = [source, *source.parent.glob("*.h")]
     if is_harness or source.parent == folder:
         inputs += [*Path("bench").rglob("*.h"), resources.TEMPLATES / "tuning/timing.h"]
+        inputs += [*curve_signatures.EXAMPLES.glob("*.h")]
     if not output.is_file() or output.stat().st_mtime < max(x.stat().st_mtime for x in inputs):
         output.parent.mkdir(parents=True, exist_ok=True)
         flags = ["-std=c++17", "-O1", "-Wno-psabi", *harness_flags] if is_harness else ["-O2"]
@@ -135,7 +138,11 @@ def main() -> int:
         wanted = catalogue.sources_in(options.desc) or [*(COUNTED if options.counted else _USUAL)]
     fields = _generate_all(wanted, arch, options.jobs)
     peers = curve_rows.Peers(target, folder / "peers", is_counted=options.counted)
-    files = {"rows.c": curve_rows.table(fields, arch, peers, assembly_only=assembly_only)}
+    choose = partial(
+        curve_rows.functions_of, assembly_only=assembly_only, is_counted=options.counted
+    )
+    raced = [(field, choose(field)) for field in fields]
+    files = {"rows.c": curve_rows.table(raced, arch, peers)}
     flags, linked, loader = [], ["-lbenchmark"], "curves/shared_library"
     if is_static:
         files["libraries.c"] = curve_peers.index(peers.libraries)
@@ -146,7 +153,7 @@ def main() -> int:
     for name, text in files.items():
         write_if_changed(folder / name, text)
     harness = [*_SHARED, loader, *(["curves/counted"] if options.counted else _TIMED)]
-    sources = [x for field in fields for x in _sources_of(field, arch, assembly_only=assembly_only)]
+    sources = [x for each in raced for x in _sources_of(*each, arch, folder)]
     sources += [Path("bench", f"{name}.cc") for name in harness]
     sources += [Path("tests/kernels/support/cpu_features.cc"), *(folder / name for name in files)]
     with ThreadPoolExecutor(options.jobs) as pool:

@@ -35,6 +35,17 @@ Work NewWork(const curve_row& row, const Operands& operands) {
   return {run, out};
 }
 
+Work Verification(const curve_row& row, const curve_row& ours) {
+  const signed_message& given = *ours.signed_message;
+  if (row.library) return LibraryVerification(row, given, ours.scalar_bytes);
+  if (!row.verify) return {};
+  const auto out = std::make_shared<Bytes>(1);
+  const auto run = [&row, &given, out] {
+    out->at(0) = row.verify(given.signature, given.hash, given.key, given.key_length);
+  };
+  return {run, out};
+}
+
 const Operands& OperandsOf(const curve_row& ours) {
   static std::map<std::string, Operands> known;
   const auto [found, is_new] = known.try_emplace(ours.curve);
@@ -52,7 +63,8 @@ const Operands& OperandsOf(const curve_row& ours) {
 
 Runner RunnerOf(const curve_row& row, const curve_row& ours, const std::string& team) {
   static std::map<const curve_row*, Work> known;
-  if (!known.count(&row)) known[&row] = NewWork(row, OperandsOf(ours));
+  if (!known.count(&row))
+    known[&row] = ours.verify ? Verification(row, ours) : NewWork(row, OperandsOf(ours));
   return {&row, known[&row], team};
 }
 
@@ -84,6 +96,7 @@ std::string Runner::name() const {
 }
 
 std::string Entrant::Disagreement() const {
+  if (row->verify && work.out->at(0) != 1) return "the signer";
   for (const Runner& rival : rivals) {
     if (!rival.row->is_other_curve && *rival.work.out != *work.out) return rival.name();
   }

@@ -1,4 +1,4 @@
-// Races whole scalar multiplications, which are named CURVE/OP/BACKEND. Under an emulator, it only
+// Races whole operations on curves, which are named CURVE/OP/BACKEND. Under an emulator, it only
 // checks their results. It takes Google Benchmark's flags, and:
 //   --without=NAMES    see mask.h
 //   --brief            shows only the fastest back ends

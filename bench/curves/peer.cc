@@ -91,7 +91,41 @@ Work Cubic(Handle library, int id, bool fixed, bool is_other_curve, const Bytes&
   return {run, out};
 }
 
+// It has no way to take the hash, so it also hashes one block.
+Work Ed25519(Handle library, const signed_message& given) {
+  const auto out = std::make_shared<Bytes>(1);
+  const auto verify =
+      Find<int, const uint8_t*, size_t, const uint8_t*, const uint8_t*>(library, "ED25519_verify");
+  return {[=] { out->at(0) = verify(nullptr, 0, given.signature, given.key); }, out};
+}
+
+Work Ecdsa(Handle library, int id, const signed_message& given, size_t size) {
+  const auto out = std::make_shared<Bytes>(1);
+  Handle key = Call(library, "EC_KEY_new_by_curve_name", id), pair = Call(library, "ECDSA_SIG_new");
+  Handle r = Call(library, "BN_bin2bn", given.signature, size, kNone);
+  Call<int>(library, "ECDSA_SIG_set0", pair, r,
+            Call(library, "BN_bin2bn", given.signature + size, size, kNone));
+  Handle group = Call(library, "EC_KEY_get0_group", key),
+         point = Call(library, "EC_POINT_new", group);
+  const auto decode =
+      Find<int, Handle, Handle, const uint8_t*, size_t, Handle>(library, "EC_POINT_oct2point");
+  const auto set = Find<int, Handle, Handle>(library, "EC_KEY_set_public_key");
+  const auto verify = Find<int, const uint8_t*, size_t, Handle, Handle>(library, "ECDSA_do_verify");
+  const auto run = [=] {
+    out->at(0) = decode(group, point, given.key, given.key_length, kNone) && set(key, point) &&
+                 verify(given.hash, size, pair, key);
+  };
+  return {run, out};
+}
+
 }  // namespace
+
+Work LibraryVerification(const curve_row& row, const signed_message& given, size_t size) {
+  Handle library = OpenLibrary(row.library);
+  if (!library) return {};
+  if (row.peer_curve == std::string("ED25519")) return Ed25519(library, given);
+  return Ecdsa(library, Call<int>(library, "OBJ_sn2nid", row.peer_curve), given, size);
+}
 
 Work LibraryWork(const curve_row& row, const Bytes& scalar, const Bytes& point) {
   Handle library = OpenLibrary(row.library);

@@ -1,4 +1,4 @@
-// A scalar multiplication with its operands, ready to be repeated.
+// An operation with its operands, ready to be repeated.
 #pragma once
 
 #include <cstdint>

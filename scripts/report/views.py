@@ -83,7 +83,7 @@ def figure(value: float) -> str:
 
 def is_batch(row: Row) -> bool:
     """A curve uses the lanes for the products of one point."""
-    return row.backend in _BATCHES and not row.op.startswith("scalarmult")
+    return row.backend in _BATCHES and not row.op.startswith(("scalarmult", "verify"))
 
 
 def fastest(rows: Iterable[Row]) -> Row:

@@ -207,6 +207,18 @@ def _curves() -> Table:
     return Table("curves", headings, lines, "bench-curves", settings, _WITH_LIMIT, counted)
 
 
+def _signatures() -> Table:
+    schemes = {"secp384r1": "ECDSA, P-384", "secp256r1": "ECDSA, P-256", "edwards25519": "Ed25519"}
+    backends = [x for x in limbsmith.catalogue().backends if x.target != "c"]
+    backends.sort(key=lambda x: (0, "") if x.lanes > 1 else (1, x.name))
+    lines = [
+        Line([title, f"`{backend.name}`"], [Probe(name, "verify", backend.name, "aws_lc")])
+        for (name, title), backend in product(schemes.items(), backends)
+    ]
+    settings = {"DESC": " ".join(schemes), "ASSEMBLY_ONLY": "1", "FILTER": "/verify/"}
+    return Table("signatures", ("Scheme", "Back end"), lines, "bench-curves", settings)
+
+
 def _hosts() -> Table:
     fiat = ("carry_mul", "carry_mul_adx", "carry_square", "carry_square_adx")
     s2n = ("mul_p521", "sqr_p521", "mul_p521_alt", "sqr_p521_alt")
@@ -262,6 +274,6 @@ _WITH_LIMIT = ("cost", "ratio", "limit")
 _CARRYLESS = ("pclmul_avx", "vpclmul", "vpclmul512", "pmull")
 _MAKERS = (
     *(_primes, _own_c, _montgomery, _polynomial_form, _integers, _crossovers),
-    *(_binary, _fused, _curves, _hosts, _integration, _tools),
+    *(_binary, _fused, _curves, _signatures, _hosts, _integration, _tools),
 )
 TABLES = {table.name: table for table in (make() for make in _MAKERS)}
