@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
@@ -64,6 +64,7 @@ class Catalogue:
     descriptions: Mapping[str, str]
     rules: Mapping[str, str]
     backends: tuple[Backend, ...]
+    kinds: Mapping[str, str]  # of each description: `field`, `curve`, `xtr` or `host`
 
 
 def generate(
@@ -76,6 +77,7 @@ def generate(
     selftest: bool = False,
     plan: str | Path | None = None,
     cpu: str | None = None,
+    beside: Collection[str] = (),
     ops: str | Sequence[str] | None = None,
     name: str | None = None,
     limbs: int | str | Sequence[int] | None = None,
@@ -85,7 +87,8 @@ def generate(
 ) -> Generated:
     """Generate a field from a file, a bundled name or a mapping shaped like the TOML.
 
-    The keywords are the options of `limbsmith generate`. Bad input raises `InputError`.
+    The keywords are the options of `limbsmith generate`. `beside` names the other fields that it
+    will be linked with, whose symbols it leaves to them. Bad input raises `InputError`.
     """
     selection, systems = select(targets, backends), systems_named(emit)
     request = make_request(source, ops=ops, name=name, limbs=limbs, word=word, mul=mul, sqr=sqr)
@@ -98,7 +101,7 @@ def generate(
         command = request.command(arguments + plan_arguments(plan) + ["--cpu", core] * bool(core))
         own, ignored = own_plans(description, source, plan)
         library, notes = library_of(description, selection, own, prefix, command)
-        library, absent = _with_scalars(library, selection)
+        library, absent = _with_scalars(library, selection, beside)
     files = render(library) | (known_answers(library) if selftest else {})
     files |= build_files(systems, [(library, files)])
     return Generated(
@@ -124,13 +127,18 @@ def library_of(
     return library, [*notes, *interface.ops.notes]
 
 
-def _with_scalars(library: Library, named: Selection) -> tuple[Library, list[str]]:
+def _with_scalars(
+    library: Library, named: Selection, beside: Collection[str]
+) -> tuple[Library, list[str]]:
     """Adds a curve's field modulo its order. Unless `ops` asks for it, a note may replace it."""
     if not library.curve or not library.curve.chosen.scalars:
         return library, []
     description = scalar_description(library.description, library.curve)
     selection = scalar_selection(named, [each.build.backend for each in library.implementations])
     try:
+        if description.name in beside:
+            cause = f"another description is called {description.name}"
+            raise InputError(cause, key="ops", hint="Rename it, or leave `scalar` out.")
         scalars, _ = library_of(description, selection, None, "", library.command, library.name)
     except InputError as error:
         if library.curve.chosen.is_named:
@@ -215,10 +223,12 @@ def catalogue() -> Catalogue:
         return {name: resources.summary(path) for name, path in resources.bundled(folder).items()}
 
     methods = {name + "N" * method.numbered: method.summary for name, method in METHODS.items()}
+    folders = {"field": "fields", "curve": "curves", "xtr": "xtr", "host": "hosts"}
     return Catalogue(
-        summaries("fields") | summaries("curves") | summaries("xtr") | summaries("hosts"),
+        {name: text for folder in folders.values() for name, text in summaries(folder).items()},
         methods | summaries("rules"),
         BACKENDS,
+        {name: kind for kind, folder in folders.items() for name in resources.bundled(folder)},
     )
 
 

@@ -14,13 +14,20 @@ from typing import Any
 import click
 
 from . import api, exits
-from .description.request import Source
+from .description.request import Source, make_request
 from .errors import InputError
 from .explanation.drawing import is_drawing
 from .output import directory, ownership, summary
 from .output.build_systems import systems_named
 from .search.cli import search
 from .tuning import command as tuning
+
+_KINDS = {
+    "field": "Fields: arithmetic on elements, with no curve",
+    "curve": "Curves: points and scalars, on top of their field",
+    "xtr": "XTR groups",
+    "host": "Hosts: another library's own functions",
+}
 
 
 class _Commands(click.Group):
@@ -103,9 +110,12 @@ def generate(
     SOURCE is a description file or the name of a bundled one.
     """
     files: dict[str, str] = {}
-    systems, fields = systems_named(emit), []
-    for source in _sources(names, options):
-        generated = api.generate(source, ops=",".join(ops) if ops else None, **options)
+    systems, fields, sources = systems_named(emit), [], _sources(names, options)
+    beside = ownership.fields_in(Path(out))
+    beside |= {options["prefix"] + make_request(x).description.name for x in sources if sources[1:]}
+    for source in sources:
+        chosen = ",".join(ops) if ops else None
+        generated = api.generate(source, ops=chosen, beside=beside, **options)
         _check_distinct(generated.files, files, str(source))
         files |= generated.files
         fields.append(generated)
@@ -238,7 +248,10 @@ def list_catalogue(as_json: bool) -> None:
         click.echo(json.dumps(asdict(catalogue), indent=2))
         return
     sections = {
-        "Descriptions": catalogue.descriptions,
+        **{
+            title: {x: y for x, y in catalogue.descriptions.items() if catalogue.kinds[x] == kind}
+            for kind, title in _KINDS.items()
+        },
         "Rules": catalogue.rules,
         "Back ends": {each.name: f"{each.target}: {each.summary}" for each in catalogue.backends},
     }

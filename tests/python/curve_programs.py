@@ -13,6 +13,8 @@ from loop_programs import LoopProgram
 from running import has_features
 from toolchain import run
 
+import limbsmith
+
 _ITERATION = """
 #include <stdio.h>
 #include <string.h>
@@ -42,6 +44,13 @@ static void choose_point(void) {
 #endif
 }
 """
+
+
+def multiplications(description, target):
+    """Without the functions over points and scalars, which test_points.py has."""
+    is_binary = description["curve"]["form"] == "binary"
+    ops = ["scalarmult", "scalarmult_base", *["scalarmult_vartime"] * is_binary]
+    return limbsmith.generate(description, targets=target, ops=ops)
 
 
 class CurveProgram(LoopProgram):

@@ -49,19 +49,19 @@ class LoopProgram:
         run(*self._cc, *flags, str(source), *self.objects, "-o", path)
         return [path] if self._is_native else [CROSS[self.target][1], "-cpu", "max", path]
 
-    def watch(self, *, under_valgrind):
+    def watch(self, *, under_valgrind, kernels=None, prologue=None):
         """What curve_secrets.c prints of each function that runs without Bochs."""
         beyond_valgrind = {"avx512f", "avx512ifma", "vpclmulqdq"} if under_valgrind else set()
         kernels = [
             kernel
-            for kernel in self._program.kernels
+            for kernel in kernels or self._program.kernels
             if not self._is_native or has_features(kernel["features"])
             if beyond_valgrind.isdisjoint(kernel["features"])
         ]
-        lines = [f'#include "{self.name}.h"', self._point_in_c()]
+        lines = [f'#include "{self.name}.h"', prologue or self._point_in_c()]
         for kernel in kernels:
-            arguments = ", ".join(x["name"] for x in kernel["args"])
-            call = f"return {kernel['symbol']}({arguments});"
+            arguments = ", ".join(x.get("passed", x["name"]) for x in kernel["args"])
+            call = f"{kernel['symbol']}({arguments}); return 0;"
             lines.append(f"static int call_{kernel['symbol']}(void) {{ choose_point(); {call} }}")
         rows = ", ".join(f'{{"{x["symbol"]}", call_{x["symbol"]}}}' for x in kernels)
         lines.append(f"struct {{ const char *name; int (*call)(void); }} functions[] = {{{rows}}};")

@@ -22,6 +22,24 @@ ARGUMENTS = {
     "point_mul2_vartime": "r u v p",
 }
 _RETURNING = "point_decode", "point_decode_any", "point_encode", "point_equal"
+# For curve_secrets.c, whose two scalars differ in their top bit.
+_SECRETS = """
+static const uint8_t table[][%(size)d] = {%(table)s};
+uint8_t point[%(size)d], given[%(size)d];
+static void choose_point(void) {
+#ifdef UNDER_VALGRIND
+    memcpy(point, table[0], sizeof point);
+    memcpy(given, table[2 + COMPRESSED], sizeof given);
+    VALGRIND_MAKE_MEM_UNDEFINED(point, sizeof point);
+    VALGRIND_MAKE_MEM_UNDEFINED(given, sizeof given);
+#else
+    for (size_t i = 0; i < sizeof point; i++) {
+        ((volatile uint8_t *)point)[i] = table[scalar[0] >> 7][i];
+        ((volatile uint8_t *)given)[i] = table[2 + 2 * (scalar[0] >> 7) + COMPRESSED][i];
+    }
+#endif
+}
+"""
 
 
 class PointProgram:
@@ -108,6 +126,26 @@ class PointProgram:
         meeting += [(k % order, -k % order) for k in scalars[-2:]] + [(0, 0), (order, order)]
         minus = cubic.negate(*self.base)
         self.check_multiples(triples + [(*x, p) for x in meeting for p in (self.base, minus)])
+
+    def watch(self, *, under_valgrind):
+        """As `CurveProgram.watch`. Decoding and encoding are watched at each length."""
+        secrets = [self.multiple(k, self.base) for k in (2, 5)]
+        strings = [self.reference.encoded(p, x) for p in secrets for x in (False, True)]
+        rows = [self.reference.stored(p, 3) for p in secrets] + strings
+        arrays = {"table": ", ".join(f"{{{str([*row])[1:-1]}}}" for row in rows)}
+        prologue = _SECRETS % (arrays | {"size": max(map(len, rows))})
+        passed = {"r": "(void *)out", "in": "given", "u": "scalar", "v": "scalar"}
+        passed |= dict.fromkeys("pq", "(void *)point")
+        for compressed in (0, 1):
+            passed |= {"compressed": str(compressed), "length": str(len(strings[compressed]))}
+            kernels = [
+                x | {"args": [y | {"passed": passed.get(y["name"], y["name"])} for y in x["args"]]}
+                for x in self.kernels
+                if not compressed or "code" in x["op"]
+            ]
+            text = f"#define COMPRESSED {compressed}\n{prologue}"
+            found = self.curve.watch(under_valgrind=under_valgrind, kernels=kernels, prologue=text)
+            yield from found.items()
 
     def _is_member(self, point):
         if self.curve.order < 256:

@@ -176,3 +176,7 @@ def test_list_shows_the_catalogue():
     names = [*listed["descriptions"], *listed["rules"], *(b["name"] for b in listed["backends"])]
     lines = invoke("list").output.splitlines()
     assert [line.split()[0] for line in lines if line.startswith(" ")] == names
+    sections = {x.split(":")[0]: x for x in invoke("list").output.split("\n\n")}
+    for title, name in (("Fields", "secp256k1"), ("Curves", "secp256k1_curve")):
+        assert [x for x, text in sections.items() if f"\n  {name} " in text] == [title]
+        assert listed["kinds"][name] == title.lower().removesuffix("s")

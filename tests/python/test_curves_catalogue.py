@@ -5,6 +5,7 @@ import json
 import os
 import re
 import subprocess
+from collections import Counter
 from itertools import product
 from pathlib import Path
 from random import Random
@@ -13,6 +14,7 @@ import curve_openssl
 import pytest
 from curve_exceptions import exceptional_cases
 from curve_programs import CurveProgram
+from point_programs import PointProgram
 from running import CROSS, native_target
 from toolchain import missing, run
 
@@ -109,6 +111,16 @@ def test_points_outside_the_subgroup_are_refused(program):
     assert len(program.check_cosets()) == 4 * (program.cofactor - 1)
 
 
+def test_the_point_functions(program):
+    if program.reference.form == "montgomery":
+        assert "points" not in program.curve
+        return
+    chance, cubic = Random(3), program.reference.cubic
+    anywhere = next(cubic.random_points(chance))
+    small = [cubic.multiple(program.order, anywhere)] * (program.cofactor > 1)
+    PointProgram(program, emulated=12).check_sample([anywhere, *filter(None, small)], 2)
+
+
 def test_wycheproof(program):
     if program.name not in WYCHEPROOF:
         pytest.skip("Project Wycheproof has no vectors for it")
@@ -168,7 +180,12 @@ def test_the_stack_is_short_and_keeps_no_secret(program):
         assert 500 < depth < 32_000, name
         # Assembly wipes even after public scalars.
         assert bool(different) == bool(re.search(r"vartime_c\d\d$", name)), name
-    assert program.curve["table_bytes"] <= 64_000
+    functions = program.curve["functions"] + program.curve.get("points", {}).get("functions", [])
+    assert max(x["stack_bytes"] for x in functions if x["language"] == "asm") < 16_000
+    tables = Counter()
+    for each in (x for x in functions if x["op"] != "point_mul_base"):  # which shares its table
+        tables[each["backend"]] += each.get("table_bytes", 0)
+    assert 0 < max(tables.values()) <= 64_000
 
 
 def test_the_formulas_are_proved(program):

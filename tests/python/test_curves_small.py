@@ -6,7 +6,7 @@ from itertools import count, product
 from random import Random
 
 import pytest
-from curve_programs import CurveProgram
+from curve_programs import CurveProgram, multiplications
 from curve_reference import Reference
 from running import CROSS
 
@@ -142,7 +142,7 @@ def _targets():
 
 def _checked(shape, target, directory):
     description, points = small_curve(shape)
-    program = CurveProgram(limbsmith.generate(description, targets=target), directory, target)
+    program = CurveProgram(multiplications(description, target), directory, target)
     program.check_against_reference(_cases(program, points, Random(shape)))
     return program
 

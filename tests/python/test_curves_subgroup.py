@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from curve_programs import CurveProgram
+from curve_programs import CurveProgram, multiplications
 from curve_reference import Reference
 from running import CROSS, native_target
 from toolchain import STRICT, run, sources
@@ -100,7 +100,7 @@ def _description(curve, base):
 
 
 def _program(curve, base, directory, target="c"):
-    generated = limbsmith.generate(_description(curve, base), targets=target)
+    generated = multiplications(_description(curve, base), target)
     program = CurveProgram(generated, directory, target, flags=("-O1",))
     assert program.curve["subgroup_test"] == curve[-1]
     return program

@@ -139,3 +139,16 @@ def test_each_function_stands_alone(op, tmp_path):
     assert program.curve.curve["api"] == [f"toy_{op}", "toy_scalarmult_backend"]
     assert "toy_scalar_elem" not in generated.files["toy.h"]
     program.check_sample([program.curve.reference.to_cubic(*x) for x in affine[:3]], 3)
+
+
+@pytest.mark.parametrize("compiler", ["cc", "clang"] if LONG else ["cc"])
+@pytest.mark.parametrize("shape", ["prime_order", "a_is_zero", "square_d", "a_is_one"])
+def test_only_the_double_product_tells_of_its_operands(shape, compiler, tmp_path):
+    """The assembly is proved not to, so this is of the C, as a compiler optimises it."""
+    generated = limbsmith.generate(small_curve(shape)[0], targets="c", ops=POINT_OPS)
+    flags = ("-O2", "-gdwarf-4")
+    program = PointProgram(CurveProgram(generated, tmp_path, "c", flags=flags, compiler=compiler))
+    for name, (errors,) in program.watch(under_valgrind=True):
+        assert bool(errors) == ("vartime" in name), name
+    for name, (_, different) in program.watch(under_valgrind=False):
+        assert not different or "vartime" in name, name

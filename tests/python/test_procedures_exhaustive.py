@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from curve_programs import CurveProgram
+from curve_programs import CurveProgram, multiplications
 from curve_reference import Reference
 from running import CROSS, has_features, native_target
 from toolchain import STRICT, run, sources
@@ -78,7 +78,7 @@ static int multiply(int at, uint8_t *out, const uint8_t *k, const uint8_t *point
 def test_every_point_and_every_scalar(shape, target, tmp_path):
     """Where the order is short, that is every pair of the two."""
     description, group = tiny_curve(shape)
-    generated = limbsmith.generate(description, targets=target)
+    generated = multiplications(description, target)
     program = CurveProgram(generated, tmp_path, target, flags=("-O1",))
     reference, order, top = program.reference, program.order, 256 ** program.curve["scalar_bytes"]
     is_by_u = reference.form == "montgomery"

@@ -41,6 +41,12 @@ def stale(out: Path, files: Mapping[str, str]) -> list[str]:
     return changed + _leftovers(out, files)
 
 
+def fields_in(out: Path) -> set[str]:
+    """The names of those that have their header there."""
+    headers = out.glob("*.h") if os.path.isdir(out) else ()
+    return {x.stem for x in headers if _field(directory.read(x)) == x.stem}
+
+
 def _with_checksum(text: str) -> str:
     command = _command(text)
     assert command, "every generated file starts with its command"

@@ -62,7 +62,6 @@ def _names_in_use(description: Description) -> dict[str, str]:
 def _names_needed(op: str) -> Iterator[str]:
     if op in POINT_OPS:
         yield from ("point", *(op + ending for ending in _FORMS_OF_A_CALL))
-        yield from ["carry"] * op.startswith("point_decode")  # which a square root calls
     elif op in SCALAR_OPS:
         drivers = {driver.op: driver for driver in DRIVERS["prime"]}
         called = with_callees(op.removeprefix(f"{SCALAR_FIELD}_"), drivers)

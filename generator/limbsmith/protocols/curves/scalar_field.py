@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...codegen.backend import Backend
 from ...codegen.targets import BACKENDS, FALLBACK, TARGETS
+from ...description import limits
 from ...description.model import Description
 from ...description.ops import SCALAR_FIELD
 from ...planning.selection import Selection
@@ -15,7 +17,9 @@ from .plan import CurvePlan
 def scalar_description(description: Description, plan: CurvePlan) -> Description:
     name, order = f"{description.name}_{SCALAR_FIELD}", plan.curve.order
     shared = description.rules, description.source, plan.chosen.scalars
-    return Description(name, "prime", order, order.bit_length(), *shared, core=description.core)
+    field = Description(name, "prime", order, order.bit_length(), *shared, core=description.core)
+    # A toy's order may be shorter than any modulus, and then a fold takes off too few bits.
+    return replace(field, reduction="montgomery") if field.bits < limits.MIN_BITS else field
 
 
 def scalar_selection(named: Selection, built: Sequence[Backend]) -> Selection:
