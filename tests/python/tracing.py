@@ -106,12 +106,31 @@ def _loops(header, name):
         }
 
 
+def _point_functions(points):
+    """On any bytes at all. The loops of their multiplications are those of `_loops`."""
+    stored, encoded = _bytes(points["bytes"]), _bytes(points["encoded_bytes"])
+    lengths = dict.fromkeys((points["compressed_bytes"], points["encoded_bytes"]))
+    calls = {
+        "point_decode": [[stored, encoded, {"type": "public", "value": x}] for x in lengths],
+        "point_encode": [[encoded, stored, {"type": "public", "value": x}] for x in (0, 1)],
+        "point_add": [[stored] * 3],
+        "point_equal": [[stored] * 2],
+        "point_mul": [[stored] * 3],
+    }
+    for each in points["functions"]:
+        for arguments in calls.get(each["op"], ()):
+            returns = each["op"] not in ("point_add", "point_mul")
+            yield each | {"args": arguments, "returns": returns}
+
+
 def write_calls(folder, name):
     """Writes calls.h, which calls every function of every C back end in each round."""
-    kernels = json.loads((folder / f"{name}.json").read_text())["kernels"]
-    kernels = [x for x in kernels if x["target"] == "c" and "args" in x]
+    manifest = json.loads((folder / f"{name}.json").read_text())
+    kernels = [x for x in manifest["kernels"] if x["target"] == "c" and "args" in x]
     kernels = [x for x in kernels if not re.search("scalarmult|exp|trace_check", x["op"])]
     kernels += _loops((folder / f"{name}.h").read_text(), name)
+    if points := manifest.get("curve", {}).get("points"):
+        kernels += _point_functions(points)
     chance, rows, calls, first = Random(1), [b""] * len(ROUNDS), [], ""
     for kernel in kernels:
         passed = []
@@ -120,6 +139,9 @@ def write_calls(folder, name):
             if argument["type"] == "point":
                 first = f"{argument['from']}(point, scalar);"
                 passed.append("point")
+                continue
+            if argument["type"] == "public":
+                passed.append(str(argument["value"]))
                 continue
             operands = [_words(argument, style, chance) for style in ROUNDS]
             rows = [x + y + bytes(-len(y) % 8) for x, y in zip(rows, operands, strict=True)]
