@@ -117,7 +117,7 @@ def test_figures_that_name_no_core_take_their_machines(page: Path, tmp_path: Pat
 def test_figures_that_name_no_core_leave_its_hardware_as_it_was(page: Path, tmp_path: Path) -> None:
     rows = {"p25519/verify/all": {"seconds": 1}}
     update(page, [write_run(tmp_path / "tools.json", rows, core="")], "Zen 3")
-    assert "| Zen 3 | x86-64 | AMD, a virtual machine |" in page.read_text("utf-8")
+    assert "| Zen 3 | x86-64 | AMD EPYC, a virtual machine |" in page.read_text("utf-8")
 
 
 def test_a_cores_name_stays_text(page: Path, tmp_path: Path) -> None:

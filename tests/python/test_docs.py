@@ -109,7 +109,7 @@ class Reader:
     def run_c(self, text):
         """Declarations or statements, compiled against the headers whose names they use."""
         headers = {x.stem: x for x in (*ROOT.glob("c_fallback/*.h"), *self.folder.rglob("*.h"))}
-        flags = ["-std=c99", "-fsyntax-only", "-include", "stdint.h"]
+        flags = ["-std=c99", "-fsyntax-only", "-include", "stdint.h", "-include", "stddef.h"]
         for name in (name for name in headers if re.search(rf"\b{name}[_.]", text)):
             flags += ["-include", headers[name], f"-I{headers[name].parent}"]
         is_statements = re.search(r"^(for |if |\w+\()", text, re.MULTILINE)
