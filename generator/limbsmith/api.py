@@ -27,7 +27,6 @@ from .output.render import render
 from .output.selftest import known_answers
 from .output.symbols import make_library
 from .planning.own_plans import own_plans, plan_arguments
-from .planning.pipeline import build_all
 from .planning.saved import Saved
 from .planning.selection import Selection, select, serve_best
 from .protocols import interface_for
@@ -64,7 +63,7 @@ class Catalogue:
     descriptions: Mapping[str, str]
     rules: Mapping[str, str]
     backends: tuple[Backend, ...]
-    kinds: Mapping[str, str]  # of each description: `field`, `curve`, `xtr` or `host`
+    kinds: Mapping[str, str]  # of each description: `field`, `curve`, `ring`, `xtr` or `host`
 
 
 def generate(
@@ -79,6 +78,7 @@ def generate(
     cpu: str | None = None,
     beside: Collection[str] = (),
     ops: str | Sequence[str] | None = None,
+    coefficients: int | str | None = None,
     name: str | None = None,
     limbs: int | str | Sequence[int] | None = None,
     word: int | None = None,
@@ -91,7 +91,16 @@ def generate(
     will be linked with, whose symbols it leaves to them. Bad input raises `InputError`.
     """
     selection, systems = select(targets, backends), systems_named(emit)
-    request = make_request(source, ops=ops, name=name, limbs=limbs, word=word, mul=mul, sqr=sqr)
+    request = make_request(
+        source,
+        coefficients=coefficients,
+        ops=ops,
+        name=name,
+        limbs=limbs,
+        word=word,
+        mul=mul,
+        sqr=sqr,
+    )
     description = request.description
     with blame(source=description.source):
         full_name = check_identifier(prefix + description.name, "--prefix")
@@ -120,7 +129,7 @@ def library_of(
     """Plans, compiles and prints every function. Also returns notes."""
     interface = interface_for(description, prefix, own)
     selection = interface.selection(selection)
-    builds, notes = build_all(interface.description, interface.specs, selection, own)
+    builds, notes = interface.builds(selection, own)
     written = interface.procedures(builds)
     printed = print_procedures(chain(*written.values()), f"limbsmith_{description.name}_")
     library = make_library(interface, command, builds, written, printed, within)
@@ -159,6 +168,7 @@ def explain(
     target: str | None = None,
     backend: str | None = None,
     plan: str | Path | None = None,
+    coefficients: int | str | None = None,
     name: str | None = None,
     limbs: int | str | Sequence[int] | None = None,
     word: int | None = None,
@@ -167,7 +177,9 @@ def explain(
 ) -> Explanation:
     """Explain the products of the best back end that serves a description."""
     selection = select(target or "", backend or "")
-    request = make_request(source, name=name, limbs=limbs, word=word, mul=mul, sqr=sqr)
+    request = make_request(
+        source, coefficients=coefficients, name=name, limbs=limbs, word=word, mul=mul, sqr=sqr
+    )
     description = request.description
     with blame(source=description.source):
         own, _ = own_plans(description, source, plan)
@@ -223,7 +235,7 @@ def catalogue() -> Catalogue:
         return {name: resources.summary(path) for name, path in resources.bundled(folder).items()}
 
     methods = {name + "N" * method.numbered: method.summary for name, method in METHODS.items()}
-    folders = {"field": "fields", "curve": "curves", "xtr": "xtr", "host": "hosts"}
+    folders = {"field": "fields", "curve": "curves", "ring": "rings", "xtr": "xtr", "host": "hosts"}
     return Catalogue(
         {name: text for folder in folders.values() for name, text in summaries(folder).items()},
         methods | summaries("rules"),

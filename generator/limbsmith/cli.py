@@ -25,6 +25,7 @@ from .tuning import command as tuning
 _KINDS = {
     "field": "Fields: arithmetic on elements, with no curve",
     "curve": "Curves: points and scalars, on top of their field",
+    "ring": "Cyclic rings: long polynomials modulo x^n - 1 or x^n + 1",
     "xtr": "XTR groups",
     "host": "Hosts: another library's own functions",
 }
@@ -53,7 +54,10 @@ def main() -> None:
 def _description_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.option("--modulus", metavar="EXPR", help="An odd modulus, in place of SOURCE."),
-        click.option("--polynomial", metavar="EXPR", help="A binary field's, in place of SOURCE."),
+        click.option(
+            "--polynomial", metavar="EXPR", help="A binary field's or a ring's, in place of SOURCE."
+        ),
+        click.option("--coefficients", metavar="N", help="Their modulus, in a cyclic ring."),
         click.option("--bits", metavar="N", help="The size of plain integers, in place of SOURCE."),
         click.option("--name", metavar="NAME", help="The start of every symbol and file name."),
         click.option("--limbs", metavar="N|LIST", help="A count, or widths such as 26,25,26."),
@@ -112,7 +116,9 @@ def generate(
     files: dict[str, str] = {}
     systems, fields, sources = systems_named(emit), [], _sources(names, options)
     beside = ownership.fields_in(Path(out))
-    beside |= {options["prefix"] + make_request(x).description.name for x in sources if sources[1:]}
+    for source in sources if sources[1:] else ():
+        request = make_request(source, coefficients=options["coefficients"])
+        beside.add(options["prefix"] + request.description.name)
     for source in sources:
         chosen = ",".join(ops) if ops else None
         generated = api.generate(source, ops=chosen, beside=beside, **options)

@@ -9,14 +9,15 @@ from .methods import METHODS, find_method
 from .model import Decomposition, Rule
 from .names import unknown
 from .tokens import END, Tokens, plain
-from .toom import TOOM, read_point, starts_point, toom_name, toom_rule
+from .toom import TOOM, read_point, starts_point, toom_name, toom_rule, with_points_as_numbers
 
 _HINT = "Write rule, rule(child) or rule(child, child, ...) with one child per product."
 
 
-def parse_decomposition(text: str) -> Decomposition:
+def parse_decomposition(text: str, *, polynomial_points: bool = False) -> Decomposition:
     """The tree, with names in lower case. They are not looked up yet."""
-    tokens = Tokens(plain(text).lower())
+    text = plain(text).lower()
+    tokens = Tokens(with_points_as_numbers(text) if polynomial_points else text)
     tree = _parse(tokens)
     tokens.expect(END, _HINT)
     return tree

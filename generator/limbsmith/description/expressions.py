@@ -9,7 +9,7 @@ from fractions import Fraction
 from ..errors import InputError
 from . import limits
 from .names import quoted
-from .pasting import Readings, digit_readings, read_pasted
+from .pasting import Readings, bare, digit_readings, read_pasted
 from .tokens import END, Tokens, check_size, literal, power
 
 _NUMBER_HINT = "Write decimal, hexadecimal after 0x, or an expression such as 2^255 - 19."
@@ -45,6 +45,21 @@ def parse_polynomial(text: str) -> int:
         return (_sum_of_powers(side),)
 
     return read_pasted(text, read)
+
+
+def parse_binomial(text: str) -> tuple[int, int] | None:
+    """n and c, if the text is x^n + c in any letter and either order, where c is 1 or -1."""
+    tokens, signs = Tokens(re.sub(r"(?<=\d),(?=\d{3}\b)", "", bare(text))), {}
+    for first in (True, False):
+        sign = tokens.accept("+", "-") or "+" * first
+        if tokens.accept("1"):
+            signs[0] = sign
+        elif re.fullmatch("[A-Za-z]", tokens.take()) and tokens.accept("^"):
+            signs[_whole(_power(tokens), "an exponent")] = sign
+    degree = max(signs, default=0)
+    if tokens.peek() != END or not degree or signs[degree] != "+" or not signs.get(0):
+        return None
+    return degree, 1 if signs[0] == "+" else -1
 
 
 def read_binary_element(value: object) -> int:

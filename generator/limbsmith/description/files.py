@@ -39,7 +39,7 @@ def locate(source: str | Path) -> Path:
     if isinstance(source, Path) or os.path.basename(source) != source or "." in source:
         return Path(source)
     catalogue = resources.bundled("fields") | resources.bundled("curves")
-    catalogue |= resources.bundled("xtr") | resources.bundled("hosts")
+    catalogue |= resources.bundled("rings") | resources.bundled("xtr") | resources.bundled("hosts")
     for name, path in catalogue.items():
         if name.replace("-", "_") == source.lower().replace("-", "_"):
             return path

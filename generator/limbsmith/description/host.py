@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from ..errors import InputError
@@ -31,13 +31,8 @@ def read_host(
     table.allow("limbs", "word", "montgomery", "dispatch", "feature_word", "functions", *_INHERITED)
     for key in (*_OF_LIMBS, "montgomery"):
         _check_kind(table, key, kind)
-    listed = table.table("functions")
-    if not 1 <= len(listed.entries) <= limits.HOST_FUNCTIONS:
-        hint = f"Add from 1 to {limits.HOST_FUNCTIONS} tables such as [host.functions.fe_mul]."
-        raise InputError(f"has {len(listed.entries)} functions", key=listed.key(), hint=hint)
     functions, whole = [], whole_ops(modulus, curve)
-    for symbol in listed.entries:
-        own = listed.table(check_identifier(symbol, listed.key()))
+    for symbol, own in listed_functions(table):
         own.allow("op", "arguments", "targets", *_INHERITED)
         homes = {key: own if key in own or key not in table else table for key in _INHERITED}
         for key in _OF_LIMBS:
@@ -46,16 +41,26 @@ def read_host(
         encoding = read_encoding(homes, op, modulus, bits, curve) if op in whole else None
         in_bytes = bool(encoding and encoding.byte_order)
         boundary = _boundary(table, homes, kind, modulus, bits, in_bytes=in_bytes)
-        features, targets = _words(homes["features"], "features"), _words(own, "targets")
+        features, targets = read_words(homes["features"], "features"), read_words(own, "targets")
         function = HostFunction(symbol, op, (), boundary, features, targets, encoding=encoding)
         functions.append(_with_arguments(function, own, formulas, curve, whole))
-        if targets and table.flag("dispatch"):
-            hint = "Leave it out: with dispatch, every function is on every back end."
-            raise InputError("cannot go with `dispatch`", key=own.key("targets"), hint=hint)
     if curve and not any(function.op.startswith("scalarmult") for function in functions):
         hint = "Give a function the op scalarmult, or the curve a description of its own."
         raise InputError("no function of [host] uses it", key="curve", hint=hint)
-    return Host(tuple(functions), table.flag("dispatch"), _feature_word(table))
+    return Host(tuple(functions), table.flag("dispatch"), read_feature_word(table))
+
+
+def listed_functions(host: Table) -> Iterator[tuple[str, Table]]:
+    listed = host.table("functions")
+    if not 1 <= len(listed.entries) <= limits.HOST_FUNCTIONS:
+        hint = f"Add from 1 to {limits.HOST_FUNCTIONS} tables such as [host.functions.fe_mul]."
+        raise InputError(f"has {len(listed.entries)} functions", key=listed.key(), hint=hint)
+    for symbol in listed.entries:
+        own = listed.table(check_identifier(symbol, listed.key()))
+        yield symbol, own
+        if read_words(own, "targets") and host.flag("dispatch"):
+            hint = "Leave it out: with dispatch, every function is on every back end."
+            raise InputError("cannot go with `dispatch`", key=own.key("targets"), hint=hint)
 
 
 def _boundary(
@@ -114,7 +119,7 @@ def _with_arguments(
     return replace(function, parameters=parameters, pointers=pointers)
 
 
-def _feature_word(host: Table) -> FeatureWord | None:
+def read_feature_word(host: Table) -> FeatureWord | None:
     if "feature_word" not in host:
         return None
     table = host.table("feature_word")
@@ -134,5 +139,5 @@ def _check_kind(table: Table, key: str, kind: FieldKind) -> None:
         raise InputError("needs a `modulus`", key=table.key(key), hint="Leave it out.")
 
 
-def _words(table: Table, key: str) -> tuple[str, ...]:
+def read_words(table: Table, key: str) -> tuple[str, ...]:
     return tuple(name.lower() for name in table.names(key)) if key in table else ()

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-FieldKind = Literal["prime", "binary", "integer"]
+FieldKind = Literal["prime", "binary", "integer", "cyclic"]
 Reduction = Literal["barrett", "crandall", "montgomery", "solinas", "lazy"]
 CurveForm = Literal["weierstrass", "edwards", "montgomery", "binary"]
 RuleKind = Literal["product", "square", "toeplitz"]
@@ -191,10 +191,32 @@ class Xtr:
 
 
 @dataclass(frozen=True)
+class Cyclic:
+    """Polynomials modulo x^degree - wrap, whose coefficients are taken modulo 2^bits."""
+
+    degree: int
+    wrap: int  # 1 or -1
+    bits: int
+
+    @property
+    def is_binary(self) -> bool:
+        return self.bits == 1
+
+    @property
+    def cell(self) -> int:
+        """The bits that a coefficient is kept in."""
+        return 1 if self.is_binary else 16
+
+    @property
+    def polynomial(self) -> str:
+        return f"x^{self.degree} {'-' if self.wrap > 0 else '+'} 1"
+
+
+@dataclass(frozen=True)
 class Description:
     name: str
     kind: FieldKind
-    modulus: int  # in a binary field, the polynomial's bits; 0 for plain integers
+    modulus: int  # in a binary field, the polynomial's bits; 0 for plain integers and rings
     bits: int  # of one element
     rules: Mapping[str, Rule]  # the bundled ones and the user's
     source: str = ""  # names the description in messages
@@ -208,6 +230,7 @@ class Description:
     formulas: Mapping[str, Formula] = field(default_factory=dict)
     curve: Curve | None = None
     xtr: Xtr | None = None
+    ring: Cyclic | None = None
     host: Host | None = None
     boundary: Boundary | None = None  # of the host's function that is being generated
     core: str = ""  # whose entries are wanted, where a plan has some for several

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from ..errors import InputError
 from ..maths import gf2x
 from . import limits
-from .expressions import parse_number, parse_polynomial
+from .expressions import parse_binomial, parse_number, parse_polynomial
 from .model import FieldKind
 from .names import quoted
 from .pasting import bare
@@ -39,6 +39,10 @@ def read_field(table: Table) -> tuple[FieldKind, int, int]:
             _check_modulus(modulus, table)
         return "prime", modulus, modulus.bit_length()
     with blame("polynomial"), _limit_named("a binary field", limits.POLYNOMIAL_DEGREE):
+        text = table.value("polynomial")
+        if isinstance(text, str) and parse_binomial(text):
+            hint = "For a cyclic ring, add their modulus: `coefficients = 2`, or --coefficients 2."
+            raise InputError("is reducible, and no `coefficients` are given", hint=hint)
         polynomial = _check_polynomial(_read(table, "polynomial", parse_polynomial))
     return "binary", polynomial, gf2x.degree(polynomial)
 

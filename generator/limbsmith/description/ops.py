@@ -24,6 +24,7 @@ POINT_OPS = (
 SCALAR_FIELD = "scalar"  # the field modulo a curve's order
 # Every ring has these two, and a plan is chosen by their speed.
 PRODUCTS = ("mul", "sqr")
+RING_OPS = ("mul", "sqr", "add", "sub", "mul2", "muladd")  # of a cyclic ring
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ Source = str | Path | Mapping[str, object]
 
 # Where each option goes in a description. An empty table name means the top level.
 _PLACES = {
+    "coefficients": ("", "coefficients"),
     "name": ("", "name"),
     "ops": ("", "ops"),
     "limbs": ("layout", "limbs"),
@@ -73,6 +74,8 @@ def is_bundled(source: str | Path) -> bool:
 
 
 def _field_option(description: Description) -> tuple[str, str]:
+    if description.ring:
+        return "--polynomial", description.ring.polynomial
     if description.kind == "binary":
         return "--polynomial", gf2x.show(description.modulus)
     if description.kind == "integer":
@@ -83,6 +86,7 @@ def _field_option(description: Description) -> tuple[str, str]:
 def _options(description: Description, wanted: Mapping[str, object]) -> list[str]:
     """Spelled from the checked values, so that every way to type them gives the same bytes."""
     values = {
+        "coefficients": description.ring and 1 << description.ring.bits,
         "name": description.name,
         "ops": ",".join(description.ops or ()),
         "limbs": _spell_limbs(description.limbs or (), description.bits),

@@ -16,17 +16,18 @@ from .formulas import make_formula
 from .host import read_host
 from .layout import read_layout
 from .methods import find_method
-from .model import Curve, Decomposition, Description, FieldKind, Rule
+from .model import Curve, Cyclic, Decomposition, Description, FieldKind, Rule
 from .modulus import read_field, read_t
 from .names import check_identifier, check_spelling, unknown
-from .ops import CURVE_FORMULA, check_ops, curve_ops
+from .ops import CURVE_FORMULA, PRODUCTS, check_ops, curve_ops
 from .reduction import polynomial_form, read_reduction
+from .ring import check_ring_ops, read_ring, read_ring_host
 from .rules import OPERANDS, make_rule
 from .tables import Table, blame
 from .xtr import read_xtr
 
 _KEYS = (
-    *("name", "modulus", "t", "polynomial", "bits", "carryless", "ops"),
+    *("name", "modulus", "t", "polynomial", "coefficients", "bits", "carryless", "ops"),
     *("layout", "mul", "sqr", "reduce", "rules", "formulas", "curve", "xtr", "host"),
 )
 _HOMES = {"limbs": "layout", "word": "layout", "decomposition": "mul", "method": "reduce"}
@@ -54,6 +55,8 @@ def _description(table: Table, source: str) -> Description:
                 f"belongs in [{home}]", key=key, hint=f"Put [{home}] on the line above."
             )
     table.allow(*_KEYS)
+    if "coefficients" in table:
+        return _ring(table, source)
     kind, modulus, bits = read_field(table)
     default_name = {"binary": "gf2_", "integer": "int"}.get(kind, "p") + str(bits)
     reduction, t = read_reduction(table.table("reduce"), kind), read_t(table)
@@ -90,6 +93,29 @@ def _description(table: Table, source: str) -> Description:
         host=read_host(table.table("host"), kind, modulus, bits, formulas, curve)
         if "host" in table
         else None,
+    )
+
+
+def _ring(table: Table, source: str) -> Description:
+    ring = read_ring(table)
+    rules = {**bundled_rules(), **_rules(table.table("rules"), bundled_rules())}
+    name = table.text("name") if "name" in table else f"ring{ring.degree}"
+    mul, sqr = (
+        _decomposition(table.table(op), rules, "cyclic", squaring=op == "sqr", ring=ring)
+        for op in PRODUCTS
+    )
+    return Description(
+        name=check_identifier(name, "name"),
+        kind="cyclic",
+        modulus=0,
+        bits=ring.degree * ring.cell,
+        rules=rules,
+        source=source,
+        ops=check_ring_ops(check_ops(table.names("ops"), (), "ops")) if "ops" in table else None,
+        mul=mul,
+        sqr=sqr,
+        ring=ring,
+        host=read_ring_host(table.table("host"), ring) if "host" in table else None,
     )
 
 
@@ -138,17 +164,23 @@ def _rule(name: str, table: Table) -> Rule:
 
 
 def _decomposition(
-    table: Table, rules: dict[str, Rule], kind: FieldKind, *, squaring: bool
+    table: Table,
+    rules: dict[str, Rule],
+    kind: FieldKind,
+    *,
+    squaring: bool,
+    ring: Cyclic | None = None,
 ) -> Decomposition | None:
     """Adds the rules that the tree derives to `rules`."""
     table.allow("decomposition")
     if "decomposition" not in table:
         return None
     with blame(table.key("decomposition")):
-        tree = parse_decomposition(table.text("decomposition"))
+        is_binary_ring = bool(ring and ring.is_binary)
+        tree = parse_decomposition(table.text("decomposition"), polynomial_points=is_binary_ring)
         rules |= derived_rules(tree)
         check_decomposition(tree, rules, squaring=squaring)
-        if kind != "binary":
+        if kind != "binary" and not is_binary_ring:
             _refuse_carryless_methods(tree)
     return tree
 

@@ -44,7 +44,7 @@ class Table:
         for name in self.entries:
             if name not in known:
                 error = unknown("key", str(name), known, self.key())
-                if self._path and name in ("name", "modulus", "polynomial", "ops"):
+                if self._path and name in ("name", "modulus", "polynomial", "coefficients", "ops"):
                     error.hint = "Move it up, before the first [table]."
                 raise error
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from math import gcd
 
 from ..errors import InputError
 from . import limits
+from .expressions import parse_polynomial
 from .model import Rule
 from .rules import make_rule
 from .tokens import END, Tokens, literal
@@ -17,7 +19,22 @@ TOOM = "toom"
 Point = tuple[int, int]
 
 _INFINITY = ("inf", "infinity", "oo", "\u221e")
+_TERM = r"\b[xy]\b(?:\s*\^\s*\d+)?"
+_POLYNOMIAL = rf"(?:\b1\s*\+\s*)?{_TERM}(?:\s*\+\s*(?:{_TERM}|1\b))*"
 _HINT = "Give 2n - 1 different points for n ways, as in toom(0, 1, -1, 1/2, inf)."
+
+
+def with_points_as_numbers(text: str) -> str:
+    """Over GF(2) a point's binary digits are its coefficients, so y + 1 may stand for 3."""
+
+    def number(found: re.Match[str]) -> str:
+        bits = parse_polynomial(found[1] or found[2])
+        return str(bits) if not bits >> limits.POINT_BITS else found[0]
+
+    def within(call: re.Match[str]) -> str:
+        return call[1] + re.sub(rf"\(\s*({_POLYNOMIAL})\s*\)|({_POLYNOMIAL})", number, call[2])
+
+    return re.sub(rf"(\b{TOOM}\s*\()((?:[^()]|(?<=/)\s*\([^()]*\))*)", within, text)
 
 
 def starts_point(token: str) -> bool:

@@ -55,6 +55,21 @@ class Cost:
         return f"{self.multiplications}M + {self.additions}A + {self.wide_additions}Ad"
 
 
+class Toeplitz(NamedTuple):
+    """What a ring's leaf does in each slot, with lengths in coefficients.
+
+    r[i] becomes `factor` times the sum of a[diagonal + i - j] * r[j].
+    """
+
+    slots: int
+    rows: int
+    columns: int
+    vector_stride: int
+    matrix_stride: int
+    diagonal: int
+    factor: int
+
+
 @dataclass(frozen=True)
 class Contract:
     op: str  # `mul`, `formula:NAME`, ...
@@ -67,3 +82,4 @@ class Contract:
     scale: int = 1
     carryless_multiplies: int = 0  # instructions that multiply 64-bit polynomials
     in_place: bool = True  # whether an output may be the same buffer as an input
+    toeplitz: Toeplitz | None = None

@@ -56,6 +56,10 @@ def gcd(left: int, right: int) -> int:
     return left
 
 
+def lcm(left: int, right: int) -> int:
+    return multiply(left, quotient(right, gcd(left, right)))
+
+
 def inverse(polynomial: int, modulus: int) -> int:
     """Modulo an irreducible polynomial. 0 has the inverse 0."""
     low, high, factor, other = polynomial, modulus, 1, 0

@@ -16,6 +16,7 @@ from ..description.steps import show
 from ..ir.contract import Argument, Contract, Cost
 from ..ir.labels import UNBROKEN
 from ..maths import gf2x, numbers
+from . import rings
 from .c_text import signature
 from .host_terms import whole_terms
 from .library import Function, Implementation, Library
@@ -69,6 +70,8 @@ _LOOP_MEANINGS = {
 
 
 def field_name(description: Description) -> str:
+    if description.ring:
+        return rings.name(description.ring)
     if description.kind == "binary" and not description.modulus:
         return f"products of {description.bits}-bit polynomials in GF(2)[x]"
     if description.kind == "binary":
@@ -133,6 +136,8 @@ def host_contract(library: Library, symbol: str) -> list[str]:
 
 def _host_terms(library: Library, symbol: str, function: Function) -> list[str]:
     description, procedure = library.description, function.procedure
+    if description.ring:
+        return rings.terms(description.ring, function.contract)
     if not procedure:
         return _terms(function.contract, description.modulus)
     asked = library.asked_for(symbol)
@@ -179,6 +184,8 @@ def procedure_contract(library: Library, function: Function) -> list[str]:
         what = [f"{procedure.bounds[0].symbol} on each of `count` elements."]
     backend = BACKENDS_BY_NAME[procedure.backend]
     facts = [_size(kernel), *needs(backend, _can_vary(function))] * (function.language == "asm")
+    if library.description.ring and (tree := function.contract.decomposition):
+        facts.insert(0, f"Decomposition: {tree}")
     facts += [LEAKS] * (not function.contract.constant_time)
     return _wrap([signature(function), "", *what, *[""] * bool(facts), *facts])
 
@@ -199,6 +206,8 @@ def needs(backend: Backend, fixed_time_mul: bool) -> list[str]:
 
 def contract(library: Library, function: Function) -> list[str]:
     terms = function.contract
+    if library.description.ring:
+        return _wrap([signature(function), *function.kernel.legend][function.language == "c" :])
     facts = _terms(terms, library.description.modulus)
     if terms.decomposition:
         facts.append(f"Decomposition: {terms.decomposition}")
@@ -235,10 +244,15 @@ def notation(*, registers: bool) -> list[str]:
 
 def backend_contract(library: Library, implementation: Implementation) -> list[str]:
     build, modulus = implementation.build, library.description.modulus
+    head = [
+        f"{build.backend.name}: {build.backend.summary.rstrip('.')}.",
+        *needs(build.backend, build.needs_fixed_time_mul),
+    ]
+    if ring := library.description.ring:
+        return _wrap([*head, "", *rings.layout(ring, build.accepted.word)])
     return _wrap(
         [
-            f"{build.backend.name}: {build.backend.summary.rstrip('.')}.",
-            *needs(build.backend, build.needs_fixed_time_mul),
+            *head,
             "",
             *_representation(build.accepted, build.scale, build.backend.lanes, modulus),
             f"Inputs: {_ranges(build.accepted)}",

@@ -36,7 +36,7 @@ class Implementation:
     build: Build
     file: str  # of the kernels
     functions: Mapping[str, Function]
-    helpers: Sequence[Function] = ()  # the kernels that a host's procedures call
+    helpers: Sequence[Function] = ()  # the kernels that a host's or a ring's procedures call
     array_calls: Mapping[str, Function] = field(default_factory=dict)
     operations: Mapping[str, Function] = field(default_factory=dict)  # of a curve, or of XTR
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from ..codegen.backend import Backend
 from ..codegen.procedures.compiler import Assembled
 from ..codegen.targets.procedures import BACKENDS_BY_NAME
+from ..description.model import Cyclic
 from ..description.ops import FORMULA, PACKED
 from ..description.steps import show
 from ..ir.contract import Argument, Cost
@@ -37,6 +38,7 @@ def manifest(library: Library, files: Iterable[str]) -> str:
         "name": library.name,
         "kind": description.kind,
         **({"modulus": hex(description.modulus)} if description.modulus else {}),
+        **(_ring(description.ring) if description.ring else {}),
         "bits": description.bits,
         "bytes": library.bytes,
         "header": f"{library.stem}.h",
@@ -66,9 +68,11 @@ def manifest(library: Library, files: Iterable[str]) -> str:
             _kernel(key, function, each.build, layouts)
             for each in library.implementations
             for key, function in (*each.functions.items(), *(("", x) for x in each.helpers))
-            if not (description.host and function.procedure)
+            if (key if description.ring else not (description.host and function.procedure))
         ],
     }
+    if description.ring:
+        lists["helpers"] = [_helper(x, y.build) for y in library.implementations for x in y.helpers]
     if procedures := [*_procedures(library)]:
         lists["procedures"] = procedures
     lists |= {} if layouts is None else {"layouts": list(layouts)}
@@ -77,6 +81,25 @@ def manifest(library: Library, files: Iterable[str]) -> str:
     if library.scalars:
         members.append(f'"scalar_field": {manifest(library.scalars, ()).rstrip()}')
     return "{" + ",\n ".join(members) + "}\n"
+
+
+def _ring(ring: Cyclic) -> dict[str, object]:
+    numbers = {"degree": ring.degree, "wrap": ring.wrap, "coefficients": 1 << ring.bits}
+    return {"polynomial": ring.polynomial, **numbers}
+
+
+def _helper(function: Function, build: Build) -> str:
+    """A ring's kernel. docs/rings.md has the format."""
+    contract, backend = function.contract, build.backend
+    head = {"symbol": function.symbol, "op": contract.op, "target": backend.target}
+    head |= {"backend": backend.name, "file": function.file}
+    arguments = [
+        {"name": x.name, "role": x.role, "word": x.word, "words": x.words}
+        for x in contract.arguments
+    ]
+    claim = {"toeplitz": contract.toeplitz._asdict()} if contract.toeplitz else {}
+    own = {"features": backend.features, "in_place": contract.in_place, "args": arguments}
+    return _compact(head | own | claim)
 
 
 def cost_data(cost: Cost) -> dict[str, int]:
@@ -117,7 +140,11 @@ def _kernel(key: str, function: Function, build: Build, layouts: dict[str, int] 
     contract, kernel, backend = function.contract, function.kernel, build.backend
     head = {
         "symbol": function.symbol,
-        **({"implements": key} if key and kernel.host_symbol else {}),
+        **(
+            {"implements": key}
+            if key not in ("", contract.op) and (kernel.host_symbol or function.procedure)
+            else {}
+        ),
         "op": contract.op,
         "target": backend.target,
         "backend": backend.name,

@@ -51,7 +51,7 @@ def make_library(
         library,
         api=api,
         implementations=tuple(
-            _own(library, api, x, written[x.backend], procedures) for x in builds
+            _own(library, api, x, written[x.backend], procedures, printed) for x in builds
         ),
         curve=interface.plan if isinstance(interface, CurveInterface) else None,
     )
@@ -71,6 +71,7 @@ def _own(
     build: Build,
     written: Procedures,
     procedures: Mapping[Procedure, Function],
+    printed: Mapping[Callee, Kernel],
 ) -> Implementation:
     name, file = library.name, kernels_file(library.stem, build.backend)
     functions = {
@@ -84,6 +85,7 @@ def _own(
         file,
         # A curve's fused formulas are not in the API, because only some back ends have them.
         {op: functions[op] for op in (*api, *functions) if op in functions},
+        _called(build.helpers, file, printed),
         array_calls={op: procedures[each] for op, each in written.array_calls.items()},
         operations={op: procedures[each] for op, each in written.operations.items()},
     )
@@ -107,11 +109,15 @@ def _hosted(
             kernel = next(x for x in build.kernels if x.host_symbol == function.symbol)
             own = interface.symbol(function, backend)
             functions[symbol] = Function(own, kernel.contract, file, kernel)
-    called = {id(y): x.symbol for x, y in printed.items() if not isinstance(x, Procedure)}
-    helpers = [
-        Function(called[id(x)], x.contract, file, x) for x in build.kernels if id(x) in called
-    ]
+    helpers = _called(build.kernels + build.helpers, file, printed)
     return Implementation(build, file, functions, helpers)
+
+
+def _called(
+    kernels: Sequence[Kernel], file: str, printed: Mapping[Callee, Kernel]
+) -> list[Function]:
+    symbols = {id(y): x.symbol for x, y in printed.items() if not isinstance(x, Procedure)}
+    return [Function(symbols[id(x)], x.contract, file, x) for x in kernels if id(x) in symbols]
 
 
 def _check_names(library: Library) -> None:

@@ -35,6 +35,7 @@ class Build:
     slower_on: tuple[str, ...] = ()  # the cores on which dispatch passes it over
     loses_to_singles: bool = False  # whether a batch is slower than one element at a time
     notes: tuple[str, ...] = ()
+    helpers: tuple[Kernel, ...] = ()  # a ring's kernels, which only its procedures call
 
     @property
     def needs_fixed_time_mul(self) -> bool:

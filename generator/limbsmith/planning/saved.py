@@ -51,7 +51,9 @@ class Subject:
             "host": description.boundary and _digest(description.boundary),
         }
         choices = tuple((name, str(value)) for name, value in given.items() if value)
-        return Subject(description.kind, hex(description.modulus), description.bits, choices)
+        ring = description.ring
+        modulus = f"{ring.polynomial}, {1 << ring.bits}" if ring else hex(description.modulus)
+        return Subject(description.kind, modulus, description.bits, choices)
 
     def is_field_of(self, other: Subject) -> bool:
         return (self.kind, self.modulus, self.bits) == (other.kind, other.modulus, other.bits)

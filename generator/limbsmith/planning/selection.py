@@ -124,9 +124,13 @@ def _of_kind(
     for backend in selection.backends:
         if description.kind not in backend.kinds:
             able = ", ".join(other.name for other in BACKENDS if description.kind in other.kinds)
-            cause = f"{backend.name} does not serve {description.kind} fields"
+            cause = f"{backend.name} does not serve {_plural(description)}"
             raise InputError(cause, key="--backend", hint=f"Choose from: {able}.")
     return [backend for backend in backends if description.kind in backend.kinds]
+
+
+def _plural(description: Description) -> str:
+    return "cyclic rings" if description.ring else f"{description.kind} fields"
 
 
 def _refusal(
@@ -134,7 +138,7 @@ def _refusal(
 ) -> UnsupportedError:
     """The most useful refusal: an overflow, or else one that is not about the word's size."""
     if not refusals:
-        cause = f"no back end of {target} serves {description.kind} fields"
+        cause = f"no back end of {target} serves {_plural(description)}"
         return UnsupportedError(cause, key="--target", hint="Name another target, or none.")
 
     def usefulness(backend: Backend) -> tuple[bool, bool]:

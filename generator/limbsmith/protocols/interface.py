@@ -12,6 +12,8 @@ from ..description.model import Description
 from ..description.ops import FORMULA
 from ..ir.procedures.statements import Leaf, Procedure
 from ..planning.build import Build
+from ..planning.pipeline import build_all
+from ..planning.saved import Saved
 from ..planning.selection import Selection
 from ..planning.specs import Specs
 from .arrays import array_call
@@ -60,6 +62,10 @@ class Interface:
     def specs(self, backend: Backend, earlier: Sequence[Build]) -> Specs:
         """Raises `NotNeededError` for a back end that it has no use for, after these builds."""
         return Specs(self.ops.kernels)
+
+    def builds(self, selection: Selection, own: Saved | None) -> tuple[list[Build], list[str]]:
+        """Each back end that is wanted and able, in dispatch's order. Also returns notes."""
+        return build_all(self.description, self.specs, selection, own)
 
     def procedures(self, builds: Sequence[Build]) -> dict[Backend, Procedures]:
         units = self.units(builds)

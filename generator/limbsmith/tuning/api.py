@@ -48,6 +48,7 @@ def tune(
     seed: int = 0,
     fresh: bool = False,
     progress: Callable[[Progress], None] | None = None,
+    coefficients: int | str | None = None,
     name: str | None = None,
     limbs: int | str | Sequence[int] | None = None,
     word: int | None = None,
@@ -69,7 +70,9 @@ def tune(
     if host is not None and (not host or host.startswith("-") or not host.isprintable()):
         raise InputError(f"{host!r} names no machine", key="--host", hint="Give USER@NAME.")
     selection, model = select(targets, backends), None if cpu is None else cpu_named(cpu)
-    request = make_request(source, name=name, limbs=limbs, word=word, mul=mul, sqr=sqr)
+    request = make_request(
+        source, coefficients=coefficients, name=name, limbs=limbs, word=word, mul=mul, sqr=sqr
+    )
     description = request.description
     with blame(source=description.source), interruptible(budget) as clock, ExitStack() as stack:
         profile = description.host

@@ -54,7 +54,7 @@ class ProcedureCompiler:
             control.isa.argument_registers
         )
         outgoing = (control.home_space + self._size * max(stacked, 0)) * bool(calls or services)
-        layout = Layout(outgoing, control.alignment())
+        layout = Layout(outgoing, max(control.alignment(), procedure.vector_bytes))
         blocks, result = self._blocks(self._inline(layout), services)
         live = Liveness(procedure, blocks, result)
         registers = registers_for(control, blocks, live)
@@ -68,7 +68,9 @@ class ProcedureCompiler:
                 break
             room = needed
         if procedure.contract:
+            sweeps = procedure.vector_bytes in control.sweeps and bool(procedure.buffers)
             services.append("wipe" + control.vector_state)
+            services += [f"sweep{control.vector_state}{8 * procedure.vector_bytes}"] * sweeps
         return self._print(context, blocks, live, result, parts, services, room)
 
     def _inline(self, layout: Layout) -> dict[int, tuple[Inlined, tuple[Hold, ...]]]:
@@ -211,7 +213,7 @@ class ProcedureCompiler:
             for x in called
             if x in self._callees
         ]
-        total = depth + max([*below, control.timing_stack * (len(services) > 1)])
+        total = depth + max([*below, control.timing_stack * ("fix_timing" in services)])
         code = [*control.within_reach(entry.code, depth), placed(_OPENED)]
         comments, lengths = dict[int, list[str]](), dict[Block, int]()
         numbers = {
@@ -238,7 +240,7 @@ class ProcedureCompiler:
         varies = any(each.opcode.unit in self._compiler.varying_multipliers for each in code)
         varies |= any(self._callees[x].needs_fixed_time_mul for x in called if x in self._callees)
         data = steps.steps(procedure, blocks, result)
-        if len(services) > 1:
+        if "fix_timing" in services:
             data["timing"] = [self._prefix + name for name in services[:2]]
         keys = {
             x: f"{procedure.symbol}.{at}" for at, x in enumerate(x for x in blocks if x.inlined)

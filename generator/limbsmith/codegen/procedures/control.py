@@ -88,6 +88,7 @@ class Control(ABC):
     home_space = 0  # what a caller leaves below the arguments that it passes on the stack
     vectors: Vectors | None = None
     vector_state = ""  # names the vector registers that the back end may leave secrets in
+    sweeps: tuple[int, ...] = ()  # the bytes of the vectors that the shell can wipe the stack in
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from ..backend import Backend, Syntax
 from ..compiler import Compiler
+from ..cyclic.unit import Offer
 from ..procedures.control import Control
 from ..timing import Core
 
@@ -61,6 +62,7 @@ class Target:
     backend_crossovers: Mapping[str, Crossovers] = field(default_factory=dict)
     word: int = 0  # the bits of a general register; in C, each back end has its own
     control: Callable[[Backend], Control] | None = None  # the instructions of procedures
+    rings: tuple[Offer, ...] = ()  # best first for each kind of coefficient
     aliases: tuple[str, ...] = ()
     triplet: str = ""  # starts the names of its GNU tools
     emulator: str = ""

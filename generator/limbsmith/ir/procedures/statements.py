@@ -207,6 +207,7 @@ class Procedure:
     bounds: tuple[Leaf, dict[Buffer | Variable, tuple[int, ...]]] | None = None
     count: Variable | None = None  # an array call's last parameter
     is_guarded: bool = False  # whether it fixes the core's timing, and wipes its stack even in C
+    vector_bytes: int = 0  # if set, its long buffers are aligned to and wiped in such vectors
 
     @cached_property
     def callees(self) -> list[Callee]:

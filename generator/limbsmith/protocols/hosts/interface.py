@@ -34,7 +34,7 @@ class HostInterface(Interface):
     ) -> None:
         self.description, self.host, self.prefix = description, host, prefix
         self.ops = Ops((), ())
-        self.functions = _wanted_functions(description, host)
+        self.functions = wanted_functions(description, host)
         self._whole = [function for function in self.functions if function.encoding]
         self._inner = _inner(description, self._whole, own) if self._whole else None
         self.rankings = {}
@@ -146,7 +146,7 @@ def _inner(description: Description, whole: Sequence[HostFunction], own: Saved |
     return Interface(replace(inner, curve=None))
 
 
-def _wanted_functions(description: Description, host: Host) -> list[HostFunction]:
+def wanted_functions(description: Description, host: Host) -> list[HostFunction]:
     features = sorted({feature for each in ASSEMBLY_TARGETS.values() for feature in each.probes})
     for feature, _ in host.feature_word.bits if host.feature_word else ():
         known = sorted({x for each in ASSEMBLY_TARGETS.values() for x in each.hwcaps})

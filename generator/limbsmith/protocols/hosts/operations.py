@@ -21,7 +21,7 @@ from .numbers import HostNumbers
 _NOTHING = Shape(1, (0,))
 
 
-def _ignored(place: int) -> Argument:
+def ignored_argument(place: int) -> Argument:
     return Argument(f"ignored{place}", "in", "ignored", 8, 0, (), (), ())
 
 
@@ -34,7 +34,7 @@ def around_kernel(u: Unit, symbol: str, function: HostFunction, leaf: KernelLeaf
     with do.writing(made):
         for place, names in enumerate(function.pointers):
             indices = tuple(places[name] for name in names)
-            parts = [kernel.contract.arguments[at] for at in indices] or [_ignored(place)]
+            parts = [kernel.contract.arguments[at] for at in indices] or [ignored_argument(place)]
             words = sum(part.words for part in parts)
             arguments.append(whole := replace(parts[0], words=words, operand=None))
             given = parameter(whole, function.op)
@@ -61,7 +61,9 @@ def whole_operation(
     with do.writing(made):
         for place, names in enumerate(function.pointers):
             shape = numbers.scalar if names == ("scalar",) else numbers.element
-            arguments.append(_argument(names, shape, terms.word) if names else _ignored(place))
+            arguments.append(
+                _argument(names, shape, terms.word) if names else ignored_argument(place)
+            )
             given = do.pointer(arguments[-1].name, shape.times(len(names)) if names else _NOTHING)
             operands |= zip(names, given, strict=False)
         if multiplier:

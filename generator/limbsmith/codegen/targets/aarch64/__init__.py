@@ -4,6 +4,7 @@ from ..arm.cpus import cpus_of
 from ..target import ANY_FORMAT, Crossovers, Target, VaryingMultiplies
 from .backends import COMPILERS
 from .control import AArch64Control
+from .cyclic import OFFERS
 
 TARGET = Target(
     name="aarch64",
@@ -11,6 +12,7 @@ TARGET = Target(
     compilers=COMPILERS,
     word=64,
     control=AArch64Control,
+    rings=OFFERS,
     syntaxes=("gnu",),
     triplet="aarch64-linux-gnu",
     emulator="qemu-aarch64",

@@ -42,14 +42,24 @@ class AArch64Compiler(ArmCompiler):
 
 COMPILERS = (
     AArch64Compiler(
-        Backend("pmull", "aarch64", "AArch64 with PMULL", ("binary",), 64, ("asimd", "pmull")),
+        Backend(
+            "pmull", "aarch64", "AArch64 with PMULL", ("binary", "cyclic"), 64, ("asimd", "pmull")
+        ),
         (NEOVERSE_N1, NEOVERSE_V2),
         Carryless(PmullUnit, combs=False, product_cost=2, product_instructions=1),
     ),
     AArch64Compiler(
-        Backend("pmull8", "aarch64", "AArch64 with 8-bit PMULL", ("binary",), 64, ("asimd",)),
+        Backend(
+            "pmull8", "aarch64", "AArch64 with 8-bit PMULL", ("binary", "cyclic"), 64, ("asimd",)
+        ),
         (CORTEX_A53, CORTEX_A72),
         Carryless(ByteUnit, product_cost=36, product_instructions=36),
+    ),
+    AArch64Compiler(
+        Backend(
+            "asimd", "aarch64", "AArch64 with NEON on 16-bit lanes", ("cyclic",), 64, ("asimd",)
+        ),
+        (NEOVERSE_N1,),
     ),
     # Cores from Armv8.4 on, which brought `flagm`, multiply faster in general registers.
     AArch64Compiler(

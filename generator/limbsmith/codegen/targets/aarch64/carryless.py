@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ....ir.carryless import ones
-from ....ir.node import Node
 from ...code import VECTOR, Address, Operand, Value
 from ..arm.carryless import Lane, NeonUnit
 from .opcodes import R
@@ -56,12 +55,13 @@ class ByteUnit(NeonUnit):
         syntax = f"umov {{o0}}, {{i0}}.d[{bit // 64}]"
         return self.shared(syntax, "from vector", value, output=R), bit % 64
 
-    def rearrange(self, node: Node, operands: list[Value]) -> Value:
-        if node.data == (1, 0):
-            return self.extract(operands[0], operands[1], 8)
-        if node.data == (0, 1):
+    def pair(self, low: Lane, high: Lane) -> Value:
+        operands, lanes = (low[0], high[0]), (low[1], high[1])
+        if lanes == (1, 0):
+            return self.extract(low[0], high[0], 8)
+        if lanes == (0, 1):
             return self.one("mov {o0}.d[1], {i1}.d[1]", "vector alu", *operands, output=_TIED)
-        syntax = f"zip{node.data[0] + 1} {{o0}}.2d, {{i0}}.2d, {{i1}}.2d"
+        syntax = f"zip{low[1] + 1} {{o0}}.2d, {{i0}}.2d, {{i1}}.2d"
         return self.one(syntax, "vector alu", *operands)
 
     def extract(self, low: Value, high: Value, count: int) -> Value:
@@ -81,11 +81,9 @@ class ByteUnit(NeonUnit):
 
 
 class PmullUnit(ByteUnit):
-    def multiply(self, node: Node, left: Value, right: Value) -> Value:
+    def product(self, left: Lane, right: Lane) -> Value:
         """Both words must lie in the same lane."""
-        left_lane, right_lane, _ = node.data
-        if left_lane != right_lane:
-            right = self._everywhere(right, right_lane)
-        if left_lane:
-            return self.one("pmull2 {o0}.1q, {i0}.2d, {i1}.2d", "carryless", left, right)
-        return self.one("pmull {o0}.1q, {i0}.1d, {i1}.1d", "carryless", left, right)
+        other = right[0] if left[1] == right[1] else self._everywhere(*right)
+        if left[1]:
+            return self.one("pmull2 {o0}.1q, {i0}.2d, {i1}.2d", "carryless", left[0], other)
+        return self.one("pmull {o0}.1q, {i0}.1d, {i1}.1d", "carryless", left[0], other)

@@ -35,13 +35,21 @@ class NeonUnit(PolynomialUnit):
     def multiply_bytes(self, left: Lane, right: Lane) -> Value:
         """Eight products of 16 bits."""
 
+    @abstractmethod
+    def pair(self, low: Lane, high: Lane) -> Value: ...
+
+    def rearrange(self, node: Node, operands: list[Value]) -> Value:
+        return self.pair(*zip(operands, node.data, strict=True))
+
     def multiply(self, node: Node, left: Value, right: Value) -> Value:
+        return self.product((left, node.data[0]), (right, node.data[1]))
+
+    def product(self, left: Lane, right: Lane) -> Value:
         """A 64-bit product from eight of bytes (Camara, Gouvea, Lopez and Dahab 2013)."""
-        words = (left, node.data[0]), (right, node.data[1])
-        if words[0] == words[1]:
-            (word,) = self.rotations(words[0], 0)
+        if left == right:
+            (word,) = self.rotations(left, 0)
             return self.multiply_bytes(word, word)
-        a, b = self.rotations(words[0], 3), self.rotations(words[1], 4)
+        a, b = self.rotations(left, 3), self.rotations(right, 4)
         total, wrapped = self.multiply_bytes(a[0], b[0]), None
         for gap in range(1, 5):
             terms = self.multiply_bytes(a[0], b[gap])

@@ -4,6 +4,7 @@ from ..arm.cpus import cpus_of
 from ..target import Crossovers, Target
 from .backends import COMPILERS
 from .control import Armv7Control
+from .cyclic import OFFERS
 
 TARGET = Target(
     name="armv7",
@@ -11,6 +12,7 @@ TARGET = Target(
     compilers=COMPILERS,
     word=32,
     control=Armv7Control,
+    rings=OFFERS,
     syntaxes=("gnu",),
     triplet="arm-linux-gnueabihf",
     emulator="qemu-arm",

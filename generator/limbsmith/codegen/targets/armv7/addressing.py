@@ -8,6 +8,8 @@ from .registers import FAR_POINTER, immediates
 
 
 def reaches(instruction: Placed, memory: Memory) -> bool:
+    if instruction.opcode.syntax.startswith(("vld1", "vst1")):
+        return not memory.offset
     if "vector" in instruction.opcode.unit:
         return memory.offset + memory.size <= 1024
     return memory.offset < (256 if memory.size == 2 else 4096)

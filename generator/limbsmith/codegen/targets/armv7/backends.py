@@ -43,7 +43,9 @@ class Armv7Compiler(ArmCompiler):
 
 COMPILERS = (
     Armv7Compiler(
-        Backend("vmull", "armv7", "ARMv7 with NEON's VMULL.P8", ("binary",), 32, ("neon",)),
+        Backend(
+            "vmull", "armv7", "ARMv7 with NEON's VMULL.P8", ("binary", "cyclic"), 32, ("neon",)
+        ),
         (CORTEX_A7, CORTEX_A72),
         Carryless(VmullUnit, product_cost=36, product_instructions=37),
     ),
@@ -52,7 +54,7 @@ COMPILERS = (
             "neon",
             "armv7",
             "ARMv7 with NEON",
-            ("prime",),
+            ("prime", "cyclic"),
             32,
             ("neon",),
             VectorUnit(32, 2),
@@ -64,7 +66,7 @@ COMPILERS = (
             "armv6",
             "armv7",
             "32-bit Arm without NEON, from ARMv6 on",
-            ("prime", "integer", "binary"),
+            ("prime", "integer", "binary", "cyclic"),
             32,
             is_scalar=True,
         ),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ....ir.carryless import ones
-from ....ir.node import Node
 from ...code import VECTOR, Address, Operand, Value
 from ..arm.carryless import Lane, NeonUnit
 from .opcodes import R
@@ -58,12 +57,12 @@ class VmullUnit(NeonUnit):
         syntax = "vmov.32 {o0}, " + _scalar(bit)
         return self.shared(syntax, "from vector", value, output=R), bit % 32
 
-    def rearrange(self, node: Node, operands: list[Value]) -> Value:
-        if node.data == (1, 0):
-            return self.extract(operands[0], operands[1], 8)
-        low, high = (_HALVES[lane] for lane in node.data)
-        syntax = f"vmov {{o0:low}}, {{i0:{low}}}\nvmov {{o0:high}}, {{i1:{high}}}"
-        return self.one(syntax, "vector alu", *operands, output=_EARLY)
+    def pair(self, low: Lane, high: Lane) -> Value:
+        if (low[1], high[1]) == (1, 0):
+            return self.extract(low[0], high[0], 8)
+        first, second = _HALVES[low[1]], _HALVES[high[1]]
+        syntax = f"vmov {{o0:low}}, {{i0:{first}}}\nvmov {{o0:high}}, {{i1:{second}}}"
+        return self.one(syntax, "vector alu", low[0], high[0], output=_EARLY)
 
     def extract(self, low: Value, high: Value, count: int) -> Value:
         return self.one("vext.8 {o0}, {i0}, {i1}, {i2}", "vector alu", low, high, count)

@@ -53,7 +53,11 @@ class CCompiler(Compiler):
 COMPILERS = tuple(
     CCompiler(
         Backend(
-            f"c{word}", "c", f"portable C on {word}-bit words", ("prime", "integer", "binary"), word
+            f"c{word}",
+            "c",
+            f"portable C on {word}-bit words",
+            ("prime", "integer", "binary", "cyclic"),
+            word,
         ),
         (COMPILED,),
         Carryless(product_instructions=1),  # a call

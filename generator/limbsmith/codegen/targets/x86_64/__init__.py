@@ -6,6 +6,7 @@ from ..target import ANY_FORMAT, Cpu, Crossovers, Target, VaryingMultiplies
 from . import cores
 from .backends import COMPILERS
 from .control import X86Control
+from .cyclic import OFFERS
 
 _AVX2 = ("ssse3", "sse4_1", "avx", "avx2", "fma", "bmi1", "bmi2", "adx", "pclmulqdq")
 _AVX512 = (*_AVX2, "vpclmulqdq", "avx512f", "avx512dq", "avx512bw", "avx512vl", "avx512ifma")
@@ -26,6 +27,7 @@ TARGET = Target(
     compilers=COMPILERS,
     word=64,
     control=X86Control,
+    rings=OFFERS,
     syntaxes=("gnu", "nasm"),
     triplet="x86_64-linux-gnu",
     emulator="qemu-x86_64",

@@ -94,8 +94,22 @@ COMPILERS = (
         ),
         (ZEN4,),
     ),
+    X86Compiler(
+        Backend(
+            "avx512", "x86_64", "x86-64 with AVX-512 on 16-bit lanes", ("cyclic",), 64, _IFMA[:3]
+        ),
+        (ZEN4,),
+    ),
     AvxCompiler(
-        Backend("avx2", "x86_64", "x86-64 with AVX2", ("prime",), 32, ("avx2",), VectorUnit(32, 4)),
+        Backend(
+            "avx2",
+            "x86_64",
+            "x86-64 with AVX2",
+            ("prime", "cyclic"),
+            32,
+            ("avx2",),
+            VectorUnit(32, 4),
+        ),
         (ZEN4,),
     ),
     X86Compiler(
@@ -112,7 +126,12 @@ COMPILERS = (
     ),
     X86Compiler(
         Backend(
-            "x64", "x86_64", "baseline x86-64", ("prime", "integer", "binary"), 64, is_scalar=True
+            "x64",
+            "x86_64",
+            "baseline x86-64",
+            ("prime", "integer", "binary", "cyclic"),
+            64,
+            is_scalar=True,
         ),
         (ZEN4,),
     ),

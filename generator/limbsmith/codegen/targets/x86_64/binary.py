@@ -1,4 +1,4 @@
-"""The x86-64 back ends that serve binary fields alone."""
+"""The x86-64 back ends for polynomials over GF(2) alone."""
 
 from __future__ import annotations
 
@@ -23,7 +23,8 @@ from .selection import X86Selector
 
 class SseCompiler(Compiler):
     def __init__(self, name: str, summary: str, *features: str) -> None:
-        super().__init__(Backend(name, "x86_64", summary, ("binary",), 64, features), (ZEN4,))
+        kinds = ("binary", "cyclic") if features else ("binary",)
+        super().__init__(Backend(name, "x86_64", summary, kinds, 64, features), (ZEN4,))
         self._avx = "avx" in features
         self.carryless = Carryless(
             partial(SseUnit, avx=self._avx),

@@ -156,6 +156,7 @@ class X86Control(Control):
     test_bits, select = op.TEST_BITS, op.CMOVNZ
     return_address = 8
     home_space = WIN64_DISPLACEMENT
+    sweeps = 16, 32, 64
 
     def __init__(self, backend: Backend) -> None:
         super().__init__(backend)

@@ -113,11 +113,11 @@ def print_function(contract: Contract, function: Function, arguments: int | None
 
 
 def either_syntax(text: str, *, gnu: bool) -> str:
-    """A line of a file's shell, written once in NASM's syntax. Its memory is 32 bits wide."""
+    """A line of a file's shell, written once in NASM's syntax. Its memory is a vector's or 32 bits."""
     mnemonic, _, rest = text.partition(" ")
     operands = [*filter(None, rest.split(", "))]
     if not gnu:
-        return INDENT + aligned(mnemonic, rest.replace("[", "dword ["))
+        return INDENT + aligned(mnemonic, rest if "mm" in rest else rest.replace("[", "dword ["))
 
     def spelled(operand: str) -> str:
         if operand.startswith("[rel "):
@@ -125,7 +125,7 @@ def either_syntax(text: str, *, gnu: bool) -> str:
         if operand.startswith("["):
             base, _, offset = operand[1:-1].partition("+")
             return f"{offset}(%{base})"
-        return ("$" if operand[0].isdigit() else "%") + operand
+        return ("%" if operand[0].isalpha() else "$") + operand
 
     has_size = not operands[1:] or any(each[0].isalpha() for each in operands)
     return INDENT + aligned(

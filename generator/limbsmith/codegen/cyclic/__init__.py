@@ -1,0 +1,1 @@
+"""Takes the circuits of cyclic rings to kernels. Each target's `cyclic` module has its units."""

@@ -1,0 +1,1 @@
+"""Chooses the tree of a cyclic ring's product."""

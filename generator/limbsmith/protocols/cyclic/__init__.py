@@ -1,0 +1,1 @@
+"""The ops of cyclic rings, as procedures over passes and leaves."""
