@@ -51,7 +51,7 @@ class _Proof:
         summary = cache(summary_of)
         # One run tells of all the others only if the stack's alignment cannot steer the kernel.
         regular = ((x, y) for x, y in verifier.proved.items() if y.realignment.is_regular)
-        proved |= {(x, self.contract.symbol): summary(y) for x, y in regular}
+        proved |= {(x, self.contract.symbol): summary(y, verifier.effect) for x, y in regular}
         return verdicts
 
 

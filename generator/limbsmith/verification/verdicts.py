@@ -15,6 +15,8 @@ from .check.builds import Build
 from .check.certificate import Certificate, read_certificate
 from .check.configurations.formats import ELF
 from .check.contracts import Contract
+from .check.cyclic.forms import Piece
+from .check.cyclic.kernels import RingChecker
 from .check.execution.calling import Outcome
 from .check.execution.machine import Machine
 from .check.findings import Fault, Finding, Unproved
@@ -29,10 +31,15 @@ from .search import find_certificate
 class Verifier:
     def __init__(self, contract: Contract, hints: Hints, timeout: float | None) -> None:
         self._contract, self._hints, self._timeout = contract, hints, timeout
-        self._checker = Checker(contract)
+        self._checker = (RingChecker if contract.ring else Checker)(contract)
         self._doubted: list[tuple[Outcome, Finding]] = []
         self._searched = False
         self.proved: dict[Build, Machine] = {}
+
+    @property
+    def effect(self) -> tuple[Piece, ...]:
+        """What a ring's kernel has been found to do."""
+        return (isinstance(self._checker, RingChecker) and self._checker.effect) or ()
 
     def verdict(self, path: Path, builds: Sequence[Build]) -> Verdict:
         contract, start = self._contract, process_time()
@@ -73,6 +80,8 @@ class Verifier:
                 findings.append((Unproved("result", "the proof is too large"), build.name))
 
     def _prove(self, build: Build) -> Machine:
+        if self._contract.ring:
+            return self._checker.prove(build, Certificate())
         suspect = None
         try:
             return self._checker.prove(build, self._stored())

@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .certificate import MOST_BITS, Step, misfit
 from .steps import Dispatcher, Procedure, read_dispatcher, read_procedure
@@ -15,7 +15,7 @@ from .words.node import ones
 TARGETS = ("x86_64", "aarch64", "armv7")
 ROUTINE = "routine"  # the op of one
 _ABI_FEATURES = {"x86_64": (), "aarch64": ("asimd",), "armv7": ("armv7", "vfp")}
-_KINDS = ("prime", "binary", "integer")
+_KINDS = ("prime", "binary", "integer", "cyclic")
 _ARRAYS = ("element", "bytes")
 _LARGEST_ARRAY = 1 << 16
 _LONGEST_NAME = 255
@@ -80,6 +80,30 @@ class Inlined:
     length: int  # in instructions
 
 
+class Ring(NamedTuple):
+    """Polynomials modulo x^degree - wrap, with coefficients modulo 2^bits."""
+
+    degree: int
+    wrap: int
+    bits: int
+
+    @property
+    def cell(self) -> int:
+        return 1 if self.bits == 1 else 16
+
+
+class Toeplitz(NamedTuple):
+    """In each slot, r[i] becomes `factor` times the sum of a[diagonal + i - j] * r[j]."""
+
+    slots: int
+    rows: int
+    columns: int
+    vector_stride: int
+    matrix_stride: int
+    diagonal: int
+    factor: int
+
+
 @dataclass(frozen=True)
 class Contract:
     symbol: str
@@ -98,6 +122,8 @@ class Contract:
     arguments: tuple[Argument, ...]
     formula: Formula | None
     inlined: Inlined | None = None
+    ring: Ring | None = None
+    toeplitz: Toeplitz | None = None
 
     def on(self, target: str) -> Contract:
         """The contract of compiled C. A compiler may use all that its ABI gives."""
@@ -171,9 +197,10 @@ def read_manifest(path: Path) -> Manifest:
             key = place.removesuffix(".")
             _require(field["format"] in (1, 2), f"format {field['format']!r} is not known")
             _require(field["kind"] in _KINDS, f"the kind must be one of {', '.join(_KINDS)}")
-            for index, kernel in enumerate(field["kernels"]):
-                key = f"{place}kernels[{index}]"
-                contracts.append(_contract(field, kernel))
+            for listed in ("kernels", "helpers")[: 1 + (field["kind"] == "cyclic")]:
+                for index, kernel in enumerate(field[listed]):
+                    key = f"{place}{listed}[{index}]"
+                    contracts.append(_contract(field, kernel))
             for index, entry in enumerate(field.get("procedures", ())):
                 key = f"{place}procedures[{index}]"
                 _require(entry["target"] in TARGETS, f"the target {entry['target']!r} is not known")
@@ -230,7 +257,8 @@ def _contract(top: Mapping[str, Any], kernel: Mapping[str, Any]) -> Contract:
         entry = top["formulas"][op.partition(":")[2]]
         formula = Formula(tuple(entry["inputs"]), tuple(entry["outputs"]), str(entry["steps"]))
     entries = ({**top["layouts"][x["layout"]], **x} if "layout" in x else x for x in kernel["args"])
-    arguments = tuple(_argument(each, at, lanes) for at, each in enumerate(entries))
+    ring = _ring(top) if top["kind"] == "cyclic" else None
+    arguments = tuple((_array if ring else _argument)(x, at, lanes) for at, x in enumerate(entries))
     _require(len({each.name for each in arguments}) == len(arguments), "two arguments share a name")
     return Contract(
         symbol=str(kernel["symbol"]),
@@ -248,7 +276,32 @@ def _contract(top: Mapping[str, Any], kernel: Mapping[str, Any]) -> Contract:
         modulus=modulus,
         arguments=arguments,
         formula=formula,
+        ring=ring,
+        toeplitz=_toeplitz(kernel["toeplitz"]) if ring and op == "toeplitz" else None,
     )
+
+
+def _ring(top: Mapping[str, Any]) -> Ring:
+    degree, wrap, modulus = (_number(top[key]) for key in ("degree", "wrap", "coefficients"))
+    _require(modulus in [2 << x for x in range(16)], "its coefficients' modulus is no power of two")
+    _require(degree > 0 and wrap in (1, -1), "its polynomial is not x^n - 1 or x^n + 1")
+    return Ring(degree, wrap, modulus.bit_length() - 1)
+
+
+def _toeplitz(entry: Mapping[str, Any]) -> Toeplitz:
+    claim = Toeplitz(*(_number(entry[key]) for key in Toeplitz._fields))
+    _require(min(claim) > 0 and max(claim) <= _LARGEST_ARRAY, "a leaf's sizes are out of range")
+    return claim
+
+
+def _array(entry: Mapping[str, Any], place: int, lanes: int) -> Argument:
+    """A ring's, whose words may be anything."""
+    name, role = str(entry["name"]), entry["role"]
+    word, words = _number(entry["word"]), _number(entry["words"])
+    _require(role in ("in", "out", "inout"), f"{name} has the role {role!r}")
+    _require(word in (8, 16, 32, 64), f"{name} has words of {word} bits")
+    _require(0 <= words <= 32 * _LARGEST_ARRAY, f"{name} has {words} words")
+    return Argument(name, role, "element", word, words, (), (), (), None, lanes, place)
 
 
 def _argument(entry: Mapping[str, Any], place: int, lanes: int) -> Argument:

@@ -61,6 +61,7 @@ def call(
     *,
     returns: bool,
     marking: Marking | None = None,
+    caller: type[Caller] | None = None,
 ) -> Call:
     def once(stack: int) -> Call:
         machine = processor(graph, image, contract.features, constant_time=contract.constant_time)
@@ -82,7 +83,7 @@ def call(
         if contract.inlined:
             outcome = _run_inlined(machine, contract, entry)
         else:
-            outcome = _Caller(machine, contract, stack).run(entry, returns)
+            outcome = (caller or Caller)(machine, contract, stack).run(entry, returns)
         outcome = replace(outcome, calls=tuple(node for node, _ in calls))
         if contract.probes_stack and machine.skips_page:
             raise skipped_page(str(machine.skips_page))
@@ -100,7 +101,7 @@ def call(
     return first
 
 
-class _Caller:
+class Caller:
     def __init__(self, machine: Machine, contract: Contract, stack: int) -> None:
         self._machine = machine
         self._arguments = contract.arguments
@@ -116,7 +117,7 @@ class _Caller:
         machine.run(entry)
         try:
             check_return(machine, self._stack)
-            outputs = {each.name: self._read(each) for each in self._arguments if each.is_output}
+            outputs = self._outputs()
         except Finding as finding:
             finding.site = str(machine.instruction)
             raise
@@ -160,6 +161,9 @@ class _Caller:
                     upper = graph.slice(spare, 0, width - argument.word)
                     slots.append(graph.join([(0, word), (argument.word, upper)]))
         return slots
+
+    def _outputs(self) -> Arrays:
+        return {each.name: self._read(each) for each in self._arguments if each.is_output}
 
     def _read(self, argument: Argument) -> tuple[Word, ...]:
         region, size = self._machine.regions[argument.name], argument.word // 8

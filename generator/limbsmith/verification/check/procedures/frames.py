@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import reduce
 from math import gcd
 
+from ..cyclic.forms import Piece
 from ..execution.convention import check_return, enter
 from ..execution.machine import CALLER, FRAME, STACK, Machine, skipped_page
 from ..execution.paging import PAGE
@@ -28,9 +29,10 @@ class Summary:
     depth: int  # the bytes below the caller's stack pointer that it may write
     reach: int  # how far below that its first touch of the stack may be
     soiled: Lanes  # the registers that it may leave anything in
+    effect: Sequence[Piece] = ()  # of a ring's kernel
 
 
-def summary_of(machine: Machine) -> Summary:
+def summary_of(machine: Machine, effect: Sequence[Piece] = ()) -> Summary:
     """Of a run that started with the stack pointer at 0."""
     convention, paging = machine.convention, machine.paging
     names = (name for name in machine.registers if name != convention.stack_pointer)
@@ -41,6 +43,7 @@ def summary_of(machine: Machine) -> Summary:
         depth,
         reach,
         changed_lanes(machine, names, constants_too=False),
+        effect,
     )
 
 

@@ -12,6 +12,7 @@ from itertools import combinations
 from ..builds import Build
 from ..certificate import misfit, read_certificate
 from ..contracts import Contract, Inlined
+from ..cyclic.composition import Composition
 from ..findings import Fault, Finding, Unproved
 from ..image import Image, Instruction
 from ..kernel import Checker, absent, image_of, processor_of
@@ -41,7 +42,10 @@ class Prover:
         self._contracts = {each.symbol: each for each in contracts}
         self._certificates, self._kernel = certificates, kernel
         self._build = Build(None)
-        self._safety = Safety(self._procedures, self._contracts, self._constant_data)
+        known = self._procedures, self._contracts
+        self._safety: Safety | Composition = Safety(*known, self._constant_data)
+        if ring := next((each.ring for each in contracts), None):
+            self._safety = Composition(ring, *known, lambda symbol: self._leaf(symbol).effect)
         self._safe: set[str] = set()
         self._summaries: dict[tuple[Build, str], Summary | Finding] = {}
         # Blocks that are proved, by their instructions, with the registers that they change.

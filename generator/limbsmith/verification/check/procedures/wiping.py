@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from ..execution.convention import check_return, enter
@@ -71,7 +71,13 @@ class Wipers:
         layout = ((x.address - entry, _encoding(caller.image, x)) for x in code)
         key = type(caller), frozenset(caller.features), *layout, *constants.items()
         if key not in self._known:
-            self._known[key] = _run(caller, entry, constants, {x.address for x in code})
+            run = partial(_run, caller, entry, constants, {x.address for x in code})
+            first, alignment = run(0)
+            step = caller.convention.stack_alignment
+            others = [run(top)[0] for top in range(step, alignment, step)]
+            if any(each.cleared != first.cleared for each in others):
+                raise departs("the way out")
+            self._known[key] = min([first, *others], key=lambda each: each.depth)
         return self._known[key]
 
 
@@ -80,19 +86,22 @@ def _encoding(image: Image, each: Instruction) -> int | str:
     return image.read(each.address, max(each.following - each.address, 0)) or each.text
 
 
-def _run(caller: Machine, entry: int, constants: Mapping[str, int], listed: set[int]) -> Wiping:
+def _run(
+    caller: Machine, entry: int, constants: Mapping[str, int], listed: set[int], top: int
+) -> tuple[Wiping, int]:
+    """With its caller's stack pointer at `top`. Also gives the alignment that it has made use of."""
     machine = _recording(type(caller))(Graph(), caller.image, caller.features)
     convention, machine.wiped = machine.convention, set()
-    enter(machine, (), 0)
+    enter(machine, (), top)
     machine.registers |= constants
     machine.run(entry)
     try:
-        check_return(machine, 0)
+        check_return(machine, top)
         if machine.skips_page:
             raise skipped_page(str(machine.skips_page))
         if (
             machine.depends_on_place
-            or machine.alignment_used > machine.word // 8
+            or (machine.alignment_used > machine.word // 8 and convention.link_register)
             or any(x.address not in listed for x in machine.trace)
         ):
             raise departs("the way out")
@@ -105,6 +114,6 @@ def _run(caller: Machine, entry: int, constants: Mapping[str, int], listed: set[
         finding.site = finding.site or str(machine.instruction)
         raise
     depth = 0 if convention.link_register else machine.word // 8
-    while -depth - 1 in machine.wiped:
+    while top - depth - 1 in machine.wiped:
         depth += 1
-    return Wiping(depth, changed_lanes(machine, names, constants_too=True))
+    return Wiping(depth, changed_lanes(machine, names, constants_too=True)), machine.alignment_used
