@@ -9,7 +9,7 @@ include make/settings.mk
 # The goals run one after another, so that nothing is timed during a build. Each builds in parallel.
 .NOTPARALLEL:
 .PHONY: all help generate check-generated lint test test-all test-python test-kernels bench bundle \
-	verify mutants bench-papers report plot compare timings speed-page bench-curves xtr-study tune crossovers integration install fuzz clean
+	verify mutants bench-papers report plot compare timings speed-page bench-curves bench-rings test-rings xtr-study tune crossovers integration install fuzz clean
 
 VENV := build/venv
 INSTALL = $(TOOLS) sh scripts/install_packages.sh
@@ -65,10 +65,11 @@ help:
 	echo 'make              the kernels as build/ARCH/liblimbsmith.a'
 	echo 'make generate     rewrite asm/ and c_fallback/'
 	echo 'make tune         improve the bundled plans; BUDGET= is the seconds for each field'
-	echo 'make test         lint, check-generated, test-python and test-kernels'
+	echo 'make test         lint, check-generated, test-python, test-kernels and test-rings'
 	echo 'make test-all     the same for longer, on the whole catalogue and every architecture'
 	echo 'make bench        the main curves and the kernels, in cycles and against other libraries'
 	echo 'make bench-curves the same for every curve and back end; WITHOUT=avx512 masks that'
+	echo 'make bench-rings  the same for the products of cyclic rings'
 	echo 'make bench-papers the same for the methods that the papers compare'
 	echo 'make xtr-study    what the calls of each XTR exponentiation give away'
 	echo 'make crossovers   which rule multiplies integers fastest at each size; BITS= picks sizes'
@@ -109,12 +110,13 @@ lint: needs-lint $(VENV)/dev-tools
 # Everything is asked for at the start, so that nobody has to wait for a second question.
 NEEDS_test := $(NEEDS_test_program) $(NEEDS_run) $(NEEDS_bochs) \
 	$(if $(WHOLE_PROJECT),$(NEEDS_lint) $(NEEDS_python))
-test: needs-test $(if $(WHOLE_PROJECT),lint check-generated test-python) test-kernels \
+test: needs-test $(if $(WHOLE_PROJECT),lint check-generated test-python test-rings) test-kernels \
 	$(if $(DESC)$(HOST),,verify)
 
 test-all: export LIMBSMITH_LONG := 1
 test-all: needs-test needs-long lint check-generated test-python
 	for arch in $(ARCHES); do $(MAKE) test-kernels ARCH=$$arch DESC=all || exit; done
+	for arch in $(ARCHES); do $(MAKE) test-rings ARCH=$$arch || exit; done
 	for arch in $(ARCHES); do $(MAKE) verify ARCH=$$arch DESC=all || exit; done
 
 NEEDS_verify := $(NEEDS_build) $(NEEDS_venv) $(if $(filter x86_64,$(ARCH)),nasm)
@@ -134,6 +136,10 @@ test-kernels: needs-test_kernels $(GENERATOR_IF_NEEDED) $(LIBRARIES_test)
 	$(BUILD) test-program same-instructions
 	$(PYTHON) -m scripts.run_tests $(OBJ)/kernel_tests --arch $(ARCH) --jobs $(JOBS)
 
+test-rings: $(VENV)/bin/limbsmith
+	+edges=$$($(VENV)/bin/python -m scripts.ring_edges --arch $(ARCH)) && \
+		GTEST_FILTER='edge*:Ring*' $(MAKE) test-kernels DESC="$$(echo $$edges)"
+
 IS_COUNTED := $(if $(HOST),,$(CROSS))
 CURVES_FOLDER := $(if $(STATIC),$(OBJ),build/$(ARCH))/curves
 BUILD_CURVES = $(TOOLS) $(VENV)/bin/python -m scripts.curves "$$DESC" --arch $(ARCH) --jobs $(JOBS) \
@@ -146,14 +152,30 @@ ifneq ($(IS_COUNTED),)
 NEEDS_bench_curves := $(NEEDS_venv) $(NEEDS_build) qemu xz $(if $(CARGO),optional:cargo)
 bench-curves: needs-bench_curves $(VENV)/bin/limbsmith
 	$(BUILD_CURVES) --counted
-	$(PYTHON) -m scripts.curves_counted $(CURVES_FOLDER)/counted --arch $(ARCH) --jobs $(JOBS) \
+	$(PYTHON) -m scripts.counted $(CURVES_FOLDER)/counted --arch $(ARCH) --jobs $(JOBS) \
 		--json $(CURVES_JSON) --objdump $(OBJDUMP) $(if $(NO_MODELS),--no-models)
 else
 NEEDS_bench_curves := $(NEEDS_curves_program) $(NEEDS_run)
 bench-curves: needs-bench_curves $(VENV)/bin/limbsmith $(if $(STATIC),$(BENCHMARK_SOURCE))
 	$(if $(STATIC),$(BUILD) benchmark-library)
 	$(BUILD_CURVES) $(WITH_STATIC_BENCHMARK)
-	$(PYTHON) -m scripts.run_curves $(CURVES_FOLDER)/bench --json $(CURVES_JSON) $(if $(BRIEF),--brief)
+	$(PYTHON) -m scripts.run_races $(CURVES_FOLDER)/bench --json $(CURVES_JSON) $(if $(BRIEF),--brief)
+endif
+
+RINGS_FOLDER := $(if $(STATIC),$(OBJ),build/$(ARCH))/rings
+BUILD_RINGS = $(TOOLS) $(PYTHON) -m scripts.rings --arch $(ARCH) $(GENERATOR_FLAGS)
+RINGS_JSON = "$(call figures,build/$(ARCH)/rings.json)"
+NEEDS_bench_rings := $(NEEDS_bench_curves)
+ifneq ($(IS_COUNTED),)
+bench-rings: needs-bench_rings $(VENV)/bin/limbsmith
+	$(BUILD_RINGS) --counted
+	FILTER="$${FILTER:-/mul/}" $(PYTHON) -m scripts.counted $(RINGS_FOLDER)/counted --arch $(ARCH) \
+		--json $(RINGS_JSON) --objdump $(OBJDUMP) --no-models
+else
+bench-rings: needs-bench_rings $(VENV)/bin/limbsmith $(if $(STATIC),$(BENCHMARK_SOURCE))
+	$(if $(STATIC),$(BUILD) benchmark-library)
+	$(BUILD_RINGS) $(WITH_STATIC_BENCHMARK)
+	$(PYTHON) -m scripts.run_races $(RINGS_FOLDER)/bench --json $(RINGS_JSON)
 endif
 
 # Only a plain `make bench` leads with whole operations, unless CURVES names some.
@@ -173,7 +195,7 @@ PLAN_WITH_PEERS = $(PLAN) $(if $(CARGO),--peers $(CARGO)) $(if $(ASSEMBLY_ONLY),
 	$(if $(CLANG),$$(command -v $(CLANG) >/dev/null && echo --clang))
 BENCH_JSON = "$${JSON:-build/$(ARCH)/bench.json}"
 bench: needs-bench $(GENERATOR_IF_NEEDED) $(LIBRARIES_bench)
-	$(PLAN_WITH_PEERS)
+	$(PLAN_WITH_PEERS) --timed
 	$(BUILD) bench-program
 	$(if $(CURVES),+json=$(BENCH_JSON); $(LEAD_WITH_CURVES))
 	$(PYTHON) -m scripts.run_bench $(OBJ)/bench --arch $(ARCH) --jobs $(JOBS) \

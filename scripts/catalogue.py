@@ -15,7 +15,9 @@ from pathlib import Path
 
 from .common import BUILD, HarnessError, Manifest, read_manifest, write_if_changed
 
-CATALOGUE = tuple(Path("descriptions", kind) for kind in ("fields", "hosts", "curves", "xtr"))
+CATALOGUE = tuple(
+    Path("descriptions", kind) for kind in ("fields", "hosts", "curves", "xtr", "rings")
+)
 ASM = Path("asm")
 C_FALLBACK = Path("c_fallback")
 GENERATOR_INPUTS = (Path("generator"), Path("templates"), Path("descriptions"))
@@ -35,12 +37,17 @@ class Field:
     def name(self) -> str:
         return str(self.manifest["name"])
 
+    @property
+    def is_ring(self) -> bool:
+        return bool(self.manifest["kind"] == "cyclic")
+
     def assembly(self, target: str, suffix: str) -> Path:
         folder = ASM / target if self.is_checked_in else self.folder
         return folder / f"{self.name}_{target}{suffix}"
 
     def c_sources(self) -> list[Path]:
-        names = {kernel["file"] for kernel in self.manifest["kernels"]} | {f"{self.name}.c"}
+        kernels = [*self.manifest["kernels"], *self.manifest.get("helpers", ())]
+        names = {kernel["file"] for kernel in kernels} | {f"{self.name}.c"}
         return [self.folder / name for name in sorted(names) if name.endswith(".c")]
 
 
@@ -56,9 +63,10 @@ def checked_in_fields() -> list[Field]:
 
 
 def sources_in(desc: str) -> list[str]:
-    """DESC is one file, or names and files separated by spaces. `fields` is a part of `all`."""
+    """DESC is one file, or names and files separated by spaces. `all` has `fields` and `rings`."""
     words = [desc] if os.path.isfile(desc) else desc.split()
     groups = {"all": catalogue_names(), "fields": catalogue_names(CATALOGUE[:1])}
+    groups["rings"] = catalogue_names(CATALOGUE[-1:])
     sources = [name for word in words for name in groups.get(word, [word])]
     return list(dict.fromkeys(sources))
 

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import shlex
-import subprocess
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
@@ -19,6 +17,7 @@ from limbsmith.description import read_table
 from . import catalogue, curve_peers, curve_rows, curve_signatures
 from .catalogue import Field
 from .common import BUILD, HarnessError, Manifest, run_main, write_if_changed
+from .programs import STATIC, compiled, link
 
 # Curves on primes of no special form, which only the benchmark has.
 OWN = {path.stem: path for path in (Path(__file__).parents[1] / "bench/descriptions").iterdir()}
@@ -27,8 +26,6 @@ _USUAL = (*resources.bundled("curves"), "brainpoolP256r1", "brainpoolP384r1")
 
 _SHARED = ("curves/entrants", "curves/mask", "curves/peer", "options")
 _TIMED = ("curves/main", "curves/screen", "cycle_clock", "limit", "machine", "pairs", "progress")
-# The Pi 5's kernel has 16 KB pages, and refuses a program that is laid out for 4 KB.
-_STATIC = ("-static", "-Wl,-z,max-page-size=65536", "-Wl,--gc-sections")
 
 
 def sources_among(desc: str) -> list[str]:
@@ -85,32 +82,6 @@ def _sources_of(field: Field, functions: Sequence[Manifest], arch: str, folder: 
     return [*sources, *filter(Path.is_file, [field.assembly(arch, ".S")])]
 
 
-def _compile(source: Path, folder: Path, harness_flags: list[str]) -> str:
-    is_harness = source.suffix == ".cc"
-    compiler = os.environ.get("CXX" if is_harness else "CC") or ("c++" if is_harness else "cc")
-    # Two descriptions may give files of one name in turn.
-    output = folder / "objects" / source.parent.name / f"{source.name}.o"
-    inputs = [source, *source.parent.glob("*.h")]
-    if is_harness or source.parent == folder:
-        inputs += [*Path("bench").rglob("*.h"), resources.TEMPLATES / "tuning/timing.h"]
-        inputs += [*curve_signatures.EXAMPLES.glob("*.h")]
-    if not output.is_file() or output.stat().st_mtime < max(x.stat().st_mtime for x in inputs):
-        output.parent.mkdir(parents=True, exist_ok=True)
-        flags = ["-std=c++17", "-O1", "-Wno-psabi", *harness_flags] if is_harness else ["-O2"]
-        flags += ["-Wall", "-Wextra", "-Werror", "-Ibench", "-Ibench/curves", "-Itests/kernels"]
-        subprocess.run([*shlex.split(compiler), *flags, "-c", source, "-o", output], check=True)
-    return str(output)
-
-
-def _link(inputs: list[str], program: Path) -> None:
-    compiler = shlex.split(os.environ.get("CXX") or "c++")
-    command = [*compiler, *inputs, "-ldl", "-pthread", "-o", str(program)]
-    # A static link warns of the peers' code for networks and plug-ins, which never runs.
-    done = subprocess.run(command, stderr=subprocess.PIPE, text=True, check=False)
-    if done.returncode != 0:
-        raise HarnessError(f"could not link {program}:\n{done.stderr[-3000:]}")
-
-
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("desc", nargs="?", default="", help="curves, as DESC names them")
@@ -146,7 +117,7 @@ def main() -> int:
     flags, linked, loader = [], ["-lbenchmark"], "curves/shared_library"
     if is_static:
         files["libraries.c"] = curve_peers.index(peers.libraries)
-        linked, loader = [*_STATIC, *["-latomic"] * (arch == "armv7")], "curves/linked_library"
+        linked, loader = [*STATIC, *["-latomic"] * (arch == "armv7")], "curves/linked_library"
     if options.static:
         include, archive = options.static
         flags, linked = ["-isystem", include, "-DBENCHMARK_STATIC_DEFINE"], [archive, *linked]
@@ -157,8 +128,8 @@ def main() -> int:
     sources += [Path("bench", f"{name}.cc") for name in harness]
     sources += [Path("tests/kernels/support/cpu_features.cc"), *(folder / name for name in files)]
     with ThreadPoolExecutor(options.jobs) as pool:
-        objects = list(pool.map(lambda source: _compile(source, folder, flags), sources))
-    _link([*objects, *peers.objects, *linked], folder / ("counted" if options.counted else "bench"))
+        objects = list(pool.map(lambda source: compiled(source, folder, flags), sources))
+    link([*objects, *peers.objects, *linked], folder / ("counted" if options.counted else "bench"))
     return 0
 
 

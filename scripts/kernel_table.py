@@ -25,12 +25,12 @@ def kernel_table(
     """A peer has no header, and an unavailable one has no functions either."""
     lines = ['#include "kernel_table.h"']
     if not is_peer:
-        lines.append(f'#include "{_identifier(manifest["name"])}.h"')
+        lines.append(f'#include "{identifier(manifest["name"])}.h"')
         lines += [
-            f"void {_identifier(x['symbol'])}(void);" for x in kernels if _is_inner(manifest, x)
+            f"void {identifier(x['symbol'])}(void);" for x in kernels if _is_inner(manifest, x)
         ]
     elif not unavailable:
-        lines += [f"void {_identifier(kernel['symbol'])}(void);" for kernel in kernels]
+        lines += [f"void {identifier(kernel['symbol'])}(void);" for kernel in kernels]
 
     shared: dict[str, str] = {}
     rows = []
@@ -96,14 +96,14 @@ def _numbers(texts: Iterable[str]) -> str:
     return " ".join(hex(int(text, 0)) for text in texts)
 
 
-def _identifier(name: str) -> str:
+def identifier(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise HarnessError(f"the manifest names {name!r}, which is not a C identifier")
     return name
 
 
 def _function(symbol: str) -> str:
-    return f"(kernel_function){_identifier(symbol)}"
+    return f"(kernel_function){identifier(symbol)}"
 
 
 def _argument(argument: Entry) -> str:

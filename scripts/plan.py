@@ -14,10 +14,11 @@ from pathlib import Path
 
 from . import catalogue, host_peers, integer_peers, peers
 from .catalogue import Field
-from .common import Manifest, run_main, write_if_changed
+from .common import HarnessError, Manifest, run_main, write_if_changed
 from .host_kernels import forwarders
 from .kernel_table import kernel_table
 from .multiplies import commonest_multiplies
+from .ring_table import entry_points, ring_table
 
 TEST, BENCH = "TEST_UNITS", "BENCH_UNITS"
 
@@ -80,6 +81,24 @@ def field_units(field: Field, arch: str, with_clang: bool) -> Iterator[Unit]:
             objects = plain | {field.folder / kernel["file"]: build for kernel in kernels}
             table = kernel_table(manifest, kernels, build=build)
             yield Unit(f"{field.name}.{build}", (program,), table, objects, header)
+
+
+def ring_units(ring: Field, arch: str) -> Iterator[Unit]:
+    """They are only tested here. `make bench-rings` times them."""
+    manifest, plain, header = (
+        ring.manifest,
+        plain_objects(ring, arch),
+        ring.folder / f"{ring.name}.h",
+    )
+    native, portable = ([x for x in manifest["kernels"] if x["target"] == y] for y in (arch, "c"))
+    builds = {"": (native + portable + entry_points(manifest), plain)}
+    if arch == "x86_64" and native:
+        in_c = {path: how for path, how in plain.items() if path.suffix != ".S"}
+        builds["nasm"] = native, in_c | {ring.assembly(arch, ".asm"): "nasm"}
+        builds["win64"] = native, {ring.assembly(arch, ".S"): "win64"}
+    for build, (kernels, objects) in builds.items():
+        name = ".".join(filter(None, (ring.name, build)))
+        yield Unit(name, (TEST,), ring_table(manifest, kernels, build), objects, header)
 
 
 def assembly_unit(field: Field, arch: str) -> Unit:
@@ -151,6 +170,7 @@ def main() -> int:
     parser.add_argument("--clang", action="store_true", help="also build the C with clang")
     parser.add_argument("--peers", metavar="CARGO", help="also build the peers")
     parser.add_argument("--assembly-only", action="store_true", help="leave out the C fallbacks")
+    parser.add_argument("--timed", action="store_true", help="refuses if nothing could be raced")
     options = parser.parse_args()
 
     # DESC comes through the environment, where a path needs no quoting.
@@ -165,11 +185,15 @@ def main() -> int:
         fields = catalogue.generate(sources, options.generator, options.jobs, flags)
     else:
         fields = catalogue.checked_in_fields()
-    units = [unit for field in fields for unit in field_units(field, options.arch, options.clang)]
+    others = [field for field in fields if not field.is_ring]
+    units = [unit for field in others for unit in field_units(field, options.arch, options.clang)]
     if options.assembly_only:
-        units = [assembly_unit(field, options.arch) for field in fields]
+        units = [assembly_unit(field, options.arch) for field in others]
     if options.peers:
-        units += peer_units(fields, options)
+        units += peer_units(others, options)
+    units += [unit for ring in fields if ring.is_ring for unit in ring_units(ring, options.arch)]
+    if options.timed and not others:
+        raise HarnessError("DESC names only cyclic rings. `make bench-rings` times those.")
 
     lines = [
         f"PEER_INCLUDES := {' '.join(f'-I{path}' for path in peers.INCLUDES + host_peers.INCLUDES)}"

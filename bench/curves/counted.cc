@@ -1,4 +1,4 @@
-// For scripts/curves_counted.py to trace. Each row that the argument selects, and each of its
+// For scripts/counted.py to trace. Each row that the argument selects, and each of its
 // rivals, runs once between two marks. The lines that it prints say who ran, and against whom.
 #include <cstdio>
 #include <set>

@@ -20,6 +20,7 @@ from .description.tables import blame
 from .errors import InputError
 from .explanation import Explanation
 from .explanation.analysis import Analysis, analyse
+from .explanation.rings import RingExplanation
 from .output import ownership
 from .output.build_systems import build_files, systems_named
 from .output.library import Library
@@ -174,7 +175,7 @@ def explain(
     word: int | None = None,
     mul: str | None = None,
     sqr: str | None = None,
-) -> Explanation:
+) -> Explanation | RingExplanation:
     """Explain the products of the best back end that serves a description."""
     selection = select(target or "", backend or "")
     request = make_request(
@@ -183,6 +184,10 @@ def explain(
     description = request.description
     with blame(source=description.source):
         own, _ = own_plans(description, source, plan)
+        if description.ring:
+            return serve_best(
+                description, selection, lambda x: RingExplanation.of(description, x, own)
+            )
         analyses = serve_best(description, selection, lambda x: _analyse(description, x, own))
     return Explanation(description, analyses)
 

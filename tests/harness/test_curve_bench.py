@@ -76,7 +76,7 @@ class Bench:
 
     def run(self, *flags: str, **settings: str) -> subprocess.CompletedProcess[str]:
         program = f"build/{ARCH}/curves/bench"
-        return self.script("scripts.run_curves", program, "--json=curves.json", *flags, **settings)
+        return self.script("scripts.run_races", program, "--json=curves.json", *flags, **settings)
 
     def figures(self) -> Run:
         return read_run(self.folder / "curves.json")
@@ -215,5 +215,5 @@ def test_only_a_plain_make_bench_leads_with_curves(
 ) -> None:
     planned = Checkout(tmp_path).make("--dry-run", "bench", *settings).stdout
     before, _ = planned.split("scripts.run_bench")
-    assert ("scripts.run_curves" in before) == bool(curves)
+    assert ("scripts.run_races" in before) == bool(curves)
     assert not curves or re.search(f"bench-curves DESC='{curves}'", before)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from scripts import blocks, emulated
 from scripts.common import read_manifest
-from scripts.curves_counted import compared
+from scripts.counted import compared
 from scripts.multiplies import whole_multiplies
 from scripts.steps import follower
 

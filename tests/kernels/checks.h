@@ -8,6 +8,7 @@
 #include "support/emulation.h"
 #include "support/openssl.h"
 #include "support/oracle.h"
+#include "support/ring_table.h"
 #include "support/sampler.h"
 
 namespace limbsmith {
@@ -43,5 +44,8 @@ void CheckChain(const std::vector<Kernel>& kernels, size_t effort);
 
 // By the stated bounds alone, every element that one kernel may produce is accepted by all.
 void CheckBoundsCompose(const std::vector<Kernel>& kernels);
+
+// One function of a cyclic ring: extreme and random elements, apart and in place.
+void CheckRing(const ring_table& ring, const ring_function& row, size_t effort);
 
 }  // namespace limbsmith

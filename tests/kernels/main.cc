@@ -24,32 +24,37 @@ bool InCi() {
   return setting && std::strcmp(setting, "true") == 0;
 }
 
-// A long run leaves out the largest fields, whose every call is long.
-size_t Effort(const Kernels& kernels) {
-  if (BitLength(kernels.at(0).field->modulus()) > 1000) return 1;
+bool IsLong() {
   const char* setting = std::getenv("LIMBSMITH_LONG");
-  return setting && std::strcmp(setting, "1") == 0 && !RunsEmulated() ? 10 : 1;
+  return setting && std::strcmp(setting, "1") == 0 && !RunsEmulated();
 }
 
-// Parses its kernels only when it runs, so that a contract it cannot read fails this test alone.
+// A long run leaves out the largest fields, whose every call is long.
+size_t Effort(const Kernels& kernels) {
+  return IsLong() && BitLength(kernels.at(0).field->modulus()) <= 1000 ? 10 : 1;
+}
+
+// Skips or fails the test, unless the CPU or Bochs has the features.
+void Require(const std::string& symbol, const std::vector<std::string>& features) {
+  if (const auto feature = FeatureToEmulate(features)) {
+    if (CanEmulate(features) && !HasEmulator() && InCi())
+      FAIL() << symbol << " needs " << *feature << ", and Bochs is not installed";
+    if (!CanEmulate(features) || !HasEmulator())
+      GTEST_SKIP() << symbol << " needs " << *feature << ", which this CPU lacks";
+    SetEmulating(true);
+    testing::Test::RecordProperty("emulator", "Bochs");
+  }
+}
+
+bool HasEnded() { return testing::Test::IsSkipped() || testing::Test::HasFatalFailure(); }
+
 class KernelTest : public testing::Test {
  public:
-  KernelTest(Source source, Check check) : source_(std::move(source)), check_(std::move(check)) {}
+  explicit KernelTest(std::function<void()> body) : body_(std::move(body)) {}
 
   void TestBody() override {
     try {
-      const Kernels kernels = source_();
-      for (const Kernel& kernel : kernels) {
-        if (const auto feature = FeatureToEmulate(kernel.features)) {
-          if (CanEmulate(kernel.features) && !HasEmulator() && InCi())
-            FAIL() << kernel.symbol << " needs " << *feature << ", and Bochs is not installed";
-          if (!CanEmulate(kernel.features) || !HasEmulator())
-            GTEST_SKIP() << kernel.symbol << " needs " << *feature << ", which this CPU lacks";
-          SetEmulating(true);
-          RecordProperty("emulator", "Bochs");
-        }
-      }
-      check_(kernels);
+      body_();
     } catch (const Failure& failure) {
       FAIL() << failure.what();
     }
@@ -58,13 +63,35 @@ class KernelTest : public testing::Test {
   void TearDown() override { SetEmulating(false); }
 
  private:
-  Source source_;
-  Check check_;
+  std::function<void()> body_;
 };
 
-void Register(const std::string& suite, const std::string& name, Source source, Check check) {
+void Register(const std::string& suite, const std::string& name, std::function<void()> body) {
   testing::RegisterTest(suite.c_str(), name.c_str(), nullptr, nullptr, __FILE__, __LINE__,
-                        [=]() -> KernelTest* { return new KernelTest(source, check); });
+                        [=]() -> KernelTest* { return new KernelTest(body); });
+}
+
+// It parses its kernels only when it runs, so that a contract it cannot read fails this test alone.
+void Register(const std::string& suite, const std::string& name, Source source, Check check) {
+  Register(suite, name, [=] {
+    const Kernels kernels = source();
+    for (const Kernel& kernel : kernels) {
+      if (!HasEnded()) Require(kernel.symbol, kernel.features);
+    }
+    if (!HasEnded()) check(kernels);
+  });
+}
+
+void RegisterRing(const ring_table& ring) {
+  const std::string build = *ring.build ? std::string("/") + ring.build : "";
+  for (const ring_function* row = ring.functions; row < ring.functions + ring.count; ++row) {
+    // Bochs calls only by the System V convention.
+    if (build == "/win64" && FeatureToEmulate(FeaturesOf(*row))) continue;
+    Register(ring.name + ("/" + (row->backend + build)), row->op, [&ring, row] {
+      Require(row->backend, FeaturesOf(*row));
+      if (!HasEnded()) CheckRing(ring, *row, IsLong() ? 4 : 1);
+    });
+  }
 }
 
 std::string SuiteName(const kernel_table& table, const std::string& backend) {
@@ -166,7 +193,7 @@ void NameCrashedTest(int signal_number) {
 }
 
 TEST(Registration, FoundKernels) {
-  EXPECT_FALSE(RegisteredTables().empty()) << "no field was linked in";
+  EXPECT_FALSE(RegisteredTables().empty() && RingTables().empty()) << "no field was linked in";
 }
 
 #ifdef LIMBSMITH_OPENSSL_MISSING
@@ -182,5 +209,6 @@ int main(int argc, char** argv) {
     signal(signal_number, limbsmith::NameCrashedTest);
   }
   for (const kernel_table* table : limbsmith::RegisteredTables()) limbsmith::RegisterTable(*table);
+  for (const ring_table* ring : limbsmith::RingTables()) limbsmith::RegisterRing(*ring);
   return RUN_ALL_TESTS();
 }

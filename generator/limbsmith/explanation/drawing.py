@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import colorsys
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from ..description import Description
 from ..ir.decomposition.tree import Tree
@@ -59,7 +61,27 @@ def draw(description: Description, analysis: Analysis) -> str:
     ]
     width = max(right, _LEAST_WIDTH, _MARGIN + _CHARACTER * 1.1 * max(map(len, titles)))
     panels, captions = _products(tree, bottom + 36, width)
-    boxes += panels
+    return _svg(titles, boxes + panels, captions, width, bottom)
+
+
+def draw_levels(titles: Sequence[str], levels: Sequence[tuple[int, int, str]]) -> str:
+    """A Toeplitz matrix for each level of a tree, given its depth, its ways and its caption."""
+    boxes, captions, side = [], [], _PANEL / 2
+    for row, (depth, ways, text) in enumerate(levels):
+        x, y, block = _MARGIN + 20 * depth, _TOP + row * (side + 12), side / ways
+        cells = product(range(ways), repeat=2)
+        boxes += [
+            Box(x + j * block, y + i * block, block, block, _colour(i - j), 0.6) for i, j in cells
+        ]
+        captions.append(Caption(x + side + 12, y + side / 2 + 4, text))
+    ends = [each.x + _CHARACTER * len(each.text) for each in captions]
+    width = max(*ends, _MARGIN + _CHARACTER * 1.1 * max(map(len, titles)))
+    return _svg(titles, boxes, captions, width, _TOP + len(levels) * (side + 12))
+
+
+def _svg(
+    titles: Sequence[str], boxes: list[Box], captions: list[Caption], width: float, bottom: float
+) -> str:
     return (
         environment()
         .get_template("matrix.svg.j2")

@@ -103,7 +103,7 @@ def serve_best(description: Description, selection: Selection, work: Callable[[B
     targets = selection.named_targets() or sorted(TARGETS, key=lambda target: target == FALLBACK)
     wanted = selection.backends or [b for target in targets for b in selection.candidates(target)]
     # A scalar back end shows a decomposition on limbs, as the papers do, rather than on tiles.
-    wanted = sorted(wanted, key=lambda backend: backend.unit is not None)
+    wanted = sorted(wanted, key=lambda backend: bool(backend.unit and not description.ring))
     refusals: dict[Backend, UnsupportedError] = {}
     for backend in _of_kind(description, selection, wanted):
         try:
@@ -122,15 +122,23 @@ def _of_kind(
     description: Description, selection: Selection, backends: Sequence[Backend]
 ) -> list[Backend]:
     for backend in selection.backends:
-        if description.kind not in backend.kinds:
-            able = ", ".join(other.name for other in BACKENDS if description.kind in other.kinds)
-            cause = f"{backend.name} does not serve {_plural(description)}"
+        if not serves(backend, description):
+            able = ", ".join(other.name for other in BACKENDS if serves(other, description))
+            cause = f"{backend.name} does not serve {kind_of(description)}"
             raise InputError(cause, key="--backend", hint=f"Choose from: {able}.")
-    return [backend for backend in backends if description.kind in backend.kinds]
+    return [backend for backend in backends if serves(backend, description)]
 
 
-def _plural(description: Description) -> str:
-    return "cyclic rings" if description.ring else f"{description.kind} fields"
+def serves(backend: Backend, description: Description) -> bool:
+    if ring := description.ring:
+        offers = TARGETS[backend.target].rings
+        return any((x.backend, x.path.cell) == (backend.name, ring.cell) for x in offers)
+    return description.kind in backend.kinds
+
+
+def kind_of(description: Description) -> str:
+    ring = description.ring
+    return f"rings modulo {1 << ring.bits}" if ring else f"{description.kind} fields"
 
 
 def _refusal(
@@ -138,7 +146,7 @@ def _refusal(
 ) -> UnsupportedError:
     """The most useful refusal: an overflow, or else one that is not about the word's size."""
     if not refusals:
-        cause = f"no back end of {target} serves {_plural(description)}"
+        cause = f"no back end of {target} serves {kind_of(description)}"
         return UnsupportedError(cause, key="--target", hint="Name another target, or none.")
 
     def usefulness(backend: Backend) -> tuple[bool, bool]:

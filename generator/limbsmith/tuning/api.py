@@ -19,7 +19,7 @@ from ..description.tables import blame
 from ..errors import InputError
 from ..planning.own_plans import plan_beside
 from ..planning.saved import SUFFIX
-from ..planning.selection import Selection, select
+from ..planning.selection import Selection, kind_of, select, serves
 from ..protocols.hosts import tuning as hosts
 from ..protocols.ops import check_code_size
 from ..verification.check.findings import Unproved
@@ -75,10 +75,12 @@ def tune(
     )
     description = request.description
     with blame(source=description.source), interruptible(budget) as clock, ExitStack() as stack:
-        profile = description.host
-        if profile:
+        profile = None if description.ring else description.host
+        if description.ring:
+            description = replace(description, host=None, ops=None)
+        elif profile:
             description = hosts.tunable(description, profile)
-        check_code_size(description, PRODUCTS)
+        check_code_size(description, () if description.ring else PRODUCTS)
         machine = None
         if not model and (host or shutil.which("sh")):
             machine = Machine(stack.enter_context(closing(connect(host))), launcher)
@@ -92,6 +94,8 @@ def tune(
         core = model.core if model else None
         settings = Settings(machine, core, goal, seed, fresh, progress or (lambda _: None))
         session = Session(description, path if out is None else Path(out, path.name), settings)
+        if description.ring:
+            return session.run_ring(wanted, clock)
         curve = _curve_in(request.description)
         if not (curve and machine and any(map(machine.runs, wanted))):
             return session.run(wanted, bool(selection.backends), clock)
@@ -122,10 +126,10 @@ def _wanted(
     runner, named = model or machine, selection.named_targets()
     own = model.targets[:1] if model else [machine.target] if machine else []
     offered = [x for target in named or own for x in selection.candidates(target)]
-    offered = [x for x in offered if description.kind in x.kinds or x in selection.backends]
+    offered = [x for x in offered if serves(x, description) or x in selection.backends]
     for backend in selection.backends:
-        if description.kind not in backend.kinds:
-            cause = f"{backend.name} does not serve {description.kind} fields"
+        if not serves(backend, description):
+            cause = f"{backend.name} does not serve {kind_of(description)}"
             raise InputError(cause, key="--backend", hint="`limbsmith list` shows the others.")
         if model and not model.runs(backend):
             cause = f"{model.core.name} cannot run {backend.name}"

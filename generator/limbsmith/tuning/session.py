@@ -29,12 +29,15 @@ from .loops import LoopTuner
 from .machine import Machine
 from .pool import Pool
 from .report import LoopOutcome, Outcome, Progress, Tuning
+from .rings import RingTuner
 from .winner import CONFIRMING_PAIRS, conclude
 
 # Of a back end's time, this much is kept to confirm and verify, or what the last one took.
 # The first goes by how long it took to start.
 _CONCLUDING = 0.08
-_SEARCHING_LOOPS = 0.7  # of what is left for a curve's loops. The rest confirms and verifies.
+_SEARCHING_LOOPS = (
+    0.7  # of the time for a curve's loops, or a ring. The rest confirms and verifies.
+)
 
 
 @dataclass(frozen=True)
@@ -112,6 +115,33 @@ class Session:
         if outcomes:
             self._write(plans.with_loops(outcome.tuned for outcome in outcomes))
         return outcomes
+
+    def run_ring(self, backends: Sequence[Backend], clock: Clock) -> Tuning:
+        """Each back end's plan is saved as it is found. There are too few trees for a checkpoint."""
+        settings, outcomes = self._settings, list[Outcome]()
+        for at, backend in enumerate(backends):
+            if clock.interrupted:
+                break
+            machine = (
+                settings.machine if settings.machine and settings.machine.runs(backend) else None
+            )
+            tuner = RingTuner(self._description, backend, machine, settings.core)
+
+            def report(phase: str, name: str = backend.name, tuner: RingTuner = tuner) -> None:
+                times = clock.elapsed, clock.seconds
+                settings.progress(
+                    Progress(self._description.name, name, phase, *times, tuner.tried, {})
+                )
+
+            share = clock.part(clock.left * _SEARCHING_LOOPS / (len(backends) - at))
+            start, blank = (
+                None if settings.fresh else self._saved,
+                Saved(self._saved.subject, path=self.path),
+            )
+            outcomes.append(outcome := tuner.run(start, blank, share, report))
+            if outcome.is_saved:
+                self._save({backend.name: outcome.tuned})
+        return Tuning(self.path, tuple(outcomes), tuple(self._notes), clock.interrupted)
 
     def _earlier_plans(self, subject: Subject) -> Saved:
         directory.check_replaceable(self.path, "", saved.is_tuners)  # before the work

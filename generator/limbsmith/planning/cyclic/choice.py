@@ -7,7 +7,7 @@ from ...codegen.cyclic.unit import Offer
 from ...codegen.targets import TARGETS
 from ...description.model import Description
 from ...description.tables import blame
-from ...errors import InputError, NotNeededError
+from ...errors import InputError
 from .. import saved
 from ..recipes import Recipe
 from ..saved import Saved, Subject
@@ -16,11 +16,8 @@ from .search import RingPlan, RingSearch
 
 def offer_of(description: Description, backend: Backend) -> Offer:
     assert description.ring
-    for offer in TARGETS[backend.target].rings:
-        if offer.backend == backend.name and offer.path.cell == description.ring.cell:
-            return offer
-    cause = f"it has no use for coefficients modulo {1 << description.ring.bits}"
-    raise NotNeededError(cause, key="--backend", hint="Leave it out.")
+    offers, cell = TARGETS[backend.target].rings, description.ring.cell
+    return next(x for x in offers if (x.backend, x.path.cell) == (backend.name, cell))
 
 
 def search_for(description: Description, backend: Backend, breadth: int = 4) -> RingSearch:

@@ -87,7 +87,6 @@ class RingInterface(Interface):
         scope, builds = Scope(self.description, {}), []
 
         def work(backend: Backend) -> None:
-            offer_of(self.description, backend)
             wanted = self._wanted(backend)
             plans, notes = plans_for(self.description, backend, own)
             writer = Writer(scope, backend, plans)

@@ -16,7 +16,9 @@ from ..words.node import Op, Word, ones
 class LongArray(Region):
     def __init__(self, graph: Graph, argument: Argument) -> None:
         name, size = argument.name, argument.size
-        super().__init__(graph, name, 1, range(size), argument.word // 8, writable=argument.is_output)
+        super().__init__(
+            graph, name, 1, range(size), argument.word // 8, writable=argument.is_output
+        )
         self._whole = graph.node(Op.INPUT, (), (name, 0), ones(8 * size))
         self._is_input = argument.is_input
         self.stored: dict[int, tuple[Word, int]] = {}  # for each byte a word, and where that starts
@@ -25,7 +27,9 @@ class LongArray(Region):
     def load(self, offset: int, size: int) -> Word:
         span = range(offset, offset + size)
         if self.output and not self.output.stored.keys().isdisjoint(span):
-            cause = f"it reads {self.name} after a write to {self.output.name}, which may be its buffer"
+            cause = (
+                f"it reads {self.name} after a write to {self.output.name}, which may be its buffer"
+            )
             raise Fault("aliasing", cause)
         parts = []
         for source, run in groupby(span, self.stored.get):
@@ -41,7 +45,9 @@ class LongArray(Region):
 
     def results(self, size: int) -> Iterator[tuple[int, int, Word]]:
         """The offset, the size and the word of all that is stored, in parts of at most that size."""
-        for _, run in groupby(enumerate(sorted(self.stored)), lambda x: (x[1] - x[0], x[1] // size)):
+        for _, run in groupby(
+            enumerate(sorted(self.stored)), lambda x: (x[1] - x[0], x[1] // size)
+        ):
             first, *rest = (offset for _, offset in run)
             yield first, 1 + len(rest), self.load(first, 1 + len(rest))
 

@@ -95,7 +95,11 @@ def _carries(left: int, right: int) -> int:
 def _is_join(node: Node) -> bool:
     taken = node.data[0]
     for weight, operand in zip(node.data[1:], node.operands, strict=True):
-        if min(weight, taken, operand.mask) < 0 or weight.bit_count() > 1 or taken & operand.mask * weight:
+        if (
+            min(weight, taken, operand.mask) < 0
+            or weight.bit_count() > 1
+            or taken & operand.mask * weight
+        ):
             return False
         taken |= operand.mask * weight
     return True

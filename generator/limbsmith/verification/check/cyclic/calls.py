@@ -40,7 +40,11 @@ class Algebra:
             yield start, stop, value
         elif isinstance(value, Field):
             for low, high, inner in self.applied((*piece[:2], value.form), origin, views):
-                yield low, high, Field(inner, value.bits) if isinstance(inner, frozenset) and inner else inner
+                yield (
+                    low,
+                    high,
+                    Field(inner, value.bits) if isinstance(inner, frozenset) and inner else inner,
+                )
         else:
             linear, products = _sorted_out(value, self.modulus)
             product = self._products(start, stop, origin, products, views)
@@ -63,7 +67,12 @@ class Algebra:
             yield low, high, combined(tuple(parts), self.modulus)
 
     def _products(
-        self, start: int, stop: int, origin: int, products: Sequence[Term], views: Mapping[str, View]
+        self,
+        start: int,
+        stop: int,
+        origin: int,
+        products: Sequence[Term],
+        views: Mapping[str, View],
     ) -> Value:
         terms = []
         for matrix, ahead, vector, first, last, weight in products:
@@ -74,7 +83,9 @@ class Algebra:
                     continue
                 found = entries.read(start + ahead - high + 1, stop + ahead - low)
                 if found[1:] or not (is_linear(factor) and is_linear(found[0][2])):
-                    return next((x for x in (factor, found[0][2]) if isinstance(x, Unknown)), _NO_PRODUCT)
+                    return next(
+                        (x for x in (factor, found[0][2]) if isinstance(x, Unknown)), _NO_PRODUCT
+                    )
                 assert isinstance(factor, frozenset) and isinstance(found[0][2], frozenset)
                 terms += [
                     ((x, ahead + d + e, y, column + e), sign * weight * own * other)
@@ -91,7 +102,11 @@ class Algebra:
             if not waiting:
                 return
             start, stop, value = waiting.pop()
-            named = [x for x in value if isinstance(x[0][0], Name)] if isinstance(value, frozenset) and is_linear(value) else []
+            named = (
+                [x for x in value if isinstance(x[0][0], Name)]
+                if isinstance(value, frozenset) and is_linear(value)
+                else []
+            )
             if not named:
                 yield start, stop, value
                 continue

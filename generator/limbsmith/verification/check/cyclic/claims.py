@@ -30,7 +30,8 @@ def check_parameters(procedure: Procedure, contract: Contract, ring: Ring) -> No
     if (
         contract.op != procedure.op
         or ours != [(x.name, x.word // 8, x.size) for x in contract.arguments]
-        or {name for name, _, size in ours if size} != {x for each in pairs for x in each if isinstance(x, str)}
+        or {name for name, _, size in ours if size}
+        != {x for each in pairs for x in each if isinstance(x, str)}
         or len(sizes) != 1
         or 8 * min(sizes) < ring.degree * ring.cell
     ):
@@ -64,10 +65,14 @@ def _reduced(value: Value, ring: Ring, name: str) -> tuple[Form, int]:
     return form, 1 << bits.start
 
 
-def _is_right(rows: range, form: Form, factor: int, terms: Mapping[str, str | int], ring: Ring) -> bool:
+def _is_right(
+    rows: range, form: Form, factor: int, terms: Mapping[str, str | int], ring: Ring
+) -> bool:
     modulus = factor << ring.bits
     signs = (((x, 0), factor * y) for x, y in terms.items() if isinstance(y, int))
-    if not _expands_to(rows, frozenset(x for x in form if len(x[0]) == 2), form_of(signs, modulus), modulus):
+    if not _expands_to(
+        rows, frozenset(x for x in form if len(x[0]) == 2), form_of(signs, modulus), modulus
+    ):
         return False
     matrices = {x: y for x, y in terms.items() if isinstance(y, str)}
     for vector in {*matrices, *(term[2] for term, _ in form if len(term) > 2)}:

@@ -78,7 +78,9 @@ class Composition:
         return 8 * size // self._ring.cell
 
     def _fresh(self, buffer: Buffer, value: Value) -> _Part:
-        return _Part(_Store(Array(self._length(buffer.size), value), buffer.unit), range(buffer.size))
+        return _Part(
+            _Store(Array(self._length(buffer.size), value), buffer.unit), range(buffer.size)
+        )
 
     def _parameters(self, procedure: Procedure) -> dict[str, _Part]:
         return {name: self._fresh(x, whole(name)) for name, x in _buffers(procedure).items()}
@@ -114,9 +116,13 @@ class Composition:
 
     def _is_pass(self, symbol: str) -> bool:
         """Whether it is a procedure that calls only linear kernels."""
-        steps = self._procedures[symbol].statements() if symbol in self._procedures else [("call", "")]
+        steps = (
+            self._procedures[symbol].statements() if symbol in self._procedures else [("call", "")]
+        )
         called = (self._contracts.get(each[1]) for each in steps if each[0] == "call")
-        return all(each and not each.toeplitz and each.symbol not in self._procedures for each in called)
+        return all(
+            each and not each.toeplitz and each.symbol not in self._procedures for each in called
+        )
 
     def _run(
         self,

@@ -32,9 +32,15 @@ class RingChecker(Checker):
     ) -> Footprint:
         contract = self.contract
         roles = [each.is_output for each in contract.arguments]
-        if (contract.op != _LINEAR and not contract.toeplitz) or roles[:1] != [True] or any(roles[1:]):
+        if (
+            (contract.op != _LINEAR and not contract.toeplitz)
+            or roles[:1] != [True]
+            or any(roles[1:])
+        ):
             raise Unproved("readable", "a ring has no such kernel")
-        done = call(processor, self._graph, image, contract, entry, returns=False, caller=RingCaller)
+        done = call(
+            processor, self._graph, image, contract, entry, returns=False, caller=RingCaller
+        )
         effect = _Reader(contract, done.machine).effect()
         if self.effect not in (None, effect):
             raise Fault("result", "it does not do the same in every configuration")
@@ -90,11 +96,17 @@ class _Reader:
         step, stop = 32 if self._cell == 1 else 1, start + claim.rows
         for place in range(start, stop, step):
             offset, size = (count * self._cell // 8 for count in (place, step))
-            if claim.rows % step or start % step or not self._output.stored.keys() >= {*range(offset, offset + size)}:
+            if (
+                claim.rows % step
+                or start % step
+                or not self._output.stored.keys() >= {*range(offset, offset + size)}
+            ):
                 raise Fault("initialised", f"part of {self._vector} is never written")
             word = self._output.load(offset, size)
             wanted = range(start, start + claim.columns), diagonal + place
-            if not (self._is_row if self._cell > 1 else self._are_rows)(word, *wanted, claim.factor):
+            if not (self._is_row if self._cell > 1 else self._are_rows)(
+                word, *wanted, claim.factor
+            ):
                 cause = f"row {place - start} of slot {slot} is not its Toeplitz product's"
                 raise Fault("result", cause, _site(word))
         terms = ((start, claim.factor), (start + claim.columns, -claim.factor))

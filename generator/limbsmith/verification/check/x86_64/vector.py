@@ -56,9 +56,10 @@ def _multiply_halves(cpu: Processor, it: Decoded) -> None:
     _each_lane(cpu, it, 64, 2, lambda x, y: graph.product(half(x), half(y)))
 
 
-@_on("pmulld pmullq")
+@_on("pmullw pmulld pmullq")
 def _multiply_low(cpu: Processor, it: Decoded) -> None:
-    cpu.need("sse4_1" if it.mnemonic == "pmulld" else "avx512dq")
+    if it.mnemonic != "pmullw":
+        cpu.need("sse4_1" if it.mnemonic == "pmulld" else "avx512dq")
     _each_lane(cpu, it, LANES[it.mnemonic[-1]], 2, cpu.graph.product)
 
 

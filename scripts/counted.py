@@ -1,4 +1,4 @@
-"""`make bench-curves` under QEMU: executed instructions and modelled cycles stand in for time."""
+"""Curves and rings under QEMU: executed instructions and modelled cycles stand in for time."""
 
 from __future__ import annotations
 
@@ -90,7 +90,7 @@ def main() -> int:
     code = Code(options.objdump, options.program)
     found, printed = traced(emulator, [str(options.program), pattern], code)
     if not (lines := [line.split() for line in printed.splitlines()]):
-        raise HarnessError(f"no CURVE/OP/BACKEND matches {pattern}")
+        raise HarnessError(f"no NAME/OP/BACKEND matches {pattern}")
     for _, name, other in (line for line in lines if line[0] == "differs"):
         raise HarnessError(f"{name} differs from {other}")
     calls = dict(zip((line[1] for line in lines if line[0] == "call"), found, strict=True))
