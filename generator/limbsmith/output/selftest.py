@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 
+from ..description.model import Cyclic
 from ..description.ops import POINT_OPS
 from ..ir.contract import Argument, Contract
 from .answers import Answer, Arithmetic, Example
@@ -16,6 +17,7 @@ from .multiples import known_multiple
 from .point_examples import point_example
 from .powers import known_powers
 from .render import environment
+from .ring_examples import ring_example
 
 _SQUARINGS = 3
 _NUMBERS = 24  # an allowance for the checker's own, and for points and traces
@@ -55,6 +57,8 @@ class _Suite:
     def calls(self, key: str, function: Function, symbol: str = "") -> list[_Call]:
         """One on the largest limbs, and one on random limbs. `key` is its op or the host's name."""
         contract, description = function.contract, self.library.description
+        if description.ring:
+            return [self._of_ring(symbol or function.symbol, contract, description.ring)]
         groups: Sequence[Sequence[int]] = [(at,) for at in range(len(contract.arguments))]
         asked = function.procedure and description.host and self.library.asked_for(key)
         if asked and asked.encoding:
@@ -65,6 +69,20 @@ class _Suite:
             contract, groups = kernel.contract, [*parts.values()]
         made = filter(None, (self._example(contract, random=x) for x in (False, True)))
         return [self.call(symbol or function.symbol, groups, each) for each in made]
+
+    def _of_ring(self, symbol: str, contract: Contract, ring: Cyclic) -> _Call:
+        texts, outputs = [], []
+        for at, argument in enumerate(contract.arguments):
+            words = ring_example(ring, contract.op, argument)
+            texts.append(self._input(argument, [words], 1) if words else "NULL")
+            if argument.role == "out":
+                name, size = f"out{at}", len(words) * argument.word // 8
+                check = f"!memcmp({name}, {texts[-1]}, sizeof {name})"
+                outputs.append(
+                    _Output(name, f"{_type(argument)} {name}[{len(words)}]", size, "", (check,))
+                )
+                texts[-1] = name
+        return _Call(symbol, (*texts,), (*outputs,), None)
 
     def hex(self, value: int) -> str:
         return f"{value:0{self.digits}x}"
@@ -168,7 +186,7 @@ def known_answers(library: Library) -> dict[str, str]:
 
 def _text(library: Library) -> str:
     description = library.description
-    bits = description.bits * (1 if description.modulus else 2)
+    bits = 0 if description.ring else description.bits * (1 if description.modulus else 2)
     suite = _Suite(library, Arithmetic(description), 2 * (bits // 8 + 2))
     calls = {
         each.build.backend: [call for x in each.functions.items() for call in suite.calls(*x)]

@@ -33,7 +33,7 @@ from .pool import Entry
 from .report import Outcome
 
 _BREADTH = 24
-_AT_ONCE, _FINALISTS, _SHOWN = 6, 3, 40
+_AT_ONCE, _FINALISTS, _SHOWN = 6, 3, 6
 _PAIRS, _CONFIRMING_PAIRS = 45, 300
 _LEAST_GAIN = 1.01
 

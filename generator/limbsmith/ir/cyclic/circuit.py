@@ -13,7 +13,7 @@ from .forms import CELL
 
 
 class Do(Enum):
-    """Offsets and sizes are in bytes. A load or a store with several offsets has a piece at each."""
+    """Offsets and sizes are in bytes. A load or a store has a piece at each of its offsets."""
 
     LOAD = auto()  # data: argument, size, offsets...
     STORE = auto()
@@ -112,6 +112,7 @@ class Circuit:
         while bits < PIECE_BITS:
             pairs = [(rows[at], rows[at + gap]) for at in range(len(rows)) if not at & gap]
             rows = [self.gate(Do.INTERLEAVE, x, bits, half) for x in pairs for half in (0, 1)]
+            self.settle(rows)
             bits, gap = 2 * bits, 2 * gap
         return [*rows]
 

@@ -12,6 +12,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from .circuit import Circuit, Wire
 from .datapath import PIECE_BITS, Datapath, rounded
@@ -110,7 +111,7 @@ class _Leaf:
     def _folded(self, rows: Sequence[Row]) -> Iterator[Wire]:
         circuit, arithmetic = self.circuit, self._arithmetic
         if not isinstance(arithmetic, Halves):
-            yield from (circuit.add(x[1], y[0]) for x, y in zip(rows, rows[1:], strict=False))
+            yield from (circuit.add(x[1], y[0]) for x, y in pairwise(rows))
             return
         gates = [row[0] or circuit.constant(0) for row in rows]
         for at in range(1, len(gates), 2):
@@ -130,6 +131,8 @@ class _Leaf:
         for term, child, window in zip(form.terms, tree.children, entries, strict=True):
             factor = self._arithmetic.combine([*zip(term.vector, blocks, strict=True)])
             scale = term.factor * tree.divisor // (form.divisor * child.divisor)
+            if not self._path.is_binary:
+                self.circuit.settle(digit and digit[0] for digit in (*window, *factor))
             product = self._product(child, window, factor)
             product = [tuple(self.circuit.scaled(x, scale) for x in row) for row in product]
             for at in range(size):
@@ -154,9 +157,10 @@ class _Leaf:
             yield self._arithmetic.combine(terms)[start - first :][: 2 * block - 1]
 
     def _schoolbook(self, matrix: Digits, vector: Digits) -> list[Row]:
+        """Row by row, so that the vector stays in registers and the matrix is read from memory."""
         rows = [self._arithmetic.zero] * len(vector)
-        for column, digit in enumerate(vector):
-            for at, entry in enumerate(matrix[len(vector) - 1 - column :][: len(vector)]):
+        for at in range(len(vector)):
+            for digit, entry in zip(vector, matrix[at : at + len(vector)][::-1], strict=True):
                 if digit and entry:
                     rows[at] = self._added(rows[at], 1, self._arithmetic.multiply(entry, digit))
         return rows

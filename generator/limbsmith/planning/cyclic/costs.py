@@ -11,7 +11,7 @@ from ...ir.cyclic.leaves import Unrolled
 from ...ir.cyclic.levels import Leaf, Level, Node, batches, scratch
 from ...ir.cyclic.passes import Pass, load_starts
 
-_SPILLING = 1.5  # instructions for each sum of a leaf's rules
+_SPILLING = {1: 1.5, 16: 2.6}  # instructions for each sum of a leaf's rules, by the cell
 _OVERLAP = 0.25  # of the lesser of a leaf's two limits, what the greater does not hide
 _CALL = 25  # cycles, of a pass
 _UNALIGNED = 1.3
@@ -42,7 +42,7 @@ def leaf_sums(path: Datapath, tree: Unrolled) -> float:
     vector, matrix, results = _sums(tree.form)
     operands = (vector + matrix) * (0.6 if path.is_binary and path.is_vector else 1)
     below = sum(tree.children.count(x) * leaf_sums(path, x) for x in set(tree.children))
-    return below + _SPILLING * tree.children[0].digits * (operands + row * results)
+    return below + _SPILLING[path.cell] * tree.children[0].digits * (operands + row * results)
 
 
 def leaf_instructions(path: Datapath, tree: Unrolled) -> float:

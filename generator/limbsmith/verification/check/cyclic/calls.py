@@ -6,13 +6,13 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from ..findings import Unproved
 from .forms import Array, Field, Form, Piece, Term, Unknown, Value, columns, combined, form_of
 
 _MOST_EXPANSIONS = 500_000
-_NO_PRODUCT = Unknown("the result depends on a product of what is no Toeplitz matrix or no vector")
+_NO_PRODUCT = "the result depends on a product of what is no Toeplitz matrix or no vector"
 
 
 class View(NamedTuple):
@@ -37,7 +37,7 @@ class Algebra:
         """A piece of a parameter that starts at `origin` in its array, in the caller's terms."""
         start, stop, value = piece[0] + origin, piece[1] + origin, piece[2]
         if isinstance(value, Unknown):
-            yield start, stop, value
+            yield start, stop, Unknown(value.cause)
         elif isinstance(value, Field):
             for low, high, inner in self.applied((*piece[:2], value.form), origin, views):
                 yield (
@@ -82,14 +82,13 @@ class Algebra:
                 if not factor:
                     continue
                 found = entries.read(start + ahead - high + 1, stop + ahead - low)
-                if found[1:] or not (is_linear(factor) and is_linear(found[0][2])):
-                    return next(
-                        (x for x in (factor, found[0][2]) if isinstance(x, Unknown)), _NO_PRODUCT
-                    )
-                assert isinstance(factor, frozenset) and isinstance(found[0][2], frozenset)
+                entry = found[0][2]
+                if found[1:] or not is_linear(factor) or not is_linear(entry):
+                    causes = (x.cause for x in (factor, entry) if isinstance(x, Unknown))
+                    return Unknown(next(causes, _NO_PRODUCT))
                 terms += [
                     ((x, ahead + d + e, y, column + e), sign * weight * own * other)
-                    for (x, d), own in found[0][2]
+                    for (x, d), own in entry
                     for (y, e), other in factor
                     for column, sign in ((low, 1), (high, -1))
                 ]
@@ -102,16 +101,12 @@ class Algebra:
             if not waiting:
                 return
             start, stop, value = waiting.pop()
-            named = (
-                [x for x in value if isinstance(x[0][0], Name)]
-                if isinstance(value, frozenset) and is_linear(value)
-                else []
-            )
-            if not named:
+            if not is_linear(value) or not (
+                named := [x for x in value if isinstance(x[0][0], Name)]
+            ):
                 yield start, stop, value
                 continue
             (name, ahead), weight = latest = max(named, key=lambda x: (x[0][0].call, x[0][1]))
-            assert isinstance(value, frozenset)
             rest = 1, 0, [(start, stop, value - {latest})]
             meant = weight, ahead, name.definition.read(start + ahead, stop + ahead)
             waiting += self._summed(start, stop, [rest, meant])
@@ -122,7 +117,7 @@ def _start(piece: Piece) -> int:
     return piece[0]
 
 
-def is_linear(value: Value) -> bool:
+def is_linear(value: Value) -> TypeGuard[Form]:
     return isinstance(value, frozenset) and all(len(term) == 2 for term, _ in value)
 
 

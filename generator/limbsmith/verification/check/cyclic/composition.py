@@ -3,6 +3,10 @@
 A local procedure is run once, on parameters that stand for anything. Those that lay out a public
 one's operands are run in its place, and what each stores gets a name: the matrix is then one
 array, however its entries came about.
+
+What `muladd` keeps of its first product is far too long a form, until the second product's level
+has interpolated it. So a call that fills a parameter `kept` stays pending, and is proved together
+with the call that reads it. The name is only a hint.
 """
 
 from __future__ import annotations
@@ -23,7 +27,9 @@ from .forms import UNSET, Array, Piece, Unknown, Value, whole
 
 _OPERATORS = {"+": add, "-": sub, "<<": lshift, "&": and_, "|": or_, "^": xor}
 _RELATIONS = {"==": eq, "!=": ne, "<": lt, ">=": ge}
+_KEPT, _EARLIER = "kept", "earlier "
 _MOST_BLOCKS = 1_000_000
+_UNREAD = Unknown("the result depends on what was kept for another call")
 _OVERWRITTEN = Unknown("the result depends on an input after a write that may be to its buffer")
 
 
@@ -48,6 +54,13 @@ class _Part(NamedTuple):
     span: range  # in bytes
 
 
+@dataclass(eq=False)
+class _Pending:
+    symbol: str
+    kept: _Part
+    views: Mapping[str, View]  # copies of its other arguments, as they were
+
+
 class Composition:
     def __init__(
         self,
@@ -59,7 +72,7 @@ class Composition:
         """`effect` is that of a kernel which is proved."""
         self._ring, self._procedures, self._contracts = ring, procedures, contracts
         self._effect, self._algebra = effect, Algebra(1 << ring.cell)
-        self._callees: dict[str, Callee | None] = {}
+        self._callees: dict[object, Callee | None] = {}
         self._calls, self._blocks = count(1), count()
         self._inputs: list[_Store] = []
 
@@ -82,30 +95,36 @@ class Composition:
             _Store(Array(self._length(buffer.size), value), buffer.unit), range(buffer.size)
         )
 
-    def _parameters(self, procedure: Procedure) -> dict[str, _Part]:
-        return {name: self._fresh(x, whole(name)) for name, x in _buffers(procedure).items()}
+    def _parameters(self, procedure: Procedure, prefix: str = "") -> dict[str, _Part]:
+        return {
+            name: self._fresh(x, whole(prefix + name)) for name, x in _buffers(procedure).items()
+        }
 
-    def _callee(self, symbol: str) -> Callee:
-        if symbol not in self._callees:
-            self._callees[symbol] = None
+    def _once(self, work: Callable[..., Callee], *symbols: str) -> Callee:
+        if (key := (work, *symbols)) not in self._callees:
+            self._callees[key] = None
             try:
-                is_kernel = symbol not in self._procedures
-                self._callees[symbol] = (self._kernel if is_kernel else self._local)(symbol)
+                self._callees[key] = work(*symbols)
             except BaseException:
-                del self._callees[symbol]
+                del self._callees[key]
                 raise
-        if found := self._callees[symbol]:
+        if found := self._callees[key]:
             return found
-        raise Unproved("steps", f"{symbol} calls itself")
+        raise Unproved("steps", f"{symbols[-1]} calls itself")
 
     def _kernel(self, symbol: str) -> Callee:
         effect, contract = self._effect(symbol), self._contracts[symbol]
         buffers = {x.name: Buffer(x.word // 8, x.size) for x in contract.arguments}
         return Callee(buffers, {contract.arguments[0].name: effect}, contract.in_place)
 
-    def _local(self, symbol: str) -> Callee:
+    def _local(self, symbol: str, earlier: str = "") -> Callee:
+        """With an earlier call that fills its `kept`, whose parameters its forms may then name."""
         procedure = self._procedures[symbol]
         parts = self._parameters(procedure)
+        if earlier:
+            parts[_KEPT] = self._fresh(_buffers(procedure)[_KEPT], UNSET)
+            first = self._procedures[earlier]
+            self._run(first, self._parameters(first, _EARLIER) | {_KEPT: parts[_KEPT]})
         written = self._run(procedure, parts)
         effects = {
             name: [x for x in store.array.read(0, store.array.size) if x[2] != whole(name)]
@@ -113,6 +132,44 @@ class Composition:
             if store in written
         }
         return Callee(_buffers(procedure), effects)
+
+    def _blind(self, symbol: str) -> Callee:
+        """Shows only that it is safe, and which parameters it may write."""
+        buffers = _buffers(self._procedures[symbol])
+        parts = {name: self._fresh(buffer, _UNREAD) for name, buffer in buffers.items()}
+        written = self._run(self._procedures[symbol], parts)
+        sizes = {name: store.array.size for name, (store, _) in parts.items() if store in written}
+        return Callee(buffers, {name: [(0, size, _UNREAD)] for name, size in sizes.items()})
+
+    def _call(
+        self, symbol: str, places: Sequence[_Part], names: dict[_Store, Name] | None
+    ) -> set[_Store]:
+        if symbol not in self._procedures:
+            return self._apply(self._once(self._kernel, symbol), places, names, {})
+        procedure = self._procedures[symbol]
+        parts = _bound(_buffers(procedure), places)
+        if kept := parts.get(_KEPT):
+            start, stop = self._length(kept.span.start), self._length(kept.span.stop)
+            if any(each.name == _KEPT and each.is_written for each in procedure.parameters):
+                views = {
+                    _EARLIER + x: View(y.array.copy(), y.start)
+                    for x, y in self._views(parts).items()
+                }
+                written = self._apply(self._once(self._blind, symbol), places, names, {})
+                pending = _UNREAD._replace(pending=_Pending(symbol, kept, views))
+                if kept.store in written:
+                    kept.store.array.write(start, stop, pending)
+                return written
+            (_, _, value), *others = kept.store.array.read(start, stop)
+            first = value.pending if isinstance(value, Unknown) and not others else None
+            if isinstance(first, _Pending) and first.kept == kept:
+                return self._apply(
+                    self._once(self._local, symbol, first.symbol), places, names, first.views
+                )
+        return self._apply(self._once(self._local, symbol), places, names, {})
+
+    def _views(self, parts: Mapping[str, _Part]) -> dict[str, View]:
+        return {x: View(y.store.array, self._length(y.span.start)) for x, y in parts.items()}
 
     def _is_pass(self, symbol: str) -> bool:
         """Whether it is a procedure that calls only linear kernels."""
@@ -152,19 +209,23 @@ class Composition:
                         callee = self._procedures[symbol]
                         self._run(callee, _bound(_buffers(callee), places), {})
                     else:
-                        written |= self._call(self._callee(symbol), places, names)
+                        written |= self._call(symbol, places, names)
             if block.target is not None and words.holds(block.condition):
                 at = block.target
         return written
 
-    def _call(
-        self, callee: Callee, places: Sequence[_Part], names: dict[_Store, Name] | None
+    def _apply(
+        self,
+        callee: Callee,
+        places: Sequence[_Part],
+        names: dict[_Store, Name] | None,
+        earlier: Mapping[str, View],
     ) -> set[_Store]:
         parts = _bound(callee.parameters, places)
         for (name, ours), (_, theirs) in permutations(parts.items(), 2):
             if name in callee.effects and _clash(ours, theirs, in_place=callee.in_place):
                 raise Fault("aliasing", "a call writes what may also be another of its arguments")
-        views = {x: View(y.store.array, self._length(y.span.start)) for x, y in parts.items()}
+        views = {**earlier, **self._views(parts)}
         results = [
             (parts[name].store, result)
             for name, pieces in callee.effects.items()
@@ -217,6 +278,8 @@ class _Words:
 def _buffers(procedure: Procedure) -> dict[str, Buffer]:
     if procedure.count or not all(each.buffer and not each.extent for each in procedure.parameters):
         raise Unproved("steps", "a ring's procedures take only whole arrays")
+    if any(each.name.startswith(_EARLIER) for each in procedure.parameters):
+        raise Unproved("readable", "a parameter's name has a space")
     return {each.name: each.buffer for each in procedure.parameters if each.buffer}
 
 

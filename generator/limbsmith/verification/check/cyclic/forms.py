@@ -18,6 +18,7 @@ ZERO: Form = frozenset()
 
 class Unknown(NamedTuple):
     cause: str
+    pending: object = None  # the call that has left it, if that may yet be worked out
 
 
 class Field(NamedTuple):
@@ -49,7 +50,7 @@ def combined(parts: tuple[tuple[int, int, Value], ...], modulus: int) -> Value:
     terms = []
     for weight, ahead, value in parts:
         if isinstance(value, Unknown):
-            return value
+            return Unknown(value.cause)
         if isinstance(value, Field):
             return Unknown("the result depends on a cell that has been reduced")
         terms += [((x[0], x[1] + ahead, *x[2:]), weight * own) for x, own in value]
@@ -69,6 +70,11 @@ def columns(steps: Iterable[tuple[int, int]], modulus: int) -> Iterator[tuple[in
 class Array:
     def __init__(self, size: int, value: Value) -> None:
         self.size, self._starts, self._values = size, [0], [value]
+
+    def copy(self) -> Array:
+        other = Array(self.size, ZERO)
+        other._starts, other._values = [*self._starts], [*self._values]
+        return other
 
     def read(self, start: int, stop: int) -> list[Piece]:
         if not 0 <= start < stop <= self.size:
