@@ -24,6 +24,7 @@ class Trial:
         self.assembly = field.assembly(host.tools.arch, ".S").read_text(encoding="utf-8")
         self.functions = [function["symbol"] for function in field.manifest["host"]]
         self.figures: dict[str, dict[str, float]] = {}
+        self._printed: dict[str, str] = {}  # by the host as it was shipped
 
     def run(self, *, timed: bool) -> None:
         race = Race(self.host, self.swap)
@@ -53,7 +54,11 @@ class Trial:
         """The files in which this function is wrong, and no other."""
         swap, arch = self.swap, self.host.tools.arch
         kernels = [k for k in self.field.manifest["kernels"] if k["target"] == arch]
-        if symbols := [k["symbol"] for k in kernels if k.get("implements") == function]:
+        symbols = [k["symbol"] for k in kernels if k.get("implements") == function]
+        if self.field.is_ring:  # its multiplications are all in its leaves
+            helpers = self.field.manifest["helpers"]
+            symbols = [k["symbol"] for k in helpers if k["target"] == arch and "toeplitz" in k]
+        if symbols:
             return {swap.assembly: damage.with_broken_kernels(self.assembly, symbols)}
         if not swap.spare:
             raise HarnessError(f"{swap.profile} has no kernel for {function} on {arch}")
@@ -96,6 +101,9 @@ class Trial:
             result = self.host.execute(test, self._launcher(test))
             if result.returncode != 0:
                 return f"{' '.join(test.command)}:\n{result.stdout[-2000:]}"
+            shipped = self._printed.setdefault(test.command[0], result.stdout)
+            if test.is_repeatable and (result.stdout != shipped or not shipped):
+                return f"{' '.join(test.command)}: it does not print what the untouched library did"
         return ""
 
     def _expect(self, state: str) -> None:

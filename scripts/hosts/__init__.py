@@ -6,5 +6,6 @@ from .aws_lc import AwsLc
 from .host import Host
 from .libsodium import Libsodium
 from .openssl import OpenSsl
+from .pqclean import PqClean
 
-HOSTS: tuple[type[Host], ...] = (Libsodium, AwsLc, OpenSsl)  # quickest first
+HOSTS: tuple[type[Host], ...] = (PqClean, Libsodium, AwsLc, OpenSsl)  # quickest first

@@ -16,7 +16,11 @@ from .host import Edit, Host, Run, Swap, Tools
 _SOURCES = (
     *("fipsmodule/ec/ec_test.cc", "fipsmodule/ecdsa/ecdsa_test.cc", "ecdh_extra/ecdh_test.cc"),
     *("fipsmodule/curve25519/x25519_test.cc", "test/file_test.cc", "test/file_test_gtest.cc"),
-    *("test/test_util.cc", "test/wycheproof_util.cc"),
+    *("test/test_util.cc", "test/wycheproof_util.cc", "hrss/hrss_test.cc"),
+)
+_OF_ABI_TESTS = (
+    "crypto/test/abi_test.cc",
+    "generated-src/linux-x86_64/crypto/test/trampoline-x86_64.S",
 )
 # The crate leaves out the files of vectors, and the speed tool. These two stand in.
 _OWN = Path("tests/integration").resolve()
@@ -65,6 +69,7 @@ class AwsLc(Host):
             self._swap("aws-lc-p521-scalarmul", ["p521/p521_jscalarmul"], "*EC*", whole_p521),
             *(self._in_montgomerys_form(bits) for bits in (384, 256)),
             self._swap("aws-lc-x25519", x25519, "X25519Test.*", _speed(_ON_X25519, "")),
+            *[_hrss()] * is_x86,
         ]
 
     def _in_montgomerys_form(self, bits: int) -> Swap:
@@ -104,6 +109,7 @@ class AwsLc(Host):
         sources, libraries = [_OWN / "aws_lc_speed.cc"], ["out/crypto/libcrypto.a", "-pthread"]
         if not for_speed:
             sources = [*(self.root / "crypto" / x for x in _SOURCES), _OWN / "aws_lc_data.cc"]
+            sources += [self.root / x for x in _OF_ABI_TESTS if self.tools.arch == "x86_64"]
             if self.tools.triplet:
                 sources += [_googletest() / "src" / x for x in ("gtest-all.cc", "gtest_main.cc")]
             else:
@@ -111,6 +117,8 @@ class AwsLc(Host):
         libraries += ["-static"] * bool(self.tools.triplet)
         program = "out/speed" if for_speed else "out/tests"
         self._compile(*map(self._object, sources), *libraries, "-o", program)
+        if not for_speed:
+            self._compile(self._object(_OWN / "aws_lc_hrss.cc"), *libraries, "-o", "out/hrss")
 
     def rates(self, run: Run, output: str) -> Iterator[tuple[str, float]]:
         yield run.command[1] + run.note, float(output)
@@ -127,6 +135,13 @@ class AwsLc(Host):
             includes += [f"-I{_googletest()}", f"-I{_googletest()}/include"]
         compiler = shlex.split(os.environ.get("CXX") or "c++")
         self.call(*compiler, "-std=c++17", "-w", *includes, *arguments)
+
+
+def _hrss() -> Swap:
+    """Only on x86-64 does it call a function for its products."""
+    file, tests = "crypto/hrss/asm/poly_rq_mul.S", Run(["out/tests", "--gtest_filter=HRSS.*"])
+    speed = _speed([f"HRSS {x}" for x in ("key generation", "encapsulation", "decapsulation")], "")
+    return Swap("aws-lc-hrss", file, [], [tests, Run(["out/hrss"], is_repeatable=True)], speed)
 
 
 def _speed(operations: Sequence[str], note: str) -> list[Run]:

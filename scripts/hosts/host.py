@@ -44,6 +44,9 @@ class Run:
     environment: Mapping[str, str] = field(default_factory=dict)
     emulated_core: str = ""  # as QEMU names it, if the program must see that very core
     note: str = ""  # tells its figure from that of the same command elsewhere
+    is_repeatable: bool = (
+        False  # it prints keys and secrets from fixed seeds, which must not change
+    )
 
 
 @dataclass(frozen=True)

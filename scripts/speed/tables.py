@@ -24,6 +24,10 @@ _RIVALS = {
     "openssl": "OpenSSL",
     "libsodium": "libsodium",
     "libsecp256k1": "libsecp256k1",
+    "pqclean": "PQClean as shipped",
+    "pqclean_avx2": "PQClean's AVX2",
+    "bike_avx2": "BIKE's AVX2",
+    "bike_avx512": "BIKE's AVX-512",
     "apart": "separate calls",
     "scalar": "own scalar",
 }
@@ -219,6 +223,27 @@ def _signatures() -> Table:
     return Table("signatures", ("Scheme", "Back end"), lines, "bench-curves", settings)
 
 
+def _rings() -> Table:
+    wide = ("vpclmul512", "vpclmul", "pclmul_avx")
+    races = {
+        "hqc1": {
+            "pqclean_avx2": wide,
+            "pqclean": (*wide, "c64", "pmull", "pmull8", "vmull", "c32"),
+        },
+        **{name: {"pqclean_avx2": wide} for name in ("hqc3", "hqc5")},
+        **{name: {"bike_avx512": wide[:1], "bike_avx2": wide[1:]} for name in ("bike1", "bike3")},
+        "hrss701": {"aws_lc": ("avx512", "avx2")},
+    }
+    lines = [
+        Line([f"`{name}`", f"`{backend}`", _RIVALS[rival]], [Probe(name, "mul", backend, rival)])
+        for name, rivals in races.items()
+        for rival, backends in rivals.items()
+        for backend in backends
+    ]
+    settings, headings = {"DESC": " ".join(races)}, ("Ring", "Back end", "Rival")
+    return Table("rings", headings, lines, "bench-rings", settings, counted={"DESC": "hqc1"})
+
+
 def _hosts() -> Table:
     fiat = ("carry_mul", "carry_mul_adx", "carry_square", "carry_square_adx")
     s2n = ("mul_p521", "sqr_p521", "mul_p521_alt", "sqr_p521_alt")
@@ -259,13 +284,22 @@ def _integration() -> Table:
     ]
     on_other_curves = ("P-384 ECDH", "P-256 ECDH", "X25519", "X25519 key generation")
     operations += [("aws-lc", op, "AWS-LC", op) for op in on_other_curves]
+    kem = ("key generation", "encapsulation", "decapsulation")
+    operations += [("aws-lc", f"HRSS {op}", "AWS-LC", f"NTRU-HRSS {op}") for op in kem]
+    on_hqc = [f"HQC-{level} {op}" for level in (128, 192, 256) for op in kem]
+    operations += [("pqclean", op, "PQClean", op) for op in on_hqc]
     lines = [Line(labels, [Probe(host, op, "api", "shipped")]) for host, op, *labels in operations]
     return Table("integration", ("Host", "Operation"), lines, "integration", shows=["ratio"])
 
 
 def _tools() -> Table:
     jobs = [("generate", "secp521r1"), ("generate", "x448")]
-    jobs += [("verify", "p25519"), ("verify", "secp521r1")]
+    jobs += [
+        ("verify", "p25519"),
+        ("verify", "secp521r1"),
+        ("generate", "hqc1"),
+        ("verify", "hqc1"),
+    ]
     lines = [Line([f"`{op}`", f"`{name}`"], [Probe(name, op, "all")]) for op, name in jobs]
     return Table("tools", ("Command", "Description"), lines, target="", shows=["cost"])
 
@@ -274,6 +308,6 @@ _WITH_LIMIT = ("cost", "ratio", "limit")
 _CARRYLESS = ("pclmul_avx", "vpclmul", "vpclmul512", "pmull")
 _MAKERS = (
     *(_primes, _own_c, _montgomery, _polynomial_form, _integers, _crossovers),
-    *(_binary, _fused, _curves, _signatures, _hosts, _integration, _tools),
+    *(_binary, _fused, _curves, _signatures, _rings, _hosts, _integration, _tools),
 )
 TABLES = {table.name: table for table in (make() for make in _MAKERS)}

@@ -6,7 +6,9 @@
 #include <openssl/ec_key.h>
 #include <openssl/ecdh.h>
 #include <openssl/ecdsa.h>
+#include <openssl/hrss.h>
 #include <openssl/nid.h>
+#include <openssl/rand.h>
 
 #include <algorithm>
 #include <chrono>
@@ -68,6 +70,13 @@ int main(int argc, char** argv) {
   };
   Require(sign());
   X25519_keypair(received, secret);
+  uint8_t seed[HRSS_GENERATE_KEY_BYTES], ciphertext[HRSS_CIPHERTEXT_BYTES];
+  Require(RAND_bytes(seed, sizeof seed));
+  HRSS_public_key hrss_public;
+  HRSS_private_key hrss_secret;
+  const Operation generate = [&] { return HRSS_generate_key(&hrss_public, &hrss_secret, seed); };
+  const Operation encapsulate = [&] { return HRSS_encap(ciphertext, shared, &hrss_public, seed); };
+  Require(generate() && encapsulate());
 
   const std::map<std::string, Operation> operations = {
       {"P-256 ECDH", Ecdh(NID_X9_62_prime256v1)},
@@ -81,6 +90,10 @@ int main(int argc, char** argv) {
        }},
       {"X25519", [&] { return X25519(shared, secret, received); }},
       {"X25519 key generation", [&] { return X25519_keypair(received, secret), true; }},
+      {"HRSS key generation", generate},
+      {"HRSS encapsulation", encapsulate},
+      {"HRSS decapsulation",
+       [&] { return HRSS_decap(shared, &hrss_secret, ciphertext, sizeof ciphertext); }},
   };
   const auto found = operations.find(argc == 2 ? argv[1] : "");
   if (found == operations.end()) return 2;

@@ -98,8 +98,12 @@ class RingTuner:
 
     def _concluded(self, start: _Rival, ranked: Sequence[_Rival], blank: Saved) -> Outcome:
         finalists = [*dict.fromkeys([start, *ranked[:_FINALISTS]])]
-        for rival, cycles in zip(finalists, self._race(finalists, _CONFIRMING_PAIRS), strict=True):
-            rival.cycles = cycles
+        figures = self._race(finalists, _CONFIRMING_PAIRS)
+        drift = figures[0] / (start.cycles or 1)
+        for rival in ranked:
+            rival.cycles = (
+                figures[finalists.index(rival)] if rival in finalists else rival.cycles * drift
+            )
         finalists.sort(key=lambda each: each.cycles * (1 if each is start else _LEAST_GAIN))
         best, rejected = finalists[0], ""
         if (problem := self._problem(best, blank)) and best is not start:
