@@ -16,7 +16,7 @@ def entry_points(manifest: Manifest) -> list[Manifest]:
     return [
         contracts[each["symbol" if "host" in manifest else "op"]]
         | {"symbol": each["symbol"], "backend": "api"}
-        for each in (() if is_bare else manifest.get("host", manifest["api"]))
+        for each in (() if is_bare else manifest["api"] or manifest["host"])
     ]
 
 
@@ -35,7 +35,8 @@ def ring_table(
             "static const struct ring_function table_functions[] = {",
             *map(_function, kernels),
             "};",
-            f"static const struct ring_table table_itself = {{{texts}, {numbers}, table_functions, {len(kernels)}}};",
+            "static const struct ring_table table_itself = {",
+            f"  {texts}, {numbers}, table_functions, {len(kernels)}}};",
             "__attribute__((constructor)) static void table_register(void) {",
             "  register_ring_table(&table_itself);",
             "}\n",

@@ -56,7 +56,7 @@ def main() -> int:
     rings = catalogue.generate(names, options.generator, options.jobs)
     harness = ["rings/counted"] if options.counted else _TIMED
     sources = [Path(f"{name}.cc") for name in (*_SHARED, *(f"bench/{x}" for x in harness))]
-    peers = {}
+    peers: dict[tuple[int, str], tuple[Manifest, RingPeer]] = {}
     for ring in rings:
         if not ring.is_ring:
             raise HarnessError(f"{ring.name} is no cyclic ring. `make bench` times it.")
@@ -76,7 +76,7 @@ def main() -> int:
         flags, linked = ["-isystem", include, "-DBENCHMARK_STATIC_DEFINE"], [archive, *linked]
     with ThreadPoolExecutor(options.jobs) as pool:
         objects = [*pool.map(lambda source: compiled(source, folder, flags), sources)]
-        objects += pool.map(lambda each: _peer_object(*each, folder), peers.values())
+        objects += pool.map(lambda x: _peer_object(x[0], x[1], folder), peers.values())
     link([*objects, *linked], folder / ("counted" if options.counted else "bench"))
     return 0
 

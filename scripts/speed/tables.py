@@ -225,7 +225,7 @@ def _signatures() -> Table:
 
 def _rings() -> Table:
     wide = ("vpclmul512", "vpclmul", "pclmul_avx")
-    races = {
+    races: dict[str, Mapping[str, Sequence[str]]] = {
         "hqc1": {
             "pqclean_avx2": wide,
             "pqclean": (*wide, "c64", "pmull", "pmull8", "vmull", "c32"),

@@ -8,9 +8,9 @@ from functools import cache
 
 from ..codegen.backend import Backend
 from ..description import Description
-from ..ir.cyclic.ends import division
 from ..ir.cyclic.leaves import Unrolled
 from ..ir.cyclic.levels import Leaf, Level, Node, batches
+from ..maths import gf2x
 from ..output.comments import field_name
 from ..planning.cyclic.choice import plans_for
 from ..planning.cyclic.search import RingPlan
@@ -39,7 +39,7 @@ class Branch:
 def _branch(node: Node | Unrolled, count: int = 1) -> Branch:
     if isinstance(node, Leaf):
         return _branch(node.tree, count)
-    children = tuple(_branch(x, node.children.count(x)) for x in dict.fromkeys(node.children))  # type: ignore[arg-type]
+    children = tuple(_branch(x, node.children.count(x)) for x in dict.fromkeys(node.children))
     if isinstance(node, Level):
         sizes = node.size, node.block, False
     else:
@@ -73,9 +73,10 @@ class RingExplanation:
 
     def text(self) -> str:
         path, backend = self._plans["mul"].root.path, self._backend
+        lanes = f"{path.lanes} lane{'s' * (path.lanes > 1)}"
         lines = [
             self._title,
-            f"Back end: {backend.name} ({backend.target}), {path.lanes} lane{'s' * (path.lanes > 1)}",
+            f"Back end: {backend.name} ({backend.target}), {lanes}",
             f"A digit is {path.digit * path.cell} bits, and M is a product of two digits.",
         ]
         for op, plan in self._plans.items():
@@ -132,12 +133,17 @@ class RingExplanation:
     def _remarks(self, plan: RingPlan) -> Iterator[str]:
         root, ring = plan.root, self._description.ring
         assert ring
-        yield f"{root.multiplies}M in {_instructions(root)} multiplies; the schoolbook has {self._schoolbook}M."
-        if root.divisor > 1 and ring.is_binary:
-            passes = len(division(root).factors)
-            yield f"y = x^{root.step}. The matrix is divided first, by a running sum and {passes} more passes."
-        elif not ring.is_binary:
-            yield f"Its divisions take {root.divisor.bit_length() - 1} of {ring.cell - ring.bits} spare bits."
+        cost = f"{root.multiplies}M in {_instructions(root)} multiplies"
+        yield f"{cost}; the schoolbook has {self._schoolbook}M."
+        if not ring.is_binary:
+            taken = root.divisor.bit_length() - 1
+            yield f"Its divisions take {taken} of {ring.cell - ring.bits} spare bits."
+        elif root.divisor > 1:
+            yield f"y = x^{root.step}, and the matrix is first divided by {_in_y(root.divisor)}."
+
+
+def _in_y(polynomial: int) -> str:
+    return gf2x.show(polynomial).replace("x", "y")
 
 
 def _walk(branch: Branch, depth: int = 0) -> Iterator[tuple[int, Branch]]:

@@ -117,7 +117,7 @@ class Session:
         return outcomes
 
     def run_ring(self, backends: Sequence[Backend], clock: Clock) -> Tuning:
-        """Each back end's plan is saved as it is found. There are too few trees for a checkpoint."""
+        """Each back end's plan is saved as it is found, so no checkpoint is kept."""
         settings, outcomes = self._settings, list[Outcome]()
         for at, backend in enumerate(backends):
             if clock.interrupted:

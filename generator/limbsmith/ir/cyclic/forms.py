@@ -47,14 +47,15 @@ class Form:
     growth: int = 0  # the highest power of y that a block of the vector is multiplied by
 
 
+def _alone(at: int, size: int) -> Row:
+    return tuple(int(each == at) for each in range(size))
+
+
 WHOLE = Form("whole", 1, (Term((1,), (1,), (1,)),))
 BLOCKS = Form(
     "schoolbook",
     2,
-    tuple(
-        Term(*(tuple(int(x == at) for x in range(n)) for at, n in ((1 + i - j, 3), (j, 2), (i, 2))))  # type: ignore[arg-type]
-        for i, j in product(range(2), repeat=2)
-    ),
+    tuple(Term(_alone(1 + i - j, 3), _alone(j, 2), _alone(i, 2)) for i in (0, 1) for j in (0, 1)),
 )
 
 
@@ -68,12 +69,8 @@ def toeplitz_form(rule: Rule, *, is_binary: bool) -> Form:
     if not is_binary:
         return Form(rule.name, rule.ways, (*(_with_factor(y, x * twos) for x, y in scaled),), twos)
     if twos == 1:
-        terms = (
-            Term(*(tuple(x * scale.numerator % 2 for x in row) for row in rows))  # type: ignore[arg-type]
-            for scale, each in scaled
-            for rows in [(each.matrix, each.vector, each.results)]
-        )
-        return Form(rule.name, rule.ways, tuple(terms))
+        odd = (_modulo_two(term, scale.numerator) for scale, term in scaled)
+        return Form(rule.name, rule.ways, tuple(odd))
     if rule.kind != "product" or len(scaled) != 2 * rule.ways - 1:
         raise too_few_spare_bits(rule.name, twos, 1)
     return _binary_toom(rule, _as_polynomials([term.results for _, term in scaled]))
@@ -141,6 +138,11 @@ def _lowest_terms(row: Sequence[Fraction]) -> tuple[Fraction, Row]:
     scale = Fraction(gcd(*(x.numerator for x in row)), lcm(*(x.denominator for x in row)))
     scale *= 1 if next(filter(None, row), 1) > 0 else -1
     return scale, tuple(int(x / (scale or 1)) for x in row)
+
+
+def _modulo_two(term: Term, scale: int) -> Term:
+    matrix, vector, results = (tuple(x * scale % 2 for x in row) for row in term[:3])
+    return Term(matrix, vector, results)
 
 
 def _with_factor(term: Term, scale: Fraction) -> Term:

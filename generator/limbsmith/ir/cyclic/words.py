@@ -25,7 +25,7 @@ class Cells:
         columns = zip(
             *([(weight, x and x[0]) for x in digits] for weight, digits in terms), strict=True
         )
-        return [total and (total, 0) for total in map(self.circuit.combine, columns)]
+        return [(total, 0) if total else None for total in map(self.circuit.combine, columns)]
 
     def multiply(self, matrix: tuple[Gate, int], vector: tuple[Gate, int]) -> Row:
         return (self.circuit.gate(Do.TIMES, (vector[0], matrix[0])),)

@@ -10,7 +10,7 @@ from ...codegen.targets import BACKENDS, FALLBACK, TARGETS
 from ...description.model import Cyclic, Description, Host, HostFunction
 from ...description.ops import OPS, RING_OPS
 from ...errors import NotNeededError
-from ...ir.contract import Argument, Contract
+from ...ir.contract import Argument, Contract, Role
 from ...ir.cyclic.ends import element_length
 from ...ir.procedures import writing as do
 from ...ir.procedures.statements import Procedure
@@ -42,13 +42,14 @@ class Writer:
         self.size = element_length(self._ring)
 
     def element(self, name: str, word: int = 0, size: int = 0) -> Argument:
-        role = "out" if name in ("r", "s") else "in"
-        return array(name, role, word or self.word, self.shop.path.bytes(size or self.size))  # type: ignore[arg-type]
+        role: Role = "out" if name in ("r", "s") else "in"
+        return array(name, role, word or self.word, self.shop.path.bytes(size or self.size))
 
     def function(self, symbol: str, op: str, asked: HostFunction | None = None) -> Procedure:
-        word, size, names = 0, self.size, [(x.name,) for x in OPS[op].operands]
+        word, size = 0, self.size
+        names: Sequence[tuple[str, ...]] = [(x.name,) for x in OPS[op].operands]
         if asked:
-            word, names = asked.boundary.word, [*asked.pointers] or names
+            word, names = asked.boundary.word, asked.pointers or names
             size = len(asked.boundary.limbs) * word // self._ring.cell
         arguments = tuple(
             self.element(x[0], word, size) if x else ignored_argument(at)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -23,7 +24,8 @@ class Sum(NamedTuple):
     is_first: bool
 
 
-class Products(NamedTuple):
+@dataclass(frozen=True)
+class Products:
     """Each place has a row for each slot. The results replace the vectors."""
 
     count: int
@@ -59,7 +61,7 @@ class RingOps:
         results = do.buffer("kept", self._shop.shape(kept(root, depth), 1))
         for matrix, vector, is_first in ((a, b, True), (c, d, False)):
             self._take(root, slots, matrix, [vector])
-            self._multiply(root, slots._replace(sum=Sum(results, depth, is_first)))
+            self._multiply(root, replace(slots, sum=Sum(results, depth, is_first)))
         self._give(root, slots, [r])
 
     def _by_matrix(self, root: Level, matrix: Place, pairs: Sequence[tuple[Place, Place]]) -> None:
@@ -90,7 +92,7 @@ class RingOps:
     def _multiply(self, node: Node, work: Products) -> None:
         shop, count, total = self._shop, work.count, work.sum
         if total and (isinstance(node, Leaf) or not total.depth):
-            self._multiply(node, work._replace(sum=None))
+            self._multiply(node, replace(work, sum=None))
             places = work.vectors[0][:count].flat, total.kept
             moving = ends.gathering(count * node.slots.vector, adds=not total.is_first)
             shop.run(moving, *(places[::-1] if total.is_first else places))
@@ -140,7 +142,7 @@ class RingOps:
                 row = shop.shape(kept(group.child, total.depth - 1)).counts[0]
                 place = total.kept.flat.run(start, count * row).shaped(count, row)
                 below, start = Sum(place, total.depth - 1, total.is_first), start + count * row
-            self._multiply(group.child, room._replace(count=count, sum=below))
+            self._multiply(group.child, replace(room, count=count, sum=below))
         for at in () if total and total.is_first else turns(work.count):
             for index, vectors in enumerate(work.vectors):
                 pairs = zip(inner, level.groups, strict=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, repeat
 
 from ...codegen.backend import Backend, KernelLeaf
 from ...codegen.cyclic.lowering import compile_circuit
@@ -98,16 +99,16 @@ class Workshop:
         step: int = 0,
     ) -> None:
         def part(place: Place, span: range) -> Place:
-            indices = (*place.indices, *[(turn, step)] * isinstance(turn, Expression))
+            indices = place.indices + (((turn, step),) if isinstance(turn, Expression) else ())
             shape = Shape(self._unit, (len(span) // self._unit,))
-            return Place(place.buffer, shape, place.offset + span.start, indices)  # type: ignore[arg-type]
+            return Place(place.buffer, shape, place.offset + span.start, indices)
 
         do.call(kernel, *(part(places[at], span) for at, span in circuit.spans.items()))
 
     def _kernel(self, circuit: Circuit, contract: Contract, name: str, summary: str) -> KernelLeaf:
         if (key := (circuit.key, contract)) not in self.kernels:
             reads_back = any(x.do is Do.LOAD and x.data[0] == 0 for x in circuit.uses)
-            roles: list[Role] = ["inout" if reads_back else "out", *["in"] * len(circuit.spans)]  # type: ignore[list-item]
+            roles = chain[Role](["inout" if reads_back else "out"], repeat("in"))
             named = zip(_names(len(circuit.spans)), roles, circuit.spans.values(), strict=False)
             arguments = (array(x, role, 8 * self._unit, len(span)) for x, role, span in named)
             contract = replace(contract, arguments=tuple(arguments))

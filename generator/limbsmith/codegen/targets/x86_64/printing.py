@@ -113,7 +113,7 @@ def print_function(contract: Contract, function: Function, arguments: int | None
 
 
 def either_syntax(text: str, *, gnu: bool) -> str:
-    """A line of a file's shell, written once in NASM's syntax. Its memory is a vector's or 32 bits."""
+    """A line of a file's shell, in NASM's syntax. Its memory is a vector's, or else 32 bits."""
     mnemonic, _, rest = text.partition(" ")
     operands = [*filter(None, rest.split(", "))]
     if not gnu:

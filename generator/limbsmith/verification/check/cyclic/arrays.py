@@ -1,4 +1,4 @@
-"""A ring's kernel touches a little of long arrays, so each is one input that is cut as it is read."""
+"""A ring's kernel touches little of its long arrays, so each is one input, cut as it is read."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class LongArray(Region):
         self.stored |= dict.fromkeys(range(offset, offset + size), (word, offset))
 
     def results(self, size: int) -> Iterator[tuple[int, int, Word]]:
-        """The offset, the size and the word of all that is stored, in parts of at most that size."""
+        """All that is stored, in parts of at most that size: the offset, size and word of each."""
         for _, run in groupby(
             enumerate(sorted(self.stored)), lambda x: (x[1] - x[0], x[1] // size)
         ):

@@ -23,7 +23,7 @@ class View(NamedTuple):
 
 
 class Name(NamedTuple):
-    """The contents that one call gave to an array. Its definition may use its own earlier places."""
+    """What one call stored in an array. Its definition may use its own earlier places."""
 
     call: int
     definition: Array
@@ -107,7 +107,7 @@ class Algebra:
                 yield start, stop, value
                 continue
             (name, ahead), weight = latest = max(named, key=lambda x: (x[0][0].call, x[0][1]))
-            rest = 1, 0, [(start, stop, value - {latest})]
+            rest = 1, 0, list[Piece]([(start, stop, value - {latest})])
             meant = weight, ahead, name.definition.read(start + ahead, stop + ahead)
             waiting += self._summed(start, stop, [rest, meant])
         raise Unproved("result", "the proof is too large")

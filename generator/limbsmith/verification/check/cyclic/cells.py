@@ -92,4 +92,4 @@ def _sum(terms: Iterable[tuple[int, Polynomial]]) -> Polynomial:
 
 def _strange(word: Word) -> Unproved:
     cause = "a cell is no sum of the arguments' cells, or of their products"
-    return Unproved("result", cause, str(isinstance(word, Node) and word.site or ""))
+    return Unproved("result", cause, str((isinstance(word, Node) and word.site) or ""))

@@ -1,4 +1,4 @@
-"""Finds what a ring's kernel does. A linear one states nothing: its callers' proofs rest on this."""
+"""Finds what a ring's kernel does. A linear one claims nothing, and its callers rest on this."""
 
 from __future__ import annotations
 

@@ -89,7 +89,7 @@ def _encoding(image: Image, each: Instruction) -> int | str:
 def _run(
     caller: Machine, entry: int, constants: Mapping[str, int], listed: set[int], top: int
 ) -> tuple[Wiping, int]:
-    """With its caller's stack pointer at `top`. Also gives the alignment that it has made use of."""
+    """With its caller's stack pointer at `top`. Also gives the alignment that it uses."""
     machine = _recording(type(caller))(Graph(), caller.image, caller.features)
     convention, machine.wiped = machine.convention, set()
     enter(machine, (), top)
