@@ -45,14 +45,14 @@ def body(text, word):
 @pytest.mark.parametrize(
     ("table", "backend", "kernel", "old", "new", "subject"),
     [
-        (BITS, "vpclmul512", "leaf_kernel", r"vpclmulqdq \$0,", "vpclmulqdq $1,", "result"),
+        (BITS, "vpclmul512", "leaf_kernel", r"vpclmulqdq \$17,", "vpclmulqdq $1,", "result"),
         (BITS, "pclmul", "matrix_kernel", "pxor ", "por ", "result"),
         (BITS, "pmull", "result_kernel", "eor ", "orr ", "result"),
-        (BITS, "vmull", "extend_kernel(_\\d)?", r"vst1.8 .*", "", "result"),
+        (BITS, "vmull", "give_kernel", r"vst1.8 .*", "", "result"),
         (BITS, "x64", "leaf_kernel", r"(movabs +\$0x)1", r"\g<1>3", "result"),
         (CELLS, "avx2", "leaf_kernel", "vpaddw", "vpsubw", "result"),
         (CELLS, "avx512", "vector_kernel", "vpsubw", "vpaddw", "result"),
-        (CELLS, "asimd", "give_kernel", r"ushr (.*), #3", r"ushr \1, #2", "result"),
+        (CELLS, "asimd", "give_kernel", r"ushr (.*), #3", r"ushr \1, #2", "bounds"),
         (CELLS, "neon", "leaf_kernel", "vzip.32", "vzip.16", "result"),
         (CELLS, "avx2", "take_kernel", r"\(%rsi\)", "4096(%rsi)", "memory"),
     ],
