@@ -31,10 +31,13 @@ def for_each_backend(test, names=BACKENDS):
     return run
 
 
-def for_each_backend_that_takes_a_layout(test):
+def takes_a_layout(backend):
     """One that pairs its limbs chooses their widths, and its method, itself."""
-    names = [name for name, each in BACKENDS.items() if not (each.unit and each.unit.paired)]
-    return for_each_backend(test, names)
+    return not (backend.unit and backend.unit.paired)
+
+
+def for_each_backend_that_takes_a_layout(test):
+    return for_each_backend(test, [name for name, each in BACKENDS.items() if takes_a_layout(each)])
 
 
 def check(description, backend, **options):
@@ -77,7 +80,7 @@ def test_any_layout_and_decomposition(backend, data):
 @for_each_backend
 def test_the_whole_api_in_any_layout(backend, data):
     modulus = data.draw(strategies.pseudo_mersennes(most=260))
-    layout = data.draw(layout_for(backend, modulus))
+    layout = data.draw(layout_for(backend, modulus)) if takes_a_layout(backend) else {}
     assume(check({"modulus": hex(modulus), "layout": layout}, backend))
 
 

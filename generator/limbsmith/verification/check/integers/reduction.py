@@ -81,6 +81,8 @@ class _Reduction:
             if not monomials:
                 continue
             rule = self._ledger.rule(newest)
+            if rule is None and self._ledger.known_range(newest) == (0, 0):
+                rule = Rule({})
             if rule is None or not (self._opens_products or self._is_linear(rule)):
                 if self._cancels(newest, monomials, opens_products=self._opens_products):
                     continue
