@@ -83,7 +83,8 @@ def trial(folder: Path, condition: str, assembly: str = ASSEMBLY) -> Trial:
     host.fetch()
     host.configure()
     (folder / "f_x86_64.S").write_text(assembly)
-    manifest = {"name": "f", "kernels": [], "host": [{"symbol": name} for name in ENTRIES]}
+    manifest = {"name": "f", "kind": "prime", "kernels": []}
+    manifest["host"] = [{"symbol": name} for name in ENTRIES]
     return Trial(host, host.swaps()[0], Field(manifest, folder))
 
 

@@ -194,7 +194,10 @@ FIELDS_OF_SPECIALISTS = {
 }
 
 
-@pytest.mark.parametrize("backend", [x for x in BACKENDS if x.target != "c"], ids=lambda x: x.name)
+OF_FIELDS = [x for x in BACKENDS if x.target != "c" and x.kinds != ("cyclic",)]
+
+
+@pytest.mark.parametrize("backend", OF_FIELDS, ids=lambda x: x.name)
 def test_each_cpu_has_timings_for_every_back_end_that_it_can_run(backend):
     fields = [field for kind, field in TIMED_FIELDS.items() if kind in backend.kinds]
     fields = FIELDS_OF_SPECIALISTS.get(backend.name, fields)

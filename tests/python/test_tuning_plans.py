@@ -21,6 +21,7 @@ from limbsmith.description import from_mapping, load
 from limbsmith.description.ops import PRODUCTS
 from limbsmith.errors import UnsupportedError
 from limbsmith.planning import saved
+from limbsmith.planning.cyclic.choice import plans_for, recipe_of
 from limbsmith.planning.entries import Conditions, Tuned
 from limbsmith.planning.pipeline import build_backend
 from limbsmith.planning.recipes import Space
@@ -275,5 +276,9 @@ def test_every_bundled_plan_is_one_that_its_search_offers():
             description = tunable(description, description.host)
         assert plans.subject == Subject.of(description)
         for name, tuned in plans.backends.items():
+            if description.ring:
+                plan = plans_for(description, BY_NAME[name], None)[0]["mul"]
+                assert recipe_of(plan, "mul") == tuned.recipes["mul"]
+                continue
             space = Space(Search(description, BY_NAME[name]))
             assert all(space.plan(recipe) for recipe in tuned.recipes.values())

@@ -40,9 +40,10 @@ def read_field(table: Table) -> tuple[FieldKind, int, int]:
         return "prime", modulus, modulus.bit_length()
     with blame("polynomial"), _limit_named("a binary field", limits.POLYNOMIAL_DEGREE):
         text = table.value("polynomial")
-        if isinstance(text, str) and parse_binomial(text):
+        binomial = parse_binomial(text) if isinstance(text, str) else None
+        if binomial and binomial[0] in limits.BINARY_RING_DEGREES:
             hint = "For a cyclic ring, add their modulus: `coefficients = 2`, or --coefficients 2."
-            raise InputError("is reducible, and no `coefficients` are given", hint=hint)
+            raise InputError("has the factor x + 1, so it gives no field", hint=hint)
         polynomial = _check_polynomial(_read(table, "polynomial", parse_polynomial))
     return "binary", polynomial, gf2x.degree(polynomial)
 
