@@ -23,6 +23,7 @@ _SAMPLE: tuple[Ring, ...] = (
     (4097, 2, _MIXED),
     (65, 65536, ""),
     (257, 2048, "toom4(toom3)"),
+    (300, 8192, "toom3(toom3(tmvp2(tmvp2(tmvp2))))"),  # too deep for leaves with rows in lanes
 )
 _SWEEP: tuple[Ring, ...] = (
     *((n, 2, "") for edge in (128, 512) for n in (edge - 1, edge, edge + 1)),

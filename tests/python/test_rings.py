@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from toolchain import STRICT, run, sources
 
 import limbsmith
+from limbsmith import resources
 from limbsmith.cli import main
 from limbsmith.description.schema import bundled_rules
 from limbsmith.ir.cyclic.forms import CELL, toeplitz_form
@@ -180,6 +181,17 @@ def test_generate_follows_the_tree_that_tune_saved_for_that_ring_alone(tmp_path)
     )
     source.write_text('polynomial = "x^3001 - 1"\ncoefficients = 2\n')
     assert "another field" in limbsmith.generate(source, backends="pmull", ops="mul").notes[0]
+
+
+@pytest.mark.parametrize("in_rows", [False, True])
+def test_a_plan_says_what_a_leafs_lanes_hold(in_rows, tmp_path):
+    plan = json.loads((resources.DESCRIPTIONS / "plans/hrss701.plan.json").read_text())
+    tree = {"decomposition": "toom3(toom3(toom3(schoolbook)))", "levels": 3, "in_rows": in_rows}
+    plan["backends"]["avx2"]["mul"] |= tree
+    (path := tmp_path / "own.json").write_text(json.dumps(plan))
+    generated = limbsmith.generate("hrss701", backends="avx2,c64", ops="mul", plan=path)
+    (leaf,) = (x["toeplitz"] for x in manifest_of(generated)["helpers"] if "toeplitz" in x)
+    assert (leaf["slots"], leaf["rows"]) == (1 if in_rows else 16, 26)
 
 
 @pytest.mark.parametrize("dispatch", [False, True])

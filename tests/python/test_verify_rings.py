@@ -15,6 +15,7 @@ import limbsmith
 MUTANTS = 60 if os.environ.get("LIMBSMITH_LONG") == "1" else 8
 BITS = {"polynomial": "x^1500 - 1", "coefficients": 2, "mul": {"decomposition": "toom3(tmvp2)"}}
 CELLS = {"polynomial": "x^90 + 1", "coefficients": 8192, "mul": {"decomposition": "toom4"}}
+DEEP = CELLS | {"mul": {"decomposition": "toom4(tmvp2(tmvp2))"}}  # a product in each lane
 
 
 def written(folder, table, backend, ops="mul"):
@@ -51,6 +52,8 @@ def body(text, word):
         (BITS, "vmull", "give_kernel", r"vst1.8 .*", "", "result"),
         (BITS, "x64", "leaf_kernel", r"(movabs +\$0x)1", r"\g<1>3", "result"),
         (CELLS, "avx2", "leaf_kernel", "vpaddw", "vpsubw", "result"),
+        (CELLS, "avx2", "leaf_kernel", r"vpbroadcastw 2\(", "vpbroadcastw 4(", "result"),
+        (DEEP, "avx2", "leaf_kernel", "vpunpcklwd", "vpunpckhwd", "result"),
         (CELLS, "avx512", "vector_kernel", "vpsubw", "vpaddw", "result"),
         (CELLS, "asimd", "give_kernel", r"ushr (.*), #3", r"ushr \1, #2", "bounds"),
         (CELLS, "neon", "leaf_kernel", "vzip.32", "vzip.16", "result"),

@@ -54,7 +54,8 @@ def _branch(node: Node | Unrolled, count: int = 1) -> Branch:
 def _instructions(node: Node, count: int = 1) -> int:
     """Its multiplies, each of which serves every lane."""
     if isinstance(node, Leaf):
-        return node.multiplies * node.room(count) // node.together
+        each = node.multiplies * node.path.registers(node.tree.digits) // node.tree.digits
+        return each * node.room(count) // node.together
     runs = batches(node, count)
     return sum(x * _instructions(y, n * len(terms)) for x, n in runs for y, terms in node.groups)
 
@@ -73,7 +74,7 @@ class RingExplanation:
 
     def text(self) -> str:
         path, backend = self._plans["mul"].root.path, self._backend
-        lanes = f"{path.lanes} lane{'s' * (path.lanes > 1)}"
+        lanes = f"{self._lanes} lane{'s' * (self._lanes > 1)}" + " of rows" * path.in_rows
         lines = [
             self._title,
             f"Back end: {backend.name} ({backend.target}), {lanes}",
@@ -107,7 +108,7 @@ class RingExplanation:
             "coefficients": 1 << description.ring.bits,
             "target": backend.target,
             "backend": backend.name,
-            "lanes": self._plans["mul"].root.path.lanes,
+            "lanes": self._lanes,
             **products,
         }
 
@@ -124,6 +125,11 @@ class RingExplanation:
     @property
     def _title(self) -> str:
         return f"{self._description.name}: {field_name(self._description)}"
+
+    @property
+    def _lanes(self) -> int:
+        path = self._plans["mul"].root.path
+        return path.width if path.in_rows else path.lanes
 
     @property
     def _schoolbook(self) -> int:

@@ -19,7 +19,7 @@ from ..ir.cyclic.ends import element_length
 from ..output import directory
 from ..output.render import assembly, render
 from ..output.symbols import make_library
-from ..planning.cyclic.choice import plans_for, recipe_of, search_for
+from ..planning.cyclic.choice import plans_for, ranked_plans, recipe_of
 from ..planning.cyclic.search import RingPlan
 from ..planning.entries import Conditions, Tuned
 from ..planning.saved import Saved
@@ -79,7 +79,7 @@ class RingTuner:
         """It starts from what `generate` would use with those plans."""
         description = replace(self._description, core=self.conditions.core)
         first = plans_for(description, self._backend, saved)[0]["mul"]
-        plans = search_for(description, self._backend, _BREADTH).plans(description.mul)
+        plans = ranked_plans(description, self._backend, description.mul, _BREADTH)
         others = {recipe_of(plan, "mul"): plan for plan in plans}
         others.pop(recipe_of(first, "mul"), None)
         waiting = [self._rival(at, plan) for at, plan in enumerate([first, *others.values()])]

@@ -56,6 +56,8 @@ class _Lowering:
         if gate.do in _BINARY:
             return self._fused(gate) or self._binary(gate, *operands)
         match gate.do:
+            case Do.LOAD if unit.path.in_rows and data[1] == unit.path.bytes(1):
+                return unit.broadcast(*self._pieces(gate))
             case Do.LOAD:
                 return unit.load(self._pieces(gate))
             case Do.CONSTANT:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...ir.cyclic.circuit import Do
@@ -46,6 +47,9 @@ class RingUnit(ABC):
     @abstractmethod
     def carryless(self, left: Value, right: Value, *halves: int) -> Value: ...
 
+    def broadcast(self, cell: Address) -> Value:
+        raise NotImplementedError
+
     def pair(self, low: Half, high: Half) -> Value:
         raise NotImplementedError
 
@@ -59,3 +63,9 @@ class Offer(NamedTuple):
     backend: str
     path: Datapath
     unit: type[RingUnit]
+    broadcasts: bool = False
+
+    @property
+    def paths(self) -> list[Datapath]:
+        """One for each way to fill a leaf's lanes."""
+        return [self.path, *[replace(self.path, in_rows=True)] * self.broadcasts]

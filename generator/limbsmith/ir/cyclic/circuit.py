@@ -15,7 +15,7 @@ from .forms import CELL
 class Do(Enum):
     """Offsets and sizes are in bytes. A load or a store has a piece at each of its offsets."""
 
-    LOAD = auto()  # data: argument, size, offsets...
+    LOAD = auto()  # data: argument, size, offsets... A lone cell goes into every lane.
     STORE = auto()
     CONSTANT = auto()  # data: its bits
     ADD = auto()

@@ -16,6 +16,7 @@ class Datapath:
     multiply_cycles: float  # from one multiply to the next
     multiply_instructions: int = 1
     pairs_halves: bool = False  # whether a product's two words must be in the same half
+    in_rows: bool = False  # whether a leaf's lanes hold the rows of one product
 
     @property
     def is_binary(self) -> bool:
@@ -47,7 +48,13 @@ class Datapath:
     @property
     def lanes(self) -> int:
         """The products that a leaf does at once."""
-        return self.bits // (PIECE_BITS if self.is_binary else self.cell) if self.is_vector else 1
+        if self.in_rows or not self.is_vector:
+            return 1
+        return self.bits // (PIECE_BITS if self.is_binary else self.cell)
+
+    def registers(self, digits: int) -> int:
+        """That so many rows of a leaf take."""
+        return -(-digits // self.width) if self.in_rows else digits
 
     def bytes(self, length: int) -> int:
         assert length * self.cell % 8 == 0

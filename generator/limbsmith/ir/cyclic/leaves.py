@@ -5,6 +5,9 @@ and puts each result where its vector was.
 
 Modulo 2 the rules run on whole words, whose products are two words long. A word of the result is
 the low half of one row and the high half of the row before, so n digits give n - 1.
+
+Modulo 2^k the lanes may hold the rows of one product instead. That leaf has no rules, and so more
+multiplies, but it transposes nothing and waits for no other products.
 """
 
 from __future__ import annotations
@@ -12,9 +15,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 
-from .circuit import Circuit, Wire
+from .circuit import Circuit, Do, Wire
 from .datapath import PIECE_BITS, Datapath, rounded
 from .forms import Form
 from .words import Cells, Digit, Digits, Halves, Row, Words
@@ -61,11 +64,29 @@ def leaf_columns(path: Datapath, digits: int) -> int:
 def leaf_slots(path: Datapath, digits: int) -> Slots:
     below = digits + 1 if path.is_binary else digits - 1
     matrix, vector = (2 * digits - (not path.is_binary)) * path.digit, leaf_columns(path, digits)
+    if path.in_rows:
+        matrix = below + rounded(digits, path.width)
     return Slots(rounded(matrix, path.width), below * path.digit, rounded(vector, path.width))
 
 
 def trace_leaf(path: Datapath, tree: Unrolled) -> Circuit:
-    return _Leaf(path, tree).circuit
+    return _in_rows(path, tree.digits) if path.in_rows else _Leaf(path, tree).circuit
+
+
+def _in_rows(path: Datapath, digits: int) -> Circuit:
+    """Columns that lie a register apart go together, since they share their loads of the matrix."""
+    circuit, width = Circuit(path), path.width
+    sums: dict[int, Wire] = dict.fromkeys(range(0, digits, width))
+    for first in range(min(width, digits)):
+        columns = range(first, digits, width)
+        for row, column in sorted(product(sums, columns), key=lambda x: x[0] - x[1]):
+            entries = circuit.load(MATRIX, width, digits - 1 + row - column)
+            term = circuit.gate(Do.TIMES, (circuit.load(VECTOR, 1, column), entries))
+            sums[row] = circuit.add(sums[row], term)
+            circuit.settle([sums[row]])
+    for row, total in sums.items():
+        circuit.store(total, width, row)
+    return circuit
 
 
 class _Leaf:
@@ -133,11 +154,11 @@ class _Leaf:
             scale = term.factor * tree.divisor // (form.divisor * child.divisor)
             if not self._path.is_binary:
                 self.circuit.settle(digit and digit[0] for digit in (*window, *factor))
-            product = self._product(child, window, factor)
-            product = [tuple(self.circuit.scaled(x, scale) for x in row) for row in product]
+            part = self._product(child, window, factor)
+            part = [tuple(self.circuit.scaled(x, scale) for x in row) for row in part]
             for at in range(size):
                 if weight := term.results[at // block]:
-                    rows[at] = self._added(rows[at], weight, product[at % block])
+                    rows[at] = self._added(rows[at], weight, part[at % block])
         return rows[:size]
 
     def _entries(self, form: Form, matrix: Digits, block: int) -> Iterator[Digits]:

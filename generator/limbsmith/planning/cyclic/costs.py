@@ -13,6 +13,7 @@ from ...ir.cyclic.passes import Pass, load_starts
 
 _SPILLING = {1: 1.5, 16: 2.6}  # instructions for each sum of a leaf's rules, by the cell
 _OVERLAP = 0.25  # of the lesser of a leaf's two limits, what the greater does not hide
+_IN_ROWS = 0.85  # such a leaf spills nothing, so it issues faster
 _CALL = 25  # cycles, of a pass
 _UNALIGNED = 1.3
 _SWEEP = 2.5  # cycles for each register of a pass that has little to do
@@ -46,6 +47,8 @@ def leaf_sums(path: Datapath, tree: Unrolled) -> float:
 
 
 def leaf_instructions(path: Datapath, tree: Unrolled) -> float:
+    if path.in_rows:
+        return (2 * path.registers(tree.digits) + 1.5) * tree.digits
     pieces = max(path.bits // 128, 1)
     moving = 2 * (pieces + 1) if path.is_binary else 4 * (pieces + 3 * path.is_vector)
     multiplies = tree.multiplies * path.multiply_instructions
@@ -53,7 +56,10 @@ def leaf_instructions(path: Datapath, tree: Unrolled) -> float:
 
 
 def leaf_cycles(path: Datapath, tree: Unrolled) -> float:
-    limits = tree.multiplies * path.multiply_cycles, leaf_instructions(path, tree) / path.rate
+    issuing = leaf_instructions(path, tree) / path.rate
+    if path.in_rows:
+        return issuing * _IN_ROWS
+    limits = tree.multiplies * path.multiply_cycles, issuing
     return max(limits) + _OVERLAP * min(limits) + _CALL
 
 

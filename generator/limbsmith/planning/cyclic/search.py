@@ -29,6 +29,7 @@ _IN_LANES = "tmvp2", "tmvp3"
 _STEPS = 4, 8, 64  # a short y keeps the products short, and a long one is cheaper to shift by
 _STACK_ELEMENTS, _LEAST_STACK = 19, 42_000  # what the buffers should stay within
 _MOST_STACK = 4  # times that
+_MOST_ROW_REGISTERS = 6  # as many again hold the vector
 _MOST_WASTE = 64  # times the multiplies of the schoolbook
 
 
@@ -125,6 +126,9 @@ class RingSearch:
                 yield form, own if own[1:] else (own or [None]) * len(form.terms), left
 
     def _find_trees(self, digits: int, wish: Wish, spare: int) -> list[Unrolled]:
+        if self._path.in_rows:
+            fits = self._path.registers(digits) <= _MOST_ROW_REGISTERS
+            return [Unrolled(digits)] * (fits and (not wish or wish.name in _PLAIN))
         if wish and wish.name in _PLAIN:
             return [Unrolled(digits)]
         found = [] if wish else [Unrolled(digits)]

@@ -80,8 +80,8 @@ class Workshop:
     def multiply(self, leaf: Leaf, vectors: Place, matrices: Place) -> None:
         """In as many slots as there are lanes."""
         if leaf not in self._leaves:
-            self._leaves[leaf] = trace_leaf(self.path, leaf.tree)
-        circuit, path, slots = self._leaves[leaf], self.path, leaf.slots
+            self._leaves[leaf] = trace_leaf(leaf.path, leaf.tree)
+        circuit, path, slots = self._leaves[leaf], leaf.path, leaf.slots
         diagonal = slots.diagonal - 8 * circuit.spans[1].start // path.cell
         columns = leaf_columns(path, leaf.tree.digits)
         shape = leaf.size, columns, slots.vector, slots.matrix, diagonal

@@ -20,6 +20,7 @@ _TIED = Operand(VECTOR, tied=0)
 _XOR_THREE = Opcode(
     "vpternlogq {o0}, {i1}, {i2}, {i3}", (_TIED,), (V, V, VM, R), "vector", commutes=(0, 2)
 )
+_BROADCAST = Opcode("vpbroadcastw {o0}, {i0}", (V,), (RM,), "vector load")
 _ODD_PARITY = 0x96
 _OF_BITS = {Do.ADD: "pxor", Do.AND: "pand", Do.OR: "por"}
 _OF_CELLS = {Do.ADD: "paddw", Do.SUBTRACT: "psubw", Do.TIMES: "pmullw"}
@@ -48,7 +49,8 @@ class VectorRing(RingUnit):
 
     def load(self, pieces: Sequence[Address]) -> Value:
         one, (first, *others) = self.selector.one, pieces
-        if 8 * first.size == self.path.bits:
+        # A leaf's rows are not aligned, so each reader should not load them again.
+        if 8 * first.size == self.path.bits and not self.path.in_rows:
             return self.selector.new_value(VECTOR, first)
         move, width = self._move(first.size)
         value = one(_opcode(f"{move} {{o0{width}}}, {{i0}}", (V,), (RM,), "vector load"), first)
@@ -56,6 +58,9 @@ class VectorRing(RingUnit):
         for at, piece in enumerate(others, 1):
             value = one(_opcode(syntax, (V,), (V, RM, R), "vector"), value, piece, at)
         return value
+
+    def broadcast(self, cell: Address) -> Value:
+        return self.selector.one(_BROADCAST, cell)
 
     def store(self, pieces: Sequence[Address], value: Value) -> None:
         emit, (first, *others) = self.selector.emit, pieces
@@ -124,7 +129,7 @@ OFFERS = (
     Offer("vpclmul", Datapath(1, 256, 1700, 3, 2), VectorRing),
     Offer("pclmul_avx", Datapath(1, 128, 1700, 3, 2), VectorRing),
     Offer("pclmul", Datapath(1, 128, 1700, 3, 2), VectorRing),
-    Offer("avx512", Datapath(16, 512, 2600, 3, 0.5), VectorRing),
-    Offer("avx2", Datapath(16, 256, 2600, 3, 0.5), VectorRing),
+    Offer("avx512", Datapath(16, 512, 2600, 3, 0.5), VectorRing, broadcasts=True),
+    Offer("avx2", Datapath(16, 256, 2600, 3, 0.5), VectorRing, broadcasts=True),
     *word_offers("x64", 64, 110),
 )
