@@ -19,6 +19,7 @@ Ring = tuple[int, int, str]  # the degree, the coefficients' modulus and the dec
 _MIXED = "karatsuba(toom3, schoolbook, tmvp3(tmvp2))"
 _SAMPLE: tuple[Ring, ...] = (
     (64, 2, ""),
+    (65, 2, "toom4"),  # its blocks are no longer than y
     (2113, 2, "toom3(toom3)"),
     (4097, 2, _MIXED),
     (65, 65536, ""),
@@ -28,7 +29,6 @@ _SAMPLE: tuple[Ring, ...] = (
 _SWEEP: tuple[Ring, ...] = (
     *((n, 2, "") for edge in (128, 512) for n in (edge - 1, edge, edge + 1)),
     *((n, 4096, "") for edge in (96, 256) for n in (edge - 1, edge, edge + 1)),
-    (65, 2, "toom4"),
     (1023, 2, "toom(0, 1, y, y + 1, y^2, 1/y, inf)"),
     (8191, 2, "schoolbook"),
     (131072, 2, ""),

@@ -190,7 +190,8 @@ def test_a_plan_says_what_a_leafs_lanes_hold(in_rows, tmp_path):
     plan["backends"]["avx2"]["mul"] |= tree
     (path := tmp_path / "own.json").write_text(json.dumps(plan))
     generated = limbsmith.generate("hrss701", backends="avx2,c64", ops="mul", plan=path)
-    (leaf,) = (x["toeplitz"] for x in manifest_of(generated)["helpers"] if "toeplitz" in x)
+    helpers = manifest_of(generated)["helpers"]
+    (leaf,) = (x["toeplitz"] for x in helpers if "toeplitz" in x and x["backend"] == "avx2")
     assert (leaf["slots"], leaf["rows"]) == (1 if in_rows else 16, 26)
 
 

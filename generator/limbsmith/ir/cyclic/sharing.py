@@ -13,7 +13,7 @@ Sum = tuple[tuple[int, int], ...]  # weights, each with the number of a variable
 @lru_cache(maxsize=256)
 def with_shared_sums(rows: tuple[Sum, ...], variables: int) -> tuple[list[Sum], list[Sum]]:
     """The sums that become further variables, and then the rows in terms of them all."""
-    left, shared = [{at: weight for weight, at in row} for row in rows], list[Sum]()
+    left, shared = [*map(_collected, rows)], list[Sum]()
     while len(left) > 1:
         pairs = Counter(
             _pair(row, *each) for row in left for each in combinations(sorted(row), 2)
@@ -27,6 +27,14 @@ def with_shared_sums(rows: tuple[Sum, ...], variables: int) -> tuple[list[Sum], 
                 del row[second]
         shared.append(pair)
     return shared, [tuple((weight, at) for at, weight in row.items()) for row in left]
+
+
+def _collected(row: Sum) -> dict[int, int]:
+    """A variable may recur, where a shift by a power of y lands on another block."""
+    weights = Counter[int]()
+    for weight, at in row:
+        weights[at] += weight
+    return {at: weight for at, weight in weights.items() if weight}
 
 
 def _pair(row: dict[int, int], first: int, second: int) -> Sum:
