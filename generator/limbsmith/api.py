@@ -64,7 +64,7 @@ class Catalogue:
     descriptions: Mapping[str, str]
     rules: Mapping[str, str]
     backends: tuple[Backend, ...]
-    kinds: Mapping[str, str]  # of each description: `field`, `curve`, `ring`, `xtr` or `host`
+    kinds: Mapping[str, str]  # of each description: a key of `resources.FOLDERS`
 
 
 def generate(
@@ -240,7 +240,7 @@ def catalogue() -> Catalogue:
         return {name: resources.summary(path) for name, path in resources.bundled(folder).items()}
 
     methods = {name + "N" * method.numbered: method.summary for name, method in METHODS.items()}
-    folders = {"field": "fields", "curve": "curves", "ring": "rings", "xtr": "xtr", "host": "hosts"}
+    folders = resources.FOLDERS
     return Catalogue(
         {name: text for folder in folders.values() for name, text in summaries(folder).items()},
         methods | summaries("rules"),

@@ -10,6 +10,15 @@ _ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parents[
 
 TEMPLATES = _ROOT / "templates"
 DESCRIPTIONS = _ROOT / "descriptions"
+# The folder of each kind of description that can be asked for by name.
+FOLDERS = {
+    "field": "fields",
+    "curve": "curves",
+    "ring": "rings",
+    "tower": "towers",
+    "xtr": "xtr",
+    "host": "hosts",
+}
 
 
 def bundled(folder: str) -> dict[str, Path]:

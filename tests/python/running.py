@@ -4,6 +4,7 @@ import os
 import platform
 import struct
 import subprocess
+from operator import itemgetter
 from pathlib import Path
 
 from scripts.common import read_manifest
@@ -31,10 +32,20 @@ def has_features(features):
 class Program:
     """One target's kernels, linked with runner.c."""
 
-    def __init__(self, directory, target, *, flags=("-O0",), compiler="cc", nasm=False, wrapper=()):
+    def __init__(
+        self,
+        directory,
+        target,
+        *,
+        flags=("-O0",),
+        compiler="cc",
+        nasm=False,
+        wrapper=(),
+        listed=itemgetter("kernels"),
+    ):
         (path,) = directory.glob("*.json")
         self.manifest = read_manifest(path)
-        self.kernels = [k for k in self.manifest["kernels"] if k["target"] == target]
+        self.kernels = [k for k in listed(self.manifest) if k["target"] == target]
         self.command = [*wrapper, str(directory / f"runner-{target}")]
         native = target == native_target()
         features = [kernel["features"] for kernel in self.kernels]

@@ -38,8 +38,9 @@ def locate(source: str | Path) -> Path:
     """A bare name means the bundled file, so that it is the same in every directory."""
     if isinstance(source, Path) or os.path.basename(source) != source or "." in source:
         return Path(source)
-    catalogue = resources.bundled("fields") | resources.bundled("curves")
-    catalogue |= resources.bundled("rings") | resources.bundled("xtr") | resources.bundled("hosts")
+    catalogue = {
+        x: y for each in resources.FOLDERS.values() for x, y in resources.bundled(each).items()
+    }
     for name, path in catalogue.items():
         if name.replace("-", "_") == source.lower().replace("-", "_"):
             return path

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import gcd
 
 from ..errors import InputError
@@ -18,7 +18,13 @@ from .tables import Table, blame
 _API_NAMES = (*(name for name, op in OPS.items() if not op.gives_way), "elem", "backend")
 
 
-def make_formula(name: str, table: Table, kind: FieldKind, modulus: int) -> Formula:
+def make_formula(
+    name: str, table: Table, kind: FieldKind, modulus: int, variables: Sequence[str] = ()
+) -> Formula:
+    """With a tower's `variables`, its steps may also name those, and coefficients."""
+    if "over" in table:
+        hint = "Add a table such as [extensions.fp2], or leave `over` out."
+        raise InputError("there are no extensions", key=table.key("over"), hint=hint)
     table.allow("inputs", "outputs", "steps")
     # The name only ever follows a prefix, so a keyword such as `double` is harmless.
     if check_spelling(name, table.key()).lower() in _API_NAMES:
@@ -27,10 +33,10 @@ def make_formula(name: str, table: Table, kind: FieldKind, modulus: int) -> Form
     inputs, outputs = _arguments(table, "inputs"), _arguments(table, "outputs")
     _check_distinct(outputs + inputs, table.key())
     with blame(table.key("steps")):
-        steps = parse_steps(table.lines("steps"), inputs)
+        steps = parse_steps(table.lines("steps"), (*inputs, *variables), indexed=bool(variables))
         _check_outputs(outputs, steps)
         for step in steps:
-            for divisor in _divisors(step.value):
+            for divisor in divisors(step.value):
                 if gcd(divisor, 2 if kind == "binary" else modulus) != 1:
                     cause = f"the step for {step.target} divides by {quoted(divisor)}, "
                     hint = "Division multiplies by the constant's inverse in the field."
@@ -63,8 +69,8 @@ def _check_outputs(outputs: tuple[str, ...], steps: tuple[Step, ...]) -> None:
             raise InputError(f"the output {output} is never assigned", hint=hint)
 
 
-def _divisors(expression: Expression) -> Iterator[int]:
+def divisors(expression: Expression) -> Iterator[int]:
     if isinstance(expression, Quotient):
         yield expression.divisor
     for operand in operands(expression):
-        yield from _divisors(operand)
+        yield from divisors(operand)

@@ -40,7 +40,7 @@ def read_host(
         (op,) = check_ops([own.text("op")], formulas, own.key("op"), {*whole} - {*OPS})
         encoding = read_encoding(homes, op, modulus, bits, curve) if op in whole else None
         in_bytes = bool(encoding and encoding.byte_order)
-        boundary = _boundary(table, homes, kind, modulus, bits, in_bytes=in_bytes)
+        boundary = read_boundary(table, homes, kind, modulus, bits, in_bytes=in_bytes)
         features, targets = read_words(homes["features"], "features"), read_words(own, "targets")
         function = HostFunction(symbol, op, (), boundary, features, targets, encoding=encoding)
         functions.append(_with_arguments(function, own, formulas, curve, whole))
@@ -63,7 +63,7 @@ def listed_functions(host: Table) -> Iterator[tuple[str, Table]]:
             raise InputError("cannot go with `dispatch`", key=own.key("targets"), hint=hint)
 
 
-def _boundary(
+def read_boundary(
     table: Table,
     homes: Mapping[str, Table],
     kind: FieldKind,

@@ -15,6 +15,10 @@ RING_DEGREES = range(64, 2048 + 1)
 RING_COEFFICIENT_BITS = 16
 CURVE_BITS = 2048
 XTR_BITS = 1024
+TOWER_BITS = 2048
+EXTENSION_DEGREES = range(2, 5 + 1)
+TOWER_DEGREE = 48
+TOWER_PRODUCTS = 6000  # in the prime field, of one function
 INTERMEDIATE_BITS = 2 * MODULUS_BITS  # of any value inside an expression
 EXPRESSION_TOKENS = 8192  # of one number, decomposition, rule or formula
 RESTATEMENTS = 4  # of one number, with = between them

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ..maths.towers import Fields
+
 FieldKind = Literal["prime", "binary", "integer", "cyclic"]
 Reduction = Literal["barrett", "crandall", "montgomery", "solinas", "lazy"]
 CurveForm = Literal["weierstrass", "edwards", "montgomery", "binary"]
@@ -74,6 +76,7 @@ class Formula:
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     steps: tuple[Step, ...]
+    levels: tuple[int, ...] = ()  # in a tower, of each output and then each input
 
 
 @dataclass(frozen=True)
@@ -213,6 +216,21 @@ class Cyclic:
 
 
 @dataclass(frozen=True)
+class Extension:
+    name: str
+    variable: str
+    mul: Decomposition | None = None
+    sqr: Decomposition | None = None
+
+
+@dataclass(frozen=True)
+class Tower:
+    fields: Fields
+    levels: tuple[Extension, ...]  # from level 1 up
+    formulas: Mapping[str, Formula] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Description:
     name: str
     kind: FieldKind
@@ -231,6 +249,7 @@ class Description:
     curve: Curve | None = None
     xtr: Xtr | None = None
     ring: Cyclic | None = None
+    tower: Tower | None = None
     host: Host | None = None
     boundary: Boundary | None = None  # of the host's function that is being generated
     core: str = ""  # whose entries are wanted, where a plan has some for several

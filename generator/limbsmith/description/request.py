@@ -25,6 +25,7 @@ _PLACES = {
     "mul": ("mul", "decomposition"),
     "sqr": ("sqr", "decomposition"),
 }
+_ONLY_IN_FILES = {"rules", "formulas", "t", "reduce", "carryless", "curve", "xtr", "extensions"}
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def make_request(source: Source, **options: object) -> Request:
     given = {option: value for option, value in options.items() if value is not None}
     if isinstance(source, Mapping):
         description = from_mapping(_overridden(source, given))
-        if source.keys() & {"rules", "formulas", "t", "reduce", "carryless", "curve", "xtr"}:
+        if source.keys() & _ONLY_IN_FILES:
             return Request(description, None)
         return Request(description, (*_field_option(description), *_options(description, _PLACES)))
     description = from_mapping(_overridden(read_table(source), given), str(source))

@@ -12,7 +12,10 @@ from .names import quoted, unknown
 from .ops import OPS, RING_OPS
 from .tables import Table, blame
 
-_OF_FIELDS = ("modulus", "bits", "t", "carryless", "layout", "reduce", "formulas", "curve", "xtr")
+_OF_FIELDS = (
+    *("modulus", "bits", "t", "carryless", "layout", "reduce"),
+    *("formulas", "curve", "xtr", "extensions"),
+)
 _SHAPE = 'A ring\'s polynomial is x^n - 1 or x^n + 1, as in "x^17669 - 1".'
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from types import MappingProxyType
 
@@ -24,11 +25,13 @@ from .reduction import polynomial_form, read_reduction
 from .ring import check_ring_ops, read_ring, read_ring_host
 from .rules import OPERANDS, make_rule
 from .tables import Table, blame
+from .tower import level_ops, read_tower
+from .tower_host import read_tower_host
 from .xtr import read_xtr
 
 _KEYS = (
     *("name", "modulus", "t", "polynomial", "coefficients", "bits", "carryless", "ops"),
-    *("layout", "mul", "sqr", "reduce", "rules", "formulas", "curve", "xtr", "host"),
+    *("layout", "mul", "sqr", "reduce", "rules", "formulas", "curve", "xtr", "extensions", "host"),
 )
 _HOMES = {"limbs": "layout", "word": "layout", "decomposition": "mul", "method": "reduce"}
 
@@ -65,22 +68,27 @@ def _description(table: Table, source: str) -> Description:
     name = check_identifier(table.text("name"), "name") if "name" in table else default_name
     limbs, word = read_layout(table.table("layout"), bits)
     rules = {**bundled_rules(), **_rules(table.table("rules"), bundled_rules())}
-    listed = table.table("formulas")
-    formulas = {key: make_formula(key, listed.table(key), kind, modulus) for key in listed.entries}
+    tower = read_tower(table, kind, modulus, rules) if "extensions" in table else None
+    listed, above = table.table("formulas"), tower.formulas if tower else {}
+    plain = (key for key in listed.entries if key not in above)
+    formulas = {key: make_formula(key, listed.table(key), kind, modulus) for key in plain}
     if formulas and not modulus:
         cause = "plain integers have none" if kind == "integer" else "unreduced products have none"
         raise InputError(cause, key="formulas", hint="Give a `modulus` or a `polynomial`.")
     xtr = read_xtr(table, kind, modulus) if "xtr" in table else None
     curve = _curve(table, kind, modulus, bits)
     offered = curve_ops(curve.form) if curve else ()
-    return Description(
+    if tower:
+        offered = *(each.name for each in tower.levels), *level_ops(tower)
+    named = table.names("ops") if "ops" in table else None
+    description = Description(
         name=name,
         kind=kind,
         modulus=modulus,
         bits=bits,
         rules=rules,
         source=source,
-        ops=check_ops(table.names("ops"), formulas, "ops", offered) if "ops" in table else None,
+        ops=None if named is None else check_ops(named, {**formulas, **above}, "ops", offered),
         limbs=limbs,
         word=word,
         mul=_decomposition(table.table("mul"), rules, kind, squaring=False),
@@ -90,10 +98,14 @@ def _description(table: Table, source: str) -> Description:
         formulas=formulas,
         curve=curve,
         xtr=xtr,
-        host=read_host(table.table("host"), kind, modulus, bits, formulas, curve)
-        if "host" in table
-        else None,
+        tower=tower,
     )
+    if "host" not in table:
+        return description
+    if tower:
+        return replace(description, host=read_tower_host(table.table("host"), tower))
+    host = read_host(table.table("host"), kind, modulus, bits, formulas, curve)
+    return replace(description, host=host)
 
 
 def _ring(table: Table, source: str) -> Description:

@@ -15,10 +15,13 @@ from .tokens import END, Tokens, check_size, literal, plain, power, too_deep
 _HINT = "A step is `name = expression`, with + - *, ^2, integers and division by an integer."
 
 
-def parse_steps(text: str, inputs: Iterable[str]) -> tuple[Step, ...]:
-    """One step a line, or several between semicolons. Every name must be defined before use."""
+def parse_steps(text: str, inputs: Iterable[str], *, indexed: bool = False) -> tuple[Step, ...]:
+    """One step a line, or several between semicolons. Every name must be defined before use.
+
+    If `indexed`, a coefficient such as `a[1][0]` counts as a name.
+    """
     tokens = Tokens(plain(re.sub("#.*", "", text)), keep_newlines=True)
-    parser = _Parser(tokens, inputs)
+    parser = _Parser(tokens, inputs, indexed=indexed)
     steps = []
     try:
         while tokens.peek() != END:
@@ -30,8 +33,8 @@ def parse_steps(text: str, inputs: Iterable[str]) -> tuple[Step, ...]:
 
 
 class _Parser:
-    def __init__(self, tokens: Tokens, inputs: Iterable[str]) -> None:
-        self._tokens = tokens
+    def __init__(self, tokens: Tokens, inputs: Iterable[str], *, indexed: bool) -> None:
+        self._tokens, self._indexed = tokens, indexed
         self._scope: dict[str, Name | Number] = {name: Name(name) for name in inputs}
 
     def step(self) -> Step:
@@ -107,7 +110,15 @@ class _Parser:
         name = tokens.take()
         if name not in self._scope:
             raise unknown("name", name, self._scope)
-        return self._scope[name]
+        value = self._scope[name]
+        while self._indexed and isinstance(value, Name) and tokens.accept("["):
+            if not tokens.peek().isdecimal():
+                raise tokens.unexpected(
+                    "the number of a coefficient", "Write a[0], a[1] and so on."
+                )
+            value = Name(f"{value.name}[{min(literal(tokens.take()), limits.TOWER_DEGREE)}]")
+            tokens.expect("]", _HINT)
+        return value
 
 
 def _divide(dividend: Expression, divisor: Expression) -> Expression:

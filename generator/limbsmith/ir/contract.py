@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from operator import mul
 from typing import Literal, NamedTuple
 
 Role = Literal["in", "out", "inout"]
@@ -14,6 +15,30 @@ class Extent(NamedTuple):
 
     argument: str
     size: int = 0  # if given, it is this long where that argument is not 0, and else whole
+
+
+class Slot(NamedTuple):
+    """One of several numbers in an array. In a batch, an index counts whole vectors."""
+
+    start: int
+    step: int  # from one limb to the next
+    weights: tuple[int, ...]
+    minimum: tuple[int, ...]
+    maximum: tuple[int, ...]
+    below: int | None = None
+
+    @property
+    def indices(self) -> range:
+        return range(self.start, self.start + self.step * len(self.weights), self.step)
+
+    @property
+    def low(self) -> int:
+        return sum(map(mul, self.weights, self.minimum))
+
+    @property
+    def high(self) -> int:
+        most: int = sum(map(mul, self.weights, self.maximum))
+        return min(most, self.below - 1) if self.below else most
 
 
 @dataclass(frozen=True)
@@ -32,6 +57,7 @@ class Argument:
     operand: int | None = None  # in a host's function, the place that it has in the C API
     is_public: bool = False  # a `uint32` on which the time may depend
     extent: Extent | None = None
+    slots: tuple[Slot, ...] = ()  # in a tower. Whatever lies between them is left alone.
 
     def limbs_of(self, value: int) -> list[int]:
         """Of one lane, for a least residue."""
@@ -83,3 +109,4 @@ class Contract:
     carryless_multiplies: int = 0  # instructions that multiply 64-bit polynomials
     in_place: bool = True  # whether an output may be the same buffer as an input
     toeplitz: Toeplitz | None = None
+    steps: tuple[str, ...] = ()  # what a tower's kernel computes, modulo the prime

@@ -80,10 +80,14 @@ class VectorGraph:
         """All but the first so many. One that was abandoned must not be found again for a lane."""
         self._known = dict(islice(self._known.items(), kept))
 
-    def load(self, argument: int, offset: int, size: int, highs: Sequence[int]) -> Vector:
+    def load(
+        self, argument: int, offset: int, size: int, highs: Sequence[int], low: int = 0
+    ) -> Vector:
         """Neighbouring words of `size` bytes."""
         load = self.graph.load
-        lanes = [load(argument, offset + at * size, size, high) for at, high in enumerate(highs)]
+        lanes = [
+            load(argument, offset + at * size, size, high, low) for at, high in enumerate(highs)
+        ]
         return self._new(Op.LOAD, (), (argument, offset, size), lanes)
 
     def parameter(self, argument: int, lanes: int) -> Vector:

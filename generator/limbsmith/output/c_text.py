@@ -79,7 +79,12 @@ def unused_arguments(function: Function) -> list[str]:
 
 
 def _signature(symbol: str, contract: Contract, element: str | None) -> str:
-    parameters = ", ".join(_parameter(argument, element) for argument in contract.arguments)
+    return typed_signature(symbol, contract, [element] * len(contract.arguments))
+
+
+def typed_signature(symbol: str, contract: Contract, elements: Sequence[str | None]) -> str:
+    """With the type that each argument has if it is an element, and not an array of limbs."""
+    parameters = ", ".join(map(_parameter, contract.arguments, elements))
     return f"{'int' if contract.returns_int else 'void'} {symbol}({parameters})"
 
 

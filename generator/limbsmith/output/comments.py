@@ -16,7 +16,7 @@ from ..description.steps import show
 from ..ir.contract import Argument, Contract, Cost
 from ..ir.labels import UNBROKEN
 from ..maths import gf2x, numbers
-from . import rings
+from . import rings, towers
 from .c_text import signature
 from .host_terms import whole_terms
 from .library import Function, Implementation, Library
@@ -78,7 +78,10 @@ def field_name(description: Description) -> str:
         return f"GF(2)[x] modulo {gf2x.show(description.modulus)}"
     if description.kind == "integer":
         return f"products of {description.bits}-bit integers"
-    return f"integers modulo {numbers.show(description.modulus)}"
+    levels = ", ".join(x.name for x in description.tower.levels) if description.tower else ""
+    return f"integers modulo {numbers.show(description.modulus)}" + f", with {levels}" * bool(
+        levels
+    )
 
 
 def banner(library: Library) -> list[str]:
@@ -89,6 +92,8 @@ def banner(library: Library) -> list[str]:
 
 
 def meaning(library: Library, op: str) -> list[str]:
+    if library.description.tower and (own := towers.meaning(library.description.tower, op)):
+        return _wrap(own)
     if op.startswith(PACKED):
         formula = library.description.formulas[op.removeprefix(PACKED)]
         outputs, inputs = ", ".join(formula.outputs), ", ".join(formula.inputs)
@@ -138,6 +143,8 @@ def _host_terms(library: Library, symbol: str, function: Function) -> list[str]:
     description, procedure = library.description, function.procedure
     if description.ring:
         return rings.terms(description.ring, function.contract)
+    if description.tower:
+        return towers.terms(function.contract)
     if not procedure:
         return _terms(function.contract, description.modulus)
     asked = library.asked_for(symbol)
@@ -169,7 +176,8 @@ def _can_vary(function: Function) -> bool:
 def procedure_contract(library: Library, function: Function) -> list[str]:
     procedure, kernel = function.procedure, function.kernel
     assert procedure
-    if procedure.bounds and not procedure.count and not library.description.host:
+    is_of_tower = any(each.slots for each in function.contract.arguments)
+    if procedure.bounds and not (procedure.count or library.description.host or is_of_tower):
         return contract(library, function)
     if not procedure.contract:
         lines = [
@@ -184,8 +192,9 @@ def procedure_contract(library: Library, function: Function) -> list[str]:
         what = [f"{procedure.bounds[0].symbol} on each of `count` elements."]
     backend = BACKENDS_BY_NAME[procedure.backend]
     facts = [_size(kernel), *needs(backend, _can_vary(function))] * (function.language == "asm")
-    if library.description.ring and (tree := function.contract.decomposition):
+    if (library.description.ring or is_of_tower) and (tree := function.contract.decomposition):
         facts.insert(0, f"Decomposition: {tree}")
+    facts = (towers.terms(function.contract) if is_of_tower else []) + facts
     facts += [LEAKS] * (not function.contract.constant_time)
     return _wrap([signature(function), "", *what, *[""] * bool(facts), *facts])
 
@@ -208,6 +217,9 @@ def contract(library: Library, function: Function) -> list[str]:
     terms = function.contract
     if library.description.ring:
         return _wrap([signature(function), *function.kernel.legend][function.language == "c" :])
+    if terms.steps:
+        lines = [signature(function), "", *towers.kernel_terms(terms)]
+        return [*_wrap(lines[2 * (function.language == "c") :]), *_legend(function.kernel)]
     facts = _terms(terms, library.description.modulus)
     if terms.decomposition:
         facts.append(f"Decomposition: {terms.decomposition}")

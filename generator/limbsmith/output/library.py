@@ -38,7 +38,7 @@ class Implementation:
     functions: Mapping[str, Function]
     helpers: Sequence[Function] = ()  # the kernels that a host's or a ring's procedures call
     array_calls: Mapping[str, Function] = field(default_factory=dict)
-    operations: Mapping[str, Function] = field(default_factory=dict)  # of a curve, or of XTR
+    operations: Mapping[str, Function] = field(default_factory=dict)  # of a curve, a tower or XTR
 
     @property
     def kernels(self) -> list[Function]:
@@ -65,6 +65,7 @@ class Library:
     rankings: Mapping[str, Sequence[Rank]] = field(default_factory=dict)
     prefix: str = ""  # of a host's symbols
     scalars: Library | None = None  # a curve's field modulo its order, which ends each of its files
+    inverses: tuple[str, ...] = ()  # in a tower, the procedures that invert in the prime field
     within: str = ""  # for that field, the curve's name
 
     @property

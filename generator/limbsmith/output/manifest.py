@@ -13,7 +13,7 @@ from ..description.ops import FORMULA, PACKED
 from ..description.steps import show
 from ..ir.contract import Argument, Cost
 from ..planning.build import Build
-from . import batches, curves, dispatchers, xtr
+from . import batches, curves, dispatchers, towers, xtr
 from .comments import LICENCE
 from .library import Function, Implementation, Library
 
@@ -68,7 +68,7 @@ def manifest(library: Library, files: Iterable[str]) -> str:
             _kernel(key, function, each.build, layouts)
             for each in library.implementations
             for key, function in (*each.functions.items(), *(("", x) for x in each.helpers))
-            if (key if description.ring else not (description.host and function.procedure))
+            if _is_listed(library, key, function)
         ],
     }
     if description.ring:
@@ -78,9 +78,19 @@ def manifest(library: Library, files: Iterable[str]) -> str:
     lists |= {} if layouts is None else {"layouts": list(layouts)}
     members = [f'"{key}": {json.dumps(value)}' for key, value in top.items()]
     members += [f'"{key}": {_rows(rows, "  ")}' for key, rows in lists.items()]
+    if description.tower:
+        members.append(f'"tower": {towers.manifest(library)}')
     if library.scalars:
         members.append(f'"scalar_field": {manifest(library.scalars, ()).rstrip()}')
     return "{" + ",\n ".join(members) + "}\n"
+
+
+def _is_listed(library: Library, key: str, function: Function) -> bool:
+    """Under `kernels`. A ring and a tower list their helpers, which have no key, themselves."""
+    description = library.description
+    if description.ring or (description.tower and not description.host):
+        return bool(key)
+    return not (description.tower or (description.host and function.procedure))
 
 
 def _ring(ring: Cyclic) -> dict[str, object]:

@@ -11,7 +11,18 @@ from .. import resources
 from ..codegen.targets import ASSEMBLY_TARGETS
 from ..codegen.targets.x86_64.printing import either_syntax
 from . import assembly as parts
-from . import batches, c_text, certificates, comments, curves, dispatchers, guards, points, xtr
+from . import (
+    batches,
+    c_text,
+    certificates,
+    comments,
+    curves,
+    dispatchers,
+    guards,
+    points,
+    towers,
+    xtr,
+)
 from .library import Implementation, Library, by_target
 from .manifest import manifest
 
@@ -74,6 +85,7 @@ def environment() -> jinja2.Environment:
         guards=guards,
         parts=parts,
         points=points,
+        towers=towers,
         xtr=xtr,
         targets=ASSEMBLY_TARGETS,
         features=_features,

@@ -17,7 +17,8 @@ def written(out: str, files: Mapping[str, str], names: Sequence[str]) -> list[st
         for backend in manifest["backends"]:
             targets.setdefault(backend["target"], []).append(backend["name"])
         listed = "; ".join(f"{target}: {', '.join(each)}" for target, each in targets.items())
-        lines.append(f"{name}: {len(manifest['kernels'])} functions ({listed})")
+        count = len(manifest["kernels"]) + len(manifest.get("tower", {}).get("functions", ()))
+        lines.append(f"{name}: {count} functions ({listed})")
     return lines
 
 

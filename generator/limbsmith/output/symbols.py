@@ -19,6 +19,8 @@ from ..planning.build import Build
 from ..protocols.curves.interface import CurveInterface
 from ..protocols.hosts.interface import HostInterface
 from ..protocols.interface import Interface, Procedures
+from ..protocols.towers.interface import TowerInterface
+from . import towers
 from .library import Function, Implementation, Library, kernels_file
 
 
@@ -35,6 +37,8 @@ def make_library(
     procedures = {x: _procedure(stem, x, y) for x, y in printed.items() if isinstance(x, Procedure)}
     library = Library(name, description, command, {}, (), tuple(procedures.values()))
     library = replace(library, rankings=interface.rankings, within=within)
+    if isinstance(interface, TowerInterface):
+        library = replace(library, inverses=tuple(each.symbol for each in interface.inverses))
     if isinstance(interface, HostInterface):
         made = (_hosted(interface, x, written[x.backend], procedures, printed) for x in builds)
         symbols = {symbol: symbol for symbol in interface.rankings}
@@ -129,14 +133,24 @@ def _check_names(library: Library) -> None:
         symbols.update(function.symbol for function in implementation.functions.values())
         backend = implementation.build.backend.name
         symbols.update(f"{library.name}_{way}_{backend}" for way in ("to", "from"))
+    tower = library.description.tower
+    if tower:
+        symbols.update(towers.symbols(library))
+    sized = [
+        "SCALAR|POINT|EXPONENT|TRACE",
+        *(x.name.upper() for x in (tower.levels if tower else ())),
+    ]
     internal = re.compile(
-        rf"{library.name.upper()}_(((SCALAR|POINT|EXPONENT|TRACE)_)?BYTES|HAS_\w+)"
+        rf"{library.name.upper()}_((({'|'.join(sized)})_)?BYTES|HAS_\w+)"
         rf"|(ls|LS)_\w*|limbsmith_{library.name}_\w*"
     )
     if internal.fullmatch(f"{library.name}_elem"):
         cause = f"the generated code keeps names that start with {library.name}_ for itself"
         raise InputError(cause, key="name", hint="Choose another name.")
-    for formula in library.description.formulas.values():
+    for formula in (
+        *library.description.formulas.values(),
+        *(tower.formulas.values() if tower else ()),
+    ):
         symbol = f"{library.name}_{formula.name}"
         forms = (symbol, f"{symbol}_batch", f"{symbol}_x8")
         clashes = [form for form in forms if symbols[form] > 1 or internal.fullmatch(form)]
@@ -150,6 +164,9 @@ def _check_names(library: Library) -> None:
             if kept := re.match(r"(ls|LS|limbsmith)_", clashes[0]):
                 cause = f"the generated code keeps names that start with {kept[0]} for itself"
             raise InputError(cause, key=f"formulas.{formula.name}", hint="Choose another name.")
+    for symbol in (x for x in (towers.symbols(library) if tower else ()) if symbols[x] > 1):
+        cause = f"the generated code already uses the name {symbol}"
+        raise InputError(cause, key="extensions", hint="Give the level another name.")
 
 
 def _check_host_names(library: Library, symbols: list[str]) -> None:

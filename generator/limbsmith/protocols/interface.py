@@ -77,9 +77,12 @@ class Interface:
             self.rankings.setdefault(op, []).append(rank)
         return written
 
-    def units(self, builds: Sequence[Build]) -> dict[Backend, Unit]:
+    def scope(self) -> Scope:
         loops = {each.op: each.write for each in DRIVERS.get(self.description.kind, ())}
-        scope = Scope(self.description, loops, self.inversions)
+        return Scope(self.description, loops, self.inversions)
+
+    def units(self, builds: Sequence[Build]) -> dict[Backend, Unit]:
+        scope = self.scope()
         return {build.backend: Unit(scope, build) for build in builds}
 
     def operations(self, units: Mapping[Backend, Unit]) -> Iterator[tuple[str, Rank, Procedure]]:

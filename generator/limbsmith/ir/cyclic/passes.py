@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from .circuit import Circuit, Do, Wire
 from .datapath import Datapath
-from .sharing import Sum, with_shared_sums
+from ..sharing import Sum, with_shared_sums
 
 _KERNEL_GATES = 96  # enough to hide a call
 

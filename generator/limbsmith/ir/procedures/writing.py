@@ -220,6 +220,11 @@ def up(start: int, stop: int, name: str = "i", *, alike: bool = False) -> Iterat
             leave(i.equals(stop))
 
 
+def turns(count: int) -> Iterator[Word]:
+    """Like `up` from 0, but a single turn needs no loop."""
+    return iter([0]) if count == 1 else up(0, count)
+
+
 def down(start: int, stop: int, name: str = "i", *, alike: bool = False) -> Iterator[Variable]:
     """The same values as `up` gives, the highest first."""
     if start < stop:

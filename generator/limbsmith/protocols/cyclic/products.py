@@ -13,7 +13,7 @@ from ...ir.cyclic.levels import Leaf, Level, Node, batches, kept
 from ...ir.procedures import writing as do
 from ...ir.procedures.values import Place, Word
 from ...planning.cyclic.search import RingPlan
-from .workshop import Workshop, turns
+from .workshop import Workshop
 
 
 class Sum(NamedTuple):
@@ -98,7 +98,7 @@ class RingOps:
             shop.run(moving, *(places[::-1] if total.is_first else places))
         elif isinstance(node, Leaf):
             lanes, calls = node.together, node.room(count) // node.together
-            for turn in turns(calls):
+            for turn in do.turns(calls):
                 for vectors in work.vectors:
                     shop.multiply(node, *(_part(x, turn, lanes) for x in (vectors, work.matrices)))
         else:
@@ -115,7 +115,7 @@ class RingOps:
         vectors = others[bool(total) :]
         inner = [self._room(x, runs[0][1] * len(y), len(vectors)) for x, y in level.groups]
         for times, size in runs:
-            for turn in turns(times):
+            for turn in do.turns(times):
                 t, *rest = (_part(x[done:], turn, size) for x in (matrices, *others))
                 own = total and total._replace(kept=rest.pop(0))
                 self._batch(level, Products(size, t, rest, own), inner)
@@ -133,7 +133,7 @@ class RingOps:
         shop, total, start = self._shop, work.sum, 0
         for group, room in zip(level.groups, inner, strict=True):
             ways = len(group.terms)
-            for at in turns(work.count):
+            for at in do.turns(work.count):
                 shop.run(level.matrices(group), _part(room.matrices, at, ways), work.matrices[at])
                 for slots, vectors in zip(room.vectors, work.vectors, strict=True):
                     shop.run(level.vectors(group), _part(slots, at, ways), vectors[at])
@@ -143,7 +143,7 @@ class RingOps:
                 place = total.kept.flat.run(start, count * row).shaped(count, row)
                 below, start = Sum(place, total.depth - 1, total.is_first), start + count * row
             self._multiply(group.child, replace(room, count=count, sum=below))
-        for at in () if total and total.is_first else turns(work.count):
+        for at in () if total and total.is_first else do.turns(work.count):
             for index, vectors in enumerate(work.vectors):
                 pairs = zip(inner, level.groups, strict=True)
                 results = (_part(x.vectors[index], at, len(y.terms)) for x, y in pairs)

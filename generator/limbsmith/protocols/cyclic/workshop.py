@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, repeat
 
@@ -27,10 +27,6 @@ _LEAF = "Replaces the vector in each of {} slots of r with its product by the ma
 def array(name: str, role: Role, word: int, size: int) -> Argument:
     """Of so many bytes, whose words may be anything."""
     return Argument(name, role, "element", word, 8 * size // word, (), (0,), ((1 << word) - 1,))
-
-
-def turns(count: int) -> Iterator[Word]:
-    return iter([0]) if count == 1 else do.up(0, count)
 
 
 class Workshop:
@@ -74,7 +70,7 @@ class Workshop:
         for circuit, count, step in stretches(work, self.path):
             contract = Contract(LINEAR, (), in_place=work.in_place)
             kernel = self._kernel(circuit, contract, work.name, f"Part of a pass. {work.summary}")
-            for turn in turns(count):
+            for turn in do.turns(count):
                 self._call_kernel(kernel, circuit, places, turn, self.path.bytes(step))
 
     def multiply(self, leaf: Leaf, vectors: Place, matrices: Place) -> None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,11 +16,27 @@ from .words.node import ones
 
 TARGETS = ("x86_64", "aarch64", "armv7")
 ROUTINE = "routine"  # the op of one
+STEP, SHUFFLE = "step", "shuffle"  # the ops of a tower's kernels: lane by lane, and across lanes
 _ABI_FEATURES = {"x86_64": (), "aarch64": ("asimd",), "armv7": ("armv7", "vfp")}
 _KINDS = ("prime", "binary", "integer", "cyclic")
 _ARRAYS = ("element", "bytes")
 _LARGEST_ARRAY = 1 << 16
 _LONGEST_NAME = 255
+
+
+class Part(NamedTuple):
+    """One of the numbers in an argument of a tower's. Its places count whole vectors."""
+
+    start: int
+    step: int
+    weights: tuple[int, ...]
+    minimum: tuple[int, ...]
+    maximum: tuple[int, ...]
+    below: int | None
+
+    def indices(self, lanes: int, lane: int) -> range:
+        end = self.start + self.step * len(self.weights)
+        return range(self.start * lanes + lane, end * lanes, self.step * lanes)
 
 
 @dataclass(frozen=True)
@@ -34,6 +52,26 @@ class Argument:
     below: int | None
     lanes: int
     operand: int  # its place in the API's order
+    parts: tuple[Part, ...] = ()  # if it has any, no other word may be read or written
+
+    @staticmethod
+    def string(size: int) -> Argument:
+        """One little-endian number in so many bytes."""
+        terms = tuple(256**at for at in range(size)), (0,) * size, (255,) * size, None
+        return Argument("bytes", "inout", "bytes", 8, size, *terms, 1, 0, (Part(0, 1, *terms),))
+
+    @cached_property
+    def in_parts(self) -> dict[int, tuple[int, int]]:
+        """The range of each word that belongs to one."""
+        return {
+            at: (low, high)
+            for x in self.parts
+            for lane in range(self.lanes)
+            for at, low, high in zip(x.indices(self.lanes, lane), x.minimum, x.maximum, strict=True)
+        }
+
+    def has(self, index: int) -> bool:
+        return not self.parts or index in self.in_parts
 
     @property
     def by_value(self) -> bool:
@@ -53,6 +91,8 @@ class Argument:
 
     def limits(self, index: int) -> tuple[int, int]:
         """The range of a word of the array. Padding is zero."""
+        if self.parts:
+            return self.in_parts.get(index, (0, 0))
         limb = index // self.lanes
         return (self.minimum[limb], self.maximum[limb]) if limb < len(self.weights) else (0, 0)
 
@@ -104,6 +144,25 @@ class Toeplitz(NamedTuple):
     factor: int
 
 
+class Level(NamedTuple):
+    name: str
+    variable: str
+    wraps_to: tuple[int, ...]  # the element that its variable's lowest power outside it equals
+
+
+@dataclass(frozen=True)
+class Tower:
+    prime: int
+    levels: tuple[Level, ...]
+    formulas: tuple[tuple[str, Formula, tuple[int, ...]], ...]  # each with its operands' levels
+    inverses: frozenset[str]  # the procedures that are trusted to invert in the prime field
+
+    @property
+    def degrees(self) -> list[int]:
+        """Over the prime field, which comes first."""
+        return [1, *(len(level.wraps_to) for level in self.levels)]
+
+
 @dataclass(frozen=True)
 class Contract:
     symbol: str
@@ -124,6 +183,7 @@ class Contract:
     inlined: Inlined | None = None
     ring: Ring | None = None
     toeplitz: Toeplitz | None = None
+    tower: Tower | None = None  # of a function over one of its levels
 
     def on(self, target: str) -> Contract:
         """The contract of compiled C. A compiler may use all that its ABI gives."""
@@ -201,6 +261,10 @@ def read_manifest(path: Path) -> Manifest:
                 for index, kernel in enumerate(field[listed]):
                     key = f"{place}{listed}[{index}]"
                     contracts.append(_contract(field, kernel))
+            for listed in ("functions", "helpers") * ("tower" in field):
+                for index, kernel in enumerate(field["tower"][listed]):
+                    key = f"tower.{listed}[{index}]"
+                    contracts.append(_in_tower(field, kernel, is_public=listed == "functions"))
             for index, entry in enumerate(field.get("procedures", ())):
                 key = f"{place}procedures[{index}]"
                 _require(entry["target"] in TARGETS, f"the target {entry['target']!r} is not known")
@@ -279,6 +343,67 @@ def _contract(top: Mapping[str, Any], kernel: Mapping[str, Any]) -> Contract:
         ring=ring,
         toeplitz=_toeplitz(kernel["toeplitz"]) if ring and op == "toeplitz" else None,
     )
+
+
+def _in_tower(top: Mapping[str, Any], kernel: Mapping[str, Any], *, is_public: bool) -> Contract:
+    contract = _contract(top, {**kernel, "op": STEP, "args": ()})
+    layouts, op = top["tower"]["layouts"], str(kernel["op"])
+    arguments = tuple(
+        _in_parts(x, at, contract.lanes, layouts) for at, x in enumerate(kernel["args"])
+    )
+    _require(len({each.name for each in arguments}) == len(arguments), "two arguments share a name")
+    _require(contract.kind == "prime", "a tower needs a prime")
+    contract = replace(contract, op=op, arguments=arguments)
+    if is_public:
+        return replace(contract, tower=_tower(top["tower"], contract.modulus))
+    _require(op in (STEP, SHUFFLE, "from_bytes", "to_bytes", "is_zero"), f"a tower has no {op}")
+    if op not in (STEP, SHUFFLE):
+        _require(all(each.weights for each in arguments), f"{op} takes single numbers")
+        return contract
+    _require(all(x.parts and not x.by_value for x in arguments), "it takes only arrays of numbers")
+    inputs, outputs = (
+        tuple(f"{letter}{at}" for at in range(count * (contract.lanes if op == SHUFFLE else 1)))
+        for letter, role in (("x", "in"), ("y", "out"))
+        for count in [sum(len(x.parts) for x in arguments if x.role == role)]
+    )
+    return replace(contract, formula=Formula(inputs, outputs, str(kernel["steps"])))
+
+
+def _tower(entry: Mapping[str, Any], prime: int) -> Tower:
+    levels = tuple(
+        Level(str(x["name"]), str(x["variable"]), tuple(_number(k) % prime for k in x["wraps_to"]))
+        for x in entry["levels"]
+    )
+    formulas = tuple(
+        (name, Formula((*x["inputs"],), (*x["outputs"],), str(x["steps"])), (*x["levels"],))
+        for name, x in entry["formulas"].items()
+    )
+    tower = Tower(prime, levels, formulas, frozenset(map(str, entry["inverses"])))
+    for below, degree in pairwise(tower.degrees):
+        _require(below < degree <= _LONGEST_NAME and degree % below == 0, "a degree is wrong")
+    return tower
+
+
+def _in_parts(entry: Mapping[str, Any], place: int, lanes: int, layouts: Any) -> Argument:
+    """A lone number that fills it is also stated as in any other argument."""
+    lanes = lanes if entry["type"] == "element" else 1
+    whole = replace(_array(entry, place, lanes), type=str(entry["type"]))
+    whole, parts = replace(whole, operand=_number(entry.get("operand", place))), []
+    for start, step, layout in entry["numbers"]:
+        size = len(layouts[layout]["offsets"]) * lanes
+        one = _argument({**entry, **layouts[layout], "words": size}, place, lanes)
+        parts.append(
+            Part(_number(start), _number(step), one.weights, one.minimum, one.maximum, one.below)
+        )
+        _require(
+            start >= 0 and step > 0 and (step == 1 or one.below is None), "a number is misplaced"
+        )
+        whole = one if (len(entry["numbers"]), size) == (1, whole.words) else whole
+    whole = replace(whole, parts=tuple(parts))
+    count, last = sum(len(x.weights) for x in parts) * lanes, max(whole.in_parts, default=-1)
+    _require(whole.role != "inout" and last + 1 == whole.words, f"{whole.name} is not its numbers")
+    _require(len(whole.in_parts) == count, f"the numbers of {whole.name} overlap")
+    return whole
 
 
 def _ring(top: Mapping[str, Any]) -> Ring:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .contracts import Formula
@@ -39,22 +40,27 @@ def scaled(factor: int, expression: Expression) -> Expression:
     return expression if factor == 1 else Linear(((factor, expression),))
 
 
+def assignments(formula: Formula) -> Iterator[tuple[str, ast.expr]]:
+    """Each name gets an underscore in front, so that one such as `lambda` is no keyword."""
+    text = _NAME.sub(r"_\g<0>", formula.steps).replace("^", "**")
+    for step in ast.parse("\n".join(map(str.strip, text.splitlines()))).body:
+        match step:
+            case ast.Assign(targets=[ast.Name(id=name)], value=value):
+                yield name, value
+            case _:
+                raise ValueError("a step is no assignment")
+
+
 def parse(formula: Formula, ring: Ring, scales: list[int]) -> list[Expression]:
     """The outputs, in terms of the inputs as they are stored.
 
     `scales` has what each input, and then each output, is multiplied by to give what it stands for.
     """
     inputs = [scaled(scale, Input(index)) for index, scale in enumerate(scales)]
-    # A prefix keeps a name such as `lambda` from being a keyword.
     names = {f"_{name}": value for name, value in zip(formula.inputs, inputs, strict=False)}
-    text = _NAME.sub(r"_\g<0>", formula.steps).replace("^", "**")
     try:
-        for step in ast.parse("\n".join(map(str.strip, text.splitlines()))).body:
-            match step:
-                case ast.Assign(targets=[ast.Name(id=name)], value=value):
-                    names[name] = _expression(value, names, ring)
-                case _:
-                    raise ValueError("a step is no assignment")
+        for name, value in assignments(formula):
+            names[name] = _expression(value, names, ring)
         pairs = zip(formula.outputs, scales[len(formula.inputs) :], strict=True)
         return [scaled(ring.invert(scale), names[f"_{name}"]) for name, scale in pairs]
     except (SyntaxError, ValueError, KeyError, RecursionError, MemoryError) as error:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Literal, NamedTuple
 
-from .contracts import ROUTINE, Argument, Contract, Formula
+from .contracts import ROUTINE, SHUFFLE, STEP, Argument, Contract, Formula
 from .execution.calling import Arrays, Outcome
 from .findings import Unproved
 from .formulas import Expression, parse
@@ -134,20 +135,16 @@ def claims(contract: Contract, outcome: Outcome) -> list[Claim]:
             for each in contract.arguments
         )
         return [Claim(ROUTINE, Ring(0), tuple(operands), (result,), [], None)]
-    ring = (BinaryRing if contract.kind == "binary" else Ring)(contract.modulus)
-    spec = SPECS.get(contract.op)
-    formula = contract.formula or (spec and Formula((*spec.inputs,), (*spec.outputs,), spec.steps))
-    if formula is None:
-        raise Unproved("readable", f"the op {contract.op} has no specification")
+    if contract.op in (STEP, SHUFFLE):
+        return _claims_of_parts(contract, outcome)
+    ring, spec, formula = _ring(contract), SPECS.get(contract.op), _formula(contract)
     inputs = _operands(each for each in contract.arguments if each.is_input)
     outputs = _operands(each for each in contract.arguments if each.is_output)
     if contract.op.startswith("packed:"):
         return [_packed_claim(contract, formula, ring, outcome)]
     if (len(inputs), len(outputs)) != (len(formula.inputs), len(formula.outputs)):
         raise Unproved("readable", f"the arguments are not those of {contract.op}")
-    is_element = [group[0].type in ("element", "word") for group in inputs + outputs]
-    expected = parse(formula, ring, [contract.scale if each else 1 for each in is_element])
-    tested = None
+    expected, tested = expected_of(contract), None
     if spec and spec.kind == "zero":
         # A scale is a unit, so the words may be tested as they are.
         (tested,) = parse(replace(formula, outputs=("z",)), ring, [1] * (len(inputs) + 1))
@@ -171,6 +168,60 @@ def claims(contract: Contract, outcome: Outcome) -> list[Claim]:
             lane,
         )
         for lane in range(contract.lanes)
+    ]
+
+
+def _ring(contract: Contract) -> Ring:
+    return (BinaryRing if contract.kind == "binary" else Ring)(contract.modulus)
+
+
+def _formula(contract: Contract) -> Formula:
+    spec = SPECS.get(contract.op)
+    formula = contract.formula or (spec and Formula((*spec.inputs,), (*spec.outputs,), spec.steps))
+    if formula is None:
+        raise Unproved("readable", f"the op {contract.op} has no specification")
+    return formula
+
+
+def expected_of(contract: Contract) -> list[Expression]:
+    """Each output, in terms of what the inputs hold."""
+    formula = _formula(contract)
+    scales = [1] * len(formula.inputs + formula.outputs)
+    if contract.op not in (STEP, SHUFFLE):
+        groups = _operands(x for x in contract.arguments if x.is_input)
+        groups += _operands(x for x in contract.arguments if x.is_output)
+        scales = [contract.scale if x[0].type in ("element", "word") else 1 for x in groups]
+    return parse(formula, _ring(contract), scales)
+
+
+def _claims_of_parts(contract: Contract, outcome: Outcome) -> list[Claim]:
+    """A tower's kernel. In a shuffle, each lane of a part is a number of its own."""
+
+    def numbers(role: str, arrays: Arrays, lanes: Iterable[int]) -> Iterator[Number]:
+        for each in (x for x in contract.arguments if x.role == role):
+            for part, lane in product(each.parts, lanes):
+                indices = part.indices(each.lanes, lane)
+                limbs = (
+                    Limb(
+                        arrays[each.name][at], each.word, k, *each.limits(at), f"{each.name}[{at}]"
+                    )
+                    for at, k in zip(indices, part.weights, strict=True)
+                )
+                yield Number(f"the number at {each.name}[{indices[0]}]", (*limbs,), part.below)
+
+    mixes, every, expected = contract.op == SHUFFLE, range(contract.lanes), expected_of(contract)
+    return [
+        Claim(
+            contract.op,
+            _ring(contract),
+            (*numbers("in", outcome.inputs, lanes),),
+            (*numbers("out", outcome.outputs, lanes),),
+            expected,
+            None,
+            lane=lanes[0],
+            mixes=mixes,
+        )
+        for lanes in ([every] if mixes else [every[at : at + 1] for at in every])
     ]
 
 

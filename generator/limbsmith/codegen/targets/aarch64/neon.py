@@ -55,7 +55,7 @@ OPCODES = NeonOpcodes(
     add_widened=row("uaddw {o0}.2d, {i0}.2d, {i1}.2s", Q, Q, D),
     duplicate=Opcode("dup {o0}.2s, {i0:w}", (D,), (R,), "to vector"),
     nonzero=row("cmtst {o0}.2s, {i0}.2s, {i0}.2s", D, D),
-    store=VECTOR_STORE[8],
+    stores=VECTOR_STORE,
 )
 _FROM_WORD = Opcode("fmov {o0:d}, {i0}", (D,), (R,), "to vector")
 _DUPLICATE_WORD = Opcode("dup {o0}.2d, {i0}", (Q,), (R,), "to vector")

@@ -44,7 +44,7 @@ class NeonOpcodes:
     add_widened: Opcode
     duplicate: Opcode  # a general register
     nonzero: Opcode
-    store: Opcode
+    stores: Mapping[int, Opcode]  # by their bytes
 
 
 def row(syntax: str, output: Operand, *inputs: Operand, kind: str = "alu") -> Opcode:
@@ -72,10 +72,10 @@ class NeonSelector(LaneSelector):
     def shuffle(self, first: tuple[Value, int], second: tuple[Value, int], form: Form) -> Value: ...
 
     def load(self, address: Address, form: Form) -> Value:
-        return self.scalar.new_value(HALF_VECTOR, address)
+        return self.scalar.new_value(VECTOR if form.wide else HALF_VECTOR, address)
 
     def store(self, address: Address, value: Value, form: Form) -> None:
-        self.scalar.emit(self.opcodes.store, address, value)
+        self.scalar.emit(self.opcodes.stores[address.size], address, value)
 
     def broadcast(self, word: Value, lanes: int) -> Value:
         return self.one(self.opcodes.duplicate, word)

@@ -49,7 +49,7 @@ OPCODES = NeonOpcodes(
     add_widened=row("vaddw.u32 {o0}, {i0}, {i1}", Q, Q, D),
     duplicate=Opcode("vdup.32 {o0}, {i0}", (D,), (R,), "to vector"),
     nonzero=row("vtst.32 {o0}, {i0}, {i0}", D, D),
-    store=VECTOR_STORE[8],
+    stores=VECTOR_STORE,
 )
 _FROM_WORDS = Opcode("vmov {o0}, {i0}, {i1}", (D,), (R, R), "to vector")
 _FROM_FOUR_WORDS = Opcode(

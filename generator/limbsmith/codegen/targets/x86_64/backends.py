@@ -16,6 +16,7 @@ from .avx import AvxSelector
 from .avx512 import DigitSelector
 from .cores import ZEN4
 from .pairs import PairSelector
+from .permutations import PermutingSelector
 from .printing import print_function
 from .registers import VectorRegisters, X86Registers
 from .selection import AdxSelector, X86Selector
@@ -54,6 +55,10 @@ class AvxCompiler(X86Compiler):
         assert unit is not None
         registers = VectorRegisters(8 * unit.lanes, "evex" if unit.splits_products else "vex")
         return allocate(code, selector, registers)
+
+
+class PermutingCompiler(AvxCompiler):
+    lanes = PermutingSelector
 
 
 class PairCompiler(AvxCompiler):
@@ -135,7 +140,7 @@ COMPILERS = (
         ),
         (ZEN4,),
     ),
-    AvxCompiler(
+    PermutingCompiler(
         Backend(
             "ifmax8",
             "x86_64",

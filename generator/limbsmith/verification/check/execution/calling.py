@@ -139,7 +139,8 @@ class Caller:
                 machine.graph, name, machine.word // 8, span, size, writable=argument.is_output
             )
             for index, word in enumerate(self._input(argument) if argument.is_input else ()):
-                region.store(index * size, size, word)
+                if argument.has(index):
+                    region.store(index * size, size, word)
         for first, second in permutations(arrays, 2) if self._in_place else ():
             if (first.is_output and second.is_input) or (first.is_input and second.is_output):
                 machine.regions[first.name].aliases.append(machine.regions[second.name])
@@ -167,8 +168,13 @@ class Caller:
 
     def _read(self, argument: Argument) -> tuple[Word, ...]:
         region, size = self._machine.regions[argument.name], argument.word // 8
+        indices = range(argument.words)
+        if any(region.holds(at * size, size) for at in indices if not argument.has(at)):
+            raise Fault("memory", f"it writes between the numbers of {argument.name}")
         try:
-            return tuple(region.contents(at, size) for at in range(0, argument.size, size))
+            return tuple(
+                region.contents(at * size, size) if argument.has(at) else 0 for at in indices
+            )
         except Fault:
             raise Fault("initialised", f"part of {argument.name} is never written") from None
 
@@ -233,7 +239,7 @@ def _input_words(graph: Graph, argument: Argument) -> tuple[Word, ...]:
     def word(index: int) -> Word:
         low, high = argument.limits(index)
         mask = ones(argument.word if low < 0 else high.bit_length())
-        return graph.node(Op.INPUT, (), (argument.name, index), mask)
+        return graph.node(Op.INPUT, (), (argument.name, index), mask) if argument.has(index) else 0
 
     return tuple(map(word, range(argument.words)))
 

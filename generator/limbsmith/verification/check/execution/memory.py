@@ -73,6 +73,13 @@ class Region:
             parts.append((8 * before, self._graph.slice(word, 8 * first, 8 * count)))
         return self._graph.join(parts)
 
+    def holds(self, offset: int, size: int) -> bool:
+        """Whether any of these bytes has been written."""
+        pieces = self._pieces(offset, size)
+        return any(
+            self._cells.get(x, (0, 0))[1] >> first & ones(count) for x, first, count, _ in pieces
+        )
+
     def store(self, offset: int, size: int, word: Word) -> None:
         graph, cell = self._graph, self._cell
         for at in range(offset, offset + size) if self.aliases else ():

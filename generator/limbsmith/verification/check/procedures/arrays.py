@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
+from itertools import groupby
 from typing import NamedTuple
 
 from ..contracts import Argument
@@ -56,20 +57,31 @@ def merged(first: Contents, second: Contents) -> Contents:
 
 @lru_cache(maxsize=1 << 10)
 def promised(argument: Argument) -> Contents:
-    cells = tuple(between(*argument.limits(at), True) for at in range(argument.words))
-    below = argument.below
-    return Contents(
-        cells, () if below is None else ((0, Limit(argument.weights, argument.lanes, below)),)
+    indices, lanes = range(argument.words), argument.lanes
+    cells = (between(*argument.limits(at), True) if argument.has(at) else None for at in indices)
+    numbers = [(x.start * lanes, x.weights, x.below) for x in argument.parts]
+    numbers = numbers or [(0, argument.weights, argument.below)]
+    limits = (
+        (at, Limit(weights, lanes, below)) for at, weights, below in numbers if below is not None
     )
+    return Contents(tuple(cells), tuple(sorted(limits)))
+
+
+@lru_cache(maxsize=1 << 10)
+def pieces(argument: Argument) -> list[tuple[int, Contents]]:
+    """What an output's kernel writes, and where. It leaves the cells between its numbers alone."""
+    whole = Array("", 0, promised(argument))
+    runs = ([*run] for has, run in groupby(range(argument.words), argument.has) if has)
+    return [(run[0], whole.read(run[:1], len(run))) for run in runs]
 
 
 @lru_cache(maxsize=1 << 12)
 def meets(contents: Contents, argument: Argument) -> bool:
     wanted = promised(argument)
     pairs = zip(contents.cells, wanted.cells, strict=True)
-    if not all(x and y and y.low <= x.low and x.high <= y.high for x, y in pairs):
+    if not all(x and y.low <= x.low and x.high <= y.high for x, y in pairs if y):
         return False
-    bounds = ((contents.bound(0, limit), limit.below) for _, limit in wanted.limits)
+    bounds = ((contents.bound(at, limit), limit.below) for at, limit in wanted.limits)
     return all(bound is not None and bound <= below for bound, below in bounds)
 
 

@@ -17,6 +17,7 @@ from ..findings import Fault, Finding, Unproved
 from ..image import Image, Instruction
 from ..kernel import Checker, absent, image_of, processor_of
 from ..steps import BULK, Block, Dispatcher, Place, Procedure
+from ..towers import composition as towers
 from . import services
 from .bulk import check_bulk
 from .frames import Frames, Summary
@@ -46,6 +47,7 @@ class Prover:
         self._safety: Safety | Composition = Safety(*known, self._constant_data)
         if ring := next((each.ring for each in contracts), None):
             self._safety = Composition(ring, *known, lambda symbol: self._leaf(symbol).effect)
+        self._in_tower = towers.Composition(*known, self._constant_data)
         self._safe: set[str] = set()
         self._summaries: dict[tuple[Build, str], Summary | Finding] = {}
         # Blocks that are proved, by their instructions, with the registers that they change.
@@ -62,6 +64,8 @@ class Prover:
             if procedure.symbol not in self._safe:
                 self._address(procedure)
                 self._safety.show(procedure)
+                if (own := self._contracts.get(procedure.symbol)) and own.tower:
+                    self._in_tower.show(procedure)
                 self._safe.add(procedure.symbol)
             return self._summary(procedure)
 

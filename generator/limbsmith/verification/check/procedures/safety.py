@@ -324,8 +324,9 @@ class _Run:
                     "aliasing", f"{first.name} and {second.name} may overlap in a call of {symbol}"
                 )
         for argument, (_, pointer) in places.items():
-            if argument.is_output:
-                self._write(pointer, arrays.promised(argument))
+            for at, piece in arrays.pieces(argument) if argument.is_output else ():
+                starts = tuple(start + at for start in pointer.starts)
+                self._write(Pointer(pointer.array, starts, len(piece.cells)), piece)
         kind = SPECS[contract.op].kind if contract.op in SPECS else ""
         return {"zero": between(0, 1, True), "reduced": between(0, ones(32), True)}.get(kind)
 

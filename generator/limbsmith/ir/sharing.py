@@ -30,7 +30,7 @@ def with_shared_sums(rows: tuple[Sum, ...], variables: int) -> tuple[list[Sum], 
 
 
 def _collected(row: Sum) -> dict[int, int]:
-    """A variable may recur, where a shift by a power of y lands on another block."""
+    """A variable may recur, as where a shift by a power of y lands on another block of a ring."""
     weights = Counter[int]()
     for weight, at in row:
         weights[at] += weight

@@ -1,0 +1,131 @@
+"""Spreads sums over the lanes of vectors, by shuffling and adding earlier vectors."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
+
+from ...maths.numbers import signed_digits
+from .circuit import Atom, Form, Sum, atoms_of, combined, whole_terms
+
+T = TypeVar("T")
+Lane = tuple[int, int]  # a vector, and a lane of it. Those that are given are numbered first.
+Lanes = Sequence[Form | None]  # what each must hold, or None if it does not matter
+
+
+class Layer(NamedTuple):
+    """A shuffle, times sign * 2^exponent. A lane with no pick is zero."""
+
+    sign: int
+    exponent: int
+    picks: tuple[Lane | None, ...]
+
+
+class Route(NamedTuple):
+    sums: tuple[tuple[Layer, ...], ...]  # each makes the next vector
+    results: tuple[int, ...]
+
+
+def in_groups(
+    items: Iterable[T], lanes: int, role: Callable[[T], Hashable] = lambda _: None
+) -> list[list[T | None]]:
+    """Items of one role share vectors where they fill them. Sums of those then need no shuffle."""
+    by_role: dict[Hashable, list[T | None]] = {}
+    for item in items:
+        by_role.setdefault(role(item), []).append(item)
+    whole = [x for each in by_role.values() for x in each[: len(each) // lanes * lanes]]
+    rest = [x for each in by_role.values() for x in each[len(each) // lanes * lanes :]]
+    ordered = [*whole, *rest, *[None] * (-len(rest) % lanes)]
+    return [ordered[at : at + lanes] for at in range(0, len(ordered), lanes)]
+
+
+def opened(groups: Sequence[Lanes]) -> list[Lanes]:
+    """A sum that is wanted only by itself, and only once, is computed in that lane."""
+    while True:
+        forms = [form for group in groups for form in group if form]
+        inner = (x.form for x in atoms_of(forms, Sum) if isinstance(x, Sum))
+        uses = Counter(atom for form in (*forms, *inner) for atom in form)
+        lone = {
+            atom: atom.form
+            for form in forms
+            for atom in form
+            if len(form) == 1 and isinstance(atom, Sum) and uses[atom] == 1
+        }
+        if not lone:
+            return [*groups]
+        groups = [
+            [x and combined((k, lone.get(atom, {atom: 1})) for atom, k in x.items()) for x in group]
+            for group in groups
+        ]
+
+
+def route(groups: Sequence[Lanes], given: Mapping[Atom, Lane], vectors: int) -> Route:
+    """So many `vectors` are given. The weights are whole numbers."""
+    router, lanes = _Router(given, vectors), len(groups[0])
+    heights: dict[Atom, int] = {}
+    for atom in atoms_of((form for group in groups for form in group if form), Sum):
+        below = atom.form if isinstance(atom, Sum) else {}
+        heights[atom] = max((1 + heights[x] for x in below), default=0)
+    for height in range(1, 1 + max(heights.values(), default=0)):
+        stage = [x for x, own in heights.items() if own == height and isinstance(x, Sum)]
+        for group in in_groups(stage, lanes, lambda x: x.role):
+            vector = router.add([x and x.form for x in group])
+            router.note(vector, group)
+    results = []
+    for wanted in groups:
+        results.append(router.add(wanted))
+        copies = [next(iter(x)) if x and [*x.values()] == [1] else None for x in wanted]
+        router.note(results[-1], copies)
+    return Route(tuple(router.sums), tuple(results))
+
+
+class _Router:
+    def __init__(self, given: Mapping[Atom, Lane], vectors: int) -> None:
+        self.sums: list[tuple[Layer, ...]] = []
+        self._places = {atom: [lane] for atom, lane in given.items()}
+        self._given = vectors
+
+    def note(self, vector: int, atoms: Sequence[Atom | None]) -> None:
+        for lane, atom in enumerate(atoms):
+            if atom:
+                self._places.setdefault(atom, []).append((vector, lane))
+
+    def add(self, wanted: Lanes) -> int:
+        owed: dict[tuple[int, int], list[list[Atom]]] = {}
+        for lane, form in enumerate(wanted):
+            for weight, atom in whole_terms(form or {}):
+                for digit in signed_digits(weight):
+                    owed.setdefault(digit, [[] for _ in wanted])[lane].append(atom)
+        layers = []
+        for digit, terms in owed.items():
+            while any(terms):
+                picks = self._layer(terms)
+                # An idle lane takes whatever costs nothing.
+                first = next(pick[0] for pick in picks if pick)
+                filled = ((first, at) if wanted[at] is None else x for at, x in enumerate(picks))
+                layers.append(Layer(*digit, tuple(filled)))
+        self.sums.append(tuple(layers))
+        return self._given + len(self.sums) - 1
+
+    def _layer(self, terms: Sequence[list[Atom]]) -> list[Lane | None]:
+        """Takes a term from each lane that has one, out of as few vectors as it can."""
+        picks: list[Lane | None] = [None] * len(terms)
+        while True:
+            offers: dict[int, dict[int, tuple[Atom, int]]] = {}
+            for lane in (at for at, pick in enumerate(picks) if not pick):
+                for atom in terms[lane]:
+                    for vector, place in self._places[atom]:
+                        offer = offers.setdefault(vector, {})
+                        if lane not in offer or place == lane:
+                            offer[lane] = atom, place
+            if not offers:
+                return picks
+            vector, offer = max(offers.items(), key=lambda x: _worth(x[1]))
+            for lane, (atom, place) in offer.items():
+                picks[lane] = vector, place
+                terms[lane].remove(atom)
+
+
+def _worth(offer: Mapping[int, tuple[Atom, int]]) -> tuple[int, int]:
+    return len(offer), sum(lane == place for lane, (_, place) in offer.items())

@@ -1,0 +1,1 @@
+"""A tower's functions, as procedures that call small kernels."""
