@@ -9,7 +9,7 @@ include make/settings.mk
 # The goals run one after another, so that nothing is timed during a build. Each builds in parallel.
 .NOTPARALLEL:
 .PHONY: all help generate check-generated lint test test-all test-python test-kernels bench bundle \
-	verify mutants bench-papers report plot compare timings speed-page bench-curves bench-rings test-rings xtr-study tune crossovers integration install fuzz clean
+	verify mutants bench-papers report plot compare timings speed-page bench-curves bench-rings bench-towers test-rings xtr-study tune crossovers integration install fuzz clean
 
 VENV := build/venv
 INSTALL = $(TOOLS) sh scripts/install_packages.sh
@@ -70,6 +70,7 @@ help:
 	echo 'make bench        the main curves and the kernels, in cycles and against other libraries'
 	echo 'make bench-curves the same for every curve and back end; WITHOUT=avx512 masks that'
 	echo 'make bench-rings  the same for the products of cyclic rings'
+	echo 'make bench-towers the same for extension fields, and the rules of each level, ranked'
 	echo 'make bench-papers the same for the methods that the papers compare'
 	echo 'make xtr-study    what the calls of each XTR exponentiation give away'
 	echo 'make crossovers   which rule multiplies integers fastest at each size; BITS= picks sizes'
@@ -79,7 +80,7 @@ help:
 	echo 'make timings      all that docs/speed.md quotes, on this core; TABLES= picks among them'
 	echo 'make speed-page   the tables of docs/speed.md, with a column from those figures'
 	echo 'make bundle       static test and benchmark programs, to copy to another machine'
-	echo 'make integration  the kernels inside libsodium, AWS-LC and OpenSSL; HOSTS= picks hosts or profiles'
+	echo 'make integration  the kernels inside real libraries; HOSTS= picks hosts or profiles'
 	echo 'make install      the catalogue as a library, under PREFIX, with a pkg-config file'
 	echo 'make fuzz         the parsers under atheris, for FUZZ_SECONDS each'
 	echo 'make verify       prove the checked-in kernels, or those of DESC, for ARCH'
@@ -92,7 +93,8 @@ generate: $(VENV)/bin/limbsmith
 	$(CHECKED_IN_FILES) update $(CHECKED_IN:%='%')
 
 BUDGET ?= 600
-ALL_FIELDS = $(basename $(notdir $(wildcard descriptions/fields/*.toml descriptions/hosts/*.toml)))
+ALL_FIELDS = $(basename $(notdir \
+	$(shell grep -L '^\[extensions' descriptions/fields/*.toml descriptions/hosts/*.toml)))
 tune: needs-python $(VENV)/bin/limbsmith
 	$(VENV)/bin/limbsmith tune $(if $(filter-out all,$(DESC)),$$DESC,$(ALL_FIELDS)) \
 		--out descriptions/plans --budget $(BUDGET) $(if $(HOST),--host "$$HOST",--target $(ARCH))
@@ -162,20 +164,23 @@ bench-curves: needs-bench_curves $(VENV)/bin/limbsmith $(if $(STATIC),$(BENCHMAR
 	$(PYTHON) -m scripts.run_races $(CURVES_FOLDER)/bench --json $(CURVES_JSON) $(if $(BRIEF),--brief)
 endif
 
-RINGS_FOLDER := $(if $(STATIC),$(OBJ),build/$(ARCH))/rings
-BUILD_RINGS = $(TOOLS) $(PYTHON) -m scripts.rings --arch $(ARCH) $(GENERATOR_FLAGS)
-RINGS_JSON = "$(call figures,build/$(ARCH)/rings.json)"
-NEEDS_bench_rings := $(NEEDS_bench_curves)
+# The benchmarks of rings and of towers.
+SUBJECT = $(@:bench-%=%)
+CALLS_FOLDER = $(if $(STATIC),$(OBJ),build/$(ARCH))/$(SUBJECT)
+BUILD_CALLS = $(TOOLS) $(VENV)/bin/python -m scripts.$(SUBJECT) --arch $(ARCH) $(GENERATOR_FLAGS)
+CALLS_JSON = "$(call figures,build/$(ARCH)/$(SUBJECT).json)"
+NEEDS_bench_calls := $(NEEDS_bench_curves)
 ifneq ($(IS_COUNTED),)
-bench-rings: needs-bench_rings $(VENV)/bin/limbsmith
-	$(BUILD_RINGS) --counted
-	FILTER="$${FILTER:-/mul/}" $(PYTHON) -m scripts.counted $(RINGS_FOLDER)/counted --arch $(ARCH) \
-		--json $(RINGS_JSON) --objdump $(OBJDUMP) --no-models
+bench-rings: override NO_MODELS := 1
+bench-rings bench-towers: needs-bench_calls $(VENV)/bin/limbsmith
+	$(BUILD_CALLS) --counted
+	$(PYTHON) -m scripts.counted $(CALLS_FOLDER)/counted --arch $(ARCH) --jobs $(JOBS) \
+		--json $(CALLS_JSON) --objdump $(OBJDUMP) $(if $(NO_MODELS),--no-models)
 else
-bench-rings: needs-bench_rings $(VENV)/bin/limbsmith $(if $(STATIC),$(BENCHMARK_SOURCE))
+bench-rings bench-towers: needs-bench_calls $(VENV)/bin/limbsmith $(if $(STATIC),$(BENCHMARK_SOURCE))
 	$(if $(STATIC),$(BUILD) benchmark-library)
-	$(BUILD_RINGS) $(WITH_STATIC_BENCHMARK)
-	$(PYTHON) -m scripts.run_races $(RINGS_FOLDER)/bench --json $(RINGS_JSON)
+	$(BUILD_CALLS) $(WITH_STATIC_BENCHMARK)
+	$(PYTHON) -m scripts.run_races $(CALLS_FOLDER)/bench --json $(CALLS_JSON)
 endif
 
 # Only a plain `make bench` leads with whole operations, unless CURVES names some.

@@ -16,7 +16,7 @@ from pathlib import Path
 from .common import BUILD, HarnessError, Manifest, read_manifest, write_if_changed
 
 CATALOGUE = tuple(
-    Path("descriptions", kind) for kind in ("fields", "hosts", "curves", "xtr", "rings")
+    Path("descriptions", kind) for kind in ("fields", "hosts", "curves", "xtr", "towers", "rings")
 )
 ASM = Path("asm")
 C_FALLBACK = Path("c_fallback")
@@ -48,6 +48,8 @@ class Field:
     def c_sources(self) -> list[Path]:
         kernels = [*self.manifest["kernels"], *self.manifest.get("helpers", ())]
         names = {kernel["file"] for kernel in kernels} | {f"{self.name}.c"}
+        if "tower" in self.manifest:
+            names |= {*self.manifest["files"]}
         return [self.folder / name for name in sorted(names) if name.endswith(".c")]
 
 

@@ -1,4 +1,4 @@
-"""Curves and rings under QEMU: executed instructions and modelled cycles stand in for time."""
+"""Whole functions under QEMU: executed instructions and modelled cycles stand in for time."""
 
 from __future__ import annotations
 

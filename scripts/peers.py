@@ -16,8 +16,8 @@ CRATES = Path("bench/peers/Cargo.toml")
 FOLDER = BUILD / "peers"
 AWS_LC = FOLDER / "vendor/aws-lc-sys/aws-lc"
 S2N = AWS_LC / "third_party/s2n-bignum/s2n-bignum-imported"
-_BLST = FOLDER / "blst/vendor/blst"
-INCLUDES = (S2N / "include", AWS_LC / "include", AWS_LC / "third_party/fiat", _BLST)
+BLST = FOLDER / "blst/vendor/blst"
+INCLUDES = (S2N / "include", AWS_LC / "include", AWS_LC / "third_party/fiat", BLST)
 
 
 @dataclass(frozen=True)

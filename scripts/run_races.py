@@ -1,4 +1,4 @@
-"""Runs the benchmark of curves, or of rings, here or on HOST, and leaves its JSON."""
+"""Runs the benchmark of curves, rings or towers, here or on HOST, and leaves its JSON."""
 
 from __future__ import annotations
 

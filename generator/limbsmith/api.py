@@ -21,6 +21,7 @@ from .errors import InputError
 from .explanation import Explanation
 from .explanation.analysis import Analysis, analyse
 from .explanation.rings import RingExplanation
+from .explanation.towers import TowerExplanation
 from .output import ownership
 from .output.build_systems import build_files, systems_named
 from .output.library import Library
@@ -189,6 +190,8 @@ def explain(
                 description, selection, lambda x: RingExplanation.of(description, x, own)
             )
         analyses = serve_best(description, selection, lambda x: _analyse(description, x, own))
+    if description.tower:
+        return TowerExplanation(description, analyses, description.tower)
     return Explanation(description, analyses)
 
 

@@ -26,6 +26,7 @@ _KINDS = {
     "field": "Fields: arithmetic on elements, with no curve",
     "curve": "Curves: points and scalars, on top of their field",
     "ring": "Cyclic rings: long polynomials modulo x^n - 1 or x^n + 1",
+    "tower": "Towers: extension fields, on top of their prime field",
     "xtr": "XTR groups",
     "host": "Hosts: another library's own functions",
 }

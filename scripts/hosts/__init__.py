@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from .aws_lc import AwsLc
+from .blst import Blst
 from .host import Host
 from .libsodium import Libsodium
 from .openssl import OpenSsl
 from .pqclean import PqClean
 
-HOSTS: tuple[type[Host], ...] = (PqClean, Libsodium, AwsLc, OpenSsl)  # quickest first
+HOSTS: tuple[type[Host], ...] = (PqClean, Blst, Libsodium, AwsLc, OpenSsl)  # quickest first

@@ -66,7 +66,7 @@ def _time_tools(table: Table, arch: str, destination: Path) -> None:
 def _can_run(table: Table, is_cross: bool) -> bool:
     """Only the benchmarks go to a remote, and whole programs are not timed under QEMU."""
     if os.environ.get("HOST"):
-        return table.target in ("bench", "bench-curves", "bench-rings", "crossovers")
+        return table.target.startswith("bench") or table.target == "crossovers"
     return not is_cross or (table.target not in ("integration", "") and table.name != "signatures")
 
 

@@ -28,6 +28,7 @@ _RIVALS = {
     "pqclean_avx2": "PQClean's AVX2",
     "bike_avx2": "BIKE's AVX2",
     "bike_avx512": "BIKE's AVX-512",
+    "blst": "blst",
     "apart": "separate calls",
     "scalar": "own scalar",
 }
@@ -244,6 +245,24 @@ def _rings() -> Table:
     return Table("rings", headings, lines, "bench-rings", settings, counted={"DESC": "hqc1"})
 
 
+def _towers() -> Table:
+    in_blst = ("fp12_mul", "fp12_sqr", "cyclotomic_sqr", "mul_by_line")
+    layouts = {
+        "blst_fp12": ("blst's", in_blst),
+        "bls12_381_tower": ("its own", ("fp2_mul", "fp12_mul", "fp12_sqr", "fp12_inv")),
+    }
+    lines = [
+        Line([f"`{op}`", layout, f"`{backend}`"], [Probe(name, op, backend, "blst")])
+        for name, (layout, ops) in layouts.items()
+        for op, backend in product(ops, ("ifmax8", "adx", "a64", "a64_neonx2", "armv6", "neonx2"))
+    ]
+    settings = {"DESC": "blst-fp12 bls12_381_tower", "NO_RULES": "1"}
+    counted = {"DESC": "blst-fp12", "NO_MODELS": ""}
+    return Table(
+        "towers", ("Op", "Layout", "Back end"), lines, "bench-towers", settings, counted=counted
+    )
+
+
 def _hosts() -> Table:
     fiat = ("carry_mul", "carry_mul_adx", "carry_square", "carry_square_adx")
     s2n = ("mul_p521", "sqr_p521", "mul_p521_alt", "sqr_p521_alt")
@@ -288,6 +307,7 @@ def _integration() -> Table:
     operations += [("aws-lc", f"HRSS {op}", "AWS-LC", f"NTRU-HRSS {op}") for op in kem]
     on_hqc = [f"HQC-{level} {op}" for level in (128, 192, 256) for op in kem]
     operations += [("pqclean", op, "PQClean", op) for op in on_hqc]
+    operations += [("blst", op, "blst", f"A {op}") for op in ("pairing", "verification")]
     lines = [Line(labels, [Probe(host, op, "api", "shipped")]) for host, op, *labels in operations]
     return Table("integration", ("Host", "Operation"), lines, "integration", shows=["ratio"])
 
@@ -299,6 +319,8 @@ def _tools() -> Table:
         ("verify", "secp521r1"),
         ("generate", "hqc1"),
         ("verify", "hqc1"),
+        ("generate", "bls12_381_tower"),
+        ("verify", "bls12_381_tower"),
     ]
     lines = [Line([f"`{op}`", f"`{name}`"], [Probe(name, op, "all")]) for op, name in jobs]
     return Table("tools", ("Command", "Description"), lines, target="", shows=["cost"])
@@ -308,6 +330,6 @@ _WITH_LIMIT = ("cost", "ratio", "limit")
 _CARRYLESS = ("pclmul_avx", "vpclmul", "vpclmul512", "pmull")
 _MAKERS = (
     *(_primes, _own_c, _montgomery, _polynomial_form, _integers, _crossovers),
-    *(_binary, _fused, _curves, _signatures, _rings, _hosts, _integration, _tools),
+    *(_binary, _fused, _curves, _signatures, _rings, _towers, _hosts, _integration, _tools),
 )
 TABLES = {table.name: table for table in (make() for make in _MAKERS)}

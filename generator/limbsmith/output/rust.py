@@ -52,7 +52,7 @@ def bindings(library: Library) -> list[Binding]:
         bind(symbol, functions[op].contract, comments.api_contract(library, op))
         for op, symbol in library.api.items()
     ]
-    for op in curves.whole_ops(library):
+    for op in () if library.description.tower else curves.whole_ops(library):
         contract = library.operation(op).contract
         found.append(bind(f"{library.name}_{op}", contract, curves.meaning(library, op)))
     return found

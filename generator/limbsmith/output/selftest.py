@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 
-from ..description.model import Cyclic
+from ..description.model import Cyclic, Tower
 from ..description.ops import POINT_OPS
 from ..ir.contract import Argument, Contract
 from .answers import Answer, Arithmetic, Example
@@ -18,6 +18,7 @@ from .point_examples import point_example
 from .powers import known_powers
 from .render import environment
 from .ring_examples import ring_example
+from .tower_examples import as_argument, coefficients, tower_example
 
 _SQUARINGS = 3
 _NUMBERS = 24  # an allowance for the checker's own, and for points and traces
@@ -59,6 +60,8 @@ class _Suite:
         contract, description = function.contract, self.library.description
         if description.ring:
             return [self._of_ring(symbol or function.symbol, contract, description.ring)]
+        if description.tower and any(each.slots for each in contract.arguments):
+            return [self._of_tower(symbol or function.symbol, contract, description.tower)]
         groups: Sequence[Sequence[int]] = [(at,) for at in range(len(contract.arguments))]
         asked = function.procedure and description.host and self.library.asked_for(key)
         if asked and asked.encoding:
@@ -83,6 +86,25 @@ class _Suite:
                 )
                 texts[-1] = name
         return _Call(symbol, (*texts,), (*outputs,), None)
+
+    def _of_tower(self, symbol: str, contract: Contract, tower: Tower) -> _Call:
+        (inputs, results, status), texts, outputs = tower_example(tower, contract), [], []
+        for at, each in enumerate(contract.arguments):
+            if at not in results:
+                texts.append(self._input(each, [inputs[at]], 1) if at in inputs else "NULL")
+                continue
+            texts.append(name := f"out{at}")
+            checks = (
+                self._holds(f"{name} + {start}", self._layout(as_argument(each, slot), 1), value)
+                for (start, slot), value in zip(
+                    coefficients(each, contract.lanes), results[at], strict=False
+                )
+            )
+            size = each.words * each.word // 8
+            outputs.append(
+                _Output(name, f"{_type(each)} {name}[{each.words}]", size, "", (*checks,))
+            )
+        return _Call(symbol, (*texts,), (*outputs,), status if contract.returns_int else None)
 
     def hex(self, value: int) -> str:
         return f"{value:0{self.digits}x}"
@@ -145,9 +167,12 @@ class _Suite:
         answer = example.outputs[place]
         layout = self._layout(example.contract.arguments[place], example.contract.lanes)
         factor = f"{names[answer.factor]}, {answer.power}" if answer.power else "NULL, 0"
+        return self._holds(names[place], layout, answer.value, factor)
+
+    def _holds(self, words: str, layout: int, value: int, factor: str = "NULL, 0") -> str:
         return (
-            f"{self.own}_holds({names[place]}, &{self.own}_layout{layout}, {factor},\n"
-            f'            "{self.hex(answer.value)}")'
+            f"{self.own}_holds({words}, &{self.own}_layout{layout}, {factor},\n"
+            f'            "{self.hex(value)}")'
         )
 
     def _meaning(
@@ -197,6 +222,8 @@ def _text(library: Library) -> str:
             if library.curve and op in POINT_OPS:
                 example = point_example(function.contract, description, library.curve)
                 calls[each.build.backend].append(suite.call(function.symbol, *example))
+            elif description.tower:
+                calls[each.build.backend] += suite.calls(op, function)
     fallback = library.host_functions()
     dispatched = [
         call

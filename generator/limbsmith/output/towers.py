@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..description.model import Tower
@@ -142,8 +142,8 @@ def manifest(library: Library) -> str:
     functions, helpers = dict[str, object](), list[object]()
     for each in library.implementations:
         public = each.functions if library.description.host else each.operations
-        head = {"target": each.build.backend.target, "backend": each.build.backend.name}
-        head |= {"features": each.build.backend.features}
+        backend = each.build.backend
+        head = {"target": backend.target, "backend": backend.name, "features": backend.features}
         for key, function in public.items():
             own = {"implements": key} if library.description.host else {}
             functions[function.symbol] = _entry(function, layouts) | head | own
@@ -158,7 +158,7 @@ def manifest(library: Library) -> str:
         for name, x in tower.formulas.items()
     }
     api = () if library.description.host else library.rankings
-    lists = {
+    lists: dict[str, Sequence[object]] = {
         "levels": described,
         "api": [{"symbol": symbol(library, op), "op": op} for op in api],
         "inverses": [*library.inverses],

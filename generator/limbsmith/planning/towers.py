@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
+from ..codegen.backend import Backend
 from ..description.model import Decomposition, Description, Rule, Tower
 from ..description.tower import COMPLEX, SCHOOLBOOK, divisor_without_inverse
-from ..ir.towers.algebra import Methods
 from ..ir.towers.circuit import Circuit, Form, Reduced, combined, denominator
-from ..ir.vectors import VectorUnit
+from ..ir.towers.methods import Methods
 
 
 class Prices(NamedTuple):
@@ -34,16 +34,13 @@ class Prices(NamedTuple):
         return Prices(product, product, product + 4 * limbs, 4 * limbs, 2 * limbs)
 
 
-def prices_for(bits: int, word: int, unit: VectorUnit | None) -> Prices:
-    if unit:
-        return Prices.in_lanes(-(-bits // (unit.multiplier - 2)))
-    return Prices.in_words(-(-bits // word))
-
-
-def choose_methods(description: Description, prices: Prices) -> Methods:
+def methods_for(description: Description, backend: Backend) -> Methods:
     """A host fixes the scale of its elements, which rules that divide would have to restore."""
     tower, rules = description.tower, description.rules
     assert tower
+    prices = Prices.in_words(-(-description.bits // backend.word))
+    if backend.lanes > 1 and backend.unit:
+        prices = Prices.in_lanes(-(-description.bits // (backend.unit.multiplier - 2)))
     trees: list[tuple[Decomposition, Decomposition]] = []
     for level, given in enumerate(tower.levels, 1):
 

@@ -75,9 +75,14 @@ def tune(
     )
     description = request.description
     with blame(source=description.source), interruptible(budget) as clock, ExitStack() as stack:
+        if description.tower and description.host:
+            cause = "a host's functions over [extensions] have nothing to tune"
+            raise InputError(
+                cause, key="host", hint="`make bench-towers` ranks each level's rules."
+            )
         profile = None if description.ring else description.host
-        if description.ring:
-            description = replace(description, host=None, ops=None)
+        if description.ring or description.tower:
+            description = replace(description, host=None, tower=None, ops=None)
         elif profile:
             description = hosts.tunable(description, profile)
         check_code_size(description, () if description.ring else PRODUCTS)

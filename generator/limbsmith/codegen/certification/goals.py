@@ -81,8 +81,8 @@ def _state_limbs(numbers: Numbers, store: Store, element: int) -> None:
         most = argument.maximum[offset // size]
         is_moved = node.op in (Op.LOW, Op.SHIFT, Op.JOIN, Op.CALL)
         if node.signed and top:
-            word = sheet.signed(numbers.stored(store.argument, offset, size), argument.word)
-            sheet.equal(word, sheet.shift(value, top * argument.word), period=1 << argument.word)
+            limb = sheet.signed(numbers.stored(store.argument, offset, size), argument.word)
+            sheet.equal(limb, sheet.shift(value, top * argument.word), period=1 << argument.word)
         elif is_moved and not node.signed and most < (1 << node.bits) - 1 >> top * argument.word:
             word = sheet.words_of(numbers.named(node), top) if top else value
             sheet.equal(numbers.stored(store.argument, offset, size, element), word)

@@ -13,9 +13,9 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
+from ..sharing import Sum, with_shared_sums
 from .circuit import Circuit, Do, Wire
 from .datapath import Datapath
-from ..sharing import Sum, with_shared_sums
 
 _KERNEL_GATES = 96  # enough to hide a call
 

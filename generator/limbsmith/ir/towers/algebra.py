@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import count, zip_longest
-from math import lcm
+from typing import TYPE_CHECKING
 
-from ...description.model import Decomposition, Rule, Step
+from ...description.model import Decomposition, Step
 from ...description.steps import evaluate
 from ...description.tower import COMPLEX, SCHOOLBOOK
-from ...maths.towers import Element, Fields
+from ...maths.towers import Element
 from .circuit import (
     ONE,
     Atom,
     Block,
-    Circuit,
     Form,
-    Input,
     Inverse,
     Product,
     Reduced,
@@ -30,60 +27,13 @@ from .circuit import (
     is_wide,
 )
 
+if TYPE_CHECKING:
+    from .methods import Methods
+
 _SMALL = 1 << 8  # a larger constant costs a product
 _LEAF = Decomposition(SCHOOLBOOK)
 
 Series = list[Block]  # a polynomial over the level below
-
-
-@dataclass(frozen=True, eq=False)
-class Methods:
-    """How each level multiplies and squares, from level 1 up."""
-
-    fields: Fields
-    rules: Mapping[str, Rule]
-    trees: tuple[tuple[Decomposition, Decomposition], ...]
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "product", cache(self.product))
-
-    def product(self, level: int, is_square: bool) -> Circuit:
-        """One level's rule. Its outputs are wide, and its own products are of the level below."""
-        algebra, size = Algebra(self), self.fields.degree(level)
-        inputs = [[Input(side, at) for at in range(size)] for side in range(2 - is_square)]
-        blocks: list[Block] = [[{x: 1} for x in each] for each in inputs]
-        return Circuit(inputs, [algebra.by_rule(blocks[0], blocks[-1])])
-
-    def unit(self, level: int, is_square: bool) -> int:
-        """What that has left to divide by."""
-        return denominator(self.product(level, is_square).outputs[0]) if level else 1
-
-    def divisor(self, level: int) -> int:
-        """A multiple of every unit up to there, whichever products turn out to be squares."""
-        below = self.divisor(level - 1) if level > 1 else 1
-        own = lcm(
-            *(
-                (weight * self.unit(*_kind(atom))).denominator
-                for is_square in (False, True)
-                for form in self.product(level, is_square).outputs[0]
-                for atom, weight in form.items()
-            )
-        )
-        return below * own
-
-    def base_products(self, circuit: Circuit) -> int:
-        kinds = ((x.level, x.is_square) for x in circuit.products)
-        return sum(self.base_products(self.product(*x)) if x[0] else 1 for x in kinds)
-
-    def reductions(self, circuit: Circuit, *, outputs: bool = True) -> int:
-        inner = (self.product(x.level, x.is_square) for x in circuit.products if x.level)
-        own = circuit.reductions - (not outputs) * sum(map(is_wide, circuit.outputs[0]))
-        return own + sum(self.reductions(each, outputs=False) for each in inner)
-
-
-def _kind(atom: Atom) -> tuple[int, bool]:
-    product: Product | None = getattr(atom, "product", None)
-    return (product.level, product.is_square) if product else (0, False)
 
 
 def added(terms: Iterable[tuple[Weight, Block]]) -> Block:
@@ -215,7 +165,7 @@ class Algebra:
         self._rule, self._places = (level, a == b), count()
         left, right = cut(a, len(tail[0])), cut(b, len(tail[0]))
         if tree.name == COMPLEX and COMPLEX not in self._methods.rules:
-            columns = self._complex_square(*left, tail[0])
+            columns = self._complex_square(left[0], left[1], tail[0])
         else:
             columns = self.series_product(tree, left, right)
         while len(columns) > len(tail):

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from math import lcm
+from math import ceil, lcm
 from typing import TypeAlias
 
 Weight: TypeAlias = int | Fraction  # a rule's divisions are put off until the reduction
@@ -138,6 +138,11 @@ def depth_of(forms: Iterable[Form]) -> int:
 
 def is_wide(form: Form) -> bool:
     return any(atom.is_wide for atom in form)
+
+
+def growth(form: Form) -> int:
+    """How many times its atoms' bound it may be, constants aside."""
+    return sum(ceil(max(k, -k)) for atom, k in form.items() if atom is not ONE)
 
 
 def part_of(form: Form, *, wide: bool) -> Form:

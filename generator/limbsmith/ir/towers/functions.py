@@ -11,8 +11,9 @@ from ...description.ops import FORMULA, OPS, formula_op
 from ...description.steps import evaluate
 from ...description.tower import coefficient_path, level_ops, names_in
 from ...errors import InputError
-from .algebra import Algebra, Methods, added, constant, cut
-from .circuit import ONE, Block, Circuit, Input
+from .algebra import Algebra, added, constant, cut
+from .circuit import Block, Circuit, Input, growth
+from .methods import Methods
 
 _HEAVIEST = 1 << 12  # a sum's weights together, before it is reduced
 
@@ -113,6 +114,4 @@ class _Arithmetic:
         return self.combine([(pow(divisor, -1, self._fields.prime), dividend)])
 
     def _light(self, block: Block) -> Block:
-        weights = [sum(abs(k) for x, k in form.items() if x is not ONE) for form in block]
-        pairs = zip(block, weights, strict=True)
-        return [self._algebra.reduced(x) if weight > _HEAVIEST else x for x, weight in pairs]
+        return [self._algebra.reduced(x) if growth(x) > _HEAVIEST else x for x in block]

@@ -46,7 +46,7 @@ def opened(groups: Sequence[Lanes]) -> list[Lanes]:
         forms = [form for group in groups for form in group if form]
         inner = (x.form for x in atoms_of(forms, Sum) if isinstance(x, Sum))
         uses = Counter(atom for form in (*forms, *inner) for atom in form)
-        lone = {
+        lone: dict[Atom, Form] = {
             atom: atom.form
             for form in forms
             for atom in form
@@ -70,7 +70,7 @@ def route(groups: Sequence[Lanes], given: Mapping[Atom, Lane], vectors: int) -> 
     for height in range(1, 1 + max(heights.values(), default=0)):
         stage = [x for x, own in heights.items() if own == height and isinstance(x, Sum)]
         for group in in_groups(stage, lanes, lambda x: x.role):
-            vector = router.add([x and x.form for x in group])
+            vector = router.add([x.form if x else None for x in group])
             router.note(vector, group)
     results = []
     for wanted in groups:

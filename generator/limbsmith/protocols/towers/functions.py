@@ -75,7 +75,8 @@ class Writer:
     def _write(self, function: Function, *operands: Place | Word) -> Word | None:
         places, level = [x for x in operands if isinstance(x, Place)], function.level
         if function.op == "select":
-            assert isinstance(bit := operands[-1], Expression)
+            bit = operands[-1]
+            assert isinstance(bit, Expression)
             do.copy(chosen := do.buffer("chosen", places[0].shape), places[1])
             do.move(chosen, places[2], bit.selects(0, 1) & 1)
             do.copy(places[0], chosen)
@@ -92,9 +93,9 @@ class Writer:
     def run(self, function: Function, outputs: Sequence[Place], inputs: Sequence[Place]) -> None:
         """On elements in the back end's own form."""
         if self.lanes and function.op == "inv":
-            value = self._in_words(*inputs, function.level)
+            value = self._in_words(inputs[0], function.level)
             self._invert(function, value)
-            self._from_words(*outputs, value, function.level)
+            self._from_words(outputs[0], value, function.level)
             return
         if self.lanes:
             self.lanes.run(self.circuit(function), outputs, inputs)

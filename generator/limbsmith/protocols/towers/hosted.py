@@ -42,8 +42,8 @@ def hosted_function(
         places = {x.name: do.pointer(x.name, shape_of(x)) for x in stated}
         host.write(function, [places[name] for name in order])
     assert made.contract
-    taken = {made.parameters[at]: (at,) for at, each in enumerate(stated) if each.slots}
-    made.bounds = Leaf(symbol, replace(made.contract, arguments=stated)), taken
+    made.bounds = Leaf(symbol, replace(made.contract, arguments=stated)), {}
+    made.bounds[1].update((made.parameters[at], (at,)) for at, x in enumerate(stated) if x.slots)
     return made
 
 

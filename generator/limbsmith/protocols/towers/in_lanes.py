@@ -16,12 +16,10 @@ from ...ir.contract import Slot
 from ...ir.node import Program
 from ...ir.procedures import writing as do
 from ...ir.procedures.values import Place, Shape, Word
-from ...ir.towers.algebra import Methods
 from ...ir.towers.circuit import (
     ONE,
     Atom,
     Circuit,
-    Form,
     Product,
     Reduced,
     Sum,
@@ -30,7 +28,8 @@ from ...ir.towers.circuit import (
     denominator,
     part_of,
 )
-from ...ir.towers.routing import Lanes, in_groups, opened, route
+from ...ir.towers.methods import Methods
+from ...ir.towers.routing import Lanes, Route, in_groups, opened, route
 from ...representations.towers.lanes import WORD, Limbs, trace_carry, trace_product, trace_reduction
 from ...representations.towers.shuffles import limb, trace_shuffle
 from .workshop import Workshop, call, words_from
@@ -80,6 +79,12 @@ class InLanes:
         assert circuit.depth <= 1
         factor = denominator(form for block in circuit.outputs for form in block)
         return _Run(self, circuit, inputs, scale, factor).finish(outputs)
+
+    def shuffle(self, routed: Route, sources: Sequence[Sequence[Slot]], stride: int) -> KernelLeaf:
+        return self.shop.once(
+            (routed, *map(tuple, sources), stride),
+            lambda: self.shop.kernel("sums", trace_shuffle(self.limbs, routed, sources, stride)),
+        )
 
     def kernel(
         self, label: str, slots: Sequence[Slot], trace: Callable[[], Program], *key: object
@@ -143,9 +148,9 @@ class _Run:
         owner, count = self._owner, self._limbs.count
         groups = in_groups(products, self._lanes, lambda x: x.role)
         array, stride = owner.array("products", 2 * count * (len(groups) + 1)), 2 * count
-        sides = [[[x and x.left[0] for x in group] for group in groups]]
+        sides = [[[x.left[0] if x else None for x in group] for group in groups]]
         if not all(each.is_square for each in products):
-            sides.append([[x and x.right[0] for x in group] for group in groups])
+            sides.append([[x.right[0] if x else None for x in group] for group in groups])
         operands = [
             self._sums(side, self._at(array, stride + at * count), stride, count)
             for at, side in enumerate(sides)
@@ -155,7 +160,7 @@ class _Run:
         for at in do.turns(len(groups)):
             call(kernel, *(self._at(x, at, stride) for x in (array, *(x.place for x in operands))))
         results = Groups(array, stride, kernel.contract.arguments[0].slots[0])
-        self._note(results, [x and x.parts[0] for group in groups for x in group])
+        self._note(results, [x.parts[0] if x else None for group in groups for x in group])
 
     def _reduce(self, targets: Sequence[tuple[Place, Sequence[Lanes]]]) -> Fraction:
         """Gives the scale of the results."""
@@ -180,8 +185,9 @@ class _Run:
         slots = [each.bounds for each in sources]
         if wide or whole > 1:
             factor = self._whole(scale * self._factor / whole) if narrow else 0
-            bounds = (x and x.bounds for x in (wide, narrow))
-            trace = partial(trace_reduction, limbs, *bounds, factor)
+            trace = partial(
+                trace_reduction, limbs, wide and wide.bounds, narrow and narrow.bounds, factor
+            )
             kernel = owner.kernel("reduce", slots, trace, bool(wide), factor)
             scale *= scale * self._factor / limbs.radix
         else:
@@ -226,15 +232,10 @@ class _Run:
                 ]
                 for array, each in used.items()
             ]
-            kernel = self._owner.shop.once(
-                (routed, *map(tuple, sources), stride),
-                lambda x=sources: self._owner.shop.kernel(
-                    "sums", trace_shuffle(self._limbs, routed, x, stride)
-                ),
-            )
-            for at in do.turns(len(span)):
+            kernel = self._owner.shuffle(routed, sources, stride)
+            for turn in do.turns(len(span)):
                 arrays = (place, *(array.place for array in used))
-                call(kernel, *(self._at(self._at(x, span.start), at) for x in arrays))
+                call(kernel, *(self._at(self._at(x, span.start), turn) for x in arrays))
             results = kernel.contract.arguments[0].slots
             low += [min(x.minimum[0] for x in results)] * len(span)
             high += [max(x.maximum[0] for x in results)] * len(span)

@@ -14,9 +14,7 @@ from ...ir.contract import Slot
 from ...ir.procedures import writing as do
 from ...ir.procedures.statements import Callee
 from ...ir.procedures.values import Place, Shape
-from ...ir.towers.algebra import Methods
 from ...ir.towers.circuit import (
-    ONE,
     Atom,
     Block,
     Circuit,
@@ -25,7 +23,9 @@ from ...ir.towers.circuit import (
     Inverse,
     Product,
     Reduced,
+    growth,
 )
+from ...ir.towers.methods import Methods
 from ...representations.towers.arrays import whole_number
 from ...representations.towers.words import (
     Source,
@@ -60,12 +60,11 @@ class _Multiplier(NamedTuple):
 class InWords:
     def __init__(self, shop: Workshop, methods: Methods) -> None:
         self.shop, self.methods = shop, methods
-        divisor = methods.divisor(methods.fields.top)
-        self.words = Words(shop.scope.description, shop.backend.word, divisor)
+        self.words = Words(shop.scope.description, shop.backend.word, methods.divisor)
         self.word, self.scale = self.words.word, self.words.scale
         self.invert: Callable[[Place, Place], None] | None = None  # in the prime field
         self.room = cache(self._room)
-        self._reductions: list[KernelLeaf] = []
+        self._reductions: dict[int | Fraction, list[KernelLeaf]] = {}  # by their weight
 
     def slots(self, level: int) -> list[Slot]:
         """Of an element's coefficients."""
@@ -103,10 +102,10 @@ class InWords:
         return self.shop.once(op, lambda: self.shop.kernel(op, trace_op(self.words, op)))
 
     def convert(self, target: Home, source: Home, factor: int | Fraction) -> None:
-        layouts = [(8 * x.array.shape.unit, x.slot._replace(start=0)) for x in (source, target)]
+        old, new = ((8 * x.array.shape.unit, x.slot._replace(start=0)) for x in (source, target))
         kernel = self.shop.once(
-            (*layouts, factor),
-            lambda: self.shop.kernel("convert", trace_conversion(self.words, *layouts, factor)),
+            (old, new, factor),
+            lambda: self.shop.kernel("convert", trace_conversion(self.words, old, new, factor)),
         )
         call(kernel, target.place, source.place)
 
@@ -133,7 +132,8 @@ class InWords:
         (block,), size = circuit.outputs, self.words.size
         tower = self.shop.scope.description.tower
         assert tower
-        label = f"{tower.levels[level - 1].name if level else 'wide'}_{('product', 'square')[is_square]}"
+        name = tower.levels[level - 1].name if level else "wide"
+        label = f"{name}_{'square' if is_square else 'product'}"
         wanted = Wanted("r", block, factor=self.methods.unit(level, is_square))
         made = self.shop.local(label + "_by_rule", f"r = the unreduced {label.replace('_', ' ')}")
         with do.writing(made):
@@ -153,11 +153,11 @@ class InWords:
     def reduction(self, slot: Slot, weight: int | Fraction) -> KernelLeaf:
         """Of one wide number, times the weight."""
         word, count = self.word, len(slot.weights)
-        for kernel in self._reductions:
+        for kernel in self._reductions.setdefault(weight, []):
             (own,) = kernel.contract.arguments[1].slots
             is_alike = len(own.weights) == count and (own.low < 0 or slot.low >= 0)
             is_within = own.low <= slot.low and slot.high <= own.high
-            if is_alike and is_within and self.shop.once(kernel, lambda: weight) == weight:
+            if is_alike and is_within:
                 return kernel
         is_signed, bits = slot.low < 0, max(slot.high.bit_length(), (~slot.low).bit_length())
         bits = min(bits + -bits % _ROUNDING, count * word - is_signed)
@@ -167,14 +167,12 @@ class InWords:
         program = trace_step(
             self.words, [Source("a", word, {atom: rounded})], [Wanted("r", [{atom: weight}], 1)]
         )
-        self._reductions.append(kernel := self.shop.kernel("reduce", program))
-        self.shop.once(kernel, lambda: weight)
+        self._reductions[weight].append(kernel := self.shop.kernel("reduce", program))
         return kernel
 
 
 def _growth(product: Product) -> int:
-    forms = (*product.left, *product.right)
-    return int(max(sum(abs(k) for x, k in form.items() if x is not ONE) for form in forms)) or 1
+    return max(1, *map(growth, (*product.left, *product.right)))
 
 
 def _base_product(is_square: bool) -> Circuit:

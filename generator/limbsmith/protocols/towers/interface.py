@@ -13,13 +13,12 @@ from ...errors import LayoutOverflowError, NotNeededError, UnsupportedError
 from ...ir.procedures import writing as do
 from ...ir.procedures.statements import Procedure
 from ...ir.procedures.values import Place
-from ...ir.towers.algebra import Methods
 from ...ir.towers.functions import Function, functions_of
 from ...planning.build import Build
 from ...planning.garbage import rare_collections
 from ...planning.saved import Saved
 from ...planning.selection import LeftOut, Selection, serve_all
-from ...planning.towers import choose_methods, prices_for
+from ...planning.towers import methods_for
 from ...representations.towers.arrays import array
 from ...representations.towers.lanes import layouts
 from ..drivers.divstep_tactics import chosen_tactics
@@ -40,10 +39,6 @@ _LANES_MUST_GAIN = 1.15
 _LEAST_BITS_IN_LANES = 48
 
 _Write = Callable[[Writer], Procedure]
-
-
-def methods_for(description: Description, backend: Backend) -> Methods:
-    return choose_methods(description, prices_for(description.bits, backend.word, backend.unit))
 
 
 def serves_towers(backend: Backend) -> bool:
@@ -127,7 +122,7 @@ class TowerInterface(Interface):
     ) -> None:
         """The largest functions come first: they fail soonest, and their kernels serve the rest."""
         ordered = sorted(wanted, key=lambda key: -wanted[key][0].level)
-        error = UnsupportedError("the modulus is too small for vectors", key="modulus")
+        error: UnsupportedError = NotNeededError("the modulus is too small for a tower in lanes")
         for writer in self._candidates(backend):
             try:
                 written = {key: wanted[key][1](writer) for key in ordered}
@@ -138,7 +133,7 @@ class TowerInterface(Interface):
                 self._check_gain(writer, written, [x for x in ordered if _counts(wanted[x][0])])
             self._writers[backend], self._written[backend] = writer, written
             return
-        raise error
+        raise type(error)(error.cause, key="extensions", hint="Name a scalar back end, or none.")
 
     def _candidates(self, backend: Backend) -> Iterator[Writer]:
         description, methods = self.description, methods_for(self.description, backend)
@@ -149,10 +144,11 @@ class TowerInterface(Interface):
             return
         baseline = self._writers.get(TARGETS[backend.target].baseline())
         if not baseline:
-            raise NotNeededError("it needs its target's baseline", key="--backend")
-        divisor = methods.divisor(methods.fields.top)
+            raise NotNeededError(
+                "it needs its target's baseline", key="--backend", hint="Add that."
+            )
         is_long = description.bits >= _LEAST_BITS_IN_LANES
-        for limbs in layouts(description, backend.unit, divisor) if is_long else ():
+        for limbs in layouts(description, backend.unit, methods.divisor) if is_long else ():
             lanes = InLanes(Workshop(self._scope, backend), methods, limbs)
             yield Writer(self.tower, baseline.single, lanes)
 

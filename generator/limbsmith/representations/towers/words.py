@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from ...description.model import Description
@@ -170,7 +171,7 @@ def trace_conversion(
     if words.is_whole(word, slot):
         stores = [Store(0, 0, len(offsets) * word // 8, value)]
     else:
-        widths = (*(y - x for x, y in zip(offsets, offsets[1:], strict=False)), word)
+        widths = (*(y - x for x, y in pairwise(offsets)), word)
         limbs = zip(slot.indices, field.cut_into(Layout(widths, word), value), strict=True)
         whole = value if slot.below else None
         stores = [Store(0, at * word // 8, word // 8, x, whole=whole) for at, x in limbs]
@@ -216,7 +217,9 @@ class _Tracer:
         for at, weight, most in zip(slot.indices, slot.weights, slot.maximum, strict=True):
             piece = weight.bit_length() - 1, graph.load(argument, at * size, size, most)
             group = next((x for x in groups if x[-1][0] + x[-1][1].bits <= piece[0]), None)
-            group.append(piece) if group else groups.append([piece])
+            if group is None:
+                groups.append(group := [])
+            group.append(piece)
         with graph.step("pack the limbs"):
             return graph.add(*map(graph.join, groups))
 

@@ -29,7 +29,7 @@ _MOST_BLOCKS = 1_000_000
 
 
 class _Verdict(NamedTuple):
-    """A secret word: 1 if all these values are 0, or else -1 if any of these strings is too large."""
+    """A secret word: 1 if all these values are 0, or -1 if any of these strings is too large."""
 
     operator: str  # that joins two
     subjects: frozenset[object]
@@ -190,8 +190,8 @@ class Composition:
         if symbol in self._tower.inverses:
             (view,), (parameter,) = views, self._procedures[symbol].parameters
             string = Argument.string(parameter.buffer.size if parameter.buffer else 0)
-            value = self._polynomials.inverse(self._read(view, string, *string.parts, 0))
-            self._write(view, string, *string.parts, 0, value)
+            value = self._polynomials.inverse(self._read(view, string, string.parts[0], 0))
+            self._write(view, string, string.parts[0], 0, value)
             return None
         if symbol in self._procedures:
             return self._run(self._procedures[symbol], arguments)

@@ -10,21 +10,23 @@ extern "C" __attribute__((noinline)) void limbsmith_traced_call() { asm volatile
 int main(int argc, char** argv) {
   using namespace limbsmith;
   if (argc != 2) return 2;
-  std::set<const ring_function*> traced;
+  std::set<std::string> traced;
   const auto trace = [&](const Runner& runner) {
-    if (!traced.insert(runner.row).second) return;
-    std::printf("call %s\n", runner.name().c_str());
+    if (!traced.insert(runner.name).second) return;
+    std::printf("call %s\n", runner.name.c_str());
     limbsmith_traced_call();
-    runner.Run(1);
+    runner.run(1);
     limbsmith_traced_call();
   };
   for (const Entrant& entrant : Entrants(argv[1])) {
-    const std::string name = entrant.name();
+    const char* name = entrant.name.c_str();
+    if (const std::string other = Disagreement(entrant); !other.empty())
+      std::printf("differs %s %s\n", name, other.c_str());
     trace(entrant);
-    std::printf("ours %s\n", name.c_str());
+    std::printf("ours %s\n", name);
     for (const Runner& rival : entrant.rivals) {
       trace(rival);
-      std::printf("rival %s %s %s\n", name.c_str(), rival.ring->peer, rival.name().c_str());
+      std::printf("rival %s %s %s\n", name, rival.team.c_str(), rival.name.c_str());
     }
   }
   return 0;

@@ -1,8 +1,10 @@
-// Races the functions of cyclic rings, which are named RING/OP/BACKEND. Under an emulator, it only
-// checks their results. It takes Google Benchmark's flags.
+// Races the functions of rings or of towers. Under an emulator, it only checks their results.
+// It takes Google Benchmark's flags.
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <numeric>
 
 #include "columns.h"
 #include "context.h"
@@ -21,17 +23,15 @@ class Silent : public benchmark::BenchmarkReporter {
 
 // All share each round, so every row's pairs are spread over the whole run.
 std::vector<Score> Race(const std::vector<Entrant>& entrants, const CycleClock& clock) {
-  const auto batch = [&](const Runner& runner) {
-    return Batch([runner](size_t calls) { runner.Run(calls); }, clock);
-  };
+  const auto batch = [&](const Runner& runner) { return Batch(runner.run, clock); };
   std::vector<Record> records;
   for (const Entrant& entrant : entrants) {
     Record& record = records.emplace_back(batch(entrant), clock);
-    for (const Runner& rival : entrant.rivals) record.AddRival(rival.ring->peer, batch(rival));
+    for (const Runner& rival : entrant.rivals) record.AddRival(rival.team, batch(rival));
   }
   Progress progress(kPairs);
   for (int round = 0; round < kPairs; ++round) {
-    progress.Step("rounds of cyclic products");
+    progress.Step("rounds");
     for (Record& record : records) record.AddRound();
   }
   progress.Finalize();
@@ -41,10 +41,24 @@ std::vector<Score> Race(const std::vector<Entrant>& entrants, const CycleClock& 
 }
 
 Row Figures(const Entrant& entrant, const Score& score) {
-  Row row = {entrant.name(), Format("%.0f", score.cost), Format("%.0f%%", 100 * score.undisturbed)};
+  Row row = {entrant.name, Format("%.0f", score.cost), Format("%.0f%%", 100 * score.undisturbed)};
   for (const auto& [team, ratio] : score.ratios)
     row.insert(row.end(), {team, Format("%.2fx", ratio)});
   return row;
+}
+
+std::vector<size_t> Ranked(const std::vector<Entrant>& entrants, const std::vector<Score>& scores) {
+  std::vector<size_t> order(entrants.size());
+  std::iota(order.begin(), order.end(), 0);
+  for (auto first = order.begin(); first != order.end();) {
+    const std::string& contest = entrants[*first].contest;
+    const auto end = std::find_if(first, order.end(),
+                                  [&](size_t at) { return entrants[at].contest != contest; });
+    if (!contest.empty())
+      std::sort(first, end, [&](size_t x, size_t y) { return scores[x].cost < scores[y].cost; });
+    first = end;
+  }
+  return order;
 }
 
 void RunTimed(const std::vector<Entrant>& entrants) {
@@ -54,14 +68,14 @@ void RunTimed(const std::vector<Entrant>& entrants) {
   const std::vector<Score> scores = Race(entrants, clock);
   std::vector<Row> rows = {{"", "cycles", "quiet", "peer", "ratio"}};
   std::string sides = "lrrlr";
-  for (size_t at = 0; at < entrants.size(); ++at) {
+  for (const size_t at : Ranked(entrants, scores)) {
     // Google Benchmark's own loop gives only the time columns.
     const auto report = [&, at](benchmark::State& state) {
-      for (auto _ : state) entrants[at].Run(1);
+      for (auto _ : state) entrants[at].run(1);
       SetCounters(state, "cycles", "", scores[at]);
       SetNoise(state, scores[at]);
     };
-    benchmark::RegisterBenchmark(entrants[at].name().c_str(), report)
+    benchmark::RegisterBenchmark(entrants[at].name.c_str(), report)
         ->Iterations(10)
         ->Unit(benchmark::kMicrosecond);
     rows.push_back(Figures(entrants[at], scores[at]));
@@ -69,7 +83,7 @@ void RunTimed(const std::vector<Entrant>& entrants) {
   }
   Silent silent;
   benchmark::RunSpecifiedBenchmarks(&silent, ".");
-  std::printf("\nCyclic rings, in core cycles. A ratio above 1 is a win.\n%s%s",
+  std::printf("\n%s, in core cycles. A ratio above 1 is a win.\n%s%s", kSubject,
               Aligned(rows, sides).c_str(), Conditions(cpu, clock).c_str());
 }
 
@@ -81,14 +95,14 @@ int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   const std::string filter = benchmark::GetBenchmarkFilter();
-  const std::vector<Entrant> entrants = Entrants(filter.size() > 1 ? filter : "/mul/");
+  const std::vector<Entrant> entrants = Entrants(filter);
   if (entrants.empty()) {
-    std::fprintf(stderr, "No RING/OP/BACKEND that runs here matches %s\n", filter.c_str());
+    std::fprintf(stderr, "No NAME/OP/BACKEND that runs here matches %s\n", filter.c_str());
     return 2;
   }
   for (const Entrant& entrant : entrants) {
-    if (const std::string other = entrant.Disagreement(); !other.empty()) {
-      std::fprintf(stderr, "FAILED: %s differs from %s\n", entrant.name().c_str(), other.c_str());
+    if (const std::string other = Disagreement(entrant); !other.empty()) {
+      std::fprintf(stderr, "FAILED: %s differs from %s\n", entrant.name.c_str(), other.c_str());
       return 1;
     }
   }
