@@ -63,6 +63,11 @@ def test_more_multipliers_shorten_the_critical_path():
     assert lengths == sorted(set(lengths), reverse=True)
 
 
+def test_a_product_between_montgomerys_rows_is_counted():
+    product = limbsmith.explain("bls12_381", backend="adx").data()["mul"]
+    assert "between the rows" in product["reduction"] and product["cost"]["M"] == 36
+
+
 def test_an_overflow_names_the_column_its_bits_and_layouts_that_work():
     source = {"modulus": "2^630 - 1"}
     with pytest.raises(limbsmith.InputError) as refusal:

@@ -77,10 +77,10 @@ class Element:
         return Element(self.tower, max(self.level, other.level), total)
 
     def __pow__(self, exponent):
-        if exponent == 1:
-            return self
-        half = self ** (exponent // 2)
-        return half * half * self if exponent % 2 else half * half
+        result = self
+        for bit in f"{exponent:b}"[1:]:
+            result = result * result * self if bit == "1" else result * result
+        return result
 
     def __getitem__(self, index):
         at = self.level - 1

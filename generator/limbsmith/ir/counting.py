@@ -16,7 +16,7 @@ def is_product(node: Node) -> bool:
 
 def word_products(product: Node, word: int) -> int:
     """A factor that is one bit is a mask."""
-    if product.op is not Op.MULTIPLY:  # a factor was 0 or 1, or both were constant
+    if product.op not in (Op.MULTIPLY, Op.MONTGOMERY):  # it was folded away
         return 0
     left, right = product.operands
     rows, columns = (-(-side.bits // word) * (side.bits > 1) for side in (left, right))
