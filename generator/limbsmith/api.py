@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from functools import cached_property
 from pathlib import Path
 
 from . import resources
 from .codegen.backend import Backend
+from .codegen.reserved import reserving
 from .codegen.targets import BACKENDS, cpu_named
 from .codegen.targets.procedures import print_procedures
 from .description import Description
@@ -23,10 +25,10 @@ from .explanation.analysis import Analysis, analyse
 from .explanation.rings import RingExplanation
 from .explanation.towers import TowerExplanation
 from .output import ownership
-from .output.build_systems import build_files, systems_named
+from .output.build_systems import build_files, notes_on, reserved_registers, systems_named
 from .output.library import Library
 from .output.render import render
-from .output.selftest import known_answers
+from .output.selftest import selftest_files
 from .output.symbols import make_library
 from .planning.own_plans import own_plans, plan_arguments
 from .planning.saved import Saved
@@ -42,9 +44,15 @@ class Generated:
     """One field's files, in memory."""
 
     name: str  # with the prefix
-    files: Mapping[str, str]  # the text of each, by file name
+    own_files: Mapping[str, str]  # without those of `emit`, which several fields may share
     notes: tuple[str, ...]  # on the back ends that were left out, and on plans that were ignored
     _library: Library = field(repr=False, compare=False)
+    _systems: Sequence[str] = field(default=(), repr=False)
+
+    @cached_property
+    def files(self) -> Mapping[str, str]:
+        """The text of each, by file name."""
+        return {**self.own_files, **shared_build_files(self._systems, [self])}
 
     def write(self, out: str | Path) -> list[str]:
         """Write every file into a directory, or else raise `InputError` and change none.
@@ -104,20 +112,20 @@ def generate(
         sqr=sqr,
     )
     description = request.description
-    with blame(source=description.source):
+    kept = reserved_registers(systems)
+    with blame(source=description.source), reserving(kept):
         full_name = check_identifier(prefix + description.name, "--prefix")
         core = "" if cpu is None else cpu_named(cpu).core.name
         description = replace(description, name=full_name, core=core)
         arguments = selection.arguments() + ["--prefix", prefix] * bool(prefix)
+        arguments += ["--emit", "go"] * bool(kept)
         command = request.command(arguments + plan_arguments(plan) + ["--cpu", core] * bool(core))
         own, ignored = own_plans(description, source, plan)
         library, notes = library_of(description, selection, own, prefix, command)
         library, absent = _with_scalars(library, selection, beside)
-    files = render(library) | (known_answers(library) if selftest else {})
-    files |= build_files(systems, [(library, files)])
-    return Generated(
-        full_name, ownership.with_checksums(files), (*notes, *absent, *ignored), library
-    )
+    files = render(library) | (selftest_files(library) if selftest else {})
+    notes += (*absent, *ignored, *notes_on(systems, library))
+    return Generated(full_name, ownership.with_checksums(files), (*notes,), library, systems)
 
 
 def library_of(
@@ -160,7 +168,7 @@ def _with_scalars(
 
 def shared_build_files(systems: Sequence[str], fields: Sequence[Generated]) -> dict[str, str]:
     """What `emit` adds, for several fields in one directory."""
-    files = build_files(systems, [(each._library, each.files) for each in fields])
+    files = build_files(systems, [(each._library, each.own_files) for each in fields])
     return ownership.with_checksums(files)
 
 

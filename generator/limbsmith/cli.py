@@ -97,7 +97,7 @@ def _sources(names: Sequence[str], options: dict[str, Any]) -> Sequence[Source]:
 @click.option("--ops", metavar="LIST", multiple=True, help="Default: the whole API.")
 @click.option("--prefix", metavar="TEXT", default="", help="Goes before the name.")
 @click.option("--out", metavar="DIR", default=".", help="Default: the current directory.")
-@click.option("--emit", metavar="LIST", multiple=True, help="Add files for cmake, meson or cargo.")
+@click.option("--emit", metavar="LIST", multiple=True, help="Add cmake, meson, cargo or go files.")
 @click.option("--selftest", is_flag=True, help="Add a C file of known answers.")
 @_plan_option
 @click.option("--cpu", metavar="NAME", help="Follow this core's entries, where a plan has several.")
@@ -122,9 +122,9 @@ def generate(
         beside.add(options["prefix"] + request.description.name)
     for source in sources:
         chosen = ",".join(ops) if ops else None
-        generated = api.generate(source, ops=chosen, beside=beside, **options)
-        _check_distinct(generated.files, files, str(source))
-        files |= generated.files
+        generated = api.generate(source, ops=chosen, beside=beside, emit=systems, **options)
+        _check_distinct(generated.own_files, files, str(source))
+        files |= generated.own_files
         fields.append(generated)
     files |= api.shared_build_files(systems, fields)
     notes = summary.notes({each.name: each.notes for each in fields})

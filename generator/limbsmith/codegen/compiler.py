@@ -22,6 +22,7 @@ from .lowering import lower
 from .moves import Move, Schedule
 from .ordering import with_early_stores, without_dead_code
 from .polynomials import Carryless, lower_polynomials
+from .reserved import reserved
 from .selector import Selector
 from .timing import Core, cycles
 from .word_polynomials import WordUnit
@@ -43,7 +44,7 @@ class Compiler(ABC):
         self.carryless = carryless or Carryless()
         self.backend = backend
         self.cores = cores
-        self._callee = lru_cache(maxsize=256)(self._compile_routine)
+        self._callees = lru_cache(maxsize=256)(self._compile_routine)
         self._subroutine = lru_cache(maxsize=256)(self._print_routine)
 
     @abstractmethod
@@ -113,7 +114,10 @@ class Compiler(ABC):
         called = sum(callee.cost for callee in function.calls)
         return float(product ** (1 / len(cores))) + called
 
-    def _compile_routine(self, routine: Routine) -> Callee:
+    def _callee(self, routine: Routine) -> Callee:
+        return self._callees(routine, reserved())
+
+    def _compile_routine(self, routine: Routine, _reserved: frozenset[str]) -> Callee:
         function = replace(self.compile(routine.program), local=True)
         return Callee(f"{routine.name}_{self.backend.name}", routine, function, self.cost(function))
 

@@ -1,22 +1,21 @@
-"""`--emit`: files that build the output with CMake, Meson or Cargo."""
+"""`--emit`: files that build the output with CMake or Meson, and those of other languages."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..description.names import unknown
 from ..description.tables import split_names
-from . import comments, rust
+from . import comments
+from .languages import go, rust
 from .library import Library
 from .render import environment
 
-# The files of each system. There is one of each in a directory, whatever its number of fields.
-SYSTEMS = {
-    "cmake": ("CMakeLists.txt",),
-    "meson": ("meson.build",),
-    "cargo": ("Cargo.toml", "build.rs", "lib.rs"),
-}
+# There is one of each system's files in a directory, whatever its number of fields.
+_BUILD_FILES = {"cmake": "CMakeLists.txt", "meson": "meson.build"}
+_LANGUAGES = {"cargo": rust.crate, "go": go.module}
+SYSTEMS = (*_BUILD_FILES, *_LANGUAGES)
 
 
 @dataclass(frozen=True)
@@ -35,21 +34,30 @@ def systems_named(lists: str | Iterable[str]) -> list[str]:
     return [system for system in SYSTEMS if system in names]
 
 
+def reserved_registers(systems: Collection[str]) -> tuple[str, ...]:
+    """Every file then leaves them alone, so that the code that is proved is the code that runs."""
+    return go.RESERVED if "go" in systems else ()
+
+
+def notes_on(systems: Collection[str], library: Library) -> list[str]:
+    return go.notes(library) if "go" in systems else []
+
+
 def build_files(
     systems: Sequence[str], fields: Sequence[tuple[Library, Mapping[str, str]]]
 ) -> dict[str, str]:
     """`fields` holds each library of the directory, with its files."""
-    parts = []
+    parts, made = [], dict[str, str]()
     for library, files in {each[0].name: each for each in fields}.values():
         selftest = next((name for name in files if name == f"{library.name}_selftest.c"), None)
         c_sources = [name for name in files if name.endswith(".c") and name != selftest]
         parts.append(_Part(library, c_sources, [x for x in files if x.endswith(".S")], selftest))
-    return {
-        name: environment()
-        .get_template(f"build/{name}.j2")
-        .render(
-            parts=parts, made_by=f"{comments.MADE_BY}limbsmith generate --emit {system}", rust=rust
-        )
-        for system in systems
-        for name in SYSTEMS[system]
-    }
+    for system in systems:
+        made_by = f"{comments.MADE_BY}limbsmith generate --emit {system}"
+        if name := _BUILD_FILES.get(system):
+            template = environment().get_template(f"build/{name}.j2")
+            made[name] = template.render(parts=parts, made_by=made_by)
+        else:
+            libraries = [each.library for each in parts]
+            made |= _LANGUAGES[system](libraries, made_by, selftest=bool(parts[0].selftest))
+    return made

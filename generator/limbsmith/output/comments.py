@@ -139,6 +139,13 @@ def host_contract(library: Library, symbol: str) -> list[str]:
     return [*meaning(library, function.contract.op), "", *_wrap(facts)]
 
 
+def host_terms(library: Library, symbol: str) -> list[str]:
+    """The same, where the choice of a back end sees to the CPU."""
+    function = library.host_functions()[symbol]
+    facts = _host_terms(library, symbol, function) + [LEAKS] * leaks(library, symbol)
+    return [*meaning(library, function.contract.op), "", *_wrap(facts)]
+
+
 def _host_terms(library: Library, symbol: str, function: Function) -> list[str]:
     description, procedure = library.description, function.procedure
     if description.ring:

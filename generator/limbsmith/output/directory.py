@@ -49,8 +49,17 @@ def checked(directory: Path, files: Mapping[str, str], is_ours: Ownership) -> di
     """The files to write. A link stays as it is if it leads to the right text."""
     for name, text in files.items():
         with _explained(directory / name):
+            _check_folders(directory, name)
             check_replaceable(directory / name, text, is_ours)
     return {name: text for name, text in files.items() if not (directory / name).is_symlink()}
+
+
+def _check_folders(directory: Path, name: str) -> None:
+    """A link would lead the files out of the directory."""
+    for folder in (directory / each for each in Path(name).parents[:-1]):
+        if folder.is_symlink() or (folder.exists() and not folder.is_dir()):
+            hint = "Move it away, or give the output another directory."
+            raise InputError("is in the place of a folder", source=str(folder), hint=hint)
 
 
 def check_replaceable(path: Path, text: str, is_ours: Ownership) -> None:
@@ -73,12 +82,15 @@ def commit(directory: Path, files: Mapping[str, str], old: Mapping[str, str | No
 
     Each file in `old` is moved to another name, or else removed. The caller holds the lock.
     """
-    staged = {name: directory / f".{name[:80]}.{secrets.token_hex(8)}.tmp" for name in files}
+    staged = {x: directory / f".{Path(x).name[:80]}.{secrets.token_hex(8)}.tmp" for x in files}
     with _signals_deferred():
         try:
             for name, temporary in staged.items():
                 with _explained(directory / name):
                     temporary.write_bytes(files[name].encode())
+            for folder in {(directory / name).parent for name in files}:
+                with _explained(folder):
+                    folder.mkdir(parents=True, exist_ok=True)
             for name, kept in old.items():
                 with _explained(directory / name):
                     if kept:

@@ -74,6 +74,10 @@ class Library:
         return self.within or self.name
 
     @property
+    def with_scalars(self) -> list[Library]:
+        return [self, self.scalars] if self.scalars else [self]
+
+    @property
     def bytes(self) -> int:
         return -(-self.description.bits // 8)
 

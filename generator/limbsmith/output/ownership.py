@@ -6,13 +6,14 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import count
 from pathlib import Path
 
 from . import directory
 from .comments import LICENCE, MADE_BY
 
+_UNMARKED = ("go.sum",)  # which can have no comment, and so is never replaced
 _BANNER = re.compile(rf"(//|;|#) {MADE_BY}limbsmith.*\n")
 _FIELD_IN_BANNER = re.compile(r"(?:(?://|;) .*\n)+(?://|;)\n(?://|;) (\w+):")
 _COMMAND_IN_MANIFEST = re.compile(r'"command":\s*"limbsmith.*\n?')
@@ -21,7 +22,7 @@ _CHECKSUM = re.compile(r'(?:Checksum |"checksum":\s*")([0-9a-f]{16})\b.*\n?')
 
 def with_checksums(files: Mapping[str, str]) -> dict[str, str]:
     """Each file with a line, after its command, by which an edit can be noticed."""
-    return {name: _with_checksum(text) for name, text in files.items()}
+    return {x: y if Path(x).name in _UNMARKED else _with_checksum(y) for x, y in files.items()}
 
 
 def write(out: Path, files: Mapping[str, str]) -> list[str]:
@@ -99,7 +100,17 @@ def _leftovers(out: Path, files: Mapping[str, str]) -> list[str]:
             if is_beside and name not in files:
                 text = directory.read(out / name)
                 leftovers += [name] * (_field(text) is not None and _is_ours(text, files[manifest]))
-    return list(dict.fromkeys(leftovers))
+    return list(dict.fromkeys([*leftovers, *_stale_sources(out, files)]))
+
+
+def _stale_sources(out: Path, files: Mapping[str, str]) -> Iterator[str]:
+    """In the folders of another language, whose tools may build every file that they find."""
+    for folder in sorted({name.split("/")[0] for name in files if "/" in name}):
+        for path in sorted((out / folder).rglob("*")):
+            name = path.relative_to(out).as_posix()
+            is_source = path.suffix in (".rs", ".go", ".s") and not path.is_symlink()
+            if is_source and name not in files and _BANNER.match(directory.read(path)):
+                yield name
 
 
 def _earlier_files(earlier_manifest: str, new_manifest: str) -> list[str]:
@@ -119,4 +130,4 @@ def _spare_name(out: Path, name: str) -> str:
         is_copy = not spare.is_symlink() and directory.read(spare) == directory.read(out / name)
         if is_copy or not os.path.lexists(spare):
             break
-    return spare.name
+    return spare.relative_to(out).as_posix()

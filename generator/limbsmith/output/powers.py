@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from random import Random
+from typing import NamedTuple
 
 from ..maths import traces
-from ..protocols.xtr.traces import OPS, Op, encoded, exponent_bytes
+from ..protocols.xtr.traces import encoded, exponent_bytes
 from .library import Library
 
 
-@dataclass(frozen=True)
-class Powers:
-    ops: dict[str, Op]
+class Powers(NamedTuple):
     inputs: dict[str, bytes]  # by the parameter's name
     results: dict[str, tuple[int, bytes]]  # each op's status and output
 
@@ -33,4 +31,4 @@ def known_powers(library: Library) -> Powers:
     inputs = {name: x.to_bytes(size, "big") for name, x in exponents.items()}
     inputs |= {"trace": trace(5), "traces": b"".join(map(trace, (5, 1, 4, 3)))}
     powers = {"exp": 5 * a, "exp_base": a, "exp_vartime": 5 * a, "exp_double_vartime": 5 * a + b}
-    return Powers(OPS, inputs, {op: result(exponent) for op, exponent in powers.items()})
+    return Powers(inputs, {op: result(exponent) for op, exponent in powers.items()})

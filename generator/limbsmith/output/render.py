@@ -54,8 +54,11 @@ def _sources(library: Library) -> dict[str, str]:
     return files
 
 
-def assembly(library: Library, target: str, group: list[Implementation]) -> str:
-    return _fill(f"asm/{target}.S.j2", library, target=target, group=group)
+def assembly(
+    library: Library, target: str, group: list[Implementation], *, is_bare: bool = False
+) -> str:
+    """A bare file is part of another language's object, so it has no say in that one's notes."""
+    return _fill(f"asm/{target}.S.j2", library, target=target, group=group, is_bare=is_bare)
 
 
 def _fill(template: str, library: Library, **context: object) -> str:

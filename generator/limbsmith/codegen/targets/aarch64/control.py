@@ -7,6 +7,7 @@ from ....ir.procedures.statements import Lanes
 from ...backend import Backend, Kernel
 from ...code import HALF_VECTOR, VECTOR, Function, Memory, Opcode, Placed, Value, Verbatim
 from ...procedures.control import Vectors
+from ...reserved import usable
 from ...selector import Selector
 from ..arm.control import ArmControl, R, line
 from . import addressing, printing
@@ -59,11 +60,8 @@ class _Neon(Vectors):
 
 
 class AArch64Control(ArmControl):
-    isa = AArch64Registers(far=True)
     temporaries = "x0", "x1", "x2", "x3"
     scratch_homes = tuple(f"x{at}" for at in (*range(4, 8), *range(8, 17)))
-    saved_homes = tuple(f"x{at}" for at in range(19, 29))
-    holdable = (*scratch_homes[1:], *saved_homes[4:])
     clobbered = (*temporaries, *scratch_homes, FAR_POINTER, "x30")
     wiped_bytes = "x9"
     timing_stack = 16 + 96  # in a host, the first call asks the system
@@ -73,6 +71,9 @@ class AArch64Control(ArmControl):
 
     def __init__(self, backend: Backend) -> None:
         super().__init__(backend)
+        self.isa = AArch64Registers(far=True)
+        self.saved_homes = usable(f"x{at}" for at in range(19, 29))
+        self.holdable = (*self.scratch_homes[1:], *self.saved_homes[4:])
         if not backend.is_scalar:
             self.vectors, self.vector_state = _Neon(), "_neon"
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...code import GENERAL, HALF_VECTOR, VECTOR, Opcode, Operand, Placed
+from ...reserved import usable
 from ..arm.registers import ArmRegisters
 from . import opcodes
 
@@ -48,7 +49,7 @@ class AArch64Registers(ArmRegisters):
     stores = opcodes.STORE, VECTOR_STORE
 
     def __init__(self, *, far: bool = False) -> None:
-        general = tuple(name for name in _GENERAL if not (far and name == FAR_POINTER))
+        general = usable(name for name in _GENERAL if not (far and name == FAR_POINTER))
         self.banks = {GENERAL: general, VECTOR: _VECTORS, HALF_VECTOR: _VECTORS}
         self.slot_bytes = {GENERAL: 8, VECTOR: 16, HALF_VECTOR: 8}
 

@@ -6,7 +6,7 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from ....ir.contract import Argument, Contract
@@ -50,6 +50,7 @@ class CKernel(Kernel):
     variable_bytes: int = 0
     wide_values: int = 0
     buffer_bytes: int = 0  # of a procedure
+    function: Function | None = field(default=None, compare=False)  # for other languages to print
 
 
 def name_values(code: Sequence[Instruction], arguments: Sequence[Value], word: int) -> Function:
@@ -95,6 +96,7 @@ def print_function(contract: Contract, function: Function, word: int) -> CKernel
         {"c": tuple(INDENT + line for line in head + lines)},
         variable_bytes=(function.frame_bytes + len(words) + 2 * len(wides)) * word // 8,
         wide_values=sum(x[0] == "d" for each in function.code for x in each.outputs),
+        function=function,
     )
 
 

@@ -35,7 +35,7 @@ def cell_type(buffer: ir.Buffer) -> str:
     return "int" if buffer.kind == "status" else f"uint{8 * buffer.shape.unit}_t"
 
 
-def _needed(procedure: st.Procedure) -> set[object]:
+def needed_by(procedure: st.Procedure) -> set[object]:
     """The variables and buffers that anything is worked out from. Compilers warn of the rest."""
     statements = [*st.walk(procedure.body)]
     roots = (st.operands(x) for x in statements if not isinstance(x, st.Assign))
@@ -59,14 +59,21 @@ def _needed(procedure: st.Procedure) -> set[object]:
     return needed
 
 
-def _is_low_bit(word: ir.Word) -> bool:
+def is_low_bit(word: ir.Word) -> bool:
     return isinstance(word, ir.Operation) and word.operator == "&" and word.operands[1] == 1
+
+
+def is_hidden(word: ir.Operation, bits: int) -> bool:
+    """A compiler that sees a word to be a mask or a bit may branch on it."""
+    if word.operator == "-":
+        return word.operands[0] == 0 or is_low_bit(word.operands[0])
+    return word.operator in (">>", "sar") and word.operands[1] == bits - 1
 
 
 class _Printer:
     def __init__(self, procedure: st.Procedure, prefix: str) -> None:
         self._procedure, self._prefix, self._word = procedure, prefix, procedure.word
-        self._type, self._needed = f"uint{procedure.word}_t", _needed(procedure)
+        self._type, self._needed = f"uint{procedure.word}_t", needed_by(procedure)
         self.variables = [x for x in procedure.variables if x in self._needed]
 
     def lines(self) -> Iterator[str]:
@@ -220,13 +227,7 @@ class _Printer:
         return text if is_bare else f"({text})"
 
     def _is_call(self, word: ir.Operation) -> bool:
-        return word.operator not in ("+", "-", "&", "|", "^", ">>") or self._is_hidden(word)
-
-    def _is_hidden(self, word: ir.Operation) -> bool:
-        """A compiler that sees a word to be a mask or a bit may branch on it."""
-        if word.operator == "-":
-            return word.operands[0] == 0 or _is_low_bit(word.operands[0])
-        return word.operator in (">>", "sar") and word.operands[1] == self._word - 1
+        return word.operator not in ("+", "-", "&", "|", "^", ">>") or is_hidden(word, self._word)
 
     def _text(self, word: ir.Word) -> str:
         w = self._word
@@ -242,7 +243,7 @@ class _Printer:
                 return f"({self._type})" * (8 * place.size != w) + self._cell(place)
         assert isinstance(word, ir.Operation)
         text = self._operation(word.operator, *word.operands)
-        return f"ls_hide{w}({text})" if self._is_hidden(word) else text
+        return f"ls_hide{w}({text})" if is_hidden(word, self._word) else text
 
     def _operation(
         self, operator: str, left: ir.Word, right: ir.Word = 0, bits: ir.Word = 0
@@ -251,7 +252,7 @@ class _Printer:
         match operator:
             case "-" if left == 0:
                 return f"0 - ls_hide{w}({self._text(right)})"
-            case "-" if _is_low_bit(left):
+            case "-" if is_low_bit(left):
                 return f"ls_hide{w}({self._text(left)}) - {second}"
             case "select":
                 change = f"({second} ^ {self._operand(bits)}) & ls_mask{w}({first})"
