@@ -101,6 +101,10 @@ class Entry:
     is_formula: bool = False
 
     @property
+    def key(self) -> str:
+        return FORMULA * self.is_formula + self.op
+
+    @property
     def owner(self) -> Type | None:
         return next((each.type for each in self.parameters if each.type), None)
 

@@ -22,7 +22,7 @@ _MOVES = {"x": "MOVD", "w": "MOVW", "s": "FMOVS", "d": "FMOVD", "q": "FMOVQ"}
 _PAIRS = {"x": "{}", "w": "{}W", "s": "F{}S", "d": "F{}D", "q": "F{}Q"}
 _SHIFTS = {"lsl": "<<", "lsr": ">>", "asr": "->"}
 _ADDRESS = re.compile(r"(.*), \[(\w+)(?:, #(-?\w+))?\](!?)(?:, #(\w+))?")
-_MOVK = 0xF2800000
+_MOVK, _SIGN_MASK = 0xF2800000, 0x4F210400
 
 
 def _operand(text: str) -> str:
@@ -52,9 +52,20 @@ def _transfer(mnemonic: str, text: str) -> str:
 def _vector(mnemonic: str, operands: Sequence[str]) -> str:
     if mnemonic == "movi" and operands[1] == "#0":
         return f"VMOVI $0, {_operand(operands[0].split('.')[0] + '.16b')}"
+    if found := re.fullmatch(r"sshr v(\d+)\.4s v(\d+)\.4s #31", " ".join((mnemonic, *operands))):
+        # This one mask would otherwise cost a binary field its PMULL.
+        return f"WORD ${_SIGN_MASK | int(found[2]) << 5 | int(found[1]):#x} // SSHR"
     if (mnemonic := mnemonic.replace("ins", "mov")) not in _VECTOR:
         raise LackingError(f"{mnemonic} on vectors")
     return f"V{mnemonic.upper()} {', '.join(map(_operand, reversed(operands)))}"
+
+
+def _constant(value: int, target: str, suffix: str) -> str:
+    """By the instruction that GNU's assembler picks."""
+    for name, bits in (("MOVZ", value), ("MOVN", ~value % (1 << 32 if suffix else 1 << 64))):
+        if any(0 < bits == bits & 0xFFFF << shift for shift in (0, 16, 32, 48)):
+            return f"{name}{suffix} ${bits:#x}, {target}"
+    return f"MOV{suffix or 'D'} ${value:#x}, {target}"
 
 
 def _scalar(mnemonic: str, operands: Sequence[str]) -> str:
@@ -71,8 +82,13 @@ def _scalar(mnemonic: str, operands: Sequence[str]) -> str:
             return f"WORD ${_MOVK | int(bits) // 16 << 21 | int(first[1:]):#x} // MOVK"
         case "movn" if others == ["$0x0"]:
             return f"MOVD $-1, {first}"
-        case "mov" if others[0].startswith("$") or "RSP" in spelled:
-            return f"{_MOVES[operands[0][0].replace('s', 'x')]} {others[0]}, {first}"
+        case "mov" if others[0].startswith("$"):
+            return _constant(int(others[0][1:], 0), first, "W" * operands[0].startswith("w"))
+        case "mov" if "RSP" in spelled:
+            return f"MOVD {others[0]}, {first}"
+        # Spelled as a sum, it would count towards the linker's limit for frames.
+        case "add" | "sub" if first == others[0] == "RSP":
+            return f"MOVD ${'-' * (mnemonic == 'sub')}{others[1][1:]}(RSP), RSP"
         case "mov":
             name, others = "ORR", ["ZR", *others]
         case "madd" | "msub" | "smaddl" | "umaddl":

@@ -13,6 +13,7 @@ from .syntax import RustSyntax, identifier, signature, wiped
 
 OPERATORS = {"add": "Add", "sub": "Sub", "mul": "Mul", "neg": "Neg"}
 _TAKEN_TYPES = ("Elem", "ElemX8", "Self", "Option", "Default", "From", "PartialEq", "Eq", "Copy")
+_ALIGNMENT = 64  # of an element
 _local = RustSyntax(64).local
 
 
@@ -48,8 +49,7 @@ class Api:
 
     def in_lanes(self, entry: Entry, target: str) -> dict[str, Function]:
         """Its kernel on each of the target's back ends for groups, by their names."""
-        key = "formula:" * entry.is_formula + entry.op
-        chosen = {each.backend for each in self.lanes.on(target)}
+        key, chosen = entry.key, {each.backend for each in self.lanes.on(target)}
         able = (x for x in self.lanes.ranked if x.build.backend in chosen and key in x.functions)
         is_ours = entry.owner in self.groups[:1]
         return {x.build.backend.name: x.functions[key] for x in able if is_ours}
@@ -175,7 +175,8 @@ class Api:
         results = "ls_results, " * bool(entry.returns)
         steps.append(f"self::{entry.name}_batch({results}{', '.join(passed)});")
         steps += (f"*{names[x]} = {group}::from(&{y});" for x, y in typed.items() if x.role != "in")
-        depths = guards.of_group(entry.owner.library, "", entry.op).depths
+        copies = 2 * 8 * (8 * entry.owner.words + _ALIGNMENT) * len(typed)
+        depths = [copies + x for x in guards.of_group(entry.owner.library, "", entry.key).depths]
         body += [f"{wiped(depths)}(|| {{", *(f"    {x}" for x in steps), "});"]
         name, remark = f"{entry.name}_x8", "On each of eight elements." + _result_remark(entry)
         return Item(name, f"pub fn {name}({', '.join(parameters)})", body, entry.comment, remark)

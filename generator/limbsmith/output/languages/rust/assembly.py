@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Iterable
 from itertools import groupby
 
 from ...library import Library
 from .. import listing
+
+# LLVM would exchange these sources for a shorter encoding, which is not the one that was proved.
+_COMMUTED = re.compile(
+    r"(?m)^(?=vp(add[wdq]|and|or|xor|mullw|muludq) +%.mm([89]|1[0-5]), %.mm[0-7], %[xy]mm(\d|1[0-5])$)"
+)
 
 
 def module_assembly(
@@ -31,4 +37,4 @@ def module_assembly(
         own = [listing.renamed(line.text, names) for line in run]
         is_common = formats == listing.EVERY_FORMAT
         texts += own if is_common else [f".if LIMBSMITH_FORMAT & {formats}", *own, ".endif"]
-    return "\n".join(texts), names
+    return _COMMUTED.sub("{vex3} ", "\n".join(texts)), names
