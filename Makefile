@@ -9,7 +9,7 @@ include make/settings.mk
 # The goals run one after another, so that nothing is timed during a build. Each builds in parallel.
 .NOTPARALLEL:
 .PHONY: all help generate check-generated lint test test-all test-python test-kernels bench bundle \
-	verify mutants bench-papers report plot compare timings speed-page bench-curves bench-rings bench-towers test-rings xtr-study tune crossovers integration install fuzz clean
+	verify mutants bench-papers report plot compare timings speed-page bench-curves bench-rings bench-towers bench-languages test-rings xtr-study tune crossovers integration install fuzz clean
 
 VENV := build/venv
 INSTALL = $(TOOLS) sh scripts/install_packages.sh
@@ -38,7 +38,7 @@ NEEDS_python := $(NEEDS_venv) compiler gmp gtest benchmark clang git nasm valgri
 	$(if $(filter x86_64,$(MACHINE_ARCH)),$(NEEDS_bochs) qemu cross:aarch64-linux-gnu cross:arm-linux-gnueabihf)
 
 # The tests of portability and of --emit.
-NEEDS_python += cargo cmake lld llvm meson ninja pkg-config \
+NEEDS_python += cargo go cmake lld llvm meson ninja pkg-config \
 	$(if $(filter x86_64,$(MACHINE_ARCH)),gdb-multiarch powerpc powerpc-libc mingw)
 
 # The tests that the C is constant time as compiled for small cores.
@@ -46,7 +46,7 @@ NEEDS_python += $(if $(filter x86_64,$(MACHINE_ARCH)),clang-19 lld-19 llvm-19 ar
 
 # In CI a missing tool fails its test. Elsewhere these are left out: sshd's package starts a server.
 IN_CI := $(filter true,$(CI))
-NEEDS_python += $(if $(IN_CI),ssh sshd llvm-mca openssl go)
+NEEDS_python += $(if $(IN_CI),ssh sshd llvm-mca openssl)
 
 # The tests of the search for curves.
 NEEDS_python += pari pari-seadata
@@ -71,6 +71,7 @@ help:
 	echo 'make bench-curves the same for every curve and back end; WITHOUT=avx512 masks that'
 	echo 'make bench-rings  the same for the products of cyclic rings'
 	echo 'make bench-towers the same for extension fields, and the rules of each level, ranked'
+	echo 'make bench-languages the same from Rust and from Go, against C and their own libraries'
 	echo 'make bench-papers the same for the methods that the papers compare'
 	echo 'make xtr-study    what the calls of each XTR exponentiation give away'
 	echo 'make crossovers   which rule multiplies integers fastest at each size; BITS= picks sizes'
@@ -130,6 +131,7 @@ mutants: needs-python $(VENV)/dev-tools
 		tests/python/test_verify_mutants.py
 
 test-python: needs-python $(VENV)/dev-tools $(if $(IN_CI),$(VENV)/bin/actionlint)
+	sh scripts/fetch_rust.sh "$$PWD/build/rust"
 	$(VENV)/bin/python -m pytest -q -n $(JOBS) --dist loadfile tests
 
 NEEDS_test_kernels := $(NEEDS_test_program) $(NEEDS_run) $(NEEDS_bochs)
@@ -164,7 +166,7 @@ bench-curves: needs-bench_curves $(VENV)/bin/limbsmith $(if $(STATIC),$(BENCHMAR
 	$(PYTHON) -m scripts.run_races $(CURVES_FOLDER)/bench --json $(CURVES_JSON) $(if $(BRIEF),--brief)
 endif
 
-# The benchmarks of rings and of towers.
+# The benchmarks of rings, of towers and of languages.
 SUBJECT = $(@:bench-%=%)
 CALLS_FOLDER = $(if $(STATIC),$(OBJ),build/$(ARCH))/$(SUBJECT)
 BUILD_CALLS = $(TOOLS) $(VENV)/bin/python -m scripts.$(SUBJECT) --arch $(ARCH) $(GENERATOR_FLAGS)
@@ -182,6 +184,11 @@ bench-rings bench-towers: needs-bench_calls $(VENV)/bin/limbsmith $(if $(STATIC)
 	$(BUILD_CALLS) $(WITH_STATIC_BENCHMARK)
 	$(PYTHON) -m scripts.run_races $(CALLS_FOLDER)/bench --json $(CALLS_JSON)
 endif
+
+NEEDS_bench_languages := $(NEEDS_venv) compiler benchmark cargo go
+bench-languages: needs-bench_languages $(VENV)/bin/limbsmith
+	$(BUILD_CALLS) $(if $(STATIC),--counted)
+	$(PYTHON) -m scripts.run_races $(CALLS_FOLDER)/bench --json $(CALLS_JSON)
 
 # Only a plain `make bench` leads with whole operations, unless CURVES names some.
 MAIN_CURVES := secp256r1 secp384r1 secp521r1 x25519 edwards25519 secp256k1_curve brainpoolP256r1

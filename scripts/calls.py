@@ -1,4 +1,4 @@
-"""What the benchmarks of rings and of towers share: their options, their harness, and linking."""
+"""What the benchmarks of rings, towers and languages share: options, harness and linking."""
 
 from __future__ import annotations
 
@@ -35,12 +35,13 @@ def build_program(
     """`peers` are objects."""
     harness = (f"{options.subject}/entrants", *(["calls/counted"] if options.counted else _TIMED))
     own = [Path("tests/kernels/support/cpu_features.cc"), *(Path(f"bench/{x}.cc") for x in harness)]
-    flags, linked = list[str](), ["-lbenchmark"]
+    flags, linked = [f"-I{options.folder}"], ["-lbenchmark"]
     if options.is_static:
         linked = [*STATIC, *["-latomic"] * (options.arch == "armv7")]
     if options.static:
         include, archive = options.static
-        flags, linked = ["-isystem", include, "-DBENCHMARK_STATIC_DEFINE"], [archive, *linked]
+        flags += ["-isystem", include, "-DBENCHMARK_STATIC_DEFINE"]
+        linked = [archive, *linked]
     with ThreadPoolExecutor(options.jobs) as pool:
         objects = [*pool.map(lambda x: compiled(x, options.folder, flags), (*own, *sources))]
     link([*objects, *peers, *linked], options.folder / ("counted" if options.counted else "bench"))

@@ -130,18 +130,18 @@ def cached(source: str, root: Path, shared: bytes, write: Callable[[Path], objec
         print(f"  GENERATE {source}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
             write(Path(scratch))
-            _mirror(Path(scratch), folder)
+            mirror(Path(scratch), folder)
         stamp.write_text(fingerprint)
     (manifest,) = folder.glob("*.json")
     return Field(read_manifest(manifest), folder)
 
 
-def _mirror(source: Path, destination: Path) -> None:
-    names = {path.name for path in source.iterdir()}
-    if (
-        destination.is_dir()
-        and {path.name for path in destination.iterdir()} - {FINGERPRINT} != names
-    ):
+def mirror(source: Path, destination: Path) -> None:
+    def names(folder: Path) -> set[Path]:
+        files = (x for x in folder.rglob("*") if x.is_file() and x.name != FINGERPRINT)
+        return {path.relative_to(folder) for path in files}
+
+    if destination.is_dir() and names(destination) != names(source):
         shutil.rmtree(destination)
-    for name in names:
+    for name in names(source):
         write_if_changed(destination / name, (source / name).read_bytes())

@@ -21,10 +21,14 @@ class Trial:
 
     def __init__(self, host: Host, swap: Swap, field: Field) -> None:
         self.host, self.swap, self.field = host, swap, field
-        self.assembly = field.assembly(host.tools.arch, ".S").read_text(encoding="utf-8")
-        self.functions = [function["symbol"] for function in field.manifest["host"]]
+        self.assembly, self.functions = self._ours()
         self.figures: dict[str, dict[str, float]] = {}
         self._printed: dict[str, str] = {}  # by the host as it was shipped
+
+    def _ours(self) -> tuple[str, list[str]]:
+        """The assembly, and the functions in it that the host calls."""
+        text = self.field.assembly(self.host.tools.arch, ".S").read_text(encoding="utf-8")
+        return text, [function["symbol"] for function in self.field.manifest["host"]]
 
     def run(self, *, timed: bool) -> None:
         race = Race(self.host, self.swap)
@@ -82,7 +86,7 @@ class Trial:
             files |= {edit.file: host.edited(edit) for edit in self.swap.edits}
             files |= assembly
             # Only a profile with dispatch needs more than its one file.
-            if host.c_source and self.field.manifest["dispatch"]:
+            if host.c_source and self.field.manifest.get("dispatch"):
                 sources = [path.resolve() for path in self.field.c_sources()]
                 files[host.c_source] = "".join(f'#include "{path}"\n' for path in sources)
                 files[host.c_source] += f"/* {sum(path.stat().st_mtime for path in sources)} */\n"
@@ -115,6 +119,17 @@ class Trial:
         print(f"{self.host.name}: {text}", flush=True)
 
 
+class CrateTrial(Trial):
+    """A curve's crate in a host that is written in Rust."""
+
+    def _ours(self) -> tuple[str, list[str]]:
+        catalogue.mirror(self.field.folder, self.host.root / self.swap.crate)
+        return (self.host.root / self.swap.assembly).read_text(encoding="utf-8"), ["scalarmult"]
+
+    def _broken(self, function: str) -> dict[str, str]:
+        return {self.swap.assembly: damage.all_broken(self.assembly, function)}
+
+
 def chosen_swaps(names: Sequence[str], tools: Tools) -> Iterator[tuple[Host, Swap]]:
     """A name is a host's, or one profile's. No names means all."""
     hosts = [kind(tools) for kind in HOSTS]
@@ -145,8 +160,9 @@ def main() -> int:
     figures: dict[str, dict[str, float]] = {}
     for host, swap in chosen_swaps(options.hosts, tools):
         host.prepare()
-        (field,) = catalogue.generate([swap.profile], options.generator, options.jobs)
-        trial = Trial(host, swap, field)
+        flags = ["--emit", "cargo", "--ops", "scalarmult"] * bool(swap.crate)
+        (field,) = catalogue.generate([swap.profile], options.generator, options.jobs, flags)
+        trial = (CrateTrial if swap.crate else Trial)(host, swap, field)
         trial.run(timed=not options.untimed)
         figures |= trial.figures
     if figures:

@@ -1,5 +1,5 @@
-// Functions on long arrays that run here, each with the peers that do the same. The benchmarks of
-// rings and of towers each define what this declares.
+// Functions that run here, each with the peers that do the same. The benchmarks of rings, of towers
+// and of languages each define what this declares.
 #pragma once
 
 #include <cstdint>

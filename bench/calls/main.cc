@@ -1,4 +1,4 @@
-// Races the functions of rings or of towers. Under an emulator, it only checks their results.
+// Races the functions that entrants.h lists. Under an emulator, it only checks their results.
 // It takes Google Benchmark's flags.
 #include <benchmark/benchmark.h>
 

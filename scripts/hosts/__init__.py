@@ -8,5 +8,7 @@ from .host import Host
 from .libsodium import Libsodium
 from .openssl import OpenSsl
 from .pqclean import PqClean
+from .rustcrypto import RustCrypto
 
-HOSTS: tuple[type[Host], ...] = (PqClean, Blst, Libsodium, AwsLc, OpenSsl)  # quickest first
+# Quickest first.
+HOSTS: tuple[type[Host], ...] = (PqClean, Blst, RustCrypto, Libsodium, AwsLc, OpenSsl)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from ..common import HarnessError
 
-_MULTIPLY = re.compile(r"^[ \t]+\w*(?:mul|mla|maal|madd)\w*\b(?!:).*\n", re.M)
+_MULTIPLY = re.compile(r"^[ \t]*\w*(?:mul|mla|maal|madd)\w*\b(?!:).*\n", re.M)
 _LABEL = re.compile(r"^(?=limbsmith_begin |[ \t]*[\w.$()]+:)", re.M)
 _EXPORT = re.compile(r"^[ \t]*\.(?:globa?l|weak)\b.*\n", re.M)
 
@@ -21,15 +21,17 @@ def with_broken_kernels(text: str, symbols: Iterable[str]) -> str:
 
 
 def with_broken_entry(text: str, entry: str, entries: Iterable[str]) -> tuple[str, str]:
-    """Two files in place of one whose entries share code. Only `entry` leads into the broken one.
+    """Two files in place of one whose entries share code. Only `entry` leads into the broken one."""
+    others = [x for x in entries if x != entry]
+    return _exporting(text, others), _exporting(all_broken(text, entry), [entry])
 
-    That one lacks the last multiplication after every label, so its functions and loops are all
-    wrong, whichever of them a dispatcher picks.
-    """
+
+def all_broken(text: str, entry: str) -> str:
+    """Short of the last multiplication after every label, so that any back end is wrong."""
     broken = "".join(map(_without_last_multiplication, _LABEL.split(text)))
     if broken == text:
         raise HarnessError(f"the file that defines {entry} has no multiplication to take out")
-    return _exporting(text, [x for x in entries if x != entry]), _exporting(broken, [entry])
+    return broken
 
 
 def _without_last_multiplication(text: str) -> str:

@@ -57,6 +57,7 @@ class Swap:
     tests: Sequence[Run]
     speed: Sequence[Run]
     spare: str = ""  # another such file, for a broken copy beside the sound one
+    crate: str = ""  # the folder that receives our crate, if the host takes that
 
 
 class Host(ABC):

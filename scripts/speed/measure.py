@@ -66,8 +66,9 @@ def _time_tools(table: Table, arch: str, destination: Path) -> None:
 def _can_run(table: Table, is_cross: bool) -> bool:
     """Only the benchmarks go to a remote, and whole programs are not timed under QEMU."""
     if os.environ.get("HOST"):
-        return table.target.startswith("bench") or table.target == "crossovers"
-    return not is_cross or (table.target not in ("integration", "") and table.name != "signatures")
+        return table.target.startswith(("bench", "crossovers")) and table.name != "languages"
+    is_native = table.target in ("integration", "") or table.name in ("signatures", "languages")
+    return not (is_cross and is_native)
 
 
 def main() -> int:

@@ -29,6 +29,8 @@ _RIVALS = {
     "bike_avx2": "BIKE's AVX2",
     "bike_avx512": "BIKE's AVX-512",
     "blst": "blst",
+    "rustcrypto": "RustCrypto",
+    "go_std": "Go's `crypto/ecdh`",
     "apart": "separate calls",
     "scalar": "own scalar",
 }
@@ -263,6 +265,18 @@ def _towers() -> Table:
     )
 
 
+def _languages() -> Table:
+    lines = []
+    for prefix, code in (("", "assembly"), ("plain_", "fallback")):
+        for (name, title), op in product(_IN_LANGUAGES.items(), ("scalarmult", "mul")):
+            probes = [Probe(prefix + name, op, language, "c") for language in ("rust", "go")]
+            lines.append(Line([title, f"`{op}`", code], probes))
+    peers = ("rust", "rustcrypto"), ("go", "go_std")
+    labels = "P-384", "`scalarmult`", "assembly"
+    lines += [Line(labels, [Probe("secp384r1", "scalarmult", *each)]) for each in peers]
+    return Table("languages", ("Curve", "Op", "Code"), lines, "bench-languages")
+
+
 def _hosts() -> Table:
     fiat = ("carry_mul", "carry_mul_adx", "carry_square", "carry_square_adx")
     s2n = ("mul_p521", "sqr_p521", "mul_p521_alt", "sqr_p521_alt")
@@ -308,6 +322,7 @@ def _integration() -> Table:
     on_hqc = [f"HQC-{level} {op}" for level in (128, 192, 256) for op in kem]
     operations += [("pqclean", op, "PQClean", op) for op in on_hqc]
     operations += [("blst", op, "blst", f"A {op}") for op in ("pairing", "verification")]
+    operations.append(("rustcrypto", "ECDH P-384", "RustCrypto", "P-384 ECDH"))
     lines = [Line(labels, [Probe(host, op, "api", "shipped")]) for host, op, *labels in operations]
     return Table("integration", ("Host", "Operation"), lines, "integration", shows=["ratio"])
 
@@ -326,10 +341,12 @@ def _tools() -> Table:
     return Table("tools", ("Command", "Description"), lines, target="", shows=["cost"])
 
 
+_IN_LANGUAGES = {"secp384r1": "P-384", "x25519": "X25519"}
 _WITH_LIMIT = ("cost", "ratio", "limit")
 _CARRYLESS = ("pclmul_avx", "vpclmul", "vpclmul512", "pmull")
 _MAKERS = (
     *(_primes, _own_c, _montgomery, _polynomial_form, _integers, _crossovers),
-    *(_binary, _fused, _curves, _signatures, _rings, _towers, _hosts, _integration, _tools),
+    *(_binary, _fused, _curves, _signatures, _rings, _towers),
+    *(_languages, _hosts, _integration, _tools),
 )
 TABLES = {table.name: table for table in (make() for make in _MAKERS)}
