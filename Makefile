@@ -130,9 +130,10 @@ mutants: needs-python $(VENV)/dev-tools
 	LIMBSMITH_LONG=1 LIMBSMITH_MUTANTS=85 $(VENV)/bin/python -m pytest -q -rP -n $(JOBS) \
 		tests/python/test_verify_mutants.py
 
+WITH_NEW_GO = sh scripts/fetch_go.sh build/go && PATH="$$PWD/build/go/bin:$$PATH"
 test-python: needs-python $(VENV)/dev-tools $(if $(IN_CI),$(VENV)/bin/actionlint)
 	sh scripts/fetch_rust.sh "$$PWD/build/rust"
-	$(VENV)/bin/python -m pytest -q -n $(JOBS) --dist loadfile tests
+	$(WITH_NEW_GO) $(VENV)/bin/python -m pytest -q -n $(JOBS) --dist loadfile tests
 
 NEEDS_test_kernels := $(NEEDS_test_program) $(NEEDS_run) $(NEEDS_bochs)
 test-kernels: needs-test_kernels $(GENERATOR_IF_NEEDED) $(LIBRARIES_test)
@@ -187,7 +188,7 @@ endif
 
 NEEDS_bench_languages := $(NEEDS_venv) compiler benchmark cargo go
 bench-languages: needs-bench_languages $(VENV)/bin/limbsmith
-	$(BUILD_CALLS) $(if $(STATIC),--counted)
+	$(WITH_NEW_GO) $(BUILD_CALLS) $(if $(STATIC),--counted)
 	$(PYTHON) -m scripts.run_races $(CALLS_FOLDER)/bench --json $(CALLS_JSON)
 
 # Only a plain `make bench` leads with whole operations, unless CURVES names some.

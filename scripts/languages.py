@@ -26,18 +26,25 @@ def main() -> int:
         raise HarnessError("Rust and Go are timed only on the machine that builds them.")
     folder, fingerprint = options.folder, catalogue.generator_fingerprint().hex()
     common = *_CURVES, "--ops", "mul,scalarmult,scalarmult_base", "--emit", "cargo,go"
-    variants = {"native": ("--target", options.arch), "plain": ("--target", "c", "--prefix", "plain_")}
+    variants = {
+        "native": ("--target", options.arch),
+        "plain": ("--target", "c", "--prefix", "plain_"),
+    }
     for name, flags in variants.items():
         stamp = folder / f"{name}.fingerprint"
         if not stamp.is_file() or stamp.read_text() != fingerprint:
-            _call(Path(), options.generator, "generate", *common, *flags, "--out", str(folder / name))
+            _call(
+                Path(), options.generator, "generate", *common, *flags, "--out", str(folder / name)
+            )
             stamp.write_text(fingerprint)
     for path in _LOOPS.glob("*/*"):
         write_if_changed(folder / path.relative_to(_LOOPS), path.read_bytes())
     write_if_changed(folder / "go/go.sum", (folder / "native/go/go.sum").read_bytes())
     _call(folder / "rust", "cargo", "build", "--quiet", "--release", f"--jobs={options.jobs}")
     _call(folder / "go", "go", "build", "-buildvcs=false", "-buildmode=c-archive", "-o", "timed.a")
-    sources = [x for name in variants for x in (folder / name).iterdir() if x.suffix in (".c", ".S")]
+    sources = [
+        x for name in variants for x in (folder / name).iterdir() if x.suffix in (".c", ".S")
+    ]
     archives = folder / "rust/target/release/libtimed.a", folder / "go/timed.a"
     build_program(options, sources, [*map(str, archives)])
     return 0

@@ -21,7 +21,7 @@ def with_broken_kernels(text: str, symbols: Iterable[str]) -> str:
 
 
 def with_broken_entry(text: str, entry: str, entries: Iterable[str]) -> tuple[str, str]:
-    """Two files in place of one whose entries share code. Only `entry` leads into the broken one."""
+    """Two files for one whose entries share code. Only `entry` leads into the broken one."""
     others = [x for x in entries if x != entry]
     return _exporting(text, others), _exporting(all_broken(text, entry), [entry])
 

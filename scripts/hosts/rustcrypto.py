@@ -29,7 +29,7 @@ _MULTIPLY = rf"""\1
             C::FieldElement::from_repr(repr).unwrap()
         }};
         match {_CURVE}::{_CURVE}::checked_scalarmult(&scalar, &point) {{
-            Some(out) => Self {{ x: read(&out[..48]), y: read(&out[48..]), z: C::FieldElement::ONE }},
+            Some(out) => Self {{ x: read(&out[..48]), y: read(&out[48..]), ..Self::GENERATOR }},
             None => Self::IDENTITY,
         }}
     }}"""
@@ -49,7 +49,11 @@ class RustCrypto(Host):
         ]
         assembly = f"{_CRATE}/rust/{_CURVE}/{self.tools.arch}.s"
         tests, speed = [Run([f"out/{x}"]) for x in _TESTS], [Run(["out/speed"])]
-        return [] if self.tools.triplet else [Swap(_CURVE, assembly, edits, tests, speed, crate=_CRATE)]
+        return (
+            []
+            if self.tools.triplet
+            else [Swap(_CURVE, assembly, edits, tests, speed, crate=_CRATE)]
+        )
 
     def fetch(self) -> None:
         folder = peers.FOLDER / "p384"

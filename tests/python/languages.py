@@ -47,18 +47,18 @@ HOST = {
 def descriptions():
     """Each with the back ends to ask for, which keeps them quick. The first names the crate."""
 
-
     field = {"name": "f", "modulus": P, "ops": FIELD_OPS, "formulas": {"move": FORMULA}}
     ring = {"name": "type", "polynomial": "x^70 + 1", "coefficients": 2048, "ops": "mul"}
+    binary = {"name": "gf", "polynomial": "x^65 + x^18 + 1", "ops": "mul,from_bytes,to_bytes"}
     return [
         (field, "adx,x64,avx2x4,a64,a64_neon,c64"),
         (small_curve("prime_order")[0], "x64,avx2x4,a64,c64"),
         (ring, "avx2,asimd,c64"),
         ({"name": "big", "bits": 199, "layout": {"limbs": 4}}, "x64,a64,c64"),
-        ({"name": "gf", "polynomial": "x^65 + x^18 + 1", "ops": "mul,from_bytes,to_bytes"}, "vpclmul,pmull,c32"),
+        (binary, "vpclmul,pmull,c32"),
         (TOWER, "adx,a64,c32"),
         ({"name": "host", "modulus": 2**61 - 1, "host": HOST}, "x64,a64,c64"),
-    ]  # fmt: skip
+    ]
 
 
 def write_project(folder, system):

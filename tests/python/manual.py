@@ -18,7 +18,7 @@ _COMMANDS = ("limbsmith", "make", "pip", "cd", "for", "sudo", "dask", "tar")
 @dataclass(frozen=True)
 class Example:
     line: int
-    language: str  # sh, toml, python, c, json, output or asm; any other is not an example
+    language: str  # sh, toml, python, c, rust, json, output or asm; any other is not an example
     text: str
     mark: str  # long, never, or empty
 

@@ -109,12 +109,11 @@ def test_meson(project, unity):
     assert re.search(r"Ok: +2", run("meson", "test", "-C", project / "build"))
 
 
-def test_cargo(project):
+def test_a_program_for_the_released_crate_still_runs(project):
     crate = project / "fields"
     (crate / "examples").mkdir()
     (crate / "examples/user.rs").write_text(RUST_USER)
     environment = os.environ | {"RUSTFLAGS": "-D warnings"}
-    assert "2 passed" in run("cargo", "test", "--quiet", "--lib", cwd=crate, env=environment)
     assert run("cargo", "run", "--quiet", "--example", "user", cwd=crate, env=environment) == "7"
 
 

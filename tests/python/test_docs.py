@@ -93,6 +93,13 @@ class Reader:
         else:
             run(sys.executable, "-c", text, cwd=self.folder)
 
+    def run_rust(self, text):
+        """A program that uses the page's crate."""
+        (crate,) = (path.parent for path in self.folder.glob("*/Cargo.toml"))
+        (crate / "examples").mkdir(exist_ok=True)
+        (crate / "examples/example.rs").write_text(text, "utf-8")
+        run("cargo", "run", "--quiet", "--example", "example", cwd=crate)
+
     def run_json(self, text):
         json.loads(text)
 

@@ -1,4 +1,4 @@
-"""`--emit go`: the module builds without cgo, keeps Go's rules, and runs the code that was proved."""
+"""`--emit go`: the module needs no cgo, keeps Go's rules, and runs the code that was proved."""
 
 import os
 import re
@@ -13,7 +13,9 @@ from toolchain import run
 import limbsmith
 
 ARCHES = {"x86_64": "amd64", "aarch64": "arm64"}
-pytestmark = pytest.mark.needs("go", "aarch64-linux-gnu-gcc", "x86_64-linux-gnu-gcc", "qemu-aarch64")
+pytestmark = pytest.mark.needs(
+    "go", "aarch64-linux-gnu-gcc", "x86_64-linux-gnu-gcc", "qemu-aarch64"
+)
 
 
 def go(folder, *arguments, arch="amd64", **more):
@@ -74,7 +76,9 @@ def test_it_is_right_under_the_race_detector(module, tags):
 
 
 @long
-@pytest.mark.parametrize("system", ["darwin/arm64", "darwin/amd64", "windows/amd64", "linux/arm", "js/wasm"])
+@pytest.mark.parametrize(
+    "system", ["darwin/arm64", "darwin/amd64", "windows/amd64", "linux/arm", "js/wasm"]
+)
 def test_it_builds_for_other_systems(module, system):
     name, arch = system.split("/")
     go(module[0], "build", "-o", module[0] / "other", "./user", arch=arch, GOOS=name)
@@ -90,13 +94,17 @@ def test_the_code_that_is_proved_leaves_gos_registers_alone(tmp_path):
     options = {"backends": "a64,c64", "ops": "mul,inv"}
     assert re.search(r"\bx28\b", limbsmith.generate("p521", **options).files["p521_aarch64.S"])
     made = limbsmith.generate("p521", emit="go", **options)
-    assert not re.search(r"\b[xwR](18|27|28)\b", made.files["p521_aarch64.S"] + made.files["go/kernels_arm64.s"])
+    assert not re.search(
+        r"\b[xwR](18|27|28)\b", made.files["p521_aarch64.S"] + made.files["go/kernels_arm64.s"]
+    )
     made.write(tmp_path)
     assert limbsmith.verify(tmp_path, jobs=1).ok
 
 
 def test_a_wrong_instruction_fails_the_known_answers_and_the_comparison(tmp_path):
-    limbsmith.generate("p1305", backends="x64,c64", ops="mul", emit="go", selftest=True).write(tmp_path)
+    limbsmith.generate("p1305", backends="x64,c64", ops="mul", emit="go", selftest=True).write(
+        tmp_path
+    )
     path = tmp_path / "go/kernels_amd64.s"
     path.write_text(path.read_text().replace("ADCQ", "ADDQ"))
     go(tmp_path, "test", "-c", "-o", program := tmp_path / "tests")

@@ -56,7 +56,9 @@ def crate(tmp_path_factory):
         ("x86_64", "--features subtle,zeroize", "adx x64"),
         ("x86_64", "--features portable", "c64"),
         ("aarch64", "", "a64"),
-        pytest.param("x86_64", "--release --config profile.release.lto=true", "adx x64", marks=long),
+        pytest.param(
+            "x86_64", "--release --config profile.release.lto=true", "adx x64", marks=long
+        ),
         pytest.param("aarch64", "--release --features portable", "c64", marks=long),
     ],
 )
@@ -80,7 +82,17 @@ def test_a_core_whose_multiplies_vary_gets_other_code(crate):
 def test_rustc_builds_it_alone_for_other_systems(crate, target, tmp_path):
     options = ["--edition=2021", "--crate-type=lib", "--crate-name=f", "-Dwarnings", "--emit=obj"]
     output = tmp_path / "f.o"
-    run(TOOLS / "rustc", *options, "--target", target, "lib.rs", "-o", output, cwd=crate, env=environment())
+    run(
+        TOOLS / "rustc",
+        *options,
+        "--target",
+        target,
+        "lib.rs",
+        "-o",
+        output,
+        cwd=crate,
+        env=environment(),
+    )
     undefined = run("llvm-nm", "-u", "-j", output).split()
     assert re.search(r"\b_toy_scalarmult_[ax]64_", run("llvm-nm", "--defined-only", output))
     assert not [name for name in undefined if re.search(r"_[0-9a-f]{12}$", name)]
@@ -106,10 +118,14 @@ def test_a_wrong_instruction_fails_the_known_answers_and_the_comparison(tmp_path
 
 def test_two_versions_of_a_crate_share_no_symbol():
     texts = (
-        limbsmith.generate("p1305", limbs=limbs, word=64, backends="x64,c64", ops="mul", emit="cargo").files
+        limbsmith.generate(
+            "p1305", limbs=limbs, word=64, backends="x64,c64", ops="mul", emit="cargo"
+        ).files
         for limbs in (3, 5)
     )
-    first, second = ({*re.findall(r"limbsmith_begin (_\w+)", x["rust/p1305/x86_64.s"])} for x in texts)
+    first, second = (
+        {*re.findall(r"limbsmith_begin (_\w+)", x["rust/p1305/x86_64.s"])} for x in texts
+    )
     assert first and first.isdisjoint(second)
 
 
@@ -125,8 +141,13 @@ def test_a_formula_whose_name_is_taken_is_refused(name, tmp_path):
 @long
 @pytest.mark.parametrize(
     "target",
-    ["armv7-unknown-linux-gnueabihf", "aarch64-pc-windows-msvc", "thumbv6m-none-eabi", "riscv32imc-unknown-none-elf"],
-)  # fmt: skip
+    [
+        "armv7-unknown-linux-gnueabihf",
+        "aarch64-pc-windows-msvc",
+        "thumbv6m-none-eabi",
+        "riscv32imc-unknown-none-elf",
+    ],
+)
 def test_it_builds_for_targets_that_have_no_library_here(target, tmp_path):
     limbsmith.generate("x25519", emit="cargo").write(tmp_path)
     cargo(tmp_path, "build", "-Zbuild-std=core", "--target", target, RUSTC_BOOTSTRAP="1")

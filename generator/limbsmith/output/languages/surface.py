@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -10,7 +9,6 @@ from typing import Literal, NamedTuple
 from ...codegen.backend import Backend
 from ...codegen.targets import FALLBACK, TARGETS
 from ...description.ops import FORMULA, POINT_OPS
-from ...errors import InputError
 from ...ir.contract import Argument
 from ...ir.towers.functions import functions_of
 from .. import c_text, comments, curves, towers, xtr
@@ -229,7 +227,9 @@ class Surface:
         levels = {}
         for each in towers.levels(library):
             words = max(word * count // 64 for word, count in each.members.items())
-            levels[each.name] = Type(each.name, "level", each.definition, words, each.bytes, library)
+            levels[each.name] = Type(
+                each.name, "level", each.definition, words, each.bytes, library
+            )
             self.sizes[f"{each.name.upper()}_BYTES"] = each.bytes
         self.types += levels.values()
         for key in library.rankings:
@@ -274,7 +274,9 @@ class Surface:
             choice = self._ranked(symbol, in_mode=is_guarded)
             functions = (each.functions[symbol] for each in choice.ranked)
             types = [None] * len(function.contract.arguments)
-            self._add(symbol, symbol, choice, functions, comments.host_terms(library, symbol), types)
+            self._add(
+                symbol, symbol, choice, functions, comments.host_terms(library, symbol), types
+            )
 
     def _ranked(self, key: str, *, in_mode: bool) -> Choice:
         return self._choice(self.library, self.library.ranked(key), in_mode=in_mode)
@@ -295,7 +297,8 @@ def _passing(argument: Argument, op: str, own: Type | None) -> Passing:
 def layouts(own: Type) -> Iterator[tuple[str, Layout, Layout]]:
     """Of plain integers or a ring: each back end's name, with an operand's and a product's."""
     for each in own.library.single_element():
-        yield each.build.backend.name, *map(Layout.of, (each.build.accepted, each.build.produced))
+        build = each.build
+        yield build.backend.name, Layout.of(build.accepted), Layout.of(build.produced)
 
 
 def spare_bits(own: Type) -> tuple[int, int, int]:
@@ -305,14 +308,3 @@ def spare_bits(own: Type) -> tuple[int, int, int]:
         odd, even = divmod(0x10000 - (1 << description.ring.bits), 0x100)
         return even, odd, 0
     return 0, 0, 0xFF00 >> -description.bits % 8 & 0xFF
-
-
-def camel_case(name: str) -> str:
-    text = "".join(part[:1].upper() + part[1:] for part in name.split("_"))
-    return text if text[:1].isalpha() else "X" + text
-
-
-def check_distinct(names: Iterable[str], language: str) -> None:
-    for name in (name for name, count in Counter(names).items() if count > 1):
-        cause = f"the {language} code would have two things called {name}"
-        raise InputError(cause, key="--emit", hint="Rename the formula, level or function.")

@@ -9,7 +9,8 @@ from ...known_answers import suites_of
 from ...library import Library
 from ...render import environment
 from .. import portable
-from ..surface import Surface, check_distinct, layouts, spare_bits
+from ..names import check_distinct
+from ..surface import Surface, layouts, spare_bits
 from .api import Api
 from .assembly import ARCHES, Assembly, declaration
 from .syntax import GoSyntax, package_name
@@ -52,8 +53,8 @@ def _package(surface: Surface, *, selftest: bool) -> Iterator[tuple[str, str, di
     yield "support.go", "support.go", {}
     others = " && ".join(f"!{arch}" for arch in native)
     elsewhere = f"purego || !gc || {f'({others})' if len(native) > 1 else others}" * bool(native)
-    calls = {"declaration": declaration, "assembly": None, "constraint": elsewhere}
-    yield "calls_other.go", "calls.go", calls
+    calls: dict[str, object] = {"declaration": declaration, "assembly": None}
+    yield "calls_other.go", "calls.go", calls | {"constraint": elsewhere}
     tested: dict[str, tuple[str, Mapping[str, str]]] = {}
     for arch, each in native.items():
         context: dict[str, object] = {"assembly": each, "constraint": _NATIVE}
@@ -63,7 +64,9 @@ def _package(surface: Surface, *, selftest: bool) -> Iterator[tuple[str, str, di
         tested[arch] = _NATIVE, {x.symbol: f"ls_{x.symbol}" for x in each.functions}
     for word in words:
         syntax, roots = GoSyntax(word), surface.portable(word)
-        source = portable.source(syntax, library, {f"ls_portable_{x.name}": y for x, y in roots.items()})
+        source = portable.source(
+            syntax, library, {f"ls_portable_{x.name}": y for x, y in roots.items()}
+        )
         constraint = (_NARROW if word == 32 else f"!({_NARROW})") * bool(words[1:])
         context = {"source": source, "word": word, "constraint": constraint}
         yield f"portable_c{word}.go", "portable.go", context

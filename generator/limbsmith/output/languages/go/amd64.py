@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from ..listing import WIN64
+from ..names import words
 from .arch import Arch, Entry, LackingError, destination
 
 _ARGUMENTS = "DI", "SI", "DX", "CX", "R8", "R9"
-_SIZED = frozenset(
-    """adc adcx add adox and andn bswap bt bzhi cmp dec imul inc lea mov mul mulx neg not or pop push
-    rol ror rorx sar sarx sbb shl shlx shr shrx sub test xchg xor""".split()  # noqa: SIM905
-)
+_SIZED = words("""
+    adc adcx add adox and andn bswap bt bzhi cmp dec imul inc lea mov mul mulx neg not or pop
+    push rol ror rorx sar sarx sbb shl shlx shr shrx sub test xchg xor
+""")
 _RENAMED = {
     "cmovc": "CMOVQCS",
     "cmove": "CMOVQEQ",
@@ -34,10 +35,10 @@ _RENAMED = {
     "shrd": "SHRQ",
 }
 # As is every instruction of AVX and AVX-512, which start with v.
-_UNCHANGED = frozenset(
-    """ldmxcsr lfence movaps movl movq movups mulq paddq pand pclmulqdq pextrq pinsrq por pshufb pshufd
-    pslldq psllq psrldq psrlq psubq punpckhqdq punpcklqdq pxor ret shufpd stmxcsr""".split()  # noqa: SIM905
-)
+_UNCHANGED = words("""
+    ldmxcsr lfence movaps movl movq movups mulq paddq pand pclmulqdq pextrq pinsrq por pshufb
+    pshufd pslldq psllq psrldq psrlq psubq punpckhqdq punpcklqdq pxor ret shufpd stmxcsr
+""")
 _JUMPS = {"ja": "JHI", "jae": "JCC", "jb": "JCS", "je": "JEQ", "jmp": "JMP", "jne": "JNE"}
 _MEMORY = re.compile(r"(.*)\(%(\w+)(?:,%(\w+)(?:,(\d))?)?\)")
 _NUMBERED = re.compile(r"(r\d+|[xyz]mm\d+)([dwb]?)")
@@ -61,7 +62,9 @@ def _operand(text: str) -> str:
     if base == "rip":
         return f"{offset}<>(SB)"
     offset = re.sub(rf"\+\d+\*{WIN64}", "", offset)
-    return f"{offset}({_register(base)[0]})" + (f"({_register(index)[0]}*{scale or 1})" if index else "")
+    return f"{offset}({_register(base)[0]})" + (
+        f"({_register(index)[0]}*{scale or 1})" if index else ""
+    )
 
 
 @lru_cache(maxsize=1 << 14)

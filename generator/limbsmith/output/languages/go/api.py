@@ -1,12 +1,13 @@
-"""A package's public functions. As in filippo.io/edwards25519, a method sets and returns its receiver."""
+"""A package's public functions, in the style of filippo.io/edwards25519."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from ..names import camel_case, check_distinct, words
 from ..portable.syntax import passed_bits
-from ..surface import Entry, Parameter, Surface, Type, camel_case, check_distinct
+from ..surface import Entry, Parameter, Surface, Type
 from .syntax import GoSyntax
 
 _NAMES = {
@@ -36,11 +37,11 @@ _MULTIPLES = {
     "point_mul2_vartime": "VarTimeDoubleScalarBaseMult",
 }
 # What every type has, and the methods to which `go vet` or `fmt` gives a meaning.
-_TAKEN = frozenset(
-    """Set Zero As Error Format GobDecode GobEncode Is MarshalJSON MarshalXML ReadByte ReadFrom
+_TAKEN = words("""
+    Set Zero As Error Format GobDecode GobEncode Is MarshalJSON MarshalXML ReadByte ReadFrom
     ReadRune Scan Seek String UnmarshalJSON UnmarshalXML UnreadByte UnreadRune Unwrap WriteByte
-    WriteTo""".split()  # noqa: SIM905
-)
+    WriteTo
+""")
 _SETS = "sets {} as follows, and returns it."
 _local = GoSyntax(64).local
 
@@ -86,11 +87,17 @@ class Api:
             summary = "does as follows. The limbs must keep these bounds."
             return Item(name, summary, entry.comment, head + " int" * bool(entry.returns), [body])
         body = f"return ls_error({made})"
-        return Item(name, "does as follows. An error stands for -1.", entry.comment, head + " error", [body])
+        return Item(
+            name, "does as follows. An error stands for -1.", entry.comment, head + " error", [body]
+        )
 
     def _methods(self, own: Type) -> Iterator[Item]:
         entries = self.surface.entries_of(own)
-        taken = {*_TAKEN, *_NAMES.values(), *(camel_case(x.op) for x in entries if not x.is_formula)}
+        taken = {
+            *_TAKEN,
+            *_NAMES.values(),
+            *(camel_case(x.op) for x in entries if not x.is_formula),
+        }
         for entry in entries:
             name = camel_case(entry.op)
             if entry.is_formula:
@@ -114,7 +121,9 @@ class Api:
         for own in (x for x in self.surface.types if x.name == "scalar"):
             if {*strings.values()} == {own.bytes} and self.surface.op(own, "to_bytes_be"):
                 types = ", ".join(f"{y} *{'Scalar' if y in strings else 'Point'}" for _, y in given)
-                passed = (f"(*[{own.bytes}]byte)({y}.BytesBE())" if y in strings else y for _, y in given)
+                passed = (
+                    f"(*[{own.bytes}]byte)({y}.BytesBE())" if y in strings else y for _, y in given
+                )
                 head = f"({receiver} *Point) {name}({types}) *Point"
                 body = [f"return {receiver}.{name}Bytes({', '.join(passed)})"]
                 yield Item(name, _SETS.format(receiver), entry.comment, head, body)
@@ -136,7 +145,9 @@ def _setting(entry: Entry, name: str) -> Item:
         summary += " With it comes 1 in place of 0, or 0 in place of -1."
     elif own.role == "inout":
         result, body, summary = "", [made], "does as follows."
-    head = f"({receiver} {_type(own)}) {name}({_parameters({x: names[x] for x in others})}) {result}"
+    head = (
+        f"({receiver} {_type(own)}) {name}({_parameters({x: names[x] for x in others})}) {result}"
+    )
     return Item(name, summary, contract, head.rstrip(), [*_checks(names), *body])
 
 
@@ -164,7 +175,9 @@ def _encoding(entry: Entry, name: str, flag: str = "") -> Iterator[Item]:
     yield Item(name, f"returns {out}.", entry.comment, f"{start} {name}() []byte", body)
     made = _call(entry, names | dict.fromkeys(others, flag))
     body = [f"return {out}[:{made}]"] if entry.returns else [made, f"return {out}[:]"]
-    yield Item(inner, "", (), f"{start} {inner}({out} *[{size}]byte) []byte", [*_checks(names), *body])
+    yield Item(
+        inner, "", (), f"{start} {inner}({out} *[{size}]byte) []byte", [*_checks(names), *body]
+    )
 
 
 def _names(entry: Entry) -> dict[Parameter, str]:

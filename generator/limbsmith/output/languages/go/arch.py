@@ -35,4 +35,6 @@ class Arch(NamedTuple):
 
 def destination(name: str) -> str:
     """Of a jump: a label, or a function of the same file."""
-    return name if name.startswith("at") and name[2:].replace("_", "").isdigit() else f"{name}<>(SB)"
+    return (
+        name if name.startswith("at") and name[2:].replace("_", "").isdigit() else f"{name}<>(SB)"
+    )

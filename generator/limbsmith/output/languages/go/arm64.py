@@ -1,4 +1,4 @@
-"""AArch64 in Go's assembly, where the destination comes last. It lacks most of NEON's multiplies."""
+"""AArch64 in Go's assembly, where the destination comes last."""
 
 from __future__ import annotations
 
@@ -6,17 +6,18 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from ..names import words
 from .arch import Arch, Entry, LackingError, destination
 
 _ARGUMENTS = tuple(f"R{at}" for at in range(8))
-_SCALAR = frozenset(
-    """adc adcs add adds and ands asr bic cmp eor extr lsl lsr mul neg orr rbit rev ror sbc sbcs smulh
-    sub subs tst umulh""".split()  # noqa: SIM905
-)
-_VECTOR = frozenset(
-    """add and bit cmtst dup eor ext mov orr pmull pmull2 shl sub trn1 trn2 uaddw ushr usra uxtl
-    uzp1 uzp2 zip1 zip2""".split()  # noqa: SIM905
-)
+_SCALAR = words("""
+    adc adcs add adds and ands asr bic cmp eor extr lsl lsr mul neg orr rbit rev ror sbc sbcs
+    smulh sub subs tst umulh
+""")
+_VECTOR = words("""
+    add and bit cmtst dup eor ext mov orr pmull pmull2 shl sub trn1 trn2 uaddw ushr usra uxtl
+    uzp1 uzp2 zip1 zip2
+""")
 _FIXED = {"dsb": "DSB $7", "isb": "ISB $15", "nop": "NOOP", "ret": "RET"}
 _MOVES = {"x": "MOVD", "w": "MOVW", "s": "FMOVS", "d": "FMOVD", "q": "FMOVQ"}
 _PAIRS = {"x": "{}", "w": "{}W", "s": "F{}S", "d": "F{}D", "q": "F{}Q"}
@@ -95,7 +96,16 @@ def _scalar(mnemonic: str, operands: Sequence[str]) -> str:
             others = [others[0], others[2], others[1]]
         case "fmov":
             name = "FMOVD"
-        case _ if mnemonic not in (*_SCALAR, "movz", "movn", "movk", "mrs", "msr", "smull", "umull"):
+        case _ if mnemonic not in (
+            *_SCALAR,
+            "movz",
+            "movn",
+            "movk",
+            "mrs",
+            "msr",
+            "smull",
+            "umull",
+        ):
             raise LackingError(mnemonic)
     return f"{name}{'W' * operands[0].startswith('w')} {', '.join((*others[::-1], first))}"
 

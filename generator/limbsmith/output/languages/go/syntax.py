@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 
+from ..names import words
 from ..portable.expressions import Expression, Form, Infix, Let, call, names_in
 from ..portable.syntax import Head, Syntax
 
 # Its keywords, its own types and functions, and the packages that the code imports.
-RESERVED_NAMES = frozenset(
-    """break case chan const continue default defer else fallthrough for func go goto if import
-    interface map package range return select struct switch type var
-    any append bool byte cap clear close comparable complex copy delete error false imag init int
-    int8 int16 int32 int64 iota len main make max min new nil panic print println real recover rune
-    string true uint uint8 uint16 uint32 uint64 uintptr bits unsafe""".split()  # noqa: SIM905
-)
+RESERVED_NAMES = words("""
+    break case chan const continue default defer else fallthrough for func go goto if import
+    interface map package range return select struct switch type var any append bool byte cap
+    clear close comparable complex copy delete error false imag init int int8 int16 int32 int64
+    iota len main make max min new nil panic print println real recover rune string true uint
+    uint8 uint16 uint32 uint64 uintptr bits unsafe
+""")
 _SPECIAL_FOLDERS = "documentation", "internal", "testdata", "vendor"
 _INFIXES = {"plus": "+", "minus": "-", "left": "<<"}
+_FENCES = 256  # the length of `ls_never`
 _RELATIONS = "==", "!=", "<", ">="
 
 
@@ -78,7 +81,15 @@ class GoSyntax(Syntax):
                 return Infix("+-"[name == "subtract"], x, *others)
             case "multiply":
                 return Infix("*", self.cast(x, 64), self.cast(others[0], 64))
+            case "multiply_signed":
+                excess = Infix("<<", self.cast(self.excess(x, *others), 64), 32)
+                return Infix("-", self.helper("multiply", x, *others), excess)
         return super().helper(_INFIXES.get(name, name), x, *others)
+
+    def excess(self, x: Expression, y: Expression) -> Expression:
+        """Of an unsigned product's high word over the signed one's."""
+        signs = (self.helper("shift_signed", each, self.word - 1) for each in (x, y))
+        return Infix("+", *(Infix("&", *each) for each in zip(signs, (y, x), strict=True)))
 
     def define(self, name: str, helper: str, operands: Sequence[Expression]) -> Expression:
         in_pairs = self._pairs.define(name, helper, operands) if self.word == 64 else None
@@ -111,7 +122,9 @@ class GoSyntax(Syntax):
         return call(helper, *arguments, size)
 
     def let(self, statement: Let) -> str:
-        return f"{', '.join(statement.names)} := " * bool(statement.names) + self.show(statement.value)
+        return f"{', '.join(statement.names)} := " * bool(statement.names) + self.show(
+            statement.value
+        )
 
     def variable(self, name: str, value: Expression) -> str:
         return f"var {name} uint{self.word}" + f" = {self.show(value)}" * bool(value)
@@ -127,7 +140,7 @@ class GoSyntax(Syntax):
         return "\n".join([f"{signature(head)} {{", *(self.indent + x for x in body), "}"])
 
     def guard(self, head: Head, work: str, depths: Sequence[int]) -> str:
-        """A stack that grows is copied, and the old one would keep its secrets. So it grows first."""
+        """A stack that grows leaves a copy of its secrets behind, so it is made to grow first."""
         wipe, arguments = f"{work}_wipe", ", ".join(name for name, _ in head.parameters)
         body = [f"{wipe}()", f"{'ls_status := ' * head.returns}{work}({arguments})", f"{wipe}()"]
         zeros = f"ls_keep(unsafe.Pointer(new([{depths[1] // 8 + 32}]uint64)))"
@@ -144,6 +157,7 @@ class _Pairs:
         # Of a sum or a difference of two words, which may yet take a carry.
         self._terms: dict[tuple[str, Expression], tuple[Expression, Expression]] = {}
         self._carries: set[Expression] = set()
+        self._fences = count()
         self._borrows: dict[Expression, str] = {}  # by the high word, which is its negative
 
     def define(self, name: str, helper: str, operands: Sequence[Expression]) -> Expression | None:
@@ -160,14 +174,23 @@ class _Pairs:
                 return to.named(name, Infix("|", *parts))
             case "widen" | "pair":
                 self._halves[name] = x, others[0] if others else 0
-            case "multiply" | "multiply_signed" | "carryless":
+            case "multiply" | "carryless":
                 to.emit((high, low), call(f"ls_{helper}", *operands))
                 self._halves[name] = low, high
+            case "multiply_signed":
+                to.emit((high, low), call("ls_multiply", *operands))
+                signed = to.named(f"ls_{name}s", Infix("-", high, to.excess(*operands)))
+                self._halves[name] = low, signed
             case "add" | "subtract":
                 self._chain(name, "bits.Add64" if helper == "add" else "bits.Sub64", x, others[0])
             case _:
                 return None
         return name
+
+    def _fence(self, value: str) -> None:
+        """Within a block the compiler puts off every sum, and keeps the products in memory."""
+        never = f"ls_never[{next(self._fences) % _FENCES}]"
+        self._to.emit((), Form(f"if {never} {{{{\n\t\tpanic({{}})\n\t}}}}", (value,)))
 
     def _chain(self, name: str, step: str, left: Expression, right: Expression) -> None:
         to, low, high, carry = self._to, f"ls_{name}l", f"ls_{name}h", f"ls_{name}c"
@@ -178,6 +201,7 @@ class _Pairs:
         elif x_high or y_high:
             to.emit((low, carry), call(step, x, y, 0))
             to.emit((high, "_"), call(step, x_high, y_high, carry))
+            self._fence(high)
             return
         else:
             to.emit((low, carry), call(step, x, y, 0))

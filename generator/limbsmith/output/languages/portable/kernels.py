@@ -55,6 +55,7 @@ def print_kernel(to: Syntax, symbol: str, kernel: Kernel) -> str:
     head = Head(to.name_of(symbol), parameters, kernel.contract.returns_int)
     return to.function(head, body)
 
+
 def _instruction(
     to: Syntax, instruction: Placed, arguments: Sequence[Argument], values: Mapping[str, Expression]
 ) -> Expression | None:
@@ -99,5 +100,3 @@ def _instruction(
 
 def _is_signed(argument: Argument) -> bool:
     return min(argument.minimum, default=0) < 0
-
-

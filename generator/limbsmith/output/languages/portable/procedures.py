@@ -24,9 +24,13 @@ class ProcedurePrinter:
     def functions(self, library: Library, function: Function) -> Iterator[str]:
         to, procedure, contract = self._to, self._procedure, self._procedure.contract
         given = {x.name: passed_bits(x) for x in contract.arguments} if contract else {}
-        words = {x: given.get(x.name, 32) for x in procedure.parameters if isinstance(x, ir.Variable)}
+        words = {
+            x: given.get(x.name, 32) for x in procedure.parameters if isinstance(x, ir.Variable)
+        }
         parameters = [
-            (f"ls_given_{x.name}", words[x]) if isinstance(x, ir.Variable) else (to.local(x.name), 0)
+            (f"ls_given_{x.name}", words[x])
+            if isinstance(x, ir.Variable)
+            else (to.local(x.name), 0)
             for x in procedure.parameters
         ]
         head = Head(to.name_of(procedure.symbol), parameters, procedure.result is not None)
@@ -40,7 +44,9 @@ class ProcedurePrinter:
         to, procedure = self._to, self._procedure
         for buffer in filter(self._needed.__contains__, procedure.buffers):
             yield from to.buffer(to.local(buffer.name), buffer.shape.size)
-        for each in filter(self._needed.__contains__, dict.fromkeys((*words, *procedure.variables))):
+        for each in filter(
+            self._needed.__contains__, dict.fromkeys((*words, *procedure.variables))
+        ):
             start = to.widened(f"ls_given_{each.name}", words[each]) if each in words else 0
             yield to.variable(to.local(each.name), start)
         yield from self._body(procedure.body)
@@ -84,7 +90,15 @@ class ProcedurePrinter:
                 yield from (*(self._within("} else", otherwise) if otherwise else ()), "}")
             case st.Hot(body=body) | st.Hold(body=body):
                 yield from self._body(body)
-            case st.Store() | st.Clear() | st.Copy() | st.Move() | st.Swap() | st.Scan() | st.AddRows():
+            case (
+                st.Store()
+                | st.Clear()
+                | st.Copy()
+                | st.Move()
+                | st.Swap()
+                | st.Scan()
+                | st.AddRows()
+            ):
                 yield from [to.show(self._write(statement)) + to.end] * bool(statement.target.size)
             case _:
                 raise AssertionError(f"portable code has no {statement}")

@@ -119,4 +119,3 @@ class Syntax(ABC):
 
     def emit(self, names: tuple[str, ...], value: Expression) -> None:
         self.code.append(Let(names, value))
-

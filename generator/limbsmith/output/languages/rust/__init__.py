@@ -9,7 +9,8 @@ from ...known_answers import suites_of
 from ...library import Library
 from ...render import environment
 from .. import listing, portable
-from ..surface import Surface, check_distinct, layouts, spare_bits
+from ..names import check_distinct
+from ..surface import Surface, layouts, spare_bits
 from .api import Api
 from .assembly import module_assembly
 from .syntax import RustSyntax, crate_name, identifier

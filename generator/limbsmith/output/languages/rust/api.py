@@ -1,4 +1,4 @@
-"""The public functions of a library's module: in place as in C, as methods, and on many elements."""
+"""A module's public functions: in place as in C, as methods, and on many elements."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from ... import batches, guards
 from ...library import Function
+from ..names import camel_case, check_distinct
 from ..portable.syntax import Head, passed_bits
-from ..surface import Choice, Entry, Parameter, Surface, Type, camel_case, check_distinct
+from ..surface import Choice, Entry, Parameter, Surface, Type
 from .syntax import RustSyntax, identifier, signature, wiped
 
 OPERATORS = {"add": "Add", "sub": "Sub", "mul": "Mul", "neg": "Neg"}
@@ -72,9 +73,12 @@ class Api:
 
     def _functions(self, entry: Entry) -> Iterator[Item]:
         owner = entry.owner
-        if self.surface.is_host or not owner or owner.name == "elem":
-            yield self._in_place(entry)
-        elif owner.kind != "point" and not entry.returns:
+        if (
+            self.surface.is_host
+            or not owner
+            or owner.name == "elem"
+            or (owner.kind != "point" and not entry.returns)
+        ):
             yield self._in_place(entry)
         if not owner and not self.surface.is_host:
             yield self._returning(entry, f"checked_{entry.name}")
@@ -89,10 +93,12 @@ class Api:
             item = self._returning(entry, f"ls_{entry.op}")
             yield item._replace(head=item.head.removeprefix("pub "), contract=(), remark="")
             if [x.type for x in entry.parameters] == [own] * 3:
-                body = ["let ls_self = ls::output(self);"]
-                body.append(f"unsafe {{ ls_calls::call_{entry.name}(ls_self, ls_self, ls::input(b)) }};")
+                made = f"ls_calls::call_{entry.name}(r, r, ls::input(b))"
+                body = ["let r = ls::output(self);", f"unsafe {{ {made} }};"]
                 body = ["*self = self.ls_mul(b);"] if own.kind == "integer" else body
-                yield Item(f"{item.name}_assign", f"fn {item.name}_assign(&mut self, b: &Self)", body)
+                yield Item(
+                    f"{item.name}_assign", f"fn {item.name}_assign(&mut self, b: &Self)", body
+                )
 
     def _in_place(self, entry: Entry) -> Item:
         name, is_host = identifier(entry.name), self.surface.is_host
@@ -101,11 +107,16 @@ class Api:
         start = 'pub unsafe extern "C" fn' if is_host else "pub fn"
         head = f"{start} {name}({parameters})" + " -> i32" * bool(entry.returns)
         made = _call(entry, names)
-        body = [*_checks(names), f"unsafe {{ {made} as i32 }}" if entry.returns else f"unsafe {{ {made} }};"]
+        body = [
+            *_checks(names),
+            f"unsafe {{ {made} as i32 }}" if entry.returns else f"unsafe {{ {made} }};",
+        ]
         body += _marks(names)
         if is_host:
             head = f'#[export_name = "{entry.name}"]\n{head}'
-            return Item(name, head, body, entry.comment, "# Safety\n\nThe limbs must keep these bounds.")
+            return Item(
+                name, head, body, entry.comment, "# Safety\n\nThe limbs must keep these bounds."
+            )
         return Item(name, head, body, entry.comment, _panics(entry))
 
     def _returning(self, entry: Entry, name: str) -> Item:
@@ -116,12 +127,16 @@ class Api:
         names = {x: "self" if x is own else _local(x.name) for x in entry.parameters}
         parameters = ["&self" if own.role == "in" else "&mut self"] if own else []
         parameters += (
-            f"{names[x]}: {'bool' if x.passing == 'bit' else _type(x)}" for x in given if x is not own
+            f"{names[x]}: {'bool' if x.passing == 'bit' else _type(x)}"
+            for x in given
+            if x is not own
         )
         body = [*_checks(names), *(f"let mut {names[x]} = {_blank(x)};" for x in outputs)]
         passed = names | {x: f"&mut {names[x]}" for x in outputs}
         passed |= {x: f"{names[x]}.into()" for x in given if x.passing == "bit"}
-        body.append("let ls_status = " * bool(entry.returns) + f"unsafe {{ {_call(entry, passed)} }};")
+        body.append(
+            "let ls_status = " * bool(entry.returns) + f"unsafe {{ {_call(entry, passed)} }};"
+        )
         value, result = _tuple([names[x] for x in outputs]), _tuple([*map(_value_type, outputs)])
         remark = _panics(entry)
         if entry.returns == "length":
@@ -133,9 +148,13 @@ class Api:
         elif entry.returns:
             wanted = int(entry.returns == "truth")
             value, result, remark = f"ls_status == {wanted}", "bool", f"`true` stands for {wanted}."
-        head = f"pub fn {identifier(name)}({', '.join(parameters)})" + f" -> {result}" * bool(result)
+        head = f"pub fn {identifier(name)}({', '.join(parameters)})" + f" -> {result}" * bool(
+            result
+        )
         body += [*_marks(names), *[value] * bool(value)]
-        return Item(identifier(name), "#[must_use]\n" * bool(result) + head, body, entry.comment, remark)
+        return Item(
+            identifier(name), "#[must_use]\n" * bool(result) + head, body, entry.comment, remark
+        )
 
     def _on_slices(self, entry: Entry) -> Item:
         names = {x: _local(x.name) for x in entry.parameters}
@@ -159,7 +178,8 @@ class Api:
         kinds = {"typed": group}
         parameters = ["ls_results: &mut [bool; 8]"] * bool(entry.returns)
         parameters += (
-            f"{y}: {_type(x, kinds.get(x.passing, f'[{_value_type(x)}; 8]'))}" for x, y in names.items()
+            f"{y}: {_type(x, kinds.get(x.passing, f'[{_value_type(x)}; 8]'))}"
+            for x, y in names.items()
         )
         body = [*_checks(names)]
         if self.has_lanes(entry):
@@ -167,10 +187,8 @@ class Api:
             body += [f"if unsafe {{ {made} }} {{", "    return;", "}"]
         typed = {x: f"ls_{at}" for at, x in enumerate(names) if x.type}
         blank = f"[{type_name(entry.owner)}::LS_BLANK; 8]"
-        steps = [
-            f"let {'mut ' * (x.role != 'in')}{y} = {blank if x.role == 'out' else f'{names[x]}.to_array()'};"
-            for x, y in typed.items()
-        ]
+        starts = {x: blank if x.role == "out" else f"{names[x]}.to_array()" for x in typed}
+        steps = [f"let {'mut ' * (x.role != 'in')}{y} = {starts[x]};" for x, y in typed.items()]
         passed = (f"{_reference(x)}{typed[x]}" if x.type else y for x, y in names.items())
         results = "ls_results, " * bool(entry.returns)
         steps.append(f"self::{entry.name}_batch({results}{', '.join(passed)});")
@@ -235,7 +253,9 @@ def _integers(names: Mapping[Parameter, str], role: str) -> list[str]:
 def _checks(names: Mapping[Parameter, str]) -> Iterator[str]:
     """Outside these bounds a kernel's result would be wrong."""
     yield from (f"assert!({y} <= {x.limit});" for x, y in names.items() if x.limit)
-    yield from (f'assert!(!{x}.1, "a product is too long for an operand");' for x in _integers(names, "in"))
+    yield from (
+        f'assert!(!{x}.1, "a product is too long for an operand");' for x in _integers(names, "in")
+    )
 
 
 def _marks(names: Mapping[Parameter, str]) -> list[str]:

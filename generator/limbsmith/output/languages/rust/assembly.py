@@ -12,7 +12,8 @@ from .. import listing
 
 # LLVM would exchange these sources for a shorter encoding, which is not the one that was proved.
 _COMMUTED = re.compile(
-    r"(?m)^(?=vp(add[wdq]|and|or|xor|mullw|muludq) +%.mm([89]|1[0-5]), %.mm[0-7], %[xy]mm(\d|1[0-5])$)"
+    r"(?m)^(?=vp(add[wdq]|and|or|xor|mullw|muludq) +"
+    r"%.mm([89]|1[0-5]), %.mm[0-7], %[xy]mm(\d|1[0-5])$)"
 )
 
 

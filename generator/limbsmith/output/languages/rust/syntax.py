@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from ..names import words
 from ..portable.expressions import Expression, Form, Infix, Let, call
 from ..portable.syntax import Head, Syntax
 
 _NEVER_RAW = "self", "Self", "super", "crate", "_"
-_KEYWORDS = frozenset(
-    """abstract as async await become box break const continue do dyn else enum extern false final
+_KEYWORDS = words("""
+    abstract as async await become box break const continue do dyn else enum extern false final
     fn for gen if impl in let loop macro match mod move mut override priv pub ref return static
-    struct trait true try type typeof unsafe unsized use virtual where while yield""".split()  # noqa: SIM905
-)
+    struct trait true try type typeof unsafe unsized use virtual where while yield
+""")
 # Cargo's own folders, Rust's own crates, and this one's dependencies.
-_TAKEN_CRATES = frozenset(
-    "alloc build core deps examples incremental proc_macro std subtle test zeroize".split()  # noqa: SIM905
-)
+_TAKEN_CRATES = words("""
+    alloc build core deps examples incremental proc_macro std subtle test zeroize
+""")
 
 
 def identifier(name: str) -> str:
@@ -42,7 +43,9 @@ class RustSyntax(Syntax):
                 return pattern.format(*map(self.show, parts))
             case Infix(operator, left, right):
                 sides = left, right
-                texts = (f"({self.show(x)})" if isinstance(x, Infix) else self.show(x) for x in sides)
+                texts = (
+                    f"({self.show(x)})" if isinstance(x, Infix) else self.show(x) for x in sides
+                )
                 return f" {operator} ".join(texts)
         return expression
 
@@ -94,7 +97,8 @@ class RustSyntax(Syntax):
 def wiped(depths: Sequence[int]) -> str:
     """The function that runs a closure, and then overwrites its stack."""
     optimised, plain, wide = depths
-    return f"crate::ls_support::wiped::<{{ crate::ls_support::depth({optimised}, {plain + wide}) }}, _>"
+    depth = f"crate::ls_support::depth({optimised}, {plain + wide})"
+    return f"crate::ls_support::wiped::<{{ {depth} }}, _>"
 
 
 def signature(head: Head) -> str:
