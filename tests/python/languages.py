@@ -182,7 +182,15 @@ def compare_with_proved(binary, folder, target):
     proved = binary.with_name("proved")
     if not (sources := [*folder.glob(f"*_{target}.S")]):
         return set(), {}
-    run(f"{TRIPLETS[target]}-gcc", "-nostdlib", "-static", "-Wl,-e,0", *sources, "-o", proved)
+    run(
+        f"{TRIPLETS[target]}-gcc",
+        "-nostdlib",
+        "-static",
+        "-Wl,-e,0,--unresolved-symbols=ignore-all",
+        *sources,
+        "-o",
+        proved,
+    )
     theirs, ours = dict(_functions(binary, target)), dict(_functions(proved, target))
     shared = {x for x in ours.keys() & theirs.keys() if not x.endswith("_has_dit")}
     differing = {}

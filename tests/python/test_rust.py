@@ -46,7 +46,8 @@ def built(folder, target, *options):
 def crate(tmp_path_factory):
     write_project(folder := tmp_path_factory.mktemp("crate"), "cargo")
     (folder / "examples").mkdir()
-    shutil.copy(USERS / "user.rs", folder / "examples")
+    for program in USERS.glob("*.rs"):
+        shutil.copy(program, folder / "examples")
     return folder
 
 
@@ -67,6 +68,7 @@ def test_a_program_gets_the_right_answers_from_the_proved_code(crate, target, op
     *answers, backend = sorted(run(*programs["user"]).splitlines())
     assert answers == expected() and backend[2:] in backends.split()
     assert "7 passed" in run(*programs["f"])
+    assert run(*programs["wiped"]) == "0"
     shared, differing = compare_with_proved(programs["f"][-1], crate, target)
     assert not differing
     assert (f"toy_scalarmult_{backends.split()[-1]}" in shared) == ("portable" not in options)
@@ -142,7 +144,6 @@ def test_a_formula_whose_name_is_taken_is_refused(name, tmp_path):
 @pytest.mark.parametrize(
     "target",
     [
-        "armv7-unknown-linux-gnueabihf",
         "aarch64-pc-windows-msvc",
         "thumbv6m-none-eabi",
         "riscv32imc-unknown-none-elf",
@@ -151,6 +152,25 @@ def test_a_formula_whose_name_is_taken_is_refused(name, tmp_path):
 def test_it_builds_for_targets_that_have_no_library_here(target, tmp_path):
     limbsmith.generate("x25519", emit="cargo").write(tmp_path)
     cargo(tmp_path, "build", "-Zbuild-std=core", "--target", target, RUSTC_BOOTSTRAP="1")
+
+
+@long
+def test_the_known_answers_run_on_32_bit_arm(tmp_path):
+    limbsmith.generate("x25519", emit="cargo", selftest=True, targets="armv7").write(tmp_path)
+    target = "armv7-unknown-linux-gnueabihf"
+    own = f"CARGO_TARGET_{target.upper().replace('-', '_')}"
+    tools = {f"{own}_LINKER": "arm-linux-gnueabihf-gcc", "RUSTC_BOOTSTRAP": "1"}
+    tools[f"{own}_RUNNER"] = "qemu-arm -L /usr/arm-linux-gnueabihf"
+    assert "1 passed" in cargo(
+        tmp_path, "test", "--lib", "-Zbuild-std", "--target", target, **tools
+    )
+
+
+@pytest.mark.parametrize("name", ["type", "std", "self"])
+def test_a_field_may_have_a_name_that_rust_keeps(name, tmp_path):
+    options = {"backends": "c64", "ops": "add", "emit": "cargo", "selftest": True}
+    limbsmith.generate("p1305", name=name, **options).write(tmp_path)
+    cargo(tmp_path, "check", "--tests")
 
 
 @long

@@ -20,4 +20,4 @@ def camel_case(name: str) -> str:
 def check_distinct(names: Iterable[str], language: str) -> None:
     for name in (name for name, count in Counter(names).items() if count > 1):
         cause = f"the {language} code would have two things called {name}"
-        raise InputError(cause, key="--emit", hint="Rename the formula, level or function.")
+        raise InputError(cause, key="--emit", hint="Rename the field, formula, level or function.")

@@ -13,7 +13,7 @@ from ....codegen.backend import Backend
 from ...assembly import read_only_data
 from ...library import Function
 from .. import listing
-from ..portable.syntax import Head, passed_bits
+from ..portable.syntax import passed_bits, positional_head
 from ..surface import Surface
 from . import amd64, arm64
 from .arch import Entry, LackingError, Slot
@@ -27,9 +27,7 @@ _WIPE_SLACK = 256  # as a procedure overwrites its stack in whole vectors
 
 
 def declaration(name: str, function: Function) -> str:
-    contract = function.contract
-    parameters = [(f"x{at}", passed_bits(x)) for at, x in enumerate(contract.arguments)]
-    return signature(Head(name, parameters, contract.returns_int))
+    return signature(positional_head(name, function.contract))
 
 
 class Assembly:

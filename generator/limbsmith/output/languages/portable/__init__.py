@@ -9,9 +9,10 @@ from ....codegen.backend import KernelLeaf
 from ....ir.procedures.statements import Procedure
 from ...c_text import constant_cells
 from ...library import Function, Library
+from .expressions import call
 from .kernels import print_kernel
 from .procedures import ProcedurePrinter
-from .syntax import Syntax
+from .syntax import Syntax, positional_head
 
 
 class Source(NamedTuple):
@@ -34,5 +35,13 @@ def source(syntax: Syntax, library: Library, roots: Mapping[str, Function]) -> S
     for each in reached.values():
         if isinstance(each, Procedure):
             texts += ProcedurePrinter(syntax, each).functions(*printed[each.symbol])
+    texts += (_twin(syntax, x, y) for x, y in roots.items() if syntax.name_of(y.symbol) != x)
     tables = [(f"ls_{x.name}", 8 * x.shape.unit, constant_cells(x)) for x in syntax.constants]
     return Source(texts, tables)
+
+
+def _twin(syntax: Syntax, name: str, function: Function) -> str:
+    """A second name for one function, as a host may have."""
+    head = positional_head(name, function.contract)
+    made = call(syntax.name_of(function.symbol), *(x for x, _ in head.parameters))
+    return syntax.function(head, ["return " * head.returns + syntax.show(made) + syntax.end])

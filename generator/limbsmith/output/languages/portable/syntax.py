@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ....ir.contract import Argument
+from ....ir.contract import Argument, Contract
 from ....ir.procedures.values import Buffer
 from .expressions import Expression, Infix, Let, call
 
@@ -27,6 +27,11 @@ class Head(NamedTuple):
 
 def passed_bits(argument: Argument) -> int:
     return argument.word if argument.type in ("uint32", "word") else 0
+
+
+def positional_head(name: str, contract: Contract) -> Head:
+    parameters = [(f"x{at}", passed_bits(x)) for at, x in enumerate(contract.arguments)]
+    return Head(name, parameters, contract.returns_int)
 
 
 class Syntax(ABC):

@@ -22,13 +22,14 @@ def crate(libraries: Sequence[Library], made_by: str, *, selftest: bool) -> dict
         return found.render(made_by=made_by, selftest=selftest, identifier=identifier, **context)
 
     surfaces = [*map(Surface, libraries)]
-    check_distinct((identifier(each.name) for each in surfaces), "Rust")
+    shared = "cpu", "support", "words", *["known_answers"] * selftest
+    own = "Encoded", *(f"ls_{name}" for name in shared)
+    check_distinct((*own, *(identifier(each.name) for each in surfaces)), "Rust")
     files = {
         "Cargo.toml": fill("Cargo.toml", name=crate_name(libraries[0].name)),
         "lib.rs": fill("lib.rs", surfaces=surfaces, formats=listing),
     }
-    shared = "cpu.rs", "support.rs", "words.rs", *["known_answers.rs"] * selftest
-    files |= {f"rust/{name}": fill(name) for name in shared}
+    files |= {f"rust/{name}.rs": fill(f"{name}.rs") for name in shared}
     for surface in surfaces:
         for name, template, context in _module(surface, selftest=selftest):
             files[f"rust/{surface.name}/{name}"] = fill(template, surface=surface, **context)

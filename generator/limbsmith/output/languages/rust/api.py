@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ... import batches, guards
 from ...library import Function
 from ..names import camel_case, check_distinct
-from ..portable.syntax import Head, passed_bits
+from ..portable.syntax import passed_bits, positional_head
 from ..surface import Choice, Entry, Parameter, Surface, Type
 from .syntax import RustSyntax, identifier, signature, wiped
 
@@ -67,9 +67,7 @@ class Api:
 
     @staticmethod
     def raw_signature(name: str, function: Function) -> str:
-        contract = function.contract
-        parameters = [(f"x{at}", passed_bits(x)) for at, x in enumerate(contract.arguments)]
-        return signature(Head(name, parameters, contract.returns_int))
+        return signature(positional_head(name, function.contract))
 
     def _functions(self, entry: Entry) -> Iterator[Item]:
         owner = entry.owner
