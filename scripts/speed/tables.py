@@ -270,11 +270,11 @@ def _languages() -> Table:
     for prefix, code in (("", "assembly"), ("plain_", "fallback")):
         for (name, title), op in product(_IN_LANGUAGES.items(), ("scalarmult", "mul")):
             probes = [Probe(prefix + name, op, language, "c") for language in ("rust", "go")]
-            lines.append(Line([title, f"`{op}`", code], probes))
-    peers = ("rust", "rustcrypto"), ("go", "go_std")
-    labels = "P-384", "`scalarmult`", "assembly"
-    lines += [Line(labels, [Probe("secp384r1", "scalarmult", *each)]) for each in peers]
-    return Table("languages", ("Curve", "Op", "Code"), lines, "bench-languages")
+            lines.append(Line([title, f"`{op}`", code, "C"], probes))
+    for language, peer in (("rust", "rustcrypto"), ("go", "go_std")):
+        labels = "P-384", "`scalarmult`", "assembly", _RIVALS[peer]
+        lines.append(Line(labels, [Probe("secp384r1", "scalarmult", language, peer)]))
+    return Table("languages", ("Curve", "Op", "Code", "Rival"), lines, "bench-languages")
 
 
 def _hosts() -> Table:
