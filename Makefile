@@ -168,6 +168,7 @@ bench-curves: needs-bench_curves $(VENV)/bin/limbsmith $(if $(STATIC),$(BENCHMAR
 endif
 
 # The benchmarks of rings, of towers and of languages.
+export NO_RULES
 SUBJECT = $(@:bench-%=%)
 CALLS_FOLDER = $(if $(STATIC),$(OBJ),build/$(ARCH))/$(SUBJECT)
 BUILD_CALLS = $(TOOLS) $(VENV)/bin/python -m scripts.$(SUBJECT) --arch $(ARCH) $(GENERATOR_FLAGS)

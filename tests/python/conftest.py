@@ -39,6 +39,22 @@ SAMPLED = {
     "test_two_fields_build_cleanly_and_link_together": 2,
     "test_the_selftest_passes_and_names_a_broken_kernel": 2,
     "test_the_whole_api": 3,
+    "test_small_curves_on_each_target": 2,
+    "test_aws_lcs_jacobian_multiples": 3,
+    "test_every_pair_and_every_string": 4,
+    "test_each_symbol_is_defined_once": 2,
+    "test_the_users_rules_are_followed_and_give_right_and_proved_code": 3,
+    "test_each_accepts_what_the_other_signs": 2,
+    "test_affine_big_endian_bytes_in_another_order": 2,
+    "test_it_is_proved_and_a_wrong_copy_is_not": 2,
+    "test_a_tiny_curve": 3,
+    "test_methods_and_reductions": 2,
+    "test_every_block_remainder": 2,
+    "test_a_wrong_instruction_is_found": 2,
+    "test_code_is_not_proved_against_another_manifest": 2,
+    "test_every_point_and_every_scalar": 2,
+    "test_jacobian_points_in_montgomerys_form_with_long_scalars": 2,
+    "test_every_point_of_a_small_curve": 2,
 }
 
 

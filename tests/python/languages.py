@@ -3,11 +3,13 @@
 import os
 import re
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 from click.testing import CliRunner
 from curve_reference import Polynomials, Reference
 from elftools.elf.elffile import ELFFile
+from random_descriptions import FAMILIES, generated
 from test_curves_small import small_curve
 from toolchain import run
 from tower_reference import Tower
@@ -20,6 +22,7 @@ LONG = bool(os.environ.get("LIMBSMITH_LONG"))
 ROOT = Path(__file__).parents[2]
 USERS = ROOT / "tests/languages"
 TRIPLETS = {"x86_64": "x86_64-linux-gnu", "aarch64": "aarch64-linux-gnu"}
+SOURCES = *limbsmith.catalogue().descriptions, *range(3 * len(FAMILIES))
 P = 2**127 - 1
 # Its names are keywords, and the formula has more arguments than registers pass.
 FORMULA = {
@@ -71,6 +74,16 @@ def write_project(folder, system):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
     return [note for each in fields for note in each.notes]
+
+
+def any_description(system, source):
+    """One of the catalogue by its name, or a random one by its seed."""
+    options = {"emit": system, "selftest": True}
+    if isinstance(source, str):
+        return limbsmith.generate(source, targets="x86_64,aarch64", **options)
+    return next(
+        filter(None, (generated(x, **options) for x in count(source, 1000 * len(FAMILIES))))
+    )
 
 
 def generate(*arguments):

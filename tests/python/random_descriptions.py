@@ -178,12 +178,12 @@ def random_description(seed):
     return description, [backend.name for backend in backends]
 
 
-def generated(seed):
+def generated(seed, **options):
     """For one back end. None if the generator refuses all, as it does a layout that overflows."""
     description, backends = random_description(seed)
     for backend in backends:
         try:
-            return limbsmith.generate(description, backends=backend)
+            return limbsmith.generate(description, backends=backend, **options)
         except limbsmith.InputError as refusal:
             assert "certified" not in str(refusal), (description, backend, refusal)
     return None

@@ -169,7 +169,7 @@ def test_the_selftest_covers_a_curve(tmp_path):
     assert run(tmp_path / "selftest") == "x25519: passed\n"
 
     source = tmp_path / "x25519_selftest.c"
-    source.write_text(re.sub(r"(curve_scalar\[\] = \{\s+)", r"\g<1>8 ^ ", source.read_text()))
+    source.write_text(re.sub(r"(?=0xcdu, 0x7u, 0x2cu)", "8 ^ ", source.read_text()))
     run("cc", *sources(tmp_path), "-o", "selftest", cwd=tmp_path)
     result = subprocess.run([tmp_path / "selftest"], capture_output=True, text=True, check=False)
     assert "x25519_scalarmult_c64 gave a wrong answer" in result.stderr

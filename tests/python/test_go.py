@@ -6,7 +6,16 @@ import shutil
 import subprocess
 
 import pytest
-from languages import LONG, USERS, compare_with_proved, expected, generate, write_project
+from languages import (
+    LONG,
+    SOURCES,
+    USERS,
+    any_description,
+    compare_with_proved,
+    expected,
+    generate,
+    write_project,
+)
 from searching import long
 from toolchain import run
 
@@ -135,9 +144,9 @@ def test_nothing_is_written_through_what_has_the_folders_name(tmp_path, kind):
 
 
 @long
-@pytest.mark.parametrize("name", limbsmith.catalogue().descriptions)
-def test_the_catalogue(name, tmp_path):
-    limbsmith.generate(name, emit="go", selftest=True, targets="x86_64,aarch64").write(tmp_path)
+@pytest.mark.parametrize("source", SOURCES)
+def test_any_description(source, tmp_path):
+    any_description("go", source).write(tmp_path)
     assert not run("gofmt", "-d", tmp_path / "go")
     assert "--- PASS" in known_answers(tmp_path, arch="386")
     for target, arch in ARCHES.items():

@@ -81,13 +81,15 @@ def test_the_crate_is_marked_as_the_manifest_is(tmp_path, source, ops):
     manifest, crate = json.loads((tmp_path / "f.json").read_text()), tmp_path / "lib.rs"
     loops = manifest.get("curve") or manifest.get("xtr") or {"functions": []}
     leaking = {x["op"] for x in manifest["kernels"] + loops["functions"] if not x["constant_time"]}
-    found = re.findall(r"^((?: *///.*\n)*) *(?:pub )?fn (\w+)\(", text := crate.read_text(), re.M)
+    text = (tmp_path / "rust/f/mod.rs").read_text()
+    found = re.findall(r"^((?: *///.*\n)*)(?: *#.*\n)* *pub .*fn (\w+)\(", text, re.M)
+    found = [(x, re.sub("^(checked|host)_|_(batch|x8)$", "", name)) for x, name in found]
     assert found
     for comment, name in found:
-        assert (MARK in comment) == (re.sub("^(f|host)_", "", name) in leaking), name
-    front = "".join(re.findall(r"^//!.*", text, re.M))
+        assert (MARK in comment) == (name in leaking), name
+    front = "".join(re.findall(r"^//!.*", crate.read_text(), re.M))
     listed = set(re.findall(r"`f::(?:host_)?(\w+)`", front))
-    assert listed == leaking & {re.sub("^(f|host)_", "", name) for _, name in found}
+    assert listed == leaking & {name for _, name in found}
     assert (MARK in front) == bool(leaking)
     run(
         "rustc",

@@ -28,8 +28,11 @@ def field(modulus="2^61 - 1", name="fe", targets="x86_64", emit="cmake,meson,car
 
 def contents(folder):
     return {
-        x.name: x.readlink() if x.is_symlink() else x.is_dir() or x.read_bytes().decode()
-        for x in folder.iterdir()
+        str(x.relative_to(folder)): (
+            x.readlink() if x.is_symlink() else x.is_dir() or x.read_bytes().decode()
+        )
+        for x in folder.rglob("*")
+        if not x.is_dir() or x.is_symlink() or not any(x.iterdir())
     }
 
 
@@ -55,7 +58,8 @@ def assert_refused(folder, name, generated=None):
 def test_no_file_of_the_users_is_replaced(tmp_path, text, beside_earlier_output):
     assert len(field().files) > 10
     for name in field().files:
-        (folder := tmp_path / name).mkdir()
+        folder = tmp_path / name.replace("/", "-")
+        (folder / name).parent.mkdir(parents=True)
         if beside_earlier_output:
             field("2^89 - 1").write(folder)
         (folder / name).write_text(text)
@@ -100,6 +104,7 @@ def without_checksum(text):
 )
 def test_earlier_output_is_replaced_without_a_trace(tmp_path, stored):
     for name, text in field("2^89 - 1", targets="aarch64").files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(stored(text).encode())
     assert field().write(tmp_path) == []
     assert contents(tmp_path) == field().files

@@ -8,7 +8,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from languages import LONG, ROOT, USERS, compare_with_proved, expected, generate, write_project
+from languages import (
+    LONG,
+    ROOT,
+    SOURCES,
+    USERS,
+    any_description,
+    compare_with_proved,
+    expected,
+    generate,
+    write_project,
+)
 from searching import long
 from toolchain import missing, run
 
@@ -174,9 +184,9 @@ def test_a_field_may_have_a_name_that_rust_keeps(name, tmp_path):
 
 
 @long
-@pytest.mark.parametrize("name", limbsmith.catalogue().descriptions)
-def test_the_catalogue(name, tmp_path):
-    limbsmith.generate(name, emit="cargo", selftest=True, targets="x86_64,aarch64").write(tmp_path)
+@pytest.mark.parametrize("source", SOURCES)
+def test_any_description(source, tmp_path):
+    any_description("cargo", source).write(tmp_path)
     cargo(tmp_path, "clippy", "--features=subtle,zeroize")
     for target in RUNNING:
         (command,) = built(tmp_path, target, "--tests").values()

@@ -20,6 +20,7 @@ from limbsmith import resources
 LONG = bool(os.environ.get("LIMBSMITH_LONG"))
 ROOT = Path(__file__).parents[2]
 # Small enough to try every exponent. The order is 109.
+BYTES = r"uint8_t \w+_input\d+\[\] = \{\s+"
 TINY = {"name": "tiny", "modulus": 64919, "xtr": {"order": 109, "base": [45149, 64816]}}
 
 
@@ -155,7 +156,7 @@ def test_the_selftest_covers_the_functions(tmp_path):
     run(*build)
     assert run(tmp_path / "selftest") == "tiny: passed\n"
     source = tmp_path / "tiny_selftest.c"
-    source.write_text(re.sub(r"(xtr_in_\w+\[\] = \{\s+)", r"\g<1>8 ^ ", source.read_text()))
+    source.write_text(re.sub(BYTES, lambda x: f"{x[0]}{x.start() % 15 + 1} ^ ", source.read_text()))
     run(*build)
     failed = subprocess.run([tmp_path / "selftest"], capture_output=True, text=True).stderr
     for op in ("exp", "exp_base", "trace_check", "exp_vartime", "exp_double_vartime"):

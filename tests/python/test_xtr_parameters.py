@@ -141,4 +141,7 @@ def test_rust_gets_the_functions():
     files = limbsmith.generate(
         decode_toml(find(32, "montgomery").description("small").encode()), targets="c", emit="cargo"
     ).files
-    assert "(out: &mut [u8; 8], a: &[u8; 3], b: &[u8; 3], traces: &[u8; 32])" in files["lib.rs"]
+    assert (
+        "(out: &mut [u8; 8], a: &[u8; 3], b: &[u8; 3], traces: &[u8; 32])"
+        in files["rust/small/mod.rs"]
+    )

@@ -12,27 +12,20 @@ from .arch import Arch, Entry, LackingError, destination
 
 _ARGUMENTS = "DI", "SI", "DX", "CX", "R8", "R9"
 _SIZED = words("""
-    adc adcx add adox and andn bswap bt bzhi cmp dec imul inc lea mov mul mulx neg not or pop
-    push rol ror rorx sar sarx sbb shl shlx shr shrx sub test xchg xor
+    adc adcx add adox and bswap bzhi cmp imul lea mov mul mulx neg not or pop push sar sbb shl shr
+    sub test xor
 """)
 _RENAMED = {
-    "cmovc": "CMOVQCS",
-    "cmove": "CMOVQEQ",
     "cmovne": "CMOVQNE",
     "imulq": "IMULQ",
     "movabs": "MOVQ",
-    "movd": "MOVL",
     "movdqa": "MOVO",
     "movdqu": "MOVOU",
-    "movslq": "MOVLQSX",
     "movzbl": "MOVBLZX",
     "movzwl": "MOVWLZX",
-    "nop": "BYTE $0x90",
     "pslld": "PSLLL",
     "psrad": "PSRAL",
     "psrld": "PSRLL",
-    "shld": "SHLQ",
-    "shrd": "SHRQ",
 }
 # As is every instruction of AVX and AVX-512, which start with v.
 _UNCHANGED = words("""

@@ -11,14 +11,14 @@ from .arch import Arch, Entry, LackingError, destination
 
 _ARGUMENTS = tuple(f"R{at}" for at in range(8))
 _SCALAR = words("""
-    adc adcs add adds and ands asr bic cmp eor extr lsl lsr mul neg orr rbit rev ror sbc sbcs
-    smulh sub subs tst umulh
+    adc adcs add adds and asr cmp eor extr lsl lsr movk movn movz mrs msr mul neg orr rev sbc sbcs
+    smulh smull sub subs tst umulh
 """)
 _VECTOR = words("""
     add and bit cmtst dup eor ext mov orr pmull pmull2 shl sub trn1 trn2 uaddw ushr usra uxtl
     uzp1 uzp2 zip1 zip2
 """)
-_FIXED = {"dsb": "DSB $7", "isb": "ISB $15", "nop": "NOOP", "ret": "RET"}
+_FIXED = {"dsb": "DSB $7", "isb": "ISB $15", "ret": "RET"}
 _MOVES = {"x": "MOVD", "w": "MOVW", "s": "FMOVS", "d": "FMOVD", "q": "FMOVQ"}
 _PAIRS = {"x": "{}", "w": "{}W", "s": "F{}S", "d": "F{}D", "q": "F{}Q"}
 _SHIFTS = {"lsl": "<<", "lsr": ">>", "asr": "->"}
@@ -92,20 +92,11 @@ def _scalar(mnemonic: str, operands: Sequence[str]) -> str:
             return f"MOVD ${'-' * (mnemonic == 'sub')}{others[1][1:]}(RSP), RSP"
         case "mov":
             name, others = "ORR", ["ZR", *others]
-        case "madd" | "msub" | "smaddl" | "umaddl":
+        case "madd" | "msub":
             others = [others[0], others[2], others[1]]
         case "fmov":
             name = "FMOVD"
-        case _ if mnemonic not in (
-            *_SCALAR,
-            "movz",
-            "movn",
-            "movk",
-            "mrs",
-            "msr",
-            "smull",
-            "umull",
-        ):
+        case _ if mnemonic not in _SCALAR:
             raise LackingError(mnemonic)
     return f"{name}{'W' * operands[0].startswith('w')} {', '.join((*others[::-1], first))}"
 

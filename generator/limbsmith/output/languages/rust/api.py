@@ -89,7 +89,7 @@ class Api:
                 yield self._returning(entry, entry.op)
                 continue
             item = self._returning(entry, f"ls_{entry.op}")
-            yield item._replace(head=item.head.removeprefix("pub "), contract=(), remark="")
+            yield item._replace(head=item.head.replace("pub fn", "fn"), contract=(), remark="")
             if [x.type for x in entry.parameters] == [own] * 3:
                 made = f"ls_calls::call_{entry.name}(r, r, ls::input(b))"
                 body = ["let r = ls::output(self);", f"unsafe {{ {made} }};"]
