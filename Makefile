@@ -24,7 +24,8 @@ CXX_SOURCES = $(filter-out tests/python/released_%, \
 
 # What each goal needs of the system, as scripts/install_packages.sh names it.
 NEEDS_venv := python venv certificates
-NEEDS_build := python compiler$(if $(CROSS),:$(TRIPLET)) $(if $(DESC),$(NEEDS_venv))
+NEEDS_build := python compiler$(if $(CROSS),:$(TRIPLET)) $(if $(DESC),$(NEEDS_venv)) \
+	$(if $(IS_LONG_ON_ARMV7),lld)
 NEEDS_run := $(if $(HOST),ssh,$(if $(EMULATED),qemu))
 NEEDS_bochs := $(if $(HOST),,$(if $(filter x86_64,$(ARCH)),bochs bochs-term))
 NEEDS_test_program := $(NEEDS_build) $(if $(CROSS),xz,gmp) \

@@ -46,6 +46,10 @@ else
     LIBRARY_INCLUDES := -DLIMBSMITH_OPENSSL_MISSING
   endif
 endif
+# Past 16 MB, GNU ld sends a Thumb call of the C library's memcpy there in the wrong mode.
+ifneq ($(IS_LONG_ON_ARMV7),)
+  LINK_FLAGS += -fuse-ld=lld -B$(dir $(shell command -v ld.lld))
+endif
 ifneq ($(GMP_PREFIX),)
   LIBRARY_INCLUDES += -isystem $(GMP_PREFIX)/include
   LINK_FLAGS += -L$(GMP_PREFIX)/lib

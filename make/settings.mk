@@ -95,6 +95,7 @@ override OLD := $(value OLD)
 override NEW := $(value NEW)
 override CORE := $(value CORE)
 export DESC FILTER JSON OLD NEW CORE WITHOUT HOST NO_INSTALL SSH GOOGLETEST_SOURCE
+IS_LONG_ON_ARMV7 := $(and $(filter armv7,$(ARCH)),$(filter all fields,$(DESC)))
 # QEMU reads this variable itself, and refuses an empty one.
 ifdef QEMU_CPU
   export QEMU_CPU

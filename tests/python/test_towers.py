@@ -147,6 +147,12 @@ def test_the_bundled_cyclotomic_square_squares_in_its_subgroup(name):
     assert fields.formula(formula, [a])[0].terms != (a**2).terms
 
 
+def test_the_c_of_a_long_prime_has_the_routines_that_it_calls(tmp_path):
+    table = tower(with_rule(), 2**1279 - 1, ops=["fp2_sqr"])
+    limbsmith.generate(table, backends="c32").write(tmp_path)
+    run("cc", "-c", *STRICT, "t_c32.c", cwd=tmp_path)
+
+
 PROGRAM = """
 #include <stdio.h>
 #include <string.h>

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..codegen.backend import Backend, Kernel
+from ..codegen.backend import Backend, Kernel, Subroutine
 from ..codegen.targets import ASSEMBLY_TARGETS
 from ..description import Description
 from ..description.model import HostFunction
@@ -43,6 +43,11 @@ class Implementation:
     @property
     def kernels(self) -> list[Function]:
         return [x for x in (*self.functions.values(), *self.helpers) if not x.procedure]
+
+    @property
+    def routines(self) -> list[Subroutine]:
+        """All that its kernels call, each after its own callees."""
+        return [*{x.symbol: x for each in self.kernels for x in each.kernel.routines}.values()]
 
     @property
     def needs_fixed_time_mul(self) -> bool:
