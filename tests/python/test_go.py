@@ -37,6 +37,10 @@ def known_answers(folder, *options, arch="amd64"):
     return go(folder, "test", "-v", "-vet=off", *emulator, *options, "./...", arch=arch)
 
 
+def left_out(notes):
+    return {*re.findall(r"(\w+) in Go", " ".join(notes))}
+
+
 @pytest.fixture(scope="module")
 def module(tmp_path_factory):
     notes = write_project(folder := tmp_path_factory.mktemp("module"), "go")
@@ -95,7 +99,7 @@ def test_it_builds_for_other_systems(module, system):
 
 def test_a_back_end_that_go_cannot_assemble_is_left_out_with_a_note(module):
     folder, notes = module
-    assert any("a64_neon in Go" in note for note in notes)
+    assert left_out(notes) == {"a64_neon", "asimd"}
     assert "a64_neon" not in (folder / "go/kernels_arm64.s").read_text()
 
 
@@ -146,7 +150,8 @@ def test_nothing_is_written_through_what_has_the_folders_name(tmp_path, kind):
 @long
 @pytest.mark.parametrize("source", SOURCES)
 def test_any_description(source, tmp_path):
-    any_description("go", source).write(tmp_path)
+    (made := any_description("go", source)).write(tmp_path)
+    assert left_out(made.notes) <= {"a64_neon", "a64_neonx2", "asimd"}
     assert not run("gofmt", "-d", tmp_path / "go")
     assert "--- PASS" in known_answers(tmp_path, arch="386")
     for target, arch in ARCHES.items():

@@ -23,6 +23,7 @@ _RENAMED = {
     "movdqu": "MOVOU",
     "movzbl": "MOVBLZX",
     "movzwl": "MOVWLZX",
+    "nop": "BYTE $0x90",
     "pslld": "PSLLL",
     "psrad": "PSRAL",
     "psrld": "PSRLL",

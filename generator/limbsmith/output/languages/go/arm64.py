@@ -18,7 +18,7 @@ _VECTOR = words("""
     add and bit cmtst dup eor ext mov orr pmull pmull2 shl sub trn1 trn2 uaddw ushr usra uxtl
     uzp1 uzp2 zip1 zip2
 """)
-_FIXED = {"dsb": "DSB $7", "isb": "ISB $15", "ret": "RET"}
+_FIXED = {"dsb": "DSB $7", "isb": "ISB $15", "nop": "NOOP", "ret": "RET"}
 _MOVES = {"x": "MOVD", "w": "MOVW", "s": "FMOVS", "d": "FMOVD", "q": "FMOVQ"}
 _PAIRS = {"x": "{}", "w": "{}W", "s": "F{}S", "d": "F{}D", "q": "F{}Q"}
 _SHIFTS = {"lsl": "<<", "lsr": ">>", "asr": "->"}
