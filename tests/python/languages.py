@@ -17,6 +17,7 @@ from tower_reference import Tower
 import limbsmith
 from limbsmith.api import shared_build_files
 from limbsmith.cli import main
+from limbsmith.errors import UnsupportedError
 
 LONG = bool(os.environ.get("LIMBSMITH_LONG"))
 ROOT = Path(__file__).parents[2]
@@ -80,7 +81,10 @@ def any_description(system, source):
     """One of the catalogue by its name, or a random one by its seed."""
     options = {"emit": system, "selftest": True}
     if isinstance(source, str):
-        return limbsmith.generate(source, targets="x86_64,aarch64", **options)
+        try:
+            return limbsmith.generate(source, targets="x86_64,aarch64", **options)
+        except UnsupportedError:  # some layouts suit only ARMv7
+            return limbsmith.generate(source, **options)
     return next(
         filter(None, (generated(x, **options) for x in count(source, 1000 * len(FAMILIES))))
     )

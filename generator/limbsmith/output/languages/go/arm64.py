@@ -56,7 +56,7 @@ def _vector(mnemonic: str, operands: Sequence[str]) -> str:
     if found := re.fullmatch(r"sshr v(\d+)\.4s v(\d+)\.4s #31", " ".join((mnemonic, *operands))):
         # This one mask would otherwise cost a binary field its PMULL.
         return f"WORD ${_SIGN_MASK | int(found[2]) << 5 | int(found[1]):#x} // SSHR"
-    if (mnemonic := mnemonic.replace("ins", "mov")) not in _VECTOR:
+    if (mnemonic := "mov" if mnemonic in ("ins", "umov") else mnemonic) not in _VECTOR:
         raise LackingError(f"{mnemonic} on vectors")
     return f"V{mnemonic.upper()} {', '.join(map(_operand, reversed(operands)))}"
 

@@ -63,8 +63,10 @@ class GoSyntax(Syntax):
 
     def helper(self, name: str, *operands: Expression) -> Expression:
         x, *others = operands
-        if not any(name for each in operands for name in names_in(each)):
-            x = call("ls_word", x)  # or else Go would refuse a constant that wraps around
+        # Go refuses a constant that wraps around, and gives a shifted one the type of its use.
+        is_constant = not any(name for each in others for name in names_in(each))
+        if isinstance(x, int) and (is_constant or name in ("left", ">>")):
+            x = call("ls_word", x)
         match name:
             case "hide":
                 return x
@@ -121,10 +123,9 @@ class GoSyntax(Syntax):
             return Form(f"{place} = {place}", arguments)
         return call(helper, *arguments, size)
 
-    def let(self, statement: Let) -> str:
-        return f"{', '.join(statement.names)} := " * bool(statement.names) + self.show(
-            statement.value
-        )
+    def straight_line(self, statements: Sequence[Let]) -> Iterator[str]:
+        for names, value in statements:
+            yield f"{', '.join(names)} := " * bool(names) + self.show(value)
 
     def variable(self, name: str, value: Expression) -> str:
         return f"var {name} uint{self.word}" + f" = {self.show(value)}" * bool(value)

@@ -50,7 +50,7 @@ def print_kernel(to: Syntax, symbol: str, kernel: Kernel) -> str:
             values[instruction.outputs[0]] = value
     code, read = without_unread(to.code)
     size = kernel.function.frame_bytes * to.word // 8
-    body = (*(to.buffer(_FRAME, size) if _FRAME in read else ()), *map(to.let, code))
+    body = (*(to.buffer(_FRAME, size) if _FRAME in read else ()), *to.straight_line(code))
     parameters = [(to.local(each.name), passed_bits(each)) for each in arguments]
     head = Head(to.name_of(symbol), parameters, kernel.contract.returns_int)
     return to.function(head, body)

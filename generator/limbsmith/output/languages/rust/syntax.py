@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from textwrap import wrap
 
+from ....codegen.targets.c.variables import Variables, marked
 from ..names import words
 from ..portable.expressions import Expression, Form, Infix, Let, call
 from ..portable.syntax import Head, Syntax
@@ -71,8 +73,20 @@ class RustSyntax(Syntax):
     def sized(self, helper: str, size: int, *arguments: Expression) -> Expression:
         return call(f"{helper}::<{size}>", *arguments)
 
-    def let(self, statement: Let) -> str:
-        return "".join(f"let {x} = " for x in statement.names) + f"{self.show(statement.value)};"
+    def named(self, name: str, value: Expression) -> Expression:
+        return super().named(marked(name), value)
+
+    def straight_line(self, statements: Sequence[Let]) -> Iterator[str]:
+        """Each `let` opens a scope, and some thousands of them overflow the stack of rustc."""
+        variables = Variables("")
+        lines = variables.assign(
+            [" = ".join((*names, self.show(value))) + ";" for names, value in statements]
+        )
+        for letter, bits in (("s", self.word), ("d", 2 * self.word)):
+            if names := [f"mut {name}" for name in variables.declared(letter)]:
+                declaration = f"let [{', '.join(names)}]: [u{bits}; {len(names)}];"
+                yield from wrap(declaration, 96, subsequent_indent=self.indent)
+        yield from lines
 
     def variable(self, name: str, value: Expression) -> str:
         return f"let mut {name}: u{self.word} = {self.show(value)};"
