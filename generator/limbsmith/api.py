@@ -30,11 +30,14 @@ from .output.library import Library
 from .output.render import render
 from .output.selftest import selftest_files
 from .output.symbols import make_library
+from .planning.build import Build
 from .planning.own_plans import own_plans, plan_arguments
 from .planning.saved import Saved
 from .planning.selection import Selection, select, serve_best
 from .protocols import interface_for
+from .protocols.curves.interface import unfused
 from .protocols.curves.scalar_field import scalar_description, scalar_selection
+from .protocols.interface import Interface
 from .protocols.ops import check_code_size
 from .verification.report import Progress, Report
 
@@ -112,16 +115,16 @@ def generate(
         sqr=sqr,
     )
     description = request.description
-    kept = reserved_registers(systems)
+    kept, for_go = reserved_registers(systems), "go" in systems
     with blame(source=description.source), reserving(kept):
         full_name = check_identifier(prefix + description.name, "--prefix")
         core = "" if cpu is None else cpu_named(cpu).core.name
         description = replace(description, name=full_name, core=core)
         arguments = selection.arguments() + ["--prefix", prefix] * bool(prefix)
-        arguments += ["--emit", "go"] * bool(kept)
+        arguments += ["--emit", "go"] * for_go
         command = request.command(arguments + plan_arguments(plan) + ["--cpu", core] * bool(core))
         own, ignored = own_plans(description, source, plan)
-        library, notes = library_of(description, selection, own, prefix, command)
+        library, notes = library_of(description, selection, own, prefix, command, for_go=for_go)
         library, absent = _with_scalars(library, selection, beside)
     files = render(library) | (selftest_files(library) if selftest else {})
     notes += (*absent, *ignored, *notes_on(systems, library))
@@ -135,14 +138,24 @@ def library_of(
     prefix: str,
     command: str,
     within: str = "",
+    *,
+    for_go: bool = False,
 ) -> tuple[Library, list[str]]:
     """Plans, compiles and prints every function. Also returns notes."""
     interface = interface_for(description, prefix, own)
     selection = interface.selection(selection)
     builds, notes = interface.builds(selection, own)
-    written = interface.procedures(builds)
-    printed = print_procedures(chain(*written.values()), f"limbsmith_{description.name}_")
-    library = make_library(interface, command, builds, written, printed, within)
+
+    def written_over(builds: Sequence[Build], interface: Interface) -> Library:
+        written = interface.procedures(builds)
+        printed = print_procedures(chain(*written.values()), f"limbsmith_{description.name}_")
+        return make_library(interface, command, builds, written, printed, within)
+
+    library = written_over(builds, interface)
+    portable = [each.build for each in library.portable()]
+    if for_go and description.curve and (apart := [*map(unfused, portable)]) != portable:
+        anew = interface_for(description, prefix, own)
+        library = replace(library, unfused=written_over(apart, anew))
     return library, [*notes, *interface.ops.notes]
 
 

@@ -103,6 +103,12 @@ def test_a_back_end_that_go_cannot_assemble_is_left_out_with_a_note(module):
     assert "a64_neon" not in (folder / "go/kernels_arm64.s").read_text()
 
 
+def test_go_calls_the_field_where_c_fuses_a_point_formula():
+    files = limbsmith.generate("x25519", backends="c64", ops="scalarmult", emit="go").files
+    assert "x25519_curve_ladder_c64" in files["x25519_c64.c"]
+    assert "x25519_curve_ladder_c64" not in files["go/portable_c64.go"]
+
+
 def test_the_code_that_is_proved_leaves_gos_registers_alone(tmp_path):
     options = {"backends": "a64,c64", "ops": "mul,inv"}
     assert re.search(r"\bx28\b", limbsmith.generate("p521", **options).files["p521_aarch64.S"])

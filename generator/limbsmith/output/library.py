@@ -72,6 +72,8 @@ class Library:
     scalars: Library | None = None  # a curve's field modulo its order, which ends each of its files
     inverses: tuple[str, ...] = ()  # in a tower, the procedures that invert in the prime field
     within: str = ""  # for that field, the curve's name
+    # For Go, which compiles long kernels badly: the portable code with no point formula fused.
+    unfused: Library | None = None
 
     @property
     def stem(self) -> str:

@@ -10,7 +10,7 @@ from itertools import chain
 from ...codegen.backend import Backend
 from ...codegen.targets import BACKENDS, TARGETS
 from ...description.model import Curve, Description
-from ...description.ops import CURVE_OPS, FORMULA, PACKED
+from ...description.ops import CURVE_FORMULA, CURVE_OPS, FORMULA, PACKED
 from ...errors import NotNeededError
 from ...ir.procedures.statements import Procedure
 from ...planning.build import Build
@@ -121,6 +121,12 @@ class CurveInterface(Interface):
                     contract = point_contract(op, self.plan, constant_time=is_steady)
                 is_guarded = op not in ("point_neutral", "point_base")
                 yield op, rank, u.public(u.symbol(op), contract, write, guarded=is_guarded)
+
+
+def unfused(build: Build) -> Build:
+    """Without the point formulas' kernels, so that procedures call the field's instead."""
+    kept = (x for x in build.kernels if not x.contract.op.startswith(FORMULA + CURVE_FORMULA))
+    return replace(build, kernels=tuple(kept))
 
 
 def _combs_beside(rank: Rank, combs: Sequence[tuple[Rank, Multiplier]]) -> Multiplier | None:

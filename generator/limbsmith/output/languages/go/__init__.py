@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from ....planning.selection import LeftOut
 from ...known_answers import suites_of
@@ -62,10 +63,11 @@ def _package(surface: Surface, *, selftest: bool) -> Iterator[tuple[str, str, di
         yield f"cpu_{arch}.go", f"cpu_{arch}.go", context
         yield f"kernels_{arch}.s", "kernels.s", context
         tested[arch] = _NATIVE, {x.symbol: f"ls_{x.symbol}" for x in each.functions}
+    printed = replace(library.unfused, scalars=library.scalars) if library.unfused else library
     for word in words:
-        syntax, roots = GoSyntax(word), surface.portable(word)
+        syntax, roots = GoSyntax(word), Surface(printed).portable(word)
         source = portable.source(
-            syntax, library, {f"ls_portable_{x.name}": y for x, y in roots.items()}
+            syntax, printed, {f"ls_portable_{x.name}": y for x, y in roots.items()}
         )
         constraint = (_NARROW if word == 32 else f"!({_NARROW})") * bool(words[1:])
         context = {"source": source, "word": word, "constraint": constraint}
