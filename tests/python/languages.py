@@ -3,7 +3,7 @@
 import os
 import re
 from functools import cache
-from itertools import count
+from itertools import count, zip_longest
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -132,6 +132,35 @@ def expected():
 
     lines["whole"], lines["point"] = multiple(5 * 7), "04" + multiple(5 * 5 * 7 + 3 + 7 * 5 - 1)
     return [f"{label} {text}" for label, text in sorted(lines.items())]
+
+
+_TRACED = re.compile(r"(?:Trace (\d+):|Stopped \D+) \w+ \[(?:\w+/)?(\w+).*?\] (.*)")
+
+
+def traced_rounds(emulator, program, *arguments):
+    """The blocks that the program's thread runs between each two marks, with their functions."""
+    trace, (qemu, *options) = program.with_name("trace"), emulator
+    quiet = os.environ | {"GODEBUG": "asyncpreemptoff=1", "GOGC": "off"}
+    run(qemu, "-d", "exec,nochain", "-D", trace, *options, program, *arguments, env=quiet)
+    blocks = []
+    for thread, *block in _TRACED.findall(trace.read_text()):
+        if thread:
+            blocks.append((thread, *block))
+        else:  # another thread stopped this block before it began, and it is listed again
+            del blocks[next(at for at in count(-1, -1) if blocks[at][1] == block[0])]
+    trace.unlink()
+    mark = next(block for block in blocks if block[2] in ("mark", "main.mark"))
+    own = [block[1:] for block in blocks if block[0] == mark[0]]
+    marks = [at for at, block in enumerate(own) if block == mark[1:]]
+    assert len(marks) == 8
+    return [own[start:end] for start, end in zip(marks[::2], marks[1::2], strict=True)]
+
+
+def where_they_part(rounds):
+    """The blocks of the first round at which another leaves its path."""
+    first, *others = rounds
+    assert len(first) > 1000
+    return {next(x for x, y in zip_longest(first, z) if x != y) for z in others if z != first}
 
 
 _ENTRY_AND_PADDING = re.compile(r"endbr64|bti|paciasp|autiasp|int3|udf|\.inst|\.\.\.")

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from itertools import pairwise
 
 import pytest
 from languages import (
@@ -14,6 +15,8 @@ from languages import (
     compare_with_proved,
     expected,
     generate,
+    traced_rounds,
+    where_they_part,
     write_project,
 )
 from searching import long
@@ -44,8 +47,9 @@ def left_out(notes):
 @pytest.fixture(scope="module")
 def module(tmp_path_factory):
     notes = write_project(folder := tmp_path_factory.mktemp("module"), "go")
-    (folder / "go/user").mkdir()
-    shutil.copy(USERS / "user.go", folder / "go/user")
+    for program in USERS.glob("*.go"):
+        (folder / "go" / program.stem).mkdir()
+        shutil.copy(program, folder / "go" / program.stem)
     return folder, notes
 
 
@@ -72,6 +76,37 @@ def test_a_program_gets_the_right_answers_from_the_proved_code(module, target, t
 def test_the_known_answers_run_on_the_assembly_and_on_the_fallback(module, arch, backend):
     passed = re.findall(r"--- PASS: TestKnownAnswers_(\w+)", known_answers(module[0], arch=arch))
     assert {f"{x}_{y}" for x in ("f", "toy", "toy_scalar") for y in (backend, "c64")} <= {*passed}
+
+
+def without_the_runtime(blocks):
+    """A function that is preempted, or whose stack grows, leaves by a stub and starts again."""
+    kept, entries, is_away = [], {}, False
+    for block, (_, following) in pairwise(blocks):
+        if not block[1].startswith("limbsmith.local/"):
+            continue
+        entry = entries.setdefault(block[1], block)
+        kept += [block] * (not is_away)
+        is_away = following.startswith("runtime.morestack")
+        while is_away and kept.pop() != entry:
+            pass
+    return kept
+
+
+@pytest.mark.parametrize(
+    ("arch", "emulator"),
+    [
+        ("amd64", "qemu-x86_64"),
+        pytest.param("arm64", "qemu-aarch64", marks=long),
+        pytest.param("386", "qemu-i386", marks=long),
+        pytest.param("arm", "qemu-arm", marks=long),
+        pytest.param("riscv64", "qemu-riscv64", marks=long),
+    ],
+)
+def test_no_branch_of_the_portable_code_depends_on_a_secret(module, arch, emulator):
+    go(module[0], "build", "-tags=purego", "-o", program := module[0] / "s", "./secrets", arch=arch)
+    for arguments in ([], ["leak"]):
+        rounds = map(without_the_runtime, traced_rounds([emulator], program, *arguments))
+        assert bool(where := where_they_part(rounds)) == bool(arguments), where
 
 
 def test_vet_and_gofmt_are_clean(module):

@@ -17,6 +17,8 @@ from languages import (
     compare_with_proved,
     expected,
     generate,
+    traced_rounds,
+    where_they_part,
     write_project,
 )
 from searching import long
@@ -82,6 +84,17 @@ def test_a_program_gets_the_right_answers_from_the_proved_code(crate, target, op
     shared, differing = compare_with_proved(programs["f"][-1], crate, target)
     assert not differing
     assert (f"toy_scalarmult_{backends.split()[-1]}" in shared) == ("portable" not in options)
+
+
+@long
+@pytest.mark.parametrize("target", RUNNING)
+@pytest.mark.parametrize("level", ["3", '"s"'])
+def test_no_branch_of_the_optimised_portable_code_depends_on_a_secret(crate, target, level):
+    options = "--release", f"--config=profile.release.opt-level={level}", "--features=portable"
+    *emulator, program = built(crate, target, "--example=secrets", *options)["secrets"]
+    emulator = emulator or ["qemu-x86_64"]
+    assert not where_they_part(traced_rounds(emulator, program))
+    assert where_they_part(traced_rounds(emulator, program, "leak"))
 
 
 def test_a_core_whose_multiplies_vary_gets_other_code(crate):
