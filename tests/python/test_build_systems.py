@@ -163,6 +163,14 @@ def test_the_selftest_passes_and_names_a_broken_kernel(tmp_path, description):
     assert result.returncode == 1 and "f_mul_c32 gave a wrong answer" in result.stderr
 
 
+def test_the_selftest_counts_a_binary_formulas_constants_modulo_2(tmp_path):
+    formula = {"inputs": "a", "outputs": "r, s", "steps": "r = a + 7; s = 6 - 3 * a"}
+    table = {"name": "f", "polynomial": "x^17 + x^3 + 1", "ops": "g", "formulas": {"g": formula}}
+    limbsmith.generate(table, backends="c32", selftest=True).write(tmp_path)
+    run("cc", *sources(tmp_path), "-o", "selftest", cwd=tmp_path)
+    assert run(tmp_path / "selftest") == "f: passed\n"
+
+
 def test_the_selftest_covers_a_curve(tmp_path):
     limbsmith.generate("x25519", backends="c64", selftest=True).write(tmp_path)
     run("cc", "-std=c99", *STRICT, "-O0", *sources(tmp_path), "-o", "selftest", cwd=tmp_path)

@@ -42,6 +42,10 @@ class Arithmetic:
         pass
 
     def constant(self, value: int, /) -> int:
+        """A formula's is a sum of ones, and so is not read as a polynomial."""
+        return self.combine([(value, 1)])
+
+    def reduced(self, value: int, /) -> int:
         if not self._modulus:
             return value
         return gf2x.remainder(abs(value), self._modulus) if self._binary else value % self._modulus
@@ -49,10 +53,10 @@ class Arithmetic:
     def combine(self, terms: Sequence[tuple[int, int]], /) -> int:
         if self._binary:
             return reduce(int.__xor__, (x * (weight % 2) for weight, x in terms), 0)
-        return self.constant(sum(weight * x for weight, x in terms))
+        return self.reduced(sum(weight * x for weight, x in terms))
 
     def multiply(self, left: int, right: int, /) -> int:
-        return self.constant(gf2x.multiply(left, right) if self._binary else left * right)
+        return self.reduced(gf2x.multiply(left, right) if self._binary else left * right)
 
     def square(self, base: int, /) -> int:
         return self.multiply(base, base)
@@ -82,8 +86,8 @@ class Arithmetic:
         if spec.returns == "zero":
             status = int(values[spec.steps[-1].target] == 0)
         elif spec.returns == "reduced":
-            status = -(self.constant(inputs[0]) != inputs[0])
-        return [*map(self.constant, outputs)], status
+            status = -(self.reduced(inputs[0]) != inputs[0])
+        return [*map(self.reduced, outputs)], status
 
     def _of_loop(self, op: str, value: int, count: int = 0) -> tuple[list[int], int] | None:
         degree = self._description.bits
@@ -102,9 +106,9 @@ class Arithmetic:
 
     def _conjugates(self, value: int, count: int) -> list[int]:
         """The value, its square, the square of that, and so on."""
-        found = [self.constant(value)]
+        found = [self.reduced(value)]
         while len(found) < count:
-            found.append(self.constant(gf2x.square(found[-1])))
+            found.append(self.reduced(gf2x.square(found[-1])))
         return found
 
     def _power(self, base: int, exponent: int) -> int:

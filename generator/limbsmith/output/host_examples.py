@@ -58,7 +58,7 @@ def _numbers(
     assert function.encoding
     if "a" in names:
         # Which root is taken is not known, except that of 0.
-        value = ring.constant(chance.getrandbits(description.bits))
+        value = ring.reduced(chance.getrandbits(description.bits))
         (result,), _ = ring.answer(function.op, [value]) or ([value := 0], 0)
         return {"a": value}, {"r": Answer(result)}, 0
     assert curve
@@ -71,7 +71,7 @@ def _numbers(
         given |= {
             "point.x": ring.multiply(x, _Z**2),
             "point.y": ring.multiply(y, _Z**3),
-            "point.z": ring.constant(_Z),
+            "point.z": ring.reduced(_Z),
         }
         if result_point:
             answers = [

@@ -270,12 +270,13 @@ class Suite:
 
 
 def suites_of(
-    library: Library, symbols: Collection[str]
+    library: Library, target: str, symbols: Collection[str]
 ) -> list[tuple[Suite, dict[Backend, list[Call]]]]:
-    """For these functions alone, of the library and of its scalars."""
+    """For these functions of the library and its scalars. A host's symbol is on every target."""
     found = []
     for suite in map(Suite, library.with_scalars):
-        calls = {x.build.backend: suite.of(x, symbols) for x in suite.library.implementations}
+        own = (x for x in suite.library.implementations if x.build.backend.target == target)
+        calls = {x.build.backend: suite.of(x, symbols) for x in own}
         found.append((suite, {backend: each for backend, each in calls.items() if each}))
     return [(suite, calls) for suite, calls in found if calls]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from ....codegen.targets import FALLBACK
 from ....planning.selection import LeftOut
 from ...known_answers import suites_of
 from ...library import Library
@@ -56,13 +57,13 @@ def _package(surface: Surface, *, selftest: bool) -> Iterator[tuple[str, str, di
     elsewhere = f"purego || !gc || {f'({others})' if len(native) > 1 else others}" * bool(native)
     calls: dict[str, object] = {"declaration": declaration, "assembly": None}
     yield "calls_other.go", "calls.go", calls | {"constraint": elsewhere}
-    tested: dict[str, tuple[str, Mapping[str, str]]] = {}
+    tested: dict[str, tuple[str, str, Mapping[str, str]]] = {}
     for arch, each in native.items():
         context: dict[str, object] = {"assembly": each, "constraint": _NATIVE}
         yield f"calls_{arch}.go", "calls.go", calls | context
         yield f"cpu_{arch}.go", f"cpu_{arch}.go", context
         yield f"kernels_{arch}.s", "kernels.s", context
-        tested[arch] = _NATIVE, {x.symbol: f"ls_{x.symbol}" for x in each.functions}
+        tested[arch] = each.target, _NATIVE, {x.symbol: f"ls_{x.symbol}" for x in each.functions}
     printed = replace(library.unfused, scalars=library.scalars) if library.unfused else library
     for word in words:
         syntax, roots = GoSyntax(word), Surface(printed).portable(word)
@@ -72,13 +73,13 @@ def _package(surface: Surface, *, selftest: bool) -> Iterator[tuple[str, str, di
         constraint = (_NARROW if word == 32 else f"!({_NARROW})") * bool(words[1:])
         context = {"source": source, "word": word, "constraint": constraint}
         yield f"portable_c{word}.go", "portable.go", context
-        tested[f"c{word}"] = constraint, syntax.names
+        tested[f"c{word}"] = FALLBACK, constraint, syntax.names
     for is_steady in (True, False):
         name = f"multiply_{'whole' if is_steady else 'pieces'}.go"
         yield name, "multiply.go", {"is_steady": is_steady}
     if selftest:
         yield "known_answers_test.go", "known_answers_test.go", {}
-        for label, (constraint, names) in tested.items():
+        for label, (target, constraint, names) in tested.items():
             context = {"label": label, "constraint": constraint, "names": names}
-            context["suites"] = suites_of(library, names)
+            context["suites"] = suites_of(library, target, names)
             yield f"answers_{label}_test.go", "answers_test.go", context

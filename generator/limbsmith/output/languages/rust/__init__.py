@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ....codegen.targets import TARGETS
+from ....codegen.targets import FALLBACK, TARGETS
 from ...known_answers import suites_of
 from ...library import Library
 from ...render import environment
@@ -41,17 +41,17 @@ def _module(surface: Surface, *, selftest: bool) -> Iterator[tuple[str, str, dic
     library = surface.library
     api = Api(surface)
 
-    def suites(symbols: Sequence[str]) -> object:
-        return suites_of(library, symbols if selftest else ())
+    def suites(target: str, symbols: Sequence[str]) -> object:
+        return suites_of(library, target, symbols if selftest else ())
 
     yield "mod.rs", "mod.rs", {"api": api, "layouts": layouts, "spare_bits": spare_bits}
-    yield "other.rs", "calls.rs", {"api": api, "target": "", "functions": [], "suites": suites(())}
+    yield "other.rs", "calls.rs", {"api": api, "target": "", "functions": [], "suites": []}
     for target in library.by_platform():
         functions = [*surface.chosen_on(target), *api.in_lanes_on(target)]
         symbols = [each.symbol for each in functions]
         text, names = module_assembly(library, target, symbols)
         context = {"api": api, "target": target, "functions": functions, "names": names}
-        context |= {"word": TARGETS[target].word, "suites": suites(symbols)}
+        context |= {"word": TARGETS[target].word, "suites": suites(target, symbols)}
         asked = {*map(listing.has_dit, library.with_scalars)} & names.keys()
         yield f"{target}.rs", "calls.rs", context | {"asked": sorted(asked)}
         yield f"{target}.s", "module.s", {"text": text, "target": target}
@@ -59,5 +59,5 @@ def _module(surface: Surface, *, selftest: bool) -> Iterator[tuple[str, str, dic
         syntax, roots = RustSyntax(word), surface.portable(word)
         source = portable.source(syntax, library, {f"call_{x.name}": y for x, y in roots.items()})
         symbols = [each.symbol for each in roots.values()]
-        context = {"source": source, "syntax": syntax, "suites": suites(symbols)}
+        context = {"source": source, "syntax": syntax, "suites": suites(FALLBACK, symbols)}
         yield f"c{word}.rs", "portable.rs", context
