@@ -3,6 +3,7 @@
 The steps are safe: no secret steers them, and each access and each call is within its bounds.
 
 ranges, arrays      what is known of a word, and of memory
+accesses            reads and writes the words and places that a step names
 safety              runs the steps on those, with each loop until nothing new comes of it
 
 The code performs the steps, one block at a time and from any state.
