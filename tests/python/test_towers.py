@@ -99,9 +99,9 @@ def test_every_spelling_of_a_level_gives_the_same_field(text):
     ("name", "backends"),
     [
         ("blst-fp12", "adx,c64"),
-        pytest.param("blst-fp12", None, marks=long),
-        pytest.param("bls12_381_tower", None, marks=long),
-        pytest.param("bn254_tower", None, marks=long),
+        pytest.param("blst-fp12", "", marks=long),
+        pytest.param("bls12_381_tower", "", marks=long),
+        pytest.param("bn254_tower", "", marks=long),
     ],
 )
 def test_a_bundled_tower_is_right_and_proved(name, backends, tmp_path):
