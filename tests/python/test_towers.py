@@ -116,6 +116,21 @@ def test_a_bundled_tower_is_right_and_proved(name, backends, tmp_path):
     assert report.ok, report.text()
 
 
+@pytest.mark.needs("nasm")
+@pytest.mark.parametrize(("width", "factors"), [(64, ["256 * ", ""]), (63, ["512 * ", "2 * "])])
+def test_a_hosts_numbers_enter_and_leave_the_lanes_by_shifts(width, factors, tmp_path):
+    """The lanes' radix is 2^208, which is the host's times a square, or twice one."""
+    host = {"limbs": [width] * 3, "word": 64, "inputs": "reduced", "outputs": "reduced"}
+    host |= {"montgomery": True, "dispatch": True, "functions": {"times": {"op": "fp2_mul"}}}
+    table = tower({"fp2": "u^2 + 1"}, 2**189 - 25, host=host)
+    limbsmith.generate(table, backends="ifmax8,c64").write(tmp_path)
+    assert "ifmax8" in check_tower(tmp_path, table, "x86_64", rounds=1)
+    assert limbsmith.verify(tmp_path, jobs=1).ok
+    helpers = json.loads(next(tmp_path.glob("*.json")).read_text())["tower"]["helpers"]
+    steps = {x["steps"] for x in helpers if "x64_convert" in x["symbol"]}
+    assert steps >= {f"y0 = {factor}x0" for factor in factors}
+
+
 @long
 @pytest.mark.parametrize(
     "table",

@@ -12,13 +12,14 @@ from ...ir.contract import Argument, Contract, Role, Slot
 from ...ir.procedures import writing as do
 from ...ir.procedures.statements import Leaf, Procedure
 from ...ir.procedures.values import Place, Shape
-from ...ir.towers.circuit import Reduced
+from ...ir.towers.circuit import Circuit, Reduced
 from ...ir.towers.functions import Function, Operand
 from ...representations.towers.arrays import array
 from ..hosts.operations import ignored_argument
 from ..unit import shape_of
 from ..words import ones
 from .functions import Writer
+from .in_lanes import Groups, InLanes
 from .in_words import Home
 
 
@@ -78,6 +79,12 @@ class _Host:
         maximum = *map(ones, limbs[:-1]), prime - 1 >> sum(limbs[:-1])
         return Bounds((0,) * len(limbs), maximum, prime)
 
+    def _shift(self, lanes: InLanes, circuit: Circuit) -> int:
+        """Of both factors, so that reducing by the lanes' radix leaves the host's own scale."""
+        if not circuit.products or self.scale < self._writer.tower.fields.prime:
+            return 0
+        return (lanes.limbs.radix // self.scale // 2).bit_length() // 2
+
     def write(self, function: Function, places: Sequence[Place]) -> None:
         writer, terms, count = (
             self._writer,
@@ -97,6 +104,10 @@ class _Host:
         circuit = writer.circuit(function) if lanes else None
         is_direct = circuit and not any(isinstance(x, Reduced) for x in circuit.atoms)
         scale, copies = self.scale if is_direct else writer.own.scale, []
+        if lanes and circuit and is_direct and (shift := self._shift(lanes, circuit)):
+            scale *= 1 << shift
+            wider = lanes.limbs.number(theirs[-1][0].high.bit_length() + shift)
+            ours[count:] = (lanes.coefficients(x.level, wider) for x in function.operands[count:])
         for at, each in enumerate(function.operands):
             words = array(
                 "", "in", 0, writer.own.slots(each.level), writer.shop.backend.lanes
@@ -109,7 +120,9 @@ class _Host:
             for own, given in zip(ours[at], theirs[at], strict=True) if at >= count else ():
                 single.convert(Home(copy, own), Home(places[at], given), scale / self.scale)
         if lanes and circuit and is_direct:
-            scale = lanes.run_at_scale(circuit, copies[:count], copies[count:], scale)
+            bounds = ours[-1][0]._replace(start=0, step=1)
+            inputs = [Groups(x, lanes.limbs.count, bounds) for x in copies[count:]]
+            scale = lanes.run_at_scale(circuit, copies[:count], inputs, scale)
         else:
             writer.run(function, copies[:count], copies[count:])
         for at in range(count):

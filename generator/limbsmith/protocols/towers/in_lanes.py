@@ -54,10 +54,10 @@ class InLanes:
         groups, count = -(-self.methods.fields.degree(level) // self.lanes), self.limbs.count
         return [self.limbs.element._replace(start=at * count) for at in range(groups)]
 
-    def coefficients(self, level: int) -> list[Slot]:
+    def coefficients(self, level: int, bounds: Slot | None = None) -> list[Slot]:
         """The same, as scalar code sees them."""
         places = (divmod(at, self.lanes) for at in range(self.methods.fields.degree(level)))
-        size, element = self.limbs.count * self.lanes, self.limbs.element
+        size, element = self.limbs.count * self.lanes, bounds or self.limbs.element
         return [element._replace(start=x * size + lane, step=self.lanes) for x, lane in places]
 
     def array(self, name: str, vectors: int) -> Place:
@@ -70,10 +70,11 @@ class InLanes:
 
     def run(self, circuit: Circuit, outputs: Sequence[Place], inputs: Sequence[Place]) -> None:
         """It writes no output until it has read every input."""
-        _Run(self, circuit, inputs, self.scale, self.limbs.divisor).finish(outputs)
+        given = [Groups(x, self.limbs.count, self.limbs.element) for x in inputs]
+        _Run(self, circuit, given, self.scale, self.limbs.divisor).finish(outputs)
 
     def run_at_scale(
-        self, circuit: Circuit, outputs: Sequence[Place], inputs: Sequence[Place], scale: Fraction
+        self, circuit: Circuit, outputs: Sequence[Place], inputs: Sequence[Groups], scale: Fraction
     ) -> Fraction:
         """With inputs at any scale, if no product needs another's result. Gives the outputs'."""
         assert circuit.depth <= 1
@@ -111,15 +112,15 @@ class _Run:
         self,
         owner: InLanes,
         circuit: Circuit,
-        inputs: Sequence[Place],
+        inputs: Sequence[Groups],
         scale: Fraction,
         factor: int,
     ) -> None:
         self._owner, self._circuit, self._scale, self._factor = owner, circuit, scale, factor
         self._limbs, self._lanes = owner.limbs, owner.lanes
         self._homes: dict[Atom, tuple[Groups, int]] = {}  # each with its place among the values
-        for place, atoms in zip(inputs, circuit.inputs, strict=True):
-            self._note(self._elements(place), atoms)
+        for groups, atoms in zip(inputs, circuit.inputs, strict=True):
+            self._note(groups, atoms)
 
     def finish(self, outputs: Sequence[Place]) -> Fraction:
         circuit, count = self._circuit, self._limbs.count

@@ -57,7 +57,11 @@ class Limbs:
 
     @property
     def element(self) -> Slot:
-        top = (1 << self.description.bits + _SLACK - (self.count - 1) * self.width) - 1
+        return self.number(self.description.bits + _SLACK)
+
+    def number(self, bits: int) -> Slot:
+        """Whose top limb takes what the others leave of so many bits."""
+        top = (1 << bits - (self.count - 1) * self.width) - 1
         return self.slot([0] * self.count, [*[(1 << self.width) - 1] * (self.count - 1), top])
 
     def slot(self, minimum: Sequence[int], maximum: Sequence[int]) -> Slot:

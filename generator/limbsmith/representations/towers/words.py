@@ -162,17 +162,22 @@ def trace_conversion(
     atom, (word, slot) = Atom(), target
     tracer = _Tracer(words, [Source("a", source[0], {atom: source[1]})], 1)
     (value, meaning), field = tracer.value(atom), tracer.field
-    value = field.times(value, words.residue(factor))
-    *_, top = slot.weights
-    if slot.below or value.high > slot.maximum[-1] * top:
-        value = field.within(value, words.modulus)
-    tracer.meanings.operand(1, tracer.meanings.combine([(words.residue(factor), meaning)]))
-    offsets = [weight.bit_length() - 1 for weight in slot.weights]
-    if words.is_whole(word, slot):
+    offsets, multiple = [weight.bit_length() - 1 for weight in slot.weights], words.residue(factor)
+    widths, shift = [*(y - x for x, y in pairwise(offsets)), word], multiple.bit_length() - 1
+    is_whole = words.is_whole(word, slot)
+    fits = not slot.below and value.high * multiple >> offsets[-1] <= slot.maximum[-1]
+    # A small power of two only moves the places at which the limbs are cut.
+    if is_whole or not fits or multiple != 1 << shift or shift >= widths[0]:
+        value, shift = field.times(value, multiple), 0
+        if slot.below or value.high > slot.maximum[-1] << offsets[-1]:
+            value = field.within(value, words.modulus)
+    tracer.meanings.operand(1, tracer.meanings.combine([(multiple, meaning)]))
+    if is_whole:
         stores = [Store(0, 0, len(offsets) * word // 8, value)]
     else:
-        widths = (*(y - x for x, y in pairwise(offsets)), word)
-        limbs = zip(slot.indices, field.cut_into(Layout(widths, word), value), strict=True)
+        first, *others = field.cut_into(Layout((widths[0] - shift, *widths[1:]), word), value)
+        first = field.graph.scale(first, 1 << shift) if shift else first
+        limbs = zip(slot.indices, (first, *others), strict=True)
         whole = value if slot.below else None
         stores = [Store(0, at * word // 8, word // 8, x, whole=whole) for at, x in limbs]
     return tracer.program([replace(array("r", "out", word, [slot]), below=slot.below)], stores)
