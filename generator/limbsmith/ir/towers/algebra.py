@@ -63,6 +63,7 @@ class Algebra:
         self._known: dict[object, Block] = {}
         self._rule: object = None  # that is being run
         self._places = count()  # of its products
+        self._numbers = count()
 
     def multiply(self, a: Block, b: Block) -> Block:
         size = max(len(a), len(b))
@@ -101,7 +102,7 @@ class Algebra:
             # A rule that meets constants may leave narrow values with something to divide by.
             is_odd = [not (self._rule or is_wide(x)) and denominator([x]) > 1 for x in result]
             return [self.reduced(x) if odd else x for x, odd in zip(result, is_odd, strict=True)]
-        product = Product(level, a, b, (self._rule, next(self._places)))
+        product = Product(level, a, b, (self._rule, next(self._places)), next(self._numbers))
         divisor = left * right * self._methods.unit(level, product.is_square)
         return added([(Fraction(1, divisor), [{part: 1} for part in product.parts])])
 

@@ -45,6 +45,7 @@ class Product:
     left: Block
     right: Block
     role: object
+    number: int  # in the order of their making, in which those of one rule stand together
 
     def __post_init__(self) -> None:
         self.depth = 1 + depth_of([*self.left, *self.right])

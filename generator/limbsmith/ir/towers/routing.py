@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from ...maths.numbers import signed_digits
@@ -40,26 +39,6 @@ def in_groups(
     return [ordered[at : at + lanes] for at in range(0, len(ordered), lanes)]
 
 
-def opened(groups: Sequence[Lanes]) -> list[Lanes]:
-    """A sum that is wanted only by itself, and only once, is computed in that lane."""
-    while True:
-        forms = [form for group in groups for form in group if form]
-        inner = (x.form for x in atoms_of(forms, Sum) if isinstance(x, Sum))
-        uses = Counter(atom for form in (*forms, *inner) for atom in form)
-        lone: dict[Atom, Form] = {
-            atom: atom.form
-            for form in forms
-            for atom in form
-            if len(form) == 1 and isinstance(atom, Sum) and uses[atom] == 1
-        }
-        if not lone:
-            return [*groups]
-        groups = [
-            [x and combined((k, lone.get(atom, {atom: 1})) for atom, k in x.items()) for x in group]
-            for group in groups
-        ]
-
-
 def route(groups: Sequence[Lanes], given: Mapping[Atom, Lane], vectors: int) -> Route:
     """So many `vectors` are given. The weights are whole numbers."""
     router, lanes = _Router(given, vectors), len(groups[0])
@@ -67,29 +46,57 @@ def route(groups: Sequence[Lanes], given: Mapping[Atom, Lane], vectors: int) -> 
     for atom in atoms_of((form for group in groups for form in group if form), Sum):
         below = atom.form if isinstance(atom, Sum) else {}
         heights[atom] = max((1 + heights[x] for x in below), default=0)
+    order = sorted(
+        range(len(groups)),
+        key=lambda at: max((heights[x] for form in groups[at] for x in form or ()), default=0),
+    )
+    early = _needed_early([groups[at] for at in order])
     for height in range(1, 1 + max(heights.values(), default=0)):
-        stage = [x for x, own in heights.items() if own == height and isinstance(x, Sum)]
+        stage = [x for x, own in heights.items() if own == height and x in early]
+        stage.sort(key=lambda x: min(router.places[y][0] for y in x.form))
         for group in in_groups(stage, lanes, lambda x: x.role):
-            vector = router.add([x.form if x else None for x in group])
-            router.note(vector, group)
-    results = []
-    for wanted in groups:
-        results.append(router.add(wanted))
-        copies = [next(iter(x)) if x and [*x.values()] == [1] else None for x in wanted]
-        router.note(results[-1], copies)
-    return Route(tuple(router.sums), tuple(results))
+            router.note(router.add([x.form if x else None for x in group]), group)
+    results = {}
+    for at in order:
+        results[at] = router.add([_opened(x, router.places) for x in groups[at]])
+        copies = [next(iter(x)) if x and [*x.values()] == [1] else None for x in groups[at]]
+        router.note(results[at], copies)
+    return Route(tuple(router.sums), tuple(results[at] for at in range(len(groups))))
+
+
+def _opened(form: Form | None, known: Container[Atom]) -> Form | None:
+    """A sum that is wanted by itself is computed in that very lane."""
+    while form and len(form) == 1:
+        ((atom, weight),) = form.items()
+        if not isinstance(atom, Sum) or atom in known:
+            break
+        form = combined([(weight, atom.form)])
+    return form
+
+
+def _needed_early(groups: Sequence[Lanes]) -> set[Atom]:
+    """The sums that are read before any of these groups holds them."""
+    early: set[Atom] = set()
+    while True:
+        known, count = set(early), len(early)
+        for group in groups:
+            terms = (x for form in group for x in _opened(form, known) or () if x not in known)
+            early.update(x for x in atoms_of([dict.fromkeys(terms, 1)], Sum) if isinstance(x, Sum))
+            known.update(early, *(x for x in group if x and [*x.values()] == [1]))
+        if len(early) == count:
+            return early
 
 
 class _Router:
     def __init__(self, given: Mapping[Atom, Lane], vectors: int) -> None:
         self.sums: list[tuple[Layer, ...]] = []
-        self._places = {atom: [lane] for atom, lane in given.items()}
+        self.places = {atom: [lane] for atom, lane in given.items()}
         self._given = vectors
 
     def note(self, vector: int, atoms: Sequence[Atom | None]) -> None:
         for lane, atom in enumerate(atoms):
             if atom:
-                self._places.setdefault(atom, []).append((vector, lane))
+                self.places.setdefault(atom, []).append((vector, lane))
 
     def add(self, wanted: Lanes) -> int:
         owed: dict[tuple[int, int], list[list[Atom]]] = {}
@@ -115,7 +122,7 @@ class _Router:
             offers: dict[int, dict[int, tuple[Atom, int]]] = {}
             for lane in (at for at, pick in enumerate(picks) if not pick):
                 for atom in terms[lane]:
-                    for vector, place in self._places[atom]:
+                    for vector, place in self.places[atom]:
                         offer = offers.setdefault(vector, {})
                         if lane not in offer or place == lane:
                             offer[lane] = atom, place

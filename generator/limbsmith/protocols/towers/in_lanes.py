@@ -29,7 +29,7 @@ from ...ir.towers.circuit import (
     part_of,
 )
 from ...ir.towers.methods import Methods
-from ...ir.towers.routing import Lanes, Route, in_groups, opened, route
+from ...ir.towers.routing import Lanes, Route, in_groups, route
 from ...representations.towers.lanes import WORD, Limbs, trace_carry, trace_product, trace_reduction
 from ...representations.towers.shuffles import limb, trace_shuffle
 from .workshop import Workshop, call, words_from
@@ -147,7 +147,7 @@ class _Run:
     def _multiply(self, products: Sequence[Product]) -> None:
         """Each group's product takes the place of the operands before, so little stack is used."""
         owner, count = self._owner, self._limbs.count
-        groups = in_groups(products, self._lanes, lambda x: x.role)
+        groups = in_groups(sorted(products, key=lambda x: x.number), self._lanes, lambda x: x.role)
         array, stride = owner.array("products", 2 * count * (len(groups) + 1)), 2 * count
         sides = [[[x.left[0] if x else None for x in group] for group in groups]]
         if not all(each.is_square for each in products):
@@ -216,7 +216,7 @@ class _Run:
 
     def _sums(self, groups: Sequence[Lanes], place: Place, stride: int, size: int) -> Groups:
         """Of values with so many limbs. The top one is small, and a kernel of its own says so."""
-        groups, lanes = opened(self._with_constants(groups)), self._lanes
+        groups, lanes = self._with_constants(groups), self._lanes
         terms = atoms_of((form for group in groups for form in group if form), Sum)
         homes = {x: self._homes[x] for x in terms if not isinstance(x, Sum)}
         used: dict[Groups, set[int]] = {}

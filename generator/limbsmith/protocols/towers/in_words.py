@@ -177,7 +177,7 @@ def _growth(product: Product) -> int:
 
 def _base_product(is_square: bool) -> Circuit:
     inputs = [[Input(side, 0)] for side in range(2 - is_square)]
-    product = Product(0, [{inputs[0][0]: 1}], [{inputs[-1][0]: 1}], None)
+    product = Product(0, [{inputs[0][0]: 1}], [{inputs[-1][0]: 1}], None, 0)
     return Circuit(inputs, [[{product.parts[0]: 1}]])
 
 

@@ -26,6 +26,14 @@ def _sources(lanes: Lanes) -> list[Value]:
     return [*dict.fromkeys(lane[0] for lane in lanes if lane)]
 
 
+def _only(lanes: Lanes, sources: Sequence[Value]) -> Lanes:
+    return tuple(x if x and x[0] in sources else None for x in lanes)
+
+
+def _stays(lanes: Lanes) -> bool:
+    return all(x is None or x[1] == at for at, x in enumerate(lanes))
+
+
 class PermutingSelector(AvxSelector):
     def __init__(self, scalar: Selector, unit: VectorUnit, pool: str) -> None:
         super().__init__(scalar, unit, pool)
@@ -51,13 +59,12 @@ class PermutingSelector(AvxSelector):
     def _emitted(self, lanes: Lanes) -> Value:
         first, *others = sources = _sources(lanes)
         if others[1:]:
-            early = tuple(x if x and x[0] in sources[:2] else None for x in lanes)
-            merged = self._emitted(early)
-            return self._emitted(
-                tuple((merged, at) if early[at] else x for at, x in enumerate(lanes))
-            )
+            # Blends have more ports than shuffles, so pairs are shuffled apart and then blended.
+            sources.sort(key=lambda source: _stays(_only(lanes, [source])))
+            lanes = self._merged(lanes, sources[:2])
+            return self._emitted(self._merged(lanes, sources[2:]) if sources[3:] else lanes)
         second = sources[-1]
-        if all(x is None or x[1] == at for at, x in enumerate(lanes)):
+        if _stays(lanes):
             if not others:
                 return first
             mask = self._order([-(x is not None and x[0] is second) for x in lanes])
@@ -72,6 +79,11 @@ class PermutingSelector(AvxSelector):
         return (
             self.one(_PERMUTE_TWO, order, *sources) if others else self.one(_PERMUTE, order, first)
         )
+
+    def _merged(self, lanes: Lanes, sources: Sequence[Value]) -> Lanes:
+        """With one new source in the place of these."""
+        merged = self._emitted(taken := _only(lanes, sources))
+        return tuple((merged, at) if taken[at] else x for at, x in enumerate(lanes))
 
     def _order(self, words: Sequence[int]) -> Value:
         key = tuple(word % (1 << 64) for word in words)
