@@ -32,6 +32,10 @@ class Slot(NamedTuple):
         return range(self.start, self.start + self.step * len(self.weights), self.step)
 
     @property
+    def offsets(self) -> list[int]:
+        return [weight.bit_length() - 1 for weight in self.weights]
+
+    @property
     def low(self) -> int:
         return sum(map(mul, self.weights, self.minimum))
 
@@ -58,6 +62,11 @@ class Argument:
     is_public: bool = False  # a `uint32` on which the time may depend
     extent: Extent | None = None
     slots: tuple[Slot, ...] = ()  # in a tower. Whatever lies between them is left alone.
+
+    @property
+    def slot_lanes(self) -> int:
+        """How many numbers lie side by side in each slot."""
+        return self.words // len(self.weights)
 
     def limbs_of(self, value: int) -> list[int]:
         """Of one lane, for a least residue."""

@@ -47,12 +47,14 @@ class Raised:
 class Canonical:
     """The node is `source` less the modulus, unless that would be negative.
 
-    `excess` is the carry out of `source` + c, for the modulus 2^k - c.
+    `excess` is the carry out of `source` + c, for the modulus 2^k - c. It is a shift of that sum,
+    or else of its top limb, and then `rest` is the sum's low k bits.
     """
 
     source: Node
     excess: Node
     modulus: int
+    rest: Node | None = None
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from itertools import islice
 
 from .graph import Graph
 from .node import Node, Op
+from .reasons import Reason
 
 ZERO_LANE = -1
 ANY_LANE = -2
@@ -148,6 +149,12 @@ class VectorGraph:
         assert not value.signed
         lows, highs = zip(*map(self.graph.split, value.lanes, bits), strict=True)
         return self._new(Op.LOW, (value,), bits, lows), self._new(Op.SHIFT, (value,), bits, highs)
+
+    def narrow(self, value: Vector, low: int, high: int, reason: Reason) -> None:
+        """Records bounds that the caller has derived, of a vector with one row."""
+        (lane,) = value.lanes
+        self.graph.narrowed(lane, low, high, reason)
+        value.low, value.high = lane.low, lane.high
 
     def select(self, flag: Vector, if_clear: Vector, if_set: Vector) -> Vector:
         lanes = map(self.graph.select, flag.lanes, if_clear.lanes, if_set.lanes)

@@ -90,7 +90,7 @@ def terms(contract: Contract) -> list[str]:
     place = f"{size} * k + i"
     if lanes > 1:
         place = f"{lanes * size} * (k / {lanes}) + {lanes} * i + k % {lanes}"
-    weights = ", ".join(f"2^{weight.bit_length() - 1}" for weight in slot.weights)
+    weights = ", ".join(f"2^{offset}" for offset in slot.offsets)
     facts = [f"Limb i of coefficient k is at index {place}. Limb weights: {weights}."]
     if contract.scale != 1:
         facts.append(f"A coefficient is the sum of its limbs times {hex(contract.scale)}.")
@@ -113,8 +113,8 @@ def kernel_terms(contract: Contract) -> list[str]:
     facts, counts = ["Modulo p:"], {"x": 0, "y": 0}
     steps = [x for x in contract.steps[:_SHOWN_STEPS] if len(x) <= _SHOWN_CHARACTERS]
     facts += steps if len(steps) == len(contract.steps) else ["the steps that the manifest lists"]
-    lanes = contract.lanes if contract.op == "shuffle" else 1
     for each in contract.arguments:
+        lanes = each.slot_lanes if contract.op == "shuffle" else 1
         letter = "y" if each.role == "out" else "x"
         first, counts[letter] = counts[letter], counts[letter] + len(each.slots) * lanes
         names = f"{letter}{first}" + f" to {letter}{counts[letter] - 1}" * (
@@ -184,24 +184,26 @@ def _entry(function: Function, layouts: dict[Slot, int]) -> dict[str, object]:
         "stack_bytes": function.kernel.stack_bytes,
         **({"decomposition": contract.decomposition} if contract.decomposition else {}),
         **({"steps": "\n".join(contract.steps)} if contract.steps else {}),
-        "args": [_argument(each, layouts) for each in contract.arguments],
+        "args": [_argument(each, contract.lanes, layouts) for each in contract.arguments],
     }
 
 
-def _argument(argument: Argument, layouts: dict[Slot, int]) -> dict[str, object]:
+def _argument(argument: Argument, lanes: int, layouts: dict[Slot, int]) -> dict[str, object]:
     whole = Slot(0, 1, argument.weights, argument.minimum, argument.maximum, argument.below)
     places = [
         [x.start, x.step, layouts.setdefault(x._replace(start=0, step=1), len(layouts))]
         for x in argument.slots or [whole] * bool(argument.words)
     ]
     head = {"name": argument.name, "role": argument.role, "type": argument.type}
-    operand = {} if argument.operand is None else {"operand": argument.operand}
-    return {**head, "word": argument.word, "words": argument.words, "numbers": places, **operand}
+    more = {} if argument.operand is None else {"operand": argument.operand}
+    if argument.slots and argument.type == "element" and argument.slot_lanes != lanes:
+        more["lanes"] = argument.slot_lanes
+    return {**head, "word": argument.word, "words": argument.words, "numbers": places, **more}
 
 
 def _layout(slot: Slot) -> dict[str, object]:
     return {
-        "offsets": [weight.bit_length() - 1 for weight in slot.weights],
+        "offsets": slot.offsets,
         "min": [*map(hex, slot.minimum)],
         "max": [*map(hex, slot.maximum)],
         "below": slot.below and hex(slot.below),

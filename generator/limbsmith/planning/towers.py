@@ -21,6 +21,7 @@ class Prices(NamedTuple):
     reduction: float
     wide_term: float
     narrow_term: float
+    lowest_terms: float = 1.0  # the share of those that the lowest level pays, below another
 
     @staticmethod
     def in_words(words: int) -> Prices:
@@ -29,9 +30,12 @@ class Prices(NamedTuple):
 
     @staticmethod
     def in_lanes(limbs: int) -> Prices:
-        """A term also needs shuffling, and a square shares its vector with products."""
+        """A square shares its vector with products.
+
+        A term also needs shuffling, unless it is of the lowest level and stays in its lane.
+        """
         product = 2 * limbs**2 + 4 * limbs
-        return Prices(product, product, product + 4 * limbs, 4 * limbs, 2 * limbs)
+        return Prices(product, product, product + 4 * limbs, 4 * limbs, 2 * limbs, 0.25)
 
 
 def methods_for(description: Description, backend: Backend) -> Methods:
@@ -90,17 +94,18 @@ def price(methods: Methods, circuit: Circuit, prices: Prices) -> float:
     @cache
     def of_product(level: int, is_square: bool) -> float:
         if level:
-            return of_circuit(methods.product(level, is_square))
+            share = prices.lowest_terms if level == 1 else 1
+            return of_circuit(methods.product(level, is_square), share)
         return prices.square if is_square else prices.product
 
-    def of_circuit(circuit: Circuit) -> float:
+    def of_circuit(circuit: Circuit, share: float = 1) -> float:
         products, (outputs, *_) = circuit.products, circuit.outputs
         operands = {frozenset(form.items()) for x in products for form in (*x.left, *x.right)}
         unit = denominator(outputs)
         return (
             sum(of_product(x.level, x.is_square) for x in products)
-            + prices.narrow_term * sum(terms(dict(form)) for form in operands)
-            + prices.wide_term * sum(terms(combined([(unit, form)])) for form in outputs)
+            + share * prices.narrow_term * sum(terms(dict(form)) for form in operands)
+            + share * prices.wide_term * sum(terms(combined([(unit, form)])) for form in outputs)
             + prices.reduction * sum(isinstance(x, Reduced) for x in circuit.atoms)
         )
 

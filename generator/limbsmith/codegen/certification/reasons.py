@@ -34,10 +34,11 @@ def justify(numbers: Numbers, node: Node, element: int, value: Name, reason: Rea
             sheet.equal(sheet.low(source, node.data[0]), 0, period=period)
             if not value.is_within(node.low, node.high):
                 sheet.equal(value, source, period)
-        case Canonical(source, excess, modulus):
+        case Canonical(source, excess, modulus, in_limbs):
             least = sheet.sum([(1, [of(source)]), (-modulus, [of(excess)])])
-            bits, less = excess.data[0], sheet.sum([(1, [of(source)]), (-modulus, [])])
-            rest = sheet.low(of(excess.operands[0]), bits)
+            bits = modulus.bit_length() if in_limbs else excess.data[0]
+            less = sheet.sum([(1, [of(source)]), (-modulus, [])])
+            rest = of(in_limbs) if in_limbs else sheet.low(of(excess.operands[0]), bits)
             sheet.equal(least, sheet.select(of(excess), of(source), rest))
             below = sheet.sum([(1, [rest]), (modulus - (1 << bits), [])])
             sheet.equal(least, sheet.select(of(excess), below, less))

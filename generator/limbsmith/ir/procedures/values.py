@@ -120,9 +120,9 @@ def bytes_of(count: int) -> Shape:
     return Shape(1, (count,))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Buffer:
-    """`status` is a parameter that points to C's `int`."""
+    """`status` is a parameter that points to C's `int`. A local one may grow as it is used."""
 
     name: str
     shape: Shape

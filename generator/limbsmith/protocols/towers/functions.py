@@ -17,6 +17,8 @@ from ...representations.towers.arrays import array
 from ..unit import bound_by, parameter
 from .in_lanes import InLanes
 from .in_words import Home, InWords
+from .rounds import Rounds
+from .scratch import Scratch
 from .workshop import call
 
 _LARGEST_FUSED = 5  # the degree of a level whose functions may be one kernel
@@ -98,7 +100,10 @@ class Writer:
             self._from_words(outputs[0], value, function.level)
             return
         if self.lanes:
-            self.lanes.run(self.circuit(function), outputs, inputs)
+            rounds = Rounds(
+                self.lanes, Scratch(self.lanes.lanes), self.circuit(function), self.lanes.scale
+            )
+            rounds.run([*map(self.lanes.elements, inputs)], outputs)
             return
         single, is_short = self.single, self.tower.fields.degree(function.level) <= _LARGEST_FUSED
         if (is_short or function.op in _PLAIN) and single.can_fuse(flat := self.circuit(function)):

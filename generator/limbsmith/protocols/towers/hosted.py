@@ -5,21 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from ...description.model import Boundary, Bounds, HostFunction
 from ...ir.contract import Argument, Contract, Role, Slot
 from ...ir.procedures import writing as do
 from ...ir.procedures.statements import Leaf, Procedure
-from ...ir.procedures.values import Place, Shape
-from ...ir.towers.circuit import Circuit, Reduced
+from ...ir.procedures.values import Place
 from ...ir.towers.functions import Function, Operand
 from ...representations.towers.arrays import array
 from ..hosts.operations import ignored_argument
 from ..unit import shape_of
 from ..words import ones
+from .crossing import Crossing, Theirs
 from .functions import Writer
-from .in_lanes import Groups, InLanes
 from .in_words import Home
 
 
@@ -79,52 +78,43 @@ class _Host:
         maximum = *map(ones, limbs[:-1]), prime - 1 >> sum(limbs[:-1])
         return Bounds((0,) * len(limbs), maximum, prime)
 
-    def _shift(self, lanes: InLanes, circuit: Circuit) -> int:
-        """Of both factors, so that reducing by the lanes' radix leaves the host's own scale."""
-        if not circuit.products or self.scale < self._writer.tower.fields.prime:
-            return 0
-        return (lanes.limbs.radix // self.scale // 2).bit_length() // 2
-
     def write(self, function: Function, places: Sequence[Place]) -> None:
-        writer, terms, count = (
-            self._writer,
-            self._terms,
-            sum(x.role == "out" for x in function.operands),
-        )
-        assert terms.inputs
-        theirs = [
-            self._slots(x.level, self._reduced() if x.role == "out" else terms.inputs, self.cell)
-            for x in function.operands
+        writer, count = self._writer, sum(x.role == "out" for x in function.operands)
+        assert self._terms.inputs
+        bounds = [
+            self._reduced() if x.role == "out" else self._terms.inputs for x in function.operands
         ]
-        single, lanes = writer.single, writer.lanes
-        ours = [(lanes.coefficients if lanes else single.slots)(x.level) for x in function.operands]
-        if (ours, writer.own.scale, writer.own.word) == (theirs, self.scale, self.cell):
+        theirs = [
+            Theirs(place, x.level, self._slots(x.level, own, self.cell))
+            for place, x, own in zip(places, function.operands, bounds, strict=True)
+        ]
+        if writer.lanes and function.op != "inv":
+            crossing = Crossing(writer.lanes, writer.single, self.scale)
+            crossing.run(writer.circuit(function), theirs[:count], theirs[count:])
+        else:
+            self._in_words(function, theirs, count)
+
+    def _in_words(self, function: Function, theirs: Sequence[Theirs], count: int) -> None:
+        """The first so many are the outputs."""
+        single = self._writer.single
+        writer, ours = Writer(self._writer.tower, single), [single.slots(x.level) for x in theirs]
+        if (ours, single.scale, single.word) == ([x.slots for x in theirs], self.scale, self.cell):
+            places = [each.place for each in theirs]
             writer.run(function, places[:count], places[count:])
             return
-        circuit = writer.circuit(function) if lanes else None
-        is_direct = circuit and not any(isinstance(x, Reduced) for x in circuit.atoms)
-        scale, copies = self.scale if is_direct else writer.own.scale, []
-        if lanes and circuit and is_direct and (shift := self._shift(lanes, circuit)):
-            scale *= 1 << shift
-            wider = lanes.limbs.number(theirs[-1][0].high.bit_length() + shift)
-            ours[count:] = (lanes.coefficients(x.level, wider) for x in function.operands[count:])
-        for at, each in enumerate(function.operands):
-            words = array(
-                "", "in", 0, writer.own.slots(each.level), writer.shop.backend.lanes
-            ).words
-            copies.append(
-                copy := do.buffer(f"own_{each.name}", Shape(writer.own.word // 8, (words,)))
-            )
-            if at >= count and lanes:
-                lanes.clear_spare_lanes(copy, each.level)
-            for own, given in zip(ours[at], theirs[at], strict=True) if at >= count else ():
-                single.convert(Home(copy, own), Home(places[at], given), scale / self.scale)
-        if lanes and circuit and is_direct:
-            bounds = ours[-1][0]._replace(start=0, step=1)
-            inputs = [Groups(x, lanes.limbs.count, bounds) for x in copies[count:]]
-            scale = lanes.run_at_scale(circuit, copies[:count], inputs, scale)
-        else:
-            writer.run(function, copies[:count], copies[count:])
-        for at in range(count):
-            for own, given in zip(ours[at], theirs[at], strict=True):
-                single.convert(Home(places[at], given), Home(copies[at], own), self.scale / scale)
+        copies = [
+            single.array(f"own_{each.name}", len(own) * single.words.size)
+            for each, own in zip(function.operands, ours, strict=True)
+        ]
+        homes = [
+            [
+                (Home(copy, own), Home(each.place, given))
+                for own, given in zip(slots, each.slots, strict=True)
+            ]
+            for copy, slots, each in zip(copies, ours, theirs, strict=True)
+        ]
+        for own, given in chain(*homes[count:]):
+            single.convert(own, given, single.scale / self.scale)
+        writer.run(function, copies[:count], copies[count:])
+        for own, given in chain(*homes[:count]):
+            single.convert(given, own, self.scale / single.scale)

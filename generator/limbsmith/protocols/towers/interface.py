@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 from ...codegen.backend import Backend, Kernel
 from ...codegen.targets import BACKENDS, COMPILERS, FALLBACK, TARGETS
@@ -20,7 +21,7 @@ from ...planning.saved import Saved
 from ...planning.selection import LeftOut, Selection, serve_all
 from ...planning.towers import methods_for
 from ...representations.towers.arrays import array
-from ...representations.towers.lanes import layouts
+from ...representations.towers.limbs import layouts
 from ..drivers.divstep_tactics import chosen_tactics
 from ..drivers.divsteps import invert_bytes
 from ..hosts.interface import HostInterface, allows, wanted_functions
@@ -184,10 +185,7 @@ class TowerInterface(Interface):
         """With no kernels, and a coefficient as its element."""
         (slot, *_), backend = own.slots(0), own.shop.backend
         element = array("a", "in", own.word, [slot], backend.lanes)
-        weights = [weight.bit_length() - 1 for weight in slot.weights]
-        limbs = tuple(
-            y - x for x, y in zip(weights, (*weights[1:], self.description.bits), strict=True)
-        )
+        limbs = tuple(y - x for x, y in pairwise([*slot.offsets, self.description.bits]))
         return Build(backend, limbs, element, element, ())
 
 

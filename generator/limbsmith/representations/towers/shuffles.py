@@ -1,4 +1,4 @@
-"""The sums of a tower's rules, on one limb of every value. They cross lanes, and carry nothing."""
+"""The kernels that cross lanes: the sums of a tower's rules, and the moves of a host's words."""
 
 from __future__ import annotations
 
@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from ...errors import LayoutOverflowError
-from ...ir.contract import Slot
+from ...ir.contract import Role, Slot
 from ...ir.graph import Graph
 from ...ir.meanings import Meaning, Meanings
 from ...ir.node import Program, Store
 from ...ir.towers.routing import Layer, Route
 from ...ir.vectors import Vector, VectorGraph
 from .arrays import SHUFFLE, array, contract_of
-from .lanes import SUM_BITS, WORD, Limbs
+from .limbs import WORD, Limbs
 
 _SIZE = WORD // 8
+_ROLES: tuple[Role, Role] = "out", "in"
 
 
 def limb(start: int, low: int, high: int) -> Slot:
@@ -25,7 +26,10 @@ def limb(start: int, low: int, high: int) -> Slot:
 def trace_shuffle(
     limbs: Limbs, route: Route, sources: Sequence[Sequence[Slot]], stride: int
 ) -> Program:
-    """The sources' slots are the route's given vectors. Its results lie `stride` vectors apart."""
+    """On one limb of every value, so it carries nothing.
+
+    The sources' slots are the route's given vectors. Its results lie `stride` vectors apart.
+    """
     lanes, meanings = limbs.unit.lanes, Meanings(limbs.description.modulus)
     graph = VectorGraph(Graph())
     vectors = [
@@ -37,7 +41,7 @@ def trace_shuffle(
     for layers in route.sums:
         with graph.graph.step(f"sum {len(vectors)}"):
             vectors.append(total := _total(graph, layers, vectors))
-        if max(-total.low, total.high) >> SUM_BITS:
+        if max(-total.low, total.high) >> WORD - 1:
             raise LayoutOverflowError("the sums of the rules do not fit a lane")
         held.append([_meaning(meanings, layers, held, lane) for lane in range(lanes)])
     for meaning in (x for at in route.results for x in held[at]):
@@ -54,6 +58,44 @@ def trace_shuffle(
         meanings=meanings,
         mixes_lanes=lanes * len(results),
     )
+
+
+def trace_transposition(limbs: Limbs, slot: Slot, count: int, *, into_lanes: bool) -> Program:
+    """Between so many numbers end to end, which fill a vector or more, and the same in lanes.
+
+    Spare lanes get copies of the last number.
+    """
+    lanes, size, meanings = limbs.unit.lanes, len(slot.weights), Meanings(limbs.description.modulus)
+    groups, graph = -(-count // lanes), VectorGraph(Graph())
+    # Each vector by its first word, with the number and the limb in each lane. The last of the
+    # host's may overlap the one before.
+    firsts = (min(at, count * size - lanes) for at in range(0, count * size, lanes))
+    theirs = {at: [divmod(at + lane, size) for lane in range(lanes)] for at in firsts}
+    ours = {
+        (group * size + at) * lanes: [(group * lanes + lane, at) for lane in range(lanes)]
+        for group in range(groups)
+        for at in range(size)
+    }
+    given, wanted = (theirs, ours) if into_lanes else (ours, theirs)
+    step, homes = _SIZE // lanes, dict[tuple[int, int], tuple[Vector, int]]()
+    for first, words in given.items():
+        vector = graph.load(1, first * step, _SIZE, [max(slot.maximum[at] for _, at in words)])
+        homes |= {word: (vector, lane) for lane, word in enumerate(words) if word not in homes}
+    stores = []
+    for first, words in wanted.items():
+        with graph.graph.step("transpose"):
+            moved = graph.permute([homes[min(number, count - 1), at] for number, at in words])
+        stores.append(Store(0, first * step, _SIZE, moved))
+    sides = [(count, 1), (groups, lanes)][:: -1 if into_lanes else 1]
+    result, source = (
+        array(name, role, WORD, [slot._replace(start=at * size) for at in range(slots)], width)
+        for name, role, (slots, width) in zip("ra", _ROLES, sides, strict=True)
+    )
+    numbers = [meanings.operand(1) for _ in range(source.words // size)]
+    for at in range(result.words // size):
+        meanings.operand(1, numbers[min(at, count - 1)])
+    contract = contract_of(SHUFFLE, [result, source], meanings, in_place=False, lanes=lanes)
+    return Program(contract, tuple(stores), pool=limbs.pool, meanings=meanings, mixes_lanes=lanes)
 
 
 def _total(graph: VectorGraph, layers: Sequence[Layer], vectors: Sequence[Vector]) -> Vector:

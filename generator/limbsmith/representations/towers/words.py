@@ -162,7 +162,7 @@ def trace_conversion(
     atom, (word, slot) = Atom(), target
     tracer = _Tracer(words, [Source("a", source[0], {atom: source[1]})], 1)
     (value, meaning), field = tracer.value(atom), tracer.field
-    offsets, multiple = [weight.bit_length() - 1 for weight in slot.weights], words.residue(factor)
+    offsets, multiple = slot.offsets, words.residue(factor)
     widths, shift = [*(y - x for x, y in pairwise(offsets)), word], multiple.bit_length() - 1
     is_whole = words.is_whole(word, slot)
     fits = not slot.below and value.high * multiple >> offsets[-1] <= slot.maximum[-1]

@@ -353,6 +353,9 @@ def _in_tower(top: Mapping[str, Any], kernel: Mapping[str, Any], *, is_public: b
     )
     _require(len({each.name for each in arguments}) == len(arguments), "two arguments share a name")
     _require(contract.kind == "prime", "a tower needs a prime")
+    allowed = (1, contract.lanes) if op == SHUFFLE else (contract.lanes,)
+    elements = (each for each in arguments if each.type == "element")
+    _require(all(each.lanes in allowed for each in elements), "an argument has other lanes")
     contract = replace(contract, op=op, arguments=arguments)
     if is_public:
         return replace(contract, tower=_tower(top["tower"], contract.modulus))
@@ -360,11 +363,12 @@ def _in_tower(top: Mapping[str, Any], kernel: Mapping[str, Any], *, is_public: b
     if op not in (STEP, SHUFFLE):
         _require(all(each.weights for each in arguments), f"{op} takes single numbers")
         return contract
-    _require(all(x.parts and not x.by_value for x in arguments), "it takes only arrays of numbers")
+    are_numbers = all(x.parts and x.type == "element" for x in arguments)
+    _require(are_numbers, "it takes only arrays of numbers")
+    counts = [(x.role, len(x.parts) * (x.lanes if op == SHUFFLE else 1)) for x in arguments]
     inputs, outputs = (
-        tuple(f"{letter}{at}" for at in range(count * (contract.lanes if op == SHUFFLE else 1)))
+        tuple(f"{letter}{at}" for at in range(sum(count for own, count in counts if own == role)))
         for letter, role in (("x", "in"), ("y", "out"))
-        for count in [sum(len(x.parts) for x in arguments if x.role == role)]
     )
     return replace(contract, formula=Formula(inputs, outputs, str(kernel["steps"])))
 
@@ -386,7 +390,7 @@ def _tower(entry: Mapping[str, Any], prime: int) -> Tower:
 
 def _in_parts(entry: Mapping[str, Any], place: int, lanes: int, layouts: Any) -> Argument:
     """A lone number that fills it is also stated as in any other argument."""
-    lanes = lanes if entry["type"] == "element" else 1
+    lanes = _number(entry.get("lanes", lanes)) if entry["type"] == "element" else 1
     whole = replace(_array(entry, place, lanes), type=str(entry["type"]))
     whole, parts = replace(whole, operand=_number(entry.get("operand", place))), []
     for start, step, layout in entry["numbers"]:

@@ -197,9 +197,9 @@ def expected_of(contract: Contract) -> list[Expression]:
 def _claims_of_parts(contract: Contract, outcome: Outcome) -> list[Claim]:
     """A tower's kernel. In a shuffle, each lane of a part is a number of its own."""
 
-    def numbers(role: str, arrays: Arrays, lanes: Iterable[int]) -> Iterator[Number]:
+    def numbers(role: str, arrays: Arrays, lanes: range) -> Iterator[Number]:
         for each in (x for x in contract.arguments if x.role == role):
-            for part, lane in product(each.parts, lanes):
+            for part, lane in product(each.parts, lanes[: each.lanes]):
                 indices = part.indices(each.lanes, lane)
                 limbs = (
                     Limb(

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import count
+from itertools import count, product
 from operator import add, and_, eq, ge, lshift, lt, ne, or_, sub
 from typing import NamedTuple, TypeAlias
 
@@ -197,9 +197,13 @@ class Composition:
             return self._run(self._procedures[symbol], arguments)
         contract, result = self._contracts[symbol], None
         places = [*zip(views, contract.arguments, strict=True)]
-        mixes = contract.op == SHUFFLE
-        for lanes in [range(contract.lanes)] if mixes else [[x] for x in range(contract.lanes)]:
-            numbers = [(*x, part, lane) for x in places for part in x[1].parts for lane in lanes]
+        every = range(contract.lanes)
+        for lanes in [every] if contract.op == SHUFFLE else [every[x : x + 1] for x in every]:
+            numbers = [
+                (view, argument, *number)
+                for view, argument in places
+                for number in product(argument.parts, lanes[: argument.lanes])
+            ]
             inputs = [self._read(*each) for each in numbers if each[1].is_input]
             if contract.op == "is_zero":
                 result = _Verdict("&", frozenset(map(self._polynomials.monic, inputs)))
