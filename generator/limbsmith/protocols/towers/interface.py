@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -40,6 +41,7 @@ _LANES_MUST_GAIN = 1.15
 _LEAST_BITS_IN_LANES = 48
 
 _Write = Callable[[Writer], Procedure]
+_Gains = Callable[[Sequence[str]], bool]
 
 
 def serves_towers(backend: Backend) -> bool:
@@ -131,7 +133,11 @@ class TowerInterface(Interface):
                 error = overflow
                 continue
             if backend.unit and backend not in selection.backends:
-                self._check_gain(writer, written, [x for x in ordered if _counts(wanted[x][0])])
+                functions = {key: wanted[key][0] for key in ordered}
+                kept = self._worth_keeping(functions, partial(self._gains, writer, written))
+                written = {key: written[key] for key in kept}
+                if not written:
+                    raise NotNeededError("scalar code is as fast", key="--backend")
             self._writers[backend], self._written[backend] = writer, written
             return
         raise type(error)(error.cause, key="extensions", hint="Name a scalar back end, or none.")
@@ -153,19 +159,24 @@ class TowerInterface(Interface):
             lanes = InLanes(Workshop(self._scope, backend), methods, limbs)
             yield Writer(self.tower, baseline.single, lanes)
 
-    def _check_gain(
-        self, writer: Writer, written: Mapping[str, Procedure], keys: Sequence[str]
-    ) -> None:
-        """By the model, on the functions of the highest level that multiply."""
+    def _worth_keeping(self, functions: Mapping[str, Function], gains: _Gains) -> list[str]:
+        """They share their elements, so the highest level's products decide for them all."""
+        products = [key for key, each in functions.items() if _multiplies(each)]
+        return [*functions] if gains(products[:2]) else []
+
+    def _gains(self, writer: Writer, written: Mapping[str, Procedure], keys: Sequence[str]) -> bool:
+        """Whether the model finds these functions faster in lanes than in the best scalar code."""
         backend = writer.shop.backend
-        rival = next(x for x in self._ranked() if x.target == backend.target and not x.unit)
+        scalars = [
+            self._written[x] for x in self._ranked() if x.target == backend.target and not x.unit
+        ]
+        rivals = ChainMap(*scalars)
         shops = [writer.shop, *(each.shop for each in self._writers.values())]
         ours, theirs = (
-            sum(cycles(each[key], shops, COMPILERS[backend].cores) for key in keys[:2])
-            for each in (written, self._written[rival])
+            sum(cycles(each[key], shops, COMPILERS[backend].cores) for key in keys)
+            for each in (written, rivals)
         )
-        if not keys or _LANES_MUST_GAIN * ours >= theirs:
-            raise NotNeededError(f"{rival.name} is as fast", key="--backend")
+        return _LANES_MUST_GAIN * ours < theirs
 
     def _invert(self, single: InWords, r: Place, a: Place) -> None:
         shop, u = single.shop, Unit(self._scope, self._bare_build(single))
@@ -189,7 +200,7 @@ class TowerInterface(Interface):
         return Build(backend, limbs, element, element, ())
 
 
-def _counts(function: Function) -> bool:
+def _multiplies(function: Function) -> bool:
     return bool(function.formula) or function.op in ("mul", "sqr")
 
 
@@ -242,6 +253,10 @@ class TowerHostInterface(TowerInterface, HostInterface):
                     ranking.append(Rank(backend))
                     own.functions[symbol] = made
         return written
+
+    def _worth_keeping(self, functions: Mapping[str, Function], gains: _Gains) -> list[str]:
+        """Elements are the host's between calls, so each function decides for itself."""
+        return [key for key in functions if gains([key])]
 
     def _wanted(self, backend: Backend) -> dict[str, tuple[Function, _Write]]:
         allowed = [x for x in self.functions if allows(self.host, x, backend)]
