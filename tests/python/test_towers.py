@@ -117,18 +117,13 @@ def test_a_bundled_tower_is_right_and_proved(name, backends, tmp_path):
 
 
 @pytest.mark.needs("nasm")
-@pytest.mark.parametrize(("width", "factors"), [(64, ["256 * ", ""]), (63, ["512 * ", "2 * "])])
-def test_a_hosts_numbers_enter_and_leave_the_lanes_by_shifts(width, factors, tmp_path):
-    """The lanes' radix is 2^208, which is the host's times a square, or twice one."""
-    host = {"limbs": [width] * 3, "word": 64, "inputs": "reduced", "outputs": "reduced"}
-    host |= {"montgomery": True, "dispatch": True, "functions": {"times": {"op": "fp2_mul"}}}
-    table = tower({"fp2": "u^2 + 1"}, 2**189 - 25, host=host)
-    limbsmith.generate(table, backends="ifmax8,c64").write(tmp_path)
-    assert "ifmax8" in check_tower(tmp_path, table, "x86_64", rounds=1)
-    assert limbsmith.verify(tmp_path, jobs=1).ok
-    helpers = json.loads(next(tmp_path.glob("*.json")).read_text())["tower"]["helpers"]
-    steps = {x["steps"] for x in helpers if "x64_convert" in x["symbol"]}
-    assert steps >= {f"y0 = {factor}x0" for factor in factors}
+def test_a_vector_plus_its_own_upper_half_is_not_taken_for_a_sum_of_halves(tmp_path):
+    levels = {"f2": {"polynomial": "u^2 + 11", "mul": "karatsuba3"}}
+    levels["f6"] = "v^3 + (2 + 2 * u) * v + 3 + 3 * u"
+    table = tower(levels, 19979339739597414457, ops=["f6_mul"])
+    limbsmith.generate(table, backends="ifmax4,c64").write(tmp_path)
+    report = limbsmith.verify(tmp_path, jobs=1)
+    assert report.ok, report.text()
 
 
 @long

@@ -112,7 +112,7 @@ def generated(chance, backend):
     table["formulas"] = {"g": formula(chance, shape)}
     ops = ["g", *(f"f{chance.randrange(len(shape))}_{op}" for op in chance.sample(LEVEL_OPS, 3))]
     ops.append(f"f{len(shape) - 1}_{chance.choice(['mul', 'sqr'])}")
-    if chance.random() < 0.25:
+    if chance.random() < 0.25 + 0.25 * bool(BACKENDS_BY_NAME[backend].unit):
         table["host"] = host(chance, table["modulus"].bit_length(), ops)
     else:
         table["ops"] = ops

@@ -94,6 +94,13 @@ def has_mode(target: str, group: list[Implementation]) -> bool:
     return bool(TARGETS[target].varying_multiplies) and gains_from_mode(*builds)
 
 
+def set_their_mode(library: Library, symbol: str) -> bool:
+    """Whether a host's functions that are ranked like this one do, wherever it matters."""
+    alike = (x for x, ranking in library.rankings.items() if ranking == library.rankings[symbol])
+    functions = (y.functions[x] for x in alike for y in library.ranked(x) if y.needs_fixed_time_mul)
+    return all(each.procedure and each.procedure.is_guarded for each in functions)
+
+
 def must_ask(each: Implementation, *, in_mode: bool) -> bool:
     """Whether its code may be chosen only where multiplies take a fixed time."""
     varying = TARGETS[each.build.backend.target].varying_multiplies

@@ -192,8 +192,8 @@ class AvxSelector(LaneSelector):
         return self.shift_right(self._afresh(pair), counts, _QUAD)
 
     def add(self, left: Value, right: Value, form: Form) -> Value:
-        (x, first), (y, second) = (self._halves.get(side, (side, 0)) for side in (left, right))
-        if x is y and first != second:
+        (x, first), (y, second) = (self._halves.get(side, (side, None)) for side in (left, right))
+        if x is y and {first, second} == {0, 2}:
             mnemonic = "vshufi64x2" if self._evex else "vperm2i128"
             left, right = x, self.one(_row(mnemonic, "cross shuffle", V, V, R), x, x, 1)
         return self._binary("vpadd" + "dq"[form.wide], left, right, commutes=True)
