@@ -48,7 +48,7 @@ def test_an_element_shorter_than_a_vector_is_converted_by_scalar_shifts(width, f
         ("ifmax8", "fp6_mul", {}, False),
         ("ifmax8", "fp6_add", {}, False),
         ("ifmax8", "cube", {}, True),
-        ("avx2x4", "fp6_sqr", {"limbs": [48] * 4, "inputs": "3 * 2^w", "montgomery": False}, True),
+        ("avx2x4", "fp6_sqr", {"limbs": [48, 47, 47, 47], "inputs": "3 * 2^w"}, True),
         ("a64_neonx2", "fp2_sub", {"inputs": "2^w - 1"}, False),
     ],
 )
@@ -56,6 +56,12 @@ def test_a_longer_element_is_converted_in_vectors(backend, op, terms, multiplies
     kinds = {kind for kind, _ in proved_helpers(profile(op, **terms), backend, tmp_path)}
     assert kinds >= {f"{backend}_{kind}" for kind in ("transpose", "enter", "leave")}
     assert (f"{backend}_scale" in kinds) == multiplies
+
+
+def test_an_input_far_from_reduced_is_reduced_by_scalar_code(tmp_path):
+    table = profile("fp6_mul", limbs=[58] * 4, inputs="2^w - 1", montgomery=False)
+    kinds = {kind for kind, _ in proved_helpers(table, "avx2x4", tmp_path)}
+    assert {"x64_convert", "avx2x4_leave"} <= kinds and "avx2x4_enter" not in kinds
 
 
 def test_only_a_function_that_gains_by_lanes_gets_them():

@@ -57,8 +57,10 @@ class Crossing:
         return (self._limbs.radix // self._scale // 2).bit_length() // 2
 
     def _is_in_vectors(self, theirs: Theirs) -> bool:
-        """Scalar code converts an element whose words fill no lane, or no vector."""
-        return 8 * theirs.place.shape.unit == WORD and theirs.place.size >= 8 * self._lanes.lanes
+        """Scalar code takes words that fill no lane or no vector, and numbers far from reduced."""
+        unit, size = theirs.place.shape.unit, theirs.place.size
+        is_short = theirs.slots[0].high <= self._limbs.element.high
+        return 8 * unit == WORD and size >= unit * self._lanes.lanes and is_short
 
     def _groups(self, theirs: Theirs) -> int:
         return len(self._lanes.slots(theirs.level))
@@ -69,7 +71,7 @@ class Crossing:
         count, bits = self._groups(theirs), shift or 0
         place = self._scratch.take(count * limbs.count)
         if not self._is_in_vectors(theirs):
-            bounds = limbs.number(slot.high.bit_length() + shift) if shift else limbs.element
+            bounds = limbs.number(limbs.element.high.bit_length() + bits)
             lanes.clear_spare_lanes(place, theirs.level)
             for own, given in zip(
                 lanes.coefficients(theirs.level, bounds), theirs.slots, strict=True
