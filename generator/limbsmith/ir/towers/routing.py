@@ -50,10 +50,11 @@ def route(groups: Sequence[Lanes], given: Mapping[Atom, Lane], vectors: int) -> 
         range(len(groups)),
         key=lambda at: max((heights[x] for form in groups[at] for x in form or ()), default=0),
     )
+    # Only these get vectors of their own. The rest are made where they are wanted, lowest first.
     early = _needed_early([groups[at] for at in order])
     for height in range(1, 1 + max(heights.values(), default=0)):
-        stage = [x for x, own in heights.items() if own == height and x in early]
-        stage.sort(key=lambda x: min(router.places[y][0] for y in x.form))
+        stage = [x for x, own in heights.items() if own == height and isinstance(x, Sum)]
+        stage = sorted((x for x in stage if x in early), key=router.first_place)
         for group in in_groups(stage, lanes, lambda x: x.role):
             router.note(router.add([x.form if x else None for x in group]), group)
     results = {}
@@ -92,6 +93,10 @@ class _Router:
         self.sums: list[tuple[Layer, ...]] = []
         self.places = {atom: [lane] for atom, lane in given.items()}
         self._given = vectors
+
+    def first_place(self, total: Sum) -> Lane:
+        """Of its terms. Sums in this order tend to stay in their terms' lanes."""
+        return min(self.places[atom][0] for atom in total.form)
 
     def note(self, vector: int, atoms: Sequence[Atom | None]) -> None:
         for lane, atom in enumerate(atoms):
