@@ -11,7 +11,7 @@ from ...ir.vectors import ANY_LANE, Vector, vector
 from ..code import Function
 from .marks import Marks
 from .numbers import Numbers
-from .sheet import Operand, Sheet
+from .sheet import Name, Operand, Sheet
 
 Lane = tuple[Node, int]  # a scalar node, and the element for which it stands
 
@@ -101,7 +101,13 @@ class LaneWriter:
 
     def _source(self, node: Node, element: int) -> Operand | None:
         first = self._first(node, element)
-        return None if first == (node, element) else self._numbers.value(*first)
+        if first == (node, element):
+            return None
+        value = self._numbers.value(*first)
+        # Terms may cancel here that the first lane had from different permutations.
+        if node.operands and isinstance(value, Name) and not value.is_within(*node.first_bounds):
+            self._sheet.equal(value, self._numbers.made(node, element))
+        return value
 
     def _find_first(self, node: Node, element: int) -> Lane:
         """Lanes that do the same to the same values are one word to the checker, so one value."""

@@ -41,7 +41,7 @@ class Numbers:
         if (node.index, element) not in self._values:
             node = self._nodes.get(node.index, node)
             value = self._source(node, element)
-            value = self._made(node, element) if value is None else value
+            value = self.made(node, element) if value is None else value
             self._values[node.index, element] = value
             if isinstance(value, Name):
                 self._justify(node, element, value)
@@ -84,7 +84,8 @@ class Numbers:
             start = start * self.program.contract.lanes + element
         return Name(0, 256**size - 1, f"@{argument}.{start}" + f".{count}" * (count > 1))
 
-    def _made(self, node: Node, element: int) -> Operand:
+    def made(self, node: Node, element: int) -> Operand:
+        """From its operands, whether or not it has a value already."""
         sheet, data = self.sheet, node.data
         if node.stands_for:
             return self._restated(node, element)

@@ -73,6 +73,7 @@ class Columns:
                 self.add(limb + at + 1, ring.scale(single(high), sign))
             with vectors.graph.product():
                 shifted = vectors.scale(low, [1 << shift] * self.rows)
+            shifted.is_join |= shifted is not low
             self.add(limb + at, ring.scale(single(shifted), sign))
 
     def occupied(self) -> set[int]:
