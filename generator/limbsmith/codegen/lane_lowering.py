@@ -79,6 +79,8 @@ class _LaneLowering:
         )
 
     def _is_eager(self, node: Vector) -> bool:
+        if node.op is Op.PERMUTE and self._program.shuffles_in_order:
+            return True
         if not node.in_product:
             return node.op in (Op.SHIFT, Op.LOW, Op.SUM, Op.SELECT)
         shared = (

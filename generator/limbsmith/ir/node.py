@@ -133,6 +133,8 @@ class Program:
     running_totals: bool = False
     # Whether each of its products waits for the last, so that short chains beat few instructions.
     is_serial: bool = False
+    # Whether its shuffles come where they were traced, rather than where they are first read.
+    shuffles_in_order: bool = False
     # How the symbols of its vector constants start, if it may read them from memory.
     pool: str = ""
     # For its certificate: what a kernel's numbers stand for, or else what a routine promises.

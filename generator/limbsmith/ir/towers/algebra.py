@@ -115,7 +115,8 @@ class Algebra:
     def _named(self, block: Block, level: int) -> Block:
         def name(form: Form, index: int) -> Form:
             factor = denominator([form])
-            whole = Sum(combined([(factor, form)]), (level, index, is_wide(form)))
+            role = level, index, is_wide(form)
+            whole = Sum(combined([(factor, form)]), role, next(self._numbers))
             return combined([(Fraction(1, factor), {whole: 1})])
 
         if not self._is_flat:

@@ -97,6 +97,7 @@ class Sum(Derived):
     """A name for what passes from one level to the next. Its terms are all wide or all narrow."""
 
     role: object
+    number: int  # in the order of their making
 
     def __post_init__(self) -> None:
         self.depth, self.is_wide = depth_of([self.form]), is_wide(self.form)

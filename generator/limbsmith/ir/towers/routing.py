@@ -24,6 +24,7 @@ class Layer(NamedTuple):
 class Route(NamedTuple):
     sums: tuple[tuple[Layer, ...], ...]  # each makes the next vector
     results: tuple[int, ...]
+    limbs: int = 1  # so many vectors in a row, of those given or of the results, are of one group
 
 
 def in_groups(
@@ -42,14 +43,7 @@ def in_groups(
 def route(groups: Sequence[Lanes], given: Mapping[Atom, Lane], vectors: int) -> Route:
     """So many `vectors` are given. The weights are whole numbers."""
     router, lanes = _Router(given, vectors), len(groups[0])
-    heights: dict[Atom, int] = {}
-    for atom in atoms_of((form for group in groups for form in group if form), Sum):
-        below = atom.form if isinstance(atom, Sum) else {}
-        heights[atom] = max((1 + heights[x] for x in below), default=0)
-    order = sorted(
-        range(len(groups)),
-        key=lambda at: max((heights[x] for form in groups[at] for x in form or ()), default=0),
-    )
+    order = lowest_first(groups, heights := heights_of(groups))
     # Only these get vectors of their own. The rest are made where they are wanted, lowest first.
     early = _needed_early([groups[at] for at in order])
     for height in range(1, 1 + max(heights.values(), default=0)):
@@ -59,13 +53,30 @@ def route(groups: Sequence[Lanes], given: Mapping[Atom, Lane], vectors: int) -> 
             router.note(router.add([x.form if x else None for x in group]), group)
     results = {}
     for at in order:
-        results[at] = router.add([_opened(x, router.places) for x in groups[at]])
-        copies = [next(iter(x)) if x and [*x.values()] == [1] else None for x in groups[at]]
-        router.note(results[at], copies)
+        results[at] = router.add([opened(x, router.places) for x in groups[at]])
+        router.note(results[at], [*map(lone_atom, groups[at])])
     return Route(tuple(router.sums), tuple(results[at] for at in range(len(groups))))
 
 
-def _opened(form: Form | None, known: Container[Atom]) -> Form | None:
+def heights_of(groups: Sequence[Lanes]) -> dict[Atom, int]:
+    """How many sums deep each of their atoms is."""
+    heights: dict[Atom, int] = {}
+    for atom in atoms_of((form for group in groups for form in group if form), Sum):
+        below = atom.form if isinstance(atom, Sum) else {}
+        heights[atom] = max((1 + heights[x] for x in below), default=0)
+    return heights
+
+
+def lowest_first(groups: Sequence[Lanes], heights: Mapping[Atom, int]) -> list[int]:
+    tops = [max((heights[x] for form in group for x in form or ()), default=0) for group in groups]
+    return sorted(range(len(groups)), key=tops.__getitem__)
+
+
+def lone_atom(form: Form | None) -> Atom | None:
+    return next(iter(form)) if form and [*form.values()] == [1] else None
+
+
+def opened(form: Form | None, known: Container[Atom]) -> Form | None:
     """A sum that is wanted by itself is computed in that very lane."""
     while form and len(form) == 1:
         ((atom, weight),) = form.items()
@@ -81,9 +92,9 @@ def _needed_early(groups: Sequence[Lanes]) -> set[Atom]:
     while True:
         known, count = set(early), len(early)
         for group in groups:
-            terms = (x for form in group for x in _opened(form, known) or () if x not in known)
+            terms = (x for form in group for x in opened(form, known) or () if x not in known)
             early.update(x for x in atoms_of([dict.fromkeys(terms, 1)], Sum) if isinstance(x, Sum))
-            known.update(early, *(x for x in group if x and [*x.values()] == [1]))
+            known.update(early, filter(None, map(lone_atom, group)))
         if len(early) == count:
             return early
 

@@ -15,9 +15,7 @@ from ...ir.node import Program
 from ...ir.procedures import writing as do
 from ...ir.procedures.values import Place, Word
 from ...ir.towers.methods import Methods
-from ...ir.towers.routing import Route
 from ...representations.towers.limbs import WORD, Limbs
-from ...representations.towers.shuffles import trace_shuffle
 from .workshop import Workshop, call, words_from
 
 
@@ -71,12 +69,6 @@ class InLanes:
         if value.denominator == numerator.bit_count() == 1 and numerator <= self.limbs.radix:
             return numerator
         return numerator * pow(value.denominator, -1, modulus) % modulus
-
-    def shuffle(self, routed: Route, sources: Sequence[Sequence[Slot]], stride: int) -> KernelLeaf:
-        return self.shop.once(
-            (routed, *map(tuple, sources), stride),
-            lambda: self.shop.kernel("sums", trace_shuffle(self.limbs, routed, sources, stride)),
-        )
 
     def kernel(
         self, label: str, slots: Sequence[Slot], trace: Callable[[], Program], *key: object

@@ -27,12 +27,12 @@ from ...ir.towers.circuit import (
     denominator,
     part_of,
 )
-from ...ir.towers.routing import Lanes, in_groups, route
+from ...ir.towers.routing import Lanes, in_groups
 from ...representations.towers.lanes import trace_carry, trace_product, trace_reduction
 from ...representations.towers.limbs import WORD
-from ...representations.towers.shuffles import limb
 from .in_lanes import Groups, InLanes
 from .scratch import Scratch
+from .sums import write_sums
 from .workshop import call
 
 
@@ -157,32 +157,11 @@ class Rounds:
     def _sums(
         self, sides: Sequence[Sequence[Lanes]], place: Place, stride: int, size: int
     ) -> list[Groups]:
-        """Of values with so many limbs. The top one is small, and a kernel of its own says so.
-
-        The sides' groups lie in turn within each stride.
-        """
-        owner, lanes, count = self._owner, self._lanes, len(sides)
+        """Of values with so many limbs. The sides' groups lie in turn within each stride."""
+        owner, count = self._owner, len(sides)
         groups = self._with_constants([x for each in zip(*sides, strict=True) for x in each])
         homes = {x: self._homes[x] for x in _terms(x for group in groups for x in group if x)}
-        used: dict[Groups, set[int]] = {}
-        for array, at in homes.values():
-            used.setdefault(array, set()).add(at // lanes)
-        vectors = [(array, group) for array, each in used.items() for group in sorted(each)]
-        given = {x: (vectors.index((y, at // lanes)), at % lanes) for x, (y, at) in homes.items()}
-        routed, rows = route(groups, given, len(vectors)), list[Sequence[Slot]]()
-        for span in (range(size - 1), range(size - 1, size)):
-            sources = [
-                [
-                    limb(group * array.stride, *_extremes(array.bounds, span))
-                    for group in sorted(each)
-                ]
-                for array, each in used.items()
-            ]
-            kernel = owner.shuffle(routed, sources, stride // count)
-            for turn in do.turns(len(span)):
-                arrays = (place, *(array.place for array in used))
-                call(kernel, *(owner.at(owner.at(x, span.start), turn) for x in arrays))
-            rows += [kernel.contract.arguments[0].slots] * len(span)
+        rows = write_sums(owner, groups, homes, place, stride // count, size)
 
         def bounds(side: int) -> Slot:
             low = [min(x.minimum[0] for x in row[side::count]) for row in rows]
@@ -225,7 +204,3 @@ class Rounds:
 def _terms(forms: Iterable[Form]) -> list[Atom]:
     """What they read, through any sums."""
     return [atom for atom in atoms_of(forms, Sum) if not isinstance(atom, Sum)]
-
-
-def _extremes(bounds: Slot, span: range) -> tuple[int, int]:
-    return min(bounds.minimum[at] for at in span), max(bounds.maximum[at] for at in span)

@@ -35,13 +35,17 @@ class Workshop:
         """Kernels that state the same of the same arguments are one."""
 
         def compiled() -> KernelLeaf:
-            function = (compiler := COMPILERS[self.backend]).compile(program)
-            kernel = compiler.kernel(program, function)
+            function = self._function(program)
+            kernel = COMPILERS[self.backend].kernel(program, function)
             leaf = KernelLeaf(self._symbol(label), kernel.contract, kernel)
             self.compiled[leaf] = function
             return leaf
 
         return self.once(program.contract, compiled)
+
+    def cycles(self, program: Program) -> float:
+        """Modelled, of a call. That does not make it one of the kernels."""
+        return _CALL_CYCLES + COMPILERS[self.backend].cost(self._function(program), chained=False)
 
     def begin(self, symbol: str, summary: str = "") -> st.Procedure:
         made = st.Procedure(symbol, self.backend.name, self.word, summary)
@@ -58,6 +62,9 @@ class Workshop:
             symbol = self.scope.private_symbol("constant_coefficients")
             self.scope.constants[key] = Buffer(symbol, key[1], "constant", data, len(data))
         return self.scope.constants[key].whole
+
+    def _function(self, program: Program) -> Function:
+        return self.once(program, lambda: COMPILERS[self.backend].compile(program))
 
     def _symbol(self, label: str) -> str:
         return self.scope.private_symbol(f"{self.backend.name}_{label}", self.backend.target)

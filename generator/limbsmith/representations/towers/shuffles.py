@@ -10,6 +10,7 @@ from ...ir.contract import Role, Slot
 from ...ir.graph import Graph
 from ...ir.meanings import Meaning, Meanings
 from ...ir.node import Program, Store
+from ...ir.polynomial import Interval
 from ...ir.towers.routing import Layer, Route
 from ...ir.vectors import Vector, VectorGraph
 from .arrays import SHUFFLE, array, contract_of
@@ -19,16 +20,18 @@ _SIZE = WORD // 8
 _ROLES: tuple[Role, Role] = "out", "in"
 
 
-def limb(start: int, low: int, high: int) -> Slot:
-    return Slot(start, 1, (1,), (min(low, 0),), (max(high, 0),))
+def limb(start: int, *ranges: Interval) -> Slot:
+    """That may lie in any of these."""
+    lows, highs = zip(*ranges, strict=True)
+    return Slot(start, 1, (1,), (min(0, *lows),), (max(0, *highs),))
 
 
 def trace_shuffle(
     limbs: Limbs, route: Route, sources: Sequence[Sequence[Slot]], stride: int
 ) -> Program:
-    """On one limb of every value, so it carries nothing.
+    """On a few limbs of every value, each by itself, so it carries nothing.
 
-    The sources' slots are the route's given vectors. Its results lie `stride` vectors apart.
+    The sources' slots are the route's given vectors. Its groups lie `stride` vectors apart.
     """
     lanes, meanings = limbs.unit.lanes, Meanings(limbs.description.modulus)
     graph = VectorGraph(Graph())
@@ -38,22 +41,28 @@ def trace_shuffle(
         for slot in slots
     ]
     held = [[meanings.operand(1) for _ in range(lanes)] for _ in vectors]
+    # A vector's own bounds are those of its widest lane, which would hide a small top limb.
+    ranges = [[(x.low, x.high)] * lanes for x in vectors]
     for layers in route.sums:
         with graph.graph.step(f"sum {len(vectors)}"):
             vectors.append(total := _total(graph, layers, vectors))
         if max(-total.low, total.high) >> WORD - 1:
             raise LayoutOverflowError("the sums of the rules do not fit a lane")
         held.append([_meaning(meanings, layers, held, lane) for lane in range(lanes)])
+        ranges.append([_range(layers, ranges, lane, total) for lane in range(lanes)])
     for meaning in (x for at in route.results for x in held[at]):
         meanings.operand(1, meaning)
-    results = {at * stride: vectors[number] for at, number in enumerate(route.results)}
+    starts = (at // route.limbs * stride + at % route.limbs for at in range(len(route.results)))
+    results = dict(zip(starts, route.results, strict=True))
+    slots = [limb(at, *ranges[number]) for at, number in results.items()]
     arguments = [
-        array("r", "out", WORD, [limb(at, x.low, x.high) for at, x in results.items()], lanes),
+        array("r", "out", WORD, slots, lanes),
         *(array(f"a{at}", "in", WORD, slots, lanes) for at, slots in enumerate(sources)),
     ]
     return Program(
         contract_of(SHUFFLE, arguments, meanings, in_place=False, lanes=lanes),
-        tuple(Store(0, at * _SIZE, _SIZE, vector) for at, vector in results.items()),
+        tuple(Store(0, at * _SIZE, _SIZE, vectors[x]) for at, x in results.items()),
+        shuffles_in_order=route.limbs > 1,
         pool=limbs.pool,
         meanings=meanings,
         mixes_lanes=lanes * len(results),
@@ -113,6 +122,14 @@ def _total(graph: VectorGraph, layers: Sequence[Layer], vectors: Sequence[Vector
             parts = [(outer, graph.scale(inner, [1 << exponent]))]
         terms += parts
     return graph.sum(terms) if terms else zero
+
+
+def _range(
+    layers: Sequence[Layer], ranges: Sequence[Sequence[Interval]], lane: int, total: Vector
+) -> Interval:
+    picks = ((x.sign << x.exponent, x.picks[lane]) for x in layers)
+    ends = [[weight * end for end in ranges[pick[0]][pick[1]]] for weight, pick in picks if pick]
+    return max(total.low, sum(map(min, ends))), min(total.high, sum(map(max, ends)))
 
 
 def _meaning(

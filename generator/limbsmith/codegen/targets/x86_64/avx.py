@@ -168,7 +168,8 @@ class AvxSelector(LaneSelector):
         return reduce(lambda x, y: self._bitwise("or", x, y), parts)
 
     def permute(self, picks: Sequence[Pick], wide: bool) -> Value:
-        total = None
+        if (total := self._unpacked(picks) or self._of_halves(picks)) is not None:
+            return total
         for source in dict.fromkeys(pick[0] for pick in picks if pick):
             lanes = [pick[1] if pick and pick[0] is source else None for pick in picks]
             moved, taken = self._shuffled(source, lanes), [lane is not None for lane in lanes]
@@ -284,6 +285,30 @@ class AvxSelector(LaneSelector):
             return self.shift_right(pair, counts, _QUAD) if any(counts) else pair
         moved = self._dwords(pair, [lane or 0 for lane in lanes] * 2)
         return self._only(moved, lanes, form)
+
+    def _unpacked(self, picks: Sequence[Pick]) -> Value | None:
+        """If they are the even lanes of two registers in turn, or the odd ones."""
+        first, second = picks[:2]
+        if not (first and second and first[0] is not second[0] and first[1] < 2):
+            return None
+        if [*picks] != [
+            (x[0], at) for at in range(first[1], len(picks), 2) for x in picks[:2] if x
+        ]:
+            return None
+        return self._binary(f"vpunpck{'lh'[first[1]]}qdq", first[0], second[0], "shuffle")
+
+    def _of_halves(self, picks: Sequence[Pick]) -> Value | None:
+        """If they are a half of one register and a half of another, and no blend would do."""
+        low, _, high, _ = picks
+        if not (low and high and low[0] is not high[0] and (low[1], high[1]) != (0, 2)):
+            return None
+        if [*picks] != [(x, at // 2 * 2 + row) for x, at in (low, high) for row in (0, 1)]:
+            return None
+        mnemonic, second = (
+            ("vshufi64x2", high[1]) if self._evex else ("vperm2i128", 32 + 8 * high[1])
+        )
+        opcode = _row(mnemonic, "cross shuffle", V, VM, R)
+        return self.one(opcode, low[0], high[0], low[1] // 2 + second)
 
     def _shuffled(self, source: Value, lanes: Sequence[int | None]) -> Value:
         """The cheapest shuffle that agrees with the lanes that are not None."""

@@ -69,6 +69,8 @@ class PermutingSelector(AvxSelector):
                 return first
             mask = self._order([-(x is not None and x[0] is second) for x in lanes])
             return self.one(_BLEND, mask, first, second, _THIRD_WHERE_FIRST)
+        if (unpacked := self._unpacked(lanes)) is not None:
+            return unpacked
         pairs = [x and (x[0], x[1] // 2) for x in lanes[::2]]
         if lanes == tuple(x and (x[0], 2 * x[1] + row) for x in pairs for row in (0, 1)):
             halves = [_sources(part) or [first] for part in (lanes[:4], lanes[4:])]
