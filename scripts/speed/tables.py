@@ -253,10 +253,11 @@ def _towers() -> Table:
         "blst_fp12": ("blst's", in_blst),
         "bls12_381_tower": ("its own", ("fp2_mul", "fp12_mul", "fp12_sqr", "fp12_inv")),
     }
+    backends = "ifmax8", "avx2x4", "adx", "a64", "a64_neonx2", "armv6", "neonx2"
     lines = [
         Line([f"`{op}`", layout, f"`{backend}`"], [Probe(name, op, backend, "blst")])
         for name, (layout, ops) in layouts.items()
-        for op, backend in product(ops, ("ifmax8", "adx", "a64", "a64_neonx2", "armv6", "neonx2"))
+        for op, backend in product(ops, backends)
     ]
     settings = {"DESC": "blst-fp12 bls12_381_tower", "NO_RULES": "1"}
     counted = {"DESC": "blst-fp12", "NO_MODELS": ""}
