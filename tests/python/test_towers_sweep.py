@@ -13,6 +13,7 @@ from limbsmith.description.tower import LEVEL_OPS
 from limbsmith.maths.numbers import is_prime
 
 TOWERS = 160 if os.environ.get("LIMBSMITH_LONG") else 3
+CANCELLING = 122  # a seed where one lane's bounds rest on terms that cancel in an inner sum
 BACKENDS = "adx", "ifmax8", "a64", "avx2x4", "armv6", "a64_neonx2", "x64", "neonx2", "ifmax4"
 SHAPES = [
     (2,),
@@ -140,7 +141,7 @@ def host(chance, bits, ops):
 
 
 @pytest.mark.needs("aarch64-linux-gnu-ld", "arm-linux-gnueabihf-ld", "nasm")
-@pytest.mark.parametrize("seed", range(TOWERS))
+@pytest.mark.parametrize("seed", sorted({*range(TOWERS), CANCELLING}))
 def test_a_random_tower_is_right_and_proved(seed, tmp_path):
     chance, backend = random.Random(seed), BACKENDS[seed % len(BACKENDS)]
     table, files = next(filter(None, (generated(chance, backend) for _ in range(50))))

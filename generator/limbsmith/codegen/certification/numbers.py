@@ -146,7 +146,7 @@ class Numbers:
 
     def _polynomial(self, node: Node, element: int) -> Name:
         """Sums that nothing else reads are written out, unless their own bounds are needed."""
-        terms = [*self._opened(node, element, 1, is_deep=True)]
+        terms = [*self._opened(node, element, is_deep=True)]
         low, high = sum_bounds(terms)
         if node.first_bounds[0] <= low and high <= node.first_bounds[1]:
             return self.sheet.sum(terms)
@@ -155,29 +155,38 @@ class Numbers:
         witness = self.terms(cancelled, element)
         least, most = sum_bounds(witness)
         if max(low, least) < node.first_bounds[0] or min(high, most) > node.first_bounds[1]:
-            terms = [*self._opened(node, element, 1, is_deep=False)]
+            terms = [*self._opened(node, element, is_deep=False)]
         value = self.sheet.sum(terms)
         if not value.is_within(*node.first_bounds):
             self.sheet.equal(value, self.sheet.sum(witness))
         return value
 
-    def _opened(self, node: Node, element: int, outer: int, *, is_deep: bool) -> Iterator[Term]:
+    def _opened(self, node: Node, element: int, *, is_deep: bool) -> Iterator[Term]:
         if node.op is Op.MULTIPLY and node.operands[1].op is not Op.CONSTANT:
-            yield outer, [self.value(x, element) for x in node.operands]
+            yield 1, [self.value(x, element) for x in node.operands]
             return
         weights = {Op.SUM: node.data, Op.JOIN: [1 << at for at in node.data if node.op is Op.JOIN]}
         for weight, x in zip(
             weights.get(node.op, [node.operands[-1].low]), node.operands, strict=False
         ):
             if is_deep and self._is_private(x, element):
-                yield from self._opened(x, element, outer * weight, is_deep=True)
-            else:
-                yield outer * weight, [self.value(x, element)]
+                inner = [*self._opened(x, element, is_deep=True)]
+                if not self._limits_a_lane(x, inner):
+                    yield from ((weight * each, factors) for each, factors in inner)
+                    continue
+            yield weight, [self.value(x, element)]
 
     def _is_private(self, node: Node, element: int) -> bool:
         is_plain = node.op in (Op.SUM, Op.MULTIPLY) and not (node.stands_for or node.reasons)
         is_stated = node.index in self._held or (node.index, element) in self._values
         return is_plain and not is_stated and self._uses[node.index] == 1 and not node.is_atom
+
+    def _limits_a_lane(self, node: Node, terms: Sequence[Term]) -> bool:
+        """A shuffle promises each lane its own bounds, which may rest on terms that cancel here."""
+        if self.program.contract.op != "shuffle":
+            return False
+        low, high = sum_bounds(terms)
+        return low < node.first_bounds[0] or high > node.first_bounds[1]
 
     def _monomial(self, monomial: int) -> tuple[Node, ...]:
         """A monomial is the product of its atoms' primes, and the latest atoms are likeliest."""
