@@ -97,8 +97,12 @@ def has_mode(target: str, group: list[Implementation]) -> bool:
 def set_their_mode(library: Library, symbol: str) -> bool:
     """Whether a host's functions that are ranked like this one do, wherever it matters."""
     alike = (x for x, ranking in library.rankings.items() if ranking == library.rankings[symbol])
-    functions = (y.functions[x] for x in alike for y in library.ranked(x) if y.needs_fixed_time_mul)
-    return all(each.procedure and each.procedure.is_guarded for each in functions)
+    functions = ((each.build, each.functions[x]) for x in alike for each in library.ranked(x))
+    return all(
+        function.procedure and function.procedure.is_guarded
+        for build, function in functions
+        if build.needs_fixed_time_mul or function.kernel.needs_fixed_time_mul
+    )
 
 
 def must_ask(each: Implementation, *, in_mode: bool) -> bool:
