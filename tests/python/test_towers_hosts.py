@@ -116,3 +116,14 @@ def test_only_a_shuffle_may_have_an_argument_without_lanes(kernel, lanes, tmp_pa
     (tmp_path / "t.json").write_text(json.dumps(manifest))
     with pytest.raises(limbsmith.InputError, match="other lanes"):
         limbsmith.verify(tmp_path, jobs=1)
+
+
+@pytest.mark.needs("arm-linux-gnueabihf-ld")
+def test_a_sum_that_sets_no_mode_on_one_target_compiles_on_all(tmp_path):
+    table = profile("fp4_mul", "fp4_sqr", "fp4_sub", limbs=[58] * 4, inputs="2^w - 1")
+    table["host"]["montgomery"] = False
+    levels = {"fp2": {"polynomial": "u^2 + 1"}, "fp4": {"polynomial": "v^2 - (u + 1)"}}
+    table |= {"modulus": 2**206 - 5, "extensions": levels, "formulas": {}}
+    limbsmith.generate(table).write(tmp_path)
+    for target in ("x86_64", "aarch64", "armv7", "c"):
+        assert check_tower(tmp_path, table, target, rounds=2)

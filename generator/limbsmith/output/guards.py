@@ -89,9 +89,16 @@ def gains_from_mode(*builds: Build) -> bool:
     )
 
 
-def has_mode(target: str, group: list[Implementation]) -> bool:
+def has_mode(library: Library, target: str, group: list[Implementation]) -> bool:
+    """The mode comes with the probe of multiplies, which a host's choice may need by itself."""
     builds = (each.build for each in group)
-    return bool(TARGETS[target].varying_multiplies) and gains_from_mode(*builds)
+    is_asked = library.description.host and any(
+        must_ask(each, in_mode=set_their_mode(library, symbol))
+        for symbol in library.rankings
+        for each in library.ranked(symbol)
+        if each.build.backend.target == target
+    )
+    return bool(TARGETS[target].varying_multiplies and (gains_from_mode(*builds) or is_asked))
 
 
 def set_their_mode(library: Library, symbol: str) -> bool:
